@@ -1,0 +1,193 @@
+package io.deltaj.flink.options;
+
+import io.deltaj.common.Spelling;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ConfigurationUtils;
+import org.apache.flink.configuration.MemorySize;
+
+import java.io.Serializable;
+import java.lang.reflect.Field;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+
+/**
+ * The options of one table, each known and well formed. Rules between options belong to the source
+ * and the sink. It may hold credentials: it travels with the job graph, and never into state.
+ */
+@Internal
+public final class TableOptions implements Serializable {
+    private static final long serialVersionUID = 1L;
+    private static final Map<String, ConfigOption<?>> DECLARED = findDeclared();
+
+    private final TreeMap<String, String> values;
+    private final Location location;
+
+    private TableOptions(Map<String, String> values) {
+        this.values = new TreeMap<>(values);
+        String path = values.get(DeltaOptions.PATH.key());
+        if (path == null) {
+            throw new IllegalArgumentException(
+                    "A deltaj table needs the option 'path'. Set it to the table's folder.");
+        }
+        this.location = Location.parse(path);
+        // A relative path must mean the same folder in every process of the job.
+        this.values.put(DeltaOptions.PATH.key(), location.toString());
+        this.values.keySet().forEach(this::check);
+    }
+
+    /** Validates options that include {@code path} and not {@code connector}. */
+    public static TableOptions of(Map<String, String> options) {
+        return new TableOptions(options);
+    }
+
+    /** Returns the options in the order of their declaration. */
+    public static Collection<ConfigOption<?>> declared() {
+        return DECLARED.values();
+    }
+
+    /** Whether a key configures a store. Such values are never stored or logged. */
+    public static boolean isStorageKey(String key) {
+        return key.startsWith("s3.")
+                || key.startsWith("hadoop.")
+                || key.startsWith("delta.logStore.");
+    }
+
+    /** Whether a key names a property to set on a new table. */
+    public static boolean isPropertyKey(String key) {
+        return (key.startsWith("delta.") || key.startsWith("deltaj.")) && !isStorageKey(key);
+    }
+
+    /** Returns the text that stands for a typed value in an option map. */
+    public static String format(Object value) {
+        return value instanceof Enum<?>
+                ? value.toString().toLowerCase(Locale.ROOT)
+                : ConfigurationUtils.convertValue(value, String.class);
+    }
+
+    public Location location() {
+        return location;
+    }
+
+    /** Returns the value of an option that has a default. */
+    public <T> T get(ConfigOption<T> option) {
+        return find(option).orElse(option.defaultValue());
+    }
+
+    /** Returns the value that the user gave, if any. */
+    public <T> Optional<T> find(ConfigOption<T> option) {
+        String text = values.get(option.key());
+        if (text == null) {
+            return Optional.empty();
+        }
+        return Configuration.fromMap(Map.of(option.key(), text)).getOptional(option);
+    }
+
+    public <T> TableOptions with(ConfigOption<T> option, T value) {
+        Map<String, String> changed = new TreeMap<>(values);
+        changed.put(option.key(), format(value));
+        return of(changed);
+    }
+
+    public Map<String, String> asMap() {
+        return Collections.unmodifiableMap(values);
+    }
+
+    public Map<String, String> tableProperties() {
+        return select(TableOptions::isPropertyKey);
+    }
+
+    public Map<String, String> storageOptions() {
+        return select(TableOptions::isStorageKey);
+    }
+
+    public Storage storage() {
+        return Storage.of(storageOptions());
+    }
+
+    /** Returns the error for options that cannot be used, to be thrown by the caller. */
+    public IllegalArgumentException invalid(String causeAndRemedy) {
+        return new IllegalArgumentException("Table " + location + ": " + causeAndRemedy);
+    }
+
+    private Map<String, String> select(Predicate<String> keys) {
+        Map<String, String> selected = new TreeMap<>(values);
+        selected.keySet().removeIf(keys.negate());
+        return selected;
+    }
+
+    private void check(String key) {
+        ConfigOption<?> option = DECLARED.get(key);
+        if (option != null) {
+            checkValue(option);
+        } else if (!isStorageKey(key) && !isPropertyKey(key)) {
+            throw invalid(
+                    "there is no option '%s'. Did you mean '%s'?"
+                            .formatted(
+                                    key, Spelling.nearest(key, DECLARED.keySet()).orElseThrow()));
+        }
+    }
+
+    private void checkValue(ConfigOption<?> option) {
+        String given =
+                "'%s' = '%s' is not valid. ".formatted(option.key(), values.get(option.key()));
+        Object value;
+        try {
+            value = find(option).orElseThrow();
+        } catch (IllegalArgumentException e) {
+            Throwable reason = e.getCause() == null ? e : e.getCause();
+            throw invalid(
+                    given
+                            + (reason instanceof NumberFormatException
+                                    ? "Give a number. (" + reason.getMessage() + ")"
+                                    : reason.getMessage()));
+        }
+        if (value instanceof Long version && version < 0) {
+            throw invalid(given + "Give a version of 0 or more.");
+        }
+        if ((value instanceof Integer count && count < 1)
+                || (value instanceof Duration time && time.toMillis() < 1)
+                || (value instanceof MemorySize size && size.getBytes() < 1)) {
+            throw invalid(given + "Give a value above zero.");
+        }
+    }
+
+    private static Map<String, ConfigOption<?>> findDeclared() {
+        Map<String, ConfigOption<?>> options = new LinkedHashMap<>();
+        for (Field field : DeltaOptions.class.getFields()) {
+            try {
+                ConfigOption<?> option = (ConfigOption<?>) field.get(null);
+                options.put(option.key(), option);
+            } catch (IllegalAccessException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        return Collections.unmodifiableMap(options);
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof TableOptions options && values.equals(options.values);
+    }
+
+    @Override
+    public int hashCode() {
+        return values.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return select(key -> !isStorageKey(key)).toString();
+    }
+}

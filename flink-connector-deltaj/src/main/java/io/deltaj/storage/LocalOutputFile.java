@@ -1,0 +1,158 @@
+package io.deltaj.storage;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.UUID;
+
+/** A local file that is synced, with its folder, before it counts as written. */
+final class LocalOutputFile extends OutputFile {
+    private static final int BUFFER_SIZE = 16 * 1024;
+    private static final int OPEN_ATTEMPTS = 4;
+
+    /** How the bytes get their final name. */
+    enum Publish {
+        IN_PLACE,
+        RENAME,
+        /** A hard link fails if the name is taken; a rename would let two racers both win. */
+        LINK
+    }
+
+    private final Location location;
+    private final Publish publish;
+    private final Path target;
+    private final Path directory;
+    private final Path written;
+    private final FileChannel channel;
+    private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_SIZE);
+    private long position;
+    private boolean finished;
+
+    LocalOutputFile(Location location, Publish publish) throws IOException {
+        this.location = location;
+        this.publish = publish;
+        this.target = LocalStorage.pathOf(location);
+        this.directory = LocalStorage.pathOf(location.parent());
+        this.written =
+                publish == Publish.IN_PLACE
+                        ? target
+                        : directory.resolve("." + UUID.randomUUID() + ".tmp");
+        this.channel = open(directory, written);
+    }
+
+    /** A vacuum may remove the empty folder between its creation and the file's. */
+    private static FileChannel open(Path directory, Path file) throws IOException {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                createDirectories(directory);
+                return FileChannel.open(file, CREATE_NEW, WRITE);
+            } catch (NoSuchFileException e) {
+                if (attempt == OPEN_ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Creates folders so that they outlast a power cut, as the files in them do. */
+    static void createDirectories(Path directory) throws IOException {
+        Path parent = directory.getParent();
+        if (parent == null || Files.isDirectory(directory)) {
+            return;
+        }
+        createDirectories(parent);
+        try {
+            Files.createDirectory(directory);
+        } catch (FileAlreadyExistsException e) {
+            if (!Files.isDirectory(directory)) {
+                throw new NotDirectoryException(directory.toString());
+            }
+        }
+        sync(parent);
+    }
+
+    private static void sync(Path directory) throws IOException {
+        try (FileChannel folder = FileChannel.open(directory)) {
+            folder.force(true);
+        }
+    }
+
+    @Override
+    public Location location() {
+        return location;
+    }
+
+    @Override
+    public long position() {
+        return position;
+    }
+
+    @Override
+    public void write(int b) throws IOException {
+        if (!buffer.hasRemaining()) {
+            drainBuffer();
+        }
+        buffer.put((byte) b);
+        position++;
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        if (length > buffer.remaining()) {
+            drainBuffer();
+        }
+        if (length <= buffer.remaining()) {
+            buffer.put(bytes, offset, length);
+        } else {
+            transfer(bytes, offset, length);
+        }
+        position += length;
+    }
+
+    private void drainBuffer() throws IOException {
+        transfer(buffer.array(), 0, buffer.position());
+        buffer.clear();
+    }
+
+    private void transfer(byte[] bytes, int offset, int length) throws IOException {
+        int done = 0;
+        while (done < length) {
+            int step = Math.min(length - done, LocalInputFile.MAX_TRANSFER);
+            done += channel.write(ByteBuffer.wrap(bytes, offset + done, step));
+        }
+    }
+
+    @Override
+    public FileStatus finish() throws IOException {
+        drainBuffer();
+        channel.force(true);
+        channel.close();
+        long modified = Files.getLastModifiedTime(written).toMillis();
+        if (publish == Publish.RENAME) {
+            Files.move(written, target, StandardCopyOption.ATOMIC_MOVE);
+        } else if (publish == Publish.LINK) {
+            Files.createLink(target, written);
+            Files.deleteIfExists(written);
+        }
+        sync(directory);
+        finished = true;
+        return new FileStatus(location, FileStatus.Kind.FILE, position, modified);
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (!finished) {
+            channel.close();
+            Files.deleteIfExists(written);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.deltaj.storage;
+
+import io.deltaj.common.Internal;
+
+import java.io.Serializable;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Where a file or folder is.
+ *
+ * @param scheme in lower case; {@code file} for local disk
+ * @param authority the bucket or host, or empty
+ * @param path absolute and normalized, with every character standing for itself
+ */
+@Internal
+public record Location(String scheme, String authority, String path) implements Serializable {
+    private static final String LOCAL = "file";
+    private static final Pattern URI =
+            Pattern.compile("([A-Za-z][A-Za-z0-9+.-]+):(?://([^/]*))?(/.*)?", Pattern.DOTALL);
+
+    public Location {
+        scheme = scheme.toLowerCase(Locale.ROOT);
+        authority = scheme.equals(LOCAL) && authority.equals("localhost") ? "" : authority;
+        path = normalize(path);
+    }
+
+    /**
+     * Parses a plain path or a URI as a user types it. As in Spark and Hadoop, nothing is
+     * percent-decoded: {@code %20} is three characters of a name.
+     */
+    public static Location parse(String text) {
+        if (text.isBlank()) {
+            throw new IllegalArgumentException("The table path is empty. Give a path or a URI.");
+        }
+        Matcher uri = URI.matcher(text);
+        if (!uri.matches()) {
+            return of(Path.of(text));
+        }
+        String authority = uri.group(2) == null ? "" : uri.group(2);
+        if (authority.lastIndexOf(':', authority.lastIndexOf('@')) >= 0) {
+            throw new IllegalArgumentException(
+                    "A table path must not carry a password. Give credentials as options.");
+        }
+        return new Location(uri.group(1), authority, uri.group(3) == null ? "/" : uri.group(3));
+    }
+
+    public static Location of(Path local) {
+        return new Location(LOCAL, "", local.toAbsolutePath().toString());
+    }
+
+    /** Appends one or more names, separated by slashes and taken literally. */
+    public Location child(String names) {
+        return new Location(scheme, authority, path + '/' + names);
+    }
+
+    /** Resolves a percent-encoded URI, relative or absolute, as the Delta log stores them. */
+    public Location resolveUri(String reference) {
+        Matcher uri = URI.matcher(reference);
+        if (uri.matches() && uri.group(3) != null) {
+            return new Location(
+                    uri.group(1),
+                    uri.group(2) == null ? "" : uri.group(2),
+                    PercentEncoding.decode(uri.group(3)));
+        }
+        String decoded = PercentEncoding.decode(reference);
+        return decoded.startsWith("/") ? new Location(scheme, authority, decoded) : child(decoded);
+    }
+
+    /** Returns the names that lead from this folder to a location below it; empty if outside. */
+    public Optional<String> relativize(Location other) {
+        String prefix = path.equals("/") ? path : path + '/';
+        return scheme.equals(other.scheme)
+                        && authority.equals(other.authority)
+                        && other.path.startsWith(prefix)
+                        && other.path.length() > prefix.length()
+                ? Optional.of(other.path.substring(prefix.length()))
+                : Optional.empty();
+    }
+
+    public Location parent() {
+        return child("..");
+    }
+
+    public String name() {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+
+    /** Returns the absolute, percent-encoded form that {@link #resolveUri} reads. */
+    public String toUri() {
+        return scheme + "://" + authority + PercentEncoding.encodePath(path);
+    }
+
+    /** Returns the form that {@link #parse} reads. */
+    @Override
+    public String toString() {
+        return scheme.equals(LOCAL) && authority.isEmpty()
+                ? path
+                : scheme + "://" + authority + path;
+    }
+
+    private static String normalize(String path) {
+        if (path.startsWith("/")
+                && !path.endsWith("/")
+                && !path.contains("//")
+                && !path.contains("/.")) {
+            return path;
+        }
+        Deque<String> names = new ArrayDeque<>();
+        for (String name : path.split("/")) {
+            if (name.equals("..")) {
+                names.pollLast();
+            } else if (!name.isEmpty() && !name.equals(".")) {
+                names.addLast(name);
+            }
+        }
+        return '/' + String.join("/", names);
+    }
+}

@@ -1,0 +1,96 @@
+package io.deltaj.storage;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/** Sends each call to the store of its location, since a log may name files on other stores. */
+final class RoutingStorage implements Storage {
+    private static final Storage LOCAL = new LocalStorage();
+
+    private final Map<String, String> options;
+    private final Map<String, Storage> stores = new ConcurrentHashMap<>();
+
+    RoutingStorage(Map<String, String> options) {
+        this.options = Map.copyOf(options);
+    }
+
+    private Storage storeOf(Location location) {
+        if (location.scheme().equals("file")) {
+            return LOCAL;
+        }
+        return stores.computeIfAbsent(
+                location.scheme() + "://" + location.authority(), key -> connect(location));
+    }
+
+    private Storage connect(Location location) {
+        for (StorageProvider provider :
+                ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader())) {
+            if (provider.handles(location.scheme())) {
+                return provider.connect(location, options);
+            }
+        }
+        throw new DeltaException(
+                "Cannot reach %s: there is no storage for the scheme '%s'. Use a local or mounted path."
+                        .formatted(location, location.scheme()));
+    }
+
+    @Override
+    public Optional<FileStatus> status(Location location) throws IOException {
+        return storeOf(location).status(location);
+    }
+
+    @Override
+    public CloseableIterator<FileStatus> list(Location directory, String startAfter)
+            throws IOException {
+        return storeOf(directory).list(directory, startAfter);
+    }
+
+    @Override
+    public InputStream read(Location location) throws IOException {
+        return storeOf(location).read(location);
+    }
+
+    @Override
+    public InputFile open(Location location) throws IOException {
+        return storeOf(location).open(location);
+    }
+
+    @Override
+    public OutputFile create(Location location) throws IOException {
+        return storeOf(location).create(location);
+    }
+
+    @Override
+    public OutputFile replace(Location location) throws IOException {
+        return storeOf(location).replace(location);
+    }
+
+    @Override
+    public void putIfAbsent(Location location, byte[] content) throws IOException {
+        storeOf(location).putIfAbsent(location, content);
+    }
+
+    @Override
+    public void delete(Collection<Location> locations) throws IOException {
+        Map<Storage, List<Location>> byStore =
+                locations.stream().collect(Collectors.groupingBy(this::storeOf));
+        for (Map.Entry<Storage, List<Location>> store : byStore.entrySet()) {
+            store.getKey().delete(store.getValue());
+        }
+    }
+
+    @Override
+    public void createDirectory(Location directory) throws IOException {
+        storeOf(directory).createDirectory(directory);
+    }
+}

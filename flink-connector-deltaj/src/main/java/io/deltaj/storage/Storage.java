@@ -1,0 +1,69 @@
+package io.deltaj.storage;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A thread-safe file store that needs no closing. Writes create missing parent folders, and reading
+ * a missing file throws {@link java.nio.file.NoSuchFileException}.
+ */
+@Internal
+public interface Storage {
+
+    /** Returns a storage for locations of any scheme, connected on first use. */
+    static Storage of(Map<String, String> options) {
+        return new RoutingStorage(options);
+    }
+
+    Optional<FileStatus> status(Location location) throws IOException;
+
+    /**
+     * Lists a folder's direct children whose names sort after {@code startAfter}, ascending by
+     * name. A missing folder is empty. The iterator may throw {@link java.io.UncheckedIOException}.
+     */
+    CloseableIterator<FileStatus> list(Location directory, String startAfter) throws IOException;
+
+    /** Opens a file to be read from start to end. */
+    InputStream read(Location location) throws IOException;
+
+    /** Opens a file to be read by position. */
+    InputFile open(Location location) throws IOException;
+
+    /** Starts a file under a name that is unique, so that nobody looks at it too early. */
+    OutputFile create(Location location) throws IOException;
+
+    /** Starts a file that replaces any other of its name, atomically, when it is finished. */
+    OutputFile replace(Location location) throws IOException;
+
+    /**
+     * Stores a file atomically, or throws {@link java.nio.file.FileAlreadyExistsException}. After
+     * any exception the content may still have been stored: read it back to know.
+     */
+    void putIfAbsent(Location location, byte[] content) throws IOException;
+
+    /** Deletes files, links and empty folders. Missing names and other folders are passed over. */
+    void delete(Collection<Location> locations) throws IOException;
+
+    /** Makes a folder exist while it is empty. */
+    void createDirectory(Location directory) throws IOException;
+
+    default byte[] readAll(Location location) throws IOException {
+        try (InputStream in = read(location)) {
+            return in.readAllBytes();
+        }
+    }
+
+    /** Creates or replaces a small file atomically. */
+    default void put(Location location, byte[] content) throws IOException {
+        try (OutputFile out = replace(location)) {
+            out.write(content);
+            out.finish();
+        }
+    }
+}

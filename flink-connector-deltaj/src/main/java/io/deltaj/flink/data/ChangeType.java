@@ -1,0 +1,44 @@
+package io.deltaj.flink.data;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.types.RowKind;
+
+import java.util.Locale;
+
+/** What happened to a row, in the words of Delta's change feed. */
+@Internal
+public enum ChangeType {
+    INSERT(RowKind.INSERT),
+    UPDATE_PREIMAGE(RowKind.UPDATE_BEFORE),
+    UPDATE_POSTIMAGE(RowKind.UPDATE_AFTER),
+    DELETE(RowKind.DELETE);
+
+    private final RowKind rowKind;
+
+    ChangeType(RowKind rowKind) {
+        this.rowKind = rowKind;
+    }
+
+    public static ChangeType of(RowKind kind) {
+        return switch (kind) {
+            case INSERT -> INSERT;
+            case UPDATE_BEFORE -> UPDATE_PREIMAGE;
+            case UPDATE_AFTER -> UPDATE_POSTIMAGE;
+            case DELETE -> DELETE;
+        };
+    }
+
+    public RowKind rowKind() {
+        return rowKind;
+    }
+
+    /** Whether the change takes a row away. */
+    public boolean isRetraction() {
+        return this == UPDATE_PREIMAGE || this == DELETE;
+    }
+
+    /** Returns the value of the {@code _change_type} column. */
+    public String text() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

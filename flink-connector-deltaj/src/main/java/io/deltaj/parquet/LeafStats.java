@@ -1,0 +1,20 @@
+package io.deltaj.parquet;
+
+import io.deltaj.common.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known of a primitive column in a file or row group.
+ *
+ * <p>Bounds have the form of the column's vector: Boolean, Integer, Long, Float, Double or byte[].
+ * They leave NaN out, order -0.0 below 0.0, and order strings and binaries by unsigned bytes. They
+ * are null if unknown or if there is no value. A writer's bounds are exact; a row group's may be
+ * wider than its values.
+ *
+ * @param nullCount the rows where the column or a struct around it is null; -1 if unknown
+ * @param mayHaveNaN from a writer, whether a NaN was written
+ */
+@Internal
+public record LeafStats(
+        @Nullable Object min, @Nullable Object max, long nullCount, boolean mayHaveNaN) {}

@@ -1,0 +1,69 @@
+package io.deltaj.parquet.read;
+
+import io.deltaj.common.Internal;
+
+import java.util.function.Predicate;
+
+/**
+ * Which rows of a file to read, and how.
+ *
+ * @param matchById a requested field that has an id is found by it, and a file without any ids is
+ *     refused. Other fields are found by name: exactly, or else in any letter case.
+ * @param rangeStart with {@code rangeEnd} (exclusive), selects the row groups whose middle byte is
+ *     in the range, so that ranges which tile a file read each row once
+ * @param firstRow rows with a lower index in the file are skipped
+ * @param rowGroupFilter false for a row group to skip
+ * @param reuseBatches if true, a batch and its bytes are valid only until the next is read;
+ *     otherwise for good
+ * @param batchRows the most rows in a batch; wide rows come in smaller ones
+ */
+@Internal
+public record ReadOptions(
+        boolean matchById,
+        long rangeStart,
+        long rangeEnd,
+        long firstRow,
+        Predicate<RowGroupStats> rowGroupFilter,
+        boolean reuseBatches,
+        int batchRows) {
+
+    /** Every row, by name, in batches that stay valid. */
+    public static final ReadOptions DEFAULT =
+            new ReadOptions(false, 0, Long.MAX_VALUE, 0, group -> true, false, 2048);
+
+    public ReadOptions {
+        if (batchRows < 1) {
+            throw new IllegalArgumentException("A batch needs at least one row: " + batchRows);
+        }
+    }
+
+    public ReadOptions withMatchById(boolean byId) {
+        return new ReadOptions(
+                byId, rangeStart, rangeEnd, firstRow, rowGroupFilter, reuseBatches, batchRows);
+    }
+
+    public ReadOptions withRange(long start, long end) {
+        return new ReadOptions(
+                matchById, start, end, firstRow, rowGroupFilter, reuseBatches, batchRows);
+    }
+
+    public ReadOptions withFirstRow(long row) {
+        return new ReadOptions(
+                matchById, rangeStart, rangeEnd, row, rowGroupFilter, reuseBatches, batchRows);
+    }
+
+    public ReadOptions withRowGroupFilter(Predicate<RowGroupStats> filter) {
+        return new ReadOptions(
+                matchById, rangeStart, rangeEnd, firstRow, filter, reuseBatches, batchRows);
+    }
+
+    public ReadOptions withReuseBatches(boolean reuse) {
+        return new ReadOptions(
+                matchById, rangeStart, rangeEnd, firstRow, rowGroupFilter, reuse, batchRows);
+    }
+
+    public ReadOptions withBatchRows(int rows) {
+        return new ReadOptions(
+                matchById, rangeStart, rangeEnd, firstRow, rowGroupFilter, reuseBatches, rows);
+    }
+}

@@ -1,0 +1,67 @@
+package io.deltaj.parquet.vector;
+
+import io.deltaj.common.Internal;
+
+import java.util.Arrays;
+
+/** Floats. */
+@Internal
+public final class FloatVector extends ColumnVector {
+    private float[] values = {};
+
+    public float get(int row) {
+        return values[row];
+    }
+
+    /** Returns the backing array, which growth replaces. A null row holds any value. */
+    public float[] values() {
+        return values;
+    }
+
+    public void append(float value) {
+        if (size == values.length) {
+            reserve(1);
+        }
+        values[size++] = value;
+    }
+
+    /** Adds rows for the caller to fill in, and returns the backing array. */
+    public float[] extend(int rows) {
+        reserve(rows);
+        size += rows;
+        return values;
+    }
+
+    private void reserve(int rows) {
+        if (rows > values.length - size) {
+            values = Arrays.copyOf(values, grown(values.length, (long) size + rows));
+        }
+    }
+
+    @Override
+    void appendPlaceholders(int rows) {
+        extend(rows);
+    }
+
+    @Override
+    void appendValues(ColumnVector source, int from, int rows) {
+        System.arraycopy(((FloatVector) source).values, from, extend(rows), size - rows, rows);
+    }
+
+    @Override
+    void spreadValues(int from, int present) {
+        for (int row = size - 1, next = from + present - 1; row > next; row--) {
+            values[row] = isNull(row) ? 0 : values[next--];
+        }
+    }
+
+    @Override
+    public long memorySize() {
+        return super.memorySize() + (long) values.length * Float.BYTES;
+    }
+
+    @Override
+    public long dataSize() {
+        return (long) size * Float.BYTES;
+    }
+}

@@ -1,0 +1,111 @@
+package io.deltaj.testing;
+
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.testutils.InMemoryReporter;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.test.util.MiniClusterPipelineExecutorServiceLoader;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The one MiniCluster that the tests of a JVM share. Jobs have parallelism 2 and do not restart
+ * unless a test says otherwise. A test cancels the jobs it starts, with {@link #cancelJobs}.
+ */
+public final class TestCluster {
+    private static final InMemoryReporter METRICS = InMemoryReporter.create();
+    private static final MiniCluster CLUSTER = start();
+
+    private TestCluster() {}
+
+    public static MiniCluster get() {
+        return CLUSTER;
+    }
+
+    /** Returns the metrics of running jobs. */
+    public static InMemoryReporter metrics() {
+        return METRICS;
+    }
+
+    public static StreamExecutionEnvironment environment() {
+        return environment(Map.of());
+    }
+
+    public static StreamExecutionEnvironment batch() {
+        return environment().setRuntimeMode(RuntimeExecutionMode.BATCH);
+    }
+
+    public static StreamExecutionEnvironment environment(Map<String, String> settings) {
+        return new Environment(Configuration.fromMap(settings));
+    }
+
+    /**
+     * Makes {@code getExecutionEnvironment()} and {@code TableEnvironment.create} on this thread
+     * use the shared cluster.
+     */
+    public static void useAsDefault() {
+        Environment.install();
+    }
+
+    /** Cancels every job that still runs, and waits for its end. */
+    public static void cancelJobs() throws Exception {
+        for (var job : CLUSTER.listJobs().get()) {
+            if (!job.getJobState().isGloballyTerminalState()) {
+                // A job that ends by itself just now refuses the request.
+                CLUSTER.cancelJob(job.getJobId()).exceptionally(ended -> null).get();
+                CLUSTER.requestJobResult(job.getJobId()).get();
+            }
+        }
+    }
+
+    private static MiniCluster start() {
+        Configuration settings =
+                Configuration.fromMap(
+                        Map.of(
+                                "rest.bind-address", "127.0.0.1",
+                                "rest.bind-port", "0",
+                                "taskmanager.memory.network.min", "256m",
+                                "taskmanager.memory.network.max", "256m",
+                                "taskmanager.memory.managed.size", "1024m",
+                                "taskmanager.network.sort-shuffle.min-buffers", "16",
+                                "slotmanager.requirement-check.delay", "1ms",
+                                "heartbeat.timeout", "5min",
+                                "pekko.ask.timeout", "2min"));
+        METRICS.addToConfiguration(settings);
+        MiniCluster cluster =
+                new MiniCluster(
+                        new MiniClusterConfiguration.Builder()
+                                .setConfiguration(settings)
+                                .setCommonBindAddress("127.0.0.1")
+                                .setNumSlotsPerTaskManager(16)
+                                .build());
+        try {
+            cluster.start();
+        } catch (Exception e) {
+            throw new IllegalStateException("The test cluster did not start", e);
+        }
+        return cluster;
+    }
+
+    private static final class Environment extends StreamExecutionEnvironment {
+        Environment(Configuration settings) {
+            super(new MiniClusterPipelineExecutorServiceLoader(CLUSTER), complete(settings), null);
+        }
+
+        static void install() {
+            initializeContextEnvironment(Environment::new);
+        }
+
+        private static Configuration complete(Configuration settings) {
+            Configuration all =
+                    Configuration.fromMap(
+                            Map.of("parallelism.default", "2", "restart-strategy.type", "none"));
+            all.addAll(settings);
+            return MiniClusterPipelineExecutorServiceLoader.updateConfigurationForMiniCluster(
+                    all, List.of(), List.of());
+        }
+    }
+}

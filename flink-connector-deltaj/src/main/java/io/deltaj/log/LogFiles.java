@@ -1,0 +1,47 @@
+package io.deltaj.log;
+
+import io.deltaj.common.Internal;
+import io.deltaj.storage.Location;
+
+/** The names of the files in a table's log. Each method takes the table's root. */
+@Internal
+public final class LogFiles {
+    public static final String DIRECTORY = "_delta_log";
+    private static final int DIGITS = 20;
+
+    private LogFiles() {}
+
+    public static Location directory(Location root) {
+        return root.child(DIRECTORY);
+    }
+
+    public static Location commit(Location root, long version) {
+        return versioned(root, version, ".json");
+    }
+
+    public static Location checksum(Location root, long version) {
+        return versioned(root, version, ".crc");
+    }
+
+    public static Location classicCheckpoint(Location root, long version) {
+        return versioned(root, version, ".checkpoint.parquet");
+    }
+
+    public static Location lastCheckpoint(Location root) {
+        return directory(root).child("_last_checkpoint");
+    }
+
+    public static Location sidecars(Location root) {
+        return directory(root).child("_sidecars");
+    }
+
+    /** Returns the start of every name of this version, which sorts before each of them. */
+    public static String prefix(long version) {
+        String digits = Long.toString(version);
+        return "0".repeat(DIGITS - digits.length()) + digits;
+    }
+
+    private static Location versioned(Location root, long version, String suffix) {
+        return root.child(DIRECTORY + '/' + prefix(version) + suffix);
+    }
+}

@@ -1,0 +1,82 @@
+package io.deltaj.log.action;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+
+import io.deltaj.common.Internal;
+import io.deltaj.log.json.Json;
+import io.deltaj.log.json.JsonFields;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.Map;
+
+/** An action as a line of the log. Bad text is an {@link IllegalArgumentException}. */
+@Internal
+public final class ActionJson {
+    private ActionJson() {}
+
+    /** Returns one line, without its line break. */
+    public static String toJson(Action action) {
+        return Json.write(Map.of(ActionKind.of(action).field(), ActionFields.of(action)));
+    }
+
+    public static Action parse(String line) {
+        try (JsonParser in = Json.factory().createParser(line)) {
+            Action action = read(in);
+            if (action == null) {
+                throw new IllegalArgumentException("the JSON text holds no known action");
+            }
+            return action;
+        } catch (IOException e) {
+            throw Json.malformed(e);
+        }
+    }
+
+    /** Returns null for a kind of action that is unknown, which the protocol says to ignore. */
+    public static @Nullable Action parse(byte[] line, int offset, int length) {
+        try (JsonParser in = Json.factory().createParser(line, offset, length)) {
+            return read(in);
+        } catch (IOException e) {
+            throw Json.malformed(e);
+        }
+    }
+
+    private static @Nullable Action read(JsonParser in) throws IOException {
+        if (in.nextToken() != JsonToken.START_OBJECT) {
+            throw new IllegalArgumentException("expected a JSON object");
+        }
+        Action action = null;
+        for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
+            ActionKind kind = ActionKind.named(name);
+            JsonToken start = in.nextToken();
+            if (kind == null || start == JsonToken.VALUE_NULL) {
+                in.skipChildren();
+            } else if (action != null) {
+                throw new IllegalArgumentException("one line holds two actions");
+            } else if (start == JsonToken.START_OBJECT) {
+                action = readBody(kind, in);
+            } else if (kind == ActionKind.COMMIT_INFO) {
+                in.skipChildren();
+            } else {
+                throw JsonFields.wrongType(name);
+            }
+        }
+        Json.expectEnd(in);
+        return action;
+    }
+
+    private static Action readBody(ActionKind kind, JsonParser in) throws IOException {
+        return switch (kind) {
+            case ADD -> new FileActionParser(in).add();
+            case REMOVE -> new FileActionParser(in).remove();
+            case CDC -> new FileActionParser(in).cdc();
+            case COMMIT_INFO -> new CommitInfo(Json.readObject(in));
+            case METADATA -> ActionFields.metadata(new JsonFields(Json.readObject(in)));
+            case PROTOCOL -> ActionFields.protocol(new JsonFields(Json.readObject(in)));
+            case TRANSACTION -> ActionFields.transaction(new JsonFields(Json.readObject(in)));
+            case DOMAIN -> ActionFields.domain(new JsonFields(Json.readObject(in)));
+        };
+    }
+}

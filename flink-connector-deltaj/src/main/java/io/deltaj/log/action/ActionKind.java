@@ -1,0 +1,52 @@
+package io.deltaj.log.action;
+
+import io.deltaj.common.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of action, by the name that each has in a commit and in a checkpoint. */
+@Internal
+public enum ActionKind {
+    ADD("add"),
+    REMOVE("remove"),
+    CDC("cdc"),
+    METADATA("metaData"),
+    PROTOCOL("protocol"),
+    TRANSACTION("txn"),
+    DOMAIN("domainMetadata"),
+    COMMIT_INFO("commitInfo");
+
+    private static final ActionKind[] ALL = values();
+
+    private final String field;
+
+    ActionKind(String field) {
+        this.field = field;
+    }
+
+    public String field() {
+        return field;
+    }
+
+    public static @Nullable ActionKind named(String field) {
+        for (ActionKind kind : ALL) {
+            if (kind.field.equals(field)) {
+                return kind;
+            }
+        }
+        return null;
+    }
+
+    public static ActionKind of(Action action) {
+        if (action instanceof FileAction) {
+            return action instanceof AddFile ? ADD : action instanceof RemoveFile ? REMOVE : CDC;
+        } else if (action instanceof Metadata) {
+            return METADATA;
+        } else if (action instanceof Protocol) {
+            return PROTOCOL;
+        } else if (action instanceof SetTransaction) {
+            return TRANSACTION;
+        }
+        return action instanceof DomainMetadata ? DOMAIN : COMMIT_INFO;
+    }
+}

@@ -1,0 +1,19 @@
+package io.deltaj.log.action;
+
+import io.deltaj.common.Supported;
+
+import java.util.Map;
+
+/** An action that names a file. */
+@Supported
+public sealed interface FileAction extends Action permits AddFile, RemoveFile, AddCdcFile {
+
+    /** Returns a percent-encoded URI, absolute or relative to the table. */
+    String path();
+
+    /** Returns the log's text of each partition value, or null, by physical column name. */
+    Map<String, String> partitionValues();
+
+    /** Returns false if the commit only rearranges rows. */
+    boolean dataChange();
+}

@@ -1,0 +1,109 @@
+package io.deltaj.log.schema;
+
+import io.deltaj.common.Internal;
+
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** How a table's columns are found in its files, partition values and statistics. */
+@Internal
+public enum ColumnMapping {
+    /** By the names that users see. */
+    NONE,
+    /** By physical name. */
+    NAME,
+    /** In data files by field id, elsewhere by physical name. */
+    ID;
+
+    public static final String MODE_PROPERTY = "delta.columnMapping.mode";
+
+    /** Returns the mode of a table with these properties. */
+    public static ColumnMapping of(Map<String, String> configuration) {
+        return parse(configuration.getOrDefault(MODE_PROPERTY, "none"));
+    }
+
+    public static ColumnMapping parse(String mode) {
+        for (ColumnMapping candidate : values()) {
+            if (candidate.name().equalsIgnoreCase(mode)) {
+                return candidate;
+            }
+        }
+        throw new IllegalArgumentException(
+                "The column mapping mode '" + mode + "' is not one of none, name and id.");
+    }
+
+    public String physicalName(StructField field) {
+        return this != NONE && field.metadata().get(FieldKeys.PHYSICAL_NAME) instanceof String name
+                ? name
+                : field.name();
+    }
+
+    /**
+     * Returns the schema of the files: the same fields in the same order, under their physical
+     * names. {@link #fieldId} of each is present exactly when the table maps columns.
+     */
+    public StructType physical(StructType schema) {
+        return Fields.transform(
+                schema,
+                field -> this == NONE ? unmapped(field) : field.withName(physicalName(field)));
+    }
+
+    /** Returns the Parquet field id of a field of a {@link #physical} schema. */
+    public static OptionalInt fieldId(StructField field) {
+        return field.metadata().get(FieldKeys.COLUMN_ID) instanceof Number id
+                ? OptionalInt.of(id.intValue())
+                : OptionalInt.empty();
+    }
+
+    /** Returns the highest field id in a schema, or 0. */
+    public static long maxId(StructType schema) {
+        AtomicLong max = new AtomicLong();
+        Fields.forEach(
+                schema, (path, field) -> max.accumulateAndGet(fieldId(field).orElse(0), Math::max));
+        return max.get();
+    }
+
+    /**
+     * Gives an id and a physical name to each field that lacks them.
+     *
+     * @param maxUsedId the highest id that the table has ever used
+     * @param keepNames whether files already hold the fields under their present names
+     */
+    public static StructType assign(StructType schema, long maxUsedId, boolean keepNames) {
+        AtomicLong last = new AtomicLong(Math.max(maxUsedId, maxId(schema)));
+        return Fields.transform(
+                schema,
+                field -> {
+                    StructField mapped = field;
+                    if (fieldId(field).isEmpty()) {
+                        mapped = mapped.withMetadata(FieldKeys.COLUMN_ID, last.incrementAndGet());
+                    }
+                    if (!field.metadata().containsKey(FieldKeys.PHYSICAL_NAME)) {
+                        String name = keepNames ? field.name() : "col-" + UUID.randomUUID();
+                        mapped = mapped.withMetadata(FieldKeys.PHYSICAL_NAME, name);
+                    }
+                    return mapped;
+                });
+    }
+
+    /** Returns a schema without ids and physical names, which belong to the table it came from. */
+    public static StructType strip(StructType schema) {
+        return Fields.transform(schema, ColumnMapping::unmapped);
+    }
+
+    static StructField unmapped(StructField field) {
+        Map<String, Object> metadata = new LinkedHashMap<>(field.metadata());
+        metadata.keySet().removeIf(key -> key.startsWith("delta.columnMapping."));
+        return field.withMetadata(metadata);
+    }
+
+    /** Returns the value of {@link #MODE_PROPERTY}. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,172 @@
+package io.deltaj.log.schema;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+import io.deltaj.common.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The {@code schemaString} of a table. Text that is no schema is an {@link
+ * IllegalArgumentException}, to which the caller adds the table.
+ */
+@Internal
+public final class SchemaJson {
+    /** How deeply structs, arrays and maps may nest. */
+    public static final int MAX_DEPTH = 100;
+
+    private static final Pattern DECIMAL =
+            Pattern.compile("decimal\\(\\s*(\\d{1,4})\\s*,\\s*(-?\\d{1,4})\\s*\\)");
+    private static final ObjectMapper MAPPER =
+            new ObjectMapper()
+                    .enable(DeserializationFeature.USE_LONG_FOR_INTS)
+                    .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+
+    private SchemaJson() {}
+
+    public static StructType parse(String json) {
+        if (parseType(json) instanceof StructType schema) {
+            return schema;
+        }
+        throw new IllegalArgumentException("The schema is not a struct.");
+    }
+
+    /** Reads what {@link #toJson} wrote for a type of any kind. */
+    public static DataType parseType(String json) {
+        try {
+            return type(MAPPER.readValue(json, Object.class), 0);
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException(e.getOriginalMessage(), e);
+        }
+    }
+
+    public static String toJson(DataType type) {
+        try {
+            return MAPPER.writeValueAsString(plain(type));
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException(e.getOriginalMessage(), e);
+        }
+    }
+
+    /** Returns a field as the plain values of its JSON form. */
+    public static Map<String, Object> plain(StructField field) {
+        Map<String, Object> json = new LinkedHashMap<>();
+        json.put("name", field.name());
+        json.put("type", plain(field.type()));
+        json.put("nullable", field.nullable());
+        json.put("metadata", field.metadata());
+        return json;
+    }
+
+    private static Object plain(DataType type) {
+        Map<String, Object> json = new LinkedHashMap<>();
+        if (type instanceof StructType struct) {
+            json.put("type", "struct");
+            json.put("fields", struct.fields().stream().map(SchemaJson::plain).toList());
+        } else if (type instanceof ArrayType array) {
+            json.put("type", "array");
+            json.put("elementType", plain(array.elementType()));
+            json.put("containsNull", array.containsNull());
+        } else if (type instanceof MapType map) {
+            json.put("type", "map");
+            json.put("keyType", plain(map.keyType()));
+            json.put("valueType", plain(map.valueType()));
+            json.put("valueContainsNull", map.valueContainsNull());
+        } else {
+            return type.toString();
+        }
+        return json;
+    }
+
+    /** Returns the type without parts that has this name, such as {@code decimal(10,2)}. */
+    static DataType named(String name) {
+        for (PrimitiveType type : PrimitiveType.values()) {
+            if (type.toString().equals(name)) {
+                return type;
+            }
+        }
+        Matcher decimal = DECIMAL.matcher(name);
+        if (decimal.matches()) {
+            return new DecimalType(
+                    Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2)));
+        }
+        // Spellings of older Spark releases.
+        return switch (name) {
+            case "decimal" -> new DecimalType(10, 0);
+            case "null" -> PrimitiveType.VOID;
+            default -> throw unsupported(name);
+        };
+    }
+
+    private static DataType type(@Nullable Object json, int depth) {
+        if (depth > MAX_DEPTH) {
+            throw new IllegalArgumentException(
+                    "The schema nests deeper than the limit of " + MAX_DEPTH + " levels.");
+        }
+        if (json instanceof String name) {
+            return named(name);
+        }
+        if (!(json instanceof Map<?, ?> object)) {
+            throw new IllegalArgumentException("The schema lacks a type where one belongs.");
+        }
+        String kind = member(object, "type", String.class);
+        return switch (kind) {
+            case "struct" -> struct(member(object, "fields", List.class), depth);
+            case "array" ->
+                    new ArrayType(
+                            type(object.get("elementType"), depth + 1),
+                            member(object, "containsNull", Boolean.class));
+            case "map" ->
+                    new MapType(
+                            type(object.get("keyType"), depth + 1),
+                            type(object.get("valueType"), depth + 1),
+                            member(object, "valueContainsNull", Boolean.class));
+            // Files hold one of Spark's user-defined types as the type it declares.
+            case "udt" -> type(object.get("sqlType"), depth + 1);
+            default -> throw unsupported(kind);
+        };
+    }
+
+    private static StructType struct(List<?> json, int depth) {
+        List<StructField> fields = new ArrayList<>();
+        for (Object item : json) {
+            if (!(item instanceof Map<?, ?> field)) {
+                throw new IllegalArgumentException("A field of the schema is not a JSON object.");
+            }
+            Map<String, Object> metadata = new LinkedHashMap<>();
+            if (field.get("metadata") instanceof Map<?, ?> entries) {
+                entries.forEach((key, value) -> metadata.put(String.valueOf(key), value));
+            }
+            fields.add(
+                    new StructField(
+                            member(field, "name", String.class),
+                            type(field.get("type"), depth + 1),
+                            member(field, "nullable", Boolean.class),
+                            metadata));
+        }
+        return new StructType(fields);
+    }
+
+    private static <T> T member(Map<?, ?> object, String name, Class<T> type) {
+        Object value = object.get(name);
+        if (value == null || !type.isInstance(value)) {
+            throw new IllegalArgumentException(
+                    "In the schema, \"" + name + "\" is missing or of the wrong kind.");
+        }
+        return type.cast(value);
+    }
+
+    private static IllegalArgumentException unsupported(String name) {
+        return new IllegalArgumentException(
+                "The schema has the type '" + name + "', which deltaj does not support.");
+    }
+}

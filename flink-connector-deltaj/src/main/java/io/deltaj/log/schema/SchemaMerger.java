@@ -1,0 +1,170 @@
+package io.deltaj.log.schema;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.common.Spelling;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Fits the schema of incoming rows to a table's. Fields match by name, in any order or letter case.
+ * An incoming type may be narrower than the table's ({@link TypeWidening#isWidening}), and a field
+ * may be left out if null, a default or a generated value can stand in. Nullability is no part of
+ * the match: writers check each value.
+ */
+@Internal
+public final class SchemaMerger {
+    private static final String MERGE = "Set 'sink.schema-evolution' = 'merge'";
+
+    private final String table;
+    private final boolean addFields;
+    private final boolean widenTypes;
+
+    private SchemaMerger(String table, boolean addFields, boolean widenTypes) {
+        this.table = table;
+        this.addFields = addFields;
+        this.widenTypes = widenTypes;
+    }
+
+    /** Throws {@link DeltaException} unless the rows fit the schema as it is. */
+    public static void enforce(String table, StructType schema, StructType incoming) {
+        SchemaValidator.checkNames(table, incoming);
+        new SchemaMerger(table, false, false).struct(schema, incoming, List.of());
+    }
+
+    /**
+     * Returns the schema with the incoming fields that it lacks appended as nullable ones, still
+     * without column ids, and with types widened if that is allowed.
+     */
+    public static StructType merge(
+            String table, StructType schema, StructType incoming, boolean widenTypes) {
+        SchemaValidator.checkNames(table, incoming);
+        return new SchemaMerger(table, true, widenTypes).struct(schema, incoming, List.of());
+    }
+
+    private StructType struct(StructType existing, StructType incoming, List<String> path) {
+        Map<String, StructField> unmatched = new LinkedHashMap<>();
+        incoming.fields().forEach(field -> unmatched.put(Fields.fold(field.name()), field));
+        List<StructField> merged = new ArrayList<>();
+        List<StructField> omitted = new ArrayList<>();
+        for (StructField field : existing.fields()) {
+            StructField match = unmatched.remove(Fields.fold(field.name()));
+            if (match == null) {
+                omitted.add(field);
+                merged.add(field);
+            } else {
+                DataType type = type(field.type(), match.type(), Fields.child(path, field.name()));
+                merged.add(TypeWidening.record(field.withType(type), field.type()));
+            }
+        }
+        for (StructField field : unmatched.values()) {
+            if (!addFields) {
+                throw unknownField(path, field, omitted);
+            }
+            merged.add(asAdded(field));
+        }
+        omitted.forEach(field -> checkOmissible(path, field));
+        return new StructType(merged);
+    }
+
+    /** Files written before a field existed read it as null, at every level inside it. */
+    private static StructField asAdded(StructField field) {
+        return Fields.transform(
+                field,
+                nested -> {
+                    Object comment = nested.metadata().get(FieldKeys.COMMENT);
+                    return new StructField(
+                            nested.name(),
+                            Fields.withNullableParts(nested.type()),
+                            true,
+                            comment == null ? Map.of() : Map.of(FieldKeys.COMMENT, comment));
+                });
+    }
+
+    private void checkOmissible(List<String> path, StructField field) {
+        if (!field.nullable()
+                && !field.metadata().containsKey(FieldKeys.GENERATION_EXPRESSION)
+                && !field.metadata().containsKey(FieldKeys.CURRENT_DEFAULT)) {
+            throw new DeltaException(
+                    "Table %s needs a value for its NOT NULL column %s. Add it to the input."
+                            .formatted(table, Fields.display(Fields.child(path, field.name()))));
+        }
+    }
+
+    private DataType type(DataType existing, DataType incoming, List<String> path) {
+        if (existing instanceof StructType old && incoming instanceof StructType now) {
+            return struct(old, now, path);
+        } else if (existing instanceof ArrayType old && incoming instanceof ArrayType now) {
+            return new ArrayType(
+                    type(old.elementType(), now.elementType(), Fields.child(path, "element")),
+                    old.containsNull());
+        } else if (existing instanceof MapType old && incoming instanceof MapType now) {
+            return new MapType(
+                    type(old.keyType(), now.keyType(), Fields.child(path, "key")),
+                    type(old.valueType(), now.valueType(), Fields.child(path, "value")),
+                    old.valueContainsNull());
+        } else if (existing.equals(incoming)
+                || incoming == PrimitiveType.VOID
+                || TypeWidening.isWidening(incoming, existing)) {
+            return existing;
+        } else if (existing == PrimitiveType.VOID) {
+            return insteadOfVoid(incoming, path);
+        }
+        return widened(existing, incoming, path);
+    }
+
+    private DataType insteadOfVoid(DataType incoming, List<String> path) {
+        if (addFields) {
+            return asAdded(new StructField("", incoming, true)).type();
+        }
+        // Flink shows a void column as a string; the writer accepts only nulls in it.
+        if (incoming == PrimitiveType.STRING) {
+            return PrimitiveType.VOID;
+        }
+        throw mismatch(PrimitiveType.VOID, incoming, path, MERGE + " to give it that type.");
+    }
+
+    private DataType widened(DataType existing, DataType incoming, List<String> path) {
+        Optional<DataType> wider =
+                existing instanceof DecimalType old && incoming instanceof DecimalType now
+                        ? TypeWidening.covering(old, now)
+                        : Optional.of(incoming).filter(t -> TypeWidening.isWidening(existing, t));
+        if (wider.isEmpty()) {
+            throw mismatch(existing, incoming, path, "Cast the input to the table's type.");
+        }
+        if (!widenTypes) {
+            String remedy =
+                    addFields
+                            ? "Set the table property 'delta.enableTypeWidening' = 'true'"
+                            : MERGE + " and the table property 'delta.enableTypeWidening' = 'true'";
+            throw mismatch(existing, incoming, path, remedy + " to widen it, or cast the input.");
+        }
+        return wider.get();
+    }
+
+    private DeltaException mismatch(
+            DataType existing, DataType incoming, List<String> path, String remedy) {
+        return new DeltaException(
+                "Table %s has column %s of type %s, but the input has %s. %s"
+                        .formatted(table, Fields.display(path), existing, incoming, remedy));
+    }
+
+    private DeltaException unknownField(
+            List<String> path, StructField field, List<StructField> omitted) {
+        String hint =
+                Spelling.nearest(field.name(), new StructType(omitted).names())
+                        .map(name -> " The nearest column that the input lacks is `" + name + "`.")
+                        .orElse("");
+        return new DeltaException(
+                "Table %s has no column %s. %s to add it.%s"
+                        .formatted(
+                                table,
+                                Fields.display(Fields.child(path, field.name())),
+                                MERGE,
+                                hint));
+    }
+}

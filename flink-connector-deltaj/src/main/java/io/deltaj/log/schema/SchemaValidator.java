@@ -1,0 +1,144 @@
+package io.deltaj.log.schema;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.common.Spelling;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** What a schema must satisfy for every engine to be able to use its table. */
+@Internal
+public final class SchemaValidator {
+    private static final String SPECIAL_CHARACTERS = " ,;{}()\n\t=";
+
+    private SchemaValidator() {}
+
+    /** Checks a schema that is about to be committed. */
+    public static void check(
+            String table, StructType schema, List<String> partitionColumns, ColumnMapping mapping) {
+        if (schema.size() == 0) {
+            throw refusal(table, "it has no columns", "Declare at least one.");
+        }
+        checkNames(table, schema);
+        checkPartitionColumns(table, schema, partitionColumns);
+        if (mapping != ColumnMapping.NONE) {
+            checkMapped(table, schema, mapping);
+            return;
+        }
+        Optional<List<String>> special = firstSpecialName(schema);
+        if (special.isPresent()) {
+            throw refusal(
+                    table,
+                    "the name of column %s has a space or one of ,;{}()= in it"
+                            .formatted(Fields.display(special.get())),
+                    "Set the table property 'delta.columnMapping.mode' = 'name', or rename it.");
+        }
+    }
+
+    /** Returns the first field whose name only a table with column mapping may have. */
+    public static Optional<List<String>> firstSpecialName(StructType schema) {
+        return Fields.first(
+                schema,
+                field -> field.name().chars().anyMatch(c -> SPECIAL_CHARACTERS.indexOf(c) >= 0));
+    }
+
+    /** Checks that each field has a name, and no sibling with the same in another letter case. */
+    static void checkNames(String table, StructType schema) {
+        Set<List<String>> seen = new HashSet<>();
+        Fields.forEach(
+                schema,
+                (path, field) -> {
+                    if (field.name().isEmpty()) {
+                        throw refusal(table, "a column has an empty name", "Give it one.");
+                    }
+                    if (path.size() > SchemaJson.MAX_DEPTH) {
+                        throw refusal(
+                                table,
+                                "it nests deeper than " + SchemaJson.MAX_DEPTH + " levels",
+                                "Flatten it.");
+                    }
+                    if (!seen.add(path.stream().map(Fields::fold).toList())) {
+                        throw refusal(
+                                table,
+                                "column " + Fields.display(path) + " occurs twice",
+                                "Names must differ in more than letter case.");
+                    }
+                });
+    }
+
+    private static void checkPartitionColumns(String table, StructType schema, List<String> names) {
+        Set<String> seen = new HashSet<>();
+        for (String name : names) {
+            Optional<StructField> column = schema.find(name);
+            if (column.isEmpty()) {
+                throw refusal(
+                        table,
+                        "the partition column `" + name + "` is not among its columns",
+                        "Did you mean `%s`?"
+                                .formatted(Spelling.nearest(name, schema.names()).orElse("")));
+            }
+            if (!seen.add(Fields.fold(name))) {
+                throw refusal(table, "`" + name + "` partitions it twice", "Name it once.");
+            }
+            DataType type = column.get().type();
+            if (!(type instanceof PrimitiveType || type instanceof DecimalType)
+                    || type == PrimitiveType.VARIANT
+                    || type == PrimitiveType.VOID) {
+                throw refusal(
+                        table,
+                        "the partition column `" + name + "` has type " + type,
+                        "Partition by a number, string, binary, boolean, date or timestamp.");
+            }
+        }
+        if (names.size() == schema.size()) {
+            throw refusal(
+                    table, "every column is a partition column", "Leave one for the data files.");
+        }
+    }
+
+    private static void checkMapped(String table, StructType schema, ColumnMapping mapping) {
+        Set<Integer> ids = new HashSet<>();
+        Fields.forEach(
+                schema,
+                (path, field) -> {
+                    if (!ids.add(ColumnMapping.fieldId(field).orElse(0))) {
+                        throw refusal(
+                                table,
+                                "column " + Fields.display(path) + " has the id of another",
+                                "Leave ids out of new columns; they are assigned.");
+                    }
+                });
+        checkNames(table, mapping.physical(schema));
+    }
+
+    /** Checks that data files can hold rows of this schema: they omit void and need a column. */
+    public static void checkStorable(String table, StructType schema) {
+        Optional<List<String>> column = Fields.first(schema, field -> !isStorable(field.type()));
+        if (column.isPresent() || !isStorable(schema)) {
+            throw new DeltaException(
+                    ("Cannot write rows to table %s: %s is empty or void where a file needs a"
+                                    + " value. Give it another type with ALTER TABLE.")
+                            .formatted(table, column.map(Fields::display).orElse("its schema")));
+        }
+    }
+
+    private static boolean isStorable(DataType type) {
+        if (type instanceof StructType struct) {
+            return struct.fields().stream().anyMatch(field -> field.type() != PrimitiveType.VOID);
+        }
+        return !(type instanceof ArrayType || type instanceof MapType)
+                || !Fields.anyType(
+                        type,
+                        inner ->
+                                inner == PrimitiveType.VOID
+                                        || (inner instanceof StructType row && row.size() == 0));
+    }
+
+    private static DeltaException refusal(String table, String cause, String remedy) {
+        return new DeltaException(
+                "Table %s cannot have this schema: %s. %s".formatted(table, cause, remedy));
+    }
+}

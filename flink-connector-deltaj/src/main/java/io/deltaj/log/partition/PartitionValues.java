@@ -1,0 +1,143 @@
+package io.deltaj.log.partition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.deltaj.common.Internal;
+import io.deltaj.log.expr.TypeRules;
+import io.deltaj.log.expr.Values;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.PrimitiveType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** Converts between single values and the strings of {@code partitionValues}. */
+@Internal
+public final class PartitionValues {
+    private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
+    private static final String ESCAPED_PUNCTUATION = "\"#%'*/:=?\\{[]^";
+    private static final int MAX_FOLDER_BYTES = 240;
+    private static final HexFormat HEX = HexFormat.of().withUpperCase();
+    private static final boolean UNICODE_FILE_NAMES = allowsUnicodeFileNames();
+    private static final DateTimeFormatter INSTANT =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'", Locale.ROOT)
+                    .withZone(ZoneOffset.UTC);
+
+    private PartitionValues() {}
+
+    /**
+     * Reads a value. The empty string is null, and a timestamp without an offset is in UTC.
+     *
+     * @throws IllegalArgumentException if the text is no value of the type
+     */
+    public static @Nullable Object parse(@Nullable String text, DataType type) {
+        if (text == null || text.isEmpty() || type == PrimitiveType.VOID) {
+            return null;
+        }
+        if (type == PrimitiveType.STRING || type == PrimitiveType.BINARY) {
+            return Values.cast(text, type);
+        }
+        return text.equals(NULL_FOLDER) ? null : Values.cast(text, atomic(type));
+    }
+
+    /**
+     * Spells a value. An empty one gives null, which is how every reader would see it.
+     *
+     * @throws IllegalArgumentException for bytes that are not UTF-8, which the log cannot hold
+     */
+    public static @Nullable String format(@Nullable Object value, DataType type) {
+        Object typed = value == null ? null : Values.cast(value, atomic(type));
+        if (typed instanceof Instant instant) {
+            return INSTANT.format(instant);
+        }
+        if (!(Values.cast(typed, PrimitiveType.STRING) instanceof String text) || text.isEmpty()) {
+            return null;
+        }
+        if (typed instanceof byte[] bytes && !Arrays.equals(bytes, text.getBytes(UTF_8))) {
+            throw new IllegalArgumentException(
+                    "The binary partition value x'%s' is not UTF-8, and Delta stores partition values as text. Partition by an encoded copy of the column."
+                            .formatted(HEX.formatHex(bytes)));
+        }
+        return text;
+    }
+
+    /**
+     * Returns Hive-style folders such as {@code city=Oslo/day=2025-01-31}, or "" without columns.
+     * These are the names in storage, so the log's path is their percent-encoding. Readers take
+     * values from the log alone, which allows a name that is too long for a file system to be cut.
+     *
+     * @param columns the physical names of the partition columns, in the table's order
+     */
+    public static String folder(
+            List<String> columns, Map<String, ? extends @Nullable String> values) {
+        StringJoiner path = new StringJoiner("/");
+        for (String column : columns) {
+            String value = values.get(column);
+            String name = escape(column, MAX_FOLDER_BYTES / 2);
+            int room = MAX_FOLDER_BYTES - name.getBytes(UTF_8).length;
+            path.add(
+                    name
+                            + '='
+                            + (value == null || value.isEmpty()
+                                    ? NULL_FOLDER
+                                    : escape(value, room)));
+        }
+        return path.toString();
+    }
+
+    private static String escape(String text, int maxBytes) {
+        StringBuilder escaped = new StringBuilder();
+        int size = 0;
+        for (int i = 0; i < text.length(); i = text.offsetByCodePoints(i, 1)) {
+            int codePoint = text.codePointAt(i);
+            byte[] bytes = Character.toString(codePoint).getBytes(UTF_8);
+            boolean plain = isPlain(codePoint);
+            size += plain ? bytes.length : 3 * bytes.length;
+            if (size > maxBytes) {
+                break;
+            }
+            if (plain) {
+                escaped.appendCodePoint(codePoint);
+            } else {
+                HEX.withPrefix("%").formatHex(escaped, bytes);
+            }
+        }
+        return escaped.toString();
+    }
+
+    private static boolean isPlain(int codePoint) {
+        return codePoint < 0x7F
+                ? codePoint >= ' ' && ESCAPED_PUNCTUATION.indexOf(codePoint) < 0
+                : UNICODE_FILE_NAMES
+                        && !Character.isISOControl(codePoint)
+                        && Character.getType(codePoint) != Character.SURROGATE;
+    }
+
+    /** A JVM started in the POSIX locale, as in many containers, can only name ASCII files. */
+    private static boolean allowsUnicodeFileNames() {
+        try {
+            return Path.of("é日🙂").getNameCount() == 1;
+        } catch (InvalidPathException e) {
+            return false;
+        }
+    }
+
+    private static DataType atomic(DataType type) {
+        if (!TypeRules.isAtomic(type)) {
+            throw new IllegalArgumentException(
+                    "A column of type %s cannot be a partition column.".formatted(type));
+        }
+        return type;
+    }
+}

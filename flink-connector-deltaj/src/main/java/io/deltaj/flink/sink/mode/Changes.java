@@ -1,0 +1,23 @@
+package io.deltaj.flink.sink.mode;
+
+import io.deltaj.log.action.Action;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The file actions of one commit, and how the table's history describes them. The sink adds the
+ * transaction identity, changed metadata and the user's text.
+ *
+ * @param operation a name such as {@code WRITE} or {@code MERGE}
+ * @param blindAppend whether the actions are the same whatever the table holds
+ */
+@Internal
+public record Changes(
+        List<? extends Action> actions,
+        String operation,
+        Map<String, String> parameters,
+        Map<String, String> metrics,
+        boolean blindAppend) {}

@@ -1,0 +1,23 @@
+package io.deltaj.flink.sink.mode;
+
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.DeltaLog;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.metrics.MetricGroup;
+
+import java.nio.file.Path;
+
+/**
+ * What a {@link ModeCommitter} works with.
+ *
+ * @param log of a table that the writers may not have created yet
+ * @param bufferBytes the heap that the committer may use for files of its own
+ */
+@Internal
+public record CommitterContext(
+        TableOptions options,
+        DeltaLog log,
+        long bufferBytes,
+        Path tempDirectory,
+        MetricGroup metrics) {}

@@ -1,0 +1,49 @@
+package io.deltaj.flink.sink.mode;
+
+import io.deltaj.log.action.Metadata;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Map;
+
+/** One way of turning rows into commits. */
+@Internal
+public interface WriteMode extends Serializable {
+
+    /** Names the mode in state. Results restored from another mode are refused. */
+    String name();
+
+    /**
+     * Whether the whole input is one statement: bounded, and committed once, at its end, even if it
+     * is empty. Otherwise each checkpoint with rows is a commit.
+     */
+    default boolean isAtomic() {
+        return false;
+    }
+
+    /** Returns the properties that a table created by the sink gets unless the user set them. */
+    default Map<String, String> newTableProperties() {
+        return Map.of();
+    }
+
+    /**
+     * Throws if the mode cannot write such a table. It is asked when the sink is built, and by
+     * writers and committer whenever the metadata has changed.
+     */
+    default void check(String table, Metadata metadata) {}
+
+    /** Routes rows to writers, as {@link Shuffle} does. It must add no operator. */
+    default DataStream<RowData> distribute(DataStream<RowData> input) {
+        return input;
+    }
+
+    /** Called before the first row, and between two flushes if the table's metadata has changed. */
+    ModeWriter createWriter(WriterContext context) throws IOException;
+
+    /** Called in the one committing subtask, during task initialization. */
+    ModeCommitter createCommitter(CommitterContext context) throws IOException;
+}

@@ -18,6 +18,9 @@ import java.util.List;
  *     the order of their flushes
  * @param baseVersion a version before the commit; for an atomic mode, the one when the job was
  *     built
+ * @param startsEmpty whether the snapshot's files do not count, because there is no table yet or
+ *     the sink removes them all in this commit
+ * @param streaming whether this is one checkpoint's commit among many
  */
 @Internal
 public record CommitAttempt(
@@ -25,7 +28,9 @@ public record CommitAttempt(
         Metadata metadata,
         Protocol protocol,
         List<WriteResult> results,
-        long baseVersion) {
+        long baseVersion,
+        boolean startsEmpty,
+        boolean streaming) {
 
     /** Returns the new data files of all results. */
     public List<AddFile> files() {

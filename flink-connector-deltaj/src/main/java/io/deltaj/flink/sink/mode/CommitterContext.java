@@ -13,6 +13,8 @@ import java.nio.file.Path;
  *
  * @param log of a table that the writers may not have created yet
  * @param bufferBytes the heap that the committer may use for files of its own
+ * @param startsEmpty whether the table's present rows and schema do not count, as in {@link
+ *     CommitAttempt#startsEmpty}
  */
 @Internal
 public record CommitterContext(
@@ -20,4 +22,5 @@ public record CommitterContext(
         DeltaLog log,
         long bufferBytes,
         Path tempDirectory,
-        MetricGroup metrics) {}
+        MetricGroup metrics,
+        boolean startsEmpty) {}

@@ -2,6 +2,7 @@ package io.deltaj.log.action;
 
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
+import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.log.schema.StructType;
 
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,6 @@ import java.util.UUID;
  * that a table with a type from the future is refused for its feature, not for its JSON.
  */
 @Supported
-@SuppressWarnings("DoNotCallSuggester")
 public final class Metadata implements Action {
     private static final long serialVersionUID = 1L;
 
@@ -196,16 +196,6 @@ public final class Metadata implements Action {
                 partitionColumns,
                 configuration,
                 timestamp);
-    }
-
-    private static final class SchemaJson {
-        static StructType parse(String json) {
-            throw new UnsupportedOperationException("PENDING" + json);
-        }
-
-        static String toJson(StructType type) {
-            throw new UnsupportedOperationException("PENDING" + type);
-        }
     }
 
     private List<Object> fields() {

@@ -6,6 +6,7 @@ import static io.deltaj.log.feature.PropertyValues.oneOf;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 
 import java.time.Duration;
@@ -174,6 +175,10 @@ public final class TableProperty<T> {
 
     public String key() {
         return key;
+    }
+
+    public T get(Metadata metadata) {
+        return get(metadata.configuration());
     }
 
     /** Returns the value among a table's properties, or the default. */

@@ -47,9 +47,17 @@ public enum ColumnMapping {
      * names. {@link #fieldId} of each is present exactly when the table maps columns.
      */
     public StructType physical(StructType schema) {
-        return Fields.transform(
-                schema,
-                field -> this == NONE ? unmapped(field) : field.withName(physicalName(field)));
+        return Fields.transform(schema, this::physicalField);
+    }
+
+    private StructField physicalField(StructField field) {
+        Map<String, Object> metadata = new LinkedHashMap<>(field.metadata());
+        metadata.remove(FieldKeys.PARQUET_FIELD_ID);
+        if (this == NONE) {
+            return unmapped(field.withMetadata(metadata));
+        }
+        fieldId(field).ifPresent(id -> metadata.put(FieldKeys.PARQUET_FIELD_ID, (long) id));
+        return new StructField(physicalName(field), field.type(), field.nullable(), metadata);
     }
 
     /** Returns the Parquet field id of a field of a {@link #physical} schema. */

@@ -8,6 +8,7 @@ public final class FieldKeys {
     public static final String COMMENT = "comment";
     public static final String COLUMN_ID = "delta.columnMapping.id";
     public static final String PHYSICAL_NAME = "delta.columnMapping.physicalName";
+    public static final String PARQUET_FIELD_ID = "parquet.field.id";
     public static final String INVARIANTS = "delta.invariants";
     public static final String GENERATION_EXPRESSION = "delta.generationExpression";
     public static final String CURRENT_DEFAULT = "CURRENT_DEFAULT";

@@ -1,10 +1,7 @@
 package io.deltaj.log.schema;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
-
 import io.deltaj.common.Internal;
+import io.deltaj.log.json.Json;
 
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +23,6 @@ public final class SchemaJson {
 
     private static final Pattern DECIMAL =
             Pattern.compile("decimal\\(\\s*(\\d{1,4})\\s*,\\s*(-?\\d{1,4})\\s*\\)");
-    private static final ObjectMapper MAPPER =
-            new ObjectMapper()
-                    .enable(DeserializationFeature.USE_LONG_FOR_INTS)
-                    .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
     private SchemaJson() {}
 
@@ -42,19 +35,11 @@ public final class SchemaJson {
 
     /** Reads what {@link #toJson} wrote for a type of any kind. */
     public static DataType parseType(String json) {
-        try {
-            return type(MAPPER.readValue(json, Object.class), 0);
-        } catch (JsonProcessingException e) {
-            throw new IllegalArgumentException(e.getOriginalMessage(), e);
-        }
+        return type(Json.parse(json), 0);
     }
 
     public static String toJson(DataType type) {
-        try {
-            return MAPPER.writeValueAsString(plain(type));
-        } catch (JsonProcessingException e) {
-            throw new IllegalArgumentException(e.getOriginalMessage(), e);
-        }
+        return Json.write(plain(type));
     }
 
     /** Returns a field as the plain values of its JSON form. */

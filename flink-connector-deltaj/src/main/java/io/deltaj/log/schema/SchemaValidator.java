@@ -26,8 +26,11 @@ public final class SchemaValidator {
         checkPartitionColumns(table, schema, partitionColumns);
         if (mapping != ColumnMapping.NONE) {
             checkMapped(table, schema, mapping);
-            return;
         }
+    }
+
+    /** Checks a schema for a table without column mapping. */
+    public static void checkPlainNames(String table, StructType schema) {
         Optional<List<String>> special = firstSpecialName(schema);
         if (special.isPresent()) {
             throw refusal(

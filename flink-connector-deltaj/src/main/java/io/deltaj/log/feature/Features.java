@@ -1,0 +1,141 @@
+package io.deltaj.log.feature;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.feature.TableFeature.Support;
+import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.SchemaValidator;
+import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TypeWidening;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Refuses, by name, a table that deltaj would misread or damage. */
+@Internal
+public final class Features {
+    private static final String OTHER_ENGINE = "Use an engine that supports it, such as Spark.";
+
+    private Features() {}
+
+    public static void checkReadable(String table, Protocol protocol, Metadata metadata) {
+        if (protocol.minReaderVersion() > Protocol.READER_FEATURES_VERSION) {
+            throw tooNew("read", table, "reader", protocol.minReaderVersion());
+        }
+        refuse("read", table, unsupported(protocol.readerFeatures(), Support.NONE));
+        if (!metadata.format().provider().equalsIgnoreCase("parquet")) {
+            throw new DeltaException(
+                    "Cannot read table %s: its files are '%s', not Parquet. %s"
+                            .formatted(table, metadata.format().provider(), OTHER_ENGINE));
+        }
+        // Early writers could commit a table before it had a schema.
+        if (!metadata.schemaString().isEmpty()) {
+            checkSchema(table, metadata);
+        }
+    }
+
+    /** Checks that deltaj may commit, checkpoint and vacuum, short of adding data files. */
+    public static void checkCommittable(String table, Protocol protocol, Metadata metadata) {
+        checkReadable(table, protocol, metadata);
+        if (protocol.minWriterVersion() > Protocol.WRITER_FEATURES_VERSION) {
+            throw tooNew("write", table, "writer", protocol.minWriterVersion());
+        }
+        refuse("write", table, unsupported(protocol.writerFeatures(), Support.READ_ONLY));
+        refuse("write", table, inUse(protocol, metadata, Support.READ_ONLY_WHILE_USED));
+    }
+
+    /** Checks that deltaj may add data files. */
+    public static void checkWritable(String table, Protocol protocol, Metadata metadata) {
+        checkCommittable(table, protocol, metadata);
+        Optional<List<String>> identity =
+                Fields.firstWithKey(metadata.schema(), FieldKeys.IDENTITY_START);
+        if (identity.isPresent()) {
+            throw new DeltaException(
+                    ("Cannot write table %s: %s is an identity column (the table feature"
+                                    + " identityColumns), which deltaj does not support. %s")
+                            .formatted(table, Fields.display(identity.get()), OTHER_ENGINE));
+        }
+        refuse("write", table, inUse(protocol, metadata, Support.NO_ROWS_WHILE_USED));
+        SchemaValidator.checkStorable(table, metadata.schema());
+    }
+
+    /** Tells whether new files are given row ids, which may be before readers can rely on them. */
+    public static boolean assignsRowIds(Protocol protocol, Metadata metadata) {
+        return TableFeature.ROW_TRACKING.isSupportedBy(protocol)
+                && !TableProperty.ROW_TRACKING_SUSPENDED.get(metadata);
+    }
+
+    private static void checkSchema(String table, Metadata metadata) {
+        StructType schema;
+        try {
+            schema = metadata.schema();
+            TableProperty.COLUMN_MAPPING_MODE.get(metadata);
+        } catch (IllegalArgumentException | DeltaException e) {
+            throw new DeltaException("Cannot read table " + table + ": " + e.getMessage(), e);
+        }
+        Fields.forEach(
+                schema,
+                (path, field) -> {
+                    Optional<String> change = TypeWidening.unsupportedChange(field);
+                    if (change.isPresent()) {
+                        throw new DeltaException(
+                                ("Cannot read table %s: column %s was changed from %s, which is no"
+                                                + " part of the table feature typeWidening. %s")
+                                        .formatted(
+                                                table,
+                                                Fields.display(path),
+                                                change.get(),
+                                                OTHER_ENGINE));
+                    }
+                });
+    }
+
+    /** Returns the names that are unknown, or supported no better than {@code level}. */
+    private static List<String> unsupported(Set<String> names, Support level) {
+        return names.stream()
+                .filter(
+                        name ->
+                                TableFeature.named(name)
+                                        .map(known -> known.support().compareTo(level) >= 0)
+                                        .orElse(true))
+                .toList();
+    }
+
+    private static List<String> inUse(Protocol protocol, Metadata metadata, Support level) {
+        return Arrays.stream(TableFeature.values())
+                .filter(known -> known.support() == level && known.isActive(protocol, metadata))
+                .map(TableFeature::toString)
+                .toList();
+    }
+
+    private static void refuse(String verb, String table, List<String> features) {
+        if (features.isEmpty()) {
+            return;
+        }
+        boolean managed =
+                features.contains(TableFeature.CATALOG_MANAGED.toString())
+                        || features.contains(TableFeature.CATALOG_MANAGED_PREVIEW.toString());
+        throw new DeltaException(
+                "Cannot %s table %s: deltaj does not support its table feature%s %s. %s"
+                        .formatted(
+                                verb,
+                                table,
+                                features.size() > 1 ? "s" : "",
+                                String.join(", ", features),
+                                managed
+                                        ? "Only the catalog that manages it knows its latest"
+                                                + " commits: use that catalog's own client."
+                                        : "Use another engine, or drop the feature with one."));
+    }
+
+    private static DeltaException tooNew(String verb, String table, String role, int version) {
+        return new DeltaException(
+                "Cannot %s table %s: its protocol asks for %s version %s, which deltaj does not know. %s"
+                        .formatted(verb, table, role, version, OTHER_ENGINE));
+    }
+}

@@ -1,0 +1,147 @@
+package io.deltaj.log.feature;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.SchemaMerger;
+import io.deltaj.log.schema.SchemaValidator;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** Adds to new metadata all that its properties entail, and refuses what contradicts itself. */
+@Internal
+public final class MetadataRules {
+    private static final List<String> CHANGE_FEED_COLUMNS =
+            List.of("_change_type", "_commit_version", "_commit_timestamp");
+
+    private MetadataRules() {}
+
+    /**
+     * Returns the table's metadata with the columns and wider types of incoming rows, or an equal
+     * one if they fit already. New columns get random physical names under column mapping.
+     */
+    public static Metadata merge(String table, Metadata existing, StructType incoming) {
+        boolean widen = TableProperty.TYPE_WIDENING.get(existing);
+        StructType merged = SchemaMerger.merge(table, existing.schema(), incoming, widen);
+        return merged.equals(existing.schema())
+                ? existing
+                : complete(table, existing, existing.withSchema(merged));
+    }
+
+    /**
+     * Returns metadata that is fit to be committed. Completing it again changes nothing.
+     *
+     * @param existing null for a new table
+     */
+    public static Metadata complete(String table, @Nullable Metadata existing, Metadata proposed) {
+        Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
+        Metadata metadata =
+                proposed.withConfiguration(
+                        TableProperties.normalizeChanges(table, earlier, proposed.configuration()));
+        metadata = withColumnIds(existing, withBookkeeping(existing, metadata));
+        StructType schema = metadata.schema();
+        ColumnMapping mapping = TableProperty.COLUMN_MAPPING_MODE.get(metadata);
+        SchemaValidator.check(table, schema, metadata.partitionColumns(), mapping);
+        if (mapping == ColumnMapping.NONE && !toleratesSpecialNames(existing)) {
+            SchemaValidator.checkPlainNames(table, schema);
+        }
+        checkProperties(table, metadata);
+        return metadata.withPartitionColumns(
+                metadata.partitionColumns().stream()
+                        .map(name -> schema.find(name).map(StructField::name).orElse(name))
+                        .toList());
+    }
+
+    /** Returns an earlier version's metadata with what must never go back in time kept as it is. */
+    public static Metadata restore(Metadata existing, Metadata earlier) {
+        String timestamps = TableProperty.IN_COMMIT_TIMESTAMPS.key();
+        Map<String, String> properties = new LinkedHashMap<>(earlier.configuration());
+        properties.keySet().removeIf(TableProperties::isProtocolRequest);
+        properties.compute(timestamps, (key, unused) -> existing.configuration().get(key));
+        return withBookkeeping(existing, earlier.withConfiguration(properties));
+    }
+
+    static long maxColumnId(Metadata metadata) {
+        return Math.max(
+                TableProperty.MAX_COLUMN_ID.get(metadata), ColumnMapping.maxId(metadata.schema()));
+    }
+
+    /** Keeps the table's identity and the properties that writers manage. */
+    private static Metadata withBookkeeping(@Nullable Metadata existing, Metadata metadata) {
+        Map<String, String> properties = new LinkedHashMap<>(metadata.configuration());
+        Metadata kept = metadata;
+        if (existing != null) {
+            kept = metadata.withId(existing.id()).withCreatedTime(existing.createdTime());
+            existing.configuration().entrySet().stream()
+                    .filter(entry -> TableProperties.isManaged(entry.getKey()))
+                    .forEach(entry -> properties.put(entry.getKey(), entry.getValue()));
+        }
+        if (existing == null || !TableProperty.IN_COMMIT_TIMESTAMPS.get(properties)) {
+            properties.remove(TableProperty.IN_COMMIT_TIMESTAMPS_SINCE_VERSION.key());
+            properties.remove(TableProperty.IN_COMMIT_TIMESTAMPS_SINCE_TIMESTAMP.key());
+        }
+        if (TableProperty.ROW_TRACKING.get(properties)) {
+            properties.putIfAbsent(
+                    TableProperty.ROW_ID_COLUMN.key(), "_row-id-col-" + UUID.randomUUID());
+            properties.putIfAbsent(
+                    TableProperty.ROW_COMMIT_VERSION_COLUMN.key(),
+                    "_row-commit-version-col-" + UUID.randomUUID());
+        }
+        return kept.withConfiguration(properties);
+    }
+
+    private static Metadata withColumnIds(@Nullable Metadata existing, Metadata metadata) {
+        if (!isMapped(metadata)) {
+            return existing == null || isMapped(existing)
+                    ? metadata.withSchema(ColumnMapping.strip(metadata.schema()))
+                    : metadata;
+        }
+        long used = Math.max(maxColumnId(metadata), existing == null ? 0 : maxColumnId(existing));
+        boolean keepNames = existing != null && !isMapped(existing);
+        StructType schema = ColumnMapping.assign(metadata.schema(), used, keepNames);
+        long max = Math.max(used, ColumnMapping.maxId(schema));
+        return metadata.withSchema(schema)
+                .withProperty(TableProperty.MAX_COLUMN_ID.key(), Long.toString(max));
+    }
+
+    private static boolean isMapped(Metadata metadata) {
+        return TableFeature.COLUMN_MAPPING.isNeededBy(metadata);
+    }
+
+    /** Some engines write such names without column mapping; their tables must stay usable. */
+    private static boolean toleratesSpecialNames(@Nullable Metadata existing) {
+        return existing != null
+                && !isMapped(existing)
+                && SchemaValidator.firstSpecialName(existing.schema()).isPresent();
+    }
+
+    private static void checkProperties(String table, Metadata metadata) {
+        if (TableProperty.CHANGE_DATA_FEED.get(metadata)) {
+            for (String name : CHANGE_FEED_COLUMNS) {
+                if (metadata.schema().find(name).isPresent()) {
+                    throw new DeltaException(
+                            ("Table %s cannot have both the change feed and a column `%s`, which"
+                                            + " the feed adds. Rename the column.")
+                                    .formatted(table, name));
+                }
+            }
+        }
+        if (TableProperty.ROW_TRACKING.get(metadata)
+                && TableProperty.ROW_TRACKING_SUSPENDED.get(metadata)) {
+            throw new DeltaException(
+                    "Table %s cannot have both '%s' and '%s'. Set one of them to 'false'."
+                            .formatted(
+                                    table,
+                                    TableProperty.ROW_TRACKING,
+                                    TableProperty.ROW_TRACKING_SUSPENDED));
+        }
+    }
+}

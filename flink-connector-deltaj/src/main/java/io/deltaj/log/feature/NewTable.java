@@ -1,0 +1,72 @@
+package io.deltaj.log.feature;
+
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.SchemaValidator;
+import io.deltaj.log.schema.StructType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Turns what a user declares into valid metadata, without touching storage. Physical names are
+ * random, so files must be written for the very result that is committed.
+ */
+@Internal
+public final class NewTable {
+    private NewTable() {}
+
+    /** Describes a table that does not exist yet. {@link Protocols#lowest} gives its protocol. */
+    public static Metadata metadata(
+            String table,
+            StructType schema,
+            List<String> partitionColumns,
+            Map<String, String> properties) {
+        Metadata metadata = define(table, null, schema, partitionColumns, properties);
+        Features.checkCommittable(table, Protocols.lowest(metadata), metadata);
+        return metadata;
+    }
+
+    /**
+     * Describes what replaces all of a table but its id, history and protocol. Its commit must
+     * remove every file. To replace only the schema, pass the table's own properties.
+     */
+    public static Metadata replacing(
+            String table,
+            Metadata existing,
+            StructType schema,
+            List<String> partitionColumns,
+            Map<String, String> properties) {
+        return define(table, existing, schema, partitionColumns, properties);
+    }
+
+    private static Metadata define(
+            String table,
+            @Nullable Metadata existing,
+            StructType schema,
+            List<String> partitionColumns,
+            Map<String, String> declared) {
+        Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
+        Map<String, String> properties =
+                new LinkedHashMap<>(TableProperties.normalizeChanges(table, earlier, declared));
+        // CREATE TABLE LIKE copies these from a table for which alone they are true.
+        properties.keySet().removeIf(TableProperties::isManaged);
+        ColumnMapping inherited = TableProperty.COLUMN_MAPPING_MODE.get(earlier);
+        if (inherited != ColumnMapping.NONE) {
+            properties.putIfAbsent(ColumnMapping.MODE_PROPERTY, inherited.toString());
+        } else if (SchemaValidator.firstSpecialName(schema).isPresent()) {
+            properties.putIfAbsent(ColumnMapping.MODE_PROPERTY, ColumnMapping.NAME.toString());
+        }
+        StructType columns = ColumnMapping.strip(schema);
+        if (ColumnMapping.of(properties) != ColumnMapping.NONE) {
+            long used = existing == null ? 0 : MetadataRules.maxColumnId(existing);
+            columns = ColumnMapping.assign(columns, used, false);
+        }
+        return MetadataRules.complete(
+                table, existing, Metadata.of(columns, partitionColumns, properties));
+    }
+}

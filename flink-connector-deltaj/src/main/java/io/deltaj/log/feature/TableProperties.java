@@ -1,0 +1,130 @@
+package io.deltaj.log.feature;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.common.Spelling;
+import io.deltaj.log.feature.TableFeature.Support;
+
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Checks the properties that a user gives to a table. Keys outside {@code delta.} are free. */
+@Internal
+public final class TableProperties {
+    private static final String PREFIX = "delta.";
+
+    private TableProperties() {}
+
+    /**
+     * Returns the properties with each {@code delta.*} key spelt as other engines look it up.
+     *
+     * @throws IllegalArgumentException for an unknown key or a bad value
+     */
+    public static Map<String, String> normalize(String table, Map<String, String> properties) {
+        return normalizeChanges(table, Map.of(), properties);
+    }
+
+    /** Leaves alone what the table has already, since another engine may know more keys. */
+    static Map<String, String> normalizeChanges(
+            String table, Map<String, String> existing, Map<String, String> properties) {
+        Map<String, String> normal = new LinkedHashMap<>();
+        Map<String, String> changed = new LinkedHashMap<>();
+        properties.forEach(
+                (key, value) -> {
+                    if (existing.containsKey(key) && Objects.equals(value, existing.get(key))) {
+                        normal.put(key, value);
+                    } else {
+                        changed.put(checkedKey(table, key, value), value);
+                    }
+                });
+        normal.putAll(changed);
+        return normal;
+    }
+
+    /** Returns the spelling under which a property is stored. */
+    public static String canonicalKey(String key) {
+        String lower = key.toLowerCase(Locale.ROOT);
+        return lower.startsWith(TableProperty.CONSTRAINT_PREFIX)
+                        || lower.startsWith(TableProperty.FEATURE_PREFIX)
+                ? lower
+                : known(key).map(TableProperty::key).orElse(key);
+    }
+
+    /** Tells whether writers keep a property, so that users neither set nor copy it. */
+    public static boolean isManaged(String key) {
+        return known(key).filter(TableProperty::isManaged).isPresent();
+    }
+
+    /** Tells whether a key asks for a protocol, and so is never stored. */
+    public static boolean isProtocolRequest(String key) {
+        String canonical = canonicalKey(key);
+        return canonical.startsWith(TableProperty.FEATURE_PREFIX)
+                || canonical.equals(TableProperty.MIN_READER_VERSION.key())
+                || canonical.equals(TableProperty.MIN_WRITER_VERSION.key());
+    }
+
+    static List<TableFeature> requestedFeatures(Map<String, String> properties) {
+        return properties.keySet().stream()
+                .filter(key -> key.startsWith(TableProperty.FEATURE_PREFIX))
+                .map(key -> key.substring(TableProperty.FEATURE_PREFIX.length()))
+                .flatMap(name -> TableFeature.named(name).stream())
+                .toList();
+    }
+
+    private static Optional<TableProperty<?>> known(String key) {
+        return TableProperty.all().stream().filter(p -> p.key().equalsIgnoreCase(key)).findFirst();
+    }
+
+    private static String checkedKey(String table, String typed, String value) {
+        String key = canonicalKey(typed);
+        if (key.startsWith(TableProperty.FEATURE_PREFIX)) {
+            checkFeatureRequest(table, typed, value);
+        } else if (key.toLowerCase(Locale.ROOT).startsWith(PREFIX)
+                && !key.startsWith(TableProperty.CONSTRAINT_PREFIX)) {
+            TableProperty<?> property = known(key).orElseThrow(() -> unknown(table, typed));
+            try {
+                property.get(Map.of(key, value));
+            } catch (DeltaException e) {
+                throw new IllegalArgumentException("Table " + table + ": " + e.getMessage(), e);
+            }
+        }
+        return key;
+    }
+
+    private static void checkFeatureRequest(String table, String key, String value) {
+        String name = key.substring(TableProperty.FEATURE_PREFIX.length());
+        Optional<TableFeature> feature = TableFeature.named(name);
+        String problem;
+        if (feature.isEmpty()) {
+            List<String> names = Arrays.stream(TableFeature.values()).map(String::valueOf).toList();
+            problem =
+                    "there is no such feature. Did you mean '%s'?"
+                            .formatted(Spelling.nearest(name, names).orElse(""));
+        } else if (feature.get().support() != Support.FULL
+                || feature.get() == TableFeature.CLUSTERING) {
+            problem = "deltaj cannot add the feature " + feature.get() + ". Use Spark for that.";
+        } else if (!value.equalsIgnoreCase("supported") && !value.equalsIgnoreCase("enabled")) {
+            problem = "its value is '" + value + "'. Set it to 'supported'.";
+        } else {
+            return;
+        }
+        throw new IllegalArgumentException(
+                "Table %s cannot have the property '%s': %s".formatted(table, key, problem));
+    }
+
+    private static IllegalArgumentException unknown(String table, String key) {
+        List<String> keys =
+                TableProperty.all().stream()
+                        .filter(property -> !property.isManaged())
+                        .map(TableProperty::key)
+                        .toList();
+        return new IllegalArgumentException(
+                "Table %s cannot have the unknown property '%s'. Did you mean '%s'?"
+                        .formatted(table, key, Spelling.nearest(key, keys).orElse("")));
+    }
+}

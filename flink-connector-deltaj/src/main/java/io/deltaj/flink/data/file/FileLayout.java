@@ -1,0 +1,153 @@
+package io.deltaj.flink.data.file;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.columnar.ParquetSchemas;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.SchemaValidator;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.schema.FieldType;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * The columns and names of new files. A file holds the table's {@link #storedColumns}, and after
+ * them either the change type, or row id and row commit version, or nothing.
+ */
+@Internal
+public final class FileLayout {
+    private static final String PREFIX_LETTERS =
+            "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+
+    private final FileSettings settings;
+    private final boolean changes;
+    private final boolean rowIds;
+    private final StructType partitionColumns;
+    private final StructType storedColumns;
+    private final List<String> partitionKeys;
+    private final List<Field> fields;
+    private final int randomPrefixLength;
+
+    private FileLayout(FileSettings settings, boolean changes, List<Field> trailing) {
+        Metadata metadata = settings.metadata();
+        Map<String, String> properties = metadata.configuration();
+        ColumnMapping mapping = ColumnMapping.of(properties);
+        this.settings = settings;
+        this.changes = changes;
+        this.rowIds = !changes && !trailing.isEmpty();
+        this.partitionColumns =
+                new StructType(
+                        metadata.partitionColumns().stream()
+                                .map(name -> metadata.schema().find(name).orElseThrow())
+                                .toList());
+        this.partitionKeys = mapping.physical(partitionColumns).names();
+
+        List<StructField> stored = new ArrayList<>(metadata.schema().fields());
+        stored.removeAll(partitionColumns.fields());
+        if (settings.protocol().writerFeatures().contains("materializePartitionColumns")) {
+            stored.addAll(partitionColumns.fields());
+        }
+        this.storedColumns = new StructType(stored);
+        SchemaValidator.checkStorable(settings.root().toString(), storedColumns);
+        List<Field> all = new ArrayList<>(ParquetSchemas.fields(mapping.physical(storedColumns)));
+        all.addAll(trailing);
+        this.fields = List.copyOf(all);
+
+        // Folders named by physical column would tell a person nothing, so Spark drops them too.
+        boolean random =
+                mapping != ColumnMapping.NONE
+                        || TableProperty.RANDOMIZE_FILE_PREFIXES.get(properties);
+        this.randomPrefixLength = random ? TableProperty.RANDOM_PREFIX_LENGTH.get(properties) : 0;
+    }
+
+    /** Describes data files, with columns for row ids if asked and if the table tracks rows. */
+    public static FileLayout ofData(FileSettings settings, boolean preserveRowIds) {
+        Map<String, String> properties = settings.metadata().configuration();
+        if (!preserveRowIds || !TableProperty.ROW_TRACKING.get(properties)) {
+            return new FileLayout(settings, false, List.of());
+        }
+        return new FileLayout(
+                settings,
+                false,
+                List.of(
+                        trackingField(settings, TableProperty.ROW_ID_COLUMN),
+                        trackingField(settings, TableProperty.ROW_COMMIT_VERSION_COLUMN)));
+    }
+
+    public static FileLayout ofChanges(FileSettings settings) {
+        Field changeType =
+                Field.optional(MetadataColumn.CHANGE_TYPE.key(), FieldType.Simple.STRING);
+        return new FileLayout(settings, true, List.of(changeType));
+    }
+
+    private static Field trackingField(
+            FileSettings settings, TableProperty<Optional<String>> property) {
+        Optional<String> name = property.get(settings.metadata().configuration());
+        if (name.isEmpty()) {
+            throw new DeltaException(
+                    "Table %s tracks rows but lacks the property %s, so a rewrite would lose their ids. Turn delta.enableRowTracking off and on again."
+                            .formatted(settings.root(), property.key()));
+        }
+        return Field.optional(name.get(), FieldType.Simple.INT64);
+    }
+
+    public FileSettings settings() {
+        return settings;
+    }
+
+    public boolean holdsChanges() {
+        return changes;
+    }
+
+    public boolean hasRowIds() {
+        return rowIds;
+    }
+
+    /** Returns the partition columns in their order, under their logical names. */
+    public StructType partitionColumns() {
+        return partitionColumns;
+    }
+
+    /** Returns their physical names, which are the keys of a file's partition values. */
+    public List<String> partitionKeys() {
+        return partitionKeys;
+    }
+
+    /** Returns the table's columns that files hold, under their logical names. */
+    public StructType storedColumns() {
+        return storedColumns;
+    }
+
+    public List<Field> fields() {
+        return fields;
+    }
+
+    /** Returns an unused name relative to the table, not percent-encoded. */
+    String newName(Map<String, String> partitionValues) {
+        StringBuilder name = new StringBuilder(changes ? "_change_data/" : "");
+        if (randomPrefixLength > 0) {
+            ThreadLocalRandom.current()
+                    .ints(randomPrefixLength, 0, PREFIX_LETTERS.length())
+                    .forEach(letter -> name.append(PREFIX_LETTERS.charAt(letter)));
+            name.append('/');
+        } else if (!partitionKeys.isEmpty()) {
+            name.append(PartitionValues.folder(partitionKeys, partitionValues)).append('/');
+        }
+        return name.append(changes ? "cdc-" : "part-")
+                .append(UUID.randomUUID())
+                .append(settings.compression().fileSuffix())
+                .toString();
+    }
+}

@@ -1,0 +1,53 @@
+package io.deltaj.flink.data.file;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.parquet.Compression;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.Serializable;
+
+/** The table that new files are for, and how they are written. */
+@Internal
+public record FileSettings(
+        Location root,
+        Metadata metadata,
+        Protocol protocol,
+        Compression compression,
+        long targetFileSize)
+        implements Serializable {
+
+    /** Takes the table's codec and the default size. */
+    public static FileSettings of(Location root, Metadata metadata, Protocol protocol) {
+        String codec =
+                TableProperty.COMPRESSION_CODEC.get(metadata.configuration()).orElse("snappy");
+        // Parquet has deprecated plain LZ4, whose framing readers disagree on, for LZ4_RAW.
+        Compression compression =
+                codec.equalsIgnoreCase("lz4") ? Compression.LZ4_RAW : Compression.parse(codec);
+        long size = DeltaOptions.SINK_TARGET_FILE_SIZE.defaultValue().getBytes();
+        return new FileSettings(root, metadata, protocol, compression, size);
+    }
+
+    public FileSettings withOptions(TableOptions options) {
+        Compression codec;
+        try {
+            codec =
+                    options.find(DeltaOptions.PARQUET_COMPRESSION)
+                            .map(Compression::parse)
+                            .orElse(compression);
+        } catch (IllegalArgumentException e) {
+            throw options.invalid("'parquet.compression' is not valid. " + e.getMessage());
+        }
+        long size = options.get(DeltaOptions.SINK_TARGET_FILE_SIZE).getBytes();
+        return new FileSettings(root, metadata, protocol, codec, size);
+    }
+
+    public FileSettings withTargetFileSize(long bytes) {
+        return new FileSettings(root, metadata, protocol, compression, bytes);
+    }
+}

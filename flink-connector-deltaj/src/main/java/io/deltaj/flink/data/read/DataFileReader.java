@@ -1,0 +1,128 @@
+package io.deltaj.flink.data.read;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.read.ReadLayout.FromFile;
+import io.deltaj.flink.data.read.ReadLayout.Origin;
+import io.deltaj.parquet.read.ParquetReader;
+import io.deltaj.parquet.read.ReadOptions;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.parquet.vector.ColumnVector;
+import io.deltaj.parquet.vector.StructVector;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+
+/**
+ * Reads one slice of a file. A missing or damaged file is a {@link DeltaException} that names it;
+ * an {@link IOException} is the storage's, and may pass.
+ */
+@Internal
+public final class DataFileReader implements Closeable {
+    private final ReadPlan plan;
+    private final FileSlice slice;
+    private final Location location;
+    private final RowFilter filter;
+    private final SuppliedColumns supplied;
+    private final ParquetReader file;
+
+    private DataFileReader(Storage storage, ReadPlan plan, FileSlice slice, long firstRow)
+            throws IOException {
+        ReadLayout layout = plan.layout();
+        this.plan = plan;
+        this.slice = slice;
+        this.location = plan.root().resolveUri(slice.path());
+        this.filter = RowFilter.load(storage, plan.root(), slice);
+        this.supplied = new SuppliedColumns(plan.root(), location, slice, layout.origins());
+        ReadOptions options =
+                ReadOptions.DEFAULT
+                        .withMatchById(layout.matchesById())
+                        .withRange(slice.start(), slice.end())
+                        .withFirstRow(filter.firstCandidate(firstRow))
+                        .withRowGroupFilter(layout.rowGroupFilter());
+        this.file =
+                ParquetReader.open(
+                        storage.open(location), layout.fields(slice.isChangeFile()), options);
+    }
+
+    /** Opens a slice, to read its rows from the position {@code firstRow} in the file on. */
+    public static DataFileReader open(
+            Storage storage, ReadPlan plan, FileSlice slice, long firstRow) throws IOException {
+        try {
+            return new DataFileReader(storage, plan, slice, firstRow);
+        } catch (NoSuchFileException e) {
+            throw new DeltaException(
+                    "Table %s lacks the file %s, which its log names. It was vacuumed or deleted: read a later version, or bring the file back."
+                            .formatted(plan.root(), e.getFile()),
+                    e);
+        }
+    }
+
+    /** Returns the next rows, at least one, or null at the end. */
+    public @Nullable RowBatch next() throws IOException {
+        for (ColumnBatch batch = file.next(); batch != null; batch = file.next()) {
+            RowSelection rows = filter.select(batch.firstRowIndex(), batch.size());
+            if (rows.size() > 0) {
+                return view(batch, rows);
+            }
+            if (filter.firstCandidate(batch.firstRowIndex()) == Long.MAX_VALUE) {
+                break;
+            }
+        }
+        return null;
+    }
+
+    private RowBatch view(ColumnBatch batch, RowSelection rows) {
+        ChangeType[] changeTypes = slice.isChangeFile() ? supplied.changeTypes(batch) : null;
+        List<Origin> origins = plan.layout().origins();
+        ColumnView[] views = new ColumnView[origins.size()];
+        for (int i = 0; i < views.length; i++) {
+            Origin origin = origins.get(i);
+            ColumnVector vector =
+                    origin instanceof FromFile stored
+                            ? unwrap(batch.column(stored.field()), stored.depth())
+                            : supplied.vector(i, batch);
+            views[i] = new ColumnView(origin.type(), vector);
+            if (origin instanceof FromFile stored && views[i].mayHaveForbiddenNull()) {
+                checkNotNull(stored.name(), views[i], rows);
+            }
+        }
+        ChangeType ofAll = slice.changeType();
+        return new RowBatch(views, rows, ofAll == null ? ChangeType.INSERT : ofAll, changeTypes);
+    }
+
+    private static ColumnVector unwrap(ColumnVector outer, int depth) {
+        if (depth == 0) {
+            return outer;
+        }
+        ColumnVector inner = ((StructVector) outer).child(0);
+        for (int row = 0; outer.hasNulls() && row < outer.size(); row++) {
+            if (outer.isNull(row)) {
+                inner.setNull(row);
+            }
+        }
+        return unwrap(inner, depth - 1);
+    }
+
+    /** Flink's generated code does not ask a NOT NULL field for null, and would see a zero. */
+    private void checkNotNull(String column, ColumnView view, RowSelection rows) {
+        for (int i = 0; i < rows.size(); i++) {
+            String below = view.findForbiddenNull(rows.position(i));
+            if (below != null) {
+                throw SuppliedColumns.forbiddenNull(plan.root(), column + below, location);
+            }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+}

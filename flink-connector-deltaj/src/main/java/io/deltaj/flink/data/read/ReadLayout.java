@@ -1,0 +1,146 @@
+package io.deltaj.flink.data.read;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.type.DeclaredTypes;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.columnar.ParquetSchemas;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+import io.deltaj.parquet.read.RowGroupStats;
+import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.table.types.logical.LogicalType;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** A plan worked out: the fields to ask a file for, and the origin of each produced column. */
+final class ReadLayout {
+    /** Where a produced column's values come from. */
+    sealed interface Origin {
+        LogicalType type();
+    }
+
+    /** A requested field, or the only field of {@code depth} nested structs in it. */
+    record FromFile(String name, LogicalType type, int field, int depth) implements Origin {}
+
+    record FromPartition(StructField column, String key, LogicalType type, DataType produced)
+            implements Origin {}
+
+    /** Metadata; {@code field} is the requested field that may override it in a row, or -1. */
+    record FromLog(MetadataColumn column, int field) implements Origin {
+        @Override
+        public LogicalType type() {
+            return column.type();
+        }
+    }
+
+    private final Location root;
+    private final Metadata metadata;
+    private final ColumnMapping mapping;
+    private final DeclaredTypes declared;
+    private final List<Field> fields = new ArrayList<>();
+    private final List<Origin> origins = new ArrayList<>();
+    private final Predicate<RowGroupStats> rowGroupFilter;
+
+    ReadLayout(
+            Location root,
+            Metadata metadata,
+            List<ReadColumn> columns,
+            @Nullable Expression filter) {
+        this.root = root;
+        this.metadata = metadata;
+        this.mapping = ColumnMapping.of(metadata.configuration());
+        this.declared = new DeclaredTypes(root);
+        for (ReadColumn column : columns) {
+            origins.add(
+                    column instanceof ReadColumn.Data data
+                            ? resolve(data)
+                            : resolve(((ReadColumn.Meta) column).column()));
+        }
+        this.rowGroupFilter = group -> true;
+    }
+
+    private Origin resolve(ReadColumn.Data column) {
+        List<StructField> chain = new ArrayList<>();
+        DataType parent = metadata.schema();
+        String prefix = "";
+        for (String name : column.path()) {
+            if (!(parent instanceof StructType struct)) {
+                throw new DeltaException(
+                        "Table %s has no column `%s%s`: what comes before the last dot is %s, not a struct. Declare the table's type."
+                                .formatted(root, prefix, name, parent));
+            }
+            StructField field = declared.find(struct, prefix, name);
+            chain.add(field);
+            parent = field.type();
+            prefix += field.name() + '.';
+        }
+        String name = prefix.substring(0, prefix.length() - 1);
+        DataType produced = declared.reshape(name, parent, column.type());
+        StructField top = chain.get(0);
+        if (metadata.partitionColumns().stream().anyMatch(top.name()::equalsIgnoreCase)) {
+            return new FromPartition(top, mapping.physicalName(top), column.type(), produced);
+        }
+        int depth = chain.size() - 1;
+        StructField pruned = chain.get(depth).withType(produced);
+        boolean nullable = column.type().isNullable();
+        for (int level = depth - 1; level >= 0; level--) {
+            pruned = chain.get(level).withType(StructType.of(pruned));
+            nullable |= pruned.nullable();
+        }
+        int field = request(ParquetSchemas.field(mapping.physical(StructType.of(pruned)).get(0)));
+        return new FromFile(name, column.type().copy(nullable), field, depth);
+    }
+
+    private Origin resolve(MetadataColumn column) {
+        Optional<String> materialized =
+                switch (column) {
+                    case ROW_ID -> TableProperty.ROW_ID_COLUMN.get(metadata.configuration());
+                    case ROW_COMMIT_VERSION ->
+                            TableProperty.ROW_COMMIT_VERSION_COLUMN.get(metadata.configuration());
+                    default -> Optional.empty();
+                };
+        return new FromLog(
+                column,
+                materialized
+                        .map(name -> request(Field.optional(name, FieldType.Simple.INT64)))
+                        .orElse(-1));
+    }
+
+    private int request(Field field) {
+        fields.add(field);
+        return fields.size() - 1;
+    }
+
+    /** Returns the fields to request. From a change file the last is the change type. */
+    List<Field> fields(boolean changeFile) {
+        List<Field> all = new ArrayList<>(fields);
+        if (changeFile) {
+            all.add(Field.optional(MetadataColumn.CHANGE_TYPE.key(), FieldType.Simple.STRING));
+        }
+        return all;
+    }
+
+    List<Origin> origins() {
+        return origins;
+    }
+
+    boolean matchesById() {
+        return mapping == ColumnMapping.ID;
+    }
+
+    Predicate<RowGroupStats> rowGroupFilter() {
+        return rowGroupFilter;
+    }
+}

@@ -1,0 +1,111 @@
+package io.deltaj.flink.data.read;
+
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.RowType.RowField;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What to read from each file of a table. Columns match the table's by name, in any order and
+ * letter case, and may be fewer or wider. Making a plan checks that, and throws a {@link
+ * io.deltaj.common.DeltaException} otherwise.
+ */
+@Internal
+public final class ReadPlan implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    private final Location root;
+    private final Metadata metadata;
+    private final List<ReadColumn> columns;
+    private final @Nullable Expression filter;
+    private transient volatile @Nullable ReadLayout layout;
+
+    private ReadPlan(
+            Location root,
+            Metadata metadata,
+            List<ReadColumn> columns,
+            @Nullable Expression filter) {
+        this.root = root;
+        this.metadata = metadata;
+        this.columns = List.copyOf(columns);
+        this.filter = filter;
+        this.layout = new ReadLayout(root, metadata, this.columns, filter);
+    }
+
+    /** Reads all of the table's columns. */
+    public static ReadPlan of(Location root, Metadata metadata) {
+        return of(root, metadata, Types.toFlink(metadata.schema()));
+    }
+
+    public static ReadPlan of(Location root, Metadata metadata, RowType produced) {
+        List<ReadColumn> columns = new ArrayList<>();
+        for (RowField field : produced.getFields()) {
+            columns.add(ReadColumn.of(field.getName(), List.of(field.getName()), field.getType()));
+        }
+        return of(root, metadata, columns);
+    }
+
+    public static ReadPlan of(Location root, Metadata metadata, List<ReadColumn> columns) {
+        return new ReadPlan(root, metadata, columns, null);
+    }
+
+    /** Appends columns, named by their keys. */
+    public ReadPlan withMetadataColumns(List<MetadataColumn> extra) {
+        List<ReadColumn> all = new ArrayList<>(columns);
+        extra.forEach(column -> all.add(ReadColumn.of(column.key(), column)));
+        return new ReadPlan(root, metadata, all, filter);
+    }
+
+    /** Skips row groups that hold no match. Other rows that do not match are still produced. */
+    public ReadPlan withFilter(@Nullable Expression condition) {
+        return new ReadPlan(root, metadata, columns, condition);
+    }
+
+    /** Reads the same columns under another version of the table's schema. */
+    public ReadPlan withMetadata(Metadata other) {
+        return new ReadPlan(root, other, columns, filter);
+    }
+
+    public Location root() {
+        return root;
+    }
+
+    public Metadata metadata() {
+        return metadata;
+    }
+
+    public List<ReadColumn> columns() {
+        return columns;
+    }
+
+    public @Nullable Expression filter() {
+        return filter;
+    }
+
+    public RowType producedType() {
+        return new RowType(
+                false,
+                columns.stream()
+                        .map(column -> new RowField(column.name(), column.type()))
+                        .toList());
+    }
+
+    ReadLayout layout() {
+        ReadLayout known = layout;
+        if (known == null) {
+            known = new ReadLayout(root, metadata, columns, filter);
+            layout = known;
+        }
+        return known;
+    }
+}

@@ -1,0 +1,49 @@
+package io.deltaj.flink.data.read;
+
+import io.deltaj.flink.data.ChangeType;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some rows of a file, in order. The buffers behind them are never reused, so a row and the strings
+ * in it stay valid for good, and keep the whole batch in memory for that long.
+ */
+@Internal
+public final class RowBatch {
+    private final ColumnView[] columns;
+    private final RowSelection rows;
+    private final ChangeType changeType;
+    private final ChangeType @Nullable [] changeTypes;
+
+    /** Takes the change type of all rows, unless each position in the vectors has its own. */
+    RowBatch(
+            ColumnView[] columns,
+            RowSelection rows,
+            ChangeType changeType,
+            ChangeType @Nullable [] changeTypes) {
+        this.columns = columns;
+        this.rows = rows;
+        this.changeType = changeType;
+        this.changeTypes = changeTypes;
+    }
+
+    public int size() {
+        return rows.size();
+    }
+
+    /** Returns a new view of a row, of kind INSERT until the caller sets another. */
+    public RowData row(int index) {
+        return new RowView(columns, rows.position(index));
+    }
+
+    /** Returns the row's position in its file. Reading resumes after it at that plus one. */
+    public long rowIndex(int index) {
+        return rows.firstRowIndex() + rows.position(index);
+    }
+
+    public ChangeType changeType(int index) {
+        return changeTypes == null ? changeType : changeTypes[rows.position(index)];
+    }
+}

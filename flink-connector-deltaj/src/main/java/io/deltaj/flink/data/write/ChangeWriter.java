@@ -1,0 +1,63 @@
+package io.deltaj.flink.data.write;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.file.FileLayout;
+import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.parquet.vector.BytesVector;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Writes rows into files of the change feed, as {@link TableWriter} does into data files.
+ * Constraints are not checked, since these rows describe ones that were.
+ */
+@Internal
+public final class ChangeWriter implements Closeable {
+    private static final List<byte[]> TEXTS =
+            Arrays.stream(ChangeType.values()).map(type -> type.text().getBytes(UTF_8)).toList();
+
+    private final PartitionedWriter writer;
+
+    private ChangeWriter(PartitionedWriter writer) {
+        this.writer = writer;
+    }
+
+    public static ChangeWriter open(Storage storage, WritePlan plan, WriterResources resources) {
+        return new ChangeWriter(
+                new PartitionedWriter(
+                        storage, plan, FileLayout.ofChanges(plan.files()), resources));
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    public void write(RowData row, ChangeType type) throws IOException {
+        ColumnBatch batch = writer.beginRow(row);
+        ((BytesVector) batch.column(batch.columnCount() - 1)).append(TEXTS.get(type.ordinal()));
+        writer.endRow();
+    }
+
+    public List<AddCdcFile> flush() throws IOException {
+        return writer.flush().files().stream()
+                .map(file -> AddCdcFile.of(file.path(), file.partitionValues(), file.size()))
+                .toList();
+    }
+
+    public long bufferedBytes() {
+        return writer.bufferedBytes();
+    }
+
+    /** Discards the rows since the last flush, and their files. */
+    @Override
+    public void close() throws IOException {
+        writer.close();
+    }
+}

@@ -1,0 +1,85 @@
+package io.deltaj.flink.data.write;
+
+import io.deltaj.flink.data.file.FileLayout;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.parquet.vector.ColumnVector;
+import io.deltaj.parquet.vector.LongVector;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Writes rows into data files. Each partition's rows keep their order. After any exception it can
+ * only be closed, so that no flush reports a part of the rows as all of them. Not thread-safe.
+ */
+@Internal
+public final class TableWriter implements Closeable {
+    /** In place of a row id or commit version: the row gets a fresh one from its commit. */
+    public static final long FRESH = -1;
+
+    private final PartitionedWriter writer;
+    private final boolean rowIds;
+
+    private TableWriter(Storage storage, WritePlan plan, WriterResources resources) {
+        FileLayout layout = FileLayout.ofData(plan.files(), plan.rowIds());
+        this.writer = new PartitionedWriter(storage, plan, layout, resources);
+        this.rowIds = layout.hasRowIds();
+    }
+
+    public static TableWriter open(Storage storage, WritePlan plan, WriterResources resources) {
+        return new TableWriter(storage, plan, resources);
+    }
+
+    /**
+     * Copies a row, whatever its kind.
+     *
+     * @return a ticket, never negative, that the next {@link #flushWithPositions} can look up
+     */
+    public long write(RowData row) throws IOException {
+        return write(row, FRESH, FRESH);
+    }
+
+    /** The same for a tracked row. Without {@link WritePlan#preservingRowIds} both are ignored. */
+    public long write(RowData row, long rowId, long rowCommitVersion) throws IOException {
+        ColumnBatch batch = writer.beginRow(row);
+        if (rowIds) {
+            append(batch.column(batch.columnCount() - 2), rowId);
+            append(batch.column(batch.columnCount() - 1), rowCommitVersion);
+        }
+        return writer.endRow();
+    }
+
+    private static void append(ColumnVector vector, long value) {
+        if (value == FRESH) {
+            vector.appendNull();
+        } else {
+            ((LongVector) vector).append(value);
+        }
+    }
+
+    /** Makes all rows since the last flush durable. From here on the files are the caller's. */
+    public List<AddFile> flush() throws IOException {
+        return flushWithPositions().files();
+    }
+
+    public WrittenFiles flushWithPositions() throws IOException {
+        return writer.flush();
+    }
+
+    /** Returns the heap bytes held at the last count. Any thread may ask. */
+    public long bufferedBytes() {
+        return writer.bufferedBytes();
+    }
+
+    /** Discards the rows since the last flush, and their files. */
+    @Override
+    public void close() throws IOException {
+        writer.close();
+    }
+}

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** Every operator and function that can be evaluated, with its spellings in Spark SQL. */
 @Internal
@@ -23,8 +24,6 @@ public enum Operator {
     IS_NAN(1, 1, "isnan"),
     /** The value, then the candidates. */
     IN(2, Operator.MANY, "IN"),
-    /** The text, the pattern, and the escape character if it is not the backslash. */
-    LIKE(2, 3, "LIKE"),
     /** Pairs of condition and result, then the result otherwise. */
     CASE(3, Operator.MANY, "CASE"),
     COALESCE(1, Operator.MANY, "coalesce", "nvl", "ifnull"),
@@ -64,6 +63,8 @@ public enum Operator {
     STARTS_WITH(2, 2, "startswith"),
     ENDS_WITH(2, 2, "endswith"),
     CONTAINS(2, 2, "contains"),
+    /** The text, the pattern, and the escape character if it is not the backslash. */
+    LIKE(2, 3, "LIKE"),
     RLIKE(2, 2, "regexp_like", "rlike", "regexp"),
 
     YEAR(1, 1, "year"),
@@ -118,6 +119,17 @@ public enum Operator {
     /** Tells whether equal arguments give equal results, whenever it is evaluated. */
     public boolean isDeterministic() {
         return this != CURRENT_DATE && this != CURRENT_TIMESTAMP;
+    }
+
+    /** Returns what binds this operator. The constants are declared family by family. */
+    Function<Arguments, Evaluator> family() {
+        if (compareTo(ADD) < 0) {
+            return Logic::bind;
+        }
+        if (compareTo(LENGTH) < 0) {
+            return Arithmetic::bind;
+        }
+        return compareTo(YEAR) < 0 ? TextFunctions::bind : TimeFunctions::bind;
     }
 
     void checkArity(int count) {

@@ -5,10 +5,12 @@ import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.PrimitiveType;
 
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -16,6 +18,8 @@ import java.util.stream.Collectors;
 @Internal
 public final class SqlText {
     private static final Pattern PLAIN_NAME = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*");
+    private static final Pattern LISTED_NAME =
+            Pattern.compile("\\s*+(?:`((?:[^`]++|``)*+)`|([^`.,\\s]++))\\s*+([.,]|\\z)");
 
     /** The words that are read as syntax where a column's name could stand. */
     public static final Set<String> KEYWORDS =
@@ -46,6 +50,29 @@ public final class SqlText {
                         && !KEYWORDS.contains(name.toUpperCase(Locale.ROOT))
                 ? name
                 : "`" + name.replace("`", "``") + "`";
+    }
+
+    /** Reads a list of column paths such as {@code a, b.c, `d e`}. */
+    public static List<List<String>> parseNames(String text) {
+        List<List<String>> paths = new ArrayList<>();
+        List<String> path = new ArrayList<>();
+        Matcher name = LISTED_NAME.matcher(text);
+        String separator = "";
+        for (int start = 0;
+                !separator.isEmpty() || !text.substring(start).isBlank();
+                start = name.end()) {
+            if (!name.region(start, text.length()).lookingAt()) {
+                throw new IllegalArgumentException(
+                        "'%s' is not a list of columns such as: a, b.c, `d e`".formatted(text));
+            }
+            path.add(name.group(1) == null ? name.group(2) : name.group(1).replace("``", "`"));
+            separator = name.group(3);
+            if (!separator.equals(".")) {
+                paths.add(List.copyOf(path));
+                path.clear();
+            }
+        }
+        return paths;
     }
 
     private static String call(Call call) {

@@ -51,6 +51,20 @@ public final class PartitionValues {
         return text.equals(NULL_FOLDER) ? null : Values.cast(text, atomic(type));
     }
 
+    /** Looks up a column's text by physical name: exactly, or else in any letter case. */
+    public static @Nullable String find(Map<String, String> values, String column) {
+        String exact = values.get(column);
+        if (exact != null || values.containsKey(column)) {
+            return exact;
+        }
+        for (Map.Entry<String, String> entry : values.entrySet()) {
+            if (entry.getKey().equalsIgnoreCase(column)) {
+                return entry.getValue();
+            }
+        }
+        return null;
+    }
+
     /**
      * Spells a value. An empty one gives null, which is how every reader would see it.
      *

@@ -1,0 +1,140 @@
+package io.deltaj.log.stats;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.expr.Evaluator;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.StructField;
+
+import org.jspecify.annotations.Nullable;
+
+import java.time.ZoneOffset;
+import java.util.Map;
+
+/** Decides from the log alone which files a condition may match. It is thread-safe. */
+@Internal
+public final class FileFilter {
+    private final Metadata metadata;
+    private final ColumnMapping mapping;
+    private final Evaluator condition;
+    private final SkippingPlan plan;
+    private final boolean partitionsDecide;
+    private final StatsReader reader;
+    private final LooseBounds bounds;
+
+    private FileFilter(Metadata metadata, Expression filter) {
+        this.metadata = metadata;
+        mapping = ColumnMapping.of(metadata.configuration());
+        condition = Evaluator.bindCondition(filter, metadata.schema(), ZoneOffset.UTC);
+        plan = new SkippingPlan(metadata, filter);
+        partitionsDecide = plan.readsOnlyPartitions(filter);
+        reader = new StatsReader(plan.columns());
+        bounds =
+                new LooseBounds(
+                        TableProperty.STATS_STRING_PREFIX_LENGTH.get(metadata.configuration()));
+    }
+
+    /**
+     * Prepares a filter for the files of a table.
+     *
+     * @throws IllegalArgumentException if it is no condition on the table's columns
+     */
+    public static FileFilter of(Metadata metadata, Expression filter) {
+        return new FileFilter(metadata, filter);
+    }
+
+    /** Tells whether only partition columns are read, so that {@link #mayMatch} is exact. */
+    public boolean partitionsDecide() {
+        return partitionsDecide;
+    }
+
+    /** Is false only if no row of the file matches. */
+    public boolean mayMatch(FileAction file) {
+        if (file instanceof RemoveFile && file.partitionValues().isEmpty()) {
+            // A remove need not repeat the partition values.
+            return true;
+        }
+        return partitionsDecide
+                ? matchesAll(file)
+                : plan.mayMatch(new File(file.partitionValues(), stats(file)));
+    }
+
+    /** Is true only if partition values show that every row of the file matches. */
+    public boolean matchesAll(FileAction file) {
+        return partitionsDecide && condition.test(new File(file.partitionValues(), null));
+    }
+
+    private static @Nullable String stats(FileAction file) {
+        if (file instanceof AddFile add) {
+            return add.stats();
+        }
+        return file instanceof RemoveFile remove ? remove.stats() : null;
+    }
+
+    /** Parses no more of a file's entry than the plan asks for. */
+    private final class File implements SkippingPlan.Group, Evaluator.Row {
+        private final Map<String, String> partitionValues;
+        private final @Nullable String json;
+        private final @Nullable ColumnStats[] columns = new ColumnStats[plan.columns().size()];
+        private StatsReader.@Nullable Parsed parsed;
+
+        File(Map<String, String> partitionValues, @Nullable String json) {
+            this.partitionValues = partitionValues;
+            this.json = json;
+        }
+
+        @Override
+        public long rowCount() {
+            return parsed().rowCount();
+        }
+
+        @Override
+        public ColumnStats column(int index) {
+            ColumnStats stats = columns[index];
+            if (stats == null) {
+                stats = bounds.loosen(parsed().column(index), plan.columns().get(index).field());
+                columns[index] = stats;
+            }
+            return stats;
+        }
+
+        @Override
+        public boolean partitionMayGive(Evaluator part, boolean result) {
+            try {
+                return part.evaluate(this) instanceof Boolean value && value == result;
+            } catch (IllegalArgumentException e) {
+                // Another part of the condition may keep every row from reaching this one.
+                return true;
+            }
+        }
+
+        @Override
+        public @Nullable Object get(int index) {
+            StructField field = metadata.schema().get(index);
+            try {
+                return PartitionValues.parse(
+                        PartitionValues.find(partitionValues, mapping.physicalName(field)),
+                        field.type());
+            } catch (IllegalArgumentException e) {
+                throw new DeltaException(
+                        "The log of table %s has a bad value of the partition column `%s`. %s"
+                                .formatted(metadata.id(), field.name(), e.getMessage()),
+                        e);
+            }
+        }
+
+        private StatsReader.Parsed parsed() {
+            if (parsed == null) {
+                parsed = reader.read(json);
+            }
+            return parsed;
+        }
+    }
+}

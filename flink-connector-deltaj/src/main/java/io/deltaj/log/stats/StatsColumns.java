@@ -1,0 +1,93 @@
+package io.deltaj.log.stats;
+
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.expr.SqlText;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+import io.deltaj.parquet.LeafStats;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The columns of a table that get statistics, and the statistics of a file that was written. */
+@Internal
+public final class StatsColumns {
+    private final List<StatsColumn> columns = new ArrayList<>();
+    private final ColumnMapping mapping;
+    private final int prefixLength;
+    private final List<List<String>> named = new ArrayList<>();
+    private int leadingLeft;
+
+    private StatsColumns(Metadata metadata, Collection<List<String>> required) {
+        Map<String, String> properties = metadata.configuration();
+        mapping = ColumnMapping.of(properties);
+        prefixLength = TableProperty.STATS_STRING_PREFIX_LENGTH.get(properties);
+        Optional<String> listed = TableProperty.STATS_COLUMNS.get(properties);
+        leadingLeft = listed.isPresent() ? 0 : TableProperty.NUM_INDEXED_COLUMNS.get(properties);
+        for (List<String> path : listed.map(SqlText::parseNames).orElse(List.of())) {
+            if (metadata.schema().find(path).isPresent()) {
+                named.add(StatsColumn.resolve(path, metadata.schema(), mapping).path());
+            }
+        }
+        named.addAll(required);
+        for (StructField field : metadata.schema().fields()) {
+            if (metadata.partitionColumns().stream().noneMatch(field.name()::equalsIgnoreCase)) {
+                collect(List.of(), field, false);
+            }
+        }
+    }
+
+    /** Follows {@code delta.dataSkippingStatsColumns}, or else the number of indexed columns. */
+    public static StatsColumns of(Metadata metadata) {
+        return of(metadata, List.of());
+    }
+
+    /** Also takes the given physical paths, as clustering demands for its columns. */
+    public static StatsColumns of(Metadata metadata, Collection<List<String>> required) {
+        return new StatsColumns(metadata, required);
+    }
+
+    /** Returns the fields that are not structs, in the schema's order. */
+    public List<StatsColumn> columns() {
+        return List.copyOf(columns);
+    }
+
+    /** Returns the {@code stats} of a new file, given its Parquet statistics by physical path. */
+    public String toJson(long rowCount, Map<List<String>, LeafStats> leaves) {
+        Map<List<String>, ColumnStats> stats = new LinkedHashMap<>();
+        for (StatsColumn column : columns) {
+            LeafStats leaf = leaves.get(column.path());
+            if (leaf != null) {
+                // Engines disagree on where NaN sorts, so no bound around it is true for all.
+                stats.put(
+                        column.path(),
+                        column.hasBounds() && !leaf.mayHaveNaN()
+                                ? ColumnStats.of(leaf, column.field().type())
+                                : new ColumnStats(null, null, leaf.nullCount()));
+            }
+        }
+        return new FileStats(rowCount, true, stats).toJson(prefixLength);
+    }
+
+    private void collect(List<String> parent, StructField field, boolean parentNamed) {
+        List<String> path = Fields.child(parent, mapping.physicalName(field));
+        boolean isNamed = parentNamed || named.contains(path);
+        if (field.type() instanceof StructType struct) {
+            struct.fields().forEach(child -> collect(path, child, isNamed));
+            return;
+        }
+        if ((isNamed || leadingLeft != 0) && field.type() != PrimitiveType.VOID) {
+            columns.add(new StatsColumn(List.copyOf(path), field));
+        }
+        leadingLeft -= leadingLeft > 0 ? 1 : 0;
+    }
+}

@@ -1,0 +1,74 @@
+package io.deltaj.flink.source;
+
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.Offset;
+
+import org.apache.flink.annotation.PublicEvolving;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Serializable;
+
+/** A reading position in one table. Everything before it is read, and nothing from it on. */
+@PublicEvolving
+public final class DeltaOffset implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    private final Offset offset;
+
+    DeltaOffset(Offset offset) {
+        this.offset = offset;
+    }
+
+    /** Returns the offset at which the snapshot of a version is next, and then later commits. */
+    public static DeltaOffset atSnapshot(String tableId, long version) {
+        return fromJson(new Offset(tableId, Cursor.snapshot(version)).toJson());
+    }
+
+    /** Returns the offset at which the commit of a version is next. */
+    public static DeltaOffset atCommit(String tableId, long version) {
+        return fromJson(new Offset(tableId, Cursor.commit(version)).toJson());
+    }
+
+    /**
+     * Parses the text of {@link #toJson}.
+     *
+     * @throws IllegalArgumentException with what is wrong with it
+     */
+    public static DeltaOffset fromJson(String json) {
+        return new DeltaOffset(Offset.fromJson(json));
+    }
+
+    public String toJson() {
+        return offset.toJson();
+    }
+
+    /** Returns the id in the table's metadata, which a recreated table does not share. */
+    public String getTableId() {
+        return offset.tableId();
+    }
+
+    /** Returns the version that is being read, or is next. */
+    public long getVersion() {
+        return offset.cursor().version();
+    }
+
+    /** Whether the version is read as a whole snapshot, and not as one commit. */
+    public boolean isInSnapshot() {
+        return offset.cursor().inSnapshot();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof DeltaOffset that && offset.equals(that.offset);
+    }
+
+    @Override
+    public int hashCode() {
+        return offset.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return toJson();
+    }
+}

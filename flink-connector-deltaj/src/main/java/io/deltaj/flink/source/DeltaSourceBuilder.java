@@ -1,0 +1,241 @@
+package io.deltaj.flink.source;
+
+import io.deltaj.flink.data.read.ReadColumn;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.source.query.Projection;
+import io.deltaj.flink.source.query.Request;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Configures a {@link DeltaSource}. Left alone, it reads all columns of the latest snapshot and
+ * then follows the log. Most typed methods set an option of {@link DeltaOptions}.
+ */
+@PublicEvolving
+public final class DeltaSourceBuilder {
+    private final Map<String, String> options = new LinkedHashMap<>();
+    private Projection projection = new Projection.All();
+    private List<String> metadataColumns = List.of();
+    private @Nullable Expression filter;
+    private @Nullable Expression skipping;
+    private long limit = Long.MAX_VALUE;
+    private boolean bounded;
+    private ZoneId zone = ZoneOffset.UTC;
+    private List<String> dynamicFilterColumns = List.of();
+
+    DeltaSourceBuilder(String path) {
+        option(DeltaOptions.PATH, path);
+    }
+
+    /** Sets an option or a storage setting. */
+    public DeltaSourceBuilder option(String key, String value) {
+        options.put(
+                key, Objects.requireNonNull(value, () -> "The value of '" + key + "' is null."));
+        return this;
+    }
+
+    public <T> DeltaSourceBuilder option(ConfigOption<T> option, T value) {
+        Objects.requireNonNull(value, () -> "The value of '" + option.key() + "' is null.");
+        return option(option.key(), TableOptions.format(value));
+    }
+
+    public DeltaSourceBuilder options(Map<String, String> values) {
+        values.forEach(this::option);
+        return this;
+    }
+
+    /** Ends with what the table holds when the source is built. A batch job needs this. */
+    public DeltaSourceBuilder bounded() {
+        return bounded(true);
+    }
+
+    public DeltaSourceBuilder bounded(boolean enabled) {
+        bounded = enabled;
+        return this;
+    }
+
+    /** Reads these columns, in this order, with the table's types. */
+    public DeltaSourceBuilder columns(String... names) {
+        return columns(List.of(names));
+    }
+
+    public DeltaSourceBuilder columns(List<String> names) {
+        projection = new Projection.Named(List.copyOf(names));
+        return this;
+    }
+
+    /** Reads these columns, matched by name. A nested row may list only some of its fields. */
+    public DeltaSourceBuilder rowType(RowType type) {
+        return readColumns(
+                type.getFields().stream()
+                        .map(f -> ReadColumn.of(f.getName(), List.of(f.getName()), f.getType()))
+                        .toList());
+    }
+
+    /**
+     * Appends any of {@code _commit_version}, {@code _commit_timestamp}, {@code _change_type},
+     * {@code _file_path} and {@code _row_index} to the columns.
+     */
+    public DeltaSourceBuilder metadataColumns(String... names) {
+        return metadataColumns(List.of(names));
+    }
+
+    public DeltaSourceBuilder metadataColumns(List<String> names) {
+        metadataColumns = List.copyOf(names);
+        return this;
+    }
+
+    /** Emits only rows that meet this condition and any earlier ones, and skips files by it. */
+    public DeltaSourceBuilder filter(Expression condition) {
+        filter = filter == null ? condition : Expressions.and(filter, condition);
+        return this;
+    }
+
+    /** Takes a condition in Spark SQL, the dialect of Delta's constraints. */
+    public DeltaSourceBuilder filter(String condition) {
+        return filter(Expressions.parse(condition));
+    }
+
+    /** Ends the read once a reader has emitted this many rows. Others may have emitted rows too. */
+    public DeltaSourceBuilder limit(long rows) {
+        limit = rows;
+        return this;
+    }
+
+    /** Sets the zone of timestamps in options that have no offset. By default UTC. */
+    public DeltaSourceBuilder timeZone(ZoneId timeZone) {
+        zone = Objects.requireNonNull(timeZone, "The time zone is null.");
+        return this;
+    }
+
+    public DeltaSourceBuilder version(long version) {
+        return option(DeltaOptions.SCAN_VERSION, version);
+    }
+
+    public DeltaSourceBuilder timestamp(Instant time) {
+        return option(DeltaOptions.SCAN_TIMESTAMP, time.toString());
+    }
+
+    public DeltaSourceBuilder readOptimized() {
+        return option(DeltaOptions.SCAN_READ_OPTIMIZED, true);
+    }
+
+    public DeltaSourceBuilder startVersion(long version) {
+        return option(DeltaOptions.SCAN_START_VERSION, Long.toString(version));
+    }
+
+    public DeltaSourceBuilder startAtEarliest() {
+        return option(DeltaOptions.SCAN_START_VERSION, "earliest");
+    }
+
+    /** Reads only commits that are made after the source is built. */
+    public DeltaSourceBuilder startAtLatest() {
+        return option(DeltaOptions.SCAN_START_VERSION, "latest");
+    }
+
+    public DeltaSourceBuilder startTimestamp(Instant time) {
+        return option(DeltaOptions.SCAN_START_TIMESTAMP, time.toString());
+    }
+
+    public DeltaSourceBuilder startOffset(DeltaOffset offset) {
+        return option(DeltaOptions.SCAN_START_OFFSET, offset.toJson());
+    }
+
+    /** Ends after this version. */
+    public DeltaSourceBuilder endVersion(long version) {
+        return option(DeltaOptions.SCAN_END_VERSION, version);
+    }
+
+    /** Ends before this time. */
+    public DeltaSourceBuilder endTimestamp(Instant time) {
+        return option(DeltaOptions.SCAN_END_TIMESTAMP, time.toString());
+    }
+
+    public DeltaSourceBuilder changes(ChangeMode mode) {
+        return option(DeltaOptions.SCAN_CHANGES, mode);
+    }
+
+    public DeltaSourceBuilder onChangeCommit(OnChangeCommit action) {
+        return option(DeltaOptions.SCAN_ON_CHANGE_COMMIT, action);
+    }
+
+    public DeltaSourceBuilder parallelSnapshot(boolean enabled) {
+        return option(DeltaOptions.SCAN_PARALLEL_SNAPSHOT, enabled);
+    }
+
+    public DeltaSourceBuilder failOnDataLoss(boolean enabled) {
+        return option(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS, enabled);
+    }
+
+    public DeltaSourceBuilder pollInterval(Duration interval) {
+        return option(DeltaOptions.SCAN_POLL_INTERVAL, interval);
+    }
+
+    public DeltaSourceBuilder splitSize(MemorySize size) {
+        return option(DeltaOptions.SCAN_SPLIT_SIZE, size);
+    }
+
+    public DeltaSourceBuilder consumerId(String id) {
+        return option(DeltaOptions.SCAN_CONSUMER_ID, id);
+    }
+
+    /** Produces exactly these fields: columns, fields inside structs and metadata, in any order. */
+    @Internal
+    public DeltaSourceBuilder readColumns(List<ReadColumn> columns) {
+        projection = new Projection.Declared(List.copyOf(columns));
+        return this;
+    }
+
+    /** Skips files and row groups without a match, for a caller that filters the rows itself. */
+    @Internal
+    public DeltaSourceBuilder skipping(@Nullable Expression condition) {
+        skipping = condition;
+        return this;
+    }
+
+    /** Names the partition columns of the planner's dynamic filter, in the order of its rows. */
+    @Internal
+    public DeltaSourceBuilder dynamicFilterColumns(List<String> names) {
+        dynamicFilterColumns = List.copyOf(names);
+        return this;
+    }
+
+    /**
+     * Checks the options against each other and the table, and fixes where the read starts.
+     *
+     * @throws IllegalArgumentException for options that are wrong, contradictory or out of range
+     * @throws io.deltaj.common.DeltaException if the table is missing or cannot be read as asked
+     */
+    public DeltaSource build() {
+        return new DeltaSource(
+                new Request(
+                        TableOptions.of(options),
+                        projection,
+                        metadataColumns,
+                        filter,
+                        skipping,
+                        limit,
+                        bounded,
+                        zone,
+                        dynamicFilterColumns));
+    }
+}

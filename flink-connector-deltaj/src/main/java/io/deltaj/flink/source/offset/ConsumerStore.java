@@ -1,0 +1,119 @@
+package io.deltaj.flink.source.offset;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** The consumers of one table: a file for each, which holds its offset as JSON. */
+@Internal
+public final class ConsumerStore {
+    /** The folder of the files, from the table's root. */
+    public static final String DIRECTORY = "_deltaj/consumers";
+
+    private static final String SUFFIX = ".json";
+    private static final Pattern ID = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
+
+    private final Storage storage;
+    private final Location root;
+
+    public ConsumerStore(Storage storage, Location root) {
+        this.storage = storage;
+        this.root = root;
+    }
+
+    /** Returns all consumers by id. One that cannot be read is an error, never left out. */
+    public List<Consumer> list() {
+        List<Consumer> consumers = new ArrayList<>();
+        try (CloseableIterator<FileStatus> files = storage.list(root.child(DIRECTORY), "")) {
+            while (files.hasNext()) {
+                FileStatus file = files.next();
+                String name = file.name();
+                if (name.endsWith(SUFFIX) && !file.isDirectory()) {
+                    String id = name.substring(0, name.length() - SUFFIX.length());
+                    if (ID.matcher(id).matches()) {
+                        load(id, file).ifPresent(consumers::add);
+                    }
+                }
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw failed("list its consumers", e);
+        }
+        consumers.sort(Comparator.comparing(Consumer::id));
+        return consumers;
+    }
+
+    public Optional<Consumer> read(String id) {
+        try {
+            Optional<FileStatus> file = storage.status(fileOf(id));
+            return file.isEmpty() ? Optional.empty() : load(id, file.get());
+        } catch (IOException e) {
+            throw failed("read the offset of consumer '" + id + "'", e);
+        }
+    }
+
+    public void write(String id, Offset offset) {
+        try {
+            storage.put(fileOf(id), (offset.toJson() + '\n').getBytes(UTF_8));
+        } catch (IOException e) {
+            throw failed("store the offset of consumer '" + id + "'", e);
+        }
+    }
+
+    /** Forgets a consumer, even one that cannot be read, and says whether it existed. */
+    public boolean drop(String id) {
+        try {
+            boolean existed = storage.status(fileOf(id)).isPresent();
+            storage.delete(List.of(fileOf(id)));
+            return existed;
+        } catch (IOException e) {
+            throw failed("drop consumer '" + id + "'", e);
+        }
+    }
+
+    private Optional<Consumer> load(String id, FileStatus file) throws IOException {
+        try (InputStream in = storage.read(file.location())) {
+            String text = new String(in.readNBytes(Offset.MAX_LENGTH + 1), UTF_8);
+            return Optional.of(new Consumer(id, Offset.fromJson(text), file.modificationTime()));
+        } catch (NoSuchFileException dropped) {
+            return Optional.empty();
+        } catch (IllegalArgumentException e) {
+            throw new DeltaException(
+                    "Table %s: the file %s of consumer '%s' is damaged. %s Remove it with sys.drop_consumer."
+                            .formatted(root, file.location(), id, e.getMessage()),
+                    e);
+        }
+    }
+
+    private Location fileOf(String id) {
+        if (!ID.matcher(id).matches()) {
+            throw new IllegalArgumentException(
+                    ("Table %s: '%s' cannot name a consumer. Use up to 128 letters, digits, dots,"
+                                    + " dashes and underscores, starting with a letter or digit.")
+                            .formatted(root, id));
+        }
+        return root.child(DIRECTORY).child(id + SUFFIX);
+    }
+
+    private DeltaException failed(String action, Exception cause) {
+        return new DeltaException(
+                "Table %s: cannot %s (%s). Check access to %s."
+                        .formatted(root, action, cause, root.child(DIRECTORY)),
+                cause);
+    }
+}

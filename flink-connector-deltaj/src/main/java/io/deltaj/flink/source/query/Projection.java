@@ -1,0 +1,20 @@
+package io.deltaj.flink.source.query;
+
+import io.deltaj.flink.data.read.ReadColumn;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.List;
+
+/** The fields that a user asked for, before they are matched with a table's schema. */
+@Internal
+public sealed interface Projection {
+    /** Every column. */
+    record All() implements Projection {}
+
+    /** Some columns, with the table's types. */
+    record Named(List<String> names) implements Projection {}
+
+    /** Fields with their own types. */
+    record Declared(List<ReadColumn> columns) implements Projection {}
+}

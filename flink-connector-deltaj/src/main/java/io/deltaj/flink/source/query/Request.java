@@ -1,0 +1,29 @@
+package io.deltaj.flink.source.query;
+
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.expr.Expression;
+
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+import java.time.ZoneId;
+import java.util.List;
+
+/**
+ * What the builder was told.
+ *
+ * @param filter decides on each row
+ * @param skipping decides only on files and row groups
+ * @param bounded whether the read ends with what the table holds now
+ */
+@Internal
+public record Request(
+        TableOptions options,
+        Projection projection,
+        List<String> metadataColumns,
+        @Nullable Expression filter,
+        @Nullable Expression skipping,
+        long limit,
+        boolean bounded,
+        ZoneId zone,
+        List<String> dynamicFilterColumns) {}

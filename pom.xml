@@ -35,6 +35,7 @@
     <log4j.version>2.25.3</log4j.version>
     <!-- The folder that holds corpus/ and data/. Tests that need it are skipped while it is empty. -->
     <deltaj.shared/>
+    <deltaj.skipUnitTests>false</deltaj.skipUnitTests>
     <!-- What Flink's own start scripts open on Java 17. -->
     <flink.jvm.args>--add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.net=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.time=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED</flink.jvm.args>
   </properties>
@@ -110,6 +111,34 @@
   </build>
 
   <profiles>
+    <!-- Runs docs/quickstart.sql, or the script that -Dsql names, on an embedded Flink. -->
+    <profile>
+      <id>quickstart</id>
+      <modules>
+        <module>e2e-tests/quickstart</module>
+      </modules>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <deltaj.skipUnitTests>true</deltaj.skipUnitTests>
+      </properties>
+      <build>
+        <defaultGoal>test</defaultGoal>
+      </build>
+    </profile>
+
+    <!-- The suite that needs other processes. See e2e-tests/run. -->
+    <profile>
+      <id>e2e</id>
+      <modules>
+        <module>e2e-tests/quickstart</module>
+        <module>e2e-tests/spark</module>
+        <module>e2e-tests</module>
+      </modules>
+      <properties>
+        <deltaj.skipUnitTests>true</deltaj.skipUnitTests>
+      </properties>
+    </profile>
+
     <!-- Formatting, style and static analysis. -DskipChecks leaves them out. -->
     <profile>
       <id>checks</id>

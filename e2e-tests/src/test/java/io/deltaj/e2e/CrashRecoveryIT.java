@@ -1,0 +1,149 @@
+package io.deltaj.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.e2e.harness.DeltaRs;
+import io.deltaj.e2e.harness.FlinkProcesses;
+import io.deltaj.e2e.harness.RawLog;
+import io.deltaj.e2e.harness.Tables;
+import io.deltaj.e2e.jobs.SlowCopyJob;
+import io.deltaj.e2e.jobs.SqlJob;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.testing.Await;
+import io.deltaj.testing.Shared;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+class CrashRecoveryIT {
+    private static final long FLIGHTS = 3_000_000;
+    private static final Map<String, String> RESTARTING =
+            Map.of(
+                    "execution.checkpointing.interval", "2s",
+                    "execution.checkpointing.min-pause", "1s",
+                    "restart-strategy.type", "fixed-delay",
+                    "restart-strategy.fixed-delay.attempts", "10",
+                    "restart-strategy.fixed-delay.delay", "1s");
+
+    @TempDir Path folder;
+
+    @Test
+    void flightsReachBothTablesOnceThoughTheTaskManagerIsKilledTwice() throws Exception {
+        Path input = flightsAsTable();
+        Path byOrigin = folder.resolve("by_origin");
+        Path follower = folder.resolve("follower");
+        String columns =
+                "(`date` TIMESTAMP(6), delay BIGINT, distance BIGINT, origin STRING, destination"
+                        + " STRING)";
+
+        try (FlinkProcesses flink = new FlinkProcesses(folder)) {
+            String load =
+                    flink.submit(
+                                    SlowCopyJob.class,
+                                    RESTARTING,
+                                    input.toString(),
+                                    byOrigin.toString(),
+                                    "origin",
+                                    "25")
+                            .get(0);
+            Await.until(
+                    "the table exists", () -> DeltaLog.forTable(byOrigin.toString()).tableExists());
+            String follow =
+                    flink.submit(
+                                    SqlJob.class,
+                                    RESTARTING,
+                                    "CREATE TABLE by_origin %s WITH ('connector' = 'deltaj', 'path' = '%s')"
+                                            .formatted(columns, byOrigin),
+                                    "CREATE TABLE follower %s WITH ('connector' = 'deltaj', 'path' = '%s')"
+                                            .formatted(columns, follower),
+                                    "INSERT INTO follower SELECT * FROM by_origin")
+                            .get(0);
+
+            for (int kill = 1; kill <= 2; kill++) {
+                for (Path table : List.of(byOrigin, follower)) {
+                    awaitRows(flink, List.of(load, follow), table, Tables.writtenRows(table) + 1);
+                }
+                assertThat(Tables.writtenRows(byOrigin))
+                        .as("rows before kill " + kill)
+                        .isLessThan(FLIGHTS);
+                int loadRestores = flink.checkpoints(load, "restored");
+                int followRestores = flink.checkpoints(follow, "restored");
+                flink.killTaskManager();
+                Await.until(
+                        "both jobs are restored",
+                        () ->
+                                flink.checkpoints(load, "restored") > loadRestores
+                                        && flink.checkpoints(follow, "restored") > followRestores);
+            }
+
+            awaitRows(flink, List.of(load, follow), follower, FLIGHTS);
+            Await.until("the load has ended", () -> flink.state(load).equals("FINISHED"));
+            int checkpoints = flink.checkpoints(follow, "completed");
+            Await.until(
+                    "repeated rows would have shown",
+                    () -> flink.checkpoints(follow, "completed") >= checkpoints + 3);
+        }
+
+        assertThat(DeltaLog.forTable(byOrigin.toString()).update().getMetadata().partitionColumns())
+                .containsExactly("origin");
+        for (Path table : List.of(byOrigin, follower)) {
+            assertThat(
+                            DeltaRs.rows(
+                                    table,
+                                    """
+                                    SELECT count(*), count(date), count(destination), sum(delay), sum(distance),
+                                      count(DISTINCT origin), count(*) FILTER (WHERE origin = 'SFO'), min(date), max(date)
+                                    FROM t
+                                    """))
+                    .containsExactly(
+                            "[3000000,3000000,3000000,20003603,2194861208,229,60869,%d,%d]"
+                                    .formatted(
+                                            micros("2001-01-01T00:01:00Z"),
+                                            micros("2001-07-01T00:00:00Z")));
+        }
+    }
+
+    /** Waits for as long as the table keeps growing and no job fails. */
+    private static void awaitRows(FlinkProcesses flink, List<String> jobs, Path table, long rows) {
+        for (long seen = Tables.writtenRows(table); seen < rows; seen = Tables.writtenRows(table)) {
+            long before = seen;
+            Await.until(
+                    table + " grows beyond " + before,
+                    () -> {
+                        for (String job : jobs) {
+                            flink.state(job);
+                        }
+                        return Tables.writtenRows(table) > before;
+                    });
+        }
+    }
+
+    private Path flightsAsTable() throws Exception {
+        Path table = Files.createDirectory(folder.resolve("input"));
+        Path file =
+                Files.copy(
+                        Shared.path("data/flights-3m.parquet"), table.resolve("flights.parquet"));
+        RawLog.commit(
+                table,
+                0,
+                RawLog.create(
+                                List.of(),
+                                "date timestamp_ntz",
+                                "delay long",
+                                "distance long",
+                                "origin string",
+                                "destination string")
+                        + RawLog.add("flights.parquet", "", Files.size(file), 0));
+        return table;
+    }
+
+    private static long micros(String time) {
+        return Instant.parse(time).toEpochMilli() * 1000;
+    }
+}

@@ -1,0 +1,205 @@
+package io.deltaj.e2e.harness;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+import io.deltaj.testing.Await;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * A JobManager and a TaskManager as processes on loopback. Their class path is a stock Flink {@code
+ * lib/} and the bundle, and so holds no Hadoop.
+ */
+public final class FlinkProcesses implements AutoCloseable {
+    private static final HttpClient HTTP = HttpClient.newHttpClient();
+    private static final Path JOBS = Path.of("target/e2e-jobs.jar").toAbsolutePath();
+    private static final String SETTINGS =
+            """
+            jobmanager.rpc.address: 127.0.0.1
+            jobmanager.bind-host: 127.0.0.1
+            taskmanager.host: 127.0.0.1
+            taskmanager.bind-host: 127.0.0.1
+            rest.address: 127.0.0.1
+            rest.bind-address: 127.0.0.1
+            execution.target: remote
+            parallelism.default: 2
+            heartbeat.interval: 1s
+            pekko.ask.timeout: 60s
+            restart-strategy.type: none
+            taskmanager.numberOfTaskSlots: 4
+            taskmanager.cpu.cores: 2
+            taskmanager.memory.framework.heap.size: 128m
+            taskmanager.memory.task.heap.size: 896m
+            taskmanager.memory.framework.off-heap.size: 128m
+            taskmanager.memory.task.off-heap.size: 0m
+            taskmanager.memory.managed.size: 512m
+            taskmanager.memory.network.min: 128m
+            taskmanager.memory.network.max: 128m
+            taskmanager.memory.jvm-metaspace.size: 256m
+            taskmanager.memory.jvm-overhead.min: 192m
+            taskmanager.memory.jvm-overhead.max: 192m
+            """;
+    private static final String LOGGING =
+            """
+            rootLogger.level = INFO
+            rootLogger.appenderRef.out.ref = Out
+            appender.out.type = Console
+            appender.out.name = Out
+            appender.out.target = SYSTEM_ERR
+            appender.out.layout.type = PatternLayout
+            appender.out.layout.pattern = %d{HH:mm:ss.SSS} %-5p %c{1} - %m%n
+            """;
+
+    private final Path home;
+    private final Map<String, String> settings = new TreeMap<>();
+    private final Process jobManager;
+    private Process taskManager;
+
+    /** Starts a JobManager with a heap of 512 MB and a TaskManager with one of 1 GB. */
+    public FlinkProcesses(Path folder) throws Exception {
+        home = Files.createDirectories(folder.resolve("flink"));
+        Path lib = Files.createDirectory(home.resolve("lib"));
+        try (Stream<Path> jars =
+                Files.list(Programs.tool("lib/python3.12/site-packages/pyflink/lib"))) {
+            for (Path jar : Stream.concat(jars, Stream.of(Programs.bundle())).toList()) {
+                Files.createSymbolicLink(lib.resolve(jar.getFileName()), jar.toRealPath());
+            }
+        }
+        Files.writeString(home.resolve("log4j2.properties"), LOGGING);
+        SETTINGS.lines()
+                .map(line -> line.split(": "))
+                .forEach(pair -> settings.put(pair[0], pair[1]));
+        settings.put("rest.port", freePort());
+        settings.put("jobmanager.rpc.port", freePort());
+        settings.put("io.tmp.dirs", Files.createDirectory(home.resolve("tmp")).toString());
+        settings.put("execution.checkpointing.dir", home.resolve("checkpoints").toUri().toString());
+        jobManager =
+                daemon(
+                        "jobmanager",
+                        List.of("-Xmx512m"),
+                        "entrypoint.StandaloneSessionClusterEntrypoint");
+        startTaskManager();
+        Await.until("the cluster is up", this::hasSlots);
+    }
+
+    private boolean hasSlots() throws Exception {
+        try {
+            return get("/overview").path("slots-total").asInt() > 0;
+        } catch (ConnectException notListeningYet) {
+            return false;
+        }
+    }
+
+    private void startTaskManager() throws IOException {
+        taskManager =
+                daemon(
+                        "taskmanager",
+                        List.of("-Xmx1g", "-XX:MaxDirectMemorySize=256m"),
+                        "taskexecutor.TaskManagerRunner");
+    }
+
+    /** Ends the TaskManager with SIGKILL and starts another. */
+    public void killTaskManager() throws Exception {
+        taskManager.destroyForcibly().waitFor();
+        startTaskManager();
+    }
+
+    /** Runs a class of the jobs' jar as a client, and returns the ids of the jobs it submitted. */
+    public List<String> submit(Class<?> main, Map<String, String> jobSettings, String... args)
+            throws Exception {
+        Map<String, String> all = new TreeMap<>(settings);
+        all.put("pipeline.jars", JOBS.toUri().toString());
+        all.putAll(jobSettings);
+        List<String> command =
+                Programs.java(
+                        List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
+                        home + "/lib/*:" + JOBS,
+                        main.getName());
+        command.addAll(List.of(args));
+        ProcessBuilder client = new ProcessBuilder(command);
+        client.environment().put("FLINK_CONF_DIR", configure(all).toString());
+        return Programs.run("client", client).stream()
+                .filter(line -> line.startsWith("Submitted "))
+                .map(line -> line.substring("Submitted ".length()))
+                .toList();
+    }
+
+    /** Returns a job's state, such as RUNNING, and fails with the job's error if it has failed. */
+    public String state(String job) throws Exception {
+        String state = get("/jobs/" + job + "/status").path("status").asText();
+        if (state.equals("FAILED")) {
+            throw new IllegalStateException(
+                    get("/jobs/" + job + "/exceptions")
+                            .at("/exceptionHistory/entries/0/stacktrace")
+                            .asText());
+        }
+        return state;
+    }
+
+    /** Returns how many of a job's checkpoints were {@code completed} or {@code restored}. */
+    public int checkpoints(String job, String kind) throws Exception {
+        return get("/jobs/" + job + "/checkpoints").path("counts").path(kind).asInt();
+    }
+
+    public Path checkpointFolder(String job) {
+        return home.resolve("checkpoints").resolve(job);
+    }
+
+    public JsonNode get(String resource) throws Exception {
+        URI uri = URI.create("http://127.0.0.1:" + settings.get("rest.port") + resource);
+        return new ObjectMapper()
+                .readTree(
+                        HTTP.send(
+                                        HttpRequest.newBuilder(uri).build(),
+                                        HttpResponse.BodyHandlers.ofString())
+                                .body());
+    }
+
+    private Process daemon(String name, List<String> memory, String mainClass) throws IOException {
+        List<String> options = new ArrayList<>(memory);
+        options.add("-XX:+ExitOnOutOfMemoryError");
+        options.add("-Dlog4j.configurationFile=" + home.resolve("log4j2.properties"));
+        List<String> command =
+                Programs.java(options, home + "/lib/*", "org.apache.flink.runtime." + mainClass);
+        command.addAll(List.of("--configDir", configure(settings).toString()));
+        return Programs.start(
+                new ProcessBuilder(command)
+                        .redirectErrorStream(true)
+                        .redirectOutput(Programs.newLog(name).toFile()));
+    }
+
+    private Path configure(Map<String, String> values) throws IOException {
+        Path folder = Files.createTempDirectory(home, "conf");
+        Files.write(
+                folder.resolve("config.yaml"),
+                values.entrySet().stream().map(e -> e.getKey() + ": " + e.getValue()).toList());
+        return folder;
+    }
+
+    private static String freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return String.valueOf(socket.getLocalPort());
+        }
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        taskManager.destroyForcibly().waitFor();
+        jobManager.destroyForcibly().waitFor();
+    }
+}

@@ -1,0 +1,68 @@
+package io.deltaj.e2e.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Finds and starts the programs outside this JVM. Their logs go to {@code target/logs}. */
+public final class Programs {
+    private Programs() {}
+
+    /** Resolves a path in the environment that {@code e2e-tests/run} installs. */
+    public static Path tool(String relative) {
+        Path tool = Path.of(System.getProperty("deltaj.tools", ""), relative);
+        assertThat(tool).as("Start the suite with e2e-tests/run, which installs this").exists();
+        return tool;
+    }
+
+    public static Path bundle() {
+        String name =
+                "flink-connector-deltaj-" + System.getProperty("deltaj.version") + "-bundle.jar";
+        return Path.of("../flink-connector-deltaj/target", name).toAbsolutePath().normalize();
+    }
+
+    /** Returns the command line of a JVM, to which the caller adds the arguments. */
+    public static List<String> java(List<String> options, String classPath, String mainClass) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of(System.getProperty("deltaj.jvm.args").split(" ")));
+        command.addAll(options);
+        command.addAll(List.of("-cp", classPath, mainClass));
+        return command;
+    }
+
+    public static Path newLog(String name) throws IOException {
+        return Files.createTempFile(
+                        Files.createDirectories(Path.of("target/logs")), name + "-", ".log")
+                .toAbsolutePath();
+    }
+
+    /** Starts a process that does not outlive this JVM. */
+    public static Process start(ProcessBuilder builder) throws IOException {
+        Process process = builder.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+        return process;
+    }
+
+    /** Runs a process that must succeed, and returns the lines of its standard output. */
+    public static List<String> run(String name, ProcessBuilder builder) throws Exception {
+        Path out = newLog(name + "-out");
+        Path errors = newLog(name + "-err");
+        Process process =
+                start(builder.redirectOutput(out.toFile()).redirectError(errors.toFile()));
+        try {
+            assertThat(process.waitFor(10, TimeUnit.MINUTES)).as(name + " ends").isTrue();
+        } finally {
+            process.destroyForcibly();
+        }
+        assertThat(process.exitValue())
+                .withFailMessage("%s failed:%n%s", name, Files.readString(errors))
+                .isZero();
+        return Files.readAllLines(out);
+    }
+}

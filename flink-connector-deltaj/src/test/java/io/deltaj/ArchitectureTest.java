@@ -1,0 +1,175 @@
+package io.deltaj;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.ArchConfiguration;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.properties.CanBeAnnotated;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+
+import io.deltaj.common.Supported;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+class ArchitectureTest {
+    /** From the bottom up. Packages on one line do not know each other. */
+    private static final List<List<String>> LAYERS =
+            List.of(
+                    List.of("io.deltaj.common.."),
+                    List.of("io.deltaj.storage.."),
+                    List.of("io.deltaj.parquet.."),
+                    List.of("io.deltaj.log.."),
+                    List.of("io.deltaj.flink.options.."),
+                    List.of("io.deltaj.flink.data.."),
+                    List.of("io.deltaj.flink.source..", "io.deltaj.flink.sink.."),
+                    List.of("io.deltaj.flink.maintenance.."),
+                    List.of("io.deltaj.flink.table.."));
+
+    private static JavaClasses main;
+
+    @BeforeAll
+    static void importClasses() {
+        ArchConfiguration.get().setResolveMissingDependenciesFromClassPath(false);
+        main =
+                new ClassFileImporter()
+                        .withImportOption(new ImportOption.DoNotIncludeTests())
+                        .importPackages("io.deltaj");
+    }
+
+    @Test
+    void importsPointDownward() {
+        List<String> all = LAYERS.stream().flatMap(List::stream).toList();
+        classes().should().resideInAnyPackage(all.toArray(String[]::new)).check(main);
+        List<String> notBelow = new ArrayList<>(all);
+        for (List<String> layer : LAYERS) {
+            for (String own : layer) {
+                String[] forbidden =
+                        notBelow.stream()
+                                .filter(other -> !other.equals(own))
+                                .toArray(String[]::new);
+                noClasses()
+                        .that()
+                        .resideInAPackage(own)
+                        .should()
+                        .dependOnClassesThat()
+                        .resideInAnyPackage(forbidden)
+                        .check(main);
+            }
+            notBelow.removeAll(layer);
+        }
+    }
+
+    @Test
+    void onlyTheFlinkPackagesKnowFlinkAndNoneItsPlanner() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.deltaj.flink..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.apache.flink..")
+                .check(main);
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "org.apache.flink.table.planner..", "org.apache.calcite..", "scala..")
+                .check(main);
+    }
+
+    @Test
+    void parquetJavaStaysBehindTheOneReaderAndWriter() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.deltaj.parquet..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("org.apache.parquet..")
+                .check(main);
+    }
+
+    @Test
+    void everyPublicTypeSaysWhetherItIsSupported() {
+        assertThat(main.stream().filter(type -> type.isTopLevelClass() && isVisible(type)))
+                .allMatch(
+                        type -> isSupported(type) != isInternal(type),
+                        "is either supported or internal");
+    }
+
+    @Test
+    void supportedTypesShowNothingInternalOrRelocated() {
+        List<String> leaks = new ArrayList<>();
+        for (JavaClass type : main) {
+            if (isSupported(type) && isVisible(type)) {
+                for (JavaMember member : type.getMembers()) {
+                    if (member.getModifiers().contains(JavaModifier.PUBLIC)
+                            && !isMarkedInternal(member)
+                            && !member.getModifiers().contains(JavaModifier.SYNTHETIC)) {
+                        member.getAllInvolvedRawTypes().stream()
+                                .filter(used -> isInternal(used) || isRelocated(used))
+                                .forEach(
+                                        used ->
+                                                leaks.add(
+                                                        member.getFullName()
+                                                                + " shows "
+                                                                + used.getName()));
+                    }
+                }
+            }
+        }
+        assertThat(leaks).isEmpty();
+    }
+
+    @Test
+    void everyPackageIsDescribedAndNullMarked() {
+        assertThat(main.stream().map(JavaClass::getPackage).distinct())
+                .allMatch(folder -> folder.isAnnotatedWith(NullMarked.class));
+    }
+
+    private static boolean isVisible(JavaClass type) {
+        return type.getModifiers().contains(JavaModifier.PUBLIC)
+                && type.getEnclosingClass().map(ArchitectureTest::isVisible).orElse(true);
+    }
+
+    private static boolean isSupported(JavaClass type) {
+        return type.isAnnotatedWith(Supported.class)
+                || type.isAnnotatedWith(PublicEvolving.class)
+                || (!isMarkedInternal(type)
+                        && type.getEnclosingClass()
+                                .map(ArchitectureTest::isSupported)
+                                .orElse(false));
+    }
+
+    private static boolean isInternal(JavaClass type) {
+        return isMarkedInternal(type)
+                || type.getEnclosingClass().map(ArchitectureTest::isInternal).orElse(false);
+    }
+
+    private static boolean isMarkedInternal(CanBeAnnotated element) {
+        return element.isAnnotatedWith(Internal.class)
+                || element.isAnnotatedWith(io.deltaj.common.Internal.class);
+    }
+
+    private static boolean isRelocated(JavaClass type) {
+        return Stream.of(
+                        "com.fasterxml.",
+                        "org.apache.parquet.",
+                        "org.roaringbitmap.",
+                        "software.amazon.")
+                .anyMatch(type.getName()::startsWith);
+    }
+}

@@ -1,0 +1,86 @@
+package io.deltaj.flink.options;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.testing.DocExamples;
+
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.description.TextElement;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import java.nio.file.Path;
+import java.util.Map;
+
+class TableOptionsTest {
+    @Test
+    void referenceListsExactlyTheDeclaredOptions() {
+        assertThat(
+                        DocExamples.page("options.md")
+                                .text()
+                                .lines()
+                                .filter(line -> line.startsWith("| `")))
+                .containsExactlyElementsOf(
+                        TableOptions.declared().stream()
+                                .map(TableOptionsTest::referenceRow)
+                                .toList());
+    }
+
+    private static String referenceRow(ConfigOption<?> option) {
+        String description = ((TextElement) option.description().getBlocks().get(0)).getFormat();
+        String byDefault =
+                option.hasDefaultValue()
+                        ? "`" + TableOptions.format(option.defaultValue()) + "` "
+                        : "";
+        return "| `%s` | %s| %s |".formatted(option.key(), byDefault, description);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "scan.verison, 3, Did you mean 'scan.version'?",
+        "Sink.Schema_Evolution, merge, Did you mean 'sink.schema-evolution'?",
+        "scan.version, three, Give a number",
+        "scan.version, -1, 0 or more",
+        "scan.changes, all, CHANGELOG",
+        "scan.read-optimized, yes, true or false",
+        "scan.poll-interval, 0 s, above zero",
+        "sink.target-file-size, 12 parsecs, parsecs",
+        "sink.parallelism, 0, above zero"
+    })
+    void badOptionsNameTableKeyAndRemedy(String key, String value, String remedy) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> TableOptions.of(Map.of("path", "/data/calls", key, value)))
+                .withMessageContainingAll("/data/calls", key, remedy);
+    }
+
+    @Test
+    void valuesReadInAnyCaseAndSurviveBeingSetByType() {
+        TableOptions options =
+                TableOptions.of(
+                        Map.of("path", "calls/", "scan.on-change-commit", "Ignore-Deletes"));
+
+        assertThat(options.get(DeltaOptions.SCAN_ON_CHANGE_COMMIT))
+                .isEqualTo(OnChangeCommit.IGNORE_DELETES);
+        assertThat(options.with(DeltaOptions.SCAN_ON_CHANGE_COMMIT, OnChangeCommit.SKIP).asMap())
+                .isEqualTo(
+                        Map.of(
+                                "path",
+                                Path.of("calls").toAbsolutePath().toString(),
+                                "scan.on-change-commit",
+                                "skip"));
+    }
+
+    @Test
+    void credentialsAreNeitherPropertiesNorPrinted() {
+        TableOptions options =
+                TableOptions.of(
+                        Map.of("path", "/t", "s3.secret-key", "hush", "delta.appendOnly", "true"));
+
+        assertThat(options.tableProperties()).isEqualTo(Map.of("delta.appendOnly", "true"));
+        assertThat(options.storageOptions()).isEqualTo(Map.of("s3.secret-key", "hush"));
+        assertThat(options.toString()).doesNotContain("hush");
+    }
+}

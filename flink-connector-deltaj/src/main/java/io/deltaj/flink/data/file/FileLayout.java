@@ -7,13 +7,17 @@ import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.stats.StatsColumns;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.write.WrittenFile;
 
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The columns and names of new files. A file holds the table's {@link #storedColumns}, and after
@@ -28,6 +33,8 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 @Internal
 public final class FileLayout {
+    private static final long MIN_BATCH_BYTES = 256 * 1024;
+    private static final long BATCH_BYTES_PER_LEAF = 1024;
     private static final String PREFIX_LETTERS =
             "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
@@ -38,6 +45,7 @@ public final class FileLayout {
     private final StructType storedColumns;
     private final List<String> partitionKeys;
     private final List<Field> fields;
+    private final StatsColumns statsColumns;
     private final int randomPrefixLength;
 
     private FileLayout(FileSettings settings, boolean changes, List<Field> trailing) {
@@ -64,6 +72,7 @@ public final class FileLayout {
         List<Field> all = new ArrayList<>(ParquetSchemas.fields(mapping.physical(storedColumns)));
         all.addAll(trailing);
         this.fields = List.copyOf(all);
+        this.statsColumns = StatsColumns.of(metadata, settings.clustering());
 
         // Folders named by physical column would tell a person nothing, so Spark drops them too.
         boolean random =
@@ -132,6 +141,19 @@ public final class FileLayout {
 
     public List<Field> fields() {
         return fields;
+    }
+
+    /**
+     * Returns a size of batch that stays in the processor's cache, unless the rows are very wide.
+     */
+    public long batchBytes() {
+        AtomicLong count = new AtomicLong();
+        Fields.forEach(storedColumns, (path, field) -> count.incrementAndGet());
+        return Math.max(MIN_BATCH_BYTES, BATCH_BYTES_PER_LEAF * count.get());
+    }
+
+    @Nullable String stats(WrittenFile file) {
+        return changes ? null : statsColumns.toJson(file.rowCount(), file.stats());
     }
 
     /** Returns an unused name relative to the table, not percent-encoded. */

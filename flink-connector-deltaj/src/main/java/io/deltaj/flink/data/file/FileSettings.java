@@ -2,6 +2,7 @@ package io.deltaj.flink.data.file;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.TableProperty;
@@ -11,15 +12,21 @@ import io.deltaj.storage.Location;
 import org.apache.flink.annotation.Internal;
 
 import java.io.Serializable;
+import java.util.List;
 
-/** The table that new files are for, and how they are written. */
+/**
+ * The table that new files are for, and how they are written.
+ *
+ * @param clustering physical paths of columns that must have statistics
+ */
 @Internal
 public record FileSettings(
         Location root,
         Metadata metadata,
         Protocol protocol,
         Compression compression,
-        long targetFileSize)
+        long targetFileSize,
+        List<List<String>> clustering)
         implements Serializable {
 
     /** Takes the table's codec and the default size. */
@@ -30,7 +37,7 @@ public record FileSettings(
         Compression compression =
                 codec.equalsIgnoreCase("lz4") ? Compression.LZ4_RAW : Compression.parse(codec);
         long size = DeltaOptions.SINK_TARGET_FILE_SIZE.defaultValue().getBytes();
-        return new FileSettings(root, metadata, protocol, compression, size);
+        return new FileSettings(root, metadata, protocol, compression, size, List.of());
     }
 
     public FileSettings withOptions(TableOptions options) {
@@ -44,10 +51,15 @@ public record FileSettings(
             throw options.invalid("'parquet.compression' is not valid. " + e.getMessage());
         }
         long size = options.get(DeltaOptions.SINK_TARGET_FILE_SIZE).getBytes();
-        return new FileSettings(root, metadata, protocol, codec, size);
+        return new FileSettings(root, metadata, protocol, codec, size, clustering);
     }
 
     public FileSettings withTargetFileSize(long bytes) {
-        return new FileSettings(root, metadata, protocol, compression, bytes);
+        return new FileSettings(root, metadata, protocol, compression, bytes, clustering);
+    }
+
+    public FileSettings withClustering(Snapshot table) {
+        return new FileSettings(
+                root, metadata, protocol, compression, targetFileSize, Clustering.columns(table));
     }
 }

@@ -9,8 +9,11 @@ import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.stats.RowGroupSkipping;
+import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.RowGroupStats;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.schema.FieldType;
@@ -20,8 +23,10 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** A plan worked out: the fields to ask a file for, and the origin of each produced column. */
@@ -68,7 +73,41 @@ final class ReadLayout {
                             ? resolve(data)
                             : resolve(((ReadColumn.Meta) column).column()));
         }
-        this.rowGroupFilter = group -> true;
+        this.rowGroupFilter = filter == null ? group -> true : skipping(filter);
+    }
+
+    /**
+     * Bounds come in the requested type and are read in the table's, so widened ones are hidden.
+     */
+    private Predicate<RowGroupStats> skipping(Expression filter) {
+        RowGroupSkipping skipping = RowGroupSkipping.of(metadata, filter);
+        StructType stored = mapping.physical(metadata.schema());
+        Set<List<String>> widened = new HashSet<>();
+        for (Field field : fields) {
+            Fields.forEach(
+                    ParquetSchemas.schema(List.of(field)),
+                    (path, leaf) -> {
+                        if (stored.find(path)
+                                .filter(same -> same.type().equals(leaf.type()))
+                                .isEmpty()) {
+                            widened.add(List.copyOf(path));
+                        }
+                    });
+        }
+        return group -> skipping.test(new PartialStats(group, widened));
+    }
+
+    private record PartialStats(RowGroupStats all, Set<List<String>> hidden)
+            implements RowGroupStats {
+        @Override
+        public long rowCount() {
+            return all.rowCount();
+        }
+
+        @Override
+        public Optional<LeafStats> column(List<String> path) {
+            return hidden.contains(path) ? Optional.empty() : all.column(path);
+        }
     }
 
     private Origin resolve(ReadColumn.Data column) {

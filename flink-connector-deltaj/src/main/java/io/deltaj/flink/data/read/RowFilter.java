@@ -6,8 +6,6 @@ import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
-import java.io.IOException;
-
 /**
  * Applies a slice's deletion vectors. The cost of a batch follows the rows that they name in it.
  */
@@ -22,11 +20,9 @@ final class RowFilter {
         this.keep = keep;
     }
 
-    static RowFilter load(Storage storage, Location root, FileSlice slice) throws IOException {
+    static RowFilter load(Storage storage, Location root, FileSlice slice) {
         DeletionVectorDescriptor only = slice.only();
-        DeletionVectorDescriptor except = slice.except();
-        DeletionVector dropped =
-                except == null ? DeletionVector.of() : DeletionVectors.read(storage, root, except);
+        DeletionVector dropped = DeletionVectors.read(storage, root, slice.except());
         if (only == null) {
             return new RowFilter(dropped, false);
         }

@@ -153,7 +153,9 @@ final class SuppliedColumns {
         Object value;
         try {
             Object stored =
-                    PartitionValues.parse(text(values, partition.key()), partition.column().type());
+                    PartitionValues.parse(
+                            PartitionValues.find(values, partition.key()),
+                            partition.column().type());
             value = Values.cast(stored, partition.produced());
         } catch (IllegalArgumentException e) {
             throw new DeltaException(
@@ -165,17 +167,6 @@ final class SuppliedColumns {
             throw forbiddenNull(root, name, file);
         }
         return value;
-    }
-
-    private static @Nullable String text(Map<String, String> values, String key) {
-        if (!values.containsKey(key)) {
-            for (Map.Entry<String, String> entry : values.entrySet()) {
-                if (entry.getKey().equalsIgnoreCase(key)) {
-                    return entry.getValue();
-                }
-            }
-        }
-        return values.get(key);
     }
 
     static DeltaException forbiddenNull(Location root, String column, Location file) {

@@ -1,35 +1,129 @@
 package io.deltaj.flink.data.write;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.file.FileLayout;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.StructField;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.table.data.RowData;
 
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
-@SuppressWarnings({"DoNotCallSuggester", "UnusedVariable"})
-final class PartitionedWriter {
+/** Completes and checks each row, finds its partition, and copies it into that one's buffer. */
+final class PartitionedWriter implements Closeable {
+    private final Storage storage;
+    private final FileLayout layout;
+    private final WriterResources resources;
+    private final StaticPartition staticPartition;
+    private final RowRules rules;
+    private final RowCopier stored;
+    private final RowCopier partitionKey;
+    private PartitionIndex index;
+    private PartitionBuffers buffers;
+
+    /** Set while a row or a flush is under way, so it stays set if that fails. */
+    private boolean broken;
+
+    private int partition;
+    private int rowBytes;
+    private volatile long bufferedBytes;
+
     PartitionedWriter(
-            Storage storage, WritePlan plan, FileLayout layout, WriterResources resources) {}
-
-    static void validate(WritePlan plan, FileLayout layout) {}
-
-    ColumnBatch beginRow(RowData row) {
-        throw new UnsupportedOperationException("PENDING");
+            Storage storage, WritePlan plan, FileLayout layout, WriterResources resources) {
+        this.storage = storage;
+        this.layout = layout;
+        this.resources = resources;
+        this.staticPartition = new StaticPartition(plan);
+        this.rules = new RowRules(plan, staticPartition, !layout.holdsChanges());
+        CopierFactory copiers = new CopierFactory(plan.root(), plan.metadata(), rules.rowType());
+        this.stored = copiers.create(layout.storedColumns());
+        this.partitionKey = copiers.create(layout.partitionColumns());
+        this.index = new PartitionIndex(layout.partitionColumns(), partitionKey);
+        this.buffers = new PartitionBuffers(storage, layout, resources);
     }
 
+    /** Throws what opening a writer would. */
+    static void validate(WritePlan plan, FileLayout layout) {
+        RowRules rules = new RowRules(plan, new StaticPartition(plan), true);
+        CopierFactory copiers = new CopierFactory(plan.root(), plan.metadata(), rules.rowType());
+        copiers.create(layout.storedColumns());
+        copiers.create(layout.partitionColumns());
+    }
+
+    /** Returns the batch that the row went to. Append its trailing columns, then end the row. */
+    ColumnBatch beginRow(RowData input) {
+        begin();
+        RowData row = rules.apply(input);
+        partition = index.find(row);
+        if (partition == buffers.partitionCount()) {
+            buffers.addPartition(partitionValues(partition));
+        }
+        ColumnBatch batch = buffers.batchOf(partition);
+        rowBytes = stored.copy(row, batch.asStruct());
+        return batch;
+    }
+
+    /** Returns the row's ticket. */
     long endRow() throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        long row = buffers.endRow(partition, rowBytes);
+        if (buffers.isDueForCount()) {
+            bufferedBytes = buffers.keepWithinBudget();
+        }
+        broken = false;
+        return WrittenFiles.ticket(partition, row);
     }
 
     WrittenFiles flush() throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        begin();
+        WrittenFiles files = new WrittenFiles(buffers.finish());
+        index = new PartitionIndex(layout.partitionColumns(), partitionKey);
+        buffers = new PartitionBuffers(storage, layout, resources);
+        bufferedBytes = 0;
+        broken = false;
+        return files;
     }
 
     long bufferedBytes() {
-        return 0;
+        return bufferedBytes;
     }
 
-    void close() throws IOException {}
+    private void begin() {
+        if (broken) {
+            throw new DeltaException(
+                    "The writer of table %s has failed or was closed, and may have lost rows. Restart from the last checkpoint."
+                            .formatted(layout.settings().root()));
+        }
+        broken = true;
+    }
+
+    private Map<String, String> partitionValues(int number) {
+        Map<String, String> values = new LinkedHashMap<>();
+        for (int i = 0; i < layout.partitionKeys().size(); i++) {
+            StructField column = layout.partitionColumns().get(i);
+            String text;
+            try {
+                text = PartitionValues.format(index.value(number, i), column.type());
+            } catch (IllegalArgumentException e) {
+                throw new DeltaException(
+                        "Cannot write to table %s, partition column `%s`: %s"
+                                .formatted(layout.settings().root(), column.name(), e.getMessage()),
+                        e);
+            }
+            staticPartition.check(column, text);
+            values.put(layout.partitionKeys().get(i), text);
+        }
+        return values;
+    }
+
+    @Override
+    public void close() throws IOException {
+        broken = true;
+        bufferedBytes = 0;
+        buffers.close();
+    }
 }

@@ -3,8 +3,11 @@ package io.deltaj.flink.data.write;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.StructField;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -12,7 +15,9 @@ import org.apache.flink.table.types.logical.RowType;
 
 import java.io.Serializable;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * How rows of one type become files of one table. Fields match columns by name, in any order and
@@ -22,7 +27,7 @@ import java.util.Map;
  * @param staticPartition the value of some partition columns by logical name, spelt as in the log.
  *     Where the input has the column too, a row with another value is refused
  * @param rowIds whether files get the columns that preserve row ids, if the table tracks rows
- * @param regenerate whether generated columns are computed even if the input has them
+ * @param omitted input fields to treat as if the input lacked them
  */
 @Internal
 public record WritePlan(
@@ -30,7 +35,7 @@ public record WritePlan(
         RowType inputType,
         Map<String, String> staticPartition,
         boolean rowIds,
-        boolean regenerate)
+        List<String> omitted)
         implements Serializable {
 
     /** Makes a plan, or throws a {@code DeltaException} if such rows cannot be written. */
@@ -45,15 +50,13 @@ public record WritePlan(
             Protocol protocol,
             RowType inputType,
             Map<String, String> staticPartition) {
-        WritePlan plan =
-                new WritePlan(
+        return new WritePlan(
                         FileSettings.of(root, metadata, protocol),
                         inputType,
                         new LinkedHashMap<>(staticPartition),
                         false,
-                        false);
-        PartitionedWriter.validate(plan, FileLayout.ofData(plan.files, false));
-        return plan;
+                        List.of())
+                .validated();
     }
 
     /** Takes the codec and the target file size from the options. */
@@ -61,22 +64,49 @@ public record WritePlan(
         return withFiles(files.withOptions(options));
     }
 
+    /** Keeps statistics of the table's clustering columns, whatever its properties say. */
+    public WritePlan withClustering(Snapshot table) {
+        return withFiles(files.withClustering(table));
+    }
+
     public WritePlan withTargetFileSize(long bytes) {
         return withFiles(files.withTargetFileSize(bytes));
     }
 
     private WritePlan withFiles(FileSettings other) {
-        return new WritePlan(other, inputType, staticPartition, rowIds, regenerate);
+        return new WritePlan(other, inputType, staticPartition, rowIds, omitted);
     }
 
     /** For rows that are copied or updated, written with their id and commit version. */
     public WritePlan preservingRowIds() {
-        return new WritePlan(files, inputType, staticPartition, true, regenerate);
+        return new WritePlan(files, inputType, staticPartition, true, omitted);
     }
 
     /** For updated rows, whose generated columns are out of date. */
     public WritePlan regeneratingColumns() {
-        return new WritePlan(files, inputType, staticPartition, rowIds, true);
+        return omitting(
+                metadata().schema().fields().stream()
+                        .filter(
+                                field ->
+                                        field.metadata()
+                                                .containsKey(FieldKeys.GENERATION_EXPRESSION))
+                        .map(StructField::name)
+                        .toList());
+    }
+
+    /** For fields that are only padding, such as those that an INSERT's column list leaves out. */
+    public WritePlan omitting(List<String> fields) {
+        List<String> all = Stream.concat(omitted.stream(), fields.stream()).toList();
+        return new WritePlan(files, inputType, staticPartition, rowIds, all).validated();
+    }
+
+    boolean omits(String field) {
+        return omitted.stream().anyMatch(field::equalsIgnoreCase);
+    }
+
+    private WritePlan validated() {
+        PartitionedWriter.validate(this, FileLayout.ofData(files, rowIds));
+        return this;
     }
 
     public Location root() {

@@ -1,0 +1,129 @@
+package io.deltaj.flink.data.file;
+
+import io.deltaj.log.action.AddFile;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.parquet.write.ParquetWriter;
+import io.deltaj.parquet.write.WrittenFile;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.PercentEncoding;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Writes one partition's batches, and starts another file whenever one has the target size. */
+@Internal
+public final class RollingWriter implements Closeable {
+    /** A file's size is looked at this often at least, which bounds how far it overshoots. */
+    private static final int CHECKS_PER_FILE = 8;
+
+    private final Storage storage;
+    private final FileLayout layout;
+    private final Map<String, String> partitionValues;
+    private final List<NewFile> finished = new ArrayList<>();
+    private @Nullable OpenFile current;
+
+    private record OpenFile(String name, ParquetWriter writer) {}
+
+    /** Takes partition values as the log stores them. No file is made before the first row. */
+    public RollingWriter(Storage storage, FileLayout layout, Map<String, String> partitionValues) {
+        this.storage = storage;
+        this.layout = layout;
+        this.partitionValues = partitionValues;
+    }
+
+    /** Adds consecutive rows of a batch that has the layout's fields. */
+    public void write(ColumnBatch batch, int from, int count) throws IOException {
+        if (count == 0) {
+            return;
+        }
+        long target = layout.settings().targetFileSize();
+        long rowBytes = count == 1 ? 1 : Math.max(1, batch.dataSize() / batch.size());
+        int step = (int) Math.max(1, Math.min(count, target / CHECKS_PER_FILE / rowBytes));
+        for (int done = 0; done < count; done += step) {
+            ParquetWriter writer = open().writer();
+            writer.write(batch, from + done, Math.min(step, count - done));
+            if (writer.estimatedFileSize() >= target) {
+                finishFile();
+            }
+        }
+    }
+
+    /** Returns the heap bytes held. {@link #freeMemory} releases nearly all of them. */
+    public long memorySize() {
+        return current == null ? 0 : current.writer().memorySize();
+    }
+
+    /** Ends the row group, not the file. */
+    public void freeMemory() throws IOException {
+        if (current != null) {
+            current.writer().flushRowGroup();
+        }
+    }
+
+    /** Makes the open file durable. The next row starts another. */
+    public void finishFile() throws IOException {
+        OpenFile file = current;
+        if (file == null) {
+            return;
+        }
+        WrittenFile written = file.writer().finish();
+        FileStatus status = written.status();
+        AddFile add =
+                AddFile.of(
+                        PercentEncoding.encodePath(file.name()),
+                        partitionValues,
+                        status.size(),
+                        status.modificationTime());
+        finished.add(new NewFile(add.withStats(layout.stats(written)), written.rowCount()));
+        current = null;
+        file.writer().close();
+    }
+
+    /** Finishes the open file and hands all files over: closing no longer deletes them. */
+    public List<NewFile> takeFiles() throws IOException {
+        finishFile();
+        List<NewFile> files = List.copyOf(finished);
+        finished.clear();
+        return files;
+    }
+
+    private OpenFile open() throws IOException {
+        if (current == null) {
+            FileSettings settings = layout.settings();
+            String name = layout.newName(partitionValues);
+            current =
+                    new OpenFile(
+                            name,
+                            new ParquetWriter(
+                                    storage.create(settings.root().child(name)),
+                                    layout.fields(),
+                                    settings.compression()));
+        }
+        return current;
+    }
+
+    /** Deletes the files that were not handed over, which no commit can name. */
+    @Override
+    public void close() throws IOException {
+        Location root = layout.settings().root();
+        List<Location> unwanted =
+                finished.stream().map(file -> root.resolveUri(file.add().path())).toList();
+        OpenFile file = current;
+        finished.clear();
+        current = null;
+        if (file != null) {
+            file.writer().close();
+        }
+        if (!unwanted.isEmpty()) {
+            storage.delete(unwanted);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package io.deltaj.flink.data.sort;
+
+import io.deltaj.flink.data.Closer;
+import io.deltaj.parquet.schema.Field;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.PriorityQueue;
+
+/** Merges spill files. Of equal keys, those of an earlier file come first. */
+final class MergedRuns implements SortedRows {
+    private static final int BATCH_ROWS = 2048;
+    private static final int ROWS_BETWEEN_SIZE_CHECKS = 16;
+
+    private final List<SpillFile> files;
+    private final long batchBytes;
+    private final KeyedBatch out;
+    private final List<SortedRows> opened = new ArrayList<>();
+    private final PriorityQueue<Cursor> cursors =
+            new PriorityQueue<>((a, b) -> a.precedes(a.row, b) ? -1 : 1);
+
+    MergedRuns(List<Field> fields, List<SpillFile> files, long batchBytes) {
+        this.files = List.copyOf(files);
+        this.batchBytes = batchBytes;
+        this.out = KeyedBatch.empty(fields);
+    }
+
+    @Override
+    public @Nullable KeyedBatch next() throws IOException {
+        while (opened.size() < files.size()) {
+            int run = opened.size();
+            opened.add(files.get(run).read());
+            advance(run);
+        }
+        out.reset();
+        int nextCheck = 1;
+        while (!cursors.isEmpty() && out.size() < BATCH_ROWS) {
+            copyStretch(cursors.remove());
+            if (out.size() >= nextCheck) {
+                if (out.rows().dataSize() >= batchBytes) {
+                    break;
+                }
+                nextCheck = out.size() + ROWS_BETWEEN_SIZE_CHECKS;
+            }
+        }
+        return out.size() == 0 ? null : out;
+    }
+
+    /** Copies the rows of one batch that come before any of the other runs'. */
+    private void copyStretch(Cursor first) throws IOException {
+        Cursor second = cursors.peek();
+        int end = first.row + 1;
+        while (end < first.batch.size() && (second == null || first.precedes(end, second))) {
+            end++;
+        }
+        out.rows().appendRange(first.batch.rows(), first.row, end - first.row);
+        out.keys().appendRange(first.batch.keys(), first.row, end - first.row);
+        first.row = end;
+        if (end < first.batch.size()) {
+            cursors.add(first);
+        } else {
+            advance(first.run);
+        }
+    }
+
+    private void advance(int run) throws IOException {
+        KeyedBatch batch = opened.get(run).next();
+        if (batch != null) {
+            cursors.add(new Cursor(run, batch));
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        Closer.closeAll(opened);
+    }
+
+    private static final class Cursor {
+        private final int run;
+        private final KeyedBatch batch;
+        private int row;
+
+        Cursor(int run, KeyedBatch batch) {
+            this.run = run;
+            this.batch = batch;
+        }
+
+        boolean precedes(int ownRow, Cursor other) {
+            int order =
+                    Long.compareUnsigned(
+                            batch.keys().get(ownRow), other.batch.keys().get(other.row));
+            return order < 0 || (order == 0 && run < other.run);
+        }
+    }
+}

@@ -1,0 +1,212 @@
+package io.deltaj.flink.data.write;
+
+import io.deltaj.flink.data.Closer;
+import io.deltaj.flink.data.file.FileLayout;
+import io.deltaj.flink.data.file.NewFile;
+import io.deltaj.flink.data.file.RollingWriter;
+import io.deltaj.flink.data.sort.BatchSorter;
+import io.deltaj.flink.data.sort.KeyedBatch;
+import io.deltaj.flink.data.sort.SortedRows;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.storage.Storage;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The rows between two flushes, within one memory budget. The first few partitions stream into open
+ * files. Rows of all others wait in a sorter, which spills, and are written at the end one
+ * partition after the other. So a lack of memory ends row groups, but never a file.
+ */
+final class PartitionBuffers implements Closeable {
+    private static final int BATCH_ROWS = 2048;
+    private static final int MAX_STREAMED = 32;
+    private static final int COUNTS_PER_BUDGET = 64;
+
+    /** What an open file should be able to buffer, for its row groups to be worth their cost. */
+    private static final int BATCHES_PER_OPEN_FILE = 8;
+
+    private final Storage storage;
+    private final FileLayout layout;
+    private final long budget;
+    private final long batchBytes;
+    private final List<Partition> partitions = new ArrayList<>();
+
+    /** The batch being filled, for each partition that streams. */
+    private final List<ColumnBatch> batches = new ArrayList<>();
+
+    private final int streamed;
+    private final BatchSorter waiting;
+    private long uncountedBytes;
+
+    private static final class Partition {
+        private final RollingWriter writer;
+        private long rows;
+        private long batchedBytes;
+
+        Partition(RollingWriter writer) {
+            this.writer = writer;
+        }
+    }
+
+    PartitionBuffers(Storage storage, FileLayout layout, WriterResources resources) {
+        this.storage = storage;
+        this.layout = layout;
+        this.budget = resources.memoryBudget();
+        this.batchBytes = layout.batchBytes();
+        long affordable = budget / (BATCHES_PER_OPEN_FILE * batchBytes);
+        this.streamed = (int) Math.max(1, Math.min(MAX_STREAMED, affordable));
+        this.waiting =
+                new BatchSorter(
+                        layout.fields(), resources.temporaryDirectory(), batchBytes, budget / 2);
+    }
+
+    int partitionCount() {
+        return partitions.size();
+    }
+
+    void addPartition(Map<String, String> values) {
+        partitions.add(new Partition(new RollingWriter(storage, layout, values)));
+        if (batches.size() < streamed) {
+            batches.add(ColumnBatch.of(layout.fields()));
+        }
+    }
+
+    /** Returns the batch to append a partition's next row to. */
+    ColumnBatch batchOf(int partition) {
+        return partition < streamed ? batches.get(partition) : waiting.batch();
+    }
+
+    /** Returns the number of the row in its partition. */
+    long endRow(int number, int bytes) throws IOException {
+        Partition partition = partitions.get(number);
+        ColumnBatch batch = batchOf(number);
+        batch.endRow();
+        uncountedBytes += bytes;
+        if (number >= streamed) {
+            waiting.added(number, bytes);
+        } else {
+            partition.batchedBytes += bytes;
+            if (batch.size() == BATCH_ROWS || partition.batchedBytes >= batchBytes) {
+                encode(number);
+            }
+        }
+        return partition.rows++;
+    }
+
+    private void encode(int number) throws IOException {
+        Partition partition = partitions.get(number);
+        ColumnBatch batch = batches.get(number);
+        partition.writer.write(batch, 0, batch.size());
+        if (partition.batchedBytes > 2 * batchBytes) {
+            // A huge row has grown the arrays, and nothing else would free them.
+            batches.set(number, ColumnBatch.of(layout.fields()));
+        } else {
+            batch.reset();
+        }
+        partition.batchedBytes = 0;
+    }
+
+    boolean isDueForCount() {
+        return uncountedBytes > budget / COUNTS_PER_BUDGET;
+    }
+
+    /** Frees the largest buffers until the rest fits, and returns the bytes that are then held. */
+    long keepWithinBudget() throws IOException {
+        uncountedBytes = 0;
+        long held = memorySize();
+        while (held > budget && freeLargest()) {
+            long before = held;
+            held = memorySize();
+            if (held >= before) {
+                break;
+            }
+        }
+        return held;
+    }
+
+    private long memorySize() {
+        long bytes = waiting.memorySize();
+        for (int i = 0; i < batches.size(); i++) {
+            bytes += batches.get(i).memorySize() + partitions.get(i).writer.memorySize();
+        }
+        return bytes;
+    }
+
+    /** Leaves less than one batch alone: tiny row groups would cost more than they free. */
+    private boolean freeLargest() throws IOException {
+        RollingWriter largest = partitions.get(0).writer;
+        for (Partition partition : partitions.subList(0, batches.size())) {
+            if (partition.writer.memorySize() > largest.memorySize()) {
+                largest = partition.writer;
+            }
+        }
+        if (Math.max(waiting.memorySize(), largest.memorySize()) < batchBytes) {
+            return false;
+        }
+        // Ending a row group writes nothing twice, as spilling does.
+        if (waiting.memorySize()
+                > Math.max(largest.memorySize(), Math.min(budget / 2, streamedBytes()))) {
+            waiting.spill();
+        } else {
+            largest.freeMemory();
+        }
+        return true;
+    }
+
+    private long streamedBytes() {
+        return partitions.subList(0, batches.size()).stream()
+                .mapToLong(partition -> partition.writer.memorySize())
+                .sum();
+    }
+
+    /** Makes every row durable, and returns the files of each partition. */
+    List<List<NewFile>> finish() throws IOException {
+        for (int i = 0; i < batches.size(); i++) {
+            encode(i);
+            partitions.get(i).writer.finishFile();
+        }
+        batches.clear();
+        if (partitions.size() > streamed) {
+            writeWaiting();
+        }
+        List<List<NewFile>> files = new ArrayList<>(partitions.size());
+        for (Partition partition : partitions) {
+            files.add(partition.writer.takeFiles());
+        }
+        return files;
+    }
+
+    private void writeWaiting() throws IOException {
+        try (waiting;
+                SortedRows sorted = waiting.sorted()) {
+            long room = Math.max(budget / 8, Math.min(budget / 2, budget - waiting.memorySize()));
+            int open = streamed;
+            for (KeyedBatch batch = sorted.next(); batch != null; batch = sorted.next()) {
+                for (int from = 0, to; from < batch.size(); from = to) {
+                    to = batch.endOfKey(from);
+                    if (batch.keys().get(from) != open) {
+                        partitions.get(open).writer.finishFile();
+                        open = (int) batch.keys().get(from);
+                    }
+                    RollingWriter writer = partitions.get(open).writer;
+                    writer.write(batch.rows(), from, to - from);
+                    if (writer.memorySize() > Math.max(room, batchBytes)) {
+                        writer.freeMemory();
+                    }
+                }
+            }
+            partitions.get(open).writer.finishFile();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        List<Closeable> all = new ArrayList<>(List.of(waiting));
+        partitions.forEach(partition -> all.add(partition.writer));
+        Closer.closeAll(all);
+    }
+}

@@ -1,0 +1,110 @@
+package io.deltaj.flink.data.write;
+
+import io.deltaj.flink.data.type.FlinkValues;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.log.constraint.Constraints;
+import io.deltaj.log.constraint.Rule;
+import io.deltaj.log.expr.Evaluator;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.RowType.RowField;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/**
+ * Gives a row the columns that it lacks, and enforces the table's conditions on it. Where there is
+ * nothing of the kind, a row passes untouched.
+ */
+final class RowRules {
+    private final List<RowField> fields = new ArrayList<>();
+    private final List<Function<Evaluator.Row, @Nullable Object>> computations = new ArrayList<>();
+    private final List<Rule> checks = new ArrayList<>();
+    private final ProjectedRowData given;
+    private final GenericRowData computed;
+    private final RowData completed;
+    private final InputValues values;
+    private final boolean passThrough;
+
+    RowRules(WritePlan plan, StaticPartition partition, boolean enforce) {
+        List<RowField> input = plan.inputType().getFields();
+        int[] kept =
+                IntStream.range(0, input.size())
+                        .filter(i -> !plan.omits(input.get(i).getName()))
+                        .toArray();
+        IntStream.of(kept).forEach(i -> fields.add(input.get(i)));
+        complete(plan, partition);
+        if (!enforce) {
+            checks.clear();
+        }
+        this.given = ProjectedRowData.from(kept);
+        this.computed = new GenericRowData(computations.size());
+        this.completed = new JoinedRowData(given, computed);
+        this.values = new InputValues(plan.root(), plan.metadata(), rowType(), completed);
+        this.passThrough =
+                kept.length == input.size() && computations.isEmpty() && checks.isEmpty();
+    }
+
+    /** Generated columns come last, because they may read defaults and static values. */
+    private void complete(WritePlan plan, StaticPartition partition) {
+        StructType schema = plan.metadata().schema();
+        Constraints constraints = Constraints.of(plan.root(), plan.metadata());
+        RowType supplied = rowType();
+        List<Integer> generated = new ArrayList<>();
+        checks.addAll(constraints.checks());
+        for (int i = 0; i < schema.size(); i++) {
+            StructField column = schema.get(i);
+            if (CopierFactory.indexOf(supplied, column.name()) >= 0) {
+                constraints.generatedCheck(i).ifPresent(checks::add);
+            } else if (partition.fixes(column)) {
+                Object value = partition.value(column);
+                compute(column, row -> value);
+                constraints.generatedCheck(i).ifPresent(checks::add);
+            } else if (constraints.generator(i).isPresent()) {
+                generated.add(i);
+            } else {
+                Optional<Rule> fallback = constraints.defaultValue(i);
+                fallback.ifPresent(rule -> compute(column, rule::evaluate));
+            }
+        }
+        for (int i : generated) {
+            compute(schema.get(i), constraints.generator(i).orElseThrow()::evaluate);
+        }
+    }
+
+    private void compute(StructField column, Function<Evaluator.Row, @Nullable Object> value) {
+        RowField field = new RowField(column.name(), Types.toFlink(column.type(), true));
+        fields.add(field);
+        computations.add(row -> FlinkValues.toFlink(value.apply(row), field.getType()));
+    }
+
+    /** Returns the type of what {@link #apply} returns. */
+    RowType rowType() {
+        return new RowType(false, fields);
+    }
+
+    /** Returns the completed row, which is valid until the next call. */
+    RowData apply(RowData row) {
+        if (passThrough) {
+            return row;
+        }
+        given.replaceRow(row);
+        for (int i = 0; i < computations.size(); i++) {
+            computed.setField(i, computations.get(i).apply(values));
+        }
+        for (Rule check : checks) {
+            check.enforce(values);
+        }
+        return completed;
+    }
+}

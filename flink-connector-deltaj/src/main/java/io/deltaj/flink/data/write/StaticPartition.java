@@ -1,0 +1,63 @@
+package io.deltaj.flink.data.write;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.storage.Location;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/** The partition values that a write fixes for all of its rows. */
+final class StaticPartition {
+    private final Location table;
+    private final Map<String, @Nullable Object> values =
+            new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+    StaticPartition(WritePlan plan) {
+        this.table = plan.root();
+        List<String> partitionColumns = plan.metadata().partitionColumns();
+        for (Map.Entry<String, String> entry : plan.staticPartition().entrySet()) {
+            String name = entry.getKey();
+            if (partitionColumns.stream().noneMatch(name::equalsIgnoreCase)) {
+                throw new DeltaException(
+                        "Table %s is not partitioned by `%s`. Name only its partition columns: %s."
+                                .formatted(table, name, partitionColumns));
+            }
+            StructField column = plan.metadata().schema().find(name).orElseThrow();
+            try {
+                values.put(name, PartitionValues.parse(entry.getValue(), column.type()));
+            } catch (IllegalArgumentException e) {
+                throw new DeltaException(
+                        "Table %s cannot have the partition `%s` = '%s'. Give a value of type %s."
+                                .formatted(table, name, entry.getValue(), column.type()),
+                        e);
+            }
+        }
+    }
+
+    boolean fixes(StructField column) {
+        return values.containsKey(column.name());
+    }
+
+    @Nullable Object value(StructField column) {
+        return values.get(column.name());
+    }
+
+    /** Refuses a row's partition value, spelt as in the log, if the write fixes another. */
+    void check(StructField column, @Nullable String text) {
+        if (!fixes(column)) {
+            return;
+        }
+        String expected = PartitionValues.format(value(column), column.type());
+        if (!Objects.equals(expected, text)) {
+            throw new DeltaException(
+                    "Cannot write to table %s: a row has `%s` = %s, but the write is to the partition %s. Filter such rows out, or drop the static value."
+                            .formatted(table, column.name(), text, expected));
+        }
+    }
+}

@@ -4,6 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
@@ -76,6 +77,11 @@ public final class DeltaLog {
     /** Never null: a commit without one gives just its timestamp. */
     public CommitInfo getCommitInfoAt(long version) {
         throw new UnsupportedOperationException("PENDING");
+    }
+
+    /** Starts a transaction on the newest version, or one that creates the table. */
+    public OptimisticTransaction startTransaction() {
+        return Transaction.start(this);
     }
 
     @Internal

@@ -46,7 +46,7 @@ public final class Features {
             throw tooNew("write", table, "writer", protocol.minWriterVersion());
         }
         refuse("write", table, unsupported(protocol.writerFeatures(), Support.READ_ONLY));
-        refuse("write", table, inUse(protocol, metadata, Support.READ_ONLY_WHILE_USED));
+        refuse("write", table, readOnlyInUse(protocol, metadata));
     }
 
     /** Checks that deltaj may add data files. */
@@ -60,7 +60,7 @@ public final class Features {
                                     + " identityColumns), which deltaj does not support. %s")
                             .formatted(table, Fields.display(identity.get()), OTHER_ENGINE));
         }
-        refuse("write", table, inUse(protocol, metadata, Support.NO_ROWS_WHILE_USED));
+
         SchemaValidator.checkStorable(table, metadata.schema());
     }
 
@@ -106,9 +106,10 @@ public final class Features {
                 .toList();
     }
 
-    private static List<String> inUse(Protocol protocol, Metadata metadata, Support level) {
+    private static List<String> readOnlyInUse(Protocol protocol, Metadata metadata) {
         return Arrays.stream(TableFeature.values())
-                .filter(known -> known.support() == level && known.isActive(protocol, metadata))
+                .filter(known -> known.support() == Support.READ_ONLY_WHILE_USED)
+                .filter(known -> known.isActive(protocol, metadata))
                 .map(TableFeature::toString)
                 .toList();
     }

@@ -8,6 +8,7 @@ import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TypeWidening;
 
 import org.jspecify.annotations.Nullable;
 
@@ -47,8 +48,14 @@ public final class MetadataRules {
                 proposed.withConfiguration(
                         TableProperties.normalizeChanges(table, earlier, proposed.configuration()));
         metadata = withColumnIds(existing, withBookkeeping(existing, metadata));
-        StructType schema = metadata.schema();
         ColumnMapping mapping = TableProperty.COLUMN_MAPPING_MODE.get(metadata);
+        if (existing != null && TableProperty.TYPE_WIDENING.get(metadata)) {
+            metadata =
+                    withSchema(
+                            metadata,
+                            TypeWidening.recordAll(existing.schema(), metadata.schema(), mapping));
+        }
+        StructType schema = metadata.schema();
         SchemaValidator.check(table, schema, metadata.partitionColumns(), mapping);
         if (mapping == ColumnMapping.NONE && !toleratesSpecialNames(existing)) {
             SchemaValidator.checkPlainNames(table, schema);
@@ -101,15 +108,20 @@ public final class MetadataRules {
     private static Metadata withColumnIds(@Nullable Metadata existing, Metadata metadata) {
         if (!isMapped(metadata)) {
             return existing == null || isMapped(existing)
-                    ? metadata.withSchema(ColumnMapping.strip(metadata.schema()))
+                    ? withSchema(metadata, ColumnMapping.strip(metadata.schema()))
                     : metadata;
         }
         long used = Math.max(maxColumnId(metadata), existing == null ? 0 : maxColumnId(existing));
         boolean keepNames = existing != null && !isMapped(existing);
         StructType schema = ColumnMapping.assign(metadata.schema(), used, keepNames);
         long max = Math.max(used, ColumnMapping.maxId(schema));
-        return metadata.withSchema(schema)
+        return withSchema(metadata, schema)
                 .withProperty(TableProperty.MAX_COLUMN_ID.key(), Long.toString(max));
+    }
+
+    /** Keeps the text of an unchanged schema, as the engine that wrote it spelt it. */
+    private static Metadata withSchema(Metadata metadata, StructType schema) {
+        return schema.equals(metadata.schema()) ? metadata : metadata.withSchema(schema);
     }
 
     private static boolean isMapped(Metadata metadata) {

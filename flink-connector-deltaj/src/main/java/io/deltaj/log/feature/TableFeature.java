@@ -40,8 +40,7 @@ public enum TableFeature {
     V2_CHECKPOINT("v2Checkpoint", Scope.ALL, Support.FULL),
     CHECKPOINT_PROTECTION("checkpointProtection", Scope.WRITERS, Support.FULL),
     VACUUM_PROTOCOL_CHECK("vacuumProtocolCheck", Scope.ALL, Support.FULL),
-    MATERIALIZE_PARTITION_COLUMNS(
-            "materializePartitionColumns", Scope.WRITERS, Support.NO_ROWS_WHILE_USED),
+    MATERIALIZE_PARTITION_COLUMNS("materializePartitionColumns", Scope.WRITERS, Support.FULL),
     ICEBERG_COMPAT_V1("icebergCompatV1", Scope.WRITERS, Support.READ_ONLY_WHILE_USED),
     ICEBERG_COMPAT_V2("icebergCompatV2", Scope.WRITERS, Support.READ_ONLY_WHILE_USED),
     ICEBERG_COMPAT_V3("icebergCompatV3", Scope.WRITERS, Support.READ_ONLY_WHILE_USED),
@@ -104,10 +103,7 @@ public enum TableFeature {
 
     /** Tells whether the protocol has this feature and the metadata uses it. */
     public boolean isActive(Protocol protocol, Metadata metadata) {
-        return isSupportedBy(protocol)
-                && (isNeededBy(metadata)
-                        || (this == MATERIALIZE_PARTITION_COLUMNS
-                                && !metadata.partitionColumns().isEmpty()));
+        return isSupportedBy(protocol) && isNeededBy(metadata);
     }
 
     /** Tells whether a property or a column calls for this feature. */

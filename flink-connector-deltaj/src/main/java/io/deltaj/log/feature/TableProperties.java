@@ -68,6 +68,21 @@ public final class TableProperties {
                 || canonical.equals(TableProperty.MIN_WRITER_VERSION.key());
     }
 
+    /** Refuses to unset a key that is misspelt or stands for a feature, which stays for good. */
+    public static void checkRemovable(String table, String key) {
+        String canonical = canonicalKey(key);
+        if (isProtocolRequest(key)) {
+            throw new IllegalArgumentException(
+                    "Table %s cannot lose '%s', which is part of its protocol. Spark can drop features."
+                            .formatted(table, key));
+        }
+        if (key.toLowerCase(Locale.ROOT).startsWith(PREFIX)
+                && !canonical.startsWith(TableProperty.CONSTRAINT_PREFIX)
+                && known(key).isEmpty()) {
+            throw unknown(table, key);
+        }
+    }
+
     static List<TableFeature> requestedFeatures(Map<String, String> properties) {
         return properties.keySet().stream()
                 .filter(key -> key.startsWith(TableProperty.FEATURE_PREFIX))

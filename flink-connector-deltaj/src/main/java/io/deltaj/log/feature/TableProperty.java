@@ -62,7 +62,7 @@ public final class TableProperty<T> {
     public static final TableProperty<Boolean> CHECKPOINT_STATS_AS_JSON =
             flag("checkpoint.writeStatsAsJson", true);
     public static final TableProperty<Boolean> CHECKPOINT_STATS_AS_STRUCT =
-            flag("checkpoint.writeStatsAsStruct", true);
+            flag("checkpoint.writeStatsAsStruct", false);
     public static final TableProperty<Boolean> EXPIRED_LOG_CLEANUP =
             flag("enableExpiredLogCleanup", true);
     public static final TableProperty<Duration> LOG_RETENTION =
@@ -88,6 +88,8 @@ public final class TableProperty<T> {
             optional(
                     "parquet.compression.codec",
                     oneOf("snappy", "zstd", "gzip", "lz4", "lz4_raw", "none", "uncompressed"));
+    public static final TableProperty<Boolean> OPTIMIZE_WRITE =
+            flag("autoOptimize.optimizeWrite", false);
     public static final TableProperty<Boolean> AUTO_COMPACT =
             of(
                     "autoOptimize.autoCompact",
@@ -121,7 +123,7 @@ public final class TableProperty<T> {
     static {
         // Advice to other engines, which deltaj validates and keeps.
         flag("autoOptimize", false);
-        flag("autoOptimize.optimizeWrite", false);
+
         flag("compatibility.symlinkFormatManifest.enabled", false);
         flag("enableFullRetentionRollback", true);
         flag("tuneFileSizesForRewrites", false);

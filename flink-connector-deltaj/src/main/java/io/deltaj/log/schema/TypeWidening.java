@@ -3,6 +3,7 @@ package io.deltaj.log.schema;
 import io.deltaj.common.Internal;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,6 +52,42 @@ public final class TypeWidening {
         return whole + scale <= DecimalType.MAX_PRECISION
                 ? Optional.of(new DecimalType(whole + scale, scale))
                 : Optional.empty();
+    }
+
+    /** Records each widening between two schemas that the later one does not have on record. */
+    public static StructType recordAll(StructType before, StructType after, ColumnMapping mapping) {
+        Map<String, StructField> earlier = new HashMap<>();
+        before.fields().forEach(field -> earlier.put(mapping.physicalName(field), field));
+        List<StructField> fields = new ArrayList<>();
+        for (StructField field : after.fields()) {
+            StructField old = earlier.get(mapping.physicalName(field));
+            if (old == null) {
+                fields.add(field);
+                continue;
+            }
+            StructField now = field.withType(recordInside(old.type(), field.type(), mapping));
+            if (history(now).isEmpty() && !history(old).isEmpty()) {
+                now = now.withMetadata(FieldKeys.TYPE_CHANGES, history(old));
+            }
+            fields.add(history(now).equals(history(old)) ? record(now, old.type()) : now);
+        }
+        return new StructType(fields);
+    }
+
+    private static DataType recordInside(DataType before, DataType after, ColumnMapping mapping) {
+        if (before instanceof StructType old && after instanceof StructType now) {
+            return recordAll(old, now, mapping);
+        } else if (before instanceof ArrayType old && after instanceof ArrayType now) {
+            return new ArrayType(
+                    recordInside(old.elementType(), now.elementType(), mapping),
+                    now.containsNull());
+        } else if (before instanceof MapType old && after instanceof MapType now) {
+            return new MapType(
+                    recordInside(old.keyType(), now.keyType(), mapping),
+                    recordInside(old.valueType(), now.valueType(), mapping),
+                    now.valueContainsNull());
+        }
+        return after;
     }
 
     /**

@@ -1,0 +1,17 @@
+package io.deltaj.log.conflict;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Supported;
+
+/** Another writer committed first. Nothing was changed, and a new transaction may try again. */
+@Supported
+public abstract class ConflictException extends DeltaException {
+    private static final long serialVersionUID = 1L;
+
+    ConflictException(String table, long version, String whatItDid) {
+        super(
+                ("Conflict on table %s: version %s, from a concurrent writer, %s. Nothing was"
+                                + " changed. Run the operation again.")
+                        .formatted(table, version, whatItDid));
+    }
+}

@@ -1,0 +1,216 @@
+package io.deltaj.log.txn;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.log.CommitResult;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperties;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.SchemaChanges;
+import io.deltaj.log.schema.SchemaChanges.Position;
+import io.deltaj.log.schema.SchemaJson;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Changes of schema and properties that rewrite no file, gathered into one commit. A path names a
+ * column or a field inside one.
+ */
+@Internal
+public final class AlterTable {
+    private final String table;
+    private final Transaction transaction;
+    private final List<Operation> steps = new ArrayList<>();
+    private Metadata metadata;
+
+    public AlterTable(DeltaLog log) {
+        this.table = log.getPath();
+        this.transaction = Transaction.start(log, log.update().requireTable());
+        this.metadata = transaction.metadata();
+    }
+
+    /** Returns the metadata with the changes so far. */
+    public Metadata metadata() {
+        return metadata;
+    }
+
+    /** Adds a field to the struct at {@code parent}, which is empty for a column. */
+    public AlterTable addColumn(List<String> parent, StructField field, Position position) {
+        StructField fresh = ColumnMapping.strip(StructType.of(field)).get(0);
+        metadata = metadata.withSchema(schema().add(parent, fresh, position));
+        Map<String, Object> column = Map.of("column", SchemaJson.plain(fresh));
+        return step(Operation.of("ADD COLUMNS").withParameter("columns", List.of(column)));
+    }
+
+    public AlterTable renameColumn(List<String> path, String name) {
+        List<String> renamed = Fields.child(path.subList(0, path.size() - 1), name);
+        metadata =
+                metadata.withSchema(schema().rename(path, name))
+                        .withPartitionColumns(
+                                metadata.partitionColumns().stream()
+                                        .map(c -> startsWith(List.of(c), path) ? name : c)
+                                        .toList());
+        metadata = StatsColumnList.update(metadata, p -> Optional.of(moved(p, path, renamed)));
+        return step(
+                Operation.of("RENAME COLUMN")
+                        .withParameter("oldColumnPath", String.join(".", path))
+                        .withParameter("newColumnPath", String.join(".", renamed)));
+    }
+
+    public AlterTable dropColumn(List<String> path) {
+        if (metadata.partitionColumns().stream().anyMatch(c -> startsWith(List.of(c), path))) {
+            throw refusal(Fields.display(path) + " is a partition column");
+        }
+        metadata = metadata.withSchema(schema().drop(path));
+        metadata =
+                StatsColumnList.update(
+                        metadata, listed -> Optional.of(listed).filter(p -> !startsWith(p, path)));
+        return step(
+                Operation.of("DROP COLUMNS")
+                        .withParameter("columns", List.of(String.join(".", path))));
+    }
+
+    /** Widens a type, or adds, drops and reorders the fields inside it. */
+    public AlterTable changeType(List<String> path, DataType type) {
+        return changeColumn(path, schema().retype(path, type));
+    }
+
+    /** A column can become NOT NULL only while the table is empty. */
+    public AlterTable setNullable(List<String> path, boolean nullable) {
+        return changeColumn(path, schema().update(path, field -> field.withNullable(nullable)));
+    }
+
+    public AlterTable setComment(List<String> path, @Nullable String comment) {
+        return changeColumn(path, schema().comment(path, comment));
+    }
+
+    public AlterTable moveColumn(List<String> path, Position position) {
+        return changeColumn(path, schema().move(path, position));
+    }
+
+    public AlterTable setDescription(@Nullable String text) {
+        metadata = metadata.withDescription(text);
+        return setStep(Map.of("comment", text == null ? "" : text));
+    }
+
+    /** A property that needs a table feature adds it. */
+    public AlterTable setProperties(Map<String, String> properties) {
+        Map<String, String> normal = TableProperties.normalize(table, properties);
+        normal.keySet().forEach(this::checkNotManaged);
+        Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
+        all.putAll(normal);
+        metadata = metadata.withConfiguration(all);
+        return setStep(normal);
+    }
+
+    /** The protocol keeps the features that the properties brought. */
+    public AlterTable unsetProperties(Collection<String> keys) {
+        Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
+        for (String key : keys) {
+            checkNotManaged(key);
+            if (all.remove(key) == null && all.remove(TableProperties.canonicalKey(key)) == null) {
+                TableProperties.checkRemovable(table, key);
+            }
+        }
+        metadata = metadata.withConfiguration(all);
+        return step(Operation.of("UNSET TBLPROPERTIES").withParameter("properties", keys));
+    }
+
+    /** Commits the changes; empty if they leave the table as it is. */
+    public Optional<CommitResult> commit() {
+        Metadata before = transaction.metadata();
+        transaction.updateMetadata(metadata);
+        Metadata after = transaction.metadata();
+        if (after.equals(before)
+                && transaction.protocol().equals(transaction.snapshot().getProtocol())) {
+            return Optional.empty();
+        }
+        // Also on an empty table: its history, its change feed and running writers have files.
+        Optional<String> problem =
+                WriteCompatibility.layoutProblem(before, after)
+                        .or(() -> lostClusteringColumn(after));
+        if (problem.isPresent()) {
+            throw refusal(problem.get());
+        }
+        new ColumnReferences(table, before, after).check();
+        return Optional.of(transaction.commit(List.of(), summary()));
+    }
+
+    private Optional<String> lostClusteringColumn(Metadata after) {
+        return Clustering.lostColumn(transaction.snapshot(), after)
+                .map(path -> Fields.display(path) + " is a clustering column");
+    }
+
+    private Operation summary() {
+        if (steps.size() == 1) {
+            return steps.get(0);
+        }
+        List<String> names = steps.stream().map(Operation::name).distinct().toList();
+        return Operation.of(names.size() == 1 ? names.get(0) : "ALTER TABLE")
+                .withParameter("changes", steps.stream().map(Operation::parameters).toList());
+    }
+
+    private SchemaChanges schema() {
+        return new SchemaChanges(table, metadata.schema());
+    }
+
+    private AlterTable changeColumn(List<String> path, StructType changed) {
+        metadata = metadata.withSchema(changed);
+        Object column = changed.find(path).<Object>map(SchemaJson::plain).orElse(path);
+        return step(Operation.of("CHANGE COLUMN").withParameter("column", column));
+    }
+
+    private AlterTable setStep(Map<String, String> properties) {
+        return step(Operation.of("SET TBLPROPERTIES").withParameter("properties", properties));
+    }
+
+    private AlterTable step(Operation operation) {
+        steps.add(operation);
+        return this;
+    }
+
+    private void checkNotManaged(String key) {
+        if (TableProperties.isManaged(key)) {
+            throw new IllegalArgumentException(
+                    "The property '%s' of table %s is kept by its writers. Leave it as it is."
+                            .formatted(key, table));
+        }
+    }
+
+    private static boolean startsWith(List<String> path, List<String> prefix) {
+        for (int i = 0; i < prefix.size(); i++) {
+            if (i == path.size() || !path.get(i).equalsIgnoreCase(prefix.get(i))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static List<String> moved(List<String> path, List<String> from, List<String> to) {
+        if (!startsWith(path, from)) {
+            return path;
+        }
+        List<String> result = new ArrayList<>(to);
+        result.addAll(path.subList(from.size(), path.size()));
+        return result;
+    }
+
+    private DeltaException refusal(String cause) {
+        return new DeltaException(
+                "Table %s cannot be altered so: %s. REPLACE TABLE AS can rewrite it in any shape."
+                        .formatted(table, cause));
+    }
+}

@@ -1,0 +1,115 @@
+package io.deltaj.log.txn;
+
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.conflict.ConcurrentAppendException;
+import io.deltaj.log.conflict.ConcurrentDeleteDeleteException;
+import io.deltaj.log.conflict.ConcurrentDeleteReadException;
+import io.deltaj.log.conflict.ConcurrentTransactionException;
+import io.deltaj.log.conflict.ConcurrentWriteException;
+import io.deltaj.log.conflict.MetadataChangedException;
+import io.deltaj.log.conflict.ProtocolChangedException;
+
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** Decides whether a transaction may still be committed after the commit of another writer. */
+record ConflictChecker(
+        String table,
+        PendingActions actions,
+        ReadSet reads,
+        Predicate<Metadata> toleratedMetadata) {
+
+    /** Moves the base past the commit that follows it, or throws the conflict. */
+    void passOver(VersionLog commit, CommitBase base) {
+        long version = commit.getVersion();
+        if (!base.exists()) {
+            throw new ProtocolChangedException(table, version);
+        }
+        WinningCommit winner = new WinningCommit(commit);
+        if (winner.protocol != null && actions.protocol != null) {
+            throw new ProtocolChangedException(table, version);
+        }
+        if (winner.metadata != null) {
+            checkMetadata(version, winner.metadata, base);
+        }
+        checkIdentities(version, winner);
+        checkAdded(version, winner, IsolationLevel.of(actions, base.metadata()));
+        checkRemoved(version, winner);
+        base.advance(commit, winner);
+    }
+
+    /**
+     * Returns a base beyond commits that were cleaned up unread. Only a blind append can be judged
+     * without them.
+     */
+    CommitBase passOverGap(CommitBase base, Snapshot latest) {
+        long version = base.version() + 1;
+        if (!base.exists()) {
+            throw new ProtocolChangedException(table, version);
+        }
+        if (reads.hasFiles()
+                || !actions.removes.isEmpty()
+                || !actions.adds.values().stream().allMatch(AddFile::dataChange)
+                || !actions.domains.isEmpty()
+                || !actions.transactions.isEmpty()
+                || !reads.applications().isEmpty()
+                || actions.protocol != null) {
+            throw new ConcurrentWriteException(
+                    table, version, "has been cleaned up, so that conflicts cannot be ruled out");
+        }
+        checkMetadata(latest.getVersion(), latest.getMetadata(), base);
+        return CommitBase.of(latest);
+    }
+
+    private void checkMetadata(long version, Metadata concurrent, CommitBase base) {
+        if (!concurrent.equals(base.metadata())
+                && (actions.metadata != null || !toleratedMetadata.test(concurrent))) {
+            throw new MetadataChangedException(table, version);
+        }
+    }
+
+    private void checkIdentities(long version, WinningCommit winner) {
+        for (String id : winner.applications) {
+            if (reads.applications().contains(id) || actions.transactions.containsKey(id)) {
+                throw new ConcurrentTransactionException(table, version, "as application " + id);
+            }
+        }
+        for (String domain : winner.domains.keySet()) {
+            if (actions.domains.containsKey(domain)) {
+                throw new ConcurrentTransactionException(table, version, "the domain " + domain);
+            }
+        }
+    }
+
+    private void checkAdded(long version, WinningCommit winner, IsolationLevel level) {
+        boolean matters =
+                level == IsolationLevel.SERIALIZABLE
+                        || (level == IsolationLevel.WRITE_SERIALIZABLE && !winner.blindAppend);
+        for (AddFile file : winner.added) {
+            String path = PendingActions.pathOf(file);
+            if (winner.removedPaths.contains(path) && actions.touches(path)) {
+                continue; // A new deletion vector, which is reported as the removal that it is.
+            }
+            // Writing over another writer's entry for a file could undo its vector or row ids.
+            if (actions.touches(path)
+                    || (matters && file.dataChange() && reads.wouldInclude(file))) {
+                throw new ConcurrentAppendException(table, version, path);
+            }
+        }
+    }
+
+    private void checkRemoved(long version, WinningCommit winner) {
+        Optional<String> read = reads.anyOf(winner.removedPaths);
+        if (read.isPresent()) {
+            throw new ConcurrentDeleteReadException(table, version, read.get());
+        }
+        for (String path : winner.removedPaths) {
+            if (actions.touches(path)) {
+                throw new ConcurrentDeleteDeleteException(table, version, path);
+            }
+        }
+    }
+}

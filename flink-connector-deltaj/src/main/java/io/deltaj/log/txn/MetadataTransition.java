@@ -1,0 +1,67 @@
+package io.deltaj.log.txn;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.feature.TableFeature;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** What a change of metadata means for the files that the table has already. */
+record MetadataTransition(
+        String table, Snapshot snapshot, ReadSet reads, Metadata next, Protocol nextProtocol) {
+
+    /** Refuses a change that a remaining file would violate, and adds the actions it entails. */
+    void prepare(PendingActions actions, boolean restores) {
+        Metadata before = snapshot.getMetadata();
+
+        if (!restores) {
+            Optional<String> problem =
+                    WriteCompatibility.layoutProblem(before, next)
+                            .or(() -> WriteCompatibility.newRule(before, next));
+            if (problem.isPresent()) {
+                forEachRemaining(actions, file -> refuse(problem.get()));
+            }
+        }
+        if (!actions.domains.containsKey(Clustering.DOMAIN)
+                && Clustering.lostColumn(snapshot, next).isPresent()) {
+            actions.domains.put(Clustering.DOMAIN, Clustering.none());
+        }
+        if (TableFeature.ROW_TRACKING.isActive(nextProtocol, next)
+                && !TableFeature.ROW_TRACKING.isActive(snapshot.getProtocol(), before)) {
+            forEachRemaining(actions, file -> backfillRowIds(actions, file));
+        }
+    }
+
+    /** Added again, a file is given its ids like a new one. */
+    private static void backfillRowIds(PendingActions actions, AddFile file) {
+        if (file.baseRowId() == null || file.defaultRowCommitVersion() == null) {
+            actions.adds.putIfAbsent(PendingActions.pathOf(file), file.withDataChange(false));
+        }
+    }
+
+    private void forEachRemaining(PendingActions actions, Consumer<AddFile> visitor) {
+        reads.addWholeTable();
+        try (CloseableIterator<AddFile> files = snapshot.scan()) {
+            while (files.hasNext()) {
+                AddFile file = files.next();
+                String path = PendingActions.pathOf(file);
+                if (!actions.removes.containsKey(path) || actions.adds.containsKey(path)) {
+                    visitor.accept(file);
+                }
+            }
+        }
+    }
+
+    private void refuse(String problem) {
+        throw new DeltaException(
+                ("Table %s cannot be changed so while it has rows: %s. Make the change as part of"
+                                + " replacing all rows, or in an engine that checks or rewrites"
+                                + " them, such as Spark.")
+                        .formatted(table, problem));
+    }
+}

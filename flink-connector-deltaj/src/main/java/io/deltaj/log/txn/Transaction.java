@@ -1,0 +1,216 @@
+package io.deltaj.log.txn;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Internal;
+import io.deltaj.log.CommitResult;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.OptimisticTransaction;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.MetadataRules;
+import io.deltaj.log.feature.Protocols;
+import io.deltaj.log.feature.TableProperties;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** The {@link OptimisticTransaction}, with the controls that deltaj's own writers need. */
+@Internal
+public final class Transaction implements OptimisticTransaction {
+    private static final String ENGINE = engineInfo();
+
+    private final DeltaLog log;
+    private final Snapshot snapshot;
+    private final ReadSet reads;
+    private @Nullable Metadata newMetadata;
+    private @Nullable Protocol newProtocol;
+    private Predicate<Metadata> toleratedMetadata = concurrent -> false;
+    private boolean mayRebase = true;
+    private boolean preservesRowIds;
+    private boolean restores;
+    private boolean used;
+
+    private Transaction(DeltaLog log, Snapshot snapshot) {
+        this.log = log;
+        this.snapshot = snapshot;
+        this.reads = new ReadSet(snapshot);
+    }
+
+    /** Starts on the newest version. */
+    public static Transaction start(DeltaLog log) {
+        return start(log, log.update());
+    }
+
+    /** Starts on a version of this log; all later ones count as concurrent. */
+    public static Transaction start(DeltaLog log, Snapshot snapshot) {
+        if (snapshot.exists()) {
+            Features.checkCommittable(
+                    log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
+        }
+        return new Transaction(log, snapshot);
+    }
+
+    /** Returns the version that is read. What is taken from it directly is not tracked. */
+    public Snapshot snapshot() {
+        return snapshot;
+    }
+
+    @Override
+    public long readVersion() {
+        return snapshot.getVersion();
+    }
+
+    @Override
+    public Metadata metadata() {
+        return newMetadata == null ? snapshot.requireTable().getMetadata() : newMetadata;
+    }
+
+    /** Returns the table's protocol, as this transaction's metadata makes it. */
+    public Protocol protocol() {
+        return newProtocol == null ? snapshot.requireTable().getProtocol() : newProtocol;
+    }
+
+    @Override
+    public CloseableIterator<AddFile> markFilesAsRead(Expression predicate) {
+        return reads.scan(predicate);
+    }
+
+    /** Makes the commit conflict with any that removes or changes one of these files. */
+    public void markFilesAsRead(Collection<AddFile> files) {
+        reads.addFiles(files);
+    }
+
+    @Override
+    public void readWholeTable() {
+        reads.addWholeTable();
+    }
+
+    @Override
+    public long txnVersion(String appId) {
+        reads.addApplication(appId);
+        return snapshot.exists() ? snapshot.txnVersion(appId).orElse(-1) : -1;
+    }
+
+    @Override
+    public void updateMetadata(Metadata metadata) {
+        Metadata existing = snapshot.exists() ? snapshot.getMetadata() : null;
+        define(MetadataRules.complete(log.getPath(), existing, metadata));
+        restores = false;
+    }
+
+    /**
+     * Goes back to the metadata of an earlier version, whose files the commit must bring back. The
+     * protocol, in-commit timestamps and the highest column id stay as they are.
+     */
+    public void restoreMetadata(Metadata earlier) {
+        define(MetadataRules.restore(snapshot.getMetadata(), earlier));
+        restores = true;
+    }
+
+    private void define(Metadata metadata) {
+        Protocol protocol =
+                snapshot.exists()
+                        ? Protocols.upgrade(
+                                snapshot.getProtocol(), snapshot.getMetadata(), metadata)
+                        : Protocols.lowest(metadata);
+        Map<String, String> stored = new LinkedHashMap<>(metadata.configuration());
+        stored.keySet().removeIf(TableProperties::isProtocolRequest);
+        Features.checkCommittable(log.getPath(), protocol, metadata);
+        newMetadata = metadata.withConfiguration(stored);
+        newProtocol = protocol;
+    }
+
+    /**
+     * Commits as the version after the one read, or not at all: losing the race throws {@link
+     * io.deltaj.log.conflict.ConcurrentWriteException}.
+     */
+    public Transaction forbidRebase() {
+        mayRebase = false;
+        return this;
+    }
+
+    /** Moves past a concurrent change of metadata that passes a test, unless this makes one too. */
+    public Transaction tolerateMetadataChanges(Predicate<Metadata> isHarmless) {
+        toleratedMetadata = isHarmless;
+        return this;
+    }
+
+    /** States that every row which the commit copies or updates keeps its row id. */
+    public Transaction preservesRowIds() {
+        preservesRowIds = true;
+        return this;
+    }
+
+    @Override
+    public CommitResult commit(Iterable<? extends Action> actions, Operation operation) {
+        return commitAs(ENGINE, actions, operation);
+    }
+
+    @Override
+    public CommitResult commit(
+            Iterable<? extends Action> actions, Operation operation, String engineInfo) {
+        return commitAs(engineInfo.replaceAll("\\s", "-") + ' ' + ENGINE, actions, operation);
+    }
+
+    private CommitResult commitAs(
+            String engine, Iterable<? extends Action> given, Operation operation) {
+        String table = log.getPath();
+        if (used) {
+            throw new IllegalStateException(
+                    "This transaction on table " + table + " is over. Start a new one.");
+        }
+        used = true;
+        PendingActions actions = PendingActions.of(table, given, restores);
+        adoptDefinition(actions);
+        if (snapshot.exists() && actions.metadata != null) {
+            new MetadataTransition(table, snapshot, reads, metadata(), protocol())
+                    .prepare(actions, restores);
+        }
+        if (!restores) {
+            ActionRules.checkPartitionValues(table, actions, metadata());
+        }
+        LogEntry entry = new LogEntry(table, actions, reads, operation, engine, preservesRowIds);
+        ConflictChecker conflicts = new ConflictChecker(table, actions, reads, toleratedMetadata);
+        return new CommitLoop(log, entry, conflicts, mayRebase).run(CommitBase.of(snapshot));
+    }
+
+    /** Leaves metadata and protocol among the actions exactly if they change. */
+    private void adoptDefinition(PendingActions actions) {
+        if (actions.metadata != null) {
+            updateMetadata(actions.metadata);
+        }
+        if (newMetadata == null && !snapshot.exists()) {
+            throw new IllegalStateException(
+                    "There is no table at %s. Call updateMetadata to create it."
+                            .formatted(log.getPath()));
+        }
+        if (actions.protocol != null) {
+            newProtocol = Protocols.union(protocol(), actions.protocol);
+            Features.checkCommittable(log.getPath(), newProtocol, metadata());
+        }
+        boolean creates = !snapshot.exists();
+        actions.metadata =
+                creates || !metadata().equals(snapshot.getMetadata()) ? metadata() : null;
+        actions.protocol =
+                creates || !protocol().equals(snapshot.getProtocol()) ? protocol() : null;
+        if (actions.metadata != null && !restores) {
+            ActionRules.checkDefinition(
+                    log.root(), creates ? null : snapshot.getMetadata(), protocol(), metadata());
+        }
+    }
+
+    private static String engineInfo() {
+        String version = Transaction.class.getPackage().getImplementationVersion();
+        return version == null ? "deltaj" : "deltaj/" + version;
+    }
+}

@@ -1,0 +1,83 @@
+package io.deltaj.log.txn;
+
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.SchemaComparison;
+import io.deltaj.log.schema.StructField;
+
+import java.util.List;
+import java.util.Optional;
+
+/** Whether data files written for one metadata are right under another. */
+@Internal
+public final class WriteCompatibility {
+    private WriteCompatibility() {}
+
+    /**
+     * Says why uncommitted files can no longer be added to the table, if so. Added nullable
+     * columns, renames, wider types, lifted constraints and other properties do no harm.
+     */
+    public static Optional<String> problem(Metadata writtenFor, Metadata current) {
+        if (!writtenFor.id().equals(current.id())) {
+            return Optional.of("the table was created anew");
+        }
+        // Unlike rows that are in the table, new ones must not lose a column without a word.
+        return layoutProblem(writtenFor, current)
+                .or(() -> compare(writtenFor, current).dropped())
+                .or(() -> newRule(writtenFor, current));
+    }
+
+    /** Says why existing files would be misread under new metadata. */
+    static Optional<String> layoutProblem(Metadata before, Metadata after) {
+        ColumnMapping from = ColumnMapping.of(before.configuration());
+        ColumnMapping to = ColumnMapping.of(after.configuration());
+        if (from != to && !(from == ColumnMapping.NONE && to == ColumnMapping.NAME)) {
+            return Optional.of("its column mapping mode changes from " + from + " to " + to);
+        }
+        if (!physicalPartitionColumns(before).equals(physicalPartitionColumns(after))) {
+            return Optional.of(
+                    "its partition columns change from %s to %s"
+                            .formatted(before.partitionColumns(), after.partitionColumns()));
+        }
+        for (int i = 0; i < before.partitionColumns().size(); i++) {
+            StructField old = partitionColumn(before, i);
+            StructField now = partitionColumn(after, i);
+            if (!SchemaComparison.haveSameText(old.type(), now.type())) {
+                return Optional.of("the partition column `" + now.name() + "` changes its type");
+            }
+        }
+        return compare(before, after).misread();
+    }
+
+    /** Names a constraint of new metadata that existing rows were not checked against. */
+    static Optional<String> newRule(Metadata before, Metadata after) {
+        return after.configuration().entrySet().stream()
+                .filter(entry -> entry.getKey().startsWith(TableProperty.CONSTRAINT_PREFIX))
+                .filter(entry -> !before.configuration().entrySet().contains(entry))
+                .map(entry -> "the constraint '" + entry.getKey() + "' is new")
+                .findFirst()
+                .or(() -> compare(before, after).newRule());
+    }
+
+    static List<String> physicalPartitionColumns(Metadata metadata) {
+        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        return metadata.partitionColumns().stream()
+                .map(name -> metadata.schema().find(name).map(mapping::physicalName).orElse(name))
+                .toList();
+    }
+
+    private static StructField partitionColumn(Metadata metadata, int index) {
+        return metadata.schema().find(metadata.partitionColumns().get(index)).orElseThrow();
+    }
+
+    private static SchemaComparison compare(Metadata before, Metadata after) {
+        return new SchemaComparison(
+                before.schema(),
+                ColumnMapping.of(before.configuration()),
+                after.schema(),
+                ColumnMapping.of(after.configuration()),
+                TableProperty.TYPE_WIDENING.get(after));
+    }
+}

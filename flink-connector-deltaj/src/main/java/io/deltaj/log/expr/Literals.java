@@ -62,6 +62,7 @@ final class Literals {
             throw new IllegalArgumentException(
                     "The number %s has more than 38 digits.".formatted(value));
         }
-        return new Literal(value.setScale(scale), new DecimalType((int) precision, scale));
+        return new Literal(
+                value.setScale(scale), new DecimalType((int) Math.max(precision, 1), scale));
     }
 }

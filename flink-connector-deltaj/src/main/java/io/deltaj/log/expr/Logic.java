@@ -38,7 +38,6 @@ final class Logic {
             case IN -> in(arguments.comparable());
             case CASE -> caseWhen(arguments);
             case COALESCE -> coalesce(arguments.unify(arguments.all()));
-            case NULLIF -> nullIf(arguments.get(0), comparison(arguments, order -> order == 0));
             case GREATEST -> extreme(arguments.unify(arguments.comparable()), 1);
             case LEAST -> extreme(arguments.unify(arguments.comparable()), -1);
             case SIZE -> size(arguments);
@@ -153,10 +152,6 @@ final class Logic {
                     }
                     return value;
                 });
-    }
-
-    private static Evaluator nullIf(Evaluator value, Evaluator condition) {
-        return new Evaluator(value.type(), row -> condition.test(row) ? null : value.evaluate(row));
     }
 
     private static Evaluator extreme(List<Evaluator> candidates, int direction) {

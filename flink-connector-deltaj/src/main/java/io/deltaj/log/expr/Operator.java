@@ -27,7 +27,6 @@ public enum Operator {
     /** Pairs of condition and result, then the result otherwise. */
     CASE(3, Operator.MANY, "CASE"),
     COALESCE(1, Operator.MANY, "coalesce", "nvl", "ifnull"),
-    NULLIF(2, 2, "nullif"),
     GREATEST(2, Operator.MANY, "greatest"),
     LEAST(2, Operator.MANY, "least"),
     SIZE(1, 1, "size", "cardinality", "array_size"),

@@ -18,7 +18,8 @@ final class SqlLexer {
                     "(\\d++(\\.\\d*+)?|(\\.\\d++))(e[+-]?\\d++)?(bd|[lsyfd])?(?!\\w)",
                     Pattern.CASE_INSENSITIVE);
     private static final Pattern WORD = Pattern.compile("[\\w\\p{L}]++");
-    private static final Pattern SYMBOL = Pattern.compile("<=>|[<>=!]=|<>|\\|\\||::|.");
+    private static final Pattern SYMBOL =
+            Pattern.compile("<=>|[<>=!]=|<>|\\|\\||::|.", Pattern.DOTALL);
     private static final Pattern ESCAPE =
             Pattern.compile("u(\\p{XDigit}{4})|U(\\p{XDigit}{8})|([01][0-7]{2})");
     private static final int MAX_NUMBER_LENGTH = 400;
@@ -135,13 +136,8 @@ final class SqlLexer {
                 value.append(letter);
             } else if (position == text.length() || text.charAt(position) != quote) {
                 return value.toString();
-            } else if (quote == '`') {
-                value.append(text.charAt(position++));
             } else {
-                // Spark's versions disagree on whether this is one quote or none.
-                throw new IllegalArgumentException(
-                        "The doubled quote at position %s is not supported; write \\%s instead."
-                                .formatted(position, quote));
+                value.append(text.charAt(position++));
             }
         }
         throw new IllegalArgumentException(

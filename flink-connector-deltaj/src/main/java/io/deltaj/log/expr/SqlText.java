@@ -22,7 +22,7 @@ public final class SqlText {
             Pattern.compile("\\s*+(?:`((?:[^`]++|``)*+)`|([^`.,\\s]++))\\s*+([.,]|\\z)");
 
     /** The words that are read as syntax where a column's name could stand. */
-    public static final Set<String> KEYWORDS =
+    static final Set<String> KEYWORDS =
             Set.of(
                     ("AND OR NOT IN IS NULL TRUE FALSE LIKE ILIKE RLIKE REGEXP ESCAPE BETWEEN CASE"
                                     + " WHEN THEN ELSE END AS DISTINCT FROM FOR DIV SELECT"

@@ -1,0 +1,229 @@
+package io.deltaj.log.expr;
+
+import io.deltaj.log.expr.SqlLexer.Kind;
+import io.deltaj.log.expr.SqlLexer.Token;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.PrimitiveType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Parses what stands between operators: constants, columns, calls, CASE and CAST. */
+final class SqlOperands {
+    private static final Expression NULL = Literals.of(null);
+
+    private final SqlTokens tokens;
+    private final Supplier<Expression> expression;
+
+    SqlOperands(SqlTokens tokens, Supplier<Expression> expression) {
+        this.tokens = tokens;
+        this.expression = expression;
+    }
+
+    Expression operand() {
+        if (tokens.at(Kind.NUMBER)) {
+            return SqlLexer.number(tokens.take(Kind.NUMBER).text());
+        }
+        if (tokens.at(Kind.STRING)) {
+            StringBuilder adjacent = new StringBuilder();
+            while (tokens.at(Kind.STRING)) {
+                adjacent.append(tokens.take(Kind.STRING).text());
+            }
+            return Literals.of(adjacent.toString());
+        }
+        if (tokens.at(Kind.QUOTED)) {
+            return column(tokens.take(Kind.QUOTED));
+        }
+        return tokens.skip("(") ? closed(expression.get()) : word();
+    }
+
+    DataType type() {
+        String name = tokens.take(Kind.WORD).upper();
+        List<Integer> sizes = new ArrayList<>();
+        if (tokens.skip("(")) {
+            do {
+                sizes.add(Integer.valueOf(tokens.take(Kind.NUMBER).text()));
+            } while (sizes.size() < 2 && tokens.skip(","));
+            tokens.expect(")");
+        }
+        if (List.of("DECIMAL", "DEC", "NUMERIC").contains(name)) {
+            return new DecimalType(
+                    sizes.isEmpty() ? 10 : sizes.get(0), sizes.size() < 2 ? 0 : sizes.get(1));
+        }
+        boolean text = sizes.size() == 1 && List.of("VARCHAR", "CHAR").contains(name);
+        DataType type = text ? PrimitiveType.STRING : sizes.isEmpty() ? primitive(name) : null;
+        if (type == null) {
+            throw unsupported("The type " + name);
+        }
+        return type;
+    }
+
+    private Expression word() {
+        if (tokens.skip("NULL")) {
+            return NULL;
+        } else if (tokens.skip("TRUE")) {
+            return Literals.of(true);
+        } else if (tokens.skip("FALSE")) {
+            return Literals.of(false);
+        } else if (tokens.skip("CASE")) {
+            return caseWhen();
+        }
+        String name = tokens.peek().upper();
+        boolean needsNoBrackets = name.equals("CURRENT_DATE") || name.equals("CURRENT_TIMESTAMP");
+        if (SqlText.KEYWORDS.contains(name) && Operator.ofFunction(name).isEmpty()) {
+            throw tokens.unexpected();
+        }
+        Token word = tokens.take(Kind.WORD);
+        if (tokens.skip("(")) {
+            return closed(call(name, word.text()));
+        }
+        if (tokens.at(Kind.STRING) || (name.equals("INTERVAL") && tokens.at(Kind.NUMBER))) {
+            return typedConstant(name);
+        }
+        return needsNoBrackets ? function(name, name, List.of()) : column(word);
+    }
+
+    private Expression column(Token first) {
+        List<String> path = new ArrayList<>(List.of(first.text()));
+        while (tokens.skip(".")) {
+            path.add(tokens.take(tokens.at(Kind.QUOTED) ? Kind.QUOTED : Kind.WORD).text());
+        }
+        return new Column(path);
+    }
+
+    private Expression typedConstant(String name) {
+        DataType type = primitive(name);
+        if (name.equals("X")) {
+            String digits = tokens.take(Kind.STRING).text();
+            return Literals.of(HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits));
+        }
+        if (type == null || !TypeRules.isTemporal(type)) {
+            throw unsupported(name);
+        }
+        String text = tokens.take(Kind.STRING).text();
+        Object value = Values.cast(text, type);
+        // Which instant the text means is known only with the time zone.
+        return type == PrimitiveType.TIMESTAMP
+                ? new Cast(Literals.of(text), type)
+                : new Literal(value, type);
+    }
+
+    private Expression caseWhen() {
+        Expression subject = tokens.peek().is("WHEN") ? null : expression.get();
+        List<Expression> arguments = new ArrayList<>();
+        tokens.expect("WHEN");
+        do {
+            Expression when = expression.get();
+            arguments.add(subject == null ? when : Expressions.equal(subject, when));
+            tokens.expect("THEN");
+            arguments.add(expression.get());
+        } while (tokens.skip("WHEN"));
+        arguments.add(tokens.skip("ELSE") ? expression.get() : NULL);
+        tokens.expect("END");
+        return new Call(Operator.CASE, arguments);
+    }
+
+    /** Parses what is between the brackets of a call. */
+    private Expression call(String name, String spelling) {
+        if (name.equals("CAST")) {
+            Expression input = expression.get();
+            tokens.expect("AS");
+            return new Cast(input, type());
+        } else if (name.equals("EXTRACT")) {
+            return extract();
+        } else if (name.equals("TRIM")) {
+            return trim();
+        } else if (name.equals("TRY_CAST")) {
+            throw unsupported(name);
+        }
+        List<Expression> arguments = new ArrayList<>();
+        while (!tokens.peek().is(")")) {
+            String keyword = arguments.size() == 1 ? "FROM" : "FOR";
+            if (!arguments.isEmpty() && !(name.startsWith("SUBSTR") && tokens.skip(keyword))) {
+                tokens.expect(",");
+            }
+            arguments.add(expression.get());
+        }
+        return function(name, spelling, arguments);
+    }
+
+    private Expression extract() {
+        String field = tokens.take(Kind.WORD).upper();
+        tokens.expect("FROM");
+        String function =
+                switch (field) {
+                    case "YEAR", "QUARTER", "MONTH", "DAY", "DAYOFWEEK", "HOUR", "MINUTE" -> field;
+                    case "WEEK" -> "WEEKOFYEAR";
+                    case "DOW" -> "DAYOFWEEK";
+                    case "DOY" -> "DAYOFYEAR";
+                    default -> throw unsupported("EXTRACT of " + field);
+                };
+        return function(function, function, List.of(expression.get()));
+    }
+
+    private Expression trim() {
+        Operator operator = Operator.TRIM;
+        if (tokens.skip("LEADING")) {
+            operator = Operator.LTRIM;
+        } else if (tokens.skip("TRAILING")) {
+            operator = Operator.RTRIM;
+        } else {
+            tokens.skip("BOTH");
+        }
+        tokens.skip("FROM");
+        Expression first = expression.get();
+        return tokens.skip("FROM")
+                ? new Call(operator, expression.get(), first)
+                : new Call(operator, first);
+    }
+
+    private static Expression function(String name, String spelling, List<Expression> arguments) {
+        DataType type = primitive(name.matches("TO_(DATE|TIMESTAMP.*)") ? name.substring(3) : name);
+        if (type != null && arguments.size() == 1) {
+            return new Cast(arguments.get(0), type);
+        } else if (name.equals("ISNOTNULL") && arguments.size() == 1) {
+            return Expressions.isNotNull(arguments.get(0));
+        } else if (name.equals("IF") && arguments.size() == 3) {
+            return new Call(Operator.CASE, arguments);
+        } else if (name.equals("NULLIF") && arguments.size() == 2) {
+            return new Call(
+                    Operator.CASE, new Call(Operator.EQUAL, arguments), NULL, arguments.get(0));
+        }
+        String described =
+                "The function %s with %s arguments".formatted(spelling, arguments.size());
+        return new Call(
+                Operator.ofFunction(name).orElseThrow(() -> unsupported(described)), arguments);
+    }
+
+    private static @Nullable DataType primitive(String name) {
+        return switch (name) {
+            case "BOOLEAN" -> PrimitiveType.BOOLEAN;
+            case "TINYINT", "BYTE" -> PrimitiveType.BYTE;
+            case "SMALLINT", "SHORT" -> PrimitiveType.SHORT;
+            case "INT", "INTEGER" -> PrimitiveType.INTEGER;
+            case "BIGINT", "LONG" -> PrimitiveType.LONG;
+            case "FLOAT", "REAL" -> PrimitiveType.FLOAT;
+            case "DOUBLE" -> PrimitiveType.DOUBLE;
+            case "STRING" -> PrimitiveType.STRING;
+            case "BINARY" -> PrimitiveType.BINARY;
+            case "DATE" -> PrimitiveType.DATE;
+            case "TIMESTAMP", "TIMESTAMP_LTZ" -> PrimitiveType.TIMESTAMP;
+            case "TIMESTAMP_NTZ" -> PrimitiveType.TIMESTAMP_NTZ;
+            default -> null;
+        };
+    }
+
+    private Expression closed(Expression inner) {
+        tokens.expect(")");
+        return inner;
+    }
+
+    private static IllegalArgumentException unsupported(String what) {
+        return new IllegalArgumentException(what + " is not supported.");
+    }
+}

@@ -23,7 +23,7 @@ public final class SchemaComparison {
     private final ColumnMapping newMapping;
     private final boolean mayWiden;
     private final List<String> misread = new ArrayList<>();
-    private final List<String> dropped = new ArrayList<>();
+    private final List<List<String>> madeNotNull = new ArrayList<>();
     private final List<String> newRules = new ArrayList<>();
 
     public SchemaComparison(
@@ -43,12 +43,12 @@ public final class SchemaComparison {
         return misread.stream().findFirst();
     }
 
-    /** Describes a field of the files that is no longer read. */
-    public Optional<String> dropped() {
-        return dropped.stream().findFirst();
+    /** Returns the paths of what may have been null in the files and no longer may be. */
+    public List<List<String>> madeNotNull() {
+        return madeNotNull;
     }
 
-    /** Describes a restriction that the files' rows were not checked against. */
+    /** Describes any other restriction that the files' rows were not checked against. */
     public Optional<String> newRule() {
         return newRules.stream().findFirst();
     }
@@ -76,7 +76,7 @@ public final class SchemaComparison {
         }
         for (StructField old : unmatched.values()) {
             String column = column(Fields.child(path, old.name()));
-            dropped.add(column + " is dropped");
+
             if (newMapping == ColumnMapping.NONE) {
                 misread.add(
                         column
@@ -111,7 +111,7 @@ public final class SchemaComparison {
 
     private void nullability(boolean before, boolean after, List<String> path) {
         if (before && !after) {
-            newRules.add(column(path) + " becomes NOT NULL");
+            madeNotNull.add(path);
         }
     }
 

@@ -68,7 +68,7 @@ final class ActionRules {
                     "Table %s has the feature clustering, so it cannot have partition columns."
                             .formatted(table));
         }
-        if (before == null || WriteCompatibility.newRule(before, metadata).isPresent()) {
+        if (before == null || ExistingFiles.newRule(before, metadata).isPresent()) {
             // A rule that nobody can evaluate would block every later write.
             Constraints.of(table, metadata);
         }
@@ -76,7 +76,7 @@ final class ActionRules {
     }
 
     static void checkPartitionValues(String table, PendingActions actions, Metadata metadata) {
-        Set<String> columns = Set.copyOf(WriteCompatibility.physicalPartitionColumns(metadata));
+        Set<String> columns = Set.copyOf(ExistingFiles.physicalPartitionColumns(metadata));
         actions.changeFiles.values().forEach(file -> checkPartitionValues(table, file, columns));
         actions.adds.forEach(
                 (path, file) -> {

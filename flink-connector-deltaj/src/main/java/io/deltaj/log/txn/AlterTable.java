@@ -6,6 +6,7 @@ import io.deltaj.log.CommitResult;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.TableProperties;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
@@ -24,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /**
  * Changes of schema and properties that rewrite no file, gathered into one commit. A path names a
@@ -88,7 +90,7 @@ public final class AlterTable {
         return changeColumn(path, schema().retype(path, type));
     }
 
-    /** A column can become NOT NULL only while the table is empty. */
+    /** A column can become NOT NULL only if statistics show that it has no null. */
     public AlterTable setNullable(List<String> path, boolean nullable) {
         return changeColumn(path, schema().update(path, field -> field.withNullable(nullable)));
     }
@@ -131,8 +133,15 @@ public final class AlterTable {
 
     /** Commits the changes; empty if they leave the table as it is. */
     public Optional<CommitResult> commit() {
+        return commit(UnaryOperator.identity());
+    }
+
+    /**
+     * Commits after a last edit of the metadata, in which new columns have their physical names.
+     */
+    public Optional<CommitResult> commit(UnaryOperator<Metadata> finish) {
         Metadata before = transaction.metadata();
-        transaction.updateMetadata(metadata);
+        transaction.updateMetadata(finish.apply(MetadataRules.complete(table, before, metadata)));
         Metadata after = transaction.metadata();
         if (after.equals(before)
                 && transaction.protocol().equals(transaction.snapshot().getProtocol())) {
@@ -140,8 +149,7 @@ public final class AlterTable {
         }
         // Also on an empty table: its history, its change feed and running writers have files.
         Optional<String> problem =
-                WriteCompatibility.layoutProblem(before, after)
-                        .or(() -> lostClusteringColumn(after));
+                ExistingFiles.layoutProblem(before, after).or(() -> lostClusteringColumn(after));
         if (problem.isPresent()) {
             throw refusal(problem.get());
         }

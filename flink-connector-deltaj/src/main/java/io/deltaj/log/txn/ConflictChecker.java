@@ -13,14 +13,9 @@ import io.deltaj.log.conflict.MetadataChangedException;
 import io.deltaj.log.conflict.ProtocolChangedException;
 
 import java.util.Optional;
-import java.util.function.Predicate;
 
 /** Decides whether a transaction may still be committed after the commit of another writer. */
-record ConflictChecker(
-        String table,
-        PendingActions actions,
-        ReadSet reads,
-        Predicate<Metadata> toleratedMetadata) {
+record ConflictChecker(String table, PendingActions actions, ReadSet reads) {
 
     /** Moves the base past the commit that follows it, or throws the conflict. */
     void passOver(VersionLog commit, CommitBase base) {
@@ -65,8 +60,7 @@ record ConflictChecker(
     }
 
     private void checkMetadata(long version, Metadata concurrent, CommitBase base) {
-        if (!concurrent.equals(base.metadata())
-                && (actions.metadata != null || !toleratedMetadata.test(concurrent))) {
+        if (!concurrent.equals(base.metadata())) {
             throw new MetadataChangedException(table, version);
         }
     }

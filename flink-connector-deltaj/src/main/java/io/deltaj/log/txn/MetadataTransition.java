@@ -6,8 +6,14 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.expr.Column;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.schema.Fields;
+import io.deltaj.log.stats.FileFilter;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -21,10 +27,13 @@ record MetadataTransition(
 
         if (!restores) {
             Optional<String> problem =
-                    WriteCompatibility.layoutProblem(before, next)
-                            .or(() -> WriteCompatibility.newRule(before, next));
+                    ExistingFiles.layoutProblem(before, next)
+                            .or(() -> ExistingFiles.newRule(before, next));
             if (problem.isPresent()) {
                 forEachRemaining(actions, file -> refuse(problem.get()));
+            }
+            for (List<String> path : ExistingFiles.compare(before, next).madeNotNull()) {
+                checkNoNulls(actions, path);
             }
         }
         if (!actions.domains.containsKey(Clustering.DOMAIN)
@@ -35,6 +44,23 @@ record MetadataTransition(
                 && !TableFeature.ROW_TRACKING.isActive(snapshot.getProtocol(), before)) {
             forEachRemaining(actions, file -> backfillRowIds(actions, file));
         }
+    }
+
+    private void checkNoNulls(PendingActions actions, List<String> path) {
+        Expression suspect =
+                next.schema().find(path).isPresent()
+                        ? Expressions.isNull(new Column(path))
+                        : Expressions.alwaysTrue();
+        FileFilter filter = FileFilter.of(next, suspect);
+        forEachRemaining(
+                actions,
+                file -> {
+                    if (filter.mayMatch(file)) {
+                        refuse(
+                                "column %s becomes NOT NULL, but the statistics of %s do not rule out a null"
+                                        .formatted(Fields.display(path), file.path()));
+                    }
+                });
     }
 
     /** Added again, a file is given its ids like a new one. */

@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.Predicate;
 
 /** The {@link OptimisticTransaction}, with the controls that deltaj's own writers need. */
 @Internal
@@ -34,7 +33,7 @@ public final class Transaction implements OptimisticTransaction {
     private final ReadSet reads;
     private @Nullable Metadata newMetadata;
     private @Nullable Protocol newProtocol;
-    private Predicate<Metadata> toleratedMetadata = concurrent -> false;
+
     private boolean mayRebase = true;
     private boolean preservesRowIds;
     private boolean restores;
@@ -139,12 +138,6 @@ public final class Transaction implements OptimisticTransaction {
         return this;
     }
 
-    /** Moves past a concurrent change of metadata that passes a test, unless this makes one too. */
-    public Transaction tolerateMetadataChanges(Predicate<Metadata> isHarmless) {
-        toleratedMetadata = isHarmless;
-        return this;
-    }
-
     /** States that every row which the commit copies or updates keeps its row id. */
     public Transaction preservesRowIds() {
         preservesRowIds = true;
@@ -180,7 +173,7 @@ public final class Transaction implements OptimisticTransaction {
             ActionRules.checkPartitionValues(table, actions, metadata());
         }
         LogEntry entry = new LogEntry(table, actions, reads, operation, engine, preservesRowIds);
-        ConflictChecker conflicts = new ConflictChecker(table, actions, reads, toleratedMetadata);
+        ConflictChecker conflicts = new ConflictChecker(table, actions, reads);
         return new CommitLoop(log, entry, conflicts, mayRebase).run(CommitBase.of(snapshot));
     }
 

@@ -1,6 +1,5 @@
 package io.deltaj.log.txn;
 
-import io.deltaj.common.Internal;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
@@ -10,24 +9,9 @@ import io.deltaj.log.schema.StructField;
 import java.util.List;
 import java.util.Optional;
 
-/** Whether data files written for one metadata are right under another. */
-@Internal
-public final class WriteCompatibility {
-    private WriteCompatibility() {}
-
-    /**
-     * Says why uncommitted files can no longer be added to the table, if so. Added nullable
-     * columns, renames, wider types, lifted constraints and other properties do no harm.
-     */
-    public static Optional<String> problem(Metadata writtenFor, Metadata current) {
-        if (!writtenFor.id().equals(current.id())) {
-            return Optional.of("the table was created anew");
-        }
-        // Unlike rows that are in the table, new ones must not lose a column without a word.
-        return layoutProblem(writtenFor, current)
-                .or(() -> compare(writtenFor, current).dropped())
-                .or(() -> newRule(writtenFor, current));
-    }
+/** Whether a table's files are still right under new metadata. */
+final class ExistingFiles {
+    private ExistingFiles() {}
 
     /** Says why existing files would be misread under new metadata. */
     static Optional<String> layoutProblem(Metadata before, Metadata after) {
@@ -72,7 +56,7 @@ public final class WriteCompatibility {
         return metadata.schema().find(metadata.partitionColumns().get(index)).orElseThrow();
     }
 
-    private static SchemaComparison compare(Metadata before, Metadata after) {
+    static SchemaComparison compare(Metadata before, Metadata after) {
         return new SchemaComparison(
                 before.schema(),
                 ColumnMapping.of(before.configuration()),

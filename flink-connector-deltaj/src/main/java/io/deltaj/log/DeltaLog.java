@@ -2,81 +2,174 @@ package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
+import io.deltaj.common.Iterators;
 import io.deltaj.common.Supported;
 import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.files.Commit;
+import io.deltaj.log.files.LogDirectory;
+import io.deltaj.log.files.LogFile;
+import io.deltaj.log.history.CommitSequence;
+import io.deltaj.log.history.TimeTravel;
+import io.deltaj.log.replay.LatestState;
+import io.deltaj.log.replay.LogListing;
+import io.deltaj.log.replay.StateLoader;
+import io.deltaj.log.replay.TableState;
 import io.deltaj.log.txn.Transaction;
+import io.deltaj.log.upkeep.BackgroundUpkeep;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
 
 import java.util.Map;
 import java.util.Optional;
 
-/** The transaction log of one Delta table. It is thread-safe and needs no closing. */
+/**
+ * The transaction log of one Delta table. It is thread-safe and needs no closing. Keep an instance:
+ * it reads each commit once, while a new one starts from the last checkpoint.
+ *
+ * <p>Times are epoch milliseconds. A log that is damaged, out of reach or in need of an unsupported
+ * feature gives a {@link io.deltaj.common.DeltaException}.
+ */
 @Supported
-@SuppressWarnings("DoNotCallSuggester")
 public final class DeltaLog {
-    private final Location root;
-    private final Storage storage;
+    private final LogDirectory log;
+    private final LatestState latest;
+    private final BackgroundUpkeep upkeep;
 
-    private DeltaLog(Location root, Storage storage) {
-        this.root = root;
-        this.storage = storage;
+    private DeltaLog(LogDirectory log) {
+        this.log = log;
+        this.latest = new LatestState(log, System::nanoTime);
+        this.upkeep = new BackgroundUpkeep(log, latest);
     }
 
+    /** Opens a plain path or a URI. It reads nothing yet, and the table need not exist. */
     public static DeltaLog forTable(String path) {
         return open(path, Map.of());
     }
 
-    /** Reads nothing yet, and does not need the table to exist. */
+    // Callers without Hadoop compile and run only while these two are not generic, differ from the
+    // form above in their number of arguments, and leave every use of a Hadoop object to a helper.
+
+    /** Opens a path with Hadoop's settings. Only callers of this form need Hadoop. */
+    public static DeltaLog forTable(Configuration hadoopConf, String path) {
+        return open(HadoopSettings.qualify(hadoopConf, path), HadoopSettings.options(hadoopConf));
+    }
+
+    /** Opens a path with Hadoop's settings. Only callers of this form need Hadoop. */
+    public static DeltaLog forTable(Configuration hadoopConf, Path path) {
+        return forTable(hadoopConf, path.toString());
+    }
+
+    /** Opens a plain path or a URI with storage options, such as {@code s3.endpoint}. */
     public static DeltaLog open(String path, Map<String, String> options) {
         return open(Location.parse(path), Storage.of(options));
     }
 
     @Internal
     public static DeltaLog open(Location root, Storage storage) {
-        return new DeltaLog(root, storage);
+        return new DeltaLog(new LogDirectory(root, storage));
     }
 
     public String getPath() {
-        return root.toString();
+        return log.root().toString();
     }
 
-    /** Returns the last snapshot seen, loading one if need be. Version -1 means no table. */
+    /** Returns the last snapshot seen, which may be stale. If none was, it is {@link #update}. */
     public Snapshot snapshot() {
-        throw new UnsupportedOperationException("PENDING");
+        return latest.known().map(this::snapshotOf).orElseGet(this::update);
     }
 
+    /** Returns the latest snapshot. If the table was recreated, that is the new table's. */
     public Snapshot update() {
-        throw new UnsupportedOperationException("PENDING");
+        return new Snapshot(log, latest.update().orElse(null));
     }
 
+    /** Asks the storage. A table exists even if it is damaged or needs an unsupported feature. */
     public boolean tableExists() {
-        throw new UnsupportedOperationException("PENDING");
+        if (latest.known().filter(TableState::isIntact).isPresent()) {
+            return true;
+        }
+        try (CloseableIterator<LogFile> files =
+                Iterators.filter(log.listFrom(0), file -> file.kind() != LogFile.Kind.CHECKSUM)) {
+            return files.hasNext();
+        }
     }
 
+    /**
+     * Returns an earlier snapshot.
+     *
+     * @throws IllegalArgumentException outside the available range, which the message gives
+     */
     public Snapshot getSnapshotForVersionAsOf(long version) {
-        throw new UnsupportedOperationException("PENDING");
+        return latest.known()
+                .filter(known -> known.version() == version && known.isIntact())
+                .or(() -> StateLoader.at(log, version))
+                .map(this::snapshotOf)
+                .orElseThrow(() -> TimeTravel.noSnapshot(log, version));
     }
 
+    /**
+     * Returns the snapshot of the last commit made at or before a time.
+     *
+     * @throws IllegalArgumentException before the earliest snapshot or after the latest commit
+     */
     public Snapshot getSnapshotForTimestampAsOf(long timestamp) {
-        throw new UnsupportedOperationException("PENDING");
+        return getSnapshotForVersionAsOf(
+                new TimeTravel(update().state()).snapshotVersionAt(timestamp));
     }
 
+    /**
+     * Returns the commits from a version on, inclusive and ascending. The iterator is lazy, holds
+     * nothing open, and is empty past the end of the log.
+     *
+     * @param failOnDataLoss whether the iterator throws {@link IllegalStateException} when it comes
+     *     to a missing version, or passes over it
+     * @throws IllegalArgumentException if the version is negative
+     */
     public CloseableIterator<VersionLog> getChanges(long startVersion, boolean failOnDataLoss) {
-        throw new UnsupportedOperationException("PENDING");
+        if (startVersion < 0) {
+            throw new IllegalArgumentException(
+                    "Table %s has no version %d to start from. Versions count from 0."
+                            .formatted(getPath(), startVersion));
+        }
+        return Iterators.map(
+                new CommitSequence(log, startVersion, failOnDataLoss), this::versionLog);
     }
 
+    /**
+     * Returns the last version committed at or before a time, or -1 without a table.
+     *
+     * @throws IllegalArgumentException before the earliest retained commit
+     */
     public long getVersionBeforeOrAtTimestamp(long timestamp) {
-        throw new UnsupportedOperationException("PENDING");
+        return latest.update()
+                .map(state -> new TimeTravel(state).versionBeforeOrAt(timestamp))
+                .orElse(-1L);
     }
 
+    /**
+     * Returns the first version committed at or after a time, or -1 without a table.
+     *
+     * @throws IllegalArgumentException after the latest commit
+     */
     public long getVersionAtOrAfterTimestamp(long timestamp) {
-        throw new UnsupportedOperationException("PENDING");
+        return latest.update()
+                .map(state -> new TimeTravel(state).versionAtOrAfter(timestamp))
+                .orElse(-1L);
     }
 
-    /** Never null: a commit without one gives just its timestamp. */
+    /**
+     * Returns a commit's provenance. For a commit that has none, it holds just the file's time.
+     *
+     * @throws IllegalArgumentException outside the available range, which the message gives
+     */
     public CommitInfo getCommitInfoAt(long version) {
-        throw new UnsupportedOperationException("PENDING");
+        VersionLog commit =
+                readCommit(version).orElseThrow(() -> TimeTravel.noCommit(log, version));
+        return commit.getCommitInfo()
+                .orElseGet(() -> new CommitInfo(Map.of("timestamp", commit.getTimestamp())));
     }
 
     /** Starts a transaction on the newest version, or one that creates the table. */
@@ -84,39 +177,53 @@ public final class DeltaLog {
         return Transaction.start(this);
     }
 
+    /**
+     * Waits for the checksums, checkpoints and log cleanup that commits through this instance have
+     * started. Call it before you move or delete the table's folder. An interrupt cancels them.
+     */
+    public void awaitMaintenance() {
+        upkeep.await();
+    }
+
+    /** Starts checksum, checkpoint and cleanup in the background. It never throws. */
+    @Internal
+    public void afterCommit(long version) {
+        upkeep.afterCommit(version);
+    }
+
     @Internal
     public Location root() {
-        return root;
+        return log.root();
     }
 
     @Internal
     public Storage storage() {
-        return storage;
+        return log.storage();
     }
 
     /** Looks for one commit, with one storage call and no listing. */
     @Internal
     public Optional<VersionLog> readCommit(long version) {
-        throw new UnsupportedOperationException("PENDING");
+        return log.commit(version).map(this::versionLog);
     }
 
-    /** Returns the oldest version whose commit file remains, or -1. It lists the log. */
+    /** Returns the oldest version from which on all commits remain, or -1. It lists the log. */
     @Internal
     public long earliestCommit() {
-        throw new UnsupportedOperationException("PENDING");
+        return LogListing.of(log).earliestCommit();
     }
 
-    /** Returns the oldest version that has a snapshot, or -1. It lists the log. */
+    /** Returns the oldest version from which on all have a snapshot, or -1. It lists the log. */
     @Internal
     public long earliestSnapshot() {
-        throw new UnsupportedOperationException("PENDING");
+        return LogListing.of(log).earliestSnapshot();
     }
 
-    /** Starts checksum, checkpoint and cleanup in the background. It never throws. */
-    @Internal
-    public void afterCommit(long version) {}
+    private Snapshot snapshotOf(TableState state) {
+        return new Snapshot(log, state);
+    }
 
-    /** Waits until the work of {@link #afterCommit} is done and its thread has ended. */
-    @Internal
-    public void awaitMaintenance() {}
+    private VersionLog versionLog(LogFile file) {
+        return new VersionLog(new Commit(log, file));
+    }
 }

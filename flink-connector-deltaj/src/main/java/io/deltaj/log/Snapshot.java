@@ -2,6 +2,7 @@ package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
+import io.deltaj.common.Iterators;
 import io.deltaj.common.Supported;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DomainMetadata;
@@ -9,72 +10,160 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.action.SetTransaction;
+import io.deltaj.log.checkpoint.FileQuery;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.files.LogDirectory;
+import io.deltaj.log.replay.FileTotals;
+import io.deltaj.log.replay.LiveFiles;
+import io.deltaj.log.replay.TableState;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.stats.FileFilter;
+
+import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 
-/** A table at one version. Without a table the version is -1, and metadata and protocol throw. */
+/**
+ * A table at one version. It is immutable, and its files are read from the log by each scan, in no
+ * particular order.
+ *
+ * <p>Where there is no table, the version is -1, there are no files, and asking for metadata,
+ * protocol or schema throws a {@link io.deltaj.common.DeltaException}.
+ */
 @Supported
-@SuppressWarnings("DoNotCallSuggester")
 public final class Snapshot {
-    private Snapshot() {}
+    private final LogDirectory log;
+    private final @Nullable TableState state;
+    private volatile @Nullable Long timestamp;
+
+    Snapshot(LogDirectory log, @Nullable TableState state) {
+        this.log = log;
+        this.state = state;
+    }
 
     public long getVersion() {
-        throw new UnsupportedOperationException("PENDING");
+        return state == null ? -1 : state.version();
     }
 
     public boolean exists() {
-        return getVersion() >= 0;
+        return state != null;
     }
 
     /** Returns this snapshot, or throws a DeltaException that says there is no table. */
     @Internal
     public Snapshot requireTable() {
-        throw new UnsupportedOperationException("PENDING");
+        if (state == null) {
+            throw log.noTable();
+        }
+        return this;
     }
 
+    /**
+     * Returns epoch milliseconds: the in-commit timestamp where the table enables them, else the
+     * time of the commit's file. It is -1 without a table.
+     */
     public long getTimestamp() {
-        throw new UnsupportedOperationException("PENDING");
+        Long known = timestamp;
+        if (known == null) {
+            known = state == null ? -1 : state.timestamp();
+            timestamp = known;
+        }
+        return known;
     }
 
     public Metadata getMetadata() {
-        throw new UnsupportedOperationException("PENDING");
+        return state().metadata();
     }
 
     public Protocol getProtocol() {
-        throw new UnsupportedOperationException("PENDING");
+        return state().protocol();
     }
 
     public StructType getSchema() {
         return getMetadata().schema();
     }
 
+    /** Streams the live files. */
     public CloseableIterator<AddFile> scan() {
-        throw new UnsupportedOperationException("PENDING");
+        return scan(FileQuery.LIVE);
     }
 
+    /**
+     * Streams the live files whose partition values and statistics allow a matching row.
+     *
+     * @throws IllegalArgumentException if the filter is no condition on the table's columns
+     */
+    public CloseableIterator<AddFile> scan(Expression filter) {
+        return state == null
+                ? scan()
+                : LiveFiles.matching(state, FileFilter.of(state.metadata(), filter));
+    }
+
+    /** Streams the live files faster, for callers to whom it is no matter if statistics lack. */
+    @Internal
+    public CloseableIterator<AddFile> scanWithoutStats() {
+        return scan(FileQuery.LIVE_WITHOUT_STATS);
+    }
+
+    private CloseableIterator<AddFile> scan(FileQuery query) {
+        return state == null ? Iterators.of(List.of()) : LiveFiles.scan(state, query);
+    }
+
+    /** Reads all live files into memory. */
     public List<AddFile> getAllFiles() {
         return scan().toList();
     }
 
-    /** Streams every tombstone that the log still holds, expired or not. */
-    public CloseableIterator<RemoveFile> tombstones() {
-        throw new UnsupportedOperationException("PENDING");
+    /** Returns the number and size of the live files, without a scan if there is a checksum. */
+    @Internal
+    public FileTotals totals() {
+        return state == null ? FileTotals.NONE : LiveFiles.totals(state);
     }
 
+    /** Streams every tombstone that the log still holds, expired or not. */
+    public CloseableIterator<RemoveFile> tombstones() {
+        return state == null
+                ? Iterators.of(List.of())
+                : Iterators.map(state.files(FileQuery.TOMBSTONES), RemoveFile.class::cast);
+    }
+
+    /** Returns how far an application has written, unless its entry is absent or expired. */
     public OptionalLong txnVersion(String appId) {
-        throw new UnsupportedOperationException("PENDING");
+        return Optional.ofNullable(state)
+                .flatMap(table -> table.transaction(appId))
+                .map(entry -> OptionalLong.of(entry.version()))
+                .orElse(OptionalLong.empty());
     }
 
     /** Returns the unexpired transactions by application id. */
     public Map<String, SetTransaction> transactions() {
-        throw new UnsupportedOperationException("PENDING");
+        return state == null ? Map.of() : state.transactions();
     }
 
     /** Returns the live domains by name. */
     public Map<String, DomainMetadata> domainMetadata() {
-        throw new UnsupportedOperationException("PENDING");
+        return state == null ? Map.of() : state.domains();
+    }
+
+    /** Tells, with one storage call, whether the log still holds this version as it was read. */
+    @Internal
+    public boolean isIntact() {
+        return state != null && state.isIntact();
+    }
+
+    @Internal
+    public TableState state() {
+        if (state == null) {
+            throw log.noTable();
+        }
+        return state;
+    }
+
+    @Override
+    public String toString() {
+        return "version " + getVersion() + " of " + log.root();
     }
 }

@@ -6,41 +6,64 @@ import io.deltaj.common.Supported;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.files.Commit;
 
+import org.jspecify.annotations.Nullable;
+
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** One commit. */
+/** One commit. Its file is read when actions are asked for, not before. */
 @Supported
-@SuppressWarnings("DoNotCallSuggester")
 public final class VersionLog {
-    private VersionLog() {}
+    private final Commit commit;
+    private volatile @Nullable Long timestamp;
 
-    public long getVersion() {
-        throw new UnsupportedOperationException("PENDING");
+    VersionLog(Commit commit) {
+        this.commit = commit;
     }
 
+    public long getVersion() {
+        return commit.file().version();
+    }
+
+    /**
+     * Returns epoch milliseconds: the in-commit timestamp if there is one, else the file's time.
+     * Within one {@link DeltaLog#getChanges} call, file times are made to rise strictly.
+     */
     public long getTimestamp() {
-        throw new UnsupportedOperationException("PENDING");
+        Long known = timestamp;
+        if (known == null) {
+            known = commit.inCommitTimestamp().orElse(commit.file().modificationTime());
+            timestamp = known;
+        }
+        return known;
     }
 
     public Optional<CommitInfo> getCommitInfo() {
-        throw new UnsupportedOperationException("PENDING");
+        return commit.info();
     }
 
+    /** Reads all actions into memory. */
     public List<Action> getActions() {
         return actions().toList();
     }
 
     /** Streams the actions in the order of the file. It may be called again. */
     public CloseableIterator<Action> actions() {
-        throw new UnsupportedOperationException("PENDING");
+        return actions(EnumSet.allOf(ActionKind.class));
     }
 
     /** Streams some kinds of action, without parsing the others. */
     @Internal
     public CloseableIterator<Action> actions(Set<ActionKind> kinds) {
-        throw new UnsupportedOperationException("PENDING");
+        return commit.actions(kinds);
+    }
+
+    @Override
+    public String toString() {
+        return "version " + getVersion() + " of " + commit.log().root();
     }
 }

@@ -4,6 +4,8 @@ import io.deltaj.common.Internal;
 
 import org.jspecify.annotations.Nullable;
 
+import java.util.Set;
+
 /** The kinds of action, by the name that each has in a commit and in a checkpoint. */
 @Internal
 public enum ActionKind {
@@ -15,6 +17,10 @@ public enum ActionKind {
     TRANSACTION("txn"),
     DOMAIN("domainMetadata"),
     COMMIT_INFO("commitInfo");
+
+    /** What a snapshot holds besides its files. */
+    public static final Set<ActionKind> TABLE_STATE =
+            Set.of(METADATA, PROTOCOL, TRANSACTION, DOMAIN);
 
     private static final ActionKind[] ALL = values();
 

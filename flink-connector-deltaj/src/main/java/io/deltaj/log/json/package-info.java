@@ -1,4 +1,4 @@
-/** The one JSON set-up: limits, plain values, and files of one value a line. */
+/** The one JSON set-up: limits, plain values and typed access to them. */
 @NullMarked
 package io.deltaj.log.json;
 

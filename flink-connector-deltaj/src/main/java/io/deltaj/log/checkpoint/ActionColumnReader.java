@@ -1,0 +1,102 @@
+package io.deltaj.log.checkpoint;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.files.LogDirectory;
+import io.deltaj.parquet.read.ParquetFooter;
+import io.deltaj.parquet.read.ParquetReader;
+import io.deltaj.parquet.read.ReadOptions;
+import io.deltaj.parquet.read.RowGroupStats;
+import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.storage.InputFile;
+import io.deltaj.storage.Location;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * Reads some action columns of one Parquet file, passing over row groups that have none of them.
+ */
+final class ActionColumnReader implements AutoCloseable {
+    private final LogDirectory log;
+    private final Location location;
+    private final ParquetReader reader;
+    private final List<Field> columns;
+
+    /** The columns are chosen from those that the file has. */
+    ActionColumnReader(
+            LogDirectory log,
+            Location location,
+            long firstRow,
+            Function<List<Field>, List<Field>> choice) {
+        this.log = log;
+        this.location = location;
+        try {
+            InputFile file = log.storage().open(location);
+            ParquetFooter footer;
+            try {
+                footer = ParquetFooter.read(file);
+                this.columns = choice.apply(footer.fields());
+            } catch (IOException | RuntimeException e) {
+                file.close();
+                throw e;
+            }
+            List<Field> wanted = columns;
+            ReadOptions options =
+                    ReadOptions.DEFAULT
+                            .withReuseBatches(true)
+                            .withFirstRow(firstRow)
+                            .withRowGroupFilter(group -> hasAny(group, wanted));
+            this.reader = ParquetReader.open(file, footer, columns, options);
+        } catch (IOException e) {
+            throw log.unreadable(location, e);
+        } catch (DeltaException e) {
+            throw damaged(e);
+        }
+    }
+
+    private static boolean hasAny(RowGroupStats group, List<Field> actions) {
+        for (Field action : actions) {
+            List<String> key =
+                    List.of(action.name(), CheckpointSchema.children(action).get(0).name());
+            if (group.column(key)
+                    .filter(stats -> stats.nullCount() == group.rowCount())
+                    .isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    List<Field> columns() {
+        return columns;
+    }
+
+    /** Returns null at the end. A batch is valid until the next is read. */
+    @Nullable ColumnBatch next() {
+        try {
+            return reader.next();
+        } catch (IOException e) {
+            throw log.unreadable(location, e);
+        } catch (DeltaException e) {
+            throw damaged(e);
+        }
+    }
+
+    DeltaException damaged(RuntimeException cause) {
+        return log.damaged(
+                location, String.valueOf(cause.getMessage()).replaceFirst("\\.$", ""), cause);
+    }
+
+    @Override
+    public void close() {
+        try {
+            reader.close();
+        } catch (IOException e) {
+            throw log.unreadable(location, e);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package io.deltaj.log.checkpoint;
+
+import io.deltaj.parquet.Compression;
+import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.parquet.write.ParquetWriter;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.OutputFile;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+
+/** Writes a Parquet file of one action a row, in row groups that a small heap can read. */
+final class ActionColumnWriter implements Closeable {
+    private static final int BATCH_ROWS = 1024;
+    private static final int BATCH_BYTES = 2 << 20;
+    private static final int SIZE_CHECK_ROWS = 64;
+    private static final int ROW_GROUP_BYTES = 16 << 20;
+
+    private final List<Field> columns;
+    private final ColumnBatch batch;
+    private final ParquetWriter writer;
+
+    ActionColumnWriter(OutputFile output, List<Field> columns) {
+        this.columns = columns;
+        this.batch = ColumnBatch.of(columns);
+        this.writer = new ParquetWriter(output, columns, Compression.SNAPPY);
+    }
+
+    void write(String action, Map<String, ?> fields) throws IOException {
+        for (int i = 0; i < columns.size(); i++) {
+            Field column = columns.get(i);
+            PlainVectors.append(
+                    batch.column(i), column.type(), column.name().equals(action) ? fields : null);
+        }
+        batch.endRow();
+        if (batch.size() == BATCH_ROWS
+                || (batch.size() % SIZE_CHECK_ROWS == 0 && batch.dataSize() > BATCH_BYTES)) {
+            drain();
+            if (writer.memorySize() > ROW_GROUP_BYTES) {
+                writer.flushRowGroup();
+            }
+        }
+    }
+
+    void endRowGroup() throws IOException {
+        drain();
+        writer.flushRowGroup();
+    }
+
+    FileStatus finish() throws IOException {
+        drain();
+        return writer.finish().status();
+    }
+
+    private void drain() throws IOException {
+        if (batch.size() > 0) {
+            writer.write(batch);
+            batch.reset();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        writer.close();
+    }
+}

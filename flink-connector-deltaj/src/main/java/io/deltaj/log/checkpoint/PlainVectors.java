@@ -1,0 +1,61 @@
+package io.deltaj.log.checkpoint;
+
+import io.deltaj.log.columnar.ParquetSchemas;
+import io.deltaj.log.columnar.VectorValues;
+import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.vector.BytesVector;
+import io.deltaj.parquet.vector.ColumnVector;
+import io.deltaj.parquet.vector.IntVector;
+import io.deltaj.parquet.vector.StructVector;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Moves actions in and out of vectors in their plain form, where a struct is a map by name. */
+final class PlainVectors {
+    private PlainVectors() {}
+
+    /** Leaves out null fields, and gives whole numbers as longs, as parsed JSON does. */
+    static Map<String, Object> getStruct(ColumnVector vector, FieldType type, int row) {
+        List<Field> fields = ((FieldType.Struct) type).fields();
+        Map<String, Object> values = new LinkedHashMap<>();
+        for (int i = 0; i < fields.size(); i++) {
+            ColumnVector child = ((StructVector) vector).child(i);
+            if (!child.isNull(row)) {
+                values.put(fields.get(i).name(), get(child, fields.get(i).type(), row));
+            }
+        }
+        return values;
+    }
+
+    private static @Nullable Object get(ColumnVector vector, FieldType type, int row) {
+        if (type instanceof FieldType.Struct) {
+            return getStruct(vector, type, row);
+        } else if (vector instanceof IntVector ints && type != FieldType.Simple.DATE) {
+            return (long) ints.get(row);
+        }
+        return VectorValues.get(vector, ParquetSchemas.dataType(type), row);
+    }
+
+    /** Entries that the type has no field for are dropped. */
+    static void append(ColumnVector vector, FieldType type, @Nullable Object value) {
+        if (value == null) {
+            vector.appendNull();
+        } else if (type == FieldType.Simple.STRING) {
+            ((BytesVector) vector).append((String) value);
+        } else if (type instanceof FieldType.Struct struct) {
+            StructVector children = (StructVector) vector;
+            for (int i = 0; i < struct.fields().size(); i++) {
+                Field field = struct.fields().get(i);
+                append(children.child(i), field.type(), ((Map<?, ?>) value).get(field.name()));
+            }
+            children.endRow();
+        } else {
+            VectorValues.append(vector, ParquetSchemas.dataType(type), value);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.deltaj.log.files;
+
+import io.deltaj.storage.InputFile;
+
+import java.io.IOException;
+
+/** Reads lines from last to first, a block at a time. */
+final class BackwardLineReader extends LineReader {
+    private static final int BLOCK = 2 << 20;
+
+    private final InputFile file;
+    private final long length;
+
+    /** The position in the file of the buffer's first byte. */
+    private long offset;
+
+    /** The end of what is left to read in the buffer; -1 after the file's first line. */
+    private int unreadEnd;
+
+    BackwardLineReader(InputFile file, long length) {
+        this.file = file;
+        this.length = length;
+        this.offset = length;
+    }
+
+    @Override
+    boolean advance() throws IOException {
+        if (unreadEnd < 0) {
+            return false;
+        }
+        int start = unreadEnd;
+        while (true) {
+            while (start > 0 && buffer[start - 1] != '\n') {
+                start--;
+            }
+            lineStart = start;
+            checkLength(unreadEnd - start);
+            if (start > 0 || offset == 0) {
+                break;
+            }
+            start = prependBlock();
+        }
+        lineEnd = unreadEnd;
+        terminated = offset + lineEnd < length;
+        unreadEnd = start - 1;
+        return true;
+    }
+
+    /** Returns how many bytes were put before the unread ones. */
+    private int prependBlock() throws IOException {
+        int added = (int) Math.min(offset, BLOCK);
+        int needed = added + unreadEnd;
+        byte[] target = needed <= buffer.length ? buffer : new byte[needed];
+        System.arraycopy(buffer, 0, target, added, unreadEnd);
+        buffer = target;
+        offset -= added;
+        file.readFully(offset, buffer, 0, added);
+        unreadEnd = needed;
+        return added;
+    }
+
+    @Override
+    String position() {
+        return "byte " + (offset + lineStart);
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+}

@@ -1,0 +1,53 @@
+package io.deltaj.log.replay;
+
+import io.deltaj.common.Internal;
+
+/** A set of fingerprints in one array: 32 MB for a million. It is not thread-safe. */
+@Internal
+public final class FingerprintSet {
+    /** Pairs of high and low, by linear probing. A stored high is odd, so 0 marks a free slot. */
+    private long[] slots = new long[32];
+
+    private int size;
+
+    public boolean isEmpty() {
+        return size == 0;
+    }
+
+    public boolean contains(Fingerprint print) {
+        return slots[find(slots, print.high() | 1, print.low())] != 0;
+    }
+
+    /** Returns false if it was there already. */
+    public boolean add(Fingerprint print) {
+        int slot = find(slots, print.high() | 1, print.low());
+        if (slots[slot] != 0) {
+            return false;
+        }
+        slots[slot] = print.high() | 1;
+        slots[slot + 1] = print.low();
+        if (++size > slots.length / 8 * 3) {
+            grow();
+        }
+        return true;
+    }
+
+    private void grow() {
+        long[] larger = new long[Math.multiplyExact(slots.length, 2)];
+        for (int i = 0; i < slots.length; i += 2) {
+            if (slots[i] != 0) {
+                System.arraycopy(slots, i, larger, find(larger, slots[i], slots[i + 1]), 2);
+            }
+        }
+        slots = larger;
+    }
+
+    private static int find(long[] table, long high, long low) {
+        int mask = table.length - 2;
+        int slot = (int) low & mask;
+        while (table[slot] != 0 && (table[slot] != high || table[slot + 1] != low)) {
+            slot = (slot + 2) & mask;
+        }
+        return slot;
+    }
+}

@@ -1,0 +1,95 @@
+package io.deltaj.log.replay;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.ActionKind;
+import io.deltaj.log.action.DomainMetadata;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.action.SetTransaction;
+import io.deltaj.log.checkpoint.Checkpoint;
+import io.deltaj.log.checkpoint.CheckpointReader;
+import io.deltaj.log.feature.Features;
+import io.deltaj.log.files.JsonLogReader;
+import io.deltaj.log.files.LogDirectory;
+import io.deltaj.log.files.LogFile;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Applies log files, oldest first, to everything but the table's files. It builds one state. */
+final class StateBuilder {
+    private final LogDirectory log;
+    private @Nullable Protocol protocol;
+    private @Nullable Metadata metadata;
+    private Map<String, SetTransaction> transactions = Map.of();
+    private Map<String, DomainMetadata> domains = Map.of();
+    private @Nullable CheckpointReader checkpoint;
+    private Deltas deltas = Deltas.NONE;
+
+    // The maps are shared with the earlier state until a commit changes them.
+    private boolean ownsTransactions;
+    private boolean ownsDomains;
+    private boolean needsCheck;
+
+    StateBuilder(LogDirectory log) {
+        this.log = log;
+    }
+
+    StateBuilder(TableState earlier) {
+        this.log = earlier.log();
+        this.protocol = earlier.protocol();
+        this.metadata = earlier.metadata();
+        this.transactions = earlier.allTransactions();
+        this.domains = earlier.allDomains();
+        this.checkpoint = earlier.checkpoint();
+        this.deltas = earlier.deltas();
+    }
+
+    void start(Checkpoint from) {
+        checkpoint = CheckpointReader.open(log, from, this::accept);
+    }
+
+    StateBuilder apply(LogFile delta) {
+        JsonLogReader.actions(log, delta, ActionKind.TABLE_STATE).forEachRemaining(this::accept);
+        deltas = deltas.then(delta);
+        return this;
+    }
+
+    private void accept(Action action) {
+        if (action instanceof Protocol newProtocol) {
+            protocol = newProtocol;
+            needsCheck = true;
+        } else if (action instanceof Metadata newMetadata) {
+            metadata = newMetadata;
+            needsCheck = true;
+        } else if (action instanceof SetTransaction transaction) {
+            transactions = ownsTransactions ? transactions : new LinkedHashMap<>(transactions);
+            ownsTransactions = true;
+            transactions.put(transaction.appId(), transaction);
+        } else if (action instanceof DomainMetadata domain) {
+            domains = ownsDomains ? domains : new LinkedHashMap<>(domains);
+            ownsDomains = true;
+            domains.compute(domain.domain(), (name, old) -> domain.removed() ? null : domain);
+        }
+    }
+
+    /** Refuses a table that deltaj cannot read. The anchor is the file of the version reached. */
+    TableState build(LogFile anchor) {
+        if (protocol == null || metadata == null) {
+            throw new DeltaException(
+                    "Cannot read table %s: its log holds no %s action up to version %d. Restore the log from a backup, or recreate the table."
+                            .formatted(
+                                    log.root(),
+                                    protocol == null ? "protocol" : "metaData",
+                                    anchor.version()));
+        }
+        if (needsCheck) {
+            Features.checkReadable(log.root().toString(), protocol, metadata);
+        }
+        return new TableState(
+                log, anchor, protocol, metadata, transactions, domains, checkpoint, deltas);
+    }
+}

@@ -1,0 +1,106 @@
+package io.deltaj.log.upkeep;
+
+import io.deltaj.common.Internal;
+import io.deltaj.log.files.LogDirectory;
+import io.deltaj.log.replay.LatestState;
+
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/**
+ * Runs one log's upkeep on a thread that lives only while there is work. It is no daemon, so a
+ * short program that commits and returns still gets its checkpoints.
+ */
+@Internal
+public final class BackgroundUpkeep {
+    public static final String THREAD_NAME = "deltaj-log-upkeep";
+
+    private static final Logger LOG = LoggerFactory.getLogger(BackgroundUpkeep.class);
+    private static final long CANCEL_WAIT_MILLIS = 10_000;
+
+    private final LogDirectory log;
+    private final LogKeeper keeper;
+    private final Queue<Long> pending = new ArrayDeque<>();
+    private @Nullable Thread thread;
+    private boolean working;
+    private volatile long newestVersion = -1;
+
+    public BackgroundUpkeep(LogDirectory log, LatestState latest) {
+        this.log = log;
+        this.keeper = new LogKeeper(log, latest);
+    }
+
+    public synchronized void afterCommit(long version) {
+        pending.add(version);
+        newestVersion = version;
+        if (!working) {
+            try {
+                Thread started = new Thread(this::work, THREAD_NAME);
+                started.setDaemon(false);
+                started.start();
+                thread = started;
+                working = true;
+            } catch (OutOfMemoryError e) {
+                LOG.warn("No thread is to be had for the upkeep of table {}", log.root(), e);
+            }
+        }
+    }
+
+    private void work() {
+        for (Long version = take(); version != null; version = take()) {
+            try {
+                keeper.afterCommit(version, newestVersion);
+            } catch (Exception | LinkageError | VirtualMachineError e) {
+                keeper.forget();
+                LOG.warn(
+                        "Version {} of table {} is committed, but its checksum, checkpoint or log"
+                                + " cleanup failed. A later commit will catch up.",
+                        version,
+                        log.root(),
+                        e);
+            }
+        }
+    }
+
+    private synchronized @Nullable Long take() {
+        Long version = pending.poll();
+        working = version != null;
+        return version;
+    }
+
+    /** An interrupt cancels the work, and stays set. */
+    public void await() {
+        Thread running;
+        synchronized (this) {
+            running = thread;
+        }
+        try {
+            if (running != null) {
+                running.join();
+            }
+        } catch (InterruptedException e) {
+            cancel();
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void cancel() {
+        Thread running;
+        synchronized (this) {
+            pending.clear();
+            running = thread;
+        }
+        try {
+            if (running != null) {
+                running.interrupt();
+                running.join(CANCEL_WAIT_MILLIS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

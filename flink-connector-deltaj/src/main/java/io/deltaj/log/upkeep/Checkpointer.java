@@ -1,0 +1,77 @@
+package io.deltaj.log.upkeep;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.common.Iterators;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.checkpoint.CheckpointReader;
+import io.deltaj.log.checkpoint.CheckpointWriter;
+import io.deltaj.log.checkpoint.FileQuery;
+import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.replay.FileTotals;
+import io.deltaj.log.replay.TableState;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Writes a version's checkpoint: all of its state but what has expired. */
+@Internal
+public final class Checkpointer {
+    private final TableState state;
+    private final long tombstonesAfter;
+    private FileTotals totals = FileTotals.NONE;
+
+    /** The same version, now replayed from its checkpoint, and what was counted on the way. */
+    public record Result(TableState state, FileTotals totals) {}
+
+    private Checkpointer(TableState state, Instant now) {
+        this.state = state;
+        this.tombstonesAfter =
+                now.toEpochMilli()
+                        - state.property(TableProperty.DELETED_FILE_RETENTION).toMillis();
+    }
+
+    public static Result write(TableState state, Instant now) throws IOException {
+        // A writer feature that we do not know may have state that our checkpoint would drop.
+        Features.checkCommittable(
+                state.log().root().toString(), state.protocol(), state.metadata());
+        return new Checkpointer(state, now).write();
+    }
+
+    private Result write() throws IOException {
+        List<Action> entries = new ArrayList<>(state.transactions().values());
+        entries.addAll(state.domains().values());
+        CheckpointWriter writer =
+                new CheckpointWriter(
+                        state.log(), state.version(), state.protocol(), state.metadata());
+        requireIntact();
+        try (CloseableIterator<Action> files =
+                Iterators.filter(state.files(FileQuery.EVERYTHING), this::countAndKeep)) {
+            CheckpointReader written = writer.write(entries, files, this::requireIntact);
+            return new Result(state.startingFrom(written), totals);
+        }
+    }
+
+    private boolean countAndKeep(Action action) {
+        if (action instanceof AddFile add) {
+            totals = totals.plus(add);
+            return true;
+        }
+        return ((RemoveFile) action).removedAfter(tombstonesAfter);
+    }
+
+    /** A checkpoint of a dropped table must not land in the log of its successor. */
+    private void requireIntact() {
+        if (!state.isIntact()) {
+            throw new DeltaException(
+                    "Cannot checkpoint version %d of table %s: it is no longer in the log."
+                            .formatted(state.version(), state.log().root()));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package io.deltaj.log.upkeep;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Internal;
+import io.deltaj.log.LogFiles;
+import io.deltaj.log.checkpoint.Checkpoint;
+import io.deltaj.log.checkpoint.CheckpointReader;
+import io.deltaj.log.checkpoint.FileQuery;
+import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.files.LogDirectory;
+import io.deltaj.log.files.LogFile;
+import io.deltaj.log.replay.LogListing;
+import io.deltaj.log.replay.StateLoader;
+import io.deltaj.log.replay.TableState;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Deletes the log before the newest checkpoint that is older than the table's log retention. */
+@Internal
+public final class LogCleanup {
+    private static final Logger LOG = LoggerFactory.getLogger(LogCleanup.class);
+    private static final int DELETE_BATCH = 500;
+
+    /** A younger sidecar may belong to a checkpoint that is still being written. */
+    private static final Duration SIDECAR_GRACE = Duration.ofDays(1);
+
+    private LogCleanup() {}
+
+    public static void run(TableState state, Instant now) throws IOException {
+        if (!state.property(TableProperty.EXPIRED_LOG_CLEANUP)) {
+            return;
+        }
+        LogDirectory log = state.log();
+        List<LogFile> expired =
+                filesUpTo(state, midnightBefore(now, state.property(TableProperty.LOG_RETENTION)));
+        List<Checkpoint> checkpoints = Checkpoint.among(expired);
+        long kept = checkpoints.isEmpty() ? -1 : checkpoints.get(checkpoints.size() - 1).version();
+        expired.removeIf(
+                file ->
+                        file.version() > kept
+                                || (file.version() == kept
+                                        && file.kind() != LogFile.Kind.COMPACTION));
+        if (expired.isEmpty() || kept < protectedBefore(state) || !standsAlone(log, kept)) {
+            return;
+        }
+        // Commits go first and oldest first: whoever still sees version N can trust that a missing
+        // N + 1 was never written. Checkpoint protection asks for the same order.
+        delete(
+                log,
+                expired.stream()
+                        .filter(file -> file.kind() == LogFile.Kind.COMMIT)
+                        .map(log::locate)
+                        .toList());
+        delete(
+                log,
+                expired.stream()
+                        .filter(file -> file.kind() != LogFile.Kind.COMMIT)
+                        .map(log::locate)
+                        .toList());
+        deleteSidecars(log, midnightBefore(now, SIDECAR_GRACE));
+        LOG.info(
+                "Deleted {} expired log files before version {} of table {}",
+                expired.size(),
+                kept,
+                log.root());
+    }
+
+    private static long midnightBefore(Instant now, Duration age) {
+        return Instant.ofEpochMilli(now.toEpochMilli() - age.toMillis())
+                .truncatedTo(ChronoUnit.DAYS)
+                .toEpochMilli();
+    }
+
+    /** Lists no further than the first commit that is younger than the cutoff. */
+    private static List<LogFile> filesUpTo(TableState state, long cutoff) {
+        List<LogFile> files = new ArrayList<>();
+        long lastExpired = -1;
+        long time = Long.MIN_VALUE;
+        try (CloseableIterator<LogFile> listing = state.log().listFrom(0)) {
+            while (listing.hasNext()) {
+                LogFile file = listing.next();
+                if (file.kind() == LogFile.Kind.COMMIT) {
+                    time = Math.max(file.modificationTime(), time + 1);
+                    if (time > cutoff || file.version() > state.version()) {
+                        break;
+                    }
+                    lastExpired = file.version();
+                }
+                files.add(file);
+            }
+        }
+        long last = lastExpired;
+        files.removeIf(file -> file.version() > last);
+        return files;
+    }
+
+    /** History before this version may only be deleted all at once. */
+    private static long protectedBefore(TableState state) {
+        return TableFeature.CHECKPOINT_PROTECTION.isSupportedBy(state.protocol())
+                ? state.property(TableProperty.CHECKPOINT_PROTECTION_VERSION)
+                : 0;
+    }
+
+    /** Reads the checkpoint through, since what is deleted is its only replacement. */
+    private static boolean standsAlone(LogDirectory log, long version) {
+        TableState state = StateLoader.at(log, version).orElse(null);
+        if (state == null || state.checkpointVersion() != version) {
+            return false;
+        }
+        state.files(FileQuery.EVERYTHING).forEachRemaining(action -> {});
+        return true;
+    }
+
+    private static void deleteSidecars(LogDirectory log, long cutoff) throws IOException {
+        Set<Location> unused = new HashSet<>();
+        try (CloseableIterator<FileStatus> files =
+                log.storage().list(LogFiles.sidecars(log.root()), "")) {
+            files.forEachRemaining(
+                    file -> {
+                        if (!file.isDirectory() && file.modificationTime() < cutoff) {
+                            unused.add(file.location());
+                        }
+                    });
+        }
+        if (!unused.isEmpty()) {
+            for (Checkpoint checkpoint : LogListing.of(log).checkpoints()) {
+                CheckpointReader.open(log, checkpoint, action -> {})
+                        .sidecars()
+                        .forEach(unused::remove);
+            }
+            delete(log, List.copyOf(unused));
+        }
+    }
+
+    private static void delete(LogDirectory log, List<Location> files) throws IOException {
+        for (int from = 0; from < files.size(); from += DELETE_BATCH) {
+            log.storage().delete(files.subList(from, Math.min(files.size(), from + DELETE_BATCH)));
+        }
+    }
+}

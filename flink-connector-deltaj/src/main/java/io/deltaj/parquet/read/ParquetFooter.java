@@ -1,6 +1,9 @@
 package io.deltaj.parquet.read;
 
 import io.deltaj.common.Internal;
+import io.deltaj.parquet.read.field.OwnFields;
+import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.storage.InputFile;
 
@@ -9,22 +12,24 @@ import java.util.List;
 
 /** A file's schema and row groups. It is immutable, and can serve several readers. */
 @Internal
-@SuppressWarnings("DoNotCallSuggester")
 public final class ParquetFooter {
+    final StoredFile stored;
 
-    private ParquetFooter() {}
+    private ParquetFooter(StoredFile stored) {
+        this.stored = stored;
+    }
 
     /** Reads the footer and leaves the file open. */
     public static ParquetFooter read(InputFile file) throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        return Unreadable.naming(file.location(), () -> new ParquetFooter(StoredFile.read(file)));
     }
 
     public long rowCount() {
-        throw new UnsupportedOperationException("PENDING");
+        return stored.metadata().num_rows;
     }
 
     /** Returns the file's own columns, without those that no field type can hold. */
     public List<Field> fields() {
-        throw new UnsupportedOperationException("PENDING");
+        return new OwnFields(stored).of(stored.fields());
     }
 }

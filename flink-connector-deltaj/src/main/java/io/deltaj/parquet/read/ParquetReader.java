@@ -1,47 +1,174 @@
 package io.deltaj.parquet.read;
 
 import io.deltaj.common.Internal;
+import io.deltaj.parquet.LeafStats;
+import io.deltaj.parquet.read.field.FooterStats;
+import io.deltaj.parquet.read.field.Projection;
+import io.deltaj.parquet.read.file.ChunkFetcher;
+import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.InputFile;
 
+import org.apache.parquet.format.ColumnMetaData;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Reads the requested fields of one file, in order. A field that the file lacks is null, and a
  * stored type is widened to the requested one. A corrupt file or a type that does not fit gives a
  * {@link io.deltaj.common.DeltaException} that names the file; an IOException is the storage's.
+ * After either, the reader can only be closed.
  */
 @Internal
-@SuppressWarnings("DoNotCallSuggester")
 public final class ParquetReader implements Closeable {
+    private static final int BATCH_BYTES = 4 << 20;
 
-    private ParquetReader() {}
+    private final InputFile file;
+    private final List<Field> fields;
+    private final ReadOptions options;
+    private final Projection projection;
+    private final ChunkFetcher fetcher;
+    private final Iterator<StoredFile.Group> groups;
+    private final @Nullable ColumnBatch reusedBatch;
+
+    private long nextRow;
+    private long groupEnd;
+    private int batchRows;
+    private boolean usable = true;
+
+    private record GroupStats(FooterStats footer, StoredFile.Group group) implements RowGroupStats {
+        @Override
+        public long rowCount() {
+            return group.rowCount();
+        }
+
+        @Override
+        public Optional<LeafStats> column(List<String> path) {
+            return footer.of(group, path);
+        }
+    }
+
+    private ParquetReader(
+            InputFile file, StoredFile stored, List<Field> fields, ReadOptions options) {
+        this.file = file;
+        this.fields = fields;
+        this.options = options;
+        this.projection =
+                new Projection(file, stored, fields, options.matchById(), !options.reuseBatches());
+        this.fetcher = new ChunkFetcher(file, stored);
+        this.groups = stored.groups().iterator();
+        this.reusedBatch = options.reuseBatches() ? ColumnBatch.of(fields) : null;
+    }
 
     /** Takes over the file: it is closed with the reader, or at once if this throws. */
     public static ParquetReader open(InputFile file, List<Field> fields, ReadOptions options)
             throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        return takeOver(
+                file, () -> new ParquetReader(file, StoredFile.read(file), fields, options));
     }
 
     /** The same, for a caller that has read the footer already. */
     public static ParquetReader open(
             InputFile file, ParquetFooter footer, List<Field> fields, ReadOptions options)
             throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        return takeOver(file, () -> new ParquetReader(file, footer.stored, fields, options));
+    }
+
+    private static ParquetReader takeOver(InputFile file, Unreadable.Step<ParquetReader> opening)
+            throws IOException {
+        try {
+            return Unreadable.naming(file.location(), opening);
+        } catch (IOException | RuntimeException failure) {
+            try {
+                file.close();
+            } catch (IOException e) {
+                failure.addSuppressed(e);
+            }
+            throw failure;
+        }
     }
 
     /** Returns the next consecutive rows, at least one, or null at the end. */
     public @Nullable ColumnBatch next() throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        if (!usable) {
+            throw new IllegalStateException(
+                    "The reader of " + file.location() + " has failed or is closed.");
+        }
+        usable = false;
+        ColumnBatch batch =
+                Unreadable.naming(file.location(), this::hasRows)
+                        ? Unreadable.naming(file.location(), () -> read(groupEnd))
+                        : null;
+        usable = true;
+        return batch;
+    }
+
+    private boolean hasRows() throws IOException {
+        while (nextRow == groupEnd && groups.hasNext()) {
+            StoredFile.Group group = groups.next();
+            if (isWanted(group)) {
+                start(group);
+            }
+        }
+        return nextRow < groupEnd;
+    }
+
+    private boolean isWanted(StoredFile.Group group) {
+        return group.midpoint() >= options.rangeStart()
+                && group.midpoint() < options.rangeEnd()
+                && group.firstRow() + group.rowCount() > options.firstRow()
+                && options.rowGroupFilter().test(new GroupStats(projection.stats(), group));
+    }
+
+    private void start(StoredFile.Group group) throws IOException {
+        double bytes = 1;
+        for (ColumnReader column : projection.columns()) {
+            column.startGroup(group, fetcher);
+            ColumnMetaData chunk = group.chunks().get(column.leaf().column());
+            bytes +=
+                    Math.max(
+                            (double) chunk.total_uncompressed_size,
+                            (double) chunk.num_values * Long.BYTES);
+        }
+        fetcher.fetch();
+        batchRows =
+                (int)
+                        Math.max(
+                                1,
+                                Math.min(
+                                        options.batchRows(),
+                                        BATCH_BYTES / bytes * group.rowCount()));
+        nextRow = group.firstRow();
+        groupEnd = nextRow + group.rowCount();
+        while (nextRow < options.firstRow()) {
+            read(options.firstRow());
+        }
+    }
+
+    private ColumnBatch read(long endRow) throws IOException {
+        int rows = (int) Math.min(batchRows, endRow - nextRow);
+        ColumnBatch batch = reusedBatch == null ? ColumnBatch.of(fields) : reusedBatch;
+        batch.reset();
+        batch.setFirstRowIndex(nextRow);
+        projection.read(batch, rows);
+        nextRow += rows;
+        if (nextRow == groupEnd) {
+            projection.columns().forEach(ColumnReader::endGroup);
+        }
+        return batch;
     }
 
     @Override
     public void close() throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        usable = false;
+        file.close();
     }
 }

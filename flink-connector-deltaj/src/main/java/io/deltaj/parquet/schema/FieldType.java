@@ -9,6 +9,9 @@ import java.util.Locale;
 @Internal
 public sealed interface FieldType {
 
+    /** The longest path of names in a file, where each list and map takes two. */
+    int MAX_STORED_DEPTH = 512;
+
     /** The children of a variant's vector. */
     Struct VARIANT_PARTS =
             new Struct(

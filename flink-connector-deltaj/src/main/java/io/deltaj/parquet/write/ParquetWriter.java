@@ -2,25 +2,79 @@ package io.deltaj.parquet.write;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.Compression;
+import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.parquet.write.page.Bounds;
+import io.deltaj.parquet.write.page.ChunkWriter;
+import io.deltaj.parquet.write.page.Slots;
+import io.deltaj.parquet.write.page.Workspace;
+import io.deltaj.parquet.write.page.WrittenChunk;
 import io.deltaj.storage.OutputFile;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * Writes one Parquet file. Rows are held, encoded and compressed, until the row group is flushed:
  * by the caller, or by the writer at 128 MB. After an exception it can only be closed.
  */
 @Internal
-@SuppressWarnings("DoNotCallSuggester")
 public final class ParquetWriter implements Closeable {
+    private static final long ROW_GROUP_BYTES = 128L << 20;
+    private static final int FIELD_OVERHEAD = 320;
 
-    /** Takes over the output: {@link #finish} finishes it and {@link #close} closes it. */
+    /** Rows go to the columns in steps that stay in cache, and pages end between steps. */
+    private static final int STEP_ROWS = 1024;
+
+    private static final int STEP_BYTES = 1 << 20;
+    private static final int UNMEASURED_ROWS = 16;
+
+    private final OutputFile output;
+    private final FileLayout layout;
+    private final Workspace workspace;
+    private final FooterWriter footer = new FooterWriter();
+    private final Bounds[] bounds;
+
+    /** Empty between row groups. */
+    private ChunkWriter[] chunks = {};
+
+    private long rowCount;
+    private long groupRows;
+
+    /** False during a change, and so for good after one that failed halfway. */
+    private boolean usable = true;
+
+    /**
+     * Takes over the output: {@link #finish} finishes it, and {@link #close} closes it, as does a
+     * refusal of the fields.
+     */
     public ParquetWriter(OutputFile output, List<Field> fields, Compression compression) {
-        throw new UnsupportedOperationException("PENDING");
+        this.output = output;
+        this.layout = layOut(output, fields);
+        this.workspace = new Workspace(compression);
+        this.bounds = new Bounds[layout.leaves.size()];
+        Arrays.fill(bounds, Bounds.NONE);
+    }
+
+    private static FileLayout layOut(OutputFile output, List<Field> fields) {
+        try {
+            return new FileLayout(output.location(), fields);
+        } catch (RuntimeException refusal) {
+            try {
+                output.close();
+            } catch (IOException e) {
+                refusal.addSuppressed(e);
+            }
+            throw refusal;
+        }
     }
 
     /** Adds rows, fastest by the thousand. The batch may be reset as soon as this returns. */
@@ -30,36 +84,144 @@ public final class ParquetWriter implements Closeable {
 
     /** Adds {@code count} consecutive rows of a batch. */
     public void write(ColumnBatch batch, int from, int count) throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        Objects.checkFromIndexSize(from, count, batch.size());
+        checkShape(batch);
+        begin();
+        int step = count <= UNMEASURED_ROWS ? count : stepRows(batch);
+        for (int done = 0; done < count; done += step) {
+            writeStep(batch, new Slots(Math.min(step, count - done), from + done, null, null));
+        }
+        usable = true;
+    }
+
+    private void checkShape(ColumnBatch batch) {
+        boolean fits = batch.columnCount() == layout.writers.size();
+        for (int i = 0; i < batch.columnCount(); i++) {
+            fits &= batch.column(i).size() >= batch.size();
+        }
+        if (!fits) {
+            throw new IllegalArgumentException(
+                    "A batch for " + output.location() + " needs one value per row and field.");
+        }
+    }
+
+    private static int stepRows(ColumnBatch batch) {
+        long rows = (long) STEP_BYTES * batch.size() / Math.max(1, batch.dataSize());
+        return (int) Math.max(UNMEASURED_ROWS, Math.min(STEP_ROWS, rows));
+    }
+
+    private void writeStep(ColumnBatch batch, Slots rows) throws IOException {
+        if (groupRows == 0) {
+            chunks = new ChunkWriter[bounds.length];
+            Arrays.setAll(chunks, i -> new ChunkWriter(layout.leaves.get(i), workspace));
+        }
+        for (int i = 0; i < batch.columnCount(); i++) {
+            layout.writers.get(i).write(batch.column(i), rows, chunks);
+        }
+        groupRows += rows.count();
+        rowCount += rows.count();
+        boolean sealed = false;
+        for (ChunkWriter chunk : chunks) {
+            if (chunk.isPageFull()) {
+                chunk.endPage(groupRows);
+                sealed = true;
+            }
+        }
+        if (sealed && estimatedGroupSize() >= ROW_GROUP_BYTES) {
+            writeRowGroup();
+        }
     }
 
     public long rowCount() {
-        throw new UnsupportedOperationException("PENDING");
+        return rowCount;
     }
 
     /** Returns the heap bytes held. {@link #flushRowGroup} releases nearly all of them. */
     public long memorySize() {
-        throw new UnsupportedOperationException("PENDING");
+        long bytes =
+                (long) layout.schema.size() * FIELD_OVERHEAD
+                        + footer.memorySize()
+                        + workspace.memorySize();
+        for (ChunkWriter chunk : chunks) {
+            bytes += chunk.memorySize();
+        }
+        for (Bounds column : bounds) {
+            bytes += column.memorySize();
+        }
+        return bytes;
     }
 
     /** Returns about how large the file would be if it were finished now. */
     public long estimatedFileSize() {
-        throw new UnsupportedOperationException("PENDING");
+        return output.position() + estimatedGroupSize();
+    }
+
+    private long estimatedGroupSize() {
+        long bytes = 0;
+        for (ChunkWriter chunk : chunks) {
+            bytes += chunk.estimatedSize();
+        }
+        return bytes;
     }
 
     /** Writes the buffered rows, if any, as a row group. */
     public void flushRowGroup() throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        begin();
+        writeRowGroup();
+        usable = true;
+    }
+
+    private void writeRowGroup() throws IOException {
+        if (output.position() == 0) {
+            output.write(FooterWriter.MAGIC);
+        }
+        if (groupRows == 0) {
+            return;
+        }
+        boolean indexed = false;
+        for (ChunkWriter chunk : chunks) {
+            chunk.endPage(groupRows);
+            indexed |= chunk.pageCount() > 1;
+        }
+        long start = output.position();
+        List<WrittenChunk> written = new ArrayList<>(chunks.length);
+        for (int i = 0; i < chunks.length; i++) {
+            written.add(chunks[i].writeTo(output, indexed));
+            bounds[i] = bounds[i].merge(chunks[i].bounds(), layout.leaves.get(i).type());
+        }
+        footer.add(written, start, groupRows);
+        groupRows = 0;
+        release();
     }
 
     /** Writes the last row group and the footer, and makes the file durable. */
     public WrittenFile finish() throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        begin();
+        writeRowGroup();
+        footer.writeTo(output, layout, rowCount);
+        Map<List<String>, LeafStats> stats = new LinkedHashMap<>();
+        layout.writers.forEach(writer -> writer.collectStats(bounds, stats));
+        return new WrittenFile(output.finish(), rowCount, Collections.unmodifiableMap(stats));
+    }
+
+    private void begin() {
+        if (!usable) {
+            throw new IllegalStateException(
+                    "The writer of " + output.location() + " has failed or ended.");
+        }
+        usable = false;
+    }
+
+    private void release() {
+        chunks = new ChunkWriter[0];
+        workspace.release();
     }
 
     /** Discards the file unless it was finished. */
     @Override
     public void close() throws IOException {
-        throw new UnsupportedOperationException("PENDING");
+        usable = false;
+        release();
+        output.close();
     }
 }

@@ -1,0 +1,181 @@
+package io.deltaj.parquet.read.page;
+
+import io.deltaj.common.Internal;
+import io.deltaj.parquet.read.file.ChunkFetcher;
+import io.deltaj.parquet.read.file.ChunkInput;
+import io.deltaj.parquet.read.file.StoredField;
+import io.deltaj.parquet.read.file.StoredField.Nesting;
+import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.vector.BytesVector;
+import io.deltaj.parquet.vector.ColumnVector;
+import io.deltaj.storage.InputFile;
+
+import org.apache.parquet.format.ColumnMetaData;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.Arrays;
+
+/** Reads whole records of one primitive column: their levels, and the values that are present. */
+@Internal
+public final class ColumnReader {
+    private static final int LOOKAHEAD = 1024;
+
+    private final StoredField.Leaf leaf;
+    private final ChunkInput input;
+    private final PageReader pages;
+    private int leftInPage;
+
+    /** Repetition levels decoded ahead: a record is known to end only when the next begins. */
+    private int[] ahead = {};
+
+    private int aheadAt;
+    private int aheadEnd;
+
+    private int[] definitions = {};
+    private int[] repetitions = {};
+    private int slots;
+    private int present;
+
+    /** Set {@code keepPages} if the vectors must stay valid after later reads. */
+    public ColumnReader(InputFile file, StoredField.Leaf leaf, boolean keepPages) {
+        this.leaf = leaf;
+        this.input = new ChunkInput(file);
+        this.pages =
+                new PageReader(PhysicalType.of(leaf.element()), leaf.nesting(), input, keepPages);
+    }
+
+    public StoredField.Leaf leaf() {
+        return leaf;
+    }
+
+    public void startGroup(StoredFile.Group group, ChunkFetcher fetcher) {
+        ColumnMetaData chunk = group.chunks().get(leaf.column());
+        fetcher.request(chunk, input);
+        pages.startChunk(chunk);
+    }
+
+    public void endGroup() {
+        Unreadable.check(
+                leftInPage == 0 && !pages.hasNext(), "a column has more rows than its row group");
+    }
+
+    /** Appends the records' values, without nulls, to a vector of the physical type, if given. */
+    public void read(@Nullable ColumnVector values, int records) throws IOException {
+        slots = 0;
+        present = 0;
+        if (leaf.nesting().repetition() > 0) {
+            readRepeated(values, records);
+            return;
+        }
+        reserve(records);
+        while (slots < records) {
+            if (leftInPage == 0) {
+                nextPage(values);
+            }
+            take(values, Math.min(leftInPage, records - slots));
+        }
+    }
+
+    private void readRepeated(@Nullable ColumnVector values, int records) throws IOException {
+        int begun = 0;
+        while (aheadAt < aheadEnd || lookAhead(values)) {
+            int end = aheadAt;
+            while (end < aheadEnd && (begun < records || ahead[end] != 0)) {
+                begun += ahead[end++] == 0 ? 1 : 0;
+            }
+            reserve(end - aheadAt);
+            System.arraycopy(ahead, aheadAt, repetitions, slots, end - aheadAt);
+            take(values, end - aheadAt);
+            aheadAt = end;
+            if (end < aheadEnd) {
+                break;
+            }
+        }
+        Unreadable.check(
+                begun == records && repetitions[0] == 0,
+                "a column's rows differ from its row group's");
+    }
+
+    private boolean lookAhead(@Nullable ColumnVector values) throws IOException {
+        if (leftInPage == 0) {
+            if (!pages.hasNext()) {
+                return false;
+            }
+            nextPage(values);
+        }
+        aheadAt = 0;
+        aheadEnd = Math.min(leftInPage, LOOKAHEAD);
+        if (ahead.length < aheadEnd) {
+            ahead = new int[aheadEnd];
+        }
+        pages.repetition.read(ahead, 0, aheadEnd, 0);
+        return true;
+    }
+
+    private void nextPage(@Nullable ColumnVector values) throws IOException {
+        if (values instanceof BytesVector bytes && pages.reuses(bytes.data())) {
+            bytes.detach();
+        }
+        leftInPage = pages.next();
+    }
+
+    private void reserve(int count) {
+        if (count > definitions.length - slots) {
+            int capacity = Math.max(Math.addExact(slots, count), slots + slots / 2);
+            definitions = Arrays.copyOf(definitions, capacity);
+            if (leaf.nesting().repetition() > 0) {
+                repetitions = Arrays.copyOf(repetitions, capacity);
+            }
+        }
+    }
+
+    private void take(@Nullable ColumnVector values, int count) {
+        int found = pages.definition.read(definitions, slots, count, leaf.nesting().definition());
+        if (found > 0 && values != null) {
+            pages.values().read(values, found);
+        }
+        leftInPage -= count;
+        slots += count;
+        present += found;
+    }
+
+    /** Returns the number of levels that the last read gave. */
+    public int slots() {
+        return slots;
+    }
+
+    public int[] definitions() {
+        return definitions;
+    }
+
+    /** Returns the repetition levels; none for a column outside lists and maps. */
+    public int[] repetitions() {
+        return repetitions;
+    }
+
+    /** Returns whether the last read met no null and no empty list. */
+    public boolean allPresent() {
+        return present == slots;
+    }
+
+    /** Inserts the last read's nulls into a vector that holds just its values. */
+    public void insertNulls(ColumnVector values) {
+        if (allPresent()) {
+            return;
+        }
+        Nesting nesting = leaf.nesting();
+        int[] levels = definitions;
+        int rows = slots;
+        if (nesting.exists() > 0) {
+            levels = new int[slots];
+            rows = 0;
+            for (int i = 0; i < slots; i++) {
+                levels[rows] = definitions[i];
+                rows += definitions[i] >= nesting.exists() ? 1 : 0;
+            }
+        }
+        values.spread(0, rows, levels, nesting.definition());
+    }
+}

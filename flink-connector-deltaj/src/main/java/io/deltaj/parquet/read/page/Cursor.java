@@ -1,0 +1,67 @@
+package io.deltaj.parquet.read.page;
+
+import io.deltaj.parquet.bytes.LittleEndian;
+import io.deltaj.parquet.read.file.Unreadable;
+
+/** A position in part of a page. The array goes on for {@link #SLACK} bytes past the end. */
+final class Cursor {
+    /** Lets a decoder load eight bytes at any position. */
+    static final int SLACK = Long.BYTES;
+
+    final byte[] bytes;
+    final int end;
+    int position;
+
+    Cursor(byte[] bytes, int start, int end) {
+        this.bytes = bytes;
+        this.position = start;
+        this.end = end;
+    }
+
+    int remaining() {
+        return end - position;
+    }
+
+    void require(long length) {
+        Unreadable.check(length >= 0 && length <= remaining(), "a page ends before its values do");
+    }
+
+    /** Passes over bytes and returns where they start. */
+    int take(long length) {
+        require(length);
+        int start = position;
+        position += (int) length;
+        return start;
+    }
+
+    Cursor slice(long length) {
+        int start = take(length);
+        return new Cursor(bytes, start, position);
+    }
+
+    /** Takes a four-byte length and that many bytes. */
+    Cursor prefixedSlice() {
+        return slice(LittleEndian.getInt(bytes, take(Integer.BYTES)));
+    }
+
+    int readByte() {
+        return bytes[take(1)] & 0xFF;
+    }
+
+    long readVarLong() {
+        long value = 0;
+        for (int shift = 0; shift < Long.SIZE; shift += 7) {
+            int next = readByte();
+            value |= (long) (next & 0x7F) << shift;
+            if (next < 0x80) {
+                return value;
+            }
+        }
+        throw Unreadable.corrupt("a number in a page does not end");
+    }
+
+    long readZigZag() {
+        long value = readVarLong();
+        return (value >>> 1) ^ -(value & 1);
+    }
+}

@@ -1,0 +1,37 @@
+package io.deltaj.parquet.read.page;
+
+import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.vector.BytesVector;
+import io.deltaj.parquet.vector.ColumnVector;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * DELTA_LENGTH_BYTE_ARRAY, and DELTA_BYTE_ARRAY, whose values begin with part of the one before.
+ */
+final class DeltaBytesDecoder implements ValueDecoder {
+    private final @Nullable DeltaIntegerDecoder sharedLengths;
+    private final DeltaIntegerDecoder lengths;
+    private final Cursor in;
+    private final ByteSink value = new ByteSink();
+
+    DeltaBytesDecoder(Cursor in, boolean sharesPrefixes) {
+        this.sharedLengths = sharesPrefixes ? DeltaIntegerDecoder.take(in) : null;
+        this.lengths = DeltaIntegerDecoder.take(in);
+        this.in = in;
+    }
+
+    @Override
+    public void read(ColumnVector into, int count) {
+        for (int i = 0; i < count; i++) {
+            int shared = sharedLengths == null ? 0 : (int) sharedLengths.next();
+            Unreadable.check(
+                    shared >= 0 && shared <= value.size(), "a prefix is longer than its value");
+            int length = (int) lengths.next();
+            value.setSize(shared);
+            value.write(in.bytes, in.take(length), length);
+            ((BytesVector) into).append(value.bytes(), 0, value.size());
+        }
+    }
+}

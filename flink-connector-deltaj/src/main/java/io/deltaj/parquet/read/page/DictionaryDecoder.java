@@ -1,0 +1,83 @@
+package io.deltaj.parquet.read.page;
+
+import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.vector.BooleanVector;
+import io.deltaj.parquet.vector.BytesVector;
+import io.deltaj.parquet.vector.ColumnVector;
+import io.deltaj.parquet.vector.DoubleVector;
+import io.deltaj.parquet.vector.FloatVector;
+import io.deltaj.parquet.vector.IntVector;
+import io.deltaj.parquet.vector.LongVector;
+
+import org.apache.parquet.format.Encoding;
+
+/** A chunk's dictionary, and the ids of its current page. Bytes stay in the dictionary. */
+final class DictionaryDecoder implements ValueDecoder {
+    private final ColumnVector dictionary;
+    private HybridDecoder page = HybridDecoder.zeros();
+    private int[] ids = {};
+
+    DictionaryDecoder(PhysicalType type, Cursor in, int size) {
+        this.dictionary = type.newVector();
+        in.require(size < 0 ? -1 : size / Byte.SIZE);
+        ValueDecoder.of(Encoding.PLAIN, type, in, null).read(dictionary, size);
+    }
+
+    ValueDecoder startPage(Cursor in) {
+        page = new HybridDecoder(in, in.readByte());
+        return this;
+    }
+
+    @Override
+    public void read(ColumnVector into, int count) {
+        if (ids.length < count) {
+            ids = new int[count];
+        }
+        int unknown = page.read(ids, 0, count, dictionary.size());
+        Unreadable.check(unknown == 0, "a value is not in its dictionary");
+        int at = into.size();
+        if (into instanceof BytesVector bytes) {
+            BytesVector entries = (BytesVector) dictionary;
+            bytes.reserveRows(count);
+            lookUp(entries.starts(), bytes.starts(), at, count);
+            lookUp(entries.lengths(), bytes.lengths(), at, count);
+            bytes.appendSlices(entries.data(), count);
+        } else if (into instanceof LongVector longs) {
+            lookUp(((LongVector) dictionary).values(), longs.extend(count), at, count);
+        } else if (into instanceof IntVector ints) {
+            lookUp(((IntVector) dictionary).values(), ints.extend(count), at, count);
+        } else if (into instanceof DoubleVector doubles) {
+            lookUp(((DoubleVector) dictionary).values(), doubles.extend(count), at, count);
+        } else if (into instanceof FloatVector floats) {
+            lookUp(((FloatVector) dictionary).values(), floats.extend(count), at, count);
+        } else {
+            for (int i = 0; i < count; i++) {
+                ((BooleanVector) into).append(((BooleanVector) dictionary).get(ids[i]));
+            }
+        }
+    }
+
+    private void lookUp(int[] entries, int[] out, int at, int count) {
+        for (int i = 0; i < count; i++) {
+            out[at + i] = entries[ids[i]];
+        }
+    }
+
+    private void lookUp(long[] entries, long[] out, int at, int count) {
+        for (int i = 0; i < count; i++) {
+            out[at + i] = entries[ids[i]];
+        }
+    }
+
+    private void lookUp(float[] entries, float[] out, int at, int count) {
+        for (int i = 0; i < count; i++) {
+            out[at + i] = entries[ids[i]];
+        }
+    }
+
+    private void lookUp(double[] entries, double[] out, int at, int count) {
+        for (int i = 0; i < count; i++) {
+            out[at + i] = entries[ids[i]];
+        }
+    }
+}

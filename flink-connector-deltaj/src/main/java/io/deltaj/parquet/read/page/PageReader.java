@@ -1,0 +1,193 @@
+package io.deltaj.parquet.read.page;
+
+import io.deltaj.parquet.read.file.ChunkInput;
+import io.deltaj.parquet.read.file.StoredField.Nesting;
+import io.deltaj.parquet.read.file.Unreadable;
+
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DataPageHeaderV2;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageType;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.zip.CRC32;
+
+/** Steps through the pages of a column's chunks: verifies, expands and splits each in its parts. */
+final class PageReader {
+    /** Up to this size a page is believed even if its chunk claims to be smaller. */
+    private static final int UNSUSPICIOUS_SIZE = 4 << 20;
+
+    private static final int MAX_PAGE_SIZE = Integer.MAX_VALUE - 32;
+
+    private final PhysicalType type;
+    private final Nesting nesting;
+    private final ChunkInput input;
+
+    /** True if batches that stay valid point into the pages, so that none can be overwritten. */
+    private final boolean keepPages;
+
+    private ColumnMetaData chunk = new ColumnMetaData();
+    private long slotsLeft;
+    private @Nullable DictionaryDecoder dictionary;
+    private byte[] buffer = {};
+
+    HybridDecoder repetition = HybridDecoder.zeros();
+    HybridDecoder definition = HybridDecoder.zeros();
+    private Encoding encoding = Encoding.PLAIN;
+    private Cursor valueBytes = new Cursor(buffer, 0, 0);
+    private @Nullable ValueDecoder values;
+
+    PageReader(PhysicalType type, Nesting nesting, ChunkInput input, boolean keepPages) {
+        this.type = type;
+        this.nesting = nesting;
+        this.input = input;
+        this.keepPages = keepPages;
+    }
+
+    void startChunk(ColumnMetaData next) {
+        chunk = next;
+        slotsLeft = next.num_values;
+        dictionary = null;
+    }
+
+    boolean hasNext() {
+        return slotsLeft != 0;
+    }
+
+    /** Returns whether {@link #next} may overwrite this array. */
+    boolean reuses(byte[] bytes) {
+        return bytes == buffer;
+    }
+
+    /** Moves to the next data page that is not empty, and returns its number of levels. */
+    int next() throws IOException {
+        Unreadable.check(slotsLeft > 0, "a column has fewer rows than its row group");
+        int slots = 0;
+        while (slots == 0) {
+            PageHeader header = input.readHeader();
+            int start = input.take(header.compressed_page_size);
+            verify(header, start);
+            if (header.type == PageType.DATA_PAGE && header.isSetData_page_header()) {
+                slots = startVersion1(header, start);
+            } else if (header.type == PageType.DATA_PAGE_V2 && header.isSetData_page_header_v2()) {
+                slots = startVersion2(header, start);
+            } else if (header.type == PageType.DICTIONARY_PAGE
+                    && header.isSetDictionary_page_header()) {
+                Cursor entries = expand(header, start, 0, chunk.codec, true);
+                dictionary =
+                        new DictionaryDecoder(
+                                type, entries, header.dictionary_page_header.num_values);
+            } else {
+                Unreadable.check(header.type == PageType.INDEX_PAGE, "a page lacks its header");
+            }
+        }
+        Unreadable.check(slots > 0 && slots <= slotsLeft, "a page has more values than its column");
+        slotsLeft -= slots;
+        values = null;
+        return slots;
+    }
+
+    /** Made on first use, because a page of nulls may have no bytes at all for its values. */
+    ValueDecoder values() {
+        if (values == null) {
+            values = ValueDecoder.of(encoding, type, valueBytes, dictionary);
+        }
+        return values;
+    }
+
+    private void verify(PageHeader header, int start) {
+        if (header.isSetCrc()) {
+            CRC32 checksum = new CRC32();
+            checksum.update(input.buffer(), start, header.compressed_page_size);
+            Unreadable.check((int) checksum.getValue() == header.crc, "a page fails its checksum");
+        }
+    }
+
+    private int startVersion1(PageHeader header, int start) {
+        DataPageHeader page = header.data_page_header;
+        encoding = page.encoding;
+        valueBytes = expand(header, start, 0, chunk.codec, isKept());
+        repetition = levels(page.repetition_level_encoding, nesting.repetition(), page.num_values);
+        definition = levels(page.definition_level_encoding, nesting.definition(), page.num_values);
+        return page.num_values;
+    }
+
+    private HybridDecoder levels(Encoding levelEncoding, int maxLevel, int count) {
+        if (maxLevel == 0) {
+            return HybridDecoder.zeros();
+        } else if (levelEncoding == Encoding.RLE) {
+            return levels(valueBytes.prefixedSlice(), maxLevel);
+        }
+        Unreadable.check(
+                levelEncoding == Encoding.BIT_PACKED && count >= 0, "levels have a wrong encoding");
+        int width = bitWidth(maxLevel);
+        Cursor packed = valueBytes.slice(((long) count * width + 7) / 8);
+        return HybridDecoder.ofPacked(lowestBitFirst(packed, (long) count * width, width), width);
+    }
+
+    private static HybridDecoder levels(Cursor in, int maxLevel) {
+        return maxLevel == 0 ? HybridDecoder.zeros() : new HybridDecoder(in, bitWidth(maxLevel));
+    }
+
+    /** The deprecated BIT_PACKED encoding fills bytes, and writes values, from the highest bit. */
+    private static Cursor lowestBitFirst(Cursor in, long bits, int width) {
+        byte[] turned = new byte[in.remaining() + Cursor.SLACK];
+        for (long from = 0; from < bits; from++) {
+            int bit = (in.bytes[in.position + (int) (from >>> 3)] >> (7 - (from & 7))) & 1;
+            long to = from + width - 1 - 2 * (from % width);
+            turned[(int) (to >>> 3)] |= (byte) (bit << (to & 7));
+        }
+        return new Cursor(turned, 0, in.remaining());
+    }
+
+    private static int bitWidth(int maxLevel) {
+        return Integer.SIZE - Integer.numberOfLeadingZeros(maxLevel);
+    }
+
+    private int startVersion2(PageHeader header, int start) {
+        DataPageHeaderV2 page = header.data_page_header_v2;
+        encoding = page.encoding;
+        int levelBytes =
+                Math.addExact(
+                        page.repetition_levels_byte_length, page.definition_levels_byte_length);
+        CompressionCodec codec = page.is_compressed ? chunk.codec : CompressionCodec.UNCOMPRESSED;
+        valueBytes = expand(header, start, levelBytes, codec, isKept());
+        repetition =
+                levels(valueBytes.slice(page.repetition_levels_byte_length), nesting.repetition());
+        definition =
+                levels(valueBytes.slice(page.definition_levels_byte_length), nesting.definition());
+        return page.num_values;
+    }
+
+    private boolean isKept() {
+        return keepPages && !ValueDecoder.isDictionary(encoding);
+    }
+
+    /** Expands a page whose first {@code raw} bytes are not compressed. */
+    private Cursor expand(
+            PageHeader header, int start, int raw, CompressionCodec codec, boolean keep) {
+        int length = header.compressed_page_size;
+        int size = header.uncompressed_page_size;
+        long believable =
+                Math.max(UNSUSPICIOUS_SIZE, Math.min(MAX_PAGE_SIZE, chunk.total_uncompressed_size));
+        Unreadable.check(
+                raw >= 0
+                        && raw <= Math.min(length, size)
+                        && size
+                                <= Math.min(
+                                        believable, (long) length * Decompressor.maxRatio(codec)),
+                "a page's size is impossible");
+        if (!keep && buffer.length < size + Cursor.SLACK) {
+            buffer = new byte[size + Cursor.SLACK];
+        }
+        byte[] page = keep ? new byte[size + Cursor.SLACK] : buffer;
+        System.arraycopy(input.buffer(), start, page, 0, raw);
+        new Decompressor(input.buffer(), start + raw, length - raw, page, raw, size - raw)
+                .run(codec);
+        return new Cursor(page, 0, size);
+    }
+}

@@ -1,0 +1,75 @@
+package io.deltaj.parquet.read.page;
+
+import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.vector.BooleanVector;
+import io.deltaj.parquet.vector.ColumnVector;
+
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.Type;
+import org.jspecify.annotations.Nullable;
+
+/** The values of one page. */
+interface ValueDecoder {
+
+    /** Appends the next values to a vector of the column's physical type. */
+    void read(ColumnVector into, int count);
+
+    static ValueDecoder of(
+            Encoding encoding,
+            PhysicalType type,
+            Cursor in,
+            @Nullable DictionaryDecoder dictionary) {
+        Type stored = type.type();
+        boolean integer = stored == Type.INT32 || stored == Type.INT64;
+        boolean bytes = stored == Type.BYTE_ARRAY || stored == Type.FIXED_LEN_BYTE_ARRAY;
+        if (isDictionary(encoding) && dictionary != null) {
+            return dictionary.startPage(in);
+        } else if (stored == Type.BOOLEAN && encoding == Encoding.PLAIN) {
+            return booleans(HybridDecoder.ofPacked(in, 1));
+        } else if (stored == Type.BOOLEAN && encoding == Encoding.RLE) {
+            return booleans(new HybridDecoder(in.prefixedSlice(), 1));
+        } else if (encoding == Encoding.PLAIN) {
+            return new PlainDecoder(type, in);
+        } else if (encoding == Encoding.DELTA_BINARY_PACKED && integer) {
+            return new DeltaIntegerDecoder(in);
+        } else if (encoding == Encoding.DELTA_LENGTH_BYTE_ARRAY && bytes) {
+            return new DeltaBytesDecoder(in, false);
+        } else if (encoding == Encoding.DELTA_BYTE_ARRAY && bytes) {
+            return new DeltaBytesDecoder(in, true);
+        } else if (encoding == Encoding.BYTE_STREAM_SPLIT && type.width() > 0) {
+            return new PlainDecoder(type, joinStreams(in, type.width()));
+        }
+        throw Unreadable.corrupt(
+                "a page of " + stored + " values cannot be in " + encoding + " here");
+    }
+
+    static boolean isDictionary(Encoding encoding) {
+        return encoding == Encoding.PLAIN_DICTIONARY || encoding == Encoding.RLE_DICTIONARY;
+    }
+
+    private static ValueDecoder booleans(HybridDecoder decoder) {
+        return (into, count) -> {
+            int[] bits = new int[count];
+            decoder.read(bits, 0, count, 0);
+            int at = into.size();
+            boolean[] values = ((BooleanVector) into).extend(count);
+            for (int i = 0; i < count; i++) {
+                values[at + i] = bits[i] != 0;
+            }
+        };
+    }
+
+    /** Turns a stream for each byte of the values back into plain values. */
+    private static Cursor joinStreams(Cursor in, int width) {
+        Unreadable.check(in.remaining() % width == 0, "split byte streams differ in length");
+        int count = in.remaining() / width;
+        byte[] plain = new byte[in.remaining() + Cursor.SLACK];
+        for (int stream = 0; count > 0 && stream < width; stream++) {
+            int start = in.take(count);
+            for (int i = 0; i < count; i++) {
+                plain[i * width + stream] = in.bytes[start + i];
+            }
+        }
+        return new Cursor(plain, 0, count * width);
+    }
+}

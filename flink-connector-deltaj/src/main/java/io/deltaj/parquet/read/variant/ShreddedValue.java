@@ -1,0 +1,108 @@
+package io.deltaj.parquet.read.variant;
+
+import io.deltaj.common.Internal;
+import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.read.file.StoredField;
+import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.variant.Containers.Member;
+import io.deltaj.parquet.vector.BytesVector;
+import io.deltaj.parquet.vector.ColumnVector;
+import io.deltaj.parquet.vector.ListVector;
+import io.deltaj.parquet.vector.StructVector;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A group of {@code value} and {@code typed_value}, either of which may be absent: a whole variant,
+ * an object's member or an array's element. It is bound to vectors of the physical types.
+ */
+@Internal
+public final class ShreddedValue {
+    private final String name;
+    private @Nullable BytesVector untyped;
+    private @Nullable ColumnVector typed;
+    private @Nullable Scalars scalars;
+
+    /** The members of a typed object, or the one element of a typed array. */
+    private final List<ShreddedValue> parts = new ArrayList<>();
+
+    public ShreddedValue(StoredField group, ColumnVector vector) {
+        Unreadable.check(group instanceof StoredField.Group, "a shredded variant is no group");
+        this.name = group.name();
+        for (int i = 0; i < group.children().size(); i++) {
+            StoredField child = group.children().get(i);
+            ColumnVector column = ((StructVector) vector).child(i);
+            if (child.name().equals("value")) {
+                Unreadable.check(column instanceof BytesVector, "a variant's value is not binary");
+                untyped = (BytesVector) column;
+            } else if (child.name().equals("typed_value")) {
+                bindTyped(child, column);
+            }
+        }
+    }
+
+    private void bindTyped(StoredField field, ColumnVector vector) {
+        typed = vector;
+        if (field instanceof StoredField.Leaf leaf) {
+            scalars = new Scalars(leaf, vector);
+        } else if (vector instanceof ListVector list) {
+            parts.add(new ShreddedValue(field.children().get(0), list.elements()));
+        } else {
+            Unreadable.check(vector instanceof StructVector, "a variant is shredded to a map");
+            for (int i = 0; i < field.children().size(); i++) {
+                parts.add(
+                        new ShreddedValue(
+                                field.children().get(i), ((StructVector) vector).child(i)));
+            }
+        }
+    }
+
+    private boolean isMissing(int row) {
+        return (typed == null || typed.isNull(row)) && (untyped == null || untyped.isNull(row));
+    }
+
+    /** Appends a row's encoded value; a variant null if it has none. */
+    public void write(int row, VariantKeys keys, ByteSink out) {
+        if (typed != null && !typed.isNull(row)) {
+            if (scalars != null) {
+                scalars.write(row, out);
+            } else if (typed instanceof ListVector list) {
+                writeArray(list, row, keys, out);
+            } else {
+                writeObject(row, keys, out);
+            }
+        } else if (untyped != null && !untyped.isNull(row)) {
+            out.write(untyped.data(), untyped.start(row), untyped.length(row));
+        } else {
+            Scalars.writeNull(out);
+        }
+    }
+
+    private void writeArray(ListVector list, int row, VariantKeys keys, ByteSink out) {
+        int start = out.size();
+        int[] offsets = new int[list.length(row)];
+        for (int i = 0; i < offsets.length; i++) {
+            offsets[i] = out.size() - start;
+            parts.get(0).write(list.start(row) + i, keys, out);
+        }
+        Containers.endArray(offsets, start, out);
+    }
+
+    private void writeObject(int row, VariantKeys keys, ByteSink out) {
+        int start = out.size();
+        List<Member> members = new ArrayList<>();
+        if (untyped != null && !untyped.isNull(row)) {
+            Containers.copyMembers(untyped.getBytes(row), members, out);
+        }
+        for (ShreddedValue member : parts) {
+            if (!member.isMissing(row)) {
+                members.add(new Member(keys.idOf(member.name), out.size() - start));
+                member.write(row, keys, out);
+            }
+        }
+        Containers.endObject(members, keys, start, out);
+    }
+}

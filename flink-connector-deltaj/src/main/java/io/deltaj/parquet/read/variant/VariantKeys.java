@@ -1,0 +1,64 @@
+package io.deltaj.parquet.read.variant;
+
+import io.deltaj.common.Internal;
+import io.deltaj.parquet.bytes.LittleEndian;
+import io.deltaj.parquet.read.file.Unreadable;
+
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The object keys in a variant's metadata, parsed when needed and kept while rows share them. */
+@Internal
+public final class VariantKeys {
+    private byte[] metadata = {};
+    private boolean parsed;
+    private final List<byte[]> keys = new ArrayList<>();
+    private final Map<String, Integer> ids = new HashMap<>();
+
+    public void setMetadata(byte[] data, int start, int length) {
+        if (!Arrays.equals(metadata, 0, metadata.length, data, start, start + length)) {
+            metadata = Arrays.copyOfRange(data, start, start + length);
+            parsed = false;
+        }
+    }
+
+    int idOf(String key) {
+        parse();
+        Integer id = ids.get(key);
+        if (id == null) {
+            throw Unreadable.corrupt("a variant's metadata lacks the shredded key `" + key + "`");
+        }
+        return id;
+    }
+
+    /** Orders two keys as an object must list them. */
+    int compare(int id, int otherId) {
+        parse();
+        return Arrays.compareUnsigned(keys.get(id), keys.get(otherId));
+    }
+
+    private void parse() {
+        if (parsed) {
+            return;
+        }
+        keys.clear();
+        ids.clear();
+        int width = ((metadata[0] >> 6) & 3) + 1;
+        long count = LittleEndian.get(metadata, 1, width);
+        long base = 1 + (count + 2) * width;
+        Unreadable.check(base <= metadata.length, "a variant's metadata ends early");
+        for (int id = 0; id < count; id++) {
+            long from = base + LittleEndian.get(metadata, 1 + (id + 1) * width, width);
+            long to = base + LittleEndian.get(metadata, 1 + (id + 2) * width, width);
+            Unreadable.check(
+                    from <= to && to <= metadata.length, "a variant's metadata ends early");
+            keys.add(Arrays.copyOfRange(metadata, (int) from, (int) to));
+            ids.putIfAbsent(new String(keys.get(id), StandardCharsets.UTF_8), id);
+        }
+        parsed = true;
+    }
+}

@@ -1,0 +1,52 @@
+package io.deltaj.parquet.write.page;
+
+import io.deltaj.common.Internal;
+import io.deltaj.parquet.LeafStats;
+import io.deltaj.parquet.schema.FieldType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.math.BigInteger;
+import java.util.Arrays;
+
+/** The exact range of some values, in their vector's form and without NaN. */
+@Internal
+public record Bounds(@Nullable Object min, @Nullable Object max, long nanCount) {
+    public static final Bounds NONE = new Bounds(null, null, 0);
+
+    public Bounds merge(Bounds other, FieldType type) {
+        return new Bounds(
+                extreme(min, other.min, -1, type),
+                extreme(max, other.max, 1, type),
+                nanCount + other.nanCount);
+    }
+
+    private static @Nullable Object extreme(
+            @Nullable Object a, @Nullable Object b, int direction, FieldType type) {
+        if (a == null || b == null) {
+            return a == null ? b : a;
+        }
+        return Integer.signum(compare(b, a, type)) == direction ? b : a;
+    }
+
+    @SuppressWarnings("unchecked")
+    private static int compare(Object a, Object b, FieldType type) {
+        if (a instanceof byte[] left && b instanceof byte[] right) {
+            return type instanceof FieldType.Decimal
+                    ? new BigInteger(left).compareTo(new BigInteger(right))
+                    : Arrays.compareUnsigned(left, right);
+        }
+        return ((Comparable<Object>) a).compareTo(b);
+    }
+
+    public LeafStats toStats(long nullCount) {
+        return new LeafStats(min, max, nullCount, nanCount > 0);
+    }
+
+    /** Returns the bytes held by bounds of variable length. */
+    public long memorySize() {
+        return min instanceof byte[] low && max instanceof byte[] high
+                ? (long) low.length + high.length
+                : 0;
+    }
+}

@@ -138,6 +138,23 @@ public final class Warehouse implements Serializable {
                 .orElseGet(() -> at(database, name, databaseLocation(database).child(name)));
     }
 
+    /** Says more than "not found" about a folder that has files and is no table. */
+    public void refuseFolderWithoutLog(Location folder) {
+        if (isTable(folder)) {
+            return;
+        }
+        try (CloseableIterator<FileStatus> children = storage().list(folder, "")) {
+            FileStatus first = children.hasNext() ? children.next() : null;
+            if (first != null && (children.hasNext() || !first.name().equals("_delta_log"))) {
+                throw new DeltaException(
+                        "%s is no Delta table: it has files, but no commit in a _delta_log. Check the path."
+                                .formatted(folder));
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw unreadable(folder, e);
+        }
+    }
+
     /** Whether a pattern of {@link #resolve} can stand for more than one table. */
     public static boolean isWildcard(String pattern) {
         TablePattern parsed = TablePattern.parse(pattern, DEFAULT_DATABASE);

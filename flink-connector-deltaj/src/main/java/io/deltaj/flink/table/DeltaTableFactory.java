@@ -1,0 +1,54 @@
+package io.deltaj.flink.table;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.sink.DeltaTableSink;
+import io.deltaj.flink.table.source.DeltaTableSource;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** Reads and writes tables that are declared with {@code 'connector' = 'deltaj'}. */
+@Internal
+public final class DeltaTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+
+    @Override
+    public String factoryIdentifier() {
+        return DeclaredTable.CONNECTOR;
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+        return Set.of(DeltaOptions.PATH);
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+        Set<ConfigOption<?>> options = new LinkedHashSet<>(TableOptions.declared());
+        options.removeAll(requiredOptions());
+        return options;
+    }
+
+    @Override
+    public DynamicTableSource createDynamicTableSource(Context context) {
+        return new DeltaTableSource(declared(context));
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(Context context) {
+        return new DeltaTableSink(declared(context).requireWritable());
+    }
+
+    private static DeclaredTable declared(Context context) {
+        return DeclaredTable.of(
+                context, context.getCatalogTable().getOptions(), DeclaredTable.Origin.DDL);
+    }
+}

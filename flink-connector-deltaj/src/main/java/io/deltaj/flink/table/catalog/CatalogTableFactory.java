@@ -1,0 +1,106 @@
+package io.deltaj.flink.table.catalog;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+import io.deltaj.flink.table.sink.DeltaTableSink;
+import io.deltaj.flink.table.source.DeltaTableSource;
+import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** Adds the catalog's storage options to its tables, out of sight of SHOW CREATE and of plans. */
+final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+    private final Warehouse warehouse;
+
+    CatalogTableFactory(Warehouse warehouse) {
+        this.warehouse = warehouse;
+    }
+
+    @Override
+    public DynamicTableSource createDynamicTableSource(Context context) {
+        ObjectPath path = context.getObjectIdentifier().toObjectPath();
+        Target target = Target.find(warehouse, path).orElseThrow(() -> gone(path));
+        Map<String, String> given = new HashMap<>(context.getCatalogTable().getOptions());
+        WarehouseTable table;
+        if (target instanceof Target.Changes changes) {
+            table = changes.table();
+            TableViews.yieldToHintedStart(given);
+        } else if (target instanceof Target.Version version) {
+            table = version.table();
+        } else {
+            table = ((Target.Current) target).table();
+        }
+        checkPath(table, given);
+        return new DeltaTableSource(declare(context, table, given, Origin.CATALOG));
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(Context context) {
+        ObjectPath path = context.getObjectIdentifier().toObjectPath();
+        Map<String, String> given = context.getCatalogTable().getOptions();
+        Target target = Target.find(warehouse, path).orElse(null);
+        WarehouseTable table;
+        if (target == null) {
+            table = NewTables.locate(warehouse, path);
+        } else if (target instanceof Target.Current current) {
+            table = current.table();
+        } else {
+            throw DeltaCatalog.readOnly(path);
+        }
+        NewTables.checkConnector(table, given);
+        checkPath(table, given);
+        boolean replaces = context.getCatalogTable().getOrigin() instanceof Replacement;
+        Origin origin = replaces ? Origin.REPLACEMENT : Origin.CATALOG;
+        return new DeltaTableSink(declare(context, table, given, origin).requireWritable());
+    }
+
+    private static DeclaredTable declare(
+            Context context, WarehouseTable table, Map<String, String> given, Origin origin) {
+        Map<String, String> options = new HashMap<>(table.options().asMap());
+        options.putAll(given);
+        return DeclaredTable.of(context, options, origin);
+    }
+
+    private static void checkPath(WarehouseTable table, Map<String, String> given) {
+        String path = given.get(DeltaOptions.PATH.key());
+        if (path != null && !Location.parse(path).equals(table.options().location())) {
+            throw table.options()
+                    .invalid(
+                            "the name of a catalog's table decides its 'path'. Remove the option,"
+                                    + " or address the other table as delta.`path`.");
+        }
+    }
+
+    private IllegalArgumentException gone(ObjectPath path) {
+        return new IllegalArgumentException(
+                "The catalog at %s no longer has the table %s. Create it again."
+                        .formatted(warehouse.root(), path));
+    }
+
+    @Override
+    public String factoryIdentifier() {
+        return DeclaredTable.CONNECTOR;
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+        return Set.of();
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+        return Set.of();
+    }
+}

@@ -1,0 +1,309 @@
+package io.deltaj.flink.table.catalog;
+
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogPartition;
+import org.apache.flink.table.catalog.CatalogPartitionImpl;
+import org.apache.flink.table.catalog.CatalogPartitionSpec;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.PartitionNotExistException;
+import org.apache.flink.table.catalog.exceptions.PartitionSpecInvalidException;
+import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Flink's view of a {@link Warehouse}. It caches nothing: other engines change the same tables. */
+@Internal
+public final class DeltaCatalog extends TablesOnlyCatalog {
+
+    /** Lives between two calls that Flink makes in a row for one REPLACE TABLE AS. */
+    private static final ThreadLocal<CatalogTable> REPLACEMENT = new ThreadLocal<>();
+
+    private final Warehouse warehouse;
+    private final Databases databases;
+    private final String defaultDatabase;
+    private final ReadableConfig session;
+
+    public DeltaCatalog(
+            String name, Warehouse warehouse, String defaultDatabase, ReadableConfig session) {
+        super(name);
+        this.warehouse = warehouse;
+        this.databases = new Databases(warehouse);
+        this.defaultDatabase = defaultDatabase;
+        this.session = session;
+    }
+
+    @Override
+    public Optional<Factory> getFactory() {
+        return Optional.of(new CatalogTableFactory(warehouse));
+    }
+
+    @Override
+    public String getDefaultDatabase() {
+        return defaultDatabase;
+    }
+
+    @Override
+    public List<String> listDatabases() {
+        return warehouse.databases();
+    }
+
+    @Override
+    public boolean databaseExists(String database) {
+        return Warehouse.isReserved(database) || warehouse.hasDatabase(database);
+    }
+
+    @Override
+    public CatalogDatabase getDatabase(String database) throws DatabaseNotExistException {
+        requireDatabase(database, false);
+        return databases.get(database);
+    }
+
+    @Override
+    public void createDatabase(String database, CatalogDatabase definition, boolean ifNotExists)
+            throws DatabaseAlreadyExistException {
+        if (!warehouse.hasDatabase(database)) {
+            databases.put(database, definition);
+        } else if (!ifNotExists) {
+            throw new DatabaseAlreadyExistException(name, database);
+        }
+    }
+
+    @Override
+    public void alterDatabase(String database, CatalogDatabase definition, boolean ifExists)
+            throws DatabaseNotExistException {
+        if (requireDatabase(database, ifExists)) {
+            databases.put(database, definition);
+        }
+    }
+
+    @Override
+    public void dropDatabase(String database, boolean ifExists, boolean cascade)
+            throws DatabaseNotExistException, DatabaseNotEmptyException {
+        if (requireDatabase(database, ifExists)) {
+            if (!cascade && !warehouse.tables(database).isEmpty()) {
+                throw new DatabaseNotEmptyException(name, database);
+            }
+            databases.drop(database);
+        }
+    }
+
+    private boolean requireDatabase(String database, boolean optional)
+            throws DatabaseNotExistException {
+        boolean exists = databaseExists(database);
+        if (!exists && !optional) {
+            throw new DatabaseNotExistException(name, database);
+        }
+        return exists;
+    }
+
+    @Override
+    public List<String> listTables(String database) throws DatabaseNotExistException {
+        requireDatabase(database, false);
+        return warehouse.tables(database);
+    }
+
+    @Override
+    public boolean tableExists(ObjectPath path) {
+        return Target.find(warehouse, path).isPresent();
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
+        CatalogTable replacement = REPLACEMENT.get();
+        REPLACEMENT.remove();
+        if (replacement != null && RunningStatement.isReplace()) {
+            return replacement;
+        }
+        if (path.getDatabaseName().equals(Warehouse.PATH_DATABASE) && !RunningStatement.isDrop()) {
+            warehouse.refuseFolderWithoutLog(Location.parse(path.getObjectName()));
+        }
+        Target target = find(path);
+        if (RunningStatement.isDrop()) {
+            return CatalogTable.newBuilder().schema(Schema.derived()).build();
+        } else if (target instanceof Target.Version past) {
+            WarehouseTable table = past.table();
+            return TableViews.past(
+                    table, table.openLog().getSnapshotForVersionAsOf(past.version()));
+        } else if (target instanceof Target.Changes changes) {
+            return TableViews.changes(changes.table());
+        }
+        return TableViews.current(((Target.Current) target).table());
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath path, long millis) throws TableNotExistException {
+        if (!(find(path) instanceof Target.Current current)) {
+            throw new CatalogException(
+                    "FOR SYSTEM_TIME AS OF cannot be applied to %s. Name the table without its suffix."
+                            .formatted(path));
+        }
+        WarehouseTable table = current.table();
+        return TableViews.past(table, table.openLog().getSnapshotForTimestampAsOf(millis));
+    }
+
+    @Override
+    public void createTable(ObjectPath path, CatalogBaseTable definition, boolean ifNotExists)
+            throws TableAlreadyExistException, DatabaseNotExistException {
+        requireDatabase(path.getDatabaseName(), false);
+        if (!(definition instanceof ResolvedCatalogTable resolved)) {
+            throw new CatalogException(
+                    ("A deltaj catalog holds only Delta tables, and cannot store %s. Use CREATE"
+                                    + " TEMPORARY VIEW for a view.")
+                            .formatted(path));
+        }
+        WarehouseTable table = NewTables.locate(warehouse, path);
+        Metadata metadata = NewTables.define(warehouse, table, resolved);
+        if (RunningStatement.isReplace() && tableExists(path)) {
+            REPLACEMENT.set(
+                    new ResolvedCatalogTable(
+                            new Replacement(resolved.getOrigin()), resolved.getResolvedSchema()));
+        } else if ((tableExists(path) || !NewTables.create(table, metadata)) && !ifNotExists) {
+            throw new TableAlreadyExistException(name, path);
+        }
+    }
+
+    @Override
+    public void dropTable(ObjectPath path, boolean ifExists) throws TableNotExistException {
+        Optional<WarehouseTable> table = findToChange(path, ifExists);
+        if (table.isPresent() && !RunningStatement.isReplace()) {
+            new FolderRemoval(warehouse).remove(table.get().options().location());
+        }
+    }
+
+    @Override
+    public void renameTable(ObjectPath path, String newName, boolean ifExists)
+            throws TableNotExistException {
+        if (findToChange(path, ifExists).isPresent()) {
+            throw new CatalogException(
+                    ("Table %s cannot be renamed, because its name is its folder. Stop its jobs and"
+                                    + " move the folder, or copy it with CREATE TABLE AS.")
+                            .formatted(path));
+        }
+    }
+
+    @Override
+    public void alterTable(ObjectPath path, CatalogBaseTable definition, boolean ifExists) {
+        throw new CatalogException(
+                "Table %s is altered by a list of changes. Pass one, or use ALTER TABLE."
+                        .formatted(path));
+    }
+
+    @Override
+    public void alterTable(
+            ObjectPath path,
+            CatalogBaseTable definition,
+            List<TableChange> changes,
+            boolean ifExists)
+            throws TableNotExistException {
+        findToChange(path, ifExists)
+                .ifPresent(
+                        table ->
+                                TableAlteration.commit(
+                                        table, (ResolvedCatalogTable) definition, changes));
+    }
+
+    @Override
+    public List<CatalogPartitionSpec> listPartitions(ObjectPath path)
+            throws TableNotExistException {
+        return Partitions.list(snapshotOf(path), Map.of());
+    }
+
+    @Override
+    public List<CatalogPartitionSpec> listPartitions(ObjectPath path, CatalogPartitionSpec spec)
+            throws TableNotExistException, PartitionSpecInvalidException {
+        Snapshot snapshot = snapshotOf(path);
+        List<String> columns = snapshot.getMetadata().partitionColumns();
+        if (!columns.containsAll(spec.getPartitionSpec().keySet())) {
+            throw new PartitionSpecInvalidException(name, columns, path, spec);
+        }
+        return Partitions.list(snapshot, spec.getPartitionSpec());
+    }
+
+    @Override
+    public boolean partitionExists(ObjectPath path, CatalogPartitionSpec spec) {
+        try {
+            return listPartitions(path, spec).stream()
+                    .anyMatch(p -> p.getPartitionSpec().size() == spec.getPartitionSpec().size());
+        } catch (TableNotExistException | PartitionSpecInvalidException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public CatalogPartition getPartition(ObjectPath path, CatalogPartitionSpec spec)
+            throws PartitionNotExistException {
+        if (!partitionExists(path, spec)) {
+            throw new PartitionNotExistException(name, path, spec);
+        }
+        return new CatalogPartitionImpl(Map.of(), null);
+    }
+
+    /** Checks the options of a temporary deltaj table, and fills in columns if it has none. */
+    @Override
+    public CatalogBaseTable onCreateTemporaryTable(ObjectPath path, CatalogBaseTable definition) {
+        if (definition instanceof CatalogTable table
+                && DeclaredTable.CONNECTOR.equals(
+                        table.getOptions().get(FactoryUtil.CONNECTOR.key()))) {
+            DeclaredTable.parseOptions(table.getOptions());
+            if (table.getUnresolvedSchema().getColumns().isEmpty()) {
+                return TableViews.inferred(table, DeclaredTable.zone(session));
+            }
+        }
+        return definition;
+    }
+
+    private Target find(ObjectPath path) throws TableNotExistException {
+        return Target.find(warehouse, path)
+                .orElseThrow(() -> new TableNotExistException(name, path));
+    }
+
+    private Optional<WarehouseTable> findToChange(ObjectPath path, boolean optional)
+            throws TableNotExistException {
+        if (optional && !tableExists(path)) {
+            return Optional.empty();
+        }
+        if (find(path) instanceof Target.Current current) {
+            return Optional.of(current.table());
+        }
+        throw readOnly(path);
+    }
+
+    private Snapshot snapshotOf(ObjectPath path) throws TableNotExistException {
+        Target target = find(path);
+        if (target instanceof Target.Version past) {
+            return past.table().openLog().getSnapshotForVersionAsOf(past.version());
+        } else if (target instanceof Target.Current current) {
+            return current.table().openLog().snapshot();
+        }
+        throw new CatalogException("%s has no partitions. Name its table.".formatted(path));
+    }
+
+    static CatalogException readOnly(ObjectPath path) {
+        return new CatalogException(
+                "%s can only be read. To change a table, name it without a suffix."
+                        .formatted(path));
+    }
+}

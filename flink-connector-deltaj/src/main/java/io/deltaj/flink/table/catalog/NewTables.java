@@ -1,0 +1,100 @@
+package io.deltaj.flink.table.catalog;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.OptimisticTransaction;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.conflict.ConflictException;
+import io.deltaj.log.txn.Transaction;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.List;
+import java.util.Map;
+
+/** What CREATE TABLE accepts, and its commit. */
+final class NewTables {
+    private NewTables() {}
+
+    /** Returns the place of a table that is to be created. */
+    static WarehouseTable locate(Warehouse warehouse, ObjectPath path) {
+        String database = path.getDatabaseName();
+        if (!database.equals(Warehouse.PATH_DATABASE) && !warehouse.hasDatabase(database)) {
+            throw new IllegalArgumentException(
+                    "The catalog at %s has no database `%s` that can hold tables. Use another, or run CREATE DATABASE."
+                            .formatted(warehouse.root(), database));
+        }
+        WarehouseTable table = warehouse.locate(database, path.getObjectName());
+        if (Target.isSuffixed(path.getObjectName())) {
+            throw table.options()
+                    .invalid(
+                            "a name that ends in @v and a number, or in $ and a word, stands for a"
+                                    + " version or a system table. Choose another name.");
+        }
+        return table;
+    }
+
+    /** Checks a definition, and returns the metadata for it. */
+    static Metadata define(Warehouse warehouse, WarehouseTable table, ResolvedCatalogTable given) {
+        checkConnector(table, given.getOptions());
+        String path = given.getOptions().get(DeltaOptions.PATH.key());
+        if (path != null && !isOwnOrCopied(warehouse, table, Location.parse(path))) {
+            throw table.options()
+                    .invalid(
+                            ("the catalog cannot register a table at %s. Address that one as"
+                                            + " delta.`path`, or declare it with CREATE TEMPORARY"
+                                            + " TABLE. To copy its definition, write LIKE t"
+                                            + " (EXCLUDING OPTIONS).")
+                                    .formatted(Location.parse(path)));
+        }
+        return Definitions.toDelta(table.options(), given, null);
+    }
+
+    /** CREATE TABLE LIKE brings along the path of the table that it copies. */
+    private static boolean isOwnOrCopied(Warehouse warehouse, WarehouseTable table, Location path) {
+        return path.equals(table.options().location())
+                || (warehouse.root().relativize(path).isPresent()
+                        && warehouse.find(Warehouse.PATH_DATABASE, path.toString()).isPresent());
+    }
+
+    static void checkConnector(WarehouseTable table, Map<String, String> options) {
+        String connector = options.get(FactoryUtil.CONNECTOR.key());
+        if (connector != null && !connector.equals(DeclaredTable.CONNECTOR)) {
+            throw table.options()
+                    .invalid(
+                            ("a deltaj catalog holds only Delta tables. Declare a '%s' table with"
+                                            + " CREATE TEMPORARY TABLE, or in another catalog.")
+                                    .formatted(connector));
+        }
+    }
+
+    /** Returns false if the table exists, also when another creator was just ahead. */
+    static boolean create(WarehouseTable table, Metadata metadata) {
+        DeltaLog log = table.openLog();
+        if (log.snapshot().exists()) {
+            return false;
+        }
+        OptimisticTransaction transaction = Transaction.start(log, log.snapshot());
+        transaction.updateMetadata(metadata);
+        try {
+            transaction.commit(
+                    List.of(),
+                    Operation.of("CREATE TABLE")
+                            .withParameter("partitionBy", metadata.partitionColumns())
+                            .withParameter("properties", metadata.configuration()));
+            return true;
+        } catch (ConflictException lostRace) {
+            return false;
+        } finally {
+            log.awaitMaintenance();
+        }
+    }
+}

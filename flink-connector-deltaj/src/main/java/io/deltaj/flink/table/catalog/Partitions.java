@@ -1,0 +1,72 @@
+package io.deltaj.flink.table.catalog;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.StructField;
+
+import org.apache.flink.table.catalog.CatalogPartitionSpec;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** The partitions of a table, which are the distinct partition values of its live files. */
+final class Partitions {
+    private Partitions() {}
+
+    /** Returns those that have the wanted values, in the order of their text. */
+    static List<CatalogPartitionSpec> list(Snapshot snapshot, Map<String, String> wanted) {
+        Metadata table = snapshot.getMetadata();
+        if (table.partitionColumns().isEmpty()) {
+            return List.of();
+        }
+        Set<Map<String, String>> stored = new HashSet<>();
+        try (CloseableIterator<AddFile> files = snapshot.scan()) {
+            files.forEachRemaining(file -> stored.add(file.partitionValues()));
+        }
+        return stored.stream()
+                .map(values -> byColumn(table, values))
+                .distinct()
+                .filter(values -> matches(table, values, wanted))
+                .sorted(Comparator.comparing(Object::toString))
+                .map(CatalogPartitionSpec::new)
+                .toList();
+    }
+
+    private static Map<String, @Nullable String> byColumn(
+            Metadata table, Map<String, String> stored) {
+        ColumnMapping mapping = ColumnMapping.of(table.configuration());
+        Map<String, @Nullable String> values = new LinkedHashMap<>();
+        for (String column : table.partitionColumns()) {
+            StructField field = table.schema().find(column).orElseThrow();
+            String text = PartitionValues.find(stored, mapping.physicalName(field));
+            values.put(field.name(), canonical(field, text));
+        }
+        return values;
+    }
+
+    private static boolean matches(
+            Metadata table, Map<String, @Nullable String> values, Map<String, String> wanted) {
+        for (Map.Entry<String, String> entry : wanted.entrySet()) {
+            StructField field = table.schema().find(entry.getKey()).orElseThrow();
+            if (!Objects.equals(values.get(field.name()), canonical(field, entry.getValue()))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Writers spell one value in several ways, such as timestamps with and without a zone. */
+    private static @Nullable String canonical(StructField field, @Nullable String text) {
+        return PartitionValues.format(PartitionValues.parse(text, field.type()), field.type());
+    }
+}

@@ -1,0 +1,39 @@
+package io.deltaj.flink.table.catalog;
+
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Tells which statement calls the catalog, where Flink's interface does not and the difference
+ * costs data. It reads the call stack; should Flink's methods change, the answers become false and
+ * Flink's own behaviour returns.
+ */
+final class RunningStatement {
+    private static final StackWalker STACK =
+            StackWalker.getInstance(Set.of(StackWalker.Option.RETAIN_CLASS_REFERENCE));
+
+    private RunningStatement() {}
+
+    /** DROP TABLE loads a table first, which must not fail for one that is damaged. */
+    static boolean isDrop() {
+        return calledBy(
+                frame ->
+                        frame.getClassName().equals("org.apache.flink.table.catalog.CatalogManager")
+                                && frame.getMethodName().equals("dropTableInternal"));
+    }
+
+    /**
+     * Unless atomicity is switched on, REPLACE TABLE AS drops the table and creates it again before
+     * its job starts, even if the query reads that table.
+     */
+    static boolean isReplace() {
+        return calledBy(
+                frame ->
+                        frame.getClassName().endsWith(".api.internal.TableEnvironmentImpl")
+                                && frame.getDescriptor().contains("/ReplaceTableAsOperation;"));
+    }
+
+    private static boolean calledBy(Predicate<StackWalker.StackFrame> caller) {
+        return STACK.walk(frames -> frames.anyMatch(caller));
+    }
+}

@@ -1,0 +1,185 @@
+package io.deltaj.flink.table.catalog;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.schema.StoredOptions;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.SchemaChanges.Position;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.txn.AlterTable;
+
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One ALTER TABLE statement as one commit. */
+final class TableAlteration {
+    private final TableOptions table;
+    private final ResolvedCatalogTable wanted;
+    private final AlterTable alter;
+    private final Map<String, String> set = new HashMap<>();
+    private final List<String> reset = new ArrayList<>();
+    private final List<Column> placed = new ArrayList<>();
+
+    private TableAlteration(TableOptions table, ResolvedCatalogTable wanted, AlterTable alter) {
+        this.table = table;
+        this.wanted = wanted;
+        this.alter = alter;
+    }
+
+    /** Applies the changes by which Flink arrived at the wanted definition. */
+    static void commit(
+            WarehouseTable table, ResolvedCatalogTable wanted, List<TableChange> changes) {
+        Definitions.check(table.options(), wanted);
+        DeltaLog log = table.openLog();
+        try {
+            new TableAlteration(table.options(), wanted, new AlterTable(log)).run(changes);
+        } finally {
+            log.awaitMaintenance();
+        }
+    }
+
+    private void run(List<TableChange> changes) {
+        changes.forEach(this::apply);
+        if (set.size() + reset.size() == changes.size()) {
+            changeOptions();
+            alter.commit();
+        } else {
+            placeColumns();
+            changeNullability();
+            alter.commit(this::storeDefinition);
+        }
+    }
+
+    /** Keys, watermarks and virtual columns need no step: they are stored as a whole. */
+    private void apply(TableChange change) {
+        if (change instanceof TableChange.SetOption option) {
+            set.put(option.getKey(), option.getValue());
+        } else if (change instanceof TableChange.ResetOption option) {
+            reset.add(option.getKey());
+        } else if (change instanceof TableChange.AddColumn add && add.getColumn().isPhysical()) {
+            alter.addColumn(List.of(), field(add.getColumn()), Position.LAST);
+            if (add.getPosition() != null) {
+                placed.add(add.getColumn());
+            }
+        } else if (change instanceof TableChange.DropColumn drop) {
+            if (alter.metadata().schema().names().contains(drop.getColumnName())) {
+                alter.dropColumn(List.of(drop.getColumnName()));
+            }
+        } else if (change instanceof TableChange.ModifyColumn modify) {
+            modify(modify);
+        }
+    }
+
+    private void modify(TableChange.ModifyColumn change) {
+        Column before = change.getOldColumn();
+        Column after = change.getNewColumn();
+        List<String> path = List.of(before.getName());
+        if (before.isPhysical() != after.isPhysical()) {
+            throw table.invalid(
+                    "column `%s` cannot change between stored and virtual. Drop it, and add it again."
+                            .formatted(before.getName()));
+        }
+        if (!before.isPhysical()) {
+            return;
+        }
+        DataType type = field(after).type();
+        if (!type.equals(field(before).type())) {
+            alter.changeType(path, type);
+        }
+        if (!after.getComment().equals(before.getComment())) {
+            alter.setComment(path, after.getComment().filter(c -> !c.isEmpty()).orElse(null));
+        }
+        if (!after.getName().equals(before.getName())) {
+            alter.renameColumn(path, after.getName());
+        }
+        if (change.getNewPosition() != null) {
+            placed.add(after);
+        }
+    }
+
+    /** A position may refer to a virtual column, so the wanted order is what counts. */
+    private void placeColumns() {
+        List<String> names = placed.stream().map(Column::getName).toList();
+        Position next = Position.FIRST;
+        for (Column column : physicalColumns()) {
+            if (names.contains(column.getName())) {
+                alter.moveColumn(List.of(column.getName()), next);
+            }
+            next = Position.after(column.getName());
+        }
+    }
+
+    /** A new primary key makes its columns NOT NULL, and Flink lists no change for that. */
+    private void changeNullability() {
+        for (Column column : physicalColumns()) {
+            boolean nullable = column.getDataType().getLogicalType().isNullable();
+            alter.metadata()
+                    .schema()
+                    .find(column.getName())
+                    .filter(field -> field.nullable() != nullable)
+                    .filter(field -> field.type() != PrimitiveType.VOID || !nullable)
+                    .ifPresent(field -> alter.setNullable(List.of(field.name()), nullable));
+        }
+    }
+
+    /** A key that no longer fits goes on barring writes until the user decides about it. */
+    private Metadata storeDefinition(Metadata altered) {
+        Metadata stored = Definitions.store(altered, wanted.getResolvedSchema());
+        String lostKey = wanted.getOptions().get(Definitions.KEY);
+        return lostKey == null || wanted.getResolvedSchema().getPrimaryKey().isPresent()
+                ? stored
+                : stored.withProperty(Definitions.KEY, lostKey);
+    }
+
+    private void changeOptions() {
+        for (String fixed : List.of(FactoryUtil.CONNECTOR.key(), DeltaOptions.PATH.key())) {
+            if (set.containsKey(fixed) || reset.contains(fixed)) {
+                throw table.invalid(
+                        "'%s' cannot be changed. Create another table.".formatted(fixed));
+            }
+        }
+        if (!set.isEmpty()) {
+            // Options that belong together are checked together.
+            Map<String, String> all = new HashMap<>(wanted.getOptions());
+            all.keySet().removeIf(TableOptions::isPropertyKey);
+            all.putAll(set);
+            Map<String, String> properties = StoredOptions.toProperties(table, all);
+            properties
+                    .keySet()
+                    .retainAll(set.keySet().stream().map(StoredOptions::propertyOf).toList());
+            alter.setProperties(properties);
+        }
+        if (!reset.isEmpty()) {
+            alter.unsetProperties(reset.stream().map(this::propertyToReset).toList());
+        }
+    }
+
+    private String propertyToReset(String key) {
+        String property = StoredOptions.propertyOf(key);
+        if (!alter.metadata().configuration().containsKey(property)) {
+            // A misspelt key is refused with the nearest one.
+            StoredOptions.checkKey(table, key);
+        }
+        return property;
+    }
+
+    private List<Column> physicalColumns() {
+        return wanted.getResolvedSchema().getColumns().stream().filter(Column::isPhysical).toList();
+    }
+
+    private StructField field(Column column) {
+        return Definitions.toField(table.location(), column);
+    }
+}

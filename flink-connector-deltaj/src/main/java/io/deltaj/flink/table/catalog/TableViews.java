@@ -1,0 +1,109 @@
+package io.deltaj.flink.table.catalog;
+
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.Timestamps;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.types.utils.TypeConversions;
+
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The definitions under which Flink sees a table: now, in the past, and as its changes. */
+final class TableViews {
+    private static final String EARLIEST = "earliest";
+
+    private TableViews() {}
+
+    static CatalogTable current(WarehouseTable table) {
+        return of(table, table.openLog().snapshot());
+    }
+
+    /** The snapshot mark keeps the planner from merging scans of different versions. */
+    static CatalogTable past(WarehouseTable table, Snapshot snapshot) {
+        CatalogTable then = of(table, snapshot);
+        Map<String, String> options = withoutChoice(then);
+        options.put(DeltaOptions.SCAN_VERSION.key(), Long.toString(snapshot.getVersion()));
+        return CatalogTable.newBuilder()
+                .schema(then.getUnresolvedSchema())
+                .partitionKeys(then.getPartitionKeys())
+                .comment(then.getComment())
+                .options(options)
+                .snapshot(snapshot.getVersion())
+                .build();
+    }
+
+    /** Keys repeat and event time runs backwards in a feed, so it has no key and no watermark. */
+    static CatalogTable changes(WarehouseTable table) {
+        CatalogTable current = current(table);
+        Schema.Builder schema =
+                Schema.newBuilder()
+                        .fromColumns(
+                                current.getUnresolvedSchema().getColumns().stream()
+                                        .filter(Schema.UnresolvedPhysicalColumn.class::isInstance)
+                                        .toList());
+        for (MetadataColumn column :
+                List.of(
+                        MetadataColumn.CHANGE_TYPE,
+                        MetadataColumn.COMMIT_VERSION,
+                        MetadataColumn.COMMIT_TIMESTAMP)) {
+            schema.columnByMetadata(
+                    column.key(), TypeConversions.fromLogicalToDataType(column.type()), true);
+        }
+        Map<String, String> options = withoutChoice(current);
+        options.put(DeltaOptions.SCAN_CHANGES.key(), "feed");
+        options.put(DeltaOptions.SCAN_START_VERSION.key(), EARLIEST);
+        return CatalogTable.newBuilder().schema(schema.build()).options(options).build();
+    }
+
+    /** Lets a hint for another kind of start replace the default of {@link #changes}. */
+    static void yieldToHintedStart(Map<String, String> options) {
+        if (options.containsKey(DeltaOptions.SCAN_START_TIMESTAMP.key())
+                || options.containsKey(DeltaOptions.SCAN_START_OFFSET.key())) {
+            options.remove(DeltaOptions.SCAN_START_VERSION.key(), EARLIEST);
+        }
+    }
+
+    /** Completes a declaration that has options and no columns. */
+    static CatalogTable inferred(CatalogTable declared, ZoneId zone) {
+        TableOptions options = DeclaredTable.parseOptions(declared.getOptions());
+        DeltaLog log = DeltaLog.open(options.location().toString(), options.storageOptions());
+        Optional<Long> version = options.find(DeltaOptions.SCAN_VERSION);
+        Optional<String> time = options.find(DeltaOptions.SCAN_TIMESTAMP);
+        Snapshot snapshot = log.snapshot().requireTable();
+        if (version.isPresent()) {
+            snapshot = log.getSnapshotForVersionAsOf(version.get());
+        } else if (time.isPresent()) {
+            long millis = Timestamps.parse(time.get(), zone).toEpochMilli();
+            snapshot = log.getSnapshotForTimestampAsOf(millis);
+        }
+        CatalogTable stored = Definitions.toFlink(options.location(), snapshot.getMetadata());
+        Map<String, String> all = new HashMap<>(stored.getOptions());
+        all.putAll(declared.getOptions());
+        return stored.copy(all);
+    }
+
+    private static CatalogTable of(WarehouseTable table, Snapshot snapshot) {
+        return Definitions.toFlink(
+                table.options().location(), snapshot.requireTable().getMetadata());
+    }
+
+    /** A table's stored choice of what to read gives way to a name that makes its own. */
+    private static Map<String, String> withoutChoice(CatalogTable table) {
+        Map<String, String> options = new HashMap<>(table.getOptions());
+        DeclaredTable.WHAT_TO_READ.forEach(option -> options.remove(option.key()));
+        options.remove(DeltaOptions.SCAN_ON_CHANGE_COMMIT.key());
+        return options;
+    }
+}

@@ -1,0 +1,44 @@
+package io.deltaj.flink.table.catalog;
+
+import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+
+import org.apache.flink.table.catalog.ObjectPath;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What a name in a statement stands for. */
+sealed interface Target {
+    Pattern SUFFIXED = Pattern.compile("(.*\\S.*)(?:@[vV](\\d{1,18})|\\$(\\w+))", Pattern.DOTALL);
+
+    /** A table as it is now: the only target that can be changed. */
+    record Current(WarehouseTable table) implements Target {}
+
+    /** {@code t@v3}. */
+    record Version(WarehouseTable table, long version) implements Target {}
+
+    /** {@code t$changes}. */
+    record Changes(WarehouseTable table) implements Target {}
+
+    /** A folder that has the very name wins over a suffix. */
+    static Optional<Target> find(Warehouse warehouse, ObjectPath path) {
+        String database = path.getDatabaseName();
+        Optional<WarehouseTable> plain = warehouse.find(database, path.getObjectName());
+        Matcher name = SUFFIXED.matcher(path.getObjectName());
+        if (plain.isPresent() || !name.matches()) {
+            return plain.map(Current::new);
+        }
+        Optional<WarehouseTable> table = warehouse.find(database, name.group(1));
+        if (name.group(2) != null) {
+            return table.map(found -> new Version(found, Long.parseLong(name.group(2))));
+        }
+        return name.group(3).equals("changes") ? table.map(Changes::new) : Optional.empty();
+    }
+
+    /** Whether a new table of this name would hide a version or a system table of another. */
+    static boolean isSuffixed(String name) {
+        return SUFFIXED.matcher(name).matches();
+    }
+}

@@ -1,0 +1,187 @@
+package io.deltaj.flink.table.schema;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.json.JsonFields;
+import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.Schema.UnresolvedColumn;
+import org.apache.flink.table.expressions.SqlCallExpression;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.utils.TypeConversions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/**
+ * Builds a table's Flink schema. The Delta schema has the last word: a stored part that no longer
+ * fits it is left out, so that no change by another engine makes the table unreadable.
+ */
+final class DefinitionReader {
+    private static final Logger LOG = LoggerFactory.getLogger(DefinitionReader.class);
+
+    private final Location location;
+    private final Metadata table;
+    private final Schema.Builder schema = Schema.newBuilder();
+    private final Map<String, Integer> precisions = new HashMap<>();
+    private final SortedMap<Integer, UnresolvedColumn> virtualColumns = new TreeMap<>();
+    private final Set<String> virtualNames = new HashSet<>();
+
+    private DefinitionReader(Location location, Metadata table) {
+        this.location = location;
+        this.table = table;
+    }
+
+    static Schema read(Location location, Metadata table) {
+        return new DefinitionReader(location, table).read();
+    }
+
+    private Schema read() {
+        parse(Definitions.PRECISIONS, json -> json.objects("columns").forEach(this::precision));
+        parse(Definitions.COLUMNS, json -> json.objects("columns").forEach(this::metadataColumn));
+        parse(Definitions.COLUMNS, json -> json.objects("columns").forEach(this::computedColumn));
+        List<UnresolvedColumn> columns = new ArrayList<>();
+        table.schema().fields().forEach(field -> columns.add(physicalColumn(field)));
+        virtualColumns.forEach((at, column) -> columns.add(Math.min(at, columns.size()), column));
+        schema.fromColumns(columns);
+        parse(Definitions.WATERMARK, this::watermark);
+        parse(Definitions.KEY, this::key);
+        return schema.build();
+    }
+
+    private void parse(String property, Consumer<JsonFields> reader) {
+        String text = table.configuration().get(property);
+        if (text == null) {
+            return;
+        }
+        try {
+            JsonFields json = JsonFields.parse(text);
+            if (json.number("version") > Definitions.VERSION) {
+                throw new DeltaException(
+                        "Table %s has a property '%s' from a newer deltaj. Upgrade deltaj."
+                                .formatted(location, property));
+            }
+            reader.accept(json);
+        } catch (IllegalArgumentException e) {
+            throw new DeltaException(
+                    ("Table %s has a damaged property '%s': %s. Unset it with another engine, or"
+                                    + " declare the table's columns with 'connector' = 'deltaj'.")
+                            .formatted(location, property, e.getMessage()),
+                    e);
+        }
+    }
+
+    private void precision(JsonFields json) {
+        int precision = json.smallNumber("precision");
+        ColumnReference.fromJson(json)
+                .findAlike(table)
+                .ifPresent(target -> precisions.put(target.field().name(), precision));
+    }
+
+    private UnresolvedColumn physicalColumn(StructField field) {
+        DataType type =
+                TypeConversions.fromLogicalToDataType(
+                        Types.toFlink(field.type(), field.nullable()));
+        Integer precision = precisions.get(field.name());
+        if (precision != null) {
+            type =
+                    field.type() == PrimitiveType.TIMESTAMP
+                            ? DataTypes.TIMESTAMP_LTZ(precision)
+                            : DataTypes.TIMESTAMP(precision);
+            type = field.nullable() ? type : type.notNull();
+        }
+        String comment = field.metadata().get(FieldKeys.COMMENT) instanceof String c ? c : null;
+        return new Schema.UnresolvedPhysicalColumn(field.name(), type, comment);
+    }
+
+    private void metadataColumn(JsonFields json) {
+        String type = json.optionalText("type");
+        if (type != null) {
+            add(
+                    json,
+                    new Schema.UnresolvedMetadataColumn(
+                            json.text("name"),
+                            DataTypes.of(type),
+                            json.optionalText("key"),
+                            true,
+                            json.optionalText("comment")));
+        }
+    }
+
+    private void computedColumn(JsonFields json) {
+        if (json.optionalObject("expression") == null) {
+            return;
+        }
+        String name = json.text("name");
+        Optional<String> sql = bind(json.object("expression"));
+        if (sql.isEmpty()) {
+            leaveOut("computed column `" + name + "`");
+            return;
+        }
+        add(
+                json,
+                new Schema.UnresolvedComputedColumn(
+                        name, new SqlCallExpression(sql.get()), json.optionalText("comment")));
+    }
+
+    private void add(JsonFields json, UnresolvedColumn column) {
+        if (table.schema().indexOf(column.getName()) >= 0) {
+            leaveOut("column `" + column.getName() + "`");
+        } else {
+            virtualColumns.put(Math.max(0, json.smallNumber("position")), column);
+            virtualNames.add(column.getName());
+        }
+    }
+
+    private void watermark(JsonFields json) {
+        Optional<String> column = bind(json.object("column"));
+        Optional<String> sql = bind(json.object("expression"));
+        if (column.isPresent() && sql.isPresent()) {
+            schema.watermark(StoredExpression.path(column.get()).get(0), sql.get());
+        } else {
+            leaveOut("watermark");
+        }
+    }
+
+    private void key(JsonFields json) {
+        List<String> columns = new ArrayList<>();
+        for (JsonFields column : json.objects("columns")) {
+            Optional<StructField> field =
+                    ColumnReference.fromJson(column).find(table).map(ColumnReference.Target::field);
+            if (field.isEmpty() || field.get().nullable()) {
+                leaveOut("primary key");
+                return;
+            }
+            columns.add(field.get().name());
+        }
+        schema.primaryKeyNamed(json.text("name"), columns);
+    }
+
+    private Optional<String> bind(JsonFields expression) {
+        return StoredExpression.fromJson(expression).bind(table, virtualNames);
+    }
+
+    private void leaveOut(String part) {
+        LOG.warn(
+                "Table {} is shown without its {}, which no longer fits its columns. Add it again"
+                        + " with ALTER TABLE.",
+                location,
+                part);
+    }
+}

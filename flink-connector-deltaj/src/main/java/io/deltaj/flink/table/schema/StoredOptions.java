@@ -1,0 +1,83 @@
+package io.deltaj.flink.table.schema;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.feature.TableProperties;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The WITH clause of a catalog's table, as table properties. */
+@Internal
+public final class StoredOptions {
+    private static final String PREFIX = "deltaj.option.";
+
+    private StoredOptions() {}
+
+    /** Returns the property that holds an option. */
+    public static String propertyOf(String key) {
+        return TableOptions.isPropertyKey(key) ? key : PREFIX + key;
+    }
+
+    /** Refuses a key that is neither an option nor a property. */
+    public static void checkKey(TableOptions table, String key) {
+        boolean known =
+                Stream.concat(
+                                TableOptions.declared().stream(),
+                                DeclaredTable.PLANNER_OPTIONS.stream())
+                        .anyMatch(option -> option.key().equals(key));
+        if (!known) {
+            TableOptions.of(Map.of(DeltaOptions.PATH.key(), table.location().toString(), key, ""));
+        }
+    }
+
+    /** Checks options, and returns the properties that hold all but connector and path. */
+    public static Map<String, String> toProperties(TableOptions table, Map<String, String> given) {
+        Map<String, String> options = new TreeMap<>(given);
+        options.put(DeltaOptions.PATH.key(), table.location().toString());
+        DeclaredTable.parseOptions(options);
+        options.remove(DeltaOptions.PATH.key());
+        options.remove(FactoryUtil.CONNECTOR.key());
+        Map<String, String> properties = new TreeMap<>();
+        options.forEach(
+                (key, value) -> {
+                    if (TableOptions.isStorageKey(key)) {
+                        throw table.invalid(
+                                "'%s' is never stored with a table. Set it on the catalog."
+                                        .formatted(key));
+                    }
+                    if (key.startsWith("deltaj.")) {
+                        throw table.invalid(
+                                "'%s' is reserved for the catalog. Remove it.".formatted(key));
+                    }
+                    properties.put(propertyOf(key), value);
+                });
+        return properties;
+    }
+
+    /**
+     * Returns what CREATE TABLE would take to make such a table. Anyone who can write a table can
+     * set its properties, so they never decide where a reader connects.
+     */
+    static Map<String, String> read(Location location, Map<String, String> properties) {
+        Map<String, String> options = new TreeMap<>();
+        properties.forEach(
+                (key, value) -> {
+                    if (value != null && key.startsWith(PREFIX)) {
+                        options.put(key.substring(PREFIX.length()), value);
+                    } else if (value != null && key.startsWith("delta.")) {
+                        options.put(key, value);
+                    }
+                });
+        options.keySet().removeIf(TableOptions::isStorageKey);
+        options.keySet().removeIf(TableProperties::isManaged);
+        options.put(FactoryUtil.CONNECTOR.key(), DeclaredTable.CONNECTOR);
+        options.put(DeltaOptions.PATH.key(), location.toString());
+        return options;
+    }
+}

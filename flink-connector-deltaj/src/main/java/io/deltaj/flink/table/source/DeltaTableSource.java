@@ -1,0 +1,278 @@
+package io.deltaj.flink.table.source;
+
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.source.DeltaSource;
+import io.deltaj.flink.source.DeltaSourceBuilder;
+import io.deltaj.flink.table.filter.FilterConverter;
+import io.deltaj.flink.table.rowlevel.ReadVersions;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.SourceProvider;
+import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsDynamicFiltering;
+import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsRowLevelModificationScan;
+import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.expressions.AggregateExpression;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.plan.stats.TableStats;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.table.types.utils.TypeConversions;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * Plans a read of one table. It keeps no snapshot: Flink may hold it from the parsing of a query
+ * until a much later execution, which must see the table as it is then.
+ */
+@Internal
+public final class DeltaTableSource
+        implements ScanTableSource,
+                SupportsProjectionPushDown,
+                SupportsReadingMetadata,
+                SupportsFilterPushDown,
+                SupportsLimitPushDown,
+                SupportsWatermarkPushDown,
+                SupportsAggregatePushDown,
+                SupportsDynamicFiltering,
+                SupportsStatisticReport,
+                SupportsRowLevelModificationScan {
+
+    private final DeclaredTable declared;
+    private final TableOptions options;
+
+    // What the planner pushed. The values are immutable, and copy() carries every one.
+    private ScanColumns columns;
+    private @Nullable Expression skipping;
+    private long limit = Long.MAX_VALUE;
+    private @Nullable WatermarkStrategy<RowData> watermarks;
+    private List<String> dynamicFilterColumns = List.of();
+    private ScanProviders.@Nullable Count count;
+    private boolean countRefused;
+    private @Nullable ReadVersions pinned;
+
+    public DeltaTableSource(DeclaredTable declared) {
+        this.declared = declared;
+        this.options = ChangeRules.apply(declared);
+        this.columns = ScanColumns.of(declared.rowType());
+    }
+
+    @Override
+    public DynamicTableSource copy() {
+        DeltaTableSource copy = new DeltaTableSource(declared);
+        copy.columns = columns;
+        copy.skipping = skipping;
+        copy.limit = limit;
+        copy.watermarks = watermarks;
+        copy.dynamicFilterColumns = dynamicFilterColumns;
+        copy.count = count;
+        copy.countRefused = countRefused;
+        copy.pinned = pinned;
+        return copy;
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode() {
+        return isChangelog() ? ChangelogMode.all() : ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public boolean supportsNestedProjection() {
+        return true;
+    }
+
+    @Override
+    public void applyProjection(int[][] projectedFields, DataType producedType) {
+        columns = columns.project(projectedFields);
+    }
+
+    @Override
+    public Map<String, DataType> listReadableMetadata() {
+        Map<String, DataType> readable = new LinkedHashMap<>();
+        for (MetadataColumn column : MetadataColumn.declarable()) {
+            readable.put(column.key(), TypeConversions.fromLogicalToDataType(column.type()));
+        }
+        return readable;
+    }
+
+    @Override
+    public void applyReadableMetadata(List<String> keys, DataType producedType) {
+        columns = columns.withMetadata(keys);
+    }
+
+    /** Filters only skip files and row groups, so all of them stay in the plan. */
+    @Override
+    public Result applyFilters(List<ResolvedExpression> filters) {
+        List<ResolvedExpression> accepted = new ArrayList<>();
+        for (ResolvedExpression filter : filters) {
+            Optional<Expression> condition = FilterConverter.convert(filter, columns::tablePath);
+            if (condition.isPresent()) {
+                accepted.add(filter);
+                skipping =
+                        skipping == null
+                                ? condition.get()
+                                : Expressions.and(skipping, condition.get());
+            }
+        }
+        return Result.of(accepted, filters);
+    }
+
+    /** A later change can retract any row, and a consumer's offset must not pass unread rows. */
+    @Override
+    public void applyLimit(long rows) {
+        if (!isChangelog() && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty()) {
+            limit = rows;
+        }
+    }
+
+    @Override
+    public void applyWatermark(WatermarkStrategy<RowData> strategy) {
+        watermarks = strategy;
+    }
+
+    @Override
+    public boolean applyAggregates(
+            List<int[]> groupingSets, List<AggregateExpression> aggregates, DataType producedType) {
+        boolean countsAll =
+                groupingSets.stream().allMatch(keys -> keys.length == 0)
+                        && aggregates.stream().allMatch(DeltaTableSource::isCountStar)
+                        && skipping == null
+                        && limit == Long.MAX_VALUE
+                        && options.find(DeltaOptions.SCAN_START_OFFSET).isEmpty()
+                        && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty();
+        OptionalLong rows = countsAll ? build().estimateRows() : OptionalLong.empty();
+        countRefused = rows.isEmpty();
+        if (rows.isPresent()) {
+            RowType type = (RowType) producedType.getLogicalType();
+            count = new ScanProviders.Count(rows.getAsLong(), type);
+        }
+        return rows.isPresent();
+    }
+
+    /** The function's class belongs to the planner, which a connector cannot see. */
+    private static boolean isCountStar(AggregateExpression aggregate) {
+        return aggregate.getArgs().isEmpty()
+                && aggregate
+                        .getFunctionDefinition()
+                        .getClass()
+                        .getSimpleName()
+                        .equals("Count1AggFunction");
+    }
+
+    @Override
+    public List<String> listAcceptedFilterFields() {
+        return columns.data().stream()
+                .filter(column -> column.path().equals(List.of(column.name())))
+                .filter(column -> declared.table().getPartitionKeys().contains(column.name()))
+                .filter(column -> !isTruncated(column.type()))
+                .map(column -> column.name())
+                .toList();
+    }
+
+    private static boolean isTruncated(LogicalType type) {
+        return type.is(LogicalTypeFamily.TIMESTAMP) && LogicalTypeChecks.getPrecision(type) < 6;
+    }
+
+    @Override
+    public void applyDynamicFiltering(List<String> fields) {
+        dynamicFilterColumns = List.copyOf(fields);
+    }
+
+    @Override
+    public RowLevelModificationScanContext applyRowLevelModificationScan(
+            RowLevelModificationType type, @Nullable RowLevelModificationScanContext earlier) {
+        ReadVersions versions = ReadVersions.of(earlier);
+        if (declared.isBatch() && declared.readsLatestRows()) {
+            pinned = versions.pin(options);
+        }
+        return versions;
+    }
+
+    @Override
+    public TableStats reportStatistics() {
+        // Statistics are asked for before the projection, which decides what must exist.
+        OptionalLong rows = builder().build().estimateRows();
+        return rows.isPresent() ? new TableStats(rows.getAsLong()) : TableStats.UNKNOWN;
+    }
+
+    @Override
+    public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+        if (countRefused) {
+            // The planner drops a source that refuses; only a compiled plan goes on with it.
+            throw options.invalid(
+                    "this plan takes COUNT(*) from the log, which no longer has the row count of"
+                            + " every file. Compile the plan again.");
+        }
+        if (count != null) {
+            return count;
+        }
+        Optional<Integer> parallelism = options.find(DeltaOptions.SCAN_PARALLELISM);
+        if (declared.isBatch()) {
+            return new ScanProviders.Batch(this::build, parallelism);
+        }
+        // Flink's exchange after a changelog source looks for the key at its declared position.
+        boolean chained =
+                isChangelog() && !declared.primaryKey().stream().allMatch(columns::isInPlace);
+        if (watermarks == null && (!chained || parallelism.isEmpty())) {
+            return SourceProvider.of(build(), parallelism.orElse(null));
+        }
+        return new ScanProviders.Stream(
+                build(),
+                watermarks == null ? WatermarkStrategy.noWatermarks() : watermarks,
+                chained ? Optional.empty() : parallelism,
+                chained ? parallelism : Optional.empty());
+    }
+
+    private DeltaSource build() {
+        return builder()
+                .readColumns(columns.all())
+                .limit(limit)
+                .dynamicFilterColumns(dynamicFilterColumns)
+                .build();
+    }
+
+    private DeltaSourceBuilder builder() {
+        DeltaSourceBuilder builder =
+                DeltaSource.builder(options.location().toString())
+                        .options(options.asMap())
+                        .bounded(declared.isBatch())
+                        .timeZone(DeclaredTable.zone(declared.session()))
+                        .skipping(skipping);
+        return pinned == null ? builder : builder.version(pinned.versionOf(options).orElseThrow());
+    }
+
+    private boolean isChangelog() {
+        return options.get(DeltaOptions.SCAN_CHANGES) == ChangeMode.CHANGELOG;
+    }
+
+    @Override
+    public String asSummaryString() {
+        return "deltaj " + options.location();
+    }
+}

@@ -2,23 +2,32 @@ package io.deltaj.flink.sink;
 
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.connector.sink2.Sink;
-import org.apache.flink.api.connector.sink2.SinkWriter;
-import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Writes rows to a Delta table, exactly once. */
+/**
+ * Writes rows to a Delta table exactly once: one commit for each checkpoint, or one at the end of a
+ * job without checkpoints.
+ *
+ * <pre>{@code
+ * rows.sinkTo(DeltaSink.builder("/data/calls", rowType).partitionBy("city").build()).uid("calls");
+ * }</pre>
+ */
 @PublicEvolving
-@SuppressWarnings("DoNotCallSuggester")
-public final class DeltaSink implements Sink<RowData> {
+public abstract sealed class DeltaSink implements Sink<RowData>, LineageVertexProvider
+        permits StagedSink {
     private static final long serialVersionUID = 1L;
 
+    DeltaSink() {}
+
+    /**
+     * Starts a sink for a table, which it creates if there is none.
+     *
+     * @param path the table's folder, as a plain path or a URI
+     * @param rowType the fields of the rows, which are matched to the table's columns by name
+     */
     public static DeltaSinkBuilder builder(String path, RowType rowType) {
         return new DeltaSinkBuilder(path, rowType);
-    }
-
-    @Override
-    public SinkWriter<RowData> createWriter(WriterInitContext context) {
-        throw new UnsupportedOperationException("PENDING");
     }
 }

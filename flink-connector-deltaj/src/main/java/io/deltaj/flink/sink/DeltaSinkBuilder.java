@@ -1,13 +1,26 @@
 package io.deltaj.flink.sink;
 
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Distribution;
 import io.deltaj.flink.options.DeltaOptions.OnStaleState;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.WriteMode;
+import io.deltaj.flink.sink.overwrite.OverwriteMode;
+import io.deltaj.flink.sink.plan.SinkSpec;
+import io.deltaj.flink.sink.plan.SinkSpec.Creation;
+import io.deltaj.flink.sink.plan.TargetTable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.feature.NewTable;
+import io.deltaj.log.feature.TableProperty;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -16,6 +29,7 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,16 +37,15 @@ import java.util.Objects;
 
 /** Configures a {@link DeltaSink}. Most typed methods set an option of {@link DeltaOptions}. */
 @PublicEvolving
-@SuppressWarnings({"UnusedVariable", "FieldCanBeLocal"})
 public final class DeltaSinkBuilder {
     private final RowType rowType;
     private final Map<String, String> options = new LinkedHashMap<>();
-    private final Map<String, @Nullable String> staticPartition = new LinkedHashMap<>();
+    private final Map<String, String> staticPartition = new LinkedHashMap<>();
     private List<String> partitionColumns = List.of();
     private List<String> primaryKey = List.of();
+    private List<String> omitted = List.of();
     private boolean overwrite;
-    private boolean createWithData;
-    private boolean replace;
+    private Creation creation = Creation.IF_MISSING;
     private @Nullable Metadata definition;
     private @Nullable WriteMode mode;
 
@@ -80,12 +93,13 @@ public final class DeltaSinkBuilder {
 
     /** Gives every row this value of a partition column, and limits an overwrite to it. */
     public DeltaSinkBuilder staticPartition(String column, @Nullable String value) {
-        staticPartition.put(column, value);
+        // The log reads an empty partition value as null.
+        staticPartition.put(column, value == null ? "" : value);
         return this;
     }
 
     public DeltaSinkBuilder staticPartition(Map<String, String> values) {
-        staticPartition.putAll(values);
+        values.forEach(this::staticPartition);
         return this;
     }
 
@@ -148,7 +162,7 @@ public final class DeltaSinkBuilder {
     /** Creates the table in the one commit of a bounded input, which fails if a table exists. */
     @Internal
     public DeltaSinkBuilder createWithData() {
-        createWithData = true;
+        creation = Creation.WITH_DATA;
         return this;
     }
 
@@ -158,7 +172,16 @@ public final class DeltaSinkBuilder {
      */
     @Internal
     public DeltaSinkBuilder replaceTable() {
-        replace = true;
+        creation = Creation.REPLACE;
+        return this;
+    }
+
+    /**
+     * Names fields that are only padding, so that their columns get generated or default values.
+     */
+    @Internal
+    public DeltaSinkBuilder omitting(List<String> fields) {
+        omitted = List.copyOf(fields);
         return this;
     }
 
@@ -171,6 +194,122 @@ public final class DeltaSinkBuilder {
 
     /** Checks the options, and the row type against the table if that exists. It writes nothing. */
     public DeltaSink build() {
-        return new DeltaSink();
+        TableOptions checked = TableOptions.of(options);
+        checkCombination(checked);
+        Snapshot table = DeltaLog.open(checked.location(), checked.storage()).update();
+        if (table.exists() && creation == Creation.WITH_DATA) {
+            throw new DeltaException(
+                    "Table %s exists already. Use another name, or replace it."
+                            .formatted(checked.location()));
+        }
+        WriteMode chosen = withOverwrite(checked, rowMode(checked, table));
+        boolean defines = !table.exists() || creation == Creation.REPLACE;
+        SinkSpec spec =
+                new SinkSpec(
+                        checked,
+                        rowType,
+                        omitted,
+                        partitionColumns,
+                        new LinkedHashMap<>(staticPartition),
+                        creation,
+                        defines ? define(checked, chosen) : null,
+                        chosen);
+
+        TargetTable target = new TargetTable(spec);
+        Metadata metadata = target.layout(table).metadata();
+        Protocol protocol = target.protocolFor(table, metadata);
+        if (mode == null) {
+            // Refuses the constraints, static values and codecs that the writers would.
+            WritePlan.of(checked.location(), metadata, protocol, rowType, staticPartition)
+                    .withOptions(checked)
+                    .omitting(omitted);
+        }
+        return new StagedSink(spec);
+    }
+
+    private void checkCombination(TableOptions checked) {
+        if (checked.get(DeltaOptions.SINK_SCHEMA_EVOLUTION) != SchemaEvolution.OVERWRITE
+                || creation != Creation.IF_MISSING) {
+            return;
+        }
+        if (!overwrite) {
+            throw checked.invalid(
+                    "'sink.schema-evolution' = 'overwrite' needs INSERT OVERWRITE, because the"
+                            + " present rows would not fit the new schema. To add columns, use"
+                            + " 'merge'.");
+        }
+        if (!staticPartition.isEmpty() || isDynamic(checked)) {
+            throw checked.invalid(
+                    "'sink.schema-evolution' = 'overwrite' cannot keep other partitions, whose rows"
+                            + " would not fit the new schema. Overwrite the whole table, or use"
+                            + " 'merge'.");
+        }
+    }
+
+    private WriteMode rowMode(TableOptions checked, Snapshot table) {
+        if (mode != null) {
+            return mode;
+        } else if (!primaryKey.isEmpty()) {
+            throw new UnsupportedOperationException("PENDING");
+        }
+        List<String> partitions = partitionColumns;
+        Map<String, String> properties = checked.tableProperties();
+        Metadata known =
+                table.exists() && creation == Creation.IF_MISSING
+                        ? table.getMetadata()
+                        : definition;
+        if (known != null) {
+            partitions = partitions.isEmpty() ? known.partitionColumns() : partitions;
+            properties = known.configuration();
+        }
+        Distribution distribution = checked.get(DeltaOptions.SINK_DISTRIBUTION);
+        boolean shuffle =
+                distribution == Distribution.HASH
+                        || (distribution == Distribution.AUTO
+                                && TableProperty.OPTIMIZE_WRITE.get(properties));
+        List<String> varying = new ArrayList<>(shuffle ? partitions : List.of());
+        varying.removeIf(
+                column -> staticPartition.keySet().stream().anyMatch(column::equalsIgnoreCase));
+        varying.removeIf(column -> omitted.stream().anyMatch(column::equalsIgnoreCase));
+        return AppendMode.shuffledBy(rowType, varying);
+    }
+
+    private WriteMode withOverwrite(TableOptions checked, WriteMode rows) {
+        return switch (creation) {
+            case WITH_DATA -> new OverwriteMode(rows, OverwriteMode.Kind.CREATE, Map.of());
+            case REPLACE -> new OverwriteMode(rows, OverwriteMode.Kind.REPLACE, Map.of());
+            case IF_MISSING ->
+                    overwrite
+                            ? new OverwriteMode(
+                                    rows,
+                                    isDynamic(checked)
+                                            ? OverwriteMode.Kind.DYNAMIC
+                                            : OverwriteMode.Kind.STATIC,
+                                    staticPartition)
+                            : rows;
+        };
+    }
+
+    private Metadata define(TableOptions checked, WriteMode chosen) {
+        Metadata declared =
+                definition != null
+                        ? definition
+                        : Metadata.of(
+                                Types.toDelta(checked.location(), rowType),
+                                partitionColumns,
+                                checked.tableProperties());
+        Map<String, String> properties = new LinkedHashMap<>(declared.configuration());
+        chosen.newTableProperties().forEach(properties::putIfAbsent);
+        return NewTable.metadata(
+                        checked.location().toString(),
+                        declared.schema(),
+                        declared.partitionColumns(),
+                        properties)
+                .withName(declared.name())
+                .withDescription(declared.description());
+    }
+
+    private static boolean isDynamic(TableOptions checked) {
+        return checked.get(DeltaOptions.SINK_PARTITION_OVERWRITE) == PartitionOverwrite.DYNAMIC;
     }
 }

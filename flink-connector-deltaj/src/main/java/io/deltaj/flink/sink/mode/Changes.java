@@ -13,6 +13,7 @@ import java.util.Map;
  *
  * @param operation a name such as {@code WRITE} or {@code MERGE}
  * @param blindAppend whether the actions are the same whatever the table holds
+ * @param preservesRowIds whether every copied or updated row keeps its row id
  */
 @Internal
 public record Changes(
@@ -20,4 +21,16 @@ public record Changes(
         String operation,
         Map<String, String> parameters,
         Map<String, String> metrics,
-        boolean blindAppend) {}
+        boolean blindAppend,
+        boolean preservesRowIds) {
+
+    /** Describes changes that do not claim to preserve row ids. */
+    public Changes(
+            List<? extends Action> actions,
+            String operation,
+            Map<String, String> parameters,
+            Map<String, String> metrics,
+            boolean blindAppend) {
+        this(actions, operation, parameters, metrics, blindAppend, false);
+    }
+}

@@ -32,6 +32,11 @@ public record CommitAttempt(
         boolean startsEmpty,
         boolean streaming) {
 
+    public CommitAttempt startingEmpty() {
+        return new CommitAttempt(
+                snapshot, metadata, protocol, results, baseVersion, true, streaming);
+    }
+
     /** Returns the new data files of all results. */
     public List<AddFile> files() {
         return results.stream().flatMap(result -> result.files().stream()).toList();

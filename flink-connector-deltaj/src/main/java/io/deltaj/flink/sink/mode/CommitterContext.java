@@ -23,4 +23,9 @@ public record CommitterContext(
         long bufferBytes,
         Path tempDirectory,
         MetricGroup metrics,
-        boolean startsEmpty) {}
+        boolean startsEmpty) {
+
+    public CommitterContext startingEmpty() {
+        return new CommitterContext(options, log, bufferBytes, tempDirectory, metrics, true);
+    }
+}

@@ -36,6 +36,9 @@ public interface WriteMode extends Serializable {
      */
     default void check(String table, Metadata metadata) {}
 
+    /** Throws if the mode cannot change a table that exists, whatever the commit makes of it. */
+    default void checkExisting(String table, Metadata metadata) {}
+
     /** Routes rows to writers, as {@link Shuffle} does. It must add no operator. */
     default DataStream<RowData> distribute(DataStream<RowData> input) {
         return input;

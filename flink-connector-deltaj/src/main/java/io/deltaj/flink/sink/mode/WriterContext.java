@@ -1,6 +1,9 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.data.write.WritePlan;
+import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.storage.Storage;
@@ -9,6 +12,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -17,6 +21,8 @@ import java.util.Map;
  * @param metadata what the table will be once the files are committed, merged columns included
  * @param rowType the type given to the sink's builder, already checked against the metadata
  * @param bufferBytes the heap that this writer may use
+ * @param omitted the fields of the row type that are only padding
+ * @param snapshot the table as the writer found it, if there is one
  */
 @Internal
 public record WriterContext(
@@ -27,4 +33,20 @@ public record WriterContext(
         RowType rowType,
         Map<String, String> staticPartition,
         long bufferBytes,
-        Path tempDirectory) {}
+        Path tempDirectory,
+        List<String> omitted,
+        Snapshot snapshot) {
+
+    /** Returns the plan for writing rows of the row type as data files. */
+    public WritePlan plan() {
+        WritePlan plan =
+                WritePlan.of(options.location(), metadata, protocol, rowType, staticPartition)
+                        .withOptions(options)
+                        .omitting(omitted);
+        return snapshot.exists() ? plan.withClustering(snapshot) : plan;
+    }
+
+    public WriterResources resources() {
+        return new WriterResources(bufferBytes, tempDirectory);
+    }
+}

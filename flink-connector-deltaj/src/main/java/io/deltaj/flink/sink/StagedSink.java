@@ -1,0 +1,119 @@
+package io.deltaj.flink.sink;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.sink.commit.Aggregator;
+import io.deltaj.flink.sink.commit.DeltaCommitter;
+import io.deltaj.flink.sink.plan.Flush;
+import io.deltaj.flink.sink.plan.SinkSpec;
+import io.deltaj.flink.sink.state.Committable;
+import io.deltaj.flink.sink.state.SinkSerializers;
+import io.deltaj.flink.sink.write.DeltaSinkWriter;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.api.common.SupportsConcurrentExecutionAttempts;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
+import org.apache.flink.streaming.api.lineage.LineageDataset;
+import org.apache.flink.streaming.api.lineage.LineageVertex;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.table.data.RowData;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The three stages, as Flink's sink interfaces. Speculative attempts of a writer are harmless:
+ * their files have unique names, and only the winner's reach the aggregator.
+ */
+final class StagedSink extends DeltaSink
+        implements SupportsPreWriteTopology<RowData>,
+                SupportsPreCommitTopology<Flush, Committable>,
+                SupportsCommitter<Committable>,
+                SupportsConcurrentExecutionAttempts {
+    private static final long serialVersionUID = 1L;
+
+    private final SinkSpec spec;
+
+    StagedSink(SinkSpec spec) {
+        this.spec = spec;
+    }
+
+    @Override
+    public DataStream<RowData> addPreWriteTopology(DataStream<RowData> input) {
+        return spec.mode().distribute(input);
+    }
+
+    @Override
+    public SinkWriter<RowData> createWriter(WriterInitContext context) throws IOException {
+        return new DeltaSinkWriter(spec, context);
+    }
+
+    /** Runs for EXPLAIN too, so it must not write. */
+    @Override
+    public DataStream<CommittableMessage<Committable>> addPreCommitTopology(
+            DataStream<CommittableMessage<Flush>> flushes) {
+        boolean checkpointed = JobSettings.check(spec, flushes);
+        boolean oneCommit = !checkpointed || spec.mode().isAtomic();
+        long readVersion = oneCommit ? spec.openLog().update().getVersion() : -1;
+
+        Transformation<?> writer = writerOf(flushes.getTransformation());
+        spec.options().find(DeltaOptions.SINK_PARALLELISM).ifPresent(writer::setParallelism);
+
+        SingleOutputStreamOperator<CommittableMessage<Committable>> aggregated =
+                flushes.global()
+                        .transform(
+                                "Aggregator",
+                                CommittableMessageTypeInfo.of(() -> SinkSerializers.COMMITTABLE),
+                                new Aggregator(spec, checkpointed, readVersion))
+                        .forceNonParallel();
+        // The writer has the sink's uid. Flink puts it before ours, and refuses ours without it.
+        if (writer.getUid() != null) {
+            aggregated.uid("aggregator");
+        }
+        return aggregated.global();
+    }
+
+    private static Transformation<?> writerOf(Transformation<?> step) {
+        return step instanceof PartitionTransformation ? writerOf(step.getInputs().get(0)) : step;
+    }
+
+    @Override
+    public Committer<Committable> createCommitter(CommitterInitContext context) throws IOException {
+        return new DeltaCommitter(spec, context);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<Flush> getWriteResultSerializer() {
+        return SinkSerializers.FLUSH;
+    }
+
+    @Override
+    public SimpleVersionedSerializer<Committable> getCommittableSerializer() {
+        return SinkSerializers.COMMITTABLE;
+    }
+
+    @Override
+    public LineageVertex getLineageVertex() {
+        Location root = spec.options().location();
+        String store =
+                root.authority().isEmpty()
+                        ? root.scheme()
+                        : root.scheme() + "://" + root.authority();
+        List<LineageDataset> table =
+                List.of(new DefaultLineageDataset(root.path(), store, Map.of()));
+        return () -> table;
+    }
+}

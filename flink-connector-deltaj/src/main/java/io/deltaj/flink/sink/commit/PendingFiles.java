@@ -1,0 +1,69 @@
+package io.deltaj.flink.sink.commit;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.flink.sink.plan.Flush;
+import io.deltaj.flink.sink.state.Committable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.storage.Location;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Questions about the files of a restored committable. */
+final class PendingFiles {
+    private PendingFiles() {}
+
+    /**
+     * Whether the table names any of the files. Their names are unique, so that proves a commit.
+     */
+    static boolean anyKnownTo(Snapshot snapshot, Committable committable) {
+        Set<String> paths = new HashSet<>();
+        committable
+                .flushes()
+                .forEach(flush -> flush.result().files().forEach(file -> paths.add(file.path())));
+        return anyOf(snapshot.scan(), paths) || anyOf(snapshot.tombstones(), paths);
+    }
+
+    /** Throws unless all files are still in storage. */
+    static void requirePresent(DeltaLog log, Committable committable) throws IOException {
+        Location root = log.root();
+        Set<Location> needed = new LinkedHashSet<>();
+        for (Flush flush : committable.flushes()) {
+            for (AddFile file : flush.result().files()) {
+                needed.add(root.resolveUri(file.path()));
+                if (file.deletionVector() != null) {
+                    DeletionVectors.location(root, file.deletionVector()).ifPresent(needed::add);
+                }
+            }
+            flush.result().sideFiles().forEach(path -> needed.add(root.resolveUri(path)));
+        }
+        List<String> missing = new ArrayList<>();
+        for (Location location : needed) {
+            if (log.storage().status(location).isEmpty()) {
+                missing.add(root.relativize(location).orElse(location.toString()));
+            }
+        }
+        if (!missing.isEmpty()) {
+            throw RecoveryErrors.filesGone(log.getPath(), committable, missing);
+        }
+    }
+
+    private static boolean anyOf(CloseableIterator<? extends FileAction> files, Set<String> paths) {
+        try (files) {
+            while (files.hasNext()) {
+                if (paths.contains(files.next().path())) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
+}

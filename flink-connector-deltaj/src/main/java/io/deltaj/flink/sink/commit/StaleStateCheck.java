@@ -1,0 +1,53 @@
+package io.deltaj.flink.sink.commit;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.sink.plan.SinkSpec;
+import io.deltaj.flink.sink.state.AggregatorState;
+import io.deltaj.flink.sink.state.TxnVersions;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Finds out whether a restored identity is still the right one for its table. */
+final class StaleStateCheck {
+    private StaleStateCheck() {}
+
+    /**
+     * Returns why the state is stale, if it is. The committer is restored at the same time, so the
+     * table may be anywhere among the state's pending commits.
+     */
+    static Optional<DeltaException> run(SinkSpec spec, AggregatorState state, DeltaLog log) {
+        Snapshot snapshot = log.update();
+        String tableId = state.tableId();
+        boolean createsTable =
+                spec.creation() != SinkSpec.Creation.IF_MISSING && state.baseVersion() < 0;
+        if (tableId != null
+                && !createsTable
+                && !(snapshot.exists() && snapshot.getMetadata().id().equals(tableId))) {
+            return Optional.of(RecoveryErrors.replaced(spec.table(), tableId, snapshot));
+        }
+        if (!state.aligned()) {
+            return Optional.of(RecoveryErrors.unaligned(spec.table()));
+        }
+        if (!snapshot.exists()) {
+            return Optional.empty();
+        }
+        OptionalLong seen = snapshot.txnVersion(state.appId());
+        if (seen.isEmpty() && state.last() != TxnVersions.NONE) {
+            seen =
+                    TxnSearch.run(
+                                    log,
+                                    snapshot,
+                                    state.baseVersion(),
+                                    txn -> txn.appId().equals(state.appId()))
+                            .found();
+        }
+        if (seen.isEmpty() || state.accountsFor(seen.getAsLong())) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                RecoveryErrors.ahead(spec.table(), state.appId(), state.last(), seen.getAsLong()));
+    }
+}

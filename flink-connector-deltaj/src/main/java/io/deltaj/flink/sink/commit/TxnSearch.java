@@ -1,0 +1,40 @@
+package io.deltaj.flink.sink.commit;
+
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.ActionKind;
+import io.deltaj.log.action.SetTransaction;
+
+import java.util.EnumSet;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+
+/**
+ * What the log still says about transactions that the snapshot may have let expire.
+ *
+ * @param found the newest matching version
+ * @param complete false if the search ran into commits that were cleaned up
+ */
+record TxnSearch(OptionalLong found, boolean complete) {
+
+    /** Reads back from the snapshot's commit to the one after the base. */
+    static TxnSearch run(
+            DeltaLog log, Snapshot snapshot, long baseVersion, Predicate<SetTransaction> wanted) {
+        for (long version = snapshot.getVersion(); version > baseVersion; version--) {
+            Optional<VersionLog> commit = log.readCommit(version);
+            if (commit.isEmpty()) {
+                return new TxnSearch(OptionalLong.empty(), false);
+            }
+            for (Action action :
+                    commit.get().actions(EnumSet.of(ActionKind.TRANSACTION)).toList()) {
+                if (action instanceof SetTransaction txn && wanted.test(txn)) {
+                    return new TxnSearch(OptionalLong.of(txn.version()), true);
+                }
+            }
+        }
+        return new TxnSearch(OptionalLong.empty(), true);
+    }
+}

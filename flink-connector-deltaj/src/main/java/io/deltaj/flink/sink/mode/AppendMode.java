@@ -1,0 +1,101 @@
+package io.deltaj.flink.sink.mode;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** Adds every row to the table. */
+@Internal
+public final class AppendMode implements WriteMode {
+    private static final long serialVersionUID = 1L;
+
+    private final @Nullable PartitionHash hash;
+
+    private AppendMode(@Nullable PartitionHash hash) {
+        this.hash = hash;
+    }
+
+    /**
+     * Returns a mode in which rows that agree in these columns share a writer. Columns that the
+     * rows lack do not count, and without any, rows are written by the subtask that they reach.
+     */
+    public static AppendMode shuffledBy(RowType rowType, List<String> columns) {
+        List<String> names = rowType.getFieldNames();
+        List<Integer> positions =
+                IntStream.range(0, names.size())
+                        .filter(i -> columns.stream().anyMatch(names.get(i)::equalsIgnoreCase))
+                        .boxed()
+                        .toList();
+        return new AppendMode(positions.isEmpty() ? null : new PartitionHash(rowType, positions));
+    }
+
+    @Override
+    public String name() {
+        return "append";
+    }
+
+    @Override
+    public DataStream<RowData> distribute(DataStream<RowData> input) {
+        return hash == null ? input : Shuffle.byHash(input, hash);
+    }
+
+    @Override
+    public ModeWriter createWriter(WriterContext context) throws IOException {
+        return new Writer(
+                context.options().location(),
+                TableWriter.open(context.storage(), context.plan(), context.resources()));
+    }
+
+    @Override
+    public ModeCommitter createCommitter(CommitterContext context) {
+        return attempt -> {
+            List<AddFile> files = attempt.files();
+            return new Changes(
+                    files,
+                    attempt.streaming() ? "STREAMING UPDATE" : "WRITE",
+                    Map.of(attempt.streaming() ? "outputMode" : "mode", "Append"),
+                    WrittenTotals.of(files).asMetrics(),
+                    true);
+        };
+    }
+
+    private record Writer(Location table, TableWriter files) implements ModeWriter {
+        @Override
+        public void write(RowData row) throws IOException {
+            if (row.getRowKind() != RowKind.INSERT) {
+                throw new DeltaException(
+                        "Table %s got a row of kind %s, but its sink only appends. Give the sink a primary key to write updates and deletes."
+                                .formatted(table, row.getRowKind()));
+            }
+            files.write(row);
+        }
+
+        @Override
+        public WriteResult flush() throws IOException {
+            return WriteResult.of(files.flush());
+        }
+
+        @Override
+        public long bufferedBytes() {
+            return files.bufferedBytes();
+        }
+
+        @Override
+        public void close() throws IOException {
+            files.close();
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.deltaj.flink.sink.overwrite;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.ModeCommitter;
+import io.deltaj.flink.sink.mode.ModeWriter;
+import io.deltaj.flink.sink.mode.WriteMode;
+import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperty;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
+
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * Writes rows as another mode does, appended or by key, and removes the old ones in the same
+ * commit.
+ */
+@Internal
+public final class OverwriteMode implements WriteMode {
+    private static final long serialVersionUID = 1L;
+
+    /** The statement, which decides what is removed. */
+    public enum Kind {
+        /** The files that match the static partition; all, if there is none. */
+        STATIC,
+        /** The files of the partitions that get rows. */
+        DYNAMIC,
+        /** Nothing, because the table is new. */
+        CREATE,
+        /** All files, along with the table's definition. */
+        REPLACE
+    }
+
+    private final WriteMode rows;
+    private final Kind kind;
+    private final LinkedHashMap<String, String> staticPartition;
+
+    public OverwriteMode(WriteMode rows, Kind kind, Map<String, String> staticPartition) {
+        this.rows = rows;
+        this.kind = kind;
+        this.staticPartition = new LinkedHashMap<>(staticPartition);
+    }
+
+    @Override
+    public String name() {
+        return "overwrite and " + rows.name();
+    }
+
+    @Override
+    public boolean isAtomic() {
+        return true;
+    }
+
+    @Override
+    public Map<String, String> newTableProperties() {
+        return rows.newTableProperties();
+    }
+
+    @Override
+    public void checkExisting(String table, Metadata metadata) {
+        if (kind != Kind.CREATE && TableProperty.APPEND_ONLY.get(metadata.configuration())) {
+            throw new DeltaException(
+                    "Table %s is append-only, so its rows cannot be overwritten. Set the table property '%s' = 'false' first."
+                            .formatted(table, TableProperty.APPEND_ONLY.key()));
+        }
+    }
+
+    @Override
+    public void check(String table, Metadata metadata) {
+        rows.check(table, metadata);
+    }
+
+    @Override
+    public DataStream<RowData> distribute(DataStream<RowData> input) {
+        return rows.distribute(input);
+    }
+
+    @Override
+    public ModeWriter createWriter(WriterContext context) throws IOException {
+        return rows.createWriter(context);
+    }
+
+    @Override
+    public ModeCommitter createCommitter(CommitterContext context) throws IOException {
+        boolean all = context.startsEmpty() || (kind == Kind.STATIC && staticPartition.isEmpty());
+        ModeCommitter inner = rows.createCommitter(all ? context.startingEmpty() : context);
+        return new OverwriteCommitter(context.log(), inner, kind, staticPartition, all);
+    }
+}

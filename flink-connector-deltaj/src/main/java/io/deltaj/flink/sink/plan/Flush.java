@@ -1,0 +1,18 @@
+package io.deltaj.flink.sink.plan;
+
+import io.deltaj.flink.sink.mode.WriteResult;
+
+import org.apache.flink.annotation.Internal;
+
+/**
+ * A writer's result on its way to the committer.
+ *
+ * @param tableVersion the version that the writer had seen, or -1 if there was no table
+ */
+@Internal
+public record Flush(Layout layout, long tableVersion, WriteResult result) {
+
+    public String tableId() {
+        return layout.metadata().id();
+    }
+}

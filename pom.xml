@@ -132,11 +132,20 @@
       <modules>
         <module>e2e-tests/quickstart</module>
         <module>e2e-tests/spark</module>
+        <module>e2e-tests/benchmark</module>
         <module>e2e-tests</module>
       </modules>
       <properties>
         <deltaj.skipUnitTests>true</deltaj.skipUnitTests>
       </properties>
+    </profile>
+
+    <!-- See e2e-tests/benchmark/run. -->
+    <profile>
+      <id>benchmark</id>
+      <modules>
+        <module>e2e-tests/benchmark</module>
+      </modules>
     </profile>
 
     <!-- Formatting, style and static analysis. -DskipChecks leaves them out. -->

@@ -1,0 +1,168 @@
+package io.deltaj.benchmark;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Warms every system up on a scenario, then lets them take turns. Arguments are {@code key=value}.
+ */
+public final class Benchmark {
+    private static final double WARM_UP_SCALE = 0.2;
+    private static final int FLIGHT_COPIES = 4;
+    private static final long FLIGHT_ROWS = 3_000_000;
+
+    private final Map<String, String> arguments =
+            new HashMap<>(
+                    Map.of(
+                            "rounds", "3", "scale", "1", "only", "", "systems", "", "jvm", "",
+                            "flights", ""));
+    private final Map<Engine, WorkerProcess> workers = new EnumMap<>(Engine.class);
+
+    private Benchmark(String[] args) {
+        for (String arg : args) {
+            String[] pair = arg.split("=", 2);
+            if (pair.length < 2
+                    || !(arguments.containsKey(pair[0])
+                            || List.of("flink", "build").contains(pair[0]))) {
+                throw new IllegalArgumentException(
+                        "'" + arg + "' is not key=value with a key of " + arguments.keySet());
+            }
+            arguments.put(pair[0], pair[1]);
+        }
+    }
+
+    public static void main(String[] args) throws IOException {
+        new Benchmark(args).run();
+    }
+
+    private void run() throws IOException {
+        Path build = Path.of(argument("build")).toAbsolutePath();
+        Path work = build.resolve("work");
+        Folders.delete(work);
+        double scale = Double.parseDouble(argument("scale"));
+        List<Scenario> warmUps = scenarios(scale * WARM_UP_SCALE, work.resolve("few-flights"));
+        List<Scenario> scenarios = scenarios(scale, work.resolve("flights"));
+        Report report = new Report();
+        try {
+            for (Engine engine : Engine.values()) {
+                if (selects("systems", engine.name().toLowerCase(Locale.ROOT))) {
+                    List<String> jvm =
+                            argument("jvm").isEmpty()
+                                    ? List.of()
+                                    : List.of(argument("jvm").split(" "));
+                    workers.put(
+                            engine,
+                            new WorkerProcess(engine, Path.of(argument("flink")), build, jvm));
+                }
+            }
+            for (int i = 0; i < scenarios.size(); i++) {
+                System.err.println("Warming up");
+                play(warmUps.get(i), 1, work.resolve("tables"), new Report());
+                System.err.println("Measuring");
+                play(
+                        scenarios.get(i),
+                        Integer.parseInt(argument("rounds")),
+                        work.resolve("tables"),
+                        report);
+            }
+        } finally {
+            for (WorkerProcess worker : workers.values()) {
+                worker.close();
+            }
+        }
+        Folders.delete(work);
+        Files.writeString(build.resolve("performance.md"), report.markdown());
+        Files.writeString(build.resolve("performance.svg"), report.svg());
+        System.out.print(report.markdown());
+    }
+
+    private void play(Scenario scenario, int rounds, Path folder, Report report)
+            throws IOException {
+        List<String> checksums =
+                Trial.expectedChecksums(scenario, workers.values().iterator().next());
+        List<Trial> trials = new ArrayList<>();
+        for (Map.Entry<Engine, WorkerProcess> worker : workers.entrySet()) {
+            if (worker.getKey().runs(scenario.keyed())) {
+                trials.add(new Trial(scenario, worker.getKey(), worker.getValue(), folder));
+            }
+        }
+        for (int round = 0; round < rounds; round++) {
+            for (Trial trial : trials) {
+                trial.round(checksums, report);
+            }
+            Collections.rotate(trials, 1);
+        }
+        Folders.delete(folder);
+    }
+
+    private List<Scenario> scenarios(double scale, Path flights) throws IOException {
+        int copies = (int) Math.ceil(FLIGHT_COPIES * scale);
+        boolean hasFlights = !argument("flights").isEmpty();
+        if (hasFlights) {
+            writeFlightsTable(flights, copies);
+        }
+        return Scenario.all(scale, flights, copies * FLIGHT_ROWS).stream()
+                .filter(
+                        scenario ->
+                                selects("only", scenario.id())
+                                        && (hasFlights || !scenario.id().equals("flights")))
+                .toList();
+    }
+
+    /** Makes a Delta table of copies of the flights file. */
+    private void writeFlightsTable(Path table, int copies) throws IOException {
+        Path log = Files.createDirectories(table.resolve("_delta_log"));
+        List<String> fields = new ArrayList<>();
+        for (String column :
+                List.of(
+                        "date timestamp_ntz",
+                        "delay long",
+                        "distance long",
+                        "origin string",
+                        "destination string")) {
+            fields.add(
+                    "{\\'name\\':\\'%s\\',\\'type\\':\\'%s\\',\\'nullable\\':true,\\'metadata\\':{}}"
+                            .formatted((Object[]) column.split(" ")));
+        }
+        StringBuilder actions =
+                new StringBuilder()
+                        .append(
+                                "{'protocol':{'minReaderVersion':3,'minWriterVersion':7,'readerFeatures':['timestampNtz'],'writerFeatures':['timestampNtz']}}\n")
+                        .append(
+                                "{'metaData':{'id':'flights','format':{'provider':'parquet'},'partitionColumns':[],'configuration':{},")
+                        .append("'schemaString':'{\\'type\\':\\'struct\\',\\'fields\\':")
+                        .append(fields)
+                        .append("}'}}\n");
+        for (int i = 0; i < copies; i++) {
+            long size =
+                    Files.size(
+                            Files.copy(
+                                    Path.of(argument("flights")), table.resolve(i + ".parquet")));
+            actions.append(
+                    "{'add':{'path':'"
+                            + i
+                            + ".parquet','partitionValues':{},'size':"
+                            + size
+                            + ",'modificationTime':0,'dataChange':true}}\n");
+        }
+        Files.writeString(
+                log.resolve("0".repeat(20) + ".json"), actions.toString().replace('\'', '"'));
+    }
+
+    private boolean selects(String key, String name) {
+        return argument(key).isEmpty() || List.of(argument(key).split(",")).contains(name);
+    }
+
+    private String argument(String key) {
+        return Objects.requireNonNull(arguments.get(key), key);
+    }
+}

@@ -1,0 +1,81 @@
+package io.deltaj.benchmark;
+
+import org.jspecify.annotations.Nullable;
+
+import java.nio.file.Path;
+import java.util.List;
+
+/** The systems under comparison, each with the settings under which it does best, and Snappy. */
+enum Engine {
+    DELTAJ("deltaj", "deltaj"),
+    ICEBERG("Iceberg", "iceberg"),
+    /** Never compacts, which is Paimon's fastest way to write. */
+    PAIMON("Paimon", "paimon"),
+    /** Compacts as it writes, which is Paimon's fastest way to read a keyed table. */
+    PAIMON_DV("Paimon with deletion vectors", "paimon"),
+    FILESYSTEM("filesystem", "filesystem");
+
+    final String title;
+    final String jars;
+
+    Engine(String title, String jars) {
+        this.title = title;
+        this.jars = jars;
+    }
+
+    boolean runs(boolean keyed) {
+        return keyed ? this != FILESYSTEM : this != PAIMON_DV;
+    }
+
+    /** Returns the statements after which {@code <name>.db.t} is the table in a folder. */
+    List<String> declare(
+            String name, Path folder, String columns, @Nullable String partition, boolean keyed) {
+        String catalog =
+                switch (this) {
+                    case DELTAJ -> "'type' = 'deltaj', 'warehouse' = '%s'";
+                    case ICEBERG ->
+                            "'type' = 'iceberg', 'catalog-type' = 'hadoop', 'warehouse' ="
+                                    + " 'file://%s'";
+                    case PAIMON, PAIMON_DV -> "'type' = 'paimon', 'warehouse' = 'file://%s'";
+                    case FILESYSTEM -> "'type' = 'generic_in_memory'";
+                };
+        return List.of(
+                "CREATE CATALOG "
+                        + name
+                        + " WITH ("
+                        + catalog.replace("%s", folder.toString())
+                        + ")",
+                "CREATE DATABASE IF NOT EXISTS " + name + ".db",
+                "CREATE TABLE IF NOT EXISTS %s.db.t (%s%s) %s WITH (%s)"
+                        .formatted(
+                                name,
+                                columns,
+                                keyed ? ", PRIMARY KEY (id) NOT ENFORCED" : "",
+                                partition == null ? "" : "PARTITIONED BY (" + partition + ")",
+                                options(folder, keyed)));
+    }
+
+    private String options(Path folder, boolean keyed) {
+        String paimon =
+                "'file.format' = 'parquet', 'file.compression' = 'snappy', 'scan.infer-parallelism'"
+                        + " = 'false', 'bucket' = '"
+                        + (keyed ? 2 : -1)
+                        + "', ";
+        return switch (this) {
+            case DELTAJ -> "'parquet.compression' = 'snappy'";
+            case ICEBERG ->
+                    "'write.parquet.compression-codec' = 'snappy', "
+                            + (keyed
+                                    ? "'write.upsert.enabled' = 'true'"
+                                    : "'write.distribution-mode' = 'none'");
+            case PAIMON -> paimon + "'write-only' = 'true'";
+            case PAIMON_DV -> paimon + "'deletion-vectors.enabled' = 'true'";
+            case FILESYSTEM ->
+                    "'connector' = 'filesystem', 'format' = 'parquet', 'path' = '"
+                            + folder
+                            + "', 'parquet.compression' = 'SNAPPY', 'parquet.utc-timezone' ="
+                            + " 'true', 'parquet.write.int64.timestamp' = 'true',"
+                            + " 'parquet.timestamp.time.unit' = 'micros'";
+        };
+    }
+}

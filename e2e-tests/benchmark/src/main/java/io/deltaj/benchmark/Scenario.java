@@ -1,0 +1,142 @@
+package io.deltaj.benchmark;
+
+import org.jspecify.annotations.Nullable;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * One write, and the read that checks it. Sources are the WITH clauses of tables.
+ *
+ * @param preload what is in the table {@code t} (keyed) or {@code origin} (copy) before the clock
+ *     starts
+ * @param input what the timed statement writes, or null to copy {@code origin}
+ * @param expected a source with the rows that the table must hold afterwards
+ */
+record Scenario(
+        String id,
+        String columns,
+        @Nullable String partition,
+        boolean keyed,
+        @Nullable String preload,
+        @Nullable String input,
+        String expected,
+        Work write,
+        List<Query> queries) {
+
+    /**
+     * A line of the report. A target of 0 is none; {@code byCpu} compares CPU instead of wall time.
+     */
+    record Work(String title, long rows, double target, boolean byCpu) {}
+
+    /**
+     * A query of {@code %s}, whose result has these columns. Without {@code work} it only checks.
+     */
+    record Query(String select, String columns, @Nullable Work work) {}
+
+    static final String FLAT =
+            "id BIGINT, user_id BIGINT, country STRING, kind STRING, url STRING, price DECIMAL(12,"
+                    + " 2), score DOUBLE, mobile BOOLEAN, ts TIMESTAMP(6)";
+    private static final String NESTED =
+            "id BIGINT, visitor ROW<id BIGINT, country STRING, place ROW<lat DOUBLE, lon DOUBLE>>,"
+                    + " tags ARRAY<STRING>, counts MAP<STRING, BIGINT>, url STRING, price DECIMAL(12,"
+                    + " 2), ts TIMESTAMP(6)";
+    private static final String FLIGHTS =
+            "`date` TIMESTAMP(6), delay BIGINT, distance BIGINT, origin STRING, destination STRING";
+    private static final String ALL = "SELECT * FROM %s";
+
+    /** Returns every scenario, at a fraction of its full size. */
+    static List<Scenario> all(double scale, Path flights, long flightRows) {
+        long rows = Math.round(10_000_000 * scale);
+        String flat = events("FLAT", rows, 0, 1);
+        String nested = events("NESTED", rows, 0, 1);
+        String flown = "'connector' = 'deltaj', 'path' = '" + flights + "', 'scan.version' = '0'";
+        return List.of(
+                new Scenario(
+                        "append",
+                        FLAT,
+                        null,
+                        false,
+                        null,
+                        flat,
+                        flat,
+                        new Work("Append", rows, 2, false),
+                        List.of(
+                                new Query(
+                                        ALL,
+                                        FLAT,
+                                        new Work("Scan of every field", rows, 1.5, false)))),
+                new Scenario(
+                        "partitioned",
+                        FLAT,
+                        "country",
+                        false,
+                        null,
+                        flat,
+                        flat,
+                        new Work("Append to 16 partitions", rows, 2, false),
+                        List.of(new Query(ALL, FLAT, null))),
+                new Scenario(
+                        "nested",
+                        NESTED,
+                        null,
+                        false,
+                        null,
+                        nested,
+                        nested,
+                        new Work("Nested append", rows, 1.3, false),
+                        List.of(new Query(ALL, NESTED, new Work("Nested scan", rows, 1.3, false)))),
+                new Scenario(
+                        "flights",
+                        FLIGHTS,
+                        null,
+                        false,
+                        flown,
+                        null,
+                        flown,
+                        new Work("Flights: copy", flightRows, 2, false),
+                        List.of(
+                                new Query(ALL, FLIGHTS, null),
+                                new Query(
+                                        "SELECT origin, COUNT(*), SUM(delay), SUM(distance) FROM %s"
+                                                + " GROUP BY origin",
+                                        "origin STRING, n BIGINT, delay BIGINT, distance BIGINT",
+                                        new Work(
+                                                "Flights: aggregate scan (CPU)",
+                                                flightRows,
+                                                1.5,
+                                                true)))),
+                upserts(rows / 2, rows / 5, 1),
+                upserts(rows / 2, rows / 5, 20));
+    }
+
+    private static Scenario upserts(long keys, long changes, int commits) {
+        String when = commits == 1 ? "one commit" : commits + " commits";
+        return new Scenario(
+                "upsert" + commits,
+                FLAT,
+                null,
+                true,
+                events("FLAT", keys, 0, 1),
+                events("UPSERTS", changes, keys, commits),
+                events("UPSERTED", changes, keys, 1),
+                new Work("Upserts in " + when, changes, 1.5, false),
+                List.of(
+                        new Query(
+                                ALL,
+                                FLAT,
+                                new Work("Scan after upserts in " + when, keys, 1.5, false))));
+    }
+
+    private static String events(String kind, long rows, long keys, int commits) {
+        return String.format(
+                Locale.ROOT,
+                "'connector' = 'benchmark', 'kind' = '%s', 'rows' = '%d', 'keys' = '%d', 'commits'"
+                        + " = '%d'",
+                kind,
+                rows,
+                keys,
+                commits);
+    }
+}

@@ -1,0 +1,118 @@
+package io.deltaj.benchmark;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One system's part in one scenario. Every round starts from the same files. */
+final class Trial {
+    private final Scenario scenario;
+    private final Engine engine;
+    private final WorkerProcess worker;
+    private final Path table;
+    private final Path origin;
+
+    Trial(Scenario scenario, Engine engine, WorkerProcess worker, Path folder) throws IOException {
+        this.scenario = scenario;
+        this.engine = engine;
+        this.worker = worker;
+        this.table = folder.resolve(engine + "/table");
+        this.origin = folder.resolve(engine + "/origin");
+        if (scenario.preload() != null) {
+            // A keyed table is loaded in its place, since Iceberg's metadata holds absolute paths.
+            Path loaded = Files.createDirectories(scenario.keyed() ? table : origin);
+            worker.run(
+                    "streaming",
+                    join(
+                            declare("o", loaded),
+                            source(scenario, scenario.preload()),
+                            "INSERT INTO o.db.t SELECT * FROM input"));
+            if (scenario.keyed()) {
+                Files.move(table, origin);
+            }
+        }
+    }
+
+    /** Returns the checksum of each query, computed without any table of a system's. */
+    static List<String> expectedChecksums(Scenario scenario, WorkerProcess worker)
+            throws IOException {
+        List<String> checksums = new ArrayList<>();
+        for (Scenario.Query query : scenario.queries()) {
+            checksums.add(
+                    read(worker, List.of(source(scenario, scenario.expected())), query, "input")
+                            .checksum());
+        }
+        return checksums;
+    }
+
+    void round(List<String> checksums, Report report) throws IOException {
+        Folders.delete(table);
+        if (scenario.keyed()) {
+            Folders.copy(origin, table);
+        }
+        long before = Folders.size(Files.createDirectories(table));
+        List<String> declared = declare("t", table);
+        WorkerProcess.Run write;
+        if (scenario.input() == null) {
+            List<String> both = new ArrayList<>(declared);
+            both.addAll(declare("o", origin));
+            write = worker.run("batch", join(both, "INSERT INTO t.db.t SELECT * FROM o.db.t"));
+        } else {
+            write =
+                    worker.run(
+                            "streaming",
+                            join(
+                                    declared,
+                                    source(scenario, scenario.input()),
+                                    "INSERT INTO t.db.t SELECT * FROM input"));
+        }
+        report.add(scenario.write(), engine, write, Folders.size(table) - before);
+
+        for (int i = 0; i < checksums.size(); i++) {
+            Scenario.Query query = scenario.queries().get(i);
+            WorkerProcess.Run read = read(worker, declared, query, "t.db.t");
+            if (!read.checksum().equals(checksums.get(i))) {
+                throw new IllegalStateException(
+                        "%s read %s in '%s', not %s"
+                                .formatted(
+                                        engine.title,
+                                        read.checksum(),
+                                        scenario.id(),
+                                        checksums.get(i)));
+            }
+            if (query.work() != null) {
+                report.add(query.work(), engine, read, 0);
+            }
+        }
+    }
+
+    private static WorkerProcess.Run read(
+            WorkerProcess worker, List<String> declared, Scenario.Query query, String from)
+            throws IOException {
+        return worker.run(
+                "batch",
+                join(
+                        declared,
+                        "CREATE TEMPORARY TABLE checksum ("
+                                + query.columns()
+                                + ") WITH ('connector' = 'benchmark')",
+                        "INSERT INTO checksum " + query.select().replace("%s", from)));
+    }
+
+    private List<String> declare(String name, Path folder) {
+        return engine.declare(
+                name, folder, scenario.columns(), scenario.partition(), scenario.keyed());
+    }
+
+    private static String source(Scenario scenario, String options) {
+        return "CREATE TEMPORARY TABLE input (" + scenario.columns() + ") WITH (" + options + ")";
+    }
+
+    private static List<String> join(List<String> first, String... more) {
+        List<String> all = new ArrayList<>(first);
+        all.addAll(List.of(more));
+        return all;
+    }
+}

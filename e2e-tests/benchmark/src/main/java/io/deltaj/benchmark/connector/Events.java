@@ -1,0 +1,109 @@
+package io.deltaj.benchmark.connector;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericMapData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+
+/** Makes the row of a key at a revision, always the same one. A row is valid until the next. */
+final class Events {
+    private static final StringData[] COUNTRIES =
+            words("AR BR CA CN DE ES FR GB ID IN IT JP KR MX NG US");
+    private static final StringData[] KINDS =
+            words("view click scroll search add_to_cart checkout login logout");
+    private static final byte[] URL = "https://shop.example.com/items/000000000".getBytes(US_ASCII);
+    private static final int URL_DIGITS = 7;
+    private static final long START_MILLIS = 1_750_000_000_000L;
+    private static final List<GenericMapData> ATTRIBUTES =
+            List.of(
+                    new GenericMapData(Map.of()),
+                    new GenericMapData(Map.of(KINDS[0], 3L)),
+                    new GenericMapData(Map.of(KINDS[1], 17L, KINDS[2], 250L)),
+                    new GenericMapData(Map.of(KINDS[3], 1L, KINDS[4], 2L, KINDS[5], 9000L)));
+
+    private final GenericRowData flat = new GenericRowData(9);
+    private final GenericRowData nested = new GenericRowData(7);
+
+    /** Scrambles a number with the finalizer of SplitMix64. */
+    static long mix(long value) {
+        long z = (value ^ (value >>> 30)) * 0xBF58476D1CE4E5B9L;
+        z = (z ^ (z >>> 27)) * 0x94D049BB133111EBL;
+        return z ^ (z >>> 31);
+    }
+
+    RowData flat(long key, long revision) {
+        long a = mix(key + (revision << 32) + 1);
+        long b = mix(a);
+        flat.setField(0, key);
+        flat.setField(1, (a >>> 8) % 1_000_000);
+        flat.setField(2, COUNTRIES[(int) (a & 15)]);
+        flat.setField(3, KINDS[(int) (a >>> 4 & 7)]);
+        flat.setField(4, url(b));
+        flat.setField(5, price(b));
+        flat.setField(6, fraction(a));
+        flat.setField(7, (a & 128) != 0);
+        flat.setField(8, time(key + revision));
+        return flat;
+    }
+
+    /** One value in eight is null, at each level. */
+    RowData nested(long key) {
+        long a = mix(key + 1);
+        long b = mix(a);
+        long nulls = mix(b);
+        GenericRowData place =
+                (nulls & 7) == 0 ? null : GenericRowData.of(fraction(a), fraction(b));
+        Object[] tags = new Object[(int) (b & 3)];
+        for (int i = 0; i < tags.length; i++) {
+            tags[i] = (nulls >>> 18 + 3 * i & 7) == 0 ? null : KINDS[(int) (a >>> 3 * i & 7)];
+        }
+        nested.setField(0, key);
+        nested.setField(
+                1,
+                (nulls >>> 3 & 7) == 0
+                        ? null
+                        : GenericRowData.of(
+                                (a >>> 8) % 1_000_000, COUNTRIES[(int) (a & 15)], place));
+        nested.setField(2, (nulls >>> 6 & 7) == 0 ? null : new GenericArrayData(tags));
+        nested.setField(3, (nulls >>> 9 & 7) == 0 ? null : ATTRIBUTES.get((int) (b >>> 2 & 3)));
+        nested.setField(4, (nulls >>> 12 & 7) == 0 ? null : url(b));
+        nested.setField(5, (nulls >>> 15 & 7) == 0 ? null : price(b));
+        nested.setField(6, time(key));
+        return nested;
+    }
+
+    private static StringData url(long random) {
+        byte[] url = URL.clone();
+        for (int i = 1; i <= URL_DIGITS; i++) {
+            url[url.length - i] = (byte) ('a' + (random >>> 4 * i & 15));
+        }
+        return StringData.fromBytes(url);
+    }
+
+    private static DecimalData price(long random) {
+        return DecimalData.fromUnscaledLong((random >>> 32) % 100_000, 12, 2);
+    }
+
+    private static double fraction(long random) {
+        return (random >>> 11) * 0x1p-53;
+    }
+
+    private static TimestampData time(long tick) {
+        return TimestampData.fromEpochMillis(START_MILLIS + tick * 3);
+    }
+
+    private static StringData[] words(String text) {
+        return Arrays.stream(text.split(" "))
+                .map(word -> StringData.fromBytes(word.getBytes(US_ASCII)))
+                .toArray(StringData[]::new);
+    }
+}

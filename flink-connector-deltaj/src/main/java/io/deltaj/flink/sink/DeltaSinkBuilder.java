@@ -15,6 +15,7 @@ import io.deltaj.flink.sink.overwrite.OverwriteMode;
 import io.deltaj.flink.sink.plan.SinkSpec;
 import io.deltaj.flink.sink.plan.SinkSpec.Creation;
 import io.deltaj.flink.sink.plan.TargetTable;
+import io.deltaj.flink.sink.upsert.UpsertMode;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -250,7 +251,7 @@ public final class DeltaSinkBuilder {
         if (mode != null) {
             return mode;
         } else if (!primaryKey.isEmpty()) {
-            throw new UnsupportedOperationException("PENDING");
+            return new UpsertMode(checked, rowType, primaryKey);
         }
         List<String> partitions = partitionColumns;
         Map<String, String> properties = checked.tableProperties();

@@ -3,19 +3,15 @@ package io.deltaj.log.constraint;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.expr.Call;
 import io.deltaj.log.expr.Cast;
-import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
-import io.deltaj.log.expr.Operator;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.Fields;
-import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
@@ -30,19 +26,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
- * A table's invariants, CHECK constraints, length limits, generated columns and defaults. NOT NULL
- * is not among them. Columns are given by their position in the table's schema.
+ * A table's invariants, CHECK constraints, generated columns and defaults. NOT NULL and length
+ * limits are not among them. Columns are given by their position in the table's schema.
  */
 @Internal
 public final class Constraints {
     /** Stands in for Spark's session time zone. It is a property so that all jobs agree. */
     public static final String TIME_ZONE_PROPERTY = "deltaj.expression-time-zone";
-
-    private static final Pattern BOUNDED_STRING = Pattern.compile("(?:var)?char\\((\\d{1,9})\\)");
 
     private final Location table;
     private final StructType schema;
@@ -119,9 +111,6 @@ public final class Constraints {
         if (metadata.get(FieldKeys.GENERATION_EXPRESSION) instanceof String text) {
             addGenerator(path, field, text);
         }
-        if (metadata.get(FieldKeys.CHAR_TYPE) instanceof String declared) {
-            addLengthLimit(path, field, declared);
-        }
     }
 
     private void addGenerator(List<String> path, StructField field, String text) {
@@ -133,22 +122,6 @@ public final class Constraints {
                             "A generated column cannot be nested or read a generated column."));
         }
         generators.put(schema.indexOf(field.name()), rule);
-    }
-
-    private void addLengthLimit(List<String> path, StructField field, String declared) {
-        Matcher bounded = BOUNDED_STRING.matcher(declared);
-        if (field.type() == PrimitiveType.STRING
-                && bounded.matches()
-                && schema.find(path).isPresent()) {
-            Expression column = new Column(path);
-            Expression fits =
-                    Expressions.lessThanOrEqual(
-                            new Call(Operator.LENGTH, column),
-                            Expressions.literal(Integer.valueOf(bounded.group(1))));
-            Expression limit = Expressions.or(Expressions.isNull(column), fits);
-            String description = "the type %s of column %s".formatted(declared, column);
-            checks.add(new Rule(table, schema, description, limit, Evaluator.bind(limit, schema)));
-        }
     }
 
     /** Text that is not the expected JSON is handed on, to be refused as an expression. */

@@ -1,0 +1,177 @@
+package io.deltaj.flink.sink.upsert;
+
+import io.deltaj.flink.sink.mode.Changes;
+import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.ModeCommitter;
+import io.deltaj.flink.sink.mode.WriteResult;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.schema.ColumnMapping;
+
+import org.apache.flink.metrics.Gauge;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** Finds the rows that a commit's keys replace, in the snapshot that it commits on. */
+final class UpsertCommitter implements ModeCommitter {
+    private static final Logger LOG = LoggerFactory.getLogger(UpsertCommitter.class);
+
+    private final CommitterContext context;
+    private final DeltaLog log;
+    private final List<String> key;
+    private @Nullable TableIndex index;
+    private @Nullable Pending pending;
+    private volatile long indexBytes;
+
+    /** What the index has staged, as it was last prepared. */
+    private record Pending(CommitAttempt attempt, UpsertCommit commit, List<AddCdcFile> feed) {}
+
+    private UpsertCommitter(CommitterContext context, List<String> key) {
+        this.context = context;
+        this.log = context.log();
+        this.key = key;
+    }
+
+    /** Reads the table's keys now, while no checkpoint is waiting. */
+    static UpsertCommitter open(CommitterContext context, List<String> key) throws IOException {
+        UpsertCommitter committer = new UpsertCommitter(context, key);
+        context.metrics().gauge("keyIndexBytes", (Gauge<Long>) () -> committer.indexBytes);
+        try {
+            if (!context.startsEmpty()) {
+                committer.load(context.log().update());
+            }
+            return committer;
+        } catch (IOException | RuntimeException e) {
+            committer.close();
+            throw e;
+        }
+    }
+
+    private void load(Snapshot snapshot) throws IOException {
+        if (snapshot.exists() && key.stream().allMatch(k -> snapshot.getSchema().indexOf(k) >= 0)) {
+            TableIndex loaded = index(snapshot.getMetadata());
+            loaded.advance(snapshot);
+            indexBytes = loaded.bytes();
+            LOG.info(
+                    "Indexed the keys of {} at version {} in {} MB.",
+                    log.root(),
+                    snapshot.getVersion(),
+                    indexBytes >> 20);
+        }
+    }
+
+    @Override
+    public Changes prepare(CommitAttempt attempt) throws IOException {
+        if (!TableFeature.DELETION_VECTORS.isActive(attempt.protocol(), attempt.metadata())) {
+            throw UpsertMode.withoutVectors(log.root().toString());
+        }
+        try {
+            if (!canContinueWith(attempt)) {
+                close();
+            }
+            pending = stage(attempt, pending);
+            return pending.commit().toChanges(key, pending.feed());
+        } catch (IOException | RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    private Pending stage(CommitAttempt attempt, @Nullable Pending lost) throws IOException {
+        TableIndex current = index(attempt.metadata());
+        boolean replacesOtherRows = !attempt.startsEmpty() && current.advance(attempt.snapshot());
+        if (lost == null) {
+            current.stage(attempt.results());
+        }
+        indexBytes = current.bytes();
+        UpsertCommit commit = UpsertCommit.write(current, log);
+        List<AddCdcFile> feed;
+        if (attempt.startsEmpty()
+                || !TableFeature.CHANGE_DATA_FEED.isActive(
+                        attempt.protocol(), attempt.metadata())) {
+            feed = List.of();
+        } else if (lost != null
+                && !replacesOtherRows
+                && !lost.feed().isEmpty()
+                && lost.attempt().metadata().equals(attempt.metadata())) {
+            feed = lost.feed();
+        } else {
+            feed =
+                    new ChangeFeed(context, attempt, current, key)
+                            .write(commit.old(), commit.added());
+        }
+        return new Pending(attempt, commit, feed);
+    }
+
+    private boolean canContinueWith(CommitAttempt attempt) {
+        return index != null
+                && !attempt.startsEmpty()
+                && index.version() <= attempt.snapshot().getVersion()
+                && keyIdentity(index.metadata()).equals(keyIdentity(attempt.metadata()))
+                // Other results mean that nobody told what became of the staged ones.
+                && (pending == null || paths(pending.attempt()).equals(paths(attempt)));
+    }
+
+    /** Files hold the same keys for as long as this stays the same. */
+    private List<String> keyIdentity(Metadata metadata) {
+        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        return Stream.concat(
+                        Stream.of(metadata.id()),
+                        key.stream()
+                                .flatMap(name -> metadata.schema().find(name).stream())
+                                .map(mapping::physicalName))
+                .toList();
+    }
+
+    private static List<String> paths(CommitAttempt attempt) {
+        return Stream.concat(attempt.files().stream().map(AddFile::path), sideFiles(attempt))
+                .toList();
+    }
+
+    private static Stream<String> sideFiles(CommitAttempt attempt) {
+        return attempt.results().stream().map(WriteResult::sideFiles).flatMap(List::stream);
+    }
+
+    private TableIndex index(Metadata metadata) throws IOException {
+        if (index == null) {
+            index = new TableIndex(log, metadata, key, context.tempDirectory());
+        }
+        index.useMetadata(metadata);
+        return index;
+    }
+
+    @Override
+    public void committed(long version) throws IOException {
+        Pending done = Objects.requireNonNull(pending);
+        Objects.requireNonNull(index).settle(done.commit().all());
+        pending = null;
+        try {
+            log.storage().delete(sideFiles(done.attempt()).map(log.root()::resolveUri).toList());
+        } catch (IOException e) {
+            LOG.warn("Side files of version {} of {} are left to vacuum.", version, log.root(), e);
+        }
+    }
+
+    /** Drops the index. The next attempt, if there is one, reads it anew. */
+    @Override
+    public void close() throws IOException {
+        TableIndex dropped = index;
+        index = null;
+        pending = null;
+        indexBytes = 0;
+        if (dropped != null) {
+            dropped.close();
+        }
+    }
+}

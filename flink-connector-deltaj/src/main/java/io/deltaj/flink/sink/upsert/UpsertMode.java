@@ -1,0 +1,139 @@
+package io.deltaj.flink.sink.upsert;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Spelling;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.ModeCommitter;
+import io.deltaj.flink.sink.mode.ModeWriter;
+import io.deltaj.flink.sink.mode.Shuffle;
+import io.deltaj.flink.sink.mode.WriteMode;
+import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.flink.sink.upsert.key.KeyEncoder;
+import io.deltaj.flink.sink.upsert.key.KeyHasher;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+
+/** Takes a changelog: inserts and updates put a key's row, and retractions delete it. */
+@Internal
+public final class UpsertMode implements WriteMode {
+    private static final long serialVersionUID = 1L;
+
+    private final RowType rowType;
+    private final List<String> key;
+
+    /** Takes the key's columns in any letter case. */
+    public UpsertMode(TableOptions options, RowType rowType, List<String> key) {
+        this.rowType = rowType;
+        // In one order, so that the order in which a job lists them does not change the key.
+        this.key =
+                key.stream()
+                        .map(name -> fieldName(options.location(), rowType, name))
+                        .distinct()
+                        .sorted(String.CASE_INSENSITIVE_ORDER)
+                        .toList();
+        if (key.isEmpty()) {
+            throw new IllegalArgumentException(
+                    "The primary key of table %s needs a column.".formatted(options.location()));
+        }
+        new KeyEncoder(rowType, this.key);
+    }
+
+    private static String fieldName(Location table, RowType rowType, String name) {
+        List<String> names = rowType.getFieldNames();
+        return names.stream()
+                .filter(name::equalsIgnoreCase)
+                .findFirst()
+                .orElseThrow(
+                        () ->
+                                new IllegalArgumentException(
+                                        "The rows for table %s lack the primary key column `%s`. Did you mean `%s`?"
+                                                .formatted(
+                                                        table,
+                                                        name,
+                                                        Spelling.nearest(name, names).orElse(""))));
+    }
+
+    @Override
+    public String name() {
+        return "upsert";
+    }
+
+    @Override
+    public Map<String, String> newTableProperties() {
+        return Map.of(TableProperty.DELETION_VECTORS.key(), "true");
+    }
+
+    @Override
+    public void check(String table, Metadata metadata) {
+        if (TableProperty.APPEND_ONLY.get(metadata)) {
+            throw needs(table, "is append-only", TableProperty.APPEND_ONLY, false);
+        }
+        if (!TableProperty.DELETION_VECTORS.get(metadata)) {
+            throw withoutVectors(table);
+        }
+    }
+
+    static DeltaException withoutVectors(String table) {
+        return needs(table, "does not use deletion vectors", TableProperty.DELETION_VECTORS, true);
+    }
+
+    private static DeltaException needs(
+            String table, String cause, TableProperty<Boolean> property, boolean value) {
+        return new DeltaException(
+                "Table %s %s, so it cannot take upserts. In a deltaj catalog, run: ALTER TABLE delta.`%s` SET ('%s' = '%s'). To append instead, leave out the primary key."
+                        .formatted(table, cause, table.replace("`", "``"), property.key(), value));
+    }
+
+    @Override
+    public DataStream<RowData> distribute(DataStream<RowData> input) {
+        return Shuffle.byHash(input, new Router(rowType, key));
+    }
+
+    @Override
+    public ModeWriter createWriter(WriterContext context) throws IOException {
+        return new UpsertWriter(context, key);
+    }
+
+    @Override
+    public ModeCommitter createCommitter(CommitterContext context) throws IOException {
+        return UpsertCommitter.open(context, key);
+    }
+
+    /** A row with a null in its key goes anywhere, and its writer refuses it. */
+    private static final class Router implements Shuffle.RowHash {
+        private static final long serialVersionUID = 1L;
+
+        private final RowType rowType;
+        private final List<String> key;
+        private transient @Nullable KeyEncoder encoder;
+        private transient @Nullable KeyHasher hasher;
+
+        Router(RowType rowType, List<String> key) {
+            this.rowType = rowType;
+            this.key = key;
+        }
+
+        @Override
+        public int of(RowData row) {
+            if (encoder == null || hasher == null) {
+                encoder = new KeyEncoder(rowType, key);
+                hasher = new KeyHasher(0, 0);
+            }
+            encoder.encode(row);
+            hasher.hash(encoder.bytes(), encoder.length());
+            return (int) hasher.low();
+        }
+    }
+}

@@ -1,0 +1,169 @@
+package io.deltaj.flink.sink.upsert;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.data.write.WrittenFiles;
+import io.deltaj.flink.sink.mode.ModeWriter;
+import io.deltaj.flink.sink.mode.WriteResult;
+import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.flink.sink.upsert.key.KeyEncoder;
+import io.deltaj.flink.sink.upsert.key.KeyHasher;
+import io.deltaj.flink.sink.upsert.key.KeyTable;
+import io.deltaj.flink.sink.upsert.key.LongList;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectorWriter;
+import io.deltaj.log.stats.FileStats;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Writes every put at once, and hides those that a later operation on the key supersedes. A result
+ * means: delete the side file's keys, then put the files' live rows.
+ */
+final class UpsertWriter implements ModeWriter {
+    private static final long DELETED = -1;
+
+    private final Storage storage;
+    private final Location root;
+    private final RowType rowType;
+    private final List<String> key;
+    private final int[] partitionFields;
+    private final KeyEncoder encoder;
+    private final KeyHasher hasher = KeyHasher.random();
+
+    /** Each key's last operation since the flush: {@link #DELETED}, or its row's ticket plus 1. */
+    private final KeyTable lastOperations;
+
+    private final LongList supersededTickets;
+    private final DeletedKeys.Writer deletedKeys;
+    private final TableWriter rows;
+
+    UpsertWriter(WriterContext context, List<String> key) throws IOException {
+        this.storage = context.storage();
+        this.root = context.options().location();
+        this.rowType = context.rowType();
+        this.key = key;
+        this.encoder = new KeyEncoder(rowType, key);
+        this.lastOperations = new KeyTable(context.tempDirectory());
+        this.supersededTickets = new LongList(context.tempDirectory());
+        this.deletedKeys = new DeletedKeys.Writer(storage, root, key);
+        this.partitionFields =
+                key.stream()
+                        .filter(
+                                name ->
+                                        context.metadata().partitionColumns().stream()
+                                                .anyMatch(name::equalsIgnoreCase))
+                        .mapToInt(rowType::getFieldIndex)
+                        .toArray();
+        this.rows = TableWriter.open(storage, context.plan(), context.resources());
+    }
+
+    @Override
+    public void write(RowData row) throws IOException {
+        if (!encoder.encode(row)) {
+            throw nullKey(row);
+        }
+        hasher.hash(encoder.bytes(), encoder.length());
+        RowKind kind = row.getRowKind();
+        boolean put = kind == RowKind.INSERT || kind == RowKind.UPDATE_AFTER;
+        if (put) {
+            checkPartitionFields(row);
+        }
+        if (!lastOperations.hasRoomFor(1)) {
+            lastOperations.rebuild(2 * lastOperations.size(), value -> value);
+        }
+        long previous =
+                lastOperations.put(
+                        hasher.high(), hasher.low(), put ? rows.write(row) + 1 : DELETED);
+        if (previous > 0) {
+            supersededTickets.add(previous - 1);
+        }
+        if (!put && previous != DELETED) {
+            deletedKeys.add(encoder.bytes(), encoder.length());
+        }
+    }
+
+    @Override
+    public WriteResult flush() throws IOException {
+        WrittenFiles written = rows.flushWithPositions();
+        List<AddFile> files = hideSuperseded(written);
+        List<String> sideFiles = deletedKeys.finish();
+        lastOperations.clear();
+        supersededTickets.clear();
+        return new WriteResult(files, sideFiles, new byte[0]);
+    }
+
+    private List<AddFile> hideSuperseded(WrittenFiles written) throws IOException {
+        List<AddFile> files = new ArrayList<>(written.files());
+        List<DeletionVector> hidden = files.stream().map(file -> new DeletionVector()).toList();
+        for (long i = 0; i < supersededTickets.size(); i++) {
+            long ticket = supersededTickets.get(i);
+            hidden.get(written.fileIndex(ticket)).add(written.rowIndex(ticket));
+        }
+        try (DeletionVectorWriter vectors = new DeletionVectorWriter(storage, root)) {
+            for (int i = 0; i < files.size(); i++) {
+                if (!hidden.get(i).isEmpty()) {
+                    AddFile file = files.get(i);
+                    long rowCount = FileStats.numRecords(file).orElseThrow();
+                    files.set(
+                            i,
+                            file.withDeletionVector(vectors.write(hidden.get(i)))
+                                    .withStats(FileStats.withWideBounds(file.stats(), rowCount)));
+                }
+            }
+            vectors.finish();
+        }
+        return files;
+    }
+
+    private void checkPartitionFields(RowData row) {
+        for (int field : partitionFields) {
+            LogicalType type = rowType.getTypeAt(field);
+            if ((type.is(LogicalTypeFamily.CHARACTER_STRING)
+                            && row.getString(field).equals(BinaryStringData.EMPTY_UTF8))
+                    || (type.is(LogicalTypeFamily.BINARY_STRING)
+                            && row.getBinary(field).length == 0)) {
+                throw new DeltaException(
+                        "Table %s got an empty value in `%s`, which is part of the primary key and a partition column. Delta would read it as null. Filter out such rows, or give them a value."
+                                .formatted(root, rowType.getFieldNames().get(field)));
+            }
+        }
+    }
+
+    private DeltaException nullKey(RowData row) {
+        String column =
+                key.stream()
+                        .filter(name -> row.isNullAt(rowType.getFieldIndex(name)))
+                        .findFirst()
+                        .orElseThrow();
+        return new DeltaException(
+                "Table %s got a row with null in the primary key column `%s`. Filter out such rows, or give them a key."
+                        .formatted(root, column));
+    }
+
+    @Override
+    public long bufferedBytes() {
+        return rows.bufferedBytes() + lastOperations.heapBytes() + supersededTickets.heapBytes();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (lastOperations;
+                supersededTickets;
+                deletedKeys) {
+            rows.close();
+        }
+    }
+}

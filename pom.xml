@@ -30,6 +30,7 @@
     <parquet.version>1.18.2</parquet.version>
     <hadoop.version>3.4.2</hadoop.version>
     <delta.version>4.4.1</delta.version>
+    <aws.version>2.59.7</aws.version>
     <jackson.version>2.22.1</jackson.version>
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.25.3</log4j.version>

@@ -81,6 +81,60 @@
       <version>1.6.20</version>
     </dependency>
     <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>s3</artifactId>
+      <version>${aws.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>netty-nio-client</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>apache-client</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>apache5-client</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>sts</artifactId>
+      <version>${aws.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>netty-nio-client</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>apache-client</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>apache5-client</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>url-connection-client</artifactId>
+      <version>${aws.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>delta-storage</artifactId>
+      <version>${delta.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
     </dependency>
@@ -203,6 +257,7 @@
           <forkCount>2</forkCount>
           <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=256m -Xmn400m ${flink.jvm.args}</argLine>
           <systemPropertyVariables>
+            <aws.disableEc2Metadata>true</aws.disableEc2Metadata>
             <deltaj.shared>${deltaj.shared}</deltaj.shared>
           </systemPropertyVariables>
         </configuration>
@@ -262,6 +317,13 @@
                     <exclude>META-INF/native-image/**</exclude>
                   </excludes>
                 </filter>
+                <filter>
+                  <artifact>io.delta:delta-storage</artifact>
+                  <excludes>
+                    <exclude>org/**</exclude>
+                    <exclude>io/delta/storage/commit/**</exclude>
+                  </excludes>
+                </filter>
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
@@ -299,6 +361,18 @@
                 <relocation>
                   <pattern>org.apache.commons.pool</pattern>
                   <shadedPattern>io.deltaj.shaded.pool</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>software.amazon</pattern>
+                  <shadedPattern>io.deltaj.shaded.amazon</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.reactivestreams</pattern>
+                  <shadedPattern>io.deltaj.shaded.reactivestreams</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.delta.storage</pattern>
+                  <shadedPattern>io.deltaj.shaded.logstore</shadedPattern>
                 </relocation>
               </relocations>
             </configuration>

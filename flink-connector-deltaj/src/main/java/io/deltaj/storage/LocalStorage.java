@@ -151,11 +151,16 @@ final class LocalStorage implements Storage {
     @Override
     public void delete(Collection<Location> locations) throws IOException {
         for (Location location : locations) {
-            try {
-                Files.deleteIfExists(pathOf(location));
-            } catch (DirectoryNotEmptyException e) {
-                // A writer has put a file there, so the folder stays.
-            }
+            Files.deleteIfExists(pathOf(location));
+        }
+    }
+
+    @Override
+    public void deleteDirectory(Location directory) throws IOException {
+        try {
+            Files.deleteIfExists(pathOf(directory));
+        } catch (DirectoryNotEmptyException e) {
+            // A writer has put a file there, so the folder stays.
         }
     }
 

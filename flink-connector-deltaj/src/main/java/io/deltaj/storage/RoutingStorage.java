@@ -6,6 +6,7 @@ import io.deltaj.common.DeltaException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,15 +34,28 @@ final class RoutingStorage implements Storage {
     }
 
     private Storage connect(Location location) {
-        for (StorageProvider provider :
-                ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader())) {
-            if (provider.handles(location.scheme())) {
-                return provider.connect(location, options);
-            }
-        }
-        throw new DeltaException(
-                "Cannot reach %s: there is no storage for the scheme '%s'. Use a local or mounted path."
-                        .formatted(location, location.scheme()));
+        return ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader()).stream()
+                .map(ServiceLoader.Provider::get)
+                .filter(provider -> provider.handles(location.scheme(), options))
+                .min(Comparator.comparing(StorageProvider::isFallback))
+                .orElseThrow(
+                        () ->
+                                new DeltaException(
+                                        ("Cannot reach %s: deltaj's META-INF/services files are"
+                                                        + " missing. When you build a job jar, merge service"
+                                                        + " files.")
+                                                .formatted(location)))
+                .connect(location, options);
+    }
+
+    @Override
+    public boolean isDirectory(Location location) throws IOException {
+        return storeOf(location).isDirectory(location);
+    }
+
+    @Override
+    public void deleteDirectory(Location directory) throws IOException {
+        storeOf(directory).deleteDirectory(directory);
     }
 
     @Override

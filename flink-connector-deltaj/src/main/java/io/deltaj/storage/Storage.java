@@ -21,7 +21,12 @@ public interface Storage {
         return new RoutingStorage(options);
     }
 
+    /** Looks for a file. On an object store it does not find folders: see {@link #isDirectory}. */
     Optional<FileStatus> status(Location location) throws IOException;
+
+    default boolean isDirectory(Location location) throws IOException {
+        return status(location).filter(FileStatus::isDirectory).isPresent();
+    }
 
     /**
      * Lists a folder's direct children whose names sort after {@code startAfter}, ascending by
@@ -47,8 +52,11 @@ public interface Storage {
      */
     void putIfAbsent(Location location, byte[] content) throws IOException;
 
-    /** Deletes files, links and empty folders. Missing names and other folders are passed over. */
+    /** Deletes files and links. Missing names are passed over. */
     void delete(Collection<Location> locations) throws IOException;
+
+    /** Removes a folder if it is empty. */
+    void deleteDirectory(Location directory) throws IOException;
 
     /** Makes a folder exist while it is empty. */
     void createDirectory(Location directory) throws IOException;

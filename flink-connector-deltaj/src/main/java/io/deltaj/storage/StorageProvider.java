@@ -4,11 +4,24 @@ import io.deltaj.common.Internal;
 
 import java.util.Map;
 
-/** Adds a scheme to {@link Storage#of}. Found by {@link java.util.ServiceLoader}. */
+/** Adds schemes to {@link Storage#of}. Found by {@link java.util.ServiceLoader}. */
 @Internal
 public interface StorageProvider {
+    /**
+     * Followed by a scheme and {@code .impl}, this option names a LogStore class to commit with.
+     */
+    String LOG_STORE_PREFIX = "delta.logStore.";
 
-    boolean handles(String scheme);
+    static String logStoreKey(String scheme) {
+        return LOG_STORE_PREFIX + scheme + ".impl";
+    }
+
+    boolean handles(String scheme, Map<String, String> options);
+
+    /** Whether this provider comes into play only when no other handles a scheme. */
+    default boolean isFallback() {
+        return false;
+    }
 
     /** Connects to the store of this location's scheme and authority. */
     Storage connect(Location location, Map<String, String> options);

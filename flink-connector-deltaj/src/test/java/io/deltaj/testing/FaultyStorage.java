@@ -63,7 +63,7 @@ public final class FaultyStorage implements Storage {
     /** Connects the scheme. */
     public static final class Provider implements StorageProvider {
         @Override
-        public boolean handles(String scheme) {
+        public boolean handles(String scheme, Map<String, String> options) {
             return scheme.equals("faulty");
         }
 
@@ -272,6 +272,17 @@ public final class FaultyStorage implements Storage {
                         return null;
                     });
         }
+    }
+
+    @Override
+    public void deleteDirectory(Location directory) throws IOException {
+        call(
+                Op.DELETE,
+                directory,
+                local -> {
+                    LOCAL.deleteDirectory(local);
+                    return null;
+                });
     }
 
     @Override

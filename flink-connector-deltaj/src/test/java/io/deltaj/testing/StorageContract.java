@@ -93,8 +93,10 @@ public abstract class StorageContract {
                                                     storage()
                                                             .putIfAbsent(
                                                                     file,
-                                                                    new byte[] {(byte) racer});
-                                                    return (byte) racer;
+                                                                    new byte[] {
+                                                                        (byte) ('a' + racer), '\n'
+                                                                    });
+                                                    return (byte) ('a' + racer);
                                                 } catch (FileAlreadyExistsException lost) {
                                                     return null;
                                                 }
@@ -154,13 +156,13 @@ public abstract class StorageContract {
         storage().put(root().child("file"), new byte[1]);
         storage().createDirectory(root().child("empty"));
 
-        storage()
-                .delete(
-                        List.of(
-                                root().child("missing"),
-                                root().child("full"),
-                                root().child("file"),
-                                root().child("empty")));
+        assertThat(storage().isDirectory(root().child("empty"))).isTrue();
+        assertThat(storage().isDirectory(root().child("file"))).isFalse();
+
+        storage().delete(List.of(root().child("missing"), root().child("file")));
+        for (String folder : List.of("missing", "full", "empty")) {
+            storage().deleteDirectory(root().child(folder));
+        }
 
         assertThat(storage().list(root(), "").toList())
                 .extracting(FileStatus::name)

@@ -3,6 +3,8 @@ package io.deltaj.flink.options;
 import io.deltaj.common.Spelling;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+import io.deltaj.storage.StorageProvider;
+import io.deltaj.storage.s3.S3Settings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -29,6 +31,8 @@ import java.util.function.Predicate;
 @Internal
 public final class TableOptions implements Serializable {
     private static final long serialVersionUID = 1L;
+    private static final int MAX_KEY_LENGTH = 4096;
+    private static final int MAX_VALUE_LENGTH = 1_000_000;
     private static final Map<String, ConfigOption<?>> DECLARED = findDeclared();
 
     private final TreeMap<String, String> values;
@@ -61,7 +65,7 @@ public final class TableOptions implements Serializable {
     public static boolean isStorageKey(String key) {
         return key.startsWith("s3.")
                 || key.startsWith("hadoop.")
-                || key.startsWith("delta.logStore.");
+                || key.startsWith(StorageProvider.LOG_STORE_PREFIX);
     }
 
     /** Whether a key names a property to set on a new table. */
@@ -108,8 +112,9 @@ public final class TableOptions implements Serializable {
         return select(TableOptions::isPropertyKey);
     }
 
+    /** Returns the storage options, completed from this process's Flink configuration. */
     public Map<String, String> storageOptions() {
-        return select(TableOptions::isStorageKey);
+        return StorageOptions.inThisProcess(select(TableOptions::isStorageKey));
     }
 
     public Storage storage() {
@@ -128,15 +133,26 @@ public final class TableOptions implements Serializable {
     }
 
     private void check(String key) {
+        if (key.length() > MAX_KEY_LENGTH
+                || values.getOrDefault(key, "").length() > MAX_VALUE_LENGTH) {
+            throw invalid(
+                    "the option '%.100s' is too long. Keep a key within %d characters and a value within %d."
+                            .formatted(key, MAX_KEY_LENGTH, MAX_VALUE_LENGTH));
+        }
         ConfigOption<?> option = DECLARED.get(key);
         if (option != null) {
             checkValue(option);
+        } else if (key.startsWith("s3.") && !S3Settings.isKey(key)) {
+            throw unknown(key, S3Settings.keys());
         } else if (!isStorageKey(key) && !isPropertyKey(key)) {
-            throw invalid(
-                    "there is no option '%s'. Did you mean '%s'?"
-                            .formatted(
-                                    key, Spelling.nearest(key, DECLARED.keySet()).orElseThrow()));
+            throw unknown(key, DECLARED.keySet());
         }
+    }
+
+    private IllegalArgumentException unknown(String key, Collection<String> known) {
+        return invalid(
+                "there is no option '%s'. Did you mean '%s'?"
+                        .formatted(key, Spelling.nearest(key, known).orElseThrow()));
     }
 
     private void checkValue(ConfigOption<?> option) {

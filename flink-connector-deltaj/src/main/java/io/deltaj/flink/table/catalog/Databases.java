@@ -92,7 +92,7 @@ final class Databases {
                 if (!removal.isLink(folder)) {
                     empty(folder, removal);
                 }
-                warehouse.storage().delete(List.of(folder));
+                warehouse.storage().deleteDirectory(folder);
             } catch (IOException | UncheckedIOException e) {
                 throw new CatalogException(
                         "Cannot delete %s: %s. Run the statement again.".formatted(folder, e), e);

@@ -83,7 +83,7 @@ final class FolderRemoval {
                     log = child;
                 } else if (!child.isDirectory()) {
                     batch.add(child.location());
-                } else if (storage.status(child.location().child(LOG)).isEmpty()) {
+                } else if (!storage.isDirectory(child.location().child(LOG))) {
                     removeTree(child.location());
                 }
                 if (batch.size() == BATCH_SIZE) {
@@ -98,6 +98,6 @@ final class FolderRemoval {
         } else if (log != null) {
             storage.delete(List.of(log.location()));
         }
-        storage.delete(List.of(folder));
+        storage.deleteDirectory(folder);
     }
 }

@@ -3,6 +3,7 @@ package io.deltaj.flink.table.warehouse;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -59,7 +60,7 @@ public final class Warehouse implements Serializable {
 
     public Storage storage() {
         if (storage == null) {
-            storage = Storage.of(storageOptions);
+            storage = Storage.of(StorageOptions.inThisProcess(storageOptions));
         }
         return storage;
     }
@@ -226,7 +227,7 @@ public final class Warehouse implements Serializable {
 
     private boolean isFolder(Location location) {
         try {
-            return storage().status(location).filter(FileStatus::isDirectory).isPresent();
+            return storage().isDirectory(location);
         } catch (IOException e) {
             throw unreadable(location, e);
         }

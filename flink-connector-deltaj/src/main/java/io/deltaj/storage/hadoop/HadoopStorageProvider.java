@@ -1,0 +1,39 @@
+package io.deltaj.storage.hadoop;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+import io.deltaj.storage.StorageProvider;
+
+import java.util.Map;
+
+/** Hands every scheme that deltaj does not serve itself to Hadoop. */
+@Internal
+public final class HadoopStorageProvider implements StorageProvider {
+    @Override
+    public boolean handles(String scheme, Map<String, String> options) {
+        return true;
+    }
+
+    @Override
+    public boolean isFallback() {
+        return true;
+    }
+
+    @Override
+    public Storage connect(Location location, Map<String, String> options) {
+        try {
+            Class.forName("org.apache.hadoop.fs.FileSystem", false, getClass().getClassLoader());
+        } catch (ClassNotFoundException | LinkageError e) {
+            throw new DeltaException(
+                    ("Cannot reach %s: the scheme '%s' needs Hadoop, which is not on the class"
+                                    + " path. Set HADOOP_CLASSPATH for Flink, or put hadoop-client-api,"
+                                    + " hadoop-client-runtime and the store's Hadoop connector into Flink's"
+                                    + " lib/.")
+                            .formatted(location, location.scheme()),
+                    e);
+        }
+        return HadoopStorage.connect(location, options);
+    }
+}

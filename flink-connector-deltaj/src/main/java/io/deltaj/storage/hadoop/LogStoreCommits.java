@@ -1,0 +1,149 @@
+package io.deltaj.storage.hadoop;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.delta.storage.AzureLogStore;
+import io.delta.storage.GCSLogStore;
+import io.delta.storage.HDFSLogStore;
+import io.deltaj.common.DeltaException;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.StorageProvider;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/**
+ * Put-if-absent through a Delta LogStore. Stores are called by reflection, because the bundle
+ * relocates its own and a user's store extends the original base class.
+ */
+final class LogStoreCommits {
+    private static final String LOG_FOLDER = "_delta_log";
+
+    private final Location location;
+    private final Configuration configuration;
+    private final boolean custom;
+    private final @Nullable Object store;
+
+    LogStoreCommits(Location location, Map<String, String> options, Configuration configuration) {
+        this.location = location;
+        this.configuration = configuration;
+        String key = StorageProvider.logStoreKey(location.scheme());
+        String name = options.getOrDefault(key, configuration.get(key));
+        this.custom = name != null;
+        try {
+            Class<?> type = name == null ? builtIn(location.scheme()) : named(name);
+            this.store =
+                    type == null
+                            ? null
+                            : type.getConstructor(Configuration.class).newInstance(configuration);
+        } catch (ReflectiveOperationException | LinkageError e) {
+            throw new DeltaException(
+                    "Cannot reach %s: the LogStore %s of '%s' does not start (%s). Put its jar and delta-storage into Flink's lib/."
+                            .formatted(location, name, key, e),
+                    e);
+        }
+    }
+
+    private static @Nullable Class<?> builtIn(String scheme) {
+        return switch (scheme) {
+            case "hdfs", "viewfs", "webhdfs", "swebhdfs" -> HDFSLogStore.class;
+            case "abfs", "abfss", "adl", "wasb", "wasbs" -> AzureLogStore.class;
+            case "gs" -> GCSLogStore.class;
+            default -> null;
+        };
+    }
+
+    private static Class<?> named(String name) throws ClassNotFoundException {
+        try {
+            return Class.forName(name);
+        } catch (ClassNotFoundException e) {
+            return Stream.of(HDFSLogStore.class, AzureLogStore.class, GCSLogStore.class)
+                    .filter(relocated -> name.endsWith(".storage." + relocated.getSimpleName()))
+                    .findFirst()
+                    .orElseThrow(() -> e);
+        }
+    }
+
+    Object requireStore() {
+        if (store == null) {
+            throw new DeltaException(
+                    "Cannot commit to %s: no way is known to put a file only if it is absent on '%s'. Set '%s' to the LogStore that all writers of the table use."
+                            .formatted(
+                                    location,
+                                    location.scheme(),
+                                    StorageProvider.logStoreKey(location.scheme())));
+        }
+        return store;
+    }
+
+    /** Stores lines of text, which is all that a LogStore takes and all that a log puts. */
+    void write(Location file, byte[] content) throws IOException {
+        Iterator<String> lines = new String(content, UTF_8).lines().iterator();
+        try {
+            invoke(
+                    "write",
+                    new Class<?>[] {Path.class, Iterator.class, Boolean.class, Configuration.class},
+                    HadoopStorage.pathOf(file),
+                    lines,
+                    false,
+                    configuration);
+        } catch (FileAlreadyExistsException e) {
+            throw (IOException)
+                    new java.nio.file.FileAlreadyExistsException(file.toString()).initCause(e);
+        }
+    }
+
+    /**
+     * Returns whether a custom store knows of a log file. Stores that arbitrate in a database
+     * finish another writer's half-done commit only when they are asked for a listing.
+     */
+    boolean recover(Location file) throws IOException {
+        if (!custom || !file.parent().name().equals(LOG_FOLDER)) {
+            return false;
+        }
+        try {
+            Iterator<?> files =
+                    (Iterator<?>)
+                            Objects.requireNonNull(
+                                    invoke(
+                                            "listFrom",
+                                            new Class<?>[] {Path.class, Configuration.class},
+                                            HadoopStorage.pathOf(file),
+                                            configuration));
+            return files.hasNext()
+                    && ((FileStatus) files.next()).getPath().getName().equals(file.name());
+        } catch (FileNotFoundException e) {
+            return false;
+        }
+    }
+
+    private @Nullable Object invoke(String method, Class<?>[] types, Object... arguments)
+            throws IOException {
+        Object target = requireStore();
+        try {
+            return target.getClass().getMethod(method, types).invoke(target, arguments);
+        } catch (InvocationTargetException e) {
+            // Whatever went wrong, the write may have happened, which is what an IOException says.
+            throw e.getCause() instanceof IOException io
+                    ? io
+                    : new IOException(
+                            target.getClass().getName() + " failed on " + arguments[0], e);
+        } catch (ReflectiveOperationException e) {
+            throw new DeltaException(
+                    "Cannot reach %s: %s is not a Delta LogStore. Name a subclass of LogStore."
+                            .formatted(location, target.getClass().getName()),
+                    e);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.deltaj.storage.s3;
+
+import io.deltaj.common.Internal;
+import io.deltaj.storage.Location;
+
+import org.jspecify.annotations.Nullable;
+
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** How to reach a store, read from deltaj's options or from the keys of Flink's and Hadoop's S3. */
+@Internal
+public record S3Settings(
+        @Nullable URI endpoint,
+        @Nullable String region,
+        boolean pathStyle,
+        @Nullable String accessKey,
+        @Nullable String secretKey,
+        @Nullable String sessionToken) {
+    private static final String ENDPOINT = "s3.endpoint";
+    private static final String REGION = "s3.region";
+    private static final String PATH_STYLE = "s3.path-style-access";
+    private static final String ACCESS_KEY = "s3.access-key";
+    private static final String SECRET_KEY = "s3.secret-key";
+    private static final String SESSION_TOKEN = "s3.session-token";
+    private static final String HADOOP_PREFIX = "hadoop.fs.s3a.";
+    private static final List<String> CREDENTIALS = List.of(ACCESS_KEY, SECRET_KEY, SESSION_TOKEN);
+
+    /** Each option, with what follows {@code s3.} or {@code fs.s3a.} in its other spelling. */
+    private static final Map<String, String> SPELLINGS =
+            Map.of(
+                    ENDPOINT, "endpoint",
+                    REGION, "endpoint.region",
+                    PATH_STYLE, "path.style.access",
+                    ACCESS_KEY, "access.key",
+                    SECRET_KEY, "secret.key",
+                    SESSION_TOKEN, "session.token");
+
+    /** Returns the options' own names. */
+    public static List<String> keys() {
+        return SPELLINGS.keySet().stream().sorted().toList();
+    }
+
+    public static boolean isKey(String key) {
+        return !canonical(Map.of(key, "")).isEmpty();
+    }
+
+    /**
+     * Returns the S3 settings among {@code defaults} that {@code given} leaves open. Credentials
+     * come from one side only, since a key is useless with another key's secret or token.
+     */
+    public static Map<String, String> inherited(
+            Map<String, String> given, Map<String, String> defaults) {
+        Map<String, String> own = canonical(given);
+        Map<String, String> inherited = canonical(defaults);
+        inherited.keySet().removeAll(own.keySet());
+        if (CREDENTIALS.stream().anyMatch(own::containsKey)) {
+            CREDENTIALS.forEach(inherited::remove);
+        }
+        return inherited;
+    }
+
+    static S3Settings of(Location table, Map<String, String> options) {
+        Map<String, String> values = canonical(options);
+        values.values().removeIf(String::isEmpty);
+        if (values.containsKey(ACCESS_KEY) != values.containsKey(SECRET_KEY)) {
+            throw invalid(
+                    table, "set both '%s' and '%s', or neither".formatted(ACCESS_KEY, SECRET_KEY));
+        }
+        String pathStyle = values.getOrDefault(PATH_STYLE, "false");
+        if (!pathStyle.equalsIgnoreCase("true") && !pathStyle.equalsIgnoreCase("false")) {
+            throw invalid(table, "set '" + PATH_STYLE + "' to true or false");
+        }
+        String endpoint = values.get(ENDPOINT);
+        return new S3Settings(
+                endpoint == null ? null : parseEndpoint(table, endpoint),
+                values.get(REGION),
+                Boolean.parseBoolean(pathStyle),
+                values.get(ACCESS_KEY),
+                values.get(SECRET_KEY),
+                values.get(SESSION_TOKEN));
+    }
+
+    private static Map<String, String> canonical(Map<String, String> options) {
+        Map<String, String> values = new HashMap<>();
+        SPELLINGS.forEach(
+                (key, other) -> {
+                    for (String spelling : List.of(HADOOP_PREFIX + other, "s3." + other, key)) {
+                        String value = options.get(spelling);
+                        if (value != null) {
+                            values.put(key, value.strip());
+                        }
+                    }
+                });
+        return values;
+    }
+
+    private static URI parseEndpoint(Location table, String text) {
+        try {
+            URI uri = new URI(text.contains("://") ? text : "https://" + text);
+            if (uri.getHost() != null
+                    && uri.getUserInfo() == null
+                    && List.of("http", "https").contains(uri.getScheme())) {
+                return uri;
+            }
+        } catch (URISyntaxException e) {
+            // Reported below without the text, which may hold a password.
+        }
+        throw invalid(table, "set '" + ENDPOINT + "' to a URL such as https://host:9000");
+    }
+
+    private static IllegalArgumentException invalid(Location table, String remedy) {
+        return new IllegalArgumentException(
+                "Cannot reach " + table + " with these options: " + remedy + ".");
+    }
+
+    @Override
+    public String toString() {
+        return "S3 at " + (endpoint == null ? "AWS" : endpoint);
+    }
+}

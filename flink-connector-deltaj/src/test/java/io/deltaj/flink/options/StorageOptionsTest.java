@@ -1,0 +1,52 @@
+package io.deltaj.flink.options;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+import java.util.Map;
+
+class StorageOptionsTest {
+    private static final Map<String, String> FLINK =
+            Map.of(
+                    "s3.access.key", "cluster",
+                    "s3.secret-key", "cluster-secret",
+                    "s3.session.token", "cluster-token",
+                    "s3.path.style.access", "true",
+                    "s3.entropy.key", "_entropy_",
+                    "flink.hadoop.dfs.replication", "2",
+                    "parallelism.default", "4");
+
+    @Test
+    void flinksOwnSpellingsAreUnderstood() {
+        assertThat(StorageOptions.complete(Map.of(), FLINK))
+                .isEqualTo(
+                        Map.of(
+                                "s3.access-key",
+                                "cluster",
+                                "s3.secret-key",
+                                "cluster-secret",
+                                "s3.session-token",
+                                "cluster-token",
+                                "s3.path-style-access",
+                                "true",
+                                "hadoop.dfs.replication",
+                                "2"));
+    }
+
+    @Test
+    void tableCredentialsAreNeverMixedWithTheClusters() {
+        Map<String, String> table =
+                Map.of(
+                        "s3.access-key",
+                        "own",
+                        "s3.secret.key",
+                        "own-secret",
+                        "s3.path.style.access",
+                        "false",
+                        "hadoop.dfs.replication",
+                        "1");
+
+        assertThat(StorageOptions.complete(table, FLINK)).isEqualTo(table);
+    }
+}

@@ -1,0 +1,230 @@
+package io.deltaj.storage.s3;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.OutputFile;
+import io.deltaj.storage.Storage;
+import io.deltaj.testing.FakeS3;
+import io.deltaj.testing.FakeS3.Reply;
+import io.deltaj.testing.FakeS3.Request;
+import io.deltaj.testing.StorageContract;
+
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+class S3StorageTest extends StorageContract {
+    @AutoClose private final FakeS3 s3 = new FakeS3();
+    private final Location file = root().child("file");
+
+    @Override
+    protected Storage storage() {
+        return Storage.of(s3.options());
+    }
+
+    @Override
+    protected Location root() {
+        return Location.parse("s3a://my_data/lake");
+    }
+
+    @Test
+    void storeThatIgnoresTheConditionIsRefusedBeforeAnyCommit() throws Exception {
+        s3.filter =
+                (request, store) -> {
+                    request.headers().remove("If-None-Match");
+                    return store.get();
+                };
+
+        assertThatThrownBy(() -> storage().putIfAbsent(file, new byte[1]))
+                .isInstanceOf(DeltaException.class)
+                .hasMessageContainingAll(
+                        "s3a://my_data/lake", "If-None-Match", "delta.logStore.s3a.impl");
+        assertThat(storage().list(root(), "").toList()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "409, ConditionalRequestConflict",
+        "503, SlowDown",
+        "500, InternalError",
+        "400, RequestTimeout"
+    })
+    void passingRefusalsAreRetried(int status, String code) throws Exception {
+        AtomicInteger attempts = new AtomicInteger();
+        s3.filter =
+                (request, store) ->
+                        request.path().endsWith("/file") && attempts.incrementAndGet() <= 2
+                                ? Reply.error(status, code)
+                                : store.get();
+
+        storage().putIfAbsent(file, new byte[] {7});
+
+        assertThat(attempts).hasValue(3);
+        assertThat(storage().readAll(file)).containsExactly(7);
+    }
+
+    @Test
+    void pagedListingIsWholeAndStartsAtItsKey() throws Exception {
+        List<String> names = IntStream.range(10, 35).mapToObj(i -> "f" + i).toList();
+        for (String name : names) {
+            storage().put(root().child(name), new byte[0]);
+        }
+        s3.pageSize = 7;
+        s3.takeRequests();
+
+        assertThat(storage().list(root(), "f14").toList())
+                .extracting(FileStatus::name)
+                .isEqualTo(names.subList(5, 25));
+        assertThat(s3.takeRequests())
+                .extracting(request -> request.query().get("start-after"))
+                .containsExactly("lake/f14", "lake/f14", "lake/f14");
+    }
+
+    @Test
+    void brokenDownloadResumesButNeverFromAnotherVersion() throws Exception {
+        byte[] content = new byte[100_000];
+        new Random(1).nextBytes(content);
+        storage().put(file, content);
+        s3.filter = (request, store) -> store.get().cutAfter(30_000);
+
+        assertThat(storage().readAll(file)).isEqualTo(content);
+        try (var in = storage().read(file)) {
+            storage().put(file, new byte[100_000]);
+            assertThatThrownBy(in::readAllBytes)
+                    .isInstanceOf(IOException.class)
+                    .hasMessageContaining(file.toString());
+        }
+    }
+
+    @Test
+    void failedUploadIsAborted() throws Exception {
+        s3.filter =
+                (request, store) ->
+                        "2".equals(request.query().get("partNumber"))
+                                ? Reply.error(403, "AccessDenied")
+                                : store.get();
+
+        assertThatThrownBy(() -> storage().put(file, new byte[9_000_000]))
+                .isInstanceOf(AccessDeniedException.class)
+                .hasMessageNotContaining("test-secret");
+        assertThat(s3.takeRequests())
+                .extracting(Request::operation)
+                .containsExactly("START", "PART", "PART", "ABORT");
+        assertThat(s3.openUploads()).isZero();
+    }
+
+    @Test
+    void uploadOfACancelledTaskIsAborted() throws Exception {
+        try (OutputFile out = storage().create(file)) {
+            out.write(new byte[9_000_000]);
+            Thread.currentThread().interrupt();
+        }
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(s3.openUploads()).isZero();
+    }
+
+    @Test
+    void uploadWhoseCompletionIsAnsweredWithAnErrorIsRecognised() throws Exception {
+        s3.filter =
+                (request, store) -> {
+                    Reply reply = store.get();
+                    return request.operation().equals("COMPLETE") && reply.status() == 200
+                            ? Reply.error(500, "InternalError")
+                            : reply;
+                };
+
+        storage().put(file, new byte[9_000_000]);
+
+        assertThat(storage().status(file).orElseThrow().size()).isEqualTo(9_000_000);
+    }
+
+    @Test
+    void deletesGoInBatchesOfAThousand() throws Exception {
+        storage().delete(IntStream.range(0, 2001).mapToObj(i -> root().child("f" + i)).toList());
+
+        assertThat(s3.takeRequests())
+                .extracting(Request::operation)
+                .containsExactly("DELETE_MANY", "DELETE_MANY", "DELETE_MANY");
+    }
+
+    @Test
+    void expiringWebIdentityCredentialsAreRenewed(@TempDir Path folder) throws Exception {
+        AtomicInteger issued = new AtomicInteger();
+        s3.filter =
+                (request, store) -> {
+                    if (new String(request.body(), UTF_8).contains("AssumeRoleWithWebIdentity")) {
+                        return Reply.xml(
+                                200,
+                                ("<R><AssumeRoleWithWebIdentityResult><Credentials><AccessKeyId>key-%d</AccessKeyId><SecretAccessKey>secret</SecretAccessKey>"
+                                                + "<SessionToken>token</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleWithWebIdentityResult></R>")
+                                        .formatted(
+                                                issued.incrementAndGet(),
+                                                Instant.now().plusSeconds(30)));
+                    }
+                    return request.headers()
+                                    .getFirst("Authorization")
+                                    .contains("key-" + issued + "/")
+                            ? store.get()
+                            : Reply.error(400, "ExpiredToken");
+                };
+        Map<String, String> identity =
+                Map.of(
+                        "aws.webIdentityTokenFile",
+                        Files.writeString(folder.resolve("token"), "identity").toString(),
+                        "aws.roleArn",
+                        "arn:aws:iam::000000000000:role/test",
+                        "aws.region",
+                        "us-east-1",
+                        "aws.endpointUrlSts",
+                        s3.endpoint());
+        Map<String, String> options = new HashMap<>(s3.options());
+        options.keySet().removeIf(key -> key.endsWith("-key"));
+        identity.forEach(System::setProperty);
+        try {
+            Storage storage = Storage.of(options);
+            storage.put(file, new byte[] {1});
+            int before = issued.get();
+
+            assertThat(storage.readAll(file)).containsExactly(1);
+            assertThat(issued).hasValueGreaterThan(before);
+        } finally {
+            identity.keySet().forEach(System::clearProperty);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "s3.secret-key, '', 'set both'",
+        "s3.endpoint, http://me:hush@127.0.0.1, URL",
+        "s3.path-style-access, yes, true or false"
+    })
+    void badSettingsAreRefusedWithoutSecrets(String key, String value, String remedy) {
+        Map<String, String> options = new HashMap<>(s3.options());
+        options.put(key, value);
+
+        assertThatThrownBy(() -> Storage.of(options).status(file))
+                .hasMessageContainingAll(file.toString(), key, remedy)
+                .hasMessageNotContainingAny("hush", "test-key");
+    }
+}

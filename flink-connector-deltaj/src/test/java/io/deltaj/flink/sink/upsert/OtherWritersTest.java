@@ -1,0 +1,117 @@
+package io.deltaj.flink.sink.upsert;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.testing.FaultyStorage.Call;
+import io.deltaj.testing.FaultyStorage.Op;
+
+import org.apache.flink.types.Row;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Another engine commits just before the sink does, or between its checkpoints. */
+class OtherWritersTest extends UpsertFixture {
+    private SinkHarness job;
+
+    @BeforeEach
+    void startWithThreeKeys() throws Exception {
+        create(CHANGE_FEED);
+        job = streaming(sink()).start(1);
+        job.write(put(1, "oslo", 1), put(2, "oslo", 1), put(3, "oslo", 1)).checkpoint();
+    }
+
+    @Test
+    void anOptimizeBringsNoOldValueBack() throws Exception {
+        beforeNextCommit(() -> optimize(table.files()));
+        job.write(put(1, "oslo", 2), delete(2)).checkpoint();
+
+        assertThat(rows()).containsExactly("1:oslo:2", "3:oslo:1");
+        assertThat(lastChanges())
+                .containsExactlyInAnyOrder("-U 1:oslo:1", "+U 1:oslo:2", "-D 2:oslo:1");
+    }
+
+    @Test
+    void aDeleteIsKeptAndTurnsAnUpdateIntoAnInsert() throws Exception {
+        beforeNextCommit(() -> table.delete(row -> !row.getField(0).equals(2)));
+        job.write(put(1, "oslo", 2), put(2, "oslo", 2)).checkpoint();
+
+        assertThat(rows()).containsExactly("1:oslo:2", "2:oslo:2");
+        assertThat(lastChanges())
+                .containsExactlyInAnyOrder("+I 1:oslo:2", "-U 2:oslo:1", "+U 2:oslo:2");
+    }
+
+    @Test
+    void rowsThatARestoreBringsBackAreFoundAgain() throws Exception {
+        job.write(put(1, "oslo", 2), delete(2)).checkpoint();
+        beforeNextCommit(() -> restoreTo(1));
+        job.write(put(1, "oslo", 3)).checkpoint();
+        assertThat(rows()).containsExactly("1:oslo:3", "2:oslo:1", "3:oslo:1");
+
+        job.write(delete(2)).checkpoint();
+        assertThat(rows()).containsExactly("1:oslo:3", "3:oslo:1");
+    }
+
+    @Test
+    void anAppendOfTheSameKeysIsSuperseded() throws Exception {
+        beforeNextCommit(() -> table.append(Row.of(8, "rome", 0), Row.of(9, "rome", 0)));
+        job.write(put(8, "oslo", 2), delete(9), delete(3)).checkpoint();
+
+        assertThat(rows()).containsExactly("1:oslo:1", "2:oslo:1", "8:oslo:2");
+        assertThat(lastChanges())
+                .containsExactlyInAnyOrder(
+                        "-U 8:rome:0", "+U 8:oslo:2", "-D 9:rome:0", "-D 3:oslo:1");
+    }
+
+    @Test
+    void aNewColumnIsKeptAndItsValuesShowInPreImages() throws Exception {
+        table.alter(now -> now.withSchema(now.schema().add("note", PrimitiveType.STRING)));
+        table.append(Row.of(4, "rome", 1, "theirs"));
+        job.write(put(4, "rome", 2)).checkpoint();
+
+        assertThat(table.rows()).contains(Row.of(4, "rome", 2, null)).hasSize(4);
+        assertThat(lastChanges()).containsExactlyInAnyOrder("-U 4:rome:1", "+U 4:rome:2");
+    }
+
+    @Test
+    void filesThatCameAndWentWhileTheSinkWasIdleAreNotMissed() throws Exception {
+        for (int round = 0; round < 2; round++) {
+            List<AddFile> old = table.files();
+            optimize(old);
+            Files.delete(Path.of(table.log().root().resolveUri(old.get(0).path()).path()));
+        }
+        job.write(put(1, "oslo", 2)).checkpoint();
+        assertThat(rows()).containsExactly("1:oslo:2", "2:oslo:1", "3:oslo:1");
+
+        for (int round = 0; round < 105; round++) {
+            table.commit("WRITE", List.of());
+        }
+        optimize(table.files());
+        job.write(delete(2)).checkpoint();
+        assertThat(rows()).containsExactly("1:oslo:2", "3:oslo:1");
+    }
+
+    @Test
+    void aCommitReadsOnlyNewFilesAndAfterALostRaceOnlyTheWinners() throws Exception {
+        table.alter(now -> now.withProperty(CHANGE_FEED, "false"));
+        for (int id = 10; id < 30; id++) {
+            job.write(put(id, "old", 1), put(-id, "old", 1)).checkpoint();
+        }
+        store.takeCalls();
+        beforeNextCommit(() -> table.append(Row.of(10, "winner", 0)));
+        job.write(put(10, "new", 2), delete(11)).checkpoint();
+
+        assertThat(store.takeCalls())
+                .filteredOn(call -> call.is(Op.OPEN, "city="))
+                .extracting(Call::path)
+                .extracting(file -> Path.of(file).getParent().getFileName().toString())
+                .containsExactly("city=new", "city=winner");
+        assertThat(rows()).filteredOn(row -> row.matches("1[01]:.*")).containsExactly("10:new:2");
+    }
+}

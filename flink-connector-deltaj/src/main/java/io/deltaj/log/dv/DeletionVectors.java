@@ -64,6 +64,13 @@ public final class DeletionVectors {
         }
     }
 
+    /** Returns a descriptor that holds the vector itself, which suits small or passing ones. */
+    public static DeletionVectorDescriptor inline(DeletionVector vector) {
+        byte[] bytes = vector.toBytes();
+        return new DeletionVectorDescriptor(
+                INLINE, Z85.encode(bytes), null, bytes.length, vector.cardinality());
+    }
+
     /** Returns the file that holds a vector; empty if it is inline. */
     public static Optional<Location> location(Location root, DeletionVectorDescriptor descriptor) {
         String text = descriptor.pathOrInlineDv();

@@ -63,10 +63,11 @@ final class CommitLoop {
      */
     private CommitBase confirm(CommitBase base) {
 
-        if (base.exists() && has(base.version())) {
+        boolean atSnapshot = base.version() == base.snapshot().getVersion();
+        if (base.exists() && (atSnapshot ? base.snapshot().isIntact() : has(base.version()))) {
             return base;
         }
-        Snapshot latest = DeltaLog.open(log.root(), log.storage()).update();
+        Snapshot latest = log.update();
         if (base.exists()
                 && (latest.getVersion() < base.version()
                         || !latest.getMetadata().id().equals(base.metadata().id()))) {

@@ -33,9 +33,8 @@ final class ReadSet {
         if (!snapshot.exists()) {
             return Iterators.of(List.of());
         }
-        FileFilter filter = FileFilter.of(snapshot.getMetadata(), predicate);
-        filters.add(filter);
-        return Iterators.filter(snapshot.scan(), filter::mayMatch);
+        filters.add(FileFilter.of(snapshot.getMetadata(), predicate));
+        return snapshot.scan(predicate);
     }
 
     void addFiles(Collection<AddFile> files) {

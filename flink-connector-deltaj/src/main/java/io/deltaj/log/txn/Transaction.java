@@ -7,6 +7,8 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.OptimisticTransaction;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.TableReplacedException;
+import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /** The {@link OptimisticTransaction}, with the controls that deltaj's own writers need. */
 @Internal
@@ -142,6 +145,28 @@ public final class Transaction implements OptimisticTransaction {
     public Transaction preservesRowIds() {
         preservesRowIds = true;
         return this;
+    }
+
+    /**
+     * Throws what committing these actions would, on account of the commits up to a later snapshot.
+     * It serves a caller who commits them on that snapshot in another transaction.
+     */
+    public void checkConflicts(Iterable<? extends Action> actions, Snapshot later) {
+        String table = log.getPath();
+        if (!later.exists() || !later.getMetadata().id().equals(metadata().id())) {
+            throw new TableReplacedException(table, readVersion());
+        }
+        ConflictChecker conflicts =
+                new ConflictChecker(table, PendingActions.of(table, actions, false), reads);
+        CommitBase base = CommitBase.of(snapshot);
+        while (base.version() < later.getVersion()) {
+            Optional<VersionLog> commit = log.readCommit(base.version() + 1);
+            if (commit.isEmpty()) {
+                conflicts.passOverGap(base, later);
+                return;
+            }
+            conflicts.passOver(commit.get(), base);
+        }
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.txn.Clustering;
 import io.deltaj.parquet.Compression;
 import io.deltaj.storage.Location;
 
@@ -60,6 +61,11 @@ public record FileSettings(
 
     public FileSettings withClustering(Snapshot table) {
         return new FileSettings(
-                root, metadata, protocol, compression, targetFileSize, Clustering.columns(table));
+                root,
+                metadata,
+                protocol,
+                compression,
+                targetFileSize,
+                table.exists() ? Clustering.physicalColumns(table) : List.of());
     }
 }

@@ -117,6 +117,10 @@ final class ColumnView {
         return String.valueOf(FlinkValues.toDelta(holder, 0, type));
     }
 
+    ColumnVector vector() {
+        return vector;
+    }
+
     boolean isNull(int row) {
         return vector.isNull(row);
     }

@@ -1,10 +1,15 @@
 package io.deltaj.flink.data.read;
 
 import io.deltaj.flink.data.ChangeType;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.parquet.vector.ColumnVector;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
+
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * Some rows of a file, in order. The buffers behind them are never reused, so a row and the strings
@@ -41,6 +46,35 @@ public final class RowBatch {
     /** Returns the row's position in its file. Reading resumes after it at that plus one. */
     public long rowIndex(int index) {
         return rows.firstRowIndex() + rows.position(index);
+    }
+
+    /**
+     * Returns the columns' vectors, which also hold rows outside this batch. Do not change them.
+     */
+    public ColumnBatch vectors() {
+        List<ColumnVector> vectors = Arrays.stream(columns).map(ColumnView::vector).toList();
+        return new ColumnBatch(vectors, rows.position(size() - 1) + 1);
+    }
+
+    /** Returns where a row is in the {@link #vectors}. */
+    public int position(int index) {
+        return rows.position(index);
+    }
+
+    /** Returns just this batch's rows, copied to {@code scratch} if there are others among them. */
+    public ColumnBatch liveRows(ColumnBatch scratch) {
+        ColumnBatch all = vectors();
+        if (all.size() == size()) {
+            return all;
+        }
+        scratch.reset();
+        for (int from = 0, to = 1; from < size(); to++) {
+            if (to == size() || position(to) != position(to - 1) + 1) {
+                scratch.appendRange(all, position(from), to - from);
+                from = to;
+            }
+        }
+        return scratch;
     }
 
     public ChangeType changeType(int index) {

@@ -1,0 +1,96 @@
+package io.deltaj.flink.maintenance.optimize;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.Operation;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.json.Json;
+import io.deltaj.log.stats.FileFilter;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * The work of one run.
+ *
+ * @param bins the largest first, so that dealing them out loads the subtasks evenly
+ */
+record OptimizePlan(
+        FileSettings files,
+        SortOrder order,
+        Strategy strategy,
+        @Nullable String partitionFilter,
+        List<Bin> bins) {
+
+    static OptimizePlan of(
+            TableOptions options,
+            Snapshot snapshot,
+            @Nullable String partitionFilter,
+            List<List<String>> zOrderBy) {
+        FileSettings files =
+                FileSettings.of(options.location(), snapshot.getMetadata(), snapshot.getProtocol())
+                        .withOptions(options)
+                        .withClustering(snapshot);
+        SortOrder order = SortOrder.of(options, snapshot, zOrderBy);
+        Strategy strategy =
+                order.isEmpty()
+                        ? new BinPacking(files.targetFileSize())
+                        : new Sorting(order, files.targetFileSize());
+        Predicate<AddFile> selected =
+                partitionFilter == null ? file -> true : filter(options, snapshot, partitionFilter);
+        List<AddFile> candidates = new ArrayList<>();
+        try (CloseableIterator<AddFile> all = snapshot.scan()) {
+            all.forEachRemaining(
+                    file -> {
+                        if (strategy.isCandidate(file) && selected.test(file)) {
+                            candidates.add(Bin.slim(file));
+                        }
+                    });
+        }
+        List<Bin> bins =
+                Bin.byPartition(candidates).stream()
+                        .flatMap(partition -> strategy.plan(partition).stream())
+                        .sorted(Comparator.comparingLong(Bin::bytes).reversed())
+                        .toList();
+        return new OptimizePlan(files, order, strategy, partitionFilter, bins);
+    }
+
+    private static Predicate<AddFile> filter(TableOptions options, Snapshot snapshot, String text) {
+        FileFilter filter;
+        try {
+            filter = FileFilter.of(snapshot.getMetadata(), Expressions.parse(text));
+        } catch (IllegalArgumentException e) {
+            throw options.invalid(
+                    "the partition filter (%s) is not valid. %s".formatted(text, e.getMessage()));
+        }
+        if (!filter.partitionsDecide()) {
+            throw options.invalid(
+                    "the partition filter (%s) reads other columns. Use only the partition columns %s."
+                            .formatted(text, snapshot.getMetadata().partitionColumns()));
+        }
+        return filter::matchesAll;
+    }
+
+    List<AddFile> inputs() {
+        return bins.stream().flatMap(bin -> bin.files().stream()).toList();
+    }
+
+    /** Returns the entry in the table's history, with Spark's parameters. */
+    Operation operation() {
+        List<String> predicate = partitionFilter == null ? List.of() : List.of(partitionFilter);
+        String columns = Json.write(order.names());
+        return Operation.of("OPTIMIZE")
+                .withParameter("predicate", Json.write(predicate))
+                .withParameter("zOrderBy", order.clustering() ? "[]" : columns)
+                .withParameter("clusterBy", order.clustering() ? columns : "[]")
+                .withParameter("auto", false);
+    }
+}

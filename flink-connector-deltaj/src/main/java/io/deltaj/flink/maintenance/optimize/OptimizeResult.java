@@ -1,0 +1,120 @@
+package io.deltaj.flink.maintenance.optimize;
+
+import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.data.rewrite.RewriteCommitter.Outcome;
+import io.deltaj.log.action.AddFile;
+
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.MemorySize;
+
+import java.util.List;
+import java.util.OptionalLong;
+
+/** What {@link Optimize} did or, in a dry run, would do. */
+@PublicEvolving
+public final class OptimizeResult {
+    private final boolean dryRun;
+    private final List<String> zOrderBy;
+    private final MemorySize targetSize;
+    private final OptionalLong version;
+    private final long filesRemoved;
+    private final long bytesRemoved;
+    private final long filesAdded;
+    private final long bytesAdded;
+    private final long deletedRowsPurged;
+    private final long partitions;
+    private final long filesSkipped;
+
+    private OptimizeResult(
+            OptimizePlan plan, boolean dryRun, Outcome outcome, long filesAdded, long bytesAdded) {
+        this.dryRun = dryRun;
+        this.zOrderBy = plan.order().names();
+        this.targetSize = new MemorySize(plan.files().targetFileSize());
+        this.version = outcome.version();
+        this.filesRemoved = outcome.removed().size();
+        this.bytesRemoved = outcome.removed().stream().mapToLong(AddFile::size).sum();
+        this.filesAdded = filesAdded;
+        this.bytesAdded = bytesAdded;
+        this.deletedRowsPurged = outcome.bins().stream().mapToLong(Bin::deletedRows).sum();
+        this.partitions = Bin.byPartition(outcome.removed()).size();
+        this.filesSkipped = plan.inputs().size() - filesRemoved;
+    }
+
+    static OptimizeResult planned(OptimizePlan plan, boolean dryRun) {
+        long target = plan.files().targetFileSize();
+        return new OptimizeResult(
+                plan,
+                dryRun,
+                new Outcome(OptionalLong.empty(), plan.bins(), plan.inputs(), List.of()),
+                plan.bins().stream()
+                        .mapToLong(bin -> (bin.liveBytes() + target - 1) / target)
+                        .sum(),
+                plan.bins().stream().mapToLong(Bin::liveBytes).sum());
+    }
+
+    static OptimizeResult committed(OptimizePlan plan, Outcome outcome) {
+        long bytes = outcome.added().stream().mapToLong(AddFile::size).sum();
+        return new OptimizeResult(plan, false, outcome, outcome.added().size(), bytes);
+    }
+
+    public boolean dryRun() {
+        return dryRun;
+    }
+
+    /** Returns the columns that were asked for, or else the table's clustering columns. */
+    public List<String> zOrderBy() {
+        return zOrderBy;
+    }
+
+    public MemorySize targetSize() {
+        return targetSize;
+    }
+
+    /** Returns the new version, if there is one. */
+    public OptionalLong version() {
+        return version;
+    }
+
+    public long filesRemoved() {
+        return filesRemoved;
+    }
+
+    public long bytesRemoved() {
+        return bytesRemoved;
+    }
+
+    public long filesAdded() {
+        return filesAdded;
+    }
+
+    public long bytesAdded() {
+        return bytesAdded;
+    }
+
+    /** Returns how many rows that a deletion vector hid are absent from the new files. */
+    public long deletedRowsPurged() {
+        return deletedRowsPurged;
+    }
+
+    /** Returns the number of partitions whose files were replaced. */
+    public long partitions() {
+        return partitions;
+    }
+
+    /** Returns how many planned files were not replaced, because others changed the table first. */
+    public long filesSkipped() {
+        return filesSkipped;
+    }
+
+    @Override
+    public String toString() {
+        return "%s files of %s bytes in %s partitions to %s files of %s bytes, without %s deleted rows"
+                .formatted(
+                        filesRemoved,
+                        bytesRemoved,
+                        partitions,
+                        filesAdded,
+                        bytesAdded,
+                        deletedRowsPurged);
+    }
+}

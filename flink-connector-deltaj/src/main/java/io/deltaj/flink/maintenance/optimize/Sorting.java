@@ -1,0 +1,79 @@
+package io.deltaj.flink.maintenance.optimize;
+
+import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.data.rewrite.RewrittenBin;
+import io.deltaj.log.action.AddFile;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * Sorts a partition in <i>cubes</i>: groups of files that one subtask sorts together. New files are
+ * sorted with the cubes that are still small. A large cube stays, so that the cost of a run follows
+ * what has changed, and its files with deleted rows are rewritten one by one.
+ */
+record Sorting(SortOrder order, long targetSize) implements Strategy {
+    private static final String CUBE = "deltaj.zOrder.cube";
+    private static final String SORTED_BY = "deltaj.zOrder.by";
+    private static final String PROVIDER = "deltaj";
+    private static final long FILES_PER_CUBE = 64;
+    private static final long MIN_CUBE_BYTES = 1L << 30;
+
+    @Override
+    public boolean isCandidate(AddFile file) {
+        return !isForeign(file) || Bin.deletedRows(file) > 0;
+    }
+
+    @Override
+    public List<Bin> plan(List<AddFile> partition) {
+        long cubeBytes = Math.max(MIN_CUBE_BYTES, FILES_PER_CUBE * targetSize);
+        List<AddFile> toSort = new ArrayList<>();
+        List<AddFile> staying = new ArrayList<>();
+        Map<String, List<AddFile>> cubes = new LinkedHashMap<>();
+        for (AddFile file : partition) {
+            if (isSorted(file)) {
+                cubes.computeIfAbsent(file.tags().get(CUBE), id -> new ArrayList<>()).add(file);
+            } else {
+                (isForeign(file) ? staying : toSort).add(file);
+            }
+        }
+        boolean hasNewFiles = !toSort.isEmpty();
+        for (List<AddFile> cube : cubes.values()) {
+            boolean small = new Bin(cube).liveBytes() < cubeBytes / 4;
+            (hasNewFiles && small ? toSort : staying).addAll(cube);
+        }
+        List<Bin> bins = new ArrayList<>(Bin.pack(toSort, cubeBytes));
+        staying.stream()
+                .filter(file -> Bin.deletedRows(file) > 0)
+                .forEach(file -> bins.add(new Bin(List.of(file))));
+        return bins;
+    }
+
+    @Override
+    public RewrittenBin tag(RewrittenBin bin) {
+        AddFile first = bin.bin().files().get(0);
+        boolean sameCube = bin.bin().files().size() == 1 && isSorted(first);
+        Map<String, String> tags =
+                sameCube
+                        ? first.tags()
+                        : Map.of(CUBE, UUID.randomUUID().toString(), SORTED_BY, signature());
+        String provider = order.clustering() && !isForeign(first) ? PROVIDER : null;
+        return bin.mapOutputs(file -> file.withTags(tags).withClusteringProvider(provider));
+    }
+
+    private boolean isSorted(AddFile file) {
+        return signature().equals(file.tags().get(SORTED_BY));
+    }
+
+    private String signature() {
+        return order.signature() + '/' + targetSize;
+    }
+
+    /** The protocol leaves a file that another engine has clustered to that engine. */
+    private static boolean isForeign(AddFile file) {
+        return file.clusteringProvider() != null && !file.clusteringProvider().equals(PROVIDER);
+    }
+}

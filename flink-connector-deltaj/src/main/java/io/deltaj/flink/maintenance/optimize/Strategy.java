@@ -1,0 +1,22 @@
+package io.deltaj.flink.maintenance.optimize;
+
+import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.data.rewrite.RewrittenBin;
+import io.deltaj.log.action.AddFile;
+
+import java.util.List;
+
+/**
+ * Chooses the files to rewrite. Every file with deleted rows is among them, which is what erasing a
+ * record from storage relies on. Tags on the new files let the next run find nothing to do.
+ */
+sealed interface Strategy permits BinPacking, Sorting {
+
+    /** Whether {@link #plan} needs to see a file. */
+    boolean isCandidate(AddFile file);
+
+    /** Returns the bins for the candidates of one partition. */
+    List<Bin> plan(List<AddFile> partition);
+
+    RewrittenBin tag(RewrittenBin bin);
+}

@@ -7,6 +7,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.source.DeltaSource;
 import io.deltaj.flink.source.DeltaSourceBuilder;
 import io.deltaj.flink.table.filter.FilterConverter;
+import io.deltaj.flink.table.lookup.DeltaLookupFunction;
 import io.deltaj.flink.table.rowlevel.ReadVersions;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.expr.Expression;
@@ -17,6 +18,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.connector.source.abilities.SupportsAggregatePushDown;
@@ -28,6 +30,7 @@ import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata
 import org.apache.flink.table.connector.source.abilities.SupportsRowLevelModificationScan;
 import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
@@ -54,6 +57,7 @@ import java.util.OptionalLong;
 @Internal
 public final class DeltaTableSource
         implements ScanTableSource,
+                LookupTableSource,
                 SupportsProjectionPushDown,
                 SupportsReadingMetadata,
                 SupportsFilterPushDown,
@@ -247,6 +251,12 @@ public final class DeltaTableSource
                 watermarks == null ? WatermarkStrategy.noWatermarks() : watermarks,
                 chained ? Optional.empty() : parallelism,
                 chained ? parallelism : Optional.empty());
+    }
+
+    @Override
+    public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
+        return LookupFunctionProvider.of(
+                DeltaLookupFunction.of(declared, columns.all(), context.getKeys(), skipping));
     }
 
     private DeltaSource build() {

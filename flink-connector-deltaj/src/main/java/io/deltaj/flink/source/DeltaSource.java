@@ -1,86 +1,164 @@
 package io.deltaj.flink.source;
 
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.source.enumerator.DeltaEnumerator;
+import io.deltaj.flink.source.enumerator.EnumeratorMetrics;
+import io.deltaj.flink.source.enumerator.EnumeratorState;
+import io.deltaj.flink.source.plan.DynamicFilter;
+import io.deltaj.flink.source.plan.Estimates;
+import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.query.Request;
+import io.deltaj.flink.source.reader.DeltaReader;
+import io.deltaj.flink.source.split.DeltaSplit;
+import io.deltaj.flink.source.split.StateSerializer;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.DynamicParallelismInference;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
-import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
+import org.apache.flink.table.connector.source.DynamicFilteringEvent;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 
-/** Reads a Delta table: a snapshot, a range of commits, or a snapshot and then all that follows. */
+/**
+ * Reads a Delta table: a snapshot, a range of commits, or a snapshot and then all that follows.
+ *
+ * <pre>{@code
+ * DeltaSource calls = DeltaSource.builder("/data/calls").columns("id", "city").build();
+ * env.fromSource(calls, WatermarkStrategy.noWatermarks(), "calls");
+ * }</pre>
+ *
+ * <p>Its split and state types are internal.
+ */
 @PublicEvolving
-@SuppressWarnings({"DoNotCallSuggester", "UnusedVariable"})
 public final class DeltaSource
-        implements Source<RowData, SourceSplit, Object>, ResultTypeQueryable<RowData> {
+        implements Source<RowData, DeltaSplit, EnumeratorState>,
+                ResultTypeQueryable<RowData>,
+                DynamicParallelismInference,
+                LineageVertexProvider {
     private static final long serialVersionUID = 1L;
 
-    DeltaSource(Request request) {}
+    private final Query query;
+    private transient @Nullable EnumeratorMetrics metrics;
 
+    DeltaSource(Request request) {
+        this.query = Query.resolve(request);
+    }
+
+    /** Starts on the table at a plain path or a URI. */
     public static DeltaSourceBuilder builder(String path) {
         return new DeltaSourceBuilder(path);
     }
 
+    /** Returns the type of the rows: the columns, and then the metadata columns. */
     public RowType getRowType() {
-        throw new UnsupportedOperationException("PENDING");
+        return query.rowType();
     }
 
     /** Returns where a job without state starts. */
     public DeltaOffset getStartOffset() {
-        throw new UnsupportedOperationException("PENDING");
+        return new DeltaOffset(query.offsetOf(query.range().start()));
     }
 
     /** Counts, from the log, the rows of a snapshot read's files. Empty if it does not say. */
     @Internal
     public OptionalLong estimateRows() {
-        throw new UnsupportedOperationException("PENDING");
+        return Estimates.rows(query);
     }
 
     @Override
     public TypeInformation<RowData> getProducedType() {
-        throw new UnsupportedOperationException("PENDING");
+        return InternalTypeInfo.of(query.rowType());
     }
 
     @Override
     public Boundedness getBoundedness() {
-        throw new UnsupportedOperationException("PENDING");
+        return query.range().isBounded() ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
     }
 
     @Override
-    public SourceReader<RowData, SourceSplit> createReader(SourceReaderContext context) {
-        throw new UnsupportedOperationException("PENDING");
+    public SourceLineageVertex getLineageVertex() {
+        return new SourceLineage(query.root(), getBoundedness());
     }
 
+    /** Gives each reader Flink's data volume per task, or one split if that is less. */
+    @Internal
     @Override
-    public SplitEnumerator<SourceSplit, Object> createEnumerator(
-            SplitEnumeratorContext<SourceSplit> context) {
-        throw new UnsupportedOperationException("PENDING");
+    public int inferParallelism(Context context) {
+        int most = context.getParallelismInferenceUpperBound();
+        if (query.ordered() || most == 1) {
+            return 1;
+        }
+        Predicate<FileSlice> wanted =
+                context.getDynamicFilteringInfo().orElse(null)
+                                instanceof DynamicFilteringEvent event
+                        ? DynamicFilter.of(query, event.getData())
+                        : slice -> true;
+        long splitSize = query.options().get(DeltaOptions.SCAN_SPLIT_SIZE).getBytes();
+        double perReader =
+                (double) Math.max(1, Math.min(splitSize, context.getDataVolumePerTask()));
+        try {
+            long cost = Estimates.cost(query, wanted, (long) (perReader * most));
+            return (int) Math.max(1, Math.min(most, Math.ceil(cost / perReader)));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
+    @Internal
     @Override
-    public SplitEnumerator<SourceSplit, Object> restoreEnumerator(
-            SplitEnumeratorContext<SourceSplit> context, Object state) {
-        throw new UnsupportedOperationException("PENDING");
+    public SourceReader<RowData, DeltaSplit> createReader(SourceReaderContext context) {
+        return new DeltaReader(query, context);
     }
 
+    @Internal
     @Override
-    public SimpleVersionedSerializer<SourceSplit> getSplitSerializer() {
-        throw new UnsupportedOperationException("PENDING");
+    public SplitEnumerator<DeltaSplit, EnumeratorState> createEnumerator(
+            SplitEnumeratorContext<DeltaSplit> context) {
+        return new DeltaEnumerator(query, context, metrics(), null);
     }
 
+    @Internal
     @Override
-    public SimpleVersionedSerializer<Object> getEnumeratorCheckpointSerializer() {
-        throw new UnsupportedOperationException("PENDING");
+    public SplitEnumerator<DeltaSplit, EnumeratorState> restoreEnumerator(
+            SplitEnumeratorContext<DeltaSplit> context, EnumeratorState state) {
+        return new DeltaEnumerator(query, context, metrics(), state);
+    }
+
+    @Internal
+    @Override
+    public SimpleVersionedSerializer<DeltaSplit> getSplitSerializer() {
+        return new StateSerializer<>(DeltaSplit::write, DeltaSplit::read);
+    }
+
+    @Internal
+    @Override
+    public SimpleVersionedSerializer<EnumeratorState> getEnumeratorCheckpointSerializer() {
+        return new StateSerializer<>(EnumeratorState::write, EnumeratorState::read);
+    }
+
+    private synchronized EnumeratorMetrics metrics() {
+        if (metrics == null) {
+            metrics = new EnumeratorMetrics();
+        }
+        return metrics;
     }
 }

@@ -115,7 +115,10 @@ public final class DeltaSourceBuilder {
         return filter(Expressions.parse(condition));
     }
 
-    /** Ends the read once a reader has emitted this many rows. Others may have emitted rows too. */
+    /**
+     * Ends the read once a reader has emitted this many rows. Others may have emitted rows too. It
+     * has no effect on a changelog or a consumer.
+     */
     public DeltaSourceBuilder limit(long rows) {
         limit = rows;
         return this;

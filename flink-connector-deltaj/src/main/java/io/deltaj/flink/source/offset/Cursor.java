@@ -54,6 +54,11 @@ public record Cursor(Phase phase, long version, @Nullable FilePosition position)
         return inSnapshot() ? -1 : version - 1;
     }
 
+    /** Returns the newest version that must exist for a read to have come here. */
+    public long lastBegunVersion() {
+        return inSnapshot() || position != null ? version : version - 1;
+    }
+
     public Cursor at(@Nullable FilePosition newPosition) {
         return new Cursor(phase, version, newPosition);
     }

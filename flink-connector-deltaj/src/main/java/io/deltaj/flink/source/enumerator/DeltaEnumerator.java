@@ -1,0 +1,256 @@
+package io.deltaj.flink.source.enumerator;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.plan.DynamicFilter;
+import io.deltaj.flink.source.plan.Page.Status;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.DeltaSplit;
+import io.deltaj.flink.source.split.Events;
+import io.deltaj.flink.source.split.Events.Checkpoints;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.connector.source.SupportsHandleExecutionAttemptSourceEvent;
+import org.apache.flink.table.connector.source.DynamicFilteringEvent;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.util.List;
+
+/** Records each thing that happens, and then does whatever has become possible. */
+@Internal
+public final class DeltaEnumerator
+        implements SplitEnumerator<DeltaSplit, EnumeratorState>,
+                SupportsHandleExecutionAttemptSourceEvent {
+    private static final Logger LOG = LoggerFactory.getLogger(DeltaEnumerator.class);
+    // Watermarks pass only while all readers are drained, which a backlog would never let happen.
+    private static final int SPLITS_PER_READER_AND_ROUND = 8;
+
+    private final Query query;
+    private final SplitEnumeratorContext<DeltaSplit> context;
+    private final EnumeratorMetrics metrics;
+    private final EnumeratorState initial;
+    private final boolean restored;
+    private final SplitQueue queue;
+    private final Readers readers;
+    private final Discovery discovery;
+    private final ChangeOrder order;
+    private final DelayedStop delayedStop;
+    private final GlobalOffsets offsets = new GlobalOffsets();
+    private final ConsumerPublisher consumer;
+    private @Nullable Checkpoints checkpoints;
+    private long splitsInRound;
+    private boolean limitReached;
+    private boolean backlog;
+
+    public DeltaEnumerator(
+            Query query,
+            SplitEnumeratorContext<DeltaSplit> context,
+            EnumeratorMetrics metrics,
+            @Nullable EnumeratorState state) {
+        this.query = query;
+        this.context = context;
+        this.metrics = metrics;
+        this.restored = state != null;
+        this.initial = state == null ? EnumeratorState.initial(query) : state;
+        this.queue =
+                new SplitQueue(
+                        initial.cursor(),
+                        query.options().get(DeltaOptions.SCAN_SPLIT_SIZE).getBytes());
+        this.queue.addBack(initial.returned());
+        this.readers = new Readers(context);
+        this.discovery = new Discovery(query, context, queue, this::advance);
+        this.order = new ChangeOrder(query, readers, initial, restored);
+        this.delayedStop = new DelayedStop(query, context, restored);
+        this.consumer = new ConsumerPublisher(query, context);
+    }
+
+    @Override
+    public void start() {
+        initial.requireOf(query);
+        LOG.info(
+                "Table {}: {} at offset {}",
+                query.root(),
+                restored ? "restored, with earlier splits in the readers," : "starting",
+                query.offsetOf(queue.next()).toJson());
+        metrics.register(context.metricGroup());
+        if (!restored) {
+            consumer.register(initial.cursor());
+        }
+        if (query.range().follows()) {
+            long interval = query.options().get(DeltaOptions.SCAN_POLL_INTERVAL).toMillis();
+            context.callAsync(() -> true, (tick, failure) -> poll(), interval, interval);
+        }
+        advance();
+    }
+
+    private void poll() {
+        if (!limitReached) {
+            discovery.poll();
+        }
+        delayedStop.tick(isDrained());
+        advance();
+    }
+
+    @Override
+    public void addReader(int subtask) {
+        readers.forget(subtask);
+    }
+
+    @Override
+    public void handleSplitRequest(int subtask, @Nullable String host) {
+        readers.request(subtask);
+        advance();
+    }
+
+    @Override
+    public void addSplitsBack(List<DeltaSplit> splits, int subtask) {
+        readers.forget(subtask);
+        queue.addBack(splits);
+        order.readerFailed();
+        delayedStop.readerFailed();
+        // The rows that met the limit may have been this reader's.
+        limitReached = false;
+        advance();
+    }
+
+    @Override
+    public void handleSourceEvent(int subtask, int attempt, SourceEvent event) {
+        handleSourceEvent(subtask, event);
+    }
+
+    @Override
+    public void handleSourceEvent(int subtask, SourceEvent event) {
+        if (event instanceof Events.Hello hello) {
+            checkpoints = hello.checkpoints();
+            readers.greet(subtask, hello.unread());
+            order.greet(subtask, hello, context.currentParallelism());
+        } else if (event instanceof Events.Checkpointed report) {
+            offsets.report(report.checkpointId(), subtask, report.unread());
+        } else if (event instanceof Events.Paused pause) {
+            readers.pause(subtask, pause.paused());
+        } else if (event instanceof Events.LimitReached) {
+            limitReached = true;
+        } else if (event instanceof DynamicFilteringEvent filter) {
+            queue.keepOnly(DynamicFilter.of(query, filter.getData()));
+        }
+        advance();
+    }
+
+    @Override
+    public EnumeratorState snapshotState(long checkpointId) {
+        order.beginCheckpoint(checkpointId, queue.next());
+        delayedStop.beginCheckpoint(checkpointId, isDrained());
+        if (query.consumerId().isPresent()) {
+            offsets.begin(checkpointId, queue.next(), readers.notEnded());
+        }
+        return new EnumeratorState(
+                initial.tableId(),
+                initial.mode(),
+                queue.cursor(),
+                queue.returned(),
+                order.changeReader(),
+                order.isSnapshotShared());
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) {
+        offsets.complete(checkpointId).ifPresent(consumer::publish);
+        order.completeCheckpoint(checkpointId);
+        delayedStop.completeCheckpoint(checkpointId);
+        advance();
+    }
+
+    @Override
+    public void notifyCheckpointAborted(long checkpointId) {
+        offsets.abort(checkpointId);
+    }
+
+    private void advance() {
+        // Events keep coming for a while after a failed start, and must not lead to any work.
+        initial.requireOf(query);
+        if (!limitReached) {
+            assign();
+            if (mayEndRound()) {
+                readers.settle();
+                splitsInRound = 0;
+                assign();
+            }
+            discovery.refill();
+            delayedStop.check(discovery.stop(), queue.isEmpty(), checkpoints);
+        }
+        boolean finished =
+                limitReached || (discovery.status() == Status.FINISHED && queue.isEmpty());
+        // A batch job may need an unused reader's slot for the one that has the work.
+        boolean batch = !query.range().follows() && checkpoints == Checkpoints.NONE;
+        for (int subtask : readers.waiting()) {
+            if (finished || (batch && order.excludes(subtask))) {
+                readers.end(subtask);
+            }
+        }
+        Cursor oldest = readers.oldest(queue.next());
+        reportBacklog(oldest);
+        metrics.update(oldest, queue, discovery);
+    }
+
+    private void assign() {
+        for (int subtask : readers.waiting()) {
+            if (queue.isEmpty() || (isRoundFull() && queue.isBetweenVersions())) {
+                return;
+            }
+            Cursor next = queue.next();
+            if (order.allows(subtask, next)) {
+                int sharers = order.sharers(next, context.currentParallelism());
+                readers.assign(subtask, queue.take(sharers, isRoundFull()));
+                order.assigned(subtask, next);
+                delayedStop.assigned();
+                splitsInRound++;
+            }
+        }
+    }
+
+    private boolean isRoundFull() {
+        return query.range().follows()
+                && splitsInRound
+                        >= (long) SPLITS_PER_READER_AND_ROUND * context.currentParallelism();
+    }
+
+    /** Rows of one version come in any order, so a round never ends inside one. */
+    private boolean mayEndRound() {
+        boolean awaitingPage = queue.isEmpty() && discovery.status() == Status.MORE;
+        return query.range().follows()
+                && queue.isBetweenVersions()
+                && readers.allDrainedOrPaused()
+                && (!awaitingPage || isRoundFull());
+    }
+
+    private boolean isDrained() {
+        return queue.isEmpty() && readers.allDrained();
+    }
+
+    /** The backlog is what the table held when this enumerator started. */
+    private void reportBacklog(Cursor oldest) {
+        // Flink sends the flag to every reader, and a reader that has ended cannot take it.
+        if (query.range().isBounded() || query.limit() != Long.MAX_VALUE) {
+            return;
+        }
+        // Checkpoints may be rare or off during a backlog, and these two wait for one.
+        boolean needsCheckpoint = order.isSnapshotShared() || discovery.stop() != null;
+        boolean behind =
+                oldest.inSnapshot()
+                        || (!needsCheckpoint && oldest.version() <= discovery.latestAtStart());
+        if (behind != backlog) {
+            backlog = behind;
+            context.setIsProcessingBacklog(behind);
+        }
+    }
+
+    @Override
+    public void close() {
+        discovery.close();
+    }
+}

@@ -1,0 +1,72 @@
+package io.deltaj.flink.source.enumerator;
+
+import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.plan.ReadStopped;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.DeltaSplit;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * All that the enumerator checkpoints. Files that were discovered but not assigned are planned
+ * anew.
+ *
+ * @param cursor everything before it was assigned
+ * @param returned splits that came back from a failed reader
+ * @param changeReader the subtask through which ordered changes leave
+ * @param snapshotShared whether rows of the snapshot may still be on their way from other subtasks
+ */
+@Internal
+public record EnumeratorState(
+        String tableId,
+        ChangeMode mode,
+        Cursor cursor,
+        List<DeltaSplit> returned,
+        int changeReader,
+        boolean snapshotShared) {
+
+    static EnumeratorState initial(Query query) {
+        return new EnumeratorState(
+                query.tableId(), query.mode(), query.range().start(), List.of(), 0, false);
+    }
+
+    void requireOf(Query query) {
+        if (!tableId.equals(query.tableId())) {
+            throw ReadStopped.replaced(query.root(), tableId, query.tableId());
+        }
+        if (mode != query.mode()) {
+            throw new ReadStopped(
+                    query.root(),
+                    "the state was taken with '%s' = '%s'. Use that, or start without state from an offset."
+                            .formatted(DeltaOptions.SCAN_CHANGES.key(), TableOptions.format(mode)));
+        }
+    }
+
+    public static void write(DataOutput out, EnumeratorState state) throws IOException {
+        StateCodec.writeString(out, state.tableId);
+        StateCodec.writeEnum(out, state.mode);
+        Cursor.write(out, state.cursor);
+        StateCodec.writeList(out, state.returned, DeltaSplit::write);
+        out.writeInt(state.changeReader);
+        out.writeBoolean(state.snapshotShared);
+    }
+
+    public static EnumeratorState read(DataInput in) throws IOException {
+        return new EnumeratorState(
+                StateCodec.readString(in),
+                StateCodec.readEnum(in, ChangeMode.class),
+                Cursor.read(in),
+                StateCodec.readList(in, DeltaSplit::read),
+                in.readInt(),
+                in.readBoolean());
+    }
+}

@@ -1,0 +1,126 @@
+package io.deltaj.flink.source.enumerator;
+
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.split.DeltaSplit;
+import io.deltaj.flink.source.split.Events;
+
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.jspecify.annotations.Nullable;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** What each reader is doing. None of it is checkpointed: a restarted reader says so again. */
+final class Readers {
+    private final SplitEnumeratorContext<DeltaSplit> context;
+    private final Set<Integer> greeted = new HashSet<>();
+    private final Set<Integer> waiting = new LinkedHashSet<>();
+    private final Set<Integer> paused = new HashSet<>();
+    private final Set<Integer> settled = new HashSet<>();
+    private final Set<Integer> ended = new HashSet<>();
+    private final Map<Integer, Cursor> unread = new HashMap<>();
+
+    Readers(SplitEnumeratorContext<DeltaSplit> context) {
+        this.context = context;
+    }
+
+    void forget(int subtask) {
+        List.of(greeted, waiting, paused, settled, ended).forEach(set -> set.remove(subtask));
+        unread.remove(subtask);
+    }
+
+    void greet(int subtask, @Nullable Cursor restored) {
+        greeted.add(subtask);
+        if (restored != null) {
+            unread.put(subtask, restored);
+        }
+    }
+
+    void request(int subtask) {
+        unread.remove(subtask);
+        if (!ended.contains(subtask)) {
+            waiting.add(subtask);
+        }
+    }
+
+    void pause(int subtask, boolean isPaused) {
+        if (isPaused) {
+            paused.add(subtask);
+        } else {
+            paused.remove(subtask);
+        }
+    }
+
+    /** Returns the readers without work, longest waiting first. */
+    List<Integer> waiting() {
+        if (!waiting.isEmpty()) {
+            // Flink unregisters a failed reader at once, and tells the enumerator only later.
+            waiting.retainAll(context.registeredReaders().keySet());
+        }
+        return List.copyOf(waiting);
+    }
+
+    void assign(int subtask, DeltaSplit split) {
+        waiting.remove(subtask);
+        settled.remove(subtask);
+        unread.put(subtask, split.cursor());
+        context.assignSplit(split, subtask);
+    }
+
+    /** Lets the waiting readers pass their watermarks on. */
+    void settle() {
+        for (int subtask : waiting()) {
+            if (settled.add(subtask)) {
+                context.sendEventToSourceReader(subtask, new Events.Settled());
+            }
+        }
+    }
+
+    void end(int subtask) {
+        waiting.remove(subtask);
+        ended.add(subtask);
+        context.signalNoMoreSplits(subtask);
+    }
+
+    boolean allGreeted() {
+        return all(greeted::contains);
+    }
+
+    /** Whether every assigned row has been emitted. */
+    boolean allDrained() {
+        Set<Integer> idle = Set.copyOf(waiting());
+        return all(subtask -> idle.contains(subtask) || ended.contains(subtask));
+    }
+
+    /** Like {@link #allDrained}, but not counting readers that wait for the others' watermarks. */
+    boolean allDrainedOrPaused() {
+        Set<Integer> idle = Set.copyOf(waiting());
+        return all(s -> idle.contains(s) || ended.contains(s) || paused.contains(s));
+    }
+
+    /** Returns the subtasks that may hold work. */
+    Set<Integer> notEnded() {
+        return IntStream.range(0, context.currentParallelism())
+                .filter(subtask -> !ended.contains(subtask))
+                .boxed()
+                .collect(Collectors.toSet());
+    }
+
+    /** Returns the least of a cursor and the starts of the splits being read. */
+    Cursor oldest(Cursor unassigned) {
+        return unread.values().stream().reduce(unassigned, Cursor::min);
+    }
+
+    // A batch job may not know its parallelism before the first reader has started.
+    private boolean all(IntPredicate condition) {
+        return !greeted.isEmpty()
+                && IntStream.range(0, context.currentParallelism()).allMatch(condition);
+    }
+}

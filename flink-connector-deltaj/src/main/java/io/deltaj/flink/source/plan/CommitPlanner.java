@@ -1,0 +1,190 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.feature.Features;
+import io.deltaj.log.stats.FileFilter;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Plans consecutive commits, and keeps track of the metadata that their files are written under.
+ */
+final class CommitPlanner {
+    private final Query query;
+    private final OnChangeCommit onChangeCommit;
+    private final @Nullable FileFilter filter;
+    private Protocol protocol;
+    private Metadata metadata;
+    private Optional<String> problem;
+
+    /** Starts with the commit that follows a snapshot. */
+    CommitPlanner(Query query, Snapshot before) {
+        Expression condition = query.plan().filter();
+        this.query = query;
+        this.onChangeCommit = query.options().get(DeltaOptions.SCAN_ON_CHANGE_COMMIT);
+        this.filter = condition == null ? null : FileFilter.of(query.plan().metadata(), condition);
+        this.protocol = before.getProtocol();
+        this.metadata = before.getMetadata();
+        this.problem = problemAt(before.getVersion());
+    }
+
+    /**
+     * Returns a commit's slices from a cursor in it.
+     *
+     * @throws ReadStopped if nothing of the commit may be emitted
+     */
+    CloseableIterator<PlannedSlice> plan(VersionLog commit, Cursor from, Runnable checkOpen) {
+        Optional<String> problemBefore = problem;
+        try (CommitFiles files = new CommitFiles(filter)) {
+            CommitInfo info = read(commit, from, files, checkOpen);
+            long timestamp = commit.getTimestamp();
+            if (files.isEmpty()
+                    || (isEmptyMerge(info) && !files.hasChangeFiles())
+                    || timestamp < query.range().startTime()) {
+                return Iterators.of(List.of());
+            }
+            requireCompatible(from);
+            if (query.mode() != ChangeMode.APPEND) {
+                if (files.removesData() && !files.hasChangeFiles() && problemBefore.isPresent()) {
+                    throw cannotRetract(from, problemBefore.get());
+                }
+                return SliceSorter.sort(from, timestamp, files::changes);
+            }
+            CloseableIterator<PlannedSlice> added =
+                    SliceSorter.sort(from, timestamp, files::addedRows);
+            if (!files.removesData() || onChangeCommit == OnChangeCommit.REEMIT) {
+                return added;
+            }
+            added.close();
+            requireSkippable(files, info, from);
+            return Iterators.of(List.of());
+        }
+    }
+
+    private CommitInfo read(VersionLog commit, Cursor from, CommitFiles files, Runnable checkOpen) {
+        CommitInfo info = new CommitInfo(Map.of());
+        boolean redefined = false;
+        try (CloseableIterator<Action> actions = commit.actions()) {
+            while (actions.hasNext()) {
+                checkOpen.run();
+                Action action = actions.next();
+                if (action instanceof FileAction file) {
+                    files.add(file);
+                } else if (action instanceof CommitInfo found) {
+                    info = found;
+                } else if (action instanceof Metadata found) {
+                    metadata = found;
+                    redefined = true;
+                } else if (action instanceof Protocol found) {
+                    protocol = found;
+                    redefined = true;
+                }
+            }
+        }
+        if (redefined) {
+            requireReadable(from);
+            problem = problemAt(from.version());
+            // An earlier schema matters only if a commit has rows under it.
+            if (from.version() > query.schemaVersion()) {
+                requireCompatible(from);
+            }
+        }
+        return info;
+    }
+
+    private Optional<String> problemAt(long version) {
+        boolean later = version > query.schemaVersion();
+        return later && !metadata.id().equals(query.tableId())
+                ? Optional.of("the table has another id")
+                : Compatibility.problem(query.plan(), metadata, later);
+    }
+
+    private void requireReadable(Cursor at) {
+        try {
+            Features.checkReadable(query.root().toString(), protocol, metadata);
+        } catch (DeltaException e) {
+            throw stop(
+                    at,
+                    "version %s cannot be read. %s Reading stopped at"
+                            .formatted(at.version(), e.getMessage()));
+        }
+    }
+
+    private void requireCompatible(Cursor at) {
+        if (problem.isEmpty()) {
+            return;
+        }
+        String remedy =
+                at.version() > query.schemaVersion()
+                        ? "Adapt the job to the new schema, and restart it with"
+                        : "The schema changed later on. Start after that change, or end before it"
+                                + " with 'scan.end-version' and start with";
+        throw stop(
+                at,
+                "version %s does not fit the schema that this job reads: %s. Nothing of it was emitted. %s"
+                        .formatted(at.version(), problem.get(), remedy));
+    }
+
+    private ReadStopped cannotRetract(Cursor at, String reason) {
+        return stop(
+                Cursor.snapshot(at.version()),
+                "version %s removes rows that cannot be retracted, as their schema is not the one that this job reads: %s. Clear what the job has built, and read the table anew with"
+                        .formatted(at.version(), reason));
+    }
+
+    private void requireSkippable(CommitFiles files, CommitInfo info, Cursor at) {
+        // RESTORE alone can swap a vector for a larger one that does not contain it.
+        boolean deletes =
+                files.onlyDeletes()
+                        && !(files.changesVectors() && "RESTORE".equals(info.operation()));
+        if (onChangeCommit == OnChangeCommit.SKIP
+                || (onChangeCommit == OnChangeCommit.IGNORE_DELETES && deletes)) {
+            return;
+        }
+        throw stop(
+                at,
+                "version %s%s %s rows, which a read of appended rows cannot express. Set 'scan.changes' = 'changelog' to get the changes, or 'scan.on-change-commit' to %s'skip' or 'reemit', and restart with"
+                        .formatted(
+                                at.version(),
+                                info.operation() == null ? "" : " (" + info.operation() + ")",
+                                deletes ? "deletes" : "changes",
+                                deletes ? "'ignore-deletes', " : ""));
+    }
+
+    /** Spark's MERGE can rewrite files without changing a row, and then writes no change files. */
+    private static boolean isEmptyMerge(CommitInfo info) {
+        return "MERGE".equals(info.operation())
+                && Stream.of(
+                                "numTargetRowsInserted",
+                                "numTargetRowsUpdated",
+                                "numTargetRowsDeleted")
+                        .allMatch(metric -> "0".equals(info.operationMetrics().get(metric)));
+    }
+
+    private ReadStopped stop(Cursor at, String causeAndRemedy) {
+        String tableId = at.version() > query.schemaVersion() ? metadata.id() : query.tableId();
+        return ReadStopped.at(query.root(), causeAndRemedy, new Offset(tableId, at));
+    }
+}

@@ -1,0 +1,80 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.type.FlinkValues;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.StructField;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.connector.source.DynamicFilteringData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.LogicalType;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** Keeps the files of the partitions that the other side of a join has values for. */
+@Internal
+public final class DynamicFilter implements Predicate<FileSlice> {
+    private final DynamicFilteringData keys;
+    private final List<StructField> columns;
+
+    private DynamicFilter(DynamicFilteringData keys, List<StructField> columns) {
+        this.keys = keys;
+        this.columns = columns;
+    }
+
+    /** Keeps everything where the keys cannot be compared with partition values for certain. */
+    public static Predicate<FileSlice> of(Query query, DynamicFilteringData keys) {
+        Metadata metadata = query.plan().metadata();
+        List<String> names = query.dynamicFilterColumns();
+        if (!keys.isFiltering() || names.size() != keys.getRowType().getFieldCount()) {
+            return slice -> true;
+        }
+        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        List<StructField> columns = new ArrayList<>();
+        for (String name : names) {
+            LogicalType keyType = keys.getRowType().getTypeAt(columns.size());
+            StructField column = metadata.schema().find(name).orElse(null);
+            if (column == null
+                    || metadata.partitionColumns().stream().noneMatch(name::equalsIgnoreCase)
+                    || !isComparable(column, keyType)) {
+                return slice -> true;
+            }
+            columns.add(column.withName(mapping.physicalName(column)));
+        }
+        return new DynamicFilter(keys, columns);
+    }
+
+    /** Flink looks keys up by {@code equals}, which for the other types is not SQL's. */
+    private static boolean isComparable(StructField column, LogicalType keyType) {
+        return switch (keyType.getTypeRoot()) {
+            case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT, DATE, VARCHAR ->
+                    Types.toFlink(column.type(), true).is(keyType.getTypeRoot());
+            default -> false;
+        };
+    }
+
+    @Override
+    public boolean test(FileSlice slice) {
+        Map<String, String> values = slice.file().partitionValues();
+        if (values == null) {
+            return true;
+        }
+        GenericRowData key = new GenericRowData(columns.size());
+        for (int i = 0; i < columns.size(); i++) {
+            StructField column = columns.get(i);
+            Object value =
+                    PartitionValues.parse(
+                            PartitionValues.find(values, column.name()), column.type());
+            key.setField(i, FlinkValues.toFlink(value, keys.getRowType().getTypeAt(i)));
+        }
+        return keys.contains(key);
+    }
+}

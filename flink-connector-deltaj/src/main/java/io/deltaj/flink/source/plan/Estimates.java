@@ -1,0 +1,69 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.stats.FileStats;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+
+/** Sizes a read from the log alone. */
+@Internal
+public final class Estimates {
+    private Estimates() {}
+
+    /** Counts the live rows in the files of a snapshot read exactly, if each has statistics. */
+    public static OptionalLong rows(Query query) {
+        if (!query.range().snapshotOnly()) {
+            return OptionalLong.empty();
+        }
+        long rows = 0;
+        try (CloseableIterator<AddFile> files = snapshotFiles(query, true)) {
+            while (files.hasNext()) {
+                OptionalLong live = FileStats.liveRecords(files.next());
+                if (live.isEmpty()) {
+                    return live;
+                }
+                rows += live.getAsLong();
+            }
+        }
+        return OptionalLong.of(rows);
+    }
+
+    /** Adds up the cost of the wanted slices, and stops early once it is {@code enough}. */
+    public static long cost(Query query, Predicate<FileSlice> wanted, long enough)
+            throws IOException {
+        long cost = 0;
+        if (query.range().snapshotOnly()) {
+            try (CloseableIterator<AddFile> files = snapshotFiles(query, false)) {
+                while (cost < enough && files.hasNext()) {
+                    FileSlice slice = FileSlice.of(files.next());
+                    cost += wanted.test(slice) ? slice.length() + PlannedSlice.OPEN_COST : 0;
+                }
+            }
+            return cost;
+        }
+        try (Planner planner = new Planner(query, query.range().start())) {
+            Page page;
+            do {
+                page = planner.next();
+                for (PlannedSlice planned : page.slices()) {
+                    cost += wanted.test(planned.slice()) ? planned.cost() : 0;
+                }
+            } while (cost < enough && page.status() == Page.Status.MORE);
+        }
+        return cost;
+    }
+
+    private static CloseableIterator<AddFile> snapshotFiles(Query query, boolean withStats) {
+        long version = query.range().start().version();
+        return SnapshotFiles.scan(
+                query, SnapshotFiles.load(query, query.openLog(), version), withStats);
+    }
+}

@@ -1,0 +1,219 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.plan.Page.Status;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.Range;
+import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * Reads a query's slices from a cursor on, a page at a time. One thread plans and any may close. It
+ * is of no use after an exception, or after a page that is FINISHED or STOPPED.
+ */
+@Internal
+public final class Planner implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Planner.class);
+    // Each commit is a round trip to the store, and readers wait for the whole page.
+    private static final int COMMITS_PER_PAGE = 100;
+
+    private final Query query;
+    private final Range range;
+    private final DeltaLog log;
+    private final int pageSize;
+    private final ReentrantLock planning = new ReentrantLock();
+    private volatile boolean closed;
+    private Cursor cursor;
+    private @Nullable LogTail tail;
+    private @Nullable CommitPlanner commits;
+    private boolean followsGap;
+    // The slices of the cursor's version that are still to come: one in hand, and those after it.
+    private @Nullable PlannedSlice ahead;
+    private @Nullable CloseableIterator<PlannedSlice> open;
+
+    public Planner(Query query, Cursor start) {
+        this.query = query;
+        this.range = query.range();
+        this.log = query.openLog();
+        this.pageSize = query.options().get(DeltaOptions.SCAN_MAX_FILES_PER_POLL);
+        this.cursor = start;
+    }
+
+    /** Returns the next page, or throws a {@link ReadStopped} if earlier ones are void too. */
+    public Page next() throws IOException {
+        planning.lock();
+        try {
+            checkOpen();
+            return plan();
+        } finally {
+            planning.unlock();
+            if (closed) {
+                close();
+            }
+        }
+    }
+
+    /** Returns the table's newest version without planning anything. */
+    public long probe() throws IOException {
+        return tail().probe();
+    }
+
+    private Page plan() throws IOException {
+        LogTail following = range.snapshotOnly() ? null : tail();
+        List<PlannedSlice> slices = new ArrayList<>();
+        Status status;
+        ReadStopped stop = null;
+        try {
+            status = fill(slices);
+        } catch (ReadStopped e) {
+            if (cursor.inSnapshot() || cursor.position() != null) {
+                // Restored splits of this version may be in the readers, and must not be finished.
+                throw e;
+            }
+            status = Status.STOPPED;
+            stop = e;
+        }
+        if (following != null) {
+            following.confirm(ahead == null ? cursor.lastBegunVersion() : cursor.version());
+        }
+        return new Page(
+                slices,
+                ahead == null ? cursor : ahead.cursor(),
+                following == null ? range.latestVersion() : following.latest(),
+                status,
+                stop);
+    }
+
+    private Status fill(List<PlannedSlice> page) throws IOException {
+        int versions = 0;
+        while (!range.endsBefore(cursor)) {
+            if (page.size() == pageSize || (ahead == null && versions++ == COMMITS_PER_PAGE)) {
+                return Status.MORE;
+            } else if (ahead != null) {
+                page.add(ahead);
+            } else if (cursor.inSnapshot()) {
+                Snapshot snapshot = SnapshotFiles.load(query, log, cursor.version());
+                commits = new CommitPlanner(query, snapshot);
+                open = SnapshotFiles.plan(query, snapshot, cursor, this::checkOpen);
+            } else {
+                long now = System.currentTimeMillis();
+                Optional<VersionLog> commit = tail().read(cursor.version());
+                if (commit.isEmpty() && cursor.version() <= tail().latest()) {
+                    passGap();
+                    continue;
+                } else if (commit.isEmpty()) {
+                    return now >= range.endTime() ? Status.FINISHED : Status.CAUGHT_UP;
+                } else if (range.endTime() != Range.OPEN
+                        && commit.get().getTimestamp() >= range.endTime()) {
+                    break;
+                }
+                open = commitPlanner().plan(commit.get(), cursor, this::checkOpen);
+            }
+            pull();
+        }
+        return Status.FINISHED;
+    }
+
+    /** Takes the open version's next slice in hand, or moves the cursor past the version. */
+    private void pull() {
+        ahead = open != null && open.hasNext() ? open.next() : null;
+        if (ahead == null) {
+            release();
+            cursor = cursor.nextCommit();
+        }
+    }
+
+    private CommitPlanner commitPlanner() {
+        if (commits == null || followsGap) {
+            followsGap = false;
+            try {
+                commits = new CommitPlanner(query, snapshotBefore());
+            } catch (DeltaException | IllegalArgumentException e) {
+                // Past a gap that no checkpoint bridges, the last metadata seen is all there is.
+                if (commits == null) {
+                    throw e;
+                }
+            }
+        }
+        return commits;
+    }
+
+    /** Commits can outlive the snapshots before them. The oldest one left is then the nearest. */
+    private Snapshot snapshotBefore() {
+        long before = Math.max(cursor.version() - 1, 0);
+        try {
+            return log.getSnapshotForVersionAsOf(before);
+        } catch (IllegalArgumentException gone) {
+            return log.getSnapshotForVersionAsOf(Math.max(before, log.earliestSnapshot()));
+        }
+    }
+
+    private void passGap() throws IOException {
+        Cursor next =
+                Cursor.commit(Math.max(cursor.version() + 1, tail().listFrom(cursor.version())));
+        if (query.options().get(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS)) {
+            throw ReadStopped.at(
+                    query.root(),
+                    "version %s is gone from the log before it was read. Read the table anew without state, and raise 'delta.logRetentionDuration'. To accept the loss, set 'scan.fail-on-data-loss' = 'false' or restart with"
+                            .formatted(cursor.version()),
+                    query.offsetOf(next));
+        }
+        LOG.warn(
+                "Table {}: versions {} to {} are gone from the log, and are passed over.",
+                query.root(),
+                cursor.version(),
+                next.version() - 1);
+        cursor = next;
+        followsGap = true;
+    }
+
+    private LogTail tail() throws IOException {
+        if (tail == null) {
+            tail = new LogTail(query, log, cursor.lastBegunVersion());
+        }
+        return tail;
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new CancellationException("The source of table " + query.root() + " is closed.");
+        }
+    }
+
+    private void release() {
+        if (open != null) {
+            open.close();
+            open = null;
+        }
+    }
+
+    /** Never waits: a page that is being planned is abandoned, and cleans up after itself. */
+    @Override
+    public void close() {
+        closed = true;
+        if (planning.tryLock()) {
+            try {
+                release();
+            } finally {
+                planning.unlock();
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.source.split.PlannedSlice;
+
+import java.util.Comparator;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/** Puts the slices of one snapshot or commit in order, without what lies before a cursor in it. */
+final class SliceSorter {
+    private final Cursor from;
+    private final long timestamp;
+    private final ExternalSorter<PlannedSlice> sorter =
+            new ExternalSorter<>(
+                    Comparator.comparing(PlannedSlice::position),
+                    PlannedSlice::write,
+                    PlannedSlice::read,
+                    ExternalSorter.RUN_LENGTH);
+
+    private SliceSorter(Cursor from, long timestamp) {
+        this.from = from;
+        this.timestamp = timestamp;
+    }
+
+    /** Returns the slices that {@code source} adds, which belong to the cursor's version. */
+    static CloseableIterator<PlannedSlice> sort(
+            Cursor from, long timestamp, Consumer<SliceSorter> source) {
+        SliceSorter slices = new SliceSorter(from, timestamp);
+        try {
+            source.accept(slices);
+            AtomicBoolean first = new AtomicBoolean(from.position() == null);
+            return Iterators.map(
+                    slices.sorter.sorted(),
+                    slice -> first.getAndSet(false) ? slice.asFirst() : slice);
+        } catch (RuntimeException e) {
+            slices.sorter.close();
+            throw e;
+        }
+    }
+
+    void add(Part part, long time, FileSlice slice) {
+        FilePosition position = FilePosition.startOf(part, time, slice.path());
+        PlannedSlice planned =
+                new PlannedSlice(
+                        from.at(position), slice.withCommit(from.version(), timestamp), false);
+        FilePosition resume = from.position();
+        if (resume == null || FilePosition.FILE_ORDER.compare(position, resume) > 0) {
+            sorter.add(planned);
+        } else if (FilePosition.FILE_ORDER.compare(position, resume) == 0) {
+            sorter.add(planned.from(resume.firstByte(), resume.firstRow()));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.stats.FileFilter;
+
+import java.util.Optional;
+
+/** Finds the files that a query reads in one snapshot. */
+final class SnapshotFiles {
+    private SnapshotFiles() {}
+
+    /** Loads a snapshot, which restored state or an offset may name long after it was current. */
+    static Snapshot load(Query query, DeltaLog log, long version) {
+        Snapshot snapshot;
+        try {
+            snapshot = log.getSnapshotForVersionAsOf(version);
+        } catch (IllegalArgumentException e) {
+            throw new ReadStopped(
+                    query.root(),
+                    "the snapshot of version %s is gone before it was read. Start the job without state or offset. %s"
+                            .formatted(version, e.getMessage()));
+        }
+        String id = snapshot.getMetadata().id();
+        if (query.range().snapshotOnly() && !id.equals(query.tableId())) {
+            throw ReadStopped.replaced(query.root(), query.tableId(), id);
+        }
+        Optional<String> problem =
+                Compatibility.problem(
+                        query.plan(), snapshot.getMetadata(), version > query.schemaVersion());
+        if (problem.isPresent()) {
+            throw new ReadStopped(
+                    query.root(),
+                    "the snapshot of version %s does not fit the schema that this job reads: %s. Start the job without state or offset."
+                            .formatted(version, problem.get()));
+        }
+        return snapshot;
+    }
+
+    /** Returns the slices from a cursor on, by modification time and path, after one scan. */
+    static CloseableIterator<PlannedSlice> plan(
+            Query query, Snapshot snapshot, Cursor from, Runnable checkOpen) {
+        try (CloseableIterator<AddFile> files = scan(query, snapshot, false)) {
+            return SliceSorter.sort(
+                    from,
+                    snapshot.getTimestamp(),
+                    out -> {
+                        while (files.hasNext()) {
+                            checkOpen.run();
+                            AddFile file = files.next();
+                            out.add(Part.ROWS, file.modificationTime(), FileSlice.of(file));
+                        }
+                    });
+        }
+    }
+
+    static CloseableIterator<AddFile> scan(Query query, Snapshot snapshot, boolean withStats) {
+        Expression condition = query.plan().filter();
+        if (condition == null) {
+            return withStats ? snapshot.scan() : snapshot.scanWithoutStats();
+        }
+        if (snapshot.getMetadata().equals(query.plan().metadata())) {
+            return snapshot.scan(condition);
+        }
+        // The condition names columns as the plan's version does.
+        FileFilter filter = FileFilter.of(query.plan().metadata(), condition);
+        return Iterators.filter(snapshot.scan(), filter::mayMatch);
+    }
+}

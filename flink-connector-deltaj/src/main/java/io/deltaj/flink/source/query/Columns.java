@@ -1,0 +1,133 @@
+package io.deltaj.flink.source.query;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.read.ReadColumn;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.type.DeclaredTypes;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.expr.Column;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.stats.FileFilter;
+
+import org.apache.flink.table.types.logical.RowType;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A request's columns and filters, matched with the schema of one version. */
+record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
+    private static final List<MetadataColumn> OF_A_FEED =
+            List.of(
+                    MetadataColumn.CHANGE_TYPE,
+                    MetadataColumn.COMMIT_VERSION,
+                    MetadataColumn.COMMIT_TIMESTAMP);
+
+    /** Takes the schema at the end of the read, or the latest if the columns fit only that. */
+    static Columns resolve(Request request, DeltaLog log, Snapshot latest, long endVersion) {
+        if (endVersion >= 0 && endVersion < latest.getVersion()) {
+            try {
+                return of(request, log.getSnapshotForVersionAsOf(endVersion));
+            } catch (DeltaException | IllegalArgumentException noSuchSnapshotOrColumn) {
+                return of(request, latest);
+            }
+        }
+        return of(request, latest);
+    }
+
+    private static Columns of(Request request, Snapshot snapshot) {
+        Metadata metadata = snapshot.getMetadata();
+        List<ReadColumn> columns = new ArrayList<>(projected(request, metadata));
+        metadataColumns(request).forEach(meta -> columns.add(ReadColumn.of(meta.key(), meta)));
+        Set<String> names = new HashSet<>();
+        for (ReadColumn column : columns) {
+            if (!names.add(column.name())) {
+                throw request.options()
+                        .invalid("`%s` is asked for twice. Name it once.".formatted(column.name()));
+            }
+        }
+        int produced = columns.size();
+        Expression filter = request.filter();
+        if (filter != null) {
+            for (Column used : Expressions.columns(filter)) {
+                ReadColumn whole = whole(request, metadata, used.path().get(0));
+                if (!columns.contains(whole)) {
+                    // The position keeps the name apart from a produced field of another type.
+                    String name = whole.name() + '\0' + columns.size();
+                    columns.add(ReadColumn.of(name, List.of(whole.name()), whole.type()));
+                }
+            }
+        }
+        ReadPlan plan = ReadPlan.of(request.options().location(), metadata, columns);
+        RowType rowType =
+                new RowType(
+                        false, List.copyOf(plan.producedType().getFields().subList(0, produced)));
+        return new Columns(withSkipping(request, plan), rowType, snapshot.getVersion());
+    }
+
+    private static ReadPlan withSkipping(Request request, ReadPlan plan) {
+        List<Expression> conditions =
+                Stream.of(request.filter(), request.skipping()).filter(Objects::nonNull).toList();
+        if (conditions.isEmpty()) {
+            return plan;
+        }
+        Expression condition = Expressions.and(conditions);
+        try {
+            FileFilter.of(plan.metadata(), condition);
+        } catch (IllegalArgumentException e) {
+            throw request.options().invalid("the filter cannot be used. " + e.getMessage());
+        }
+        return plan.withFilter(condition);
+    }
+
+    private static List<ReadColumn> projected(Request request, Metadata metadata) {
+        if (request.projection() instanceof Projection.Declared declared) {
+            return declared.columns();
+        }
+        List<String> names =
+                request.projection() instanceof Projection.Named named
+                        ? named.names()
+                        : metadata.schema().names();
+        return names.stream().map(name -> whole(request, metadata, name)).toList();
+    }
+
+    private static ReadColumn whole(Request request, Metadata metadata, String name) {
+        StructField field =
+                new DeclaredTypes(request.options().location()).find(metadata.schema(), "", name);
+        return ReadColumn.of(
+                field.name(), List.of(field.name()), Types.toFlink(field.type(), field.nullable()));
+    }
+
+    private static List<MetadataColumn> metadataColumns(Request request) {
+        if (request.metadataColumns().isEmpty()
+                && request.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.FEED
+                && !(request.projection() instanceof Projection.Declared)) {
+            return OF_A_FEED;
+        }
+        List<MetadataColumn> known = MetadataColumn.declarable();
+        List<MetadataColumn> columns = new ArrayList<>();
+        for (String name : request.metadataColumns()) {
+            MetadataColumn column = MetadataColumn.find(name).filter(known::contains).orElse(null);
+            if (column == null) {
+                List<String> keys = known.stream().map(MetadataColumn::key).toList();
+                throw request.options()
+                        .invalid(
+                                "there is no metadata column `%s`. Choose from %s."
+                                        .formatted(name, keys));
+            }
+            columns.add(column);
+        }
+        return columns;
+    }
+}

@@ -1,0 +1,98 @@
+package io.deltaj.flink.source.query;
+
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Everything about a read that is fixed when the job is built.
+ *
+ * @param plan reads the fields of {@code rowType}, and after them any that only the filter needs
+ * @param schemaVersion the version whose metadata the plan holds
+ * @param rowFilter the condition that readers test on each row
+ * @param ordered whether changes must leave through one reader, in the order of the log
+ */
+@Internal
+public record Query(
+        TableOptions options,
+        Range range,
+        ReadPlan plan,
+        long schemaVersion,
+        RowType rowType,
+        @Nullable Expression rowFilter,
+        long limit,
+        boolean ordered,
+        List<String> dynamicFilterColumns)
+        implements Serializable {
+
+    /** Checks a request, and ties it to the table as that is now. */
+    public static Query resolve(Request request) {
+        RequestRules.check(request);
+        TableOptions options = request.options();
+        DeltaLog log = DeltaLog.open(options.location(), options.storage());
+        Optional<Snapshot> pinned = PinnedSnapshot.find(request, log);
+        Snapshot table = pinned.orElseGet(() -> log.update().requireTable());
+        Range range =
+                pinned.isPresent()
+                        ? Range.snapshot(table.getVersion())
+                        : new RangeResolver(request, log, table).resolve();
+        Columns columns = Columns.resolve(request, log, table, range.endVersion());
+        ChangeMode mode = options.get(DeltaOptions.SCAN_CHANGES);
+        // A batch job keeps no order anyway, and each row of a feed can tell its version.
+        boolean ordered =
+                mode == ChangeMode.CHANGELOG || (mode == ChangeMode.FEED && !request.bounded());
+        // A changelog's rows cancel out, and a consumer must not pass rows that were dropped.
+        boolean unlimited =
+                mode == ChangeMode.CHANGELOG
+                        || options.find(DeltaOptions.SCAN_CONSUMER_ID).isPresent();
+        return new Query(
+                options,
+                range,
+                columns.plan(),
+                columns.schemaVersion(),
+                columns.rowType(),
+                request.filter(),
+                unlimited ? Long.MAX_VALUE : request.limit(),
+                ordered && !range.snapshotOnly(),
+                request.dynamicFilterColumns());
+    }
+
+    public Location root() {
+        return options.location();
+    }
+
+    public String tableId() {
+        return plan.metadata().id();
+    }
+
+    public ChangeMode mode() {
+        return options.get(DeltaOptions.SCAN_CHANGES);
+    }
+
+    public Optional<String> consumerId() {
+        return options.find(DeltaOptions.SCAN_CONSUMER_ID);
+    }
+
+    public Offset offsetOf(Cursor cursor) {
+        return new Offset(tableId(), cursor);
+    }
+
+    public DeltaLog openLog() {
+        return DeltaLog.open(root(), options.storage());
+    }
+}

@@ -1,0 +1,226 @@
+package io.deltaj.flink.source.reader;
+
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.DeltaSplit;
+import io.deltaj.flink.source.split.Events;
+import io.deltaj.flink.source.split.Events.Checkpoints;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.RichSourceReaderContext;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Emits its splits one after another, and asks for another when it has none. */
+@Internal
+public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
+    private final Query query;
+    private final SourceReaderContext context;
+    private final Checkpoints checkpoints;
+    private final Fetcher fetcher;
+    private final RowEmitter emitter;
+    private final WatermarkGate watermarks = new WatermarkGate();
+    private final PriorityQueue<DeltaSplit> queued =
+            new PriorityQueue<>(Comparator.comparing(DeltaSplit::cursor));
+    private final Counter rowsIn;
+    private final Counter bytesIn;
+    private final AtomicLong pendingBytes = new AtomicLong();
+    private @Nullable SplitProgress current;
+    private @Nullable Chunk chunk;
+    private int emittedOfChunk;
+    private long rowsWanted;
+    private boolean noMoreSplits;
+
+    public DeltaReader(Query query, SourceReaderContext context) {
+        this.query = query;
+        this.context = context;
+        this.checkpoints = checkpointsOf(context);
+        this.fetcher = new Fetcher(query, "deltaj-fetcher for " + Thread.currentThread().getName());
+        this.emitter = new RowEmitter(query);
+        this.rowsIn = context.metricGroup().getIOMetricGroup().getNumRecordsInCounter();
+        this.bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
+        this.rowsWanted = query.limit();
+        context.metricGroup().setPendingBytesGauge(pendingBytes::get);
+    }
+
+    private static Checkpoints checkpointsOf(SourceReaderContext context) {
+        if (context instanceof RichSourceReaderContext rich
+                && rich.getRuntimeContext() instanceof StreamingRuntimeContext runtime) {
+            Configuration job = runtime.getJobConfiguration();
+            if (CheckpointingOptions.isCheckpointingEnabled(job)) {
+                return CheckpointingOptions.isUnalignedCheckpointEnabled(job)
+                        ? Checkpoints.UNALIGNED
+                        : Checkpoints.ALIGNED;
+            }
+        }
+        return Checkpoints.NONE;
+    }
+
+    @Override
+    public void start() {
+        fetcher.wakeEvery(WatermarkGate.TICK_MILLIS);
+        context.sendSourceEventToCoordinator(new Events.Hello(checkpoints, startOf(unread())));
+        if (!hasWork()) {
+            context.sendSplitRequest();
+        }
+    }
+
+    @Override
+    public InputStatus pollNext(ReaderOutput<RowData> output) throws Exception {
+        fetcher.rearm();
+        if (!hasWork() && noMoreSplits) {
+            return InputStatus.END_OF_INPUT;
+        }
+        if (!watermarks.update(output, hasWork(), now()) || !hasWork()) {
+            return InputStatus.NOTHING_AVAILABLE;
+        }
+        if (rowsWanted == 0) {
+            abandonSplits();
+            return InputStatus.MORE_AVAILABLE;
+        }
+        if (current == null) {
+            current = new SplitProgress(queued.remove());
+            fetcher.start(current.slices());
+        }
+        SplitProgress split = current;
+        if (chunk == null) {
+            if (!fetcher.isReady()) {
+                return InputStatus.NOTHING_AVAILABLE;
+            }
+            takeChunk(split);
+        }
+        if (chunk != null) {
+            emit(chunk, split, output);
+        }
+        return InputStatus.MORE_AVAILABLE;
+    }
+
+    private void takeChunk(SplitProgress split) throws Exception {
+        chunk = fetcher.take().orElse(null);
+        emittedOfChunk = 0;
+        long finished = split.enter(chunk == null ? split.slices().size() : chunk.slice());
+        bytesIn.inc(finished);
+        pendingBytes.addAndGet(-finished);
+        if (chunk == null) {
+            current = null;
+            if (!hasWork() && !noMoreSplits) {
+                context.sendSplitRequest();
+            }
+        }
+    }
+
+    private void emit(Chunk rows, SplitProgress split, ReaderOutput<RowData> output) {
+        int count = emitter.emit(rows, emittedOfChunk, rowsWanted, WatermarkGate.rows(output));
+        emittedOfChunk += count;
+        rowsWanted -= count;
+        rowsIn.inc(count);
+        if (emittedOfChunk == rows.size()) {
+            split.passed(rows.batch().rowIndex(rows.batch().size() - 1));
+            chunk = null;
+        } else {
+            split.passed(rows.batch().rowIndex(rows.position(emittedOfChunk - 1)));
+        }
+    }
+
+    private void abandonSplits() {
+        queued.clear();
+        current = null;
+        chunk = null;
+        pendingBytes.set(0);
+        fetcher.start(List.of());
+        context.sendSourceEventToCoordinator(new Events.LimitReached());
+        context.sendSplitRequest();
+    }
+
+    @Override
+    public CompletableFuture<Void> isAvailable() {
+        // Under back pressure Flink asks even after a poll that had more to give.
+        boolean ready =
+                chunk != null || (current != null ? fetcher.isReady() : hasWork() || noMoreSplits);
+        return ready && watermarks.isOpen()
+                ? CompletableFuture.completedFuture(null)
+                : fetcher.awake();
+    }
+
+    @Override
+    public void addSplits(List<DeltaSplit> splits) {
+        queued.addAll(splits);
+        splits.forEach(split -> pendingBytes.addAndGet(split.bytes()));
+        fetcher.wake();
+    }
+
+    @Override
+    public void notifyNoMoreSplits() {
+        noMoreSplits = true;
+        fetcher.wake();
+    }
+
+    @Override
+    public void handleSourceEvents(SourceEvent event) {
+        if (event instanceof Events.Settled) {
+            watermarks.settled(now());
+        }
+    }
+
+    /** Flink itself stops polling a reader that is ahead; the others must not wait for it then. */
+    @Override
+    public void pauseOrResumeSplits(Collection<String> pause, Collection<String> resume) {
+        if (pause.contains(DeltaSplit.ID) || resume.contains(DeltaSplit.ID)) {
+            context.sendSourceEventToCoordinator(new Events.Paused(pause.contains(DeltaSplit.ID)));
+        }
+    }
+
+    @Override
+    public List<DeltaSplit> snapshotState(long checkpointId) {
+        List<DeltaSplit> splits = unread();
+        if (query.consumerId().isPresent()) {
+            context.sendSourceEventToCoordinator(
+                    new Events.Checkpointed(checkpointId, startOf(splits)));
+        }
+        return splits;
+    }
+
+    private boolean hasWork() {
+        return current != null || !queued.isEmpty();
+    }
+
+    private List<DeltaSplit> unread() {
+        List<DeltaSplit> splits = new ArrayList<>(queued);
+        if (current != null) {
+            splits.add(current.rest());
+        }
+        return splits;
+    }
+
+    private static @Nullable Cursor startOf(List<DeltaSplit> splits) {
+        return splits.stream().map(DeltaSplit::cursor).reduce(Cursor::min).orElse(null);
+    }
+
+    private static long now() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    }
+
+    @Override
+    public void close() throws IOException {
+        fetcher.close();
+    }
+}

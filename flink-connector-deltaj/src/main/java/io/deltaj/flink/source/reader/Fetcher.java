@@ -1,0 +1,120 @@
+package io.deltaj.flink.source.reader;
+
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.PlannedSlice;
+
+import org.apache.flink.util.ExceptionUtils;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A thread that reads a few chunks ahead of the task, so that the store never holds up a
+ * checkpoint, and that wakes the task. All methods are for the task's thread.
+ */
+final class Fetcher {
+    private static final int CHUNKS_AHEAD = 3;
+    private static final long CLOSE_TIMEOUT_SECONDS = 30;
+
+    private final SplitScanner scanner;
+    private final ScheduledExecutorService thread;
+    private final Deque<FutureTask<Optional<Chunk>>> ahead = new ArrayDeque<>();
+    private List<PlannedSlice> split = List.of();
+    private volatile CompletableFuture<Void> awake = new CompletableFuture<>();
+
+    Fetcher(Query query, String threadName) {
+        this.scanner = new SplitScanner(query);
+        this.thread =
+                Executors.newSingleThreadScheduledExecutor(
+                        work -> {
+                            Thread created = new Thread(work, threadName);
+                            created.setDaemon(true);
+                            return created;
+                        });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void wakeEvery(long millis) {
+        thread.scheduleWithFixedDelay(this::wake, millis, millis, TimeUnit.MILLISECONDS);
+    }
+
+    void wake() {
+        awake.complete(null);
+    }
+
+    /** Call this before looking for work, so that a wake-up after the look is not lost. */
+    void rearm() {
+        if (awake.isDone()) {
+            awake = new CompletableFuture<>();
+        }
+    }
+
+    CompletableFuture<Void> awake() {
+        return awake;
+    }
+
+    /** Drops what was read ahead, and starts on a split. */
+    void start(List<PlannedSlice> slices) {
+        ahead.forEach(fetch -> fetch.cancel(false));
+        ahead.clear();
+        split = slices;
+        while (ahead.size() < CHUNKS_AHEAD) {
+            fetchOne();
+        }
+    }
+
+    boolean isReady() {
+        return ahead.getFirst().isDone();
+    }
+
+    /** Returns the next chunk once {@link #isReady}, or nothing at the end of the split. */
+    Optional<Chunk> take() throws Exception {
+        try {
+            Optional<Chunk> chunk = ahead.removeFirst().get();
+            if (chunk.isPresent()) {
+                fetchOne();
+            }
+            return chunk;
+        } catch (ExecutionException e) {
+            ExceptionUtils.rethrowException(e.getCause());
+            throw e;
+        }
+    }
+
+    private void fetchOne() {
+        List<PlannedSlice> slices = split;
+        FutureTask<Optional<Chunk>> fetch =
+                new FutureTask<>(() -> scanner.next(slices)) {
+                    @Override
+                    protected void done() {
+                        wake();
+                    }
+                };
+        ahead.addLast(fetch);
+        thread.execute(fetch);
+    }
+
+    void close() throws IOException {
+        thread.shutdownNow();
+        // A cancelled task is interrupted, and must still not leave the thread and its file behind.
+        boolean interrupted = Thread.interrupted();
+        try (scanner) {
+            thread.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            interrupted = true;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package io.deltaj.flink.source.reader;
+
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.source.query.Query;
+
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.jspecify.annotations.Nullable;
+
+import java.util.stream.IntStream;
+
+/**
+ * Emits many rows in each poll, but only as many as take about a millisecond: a checkpoint has to
+ * wait for the poll, however slow the job is downstream.
+ */
+final class RowEmitter {
+    private static final long POLL_NANOS = 1_000_000;
+    private static final int MOST_ROWS = 1024;
+
+    private final boolean withKinds;
+    private final int @Nullable [] producedFields;
+    private int rowsPerPoll = 1;
+
+    RowEmitter(Query query) {
+        int produced = query.rowType().getFieldCount();
+        this.withKinds = query.mode() == ChangeMode.CHANGELOG;
+        this.producedFields =
+                produced == query.plan().columns().size()
+                        ? null
+                        : IntStream.range(0, produced).toArray();
+    }
+
+    /** Emits at most {@code most} rows of a chunk from {@code from} on, and returns how many. */
+    int emit(Chunk chunk, int from, long most, SourceOutput<RowData> output) {
+        int count = (int) Math.min(Math.min(rowsPerPoll, chunk.size() - from), most);
+        RowBatch batch = chunk.batch();
+        long start = System.nanoTime();
+        for (int i = from; i < from + count; i++) {
+            int position = chunk.position(i);
+            RowData row = batch.row(position);
+            if (withKinds) {
+                row.setRowKind(batch.changeType(position).rowKind());
+            }
+            output.collect(
+                    producedFields == null
+                            ? row
+                            : ProjectedRowData.from(producedFields).replaceRow(row));
+        }
+        long nanos = Math.max(1, System.nanoTime() - start);
+        if (count > 0) {
+            long fitting =
+                    Math.min(count * POLL_NANOS / nanos, Math.min(2L * rowsPerPoll, MOST_ROWS));
+            rowsPerPoll = (int) Math.max(1, fitting);
+        }
+        return count;
+    }
+}

@@ -1,0 +1,105 @@
+package io.deltaj.flink.source.split;
+
+import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.source.offset.Cursor;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceSplit;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInput;
+import java.io.DataInputStream;
+import java.io.DataOutput;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
+
+/**
+ * Consecutive slices of one read. They are held compressed, because the JobManager keeps every
+ * assigned split until a checkpoint completes, which in a batch job is never.
+ */
+@Internal
+public final class DeltaSplit implements SourceSplit {
+    /**
+     * The id of every split. For each id it sees, Flink starts a new watermark generator and keeps
+     * a metric group until the task ends; a reader's splits are one stream and need one of each.
+     */
+    public static final String ID = "rows";
+
+    private final Cursor cursor;
+    private final int files;
+    private final long bytes;
+    private final byte[] packed;
+
+    private DeltaSplit(Cursor cursor, int files, long bytes, byte[] packed) {
+        this.cursor = cursor;
+        this.files = files;
+        this.bytes = bytes;
+        this.packed = packed;
+    }
+
+    /** Packs at least one slice. */
+    public static DeltaSplit of(List<PlannedSlice> slices) {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        try (DataOutputStream out =
+                new DataOutputStream(new BufferedOutputStream(new DeflaterOutputStream(packed)))) {
+            StateCodec.writeList(out, slices, PlannedSlice::write);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        long bytes = slices.stream().mapToLong(planned -> planned.slice().length()).sum();
+        return new DeltaSplit(slices.get(0).cursor(), slices.size(), bytes, packed.toByteArray());
+    }
+
+    @Override
+    public String splitId() {
+        return ID;
+    }
+
+    /** Returns the cursor at which this split is next. */
+    public Cursor cursor() {
+        return cursor;
+    }
+
+    public int files() {
+        return files;
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+
+    public List<PlannedSlice> slices() {
+        try (DataInputStream in =
+                new DataInputStream(
+                        new BufferedInputStream(
+                                new InflaterInputStream(new ByteArrayInputStream(packed))))) {
+            return StateCodec.readList(in, PlannedSlice::read);
+        } catch (IOException e) {
+            throw new UncheckedIOException("The state of a deltaj source is damaged.", e);
+        }
+    }
+
+    public static void write(DataOutput out, DeltaSplit split) throws IOException {
+        Cursor.write(out, split.cursor);
+        out.writeInt(split.files);
+        out.writeLong(split.bytes);
+        StateCodec.writeBytes(out, split.packed);
+    }
+
+    public static DeltaSplit read(DataInput in) throws IOException {
+        return new DeltaSplit(
+                Cursor.read(in), in.readInt(), in.readLong(), StateCodec.readBytes(in));
+    }
+
+    @Override
+    public String toString() {
+        return files + " files from version " + cursor.version();
+    }
+}

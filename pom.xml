@@ -32,6 +32,7 @@
     <delta.version>4.4.1</delta.version>
     <aws.version>2.59.7</aws.version>
     <jackson.version>2.22.1</jackson.version>
+    <kafka.version>4.2.0</kafka.version>
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.25.3</log4j.version>
     <!-- The folder that holds corpus/ and data/. Tests that need it are skipped while it is empty. -->
@@ -133,6 +134,8 @@
       <modules>
         <module>e2e-tests/quickstart</module>
         <module>e2e-tests/spark</module>
+        <module>e2e-tests/kafka</module>
+        <module>e2e-tests/flink</module>
         <module>e2e-tests/benchmark</module>
         <module>e2e-tests</module>
       </modules>

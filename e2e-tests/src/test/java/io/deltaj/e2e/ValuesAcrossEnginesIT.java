@@ -198,6 +198,10 @@ class ValuesAcrossEnginesIT {
     @Test
     void variantsPassBothWaysShreddedOrNot() throws Exception {
         String name = Spark.name(table);
+        Spark.sql("SET spark.sql.variant.writeShredding.enabled = true");
+        Spark.sql(
+                "SET spark.sql.variant.forceShreddingSchemaForTest = a bigint, tags array<string>,"
+                        + " o struct<n: decimal(9,2)>");
         Spark.sql(
                 "CREATE TABLE %s (id INT, v VARIANT) USING delta TBLPROPERTIES"
                         + " ('delta.enableVariantShredding' = 'true')",

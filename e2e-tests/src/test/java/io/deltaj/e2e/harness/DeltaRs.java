@@ -4,6 +4,7 @@ import io.deltaj.testing.RowText;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** delta-rs, as a reader of what deltaj wrote. */
 public final class DeltaRs {
@@ -11,12 +12,19 @@ public final class DeltaRs {
 
     /** Runs a query on the table {@code t}, and returns sorted lines of {@link RowText}. */
     public static List<String> rows(Path table, String query) throws Exception {
-        String python = Programs.tool("bin/python").toString();
-        String script = "src/test/resources/delta_rs_query.py";
-        return Programs.run("delta-rs", new ProcessBuilder(python, script, table.toString(), query))
-                .stream()
-                .map(RowText::normalize)
-                .sorted()
-                .toList();
+        return rows(table.toString(), Map.of(), query);
+    }
+
+    /** Runs a query on a table of an object store that the environment variables describe. */
+    public static List<String> rows(String table, Map<String, String> environment, String query)
+            throws Exception {
+        ProcessBuilder python =
+                new ProcessBuilder(
+                        Programs.tool("bin/python").toString(),
+                        "src/test/resources/delta_rs_query.py",
+                        table,
+                        query);
+        python.environment().putAll(environment);
+        return Programs.run("delta-rs", python).stream().map(RowText::normalize).sorted().toList();
     }
 }

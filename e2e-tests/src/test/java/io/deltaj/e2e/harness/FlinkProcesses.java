@@ -7,8 +7,6 @@ import io.deltaj.testing.Await;
 
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -23,7 +21,7 @@ import java.util.stream.Stream;
 
 /**
  * A JobManager and a TaskManager as processes on loopback. Their class path is a stock Flink {@code
- * lib/} and the bundle, and so holds no Hadoop.
+ * lib/} and the bundle, with no Hadoop, unless a test says otherwise.
  */
 public final class FlinkProcesses implements AutoCloseable {
     private static final HttpClient HTTP = HttpClient.newHttpClient();
@@ -67,27 +65,51 @@ public final class FlinkProcesses implements AutoCloseable {
 
     private final Path home;
     private final Map<String, String> settings = new TreeMap<>();
-    private final Process jobManager;
+    private Process jobManager;
     private Process taskManager;
 
-    /** Starts a JobManager with a heap of 512 MB and a TaskManager with one of 1 GB. */
+    /** Starts Flink 2.2 with the bundle in its {@code lib/}. */
     public FlinkProcesses(Path folder) throws Exception {
+        this(folder, List.of(flink22(), Programs.bundle()), Map.of());
+    }
+
+    /**
+     * Starts a JobManager with a heap of 512 MB and a TaskManager with one of 1 GB.
+     *
+     * @param jars the jars, and folders of jars, that make up {@code lib/}
+     */
+    public FlinkProcesses(Path folder, List<Path> jars, Map<String, String> configuration)
+            throws Exception {
         home = Files.createDirectories(folder.resolve("flink"));
         Path lib = Files.createDirectory(home.resolve("lib"));
-        try (Stream<Path> jars =
-                Files.list(Programs.tool("lib/python3.12/site-packages/pyflink/lib"))) {
-            for (Path jar : Stream.concat(jars, Stream.of(Programs.bundle())).toList()) {
-                Files.createSymbolicLink(lib.resolve(jar.getFileName()), jar.toRealPath());
+        for (Path entry : jars) {
+            try (Stream<Path> files = Files.walk(entry)) {
+                for (Path jar : files.filter(Files::isRegularFile).toList()) {
+                    Files.createSymbolicLink(lib.resolve(jar.getFileName()), jar.toRealPath());
+                }
             }
         }
         Files.writeString(home.resolve("log4j2.properties"), LOGGING);
         SETTINGS.lines()
                 .map(line -> line.split(": "))
                 .forEach(pair -> settings.put(pair[0], pair[1]));
-        settings.put("rest.port", freePort());
-        settings.put("jobmanager.rpc.port", freePort());
+        settings.put("rest.port", Programs.freePort());
+        settings.put("jobmanager.rpc.port", Programs.freePort());
         settings.put("io.tmp.dirs", Files.createDirectory(home.resolve("tmp")).toString());
         settings.put("execution.checkpointing.dir", home.resolve("checkpoints").toUri().toString());
+        settings.putAll(configuration);
+        start();
+    }
+
+    public static Path flink22() {
+        return Programs.tool("lib/python3.12/site-packages/pyflink/lib");
+    }
+
+    public static Path flink23() {
+        return Path.of("flink/target/lib");
+    }
+
+    private void start() throws IOException {
         jobManager =
                 daemon(
                         "jobmanager",
@@ -95,6 +117,23 @@ public final class FlinkProcesses implements AutoCloseable {
                         "entrypoint.StandaloneSessionClusterEntrypoint");
         startTaskManager();
         Await.until("the cluster is up", this::hasSlots);
+    }
+
+    /**
+     * Ends the JobManager with SIGKILL, and the TaskManager after it, and starts an empty cluster.
+     */
+    public void killJobManager() throws Exception {
+        jobManager.destroyForcibly().waitFor();
+        taskManager.destroyForcibly().waitFor();
+        start();
+    }
+
+    public long taskManagerPid() {
+        return taskManager.pid();
+    }
+
+    public Path temporaryFolder() {
+        return home.resolve("tmp");
     }
 
     private boolean hasSlots() throws Exception {
@@ -160,27 +199,70 @@ public final class FlinkProcesses implements AutoCloseable {
         return home.resolve("checkpoints").resolve(job);
     }
 
+    /** Stops a job at a savepoint and returns its path, trying again after a failover. */
+    public String stop(String job) {
+        String[] location = new String[1];
+        Await.until(
+                "the job stops at a savepoint",
+                () -> {
+                    if (!state(job).equals("RUNNING")) {
+                        return false;
+                    }
+                    String target =
+                            "{\"targetDirectory\":\"" + home.resolve("savepoints").toUri() + "\"}";
+                    String operation =
+                            "/jobs/"
+                                    + job
+                                    + "/savepoints/"
+                                    + send("POST", "/jobs/" + job + "/stop", target)
+                                            .path("request-id")
+                                            .asText();
+                    Await.until(
+                            "the savepoint has ended",
+                            () ->
+                                    get(operation).has("operation")
+                                            && !get(operation).get("operation").isNull());
+                    location[0] = get(operation).at("/operation/location").textValue();
+                    return location[0] != null;
+                });
+        return location[0];
+    }
+
+    public void cancel(String job) throws Exception {
+        send("PATCH", "/jobs/" + job, "");
+        Await.until("the job is cancelled", () -> state(job).equals("CANCELED"));
+    }
+
     public JsonNode get(String resource) throws Exception {
+        return send("GET", resource, "");
+    }
+
+    private JsonNode send(String method, String resource, String body) throws Exception {
         URI uri = URI.create("http://127.0.0.1:" + settings.get("rest.port") + resource);
+        HttpRequest request =
+                HttpRequest.newBuilder(uri)
+                        .method(method, HttpRequest.BodyPublishers.ofString(body))
+                        .build();
         return new ObjectMapper()
-                .readTree(
-                        HTTP.send(
-                                        HttpRequest.newBuilder(uri).build(),
-                                        HttpResponse.BodyHandlers.ofString())
-                                .body());
+                .readTree(HTTP.send(request, HttpResponse.BodyHandlers.ofString()).body());
     }
 
     private Process daemon(String name, List<String> memory, String mainClass) throws IOException {
         List<String> options = new ArrayList<>(memory);
-        options.add("-XX:+ExitOnOutOfMemoryError");
+        options.addAll(
+                List.of(
+                        "-XX:+ExitOnOutOfMemoryError",
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:ReservedCodeCacheSize=200m"));
         options.add("-Dlog4j.configurationFile=" + home.resolve("log4j2.properties"));
         List<String> command =
                 Programs.java(options, home + "/lib/*", "org.apache.flink.runtime." + mainClass);
-        command.addAll(List.of("--configDir", configure(settings).toString()));
+        String configuration = configure(settings).toString();
+        command.addAll(List.of("--configDir", configuration));
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().put("FLINK_CONF_DIR", configuration);
         return Programs.start(
-                new ProcessBuilder(command)
-                        .redirectErrorStream(true)
-                        .redirectOutput(Programs.newLog(name).toFile()));
+                builder.redirectErrorStream(true).redirectOutput(Programs.newLog(name).toFile()));
     }
 
     private Path configure(Map<String, String> values) throws IOException {
@@ -189,12 +271,6 @@ public final class FlinkProcesses implements AutoCloseable {
                 folder.resolve("config.yaml"),
                 values.entrySet().stream().map(e -> e.getKey() + ": " + e.getValue()).toList());
         return folder;
-    }
-
-    private static String freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return String.valueOf(socket.getLocalPort());
-        }
     }
 
     @Override

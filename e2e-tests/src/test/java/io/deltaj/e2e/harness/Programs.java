@@ -3,6 +3,8 @@ package io.deltaj.e2e.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,9 +33,16 @@ public final class Programs {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of(System.getProperty("deltaj.jvm.args").split(" ")));
+        command.add("-Daws.disableEc2Metadata=true");
         command.addAll(options);
         command.addAll(List.of("-cp", classPath, mainClass));
         return command;
+    }
+
+    public static String freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return String.valueOf(socket.getLocalPort());
+        }
     }
 
     public static Path newLog(String name) throws IOException {

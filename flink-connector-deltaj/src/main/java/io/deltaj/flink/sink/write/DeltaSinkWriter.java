@@ -18,7 +18,6 @@ import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
-import org.junit.jupiter.params.shadow.com.univocity.parsers.common.Context;
 
 import java.io.IOException;
 import java.util.Collection;

@@ -1,0 +1,84 @@
+package io.deltaj.e2e.harness;
+
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+
+/** A Kafka broker of one process on loopback, whose topics have three partitions. */
+public final class Kafka implements AutoCloseable {
+    private final String address = "127.0.0.1:" + Programs.freePort();
+    private final Process process;
+
+    public Kafka(Path folder, String... topics) throws Exception {
+        String controller = "127.0.0.1:" + Programs.freePort();
+        Path settings = folder.resolve("kafka.properties");
+        Files.write(
+                settings,
+                List.of(
+                        "process.roles=broker,controller",
+                        "node.id=1",
+                        "controller.quorum.voters=1@" + controller,
+                        "controller.listener.names=CONTROLLER",
+                        "listeners=PLAINTEXT://" + address + ",CONTROLLER://" + controller,
+                        "log.dirs=" + folder.resolve("kafka"),
+                        "offsets.topic.replication.factor=1",
+                        "offsets.topic.num.partitions=1"));
+        Programs.run(
+                "kafka-format",
+                java(
+                        "kafka.tools.StorageTool",
+                        "format",
+                        "-t",
+                        Uuid.randomUuid().toString(),
+                        "-c",
+                        settings.toString()));
+        process =
+                Programs.start(
+                        java("kafka.Kafka", settings.toString())
+                                .redirectErrorStream(true)
+                                .redirectOutput(Programs.newLog("kafka").toFile()));
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", address))) {
+            admin.createTopics(
+                            Arrays.stream(topics)
+                                    .map(topic -> new NewTopic(topic, 3, (short) 1))
+                                    .toList())
+                    .all()
+                    .get();
+        }
+    }
+
+    private static ProcessBuilder java(String mainClass, String... args) {
+        List<String> command =
+                Programs.java(
+                        List.of("-Xmx512m", "-XX:TieredStopAtLevel=1"),
+                        "kafka/target/lib/*",
+                        mainClass);
+        command.addAll(List.of(args));
+        return new ProcessBuilder(command);
+    }
+
+    public String address() {
+        return address;
+    }
+
+    public Producer<String, String> producer() {
+        return new KafkaProducer<>(
+                Map.of("bootstrap.servers", address, "linger.ms", 100),
+                new StringSerializer(),
+                new StringSerializer());
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        process.destroyForcibly().waitFor();
+    }
+}

@@ -154,16 +154,16 @@ public final class BytesVector extends ColumnVector {
     }
 
     @Override
-    void spreadValues(int from, int present) {
-        for (int row = size - 1, next = from + present - 1; row > next; row--) {
-            if (isNull(row)) {
-                starts[row] = 0;
-                lengths[row] = 0;
-            } else {
-                starts[row] = starts[next];
-                lengths[row] = lengths[next--];
-            }
+    void spreadValues(int present) {
+        int row = size - 1;
+        for (int next = present - 1; next >= 0; row--) {
+            int keep = nulls[row] - 1;
+            starts[row] = starts[next] & keep;
+            lengths[row] = lengths[next] & keep;
+            next += keep;
         }
+        Arrays.fill(starts, 0, row + 1, 0);
+        Arrays.fill(lengths, 0, row + 1, 0);
     }
 
     @Override

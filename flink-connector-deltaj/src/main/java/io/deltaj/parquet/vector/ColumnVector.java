@@ -23,8 +23,11 @@ public abstract sealed class ColumnVector
 
     int size;
 
-    /** All false from {@code nullsEnd} on, so that appending a value need not touch it. */
-    private boolean[] nulls = {};
+    /**
+     * One for a null, as a number so that loops need not branch on it. All zero from {@code
+     * nullsEnd} on, so that appending a value need not touch it.
+     */
+    byte[] nulls = {};
 
     private int nullsEnd;
 
@@ -60,7 +63,7 @@ public abstract sealed class ColumnVector
     }
 
     public final boolean isNull(int row) {
-        return row < nullsEnd && nulls[row];
+        return row < nullsEnd && nulls[row] != 0;
     }
 
     public final void appendNull() {
@@ -71,7 +74,7 @@ public abstract sealed class ColumnVector
         if (rows > 0) {
             appendPlaceholders(rows);
             reserveNulls(size);
-            Arrays.fill(nulls, size - rows, size, true);
+            Arrays.fill(nulls, size - rows, size, (byte) 1);
             nullsEnd = size;
         }
     }
@@ -79,7 +82,7 @@ public abstract sealed class ColumnVector
     /** Flags an existing row as null. What its children hold is left as it is. */
     public final void setNull(int row) {
         reserveNulls(row + 1);
-        nulls[row] = true;
+        nulls[row] = 1;
         nullsEnd = Math.max(nullsEnd, row + 1);
     }
 
@@ -99,34 +102,35 @@ public abstract sealed class ColumnVector
         int shift = size - from;
         appendValues(source, from, rows);
         for (int row = from, end = Math.min(from + rows, source.nullsEnd); row < end; row++) {
-            if (source.nulls[row]) {
+            if (source.nulls[row] != 0) {
                 setNull(row + shift);
             }
         }
     }
 
     /**
-     * Inserts nulls among the values from row {@code from} on, so that these become {@code rows}
-     * rows of which row {@code from + i} is null if {@code levels[i] < presentLevel}. This lets a
-     * decoder append values in bulk. Nested vectors do not support it.
+     * Inserts nulls among the values, so that they become {@code rows} rows of which row {@code i}
+     * is null if {@code levels[i] < presentLevel}. This lets a decoder append values in bulk.
+     * Nested vectors do not support it.
      */
-    public final void spread(int from, int rows, int[] levels, int presentLevel) {
-        int present = size - from;
+    public final void spread(int rows, int[] levels, int presentLevel) {
+        int present = size;
         if (present == rows) {
             return;
         }
         appendPlaceholders(rows - present);
         reserveNulls(size);
+        byte[] flags = nulls;
         for (int i = 0; i < rows; i++) {
-            nulls[from + i] = levels[i] < presentLevel;
+            flags[i] = (byte) ((levels[i] - presentLevel) >>> 31);
         }
         nullsEnd = size;
-        spreadValues(from, present);
+        spreadValues(present);
     }
 
     /** Empties the vector and keeps its arrays. */
     public void reset() {
-        Arrays.fill(nulls, 0, nullsEnd, false);
+        Arrays.fill(nulls, 0, nullsEnd, (byte) 0);
         nullsEnd = 0;
         size = 0;
     }
@@ -143,10 +147,8 @@ public abstract sealed class ColumnVector
 
     abstract void appendValues(ColumnVector source, int from, int rows);
 
-    /**
-     * Moves the {@code present} values that start at {@code from} to the rows that are not null.
-     */
-    void spreadValues(int from, int present) {
+    /** Moves the first {@code present} values to the rows that are not null. */
+    void spreadValues(int present) {
         throw new IllegalStateException("A nested vector cannot be spread.");
     }
 

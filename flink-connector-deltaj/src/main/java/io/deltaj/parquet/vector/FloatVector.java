@@ -49,9 +49,10 @@ public final class FloatVector extends ColumnVector {
     }
 
     @Override
-    void spreadValues(int from, int present) {
-        for (int row = size - 1, next = from + present - 1; row > next; row--) {
-            values[row] = isNull(row) ? 0 : values[next--];
+    void spreadValues(int present) {
+        for (int row = size - 1, next = present - 1; next >= 0; row--) {
+            values[row] = values[next];
+            next += nulls[row] - 1;
         }
     }
 

@@ -173,9 +173,9 @@ public final class ColumnReader {
             rows = 0;
             for (int i = 0; i < slots; i++) {
                 levels[rows] = definitions[i];
-                rows += definitions[i] >= nesting.exists() ? 1 : 0;
+                rows += (nesting.exists() - 1 - definitions[i]) >>> 31;
             }
         }
-        values.spread(0, rows, levels, nesting.definition());
+        values.spread(rows, levels, nesting.definition());
     }
 }

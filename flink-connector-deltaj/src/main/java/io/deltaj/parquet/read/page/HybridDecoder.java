@@ -7,8 +7,13 @@ import java.util.Arrays;
 
 /** Reads Parquet's mix of repeated runs and bit-packed groups: levels, ids and booleans. */
 final class HybridDecoder {
+    private static final int GROUP = 8;
+
     private final Cursor in;
     private final int width;
+
+    /** No level or id needs the sign bit, so dropping it keeps damaged values comparable. */
+    private final int mask;
 
     private long runLeft;
     private boolean packed;
@@ -19,6 +24,7 @@ final class HybridDecoder {
         Unreadable.check(width <= Integer.SIZE, "a bit width is over 32");
         this.in = in;
         this.width = width;
+        this.mask = (int) ((1L << width) - 1) & Integer.MAX_VALUE;
     }
 
     /** Returns a decoder of the levels that are not stored because all are zero. */
@@ -44,10 +50,11 @@ final class HybridDecoder {
             }
             int to = from + (int) Math.min(runLeft, end - from);
             if (packed) {
-                reached += unpack(out, from, to, threshold);
+                unpack(out, from, to);
+                reached += countReached(out, from, to, threshold);
             } else {
                 Arrays.fill(out, from, to, repeatedValue);
-                reached += Integer.compareUnsigned(repeatedValue, threshold) >= 0 ? to - from : 0;
+                reached += repeatedValue >= threshold ? to - from : 0;
             }
             runLeft -= to - from;
             from = to;
@@ -55,19 +62,34 @@ final class HybridDecoder {
         return reached;
     }
 
-    private int unpack(int[] out, int from, int to, int threshold) {
-        byte[] bytes = in.bytes;
-        long mask = (1L << width) - 1;
-        long below = threshold - 1L;
-        long bit = bitPosition;
-        int reached = 0;
-        for (int i = from; i < to; i++, bit += width) {
-            long value = (LittleEndian.getLong(bytes, (int) (bit >>> 3)) >>> (bit & 7)) & mask;
-            out[i] = (int) value;
-            reached += (int) ((below - value) >>> 63);
+    private void unpack(int[] out, int from, int to) {
+        int at = from;
+        if (width < Byte.SIZE) {
+            for (; at + GROUP <= to; at += GROUP) {
+                long group = take(GROUP * width);
+                for (int i = 0; i < GROUP; i++) {
+                    out[at + i] = (int) (group >>> (i * width)) & mask;
+                }
+            }
         }
-        bitPosition = bit;
-        return reached;
+        for (; at < to; at++) {
+            out[at] = (int) take(width) & mask;
+        }
+    }
+
+    /** Returns the next 57 bits or more, and consumes some of them. */
+    private long take(int bits) {
+        long word = LittleEndian.getLong(in.bytes, (int) (bitPosition >>> 3)) >>> (bitPosition & 7);
+        bitPosition += bits;
+        return word;
+    }
+
+    private static int countReached(int[] values, int from, int to, int threshold) {
+        int below = 0;
+        for (int i = from; i < to; i++) {
+            below += (values[i] - threshold) >>> 31;
+        }
+        return to - from - below;
     }
 
     private void nextRun() {
@@ -79,7 +101,8 @@ final class HybridDecoder {
             int length = (width + 7) / 8;
             packed = false;
             runLeft = header >>> 1;
-            repeatedValue = (int) LittleEndian.get(in.bytes, in.take(length), length);
+            repeatedValue =
+                    (int) LittleEndian.get(in.bytes, in.take(length), length) & Integer.MAX_VALUE;
         }
     }
 
@@ -87,7 +110,7 @@ final class HybridDecoder {
     private void startPacked(long groups) {
         long length = Math.min(groups * width, in.remaining());
         packed = true;
-        runLeft = width == 0 ? groups * 8 : length * 8 / width;
+        runLeft = width == 0 ? groups * GROUP : length * 8 / width;
         bitPosition = in.take(length) * 8L;
     }
 }

@@ -13,8 +13,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -182,6 +185,21 @@ class LookupJoinTest {
                 .as("Flink's own limit")
                 .contains("__TEMPORAL_JOIN_CONDITION");
         assertThat(sql.rows(JOIN.replace("dim", "plain"), ""))
+                .containsExactly("1, one", "2, null", "3, null", "null, null");
+    }
+
+    @Test
+    void aTimestampPinsTheVersion() throws IOException {
+        Table dim = create("dim", "id BIGINT, name STRING");
+        dim.append(Row.of(1L, "one"));
+        dim.append(Row.of(2L, "two"));
+        for (int version = 0; version < 3; version++) {
+            Files.setLastModifiedTime(
+                    Path.of(dim.path(), "_delta_log", "0".repeat(19) + version + ".json"),
+                    FileTime.from(Instant.parse("2020-01-0" + (version + 1) + "T00:00:00Z")));
+        }
+
+        assertThat(sql.rows(JOIN, "/*+ OPTIONS('scan.timestamp' = '2020-01-02 12:00:00') */"))
                 .containsExactly("1, one", "2, null", "3, null", "null, null");
     }
 

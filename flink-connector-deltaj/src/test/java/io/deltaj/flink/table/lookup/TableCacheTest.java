@@ -9,6 +9,7 @@ import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestTables;
@@ -164,6 +165,19 @@ class TableCacheTest {
         assertThatThrownBy(cache::refresh)
                 .isInstanceOf(DeltaException.class)
                 .hasMessageContaining(path.toString());
+    }
+
+    @Test
+    void aColumnThatIsGoneFailsByName() throws IOException {
+        Table table =
+                TestTables.create(folder, COLUMNS, Map.of("delta.columnMapping.mode", "name"));
+        TableCache cache = cache(table, "1mb");
+        new AlterTable(table.log()).renameColumn(List.of("name"), "title").commit();
+
+        assertThatThrownBy(cache::refresh)
+                .isInstanceOf(DeltaException.class)
+                .hasMessageContaining("`name`");
+        table.log().awaitMaintenance();
     }
 
     @Test

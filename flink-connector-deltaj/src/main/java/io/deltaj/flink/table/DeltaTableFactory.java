@@ -44,7 +44,7 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
-        return new DeltaTableSink(declared(context).requireWritable());
+        return DeltaTableSink.of(declared(context).requireWritable());
     }
 
     private static DeclaredTable declared(Context context) {

@@ -3,6 +3,7 @@ package io.deltaj.log.dv;
 import io.deltaj.common.Internal;
 
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.IntIterator;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.io.IOException;
@@ -95,7 +96,10 @@ public final class DeletionVector {
     public void forEach(LongConsumer action) {
         for (int i = 0; i < buckets.length; i++) {
             long high = (long) i << 32;
-            buckets[i].forEach((int low) -> action.accept(high | Integer.toUnsignedLong(low)));
+            // RoaringBitmap's own forEach skips runs from 2^31 on.
+            for (IntIterator low = buckets[i].getIntIterator(); low.hasNext(); ) {
+                action.accept(high | Integer.toUnsignedLong(low.next()));
+            }
         }
     }
 

@@ -63,7 +63,7 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         checkPath(table, given);
         boolean replaces = context.getCatalogTable().getOrigin() instanceof Replacement;
         Origin origin = replaces ? Origin.REPLACEMENT : Origin.CATALOG;
-        return new DeltaTableSink(declare(context, table, given, origin).requireWritable());
+        return DeltaTableSink.of(declare(context, table, given, origin).requireWritable());
     }
 
     private static DeclaredTable declare(

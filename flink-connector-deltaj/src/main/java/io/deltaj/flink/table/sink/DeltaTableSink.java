@@ -4,67 +4,213 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
+import io.deltaj.flink.sink.rowlevel.WholeFileDeletion;
+import io.deltaj.flink.table.filter.FilterConverter;
+import io.deltaj.flink.table.rowlevel.ReadVersions;
 import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.Definitions;
-import io.deltaj.log.DeltaLog;
-import io.deltaj.log.action.Metadata;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.SinkV2Provider;
+import org.apache.flink.table.connector.sink.abilities.SupportsDeletePushDown;
+import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
 import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
+import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
+import org.apache.flink.table.connector.sink.abilities.SupportsTargetColumnWriting;
+import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 
-/** Plans a write to one table. Planning changes nothing in storage. */
+/**
+ * Plans a write to one table. Flink calls the {@code apply} methods for EXPLAIN too, some while it
+ * is still parsing, so only the two {@code execute} methods change anything.
+ */
 @Internal
-public final class DeltaTableSink implements DynamicTableSink, SupportsPartitioning {
-    private final DeclaredTable declared;
-    private Map<String, String> staticPartition = Map.of();
+public sealed class DeltaTableSink
+        implements DynamicTableSink,
+                SupportsPartitioning,
+                SupportsOverwrite,
+                SupportsTargetColumnWriting,
+                SupportsTruncate,
+                SupportsDeletePushDown,
+                SupportsRowLevelDelete,
+                SupportsRowLevelUpdate
+        permits CatalogTableSink {
+    private static final int STORED_PRECISION = 6;
 
-    public DeltaTableSink(DeclaredTable declared) {
+    final DeclaredTable declared;
+
+    // What the planner applied. The values are immutable, and copy() carries every one.
+    private Map<String, String> staticPartition = Map.of();
+    private boolean overwrite;
+    private List<String> padding = List.of();
+    private @Nullable Expression deletedPartitions;
+    private @Nullable RowLevelStatement rowLevel;
+
+    DeltaTableSink(DeclaredTable declared) {
         this.declared = declared;
     }
 
+    /** Only a catalog's tables can be staged: Flink does not register a staged table itself. */
+    public static DeltaTableSink of(DeclaredTable declared) {
+        return declared.origin() == DeclaredTable.Origin.DDL
+                ? new DeltaTableSink(declared)
+                : new CatalogTableSink(declared);
+    }
+
+    /** Flink 2.3 demands ON CONFLICT even for plain inserts unless the answer to them is plain. */
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
-        return ChangelogMode.insertOnly();
+        return declared.primaryKey().isEmpty() || requested.containsOnly(RowKind.INSERT)
+                ? ChangelogMode.insertOnly()
+                : ChangelogMode.upsert(true);
     }
 
     @Override
     public void applyStaticPartition(Map<String, String> partition) {
-        staticPartition = new LinkedHashMap<>(partition);
+        staticPartition = StaticPartitions.inLogSpelling(declared, partition);
+    }
+
+    @Override
+    public void applyOverwrite(boolean enabled) {
+        overwrite = enabled;
+    }
+
+    /** Flink fills the other columns with nulls, where the table may have defaults. */
+    @Override
+    public boolean applyTargetColumns(int[][] targets) {
+        List<String> others = new ArrayList<>(declared.rowType().getFieldNames());
+        for (int[] target : targets) {
+            declared.schema().getColumn(target[0]).map(Column::getName).ifPresent(others::remove);
+        }
+        padding = List.copyOf(others);
+        return true;
+    }
+
+    @Override
+    public void executeTruncation() {
+        checkAimsAtLatestRows();
+        new WholeFileDeletion(declared.options()).truncate();
+    }
+
+    @Override
+    public boolean applyDeleteFilters(List<ResolvedExpression> filters) {
+        checkAimsAtLatestRows();
+        List<Expression> conditions = new ArrayList<>();
+        filters.forEach(
+                f -> FilterConverter.convert(f, this::storedAsSeen).ifPresent(conditions::add));
+        Expression condition = Expressions.and(conditions);
+        boolean fromLog =
+                conditions.size() == filters.size()
+                        && new WholeFileDeletion(declared.options()).canDelete(condition);
+        deletedPartitions = fromLog ? condition : null;
+        return fromLog;
+    }
+
+    /** Returns the path of a column whose stored values are those that Flink compares. */
+    private Optional<List<String>> storedAsSeen(List<String> path) {
+        return declared.schema()
+                .getColumn(path.get(0))
+                .filter(
+                        column ->
+                                column.isPhysical()
+                                        && !isCut(column.getDataType().getLogicalType()))
+                .map(column -> path);
+    }
+
+    private static boolean isCut(LogicalType type) {
+        return type.is(LogicalTypeFamily.TIMESTAMP)
+                && LogicalTypeChecks.getPrecision(type) < STORED_PRECISION;
+    }
+
+    @Override
+    public Optional<Long> executeDeletion() {
+        return new WholeFileDeletion(declared.options())
+                .delete(Objects.requireNonNull(deletedPartitions));
+    }
+
+    @Override
+    public RowLevelDeleteInfo applyRowLevelDelete(@Nullable RowLevelModificationScanContext scans) {
+        return planRowLevel(List.of(), scans);
+    }
+
+    @Override
+    public RowLevelUpdateInfo applyRowLevelUpdate(
+            List<Column> assigned, @Nullable RowLevelModificationScanContext scans) {
+        return planRowLevel(List.copyOf(assigned), scans);
+    }
+
+    private RowLevelStatement planRowLevel(
+            List<Column> assigned, @Nullable RowLevelModificationScanContext scans) {
+        checkAimsAtLatestRows();
+        rowLevel = new RowLevelStatement(declared, assigned, ReadVersions.of(scans));
+        return rowLevel;
+    }
+
+    private void checkAimsAtLatestRows() {
+        if (!declared.readsLatestRows()) {
+            throw declared.options()
+                    .invalid(
+                            "only its present rows can be deleted or updated, and the scan options"
+                                    + " show others. Name the table without a version and without"
+                                    + " options that choose what to read.");
+        }
     }
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        TableOptions options = declared.options();
-        DeltaSinkBuilder sink =
-                DeltaSink.builder(options.location().toString(), declared.rowType())
-                        .options(options.asMap())
-                        .partitionBy(declared.table().getPartitionKeys())
-                        .primaryKey(declared.primaryKey())
-                        .staticPartition(staticPartition);
-        if (declared.origin() == DeclaredTable.Origin.REPLACEMENT) {
-            Metadata replaced =
-                    DeltaLog.open(options.location(), options.storage())
-                            .snapshot()
-                            .requireTable()
-                            .getMetadata();
-            sink.tableDefinition(Definitions.toDelta(options, declared.table(), replaced))
-                    .replaceTable();
-        }
         return SinkV2Provider.of(
-                sink.build(), options.find(DeltaOptions.SINK_PARALLELISM).orElse(null));
+                rowLevel == null ? insertion() : rowLevel.sink(),
+                declared.options().find(DeltaOptions.SINK_PARALLELISM).orElse(null));
+    }
+
+    Sink<RowData> insertion() {
+        return builder().build();
+    }
+
+    DeltaSinkBuilder builder() {
+        TableOptions options = declared.options();
+        return DeltaSink.builder(options.location().toString(), declared.rowType())
+                .options(options.asMap())
+                .partitionBy(declared.table().getPartitionKeys())
+                .primaryKey(declared.primaryKey())
+                .staticPartition(staticPartition)
+                .overwrite(overwrite)
+                .omitting(padding.stream().filter(c -> !staticPartition.containsKey(c)).toList());
     }
 
     @Override
-    public DynamicTableSink copy() {
-        DeltaTableSink copy = new DeltaTableSink(declared);
+    public DeltaTableSink copy() {
+        DeltaTableSink copy = blank();
         copy.staticPartition = staticPartition;
+        copy.overwrite = overwrite;
+        copy.padding = padding;
+        copy.deletedPartitions = deletedPartitions;
+        copy.rowLevel = rowLevel;
         return copy;
+    }
+
+    /** Returns a sink of the same kind, with the state of the subclass alone. */
+    DeltaTableSink blank() {
+        return new DeltaTableSink(declared);
     }
 
     @Override

@@ -1,0 +1,118 @@
+package io.deltaj.flink.sink.rowlevel;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.Closer;
+import io.deltaj.flink.data.read.DataFileReader;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.write.ChangeWriter;
+import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.data.write.WritePlan;
+import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** Reads matched rows back from their files, and writes their successors and the change feed. */
+final class ChangedRows implements Closeable {
+    private final Storage storage;
+    private final UpdatePlan plan;
+    private final ReadPlan stored;
+    private final @Nullable TableWriter updated;
+    private final @Nullable ChangeWriter before;
+    private final @Nullable ChangeWriter after;
+
+    @FunctionalInterface
+    private interface RowVisitor {
+        void visit(long index, RowData row) throws IOException;
+    }
+
+    /** Each of the up to three writers gets the given resources. */
+    ChangedRows(Storage storage, UpdatePlan plan, WriterResources resources) {
+        boolean feed = plan.writesChangeFeed();
+        WritePlan rows = plan.updates() ? plan.writePlan() : null;
+        this.storage = storage;
+        this.plan = plan;
+        this.stored = plan.readPlan();
+        this.updated = rows == null ? null : TableWriter.open(storage, rows, resources);
+        this.before = feed ? ChangeWriter.open(storage, plan.storedRowsPlan(), resources) : null;
+        this.after = feed && rows != null ? ChangeWriter.open(storage, rows, resources) : null;
+    }
+
+    /** Without a change feed, nothing needs the deleted rows. */
+    void delete(AddFile file, DeletionVector rows) throws IOException {
+        ChangeWriter feed = before;
+        if (feed != null) {
+            read(file, rows, (index, row) -> feed.write(row, ChangeType.DELETE));
+        }
+    }
+
+    void update(AddFile file, Map<Long, RowData> assignments) throws IOException {
+        DeletionVector rows = new DeletionVector();
+        assignments.keySet().forEach(rows::add);
+        read(
+                file,
+                rows,
+                (index, row) -> update(row, Objects.requireNonNull(assignments.get(index))));
+    }
+
+    private void update(RowData old, RowData newValues) throws IOException {
+        RowData row = plan.apply(old, newValues);
+        Objects.requireNonNull(updated).write(row, plan.rowId(old), TableWriter.FRESH);
+        if (before != null && after != null) {
+            before.write(old, ChangeType.UPDATE_PREIMAGE);
+            after.write(row, ChangeType.UPDATE_POSTIMAGE);
+        }
+    }
+
+    private void read(AddFile file, DeletionVector rows, RowVisitor visitor) throws IOException {
+        FileSlice slice = FileSlice.of(file).withRows(DeletionVectors.inline(rows), null);
+        long missing = rows.cardinality();
+        try (DataFileReader reader = DataFileReader.open(storage, stored, slice, rows.next(0))) {
+            while (missing > 0) {
+                RowBatch batch = reader.next();
+                if (batch == null) {
+                    throw new DeltaException(
+                            ("Table %s has fewer rows in %s than the statement found there."
+                                            + " Recover the file from a backup.")
+                                    .formatted(stored.root(), file.path()));
+                }
+                for (int i = 0; i < batch.size(); i++, missing--) {
+                    visitor.visit(batch.rowIndex(i), batch.row(i));
+                }
+            }
+        }
+    }
+
+    void flushTo(FileChanges changes) throws IOException {
+        if (updated != null) {
+            changes.newFiles.addAll(updated.flush());
+        }
+        for (ChangeWriter feed : Stream.of(before, after).filter(Objects::nonNull).toList()) {
+            changes.changeFiles.addAll(feed.flush());
+        }
+    }
+
+    long bufferedBytes() {
+        return (updated == null ? 0 : updated.bufferedBytes())
+                + (before == null ? 0 : before.bufferedBytes())
+                + (after == null ? 0 : after.bufferedBytes());
+    }
+
+    @Override
+    public void close() throws IOException {
+        Closer.closeAll(Stream.of(updated, before, after).filter(Objects::nonNull).toList());
+    }
+}

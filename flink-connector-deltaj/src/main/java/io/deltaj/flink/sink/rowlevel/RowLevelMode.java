@@ -1,0 +1,101 @@
+package io.deltaj.flink.sink.rowlevel;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.ModeCommitter;
+import io.deltaj.flink.sink.mode.ModeWriter;
+import io.deltaj.flink.sink.mode.Shuffle;
+import io.deltaj.flink.sink.mode.WriteMode;
+import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.TableReplacedException;
+import io.deltaj.log.feature.TableFeature;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * Deletes or updates rows of one version. An input row has the new values, if any, and then the old
+ * row's {@code _file_path} and {@code _row_index}.
+ */
+@Internal
+public final class RowLevelMode implements WriteMode {
+    private static final long serialVersionUID = 1L;
+
+    private final String tableId;
+    private final long readVersion;
+    private final RowType assigned;
+
+    private RowLevelMode(Snapshot read, RowType assigned) {
+        this.tableId = read.getMetadata().id();
+        this.readVersion = read.getVersion();
+        this.assigned = assigned;
+    }
+
+    /**
+     * Plans a statement, or throws if the table rules it out.
+     *
+     * @param assigned the columns that an UPDATE sets; none for a DELETE
+     */
+    public static RowLevelMode of(TableOptions options, Snapshot read, RowType assigned) {
+        RowLevelMode mode = new RowLevelMode(read, assigned);
+        checkRowsMayChange(options, read);
+        if (mode.isUpdate()) {
+            new UpdatePlan(options, read, assigned).writePlan();
+        }
+        return mode;
+    }
+
+    static void checkRowsMayChange(TableOptions options, Snapshot table) {
+        if (TableFeature.APPEND_ONLY.isActive(table.getProtocol(), table.getMetadata())) {
+            throw new DeltaException(
+                    ("Table %s is append-only, so its rows cannot be changed or removed. Set its"
+                                    + " property 'delta.appendOnly' = 'false' first.")
+                            .formatted(options.location()));
+        }
+    }
+
+    @Override
+    public String name() {
+        return isUpdate() ? "UPDATE" : "DELETE";
+    }
+
+    @Override
+    public boolean isAtomic() {
+        return true;
+    }
+
+    /** One writer gets all rows of a file, because a commit can change a file only once. */
+    @Override
+    public DataStream<RowData> distribute(DataStream<RowData> input) {
+        int file = assigned.getFieldCount();
+        return Shuffle.byHash(input, row -> row.getString(file).hashCode());
+    }
+
+    @Override
+    public ModeWriter createWriter(WriterContext context) {
+        DeltaLog log = DeltaLog.open(context.options().location(), context.storage());
+        return new RowLevelWriter(context, readSnapshot(log), assigned);
+    }
+
+    @Override
+    public ModeCommitter createCommitter(CommitterContext context) {
+        return new RowLevelCommitter(context.log(), readSnapshot(context.log()), isUpdate());
+    }
+
+    private boolean isUpdate() {
+        return assigned.getFieldCount() > 0;
+    }
+
+    private Snapshot readSnapshot(DeltaLog log) {
+        Snapshot latest = log.update();
+        if (!latest.exists() || !latest.getMetadata().id().equals(tableId)) {
+            throw new TableReplacedException(log.getPath(), readVersion);
+        }
+        return log.getSnapshotForVersionAsOf(readVersion);
+    }
+}

@@ -1,0 +1,98 @@
+package io.deltaj.flink.sink.rowlevel;
+
+import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.data.rewrite.BinRewriter;
+import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectorWriter;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.stats.FileStats;
+import io.deltaj.parquet.read.ParquetFooter;
+import io.deltaj.storage.InputFile;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.OptionalLong;
+
+/**
+ * Takes rows out of their files: by a deletion vector where the table has them, else by copying the
+ * other rows. A file without other rows just goes.
+ */
+final class RowRemover implements Closeable {
+    private final Storage storage;
+    private final Location root;
+    private final Snapshot table;
+    private final FileChanges changes;
+    private final boolean byVector;
+    private final DeletionVectorWriter vectors;
+    private final BinRewriter copier;
+
+    RowRemover(WriterContext context, Snapshot table, FileChanges changes) {
+        this.storage = context.storage();
+        this.root = context.options().location();
+        this.table = table;
+        this.changes = changes;
+        this.byVector =
+                TableFeature.DELETION_VECTORS.isActive(table.getProtocol(), table.getMetadata());
+        this.vectors = new DeletionVectorWriter(storage, root);
+        FileSettings settings =
+                FileSettings.of(root, table.getMetadata(), table.getProtocol())
+                        .withOptions(context.options())
+                        .withClustering(table);
+        this.copier =
+                new BinRewriter(
+                        storage, settings, context.resources(), rows -> changes.copiedRows += rows);
+    }
+
+    void remove(AddFile file, DeletionVector rows) throws IOException {
+        DeletionVector gone = DeletionVectors.read(storage, root, file.deletionVector());
+        long expected = gone.cardinality() + rows.cardinality();
+        gone.addAll(rows);
+        long rowCount = rowCount(file);
+        if (gone.cardinality() != expected || gone.next(rowCount) >= 0) {
+            throw RowLevelWriter.changedMeanwhile(root, table, file.path());
+        }
+        changes.matchedRows += rows.cardinality();
+        changes.replaced.add(file);
+        if (expected == rowCount) {
+            return;
+        }
+        if (byVector) {
+            changes.marked.add(
+                    file.withDataChange(true)
+                            .withDeletionVector(vectors.write(gone))
+                            .withStats(FileStats.withWideBounds(file.stats(), rowCount)));
+        } else {
+            Bin rest = new Bin(List.of(file.withDeletionVector(DeletionVectors.inline(gone))));
+            copier.concatenate(rest)
+                    .outputs()
+                    .forEach(copy -> changes.newFiles.add(copy.add().withDataChange(true)));
+        }
+    }
+
+    private long rowCount(AddFile file) throws IOException {
+        OptionalLong known = FileStats.numRecords(file);
+        if (known.isPresent()) {
+            return known.getAsLong();
+        }
+        try (InputFile in = storage.open(root.resolveUri(file.path()))) {
+            return ParquetFooter.read(in).rowCount();
+        }
+    }
+
+    void finish() throws IOException {
+        vectors.finish();
+    }
+
+    @Override
+    public void close() throws IOException {
+        vectors.close();
+    }
+}

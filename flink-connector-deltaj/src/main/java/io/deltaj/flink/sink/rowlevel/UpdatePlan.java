@@ -1,0 +1,130 @@
+package io.deltaj.flink.sink.rowlevel;
+
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.data.write.WritePlan;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.constraint.Constraints;
+import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.schema.SchemaMerger;
+import io.deltaj.log.schema.StructType;
+
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.RowType.RowField;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * How a stored row and its new values make the updated row. Columns that are not set come from the
+ * file, so they survive a declaration that omits them or shows them less precisely.
+ */
+final class UpdatePlan {
+    private final TableOptions options;
+    private final Snapshot table;
+    private final RowType storedType;
+    private final RowType updatedType;
+    private final boolean[] isAssigned;
+    private final RowData.FieldGetter[] getters;
+    private final boolean updates;
+    private final boolean tracksRows;
+
+    UpdatePlan(TableOptions options, Snapshot table, RowType assigned) {
+        StructType schema = table.getSchema();
+        this.options = options;
+        this.table = table;
+        this.storedType = Types.toFlink(schema);
+        this.isAssigned = new boolean[schema.size()];
+        this.getters = new RowData.FieldGetter[schema.size()];
+        this.updates = assigned.getFieldCount() > 0;
+        this.tracksRows = updates && isActive(TableFeature.ROW_TRACKING);
+        StructType given = Types.toDelta(options.location(), assigned);
+        checkColumns(schema, given);
+        List<RowField> fields = new ArrayList<>();
+        for (int i = 0; i < schema.size(); i++) {
+            int position = given.indexOf(schema.get(i).name());
+            isAssigned[i] = position >= 0;
+            int index = isAssigned[i] ? position : i;
+            RowField field = (isAssigned[i] ? assigned : storedType).getFields().get(index);
+            getters[i] = RowData.createFieldGetter(field.getType().copy(true), index);
+            fields.add(field);
+        }
+        this.updatedType = new RowType(false, fields);
+    }
+
+    private void checkColumns(StructType schema, StructType given) {
+        StructType omissible =
+                new StructType(schema.fields().stream().map(f -> f.withNullable(true)).toList());
+        SchemaMerger.enforce(options.location().toString(), omissible, given);
+    }
+
+    boolean updates() {
+        return updates;
+    }
+
+    boolean writesChangeFeed() {
+        return isActive(TableFeature.CHANGE_DATA_FEED);
+    }
+
+    /** Reads the table's columns, followed by the row id if that is to be preserved. */
+    ReadPlan readPlan() {
+        return ReadPlan.of(options.location(), table.getMetadata())
+                .withMetadataColumns(tracksRows ? List.of(MetadataColumn.ROW_ID) : List.of());
+    }
+
+    /** Writes rows as {@link #readPlan} gives them. */
+    WritePlan storedRowsPlan() {
+        return plan(storedType);
+    }
+
+    /** Writes the rows of {@link #apply}. */
+    WritePlan writePlan() {
+        return plan(updatedType).preservingRowIds().omitting(outdatedColumns());
+    }
+
+    RowData apply(RowData stored, RowData newValues) {
+        GenericRowData row = new GenericRowData(getters.length);
+        for (int i = 0; i < getters.length; i++) {
+            row.setField(i, getters[i].getFieldOrNull(isAssigned[i] ? newValues : stored));
+        }
+        return row;
+    }
+
+    long rowId(RowData stored) {
+        return tracksRows && !stored.isNullAt(getters.length)
+                ? stored.getLong(getters.length)
+                : TableWriter.FRESH;
+    }
+
+    /** Returns the generated columns that are not set themselves, but one of whose sources is. */
+    private List<String> outdatedColumns() {
+        StructType schema = table.getSchema();
+        Constraints rules = Constraints.of(options.location(), table.getMetadata());
+        List<String> outdated = new ArrayList<>();
+        for (int i = 0; i < schema.size(); i++) {
+            boolean sourceIsSet =
+                    rules.generator(i).stream()
+                            .flatMap(rule -> rule.columns().stream())
+                            .anyMatch(source -> isAssigned[schema.indexOf(source.path().get(0))]);
+            if (sourceIsSet && !isAssigned[i]) {
+                outdated.add(schema.get(i).name());
+            }
+        }
+        return outdated;
+    }
+
+    private WritePlan plan(RowType input) {
+        return WritePlan.of(options.location(), table.getMetadata(), table.getProtocol(), input)
+                .withOptions(options)
+                .withClustering(table);
+    }
+
+    private boolean isActive(TableFeature feature) {
+        return feature.isActive(table.getProtocol(), table.getMetadata());
+    }
+}

@@ -1,0 +1,90 @@
+package io.deltaj.flink.sink.rowlevel;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.expr.SqlText;
+import io.deltaj.log.stats.FileFilter;
+import io.deltaj.log.stats.FileStats;
+import io.deltaj.log.txn.Transaction;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * Deletes whole partitions, or all rows, from the log alone. The change feed needs no files for
+ * that: its readers take the rows of removed files as deleted.
+ */
+@Internal
+public final class WholeFileDeletion {
+    private final TableOptions options;
+    private final DeltaLog log;
+
+    public WholeFileDeletion(TableOptions options) {
+        this.options = options;
+        this.log = DeltaLog.open(options.location(), options.storage());
+    }
+
+    /** Tells whether partition values alone decide a condition. It changes nothing. */
+    public boolean canDelete(Expression condition) {
+        return FileFilter.of(log.update().requireTable().getMetadata(), condition)
+                .partitionsDecide();
+    }
+
+    /** Returns the number of deleted rows, if the log has it. */
+    public Optional<Long> delete(Expression condition) {
+        String predicate = SqlText.print(condition);
+        return run(
+                condition, Operation.of("DELETE").withParameter("predicate", List.of(predicate)));
+    }
+
+    public void truncate() {
+        run(Expressions.alwaysTrue(), Operation.of("TRUNCATE"));
+    }
+
+    private Optional<Long> run(Expression condition, Operation operation) {
+        Transaction transaction = Transaction.start(log, log.update().requireTable());
+        RowLevelMode.checkRowsMayChange(options, transaction.snapshot());
+        FileFilter filter = FileFilter.of(transaction.metadata(), condition);
+        FileChanges changes = new FileChanges();
+        boolean counted = true;
+        for (AddFile file : transaction.markFilesAsRead(condition).toList()) {
+            if (!filter.matchesAll(file)) {
+                throw new DeltaException(
+                        ("Cannot delete from table %s: the partition values %s of %s do not decide"
+                                        + " %s. If the table was just replaced, run the statement"
+                                        + " again.")
+                                .formatted(
+                                        log.getPath(),
+                                        file.partitionValues(),
+                                        file.path(),
+                                        SqlText.print(condition)));
+            }
+            OptionalLong rows = FileStats.liveRecords(file);
+            counted &= rows.isPresent();
+            changes.matchedRows += rows.orElse(0);
+            changes.replaced.add(file);
+        }
+        if (!changes.replaced.isEmpty()) {
+            Map<String, String> metrics = changes.metrics(false);
+            if (!counted) {
+                metrics.remove("numDeletedRows");
+            }
+            String note = options.find(DeltaOptions.SINK_USER_METADATA).orElse(null);
+            transaction.commit(
+                    changes.actions(),
+                    new Operation(operation.name(), operation.parameters(), metrics, note));
+            log.awaitMaintenance();
+        }
+        return counted ? Optional.of(changes.matchedRows) : Optional.empty();
+    }
+}

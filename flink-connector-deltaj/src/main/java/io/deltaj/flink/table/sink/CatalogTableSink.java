@@ -1,0 +1,80 @@
+package io.deltaj.flink.table.sink;
+
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.DeltaSinkBuilder;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.table.catalog.StagedTable;
+import org.apache.flink.table.connector.sink.abilities.SupportsStaging;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds CREATE TABLE AS and REPLACE TABLE AS. Definition and rows are one commit, made by the job:
+ * Flink's staging hook would run only after the job has been reported as finished.
+ */
+final class CatalogTableSink extends DeltaTableSink implements SupportsStaging {
+    private @Nullable StagingPurpose purpose;
+
+    CatalogTableSink(DeclaredTable declared) {
+        super(declared);
+        if (declared.origin() == DeclaredTable.Origin.REPLACEMENT) {
+            purpose = StagingPurpose.REPLACE_TABLE_AS;
+        }
+    }
+
+    /** An aborted job has committed nothing, and its files are left to vacuum. */
+    private record CommittedByTheJob() implements StagedTable {
+        @Override
+        public void begin() {}
+
+        @Override
+        public void commit() {}
+
+        @Override
+        public void abort() {}
+    }
+
+    @Override
+    public StagedTable applyStaging(StagingContext context) {
+        purpose = context.getStagingPurpose();
+        return new CommittedByTheJob();
+    }
+
+    @Override
+    Sink<RowData> insertion() {
+        if (purpose == null) {
+            return super.insertion();
+        }
+        TableOptions options = declared.options();
+        Snapshot existing = DeltaLog.open(options.location(), options.storage()).update();
+        if (existing.exists() && purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS) {
+            return new DiscardingSink<>();
+        }
+        boolean replaces =
+                purpose == StagingPurpose.REPLACE_TABLE_AS
+                        || purpose == StagingPurpose.CREATE_OR_REPLACE_TABLE_AS;
+        DeltaSinkBuilder sink =
+                builder()
+                        .tableDefinition(
+                                Definitions.toDelta(
+                                        options,
+                                        declared.table(),
+                                        replaces && existing.exists()
+                                                ? existing.getMetadata()
+                                                : null));
+        return (replaces ? sink.replaceTable() : sink.createWithData()).build();
+    }
+
+    @Override
+    DeltaTableSink blank() {
+        CatalogTableSink copy = new CatalogTableSink(declared);
+        copy.purpose = purpose;
+        return copy;
+    }
+}

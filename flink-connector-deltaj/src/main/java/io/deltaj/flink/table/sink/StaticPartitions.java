@@ -1,0 +1,50 @@
+package io.deltaj.flink.table.sink;
+
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.PrimitiveType;
+
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
+import java.time.LocalDateTime;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/** Restates the values of a PARTITION clause as the log spells them. */
+final class StaticPartitions {
+    private StaticPartitions() {}
+
+    static Map<String, String> inLogSpelling(DeclaredTable declared, Map<String, String> clause) {
+        Map<String, String> values = new LinkedHashMap<>(clause);
+        values.replaceAll(
+                (name, text) -> isInstant(declared, name) ? inUtc(declared, name, text) : text);
+        return values;
+    }
+
+    private static boolean isInstant(DeclaredTable declared, String name) {
+        return declared.schema()
+                .getColumn(name)
+                .map(column -> column.getDataType().getLogicalType())
+                .filter(type -> type.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE))
+                .isPresent();
+    }
+
+    /** Flink means the session's zone, and the log UTC. */
+    private static String inUtc(DeclaredTable declared, String name, String text) {
+        Object local;
+        try {
+            local = PartitionValues.parse(text, PrimitiveType.TIMESTAMP_NTZ);
+        } catch (IllegalArgumentException e) {
+            throw declared.options()
+                    .invalid(
+                            "PARTITION gives `%s` the value '%s'. Write it as '2025-01-31 08:30:00'."
+                                    .formatted(name, text));
+        }
+        if (!(local instanceof LocalDateTime time)) {
+            return text;
+        }
+        Object instant = time.atZone(DeclaredTable.zone(declared.session())).toInstant();
+        return Objects.requireNonNull(PartitionValues.format(instant, PrimitiveType.TIMESTAMP));
+    }
+}

@@ -1,0 +1,173 @@
+package io.deltaj.flink.table.sink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
+
+import org.apache.flink.types.Row;
+import org.apache.flink.util.CollectionUtil;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+class DeleteUpdateSqlTest {
+    @TempDir Path warehouse;
+    private Sql sql;
+    private Table table;
+
+    @BeforeEach
+    void createTable() {
+        sql = Sql.batch(warehouse);
+        table =
+                TestTables.create(
+                        warehouse.resolve("default.db/t"),
+                        "id INT, n INT, city STRING",
+                        TestTables.DELETION_VECTORS,
+                        "city");
+        table.append(Row.of(1, 10, "Oslo"), Row.of(2, null, "Oslo"), Row.of(3, 30, null));
+    }
+
+    @AfterEach
+    void awaitMaintenance() {
+        table.log().awaitMaintenance();
+    }
+
+    @Test
+    void rowWhoseConditionIsNullStays() {
+        sql.run("DELETE FROM t WHERE n < 20");
+
+        assertThat(table.rows()).extracting(row -> row.getField(0)).containsOnly(2, 3);
+    }
+
+    @Test
+    void wholePartitionsGoWithoutADataFileBeingOpened() {
+        FaultyStorage storage = new FaultyStorage();
+        String name = "delta.`" + storage.path(Path.of(table.path())) + "`";
+
+        sql.run("DELETE FROM %s WHERE city <> 'Rome'", name);
+
+        assertThat(table.rows()).containsExactly(Row.of(3, 30, null));
+        assertThat(storage.takeCalls()).noneMatch(call -> call.path().endsWith(".parquet"));
+        assertThat(table.log().getCommitInfoAt(2).operationMetrics())
+                .containsEntry("numDeletedRows", "2");
+        sql.run("DELETE FROM t WHERE 1 = 0").run("DELETE FROM t WHERE city = 'Bern'");
+        assertThat(table.snapshot().getVersion()).isEqualTo(2);
+        sql.run("DELETE FROM t");
+        assertThat(table.files()).isEmpty();
+    }
+
+    @Test
+    void explainChangesNothing() {
+        assertThat(sql.explain("DELETE FROM t WHERE id = 1")).contains("_row_index");
+        assertThat(sql.explain("UPDATE t SET n = 1")).contains("_row_index");
+        // Flink offers the filters to the sink, and then finds that it has no plan to print.
+        assertThatThrownBy(() -> sql.explain("DELETE FROM t WHERE city = 'Oslo'"))
+                .isInstanceOf(UnsupportedOperationException.class);
+
+        assertThat(table.snapshot().getVersion()).isEqualTo(1);
+    }
+
+    @Test
+    void conditionAndValuesMayQueryTheTableItself() {
+        sql.run("UPDATE t SET n = (SELECT MAX(n) FROM t) + id, city = 'Bern' WHERE n IS NULL");
+        assertThat(table.rows()).contains(Row.of(2, 32, "Bern")).hasSize(3);
+
+        sql.run("DELETE FROM t WHERE n IN (SELECT MIN(n) FROM t)");
+        assertThat(table.rows()).extracting(row -> row.getField(0)).containsOnly(2, 3);
+
+        sql.run("DELETE FROM t WHERE EXISTS (SELECT 1 FROM t AS o WHERE o.id < t.id)");
+        assertThat(table.rows()).extracting(row -> row.getField(0)).containsOnly(2);
+    }
+
+    @Test
+    void updateKeepsWhatTheDeclarationOmitsOrCutsShort() {
+        Instant precise = Instant.parse("2025-01-01T00:00:00.123456Z");
+        Table full =
+                TestTables.create(
+                        warehouse.resolve("full"),
+                        "id INT, seen TIMESTAMP_LTZ(6), n INT, s STRING");
+        full.append(Row.of(1, precise, 0, "kept"), Row.of(2, precise, 0, "copied"));
+        sql.run(
+                "CREATE TEMPORARY TABLE part (N INT, seen TIMESTAMP_LTZ(3), ID INT)"
+                        + " WITH ('connector' = 'deltaj', 'path' = '%s')",
+                full.path());
+
+        sql.run("UPDATE part SET N = N + 5 WHERE ID = 1");
+
+        assertThat(full.rows())
+                .containsExactlyInAnyOrder(
+                        Row.of(1, precise, 5, "kept"), Row.of(2, precise, 0, "copied"));
+    }
+
+    @Test
+    void computedColumnsNeedThePositionsDeclared() {
+        sql.run("CREATE TEMPORARY TABLE c (label AS CONCAT('#', city)) LIKE t");
+        String error = sql.error("UPDATE c SET n = 0 WHERE label <> '#Oslo'");
+        String remedy = error.substring(error.indexOf("CREATE TEMP"), error.indexOf("the_table"));
+
+        sql.run(remedy + "c").run("UPDATE w SET n = CHAR_LENGTH(label) WHERE label = '#Oslo'");
+
+        assertThat(table.rows()).extracting(row -> row.getField(1)).containsOnly(5, 30);
+    }
+
+    @Test
+    void writerThatChangesATouchedFileMidStatementWins() {
+        FaultyStorage storage = new FaultyStorage();
+        storage.before(
+                FaultyStorage.once(
+                        Op.PUT_IF_ABSENT,
+                        "2.json",
+                        call -> table.delete(row -> row.getField(0).equals(2))));
+
+        String error =
+                sql.error(
+                        "UPDATE delta.`%s` SET n = 0 WHERE id = 1",
+                        storage.path(Path.of(table.path())));
+
+        assertThat(error).contains("Conflict on table", "Nothing was changed");
+        assertThat(table.rows())
+                .containsExactlyInAnyOrder(Row.of(1, 10, "Oslo"), Row.of(3, 30, null));
+    }
+
+    @Test
+    void tableApiQueryAfterADeleteSeesTheLatestVersion() {
+        sql.run("DELETE FROM t WHERE city = 'Oslo'");
+
+        assertThat(CollectionUtil.iteratorToList(sql.tables().from("t").execute().collect()))
+                .hasSize(1);
+    }
+
+    @Test
+    void statementsThatCannotBeRightAreRefusedBeforeAJobStarts() {
+        sql.run("CREATE TABLE keyed (id INT PRIMARY KEY NOT ENFORCED, n INT)");
+        assertThat(sql.error("UPDATE keyed SET id = 1")).contains("`id`, a column of the primary");
+        sql.run("CREATE TEMPORARY TABLE past WITH ('scan.version' = '0') LIKE t");
+        assertThat(sql.error("UPDATE past SET n = 1")).contains("only its present rows");
+        assertThat(sql.error("TRUNCATE TABLE past")).contains("only its present rows");
+        assertThat(sql.error("DELETE FROM t /*+ OPTIONS('scan.version' = '0') */"))
+                .contains("only its present rows");
+
+        table.alter(metadata -> metadata.withConfiguration(Map.of("delta.appendOnly", "true")));
+        for (String statement :
+                List.of(
+                        "DELETE FROM t WHERE id = 1",
+                        "DELETE FROM t",
+                        "UPDATE t SET n = 1",
+                        "TRUNCATE TABLE t",
+                        "INSERT OVERWRITE t SELECT * FROM t")) {
+            assertThat(sql.error(statement)).contains("delta.appendOnly").doesNotContain("Job");
+        }
+        assertThat(table.rows()).hasSize(3);
+    }
+}

@@ -18,12 +18,14 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.RowType.RowField;
 
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 
 /** Matches the types that a reader declares against the table's. */
 @Internal
 public final class DeclaredTypes {
     private final Location table;
+    private final IdentityHashMap<StructType, NameIndex> indexes = new IdentityHashMap<>();
 
     public DeclaredTypes(Location table) {
         this.table = table;
@@ -35,17 +37,17 @@ public final class DeclaredTypes {
      * @param prefix the path that leads to {@code parent}, with its last dot
      */
     public StructField find(StructType parent, String prefix, String name) {
-        return parent.find(name)
-                .orElseThrow(
-                        () -> {
-                            String hint =
-                                    Spelling.nearest(name, parent.names())
-                                            .map(near -> " Did you mean `" + prefix + near + "`?")
-                                            .orElse("");
-                            return new DeltaException(
-                                    "Table %s has no column `%s%s`.%s Declare only columns that the table has."
-                                            .formatted(table, prefix, name, hint));
-                        });
+        int index = indexes.computeIfAbsent(parent, p -> new NameIndex(p.names())).of(name);
+        if (index >= 0) {
+            return parent.get(index);
+        }
+        String hint =
+                Spelling.nearest(name, parent.names())
+                        .map(near -> " Did you mean `" + prefix + near + "`?")
+                        .orElse("");
+        throw new DeltaException(
+                "Table %s has no column `%s%s`.%s Declare only columns that the table has."
+                        .formatted(table, prefix, name, hint));
     }
 
     /**

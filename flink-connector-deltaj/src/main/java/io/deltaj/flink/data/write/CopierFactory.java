@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.write;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.write.ValueCopier.Kind;
 import io.deltaj.log.action.Metadata;
@@ -37,16 +38,6 @@ final class CopierFactory {
         this.metadata = metadata;
         this.input = input;
         this.limits = new LengthLimits(metadata.schema());
-    }
-
-    /** Returns the position of a field in any letter case, or -1. */
-    static int indexOf(RowType row, String name) {
-        for (int i = 0; i < row.getFieldCount(); i++) {
-            if (row.getFields().get(i).getName().equalsIgnoreCase(name)) {
-                return i;
-            }
-        }
-        return -1;
     }
 
     /** Returns the copier of some of the table's columns. */
@@ -160,7 +151,7 @@ final class CopierFactory {
     }
 
     private static int[] positions(StructType fields, RowType source) {
-        return fields.fields().stream().mapToInt(field -> indexOf(source, field.name())).toArray();
+        return new NameIndex(source.getFieldNames()).of(fields.names());
     }
 
     private static LogicalType typeAt(RowType row, int position) {

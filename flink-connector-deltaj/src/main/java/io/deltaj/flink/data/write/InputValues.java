@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.write;
 
 import io.deltaj.flink.data.type.FlinkValues;
+import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Evaluator;
@@ -42,7 +43,7 @@ final class InputValues implements Evaluator.Row {
         for (int i = 0; i < getters.length; i++) {
             getters[i] = RowData.createFieldGetter(rowType.getTypeAt(i).copy(true), i);
         }
-        this.positions = schema.names().stream().mapToInt(given::indexOf).toArray();
+        this.positions = new NameIndex(given.names()).of(schema.names());
         this.partition = new boolean[schema.size()];
         metadata.partitionColumns().forEach(name -> partition[schema.indexOf(name)] = true);
     }

@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.write;
 
 import io.deltaj.flink.data.type.FlinkValues;
+import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.constraint.Rule;
@@ -30,6 +31,7 @@ final class RowRules {
     private final List<RowField> fields = new ArrayList<>();
     private final List<Function<Evaluator.Row, @Nullable Object>> computations = new ArrayList<>();
     private final List<Rule> checks = new ArrayList<>();
+    private final RowType rowType;
     private final ProjectedRowData given;
     private final GenericRowData computed;
     private final RowData completed;
@@ -47,10 +49,12 @@ final class RowRules {
         if (!enforce) {
             checks.clear();
         }
+        // Making a row type takes time quadratic in its width.
+        this.rowType = fields.equals(input) ? plan.inputType() : new RowType(false, fields);
         this.given = ProjectedRowData.from(kept);
         this.computed = new GenericRowData(computations.size());
         this.completed = new JoinedRowData(given, computed);
-        this.values = new InputValues(plan.root(), plan.metadata(), rowType(), completed);
+        this.values = new InputValues(plan.root(), plan.metadata(), rowType, completed);
         this.passThrough =
                 kept.length == input.size() && computations.isEmpty() && checks.isEmpty();
     }
@@ -59,12 +63,12 @@ final class RowRules {
     private void complete(WritePlan plan, StaticPartition partition) {
         StructType schema = plan.metadata().schema();
         Constraints constraints = Constraints.of(plan.root(), plan.metadata());
-        RowType supplied = rowType();
+        NameIndex supplied = new NameIndex(fields.stream().map(RowField::getName).toList());
         List<Integer> generated = new ArrayList<>();
         checks.addAll(constraints.checks());
         for (int i = 0; i < schema.size(); i++) {
             StructField column = schema.get(i);
-            if (CopierFactory.indexOf(supplied, column.name()) >= 0) {
+            if (supplied.of(column.name()) >= 0) {
                 constraints.generatedCheck(i).ifPresent(checks::add);
             } else if (partition.fixes(column)) {
                 Object value = partition.value(column);
@@ -90,7 +94,7 @@ final class RowRules {
 
     /** Returns the type of what {@link #apply} returns. */
     RowType rowType() {
-        return new RowType(false, fields);
+        return rowType;
     }
 
     /** Returns the completed row, which is valid until the next call. */

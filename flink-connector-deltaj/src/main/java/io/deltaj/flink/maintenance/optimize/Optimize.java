@@ -102,7 +102,7 @@ public final class Optimize {
     public OptimizeResult run(StreamExecutionEnvironment environment) throws Exception {
         DeltaLog log = DeltaLog.open(options.location().toString(), options.storageOptions());
         Snapshot base = log.update().requireTable();
-        Features.checkWritable(log.getPath(), base.getProtocol(), base.getMetadata());
+        Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
         OptimizePlan plan = OptimizePlan.of(options, base, partitionFilter, zOrderBy);
         if (dryRun || plan.bins().isEmpty()) {
             return OptimizeResult.planned(plan, dryRun);

@@ -69,7 +69,7 @@ final class Compaction {
         if (due.isEmpty()) {
             return Round.NOTHING_DUE;
         }
-        Features.checkWritable(log.getPath(), base.getProtocol(), base.getMetadata());
+        Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
         List<RewrittenBin> rewritten = rewrite(base, due);
         return RewriteCommitter.commit(log, base, rewritten, OPERATION).version().isPresent()
                 ? Round.COMMITTED

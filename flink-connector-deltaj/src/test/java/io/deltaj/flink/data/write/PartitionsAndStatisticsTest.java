@@ -151,11 +151,11 @@ class PartitionsAndStatisticsTest {
         assertFound("STRING", highest.repeat(99), Literal.ofString(highest.repeat(99)));
         assertFound("DECIMAL(38,9)", largest, Literal.ofDecimal(largest, 38, 9));
         for (double number :
-                new double[] {
-                    Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, -0.0
-                }) {
+                new double[] {Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY}) {
             assertFound("DOUBLE", number, Literal.ofDouble(number));
         }
+        // Kernel parses the bound -0.0 as 0.0, which SQL holds equal.
+        assertFound("DOUBLE", -0.0, Literal.ofDouble(0.0));
         for (LocalDate day : List.of(LocalDate.of(1, 1, 1), LocalDate.of(9999, 12, 31))) {
             assertFound("DATE", day, Literal.ofDate((int) day.toEpochDay()));
         }

@@ -172,12 +172,12 @@ class TableWriterTest {
 
     @Test
     void threeThousandColumnsWithLongNamesComeBack() {
-        String name = "a_column_with_a_name_that_goes_on_and_on_and_on_";
+        String name = "_is_a_column_with_a_name_that_goes_on_and_on_and_on";
         Table table =
                 TestTables.create(
                         dir,
                         IntStream.range(0, 3000)
-                                .mapToObj(i -> name + i + " INT")
+                                .mapToObj(i -> "c" + i + name + " INT")
                                 .collect(Collectors.joining(",")));
         Row row = Row.of(IntStream.range(0, 3000).boxed().toArray());
 

@@ -211,7 +211,8 @@ class ReaderTest {
                 List.of(row(row(3), 0f, Double.NaN, null), row(null, 1.5f, 1.0, List.of(1L))));
         StructType wanted =
                 StructType.of()
-                        .add("S", column(LONG).add("new", LONG))
+                        .add("S", StructType.of().add("new", LONG))
+                        .add("S", column(LONG))
                         .add("f", DOUBLE)
                         .add("nan", DOUBLE)
                         .add("list", new ArrayType(LONG, true))

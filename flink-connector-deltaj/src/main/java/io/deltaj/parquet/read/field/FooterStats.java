@@ -44,21 +44,40 @@ public final class FooterStats {
     }
 
     public Optional<LeafStats> of(StoredFile.Group group, List<String> path) {
-        FieldType type = new FieldType.Struct(fields);
-        List<@Nullable FieldReader> siblings = readers;
-        FieldReader reader = null;
-        for (String name : path) {
-            List<Field> candidates =
-                    type instanceof FieldType.Struct struct ? struct.fields() : List.of();
-            int index = candidates.stream().map(Field::name).toList().indexOf(name);
-            if (index < 0) {
-                return Optional.empty();
+        return path.isEmpty() ? Optional.empty() : find(group, path, fields, readers);
+    }
+
+    /** A struct can be requested several times, with other fields each time. */
+    private Optional<LeafStats> find(
+            StoredFile.Group group,
+            List<String> path,
+            List<Field> candidates,
+            List<@Nullable FieldReader> theirReaders) {
+        Optional<LeafStats> found = Optional.empty();
+        for (int i = 0; i < candidates.size() && found.isEmpty(); i++) {
+            Field field = candidates.get(i);
+            if (!field.name().equals(path.get(0))) {
+                continue;
             }
-            type = candidates.get(index).type();
-            reader = siblings.isEmpty() ? null : siblings.get(index);
-            siblings =
-                    reader instanceof StructReader struct ? struct.children().readers() : List.of();
+            FieldReader reader = theirReaders.isEmpty() ? null : theirReaders.get(i);
+            if (path.size() == 1) {
+                found = ofField(group, field.type(), reader);
+            } else if (field.type() instanceof FieldType.Struct struct) {
+                found =
+                        find(
+                                group,
+                                path.subList(1, path.size()),
+                                struct.fields(),
+                                reader instanceof StructReader stored
+                                        ? stored.children().readers()
+                                        : List.of());
+            }
         }
+        return found;
+    }
+
+    private Optional<LeafStats> ofField(
+            StoredFile.Group group, FieldType type, @Nullable FieldReader reader) {
         if (reader instanceof PrimitiveReader primitive) {
             return Optional.of(of(group, primitive, type));
         }

@@ -20,8 +20,11 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -152,7 +155,7 @@ public final class DeltaSinkBuilder {
 
     /**
      * Defines a new or replacing table in full, in place of the row type, the partition columns and
-     * the properties among the options.
+     * the properties among the options. Column ids and physical names that it has are kept.
      */
     @Internal
     public DeltaSinkBuilder tableDefinition(Metadata metadata) {
@@ -212,8 +215,9 @@ public final class DeltaSinkBuilder {
                         omitted,
                         partitionColumns,
                         new LinkedHashMap<>(staticPartition),
+                        !primaryKey.isEmpty(),
                         creation,
-                        defines ? define(checked, chosen) : null,
+                        defines ? define(checked, chosen, table) : null,
                         chosen);
 
         TargetTable target = new TargetTable(spec);
@@ -291,7 +295,7 @@ public final class DeltaSinkBuilder {
         };
     }
 
-    private Metadata define(TableOptions checked, WriteMode chosen) {
+    private Metadata define(TableOptions checked, WriteMode chosen, Snapshot table) {
         Metadata declared =
                 definition != null
                         ? definition
@@ -301,13 +305,18 @@ public final class DeltaSinkBuilder {
                                 checked.tableProperties());
         Map<String, String> properties = new LinkedHashMap<>(declared.configuration());
         chosen.newTableProperties().forEach(properties::putIfAbsent);
-        return NewTable.metadata(
-                        checked.location().toString(),
-                        declared.schema(),
-                        declared.partitionColumns(),
-                        properties)
-                .withName(declared.name())
-                .withDescription(declared.description());
+        String name = checked.location().toString();
+        Metadata existing = table.exists() ? table.getMetadata() : null;
+        StructType schema = declared.schema();
+        if (ColumnMapping.maxId(schema) > 0) {
+            return MetadataRules.complete(name, existing, declared.withConfiguration(properties));
+        }
+        Metadata defined =
+                existing == null
+                        ? NewTable.metadata(name, schema, declared.partitionColumns(), properties)
+                        : NewTable.replacing(
+                                name, existing, schema, declared.partitionColumns(), properties);
+        return defined.withName(declared.name()).withDescription(declared.description());
     }
 
     private static boolean isDynamic(TableOptions checked) {

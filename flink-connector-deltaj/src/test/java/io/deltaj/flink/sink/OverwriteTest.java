@@ -15,13 +15,18 @@ import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import java.util.List;
+import java.util.Map;
 
 class OverwriteTest extends SinkFixture {
     private static final RowType OTHER = rowType("n INT, `the text` STRING");
@@ -234,6 +239,26 @@ class OverwriteTest extends SinkFixture {
                 .isEqualTo("REPLACE TABLE AS SELECT");
         assertThat(Tables.rows(table, Tables.log(table).getSnapshotForVersionAsOf(0)))
                 .containsExactly("[1,\"city1\"]");
+    }
+
+    @Test
+    void replaceKeepsTheGivenPhysicalNamesUnlessTheirIdsWereTaken() throws Exception {
+        insert(sink().option("delta.columnMapping.mode", "id"), calls(1));
+        StructType schema = Types.toDelta(Location.of(table), OTHER);
+        Metadata planned =
+                NewTable.replacing(
+                        "calls", Tables.latest(table).getMetadata(), schema, List.of(), Map.of());
+        Tables.addColumn(table, "note", PrimitiveType.STRING);
+        assertThatThrownBy(sink(OTHER).tableDefinition(planned).replaceTable()::build)
+                .hasMessageContaining("conflicting write");
+
+        Metadata fresh =
+                NewTable.replacing(
+                        "calls", Tables.latest(table).getMetadata(), schema, List.of(), Map.of());
+        insert(sink(OTHER).tableDefinition(fresh).replaceTable(), row(2, "a"));
+
+        assertThat(Tables.latest(table).getSchema()).isEqualTo(fresh.schema());
+        assertThat(rows()).containsExactly("[2,\"a\"]");
     }
 
     @Test

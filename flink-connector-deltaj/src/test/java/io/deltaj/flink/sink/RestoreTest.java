@@ -169,6 +169,41 @@ class RestoreTest extends SinkFixture {
     }
 
     @Test
+    void vacuumedFilesOfAnUnfinishedOverwriteAreNamed() throws Exception {
+        SinkHarness job = streaming(sink().overwrite()).start(1);
+        Checkpoint held = job.write(calls(1)).checkpoint();
+        Path lost = Tables.dataFiles(table).get(0);
+        Files.delete(lost);
+
+        assertThatThrownBy(() -> job.restore(held, 1))
+                .hasMessageContaining(lost.getFileName().toString());
+    }
+
+    @Test
+    void savepointOfAJobWithoutCheckpointsIsRefusedUntilToldToContinue() throws Exception {
+        try (SinkHarness job = SinkHarness.withoutCheckpoints(sink().build())) {
+            Checkpoint savepoint = job.start(1).write(calls(1)).checkpoint();
+            assertThat(ids()).isEmpty();
+
+            assertThatThrownBy(() -> job.restore(savepoint, 1))
+                    .hasMessageContainingAll("without checkpointing", WAY_ON);
+            streaming(continuing()).restore(savepoint, 1).write(calls(2)).checkpoint();
+        }
+        assertThat(ids()).containsExactly(1, 2);
+    }
+
+    @Test
+    void streamingStateIsFinishedByAJobWithoutCheckpointsExactlyOnce() throws Exception {
+        Checkpoint savepoint = streaming(sink()).start(1).write(calls(1)).barrier();
+
+        try (SinkHarness job = SinkHarness.withoutCheckpoints(sink().build())) {
+            job.restore(savepoint, 1).write(calls(2)).endInput();
+            job.restore(savepoint, 2).write(calls(2)).endInput();
+        }
+        assertThat(ids()).containsExactly(1, 2);
+    }
+
+    @Test
     void filesCommittedAndSinceCompactedAreNoError() throws Exception {
         SinkHarness job = streaming(sink()).start(2);
         Checkpoint committed = job.write(calls(1, 2)).checkpoint();

@@ -68,6 +68,11 @@ public final class SinkHarness implements AutoCloseable {
         return new SinkHarness(sink, Map.of("execution.checkpointing.interval", "1 h"));
     }
 
+    /** Builds a streaming job without checkpoints, in which {@link #barrier} takes a savepoint. */
+    static SinkHarness withoutCheckpoints(DeltaSink sink) {
+        return new SinkHarness(sink, Map.of());
+    }
+
     /** Builds a batch job, which commits in {@link #endInput}. */
     public static SinkHarness batch(DeltaSink sink) {
         return new SinkHarness(sink, Map.of("execution.runtime-mode", "batch"));

@@ -32,6 +32,7 @@ import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -43,6 +44,7 @@ import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 
 /** What only real jobs show: the topology, final checkpoints, failover and savepoints. */
+@Timeout(120)
 class SinkJobTest extends SinkFixture {
     private static final Map<String, String> CHECKPOINTS =
             Map.of("execution.checkpointing.interval", "50 ms");

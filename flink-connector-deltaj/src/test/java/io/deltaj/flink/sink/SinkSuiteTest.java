@@ -16,9 +16,13 @@ import org.apache.flink.connector.testframe.junit.annotations.TestEnv;
 import org.apache.flink.connector.testframe.junit.annotations.TestSemantics;
 import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.CheckpointConfig;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.collect.CollectResultIterator;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.utils.JoinedRowData;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.Serializable;
@@ -34,7 +38,10 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** Flink's own suite for sinks: plain writing, savepoints, rescaling and metrics. */
+@Timeout(120)
 class SinkSuiteTest extends SinkTestSuiteBase<SinkSuiteTest.Line> {
+    private static final Duration NEVER = Duration.ofDays(100);
+
     @TempDir static Path folder;
 
     @TestEnv final TestEnvironment environment = new SharedCluster();
@@ -44,6 +51,23 @@ class SinkSuiteTest extends SinkTestSuiteBase<SinkSuiteTest.Line> {
             name -> new Table(folder.resolve(UUID.randomUUID().toString()));
 
     @TestSemantics final CheckpointingMode[] semantics = {CheckpointingMode.EXACTLY_ONCE};
+
+    /**
+     * Reads the source's records as they come, as the suite expects of a job with no checkpoint.
+     */
+    @Override
+    protected CollectResultIterator<Line> addCollectSink(DataStream<Line> stream) {
+        CheckpointConfig checkpoints = stream.getExecutionEnvironment().getCheckpointConfig();
+        long interval = checkpoints.getCheckpointInterval();
+        checkpoints.disableCheckpointing();
+        CollectResultIterator<Line> records = super.addCollectSink(stream);
+        checkpoints.setCheckpointInterval(interval);
+        if (interval == NEVER.toMillis()) {
+            // Flink 2.3 takes the first checkpoint after this pause, whatever the interval.
+            checkpoints.setMinPauseBetweenCheckpoints(interval);
+        }
+        return records;
+    }
 
     /** A row of one string. The suite needs records that it can sort and serialize. */
     public static final class Line extends JoinedRowData implements Comparable<Line>, Serializable {
@@ -136,9 +160,11 @@ class SinkSuiteTest extends SinkTestSuiteBase<SinkSuiteTest.Line> {
         @Override
         public StreamExecutionEnvironment createExecutionEnvironment(
                 TestEnvironmentSettings settings) {
-            // The sink refuses an unbounded input without checkpointing.
+            // The sink refuses an unbounded input without checkpointing. The suite sets its own
+            // interval, but for one job in which it expects no checkpoint.
             Map<String, String> options =
-                    new HashMap<>(Map.of("execution.checkpointing.interval", "100 ms"));
+                    new HashMap<>(
+                            Map.of("execution.checkpointing.interval", NEVER.toMillis() + " ms"));
             if (settings.getSavepointRestorePath() != null) {
                 options.put("execution.state-recovery.path", settings.getSavepointRestorePath());
             }

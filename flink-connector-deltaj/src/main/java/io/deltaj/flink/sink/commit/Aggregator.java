@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.state.AggregatorState;
 import io.deltaj.flink.sink.state.Committable;
 import io.deltaj.flink.sink.state.SinkSerializers;
 import io.deltaj.flink.sink.state.TxnVersions;
+import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.ListState;
@@ -23,6 +24,7 @@ import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -93,8 +95,9 @@ public final class Aggregator extends AbstractStreamOperator<CommittableMessage<
         lastBarrier = context.getRestoredCheckpointId().orElse(0);
     }
 
-    private void restore(AggregatorState state) {
-        Optional<DeltaException> stale = StaleStateCheck.run(spec, state, spec.openLog());
+    private void restore(AggregatorState state) throws IOException {
+        DeltaLog log = spec.openLog();
+        Optional<DeltaException> stale = StaleStateCheck.run(spec, state, log);
         if (stale.isPresent()) {
             if (!spec.continuesOnStaleState()) {
                 throw stale.get();
@@ -110,6 +113,8 @@ public final class Aggregator extends AbstractStreamOperator<CommittableMessage<
             baseVersion = state.baseVersion();
         }
         statementDone = state.statementDone();
+        // The committer takes these for new files, and does not look for them.
+        PendingFiles.requirePresent(log, state.held());
         state.held().forEach(this::gather);
     }
 

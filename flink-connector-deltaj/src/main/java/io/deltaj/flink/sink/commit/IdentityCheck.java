@@ -70,7 +70,7 @@ final class IdentityCheck {
 
     private Optional<String> inOtherTable(
             Committable committable, boolean restored, Snapshot snapshot) {
-        if (spec.creation() != SinkSpec.Creation.IF_MISSING && committable.baseVersion() < 0) {
+        if (spec.createsWithCommit(committable.baseVersion())) {
             if (snapshot.exists()) {
                 throw new DeltaException(
                         "Table %s was created by another writer while this job ran. Nothing was changed. Use another name, or replace that table."

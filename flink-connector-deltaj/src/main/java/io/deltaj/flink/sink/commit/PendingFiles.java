@@ -17,7 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Questions about the files of a restored committable. */
+/** Questions about the files of restored state. */
 final class PendingFiles {
     private PendingFiles() {}
 
@@ -33,10 +33,10 @@ final class PendingFiles {
     }
 
     /** Throws unless all files are still in storage. */
-    static void requirePresent(DeltaLog log, Committable committable) throws IOException {
+    static void requirePresent(DeltaLog log, List<Flush> flushes) throws IOException {
         Location root = log.root();
         Set<Location> needed = new LinkedHashSet<>();
-        for (Flush flush : committable.flushes()) {
+        for (Flush flush : flushes) {
             for (AddFile file : flush.result().files()) {
                 needed.add(root.resolveUri(file.path()));
                 if (file.deletionVector() != null) {
@@ -52,7 +52,7 @@ final class PendingFiles {
             }
         }
         if (!missing.isEmpty()) {
-            throw RecoveryErrors.filesGone(log.getPath(), committable, missing);
+            throw RecoveryErrors.filesGone(log.getPath(), missing);
         }
     }
 

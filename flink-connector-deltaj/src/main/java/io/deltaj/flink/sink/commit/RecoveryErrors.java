@@ -48,14 +48,13 @@ final class RecoveryErrors {
                                 CONTINUE));
     }
 
-    static DeltaException filesGone(String table, Committable committable, List<String> paths) {
+    static DeltaException filesGone(String table, List<String> paths) {
         int named = Math.min(paths.size(), MAX_NAMED_FILES);
         return new DeltaException(
-                "Table %s has lost %s uncommitted files of checkpoint %s, probably to a vacuum: %s%s. Put them back, or run the job again from a point before their rows."
+                "Table %s has lost %s uncommitted files of the restored state, probably to a vacuum: %s%s. Put them back, or run the job again from a point before their rows."
                         .formatted(
                                 table,
                                 paths.size(),
-                                committable.checkpointId(),
                                 String.join(", ", paths.subList(0, named)),
                                 named < paths.size() ? " and more" : ""));
     }

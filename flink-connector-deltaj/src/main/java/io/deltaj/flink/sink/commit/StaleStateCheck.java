@@ -21,10 +21,8 @@ final class StaleStateCheck {
     static Optional<DeltaException> run(SinkSpec spec, AggregatorState state, DeltaLog log) {
         Snapshot snapshot = log.update();
         String tableId = state.tableId();
-        boolean createsTable =
-                spec.creation() != SinkSpec.Creation.IF_MISSING && state.baseVersion() < 0;
         if (tableId != null
-                && !createsTable
+                && !spec.createsWithCommit(state.baseVersion())
                 && !(snapshot.exists() && snapshot.getMetadata().id().equals(tableId))) {
             return Optional.of(RecoveryErrors.replaced(spec.table(), tableId, snapshot));
         }

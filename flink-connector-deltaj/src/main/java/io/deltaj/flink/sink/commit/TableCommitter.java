@@ -51,6 +51,7 @@ final class TableCommitter implements AutoCloseable {
     private final IdentityCheck identity;
     private final FileRewriter rewriter;
     private final CommitMetrics metrics;
+    private final AutoCompaction compaction;
     private final ModeCommitter mode;
 
     TableCommitter(SinkSpec spec, CommitterInitContext context) throws IOException {
@@ -61,6 +62,7 @@ final class TableCommitter implements AutoCloseable {
         this.identity = new IdentityCheck(spec, log);
         this.rewriter = new FileRewriter(spec.options(), log.storage(), resources);
         this.metrics = new CommitMetrics(context.metricGroup());
+        this.compaction = new AutoCompaction(spec, log, resources, context.metricGroup());
         this.mode =
                 spec.mode()
                         .createCommitter(
@@ -98,6 +100,7 @@ final class TableCommitter implements AutoCloseable {
                 LOG.info("Table {} has {} as version {}", spec.table(), committable, version);
                 metrics.committed(version, attempt.files(), attempts, start);
                 mode.committed(version);
+                compaction.committed(attempt);
                 return true;
             }
             // Writers that lost together must not try together again.
@@ -114,7 +117,7 @@ final class TableCommitter implements AutoCloseable {
         if (!committable.mode().equals(spec.mode().name())) {
             throw RecoveryErrors.otherMode(spec.table(), committable.mode(), spec.mode().name());
         }
-        PendingFiles.requirePresent(log, committable);
+        PendingFiles.requirePresent(log, committable.flushes());
     }
 
     /** Replaces flushes that had to be rewritten, so that the next attempt need not do it again. */
@@ -183,6 +186,6 @@ final class TableCommitter implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(mode, log::awaitMaintenance);
+        IOUtils.closeAll(compaction, mode, log::awaitMaintenance);
     }
 }

@@ -157,6 +157,11 @@ final class OverwriteCommitter implements ModeCommitter {
     }
 
     @Override
+    public void committed(long version) throws IOException {
+        rows.committed(version);
+    }
+
+    @Override
     public void close() throws IOException {
         rows.close();
     }

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.plan;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.NewTable;
@@ -11,6 +12,7 @@ import io.deltaj.log.schema.StructType;
 
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -39,28 +41,40 @@ final class Evolution {
                                 .filter(name -> input.indexOf(name) >= 0)
                                 .toList()
                         : partitionColumns;
-        return replace(table, current, current.withSchema(input).withPartitionColumns(partitions));
-    }
-
-    /** Takes a whole new definition, but for the table's id and what its history depends on. */
-    static Metadata replace(String table, Metadata current, Metadata definition) {
-        Metadata replacement =
-                NewTable.replacing(
-                        table,
-                        current,
-                        definition.schema(),
-                        definition.partitionColumns(),
-                        definition.configuration());
+        Metadata overwritten =
+                NewTable.replacing(table, current, input, partitions, current.configuration());
         return withStableNames(
-                replacement.withName(definition.name()).withDescription(definition.description()),
+                overwritten.withName(current.name()).withDescription(current.description()),
                 current);
     }
 
+    /**
+     * Takes a whole new definition, but for the table's id and what its history depends on. The
+     * physical names were fixed when the sink was built, and the definition's properties may hold
+     * them.
+     */
+    static Metadata replace(String table, Metadata current, Metadata definition) {
+        long used = maxUsedId(current);
+        Optional<List<String>> taken =
+                Fields.first(
+                        definition.schema(),
+                        field -> ColumnMapping.fieldId(field).orElse(Integer.MAX_VALUE) <= used);
+        // A writer that is run again after the commit finds the ids taken by that commit.
+        if (taken.isPresent() && !current.schema().equals(definition.schema())) {
+            throw new DeltaException(
+                    "Table %s has a conflicting write: its columns changed after this replacement was planned. Nothing was changed. Run the job again."
+                            .formatted(table));
+        }
+        return MetadataRules.complete(table, current, definition);
+    }
+
+    private static long maxUsedId(Metadata metadata) {
+        return Math.max(
+                TableProperty.MAX_COLUMN_ID.get(metadata), ColumnMapping.maxId(metadata.schema()));
+    }
+
     private static Metadata withStableNames(Metadata changed, Metadata current) {
-        long used =
-                Math.max(
-                        TableProperty.MAX_COLUMN_ID.get(current),
-                        ColumnMapping.maxId(current.schema()));
+        long used = maxUsedId(current);
         if (changed.equals(current)
                 || ColumnMapping.of(changed.configuration()) == ColumnMapping.NONE) {
             return changed;

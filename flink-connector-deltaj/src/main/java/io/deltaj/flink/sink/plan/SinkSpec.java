@@ -31,6 +31,7 @@ public record SinkSpec(
         List<String> omitted,
         List<String> partitionColumns,
         Map<String, String> staticPartition,
+        boolean keyed,
         Creation creation,
         @Nullable Metadata definition,
         WriteMode mode)
@@ -62,6 +63,11 @@ public record SinkSpec(
     /** Whether the commit sets the table's schema without regard to the present one. */
     public boolean redefinesTable() {
         return creation != Creation.IF_MISSING || evolution() == SchemaEvolution.OVERWRITE;
+    }
+
+    /** Whether the commit creates the table, given the version that the job was built on. */
+    public boolean createsWithCommit(long baseVersion) {
+        return creation == Creation.WITH_DATA || (creation == Creation.REPLACE && baseVersion < 0);
     }
 
     public boolean continuesOnStaleState() {

@@ -73,7 +73,7 @@ public final class TargetTable {
             return fit(definition(), false);
         }
         Metadata current = snapshot.getMetadata();
-        Features.checkWritable(spec.table(), snapshot.getProtocol(), current);
+        Features.checkCommittable(spec.table(), snapshot.getProtocol(), current);
         spec.mode().checkExisting(spec.table(), current);
         return switch (spec.creation()) {
             case WITH_DATA -> fit(definition(), false);

@@ -51,7 +51,7 @@ class EvaluatorTest {
 
     /** Lines of the form {@code expression ==> type:value}, or {@code ==> error}. */
     static List<String> cases() throws IOException {
-        try (InputStream in = EvaluatorTest.class.getResourceAsStream("spark-results.txt")) {
+        try (InputStream in = EvaluatorTest.class.getResourceAsStream("results.txt")) {
             return new String(in.readAllBytes(), StandardCharsets.UTF_8)
                     .lines()
                     .filter(line -> line.contains(" ==> ") && !line.startsWith("#"))

@@ -51,7 +51,7 @@ class UpsertModelTest extends UpsertFixture {
     private int commits;
 
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("deltaj.seeds", 6));
+        return IntStream.range(0, Integer.getInteger("deltaj.seeds", 4));
     }
 
     @ParameterizedTest

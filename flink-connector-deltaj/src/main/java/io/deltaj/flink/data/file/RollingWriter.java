@@ -61,6 +61,11 @@ public final class RollingWriter implements Closeable {
         return current == null ? 0 : current.writer().memorySize();
     }
 
+    /** Whether the open file's buffers, and a store's copy of the file, fit in this many bytes. */
+    public boolean isSmallerThan(long bytes) {
+        return current == null || memorySize() + current.writer().estimatedFileSize() < bytes;
+    }
+
     /** Ends the row group, not the file. */
     public void freeMemory() throws IOException {
         if (current != null) {

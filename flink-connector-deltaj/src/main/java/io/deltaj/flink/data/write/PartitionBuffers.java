@@ -29,10 +29,14 @@ final class PartitionBuffers implements Closeable {
     /** What an open file should be able to buffer, for its row groups to be worth their cost. */
     private static final int BATCHES_PER_OPEN_FILE = 8;
 
+    /** What a remote store may hold of an open file until it uploads a part. */
+    private static final long UPLOAD_BUFFER_BYTES = 8 << 20;
+
     private final Storage storage;
     private final FileLayout layout;
     private final long budget;
     private final long batchBytes;
+    private final long uploadBytes;
     private final List<Partition> partitions = new ArrayList<>();
 
     /** The batch being filled, for each partition that streams. */
@@ -57,7 +61,9 @@ final class PartitionBuffers implements Closeable {
         this.layout = layout;
         this.budget = resources.memoryBudget();
         this.batchBytes = layout.batchBytes();
-        long affordable = budget / (BATCHES_PER_OPEN_FILE * batchBytes);
+        boolean local = layout.settings().root().scheme().equals("file");
+        this.uploadBytes = local ? 0 : Math.min(UPLOAD_BUFFER_BYTES, budget / 2);
+        long affordable = budget / Math.max(BATCHES_PER_OPEN_FILE * batchBytes, 2 * uploadBytes);
         this.streamed = (int) Math.max(1, Math.min(MAX_STREAMED, affordable));
         this.waiting =
                 new BatchSorter(
@@ -129,7 +135,7 @@ final class PartitionBuffers implements Closeable {
     }
 
     private long memorySize() {
-        long bytes = waiting.memorySize();
+        long bytes = waiting.memorySize() + batches.size() * uploadBytes;
         for (int i = 0; i < batches.size(); i++) {
             bytes += batches.get(i).memorySize() + partitions.get(i).writer.memorySize();
         }
@@ -167,11 +173,17 @@ final class PartitionBuffers implements Closeable {
     List<List<NewFile>> finish() throws IOException {
         for (int i = 0; i < batches.size(); i++) {
             encode(i);
-            partitions.get(i).writer.finishFile();
         }
-        batches.clear();
-        if (partitions.size() > streamed) {
-            writeWaiting();
+        if (partitions.size() > 1) {
+            try (FileFinisher finisher = new FileFinisher()) {
+                for (Partition partition : partitions.subList(0, batches.size())) {
+                    finisher.finish(partition.writer);
+                }
+                finisher.awaitAll();
+                batches.clear();
+                writeWaiting(finisher);
+                finisher.awaitAll();
+            }
         }
         List<List<NewFile>> files = new ArrayList<>(partitions.size());
         for (Partition partition : partitions) {
@@ -180,7 +192,10 @@ final class PartitionBuffers implements Closeable {
         return files;
     }
 
-    private void writeWaiting() throws IOException {
+    private void writeWaiting(FileFinisher finisher) throws IOException {
+        if (partitions.size() <= streamed) {
+            return;
+        }
         try (waiting;
                 SortedRows sorted = waiting.sorted()) {
             long room = Math.max(budget / 8, Math.min(budget / 2, budget - waiting.memorySize()));
@@ -189,7 +204,7 @@ final class PartitionBuffers implements Closeable {
                 for (int from = 0, to; from < batch.size(); from = to) {
                     to = batch.endOfKey(from);
                     if (batch.keys().get(from) != open) {
-                        partitions.get(open).writer.finishFile();
+                        finishWaiting(partitions.get(open).writer, finisher);
                         open = (int) batch.keys().get(from);
                     }
                     RollingWriter writer = partitions.get(open).writer;
@@ -199,7 +214,16 @@ final class PartitionBuffers implements Closeable {
                     }
                 }
             }
-            partitions.get(open).writer.finishFile();
+            finishWaiting(partitions.get(open).writer, finisher);
+        }
+    }
+
+    /** Only a small file may stay in memory while the next partition's is written. */
+    private void finishWaiting(RollingWriter writer, FileFinisher finisher) throws IOException {
+        if (writer.isSmallerThan(budget / 4 / FileFinisher.THREADS)) {
+            finisher.finish(writer);
+        } else {
+            writer.finishFile();
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestTables;
@@ -22,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -38,7 +40,10 @@ class TableWriterTest {
 
     @Test
     void tenThousandPartitionsGetOneFileEachInOrderWithinTheBudget() throws IOException {
-        Table table = TestTables.create(storage.path(dir), COLUMNS, "p");
+        // A folder for each partition would only keep the disk busy.
+        Map<String, String> fewFolders =
+                Map.of("delta.randomizeFilePrefixes", "true", "delta.randomPrefixLength", "1");
+        Table table = TestTables.create(storage.path(dir), COLUMNS, fewFolders, "p");
         AtomicInteger open = new AtomicInteger();
         AtomicInteger mostOpen = new AtomicInteger();
         storage.after(
@@ -61,7 +66,7 @@ class TableWriterTest {
         }
 
         assertThat(files).hasSize(10_000);
-        assertThat(mostOpen.get()).isLessThanOrEqualTo(2);
+        assertThat(mostOpen.get()).isLessThanOrEqualTo(FileFinisher.THREADS + 1);
         assertThat(temporary).isEmptyDirectory();
         assertThat(
                         table.read(table.readPlan(), files).stream()
@@ -138,6 +143,30 @@ class TableWriterTest {
 
             assertThatThrownBy(writer::flush).hasMessageContaining("Injected fault");
             assertThatThrownBy(writer::flush).hasMessageContaining("may have lost rows");
+        }
+        assertThat(dataFiles()).isEmpty();
+    }
+
+    @Test
+    void uploadsOverlapAndTheFailureOfOneFailsTheFlush() throws IOException {
+        Table table = TestTables.create(storage.path(dir), COLUMNS, "p");
+        AtomicInteger begun = new AtomicInteger();
+        storage.before(
+                call -> {
+                    if (call.is(Op.FINISH, "part-")) {
+                        begun.incrementAndGet();
+                        Await.until("a second upload has begun", () -> begun.get() > 1);
+                    }
+                });
+        storage.before(FaultyStorage.failOnce(Op.FINISH, "p=39"));
+        try (TableWriter writer = open(table, plan(table), 64 << 20)) {
+            for (int id = 0; id < 40; id++) {
+                writer.write(row(id, 1, id));
+            }
+
+            assertThatThrownBy(writer::flush)
+                    .isInstanceOf(IOException.class)
+                    .hasMessageContaining("Injected fault");
         }
         assertThat(dataFiles()).isEmpty();
     }

@@ -27,10 +27,10 @@ class UpsertJobTest {
     @TempDir Path folder;
 
     @Test
-    void theSqlExampleMovesAda() {
+    void theSqlExamplesLeaveOneRowPerCustomer() {
         List<Map.Entry<String, List<String>>> results = Sql.runPage(page());
         assertThat(results.get(results.size() - 1).getValue())
-                .containsExactly("1, Ada, Rome", "2, Bo, Oslo");
+                .containsExactly("1, Ada, Rome", "2, Bo, Oslo", "4, Cy, Graz");
     }
 
     @Test

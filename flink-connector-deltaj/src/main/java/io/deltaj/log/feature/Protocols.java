@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumSet;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** Chooses the lowest protocol that a table's metadata allows. A protocol only ever grows. */
@@ -35,11 +36,12 @@ public final class Protocols {
                 wanted.add(feature);
             }
         }
-        wanted.addAll(TableProperties.requestedFeatures(after.configuration()));
+        Map<String, String> requests = TableProperties.newRequests(before, after);
+        wanted.addAll(TableProperties.requestedFeatures(requests));
         return grow(
                 protocol,
-                TableProperty.MIN_READER_VERSION.get(after),
-                TableProperty.MIN_WRITER_VERSION.get(after),
+                TableProperty.MIN_READER_VERSION.get(requests),
+                TableProperty.MIN_WRITER_VERSION.get(requests),
                 wanted);
     }
 

@@ -3,7 +3,10 @@ package io.deltaj.log.feature;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Spelling;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableFeature.Support;
+
+import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -60,8 +63,20 @@ public final class TableProperties {
         return known(key).filter(TableProperty::isManaged).isPresent();
     }
 
-    /** Tells whether a key asks for a protocol, and so is never stored. */
-    public static boolean isProtocolRequest(String key) {
+    /**
+     * Returns the properties that ask for a protocol, and are not to be stored. Those that another
+     * engine has stored ask for nothing.
+     */
+    public static Map<String, String> newRequests(@Nullable Metadata before, Metadata after) {
+        Map<String, String> requests = new LinkedHashMap<>(after.configuration());
+        requests.keySet().removeIf(key -> !isProtocolRequest(key));
+        if (before != null) {
+            requests.entrySet().removeIf(before.configuration().entrySet()::contains);
+        }
+        return requests;
+    }
+
+    static boolean isProtocolRequest(String key) {
         String canonical = canonicalKey(key);
         return canonical.startsWith(TableProperty.FEATURE_PREFIX)
                 || canonical.equals(TableProperty.MIN_READER_VERSION.key())

@@ -77,11 +77,11 @@ public final class SchemaComparison {
         for (StructField old : unmatched.values()) {
             String column = column(Fields.child(path, old.name()));
 
-            if (newMapping == ColumnMapping.NONE) {
+            if (oldMapping == ColumnMapping.NONE || newMapping == ColumnMapping.NONE) {
                 misread.add(
                         column
                                 + " is dropped or renamed, which needs the table property"
-                                + " 'delta.columnMapping.mode' = 'name'");
+                                + " 'delta.columnMapping.mode' = 'name' to be set first");
             } else if (new StructType(added).indexOf(old.name()) >= 0) {
                 misread.add(column + " is replaced by an empty one with another physical name");
             }

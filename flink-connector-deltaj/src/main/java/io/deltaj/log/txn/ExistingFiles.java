@@ -1,6 +1,5 @@
 package io.deltaj.log.txn;
 
-import io.deltaj.common.Internal;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
@@ -11,12 +10,11 @@ import java.util.List;
 import java.util.Optional;
 
 /** Whether a table's files are still right under new metadata. */
-@Internal
-public final class ExistingFiles {
+final class ExistingFiles {
     private ExistingFiles() {}
 
     /** Says why existing files would be misread under new metadata. */
-    public static Optional<String> layoutProblem(Metadata before, Metadata after) {
+    static Optional<String> layoutProblem(Metadata before, Metadata after) {
         ColumnMapping from = ColumnMapping.of(before.configuration());
         ColumnMapping to = ColumnMapping.of(after.configuration());
         if (from != to && !(from == ColumnMapping.NONE && to == ColumnMapping.NAME)) {

@@ -120,13 +120,13 @@ public final class Transaction implements OptimisticTransaction {
     }
 
     private void define(Metadata metadata) {
+        Metadata before = snapshot.exists() ? snapshot.getMetadata() : null;
         Protocol protocol =
-                snapshot.exists()
-                        ? Protocols.upgrade(
-                                snapshot.getProtocol(), snapshot.getMetadata(), metadata)
-                        : Protocols.lowest(metadata);
+                before == null
+                        ? Protocols.lowest(metadata)
+                        : Protocols.upgrade(snapshot.getProtocol(), before, metadata);
         Map<String, String> stored = new LinkedHashMap<>(metadata.configuration());
-        stored.keySet().removeIf(TableProperties::isProtocolRequest);
+        stored.keySet().removeAll(TableProperties.newRequests(before, metadata).keySet());
         Features.checkCommittable(log.getPath(), protocol, metadata);
         newMetadata = metadata.withConfiguration(stored);
         newProtocol = protocol;

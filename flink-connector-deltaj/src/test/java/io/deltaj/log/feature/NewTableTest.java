@@ -121,7 +121,9 @@ a INT, l ARRAY<INT> | l | appendOnly=false | `l` has type array
 
     @Test
     void existingTableIsNotUpgradedUnasked() {
-        Metadata before = Metadata.of(Schemas.of("a INT NOT NULL"));
+        Metadata before =
+                Metadata.of(Schemas.of("a INT NOT NULL"))
+                        .withProperty("delta.minWriterVersion", "4");
         Set<String> preview = Set.of("typeWidening-preview");
         Protocol early = new Protocol(3, 7, preview, preview);
 

@@ -43,6 +43,7 @@ class AlterTableTest {
         create(Map.of("delta.dataSkippingStatsColumns", "id, pos.x"));
         assertRefused("columnMapping.mode", alter -> alter.renameColumn(ID, "key"));
         assertRefused("columnMapping.mode", alter -> alter.dropColumn(ID));
+        assertRefused("set first", alter -> alter.setProperties(FLEXIBLE).renameColumn(ID, "key"));
 
         alter(alter -> alter.setProperties(FLEXIBLE));
         alter(alter -> alter.renameColumn(CITY, "home town").renameColumn(List.of("pos"), "p q"));

@@ -8,6 +8,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.jspecify.annotations.Nullable;
 
+import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,11 +22,23 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 @Internal
 public final class ReadVersions implements RowLevelModificationScanContext {
+    /** Flink holds the object for the thread, but shows it only to row-level sinks. */
+    private static final ThreadLocal<WeakReference<ReadVersions>> CURRENT = new ThreadLocal<>();
+
     private final Map<Location, Long> versions = new ConcurrentHashMap<>();
 
     /** Continues the context of the statement's earlier scans, or starts one. */
     public static ReadVersions of(@Nullable RowLevelModificationScanContext context) {
-        return context instanceof ReadVersions versions ? versions : new ReadVersions();
+        ReadVersions versions = context instanceof ReadVersions known ? known : new ReadVersions();
+        CURRENT.set(new WeakReference<>(versions));
+        return versions;
+    }
+
+    /** Tells whether the statement that this thread is parsing scans a table's latest snapshot. */
+    public static boolean isScanned(TableOptions options) {
+        WeakReference<ReadVersions> reference = CURRENT.get();
+        ReadVersions current = reference == null ? null : reference.get();
+        return current != null && current.versionOf(options).isPresent();
     }
 
     /** Notes a scan of a table's latest snapshot. */

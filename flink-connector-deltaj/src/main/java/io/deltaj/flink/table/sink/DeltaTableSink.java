@@ -118,8 +118,10 @@ public sealed class DeltaTableSink
         filters.forEach(
                 f -> FilterConverter.convert(f, this::storedAsSeen).ifPresent(conditions::add));
         Expression condition = Expressions.and(conditions);
+        // Flink made this sink without the statement's hints, which may aim at other rows.
         boolean fromLog =
-                conditions.size() == filters.size()
+                ReadVersions.isScanned(declared.options())
+                        && conditions.size() == filters.size()
                         && new WholeFileDeletion(declared.options()).canDelete(condition);
         deletedPartitions = fromLog ? condition : null;
         return fromLog;

@@ -15,11 +15,14 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.testing.RowText;
 import io.deltaj.testing.Schemas;
+import io.deltaj.testing.Shared;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.AfterEach;
@@ -96,6 +99,46 @@ class RowLevelModeTest {
         }
         assertThat(table.files().stream().anyMatch(file -> file.deletionVector() != null))
                 .isEqualTo(vectors);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "cdf",
+                "column-mapping",
+                "constraints",
+                "defaults",
+                "dv-cdf",
+                "generated-partition",
+                "modern",
+                "nested-evolution",
+                "partition-strings",
+                "partition-types",
+                "type-widening"
+            })
+    void sparkTableLosesExactlyTheNamedRows(String name) throws Exception {
+        Path source = Shared.path("corpus/spark/" + name + "/table");
+        table = TestTables.open(Shared.copy(source, folder.resolve("a b%20")));
+        RowType type = table.rowType();
+        ReadPlan scan =
+                table.readPlan()
+                        .withMetadataColumns(
+                                List.of(MetadataColumn.FILE_PATH, MetadataColumn.ROW_INDEX));
+        List<RowData> rows = table.read(scan, table.files());
+        int[] position = {type.getFieldCount(), type.getFieldCount() + 1};
+        List<RowData> deleted = new ArrayList<>();
+        List<String> kept = new ArrayList<>();
+        for (int i = 0; i < rows.size(); i++) {
+            if (i % 3 == 0) {
+                deleted.add(ProjectedRowData.from(position).replaceRow(rows.get(i)));
+            } else {
+                kept.add(RowText.of(rows.get(i), type));
+            }
+        }
+
+        run(new Statement(sink(new RowType(List.of())), deleted));
+
+        assertThat(table.lines()).isNotEmpty().isEqualTo(sorted(kept));
     }
 
     @Test
@@ -247,14 +290,16 @@ class RowLevelModeTest {
         String prefix = columns.isEmpty() ? "" : columns + ", ";
         RowType inputType = TestTables.rowType(prefix + "f STRING, r BIGINT");
         RowType assigned = new RowType(inputType.getFields().subList(0, values.getArity()));
+        return new Statement(sink(assigned), TestTables.toInternal(inputType, input));
+    }
+
+    private DeltaSink sink(RowType assigned) {
         TableOptions options = TableOptions.of(Map.of("path", table.path()));
-        DeltaSink sink =
-                DeltaSink.builder(table.path(), table.rowType())
-                        // So small that a large update is written in several passes.
-                        .option("sink.buffer-size", "256 kb")
-                        .writeMode(RowLevelMode.of(options, table.snapshot(), assigned))
-                        .build();
-        return new Statement(sink, TestTables.toInternal(inputType, input));
+        return DeltaSink.builder(table.path(), table.rowType())
+                // So small that a large update is written in several passes.
+                .option("sink.buffer-size", "256 kb")
+                .writeMode(RowLevelMode.of(options, table.snapshot(), assigned))
+                .build();
     }
 
     private static void run(Statement statement) throws Exception {

@@ -155,8 +155,10 @@ class DeleteUpdateSqlTest {
         sql.run("CREATE TEMPORARY TABLE past WITH ('scan.version' = '0') LIKE t");
         assertThat(sql.error("UPDATE past SET n = 1")).contains("only its present rows");
         assertThat(sql.error("TRUNCATE TABLE past")).contains("only its present rows");
+        assertThat(sql.error("DELETE FROM past")).contains("only its present rows");
+
         assertThat(sql.error("DELETE FROM t /*+ OPTIONS('scan.version' = '0') */"))
-                .contains("only its present rows");
+                .contains("without scan hints");
 
         table.alter(metadata -> metadata.withConfiguration(Map.of("delta.appendOnly", "true")));
         for (String statement :

@@ -48,7 +48,11 @@ final class SqlScript {
             session = new Sql(settings);
             sessionState.forEach(session::run);
         }
-        if (SESSION_STATE.matcher(statement).lookingAt()) {
+        boolean inMemory =
+                "default_catalog".equals(session.tables().getCurrentCatalog())
+                        && statement.startsWith("CREATE")
+                        && !WRITE.matcher(statement).lookingAt();
+        if (inMemory || SESSION_STATE.matcher(statement).lookingAt()) {
             sessionState.add(statement);
         }
         if (!"batch".equalsIgnoreCase(settings.get("execution.runtime-mode"))) {

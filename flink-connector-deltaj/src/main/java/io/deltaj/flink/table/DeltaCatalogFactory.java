@@ -1,6 +1,7 @@
 package io.deltaj.flink.table;
 
 import io.deltaj.common.Spelling;
+import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.catalog.DeltaCatalog;
 import io.deltaj.flink.table.schema.DeclaredTable;
@@ -74,7 +75,9 @@ public final class DeltaCatalogFactory implements CatalogFactory {
         }
         return new DeltaCatalog(
                 context.getName(),
-                new Warehouse(Location.parse(root), storage),
+                new Warehouse(
+                        Location.parse(root),
+                        StorageOptions.complete(storage, context.getConfiguration().toMap())),
                 options.getOrDefault(DEFAULT_DATABASE.key(), DEFAULT_DATABASE.defaultValue()),
                 context.getConfiguration());
     }

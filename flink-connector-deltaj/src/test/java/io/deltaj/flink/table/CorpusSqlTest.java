@@ -133,9 +133,11 @@ class CorpusSqlTest {
             all = all == null ? tagged : all.union(tagged);
             rows.add(new ArrayList<>());
         }
-        for (String line : all.executeAndCollect(Integer.MAX_VALUE)) {
-            String[] parts = line.split(" ", 2);
-            rows.get(Integer.parseInt(parts[0])).add(parts[1]);
+        try (var lines = all.executeAndCollect()) {
+            while (lines.hasNext()) {
+                String[] parts = lines.next().split(" ", 2);
+                rows.get(Integer.parseInt(parts[0])).add(parts[1]);
+            }
         }
         return rows;
     }

@@ -15,6 +15,8 @@ import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.factories.FactoryUtil;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -30,6 +32,12 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
+        if (context.isTemporary()) {
+            return ownFactory(context, DynamicTableSourceFactory.class)
+                    .createDynamicTableSource(context);
+        }
+        VersionsInQuery.onScan(
+                context.getObjectIdentifier(), context.getCatalogTable().getSnapshot());
         ObjectPath path = context.getObjectIdentifier().toObjectPath();
         Target target = Target.find(warehouse, path).orElseThrow(() -> gone(path));
         Map<String, String> given = new HashMap<>(context.getCatalogTable().getOptions());
@@ -43,11 +51,15 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
             table = ((Target.Current) target).table();
         }
         checkPath(table, given);
-        return new DeltaTableSource(declare(context, table, given, Origin.CATALOG));
+        return new DeltaTableSource(declare(context, table, given));
     }
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
+        if (context.isTemporary()) {
+            return ownFactory(context, DynamicTableSinkFactory.class)
+                    .createDynamicTableSink(context);
+        }
         ObjectPath path = context.getObjectIdentifier().toObjectPath();
         Map<String, String> given = context.getCatalogTable().getOptions();
         Target target = Target.find(warehouse, path).orElse(null);
@@ -61,16 +73,24 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         }
         NewTables.checkConnector(table, given);
         checkPath(table, given);
-        boolean replaces = context.getCatalogTable().getOrigin() instanceof Replacement;
-        Origin origin = replaces ? Origin.REPLACEMENT : Origin.CATALOG;
-        return DeltaTableSink.of(declare(context, table, given, origin).requireWritable());
+
+        return DeltaTableSink.of(declare(context, table, given).requireWritable());
+    }
+
+    /** To merge scans or load a compiled plan, Flink asks a catalog about temporary tables too. */
+    private static <T extends Factory> T ownFactory(Context context, Class<T> kind) {
+        String connector =
+                context.getCatalogTable()
+                        .getOptions()
+                        .getOrDefault(FactoryUtil.CONNECTOR.key(), "");
+        return FactoryUtil.discoverFactory(context.getClassLoader(), kind, connector);
     }
 
     private static DeclaredTable declare(
-            Context context, WarehouseTable table, Map<String, String> given, Origin origin) {
+            Context context, WarehouseTable table, Map<String, String> given) {
         Map<String, String> options = new HashMap<>(table.options().asMap());
         options.putAll(given);
-        return DeclaredTable.of(context, options, origin);
+        return DeclaredTable.of(context, options, Origin.CATALOG);
     }
 
     private static void checkPath(WarehouseTable table, Map<String, String> given) {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.MarkedTable;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.Snapshot;
@@ -132,6 +133,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
+        VersionsInQuery.onLookup();
         CatalogTable replacement = REPLACEMENT.get();
         REPLACEMENT.remove();
         if (replacement != null && RunningStatement.isReplace()) {
@@ -155,6 +157,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path, long millis) throws TableNotExistException {
+        VersionsInQuery.onLookup();
         if (!(find(path) instanceof Target.Current current)) {
             throw new CatalogException(
                     "FOR SYSTEM_TIME AS OF cannot be applied to %s. Name the table without its suffix."
@@ -179,7 +182,11 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (RunningStatement.isReplace() && tableExists(path)) {
             REPLACEMENT.set(
                     new ResolvedCatalogTable(
-                            new Replacement(resolved.getOrigin()), resolved.getResolvedSchema()));
+                            new MarkedTable(
+                                    resolved.getOrigin(),
+                                    DeclaredTable.Origin.REPLACEMENT,
+                                    Map.of()),
+                            resolved.getResolvedSchema()));
         } else if ((tableExists(path) || !NewTables.create(table, metadata)) && !ifNotExists) {
             throw new TableAlreadyExistException(name, path);
         }
@@ -261,18 +268,15 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         return new CatalogPartitionImpl(Map.of(), null);
     }
 
-    /** Checks the options of a temporary deltaj table, and fills in columns if it has none. */
     @Override
     public CatalogBaseTable onCreateTemporaryTable(ObjectPath path, CatalogBaseTable definition) {
-        if (definition instanceof CatalogTable table
-                && DeclaredTable.CONNECTOR.equals(
-                        table.getOptions().get(FactoryUtil.CONNECTOR.key()))) {
-            DeclaredTable.parseOptions(table.getOptions());
-            if (table.getUnresolvedSchema().getColumns().isEmpty()) {
-                return TableViews.inferred(table, DeclaredTable.zone(session));
-            }
-        }
-        return definition;
+        return definition instanceof ResolvedCatalogTable table && isDeltaj(table)
+                ? TemporaryTables.complete(warehouse, table, DeclaredTable.zone(session))
+                : definition;
+    }
+
+    private static boolean isDeltaj(ResolvedCatalogTable table) {
+        return DeclaredTable.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()));
     }
 
     private Target find(ObjectPath path) throws TableNotExistException {

@@ -33,6 +33,11 @@ final class RunningStatement {
                                 && frame.getDescriptor().contains("/ReplaceTableAsOperation;"));
     }
 
+    /** Whether a validated query is being turned into a logical plan. */
+    static boolean isConvertingQuery() {
+        return calledBy(frame -> frame.getClassName().endsWith(".sql2rel.SqlToRelConverter"));
+    }
+
     private static boolean calledBy(Predicate<StackWalker.StackFrame> caller) {
         return STACK.walk(frames -> frames.anyMatch(caller));
     }

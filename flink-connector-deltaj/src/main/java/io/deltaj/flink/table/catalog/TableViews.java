@@ -2,23 +2,18 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.options.Timestamps;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
-import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.types.utils.TypeConversions;
 
-import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** The definitions under which Flink sees a table: now, in the past, and as its changes. */
 final class TableViews {
@@ -73,25 +68,6 @@ final class TableViews {
                 || options.containsKey(DeltaOptions.SCAN_START_OFFSET.key())) {
             options.remove(DeltaOptions.SCAN_START_VERSION.key(), EARLIEST);
         }
-    }
-
-    /** Completes a declaration that has options and no columns. */
-    static CatalogTable inferred(CatalogTable declared, ZoneId zone) {
-        TableOptions options = DeclaredTable.parseOptions(declared.getOptions());
-        DeltaLog log = DeltaLog.open(options.location().toString(), options.storageOptions());
-        Optional<Long> version = options.find(DeltaOptions.SCAN_VERSION);
-        Optional<String> time = options.find(DeltaOptions.SCAN_TIMESTAMP);
-        Snapshot snapshot = log.snapshot().requireTable();
-        if (version.isPresent()) {
-            snapshot = log.getSnapshotForVersionAsOf(version.get());
-        } else if (time.isPresent()) {
-            long millis = Timestamps.parse(time.get(), zone).toEpochMilli();
-            snapshot = log.getSnapshotForTimestampAsOf(millis);
-        }
-        CatalogTable stored = Definitions.toFlink(options.location(), snapshot.getMetadata());
-        Map<String, String> all = new HashMap<>(stored.getOptions());
-        all.putAll(declared.getOptions());
-        return stored.copy(all);
     }
 
     private static CatalogTable of(WarehouseTable table, Snapshot snapshot) {

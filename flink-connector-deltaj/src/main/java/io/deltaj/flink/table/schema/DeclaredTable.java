@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.schema;
 
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
 
 import org.apache.flink.annotation.Internal;
@@ -74,8 +75,15 @@ public record DeclaredTable(
 
     public static DeclaredTable of(
             DynamicTableFactory.Context context, Map<String, String> given, Origin origin) {
-        TableOptions options = parseOptions(given);
         ResolvedCatalogTable table = context.getCatalogTable();
+        MarkedTable marks =
+                table.getOrigin() instanceof MarkedTable marked
+                        ? marked
+                        : new MarkedTable(table, origin, Map.of());
+        Map<String, String> all = new HashMap<>(marks.storageOptions());
+        all.putAll(given);
+        TableOptions options =
+                parseOptions(StorageOptions.complete(all, context.getConfiguration().toMap()));
         if (table.getResolvedSchema().getColumns().isEmpty()) {
             throw options.invalid(
                     ("the declaration has no columns. List them, or read the table without a"
@@ -84,7 +92,7 @@ public record DeclaredTable(
                             .formatted(StoredExpression.quote(options.location().toString())));
         }
         Definitions.check(options, table);
-        return new DeclaredTable(options, table, context.getConfiguration(), origin);
+        return new DeclaredTable(options, table, context.getConfiguration(), marks.origin());
     }
 
     /** Checks the options of a WITH clause, and returns those that are deltaj's own. */

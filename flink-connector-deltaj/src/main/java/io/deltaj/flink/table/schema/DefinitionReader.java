@@ -4,16 +4,19 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
+import io.deltaj.log.schema.ArrayType;
+import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.Schema.UnresolvedColumn;
 import org.apache.flink.table.expressions.SqlCallExpression;
-import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.utils.TypeConversions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -95,9 +98,9 @@ final class DefinitionReader {
     }
 
     private UnresolvedColumn physicalColumn(StructField field) {
-        DataType type =
+        var type =
                 TypeConversions.fromLogicalToDataType(
-                        Types.toFlink(field.type(), field.nullable()));
+                        Types.toFlink(relax(field.type(), field.nullable()), field.nullable()));
         Integer precision = precisions.get(field.name());
         if (precision != null) {
             type =
@@ -108,6 +111,27 @@ final class DefinitionReader {
         }
         String comment = field.metadata().get(FieldKeys.COMMENT) instanceof String c ? c : null;
         return new Schema.UnresolvedPhysicalColumn(field.name(), type, comment);
+    }
+
+    /**
+     * Flink folds {@code s.a IS NULL} to false for a required field even where its row is null, so
+     * such fields are shown as nullable. The writer still enforces them.
+     */
+    private static DataType relax(DataType type, boolean mayBeAbsent) {
+        if (type instanceof StructType struct) {
+            List<StructField> fields = new ArrayList<>();
+            for (StructField field : struct.fields()) {
+                boolean nullable = mayBeAbsent || field.nullable();
+                fields.add(field.withNullable(nullable).withType(relax(field.type(), nullable)));
+            }
+            return new StructType(fields);
+        } else if (type instanceof ArrayType array) {
+            return new ArrayType(relax(array.elementType(), true), array.containsNull());
+        } else if (type instanceof MapType map) {
+            return new MapType(
+                    map.keyType(), relax(map.valueType(), true), map.valueContainsNull());
+        }
+        return type;
     }
 
     private void metadataColumn(JsonFields json) {

@@ -58,6 +58,10 @@ public final class Warehouse implements Serializable {
         return root;
     }
 
+    public Map<String, String> storageOptions() {
+        return Map.copyOf(storageOptions);
+    }
+
     public Storage storage() {
         if (storage == null) {
             storage = Storage.of(StorageOptions.inThisProcess(storageOptions));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
 
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -48,17 +49,44 @@ class CatalogQueryTest {
     }
 
     @Test
-    void scansOfTwoVersionsAreNotMerged() {
+    void scansOfTwoVersionsAreNeverMerged() {
+        String at = "SELECT id FROM calls FOR SYSTEM_TIME AS OF TIMESTAMP '2025-01-01 0%d:00:00'";
+        assertThat(sql.error("SELECT id FROM calls EXCEPT " + at, 1)).contains("`calls@v1`");
+        sql.run("CREATE TEMPORARY VIEW present AS SELECT id FROM calls");
+        assertThat(sql.error(at + " UNION ALL SELECT id FROM present", 1)).contains("`calls@v1`");
+        assertThat(sql.error(at + " UNION ALL " + at, 1, 3)).contains("`calls@v3`");
+
+        assertThat(sql.rows(at + " EXCEPT SELECT id FROM `calls@v1`", 3)).containsExactly("4");
         assertThat(
                         sql.rows(
-                                """
-                                SELECT id FROM calls FOR SYSTEM_TIME AS OF TIMESTAMP '2025-01-01 02:30:00'
-                                UNION ALL
-                                SELECT id FROM calls FOR SYSTEM_TIME AS OF TIMESTAMP '2025-01-01 03:00:00'
-                                UNION ALL
-                                SELECT id * 10 FROM calls /*+ OPTIONS('scan.version' = '1') */
-                                """))
-                .containsExactly("1", "1", "10", "2", "2", "20", "3", "3", "30", "4");
+                                "SELECT id FROM present EXCEPT SELECT id FROM calls /*+"
+                                        + " OPTIONS('scan.version' = '1') */"))
+                .containsExactly("4");
+
+        sql.run("CREATE TABLE then_ (id INT)")
+                .run("CREATE TABLE now_ (id INT, city STRING)")
+                .run(
+                        "EXECUTE STATEMENT SET BEGIN INSERT INTO then_ "
+                                + at
+                                + "; INSERT INTO now_ SELECT id, city FROM calls; END",
+                        1);
+        assertThat(TestTables.open(calls.resolveSibling("then_")).rows()).hasSize(3);
+        assertThat(TestTables.open(calls.resolveSibling("now_")).rows()).hasSize(4);
+    }
+
+    @Test
+    void mergedScansOfTemporaryTablesKeepTheirConnector() throws Exception {
+        sql.run(
+                        "CREATE TEMPORARY TABLE made (a INT, b INT) WITH ('connector' ="
+                                + " 'filesystem', 'format' = 'csv', 'path' = '%s')",
+                        Files.createDirectory(warehouse.resolve("_csv")))
+                .run("CREATE TEMPORARY TABLE alike LIKE calls");
+        assertThat(
+                        sql.explain(
+                                "SELECT a FROM made UNION ALL SELECT b FROM made UNION ALL SELECT"
+                                        + " id FROM alike UNION ALL SELECT CHAR_LENGTH(city) FROM"
+                                        + " alike"))
+                .contains("Reused(reference_id=[1])", "Reused(reference_id=[2])");
     }
 
     @Test
@@ -82,7 +110,7 @@ class CatalogQueryTest {
     @Test
     void showsPartitions() {
         assertThat(sql.rows("SHOW PARTITIONS calls"))
-                .containsExactly("city=Oslo", "city=__DEFAULT_PARTITION__", "city=a/b");
+                .containsExactly("city=Oslo", "city=a/b", "city=null");
         assertThat(sql.rows("SHOW PARTITIONS calls PARTITION (city = 'a/b')"))
                 .containsExactly("city=a/b");
         assertThat(sql.error("ALTER TABLE calls DROP PARTITION (city = 'Oslo')"))

@@ -2,11 +2,16 @@ package io.deltaj.flink.table.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.Sql;
 
+import org.apache.flink.table.api.internal.TableEnvironmentInternal;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.factories.FactoryUtil;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -119,7 +124,10 @@ class CatalogTest {
 
         sql.run("CREATE TABLE twin LIKE calls");
         assertThat(sql.rows("SHOW CREATE TABLE twin").get(0))
-                .isEqualTo(created.replace("/calls", "/twin").replace("`calls`", "`twin`"));
+                .isEqualTo(
+                        created.replace("/calls", "/twin")
+                                .replace("`calls`", "`twin`")
+                                .replace("COMMENT 'All calls'\n", ""));
         sql.run("DROP TABLE calls").run(created);
         assertThat(sql.rows("SHOW CREATE TABLE calls")).containsExactly(created);
     }
@@ -206,10 +214,27 @@ class CatalogTest {
                                 + " 's3.access-key' = 'hush-1', 's3.secret-key' = 'hush-2')",
                         warehouse)
                 .run("USE CATALOG keyed")
-                .run("CREATE TABLE t (id INT)");
+                .run("CREATE TABLE t (id INT)")
+                .run("CREATE TEMPORARY TABLE w LIKE t");
+        ObjectIdentifier like = ObjectIdentifier.of("keyed", "default", "w");
+        ResolvedCatalogTable table =
+                ((TableEnvironmentInternal) sql.tables())
+                        .getCatalogManager()
+                        .getTableOrError(like)
+                        .getResolvedTable();
+        var context =
+                new FactoryUtil.DefaultDynamicTableContext(
+                        like, table, Map.of(), sql.tables().getConfig(), null, true);
+        assertThat(
+                        DeclaredTable.of(context, table.getOptions(), DeclaredTable.Origin.DDL)
+                                .options()
+                                .storageOptions())
+                .containsEntry("s3.secret-key", "hush-2");
         assertThat(
                         List.of(
                                 sql.rows("SHOW CREATE TABLE t").toString(),
+                                sql.rows("SHOW CREATE TABLE w").toString(),
+                                sql.explain("INSERT INTO w SELECT * FROM w"),
                                 sql.explain("INSERT INTO t SELECT id FROM t WHERE id > 1"),
                                 sql.error("SELECT * FROM t /*+ OPTIONS('scan.verson' = '1') */"),
                                 sql.error("SELECT * FROM t /*+ OPTIONS('scan.version' = '9') */"),

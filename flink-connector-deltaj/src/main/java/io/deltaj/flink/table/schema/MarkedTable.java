@@ -1,5 +1,8 @@
-package io.deltaj.flink.table.catalog;
+package io.deltaj.flink.table.schema;
 
+import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogTable;
@@ -8,8 +11,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Marks a definition that takes effect when the sink commits the rows of REPLACE TABLE AS. */
-record Replacement(CatalogTable table) implements CatalogTable {
+/**
+ * A definition with what the catalog must tell the factory, but not as an option: Flink prints
+ * options, and LIKE copies them.
+ *
+ * @param storageOptions the catalog's, for a table that has none of its own
+ */
+@Internal
+public record MarkedTable(CatalogTable table, Origin origin, Map<String, String> storageOptions)
+        implements CatalogTable {
 
     @Override
     public boolean isPartitioned() {
@@ -53,6 +63,11 @@ record Replacement(CatalogTable table) implements CatalogTable {
 
     @Override
     public CatalogTable copy(Map<String, String> options) {
-        return new Replacement(table.copy(options));
+        return new MarkedTable(table.copy(options), origin, storageOptions);
+    }
+
+    @Override
+    public String toString() {
+        return table.toString();
     }
 }

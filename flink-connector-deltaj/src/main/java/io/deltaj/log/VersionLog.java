@@ -62,6 +62,12 @@ public final class VersionLog {
         return commit.actions(kinds);
     }
 
+    /** Tells, with one storage call, whether the file is still the one that readCommit found. */
+    @Internal
+    public boolean isIntact() {
+        return commit.log().isUnchanged(commit.file());
+    }
+
     @Override
     public String toString() {
         return "version " + getVersion() + " of " + commit.log().root();

@@ -22,6 +22,9 @@ public enum ActionKind {
     public static final Set<ActionKind> TABLE_STATE =
             Set.of(METADATA, PROTOCOL, TRANSACTION, DOMAIN);
 
+    /** The kinds of {@link FileAction}. */
+    public static final Set<ActionKind> FILES = Set.of(ADD, REMOVE, CDC);
+
     private static final ActionKind[] ALL = values();
 
     private final String field;

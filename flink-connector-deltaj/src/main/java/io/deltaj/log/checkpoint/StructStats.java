@@ -11,20 +11,17 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
-import java.time.temporal.ChronoField;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 
 /** Prints typed statistics as the JSON that commits hold. */
 final class StructStats {
-    private static final DateTimeFormatter DATE_TIME =
-            new DateTimeFormatterBuilder()
-                    .append(DateTimeFormatter.ISO_LOCAL_DATE)
-                    .appendPattern("'T'HH:mm:ss")
-                    .appendFraction(ChronoField.NANO_OF_SECOND, 3, 6, true)
-                    .toFormatter(Locale.ROOT);
+    private static final DateTimeFormatter MILLIS =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS", Locale.ROOT);
+    private static final DateTimeFormatter MICROS =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS", Locale.ROOT);
 
     private StructStats() {}
 
@@ -48,12 +45,16 @@ final class StructStats {
             struct.forEach((name, field) -> fields.compute(name, (key, absent) -> plain(field)));
             return fields.isEmpty() ? null : fields;
         } else if (value instanceof Instant instant) {
-            return DATE_TIME.format(instant.atOffset(ZoneOffset.UTC)) + 'Z';
+            return format(LocalDateTime.ofInstant(instant, ZoneOffset.UTC)) + 'Z';
         } else if (value instanceof LocalDateTime time) {
-            return DATE_TIME.format(time);
+            return format(time);
         } else if (value instanceof LocalDate date) {
             return date.toString();
         }
         return value;
+    }
+
+    private static String format(LocalDateTime time) {
+        return (time.equals(time.truncatedTo(ChronoUnit.MILLIS)) ? MILLIS : MICROS).format(time);
     }
 }

@@ -61,6 +61,10 @@ public final class Timeline {
         return new Commit(latest.log(), file(version));
     }
 
+    boolean isTimedInCommit(long version) {
+        return version >= firstInCommit;
+    }
+
     public long timestampOf(long version) {
         return version < firstInCommit
                 ? fileTimes[(int) (version - earliest)]

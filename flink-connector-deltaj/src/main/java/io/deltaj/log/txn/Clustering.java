@@ -55,7 +55,7 @@ public final class Clustering {
     }
 
     /** Returns the action that leaves a table without clustering columns. */
-    static DomainMetadata none() {
+    public static DomainMetadata none() {
         return DomainMetadata.of(DOMAIN, Json.write(Map.of(COLUMNS, List.of())));
     }
 

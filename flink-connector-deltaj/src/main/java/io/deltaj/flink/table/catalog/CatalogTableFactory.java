@@ -45,6 +45,8 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         if (target instanceof Target.Changes changes) {
             table = changes.table();
             TableViews.yieldToHintedStart(given);
+        } else if (target instanceof Target.Report report) {
+            return report.table().source(context);
         } else if (target instanceof Target.Version version) {
             table = version.table();
         } else {

@@ -1,7 +1,9 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.table.procedure.Procedures;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.MarkedTable;
+import io.deltaj.flink.table.system.SystemTables;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.Snapshot;
@@ -26,10 +28,12 @@ import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.PartitionNotExistException;
 import org.apache.flink.table.catalog.exceptions.PartitionSpecInvalidException;
+import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.procedures.Procedure;
 
 import java.util.List;
 import java.util.Map;
@@ -123,7 +127,21 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public List<String> listTables(String database) throws DatabaseNotExistException {
         requireDatabase(database, false);
-        return warehouse.tables(database);
+        return database.equals(Warehouse.SYSTEM_DATABASE)
+                ? SystemTables.catalogWide()
+                : warehouse.tables(database);
+    }
+
+    @Override
+    public List<String> listProcedures(String database) throws DatabaseNotExistException {
+        requireDatabase(database, false);
+        return database.equals(Warehouse.SYSTEM_DATABASE) ? Procedures.names() : List.of();
+    }
+
+    @Override
+    public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
+        return Procedures.find(warehouse, path)
+                .orElseThrow(() -> new ProcedureNotExistException(name, path));
     }
 
     @Override
@@ -151,6 +169,8 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                     table, table.openLog().getSnapshotForVersionAsOf(past.version()));
         } else if (target instanceof Target.Changes changes) {
             return TableViews.changes(changes.table());
+        } else if (target instanceof Target.Report report) {
+            return report.table().definition();
         }
         return TableViews.current(((Target.Current) target).table());
     }

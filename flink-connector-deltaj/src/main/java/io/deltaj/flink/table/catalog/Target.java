@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.table.system.SystemTable;
+import io.deltaj.flink.table.system.SystemTables;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 
@@ -22,13 +24,20 @@ sealed interface Target {
     /** {@code t$changes}. */
     record Changes(WarehouseTable table) implements Target {}
 
+    /** {@code t$history} and the like, and the tables of {@code sys}. */
+    record Report(SystemTable table) implements Target {}
+
     /** A folder that has the very name wins over a suffix. */
     static Optional<Target> find(Warehouse warehouse, ObjectPath path) {
         String database = path.getDatabaseName();
         Optional<WarehouseTable> plain = warehouse.find(database, path.getObjectName());
         Matcher name = SUFFIXED.matcher(path.getObjectName());
-        if (plain.isPresent() || !name.matches()) {
+        if (plain.isPresent()) {
             return plain.map(Current::new);
+        }
+        Optional<SystemTable> report = SystemTables.find(warehouse, path);
+        if (report.isPresent() || !name.matches()) {
+            return report.map(Report::new);
         }
         Optional<WarehouseTable> table = warehouse.find(database, name.group(1));
         if (name.group(2) != null) {

@@ -1,0 +1,101 @@
+package io.deltaj.flink.maintenance;
+
+import io.deltaj.flink.maintenance.optimize.Optimize;
+import io.deltaj.flink.maintenance.report.LastRuns;
+import io.deltaj.flink.maintenance.report.MaintenanceRun;
+import io.deltaj.flink.maintenance.report.Sizes;
+import io.deltaj.flink.maintenance.report.TableSize;
+import io.deltaj.flink.maintenance.restore.Restore;
+import io.deltaj.flink.maintenance.restore.RestoreResult;
+import io.deltaj.flink.maintenance.vacuum.Vacuum;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.log.DeltaLog;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The maintenance of one table. Optimize is a Flink job; all else runs in the calling process.
+ *
+ * <pre>{@code
+ * DeltaMaintenance table = DeltaMaintenance.forTable("/data/calls");
+ * table.optimize().run(env);
+ * table.vacuum().retain(Duration.ofDays(14)).run();
+ * }</pre>
+ */
+@PublicEvolving
+public final class DeltaMaintenance {
+    private final TableOptions options;
+    private final DeltaLog log;
+
+    private DeltaMaintenance(TableOptions options) {
+        this.options = options;
+        this.log = DeltaLog.open(options.location(), options.storage());
+    }
+
+    public static DeltaMaintenance forTable(String path) {
+        return forTable(path, Map.of());
+    }
+
+    /** Takes the options of the storage, such as {@code s3.endpoint}. */
+    public static DeltaMaintenance forTable(String path, Map<String, String> options) {
+        Map<String, String> all = new HashMap<>(options);
+        all.put(DeltaOptions.PATH.key(), path);
+        return of(TableOptions.of(all));
+    }
+
+    @Internal
+    public static DeltaMaintenance of(TableOptions options) {
+        return new DeltaMaintenance(options);
+    }
+
+    /** Lists the table's folder and measures it. */
+    public TableSize size() {
+        return Sizes.measure(log);
+    }
+
+    /** Estimates from the log alone, which does not know of files that were never committed. */
+    public TableSize estimateSize() {
+        return Sizes.estimate(log);
+    }
+
+    /** Returns the last optimize and the last vacuum in the retained log, by any engine. */
+    public List<MaintenanceRun> lastMaintenance() {
+        return LastRuns.of(log.update());
+    }
+
+    /** Prepares the rewriting of small files and of files with deleted rows. */
+    public Optimize optimize() {
+        return Optimize.table(options);
+    }
+
+    /** Prepares the deletion of files that no retained version needs. */
+    public Vacuum vacuum() {
+        return new Vacuum(log);
+    }
+
+    /** Commits a new version with the rows, schema and properties of an earlier one. */
+    public RestoreResult restoreToVersion(long version) {
+        return Restore.toVersion(log, version);
+    }
+
+    /** Restores the last version committed at or before a time. */
+    public RestoreResult restoreToTimestamp(Instant time) {
+        return Restore.toTime(log, time);
+    }
+
+    /** Forgets a consumer, so that vacuum keeps nothing for it, and says whether it existed. */
+    public boolean dropConsumer(String consumerId) {
+        if (!log.tableExists()) {
+            log.update().requireTable();
+        }
+        return new ConsumerStore(log.storage(), log.root()).drop(consumerId);
+    }
+}

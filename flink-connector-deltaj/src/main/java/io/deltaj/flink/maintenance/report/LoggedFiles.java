@@ -1,0 +1,104 @@
+package io.deltaj.flink.maintenance.report;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.flink.maintenance.vacuum.Retention;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.ActionKind;
+import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.DeletionVectorDescriptor;
+import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.history.Timeline;
+import io.deltaj.log.replay.Fingerprint;
+import io.deltaj.log.replay.FingerprintSet;
+import io.deltaj.storage.Location;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Counts the files that the log says are in storage: all it names, less what was vacuumed. */
+final class LoggedFiles {
+    /** A length before each vector in its file, and a checksum after it. */
+    private static final int VECTOR_FRAME = 8;
+
+    private final Location root;
+    private final Retention retention;
+    private final Tally stored;
+    private final Tally reclaimable;
+    private final FingerprintSet counted = new FingerprintSet();
+    private final Map<Location, Long> vectorFileSizes = new HashMap<>();
+
+    LoggedFiles(Location root, Retention retention, Tally stored, Tally reclaimable) {
+        this.root = root;
+        this.retention = retention;
+        this.stored = stored;
+        this.reclaimable = reclaimable;
+    }
+
+    void count(Snapshot snapshot) {
+        long vacuumedUntil = LastRuns.vacuumedUntil(snapshot).orElse(Long.MIN_VALUE);
+        try (CloseableIterator<AddFile> live = snapshot.scanWithoutStats()) {
+            live.forEachRemaining(this::note);
+        }
+        try (CloseableIterator<RemoveFile> tombstones = snapshot.tombstones()) {
+            tombstones.forEachRemaining(
+                    file -> {
+                        if (file.removedAfter(vacuumedUntil) || isHeld(file)) {
+                            note(file);
+                        }
+                    });
+        }
+        Timeline timeline = new Timeline(snapshot.state());
+        for (long version = timeline.lastAtOrBefore(vacuumedUntil) + 1;
+                version <= snapshot.getVersion();
+                version++) {
+            try (CloseableIterator<Action> actions =
+                    timeline.commit(version).actions(ActionKind.FILES)) {
+                actions.forEachRemaining(this::note);
+            }
+        }
+        vectorFileSizes.forEach(this::note);
+    }
+
+    private boolean isHeld(RemoveFile file) {
+        return root.relativize(root.resolveUri(file.path()))
+                .filter(path -> !retention.holders(path).isEmpty())
+                .isPresent();
+    }
+
+    private void note(Action action) {
+        if (action instanceof AddFile add) {
+            note(root.resolveUri(add.path()), add.size());
+            noteVector(add.deletionVector());
+        } else if (action instanceof RemoveFile remove) {
+            note(root.resolveUri(remove.path()), remove.size());
+            noteVector(remove.deletionVector());
+        } else if (action instanceof AddCdcFile change) {
+            note(root.resolveUri(change.path()), change.size());
+        }
+    }
+
+    private void noteVector(@Nullable DeletionVectorDescriptor vector) {
+        if (vector != null) {
+            Integer offset = vector.offset();
+            long end = (offset == null ? 1L : offset) + VECTOR_FRAME + vector.sizeInBytes();
+            DeletionVectors.location(root, vector)
+                    .ifPresent(file -> vectorFileSizes.merge(file, end, Math::max));
+        }
+    }
+
+    private void note(Location file, @Nullable Long size) {
+        Optional<String> path = root.relativize(file);
+        if (size != null && path.isPresent() && counted.add(Fingerprint.of(path.get()))) {
+            stored.add(1, size);
+            if (!retention.isNeeded(path.get()) && retention.holders(path.get()).isEmpty()) {
+                reclaimable.add(1, size);
+            }
+        }
+    }
+}

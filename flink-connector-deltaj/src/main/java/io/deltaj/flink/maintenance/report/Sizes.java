@@ -1,0 +1,106 @@
+package io.deltaj.flink.maintenance.report;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.maintenance.vacuum.FolderScan;
+import io.deltaj.flink.maintenance.vacuum.Inventory;
+import io.deltaj.flink.maintenance.vacuum.Retention;
+import io.deltaj.flink.maintenance.vacuum.StoredFile;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.LogFiles;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.replay.FileTotals;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+
+/** Measures a table by the very rules that vacuum follows. */
+@Internal
+public final class Sizes {
+    private final DeltaLog log;
+    private final Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    private final Snapshot snapshot;
+    private final Retention retention;
+    private final Tally stored = new Tally();
+    private final Tally reclaimable = new Tally();
+
+    private Sizes(DeltaLog log) {
+        this.log = log;
+        this.snapshot = log.update();
+        this.retention =
+                new Retention(
+                        log,
+                        snapshot,
+                        TableProperty.DELETED_FILE_RETENTION.get(snapshot.getMetadata()));
+    }
+
+    public static TableSize measure(DeltaLog log) {
+        Sizes sizes = new Sizes(log);
+        Inventory found = FolderScan.of(log, sizes.retention);
+        sizes.stored.add(found.files(), found.bytes());
+        sizes.reclaimable.add(found.reclaimable().size(), StoredFile.bytes(found.reclaimable()));
+        return sizes.report(false);
+    }
+
+    public static TableSize estimate(DeltaLog log) {
+        Sizes sizes = new Sizes(log);
+        new LoggedFiles(log.root(), sizes.retention, sizes.stored, sizes.reclaimable)
+                .count(sizes.snapshot);
+        return sizes.report(true);
+    }
+
+    private TableSize report(boolean estimated) {
+        FileTotals active = snapshot.totals();
+        Tally freed = mayVacuum() ? reclaimable : new Tally();
+        Tally logFiles = new Tally();
+        addFolder(LogFiles.directory(log.root()), logFiles);
+        return new TableSize(
+                active.bytes(),
+                stored.bytes,
+                freed.bytes,
+                logFiles.bytes,
+                active.files(),
+                stored.files,
+                freed.files,
+                logFiles.files,
+                now,
+                snapshot.getVersion(),
+                estimated);
+    }
+
+    private boolean mayVacuum() {
+        try {
+            Features.checkCommittable(
+                    log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
+            return true;
+        } catch (DeltaException refused) {
+            return false;
+        }
+    }
+
+    private void addFolder(Location folder, Tally tally) {
+        try (CloseableIterator<FileStatus> children = log.storage().list(folder, "")) {
+            while (children.hasNext()) {
+                FileStatus child = children.next();
+                if (child.isDirectory()) {
+                    addFolder(child.location(), tally);
+                } else if (child.kind() == FileStatus.Kind.FILE) {
+                    tally.add(1, child.size());
+                }
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw new DeltaException(
+                    "Cannot list the log of table %s: %s. Check your access to it."
+                            .formatted(log.getPath(), e),
+                    e);
+        }
+    }
+}

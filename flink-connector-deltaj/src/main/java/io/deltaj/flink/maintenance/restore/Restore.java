@@ -1,0 +1,209 @@
+package io.deltaj.flink.maintenance.restore;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.maintenance.vacuum.VacuumCommits;
+import io.deltaj.flink.maintenance.vacuum.Workers;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.DeletionVectorDescriptor;
+import io.deltaj.log.action.DomainMetadata;
+import io.deltaj.log.conflict.ConflictException;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.feature.Features;
+import io.deltaj.log.replay.FileTotals;
+import io.deltaj.log.replay.Fingerprint;
+import io.deltaj.log.replay.FingerprintSet;
+import io.deltaj.log.txn.Clustering;
+import io.deltaj.log.txn.Transaction;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Commits the difference between the latest version and an earlier one. */
+@Internal
+public final class Restore {
+    private static final int ATTEMPTS = 10;
+    private static final int MAX_NAMED_FILES = 20;
+
+    private final DeltaLog log;
+    private final Snapshot target;
+    private final Operation operation;
+
+    private Restore(DeltaLog log, long version, Operation operation) {
+        this.log = log;
+        this.target = log.getSnapshotForVersionAsOf(version);
+        this.operation = operation;
+    }
+
+    public static RestoreResult toVersion(DeltaLog log, long version) {
+        return new Restore(log, version, Operation.of("RESTORE").withParameter("version", version))
+                .run();
+    }
+
+    public static RestoreResult toTime(DeltaLog log, Instant time) {
+        long version = log.getVersionBeforeOrAtTimestamp(time.toEpochMilli());
+        return new Restore(
+                        log,
+                        version,
+                        Operation.of("RESTORE").withParameter("timestamp", time.toString()))
+                .run();
+    }
+
+    private RestoreResult run() {
+        Features.checkWritable(log.getPath(), target.getProtocol(), target.getMetadata());
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return attempt();
+            } catch (ConflictException e) {
+                if (attempt == ATTEMPTS) {
+                    throw new DeltaException(
+                            refusal("other writers keep committing. Stop them, and restore again"),
+                            e);
+                }
+            } finally {
+                log.awaitMaintenance();
+            }
+        }
+    }
+
+    private RestoreResult attempt() {
+        // Moving past another commit could miss a VACUUM START, after the files were checked.
+        Transaction transaction = Transaction.start(log).forbidRebase().preservesRowIds();
+        Snapshot current = transaction.snapshot();
+        if (!current.getMetadata().id().equals(target.getMetadata().id())) {
+            throw new DeltaException(
+                    refusal("the table was recreated meanwhile. Choose a version of the new one"));
+        }
+        VacuumCommits.running(current)
+                .ifPresent(
+                        start -> {
+                            throw new DeltaException(
+                                    refusal(
+                                            "the vacuum that started in version %d has not ended, and may be deleting its files. Wait for it. If it has died, wait until %s, or complete a vacuum whose retention covers the version"
+                                                    .formatted(
+                                                            start.version(),
+                                                            Instant.ofEpochMilli(start.timestamp())
+                                                                    .plus(VacuumCommits.LEASE))));
+                        });
+        List<AddFile> restored = onlyIn(target, current);
+        List<AddFile> removed = onlyIn(current, target);
+        requireStored(restored);
+
+        long now = System.currentTimeMillis();
+        List<Action> actions = new ArrayList<>();
+        restored.forEach(file -> actions.add(file.withDataChange(true)));
+        removed.forEach(file -> actions.add(file.remove(now, true)));
+        clustering(current).ifPresent(actions::add);
+        // The protocol only grows: the commit keeps today's features and regains dropped ones.
+        actions.add(target.getProtocol());
+        transaction.readWholeTable();
+        transaction.restoreMetadata(target.getMetadata());
+
+        FileTotals after = target.totals();
+        Operation described =
+                operation
+                        .withMetric("numRestoredFiles", restored.size())
+                        .withMetric("restoredFilesSize", bytes(restored))
+                        .withMetric("numRemovedFiles", removed.size())
+                        .withMetric("removedFilesSize", bytes(removed))
+                        .withMetric("numOfFilesAfterRestore", after.files())
+                        .withMetric("tableSizeAfterRestore", after.bytes());
+        long version = transaction.commit(actions, described).getVersion();
+        return new RestoreResult(
+                version,
+                target.getVersion(),
+                restored.size(),
+                bytes(restored),
+                removed.size(),
+                bytes(removed),
+                after.files(),
+                after.bytes());
+    }
+
+    private static List<AddFile> onlyIn(Snapshot one, Snapshot other) {
+        FingerprintSet shared = new FingerprintSet();
+        try (CloseableIterator<AddFile> files = other.scanWithoutStats()) {
+            files.forEachRemaining(file -> shared.add(Fingerprint.of(file.key())));
+        }
+        List<AddFile> only = new ArrayList<>();
+        try (CloseableIterator<AddFile> files = one.scan()) {
+            files.forEachRemaining(
+                    file -> {
+                        if (!shared.contains(Fingerprint.of(file.key()))) {
+                            only.add(file);
+                        }
+                    });
+        }
+        return only;
+    }
+
+    private void requireStored(List<AddFile> files) {
+        Set<Location> needed = new LinkedHashSet<>();
+        for (AddFile file : files) {
+            needed.add(log.root().resolveUri(file.path()));
+            DeletionVectorDescriptor vector = file.deletionVector();
+            if (vector != null) {
+                DeletionVectors.location(log.root(), vector).ifPresent(needed::add);
+            }
+        }
+        List<String> missing;
+        try (Workers workers = new Workers(log.getPath())) {
+            missing =
+                    workers.map(List.copyOf(needed), this::nameIfMissing).stream()
+                            .flatMap(Optional::stream)
+                            .sorted()
+                            .toList();
+        }
+        if (!missing.isEmpty()) {
+            int named = Math.min(missing.size(), MAX_NAMED_FILES);
+            throw new DeltaException(
+                    refusal(
+                            "%d of its files were vacuumed or deleted: %s%s. Restore a later version, or put the files back"
+                                    .formatted(
+                                            missing.size(),
+                                            String.join(", ", missing.subList(0, named)),
+                                            named < missing.size() ? " and more" : "")));
+        }
+    }
+
+    private Optional<String> nameIfMissing(Location file) {
+        try {
+            return log.storage().status(file).isPresent()
+                    ? Optional.empty()
+                    : Optional.of(log.root().relativize(file).orElseGet(file::toString));
+        } catch (IOException e) {
+            throw new DeltaException(
+                    refusal("%s cannot be checked (%s). Try again".formatted(file, e)), e);
+        }
+    }
+
+    /** Of all domains only this one describes the rows; the others keep their latest state. */
+    private Optional<DomainMetadata> clustering(Snapshot current) {
+        if (Clustering.physicalColumns(target).equals(Clustering.physicalColumns(current))) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                target.domainMetadata().getOrDefault(Clustering.DOMAIN, Clustering.none()));
+    }
+
+    private static long bytes(List<AddFile> files) {
+        return files.stream().mapToLong(AddFile::size).sum();
+    }
+
+    private String refusal(String causeAndRemedy) {
+        return "Cannot restore table %s to version %d: %s."
+                .formatted(log.getPath(), target.getVersion(), causeAndRemedy);
+    }
+}

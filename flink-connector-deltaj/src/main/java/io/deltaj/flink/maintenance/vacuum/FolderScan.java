@@ -1,0 +1,192 @@
+package io.deltaj.flink.maintenance.vacuum;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.LogFiles;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Lists a table's folders in parallel and judges each file. It follows no link. */
+@Internal
+public final class FolderScan {
+    private static final Set<String> OWN_HIDDEN_FOLDERS = Set.of("_change_data", "_deltaj");
+    private static final String ICEBERG_FOLDER = "metadata";
+    private static final String HADOOP_CHECKSUM = ".crc";
+
+    private final DeltaLog log;
+    private final Retention retention;
+    private final List<String> partitionPrefixes = new ArrayList<>();
+
+    /** The path is empty for the root, and otherwise ends with a slash. */
+    private record Folder(String path, long modified, boolean tableArea) {}
+
+    /** What one folder holds. */
+    private static final class Listing {
+        final List<Folder> folders = new ArrayList<>();
+        final List<StoredFile> expired = new ArrayList<>();
+        final List<String> links = new ArrayList<>();
+        final Map<String, StoredFile> checksums = new HashMap<>();
+        long files;
+        long bytes;
+        boolean empty = true;
+    }
+
+    private FolderScan(DeltaLog log, Retention retention) {
+        this.log = log;
+        this.retention = retention;
+        Metadata metadata = retention.snapshot().getMetadata();
+        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        for (String column : metadata.partitionColumns()) {
+            metadata.schema()
+                    .find(column)
+                    .ifPresent(field -> partitionPrefixes.add(mapping.physicalName(field) + '='));
+        }
+    }
+
+    public static Inventory of(DeltaLog log, Retention retention) {
+        return new FolderScan(log, retention).scan();
+    }
+
+    private Inventory scan() {
+        Listing all = new Listing();
+        List<String> emptyFolders = new ArrayList<>();
+        long listed = 0;
+        Progress progress = new Progress(log.getPath(), "folders listed");
+        try (Workers workers = new Workers(log.getPath())) {
+            List<Folder> level = List.of(new Folder("", Long.MAX_VALUE, true));
+            while (!level.isEmpty()) {
+                List<Listing> listings = workers.map(level, folder -> list(folder, progress));
+                List<Folder> below = new ArrayList<>();
+                for (int i = 0; i < level.size(); i++) {
+                    Listing listing = listings.get(i);
+                    Folder folder = level.get(i);
+                    below.addAll(listing.folders);
+                    all.expired.addAll(listing.expired);
+                    all.links.addAll(listing.links);
+                    all.checksums.putAll(listing.checksums);
+                    all.files += listing.files;
+                    all.bytes += listing.bytes;
+                    if (listing.empty
+                            && folder.tableArea
+                            && retention.isAbandoned(folder.modified)) {
+                        emptyFolders.add(folder.path);
+                    }
+                }
+                listed += level.size();
+                level = below;
+            }
+        }
+        return summarize(all, emptyFolders, listed);
+    }
+
+    private Inventory summarize(Listing all, List<String> emptyFolders, long listed) {
+        Links links = new Links(log.root(), all.links);
+        List<StoredFile> reclaimable = new ArrayList<>();
+        Map<String, VacuumResult.Held> held = new TreeMap<>();
+        for (StoredFile file : all.expired) {
+            List<String> holders = retention.holders(file.path());
+            for (String id : holders) {
+                VacuumResult.Held before = held.getOrDefault(id, new VacuumResult.Held(id, 0, 0));
+                held.put(
+                        id,
+                        new VacuumResult.Held(
+                                id, before.files() + 1, before.bytes() + file.size()));
+            }
+            if (holders.isEmpty() && links.otherPaths(file.path()).noneMatch(this::isWanted)) {
+                reclaimable.add(file);
+                Optional.ofNullable(all.checksums.get(file.path())).ifPresent(reclaimable::add);
+            }
+        }
+        reclaimable.sort(Comparator.comparing(StoredFile::path));
+        return new Inventory(
+                all.files,
+                all.bytes,
+                reclaimable,
+                List.copyOf(held.values()),
+                emptyFolders,
+                listed);
+    }
+
+    private boolean isWanted(String path) {
+        return retention.isNeeded(path) || !retention.holders(path).isEmpty();
+    }
+
+    private Listing list(Folder folder, Progress progress) {
+        Listing listing = new Listing();
+        Location location = log.root().child(folder.path);
+        try (CloseableIterator<FileStatus> children = log.storage().list(location, "")) {
+            while (children.hasNext()) {
+                FileStatus child = children.next();
+                listing.empty = false;
+                if (!child.name().equals(LogFiles.DIRECTORY)) {
+                    enter(listing, folder, child);
+                } else if (!folder.path.isEmpty()) {
+                    Listing nestedTable = new Listing();
+                    nestedTable.empty = false;
+                    return nestedTable;
+                }
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw new DeltaException(
+                    "Cannot list %s of table %s: %s. Check your access to it."
+                            .formatted(location, log.getPath(), e),
+                    e);
+        }
+        listing.checksums.keySet().removeIf(retention::isNeeded);
+        progress.add(1);
+        return listing;
+    }
+
+    private void enter(Listing listing, Folder folder, FileStatus child) {
+        String name = child.name();
+        String path = folder.path + name;
+        boolean tableArea = folder.tableArea && !isReserved(path, name);
+        switch (child.kind()) {
+            case LINK -> listing.links.add(path);
+            case DIRECTORY ->
+                    listing.folders.add(
+                            new Folder(path + '/', child.modificationTime(), tableArea));
+            case FILE -> {
+                listing.files++;
+                listing.bytes += child.size();
+                if (retention.isExpired(path, child.modificationTime(), tableArea)) {
+                    listing.expired.add(new StoredFile(path, child.size()));
+                } else if (name.startsWith(".")
+                        && name.indexOf(HADOOP_CHECKSUM, 1) > 0
+                        && name.endsWith(HADOOP_CHECKSUM)) {
+                    // Hadoop keeps one beside each local file, and it goes when that file does.
+                    String subject = name.substring(1, name.length() - HADOOP_CHECKSUM.length());
+                    listing.checksums.put(
+                            folder.path + subject, new StoredFile(path, child.size()));
+                }
+            }
+        }
+    }
+
+    /** Hidden names are other tools': streaming checkpoints, indexes, markers. */
+    private boolean isReserved(String path, String name) {
+        if (path.equals(ICEBERG_FOLDER) || path.equals(ConsumerStore.DIRECTORY)) {
+            return true;
+        }
+        return (name.startsWith("_") || name.startsWith("."))
+                && !OWN_HIDDEN_FOLDERS.contains(path)
+                && partitionPrefixes.stream().noneMatch(name::startsWith);
+    }
+}

@@ -1,0 +1,20 @@
+package io.deltaj.flink.maintenance.vacuum;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.List;
+
+/**
+ * What a table's folder holds, apart from its log, links and nested tables.
+ *
+ * @param reclaimable ascending by path
+ * @param folders how many were listed
+ */
+@Internal
+public record Inventory(
+        long files,
+        long bytes,
+        List<StoredFile> reclaimable,
+        List<VacuumResult.Held> held,
+        List<String> emptyFolders,
+        long folders) {}

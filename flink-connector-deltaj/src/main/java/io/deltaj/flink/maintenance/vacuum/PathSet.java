@@ -1,0 +1,67 @@
+package io.deltaj.flink.maintenance.vacuum;
+
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.DeletionVectorDescriptor;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.replay.Fingerprint;
+import io.deltaj.log.replay.FingerprintSet;
+import io.deltaj.storage.Location;
+
+import java.text.Normalizer;
+import java.util.Optional;
+
+/** The files that some actions name, with their deletion vectors. Many threads may ask at once. */
+final class PathSet {
+    private final Location root;
+    private final FingerprintSet paths = new FingerprintSet();
+
+    /**
+     * An absolute path that seems to lead elsewhere may be this folder under another scheme, mount
+     * or link. So its file's name counts in every folder.
+     */
+    private final FingerprintSet namesElsewhere = new FingerprintSet();
+
+    PathSet(Location root) {
+        this.root = root;
+    }
+
+    void add(FileAction action) {
+        add(root.resolveUri(action.path()));
+        DeletionVectorDescriptor vector =
+                action instanceof AddFile add
+                        ? add.deletionVector()
+                        : action instanceof RemoveFile remove ? remove.deletionVector() : null;
+        if (vector != null) {
+            DeletionVectors.location(root, vector).ifPresent(this::add);
+        }
+    }
+
+    private void add(Location file) {
+        Optional<String> inside = root.relativize(file);
+        if (inside.isPresent()) {
+            paths.add(fingerprint(inside.get()));
+        } else {
+            namesElsewhere.add(fingerprint(file.name()));
+        }
+    }
+
+    /** Is true only for the very path. */
+    boolean contains(String path) {
+        return paths.contains(fingerprint(path));
+    }
+
+    /** Is false only if no action can mean this file. */
+    boolean mayContain(String path) {
+        return contains(path)
+                || (!namesElsewhere.isEmpty()
+                        && namesElsewhere.contains(
+                                fingerprint(path.substring(path.lastIndexOf('/') + 1))));
+    }
+
+    /** Some file systems list an accented name in another Unicode form than it was given. */
+    private static Fingerprint fingerprint(String path) {
+        return Fingerprint.of(Normalizer.normalize(path, Normalizer.Form.NFC));
+    }
+}

@@ -1,0 +1,112 @@
+package io.deltaj.flink.maintenance.vacuum;
+
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.TableProperty;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+
+/**
+ * Deletes the files that no version within the retention and no registered consumer needs. Files
+ * that no commit has named are kept for at least a day, because a running sink may own them.
+ */
+@PublicEvolving
+public final class Vacuum {
+    private static final int MAX_LISTED_FILES = 1000;
+    private static final Duration MAX_RETENTION = Duration.ofDays(365_000);
+
+    private final DeltaLog log;
+    private @Nullable Duration retention;
+    private boolean force;
+    private boolean dryRun;
+
+    @Internal
+    public Vacuum(DeltaLog log) {
+        this.log = log;
+    }
+
+    /** Sets how far back versions stay readable, in place of the table's retention. */
+    public Vacuum retain(Duration period) {
+        if (period.isNegative() || period.compareTo(MAX_RETENTION) > 0) {
+            throw new IllegalArgumentException(
+                    "Cannot vacuum table %s with a retention of %s hours. Give one from 0 to %d."
+                            .formatted(log.getPath(), hours(period), MAX_RETENTION.toHours()));
+        }
+        retention = period;
+        return this;
+    }
+
+    /** Allows a retention below the table's, which may break readers of recent versions. */
+    public Vacuum force(boolean allow) {
+        force = allow;
+        return this;
+    }
+
+    /** Only reports what would be deleted. */
+    public Vacuum dryRun(boolean changeNothing) {
+        dryRun = changeNothing;
+        return this;
+    }
+
+    /** Throws what {@link #run} would refuse with, and returns the retention in effect. */
+    @Internal
+    public Duration check() {
+        return check(log.update());
+    }
+
+    private Duration check(Snapshot snapshot) {
+        // A writer feature that we do not know may keep files alive in ways that we cannot see.
+        Features.checkCommittable(log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
+        Duration standard = TableProperty.DELETED_FILE_RETENTION.get(snapshot.getMetadata());
+        if (retention != null && retention.compareTo(standard) < 0 && !force) {
+            throw new IllegalArgumentException(
+                    "Cannot vacuum table %s with a retention of %s hours: its own is %s hours, and readers may rely on that. Set force to go ahead, or lower '%s'."
+                            .formatted(
+                                    log.getPath(),
+                                    hours(retention),
+                                    hours(standard),
+                                    TableProperty.DELETED_FILE_RETENTION));
+        }
+        return retention == null ? standard : retention;
+    }
+
+    /** Lists and deletes on several threads of this process, and logs its progress. */
+    public VacuumResult run() {
+        Snapshot snapshot = log.update();
+        Duration inEffect = check(snapshot);
+        Retention rules = new Retention(log, snapshot, inEffect);
+        Inventory found = FolderScan.of(log, rules);
+        List<StoredFile> files = found.reclaimable();
+        OptionalLong version = OptionalLong.empty();
+        if (!dryRun) {
+            Deletion deletion =
+                    new Deletion(
+                            log,
+                            rules,
+                            VacuumCommits.start(snapshot.getMetadata(), retention, force));
+            version = OptionalLong.of(deletion.run(found));
+            files = deletion.deleted();
+        }
+        return new VacuumResult(
+                version,
+                files.size(),
+                StoredFile.bytes(files),
+                files.stream().limit(MAX_LISTED_FILES).map(StoredFile::path).toList(),
+                found.held(),
+                inEffect,
+                dryRun);
+    }
+
+    /** Returns a period in the unit of the procedures' argument. */
+    @Internal
+    public static double hours(Duration period) {
+        return (period.getSeconds() + period.getNano() / 1e9) / Duration.ofHours(1).toSeconds();
+    }
+}

@@ -1,0 +1,65 @@
+package io.deltaj.flink.maintenance.vacuum;
+
+import io.deltaj.common.DeltaException;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+
+/** Threads for storage calls, which mostly wait. Closing stops them and waits until they have. */
+@Internal
+public final class Workers implements AutoCloseable {
+    static final int THREADS = 16;
+    private static final long STOP_WAIT_SECONDS = 60;
+
+    private final String table;
+    private final ExecutorService pool =
+            Executors.newFixedThreadPool(THREADS, new ExecutorThreadFactory("deltaj-maintenance"));
+
+    public Workers(String table) {
+        this.table = table;
+    }
+
+    /** Returns the results in the order of the inputs, or throws the first failure. */
+    public <T, R> List<R> map(List<T> inputs, Function<T, R> work) {
+        List<Future<R>> futures =
+                inputs.stream().map(input -> pool.<R>submit(() -> work.apply(input))).toList();
+        List<R> results = new ArrayList<>();
+        try {
+            for (Future<R> future : futures) {
+                results.add(future.get());
+            }
+        } catch (ExecutionException e) {
+            ExceptionUtils.rethrow(ExceptionUtils.stripExecutionException(e));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new DeltaException(
+                    "The maintenance of table %s was interrupted. Run it again.".formatted(table),
+                    e);
+        }
+        return results;
+    }
+
+    @Override
+    public void close() {
+        pool.shutdownNow();
+        boolean interrupted = Thread.interrupted();
+        try {
+            pool.awaitTermination(STOP_WAIT_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

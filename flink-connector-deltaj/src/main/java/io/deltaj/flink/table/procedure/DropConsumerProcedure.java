@@ -1,0 +1,41 @@
+package io.deltaj.flink.table.procedure;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** {@code sys.drop_consumer}. */
+@Internal
+public final class DropConsumerProcedure implements Procedure {
+    private static final String RESULT = "consumer_id STRING, dropped BOOLEAN";
+
+    private final Targets targets;
+
+    DropConsumerProcedure(Targets targets) {
+        this.targets = targets;
+    }
+
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(
+                        name = "table_name",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true),
+                @ArgumentHint(
+                        name = "consumer_id",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true)
+            },
+            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+    public Row[] call(
+            ProcedureContext context, @Nullable String tableName, @Nullable String consumerId)
+            throws Exception {
+        String id = Targets.required(consumerId, "consumer_id");
+        return targets.forEach(tableName, RESULT, table -> Row.of(id, table.dropConsumer(id)));
+    }
+}

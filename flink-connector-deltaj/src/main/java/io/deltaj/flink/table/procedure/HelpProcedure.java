@@ -1,0 +1,22 @@
+package io.deltaj.flink.table.procedure;
+
+import io.deltaj.flink.table.system.Help;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+
+/** {@code sys.help}. */
+@Internal
+public final class HelpProcedure implements Procedure {
+    private static final String RESULT =
+            "name STRING, kind STRING, description STRING, example STRING";
+
+    @ProcedureHint(output = @DataTypeHint("ROW<" + RESULT + ">"))
+    public Row[] call(ProcedureContext context) {
+        return Help.rows().stream().map(row -> Results.named(RESULT, row)).toArray(Row[]::new);
+    }
+}

@@ -1,0 +1,103 @@
+package io.deltaj.flink.table.procedure;
+
+import io.deltaj.flink.maintenance.optimize.Optimize;
+import io.deltaj.flink.maintenance.optimize.OptimizeResult;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+/** {@code sys.optimize}. */
+@Internal
+public final class OptimizeProcedure implements Procedure {
+    private static final String RESULT =
+            "version BIGINT, files_removed BIGINT, files_added BIGINT, bytes_removed BIGINT,"
+                    + " bytes_added BIGINT, deleted_rows_purged BIGINT, partition_count BIGINT,"
+                    + " files_skipped BIGINT, partition_filter STRING, zorder_by STRING, target_size"
+                    + " STRING, dry_run BOOLEAN";
+
+    private final Targets targets;
+
+    OptimizeProcedure(Targets targets) {
+        this.targets = targets;
+    }
+
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(
+                        name = "table_name",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true),
+                @ArgumentHint(
+                        name = "partition_filter",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true),
+                @ArgumentHint(
+                        name = "zorder_by",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true),
+                @ArgumentHint(
+                        name = "target_size",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true),
+                @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true)
+            },
+            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+    public Row[] call(
+            ProcedureContext context,
+            @Nullable String tableName,
+            @Nullable String partitionFilter,
+            @Nullable String zOrderBy,
+            @Nullable String targetSize,
+            @Nullable Boolean dryRun)
+            throws Exception {
+        MemorySize size = targetSize == null ? null : parseSize(targetSize);
+        return targets.forEach(
+                tableName,
+                RESULT,
+                table -> {
+                    Optimize optimize =
+                            table.optimize()
+                                    .partitionFilter(partitionFilter)
+                                    .zOrderBy(zOrderBy)
+                                    .dryRun(Boolean.TRUE.equals(dryRun));
+                    OptimizeResult result =
+                            (size == null ? optimize : optimize.targetSize(size))
+                                    .run(context.getExecutionEnvironment());
+                    return Row.of(
+                            result.version().isPresent() ? result.version().getAsLong() : null,
+                            result.filesRemoved(),
+                            result.filesAdded(),
+                            result.bytesRemoved(),
+                            result.bytesAdded(),
+                            result.deletedRowsPurged(),
+                            result.partitions(),
+                            result.filesSkipped(),
+                            partitionFilter,
+                            zOrderColumns(result),
+                            result.targetSize().toString(),
+                            result.dryRun());
+                });
+    }
+
+    static @Nullable String zOrderColumns(OptimizeResult result) {
+        return result.zOrderBy().isEmpty() ? null : String.join(", ", result.zOrderBy());
+    }
+
+    private static MemorySize parseSize(String text) {
+        try {
+            return MemorySize.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "The argument target_size is '%s'. Give a size such as '256 mb'."
+                            .formatted(text),
+                    e);
+        }
+    }
+}

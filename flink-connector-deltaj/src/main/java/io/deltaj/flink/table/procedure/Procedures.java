@@ -1,0 +1,38 @@
+package io.deltaj.flink.table.procedure;
+
+import io.deltaj.flink.table.warehouse.Warehouse;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.procedures.Procedure;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Finds procedures by name. */
+@Internal
+public final class Procedures {
+    private static final Map<String, Function<Targets, Procedure>> ALL =
+            Map.of(
+                    "optimize", OptimizeProcedure::new,
+                    "vacuum", VacuumProcedure::new,
+                    "maintain", MaintainProcedure::new,
+                    "restore", RestoreProcedure::new,
+                    "drop_consumer", DropConsumerProcedure::new,
+                    "help", targets -> new HelpProcedure());
+
+    private Procedures() {}
+
+    public static List<String> names() {
+        return ALL.keySet().stream().sorted().toList();
+    }
+
+    public static Optional<Procedure> find(Warehouse warehouse, ObjectPath path) {
+        return Optional.ofNullable(ALL.get(path.getObjectName().toLowerCase(Locale.ROOT)))
+                .filter(procedure -> path.getDatabaseName().equals(Warehouse.SYSTEM_DATABASE))
+                .map(procedure -> procedure.apply(new Targets(warehouse)));
+    }
+}

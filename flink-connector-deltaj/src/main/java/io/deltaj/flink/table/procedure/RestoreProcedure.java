@@ -1,0 +1,85 @@
+package io.deltaj.flink.table.procedure;
+
+import io.deltaj.flink.maintenance.restore.RestoreResult;
+import io.deltaj.flink.options.Timestamps;
+import io.deltaj.flink.table.schema.DeclaredTable;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Instant;
+
+/** {@code sys.restore}. */
+@Internal
+public final class RestoreProcedure implements Procedure {
+    private static final String RESULT =
+            "version BIGINT, restored_version BIGINT, files_restored BIGINT, bytes_restored BIGINT,"
+                    + " files_removed BIGINT, bytes_removed BIGINT, active_files BIGINT, active_bytes"
+                    + " BIGINT, as_of TIMESTAMP_LTZ(3)";
+
+    private final Targets targets;
+
+    RestoreProcedure(Targets targets) {
+        this.targets = targets;
+    }
+
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(
+                        name = "table_name",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true),
+                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true),
+                @ArgumentHint(name = "as_of", type = @DataTypeHint("STRING"), isOptional = true)
+            },
+            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+    public Row[] call(
+            ProcedureContext context,
+            @Nullable String tableName,
+            @Nullable Long version,
+            @Nullable String asOf)
+            throws Exception {
+        if (version != null && asOf == null) {
+            return targets.forEach(
+                    tableName, RESULT, table -> row(table.restoreToVersion(version), null));
+        } else if (version == null && asOf != null) {
+            Instant time = parse(context, tableName, asOf);
+            return targets.forEach(
+                    tableName, RESULT, table -> row(table.restoreToTimestamp(time), time));
+        }
+        throw new IllegalArgumentException(
+                "Cannot restore %s: give exactly one of the arguments version and as_of."
+                        .formatted(tableName));
+    }
+
+    private static Instant parse(
+            ProcedureContext context, @Nullable String tableName, String text) {
+        try {
+            return Timestamps.parse(
+                    text, DeclaredTable.zone(context.getExecutionEnvironment().getConfiguration()));
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "Cannot restore %s: as_of is no time. %s".formatted(tableName, e.getMessage()),
+                    e);
+        }
+    }
+
+    private static Row row(RestoreResult result, @Nullable Instant asOf) {
+        return Row.of(
+                result.version(),
+                result.restoredVersion(),
+                result.filesRestored(),
+                result.bytesRestored(),
+                result.filesRemoved(),
+                result.bytesRemoved(),
+                result.activeFiles(),
+                result.activeBytes(),
+                asOf);
+    }
+}

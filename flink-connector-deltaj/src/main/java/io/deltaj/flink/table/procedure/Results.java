@@ -1,0 +1,34 @@
+package io.deltaj.flink.table.procedure;
+
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.types.RowUtils;
+
+import java.util.LinkedHashMap;
+import java.util.stream.IntStream;
+
+/** Makes result rows from the text of their fields, such as {@code a INT, b ARRAY<STRING>}. */
+final class Results {
+    private Results() {}
+
+    static Row blank(String fields) {
+        return new Row(positions(fields).size());
+    }
+
+    /**
+     * Flink hands a procedure's rows to the caller as they are, so the names have to be in them.
+     */
+    static Row named(String fields, Row row) {
+        Object[] values = IntStream.range(0, row.getArity()).mapToObj(row::getField).toArray();
+        return RowUtils.createRowWithNamedPositions(RowKind.INSERT, values, positions(fields));
+    }
+
+    @SuppressWarnings("NonApiType")
+    private static LinkedHashMap<String, Integer> positions(String fields) {
+        LinkedHashMap<String, Integer> positions = new LinkedHashMap<>();
+        for (String field : fields.replaceAll("<[^<>]*>", "").split(", ")) {
+            positions.put(field.split(" ")[0], positions.size());
+        }
+        return positions;
+    }
+}

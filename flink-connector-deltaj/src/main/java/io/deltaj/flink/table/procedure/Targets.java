@@ -1,0 +1,92 @@
+package io.deltaj.flink.table.procedure;
+
+import io.deltaj.flink.maintenance.DeltaMaintenance;
+import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+
+import org.apache.flink.types.Row;
+import org.apache.flink.util.function.FunctionWithException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.util.List;
+import java.util.Objects;
+
+/** Runs a procedure on the tables that its {@code table_name} stands for. */
+record Targets(Warehouse warehouse) {
+    /** How each result type starts. */
+    static final String NAMES = "database_name STRING, table_name STRING, ";
+
+    /** How each result type ends. */
+    static final String ERROR = ", error STRING";
+
+    private static final Logger LOG = LoggerFactory.getLogger(Targets.class);
+
+    /** Every argument is declared optional, because Flink does not say which one is missing. */
+    static <T> T required(@Nullable T value, String argument) {
+        if (value == null) {
+            throw new IllegalArgumentException(
+                    "The argument " + argument + " is required. Give it, or check its spelling.");
+        }
+        return value;
+    }
+
+    /**
+     * Returns a row for each table. A named table's failure is thrown; under a wildcard it goes
+     * into that table's row, and the others go on.
+     *
+     * @param fields those of the action's result
+     */
+    Row[] forEach(
+            @Nullable String tableName,
+            String fields,
+            FunctionWithException<DeltaMaintenance, Row, Exception> action)
+            throws Exception {
+        String pattern = required(tableName, "table_name");
+        List<WarehouseTable> tables = warehouse.resolve(pattern);
+        boolean wildcard = Warehouse.isWildcard(pattern);
+        if (!wildcard && !pattern.contains(".")) {
+            refuseIfAmbiguous(tables.get(0));
+        }
+        Row[] rows = new Row[tables.size()];
+        for (int i = 0; i < rows.length; i++) {
+            WarehouseTable table = tables.get(i);
+            LOG.info("Starting on table {}, {} of {}", table.qualifiedName(), i + 1, rows.length);
+            Row result = Results.blank(fields);
+            Row error = new Row(1);
+            try {
+                result = action.apply(DeltaMaintenance.of(table.options()));
+            } catch (Exception e) {
+                if (!wildcard
+                        || e instanceof InterruptedException
+                        || Thread.currentThread().isInterrupted()) {
+                    throw e;
+                }
+                LOG.warn("Failed on table {}", table.qualifiedName(), e);
+                error.setField(0, Objects.requireNonNullElseGet(e.getMessage(), e::toString));
+            }
+            rows[i] =
+                    Results.named(
+                            NAMES + fields + ERROR,
+                            Row.join(Row.of(table.database(), table.name()), result, error));
+        }
+        return rows;
+    }
+
+    /** A procedure cannot see the session's current database, which a bare name may have meant. */
+    private void refuseIfAmbiguous(WarehouseTable table) {
+        for (String database : warehouse.databases()) {
+            if (!database.equals(table.database())
+                    && warehouse.find(database, table.name()).isPresent()) {
+                throw new IllegalArgumentException(
+                        "The databases %s and %s both have a table %s. Write table_name with its database, such as '%s'."
+                                .formatted(
+                                        table.database(),
+                                        database,
+                                        table.name(),
+                                        table.qualifiedName()));
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.deltaj.flink.table.procedure;
+
+import io.deltaj.flink.maintenance.DeltaMaintenance;
+import io.deltaj.flink.maintenance.vacuum.Vacuum;
+import io.deltaj.flink.maintenance.vacuum.VacuumResult;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.annotation.ArgumentHint;
+import org.apache.flink.table.annotation.DataTypeHint;
+import org.apache.flink.table.annotation.ProcedureHint;
+import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.procedures.Procedure;
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Duration;
+
+/** {@code sys.vacuum}. */
+@Internal
+public final class VacuumProcedure implements Procedure {
+    /** The fields that {@link #summary} gives. */
+    static final String SUMMARY =
+            "files_deleted BIGINT, bytes_deleted BIGINT, held_by_consumers ARRAY<ROW<consumer_id"
+                    + " STRING, file_count BIGINT, size_bytes BIGINT>>, retain_hours DOUBLE";
+
+    private static final String RESULT =
+            "version BIGINT, " + SUMMARY + ", force BOOLEAN, dry_run BOOLEAN, files ARRAY<STRING>";
+
+    private final Targets targets;
+
+    VacuumProcedure(Targets targets) {
+        this.targets = targets;
+    }
+
+    @ProcedureHint(
+            arguments = {
+                @ArgumentHint(
+                        name = "table_name",
+                        type = @DataTypeHint("STRING"),
+                        isOptional = true),
+                @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true),
+                @ArgumentHint(
+                        name = "retain_hours",
+                        type = @DataTypeHint("DOUBLE"),
+                        isOptional = true),
+                @ArgumentHint(name = "force", type = @DataTypeHint("BOOLEAN"), isOptional = true)
+            },
+            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+    public Row[] call(
+            ProcedureContext context,
+            @Nullable String tableName,
+            @Nullable Boolean dryRun,
+            @Nullable Double retainHours,
+            @Nullable Boolean force)
+            throws Exception {
+        boolean onlyList = Targets.required(dryRun, "dry_run");
+        boolean forced = Boolean.TRUE.equals(force);
+        return targets.forEach(
+                tableName,
+                RESULT,
+                table -> {
+                    VacuumResult result =
+                            prepare(table, retainHours, forced).dryRun(onlyList).run();
+                    return Row.join(
+                            Row.of(
+                                    result.version().isPresent()
+                                            ? result.version().getAsLong()
+                                            : null),
+                            summary(result),
+                            Row.of(forced, onlyList, result.files().toArray(String[]::new)));
+                });
+    }
+
+    static Vacuum prepare(DeltaMaintenance table, @Nullable Double retainHours, boolean force) {
+        Vacuum vacuum = table.vacuum().force(force);
+        if (retainHours == null) {
+            return vacuum;
+        } else if (retainHours.isNaN()) {
+            throw new IllegalArgumentException("The argument retain_hours is NaN. Give a number.");
+        }
+        return vacuum.retain(
+                Duration.ofMillis((long) Math.floor(retainHours * Duration.ofHours(1).toMillis())));
+    }
+
+    static Row summary(VacuumResult result) {
+        Row[] held =
+                result.held().stream()
+                        .map(hold -> Row.of(hold.consumerId(), hold.files(), hold.bytes()))
+                        .toArray(Row[]::new);
+        return Row.of(
+                result.filesDeleted(),
+                result.bytesDeleted(),
+                held,
+                Vacuum.hours(result.retention()));
+    }
+}

@@ -1,0 +1,89 @@
+package io.deltaj.flink.table.system;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.options.DeltaOptions.SizeFrom;
+import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.log.expr.Evaluator;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
+
+import org.apache.flink.types.Row;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * A report on every table of a catalog. Each table has a row, even if it has nothing to report or
+ * cannot be read. The first column of the report on one table is its name.
+ */
+record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
+    private static final Logger LOG = LoggerFactory.getLogger(CatalogReport.class);
+    private static final StructType DATABASE =
+            StructType.of().add("database_name", PrimitiveType.STRING);
+    private static final StructType TABLE = DATABASE.add("table_name", PrimitiveType.STRING);
+
+    @Override
+    public List<String> columns() {
+        List<String> columns = new ArrayList<>(kind.columns());
+        columns.add(0, "database_name STRING");
+        columns.add("error STRING");
+        return columns;
+    }
+
+    @Override
+    public CloseableIterator<Row> rows(SizeFrom sizeFrom, List<Expression> filters) {
+        List<String> databases =
+                warehouse.databases().stream()
+                        .filter(name -> mayPass(filters, DATABASE, name))
+                        .toList();
+        return Iterators.flatMap(
+                Iterators.of(databases),
+                database -> {
+                    List<String> tables =
+                            warehouse.tables(database).stream()
+                                    .filter(name -> mayPass(filters, TABLE, database, name))
+                                    .toList();
+                    return Iterators.flatMap(
+                            Iterators.of(tables),
+                            name -> Iterators.of(rowsOf(database, name, sizeFrom)));
+                });
+    }
+
+    private static boolean mayPass(List<Expression> filters, StructType known, String... names) {
+        return filters.stream()
+                .allMatch(
+                        filter -> {
+                            try {
+                                return Evaluator.bind(filter, known).test(field -> names[field]);
+                            } catch (IllegalArgumentException readsOtherColumns) {
+                                return true;
+                            }
+                        });
+    }
+
+    private List<Row> rowsOf(String database, String name, SizeFrom sizeFrom) {
+        Row blank = new Row(kind.columns().size());
+        blank.setField(0, name);
+        List<Row> rows = List.of();
+        Row error = new Row(1);
+        try {
+            rows =
+                    new OfTable(warehouse.locate(database, name), kind)
+                            .rows(sizeFrom, List.of())
+                            .toList();
+        } catch (RuntimeException e) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw e;
+            }
+            LOG.warn("Cannot report on table {}.{}", database, name, e);
+            error.setField(0, Objects.requireNonNullElseGet(e.getMessage(), e::toString));
+        }
+        return (rows.isEmpty() ? List.of(blank) : rows)
+                .stream().map(row -> Row.join(Row.of(database), row, error)).toList();
+    }
+}

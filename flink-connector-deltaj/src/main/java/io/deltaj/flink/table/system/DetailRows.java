@@ -1,0 +1,81 @@
+package io.deltaj.flink.table.system;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.replay.FileTotals;
+import io.deltaj.log.txn.Clustering;
+
+import org.apache.flink.types.Row;
+
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** {@code t$detail}, with the columns of Spark's DESCRIBE DETAIL. */
+final class DetailRows {
+    static final List<String> COLUMNS =
+            List.of(
+                    "format STRING",
+                    "id STRING",
+                    "name STRING",
+                    "description STRING",
+                    "location STRING",
+                    "createdAt TIMESTAMP_LTZ(3)",
+                    "lastModified TIMESTAMP_LTZ(3)",
+                    "partitionColumns ARRAY<STRING>",
+                    "clusteringColumns ARRAY<STRING>",
+                    "numFiles BIGINT",
+                    "sizeInBytes BIGINT",
+                    "properties MAP<STRING, STRING>",
+                    "minReaderVersion INT",
+                    "minWriterVersion INT",
+                    "tableFeatures ARRAY<STRING>");
+
+    private DetailRows() {}
+
+    static CloseableIterator<Row> of(WarehouseTable table) {
+        Snapshot snapshot = table.openLog().update();
+        Metadata metadata = snapshot.getMetadata();
+        Protocol protocol = snapshot.getProtocol();
+        FileTotals totals = snapshot.totals();
+        Long created = metadata.createdTime();
+        Row row =
+                Row.of(
+                        "delta",
+                        metadata.id(),
+                        table.database().equals(Warehouse.PATH_DATABASE)
+                                ? metadata.name()
+                                : table.database() + '.' + table.name(),
+                        metadata.description(),
+                        table.options().location().toString(),
+                        created == null ? null : Instant.ofEpochMilli(created),
+                        Instant.ofEpochMilli(snapshot.getTimestamp()),
+                        metadata.partitionColumns().toArray(String[]::new),
+                        Clustering.columns(snapshot).stream()
+                                .map(path -> String.join(".", path))
+                                .toArray(String[]::new),
+                        totals.files(),
+                        totals.bytes(),
+                        metadata.configuration(),
+                        protocol.minReaderVersion(),
+                        protocol.minWriterVersion(),
+                        features(protocol).sorted().toArray(String[]::new));
+        return Iterators.of(List.of(row));
+    }
+
+    /** A protocol without lists implies the features of its versions. */
+    private static Stream<String> features(Protocol protocol) {
+        return protocol.listsWriterFeatures()
+                ? protocol.writerFeatures().stream()
+                : Arrays.stream(TableFeature.values())
+                        .filter(feature -> feature.isSupportedBy(protocol))
+                        .map(TableFeature::toString);
+    }
+}

@@ -1,0 +1,135 @@
+package io.deltaj.flink.table.system;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.DeletionVectorDescriptor;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.stats.FileStats;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/** {@code t$files} and {@code t$partitions}. A row count is null if a file has no statistics. */
+final class FileRows {
+    static final List<String> FILE_COLUMNS =
+            List.of(
+                    "file_path STRING",
+                    "partition_values MAP<STRING, STRING>",
+                    "size_bytes BIGINT",
+                    "row_count BIGINT",
+                    "deleted_rows BIGINT",
+                    "modified_at TIMESTAMP_LTZ(3)",
+                    "stats STRING");
+
+    static final List<String> PARTITION_COLUMNS =
+            List.of(
+                    "partition_values MAP<STRING, STRING>",
+                    "file_count BIGINT",
+                    "size_bytes BIGINT",
+                    "row_count BIGINT",
+                    "deleted_rows BIGINT",
+                    "modified_at TIMESTAMP_LTZ(3)");
+
+    private record Figures(
+            long files, long bytes, @Nullable Long rows, long deleted, long modified) {
+
+        static Figures of(AddFile file) {
+            OptionalLong rows = FileStats.liveRecords(file);
+            DeletionVectorDescriptor vector = file.deletionVector();
+            return new Figures(
+                    1,
+                    file.size(),
+                    rows.isPresent() ? rows.getAsLong() : null,
+                    vector == null ? 0 : vector.cardinality(),
+                    file.modificationTime());
+        }
+
+        Figures plus(Figures other) {
+            return new Figures(
+                    files + other.files,
+                    bytes + other.bytes,
+                    rows == null || other.rows == null ? null : rows + other.rows,
+                    deleted + other.deleted,
+                    Math.max(modified, other.modified));
+        }
+    }
+
+    private FileRows() {}
+
+    static CloseableIterator<Row> files(WarehouseTable table) {
+        Snapshot snapshot = table.openLog().update();
+        Metadata metadata = snapshot.getMetadata();
+        Location root = table.options().location();
+        return Iterators.map(
+                snapshot.scan(),
+                file -> {
+                    Figures figures = Figures.of(file);
+                    return Row.of(
+                            root.resolveUri(file.path()).toString(),
+                            partition(metadata, file),
+                            figures.bytes,
+                            figures.rows,
+                            figures.deleted,
+                            Instant.ofEpochMilli(figures.modified),
+                            file.stats());
+                });
+    }
+
+    static CloseableIterator<Row> partitions(WarehouseTable table) {
+        Snapshot snapshot = table.openLog().update();
+        Metadata metadata = snapshot.getMetadata();
+        Map<Map<String, String>, Figures> partitions = new HashMap<>();
+        try (CloseableIterator<AddFile> files = snapshot.scan()) {
+            files.forEachRemaining(
+                    file ->
+                            partitions.merge(
+                                    partition(metadata, file), Figures.of(file), Figures::plus));
+        }
+        return Iterators.of(
+                partitions.entrySet().stream()
+                        .sorted(Comparator.comparing(partition -> partition.getKey().toString()))
+                        .map(partition -> partitionRow(partition.getKey(), partition.getValue()))
+                        .toList());
+    }
+
+    private static Row partitionRow(Map<String, String> values, Figures sum) {
+        return Row.of(
+                values,
+                sum.files,
+                sum.bytes,
+                sum.rows,
+                sum.deleted,
+                Instant.ofEpochMilli(sum.modified));
+    }
+
+    /** Gives the names that users see, and one spelling of each value. */
+    private static Map<String, String> partition(Metadata metadata, AddFile file) {
+        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        Map<String, String> values = new LinkedHashMap<>();
+        for (String column : metadata.partitionColumns()) {
+            StructField field = metadata.schema().find(column).orElseThrow();
+            String stored =
+                    PartitionValues.find(file.partitionValues(), mapping.physicalName(field));
+            values.put(
+                    field.name(),
+                    PartitionValues.format(
+                            PartitionValues.parse(stored, field.type()), field.type()));
+        }
+        return values;
+    }
+}

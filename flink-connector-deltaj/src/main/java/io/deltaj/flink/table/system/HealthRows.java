@@ -1,0 +1,106 @@
+package io.deltaj.flink.table.system;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.maintenance.DeltaMaintenance;
+import io.deltaj.flink.maintenance.report.TableSize;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.source.offset.Consumer;
+import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+
+import org.apache.flink.types.Row;
+
+import java.time.Instant;
+import java.util.List;
+
+/** {@code t$size}, {@code t$maintenance} and {@code t$consumers}. */
+final class HealthRows {
+    static final List<String> SIZE_COLUMNS =
+            List.of(
+                    "table_name STRING",
+                    "active_bytes BIGINT",
+                    "storage_bytes BIGINT",
+                    "reclaimable_bytes BIGINT",
+                    "log_bytes BIGINT",
+                    "active_files BIGINT",
+                    "storage_files BIGINT",
+                    "reclaimable_files BIGINT",
+                    "log_files BIGINT",
+                    "measured_at TIMESTAMP_LTZ(3)",
+                    "version BIGINT",
+                    "estimated BOOLEAN");
+
+    static final List<String> MAINTENANCE_COLUMNS =
+            List.of(
+                    "table_name STRING",
+                    "operation STRING",
+                    "version BIGINT",
+                    "committed_at TIMESTAMP_LTZ(3)",
+                    "metrics MAP<STRING, STRING>",
+                    "parameters MAP<STRING, STRING>",
+                    "engine STRING");
+
+    static final List<String> CONSUMER_COLUMNS =
+            List.of(
+                    "consumer_id STRING",
+                    "consumer_offset STRING",
+                    "versions_behind BIGINT",
+                    "updated_at TIMESTAMP_LTZ(3)");
+
+    private HealthRows() {}
+
+    static CloseableIterator<Row> size(WarehouseTable table) {
+        DeltaMaintenance maintenance = DeltaMaintenance.of(table.options());
+        boolean estimate = table.options().get(DeltaOptions.SIZE_FROM) == DeltaOptions.SizeFrom.LOG;
+        TableSize size = estimate ? maintenance.estimateSize() : maintenance.size();
+        return Iterators.of(
+                List.of(
+                        Row.of(
+                                table.name(),
+                                size.activeBytes(),
+                                size.storageBytes(),
+                                size.reclaimableBytes(),
+                                size.logBytes(),
+                                size.activeFiles(),
+                                size.storageFiles(),
+                                size.reclaimableFiles(),
+                                size.logFiles(),
+                                size.measuredAt(),
+                                size.version(),
+                                size.estimated())));
+    }
+
+    static CloseableIterator<Row> maintenance(WarehouseTable table) {
+        return Iterators.map(
+                Iterators.of(DeltaMaintenance.of(table.options()).lastMaintenance()),
+                run ->
+                        Row.of(
+                                table.name(),
+                                run.operation(),
+                                run.version(),
+                                run.committedAt(),
+                                run.metrics(),
+                                run.parameters(),
+                                run.engine()));
+    }
+
+    static CloseableIterator<Row> consumers(WarehouseTable table) {
+        DeltaLog log = table.openLog();
+        List<Consumer> consumers = new ConsumerStore(log.storage(), log.root()).list();
+        Snapshot latest = log.update();
+        return Iterators.map(Iterators.of(consumers), consumer -> consumerRow(consumer, latest));
+    }
+
+    /** The offset of an earlier table at this path is behind nothing. */
+    private static Row consumerRow(Consumer consumer, Snapshot latest) {
+        boolean current = consumer.offset().tableId().equals(latest.getMetadata().id());
+        return Row.of(
+                consumer.id(),
+                consumer.offset().toJson(),
+                current ? consumer.versionsBehind(latest.getVersion()) : null,
+                Instant.ofEpochMilli(consumer.updatedAt()));
+    }
+}

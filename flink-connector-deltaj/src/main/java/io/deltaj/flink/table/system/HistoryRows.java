@@ -1,0 +1,68 @@
+package io.deltaj.flink.table.system;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Iterators;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.history.History;
+
+import org.apache.flink.types.Row;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/** {@code t$history}, with the columns of Spark's DESCRIBE HISTORY. */
+final class HistoryRows {
+    private static final List<String> JOB =
+            List.of("jobId", "jobName", "jobRunId", "runId", "jobOwnerId", "triggerType");
+
+    static final List<String> COLUMNS =
+            List.of(
+                    "version BIGINT",
+                    "timestamp TIMESTAMP_LTZ(3)",
+                    "userId STRING",
+                    "userName STRING",
+                    "operation STRING",
+                    "operationParameters MAP<STRING, STRING>",
+                    "job ROW<" + String.join(" STRING, ", JOB) + " STRING>",
+                    "notebook ROW<notebookId STRING>",
+                    "clusterId STRING",
+                    "readVersion BIGINT",
+                    "isolationLevel STRING",
+                    "isBlindAppend BOOLEAN",
+                    "operationMetrics MAP<STRING, STRING>",
+                    "userMetadata STRING",
+                    "engineInfo STRING");
+
+    private HistoryRows() {}
+
+    static CloseableIterator<Row> of(WarehouseTable table) {
+        return Iterators.map(History.upTo(table.openLog().update().state()), HistoryRows::row);
+    }
+
+    private static Row row(History.Entry entry) {
+        CommitInfo info = entry.info();
+        return Row.of(
+                entry.version(),
+                Instant.ofEpochMilli(entry.timestamp()),
+                info.text("userId"),
+                info.text("userName"),
+                info.operation(),
+                info.operationParameters(),
+                struct(info.textMap("job"), JOB),
+                struct(info.textMap("notebook"), List.of("notebookId")),
+                info.text("clusterId"),
+                info.readVersion(),
+                info.isolationLevel(),
+                info.isBlindAppend(),
+                info.operationMetrics(),
+                info.userMetadata(),
+                info.engineInfo());
+    }
+
+    private static @Nullable Row struct(Map<String, String> values, List<String> fields) {
+        return values.isEmpty() ? null : Row.of(fields.stream().map(values::get).toArray());
+    }
+}

@@ -1,0 +1,50 @@
+package io.deltaj.flink.table.system;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.SizeFrom;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.DynamicTableFactory;
+
+import java.util.Map;
+
+/** One system table, as the catalog hands it to Flink. */
+@Internal
+public final class SystemTable {
+    private final Report report;
+    private final boolean measures;
+
+    SystemTable(Report report, boolean measures) {
+        this.report = report;
+        this.measures = measures;
+    }
+
+    public CatalogTable definition() {
+        Schema.Builder schema = Schema.newBuilder();
+        for (String column : report.columns()) {
+            String[] nameAndType = column.split(" ", 2);
+            schema.column(nameAndType[0], nameAndType[1]);
+        }
+        return CatalogTable.newBuilder().schema(schema.build()).options(Map.of()).build();
+    }
+
+    public DynamicTableSource source(DynamicTableFactory.Context context) {
+        String name = context.getObjectIdentifier().asSummaryString();
+        Map<String, String> hints = context.getCatalogTable().getOptions();
+        String sizeKey = DeltaOptions.SIZE_FROM.key();
+        for (String key : hints.keySet()) {
+            if (!measures || !key.equals(sizeKey)) {
+                throw new IllegalArgumentException(
+                        "The system table %s has no option '%s'. It takes %s."
+                                .formatted(
+                                        name, key, measures ? "only '" + sizeKey + "'" : "none"));
+            }
+        }
+        SizeFrom sizeFrom = Configuration.fromMap(hints).get(DeltaOptions.SIZE_FROM);
+        return new SystemTableSource(name, report, sizeFrom, context.getPhysicalRowDataType());
+    }
+}

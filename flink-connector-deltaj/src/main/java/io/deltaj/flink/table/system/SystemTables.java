@@ -1,0 +1,57 @@
+package io.deltaj.flink.table.system;
+
+import io.deltaj.flink.table.warehouse.Warehouse;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.ObjectPath;
+
+import java.util.List;
+import java.util.Optional;
+
+/** Finds system tables by name. */
+@Internal
+public final class SystemTables {
+    private static final String HELP = "help";
+    private static final String LAST_MAINTENANCE = "last_maintenance";
+    private static final String TABLE_SIZES = "table_sizes";
+
+    private SystemTables() {}
+
+    /** Returns the tables of the database {@code sys}. */
+    public static List<String> catalogWide() {
+        return List.of(HELP, LAST_MAINTENANCE, TABLE_SIZES);
+    }
+
+    public static Optional<SystemTable> find(Warehouse warehouse, ObjectPath path) {
+        String name = path.getObjectName();
+        if (path.getDatabaseName().equals(Warehouse.SYSTEM_DATABASE)) {
+            return switch (name) {
+                case HELP -> Optional.of(new SystemTable(new Report.OfHelp(), false));
+                case LAST_MAINTENANCE ->
+                        Optional.of(
+                                new SystemTable(
+                                        new CatalogReport(warehouse, TableReport.MAINTENANCE),
+                                        false));
+                case TABLE_SIZES ->
+                        Optional.of(
+                                new SystemTable(
+                                        new CatalogReport(warehouse, TableReport.SIZE), true));
+                default -> Optional.empty();
+            };
+        }
+        int dollar = name.lastIndexOf('$');
+        if (dollar < 0 || name.substring(0, dollar).isBlank()) {
+            return Optional.empty();
+        }
+        return TableReport.withSuffix(name.substring(dollar))
+                .flatMap(
+                        kind ->
+                                warehouse
+                                        .find(path.getDatabaseName(), name.substring(0, dollar))
+                                        .map(
+                                                table ->
+                                                        new SystemTable(
+                                                                new Report.OfTable(table, kind),
+                                                                kind == TableReport.SIZE)));
+    }
+}

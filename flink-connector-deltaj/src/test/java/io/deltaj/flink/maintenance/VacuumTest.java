@@ -1,0 +1,361 @@
+package io.deltaj.flink.maintenance;
+
+import static io.deltaj.flink.maintenance.Folders.plant;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.deltaj.flink.maintenance.report.MaintenanceRun;
+import io.deltaj.flink.maintenance.report.TableSize;
+import io.deltaj.flink.maintenance.vacuum.VacuumResult;
+import io.deltaj.flink.maintenance.vacuum.VacuumResult.Held;
+import io.deltaj.flink.source.DeltaOffset;
+import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.RawLog;
+import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.testing.Corpus;
+import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.Shared;
+import io.deltaj.testing.TestTables;
+
+import org.apache.flink.types.Row;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+class VacuumTest {
+    private static final Duration OLD = Duration.ofDays(20);
+
+    @TempDir Path work;
+    private Path root;
+    private RawLog raw;
+    private DeltaMaintenance table;
+
+    @BeforeEach
+    void open() {
+        root = work.resolve("t");
+        raw = new RawLog(root);
+        table = DeltaMaintenance.forTable(root.toString());
+    }
+
+    private AddFile stored(String path) throws IOException {
+        return AddFile.of(path, Map.of(), Files.size(plant(root.resolve(path), OLD)), 1);
+    }
+
+    private static long ago(int days) {
+        return System.currentTimeMillis() - Duration.ofDays(days).toMillis();
+    }
+
+    private VacuumResult vacuumAll() {
+        return table.vacuum().retain(Duration.ZERO).force(true).run();
+    }
+
+    /** One file removed ten days ago and one two days ago, each with a change file. */
+    private void createHistory() throws IOException {
+        AddFile early = stored("p=1/early");
+        AddFile recent = stored("p=2/recent");
+        stored("_change_data/early");
+        stored("_change_data/recent");
+        raw.create().commit(early, recent, stored("p=2/live"));
+        raw.commit(early.remove(ago(10), true), AddCdcFile.of("_change_data/early", Map.of(), 5));
+        raw.commit(recent.remove(ago(2), true), AddCdcFile.of("_change_data/recent", Map.of(), 5));
+        raw.setTime(0, ago(20)).setTime(1, ago(19)).setTime(2, ago(10)).setTime(3, ago(2));
+    }
+
+    @Test
+    void sizeEqualsTheDiskAndReclaimableEqualsWhatVacuumFrees() throws IOException {
+        createHistory();
+        plant(root.resolve("p=1/.early.crc"), OLD);
+        plant(root.resolve("p=2/.live.crc"), OLD);
+        plant(root.resolve("orphan"), OLD);
+        plant(root.resolve("_SUCCESS"), OLD);
+        TableSize before = table.size();
+        assertThat(before.storageBytes()).isEqualTo(Folders.bytes(root));
+        assertThat(before.logBytes()).isEqualTo(Folders.bytes(root.resolve("_delta_log")));
+        assertThat(
+                        List.of(
+                                before.activeFiles(),
+                                before.storageFiles(),
+                                before.reclaimableFiles(),
+                                before.logFiles()))
+                .containsExactly(1L, 9L, 4L, 4L);
+
+        VacuumResult listed = table.vacuum().dryRun(true).run();
+        assertThat(listed.files())
+                .containsExactly("_change_data/early", "orphan", "p=1/.early.crc", "p=1/early");
+        assertThat(table.size())
+                .usingRecursiveComparison()
+                .ignoringFields("measuredAt")
+                .isEqualTo(before);
+
+        VacuumResult done = table.vacuum().run();
+        assertThat(done.files()).isEqualTo(listed.files());
+        assertThat(done.bytesDeleted())
+                .isEqualTo(before.reclaimableBytes())
+                .isEqualTo(before.storageBytes() - Folders.bytes(root));
+        assertThat(root.resolve("p=1")).doesNotExist();
+        assertThat(table.size().reclaimableBytes()).isZero();
+    }
+
+    @Test
+    void estimateListsNoDataFolderAndKnowsWhatWasVacuumed() throws IOException {
+        createHistory();
+        FaultyStorage storage = new FaultyStorage();
+        DeltaMaintenance watched = DeltaMaintenance.forTable(storage.path(root));
+        for (long reclaimable : new long[] {2, 0}) {
+            TableSize estimate = watched.estimateSize();
+            assertThat(estimate.reclaimableFiles()).isEqualTo(reclaimable);
+            assertThat(estimate)
+                    .usingRecursiveComparison()
+                    .ignoringFields("measuredAt", "estimated")
+                    .isEqualTo(table.size());
+            table.vacuum().run();
+        }
+        assertThat(storage.takeCalls()).allMatch(call -> call.path().contains("/_delta"));
+    }
+
+    @Test
+    void recordsStartAndEndAsSparkDoes() throws IOException {
+        createHistory();
+        assertThat(table.lastMaintenance()).isEmpty();
+        assertThat(vacuumAll().version()).hasValue(5);
+
+        CommitInfo start = raw.open().getCommitInfoAt(4);
+        assertThat(start.operation()).isEqualTo("VACUUM START");
+        assertThat(start.operationParameters())
+                .isEqualTo(
+                        Map.of(
+                                "retentionCheckEnabled",
+                                "false",
+                                "defaultRetentionMillis",
+                                "604800000",
+                                "specifiedRetentionMillis",
+                                "0"));
+        MaintenanceRun run = table.lastMaintenance().get(0);
+        assertThat(run.version()).isEqualTo(5);
+        assertThat(run.metrics())
+                .isEqualTo(
+                        Map.of(
+                                "numFilesToDelete",
+                                "4",
+                                "sizeOfDataToDelete",
+                                "20",
+                                "numDeletedFiles",
+                                "4",
+                                "numVacuumedDirectories",
+                                "4"));
+    }
+
+    @Test
+    void longerRetentionKeepsFilesWhoseTombstonesACheckpointDropped() throws IOException {
+        createHistory();
+        raw.checkpoint();
+        assertThat(table.vacuum().retain(Duration.ofDays(11)).run().files()).isEmpty();
+    }
+
+    @Test
+    void shorterRetentionNeedsForceAndUnknownWriterFeaturesAreRefused() throws IOException {
+        createHistory();
+        assertThatIllegalArgumentException()
+                .isThrownBy(table.vacuum().retain(Duration.ofHours(167))::run)
+                .withMessageContainingAll(root.toString(), "168", "force");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> table.vacuum().retain(Duration.ofMillis(-1)));
+
+        raw.commit(new Protocol(1, 7, Set.of(), Set.of("mystery")));
+        assertThatThrownBy(this::vacuumAll).hasMessageContaining("mystery");
+        assertThat(table.size().reclaimableBytes()).isZero();
+        assertThat(Folders.sizes(root)).hasSize(5);
+    }
+
+    @Test
+    void forceSparesYoungUncommittedFilesAndWhatIsNotTheTables() throws IOException {
+        raw.commit(
+                Protocol.of(1, 2),
+                Metadata.of(
+                        RawLog.SCHEMA.add("_p", RawLog.SCHEMA.get(0).type()),
+                        List.of("_p"),
+                        Map.of()));
+        new RawLog(root.resolve("nested")).create();
+        for (String young : List.of("pending", "_deltaj/upsert/pending")) {
+            plant(root.resolve(young), Duration.ofHours(23));
+        }
+        for (String old :
+                List.of(
+                        "abandoned",
+                        "_p=1/abandoned",
+                        "_deltaj/upsert/stale",
+                        "_deltaj/consumers/notes",
+                        "nested/A",
+                        "nested/sub/data",
+                        "_checkpoints/0",
+                        ".hidden",
+                        "metadata/v1.json")) {
+            plant(root.resolve(old), Duration.ofHours(25));
+        }
+
+        assertThat(vacuumAll().files())
+                .containsExactly("_deltaj/upsert/stale", "_p=1/abandoned", "abandoned");
+    }
+
+    @Test
+    void neverReachesOutsideAndKeepsFilesThatTheLogKnowsByAnotherPath() throws IOException {
+        Path outside = plant(work.resolve("outside/file"), OLD);
+        for (String name : List.of("real/linked", "real/unused", "target", "aliased", "100% a+b")) {
+            stored(name);
+        }
+        Files.createSymbolicLink(root.resolve("out"), outside.getParent());
+        Files.createSymbolicLink(root.resolve("up"), work);
+        Files.createSymbolicLink(root.resolve("shortcut"), root.resolve("real"));
+        Files.createSymbolicLink(root.resolve("pointer"), root.resolve("target"));
+        Files.createSymbolicLink(work.resolve("alias"), root);
+        raw.create()
+                .commit(
+                        Stream.of(
+                                        "shortcut/linked",
+                                        "pointer",
+                                        work + "/alias/aliased",
+                                        "100%25%20a+b")
+                                .map(RawLog::add));
+        raw.commit(
+                Stream.of("file:" + outside, "../outside/file", "out/file")
+                        .map(path -> RawLog.add(path).remove(1, true)));
+
+        assertThat(vacuumAll().files()).containsExactly("real/unused");
+        assertThat(outside).exists();
+        assertThat(root.resolve("out")).isSymbolicLink();
+    }
+
+    @Test
+    void keepsWhatConsumersHaveNotReadAndSaysWhoHoldsIt() throws IOException {
+        createHistory();
+        DeltaLog log = raw.open();
+        String id = log.update().getMetadata().id();
+        ConsumerStore consumers = new ConsumerStore(log.storage(), log.root());
+        consumers.write("in-snapshot", new Offset(id, Cursor.snapshot(1)));
+        consumers.write("at-commit", Offset.fromJson(DeltaOffset.atCommit(id, 3).toJson()));
+        consumers.write("of-another-table", new Offset("other", Cursor.snapshot(0)));
+
+        VacuumResult held = vacuumAll();
+        assertThat(held.files()).isEmpty();
+        assertThat(held.held())
+                .containsExactly(new Held("at-commit", 2, 10), new Held("in-snapshot", 4, 20));
+        assertThat(table.size().reclaimableBytes()).isZero();
+
+        assertThat(table.dropConsumer("in-snapshot")).isTrue();
+        assertThat(vacuumAll().files()).containsExactly("_change_data/early", "p=1/early");
+    }
+
+    @Test
+    void restoreThatCommitsDuringTheListingKeepsItsFiles() throws IOException {
+        createHistory();
+        FaultyStorage storage =
+                new FaultyStorage()
+                        .after(
+                                FaultyStorage.once(
+                                        Op.LIST, "p=1", call -> table.restoreToVersion(1)));
+
+        assertThat(DeltaMaintenance.forTable(storage.path(root)).vacuum().run().files())
+                .containsExactly("_change_data/early");
+        assertThat(root.resolve("p=1/early")).exists();
+    }
+
+    @Test
+    void restoreIsRefusedWhileFilesAreBeingDeleted() throws IOException {
+        createHistory();
+        FaultyStorage storage =
+                new FaultyStorage()
+                        .before(
+                                FaultyStorage.once(
+                                        Op.DELETE,
+                                        "p=1/early",
+                                        call ->
+                                                assertThatThrownBy(() -> table.restoreToVersion(1))
+                                                        .hasMessageContaining(
+                                                                "vacuum that started in version"
+                                                                        + " 4")));
+
+        assertThat(DeltaMaintenance.forTable(storage.path(root)).vacuum().run().files())
+                .contains("p=1/early");
+    }
+
+    @Test
+    void startThatAnotherVacuumsEndHidesIsRepeated() throws IOException {
+        createHistory();
+        FaultyStorage storage =
+                new FaultyStorage()
+                        .after(
+                                FaultyStorage.once(
+                                        Op.PUT_IF_ABSENT,
+                                        "4.json",
+                                        call -> table.vacuum().retain(OLD).run()));
+        DeltaMaintenance.forTable(storage.path(root)).vacuum().run();
+
+        assertThat(Stream.of(6L, 7L, 8L).map(raw.open()::getCommitInfoAt))
+                .map(CommitInfo::operation)
+                .containsExactly("VACUUM END", "VACUUM START", "VACUUM END");
+    }
+
+    @Test
+    void failedDeletionEndsAsFailedAndTheNextRunFinishes() throws IOException {
+        createHistory();
+        FaultyStorage storage =
+                new FaultyStorage().before(FaultyStorage.failOnce(Op.DELETE, "p=1/early"));
+        DeltaMaintenance faulty = DeltaMaintenance.forTable(storage.path(root));
+
+        assertThatThrownBy(faulty.vacuum()::run).hasMessageContaining("run the vacuum again");
+        assertThat(raw.open().getCommitInfoAt(5).operationParameters())
+                .containsEntry("status", "FAILED");
+        assertThat(table.lastMaintenance()).isEmpty();
+        assertThat(faulty.vacuum().run().files()).contains("p=1/early");
+    }
+
+    @Test
+    void keepsTheVectorsOfRetainedVersionsAndDeletesReplacedOnes() {
+        TestTables.Table rows = TestTables.create(root, "id INT", TestTables.DELETION_VECTORS);
+        rows.append(Row.of(1), Row.of(2), Row.of(3));
+        long first = rows.delete(row -> row.getField(0).equals(1));
+        rows.delete(row -> row.getField(0).equals(2));
+        rows.log().awaitMaintenance();
+
+        assertThat(table.vacuum().retain(Duration.ofHours(1)).force(true).run().files()).isEmpty();
+        assertThat(rows.rows(first)).hasSize(2);
+        assertThat(vacuumAll().files()).singleElement().asString().contains("deletion_vector");
+        assertThat(rows.rows()).containsExactly(Row.of(3));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"dv-cdf", "partition-strings", "column-mapping", "modern"})
+    void sparksTablesReadTheSameAfterwards(String name) throws IOException {
+        Shared.copy(Corpus.table("spark/" + name), root);
+        for (String file : Folders.sizes(root).keySet()) {
+            Folders.age(root.resolve(file), OLD);
+        }
+        List<String> before = TestTables.open(root).lines();
+        vacuumAll();
+
+        assertThat(TestTables.open(root).lines()).isNotEmpty().isEqualTo(before);
+        assertThat(Folders.sizes(root).keySet().stream().filter(path -> path.endsWith(".parquet")))
+                .hasSize((int) table.size().activeFiles());
+    }
+}

@@ -1,0 +1,187 @@
+package io.deltaj.flink.table.procedure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.flink.maintenance.Folders;
+import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.log.RawLog;
+import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
+
+import org.apache.flink.types.Row;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+class ProceduresTest {
+    @TempDir Path warehouse;
+    private Path root;
+    private TestTables.Table table;
+    private Sql sql;
+
+    @BeforeEach
+    void createTable() {
+        root = warehouse.resolve("db.db/t");
+        table = TestTables.create(root, "id INT");
+        table.append(Row.of(1));
+        table.append(Row.of(2));
+        table.log().awaitMaintenance();
+        sql = Sql.batch(warehouse);
+    }
+
+    private List<String> call(String call, String... fields) {
+        return sql.collect("CALL sys." + call).stream()
+                .map(row -> Sql.text(Row.of(Stream.of(fields).map(row::getField).toArray())))
+                .toList();
+    }
+
+    @Test
+    void optimizeAndVacuumSayWhatTheyDidAndWithWhichArguments() {
+        assertThat(
+                        call(
+                                "optimize(table_name => 'db.t', zorder_by => 'id', target_size =>"
+                                        + " '64 mb')",
+                                "version",
+                                "files_removed",
+                                "files_added",
+                                "zorder_by",
+                                "target_size",
+                                "dry_run"))
+                .containsExactly("3, 2, 1, id, 64 mb, false");
+        assertThat(
+                        call(
+                                "vacuum(table_name => 'db.t', dry_run => false, retain_hour => 0)",
+                                "files_deleted",
+                                "retain_hours",
+                                "force"))
+                .containsExactly("0, 168.0, false");
+
+        Row listed =
+                sql.collect(
+                                "CALL sys.vacuum(table_name => 'delta.`%s`', dry_run => true,"
+                                        + " retain_hours => 0, force => true)",
+                                root)
+                        .get(0);
+        assertThat(listed.<String[]>getFieldAs("files"))
+                .hasSize(2)
+                .allMatch(file -> Files.exists(root.resolve(file)));
+        assertThat(listed.getField("version")).isNull();
+    }
+
+    @Test
+    void maintainGoesOnPastABrokenTable() throws IOException {
+        Files.writeString(new RawLog(warehouse.resolve("db.db/a")).create().file(0, ".json"), "{");
+        assertThat(
+                        call(
+                                "maintain(table_name => '*.*', dry_run => true, vacuum => false)",
+                                "table_name",
+                                "files_removed",
+                                "files_deleted"))
+                .containsExactly("a, null, null", "t, 2, null");
+        assertThat(table.snapshot().getVersion()).isEqualTo(2);
+
+        assertThat(
+                        call(
+                                "maintain(table_name => 'db.*', dry_run => false, retain_hours =>"
+                                        + " 0.0, force => true)",
+                                "table_name",
+                                "files_added",
+                                "files_deleted",
+                                "error"))
+                .satisfiesExactly(
+                        row -> assertThat(row).startsWith("a, null, null").contains("damaged"),
+                        row -> assertThat(row).isEqualTo("t, 1, 2, null"));
+        assertThat(Folders.sizes(root)).hasSize(1);
+        assertThat(table.rows()).hasSize(2);
+    }
+
+    @Test
+    void restoreTakesAVersionOrATimeInTheSessionsZone() throws IOException {
+        new RawLog(root).setTime(0, 0).setTime(1, 3_600_000).setTime(2, 7_200_000);
+        sql.set("table.local-time-zone", "Asia/Tokyo");
+
+        assertThat(
+                        call(
+                                "restore(table_name => 'db.t', as_of => '1970-01-01 10:30:00')",
+                                "version",
+                                "restored_version",
+                                "files_removed"))
+                .containsExactly("3, 1, 1");
+        assertThat(call("restore(table_name => 'db.t', version => 2)", "version", "files_restored"))
+                .containsExactly("4, 1");
+    }
+
+    @Test
+    void consumerHoldsFilesUntilItIsDropped() {
+        new ConsumerStore(table.log().storage(), table.log().root())
+                .write(
+                        "billing",
+                        new Offset(table.snapshot().getMetadata().id(), Cursor.snapshot(2)));
+        sql.run("CALL sys.restore(table_name => 'db.t', version => 1)");
+        String vacuum =
+                "vacuum(table_name => 'db.t', dry_run => false, retain_hours => 0, force => true)";
+
+        assertThat(call(vacuum, "files_deleted", "held_by_consumers").get(0))
+                .startsWith("0, ")
+                .contains("billing");
+        assertThat(call("drop_consumer(table_name => 'db.t', consumer_id => 'billing')", "dropped"))
+                .containsExactly("true");
+        assertThat(call(vacuum, "files_deleted", "held_by_consumers")).containsExactly("1, []");
+    }
+
+    @Test
+    void badCallsChangeNothing() {
+        new RawLog(warehouse.resolve("default.db/t")).create();
+        assertThat(sql.error("CALL sys.vacuum(table_name => 'db.t', dry_rum => true)"))
+                .contains("dry_run is required");
+        assertThat(
+                        sql.error(
+                                "CALL sys.vacuum(table_name => 'db.t', dry_run => CAST(NULL AS"
+                                        + " BOOLEAN))"))
+                .contains("dry_run is required");
+        assertThat(
+                        sql.error(
+                                "CALL sys.maintain(table_name => 'db.t', dry_run => false,"
+                                        + " retain_hours => 1)"))
+                .contains(root.toString(), "force");
+        assertThat(sql.error("CALL sys.restore(table_name => 'db.t')")).contains("exactly one");
+        assertThat(sql.error("CALL sys.restore(table_name => 'db.t', as_of => '01/02/2025')"))
+                .contains("as_of", "01/02/2025");
+        assertThat(sql.error("CALL sys.restore(table_name => 't', version => 0)"))
+                .contains("both have a table t");
+        assertThat(sql.error("CALL sys.optimize(table_name => 'db.t', target_size => 'big')"))
+                .contains("target_size");
+        assertThat(sql.error("CALL sys.optimize(table_name => 'db.absent')"))
+                .contains("no table db.absent");
+        assertThat(table.snapshot().getVersion()).isEqualTo(2);
+    }
+
+    @Test
+    void helpNamesEveryProcedureAndEachExampleIsValid() {
+        List<Row> help = sql.collect("CALL sys.help()");
+        assertThat(
+                        help.stream()
+                                .filter(row -> row.getField(1).equals("procedure"))
+                                .map(row -> row.getField(0)))
+                .containsExactlyInAnyOrderElementsOf(
+                        sql.rows("SHOW PROCEDURES FROM sys").stream()
+                                .map(name -> "sys." + name)
+                                .toList());
+        for (Row row : help) {
+            String example = row.getFieldAs(3);
+            if (example.startsWith("CALL")) {
+                assertThat(sql.collect(example)).isNotEmpty();
+            } else {
+                sql.tables().sqlQuery(example);
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.deltaj.log;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.testing.DocExamples;
+
+import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import javax.tools.ToolProvider;
+
+class DeltaLogPageTest {
+    @TempDir Path work;
+
+    @Test
+    void examplesCompileAndRunWithoutHadoopOrFlink() throws Exception {
+        List<String> lines =
+                DocExamples.page("delta-log.md").replace("/data", work).blocks("java").stream()
+                        .flatMap(String::lines)
+                        .toList();
+        Path source =
+                Files.writeString(
+                        work.resolve("Example.java"),
+                        """
+                        %s
+                        public class Example implements java.util.concurrent.Callable<Object> {
+                            public Object call() {
+                                %s
+                                while (log.update().getVersion() < 10) {
+                                    log.startTransaction().commit(List.of(), Operation.of("WRITE"));
+                                }
+                                log.awaitMaintenance();
+                                int reloaded = DeltaLog.forTable(log.getPath()).update().getAllFiles().size();
+                                return List.of(exists, bytes, earlier.getAllFiles().size(), operations, reloaded);
+                            }
+                        }
+                        """
+                                .formatted(join(lines, true), join(lines, false)));
+        List<String> classPath =
+                Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                        .filter(
+                                entry ->
+                                        !Path.of(entry)
+                                                .getFileName()
+                                                .toString()
+                                                .matches("(hadoop-|flink-|delta-|log4j-).*\\.jar"))
+                        .toList();
+        ByteArrayOutputStream errors = new ByteArrayOutputStream();
+        ToolProvider.getSystemJavaCompiler()
+                .run(
+                        null,
+                        errors,
+                        errors,
+                        "-proc:none",
+                        "-cp",
+                        String.join(File.pathSeparator, classPath),
+                        source.toString());
+        assertThat(errors.toString()).doesNotContain("error");
+
+        List<URL> urls = new ArrayList<>(List.of(work.toUri().toURL()));
+        for (String entry : classPath) {
+            urls.add(Path.of(entry).toUri().toURL());
+        }
+        try (URLClassLoader bare =
+                new URLClassLoader(
+                        urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            assertThat(bare.getResource("org/apache/hadoop/conf/Configuration.class")).isNull();
+            Callable<?> example =
+                    (Callable<?>) bare.loadClass("Example").getConstructor().newInstance();
+            assertThat(example.call())
+                    .isEqualTo(
+                            List.of(
+                                    false,
+                                    2048L,
+                                    2,
+                                    List.of("CREATE TABLE", "WRITE", "DELETE"),
+                                    1));
+        }
+        assertThat(new RawLog(work.resolve("calls")).versions(".checkpoint.parquet"))
+                .containsExactly(10L);
+    }
+
+    private static String join(List<String> lines, boolean imports) {
+        return lines.stream()
+                .filter(line -> line.startsWith("import ") == imports)
+                .collect(Collectors.joining("\n"));
+    }
+
+    @Test
+    void hadoopFormsOpenTheSameTableAndHonourTheDefaultFileSystem() {
+        Path root = work.resolve("a b%20");
+        new RawLog(root).create().appendUntil(1);
+        Configuration hadoop = new Configuration(false);
+
+        assertThat(DeltaLog.forTable(hadoop, root.toString()).update().getVersion()).isEqualTo(1);
+        assertThat(
+                        DeltaLog.forTable(hadoop, new org.apache.hadoop.fs.Path("file:" + root))
+                                .getPath())
+                .isEqualTo(root.toString());
+        hadoop.set("fs.defaultFS", "faulty://store");
+        assertThat(DeltaLog.forTable(hadoop, "/calls").getPath()).isEqualTo("faulty://store/calls");
+    }
+}

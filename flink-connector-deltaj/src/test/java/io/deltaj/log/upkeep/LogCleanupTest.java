@@ -1,0 +1,124 @@
+package io.deltaj.log.upkeep;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.LogFiles;
+import io.deltaj.log.RawLog;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+class LogCleanupTest {
+    private static final String CHECKPOINT = ".checkpoint.parquet";
+    private static final long EXPIRED = System.currentTimeMillis() - Duration.ofDays(32).toMillis();
+
+    @TempDir Path root;
+    private RawLog raw;
+
+    /** Makes versions 0 to 10, with checkpoints at 2, 4 and 7. Those up to 5 are expired. */
+    private void create(Map<String, String> properties) throws IOException {
+        Protocol protocol =
+                new Protocol(
+                        3,
+                        7,
+                        Set.of("v2Checkpoint"),
+                        Set.of("v2Checkpoint", "checkpointProtection"));
+        raw = new RawLog(root).commit(protocol, Metadata.of(RawLog.SCHEMA, List.of(), properties));
+        raw.appendUntil(2)
+                .checkpoint()
+                .appendUntil(4)
+                .checkpoint()
+                .appendUntil(7)
+                .checkpoint()
+                .appendUntil(10);
+        for (int version = 0; version <= 5; version++) {
+            raw.setTime(version, EXPIRED + version);
+        }
+    }
+
+    private void afterCommit() {
+        DeltaLog log = raw.open();
+        log.afterCommit(10);
+        log.awaitMaintenance();
+    }
+
+    @Test
+    void keepsTheNewestExpiredCheckpointAndAllAfterIt() throws IOException {
+        create(Map.of());
+        Files.writeString(raw.file(3, ".crc"), "{}");
+        Files.writeString(raw.file("notes.txt"), "mine");
+        String compaction = LogFiles.prefix(4) + "." + LogFiles.prefix(5) + ".compacted.json";
+        raw.write(compaction, Stream.of(RawLog.add("f4"), RawLog.add("f5")));
+        afterCommit();
+
+        assertThat(raw.versions(".json")).containsExactly(4L, 5L, 6L, 7L, 8L, 9L, 10L);
+        assertThat(raw.versions(CHECKPOINT)).containsExactly(4L, 7L, 10L);
+        assertThat(raw.versions(".crc")).containsExactly(10L);
+        assertThat(raw.names()).contains("notes.txt").doesNotContain(compaction);
+        assertThat(raw.open().getSnapshotForVersionAsOf(5).getAllFiles()).hasSize(5);
+    }
+
+    @Test
+    void deletesOnlyOldSidecarsThatNoCheckpointNames() throws IOException {
+        create(Map.of("delta.checkpointPolicy", "v2"));
+        for (File sidecar : raw.file("_sidecars").toFile().listFiles()) {
+            assertThat(sidecar.setLastModified(EXPIRED)).isTrue();
+        }
+        Path inProgress = Files.writeString(raw.file("_sidecars/new.parquet"), "");
+        afterCommit();
+
+        assertThat(raw.file("_sidecars").toFile().list()).hasSize(4);
+        assertThat(inProgress).exists();
+        assertThat(raw.open().getSnapshotForVersionAsOf(4).getAllFiles()).hasSize(4);
+    }
+
+    @Test
+    void keepsAllIfTheCheckpointThatWouldReplaceItIsDamaged() throws IOException {
+        create(Map.of());
+        Files.writeString(raw.file(4, CHECKPOINT), "damaged");
+        assertCleansUpTo(0);
+    }
+
+    @Test
+    void keepsAllIfTurnedOff() throws IOException {
+        create(Map.of("delta.enableExpiredLogCleanup", "false"));
+        assertCleansUpTo(0);
+    }
+
+    @Test
+    void keepsAllWithinALongerRetention() throws IOException {
+        create(Map.of("delta.logRetentionDuration", "interval 40 days"));
+        assertCleansUpTo(0);
+    }
+
+    @Test
+    void protectedHistoryIsNotDeletedInPart() throws IOException {
+        create(Map.of("delta.requireCheckpointProtectionBeforeVersion", "7"));
+        assertCleansUpTo(0);
+    }
+
+    @Test
+    void protectedHistoryIsDeletedAtOnce() throws IOException {
+        create(Map.of("delta.requireCheckpointProtectionBeforeVersion", "4"));
+        assertCleansUpTo(4);
+    }
+
+    private void assertCleansUpTo(long earliest) throws IOException {
+        afterCommit();
+        assertThat(raw.versions(CHECKPOINT)).contains(10L);
+        assertThat(raw.open().earliestCommit()).isEqualTo(earliest);
+    }
+}

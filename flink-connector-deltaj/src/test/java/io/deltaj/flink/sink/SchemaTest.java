@@ -14,6 +14,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.TestTables;
 
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.RowType;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Files;
+import java.util.Map;
 
 class SchemaTest extends SinkFixture {
     private static final RowType WIDER = rowType("id INT, city STRING, units INT NOT NULL");
@@ -178,6 +180,55 @@ class SchemaTest extends SinkFixture {
         assertThatThrownBy(invalid::checkpoint).hasMessageContaining("positive");
         assertThatThrownBy(() -> valid.write(calls(-2)).barrier()).hasMessageContaining("positive");
         assertThat(ids()).containsExactly(1);
+    }
+
+    @Test
+    void pendingRowsFollowARenamedAndAWidenedColumn() throws Exception {
+        DeltaSinkBuilder sink = mapped("id").option("delta.enableTypeWidening", "true");
+        SinkHarness first = streaming(sink).start(1).write(calls(1));
+        Tables.alter(
+                table,
+                metadata ->
+                        metadata.withSchema(
+                                StructType.of(
+                                        metadata.schema().get(0).withType(PrimitiveType.LONG),
+                                        metadata.schema().get(1))));
+        first.checkpoint();
+        first.write(calls(2));
+        Tables.alter(
+                table,
+                metadata ->
+                        metadata.withSchema(
+                                StructType.of(
+                                        metadata.schema().get(0),
+                                        metadata.schema().get(1).withName("town"))));
+
+        first.checkpoint();
+
+        assertThat(rows()).containsExactly("[1,\"city1\"]", "[2,\"city2\"]");
+        assertThatThrownBy(() -> first.write(calls(3))).hasMessageContaining("no column `city`");
+    }
+
+    @Test
+    void mergeGivesAVoidColumnItsType() throws Exception {
+        TestTables.create(
+                table,
+                StructType.of().add("id", PrimitiveType.INTEGER).add("city", PrimitiveType.VOID),
+                Map.of());
+
+        Tables.insert(merging(Tables.CALLS), calls(1));
+
+        assertThat(rows()).containsExactly("[1,\"city1\"]");
+    }
+
+    @Test
+    void mergeWidensATypeWhereTheTableAllowsIt() throws Exception {
+        Tables.insert(sink().option("delta.enableTypeWidening", "true"), calls(1));
+
+        Tables.insert(merging(rowType("id BIGINT, city STRING")), row(1L << 40, "a"));
+
+        assertThat(rows()).containsExactly("[1,\"city1\"]", "[1099511627776,\"a\"]");
+        assertThat(version()).isEqualTo(2);
     }
 
     @Test

@@ -2,16 +2,12 @@ package io.deltaj.flink.sink.plan;
 
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.Fields;
-import io.deltaj.log.schema.MapType;
-import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.SchemaComparison;
 import io.deltaj.log.schema.StructType;
 
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -23,14 +19,6 @@ import java.util.stream.Collectors;
  * nullable columns, renames under column mapping, comments and most properties make no difference.
  */
 final class LayoutCheck {
-    /** The field metadata that restricts the values a writer may store. */
-    private static final List<String> RULES =
-            List.of(
-                    FieldKeys.INVARIANTS,
-                    FieldKeys.GENERATION_EXPRESSION,
-                    FieldKeys.IDENTITY_START,
-                    FieldKeys.CHAR_TYPE);
-
     private LayoutCheck() {}
 
     static boolean fits(Metadata written, Metadata table) {
@@ -41,7 +29,7 @@ final class LayoutCheck {
         return mapping == ColumnMapping.of(written.configuration())
                 && partitions(written, mapping).equals(partitions(table, mapping))
                 && constraints(written).containsAll(constraints(table))
-                && structFits(mapping.physical(written.schema()), mapping.physical(table.schema()));
+                && columnsFit(written.schema(), table.schema(), mapping);
     }
 
     private static Set<String> partitions(Metadata metadata, ColumnMapping mapping) {
@@ -61,49 +49,18 @@ final class LayoutCheck {
                 .collect(Collectors.toSet());
     }
 
-    private static boolean structFits(StructType written, StructType table) {
-        Map<String, StructField> unwritten = new HashMap<>();
-        table.fields().forEach(field -> unwritten.put(field.name(), field));
-        for (StructField field : written.fields()) {
-            StructField now = unwritten.remove(field.name());
-            if (now == null || !fieldFits(field, now)) {
-                return false;
-            }
-        }
-        return unwritten.values().stream().allMatch(LayoutCheck::acceptsAbsence);
+    /** A table may drop a column of its old files, but new values must not vanish with it. */
+    private static boolean columnsFit(StructType written, StructType table, ColumnMapping mapping) {
+        SchemaComparison change = new SchemaComparison(written, mapping, table, mapping, false);
+        return change.misread().isEmpty()
+                && change.madeNotNull().isEmpty()
+                && change.newRule().isEmpty()
+                && paths(mapping.physical(table)).containsAll(paths(mapping.physical(written)));
     }
 
-    private static boolean acceptsAbsence(StructField field) {
-        return field.nullable()
-                && Fields.first(
-                                StructType.of(field),
-                                part -> RULES.stream().anyMatch(part.metadata()::containsKey))
-                        .isEmpty();
-    }
-
-    private static boolean fieldFits(StructField written, StructField table) {
-        for (String rule : RULES) {
-            Object required = table.metadata().get(rule);
-            if (required != null && !required.equals(written.metadata().get(rule))) {
-                return false;
-            }
-        }
-        return ColumnMapping.fieldId(written).equals(ColumnMapping.fieldId(table))
-                && (table.nullable() || !written.nullable())
-                && typeFits(written.type(), table.type());
-    }
-
-    private static boolean typeFits(DataType written, DataType table) {
-        if (written instanceof StructType old && table instanceof StructType now) {
-            return structFits(old, now);
-        } else if (written instanceof ArrayType old && table instanceof ArrayType now) {
-            return (now.containsNull() || !old.containsNull())
-                    && typeFits(old.elementType(), now.elementType());
-        } else if (written instanceof MapType old && table instanceof MapType now) {
-            return (now.valueContainsNull() || !old.valueContainsNull())
-                    && typeFits(old.keyType(), now.keyType())
-                    && typeFits(old.valueType(), now.valueType());
-        }
-        return written.equals(table);
+    private static Set<List<String>> paths(StructType schema) {
+        Set<List<String>> paths = new HashSet<>();
+        Fields.forEach(schema, (path, field) -> paths.add(path));
+        return paths;
     }
 }

@@ -9,7 +9,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.nio.file.StandardOpenOption.APPEND;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.SetTransaction;
+import io.deltaj.log.files.JsonLogReader;
+import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.json.Json;
 import io.deltaj.testing.FaultyStorage;
 
@@ -158,12 +161,16 @@ class DamagedLogTest {
         raw.commit(add("long").withStats("x".repeat(5 << 20)), add("after"));
         assertThat(paths(raw.open().update())).containsExactly("after", "f1", "f2", "long");
 
-        Snapshot loaded = raw.appendUntil(4).open().update();
         try (RandomAccessFile file = new RandomAccessFile(raw.file(3, ".json").toFile(), "rw")) {
             file.setLength(file.length() + Json.MAX_LINE_LENGTH + 1);
         }
         assertThatThrownBy(raw.open()::update).hasMessageContainingAll("line 4", "limit of 64 MB");
-        assertThat(loaded.getVersion()).isEqualTo(4);
+        LogDirectory log = new LogDirectory(raw.open().root(), raw.open().storage());
+        assertThatThrownBy(
+                        JsonLogReader.actionsBackward(
+                                        log, log.commit(3).orElseThrow(), ActionKind.FILES)
+                                ::next)
+                .hasMessageContaining("limit of 64 MB");
     }
 
     @Test

@@ -22,12 +22,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The maintenance of one table. Optimize is a Flink job; all else runs in the calling process.
+ * The maintenance of one table. What is given an environment runs as a Flink job on it.
  *
  * <pre>{@code
  * DeltaMaintenance table = DeltaMaintenance.forTable("/data/calls");
  * table.optimize().run(env);
- * table.vacuum().retain(Duration.ofDays(14)).run();
+ * table.vacuum().retain(Duration.ofDays(14)).run(env);
  * }</pre>
  */
 @PublicEvolving
@@ -78,7 +78,7 @@ public final class DeltaMaintenance {
 
     /** Prepares the deletion of files that no retained version needs. */
     public Vacuum vacuum() {
-        return new Vacuum(log);
+        return new Vacuum(options);
     }
 
     /** Commits a new version with the rows, schema and properties of an earlier one. */

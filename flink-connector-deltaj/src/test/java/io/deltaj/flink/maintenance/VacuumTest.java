@@ -25,8 +25,11 @@ import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.Shared;
+import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.metrics.Gauge;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -40,7 +43,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
 class VacuumTest {
@@ -328,6 +333,54 @@ class VacuumTest {
                 .containsEntry("status", "FAILED");
         assertThat(table.lastMaintenance()).isEmpty();
         assertThat(faulty.vacuum().run().files()).contains("p=1/early");
+    }
+
+    @Test
+    void jobShowsItsProgressAndAnswersWithTheResultOrTheCause() throws Exception {
+        createHistory();
+        FaultyStorage storage = new FaultyStorage().before(FaultyStorage.failOnce(Op.LIST, "p=1"));
+        DeltaMaintenance watched = DeltaMaintenance.forTable(storage.path(root));
+        assertThatThrownBy(() -> watched.vacuum().run(TestCluster.environment()))
+                .hasMessageContainingAll("Cannot list", "p=1");
+
+        List<Object> seen = new CopyOnWriteArrayList<>();
+        storage.before(
+                FaultyStorage.once(
+                        Op.PUT_IF_ABSENT, "5.json", call -> seen.addAll(runningVacuumsGauges())));
+        VacuumResult result = watched.vacuum().run(TestCluster.environment());
+
+        assertThat(seen).containsExactly(5L, 2L, 2L, 10L);
+        assertThat(result)
+                .isEqualTo(
+                        new VacuumResult(
+                                OptionalLong.of(5),
+                                2,
+                                10,
+                                List.of("_change_data/early", "p=1/early"),
+                                List.of(),
+                                Duration.ofDays(7),
+                                false));
+    }
+
+    private static List<Object> runningVacuumsGauges() {
+        JobID job =
+                TestCluster.get().listJobs().join().stream()
+                        .filter(
+                                listed ->
+                                        !listed.getJobState().isTerminalState()
+                                                && listed.getJobName().startsWith("Vacuum"))
+                        .findFirst()
+                        .orElseThrow()
+                        .getJobId();
+        return Stream.of("filesListed", "filesToDelete", "filesDeleted", "bytesDeleted")
+                .<Object>map(
+                        name ->
+                                ((Gauge<?>)
+                                                TestCluster.metrics()
+                                                        .findMetric(job, "deltaj." + name)
+                                                        .orElseThrow())
+                                        .getValue())
+                .toList();
     }
 
     @Test

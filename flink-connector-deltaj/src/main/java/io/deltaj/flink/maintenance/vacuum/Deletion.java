@@ -6,9 +6,6 @@ import io.deltaj.log.Operation;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.txn.Transaction;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -22,7 +19,6 @@ import java.util.TreeSet;
  * seen here, and one that comes later sees the START and is refused.
  */
 final class Deletion {
-    private static final Logger LOG = LoggerFactory.getLogger(Deletion.class);
     private static final int BATCH = 250;
     private static final int ROUND = BATCH * Workers.THREADS;
     private static final int COMMIT_ATTEMPTS = 5;
@@ -30,14 +26,16 @@ final class Deletion {
     private final DeltaLog log;
     private final Retention retention;
     private final Operation start;
+    private final Progress progress;
     private final List<StoredFile> deleted = new ArrayList<>();
     private long startVersion = -1;
     private long startedAt;
 
-    Deletion(DeltaLog log, Retention retention, Operation start) {
+    Deletion(DeltaLog log, Retention retention, Operation start, Progress progress) {
         this.log = log;
         this.retention = retention;
         this.start = start;
+        this.progress = progress;
     }
 
     List<StoredFile> deleted() {
@@ -47,11 +45,7 @@ final class Deletion {
     /** Returns the version of the END. */
     long run(Inventory found) {
         List<StoredFile> files = found.reclaimable();
-        LOG.info(
-                "Vacuuming {} files of {} bytes from table {}",
-                files.size(),
-                StoredFile.bytes(files),
-                log.getPath());
+        progress.planned(files);
         try {
             announce(files);
             try {
@@ -79,7 +73,6 @@ final class Deletion {
     }
 
     private void deleteFiles(List<StoredFile> files) {
-        Progress progress = new Progress(log.getPath(), "of " + files.size() + " files deleted");
         try (Workers workers = new Workers(log.getPath())) {
             for (List<StoredFile> round : split(files, ROUND)) {
                 while (catchUpAndFindLapse()) {
@@ -89,7 +82,6 @@ final class Deletion {
                         round.stream().filter(file -> !retention.isNeeded(file.path())).toList();
                 int perThread = Math.min(BATCH, doomed.size() / Workers.THREADS + 1);
                 workers.map(split(doomed, perThread), this::deleteBatch).forEach(deleted::addAll);
-                progress.add(round.size());
             }
         }
     }
@@ -110,6 +102,7 @@ final class Deletion {
         try {
             log.storage()
                     .delete(batch.stream().map(file -> log.root().child(file.path())).toList());
+            progress.deleted(batch);
             return batch;
         } catch (IOException | UncheckedIOException e) {
             throw failed(e);

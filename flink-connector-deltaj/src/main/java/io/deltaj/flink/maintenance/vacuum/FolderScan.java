@@ -32,6 +32,7 @@ public final class FolderScan {
 
     private final DeltaLog log;
     private final Retention retention;
+    private final Progress progress;
     private final List<String> partitionPrefixes = new ArrayList<>();
 
     /** The path is empty for the root, and otherwise ends with a slash. */
@@ -48,7 +49,8 @@ public final class FolderScan {
         boolean empty = true;
     }
 
-    private FolderScan(DeltaLog log, Retention retention) {
+    private FolderScan(DeltaLog log, Retention retention, Progress progress) {
+        this.progress = progress;
         this.log = log;
         this.retention = retention;
         Metadata metadata = retention.snapshot().getMetadata();
@@ -61,18 +63,21 @@ public final class FolderScan {
     }
 
     public static Inventory of(DeltaLog log, Retention retention) {
-        return new FolderScan(log, retention).scan();
+        return of(log, retention, new Progress(log.getPath()));
+    }
+
+    static Inventory of(DeltaLog log, Retention retention, Progress progress) {
+        return new FolderScan(log, retention, progress).scan();
     }
 
     private Inventory scan() {
         Listing all = new Listing();
         List<String> emptyFolders = new ArrayList<>();
         long listed = 0;
-        Progress progress = new Progress(log.getPath(), "folders listed");
         try (Workers workers = new Workers(log.getPath())) {
             List<Folder> level = List.of(new Folder("", Long.MAX_VALUE, true));
             while (!level.isEmpty()) {
-                List<Listing> listings = workers.map(level, folder -> list(folder, progress));
+                List<Listing> listings = workers.map(level, this::list);
                 List<Folder> below = new ArrayList<>();
                 for (int i = 0; i < level.size(); i++) {
                     Listing listing = listings.get(i);
@@ -128,7 +133,7 @@ public final class FolderScan {
         return retention.isNeeded(path) || !retention.holders(path).isEmpty();
     }
 
-    private Listing list(Folder folder, Progress progress) {
+    private Listing list(Folder folder) {
         Listing listing = new Listing();
         Location location = log.root().child(folder.path);
         try (CloseableIterator<FileStatus> children = log.storage().list(location, "")) {
@@ -150,7 +155,6 @@ public final class FolderScan {
                     e);
         }
         listing.checksums.keySet().removeIf(retention::isNeeded);
-        progress.add(1);
         return listing;
     }
 
@@ -164,6 +168,7 @@ public final class FolderScan {
                     listing.folders.add(
                             new Folder(path + '/', child.modificationTime(), tableArea));
             case FILE -> {
+                progress.listedFile();
                 listing.files++;
                 listing.bytes += child.size();
                 if (retention.isExpired(path, child.modificationTime(), tableArea)) {

@@ -1,30 +1,76 @@
 package io.deltaj.flink.maintenance.vacuum;
 
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.MetricGroup;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.time.Duration;
+import java.util.List;
 
-/** Counts the steps of a long action, and logs the count every few seconds. */
+/** How far a vacuum has come. Any thread may report to it, and it logs every few seconds. */
 final class Progress {
     private static final Logger LOG = LoggerFactory.getLogger(Progress.class);
     private static final Duration INTERVAL = Duration.ofSeconds(10);
 
     private final String table;
-    private final String unit;
-    private long count;
+    private long filesListed;
+    private long filesToDelete;
+    private long filesDeleted;
+    private long bytesDeleted;
     private long loggedAt = System.nanoTime();
 
-    Progress(String table, String unit) {
+    Progress(String table) {
         this.table = table;
-        this.unit = unit;
     }
 
-    synchronized void add(long steps) {
-        count += steps;
+    void register(MetricGroup metrics) {
+        gauge(metrics, "filesListed", () -> filesListed);
+        gauge(metrics, "filesToDelete", () -> filesToDelete);
+        gauge(metrics, "filesDeleted", () -> filesDeleted);
+        gauge(metrics, "bytesDeleted", () -> bytesDeleted);
+    }
+
+    private void gauge(MetricGroup metrics, String name, Gauge<Long> count) {
+        metrics.gauge(
+                name,
+                (Gauge<Long>)
+                        () -> {
+                            synchronized (this) {
+                                return count.getValue();
+                            }
+                        });
+    }
+
+    synchronized void listedFile() {
+        filesListed++;
+        logIfDue();
+    }
+
+    synchronized void planned(List<StoredFile> files) {
+        filesToDelete = files.size();
+        LOG.info(
+                "Vacuuming {} files of {} bytes from table {}",
+                files.size(),
+                StoredFile.bytes(files),
+                table);
+    }
+
+    synchronized void deleted(List<StoredFile> files) {
+        filesDeleted += files.size();
+        bytesDeleted += StoredFile.bytes(files);
+        logIfDue();
+    }
+
+    private void logIfDue() {
         if (System.nanoTime() - loggedAt > INTERVAL.toNanos()) {
             loggedAt = System.nanoTime();
-            LOG.info("Table {}: {} {}", table, count, unit);
+            LOG.info(
+                    "Table {}: {} files listed, {} of {} deleted",
+                    table,
+                    filesListed,
+                    filesDeleted,
+                    filesToDelete);
         }
     }
 }

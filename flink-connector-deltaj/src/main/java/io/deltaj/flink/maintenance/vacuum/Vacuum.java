@@ -1,5 +1,6 @@
 package io.deltaj.flink.maintenance.vacuum;
 
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.Features;
@@ -7,6 +8,7 @@ import io.deltaj.log.feature.TableProperty;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
@@ -22,14 +24,16 @@ public final class Vacuum {
     private static final int MAX_LISTED_FILES = 1000;
     private static final Duration MAX_RETENTION = Duration.ofDays(365_000);
 
+    private final TableOptions table;
     private final DeltaLog log;
     private @Nullable Duration retention;
     private boolean force;
     private boolean dryRun;
 
     @Internal
-    public Vacuum(DeltaLog log) {
-        this.log = log;
+    public Vacuum(TableOptions table) {
+        this.table = table;
+        this.log = DeltaLog.open(table.location(), table.storage());
     }
 
     /** Sets how far back versions stay readable, in place of the table's retention. */
@@ -55,12 +59,13 @@ public final class Vacuum {
         return this;
     }
 
-    /** Throws what {@link #run} would refuse with, and returns the retention in effect. */
+    /** Throws what a run would be refused with. */
     @Internal
-    public Duration check() {
-        return check(log.update());
+    public void check() {
+        check(log.update());
     }
 
+    /** Returns the retention in effect. */
     private Duration check(Snapshot snapshot) {
         // A writer feature that we do not know may keep files alive in ways that we cannot see.
         Features.checkCommittable(log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
@@ -77,12 +82,22 @@ public final class Vacuum {
         return retention == null ? standard : retention;
     }
 
-    /** Lists and deletes on several threads of this process, and logs its progress. */
+    /** Runs as a Flink job of one task, whose metrics show its progress, and waits for it. */
+    public VacuumResult run(StreamExecutionEnvironment environment) throws Exception {
+        check();
+        return new VacuumJob(table, retention, force, dryRun).run(environment);
+    }
+
+    /** Runs in this process, without a cluster. */
     public VacuumResult run() {
+        return run(new Progress(log.getPath()));
+    }
+
+    VacuumResult run(Progress progress) {
         Snapshot snapshot = log.update();
         Duration inEffect = check(snapshot);
         Retention rules = new Retention(log, snapshot, inEffect);
-        Inventory found = FolderScan.of(log, rules);
+        Inventory found = FolderScan.of(log, rules, progress);
         List<StoredFile> files = found.reclaimable();
         OptionalLong version = OptionalLong.empty();
         if (!dryRun) {
@@ -90,7 +105,8 @@ public final class Vacuum {
                     new Deletion(
                             log,
                             rules,
-                            VacuumCommits.start(snapshot.getMetadata(), retention, force));
+                            VacuumCommits.start(snapshot.getMetadata(), retention, force),
+                            progress);
             version = OptionalLong.of(deletion.run(found));
             files = deletion.deleted();
         }

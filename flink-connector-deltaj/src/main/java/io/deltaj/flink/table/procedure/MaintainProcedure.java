@@ -93,7 +93,8 @@ public final class MaintainProcedure implements Procedure {
                     }
                     Row vacuumed =
                             vacuums
-                                    ? VacuumProcedure.summary(cleaner.run())
+                                    ? VacuumProcedure.summary(
+                                            cleaner.run(context.getExecutionEnvironment()))
                                     : Results.blank(VacuumProcedure.SUMMARY);
                     return Row.join(
                             optimized, vacuumed, Row.of(forced, optimizes, vacuums, onlyPlan));

@@ -60,7 +60,9 @@ public final class VacuumProcedure implements Procedure {
                 RESULT,
                 table -> {
                     VacuumResult result =
-                            prepare(table, retainHours, forced).dryRun(onlyList).run();
+                            prepare(table, retainHours, forced)
+                                    .dryRun(onlyList)
+                                    .run(context.getExecutionEnvironment());
                     return Row.join(
                             Row.of(
                                     result.version().isPresent()

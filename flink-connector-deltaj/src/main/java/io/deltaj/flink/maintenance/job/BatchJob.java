@@ -1,0 +1,55 @@
+package io.deltaj.flink.maintenance.job;
+
+import io.deltaj.flink.options.TableOptions;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
+import org.apache.flink.util.CloseableIterator;
+
+import java.util.concurrent.Callable;
+
+/** Submits a job in batch mode, where a failed subtask is run again and no checkpoint waits. */
+@Internal
+public final class BatchJob {
+    /** A result must fit Flink's RPC frame. */
+    private static final MemorySize MAX_RESULT = MemorySize.ofMebiBytes(8);
+
+    private BatchJob() {}
+
+    /** Returns the job's results as they come, and leaves the environment as it was. */
+    public static <T> CloseableIterator<T> submit(
+            StreamExecutionEnvironment environment,
+            TableOptions table,
+            String action,
+            Callable<DataStream<T>> topology)
+            throws Exception {
+        if (!environment.getTransformations().isEmpty()) {
+            throw table.invalid(
+                    action + " runs a job of its own. Give it an environment without operators.");
+        }
+        ReadableConfig given = environment.getConfiguration();
+        Configuration previous =
+                settings(
+                        given.get(ExecutionOptions.RUNTIME_MODE),
+                        given.get(CollectSinkOperatorFactory.MAX_BATCH_SIZE));
+        environment.configure(settings(RuntimeExecutionMode.BATCH, MAX_RESULT));
+        try {
+            return topology.call().executeAndCollect(action + ' ' + table.location());
+        } finally {
+            environment.configure(previous);
+        }
+    }
+
+    private static Configuration settings(RuntimeExecutionMode mode, MemorySize maxResult) {
+        return new Configuration()
+                .set(ExecutionOptions.RUNTIME_MODE, mode)
+                .set(CollectSinkOperatorFactory.MAX_BATCH_SIZE, maxResult);
+    }
+}

@@ -1,0 +1,125 @@
+package io.deltaj.flink.maintenance.vacuum;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.maintenance.job.BatchJob;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.json.Json;
+import io.deltaj.log.json.JsonFields;
+
+import org.apache.flink.api.common.functions.RichMapFunction;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.CloseableIterator;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/** A whole vacuum in one task, which answers with its result as JSON. It is safe to run again. */
+final class VacuumJob extends RichMapFunction<Long, String> {
+    private static final long serialVersionUID = 1L;
+
+    private final TableOptions table;
+    private final @Nullable Duration retention;
+    private final boolean force;
+    private final boolean dryRun;
+
+    VacuumJob(TableOptions table, @Nullable Duration retention, boolean force, boolean dryRun) {
+        this.table = table;
+        this.retention = retention;
+        this.force = force;
+        this.dryRun = dryRun;
+    }
+
+    VacuumResult run(StreamExecutionEnvironment environment) throws Exception {
+        try (CloseableIterator<String> results =
+                BatchJob.submit(
+                        environment,
+                        table,
+                        "Vacuum",
+                        () ->
+                                environment
+                                        .fromSequence(0, 0)
+                                        .name("Start")
+                                        .setParallelism(1)
+                                        .map(this, Types.STRING)
+                                        .name("Vacuum")
+                                        .forceNonParallel())) {
+            String result = null;
+            while (results.hasNext()) {
+                result = results.next();
+            }
+            if (result == null) {
+                throw new DeltaException(
+                        "The job that vacuums table %s ended early. Run it again."
+                                .formatted(table.location()));
+            }
+            return decode(JsonFields.parse(result));
+        } catch (RuntimeException e) {
+            // Flink's own message says only that a job failed.
+            String cause =
+                    ExceptionUtils.findThrowable(e, DeltaException.class)
+                            .map(Throwable::getMessage)
+                            .orElse(null);
+            throw cause == null ? e : new DeltaException(cause, e);
+        }
+    }
+
+    @Override
+    public String map(Long trigger) {
+        Progress progress = new Progress(table.location().toString());
+        progress.register(getRuntimeContext().getMetricGroup().addGroup("deltaj"));
+        Vacuum vacuum = new Vacuum(table).force(force).dryRun(dryRun);
+        return encode((retention == null ? vacuum : vacuum.retain(retention)).run(progress));
+    }
+
+    private static String encode(VacuumResult result) {
+        List<?> held =
+                result.held().stream()
+                        .map(
+                                hold ->
+                                        Map.of(
+                                                "id",
+                                                hold.consumerId(),
+                                                "count",
+                                                hold.files(),
+                                                "bytes",
+                                                hold.bytes()))
+                        .toList();
+        return Json.write(
+                Map.of(
+                        "version",
+                        result.version().orElse(-1),
+                        "count",
+                        result.filesDeleted(),
+                        "bytes",
+                        result.bytesDeleted(),
+                        "files",
+                        result.files(),
+                        "held",
+                        held,
+                        "retention",
+                        result.retention().toString()));
+    }
+
+    private VacuumResult decode(JsonFields result) {
+        return new VacuumResult(
+                dryRun ? OptionalLong.empty() : OptionalLong.of(result.number("version")),
+                result.number("count"),
+                result.number("bytes"),
+                result.texts("files"),
+                result.objects("held").stream()
+                        .map(
+                                hold ->
+                                        new VacuumResult.Held(
+                                                hold.text("id"),
+                                                hold.number("count"),
+                                                hold.number("bytes")))
+                        .toList(),
+                Duration.parse(result.text("retention")),
+                dryRun);
+    }
+}

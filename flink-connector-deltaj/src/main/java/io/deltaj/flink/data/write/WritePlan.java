@@ -6,8 +6,6 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
-import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.StructField;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -80,18 +78,6 @@ public record WritePlan(
     /** For rows that are copied or updated, written with their id and commit version. */
     public WritePlan preservingRowIds() {
         return new WritePlan(files, inputType, staticPartition, true, omitted);
-    }
-
-    /** For updated rows, whose generated columns are out of date. */
-    public WritePlan regeneratingColumns() {
-        return omitting(
-                metadata().schema().fields().stream()
-                        .filter(
-                                field ->
-                                        field.metadata()
-                                                .containsKey(FieldKeys.GENERATION_EXPRESSION))
-                        .map(StructField::name)
-                        .toList());
     }
 
     /** For fields that are only padding, such as those that an INSERT's column list leaves out. */

@@ -171,7 +171,7 @@ class ColumnRulesTest {
 
         table.append("t TIMESTAMP_LTZ(3)", Row.of(time));
         table.append(right);
-        WritePlan regenerating = table.writePlan(table.rowType()).regeneratingColumns();
+        WritePlan regenerating = table.writePlan(table.rowType()).omitting(List.of("d"));
         table.commit(
                 "WRITE",
                 table.write(regenerating, TestTables.toInternal(table.rowType(), List.of(stale))));

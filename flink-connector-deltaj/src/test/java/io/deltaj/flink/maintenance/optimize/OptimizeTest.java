@@ -25,9 +25,11 @@ import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.metrics.Counter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
@@ -42,6 +44,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 
 class OptimizeTest {
@@ -228,6 +231,56 @@ class OptimizeTest {
         assertThat(table.snapshot().getVersion()).isEqualTo(version);
 
         assertThat(optimize.run(env).filesAdded()).isEqualTo(3);
+    }
+
+    @Test
+    void aRestartedSubtaskRepeatsNoRow() throws Exception {
+        Table table = partitioned();
+        List<String> rows = table.lines();
+        storage.before(FaultyStorage.failOnce(Op.FINISH, "p=2"));
+        Map<String, String> restarts =
+                Map.of(
+                        "restart-strategy.type",
+                        "fixed-delay",
+                        "restart-strategy.fixed-delay.delay",
+                        "0 s");
+
+        Optimize.table(storage.path(dir)).run(TestCluster.environment(restarts).setParallelism(1));
+
+        assertThat(table.files()).hasSize(3);
+        assertThat(table.lines()).isEqualTo(rows);
+    }
+
+    @Test
+    void theRunningJobReportsItsProgress() throws Exception {
+        partitioned();
+        List<String> seen = new CopyOnWriteArrayList<>();
+        storage.before(
+                call -> {
+                    if (call.is(Op.FINISH, "part-")) {
+                        seen.add(
+                                count("binsRewritten")
+                                        + " "
+                                        + count("filesRewritten")
+                                        + " "
+                                        + count("rowsRewritten"));
+                    }
+                });
+
+        Optimize.table(storage.path(dir)).run(env.setParallelism(1));
+
+        assertThat(seen).containsExactly("0 0 30", "1 3 60", "2 6 90");
+    }
+
+    private long count(String name) {
+        JobID job =
+                TestCluster.get().listJobs().join().stream()
+                        .filter(status -> status.getJobName().endsWith(storage.path(dir)))
+                        .findFirst()
+                        .orElseThrow()
+                        .getJobId();
+        return ((Counter) TestCluster.metrics().findMetric(job, "deltaj." + name).orElseThrow())
+                .getCount();
     }
 
     @Test

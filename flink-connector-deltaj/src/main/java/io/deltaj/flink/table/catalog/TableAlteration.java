@@ -25,6 +25,9 @@ import java.util.Map;
 
 /** One ALTER TABLE statement as one commit. */
 final class TableAlteration {
+    /** Flink has no statement for a table's comment, so it is set like an option, as in Spark. */
+    private static final String COMMENT = "comment";
+
     private final TableOptions table;
     private final ResolvedCatalogTable wanted;
     private final AlterTable alter;
@@ -150,10 +153,14 @@ final class TableAlteration {
                         "'%s' cannot be changed. Create another table.".formatted(fixed));
             }
         }
+        if (set.containsKey(COMMENT) || reset.remove(COMMENT)) {
+            alter.setDescription(set.remove(COMMENT));
+        }
         if (!set.isEmpty()) {
             // Options that belong together are checked together.
             Map<String, String> all = new HashMap<>(wanted.getOptions());
             all.keySet().removeIf(TableOptions::isPropertyKey);
+            all.remove(COMMENT);
             all.putAll(set);
             Map<String, String> properties = StoredOptions.toProperties(table, all);
             properties

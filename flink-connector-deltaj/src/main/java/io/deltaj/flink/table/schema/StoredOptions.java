@@ -51,6 +51,12 @@ public final class StoredOptions {
                                 "'%s' is never stored with a table. Set it on the catalog."
                                         .formatted(key));
                     }
+                    if (key.equals(DeltaOptions.SCAN_VERSION.key())
+                            || key.equals(DeltaOptions.SCAN_TIMESTAMP.key())) {
+                        throw table.invalid(
+                                "'%s' would hide all later writes. Give it as a hint; after LIKE, write (EXCLUDING OPTIONS)."
+                                        .formatted(key));
+                    }
                     if (key.startsWith("deltaj.")) {
                         throw table.invalid(
                                 "'%s' is reserved for the catalog. Remove it.".formatted(key));

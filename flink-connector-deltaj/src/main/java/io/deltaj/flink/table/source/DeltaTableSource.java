@@ -10,8 +10,9 @@ import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.flink.table.lookup.DeltaLookupFunction;
 import io.deltaj.flink.table.rowlevel.ReadVersions;
 import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.expr.Expression;
-import io.deltaj.log.expr.Expressions;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -73,7 +74,7 @@ public final class DeltaTableSource
 
     // What the planner pushed. The values are immutable, and copy() carries every one.
     private ScanColumns columns;
-    private @Nullable Expression skipping;
+    private ScanFilters filters = ScanFilters.NONE;
     private long limit = Long.MAX_VALUE;
     private @Nullable WatermarkStrategy<RowData> watermarks;
     private List<String> dynamicFilterColumns = List.of();
@@ -87,18 +88,22 @@ public final class DeltaTableSource
         this.columns = ScanColumns.of(declared.rowType());
     }
 
+    private DeltaTableSource(DeltaTableSource original) {
+        declared = original.declared;
+        options = original.options;
+        columns = original.columns;
+        filters = original.filters;
+        limit = original.limit;
+        watermarks = original.watermarks;
+        dynamicFilterColumns = original.dynamicFilterColumns;
+        count = original.count;
+        countRefused = original.countRefused;
+        pinned = original.pinned;
+    }
+
     @Override
     public DynamicTableSource copy() {
-        DeltaTableSource copy = new DeltaTableSource(declared);
-        copy.columns = columns;
-        copy.skipping = skipping;
-        copy.limit = limit;
-        copy.watermarks = watermarks;
-        copy.dynamicFilterColumns = dynamicFilterColumns;
-        copy.count = count;
-        copy.countRefused = countRefused;
-        copy.pinned = pinned;
-        return copy;
+        return new DeltaTableSource(this);
     }
 
     @Override
@@ -130,21 +135,27 @@ public final class DeltaTableSource
         columns = columns.withMetadata(keys);
     }
 
-    /** Filters only skip files and row groups, so all of them stay in the plan. */
+    /** A stream may meet another partitioning later, so only a batch read decides a filter. */
     @Override
-    public Result applyFilters(List<ResolvedExpression> filters) {
+    public Result applyFilters(List<ResolvedExpression> offered) {
+        boolean decides = declared.isBatch() && declared.readsLatestRows();
         List<ResolvedExpression> accepted = new ArrayList<>();
-        for (ResolvedExpression filter : filters) {
-            Optional<Expression> condition = FilterConverter.convert(filter, columns::tablePath);
-            if (condition.isPresent()) {
-                accepted.add(filter);
-                skipping =
-                        skipping == null
-                                ? condition.get()
-                                : Expressions.and(skipping, condition.get());
+        List<ResolvedExpression> remaining = new ArrayList<>();
+        for (ResolvedExpression filter : offered) {
+            Expression condition = FilterConverter.convert(filter, columns::tablePath).orElse(null);
+            if (condition == null) {
+                remaining.add(filter);
+                continue;
+            }
+            accepted.add(filter);
+            if (decides && ScanFilters.readsOnly(condition, declared.table().getPartitionKeys())) {
+                filters = filters.withDecided(condition);
+            } else {
+                filters = filters.withRetained(condition);
+                remaining.add(filter);
             }
         }
-        return Result.of(accepted, filters);
+        return Result.of(accepted, remaining);
     }
 
     /** A later change can retract any row, and a consumer's offset must not pass unread rows. */
@@ -166,11 +177,11 @@ public final class DeltaTableSource
         boolean countsAll =
                 groupingSets.stream().allMatch(keys -> keys.length == 0)
                         && aggregates.stream().allMatch(DeltaTableSource::isCountStar)
-                        && skipping == null
+                        && filters.retained().isEmpty()
                         && limit == Long.MAX_VALUE
                         && options.find(DeltaOptions.SCAN_START_OFFSET).isEmpty()
                         && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty();
-        OptionalLong rows = countsAll ? build().estimateRows() : OptionalLong.empty();
+        OptionalLong rows = countsAll ? estimateRows() : OptionalLong.empty();
         countRefused = rows.isEmpty();
         if (rows.isPresent()) {
             RowType type = (RowType) producedType.getLogicalType();
@@ -220,8 +231,7 @@ public final class DeltaTableSource
 
     @Override
     public TableStats reportStatistics() {
-        // Statistics are asked for before the projection, which decides what must exist.
-        OptionalLong rows = builder().build().estimateRows();
+        OptionalLong rows = estimateRows();
         return rows.isPresent() ? new TableStats(rows.getAsLong()) : TableStats.UNKNOWN;
     }
 
@@ -255,8 +265,11 @@ public final class DeltaTableSource
 
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
+        DeclaredTable table =
+                new DeclaredTable(
+                        optionsToRead(), declared.table(), declared.session(), declared.origin());
         return LookupFunctionProvider.of(
-                DeltaLookupFunction.of(declared, columns.all(), context.getKeys(), skipping));
+                DeltaLookupFunction.of(table, columns.all(), context.getKeys(), filters.all()));
     }
 
     private DeltaSource build() {
@@ -267,14 +280,30 @@ public final class DeltaTableSource
                 .build();
     }
 
+    private OptionalLong estimateRows() {
+        return builder().readColumns(List.of()).build().estimateRows();
+    }
+
     private DeltaSourceBuilder builder() {
-        DeltaSourceBuilder builder =
-                DeltaSource.builder(options.location().toString())
-                        .options(options.asMap())
-                        .bounded(declared.isBatch())
-                        .timeZone(DeclaredTable.zone(declared.session()))
-                        .skipping(skipping);
-        return pinned == null ? builder : builder.version(pinned.versionOf(options).orElseThrow());
+        return DeltaSource.builder(options.location().toString())
+                .options(optionsToRead().asMap())
+                .bounded(declared.isBatch())
+                .timeZone(DeclaredTable.zone(declared.session()))
+                .skipping(filters.all());
+    }
+
+    /** Fixes the version if a statement pinned one, or if the plan relies on its partitioning. */
+    private TableOptions optionsToRead() {
+        if (pinned == null && filters.decided().isEmpty()) {
+            return options;
+        }
+        DeltaLog log = DeltaLog.open(options.location(), options.storage());
+        Snapshot snapshot =
+                pinned == null
+                        ? log.snapshot().requireTable()
+                        : log.getSnapshotForVersionAsOf(pinned.versionOf(options).orElseThrow());
+        filters.confirm(options, snapshot);
+        return options.with(DeltaOptions.SCAN_VERSION, snapshot.getVersion());
     }
 
     private boolean isChangelog() {

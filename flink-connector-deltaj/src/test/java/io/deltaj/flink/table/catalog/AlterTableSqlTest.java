@@ -112,6 +112,14 @@ class AlterTableSqlTest {
     }
 
     @Test
+    void theTablesCommentIsSetLikeAnOption() {
+        sql.run("CREATE TABLE t (id INT)").run("ALTER TABLE t SET ('comment' = 'All calls')");
+        assertThat(definition()).contains("COMMENT 'All calls'").doesNotContain("'comment'");
+        sql.run("ALTER TABLE t RESET ('comment')");
+        assertThat(log().snapshot().getMetadata().description()).isNull();
+    }
+
+    @Test
     void aKeyCanBeAddedOverRowsWithoutNulls() {
         sql.run("CREATE TABLE t (id INT, n INT)")
                 .run("INSERT INTO t VALUES (1, CAST(NULL AS INT))");

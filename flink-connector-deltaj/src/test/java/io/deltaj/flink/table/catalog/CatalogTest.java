@@ -149,6 +149,7 @@ class CatalogTest {
                         "CREATE TABLE u (id INT) DISTRIBUTED BY (id)", "no buckets",
                         "CREATE VIEW u AS SELECT 1 AS n", "TEMPORARY VIEW")
                 .forEach((ddl, cause) -> assertThat(sql.error(ddl)).as(ddl).contains(cause));
+        assertThat(sql.error("CREATE TABLE u LIKE `t@v0`")).contains("EXCLUDING OPTIONS");
         assertThat(sql.error("ALTER TABLE t RENAME TO u")).contains("move the folder");
         assertThat(sql.error("DROP TABLE `t@v0`")).contains("can only be read");
         assertThat(sql.error("INSERT INTO `t@v0` VALUES (1)")).contains("can only be read");

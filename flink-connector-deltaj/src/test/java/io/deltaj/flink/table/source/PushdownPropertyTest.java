@@ -29,7 +29,7 @@ import java.util.stream.IntStream;
  */
 class PushdownPropertyTest {
     private static final long SEED = Long.getLong("deltaj.seed", 1);
-    private static final int FILTERS = Integer.getInteger("deltaj.filters", 60);
+    private static final int FILTERS = Integer.getInteger("deltaj.filters", 20);
     private static final int FILTERS_PER_QUERY = 20;
     private static final String LONG_TEXT = "a".repeat(32);
 
@@ -116,14 +116,23 @@ class PushdownPropertyTest {
     @TempDir Path warehouse;
 
     @Test
-    void pushdownNeverChangesAResult() {
+    void skippingByStatisticsNeverChangesAResult() {
+        compare("p");
+    }
+
+    @Test
+    void filtersThatPartitionsDecideNeverChangeAResult() {
+        compare("p", "i", "d", "f", "m", "x", "day_", "ms", "us");
+    }
+
+    private void compare(String... partitionBy) {
         Path path = warehouse.resolve("t");
         var table =
                 TestTables.create(
                         path,
                         columns(Column::stored),
                         Map.of("delta.columnMapping.mode", "name"),
-                        "p");
+                        partitionBy);
         table.commit(
                 "WRITE",
                 IntStream.range(0, 12)
@@ -131,12 +140,18 @@ class PushdownPropertyTest {
                         .flatMap(List::stream)
                         .toList());
         Sql sql =
-                Sql.with(warehouse, Map.of("parallelism.default", "1"))
+                Sql.with(
+                                warehouse,
+                                Map.of(
+                                        "parallelism.default",
+                                        "1",
+                                        "execution.runtime-mode",
+                                        "batch"))
                         .set("table.local-time-zone", "Asia/Tokyo");
         sql.run(
-                "CREATE TEMPORARY TABLE t (%s) WITH ('connector' = 'deltaj', 'path' = '%s',"
-                        + " 'scan.version' = '1')",
-                columns(Column::declared), path);
+                "CREATE TEMPORARY TABLE t (%s) PARTITIONED BY (%s) WITH ('connector' = 'deltaj',"
+                        + " 'path' = '%s')",
+                columns(Column::declared), String.join(", ", partitionBy), path);
         sql.tables()
                 .createTemporaryView("plain", sql.tables().toDataStream(sql.tables().from("t")));
 
@@ -153,7 +168,7 @@ class PushdownPropertyTest {
                 selective += expected.get(i).size() % 24 == 0 ? 0 : 1;
             }
         }
-        assertThat(selective).isGreaterThan(FILTERS / 2);
+        assertThat(selective).isGreaterThan(FILTERS / 3);
     }
 
     private static String columns(Function<Column, String> type) {

@@ -85,9 +85,13 @@ class PushdownTest {
 
     @Test
     void aLimitEndsTheReadEarly() {
-        assertThat(sql.rows("SELECT id FROM t /*+ OPTIONS('scan.parallelism' = '1') */ LIMIT 3"))
-                .hasSize(3);
-        assertThat(filesRead()).isLessThan(10);
+        assertThat(
+                        sql.rows(
+                                "SELECT id FROM t /*+ OPTIONS('scan.parallelism' = '1') */ WHERE p"
+                                        + " > 0 LIMIT 3"))
+                .hasSize(3)
+                .doesNotContain("0", "1");
+        assertThat(filesRead()).isLessThan(9);
     }
 
     @Test
@@ -95,6 +99,7 @@ class PushdownTest {
         table.delete(row -> row.getField(0).equals(11));
         assertThat(sql.rows("SELECT COUNT(*), COUNT(1) FROM t")).containsExactly("19, 19");
         assertThat(sql.rows("SELECT COUNT(*) FROM `t@v0`")).containsExactly("0");
+        assertThat(sql.rows("SELECT COUNT(*) FROM t WHERE p IN (1, 2)")).containsExactly("3");
         assertThat(filesRead()).isZero();
         assertThat(sql.rows("SELECT COUNT(*) FROM `t$changes`")).containsExactly("21");
 
@@ -127,6 +132,27 @@ class PushdownTest {
                                 UNION ALL SELECT MAX(n) FROM (SELECT COUNT(*) AS n FROM t GROUP BY p)
                                 """))
                 .containsExactly("1", "20", "3", "4");
+    }
+
+    @Test
+    void aFilterIsNeverLeftToAPartitioningThatTheTableLacks() {
+        sql.run(
+                "CREATE TEMPORARY TABLE wrong (id INT) PARTITIONED BY (id) WITH ('connector' ="
+                        + " 'deltaj', 'path' = '%s')",
+                table.path());
+        assertThat(sql.error("SELECT * FROM wrong WHERE id = 1")).contains("partitioned by [p]");
+    }
+
+    @Test
+    void aLookupJoinObeysAPartitionFilter() {
+        sql.run(
+                "CREATE TEMPORARY VIEW ids AS SELECT id, PROCTIME() AS now_ FROM (VALUES 10, 20) AS"
+                        + " v (id)");
+        assertThat(
+                        sql.rows(
+                                "SELECT s_a FROM ids JOIN t FOR SYSTEM_TIME AS OF ids.now_ ON"
+                                        + " ids.id = t.id WHERE t.p > 1"))
+                .containsExactly("1020");
     }
 
     @Test

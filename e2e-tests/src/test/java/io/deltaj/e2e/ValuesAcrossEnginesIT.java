@@ -200,19 +200,23 @@ class ValuesAcrossEnginesIT {
         String name = Spark.name(table);
         Spark.sql("SET spark.sql.variant.writeShredding.enabled = true");
         Spark.sql(
-                "SET spark.sql.variant.forceShreddingSchemaForTest = a bigint, tags array<string>,"
-                        + " o struct<n: decimal(9,2)>");
-        Spark.sql(
                 "CREATE TABLE %s (id INT, v VARIANT) USING delta TBLPROPERTIES"
                         + " ('delta.enableVariantShredding' = 'true')",
                 name);
         Spark.sql(
-                """
-                INSERT INTO %s SELECT /*+ COALESCE(1) */ id, CASE id WHEN 0 THEN NULL WHEN 1 THEN parse_json('null') WHEN 2 THEN parse_json('[1,"two"]')
-                  WHEN 3 THEN parse_json('{"a":"text","rare":{"b":[true]}}')
-                  ELSE parse_json(concat('{"a":', id, ',"tags":["x","y"],"o":{"n":1.25,"s":"é"}}')) END FROM range(40)
-                """,
-                name);
+                "SET spark.sql.variant.forceShreddingSchemaForTest = a bigint, tags array<string>,"
+                        + " o struct<n: decimal(9,2)>");
+        try {
+            Spark.sql(
+                    """
+                    INSERT INTO %s SELECT /*+ COALESCE(1) */ id, CASE id WHEN 0 THEN NULL WHEN 1 THEN parse_json('null') WHEN 2 THEN parse_json('[1,"two"]')
+                      WHEN 3 THEN parse_json('{"a":"text","rare":{"b":[true]}}')
+                      ELSE parse_json(concat('{"a":', id, ',"tags":["x","y"],"o":{"n":1.25,"s":"é"}}')) END FROM range(40)
+                    """,
+                    name);
+        } finally {
+            Spark.sql("RESET spark.sql.variant.forceShreddingSchemaForTest");
+        }
         try (Stream<Path> files = Files.list(table)) {
             Path file =
                     files.filter(f -> f.toString().endsWith(".parquet")).findFirst().orElseThrow();

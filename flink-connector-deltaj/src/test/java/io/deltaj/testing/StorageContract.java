@@ -138,6 +138,14 @@ public abstract class StorageContract {
     }
 
     @Test
+    void fileLooksTheSameListedOrAskedFor() throws Exception {
+        storage().put(root().child("file"), new byte[3]);
+
+        assertThat(storage().list(root(), "").toList())
+                .containsExactly(storage().status(root().child("file")).orElseThrow());
+    }
+
+    @Test
     void missingThingsAreEmptyOrNamed() throws Exception {
         Location missing = root().child("missing");
         storage().put(root().child("file"), new byte[1]);

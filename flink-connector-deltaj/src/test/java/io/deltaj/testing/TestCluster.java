@@ -74,6 +74,8 @@ public final class TestCluster {
                                 "slotmanager.requirement-check.delay", "1ms",
                                 "heartbeat.timeout", "5min",
                                 "pekko.ask.timeout", "2min"));
+        settings.setString("web.refresh-interval", "50ms");
+        settings.setString("metrics.fetcher.update-interval", "100ms");
         METRICS.addToConfiguration(settings);
         MiniCluster cluster =
                 new MiniCluster(

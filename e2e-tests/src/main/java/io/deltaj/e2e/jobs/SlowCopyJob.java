@@ -4,8 +4,6 @@ import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.source.DeltaSource;
 
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
-import org.apache.flink.api.common.functions.FilterFunction;
-import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
@@ -17,33 +15,12 @@ public final class SlowCopyJob {
 
     /** Takes the two paths, the partition column, and the most rows per millisecond and subtask. */
     public static void main(String[] args) throws Exception {
-        StreamExecutionEnvironment env =
-                StreamExecutionEnvironment.getExecutionEnvironment(
-                        GlobalConfiguration.loadConfiguration());
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         DeltaSource source = DeltaSource.builder(args[0]).option("scan.version", "0").build();
         RowType type = ((InternalTypeInfo<RowData>) source.getProducedType()).toRowType();
         env.fromSource(source, WatermarkStrategy.noWatermarks(), "input")
                 .filter(new Throttle(Integer.parseInt(args[3])))
                 .sinkTo(DeltaSink.builder(args[1], type).partitionBy(args[2]).build());
-        System.out.println("Submitted " + env.executeAsync("copy").getJobID());
-        System.exit(0);
-    }
-
-    private static final class Throttle implements FilterFunction<RowData> {
-        private static final long serialVersionUID = 1L;
-        private final int rowsPerMillisecond;
-        private long rows;
-
-        Throttle(int rowsPerMillisecond) {
-            this.rowsPerMillisecond = rowsPerMillisecond;
-        }
-
-        @Override
-        public boolean filter(RowData row) throws InterruptedException {
-            if (++rows % rowsPerMillisecond == 0) {
-                Thread.sleep(1);
-            }
-            return true;
-        }
+        env.executeAsync("copy");
     }
 }

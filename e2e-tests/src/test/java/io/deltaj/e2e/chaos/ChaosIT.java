@@ -3,11 +3,11 @@ package io.deltaj.e2e.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.e2e.harness.DeltaRs;
+import io.deltaj.e2e.harness.Deployment;
 import io.deltaj.e2e.harness.FlakyProxy;
 import io.deltaj.e2e.harness.FlinkProcesses;
 import io.deltaj.e2e.harness.Kafka;
 import io.deltaj.e2e.harness.Minio;
-import io.deltaj.e2e.harness.Programs;
 import io.deltaj.e2e.harness.Spark;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.storage.FileStatus;
@@ -151,9 +151,7 @@ class ChaosIT {
         Map<String, String> configuration = new HashMap<>(Minio.options(proxy.port()));
         configuration.put("taskmanager.numberOfTaskSlots", "12");
         return new FlinkProcesses(
-                folder,
-                List.of(FlinkProcesses.flink22(), Programs.bundle(), Path.of("target/jars/kafka")),
-                configuration);
+                folder, Deployment.chosen(), configuration, Path.of("target/jars/kafka"));
     }
 
     private static void download(Storage storage, Location from, Path to) throws IOException {

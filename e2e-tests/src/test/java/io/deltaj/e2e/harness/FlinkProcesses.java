@@ -3,7 +3,10 @@ package io.deltaj.e2e.harness;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 
+import io.deltaj.e2e.jobs.SqlJob;
 import io.deltaj.testing.Await;
+
+import org.apache.flink.configuration.MemorySize;
 
 import java.io.IOException;
 import java.net.ConnectException;
@@ -20,12 +23,10 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * A JobManager and a TaskManager as processes on loopback. Their class path is a stock Flink {@code
- * lib/} and the bundle, with no Hadoop, unless a test says otherwise.
+ * A JobManager and a TaskManager as processes on loopback, with no Hadoop unless a test adds it.
  */
 public final class FlinkProcesses implements AutoCloseable {
     private static final HttpClient HTTP = HttpClient.newHttpClient();
-    private static final Path JOBS = Path.of("target/e2e-jobs.jar").toAbsolutePath();
     private static final String SETTINGS =
             """
             jobmanager.rpc.address: 127.0.0.1
@@ -37,6 +38,7 @@ public final class FlinkProcesses implements AutoCloseable {
             execution.target: remote
             parallelism.default: 2
             heartbeat.interval: 1s
+            cluster.registration.error-delay: 500ms
             pekko.ask.timeout: 60s
             restart-strategy.type: none
             taskmanager.numberOfTaskSlots: 4
@@ -64,25 +66,31 @@ public final class FlinkProcesses implements AutoCloseable {
             """;
 
     private final Path home;
+    private final Path jobJar;
     private final Map<String, String> settings = new TreeMap<>();
     private Process jobManager;
     private Process taskManager;
 
-    /** Starts Flink 2.2 with the bundle in its {@code lib/}. */
+    /** Starts the deployment that the suite runs on. */
     public FlinkProcesses(Path folder) throws Exception {
-        this(folder, List.of(flink22(), Programs.bundle()), Map.of());
+        this(folder, Deployment.chosen(), Map.of());
     }
 
     /**
-     * Starts a JobManager with a heap of 512 MB and a TaskManager with one of 1 GB.
+     * Starts a JobManager with a heap of 512 MB and a TaskManager with, by default, one of 1 GB.
      *
-     * @param jars the jars, and folders of jars, that make up {@code lib/}
+     * @param extraJars folders of jars to add to {@code lib/}
      */
-    public FlinkProcesses(Path folder, List<Path> jars, Map<String, String> configuration)
+    public FlinkProcesses(
+            Path folder,
+            Deployment deployment,
+            Map<String, String> configuration,
+            Path... extraJars)
             throws Exception {
         home = Files.createDirectories(folder.resolve("flink"));
         Path lib = Files.createDirectory(home.resolve("lib"));
-        for (Path entry : jars) {
+        jobJar = deployment.jobJar(home);
+        for (Path entry : Stream.concat(deployment.lib().stream(), Stream.of(extraJars)).toList()) {
             try (Stream<Path> files = Files.walk(entry)) {
                 for (Path jar : files.filter(Files::isRegularFile).toList()) {
                     Files.createSymbolicLink(lib.resolve(jar.getFileName()), jar.toRealPath());
@@ -99,14 +107,6 @@ public final class FlinkProcesses implements AutoCloseable {
         settings.put("execution.checkpointing.dir", home.resolve("checkpoints").toUri().toString());
         settings.putAll(configuration);
         start();
-    }
-
-    public static Path flink22() {
-        return Programs.tool("lib/python3.12/site-packages/pyflink/lib");
-    }
-
-    public static Path flink23() {
-        return Path.of("flink/target/lib");
     }
 
     private void start() throws IOException {
@@ -148,7 +148,18 @@ public final class FlinkProcesses implements AutoCloseable {
         taskManager =
                 daemon(
                         "taskmanager",
-                        List.of("-Xmx1g", "-XX:MaxDirectMemorySize=256m"),
+                        List.of(
+                                "-Xmx"
+                                        + MemorySize.parse(
+                                                        settings.get(
+                                                                "taskmanager.memory.task.heap.size"))
+                                                .add(
+                                                        MemorySize.parse(
+                                                                settings.get(
+                                                                        "taskmanager.memory.framework.heap.size")))
+                                                .getBytes(),
+                                "-XX:SoftRefLRUPolicyMSPerMB=0",
+                                "-XX:MaxDirectMemorySize=256m"),
                         "taskexecutor.TaskManagerRunner");
     }
 
@@ -158,23 +169,38 @@ public final class FlinkProcesses implements AutoCloseable {
         startTaskManager();
     }
 
-    /** Runs a class of the jobs' jar as a client, and returns the ids of the jobs it submitted. */
+    /** Runs a class of the jobs' jar, and returns the ids of the jobs that it submitted. */
     public List<String> submit(Class<?> main, Map<String, String> jobSettings, String... args)
             throws Exception {
+        return linesAfter("Job has been submitted with JobID ", run(main, jobSettings, args));
+    }
+
+    /** Runs statements to their end, and returns the rows of those that are queries. */
+    public List<String> sql(String... statements) throws Exception {
+        return linesAfter("Row ", run(SqlJob.class, Map.of("table.dml-sync", "true"), statements));
+    }
+
+    /** Does what {@code flink run} does. */
+    private List<String> run(Class<?> main, Map<String, String> jobSettings, String... args)
+            throws Exception {
         Map<String, String> all = new TreeMap<>(settings);
-        all.put("pipeline.jars", JOBS.toUri().toString());
         all.putAll(jobSettings);
         List<String> command =
                 Programs.java(
                         List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
-                        home + "/lib/*:" + JOBS,
-                        main.getName());
+                        home + "/lib/*",
+                        "org.apache.flink.client.cli.CliFrontend");
+        command.addAll(List.of("run", "-c", main.getName(), jobJar.toString()));
         command.addAll(List.of(args));
         ProcessBuilder client = new ProcessBuilder(command);
         client.environment().put("FLINK_CONF_DIR", configure(all).toString());
-        return Programs.run("client", client).stream()
-                .filter(line -> line.startsWith("Submitted "))
-                .map(line -> line.substring("Submitted ".length()))
+        return Programs.run("client", client);
+    }
+
+    private static List<String> linesAfter(String prefix, List<String> lines) {
+        return lines.stream()
+                .filter(line -> line.startsWith(prefix))
+                .map(line -> line.substring(prefix.length()))
                 .toList();
     }
 

@@ -70,7 +70,8 @@ public final class Programs {
             process.destroyForcibly();
         }
         assertThat(process.exitValue())
-                .withFailMessage("%s failed:%n%s", name, Files.readString(errors))
+                .withFailMessage(
+                        "%s failed:%n%s%s", name, Files.readString(out), Files.readString(errors))
                 .isZero();
         return Files.readAllLines(out);
     }

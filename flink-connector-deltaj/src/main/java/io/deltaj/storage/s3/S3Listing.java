@@ -61,11 +61,9 @@ final class S3Listing extends LazyIterator<FileStatus> {
         ListObjectsV2Response response =
                 s3.call(directory, client -> client.listObjectsV2(request));
         for (S3Object object : response.contents()) {
-            add(
-                    object.key(),
-                    FileStatus.Kind.FILE,
-                    object.size(),
-                    object.lastModified().toEpochMilli());
+            // A HEAD gives whole seconds, and a file must look the same however it was found.
+            long time = object.lastModified().getEpochSecond() * 1000;
+            add(object.key(), FileStatus.Kind.FILE, object.size(), time);
         }
         for (CommonPrefix folder : response.commonPrefixes()) {
             add(folder.prefix(), FileStatus.Kind.DIRECTORY, 0, 0);

@@ -52,6 +52,7 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         } else {
             table = ((Target.Current) target).table();
         }
+        NewTables.checkConnector(table, given);
         checkPath(table, given);
         return new DeltaTableSource(declare(context, table, given));
     }

@@ -157,9 +157,6 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (replacement != null && RunningStatement.isReplace()) {
             return replacement;
         }
-        if (path.getDatabaseName().equals(Warehouse.PATH_DATABASE) && !RunningStatement.isDrop()) {
-            warehouse.refuseFolderWithoutLog(Location.parse(path.getObjectName()));
-        }
         Target target = find(path);
         if (RunningStatement.isDrop()) {
             return CatalogTable.newBuilder().schema(Schema.derived()).build();
@@ -300,8 +297,17 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     }
 
     private Target find(ObjectPath path) throws TableNotExistException {
-        return Target.find(warehouse, path)
-                .orElseThrow(() -> new TableNotExistException(name, path));
+        Optional<Target> target = Target.find(warehouse, path);
+        if (target.isEmpty()
+                && path.getDatabaseName().equals(Warehouse.PATH_DATABASE)
+                && path.getObjectName().contains("/")
+                && RunningStatement.isReadingQuery()) {
+            // Flink would say no more than "Object 'delta' not found".
+            throw new CatalogException(
+                    "There is no Delta table at %s: it has no _delta_log with a commit. Check the path and its suffix."
+                            .formatted(Location.parse(path.getObjectName())));
+        }
+        return target.orElseThrow(() -> new TableNotExistException(name, path));
     }
 
     private Optional<WarehouseTable> findToChange(ObjectPath path, boolean optional)

@@ -5,7 +5,7 @@ import java.util.function.Predicate;
 
 /**
  * Tells which statement calls the catalog, where Flink's interface does not and the difference
- * costs data. It reads the call stack; should Flink's methods change, the answers become false and
+ * matters. It reads the call stack; should Flink's methods change, the answers become false and
  * Flink's own behaviour returns.
  */
 final class RunningStatement {
@@ -31,6 +31,11 @@ final class RunningStatement {
                 frame ->
                         frame.getClassName().endsWith(".api.internal.TableEnvironmentImpl")
                                 && frame.getDescriptor().contains("/ReplaceTableAsOperation;"));
+    }
+
+    /** Whether a query names the table, which therefore has to exist. */
+    static boolean isReadingQuery() {
+        return calledBy(frame -> frame.getClassName().endsWith(".catalog.DatabaseCalciteSchema"));
     }
 
     /** Whether a validated query is being turned into a logical plan. */

@@ -4,6 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.options.DeltaOptions.SizeFrom;
 import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.schema.PrimitiveType;
@@ -44,13 +45,12 @@ record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
         return Iterators.flatMap(
                 Iterators.of(databases),
                 database -> {
-                    List<String> tables =
-                            warehouse.tables(database).stream()
-                                    .filter(name -> mayPass(filters, TABLE, database, name))
-                                    .toList();
+                    List<WarehouseTable> tables =
+                            warehouse.tables(
+                                    database, name -> mayPass(filters, TABLE, database, name));
                     return Iterators.flatMap(
                             Iterators.of(tables),
-                            name -> Iterators.of(rowsOf(database, name, sizeFrom)));
+                            table -> Iterators.of(rowsOf(database, table.name(), sizeFrom)));
                 });
     }
 

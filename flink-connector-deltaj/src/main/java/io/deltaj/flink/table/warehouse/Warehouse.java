@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 
 /**
  * The folders of one catalog. New tables go to {@code <root>/<database>.db/<table>}. Also found are
@@ -110,11 +111,31 @@ public final class Warehouse implements Serializable {
 
     /** Returns the names of a database's tables, ascending; none if there is no such database. */
     public List<String> tables(String database) {
-        Set<String> names = new TreeSet<>();
+        return tables(database, name -> true).stream().map(WarehouseTable::name).toList();
+    }
+
+    /**
+     * Returns the wanted tables of a database by name, and looks into no other folder. A folder
+     * that cannot be read counts as a table, so that its error does not hide the others.
+     */
+    public List<WarehouseTable> tables(String database, Predicate<String> wanted) {
+        Map<String, WarehouseTable> tables = new TreeMap<>();
         for (Location parent : parentsOfTables(database)) {
-            folders(parent).stream().filter(n -> isTable(parent.child(n))).forEach(names::add);
+            for (String name : folders(parent)) {
+                if (wanted.test(name) && mayBeTable(parent.child(name))) {
+                    tables.putIfAbsent(name, at(database, name, parent.child(name)));
+                }
+            }
         }
-        return List.copyOf(names);
+        return List.copyOf(tables.values());
+    }
+
+    private boolean mayBeTable(Location folder) {
+        try {
+            return isTable(folder);
+        } catch (DeltaException unreadable) {
+            return true;
+        }
     }
 
     /** Finds a table that exists, by name or, in {@link #PATH_DATABASE}, by path. */
@@ -143,23 +164,6 @@ public final class Warehouse implements Serializable {
                 .orElseGet(() -> at(database, name, databaseLocation(database).child(name)));
     }
 
-    /** Says more than "not found" about a folder that has files and is no table. */
-    public void refuseFolderWithoutLog(Location folder) {
-        if (isTable(folder)) {
-            return;
-        }
-        try (CloseableIterator<FileStatus> children = storage().list(folder, "")) {
-            FileStatus first = children.hasNext() ? children.next() : null;
-            if (first != null && (children.hasNext() || !first.name().equals("_delta_log"))) {
-                throw new DeltaException(
-                        "%s is no Delta table: it has files, but no commit in a _delta_log. Check the path."
-                                .formatted(folder));
-            }
-        } catch (IOException | UncheckedIOException e) {
-            throw unreadable(folder, e);
-        }
-    }
-
     /** Whether a pattern of {@link #resolve} can stand for more than one table. */
     public static boolean isWildcard(String pattern) {
         TablePattern parsed = TablePattern.parse(pattern, DEFAULT_DATABASE);
@@ -184,9 +188,7 @@ public final class Warehouse implements Serializable {
         }
         List<WarehouseTable> found = new ArrayList<>();
         for (String each : database == null ? databases() : List.of(database)) {
-            for (String name : table == null ? tables(each) : List.of(table)) {
-                find(each, name).ifPresent(found::add);
-            }
+            found.addAll(tables(each, name -> table == null || name.equals(table)));
         }
         return found;
     }

@@ -199,6 +199,16 @@ class CatalogTest {
     }
 
     @Test
+    void aPathWithoutATableIsNamed() {
+        Path missing = work.resolve("missing");
+        assertThat(sql.error("SELECT * FROM delta.`%s`", missing))
+                .contains("no Delta table at " + missing);
+        sql.run("DROP TABLE IF EXISTS delta.`%s`", missing)
+                .run("CREATE TABLE IF NOT EXISTS delta.`%s` (id INT)", missing);
+        assertThat(sql.rows("DESCRIBE delta.`%s`", missing)).hasSize(1);
+    }
+
+    @Test
     void aDamagedTableCanBeDropped() throws Exception {
         sql.run("CREATE TABLE t (id INT)");
         Path log = warehouse.resolve("default.db/t/_delta_log");

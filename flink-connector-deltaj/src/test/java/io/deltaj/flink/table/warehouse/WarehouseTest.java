@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.deltaj.storage.Location;
+import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.TestTables;
 
 import org.junit.jupiter.api.Test;
@@ -15,6 +16,21 @@ import java.util.Map;
 
 class WarehouseTest {
     @TempDir Path root;
+
+    @Test
+    void anUnreadableTableHidesNoOtherAndAnUnwantedOneIsNotTouched() {
+        TestTables.create(root.resolve("a.db/locked"), "id INT");
+        TestTables.create(root.resolve("a.db/t"), "id INT");
+        FaultyStorage storage =
+                new FaultyStorage()
+                        .before(FaultyStorage.failOnce(FaultyStorage.Op.LIST, "/locked"));
+        Warehouse warehouse = new Warehouse(Location.parse(storage.path(root)), Map.of());
+        assertThat(warehouse.tables("a", "t"::equals)).hasSize(1);
+        assertThat(storage.takeCalls()).noneMatch(call -> call.path().contains("/locked"));
+        assertThat(warehouse.resolve("*.*"))
+                .map(WarehouseTable::name)
+                .containsExactly("locked", "t");
+    }
 
     @Test
     void patternsResolveToTables() {

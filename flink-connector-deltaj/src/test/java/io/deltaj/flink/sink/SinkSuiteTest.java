@@ -1,12 +1,11 @@
 package io.deltaj.flink.sink;
 
-import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.SuiteEnvironment;
 import io.deltaj.testing.TestTables;
 
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.connector.testframe.environment.TestEnvironment;
-import org.apache.flink.connector.testframe.environment.TestEnvironmentSettings;
 import org.apache.flink.connector.testframe.external.ExternalContextFactory;
 import org.apache.flink.connector.testframe.external.ExternalSystemDataReader;
 import org.apache.flink.connector.testframe.external.sink.DataStreamSinkV2ExternalContext;
@@ -18,7 +17,6 @@ import org.apache.flink.connector.testframe.testsuites.SinkTestSuiteBase;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.CheckpointConfig;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.operators.collect.CollectResultIterator;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.utils.JoinedRowData;
@@ -26,25 +24,24 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.Serializable;
-import java.net.URI;
 import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** Flink's own suite for sinks: plain writing, savepoints, rescaling and metrics. */
 @Timeout(120)
 class SinkSuiteTest extends SinkTestSuiteBase<SinkSuiteTest.Line> {
+    // The sink refuses an unbounded input without checkpointing. The suite sets its own
+    // interval, but for one job in which it expects no checkpoint.
     private static final Duration NEVER = Duration.ofDays(100);
 
     @TempDir static Path folder;
 
-    @TestEnv final TestEnvironment environment = new SharedCluster();
+    @TestEnv final TestEnvironment environment = new SuiteEnvironment(() -> folder, NEVER);
 
     @TestContext
     final ExternalContextFactory<Table> tables =
@@ -154,40 +151,5 @@ class SinkSuiteTest extends SinkTestSuiteBase<SinkSuiteTest.Line> {
 
         @Override
         public void close() {}
-    }
-
-    private static final class SharedCluster implements TestEnvironment {
-        @Override
-        public StreamExecutionEnvironment createExecutionEnvironment(
-                TestEnvironmentSettings settings) {
-            // The sink refuses an unbounded input without checkpointing. The suite sets its own
-            // interval, but for one job in which it expects no checkpoint.
-            Map<String, String> options =
-                    new HashMap<>(
-                            Map.of("execution.checkpointing.interval", NEVER.toMillis() + " ms"));
-            if (settings.getSavepointRestorePath() != null) {
-                options.put("execution.state-recovery.path", settings.getSavepointRestorePath());
-            }
-            return TestCluster.environment(options);
-        }
-
-        @Override
-        public Endpoint getRestEndpoint() {
-            URI address = TestCluster.get().getRestAddress().join();
-            return new Endpoint(address.getHost(), address.getPort());
-        }
-
-        @Override
-        public String getCheckpointUri() {
-            return folder.resolve("savepoints").toUri().toString();
-        }
-
-        @Override
-        public void startUp() {}
-
-        @Override
-        public void tearDown() throws Exception {
-            TestCluster.cancelJobs();
-        }
     }
 }

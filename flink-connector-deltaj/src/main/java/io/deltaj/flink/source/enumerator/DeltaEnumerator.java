@@ -71,7 +71,6 @@ public final class DeltaEnumerator
 
     @Override
     public void start() {
-        initial.requireOf(query);
         LOG.info(
                 "Table {}: {} at offset {}",
                 query.root(),
@@ -171,15 +170,18 @@ public final class DeltaEnumerator
     }
 
     private void advance() {
-        // Events keep coming for a while after a failed start, and must not lead to any work.
+        // Not only at the start: events keep coming after a failure, and must lead to no work.
         initial.requireOf(query);
-        if (!limitReached) {
+        if (discovery.hasVetted(readers.oldest(queue.next()))) {
+            readers.resume();
             assign();
             if (mayEndRound()) {
                 readers.settle();
                 splitsInRound = 0;
                 assign();
             }
+        }
+        if (!limitReached) {
             discovery.refill();
             delayedStop.check(discovery.stop(), queue.isEmpty(), checkpoints);
         }
@@ -199,7 +201,7 @@ public final class DeltaEnumerator
 
     private void assign() {
         for (int subtask : readers.waiting()) {
-            if (queue.isEmpty() || (isRoundFull() && queue.isBetweenVersions())) {
+            if (limitReached || queue.isEmpty() || (isRoundFull() && queue.isBetweenVersions())) {
                 return;
             }
             Cursor next = queue.next();
@@ -223,6 +225,7 @@ public final class DeltaEnumerator
     private boolean mayEndRound() {
         boolean awaitingPage = queue.isEmpty() && discovery.status() == Status.MORE;
         return query.range().follows()
+                && !limitReached
                 && queue.isBetweenVersions()
                 && readers.allDrainedOrPaused()
                 && (!awaitingPage || isRoundFull());

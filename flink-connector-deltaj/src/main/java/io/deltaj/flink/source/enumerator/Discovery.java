@@ -1,6 +1,7 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.plan.Page;
 import io.deltaj.flink.source.plan.Page.Status;
 import io.deltaj.flink.source.plan.Planner;
@@ -21,11 +22,13 @@ import java.util.function.Consumer;
 final class Discovery implements AutoCloseable {
     private final SplitEnumeratorContext<?> context;
     private final SplitQueue queue;
+    private final Cursor start;
     private final Planner planner;
     private final Runnable onProgress;
     private final int lowWater;
     private Status status = Status.MORE;
     private @Nullable ReadStopped stop;
+    private @Nullable ReadStopped beforeStart;
     private boolean busy;
     private long latestVersion;
     private long latestAtStart = -1;
@@ -36,7 +39,8 @@ final class Discovery implements AutoCloseable {
             Query query, SplitEnumeratorContext<?> context, SplitQueue queue, Runnable onProgress) {
         this.context = context;
         this.queue = queue;
-        this.planner = new Planner(query, queue.cursor());
+        this.start = queue.cursor();
+        this.planner = new Planner(query, start);
         this.onProgress = onProgress;
         this.lowWater = query.options().get(DeltaOptions.SCAN_MAX_FILES_PER_POLL) / 2;
         this.latestVersion = query.range().latestVersion();
@@ -64,6 +68,7 @@ final class Discovery implements AutoCloseable {
         queue.add(page);
         status = page.status();
         stop = page.stop();
+        beforeStart = page.beforeStart();
         latestVersion = page.latestVersion();
         latestAtStart = latestAtStart < 0 ? latestVersion : latestAtStart;
     }
@@ -87,6 +92,17 @@ final class Discovery implements AutoCloseable {
                     handler.accept(result);
                     onProgress.run();
                 });
+    }
+
+    /**
+     * Tells whether the first page has shown that the table fits the query. It throws if that is
+     * not so for restored splits, which start at {@code oldest}.
+     */
+    boolean hasVetted(Cursor oldest) {
+        if (beforeStart != null && oldest.compareTo(start) < 0) {
+            throw beforeStart;
+        }
+        return latestAtStart >= 0;
     }
 
     Status status() {

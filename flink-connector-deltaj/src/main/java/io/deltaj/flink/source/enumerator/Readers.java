@@ -21,6 +21,7 @@ import java.util.stream.IntStream;
 final class Readers {
     private final SplitEnumeratorContext<DeltaSplit> context;
     private final Set<Integer> greeted = new HashSet<>();
+    private final Set<Integer> restoring = new HashSet<>();
     private final Set<Integer> waiting = new LinkedHashSet<>();
     private final Set<Integer> paused = new HashSet<>();
     private final Set<Integer> settled = new HashSet<>();
@@ -32,7 +33,8 @@ final class Readers {
     }
 
     void forget(int subtask) {
-        List.of(greeted, waiting, paused, settled, ended).forEach(set -> set.remove(subtask));
+        List.of(greeted, restoring, waiting, paused, settled, ended)
+                .forEach(set -> set.remove(subtask));
         unread.remove(subtask);
     }
 
@@ -40,7 +42,18 @@ final class Readers {
         greeted.add(subtask);
         if (restored != null) {
             unread.put(subtask, restored);
+            restoring.add(subtask);
         }
+    }
+
+    /** Lets the readers start on the splits that they restored. */
+    void resume() {
+        for (int subtask : restoring) {
+            if (context.registeredReaders().containsKey(subtask)) {
+                context.sendEventToSourceReader(subtask, new Events.Resume());
+            }
+        }
+        restoring.clear();
     }
 
     void request(int subtask) {

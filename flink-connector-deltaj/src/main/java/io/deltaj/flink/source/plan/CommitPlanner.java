@@ -50,6 +50,11 @@ final class CommitPlanner {
         this.problem = problemAt(before.getVersion());
     }
 
+    /** Returns why files written under the present metadata cannot be read, if that is so. */
+    Optional<String> problem() {
+        return problem;
+    }
+
     /**
      * Returns a commit's slices from a cursor in it.
      *

@@ -13,6 +13,7 @@ import java.util.List;
  *
  * @param next where the following page begins
  * @param stop why the read cannot go past {@code next}, if the status is STOPPED
+ * @param beforeStart why splits from before the planner's start cannot be read, if that is so
  */
 @Internal
 public record Page(
@@ -20,7 +21,8 @@ public record Page(
         Cursor next,
         long latestVersion,
         Status status,
-        @Nullable ReadStopped stop) {
+        @Nullable ReadStopped stop,
+        @Nullable ReadStopped beforeStart) {
 
     /** What follows a page. */
     public enum Status {

@@ -44,6 +44,7 @@ public final class Planner implements AutoCloseable {
     private @Nullable LogTail tail;
     private @Nullable CommitPlanner commits;
     private boolean followsGap;
+    private @Nullable ReadStopped beforeStart;
     // The slices of the cursor's version that are still to come: one in hand, and those after it.
     private @Nullable PlannedSlice ahead;
     private @Nullable CloseableIterator<PlannedSlice> open;
@@ -84,7 +85,7 @@ public final class Planner implements AutoCloseable {
             status = fill(slices);
         } catch (ReadStopped e) {
             if (cursor.inSnapshot() || cursor.position() != null) {
-                // Restored splits of this version may be in the readers, and must not be finished.
+                // A version that is half read leaves no clean place to stop at.
                 throw e;
             }
             status = Status.STOPPED;
@@ -98,7 +99,8 @@ public final class Planner implements AutoCloseable {
                 ahead == null ? cursor : ahead.cursor(),
                 following == null ? range.latestVersion() : following.latest(),
                 status,
-                stop);
+                stop,
+                beforeStart);
     }
 
     private Status fill(List<PlannedSlice> page) throws IOException {
@@ -141,18 +143,27 @@ public final class Planner implements AutoCloseable {
     }
 
     private CommitPlanner commitPlanner() {
-        if (commits == null || followsGap) {
-            followsGap = false;
+        if (commits == null) {
+            commits = new CommitPlanner(query, snapshotBefore());
+            beforeStart = commits.problem().map(this::restoredSplitsDoNotFit).orElse(null);
+        } else if (followsGap) {
             try {
                 commits = new CommitPlanner(query, snapshotBefore());
-            } catch (DeltaException | IllegalArgumentException e) {
-                // Past a gap that no checkpoint bridges, the last metadata seen is all there is.
-                if (commits == null) {
-                    throw e;
-                }
+            } catch (DeltaException | IllegalArgumentException unbridged) {
+                LOG.warn(
+                        "Table {}: the schema is taken to be as it was before the gap.",
+                        query.root());
             }
         }
+        followsGap = false;
         return commits;
+    }
+
+    private ReadStopped restoredSplitsDoNotFit(String reason) {
+        return new ReadStopped(
+                query.root(),
+                "the state has unread files from before version %s that do not fit the schema that this job reads: %s. Start the job without state, from an offset or a snapshot."
+                        .formatted(cursor.version(), reason));
     }
 
     /** Commits can outlive the snapshots before them. The oldest one left is then the nearest. */

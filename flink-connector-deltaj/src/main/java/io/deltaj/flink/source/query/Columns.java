@@ -48,7 +48,8 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
 
     private static Columns of(Request request, Snapshot snapshot) {
         Metadata metadata = snapshot.getMetadata();
-        List<ReadColumn> columns = new ArrayList<>(projected(request, metadata));
+        DeclaredTypes types = new DeclaredTypes(request.options().location());
+        List<ReadColumn> columns = new ArrayList<>(projected(request, types, metadata));
         metadataColumns(request).forEach(meta -> columns.add(ReadColumn.of(meta.key(), meta)));
         Set<String> names = new HashSet<>();
         for (ReadColumn column : columns) {
@@ -61,7 +62,7 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
         Expression filter = request.filter();
         if (filter != null) {
             for (Column used : Expressions.columns(filter)) {
-                ReadColumn whole = whole(request, metadata, used.path().get(0));
+                ReadColumn whole = whole(types, metadata, used.path().get(0));
                 if (!columns.contains(whole)) {
                     // The position keeps the name apart from a produced field of another type.
                     String name = whole.name() + '\0' + columns.size();
@@ -91,7 +92,8 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
         return plan.withFilter(condition);
     }
 
-    private static List<ReadColumn> projected(Request request, Metadata metadata) {
+    private static List<ReadColumn> projected(
+            Request request, DeclaredTypes types, Metadata metadata) {
         if (request.projection() instanceof Projection.Declared declared) {
             return declared.columns();
         }
@@ -99,12 +101,11 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 request.projection() instanceof Projection.Named named
                         ? named.names()
                         : metadata.schema().names();
-        return names.stream().map(name -> whole(request, metadata, name)).toList();
+        return names.stream().map(name -> whole(types, metadata, name)).toList();
     }
 
-    private static ReadColumn whole(Request request, Metadata metadata, String name) {
-        StructField field =
-                new DeclaredTypes(request.options().location()).find(metadata.schema(), "", name);
+    private static ReadColumn whole(DeclaredTypes types, Metadata metadata, String name) {
+        StructField field = types.find(metadata.schema(), "", name);
         return ReadColumn.of(
                 field.name(), List.of(field.name()), Types.toFlink(field.type(), field.nullable()));
     }

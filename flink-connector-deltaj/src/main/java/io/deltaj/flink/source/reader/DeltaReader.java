@@ -49,6 +49,8 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     private int emittedOfChunk;
     private long rowsWanted;
     private boolean noMoreSplits;
+    // The job may have been rebuilt for another schema or table than its restored splits are of.
+    private boolean awaitsResume;
 
     public DeltaReader(Query query, SourceReaderContext context) {
         this.query = query;
@@ -78,6 +80,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     @Override
     public void start() {
         fetcher.wakeEvery(WatermarkGate.TICK_MILLIS);
+        awaitsResume = hasWork();
         context.sendSourceEventToCoordinator(new Events.Hello(checkpoints, startOf(unread())));
         if (!hasWork()) {
             context.sendSplitRequest();
@@ -90,7 +93,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         if (!hasWork() && noMoreSplits) {
             return InputStatus.END_OF_INPUT;
         }
-        if (!watermarks.update(output, hasWork(), now()) || !hasWork()) {
+        if (!watermarks.update(output, hasWork(), now()) || !hasWork() || awaitsResume) {
             return InputStatus.NOTHING_AVAILABLE;
         }
         if (rowsWanted == 0) {
@@ -111,7 +114,9 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         if (chunk != null) {
             emit(chunk, split, output);
         }
-        return InputStatus.MORE_AVAILABLE;
+        return hasWork() || noMoreSplits
+                ? InputStatus.MORE_AVAILABLE
+                : InputStatus.NOTHING_AVAILABLE;
     }
 
     private void takeChunk(SplitProgress split) throws Exception {
@@ -156,7 +161,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         // Under back pressure Flink asks even after a poll that had more to give.
         boolean ready =
                 chunk != null || (current != null ? fetcher.isReady() : hasWork() || noMoreSplits);
-        return ready && watermarks.isOpen()
+        return ready && !awaitsResume && watermarks.isOpen()
                 ? CompletableFuture.completedFuture(null)
                 : fetcher.awake();
     }
@@ -178,6 +183,9 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     public void handleSourceEvents(SourceEvent event) {
         if (event instanceof Events.Settled) {
             watermarks.settled(now());
+        } else if (event instanceof Events.Resume) {
+            awaitsResume = false;
+            fetcher.wake();
         }
     }
 

@@ -24,6 +24,9 @@ public final class Events {
     /** A reader's first event, with the start of the work that it restored, if any. */
     public record Hello(Checkpoints checkpoints, @Nullable Cursor unread) implements SourceEvent {}
 
+    /** To a reader with restored work: it still fits the table and the query, and may go on. */
+    public record Resume() implements SourceEvent {}
+
     /** The start of the work in a reader's state for a checkpoint, if any. */
     public record Checkpointed(long checkpointId, @Nullable Cursor unread) implements SourceEvent {}
 

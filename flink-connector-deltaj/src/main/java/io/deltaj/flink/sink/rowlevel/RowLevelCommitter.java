@@ -7,15 +7,32 @@ import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.txn.Transaction;
+
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
-/** Commits a statement unless a file that it changes, or the metadata, has changed since. */
-record RowLevelCommitter(DeltaLog log, Snapshot read, boolean update) implements ModeCommitter {
+/** Commits a statement unless its rows have changed or moved since, or the metadata has changed. */
+final class RowLevelCommitter implements ModeCommitter {
+    private final DeltaLog log;
+    private final Snapshot read;
+    private final boolean update;
+
+    /** Kept over the attempts, so that each reads only the commits that beat the one before. */
+    private @Nullable ConcurrentDeletes concurrent;
+
+    RowLevelCommitter(DeltaLog log, Snapshot read, boolean update) {
+        this.log = log;
+        this.read = read;
+        this.update = update;
+    }
 
     @Override
     public Changes prepare(CommitAttempt attempt) throws IOException {
@@ -23,21 +40,36 @@ record RowLevelCommitter(DeltaLog log, Snapshot read, boolean update) implements
         for (WriteResult result : attempt.results()) {
             changes.add(result);
         }
-        List<Action> actions = changes.actions();
-        if (!actions.isEmpty()) {
-            Transaction statement = Transaction.start(log, read);
-            if (TableProperty.ISOLATION_LEVEL.get(read.getMetadata()).equals("Serializable")) {
-                // Only Flink knows the condition, so any new row may have matched it.
-                statement.readWholeTable();
-            }
-            statement.checkConflicts(actions, attempt.snapshot());
+        if (!changes.replaced.isEmpty()) {
+            reconcile(changes, attempt.snapshot());
         }
         return new Changes(
-                actions,
+                changes.actions(),
                 update ? "UPDATE" : "DELETE",
                 Map.of(),
                 changes.metrics(update),
                 false,
                 true);
+    }
+
+    private void reconcile(FileChanges changes, Snapshot latest) throws IOException {
+        Transaction statement = Transaction.start(log, read);
+        List<Action> unsettled = changes.actions();
+        if (TableProperty.ISOLATION_LEVEL.get(read.getMetadata()).equals("Serializable")) {
+            // Only Flink knows the condition, so any new row may have matched it.
+            statement.readWholeTable();
+        } else if (latest.getVersion() > read.getVersion() && !changes.marked.isEmpty()) {
+            if (concurrent == null) {
+                concurrent = new ConcurrentDeletes(log, changes.marked);
+            }
+            Set<String> merged = concurrent.mergeInto(changes);
+            unsettled.removeIf(action -> concerns(action, merged));
+        }
+        statement.checkConflicts(unsettled, latest);
+    }
+
+    private static boolean concerns(Action action, Set<String> paths) {
+        return (action instanceof AddFile add && paths.contains(add.key().path()))
+                || (action instanceof RemoveFile remove && paths.contains(remove.key().path()));
     }
 }

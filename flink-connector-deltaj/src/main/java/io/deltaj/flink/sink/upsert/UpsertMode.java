@@ -83,6 +83,13 @@ public final class UpsertMode implements WriteMode {
         if (!TableProperty.DELETION_VECTORS.get(metadata)) {
             throw withoutVectors(table);
         }
+        for (String column : key) {
+            if (metadata.schema().indexOf(column) < 0) {
+                throw new DeltaException(
+                        "Table %s no longer has the primary key column `%s`. Give the column that name again and restore the job, and stop the job with a savepoint before you rename a key."
+                                .formatted(table, column));
+            }
+        }
     }
 
     static DeltaException withoutVectors(String table) {

@@ -81,7 +81,14 @@ public sealed class DeltaTableSink
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         return declared.primaryKey().isEmpty() || requested.containsOnly(RowKind.INSERT)
                 ? ChangelogMode.insertOnly()
-                : ChangelogMode.upsert(true);
+                : ChangelogMode.upsert(onlyTheKeyIsRequired());
+    }
+
+    /** Flink checks NOT NULL on deletes too, and fails on or drops one that has only its key. */
+    private boolean onlyTheKeyIsRequired() {
+        return declared.rowType().getFields().stream()
+                .filter(field -> !field.getType().isNullable())
+                .allMatch(field -> declared.primaryKey().contains(field.getName()));
     }
 
     @Override

@@ -236,14 +236,90 @@ class RowLevelModeTest {
     }
 
     @Test
-    void changeToATouchedFileIsAConflictAndChangesNothing() throws Exception {
+    void upsertsOfOtherRowsOfTheSameFileAreKept() throws Exception {
+        create(
+                Map.of(
+                        "delta.enableDeletionVectors", "true",
+                        "delta.enableChangeDataFeed", "true",
+                        "delta.enableRowTracking", "true"));
+        table.append(IntStream.range(10, 16).mapToObj(id -> row(id, "Bern")).toList());
+        table.delete(row -> row.getField(0).equals(15));
+        Object rowId = tracking().get(10).getField(0);
+        Statement update = update("n INT", id -> id == 10, Row.of(7));
+        Statement delete = delete(id -> id == 11 || id == 1);
+
+        upsert(Row.of(12, 1, "Bern"), Row.of(2, 1, "Oslo"));
+        run(update);
+        assertThat(lastFeed())
+                .containsExactly(
+                        "+I[10, 0, Bern, update_preimage]", "+I[10, 7, Bern, update_postimage]");
+        upsert(Row.of(13, 1, "Bern"));
+        run(delete);
+
+        assertThat(lastFeed()).containsExactly("+I[1, 0, Oslo, delete]", "+I[11, 0, Bern, delete]");
+        assertThat(lastCommit().operationMetrics())
+                .containsEntry("numDeletedRows", "2")
+                .containsEntry("numRemovedFiles", "1");
+        assertThat(table.rows())
+                .containsExactlyInAnyOrder(
+                        Row.of(2, 1, "Oslo"),
+                        row(3, "Rome"),
+                        row(4, "Lima"),
+                        Row.of(10, 7, "Bern"),
+                        Row.of(12, 1, "Bern"),
+                        Row.of(13, 1, "Bern"),
+                        row(14, "Bern"));
+        assertThat(tracking().get(10).getField(0)).isEqualTo(rowId);
+    }
+
+    @Test
+    void matchedRowThatWasReplacedOrMovedIsAConflict() {
         create(TestTables.DELETION_VECTORS);
+        table.append(row(1, "Bern"), row(5, "Bern"), row(6, "Bern"));
+        table.delete(row -> row.getField(0).equals(6));
+        AddFile bern =
+                table.files().stream()
+                        .filter(file -> file.deletionVector() != null)
+                        .findFirst()
+                        .orElseThrow();
+
+        // As RESTORE does it.
+        assertConflict(
+                "city=Bern",
+                t ->
+                        t.commit(
+                                "RESTORE",
+                                List.of(bern.remove(0, true), bern.withDeletionVector(null))));
+        assertConflict(
+                "city=Bern",
+                t -> {
+                    AddFile copy =
+                            t.write(List.of(row(1, "Bern"), row(5, "Bern"), row(6, "Bern"))).get(0);
+                    return t.commit(
+                            "OPTIMIZE",
+                            List.of(
+                                    bern.withDeletionVector(null).remove(0, false),
+                                    copy.withDataChange(false)));
+                });
+        assertConflict("Nothing was changed", t -> t.delete(row -> row.getField(0).equals(1)));
+    }
+
+    @Test
+    void otherRowsOfAFileThatIsCopiedAreAConflict() {
+        create(Map.of("delta.feature.deletionVectors", "supported"));
 
         assertConflict("city=Oslo", t -> t.delete(row -> row.getField(0).equals(2)));
+    }
+
+    @Test
+    void changedMetadataIsAConflictAndSoIsAnyChangeIfSerializable() throws Exception {
+        create(TestTables.DELETION_VECTORS);
+
         assertConflict(
                 "changed the schema",
                 t -> t.alter(m -> m.withProperty("delta.isolationLevel", "Serializable")));
         assertConflict("city=Bern", t -> t.append(row(9, "Bern")));
+        assertConflict("city=Oslo", t -> t.delete(row -> row.getField(0).equals(2)));
     }
 
     @Test
@@ -306,6 +382,15 @@ class RowLevelModeTest {
         try (SinkHarness job = SinkHarness.batch(statement.sink())) {
             job.start(2).write(statement.rows().toArray(RowData[]::new)).endInput();
         }
+    }
+
+    private void upsert(Row... rows) throws Exception {
+        DeltaSink sink =
+                DeltaSink.builder(table.path(), table.rowType())
+                        .primaryKey("id")
+                        .autoCompact(false)
+                        .build();
+        run(new Statement(sink, TestTables.toInternal(table.rowType(), List.of(rows))));
     }
 
     private void create(Map<String, String> properties) {

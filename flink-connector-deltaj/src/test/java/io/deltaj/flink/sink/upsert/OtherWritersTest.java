@@ -1,10 +1,13 @@
 package io.deltaj.flink.sink.upsert;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.FaultyStorage.Call;
 import io.deltaj.testing.FaultyStorage.Op;
 
@@ -15,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** Another engine commits just before the sink does, or between its checkpoints. */
 class OtherWritersTest extends UpsertFixture {
@@ -77,6 +81,22 @@ class OtherWritersTest extends UpsertFixture {
 
         assertThat(table.rows()).contains(Row.of(4, "rome", 2, null)).hasSize(4);
         assertThat(lastChanges()).containsExactlyInAnyOrder("-U 4:rome:1", "+U 4:rome:2");
+    }
+
+    @Test
+    void aRenamedKeyIsRefusedUntilItHasItsNameAgain() throws Exception {
+        new AlterTable(table.log())
+                .setProperties(Map.of("delta.columnMapping.mode", "name"))
+                .commit();
+        Checkpoint pending = job.write(put(1, "oslo", 2), delete(2)).barrier();
+        new AlterTable(table.log()).renameColumn(List.of("id"), "number").commit();
+
+        assertThatThrownBy(() -> job.complete(pending))
+                .hasStackTraceContaining("no longer has the primary key column `id`");
+
+        new AlterTable(table.log()).renameColumn(List.of("number"), "id").commit();
+        job.restore(pending, 1);
+        assertThat(rows()).contains("1:oslo:2").hasSize(2);
     }
 
     @Test

@@ -15,9 +15,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 
@@ -122,13 +126,13 @@ class DeleteUpdateSqlTest {
     }
 
     @Test
-    void writerThatChangesATouchedFileMidStatementWins() {
+    void writerThatChangesAMatchedRowMidStatementWins() {
         FaultyStorage storage = new FaultyStorage();
         storage.before(
                 FaultyStorage.once(
                         Op.PUT_IF_ABSENT,
                         "2.json",
-                        call -> table.delete(row -> row.getField(0).equals(2))));
+                        call -> table.delete(row -> row.getField(0).equals(1))));
 
         String error =
                 sql.error(
@@ -137,7 +141,77 @@ class DeleteUpdateSqlTest {
 
         assertThat(error).contains("Conflict on table", "Nothing was changed");
         assertThat(table.rows())
-                .containsExactlyInAnyOrder(Row.of(1, 10, "Oslo"), Row.of(3, 30, null));
+                .containsExactlyInAnyOrder(Row.of(2, null, "Oslo"), Row.of(3, 30, null));
+    }
+
+    @Test
+    void statementThatLosesTheRaceToDeletesOfOtherRowsKeepsThem() {
+        table.append(
+                Row.of(4, 0, "Bern"),
+                Row.of(5, 0, "Bern"),
+                Row.of(6, 0, "Bern"),
+                Row.of(7, 0, "Bern"));
+        FaultyStorage storage = new FaultyStorage();
+        Deque<Integer> others = new ArrayDeque<>(List.of(5, 6));
+        storage.before(
+                call -> {
+                    if (call.is(Op.PUT_IF_ABSENT, ".json") && !others.isEmpty()) {
+                        Integer id = others.pop();
+                        table.delete(row -> id.equals(row.getField(0)));
+                    }
+                });
+
+        sql.run("DELETE FROM delta.`%s` WHERE id = 4", storage.path(Path.of(table.path())));
+
+        assertThat(table.rows())
+                .extracting(row -> row.getField(0))
+                .containsExactlyInAnyOrder(1, 2, 3, 7);
+    }
+
+    @Test
+    void partitionsOfInstantsAreDeletedInTheSessionZone() {
+        Instant nineInOslo = Instant.parse("2025-01-01T08:00:00Z");
+        Instant nineInUtc = Instant.parse("2025-01-01T09:00:00Z");
+        Instant later = Instant.parse("2025-01-01T10:00:00Z");
+        Table hours =
+                TestTables.create(
+                        warehouse.resolve("default.db/hours"), "id INT, h TIMESTAMP_LTZ(6)", "h");
+        hours.append(
+                Row.of(1, nineInOslo), Row.of(2, nineInUtc), Row.of(3, later), Row.of(4, null));
+        sql.set("table.local-time-zone", "Europe/Oslo");
+
+        sql.run("DELETE FROM hours WHERE h = TIMESTAMP '2025-01-01 09:00:00'");
+        assertThat(hours.rows()).extracting(row -> row.getField(0)).containsOnly(2, 3, 4);
+
+        sql.run("DELETE FROM hours WHERE h > TO_TIMESTAMP_LTZ(%s, 3)", nineInUtc.toEpochMilli());
+        assertThat(hours.rows()).extracting(row -> row.getField(0)).containsOnly(2, 4);
+
+        sql.run("DELETE FROM hours WHERE h <= CAST('2025-01-01 10:00:00' AS TIMESTAMP_LTZ(6))");
+        assertThat(hours.rows()).extracting(row -> row.getField(0)).containsOnly(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            textBlock =
+                    """
+                    city IN ('Oslo', 'Ur')                   | 3 5
+                    city NOT IN ('Oslo', 'Ur')               | 1 2 3 4
+                    city IS DISTINCT FROM 'Oslo'             | 1 2
+                    (city = 'Oslo') IS NOT FALSE             | 4 5
+                    city NOT BETWEEN 'P' AND 'Ur'            | 3 4
+                    city NOT LIKE 'Ur%'                      | 3 4 5
+                    city = ''                                | 1 2 3 4 5
+                    """)
+    void partitionConditionKeepsTheRowsForWhichItIsNotTrue(String condition, String kept) {
+        table.append(Row.of(4, 0, "Ur"), Row.of(5, 0, "Ur_x"));
+
+        sql.run("DELETE FROM t WHERE %s", condition);
+
+        assertThat(table.rows())
+                .extracting(row -> String.valueOf(row.getField(0)))
+                .containsExactlyInAnyOrder(kept.split(" "));
     }
 
     @Test

@@ -9,7 +9,13 @@ import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.bridge.java.internal.StreamTableEnvironmentImpl;
+import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,6 +84,36 @@ class InsertSqlTest {
 
         assertThat(TestTables.open(path("k")).rows())
                 .containsExactlyInAnyOrder(Row.of("a", 2L), Row.of("b", 1L), Row.of("z", 2L));
+    }
+
+    @Test
+    void deleteThatCarriesOnlyItsKeyPassesANotNullColumn() {
+        Sql sql = Sql.streaming(warehouse).set("table.exec.sink.not-null-enforcer", "DROP");
+        sql.run("CREATE TABLE k (id INT PRIMARY KEY NOT ENFORCED, name STRING NOT NULL)");
+        DataStream<Row> changes =
+                ((StreamTableEnvironmentImpl) sql.tables())
+                        .execEnv()
+                        .fromData(
+                                Types.ROW_NAMED(
+                                        new String[] {"id", "name"}, Types.INT, Types.STRING),
+                                Row.of(1, "Ada"),
+                                Row.of(2, "Bo"),
+                                Row.ofKind(RowKind.DELETE, 1, null));
+        Schema schema =
+                Schema.newBuilder()
+                        .column("id", "INT NOT NULL")
+                        .column("name", "STRING")
+                        .primaryKey("id")
+                        .build();
+        sql.tables()
+                .createTemporaryView(
+                        "changes",
+                        sql.tables()
+                                .fromChangelogStream(changes, schema, ChangelogMode.upsert(true)));
+
+        sql.run("INSERT INTO k SELECT * FROM changes");
+
+        assertThat(TestTables.open(path("k")).rows()).containsExactly(Row.of(2, "Bo"));
     }
 
     @Test

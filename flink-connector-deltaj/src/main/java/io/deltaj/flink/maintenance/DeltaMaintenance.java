@@ -44,7 +44,10 @@ public final class DeltaMaintenance {
         return forTable(path, Map.of());
     }
 
-    /** Takes the options of the storage, such as {@code s3.endpoint}. */
+    /**
+     * Takes the options of the storage, such as {@code s3.endpoint}, and {@code
+     * parquet.compression}.
+     */
     public static DeltaMaintenance forTable(String path, Map<String, String> options) {
         Map<String, String> all = new HashMap<>(options);
         all.put(DeltaOptions.PATH.key(), path);
@@ -73,7 +76,7 @@ public final class DeltaMaintenance {
 
     /** Prepares the rewriting of small files and of files with deleted rows. */
     public Optimize optimize() {
-        return Optimize.table(options);
+        return new Optimize(options);
     }
 
     /** Prepares the deletion of files that no retained version needs. */

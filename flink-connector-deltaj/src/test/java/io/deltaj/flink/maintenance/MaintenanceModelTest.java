@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -128,21 +129,27 @@ class MaintenanceModelTest {
 
     private void restore() throws Exception {
         int version = Math.max(0, history.size() - 1 - random.nextInt(8));
-        boolean vacuumCrashed = lastVacuumCommit().equals("VACUUM START");
+        List<String> vacuums = vacuumCommits();
+        boolean lastCrashed =
+                !vacuums.isEmpty() && vacuums.get(vacuums.size() - 1).endsWith("START");
+        boolean anyCrashed = 2 * Collections.frequency(vacuums, "VACUUM END") < vacuums.size();
         try {
             run(history.get(version), 30, () -> maintenance().restoreToVersion(version));
         } catch (RuntimeException refusal) {
-            assertThat(vacuumCrashed || version < firstRetained).as("%s", refusal).isTrue();
-            assertThat(refusal)
-                    .hasMessageContaining(vacuumCrashed ? "has not ended" : "were vacuumed");
+            if (lastCrashed || (anyCrashed && refusal.toString().contains("has not ended"))) {
+                assertThat(refusal).hasMessageContaining("has not ended");
+            } else {
+                assertThat(refusal).hasMessageContaining("were vacuumed");
+                assertThat((long) version).as("%s", refusal).isLessThan(firstRetained);
+            }
         }
     }
 
-    private String lastVacuumCommit() {
+    private List<String> vacuumCommits() {
         return table.log().getChanges(0, true).toList().stream()
                 .map(commit -> commit.getCommitInfo().orElseThrow().operation())
                 .filter(operation -> operation.startsWith("VACUUM"))
-                .reduce("", (earlier, later) -> later);
+                .toList();
     }
 
     private void vacuum() throws Exception {

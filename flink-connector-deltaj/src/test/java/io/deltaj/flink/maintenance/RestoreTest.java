@@ -26,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 
 class RestoreTest {
     @TempDir Path root;
@@ -134,6 +135,32 @@ class RestoreTest {
         assertThat(DeltaMaintenance.forTable(storage.path(root)).restoreToVersion(1).version())
                 .isEqualTo(3);
         assertThat(rows.rows()).containsExactlyInAnyOrder(Row.of(1), Row.of(2));
+    }
+
+    @Test
+    void fileThatStaysKeepsTheRowIdsThatItWasGivenLater() {
+        DeltaMaintenance table = create();
+        rows.alter(metadata -> metadata.withProperty("delta.enableRowTracking", "true"));
+        AddFile tracked = rows.files().get(0);
+        rows.delete(row -> row.getField(0).equals(1));
+
+        table.restoreToVersion(1);
+
+        assertThat(tracked.baseRowId()).isNotNull();
+        assertThat(rows.files()).containsExactly(tracked.withDataChange(true));
+    }
+
+    @Test
+    void versionFromBeforeRowTrackingWasSuspendedIsRefused() {
+        rows = TestTables.create(root, "id INT", Map.of("delta.enableRowTracking", "true"));
+        rows.append(Row.of(1));
+        rows.alter(
+                metadata ->
+                        metadata.withProperty("delta.enableRowTracking", "false")
+                                .withProperty("delta.rowTrackingSuspended", "true"));
+
+        assertThatThrownBy(() -> DeltaMaintenance.forTable(root.toString()).restoreToVersion(1))
+                .hasMessageContaining("row ids could repeat");
     }
 
     @Test

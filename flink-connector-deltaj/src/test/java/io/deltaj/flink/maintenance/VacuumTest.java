@@ -15,11 +15,7 @@ import io.deltaj.flink.source.offset.ConsumerStore;
 import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.RawLog;
-import io.deltaj.log.action.AddCdcFile;
-import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;
-import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
@@ -31,16 +27,13 @@ import io.deltaj.testing.TestTables;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.types.Row;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -48,45 +41,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
-class VacuumTest {
-    private static final Duration OLD = Duration.ofDays(20);
-
-    @TempDir Path work;
-    private Path root;
-    private RawLog raw;
-    private DeltaMaintenance table;
-
-    @BeforeEach
-    void open() {
-        root = work.resolve("t");
-        raw = new RawLog(root);
-        table = DeltaMaintenance.forTable(root.toString());
-    }
-
-    private AddFile stored(String path) throws IOException {
-        return AddFile.of(path, Map.of(), Files.size(plant(root.resolve(path), OLD)), 1);
-    }
-
-    private static long ago(int days) {
-        return System.currentTimeMillis() - Duration.ofDays(days).toMillis();
-    }
-
-    private VacuumResult vacuumAll() {
-        return table.vacuum().retain(Duration.ZERO).force(true).run();
-    }
-
-    /** One file removed ten days ago and one two days ago, each with a change file. */
-    private void createHistory() throws IOException {
-        AddFile early = stored("p=1/early");
-        AddFile recent = stored("p=2/recent");
-        stored("_change_data/early");
-        stored("_change_data/recent");
-        raw.create().commit(early, recent, stored("p=2/live"));
-        raw.commit(early.remove(ago(10), true), AddCdcFile.of("_change_data/early", Map.of(), 5));
-        raw.commit(recent.remove(ago(2), true), AddCdcFile.of("_change_data/recent", Map.of(), 5));
-        raw.setTime(0, ago(20)).setTime(1, ago(19)).setTime(2, ago(10)).setTime(3, ago(2));
-    }
-
+class VacuumTest extends VacuumFixture {
     @Test
     void sizeEqualsTheDiskAndReclaimableEqualsWhatVacuumFrees() throws IOException {
         createHistory();
@@ -147,7 +102,10 @@ class VacuumTest {
 
         CommitInfo start = raw.open().getCommitInfoAt(4);
         assertThat(start.operation()).isEqualTo("VACUUM START");
-        assertThat(start.operationParameters())
+        Map<String, String> parameters = new HashMap<>(start.operationParameters());
+        assertThat(raw.open().getCommitInfoAt(5).operationParameters())
+                .isEqualTo(Map.of("status", "COMPLETED", "runId", parameters.remove("runId")));
+        assertThat(parameters)
                 .isEqualTo(
                         Map.of(
                                 "retentionCheckEnabled",
@@ -194,64 +152,6 @@ class VacuumTest {
     }
 
     @Test
-    void forceSparesYoungUncommittedFilesAndWhatIsNotTheTables() throws IOException {
-        raw.commit(
-                Protocol.of(1, 2),
-                Metadata.of(
-                        RawLog.SCHEMA.add("_p", RawLog.SCHEMA.get(0).type()),
-                        List.of("_p"),
-                        Map.of()));
-        new RawLog(root.resolve("nested")).create();
-        for (String young : List.of("pending", "_deltaj/upsert/pending")) {
-            plant(root.resolve(young), Duration.ofHours(23));
-        }
-        for (String old :
-                List.of(
-                        "abandoned",
-                        "_p=1/abandoned",
-                        "_deltaj/upsert/stale",
-                        "_deltaj/consumers/notes",
-                        "nested/A",
-                        "nested/sub/data",
-                        "_checkpoints/0",
-                        ".hidden",
-                        "metadata/v1.json")) {
-            plant(root.resolve(old), Duration.ofHours(25));
-        }
-
-        assertThat(vacuumAll().files())
-                .containsExactly("_deltaj/upsert/stale", "_p=1/abandoned", "abandoned");
-    }
-
-    @Test
-    void neverReachesOutsideAndKeepsFilesThatTheLogKnowsByAnotherPath() throws IOException {
-        Path outside = plant(work.resolve("outside/file"), OLD);
-        for (String name : List.of("real/linked", "real/unused", "target", "aliased", "100% a+b")) {
-            stored(name);
-        }
-        Files.createSymbolicLink(root.resolve("out"), outside.getParent());
-        Files.createSymbolicLink(root.resolve("up"), work);
-        Files.createSymbolicLink(root.resolve("shortcut"), root.resolve("real"));
-        Files.createSymbolicLink(root.resolve("pointer"), root.resolve("target"));
-        Files.createSymbolicLink(work.resolve("alias"), root);
-        raw.create()
-                .commit(
-                        Stream.of(
-                                        "shortcut/linked",
-                                        "pointer",
-                                        work + "/alias/aliased",
-                                        "100%25%20a+b")
-                                .map(RawLog::add));
-        raw.commit(
-                Stream.of("file:" + outside, "../outside/file", "out/file")
-                        .map(path -> RawLog.add(path).remove(1, true)));
-
-        assertThat(vacuumAll().files()).containsExactly("real/unused");
-        assertThat(outside).exists();
-        assertThat(root.resolve("out")).isSymbolicLink();
-    }
-
-    @Test
     void keepsWhatConsumersHaveNotReadAndSaysWhoHoldsIt() throws IOException {
         createHistory();
         DeltaLog log = raw.open();
@@ -269,70 +169,6 @@ class VacuumTest {
 
         assertThat(table.dropConsumer("in-snapshot")).isTrue();
         assertThat(vacuumAll().files()).containsExactly("_change_data/early", "p=1/early");
-    }
-
-    @Test
-    void restoreThatCommitsDuringTheListingKeepsItsFiles() throws IOException {
-        createHistory();
-        FaultyStorage storage =
-                new FaultyStorage()
-                        .after(
-                                FaultyStorage.once(
-                                        Op.LIST, "p=1", call -> table.restoreToVersion(1)));
-
-        assertThat(DeltaMaintenance.forTable(storage.path(root)).vacuum().run().files())
-                .containsExactly("_change_data/early");
-        assertThat(root.resolve("p=1/early")).exists();
-    }
-
-    @Test
-    void restoreIsRefusedWhileFilesAreBeingDeleted() throws IOException {
-        createHistory();
-        FaultyStorage storage =
-                new FaultyStorage()
-                        .before(
-                                FaultyStorage.once(
-                                        Op.DELETE,
-                                        "p=1/early",
-                                        call ->
-                                                assertThatThrownBy(() -> table.restoreToVersion(1))
-                                                        .hasMessageContaining(
-                                                                "vacuum that started in version"
-                                                                        + " 4")));
-
-        assertThat(DeltaMaintenance.forTable(storage.path(root)).vacuum().run().files())
-                .contains("p=1/early");
-    }
-
-    @Test
-    void startThatAnotherVacuumsEndHidesIsRepeated() throws IOException {
-        createHistory();
-        FaultyStorage storage =
-                new FaultyStorage()
-                        .after(
-                                FaultyStorage.once(
-                                        Op.PUT_IF_ABSENT,
-                                        "4.json",
-                                        call -> table.vacuum().retain(OLD).run()));
-        DeltaMaintenance.forTable(storage.path(root)).vacuum().run();
-
-        assertThat(Stream.of(6L, 7L, 8L).map(raw.open()::getCommitInfoAt))
-                .map(CommitInfo::operation)
-                .containsExactly("VACUUM END", "VACUUM START", "VACUUM END");
-    }
-
-    @Test
-    void failedDeletionEndsAsFailedAndTheNextRunFinishes() throws IOException {
-        createHistory();
-        FaultyStorage storage =
-                new FaultyStorage().before(FaultyStorage.failOnce(Op.DELETE, "p=1/early"));
-        DeltaMaintenance faulty = DeltaMaintenance.forTable(storage.path(root));
-
-        assertThatThrownBy(faulty.vacuum()::run).hasMessageContaining("run the vacuum again");
-        assertThat(raw.open().getCommitInfoAt(5).operationParameters())
-                .containsEntry("status", "FAILED");
-        assertThat(table.lastMaintenance()).isEmpty();
-        assertThat(faulty.vacuum().run().files()).contains("p=1/early");
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.deltaj.flink.data.rewrite;
 
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
@@ -8,9 +10,6 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.feature.TableFeature;
-import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.SchemaComparison;
 import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.Location;
 
@@ -19,6 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -35,6 +35,9 @@ import java.util.stream.Collectors;
 public final class RewriteCommitter {
     private static final Logger LOG = LoggerFactory.getLogger(RewriteCommitter.class);
     private static final int MAX_ATTEMPTS = 100;
+
+    /** Well short of the day for which a vacuum spares files that no commit has named. */
+    private static final Duration SAFE_AGE = Duration.ofHours(12);
 
     private final DeltaLog log;
     private final Snapshot base;
@@ -69,6 +72,7 @@ public final class RewriteCommitter {
     }
 
     private Outcome run(Operation operation) throws IOException {
+        requireOldOutputs();
         List<AddFile> inputs = bins.stream().flatMap(bin -> bin.bin().files().stream()).toList();
         Set<String> paths =
                 inputs.stream().map(file -> file.key().path()).collect(Collectors.toSet());
@@ -91,8 +95,23 @@ public final class RewriteCommitter {
         }
     }
 
+    private void requireOldOutputs() throws IOException {
+        long safeSince = System.currentTimeMillis() - SAFE_AGE.toMillis();
+        for (RewrittenBin bin : bins) {
+            for (NewFile output : bin.outputs()) {
+                Location file = log.root().resolveUri(output.add().path());
+                if (output.add().modificationTime() < safeSince
+                        && log.storage().status(file).isEmpty()) {
+                    throw new DeltaException(
+                            "The rewrite of table %s took so long that its new file %s was vacuumed. Nothing was changed; optimize fewer partitions at a time."
+                                    .formatted(log.root(), file));
+                }
+            }
+        }
+    }
+
     private List<Swap> swaps(Snapshot now, FileTracker tracker) throws IOException {
-        Optional<String> problem = problem(now);
+        Optional<String> problem = new TableChange(base, now).problem();
         if (problem.isPresent()) {
             LOG.warn("A rewrite of table {} is dropped, because {}.", log.root(), problem.get());
             return List.of();
@@ -104,28 +123,6 @@ public final class RewriteCommitter {
             Swap.of(log, bin, tracker, vectors).ifPresent(swaps::add);
         }
         return swaps;
-    }
-
-    /** New constraints do not matter: whoever added them has checked these very rows. */
-    private Optional<String> problem(Snapshot now) {
-        if (!now.getMetadata().id().equals(base.getMetadata().id())) {
-            return Optional.of("it was created anew");
-        }
-        if (tracksRows(now) && !tracksRows(base)) {
-            return Optional.of("it has begun to track rows");
-        }
-        // Another partitioning or mapping replaces every file, which leaves nothing to swap.
-        return new SchemaComparison(
-                        base.getSchema(),
-                        ColumnMapping.of(base.getMetadata().configuration()),
-                        now.getSchema(),
-                        ColumnMapping.of(now.getMetadata().configuration()),
-                        TableProperty.TYPE_WIDENING.get(now.getMetadata()))
-                .misread();
-    }
-
-    private static boolean tracksRows(Snapshot snapshot) {
-        return TableFeature.ROW_TRACKING.isActive(snapshot.getProtocol(), snapshot.getMetadata());
     }
 
     private Outcome attempt(Snapshot now, List<Swap> swaps, Operation operation)

@@ -1,5 +1,6 @@
 package io.deltaj.flink.maintenance.job;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.TableOptions;
 
 import org.apache.flink.annotation.Internal;
@@ -12,10 +13,14 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
 import org.apache.flink.util.CloseableIterator;
+import org.apache.flink.util.ExceptionUtils;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Callable;
 
-/** Submits a job in batch mode, where a failed subtask is run again and no checkpoint waits. */
+/** Runs a job in batch mode, where a failed subtask is run again and no checkpoint waits. */
 @Internal
 public final class BatchJob {
     /** A result must fit Flink's RPC frame. */
@@ -23,8 +28,46 @@ public final class BatchJob {
 
     private BatchJob() {}
 
-    /** Returns the job's results as they come, and leaves the environment as it was. */
-    public static <T> CloseableIterator<T> submit(
+    /** Returns the job's results, and leaves the environment as it was. */
+    public static <T> List<T> run(
+            StreamExecutionEnvironment environment,
+            TableOptions table,
+            String action,
+            Callable<DataStream<T>> topology)
+            throws Exception {
+        List<T> all = new ArrayList<>();
+        try (CloseableIterator<T> results = submit(environment, table, action, topology)) {
+            try {
+                results.forEachRemaining(all::add);
+            } catch (RuntimeException e) {
+                throw explain(e, table, action);
+            }
+        }
+        return all;
+    }
+
+    /** Flink's own message says only that a result could not be fetched. */
+    private static DeltaException explain(
+            RuntimeException failure, TableOptions table, String action) {
+        if (ExceptionUtils.findThrowable(failure, InterruptedException.class).isPresent()) {
+            Thread.currentThread().interrupt();
+        }
+        Throwable root =
+                ExceptionUtils.findThrowable(failure, cause -> cause.getCause() == null)
+                        .orElse(failure);
+        return new DeltaException(
+                ExceptionUtils.findThrowable(failure, DeltaException.class)
+                        .map(Throwable::getMessage)
+                        .orElse(
+                                "Cannot %s table %s: %s. No retained version is harmed; run it again."
+                                        .formatted(
+                                                action.toLowerCase(Locale.ROOT),
+                                                table.location(),
+                                                root)),
+                failure);
+    }
+
+    private static <T> CloseableIterator<T> submit(
             StreamExecutionEnvironment environment,
             TableOptions table,
             String action,

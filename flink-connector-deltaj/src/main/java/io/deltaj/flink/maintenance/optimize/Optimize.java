@@ -17,16 +17,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Merges a table's small files, drops deleted rows from storage, and can sort rows so that filters
  * skip more files. It changes no row, runs beside other writers, and does nothing a second time.
  *
  * <pre>{@code
- * Optimize.table("/data/flights").zOrderBy("origin, distance").run(env);
+ * DeltaMaintenance.forTable("/data/flights").optimize().zOrderBy("origin, distance").run(env);
  * }</pre>
  */
 @PublicEvolving
@@ -38,24 +36,9 @@ public final class Optimize {
     private List<List<String>> zOrderBy = List.of();
     private boolean dryRun;
 
-    private Optimize(TableOptions options) {
-        this.options = options;
-    }
-
-    public static Optimize table(String path) {
-        return table(path, Map.of());
-    }
-
-    /** Also takes options of the store, and {@code parquet.compression}. */
-    public static Optimize table(String path, Map<String, String> options) {
-        Map<String, String> all = new HashMap<>(options);
-        all.put(DeltaOptions.PATH.key(), path);
-        return table(TableOptions.of(all));
-    }
-
     @Internal
-    public static Optimize table(TableOptions options) {
-        return new Optimize(options);
+    public Optimize(TableOptions options) {
+        this.options = options;
     }
 
     /** Limits the work to some partitions, by a condition such as {@code day >= '2025-01-01'}. */
@@ -77,10 +60,6 @@ public final class Optimize {
                     "'%s' is no list of columns. %s".formatted(columns, e.getMessage()));
         }
         return this;
-    }
-
-    public Optimize zOrderBy(List<String> columns) {
-        return zOrderBy(String.join(", ", columns));
     }
 
     /** Sets the size of the new files, by default 128 MB. */

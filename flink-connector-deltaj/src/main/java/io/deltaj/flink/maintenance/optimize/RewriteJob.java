@@ -13,7 +13,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.util.CloseableIterator;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -37,17 +36,15 @@ final class RewriteJob {
             throws Exception {
         List<Bin> bins = plan.bins();
         Map<Integer, RewrittenBin> done = new TreeMap<>();
-        try (CloseableIterator<byte[]> results =
-                BatchJob.submit(
+        for (byte[] result :
+                BatchJob.run(
                         environment,
                         options,
                         "Optimize",
                         () -> topology(environment, options, plan))) {
-            while (results.hasNext()) {
-                DataInputDeserializer in = new DataInputDeserializer(results.next());
-                int number = in.readInt();
-                done.put(number, plan.strategy().tag(RewrittenBin.read(in, bins.get(number))));
-            }
+            DataInputDeserializer in = new DataInputDeserializer(result);
+            int number = in.readInt();
+            done.put(number, plan.strategy().tag(RewrittenBin.read(in, bins.get(number))));
         }
         if (done.size() < bins.size()) {
             throw new DeltaException(

@@ -66,9 +66,7 @@ final class LoggedFiles {
     }
 
     private boolean isHeld(RemoveFile file) {
-        return root.relativize(root.resolveUri(file.path()))
-                .filter(path -> !retention.holders(path).isEmpty())
-                .isPresent();
+        return root.relativize(root.resolveUri(file.path())).filter(retention::isHeld).isPresent();
     }
 
     private void note(Action action) {
@@ -96,7 +94,7 @@ final class LoggedFiles {
         Optional<String> path = root.relativize(file);
         if (size != null && path.isPresent() && counted.add(Fingerprint.of(path.get()))) {
             stored.add(1, size);
-            if (!retention.isNeeded(path.get()) && retention.holders(path.get()).isEmpty()) {
+            if (!retention.isWanted(path.get())) {
                 reclaimable.add(1, size);
             }
         }

@@ -26,8 +26,10 @@ import org.apache.flink.annotation.Internal;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -86,24 +88,32 @@ public final class Restore {
             throw new DeltaException(
                     refusal("the table was recreated meanwhile. Choose a version of the new one"));
         }
-        VacuumCommits.running(current)
+        VacuumCommits.running(current, target.getVersion())
                 .ifPresent(
                         start -> {
                             throw new DeltaException(
                                     refusal(
-                                            "the vacuum that started in version %d has not ended, and may be deleting its files. Wait for it. If it has died, wait until %s, or complete a vacuum whose retention covers the version"
+                                            "the vacuum that started in version %d has not ended, and may be deleting its files. Wait for it or, if it has died, until %s"
                                                     .formatted(
                                                             start.version(),
                                                             Instant.ofEpochMilli(start.timestamp())
                                                                     .plus(VacuumCommits.LEASE))));
                         });
+        // Dropping the feature forgets the highest id, so new ids would repeat restored ones.
+        if (assignsRowIds(target) && !assignsRowIds(current)) {
+            throw new DeltaException(
+                    refusal(
+                            "row tracking has been suspended or dropped since, so row ids could"
+                                    + " repeat. Restore a later version, or copy this one's rows with"
+                                    + " INSERT OVERWRITE"));
+        }
         List<AddFile> restored = onlyIn(target, current);
         List<AddFile> removed = onlyIn(current, target);
         requireStored(restored);
 
         long now = System.currentTimeMillis();
         List<Action> actions = new ArrayList<>();
-        restored.forEach(file -> actions.add(file.withDataChange(true)));
+        withLatestRowIds(restored, removed).forEach(file -> actions.add(file.withDataChange(true)));
         removed.forEach(file -> actions.add(file.remove(now, true)));
         clustering(current).ifPresent(actions::add);
         // The protocol only grows: the commit keeps today's features and regains dropped ones.
@@ -130,6 +140,26 @@ public final class Restore {
                 bytes(removed),
                 after.files(),
                 after.bytes());
+    }
+
+    private static boolean assignsRowIds(Snapshot snapshot) {
+        return Features.assignsRowIds(snapshot.getProtocol(), snapshot.getMetadata());
+    }
+
+    /** A file that stays, with another vector, keeps the row ids that it has been given since. */
+    private static List<AddFile> withLatestRowIds(List<AddFile> restored, List<AddFile> removed) {
+        Map<String, AddFile> latest = new HashMap<>();
+        removed.forEach(file -> latest.put(file.key().path(), file));
+        return restored.stream()
+                .map(
+                        file -> {
+                            AddFile live = latest.get(file.key().path());
+                            return live == null || file.baseRowId() != null
+                                    ? file
+                                    : file.withRowTracking(
+                                            live.baseRowId(), live.defaultRowCommitVersion());
+                        })
+                .toList();
     }
 
     private static List<AddFile> onlyIn(Snapshot one, Snapshot other) {

@@ -10,9 +10,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 
 /**
  * Deletes files between a VACUUM START and a VACUUM END. A restore that commits before the START is
@@ -28,7 +30,7 @@ final class Deletion {
     private final Operation start;
     private final Progress progress;
     private final List<StoredFile> deleted = new ArrayList<>();
-    private long startVersion = -1;
+    private final List<StoredFile> spared = new ArrayList<>();
     private long startedAt;
 
     Deletion(DeltaLog log, Retention retention, Operation start, Progress progress) {
@@ -42,21 +44,26 @@ final class Deletion {
         return deleted;
     }
 
+    /** Returns the files that came to be wanted after the listing. */
+    List<StoredFile> spared() {
+        return spared;
+    }
+
     /** Returns the version of the END. */
     long run(Inventory found) {
         List<StoredFile> files = found.reclaimable();
         progress.planned(files);
         try {
             announce(files);
-            try {
-                deleteFiles(files);
-                deleteFolders(found.emptyFolders());
+            try (Workers workers = new Workers(log.getPath())) {
+                deleteFiles(files, workers);
+                deleteFolders(found.emptyFolders(), workers);
             } catch (RuntimeException e) {
                 reportFailure(e);
                 throw e;
             }
             return commit(
-                    VacuumCommits.end(true)
+                    VacuumCommits.end(start, true)
                             .withMetric("numDeletedFiles", deleted.size())
                             .withMetric("numVacuumedDirectories", found.folders()));
         } finally {
@@ -66,36 +73,23 @@ final class Deletion {
 
     private void announce(List<StoredFile> files) {
         startedAt = System.nanoTime();
-        startVersion =
-                commit(
-                        start.withMetric("numFilesToDelete", files.size())
-                                .withMetric("sizeOfDataToDelete", StoredFile.bytes(files)));
+        commit(
+                start.withMetric("numFilesToDelete", files.size())
+                        .withMetric("sizeOfDataToDelete", StoredFile.bytes(files)));
     }
 
-    private void deleteFiles(List<StoredFile> files) {
-        try (Workers workers = new Workers(log.getPath())) {
-            for (List<StoredFile> round : split(files, ROUND)) {
-                while (catchUpAndFindLapse()) {
-                    announce(files);
-                }
-                List<StoredFile> doomed =
-                        round.stream().filter(file -> !retention.isNeeded(file.path())).toList();
-                int perThread = Math.min(BATCH, doomed.size() / Workers.THREADS + 1);
-                workers.map(split(doomed, perThread), this::deleteBatch).forEach(deleted::addAll);
+    private void deleteFiles(List<StoredFile> files, Workers workers) {
+        for (List<StoredFile> round : split(files, ROUND)) {
+            // A START stops holding off restores when it grows old.
+            if (System.nanoTime() - startedAt > VacuumCommits.LEASE.toNanos() / 2) {
+                announce(files);
             }
+            retention.catchUp();
+            List<StoredFile> doomed = new ArrayList<>();
+            round.forEach(file -> (retention.isWanted(file.path()) ? spared : doomed).add(file));
+            int perThread = Math.min(BATCH, doomed.size() / Workers.THREADS + 1);
+            workers.map(split(doomed, perThread), this::deleteBatch).forEach(deleted::addAll);
         }
-    }
-
-    /** Our START stops holding off restores when it grows old, or another vacuum's END hides it. */
-    private boolean catchUpAndFindLapse() {
-        boolean hidden =
-                retention.catchUp().stream()
-                        .filter(version -> version > startVersion)
-                        .anyMatch(
-                                version ->
-                                        VacuumCommits.END.equals(
-                                                log.getCommitInfoAt(version).operation()));
-        return hidden || System.nanoTime() - startedAt > VacuumCommits.LEASE.toNanos() / 2;
     }
 
     private List<StoredFile> deleteBatch(List<StoredFile> batch) {
@@ -110,22 +104,26 @@ final class Deletion {
     }
 
     /** The storage passes over a folder that is not empty, so the deepest go first. */
-    private void deleteFolders(List<String> empty) {
-        Set<String> folders = new TreeSet<>(Comparator.reverseOrder());
-        empty.forEach(path -> addParents(path, folders));
-        deleted.forEach(file -> addParents(file.path(), folders));
+    private void deleteFolders(List<String> empty, Workers workers) {
+        Map<Integer, Set<String>> byDepth = new TreeMap<>(Comparator.reverseOrder());
+        empty.forEach(path -> addParents(path, byDepth));
+        deleted.forEach(file -> addParents(file.path(), byDepth));
+        byDepth.values().forEach(level -> workers.map(List.copyOf(level), this::deleteFolder));
+    }
+
+    private String deleteFolder(String folder) {
         try {
-            for (String folder : folders) {
-                log.storage().deleteDirectory(log.root().child(folder));
-            }
+            log.storage().deleteDirectory(log.root().child(folder));
+            return folder;
         } catch (IOException | UncheckedIOException e) {
             throw failed(e);
         }
     }
 
-    private static void addParents(String path, Set<String> folders) {
+    private static void addParents(String path, Map<Integer, Set<String>> byDepth) {
+        int depth = 0;
         for (int slash = path.indexOf('/'); slash >= 0; slash = path.indexOf('/', slash + 1)) {
-            folders.add(path.substring(0, slash));
+            byDepth.computeIfAbsent(depth++, key -> new HashSet<>()).add(path.substring(0, slash));
         }
     }
 
@@ -136,11 +134,17 @@ final class Deletion {
                 cause);
     }
 
+    /** A cancelled vacuum must end too, or it would hold off restores for the whole lease. */
     private void reportFailure(RuntimeException failure) {
+        boolean cancelled = Thread.interrupted();
         try {
-            commit(VacuumCommits.end(false));
+            commit(VacuumCommits.end(start, false));
         } catch (RuntimeException e) {
             failure.addSuppressed(e);
+        } finally {
+            if (cancelled) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

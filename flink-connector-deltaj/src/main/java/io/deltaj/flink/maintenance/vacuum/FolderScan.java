@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 
 /** Lists a table's folders in parallel and judges each file. It follows no link. */
 @Internal
@@ -42,11 +41,11 @@ public final class FolderScan {
     private static final class Listing {
         final List<Folder> folders = new ArrayList<>();
         final List<StoredFile> expired = new ArrayList<>();
-        final List<String> links = new ArrayList<>();
         final Map<String, StoredFile> checksums = new HashMap<>();
         long files;
         long bytes;
         boolean empty = true;
+        boolean hasLinks;
     }
 
     private FolderScan(DeltaLog log, Retention retention, Progress progress) {
@@ -84,7 +83,7 @@ public final class FolderScan {
                     Folder folder = level.get(i);
                     below.addAll(listing.folders);
                     all.expired.addAll(listing.expired);
-                    all.links.addAll(listing.links);
+                    all.hasLinks |= listing.hasLinks;
                     all.checksums.putAll(listing.checksums);
                     all.files += listing.files;
                     all.bytes += listing.bytes;
@@ -102,35 +101,19 @@ public final class FolderScan {
     }
 
     private Inventory summarize(Listing all, List<String> emptyFolders, long listed) {
-        Links links = new Links(log.root(), all.links);
+        retention.followLinks(all.hasLinks);
         List<StoredFile> reclaimable = new ArrayList<>();
-        Map<String, VacuumResult.Held> held = new TreeMap<>();
+        List<StoredFile> held = new ArrayList<>();
         for (StoredFile file : all.expired) {
-            List<String> holders = retention.holders(file.path());
-            for (String id : holders) {
-                VacuumResult.Held before = held.getOrDefault(id, new VacuumResult.Held(id, 0, 0));
-                held.put(
-                        id,
-                        new VacuumResult.Held(
-                                id, before.files() + 1, before.bytes() + file.size()));
-            }
-            if (holders.isEmpty() && links.otherPaths(file.path()).noneMatch(this::isWanted)) {
+            if (!retention.isWanted(file.path())) {
                 reclaimable.add(file);
                 Optional.ofNullable(all.checksums.get(file.path())).ifPresent(reclaimable::add);
+            } else if (!retention.isNeeded(file.path())) {
+                held.add(file);
             }
         }
         reclaimable.sort(Comparator.comparing(StoredFile::path));
-        return new Inventory(
-                all.files,
-                all.bytes,
-                reclaimable,
-                List.copyOf(held.values()),
-                emptyFolders,
-                listed);
-    }
-
-    private boolean isWanted(String path) {
-        return retention.isNeeded(path) || !retention.holders(path).isEmpty();
+        return new Inventory(all.files, all.bytes, reclaimable, held, emptyFolders, listed);
     }
 
     private Listing list(Folder folder) {
@@ -163,7 +146,7 @@ public final class FolderScan {
         String path = folder.path + name;
         boolean tableArea = folder.tableArea && !isReserved(path, name);
         switch (child.kind()) {
-            case LINK -> listing.links.add(path);
+            case LINK -> listing.hasLinks = true;
             case DIRECTORY ->
                     listing.folders.add(
                             new Folder(path + '/', child.modificationTime(), tableArea));

@@ -8,6 +8,7 @@ import java.util.List;
  * What a table's folder holds, apart from its log, links and nested tables.
  *
  * @param reclaimable ascending by path
+ * @param held expired, but not yet read by a consumer
  * @param folders how many were listed
  */
 @Internal
@@ -15,6 +16,6 @@ public record Inventory(
         long files,
         long bytes,
         List<StoredFile> reclaimable,
-        List<VacuumResult.Held> held,
+        List<StoredFile> held,
         List<String> emptyFolders,
         long folders) {}

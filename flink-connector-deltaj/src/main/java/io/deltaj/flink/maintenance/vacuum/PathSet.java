@@ -9,12 +9,16 @@ import io.deltaj.log.replay.Fingerprint;
 import io.deltaj.log.replay.FingerprintSet;
 import io.deltaj.storage.Location;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.text.Normalizer;
+import java.util.Locale;
 import java.util.Optional;
 
 /** The files that some actions name, with their deletion vectors. Many threads may ask at once. */
 final class PathSet {
     private final Location root;
+    private final Optional<Location> realRoot;
     private final FingerprintSet paths = new FingerprintSet();
 
     /**
@@ -23,8 +27,12 @@ final class PathSet {
      */
     private final FingerprintSet namesElsewhere = new FingerprintSet();
 
-    PathSet(Location root) {
+    /**
+     * Following links, which costs a call to the local disk for each file, adds where they lead.
+     */
+    PathSet(Location root, boolean followLinks) {
         this.root = root;
+        this.realRoot = followLinks ? real(root) : Optional.empty();
     }
 
     void add(FileAction action) {
@@ -45,6 +53,20 @@ final class PathSet {
         } else {
             namesElsewhere.add(fingerprint(file.name()));
         }
+        realRoot.flatMap(folder -> real(file).flatMap(folder::relativize))
+                .ifPresent(path -> paths.add(fingerprint(path)));
+    }
+
+    private static Optional<Location> real(Location file) {
+        try {
+            return Optional.of(Location.of(Path.of(file.path()).toRealPath()));
+        } catch (IOException leadsNowhere) {
+            return Optional.empty();
+        }
+    }
+
+    boolean reachesElsewhere() {
+        return !namesElsewhere.isEmpty();
     }
 
     /** Is true only for the very path. */
@@ -60,8 +82,12 @@ final class PathSet {
                                 fingerprint(path.substring(path.lastIndexOf('/') + 1))));
     }
 
-    /** Some file systems list an accented name in another Unicode form than it was given. */
+    /**
+     * Some file systems list a name in another Unicode form or letter case than it was given. On
+     * macOS the partitions {@code p=A} and {@code p=a} share the folder that was made first.
+     */
     private static Fingerprint fingerprint(String path) {
-        return Fingerprint.of(Normalizer.normalize(path, Normalizer.Form.NFC));
+        return Fingerprint.of(
+                Normalizer.normalize(path.toUpperCase(Locale.ROOT), Normalizer.Form.NFC));
     }
 }

@@ -20,6 +20,9 @@ import org.apache.flink.annotation.Internal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
 
 /**
  * Which files a table still needs, by its log. Tombstones alone cannot tell: checkpoints drop them
@@ -33,9 +36,10 @@ public final class Retention {
     private final DeltaLog log;
     private final long cutoff;
     private final long uncommittedCutoff;
-    private final PathSet needed;
+    private final Map<String, Hold> holds = new TreeMap<>();
     private final PathSet expired;
-    private final List<Hold> holds = new ArrayList<>();
+    private PathSet needed;
+    private boolean followsLinks;
     private Snapshot snapshot;
 
     /** What a consumer has yet to read. */
@@ -44,6 +48,12 @@ public final class Retention {
         /** The files of a snapshot that is being read are live, or removed by a later commit. */
         long firstCommit() {
             return consumer.inSnapshot() ? consumer.version() + 1 : consumer.version();
+        }
+
+        /** A consumer that has only moved on needs nothing more than before. */
+        boolean covers(Hold later) {
+            return firstCommit() <= later.firstCommit()
+                    && (consumer.inSnapshot() || !later.consumer.inSnapshot());
         }
 
         boolean needs(long version, FileAction action) {
@@ -60,13 +70,13 @@ public final class Retention {
         this.snapshot = snapshot;
         this.cutoff = now - period.toMillis();
         this.uncommittedCutoff = Math.min(cutoff, now - UNCOMMITTED_GRACE.toMillis());
-        this.needed = new PathSet(log.root());
-        this.expired = new PathSet(log.root());
-        for (Consumer consumer : new ConsumerStore(log.storage(), log.root()).list()) {
-            if (consumer.offset().tableId().equals(snapshot.getMetadata().id())) {
-                holds.add(new Hold(consumer, new PathSet(log.root())));
-            }
-        }
+        this.needed = new PathSet(log.root(), false);
+        this.expired = new PathSet(log.root(), false);
+        readLog();
+    }
+
+    private void readLog() {
+        readConsumers();
         try (CloseableIterator<AddFile> live = snapshot.scanWithoutStats()) {
             live.forEachRemaining(needed::add);
         }
@@ -74,42 +84,66 @@ public final class Retention {
             tombstones.forEachRemaining(
                     file -> (file.removedAfter(cutoff) ? needed : expired).add(file));
         }
-        readCommits(new Timeline(snapshot.state()));
+        Timeline timeline = new Timeline(snapshot.state());
+        long lastExpired = timeline.lastAtOrBefore(cutoff);
+        readCommits(
+                timeline,
+                Math.min(lastExpired, timeline.lastAtOrBefore(uncommittedCutoff)) + 1,
+                snapshot.getVersion(),
+                (version, action) -> (version > lastExpired ? needed : expired).add(action));
     }
 
-    private void readCommits(Timeline timeline) {
-        long firstRetained = timeline.lastAtOrBefore(cutoff) + 1;
-        long first = Math.min(firstRetained, timeline.lastAtOrBefore(uncommittedCutoff) + 1);
-        for (Hold hold : holds) {
-            first = Math.min(first, hold.firstCommit());
+    /** Takes in the consumers that are new, or were set back, since the last look. */
+    private void readConsumers() {
+        List<Hold> added = new ArrayList<>();
+        for (Consumer consumer : new ConsumerStore(log.storage(), log.root()).list()) {
+            Hold hold = new Hold(consumer, new PathSet(log.root(), followsLinks));
+            Hold known = holds.get(consumer.id());
+            if (consumer.offset().tableId().equals(snapshot.getMetadata().id())
+                    && (known == null || !known.covers(hold))) {
+                added.add(hold);
+                holds.put(consumer.id(), hold);
+            }
         }
+        if (!added.isEmpty()) {
+            Timeline timeline = new Timeline(snapshot.state());
+            readCommits(
+                    timeline,
+                    added.stream().mapToLong(Hold::firstCommit).min().orElseThrow(),
+                    timeline.lastAtOrBefore(cutoff),
+                    (version, action) ->
+                            added.stream()
+                                    .filter(hold -> hold.needs(version, action))
+                                    .forEach(hold -> hold.files.add(action)));
+        }
+    }
+
+    private static void readCommits(
+            Timeline timeline, long first, long last, BiConsumer<Long, FileAction> visitor) {
         for (long version = Math.max(first, timeline.earliestCommit());
-                version <= snapshot.getVersion();
+                version <= last;
                 version++) {
             try (CloseableIterator<Action> actions =
                     timeline.commit(version).actions(ActionKind.FILES)) {
                 while (actions.hasNext()) {
-                    note(version, (FileAction) actions.next(), version >= firstRetained);
+                    visitor.accept(version, (FileAction) actions.next());
                 }
             }
         }
     }
 
-    private void note(long version, FileAction action, boolean retained) {
-        (retained ? needed : expired).add(action);
-        for (Hold hold : holds) {
-            if (!retained && hold.needs(version, action)) {
-                hold.files.add(action);
-            }
+    /** Reads the log again if it may know a file only by way of a symbolic link. */
+    void followLinks(boolean tableHasLinks) {
+        if (tableHasLinks || (log.root().scheme().equals("file") && needed.reachesElsewhere())) {
+            followsLinks = true;
+            needed = new PathSet(log.root(), true);
+            holds.clear();
+            readLog();
         }
     }
 
-    /**
-     * Takes in the commits made since, such as a restore, whose files are needed again.
-     *
-     * @return the versions that were new
-     */
-    List<Long> catchUp() {
+    /** Takes in the commits and consumers that have come since. A restore needs files again. */
+    void catchUp() {
         Snapshot latest = log.update();
         if (latest.getVersion() < snapshot.getVersion()
                 || !latest.getMetadata().id().equals(snapshot.getMetadata().id())) {
@@ -118,16 +152,14 @@ public final class Retention {
                             .formatted(log.getPath()));
         }
         Features.checkCommittable(log.getPath(), latest.getProtocol(), latest.getMetadata());
-        List<Long> versions = new ArrayList<>();
         for (long version = snapshot.getVersion() + 1; version <= latest.getVersion(); version++) {
             try (CloseableIterator<Action> actions =
                     log.getChanges(version, true).next().actions(ActionKind.FILES)) {
                 actions.forEachRemaining(action -> needed.add((FileAction) action));
             }
-            versions.add(version);
         }
         snapshot = latest;
-        return versions;
+        readConsumers();
     }
 
     Snapshot snapshot() {
@@ -137,7 +169,7 @@ public final class Retention {
     /**
      * Tells whether a version within the retention may need the file at this path from the root.
      */
-    public boolean isNeeded(String path) {
+    boolean isNeeded(String path) {
         return needed.mayContain(path);
     }
 
@@ -153,15 +185,34 @@ public final class Retention {
                 && (expired.contains(path) || (tableArea && isAbandoned(modified)));
     }
 
+    /** Tells whether a retained version or a consumer may need a file. */
+    public boolean isWanted(String path) {
+        return isNeeded(path) || isHeld(path);
+    }
+
     boolean isAbandoned(long modified) {
         return modified <= uncommittedCutoff;
     }
 
-    /** Returns the ids of the consumers that have yet to read a file. */
-    public List<String> holders(String path) {
-        return holds.stream()
-                .filter(hold -> hold.files.mayContain(path))
-                .map(hold -> hold.consumer.id())
-                .toList();
+    /** Tells whether a consumer has yet to read a file. */
+    public boolean isHeld(String path) {
+        return holds.values().stream().anyMatch(hold -> hold.files.mayContain(path));
+    }
+
+    /** Says how much of these files each consumer holds. */
+    List<VacuumResult.Held> held(List<StoredFile> files) {
+        List<VacuumResult.Held> held = new ArrayList<>();
+        holds.forEach(
+                (id, hold) -> {
+                    List<StoredFile> unread =
+                            files.stream()
+                                    .filter(file -> hold.files.mayContain(file.path()))
+                                    .toList();
+                    if (!unread.isEmpty()) {
+                        held.add(
+                                new VacuumResult.Held(id, unread.size(), StoredFile.bytes(unread)));
+                    }
+                });
+        return held;
     }
 }

@@ -12,6 +12,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 
@@ -99,6 +100,7 @@ public final class Vacuum {
         Retention rules = new Retention(log, snapshot, inEffect);
         Inventory found = FolderScan.of(log, rules, progress);
         List<StoredFile> files = found.reclaimable();
+        List<StoredFile> held = new ArrayList<>(found.held());
         OptionalLong version = OptionalLong.empty();
         if (!dryRun) {
             Deletion deletion =
@@ -109,13 +111,14 @@ public final class Vacuum {
                             progress);
             version = OptionalLong.of(deletion.run(found));
             files = deletion.deleted();
+            held.addAll(deletion.spared());
         }
         return new VacuumResult(
                 version,
                 files.size(),
                 StoredFile.bytes(files),
                 files.stream().limit(MAX_LISTED_FILES).map(StoredFile::path).toList(),
-                found.held(),
+                rules.held(held),
                 inEffect,
                 dryRun);
     }

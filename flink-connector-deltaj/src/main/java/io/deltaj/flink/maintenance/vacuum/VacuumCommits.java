@@ -7,13 +7,17 @@ import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.history.History;
+import io.deltaj.log.history.Timeline;
 
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 
 /** The two commits around a vacuum's deletions, in Spark's words. */
 @Internal
@@ -23,6 +27,9 @@ public final class VacuumCommits {
 
     /** How long a START without an END counts as running. Ours repeat it before that. */
     public static final Duration LEASE = Duration.ofHours(1);
+
+    /** Pairs our START with its END, since vacuums may overlap. Spark has no such parameter. */
+    private static final String RUN = "runId";
 
     private static final String STATUS = "status";
     private static final String FAILED = "FAILED";
@@ -34,6 +41,7 @@ public final class VacuumCommits {
     static Operation start(Metadata metadata, @Nullable Duration specified, boolean force) {
         Operation start =
                 Operation.of(START)
+                        .withParameter(RUN, UUID.randomUUID().toString())
                         .withParameter("retentionCheckEnabled", !force)
                         .withParameter(
                                 DEFAULT,
@@ -41,8 +49,10 @@ public final class VacuumCommits {
         return specified == null ? start : start.withParameter(SPECIFIED, specified.toMillis());
     }
 
-    static Operation end(boolean completed) {
-        return Operation.of(END).withParameter(STATUS, completed ? "COMPLETED" : FAILED);
+    static Operation end(Operation start, boolean completed) {
+        return Operation.of(END)
+                .withParameter(RUN, run(start.parameters()))
+                .withParameter(STATUS, completed ? "COMPLETED" : FAILED);
     }
 
     public static boolean isCompletedEnd(History.Entry entry) {
@@ -57,19 +67,39 @@ public final class VacuumCommits {
                 .map(millis -> Duration.ofMillis(Long.parseLong(millis)));
     }
 
-    /** Returns the START of a vacuum that may be deleting files now. */
-    public static Optional<History.Entry> running(Snapshot snapshot) {
+    /**
+     * Returns the START of a vacuum that stands in the way of restoring a version: one with no END
+     * after it, or one that lacks its own END and does not retain the version. The second may have
+     * died, or may still be deleting beside a vacuum that has ended.
+     */
+    public static Optional<History.Entry> running(Snapshot snapshot, long version) {
         long since = System.currentTimeMillis() - LEASE.toMillis();
+        Set<String> ended = new HashSet<>();
         try (CloseableIterator<History.Entry> history = History.upTo(snapshot.state())) {
             while (history.hasNext()) {
                 History.Entry entry = history.next();
-                if (entry.timestamp() < since || entry.is(END)) {
+                String run = run(entry.info().operationParameters());
+                if (entry.timestamp() < since) {
                     break;
-                } else if (entry.is(START)) {
+                } else if (entry.is(END)) {
+                    ended.add(run);
+                } else if (entry.is(START)
+                        && !ended.contains(run)
+                        && (ended.isEmpty() || !retains(entry, version, snapshot))) {
                     return Optional.of(entry);
                 }
             }
         }
         return Optional.empty();
+    }
+
+    /** A vacuum reads the clock before its START, so it retains at least this much. */
+    private static boolean retains(History.Entry start, long version, Snapshot snapshot) {
+        long cutoff = start.timestamp() - retention(start.info()).orElse(Duration.ZERO).toMillis();
+        return version >= new Timeline(snapshot.state()).lastAtOrBefore(cutoff);
+    }
+
+    private static String run(Map<String, String> parameters) {
+        return parameters.getOrDefault(RUN, "");
     }
 }

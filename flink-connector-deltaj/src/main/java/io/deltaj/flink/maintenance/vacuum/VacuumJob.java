@@ -8,9 +8,8 @@ import io.deltaj.log.json.JsonFields;
 
 import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.util.CloseableIterator;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
@@ -35,37 +34,24 @@ final class VacuumJob extends RichMapFunction<Long, String> {
     }
 
     VacuumResult run(StreamExecutionEnvironment environment) throws Exception {
-        try (CloseableIterator<String> results =
-                BatchJob.submit(
-                        environment,
-                        table,
-                        "Vacuum",
-                        () ->
-                                environment
-                                        .fromSequence(0, 0)
-                                        .name("Start")
-                                        .setParallelism(1)
-                                        .map(this, Types.STRING)
-                                        .name("Vacuum")
-                                        .forceNonParallel())) {
-            String result = null;
-            while (results.hasNext()) {
-                result = results.next();
-            }
-            if (result == null) {
-                throw new DeltaException(
-                        "The job that vacuums table %s ended early. Run it again."
-                                .formatted(table.location()));
-            }
-            return decode(JsonFields.parse(result));
-        } catch (RuntimeException e) {
-            // Flink's own message says only that a job failed.
-            String cause =
-                    ExceptionUtils.findThrowable(e, DeltaException.class)
-                            .map(Throwable::getMessage)
-                            .orElse(null);
-            throw cause == null ? e : new DeltaException(cause, e);
+        List<String> results =
+                BatchJob.run(environment, table, "Vacuum", () -> topology(environment));
+        if (results.isEmpty()) {
+            throw new DeltaException(
+                    "The job that vacuums table %s ended early. Run it again."
+                            .formatted(table.location()));
         }
+        return decode(JsonFields.parse(results.get(results.size() - 1)));
+    }
+
+    private DataStream<String> topology(StreamExecutionEnvironment environment) {
+        return environment
+                .fromSequence(0, 0)
+                .name("Start")
+                .setParallelism(1)
+                .map(this, Types.STRING)
+                .name("Vacuum")
+                .forceNonParallel();
     }
 
     @Override

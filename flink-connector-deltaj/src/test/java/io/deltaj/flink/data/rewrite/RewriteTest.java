@@ -7,12 +7,14 @@ import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.rewrite.RewriteCommitter.Outcome;
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
@@ -29,7 +31,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -115,6 +119,72 @@ class RewriteTest {
 
         assertThat(commit(bin).removed()).hasSize(2);
         assertThat(table.lines()).hasSize(21).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRewriteThatLostAnInputChangesNoRowAndEveryVersionCanBeRestored(boolean sort)
+            throws IOException {
+        create(TRACKED, 3, 10);
+        List<List<String>> versions = new ArrayList<>(List.of(trackedRows()));
+        RewrittenBin bin = rewrite(sort);
+        table.commit("DELETE", List.of(bin.bin().files().get(1).remove(1, true)));
+        versions.add(trackedRows());
+
+        long version = commit(bin).version().orElseThrow();
+        versions.add(trackedRows());
+
+        assertThat(versions.get(2)).hasSize(20).isEqualTo(versions.get(1));
+        // Streaming readers pass over such a commit.
+        assertThat(table.log().readCommit(version).orElseThrow().getActions())
+                .noneMatch(action -> action instanceof FileAction file && file.dataChange());
+        for (int i : new int[] {0, 2, 1}) {
+            restore(version - 2 + i);
+            assertThat(trackedRows()).isEqualTo(versions.get(i));
+        }
+    }
+
+    @Test
+    void aLostInputThatIsRestoredDuringTheCommitIsThereOnce() throws IOException {
+        create(TRACKED, 3, 10);
+        List<String> expected = trackedRows();
+        RewrittenBin bin = rewrite(false);
+        table.commit("DELETE", List.of(bin.bin().files().get(1).remove(1, true)));
+        storage.before(FaultyStorage.once(Op.PUT_IF_ABSENT, ".json", call -> restore(3)));
+
+        assertThat(commit(bin).version()).hasValue(6);
+
+        assertThat(trackedRows()).isEqualTo(expected);
+    }
+
+    @Test
+    void aBinIsDroppedWhenRestoreBringsAColumnBack() throws IOException {
+        create(TRACKED, 2, 10);
+        List<String> expected = table.lines();
+        table.alter(
+                metadata ->
+                        metadata.withSchema(
+                                new StructType(metadata.schema().fields().subList(0, 2))));
+        RewrittenBin bin = rewrite(false);
+        restore(2);
+
+        assertDropped(bin);
+        assertThat(table.lines()).isEqualTo(expected);
+    }
+
+    @Test
+    void aNewFileThatWasVacuumedDuringALongRewriteIsNotCommitted() throws IOException {
+        create(Map.of(), 2, 10);
+        RewrittenBin bin =
+                rewrite(false)
+                        .mapOutputs(
+                                file ->
+                                        AddFile.of(file.path(), Map.of(), file.size(), 1)
+                                                .withDataChange(false));
+        Files.delete(dir.resolve(bin.outputs().get(0).add().path()));
+
+        assertThatThrownBy(() -> commit(bin)).hasMessageContaining("was vacuumed");
+        assertThat(table.rows()).hasSize(20);
     }
 
     @Test
@@ -204,6 +274,10 @@ class RewriteTest {
                 id,
                 id % 11 == 0 ? null : Row.of(Long.toHexString(noise)),
                 new Long[] {noise, null});
+    }
+
+    private void restore(long version) {
+        DeltaMaintenance.forTable(dir.toString()).restoreToVersion(version);
     }
 
     private void delete(IntPredicate ids) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DomainMetadata;
@@ -65,7 +66,7 @@ class OptimizeTest {
                         threads.add(Thread.currentThread().getName());
                     }
                 });
-        Optimize optimize = Optimize.table(storage.path(dir)).partitionFilter("p < 2");
+        Optimize optimize = optimize(storage.path(dir)).partitionFilter("p < 2");
 
         OptimizeResult planned = optimize.dryRun(true).run(env);
         assertThat(planned.version()).isEmpty();
@@ -98,7 +99,7 @@ class OptimizeTest {
             table.append(Row.of(file, random.nextInt()));
         }
         Optimize optimize =
-                Optimize.table(table.path())
+                optimize(table.path())
                         .zOrderBy(order)
                         .targetSize(new MemorySize(4 * table.files().get(0).size() + 50));
 
@@ -123,7 +124,7 @@ class OptimizeTest {
         }
         table.commit("WRITE", List.of(AddFile.of("flights", Map.of(), Files.size(flights), 0)));
 
-        Optimize.table(table.path())
+        optimize(table.path())
                 .zOrderBy("origin, distance")
                 .targetSize(MemorySize.parse("400 kb"))
                 .run(env);
@@ -183,7 +184,7 @@ class OptimizeTest {
         table.append(Row.of(1, 9), Row.of(2, 7));
         table.append(Row.of(3, 8));
 
-        assertThat(Optimize.table(table.path()).run(env).zOrderBy()).containsExactly("n");
+        assertThat(optimize(table.path()).run(env).zOrderBy()).containsExactly("n");
 
         List<AddFile> sorted =
                 table.files().stream()
@@ -195,7 +196,7 @@ class OptimizeTest {
                 .containsExactly(7, 8, 9);
         assertThat(sorted.get(0).stats()).contains("\"n\":7");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> Optimize.table(table.path()).zOrderBy("id").run(env))
+                .isThrownBy(() -> optimize(table.path()).zOrderBy("id").run(env))
                 .withMessageContaining("clustered by [n]");
     }
 
@@ -214,7 +215,7 @@ class OptimizeTest {
         Table table = TestTables.open(dir.resolve("t"));
         List<String> rows = table.lines();
 
-        Optimize.table(table.path()).run(env);
+        optimize(table.path()).run(env);
 
         assertThat(table.lines()).isEqualTo(rows);
         assertThat(table.files()).allMatch(file -> file.deletionVector() == null);
@@ -225,9 +226,10 @@ class OptimizeTest {
         Table table = partitioned();
         long version = table.snapshot().getVersion();
         storage.before(FaultyStorage.failOnce(Op.FINISH, "p=1"));
-        Optimize optimize = Optimize.table(storage.path(dir));
+        Optimize optimize = optimize(storage.path(dir));
 
-        assertThatThrownBy(() -> optimize.run(env)).hasStackTraceContaining("Injected fault");
+        assertThatThrownBy(() -> optimize.run(env))
+                .hasMessageContainingAll(storage.path(dir), "Injected fault");
         assertThat(table.snapshot().getVersion()).isEqualTo(version);
 
         assertThat(optimize.run(env).filesAdded()).isEqualTo(3);
@@ -245,7 +247,7 @@ class OptimizeTest {
                         "restart-strategy.fixed-delay.delay",
                         "0 s");
 
-        Optimize.table(storage.path(dir)).run(TestCluster.environment(restarts).setParallelism(1));
+        optimize(storage.path(dir)).run(TestCluster.environment(restarts).setParallelism(1));
 
         assertThat(table.files()).hasSize(3);
         assertThat(table.lines()).isEqualTo(rows);
@@ -267,7 +269,7 @@ class OptimizeTest {
                     }
                 });
 
-        Optimize.table(storage.path(dir)).run(env.setParallelism(1));
+        optimize(storage.path(dir)).run(env.setParallelism(1));
 
         assertThat(seen).containsExactly("0 0 30", "1 3 60", "2 6 90");
     }
@@ -303,7 +305,7 @@ class OptimizeTest {
                                 assertThatIllegalArgumentException()
                                         .isThrownBy(
                                                 () ->
-                                                        Optimize.table(table.path())
+                                                        optimize(table.path())
                                                                 .zOrderBy(columns)
                                                                 .run(env))
                                         .withMessageContainingAll(table.path(), message));
@@ -319,7 +321,7 @@ class OptimizeTest {
                                 assertThatIllegalArgumentException()
                                         .isThrownBy(
                                                 () ->
-                                                        Optimize.table(table.path())
+                                                        optimize(table.path())
                                                                 .partitionFilter(filter)
                                                                 .run(env))
                                         .withMessageContainingAll(table.path(), message));
@@ -331,5 +333,9 @@ class OptimizeTest {
             table.append(IntStream.range(0, 30).mapToObj(id -> Row.of(id, id % 3)).toList());
         }
         return table;
+    }
+
+    private static Optimize optimize(String path) {
+        return DeltaMaintenance.forTable(path).optimize();
     }
 }

@@ -1,0 +1,75 @@
+package io.deltaj.flink.data.rewrite;
+
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.SchemaComparison;
+
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/** How a table's definition has changed between the start of a rewrite and its commit. */
+record TableChange(Snapshot base, Snapshot now) {
+
+    /**
+     * Says why the new files cannot stand for the old ones. New constraints do not matter: whoever
+     * added them has checked these very rows.
+     */
+    Optional<String> problem() {
+        if (!now.getMetadata().id().equals(base.getMetadata().id())) {
+            return Optional.of("it was created anew");
+        }
+        if (tracksRows(now) && !(tracksRows(base) && rowIdColumn(now).equals(rowIdColumn(base)))) {
+            return Optional.of("it has begun to track rows");
+        }
+        if (mayRegainColumn()) {
+            return Optional.of("a dropped column may have been restored");
+        }
+        // Another partitioning or mapping replaces every file, which leaves nothing to swap.
+        return new SchemaComparison(
+                        base.getSchema(),
+                        mapping(base),
+                        now.getSchema(),
+                        mapping(now),
+                        TableProperty.TYPE_WIDENING.get(now.getMetadata()))
+                .misread();
+    }
+
+    /**
+     * A dropped column stays in the old files and is absent from the new ones. When RESTORE brings
+     * it back, only its id tells it from an added column.
+     */
+    private boolean mayRegainColumn() {
+        if (mapping(base) == ColumnMapping.NONE) {
+            return false;
+        }
+        long highestUsed = TableProperty.MAX_COLUMN_ID.get(base.getMetadata());
+        Set<Integer> gained = columnIds(now);
+        gained.removeAll(columnIds(base));
+        return mapping(now) == ColumnMapping.NONE
+                || gained.stream().anyMatch(id -> id <= highestUsed);
+    }
+
+    private static Set<Integer> columnIds(Snapshot snapshot) {
+        Set<Integer> ids = new HashSet<>();
+        Fields.forEach(
+                snapshot.getSchema(),
+                (path, field) -> ColumnMapping.fieldId(field).ifPresent(ids::add));
+        return ids;
+    }
+
+    private static ColumnMapping mapping(Snapshot snapshot) {
+        return ColumnMapping.of(snapshot.getMetadata().configuration());
+    }
+
+    private static boolean tracksRows(Snapshot snapshot) {
+        return TableFeature.ROW_TRACKING.isActive(snapshot.getProtocol(), snapshot.getMetadata());
+    }
+
+    private static Optional<String> rowIdColumn(Snapshot snapshot) {
+        return TableProperty.ROW_ID_COLUMN.get(snapshot.getMetadata());
+    }
+}

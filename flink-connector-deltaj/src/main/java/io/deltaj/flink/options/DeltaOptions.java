@@ -20,7 +20,8 @@ public final class DeltaOptions {
     public static final ConfigOption<String> PATH =
             text(
                     "path",
-                    "The table's folder, as a plain path or a URI. A sink creates a missing table.");
+                    "The table's folder, as a plain path or a URI. A sink creates a missing"
+                            + " table.");
 
     public static final ConfigOption<Long> SCAN_VERSION =
             key("scan.version")
@@ -34,7 +35,8 @@ public final class DeltaOptions {
     public static final ConfigOption<String> SCAN_START_VERSION =
             text(
                     "scan.start-version",
-                    "Reads the commits from this version on, without the snapshot. A number, `earliest`, or `latest` for commits still to come.");
+                    "Reads the commits from this version on, without the snapshot. A number,"
+                            + " `earliest`, or `latest` for commits still to come.");
 
     public static final ConfigOption<String> SCAN_START_TIMESTAMP =
             text(
@@ -49,47 +51,58 @@ public final class DeltaOptions {
                     .longType()
                     .noDefaultValue()
                     .withDescription(
-                            "Ends an incremental read after this version. Without a start, it begins at the earliest commit.");
+                            "Ends an incremental read after this version. Without a start, it"
+                                    + " begins at the earliest commit.");
 
     public static final ConfigOption<String> SCAN_END_TIMESTAMP =
             text(
                     "scan.end-timestamp",
-                    "Ends an incremental read before this time. Without a start, it begins at the earliest commit.");
+                    "Ends an incremental read before this time. Without a start, it begins at the"
+                            + " earliest commit.");
 
     public static final ConfigOption<Boolean> SCAN_READ_OPTIMIZED =
             key("scan.read-optimized")
                     .booleanType()
                     .defaultValue(false)
                     .withDescription(
-                            "Reads the newest retained version that has no deletion vectors, and ends. The result is consistent but may be stale.");
+                            "Reads the newest retained version that has no deletion vectors, and"
+                                    + " ends. The result is consistent but may be stale.");
 
     public static final ConfigOption<ChangeMode> SCAN_CHANGES =
             key("scan.changes")
                     .enumType(ChangeMode.class)
                     .defaultValue(ChangeMode.APPEND)
                     .withDescription(
-                            "`append` emits added rows. `changelog` emits inserts, updates and deletes as Flink row kinds. `feed` emits them as inserts, with the kind in `_change_type`.");
+                            "`append` emits added rows. `changelog` emits inserts, updates and"
+                                    + " deletes as Flink row kinds. `feed` emits them as inserts, with"
+                                    + " the kind in `_change_type`.");
 
     public static final ConfigOption<OnChangeCommit> SCAN_ON_CHANGE_COMMIT =
             key("scan.on-change-commit")
                     .enumType(OnChangeCommit.class)
                     .defaultValue(OnChangeCommit.FAIL)
                     .withDescription(
-                            "What `append` does with a commit that removes data: `fail`; `ignore-deletes` passes over commits that only remove; `skip` passes over all of them; `reemit` emits their added files, which repeats rows.");
+                            "What `append` does with a commit that removes data: `fail`;"
+                                    + " `ignore-deletes` passes over commits that only remove; `skip`"
+                                    + " passes over all of them; `reemit` emits their added files,"
+                                    + " which repeats rows.");
 
     public static final ConfigOption<Boolean> SCAN_PARALLEL_SNAPSHOT =
             key("scan.parallel-snapshot")
                     .booleanType()
                     .defaultValue(false)
                     .withDescription(
-                            "Lets all readers share the first snapshot of a `changelog`. It needs aligned checkpoints, and SQL turns it on when the job has them.");
+                            "Lets all readers share the first snapshot of a `changelog`. It needs"
+                                    + " aligned checkpoints, and SQL turns it on when the job has"
+                                    + " them.");
 
     public static final ConfigOption<Boolean> SCAN_FAIL_ON_DATA_LOSS =
             key("scan.fail-on-data-loss")
                     .booleanType()
                     .defaultValue(true)
                     .withDescription(
-                            "Fails when an unread commit is gone from the log. If false, reading goes on at the next one.");
+                            "Fails when an unread commit is gone from the log. If false, reading"
+                                    + " goes on at the next one.");
 
     public static final ConfigOption<Duration> SCAN_POLL_INTERVAL =
             key("scan.poll-interval")
@@ -110,19 +123,22 @@ public final class DeltaOptions {
                     .memoryType()
                     .defaultValue(MemorySize.ofMebiBytes(128))
                     .withDescription(
-                            "The most data in one unit of work. Smaller files are packed together and larger ones are cut at row groups.");
+                            "The most data in one unit of work. Smaller files are packed together"
+                                    + " and larger ones are cut at row groups.");
 
     public static final ConfigOption<String> SCAN_CONSUMER_ID =
             text(
                     "scan.consumer-id",
-                    "Publishes the reading position under this name as checkpoints complete. A job without state resumes from it.");
+                    "Publishes the reading position under this name as checkpoints complete. A job"
+                            + " without state resumes from it.");
 
     public static final ConfigOption<Integer> SCAN_PARALLELISM =
             key("scan.parallelism")
                     .intType()
                     .noDefaultValue()
                     .withDescription(
-                            "The number of readers. By default the job's, or in batch mode inferred from the size of the data.");
+                            "The number of readers. By default the job's, or in batch mode inferred"
+                                    + " from the size of the data.");
 
     public static final ConfigOption<MemorySize> LOOKUP_MAX_SIZE =
             key("lookup.max-size")
@@ -135,14 +151,17 @@ public final class DeltaOptions {
                     .enumType(SchemaEvolution.class)
                     .defaultValue(SchemaEvolution.NONE)
                     .withDescription(
-                            "`none` refuses rows that do not fit the table. `merge` adds columns and nested fields, and widens types where the table allows it. `overwrite` replaces the schema, with INSERT OVERWRITE only.");
+                            "`none` refuses rows that do not fit the table. `merge` adds columns"
+                                    + " and nested fields, and widens types where the table allows it."
+                                    + " `overwrite` replaces the schema, with INSERT OVERWRITE only.");
 
     public static final ConfigOption<PartitionOverwrite> SINK_PARTITION_OVERWRITE =
             key("sink.partition-overwrite")
                     .enumType(PartitionOverwrite.class)
                     .defaultValue(PartitionOverwrite.STATIC)
                     .withDescription(
-                            "What INSERT OVERWRITE replaces: `static`, all that its PARTITION clause matches; `dynamic`, only the partitions that get rows.");
+                            "What INSERT OVERWRITE replaces: `static`, all that its PARTITION"
+                                    + " clause matches; `dynamic`, only the partitions that get rows.");
 
     public static final ConfigOption<MemorySize> SINK_TARGET_FILE_SIZE =
             key("sink.target-file-size")
@@ -155,28 +174,35 @@ public final class DeltaOptions {
                     .memoryType()
                     .noDefaultValue()
                     .withDescription(
-                            "The heap that one writer may use over all partitions. By default fitted to the TaskManager's heap and slots.");
+                            "The heap that one writer may use over all partitions. By default"
+                                    + " fitted to the TaskManager's heap and slots, and to the number"
+                                    + " of the job's sinks.");
 
     public static final ConfigOption<Distribution> SINK_DISTRIBUTION =
             key("sink.distribution")
                     .enumType(Distribution.class)
                     .defaultValue(Distribution.AUTO)
                     .withDescription(
-                            "How appended rows reach the writers: `none` as they come, `hash` by partition, or `auto`.");
+                            "How appended rows reach the writers: `none` as they come, `hash` by"
+                                    + " partition, or `auto`.");
 
     public static final ConfigOption<Boolean> SINK_AUTO_COMPACT =
             key("sink.auto-compact")
                     .booleanType()
                     .noDefaultValue()
                     .withDescription(
-                            "Rewrites small files and files heavy with deleted rows in the background. On by default with a primary key or `delta.autoOptimize.autoCompact`.");
+                            "Rewrites small files and files heavy with deleted rows in the"
+                                    + " background. On by default with a primary key or"
+                                    + " `delta.autoOptimize.autoCompact`.");
 
     public static final ConfigOption<OnStaleState> SINK_ON_STALE_STATE =
             key("sink.on-stale-state")
                     .enumType(OnStaleState.class)
                     .defaultValue(OnStaleState.FAIL)
                     .withDescription(
-                            "What a restored sink does when the table is ahead of its state or was replaced: `fail`, or `continue` under a new identity, which may repeat appended rows.");
+                            "What a restored sink does when the table is ahead of its state or was"
+                                    + " replaced: `fail`, or `continue` under a new identity, which may"
+                                    + " repeat appended rows.");
 
     public static final ConfigOption<String> SINK_USER_METADATA =
             text(
@@ -192,14 +218,16 @@ public final class DeltaOptions {
     public static final ConfigOption<String> PARQUET_COMPRESSION =
             text(
                     "parquet.compression",
-                    "`snappy`, `zstd`, `gzip`, `lz4_raw` or `none`. By default the table's codec, else `snappy`.");
+                    "`snappy`, `zstd`, `gzip`, `lz4_raw` or `none`. By default the table's codec,"
+                            + " else `snappy`.");
 
     public static final ConfigOption<SizeFrom> SIZE_FROM =
             key("size.from")
                     .enumType(SizeFrom.class)
                     .defaultValue(SizeFrom.STORAGE)
                     .withDescription(
-                            "How the size tables measure: `storage` lists the table's folder, `log` estimates from the log alone.");
+                            "How the size tables measure: `storage` lists the table's folder, `log`"
+                                    + " estimates from the log alone.");
 
     private static ConfigOption<String> text(String key, String description) {
         return ConfigOptions.key(key).stringType().noDefaultValue().withDescription(description);

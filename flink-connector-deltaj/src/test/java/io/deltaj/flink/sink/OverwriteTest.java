@@ -25,6 +25,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
@@ -64,6 +66,18 @@ class OverwriteTest extends SinkFixture {
         assertThat(ids()).containsExactly(3, 4, 5);
         insert(sink(type).overwrite().staticPartition("city", null));
         assertThat(ids()).containsExactly(3, 5);
+    }
+
+    @Test
+    void partitionKeysInAnotherLetterCaseAreNotTakenForNull() throws Exception {
+        insert(sink().partitionBy("city"), calls(1, 2));
+        Path entry = table.resolve("_delta_log/00000000000000000001.json");
+        Files.writeString(entry, Files.readString(entry).replace("{\"city\":", "{\"CITY\":"));
+
+        insert(sink().overwrite().staticPartition("city", null));
+        assertThat(ids()).containsExactly(1, 2);
+        insert(dynamic(), calls(4));
+        assertThat(ids()).containsExactly(2, 4);
     }
 
     @Test

@@ -15,6 +15,7 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.typeinfo.BasicTypeInfo;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -174,6 +175,23 @@ class SinkJobTest extends SinkFixture {
         assertThat(metric(job, "lastCommitMillis")).hasSize(1);
         assertThat(metric(job, "bufferedBytes")).hasSize(2);
         assertThat(metric(job, "bufferLimitBytes")).containsOnly(WriterResources.defaultBudget(16));
+    }
+
+    @Test
+    void sinksOfOneJobDivideTheDefaultBuffer() throws Exception {
+        StreamExecutionEnvironment env = TestCluster.environment(CHECKPOINTS);
+        DataStream<RowData> rows = calls(oneRowThenIdle(env, 1));
+        DeltaSink sink = sink().build();
+        rows.sinkTo(sink);
+        rows.sinkTo(sink);
+        rows.sinkTo(sink().bufferSize(MemorySize.ofMebiBytes(77)).build());
+        JobID job = env.executeAsync().getJobID();
+        CommonTestUtils.waitForAllTaskRunning(TestCluster.get(), job, false);
+
+        long third = WriterResources.defaultBudget(16 * 3);
+        assertThat(third).isLessThan(WriterResources.defaultBudget(16));
+        assertThat(metric(job, "bufferLimitBytes"))
+                .containsExactlyInAnyOrder(third, third, third, third, 77L << 20, 77L << 20);
     }
 
     @Test

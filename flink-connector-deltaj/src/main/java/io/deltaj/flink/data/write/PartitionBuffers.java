@@ -34,7 +34,7 @@ final class PartitionBuffers implements Closeable {
 
     private final Storage storage;
     private final FileLayout layout;
-    private final long budget;
+    private final WriterResources resources;
     private final long batchBytes;
     private final long uploadBytes;
     private final List<Partition> partitions = new ArrayList<>();
@@ -44,6 +44,7 @@ final class PartitionBuffers implements Closeable {
 
     private final int streamed;
     private final BatchSorter waiting;
+    private long budget;
     private long uncountedBytes;
 
     private static final class Partition {
@@ -59,6 +60,7 @@ final class PartitionBuffers implements Closeable {
     PartitionBuffers(Storage storage, FileLayout layout, WriterResources resources) {
         this.storage = storage;
         this.layout = layout;
+        this.resources = resources;
         this.budget = resources.memoryBudget();
         this.batchBytes = layout.batchBytes();
         boolean local = layout.settings().root().scheme().equals("file");
@@ -123,6 +125,7 @@ final class PartitionBuffers implements Closeable {
     /** Frees the largest buffers until the rest fits, and returns the bytes that are then held. */
     long keepWithinBudget() throws IOException {
         uncountedBytes = 0;
+        budget = resources.memoryBudget();
         long held = memorySize();
         while (held > budget && freeLargest()) {
             long before = held;

@@ -61,6 +61,10 @@ final class PartitionedWriter implements Closeable {
         RowData row = rules.apply(input);
         partition = index.find(row);
         if (partition == buffers.partitionCount()) {
+            if (partition == 0) {
+                // Writers that have opened since the last flush may have cut the budget.
+                buffers = new PartitionBuffers(storage, layout, resources);
+            }
             buffers.addPartition(partitionValues(partition));
         }
         ColumnBatch batch = buffers.batchOf(partition);

@@ -12,17 +12,24 @@ import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
 import org.jspecify.annotations.Nullable;
 
 import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.IntSupplier;
+import java.util.function.LongSupplier;
 
 /**
  * What one writer may use.
  *
- * @param memoryBudget heap bytes over all partitions
+ * @param budget heap bytes over all partitions. It may shrink while the writer is open
  * @param temporaryDirectory a local folder for the rows that do not fit
  */
 @Internal
-public record WriterResources(long memoryBudget, Path temporaryDirectory) {
-    private static final long MIN_BUDGET = 8L << 20;
+public record WriterResources(LongSupplier budget, Path temporaryDirectory) {
+    private static final long MIN_BUDGET = 1L << 20;
     private static final long MAX_BUDGET = 512L << 20;
+
+    public WriterResources(long memoryBudget, Path temporaryDirectory) {
+        this(() -> memoryBudget, temporaryDirectory);
+    }
 
     /** Returns resources for a writer that is alone in its process. */
     public static WriterResources standalone() {
@@ -31,27 +38,43 @@ public record WriterResources(long memoryBudget, Path temporaryDirectory) {
 
     /** Returns {@code sink.buffer-size} or one slot's share of the heap, and the task's folder. */
     public static WriterResources of(TableOptions options, @Nullable RuntimeContext task) {
-        WriterResources fitted = standalone();
+        return of(options, task, () -> 1);
+    }
+
+    /** The same for one of several writers among which the slot's share is divided. */
+    public static WriterResources of(
+            TableOptions options, @Nullable RuntimeContext task, IntSupplier writersInSlot) {
         // Flink's interface shows nothing of the TaskManager; the class behind it does.
+        int slots;
+        Path folder;
         if (task instanceof StreamingRuntimeContext runtime) {
             TaskManagerRuntimeInfo host = runtime.getTaskManagerRuntimeInfo();
             String[] folders = host.getTmpDirectories();
-            int slots = host.getConfiguration().get(TaskManagerOptions.NUM_TASK_SLOTS);
-            int subtask = runtime.getTaskInfo().getIndexOfThisSubtask();
-            fitted =
-                    new WriterResources(
-                            defaultBudget(slots), Path.of(folders[subtask % folders.length]));
+            slots = host.getConfiguration().get(TaskManagerOptions.NUM_TASK_SLOTS);
+            folder =
+                    Path.of(
+                            folders[
+                                    runtime.getTaskInfo().getIndexOfThisSubtask()
+                                            % folders.length]);
+        } else {
+            slots = 1;
+            folder = standalone().temporaryDirectory;
         }
-        return new WriterResources(
-                options.find(DeltaOptions.SINK_BUFFER_SIZE)
-                        .map(MemorySize::getBytes)
-                        .orElse(fitted.memoryBudget),
-                fitted.temporaryDirectory);
+        Optional<MemorySize> given = options.find(DeltaOptions.SINK_BUFFER_SIZE);
+        return given.isPresent()
+                ? new WriterResources(given.get().getBytes(), folder)
+                : new WriterResources(
+                        () -> defaultBudget(slots * Math.max(1, writersInSlot.getAsInt())), folder);
     }
 
-    /** Returns one slot's share of a quarter of the heap. */
-    public static long defaultBudget(int slots) {
-        long share = Runtime.getRuntime().maxMemory() / 4 / Math.max(1, slots);
+    /** Returns one writer's share of a quarter of the heap. */
+    public static long defaultBudget(int writers) {
+        long share = Runtime.getRuntime().maxMemory() / 4 / Math.max(1, writers);
         return Math.max(MIN_BUDGET, Math.min(MAX_BUDGET, share));
+    }
+
+    /** Returns the budget as it is now. */
+    public long memoryBudget() {
+        return budget.getAsLong();
     }
 }

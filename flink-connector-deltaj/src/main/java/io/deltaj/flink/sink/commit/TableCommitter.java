@@ -69,8 +69,7 @@ final class TableCommitter implements AutoCloseable {
                                 new CommitterContext(
                                         spec.options(),
                                         log,
-                                        resources.memoryBudget(),
-                                        resources.temporaryDirectory(),
+                                        resources,
                                         context.metricGroup(),
                                         spec.redefinesTable()));
     }

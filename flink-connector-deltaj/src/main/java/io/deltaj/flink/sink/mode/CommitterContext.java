@@ -1,18 +1,17 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.MetricGroup;
 
-import java.nio.file.Path;
-
 /**
  * What a {@link ModeCommitter} works with.
  *
  * @param log of a table that the writers may not have created yet
- * @param bufferBytes the heap that the committer may use for files of its own
+ * @param resources what the committer may use for files of its own
  * @param startsEmpty whether the table's present rows and schema do not count, as in {@link
  *     CommitAttempt#startsEmpty}
  */
@@ -20,12 +19,11 @@ import java.nio.file.Path;
 public record CommitterContext(
         TableOptions options,
         DeltaLog log,
-        long bufferBytes,
-        Path tempDirectory,
+        WriterResources resources,
         MetricGroup metrics,
         boolean startsEmpty) {
 
     public CommitterContext startingEmpty() {
-        return new CommitterContext(options, log, bufferBytes, tempDirectory, metrics, true);
+        return new CommitterContext(options, log, resources, metrics, true);
     }
 }

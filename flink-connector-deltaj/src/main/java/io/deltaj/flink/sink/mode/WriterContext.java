@@ -11,7 +11,6 @@ import io.deltaj.storage.Storage;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
 
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
@@ -20,7 +19,6 @@ import java.util.Map;
  *
  * @param metadata what the table will be once the files are committed, merged columns included
  * @param rowType the type given to the sink's builder, already checked against the metadata
- * @param bufferBytes the heap that this writer may use
  * @param omitted the fields of the row type that are only padding
  * @param snapshot the table as the writer found it, if there is one
  */
@@ -32,8 +30,7 @@ public record WriterContext(
         Protocol protocol,
         RowType rowType,
         Map<String, String> staticPartition,
-        long bufferBytes,
-        Path tempDirectory,
+        WriterResources resources,
         List<String> omitted,
         Snapshot snapshot) {
 
@@ -44,9 +41,5 @@ public record WriterContext(
                         .withOptions(options)
                         .omitting(omitted);
         return snapshot.exists() ? plan.withClustering(snapshot) : plan;
-    }
-
-    public WriterResources resources() {
-        return new WriterResources(bufferBytes, tempDirectory);
     }
 }

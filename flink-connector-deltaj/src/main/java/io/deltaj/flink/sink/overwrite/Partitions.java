@@ -56,7 +56,10 @@ final class Partitions {
     private List<@Nullable String> valuesOf(FileAction file) {
         List<@Nullable String> texts = new ArrayList<>();
         columns.forEach(
-                column -> texts.add(file.partitionValues().get(mapping.physicalName(column))));
+                column ->
+                        texts.add(
+                                PartitionValues.find(
+                                        file.partitionValues(), mapping.physicalName(column))));
         return canonical(texts);
     }
 

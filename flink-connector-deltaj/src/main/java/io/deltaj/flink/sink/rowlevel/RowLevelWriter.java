@@ -51,7 +51,9 @@ final class RowLevelWriter implements ModeWriter {
         this.newValues = ProjectedRowData.from(IntStream.range(0, assignedCount).toArray());
         this.copier = new RowDataSerializer(assigned);
         this.share =
-                new WriterResources(context.bufferBytes() / BUFFER_SHARES, context.tempDirectory());
+                new WriterResources(
+                        context.resources().memoryBudget() / BUFFER_SHARES,
+                        context.resources().temporaryDirectory());
         this.changedRows =
                 new ChangedRows(
                         context.storage(),

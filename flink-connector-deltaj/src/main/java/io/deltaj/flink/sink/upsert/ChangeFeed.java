@@ -7,7 +7,6 @@ import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.WritePlan;
-import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.upsert.key.KeyEncoder;
@@ -67,9 +66,8 @@ final class ChangeFeed {
             return List.of();
         }
         added.forEach(change -> updates.put(change.file().id(), new DeletionVector()));
-        WriterResources resources =
-                new WriterResources(context.bufferBytes(), context.tempDirectory());
-        try (ChangeWriter writer = ChangeWriter.open(log.storage(), writePlan, resources)) {
+        try (ChangeWriter writer =
+                ChangeWriter.open(log.storage(), writePlan, context.resources())) {
             for (FileChange change : old) {
                 AddFile after = change.after();
                 FileSlice gone =

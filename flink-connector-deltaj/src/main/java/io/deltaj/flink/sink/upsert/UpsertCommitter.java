@@ -145,7 +145,7 @@ final class UpsertCommitter implements ModeCommitter {
 
     private TableIndex index(Metadata metadata) throws IOException {
         if (index == null) {
-            index = new TableIndex(log, metadata, key, context.tempDirectory());
+            index = new TableIndex(log, metadata, key, context.resources().temporaryDirectory());
         }
         index.useMetadata(metadata);
         return index;

@@ -56,8 +56,8 @@ final class UpsertWriter implements ModeWriter {
         this.rowType = context.rowType();
         this.key = key;
         this.encoder = new KeyEncoder(rowType, key);
-        this.lastOperations = new KeyTable(context.tempDirectory());
-        this.supersededTickets = new LongList(context.tempDirectory());
+        this.lastOperations = new KeyTable(context.resources().temporaryDirectory());
+        this.supersededTickets = new LongList(context.resources().temporaryDirectory());
         this.deletedKeys = new DeletedKeys.Writer(storage, root, key);
         this.partitionFields =
                 key.stream()

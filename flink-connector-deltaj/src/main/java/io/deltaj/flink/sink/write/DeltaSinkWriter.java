@@ -36,6 +36,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
     private final TargetTable table;
     private final DeltaLog log;
     private final WriterResources resources;
+    private final OpenWriters.Writer self;
     private final Counter rowsSent;
     private final Counter bytesSent;
 
@@ -66,6 +67,9 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
 
         context.metricGroup().gauge("bufferedBytes", () -> bufferedBytes);
         context.metricGroup().gauge("bufferLimitBytes", resources::memoryBudget);
+        // Last, because Flink does not close a writer whose constructor threw.
+        this.self = TaskResources.writerOf(context);
+        OpenWriters.add(self);
     }
 
     @Override
@@ -98,6 +102,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
 
     @Override
     public void close() throws IOException {
+        OpenWriters.remove(self);
         writer.close();
     }
 
@@ -126,8 +131,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
                                 protocol,
                                 spec.rowType(),
                                 spec.staticPartition(),
-                                resources.memoryBudget(),
-                                resources.temporaryDirectory(),
+                                resources,
                                 spec.omitted(),
                                 snapshot));
     }

@@ -124,7 +124,8 @@ record Comparison(Expression column, LogicalType type, Operator operator) {
         }
         boolean inFloat = type.is(LogicalTypeRoot.FLOAT) && !(constant instanceof Double);
         double value = inFloat ? constant.floatValue() : constant.doubleValue();
-        if (Double.isNaN(value)) {
+        // An IN list arrives as equalities, but runs as a hash set that parts the two zeros.
+        if (Double.isNaN(value) || (value == 0 && operator == Operator.EQUAL)) {
             return Optional.empty();
         }
         return Optional.of(

@@ -25,6 +25,11 @@ class FilterConverterTest {
                     "d > 1.05",
                     "d < 0.0",
                     "d <> 1e0",
+                    "d NOT IN (0, 1.5)",
+                    "d NOT IN (0e0, 1.5e0)",
+                    "d IN (0e0, 1e0) IS NOT TRUE",
+                    "f NOT IN (0, 2)",
+                    "f NOT IN (1.1, 16777217)",
                     "(d > 1e0) IS NOT TRUE",
                     "f = 16777217",
                     "f >= 1.1",
@@ -48,6 +53,7 @@ class FilterConverterTest {
         table.append(Row.of(2, -0.0, 1.1f, "a.b", start.plusNanos(1_900_000)));
         table.append(Row.of(3, 1.1, Float.NaN, "\uFFFF", start.plusNanos(2_000_000)));
         table.append(Row.of(4, 1.0, null, null, null));
+        table.append(Row.of(5, 0.0, -0.0f, null, null));
         Sql sql =
                 Sql.batch(folder.resolve("lake"))
                         .run("USE CATALOG default_catalog")

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink;
 
+import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.commit.Aggregator;
 import io.deltaj.flink.sink.commit.DeltaCommitter;
@@ -28,6 +29,7 @@ import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.table.data.RowData;
 
 import java.io.IOException;
@@ -67,7 +69,7 @@ final class StagedSink extends DeltaSink
             DataStream<CommittableMessage<Flush>> flushes) {
         boolean checkpointed = JobSettings.check(spec, flushes);
         boolean oneCommit = !checkpointed || spec.mode().isAtomic();
-        long readVersion = oneCommit ? spec.openLog().update().getVersion() : -1;
+        long readVersion = oneCommit ? readVersion(flushes) : -1;
 
         Transformation<?> writer = writerOf(flushes.getTransformation());
         spec.options().find(DeltaOptions.SINK_PARALLELISM).ifPresent(writer::setParallelism);
@@ -84,6 +86,22 @@ final class StagedSink extends DeltaSink
             aggregated.uid("aggregator");
         }
         return aggregated.global();
+    }
+
+    /** Returns the table's version now, or the earlier one that a source of the job has fixed. */
+    private long readVersion(DataStream<?> input) {
+        long version = spec.openLog().update().getVersion();
+        for (Transformation<?> step : input.getTransformation().getTransitivePredecessors()) {
+            if (step instanceof SourceTransformation<?, ?, ?> source
+                    && source.getSource() instanceof ReadsLatest read) {
+                version =
+                        Math.min(
+                                version,
+                                read.versionTakenForLatest(spec.options().location())
+                                        .orElse(version));
+            }
+        }
+        return version;
     }
 
     private static Transformation<?> writerOf(Transformation<?> step) {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.source;
 
 import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.enumerator.DeltaEnumerator;
 import io.deltaj.flink.source.enumerator.EnumeratorMetrics;
@@ -12,6 +13,7 @@ import io.deltaj.flink.source.query.Request;
 import io.deltaj.flink.source.reader.DeltaReader;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.StateSerializer;
+import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -53,13 +55,16 @@ public final class DeltaSource
         implements Source<RowData, DeltaSplit, EnumeratorState>,
                 ResultTypeQueryable<RowData>,
                 DynamicParallelismInference,
-                LineageVertexProvider {
+                LineageVertexProvider,
+                ReadsLatest {
     private static final long serialVersionUID = 1L;
 
     private final Query query;
+    private final boolean standsForLatest;
     private transient @Nullable EnumeratorMetrics metrics;
 
-    DeltaSource(Request request) {
+    DeltaSource(Request request, boolean standsForLatest) {
+        this.standsForLatest = standsForLatest;
         this.query = Query.resolve(request);
     }
 
@@ -82,6 +87,19 @@ public final class DeltaSource
     @Internal
     public OptionalLong estimateRows() {
         return Estimates.rows(query);
+    }
+
+    @Internal
+    @Override
+    public OptionalLong versionTakenForLatest(Location table) {
+        boolean timeTravel =
+                query.options().find(DeltaOptions.SCAN_VERSION).isPresent()
+                        || query.options().find(DeltaOptions.SCAN_TIMESTAMP).isPresent();
+        return query.root().equals(table)
+                        && query.range().snapshotOnly()
+                        && (standsForLatest || !timeTravel)
+                ? OptionalLong.of(query.range().start().version())
+                : OptionalLong.empty();
     }
 
     @Override

@@ -39,6 +39,7 @@ public final class DeltaSourceBuilder {
     private @Nullable Expression skipping;
     private long limit = Long.MAX_VALUE;
     private boolean bounded;
+    private boolean standsForLatest;
     private ZoneId zone = ZoneOffset.UTC;
     private List<String> dynamicFilterColumns = List.of();
 
@@ -222,6 +223,13 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
+    /** Says that {@code scan.version} is the latest one, fixed by the caller and not by a user. */
+    @Internal
+    public DeltaSourceBuilder standsForLatest(boolean latest) {
+        standsForLatest = latest;
+        return this;
+    }
+
     /**
      * Checks the options against each other and the table, and fixes where the read starts.
      *
@@ -239,6 +247,7 @@ public final class DeltaSourceBuilder {
                         limit,
                         bounded,
                         zone,
-                        dynamicFilterColumns));
+                        dynamicFilterColumns),
+                standsForLatest);
     }
 }

@@ -81,6 +81,18 @@ class OverwriteTest extends SinkFixture {
     }
 
     @Test
+    void staticOverwriteConflictsWithTheLossOfItsPartitionColumn() throws Exception {
+        insert(sink().partitionBy("city"), calls(1));
+        SinkHarness job = batch(sink().overwrite().staticPartition("city", "city2")).start(1);
+        job.write(calls(2));
+
+        insert(sink().replaceTable(), calls(5));
+
+        assertThatThrownBy(job::endInput).hasMessageContaining("no longer partitioned by `city`");
+        assertThat(ids()).containsExactly(5);
+    }
+
+    @Test
     void dynamicOverwriteTakesOnlyThePartitionsThatGetRows() throws Exception {
         insert(sink().partitionBy("city"), calls(1, 2, 3));
 

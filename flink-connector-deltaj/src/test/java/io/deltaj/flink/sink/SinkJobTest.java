@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.DeltaOptions.Distribution;
+import io.deltaj.flink.source.DeltaSource;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
@@ -27,6 +28,7 @@ import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
@@ -36,6 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Files;
 import java.util.HashMap;
@@ -195,6 +198,40 @@ class SinkJobTest extends SinkFixture {
     }
 
     @Test
+    void overwriteConflictsWithRowsThatCameAfterItsSourceWasBuilt() throws Exception {
+        Tables.insert(sink(), Tables.calls(1));
+        DeltaSource latest = DeltaSource.builder(store.path(table)).bounded().build();
+        Tables.insert(sink(), Tables.calls(2));
+
+        assertThatThrownBy(() -> overwriteFrom(latest))
+                .hasStackTraceContaining("conflicting write: version 2");
+        assertThat(ids()).containsExactly(1, 2);
+
+        overwriteFrom(DeltaSource.builder(store.path(table)).version(1).build());
+        assertThat(ids()).containsExactly(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " WHERE city = 'city1'"})
+    void insertOverwriteConflictsWithRowsThatCameAfterItsQueryWasPlanned(String filter)
+            throws Exception {
+        Tables.insert(sink().partitionBy("city"), Tables.calls(1));
+        StreamExecutionEnvironment env =
+                TestCluster.environment(Map.of("execution.runtime-mode", "batch"));
+        StreamTableEnvironment sql = StreamTableEnvironment.create(env);
+        sql.executeSql(
+                "CREATE TABLE t (id INT, city STRING) PARTITIONED BY (city) WITH ('connector' = 'deltaj', 'path' = '%s')"
+                        .formatted(store.path(table)));
+        sql.createStatementSet()
+                .addInsertSql("INSERT OVERWRITE t SELECT * FROM t" + filter)
+                .attachAsDataStream();
+        Tables.insert(sink(), Tables.calls(4));
+
+        assertThatThrownBy(env::execute).hasStackTraceContaining("conflicting write: version 2");
+        assertThat(ids()).containsExactly(1, 4);
+    }
+
+    @Test
     void jobsThatWouldRepeatRowsOrNeverCommitAreRefused() {
         assertRefused(Map.of(), sink(), "execution.checkpointing.interval");
         assertRefused(CHECKPOINTS, sink().overwrite(), "unbounded");
@@ -242,6 +279,13 @@ class SinkJobTest extends SinkFixture {
         LineageDataset written = graph.getLineageGraph().sinks().get(0).datasets().get(0);
         assertThat(written.namespace() + ":" + written.name()).isEqualTo("file:" + table);
         assertThat(table).doesNotExist();
+    }
+
+    private void overwriteFrom(DeltaSource source) throws Exception {
+        StreamExecutionEnvironment env = TestCluster.environment(Map.of());
+        env.fromSource(source, WatermarkStrategy.noWatermarks(), "calls")
+                .sinkTo(sink().overwrite().build());
+        env.execute();
     }
 
     private void assertRefused(Map<String, String> settings, DeltaSinkBuilder sink, String reason) {

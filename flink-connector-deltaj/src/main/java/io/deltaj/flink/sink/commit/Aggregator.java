@@ -65,7 +65,8 @@ public final class Aggregator extends AbstractStreamOperator<CommittableMessage<
     /**
      * Makes the operator for one job graph.
      *
-     * @param readVersion the table's version now, which a statement's conflicts are counted from
+     * @param readVersion the version that the job was built on, which a statement's conflicts are
+     *     counted from
      */
     public Aggregator(SinkSpec spec, boolean checkpointed, long readVersion) {
         this.spec = spec;

@@ -60,9 +60,16 @@ final class OverwriteCommitter implements ModeCommitter {
 
     @Override
     public Changes prepare(CommitAttempt attempt) throws IOException {
+        List<String> partitionColumns = attempt.metadata().partitionColumns();
+        for (String column : staticPartition.keySet()) {
+            if (partitionColumns.stream().noneMatch(column::equalsIgnoreCase)) {
+                throw new DeltaException(
+                        "Table %s has a conflicting write: it is no longer partitioned by `%s`. Nothing was changed. Overwrite by its present partition columns, %s."
+                                .formatted(log.getPath(), column, partitionColumns));
+            }
+        }
         Partitions overwritten =
-                kind == OverwriteMode.Kind.DYNAMIC
-                                && !attempt.metadata().partitionColumns().isEmpty()
+                kind == OverwriteMode.Kind.DYNAMIC && !partitionColumns.isEmpty()
                         ? Partitions.of(attempt.metadata(), attempt.files())
                         : Partitions.matching(attempt.metadata(), staticPartition);
         checkConcurrentCommits(attempt, overwritten);

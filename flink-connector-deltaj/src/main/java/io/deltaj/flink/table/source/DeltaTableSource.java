@@ -277,6 +277,7 @@ public final class DeltaTableSource
                 .readColumns(columns.all())
                 .limit(limit)
                 .dynamicFilterColumns(dynamicFilterColumns)
+                .standsForLatest(declared.readsLatestRows())
                 .build();
     }
 

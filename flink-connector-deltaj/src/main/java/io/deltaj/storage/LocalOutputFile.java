@@ -3,10 +3,13 @@ package io.deltaj.storage;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.deltaj.common.DeltaException;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
@@ -140,12 +143,25 @@ final class LocalOutputFile extends OutputFile {
         if (publish == Publish.RENAME) {
             Files.move(written, target, StandardCopyOption.ATOMIC_MOVE);
         } else if (publish == Publish.LINK) {
-            Files.createLink(target, written);
+            link();
             Files.deleteIfExists(written);
         }
         sync(directory);
         finished = true;
         return new FileStatus(location, FileStatus.Kind.FILE, position, modified);
+    }
+
+    private void link() throws IOException {
+        try {
+            Files.createLink(target, written);
+        } catch (FileAlreadyExistsException | NoSuchFileException e) {
+            throw e;
+        } catch (FileSystemException | UnsupportedOperationException e) {
+            throw new DeltaException(
+                    "Cannot commit %s by a hard link: %s. Use a file system that has them, and reach a mounted object store by its own scheme, such as s3://."
+                            .formatted(target, e),
+                    e);
+        }
     }
 
     @Override

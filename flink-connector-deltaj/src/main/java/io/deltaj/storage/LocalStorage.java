@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.DirectoryStream;
@@ -142,7 +143,18 @@ final class LocalStorage implements Storage {
 
     @Override
     public void putIfAbsent(Location location, byte[] content) throws IOException {
-        try (OutputFile out = new LocalOutputFile(location, LocalOutputFile.Publish.LINK)) {
+        OutputFile out;
+        try {
+            out = new LocalOutputFile(location, LocalOutputFile.Publish.LINK);
+        } catch (AccessDeniedException | NotDirectoryException e) {
+            throw new DeltaException(
+                    "Cannot commit to %s: %s is not a folder that this process may write to. Correct the path or the permissions."
+                            .formatted(
+                                    location.parent(),
+                                    e instanceof NotDirectoryException ? e.getFile() : "it"),
+                    e);
+        }
+        try (out) {
             out.write(content);
             out.finish();
         }

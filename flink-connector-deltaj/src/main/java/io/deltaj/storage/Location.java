@@ -24,6 +24,9 @@ public record Location(String scheme, String authority, String path) implements 
     private static final Pattern URI =
             Pattern.compile("([A-Za-z][A-Za-z0-9+.-]+):(?://([^/]*))?(/.*)?", Pattern.DOTALL);
 
+    /** A password may hold slashes, so only the digits of a port show that there is none. */
+    private static final Pattern PASSWORD = Pattern.compile("[^/]+//[^/:\\[]*:(?!\\d*/)[^@]*@");
+
     public Location {
         scheme = scheme.toLowerCase(Locale.ROOT);
         authority = scheme.equals(LOCAL) && authority.equals("localhost") ? "" : authority;
@@ -43,7 +46,7 @@ public record Location(String scheme, String authority, String path) implements 
             return of(Path.of(text));
         }
         String authority = uri.group(2) == null ? "" : uri.group(2);
-        if (authority.lastIndexOf(':', authority.lastIndexOf('@')) >= 0) {
+        if (PASSWORD.matcher(text).lookingAt()) {
             throw new IllegalArgumentException(
                     "A table path must not carry a password. Give credentials as options.");
         }

@@ -13,6 +13,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 import java.net.URI;
+import java.util.List;
 
 class LocationTest {
     private static final Location ROOT = Location.parse("s3://my_data/lake/t");
@@ -67,5 +68,16 @@ class LocationTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Location.parse("s3://key:hush@bucket/t"))
                 .withMessageNotContaining("hush");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Location.parse("s3://key:hu/sh@bucket/t"))
+                .withMessageContaining("password");
+        for (String plain :
+                List.of(
+                        "hdfs://host:8020/a@b",
+                        "hdfs://[::1]:8020/a@b",
+                        "abfs://box@account:443/a@b",
+                        "s3://bucket/a:b@c")) {
+            assertThat(Location.parse(plain)).hasToString(plain);
+        }
     }
 }

@@ -8,6 +8,7 @@ import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.Storage;
+import io.deltaj.storage.s3.S3Settings;
 
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -51,6 +52,10 @@ final class HadoopStorage implements Storage {
                         settings.put(key.substring(OPTION_PREFIX.length()), value);
                     }
                 });
+        if (location.scheme().startsWith("s3")) {
+            // Without these, S3A would take a table on another endpoint for one on AWS.
+            settings.putAll(S3Settings.forHadoop(options));
+        }
         FileSystem files =
                 FILE_SYSTEMS.computeIfAbsent(
                         List.of(location.scheme(), location.authority(), settings),

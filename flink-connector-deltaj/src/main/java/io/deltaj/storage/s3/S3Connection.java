@@ -33,13 +33,22 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /** A client that retries with backoff, shared by all tables with the same settings. */
 final class S3Connection {
     static final int ATTEMPTS = 10;
 
+    private static final Duration SILENCE = Duration.ofSeconds(60);
+
+    /** Sockets time out on reads only, so a store that stops taking an upload needs this limit. */
+    private static final int SILENCES_PER_ATTEMPT = 5;
+
     private static final int MAX_CONNECTIONS = 64;
+    private static final ScheduledExecutorService TIMER = timer();
     private static final int FORBIDDEN = 403;
     private static final int NOT_FOUND = 404;
     private static final int CONFLICT = 409;
@@ -51,18 +60,24 @@ final class S3Connection {
     private final S3Settings settings;
     private final S3Client client;
 
-    private S3Connection(S3Settings settings) {
+    /** Gives up an attempt, and makes another, once the store has been silent for so long. */
+    S3Connection(S3Settings settings, Duration silence) {
         this.settings = settings;
         S3ClientBuilder builder =
                 S3Client.builder()
                         .httpClient(
                                 UrlConnectionHttpClient.builder()
                                         .connectionTimeout(Duration.ofSeconds(10))
-                                        .socketTimeout(Duration.ofSeconds(60))
+                                        .socketTimeout(silence)
                                         .build())
                         .credentialsProvider(credentials(settings))
                         .region(region(settings))
-                        .overrideConfiguration(all -> all.retryStrategy(retries()))
+                        .overrideConfiguration(
+                                all ->
+                                        all.retryStrategy(retries())
+                                                .scheduledExecutorService(TIMER)
+                                                .apiCallAttemptTimeout(
+                                                        silence.multipliedBy(SILENCES_PER_ATTEMPT)))
                         // Many compatible stores know neither trailing checksums nor chunked
                         // signing.
                         .serviceConfiguration(
@@ -85,7 +100,7 @@ final class S3Connection {
             // Temporary credentials in options would otherwise pile up in a session cluster.
             CONNECTIONS.clear();
         }
-        return CONNECTIONS.computeIfAbsent(settings, S3Connection::new);
+        return CONNECTIONS.computeIfAbsent(settings, key -> new S3Connection(key, SILENCE));
     }
 
     static String key(Location location) {
@@ -129,6 +144,23 @@ final class S3Connection {
         return new IOException(
                 "A request for %s to %s failed: %s"
                         .formatted(location, settings, error.getMessage()));
+    }
+
+    /** The SDK's own timer threads never end, and would keep a finished job's classes loaded. */
+    private static ScheduledExecutorService timer() {
+        ScheduledThreadPoolExecutor timer =
+                new ScheduledThreadPoolExecutor(
+                        1,
+                        task -> {
+                            Thread thread = new Thread(task, "deltaj-s3-timer");
+                            thread.setDaemon(true);
+                            thread.setContextClassLoader(S3Connection.class.getClassLoader());
+                            return thread;
+                        });
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setKeepAliveTime(1, TimeUnit.SECONDS);
+        timer.allowCoreThreadTimeOut(true);
+        return timer;
     }
 
     private static RetryStrategy retries() {

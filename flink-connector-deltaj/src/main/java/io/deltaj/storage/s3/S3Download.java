@@ -33,14 +33,6 @@ final class S3Download extends InputStream {
         this.body = request(range, null);
         GetObjectResponse response = body.response();
         String served = response.contentRange();
-        if (response.contentLength() == null
-                || (served == null && range != null && !range.startsWith("bytes=-"))) {
-            body.abort();
-            throw new IOException(
-                    "The store's answer for "
-                            + location
-                            + " lacks its length or range. Check the proxies before it.");
-        }
         this.etag = response.eTag();
         this.position =
                 served == null
@@ -62,15 +54,34 @@ final class S3Download extends InputStream {
 
     private ResponseInputStream<GetObjectResponse> request(
             @Nullable String range, @Nullable String version) throws IOException {
-        return s3.call(
-                location,
-                client ->
-                        client.getObject(
-                                r ->
-                                        r.bucket(location.authority())
-                                                .key(S3Connection.key(location))
-                                                .range(range)
-                                                .ifMatch(version)));
+        ResponseInputStream<GetObjectResponse> answer =
+                s3.call(
+                        location,
+                        client ->
+                                client.getObject(
+                                        r ->
+                                                r.bucket(location.authority())
+                                                        .key(S3Connection.key(location))
+                                                        .range(range)
+                                                        .ifMatch(version)));
+        if (!startsAsAsked(answer.response(), range)) {
+            answer.abort();
+            throw new IOException(
+                    "The store's answer for %s lacks its length or is of another range. Check the proxies before it."
+                            .formatted(location));
+        }
+        return answer;
+    }
+
+    /** Bytes from another place would pass for the right ones. Any tail holds the last bytes. */
+    private static boolean startsAsAsked(GetObjectResponse response, @Nullable String range) {
+        if (response.contentLength() == null) {
+            return false;
+        } else if (range == null || range.startsWith("bytes=-")) {
+            return true;
+        }
+        String start = range.substring(0, range.indexOf('-') + 1).replace('=', ' ');
+        return response.contentRange() != null && response.contentRange().startsWith(start);
     }
 
     @Override

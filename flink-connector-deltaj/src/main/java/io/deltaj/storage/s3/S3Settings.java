@@ -26,7 +26,7 @@ public record S3Settings(
     private static final String ACCESS_KEY = "s3.access-key";
     private static final String SECRET_KEY = "s3.secret-key";
     private static final String SESSION_TOKEN = "s3.session-token";
-    private static final String HADOOP_PREFIX = "hadoop.fs.s3a.";
+    private static final String S3A_PREFIX = "fs.s3a.";
     private static final List<String> CREDENTIALS = List.of(ACCESS_KEY, SECRET_KEY, SESSION_TOKEN);
 
     /** Each option, with what follows {@code s3.} or {@code fs.s3a.} in its other spelling. */
@@ -63,6 +63,14 @@ public record S3Settings(
         return inherited;
     }
 
+    /** Returns the S3 settings among options as the properties of Hadoop's S3A. */
+    public static Map<String, String> forHadoop(Map<String, String> options) {
+        Map<String, String> properties = new HashMap<>();
+        canonical(options)
+                .forEach((key, value) -> properties.put(S3A_PREFIX + SPELLINGS.get(key), value));
+        return properties;
+    }
+
     static S3Settings of(Location table, Map<String, String> options) {
         Map<String, String> values = canonical(options);
         values.values().removeIf(String::isEmpty);
@@ -88,7 +96,8 @@ public record S3Settings(
         Map<String, String> values = new HashMap<>();
         SPELLINGS.forEach(
                 (key, other) -> {
-                    for (String spelling : List.of(HADOOP_PREFIX + other, "s3." + other, key)) {
+                    for (String spelling :
+                            List.of("hadoop." + S3A_PREFIX + other, "s3." + other, key)) {
                         String value = options.get(spelling);
                         if (value != null) {
                             values.put(key, value.strip());

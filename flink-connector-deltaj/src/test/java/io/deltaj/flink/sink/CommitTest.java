@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.Distribution;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
+import io.deltaj.log.CommitInDoubtException;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.testing.FaultyStorage;
@@ -20,6 +21,7 @@ import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.util.Random;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -236,6 +238,15 @@ class CommitTest extends SinkFixture {
                         () -> Tables.insert(sink(TestTables.rowType("id INT")), Tables.row(1))));
 
         assertThatThrownBy(() -> loser.start(1)).hasMessageContaining("has no column `city`");
+    }
+
+    @Test
+    void pathOfAFileIsRefusedAndLeavesNoDoubt() throws Exception {
+        Files.writeString(table, "not a folder");
+
+        assertThatThrownBy(() -> Tables.insert(sink(), calls(1)))
+                .isNotInstanceOf(CommitInDoubtException.class)
+                .hasMessageContainingAll(table + " is not a folder", "Correct the path");
     }
 
     @Test

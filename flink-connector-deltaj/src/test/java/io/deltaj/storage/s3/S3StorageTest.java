@@ -10,6 +10,7 @@ import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.Storage;
+import io.deltaj.testing.Await;
 import io.deltaj.testing.FakeS3;
 import io.deltaj.testing.FakeS3.Reply;
 import io.deltaj.testing.FakeS3.Request;
@@ -22,14 +23,23 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
@@ -117,6 +127,19 @@ class S3StorageTest extends StorageContract {
     }
 
     @Test
+    void resumedDownloadThatStartsElsewhereIsRefused() throws Exception {
+        storage().put(file, new byte[100_000]);
+        s3.filter =
+                (request, store) -> {
+                    request.headers().remove("Range");
+                    return store.get().cutAfter(30_000);
+                };
+
+        assertThatThrownBy(() -> storage().readAll(file))
+                .hasMessageContainingAll(file.toString(), "another range");
+    }
+
+    @Test
     void failedUploadIsAborted() throws Exception {
         s3.filter =
                 (request, store) ->
@@ -131,6 +154,51 @@ class S3StorageTest extends StorageContract {
                 .extracting(Request::operation)
                 .containsExactly("START", "PART", "PART", "ABORT");
         assertThat(s3.openUploads()).isZero();
+    }
+
+    @Test
+    void uploadThatTheStoreStopsTakingIsTriedAgainAndLeavesNoThread() throws Exception {
+        ExecutorService uploader = Executors.newSingleThreadExecutor();
+        try (ServerSocket deaf = new ServerSocket()) {
+            deaf.setReceiveBufferSize(4096);
+            deaf.setSoTimeout(60_000);
+            deaf.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+            Map<String, String> options = new HashMap<>(s3.options());
+            options.put("s3.endpoint", "http://127.0.0.1:" + deaf.getLocalPort());
+            Storage storage =
+                    new S3Storage(
+                            new S3Connection(S3Settings.of(file, options), Duration.ofMillis(200)));
+            Future<?> upload =
+                    uploader.submit(
+                            () -> {
+                                // More than the sockets' buffers take, so that writing blocks.
+                                storage.put(file, new byte[8_000_000]);
+                                return file;
+                            });
+
+            try (Socket first = deaf.accept();
+                    Socket second = deaf.accept()) {
+                assertThat(List.of(first, second))
+                        .allSatisfy(
+                                attempt ->
+                                        assertThat(attempt.getInputStream().readNBytes(3))
+                                                .asString(UTF_8)
+                                                .isEqualTo("PUT"));
+                upload.cancel(true);
+            }
+            uploader.shutdown();
+            assertThat(uploader.awaitTermination(60, TimeUnit.SECONDS)).isTrue();
+        } finally {
+            uploader.shutdownNow();
+        }
+        Await.until(
+                "the timer ends",
+                () ->
+                        Thread.getAllStackTraces().keySet().stream()
+                                .noneMatch(
+                                        thread ->
+                                                thread.getName()
+                                                        .matches("deltaj-s3-.*|sdk-Scheduled.*")));
     }
 
     @Test

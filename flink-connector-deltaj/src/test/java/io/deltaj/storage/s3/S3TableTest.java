@@ -1,0 +1,132 @@
+package io.deltaj.storage.s3;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.OptimisticTransaction;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.SetTransaction;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+import io.deltaj.testing.FakeS3;
+import io.deltaj.testing.FakeS3.Reply;
+import io.deltaj.testing.FakeS3.Request;
+import io.deltaj.testing.TestTables;
+
+import org.apache.flink.types.Row;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+
+/** What a table costs in requests, and its commits on a store that misbehaves. */
+class S3TableTest {
+    private static final Location ROOT = Location.parse("s3://lake/calls");
+    private static final String COLUMNS = "a BIGINT, b BIGINT, c BIGINT";
+
+    @AutoClose private final FakeS3 s3 = new FakeS3();
+
+    @Test
+    void commitAndIdlePollTakeAFixedNumberOfRequests() {
+        DeltaLog log = create(Storage.of(s3.options()));
+        DeltaLog follower = DeltaLog.open(ROOT.toString(), s3.options());
+        follower.update();
+        s3.takeRequests();
+
+        follower.update();
+        assertThat(requests()).containsExactly("HEAD 1.json", "HEAD 0.json");
+
+        for (int version = 1; version <= 3; version++) {
+            log.update();
+            s3.takeRequests();
+            commit(log);
+            String next = version + ".json";
+            String base = version - 1 + ".json";
+            // The rest makes the checksum, after the commit has returned.
+            assertThat(requests())
+                    .startsWith("HEAD " + next, "HEAD " + base, "HEAD " + base, "PUT " + next)
+                    .endsWith("PUT " + version + ".crc")
+                    .hasSizeLessThanOrEqualTo(11);
+        }
+    }
+
+    @Test
+    void scanOfOneColumnFetchesTheFooterAndThatColumn() {
+        TestTables.Table table = new TestTables.Table(create(Storage.of(s3.options())));
+        Random random = new Random(1);
+        List<Row> rows = new ArrayList<>();
+        for (int i = 0; i < 50_000; i++) {
+            rows.add(Row.of(random.nextLong(), random.nextLong(), random.nextLong()));
+        }
+        List<AddFile> files = table.write(rows);
+        ReadPlan plan =
+                ReadPlan.of(ROOT, table.snapshot().getMetadata(), TestTables.rowType("a BIGINT"));
+        s3.takeRequests();
+
+        assertThat(table.read(plan, files)).hasSize(rows.size());
+
+        List<Request> requests = s3.takeRequests();
+        assertThat(requests).extracting(Request::operation).containsExactly("GET", "GET");
+        String range = requests.get(1).headers().getFirst("Range");
+        assertThat(Long.parseLong(range.substring(range.indexOf('-') + 1)))
+                .isLessThan(files.get(0).size() / 2);
+    }
+
+    @Test
+    void commitThatIsAnsweredTooLateIsRetriedAndRecognised() {
+        Duration silence = Duration.ofMillis(500);
+        DeltaLog log =
+                create(new S3Storage(new S3Connection(S3Settings.of(ROOT, s3.options()), silence)));
+        AtomicInteger puts = new AtomicInteger();
+        s3.filter =
+                (request, store) -> {
+                    Reply reply = store.get();
+                    if (describe(request).equals("PUT 1.json") && puts.incrementAndGet() == 1) {
+                        LockSupport.parkNanos(silence.multipliedBy(3).toNanos());
+                    }
+                    return reply;
+                };
+
+        assertThat(commit(log)).isEqualTo(1);
+
+        assertThat(puts).hasValueGreaterThan(1);
+        assertThat(log.update().getVersion()).isEqualTo(1);
+    }
+
+    private static DeltaLog create(Storage storage) {
+        DeltaLog log = DeltaLog.open(ROOT, storage);
+        OptimisticTransaction creation = log.startTransaction();
+        creation.updateMetadata(
+                Metadata.of(Types.toDelta(ROOT, TestTables.rowType(COLUMNS)), List.of(), Map.of()));
+        creation.commit(List.of(), Operation.of("CREATE TABLE"));
+        log.awaitMaintenance();
+        return log;
+    }
+
+    private static long commit(DeltaLog log) {
+        long version =
+                log.startTransaction()
+                        .commit(List.of(SetTransaction.of("app", 1)), Operation.of("WRITE"))
+                        .getVersion();
+        log.awaitMaintenance();
+        return version;
+    }
+
+    private List<String> requests() {
+        return s3.takeRequests().stream().map(S3TableTest::describe).toList();
+    }
+
+    private static String describe(Request request) {
+        return request.operation() + ' ' + request.path().replaceFirst(".*/(0{19})?", "");
+    }
+}

@@ -19,8 +19,8 @@ public final class MaintainProcedure implements Procedure {
             "files_removed BIGINT, files_added BIGINT, deleted_rows_purged BIGINT, zorder_by"
                     + " STRING";
     private static final String RESULT =
-            "files_removed BIGINT, files_added BIGINT, deleted_rows_purged BIGINT, zorder_by"
-                    + " STRING, "
+            OPTIMIZED
+                    + ", "
                     + VacuumProcedure.SUMMARY
                     + ", force BOOLEAN, optimize BOOLEAN, vacuum BOOLEAN, dry_run BOOLEAN";
 

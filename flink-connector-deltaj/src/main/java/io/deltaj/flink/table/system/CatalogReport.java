@@ -49,8 +49,7 @@ record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
                             warehouse.tables(
                                     database, name -> mayPass(filters, TABLE, database, name));
                     return Iterators.flatMap(
-                            Iterators.of(tables),
-                            table -> Iterators.of(rowsOf(database, table.name(), sizeFrom)));
+                            Iterators.of(tables), table -> Iterators.of(rowsOf(table, sizeFrom)));
                 });
     }
 
@@ -66,24 +65,21 @@ record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
                         });
     }
 
-    private List<Row> rowsOf(String database, String name, SizeFrom sizeFrom) {
+    private List<Row> rowsOf(WarehouseTable table, SizeFrom sizeFrom) {
         Row blank = new Row(kind.columns().size());
-        blank.setField(0, name);
+        blank.setField(0, table.name());
         List<Row> rows = List.of();
         Row error = new Row(1);
         try {
-            rows =
-                    new OfTable(warehouse.locate(database, name), kind)
-                            .rows(sizeFrom, List.of())
-                            .toList();
+            rows = new OfTable(table, kind).rows(sizeFrom, List.of()).toList();
         } catch (RuntimeException e) {
             if (Thread.currentThread().isInterrupted()) {
                 throw e;
             }
-            LOG.warn("Cannot report on table {}.{}", database, name, e);
+            LOG.warn("Cannot report on table {}", table.qualifiedName(), e);
             error.setField(0, Objects.requireNonNullElseGet(e.getMessage(), e::toString));
         }
         return (rows.isEmpty() ? List.of(blank) : rows)
-                .stream().map(row -> Row.join(Row.of(database), row, error)).toList();
+                .stream().map(row -> Row.join(Row.of(table.database()), row, error)).toList();
     }
 }

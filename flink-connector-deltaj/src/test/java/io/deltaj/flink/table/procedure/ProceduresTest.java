@@ -104,6 +104,19 @@ class ProceduresTest {
     }
 
     @Test
+    void maintainSortsOrOnlyVacuumsInAStreamingSessionToo() {
+        sql = Sql.streaming(warehouse);
+        String maintain = "maintain(table_name => 'db.t', dry_run => false, ";
+        String[] fields = {"files_removed", "zorder_by", "files_deleted", "optimize"};
+
+        assertThat(call(maintain + "optimize => false)", fields))
+                .containsExactly("null, null, 0, false");
+        assertThat(table.files()).hasSize(2);
+        assertThat(call(maintain + "zorder_by => 'ID')", fields)).containsExactly("2, id, 0, true");
+        assertThat(table.files()).hasSize(1);
+    }
+
+    @Test
     void restoreTakesAVersionOrATimeInTheSessionsZone() throws IOException {
         new RawLog(root).setTime(0, 0).setTime(1, 3_600_000).setTime(2, 7_200_000);
         sql.set("table.local-time-zone", "Asia/Tokyo");

@@ -158,7 +158,33 @@ class SystemTablesTest {
                 .noneMatch(
                         call ->
                                 call.path().contains("broken")
-                                        || call.path().contains("calls/_delta_log/"));
+                                        || call.path().contains("calls/_delta_log"));
+    }
+
+    @Test
+    void baselineKeepsTheErrorOfATableThatCannotBeListed(@TempDir Path baseline) {
+        FaultyStorage storage =
+                new FaultyStorage()
+                        .before(
+                                call -> {
+                                    if (call.is(FaultyStorage.Op.LIST, "calls/_delta_log")) {
+                                        throw new IOException("Access denied");
+                                    }
+                                });
+        sql.run(
+                "CREATE CATALOG denied WITH ('type' = 'deltaj', 'warehouse' = '%s')",
+                storage.path(warehouse));
+        sql.run(
+                "CREATE TEMPORARY TABLE monitoring WITH ('connector' = 'deltaj', 'path' = '%s') LIKE denied.sys.table_sizes",
+                baseline);
+
+        sql.run(
+                "INSERT INTO monitoring SELECT * FROM denied.sys.table_sizes WHERE database_name = 'db'");
+
+        assertThat(
+                        sql.rows(
+                                "SELECT table_name, active_files, error LIKE '%Access denied%' FROM monitoring"))
+                .containsExactly("calls, null, true", "plain, 1, null");
     }
 
     @Test

@@ -13,17 +13,23 @@ import org.jspecify.annotations.Nullable;
  * What is known of a column in a file or row group. Bounds are single values, or null if unknown.
  *
  * @param nullCount -1 if unknown
+ * @param mayHaveNaN false only if it is certain that no value is NaN, which bounds leave out
  */
 @Internal
-public record ColumnStats(@Nullable Object min, @Nullable Object max, long nullCount) {
-    public static final ColumnStats UNKNOWN = new ColumnStats(null, null, -1);
+public record ColumnStats(
+        @Nullable Object min, @Nullable Object max, long nullCount, boolean mayHaveNaN) {
+    public static final ColumnStats UNKNOWN = unbounded(-1);
 
     private static final char REPLACEMENT = '\uFFFD';
+
+    static ColumnStats unbounded(long nullCount) {
+        return new ColumnStats(null, null, nullCount, true);
+    }
 
     /** Converts Parquet's statistics, whose bounds leave NaN out. */
     static ColumnStats of(LeafStats leaf, DataType type) {
         if (!TypeRules.isAtomic(type)) {
-            return new ColumnStats(null, null, leaf.nullCount());
+            return unbounded(leaf.nullCount());
         }
         Object min = leaf.min() == null ? null : VectorValues.fromStored(type, leaf.min());
         Object max = leaf.max() == null ? null : VectorValues.fromStored(type, leaf.max());
@@ -34,6 +40,6 @@ public record ColumnStats(@Nullable Object min, @Nullable Object max, long nullC
         if (max instanceof String text && text.indexOf(REPLACEMENT) >= 0) {
             max = Values.abovePrefix(text.substring(0, text.indexOf(REPLACEMENT)));
         }
-        return new ColumnStats(min, max, leaf.nullCount());
+        return new ColumnStats(min, max, leaf.nullCount(), leaf.mayHaveNaN());
     }
 }

@@ -32,10 +32,13 @@ final class LooseBounds {
 
     ColumnStats loosen(ColumnStats stats, StructField field) {
         if (field.metadata().containsKey(FieldKeys.COLLATIONS)) {
-            return new ColumnStats(null, null, stats.nullCount());
+            return ColumnStats.unbounded(stats.nullCount());
         }
         return new ColumnStats(
-                move(stats.min(), field, -1), move(stats.max(), field, 1), stats.nullCount());
+                move(stats.min(), field, -1),
+                move(stats.max(), field, 1),
+                stats.nullCount(),
+                stats.mayHaveNaN());
     }
 
     private @Nullable Object move(@Nullable Object bound, StructField field, int direction) {

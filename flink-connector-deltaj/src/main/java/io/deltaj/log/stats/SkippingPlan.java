@@ -161,18 +161,22 @@ final class SkippingPlan {
             return always(false);
         }
         // Most writers leave NaN out of the bounds, and it is above every constant.
-        boolean mayHaveNaN =
+        boolean nanMatches =
                 TypeRules.isFloating(Evaluator.bind(range.column(), schema).type())
                         && !notNaN.contains(range.column());
         boolean less = operator == Operator.LESS || operator == Operator.LESS_OR_EQUAL;
         boolean orEqual = (operator == Operator.LESS || operator == Operator.GREATER) != wanted;
         Predicate<ColumnStats> bounds;
         if (operator == Operator.EQUAL || operator == Operator.IN) {
-            bounds = wanted ? range::mayBeAmong : s -> mayHaveNaN || range.mayBeOutside(s);
+            bounds =
+                    wanted
+                            ? range::mayBeAmong
+                            : s -> (nanMatches && s.mayHaveNaN()) || range.mayBeOutside(s);
         } else if ((less == (side == 0)) == wanted) {
             bounds = stats -> range.mayBeBelow(stats, orEqual);
         } else {
-            bounds = stats -> mayHaveNaN || range.mayBeAbove(stats, orEqual);
+            bounds =
+                    stats -> (nanMatches && stats.mayHaveNaN()) || range.mayBeAbove(stats, orEqual);
         }
         int index = indexOf(range.column());
         return group -> {

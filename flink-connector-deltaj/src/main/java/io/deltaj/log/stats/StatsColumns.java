@@ -72,7 +72,7 @@ public final class StatsColumns {
                         column.path(),
                         column.hasBounds() && !leaf.mayHaveNaN()
                                 ? ColumnStats.of(leaf, column.field().type())
-                                : new ColumnStats(null, null, leaf.nullCount()));
+                                : ColumnStats.unbounded(leaf.nullCount()));
             }
         }
         return new FileStats(rowCount, true, stats).toJson(prefixLength);

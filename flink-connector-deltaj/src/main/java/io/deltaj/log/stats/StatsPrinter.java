@@ -25,6 +25,9 @@ import java.util.function.Function;
 
 /** Writes the JSON of statistics. */
 final class StatsPrinter {
+    /** Our addition, which other engines ignore. Without it a maximum may hide a NaN above it. */
+    static final String NAN_COUNT = "nanCount";
+
     private static final DateTimeFormatter TIME =
             new DateTimeFormatterBuilder()
                     .appendPattern("uuuu-MM-dd'T'HH:mm:ss")
@@ -41,6 +44,7 @@ final class StatsPrinter {
         section(json, "minValues", stats, column -> bound(column.min(), prefixLength, false));
         section(json, "maxValues", stats, column -> bound(column.max(), prefixLength, true));
         section(json, "nullCount", stats, c -> c.nullCount() < 0 ? null : (Object) c.nullCount());
+        section(json, NAN_COUNT, stats, c -> isFloating(c.max()) && !c.mayHaveNaN() ? 0 : null);
         if (!stats.tightBounds()) {
             json.put("tightBounds", false);
         }
@@ -121,6 +125,10 @@ final class StatsPrinter {
             return isPortable(time.toLocalDate()) ? TIME.format(time) + 'Z' : null;
         }
         return null;
+    }
+
+    private static boolean isFloating(@Nullable Object value) {
+        return value instanceof Float || value instanceof Double;
     }
 
     /** Other readers fail on a year that does not have four digits. */

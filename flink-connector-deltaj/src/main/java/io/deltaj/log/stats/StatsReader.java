@@ -19,7 +19,8 @@ import java.util.Map;
 
 /** Picks a few columns out of statistics JSON in one pass, and converts only what is asked for. */
 final class StatsReader {
-    private static final List<String> SECTIONS = List.of("minValues", "maxValues", "nullCount");
+    private static final List<String> SECTIONS =
+            List.of("minValues", "maxValues", "nullCount", StatsPrinter.NAN_COUNT);
 
     private final List<StatsColumn> columns;
     private final Node root = new Node();
@@ -113,7 +114,8 @@ final class StatsReader {
             return new ColumnStats(
                     bound(texts[place], column),
                     bound(texts[place + 1], column),
-                    count(texts[place + 2]));
+                    count(texts[place + 2]),
+                    count(texts[place + 3]) != 0);
         }
 
         FileStats toFileStats() {

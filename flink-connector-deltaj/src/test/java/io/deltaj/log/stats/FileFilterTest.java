@@ -103,6 +103,16 @@ class FileFilterTest {
     }
 
     @Test
+    void aMaximumBoundsEveryValueOnceNaNIsRuledOut() {
+        String stats =
+                "{\"minValues\":{\"d\":2.0},\"maxValues\":{\"d\":2.0},\"nanCount\":{\"d\":%d}}";
+        for (String condition : List.of("d > 5", "d <> 2", "NOT (d <= 5)")) {
+            assertThat(filter(condition).mayMatch(FILE.withStats(stats.formatted(0)))).isFalse();
+            assertThat(filter(condition).mayMatch(FILE.withStats(stats.formatted(1)))).isTrue();
+        }
+    }
+
+    @Test
     void onlyPartitionValuesShowThatAllRowsMatch() {
         assertThat(filter("P + 1 = 2").matchesAll(FILE)).isTrue();
         assertThat(filter("p = 1 AND i > 0").matchesAll(FILE)).isFalse();

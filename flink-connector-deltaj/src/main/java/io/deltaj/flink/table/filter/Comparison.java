@@ -118,7 +118,11 @@ record Comparison(Expression column, LogicalType type, Operator operator) {
      */
     private Optional<Expression> floating(Number constant) {
         if (constant instanceof BigDecimal decimal) {
-            return decimal.precision() > DOUBLE_DIGITS || decimal.signum() == 0
+            boolean partsZeros =
+                    decimal.signum() == 0
+                            && operator != Operator.GREATER
+                            && operator != Operator.LESS_OR_EQUAL;
+            return decimal.precision() > DOUBLE_DIGITS || partsZeros
                     ? Optional.empty()
                     : Optional.of(plain(decimal.doubleValue()));
         }

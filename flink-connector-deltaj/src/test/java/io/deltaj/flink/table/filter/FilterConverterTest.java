@@ -24,6 +24,8 @@ class FilterConverterTest {
                     "d > 1",
                     "d > 1.05",
                     "d < 0.0",
+                    "d > 0.0",
+                    "f <= 0.0",
                     "d <> 1e0",
                     "d NOT IN (0, 1.5)",
                     "d NOT IN (0e0, 1.5e0)",

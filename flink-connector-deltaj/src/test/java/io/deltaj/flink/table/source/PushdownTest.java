@@ -170,4 +170,21 @@ class PushdownTest {
         assertThat(sql.rows(join)).containsExactly("30", "31");
         assertThat(filesRead()).isEqualTo(1);
     }
+
+    @Test
+    void aLowerBoundOnDoublesSkipsTheFilesThatHaveNoNaN() {
+        TestTables.Table scores =
+                TestTables.create(warehouse.resolve("default.db/scores"), "id INT, score DOUBLE");
+        scores.append(Row.of(1, 0.5), Row.of(2, 1.5));
+        scores.append(Row.of(3, 0.5), Row.of(4, Double.NaN));
+        scores.append(Row.of(5, 2.5));
+
+        assertThat(sql.rows("SELECT id FROM scores WHERE score > 1.5")).containsExactly("4", "5");
+        assertThat(
+                        storage.takeCalls().stream()
+                                .filter(call -> call.is(FaultyStorage.Op.OPEN, "/scores/part-"))
+                                .map(FaultyStorage.Call::path)
+                                .distinct())
+                .hasSize(2);
+    }
 }

@@ -48,10 +48,7 @@ public final class CheckpointWriter {
         this.version = version;
         this.protocol = protocol;
         this.metadata = metadata;
-        this.typed =
-                TableProperty.CHECKPOINT_STATS_AS_STRUCT.get(metadata)
-                        ? new TypedColumns(metadata)
-                        : null;
+        this.typed = hasTypedColumns(metadata) ? new TypedColumns(metadata) : null;
         Field add = CheckpointSchema.ADD;
         if (TableProperty.CHECKPOINT_STATS_AS_JSON.get(metadata)) {
             add =
@@ -60,6 +57,13 @@ public final class CheckpointWriter {
         }
         this.fileColumns =
                 List.of(typed == null ? add : typed.extend(add), CheckpointSchema.REMOVE);
+    }
+
+    /** Spark writes them unless told not to, so a table that only turns JSON off relies on them. */
+    private static boolean hasTypedColumns(Metadata metadata) {
+        return metadata.configuration().containsKey(TableProperty.CHECKPOINT_STATS_AS_STRUCT.key())
+                ? TableProperty.CHECKPOINT_STATS_AS_STRUCT.get(metadata)
+                : !TableProperty.CHECKPOINT_STATS_AS_JSON.get(metadata);
     }
 
     /**

@@ -154,6 +154,23 @@ class CheckpointTest {
     }
 
     @Test
+    void turningOnlyJsonStatisticsOffKeepsThemAsStructs() throws IOException {
+        AddFile file =
+                AddFile.of("f", Map.of(), 1, 1)
+                        .withStats("{\"numRecords\":3,\"tightBounds\":true}");
+        raw.commit(
+                MODERN,
+                Metadata.of(RawLog.SCHEMA)
+                        .withProperty("delta.checkpoint.writeStatsAsJson", "false"),
+                file);
+        raw.commit().checkpoint().delete(0, 0);
+
+        assertThat(raw.open().update().getAllFiles())
+                .extracting(AddFile::stats)
+                .containsExactly(file.stats());
+    }
+
+    @Test
     void missingSidecarIsAnErrorWithItsName() throws IOException {
         raw.commit(MODERN, Metadata.of(RawLog.SCHEMA).withProperty("delta.checkpointPolicy", "v2"))
                 .appendUntil(1)

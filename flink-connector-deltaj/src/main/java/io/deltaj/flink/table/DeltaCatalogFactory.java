@@ -1,7 +1,6 @@
 package io.deltaj.flink.table;
 
 import io.deltaj.common.Spelling;
-import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.catalog.DeltaCatalog;
 import io.deltaj.flink.table.schema.DeclaredTable;
@@ -75,9 +74,7 @@ public final class DeltaCatalogFactory implements CatalogFactory {
         }
         return new DeltaCatalog(
                 context.getName(),
-                new Warehouse(
-                        Location.parse(root),
-                        StorageOptions.complete(storage, context.getConfiguration().toMap())),
+                new Warehouse(Location.parse(root), storage),
                 options.getOrDefault(DEFAULT_DATABASE.key(), DEFAULT_DATABASE.defaultValue()),
                 context.getConfiguration());
     }

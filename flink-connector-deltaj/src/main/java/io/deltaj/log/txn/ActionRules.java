@@ -14,6 +14,7 @@ import io.deltaj.storage.Location;
 
 import org.jspecify.annotations.Nullable;
 
+import java.util.Objects;
 import java.util.Set;
 
 /** What a table's protocol and properties demand of the actions in a commit. */
@@ -68,11 +69,17 @@ final class ActionRules {
                     "Table %s has the feature clustering, so it cannot have partition columns."
                             .formatted(table));
         }
-        if (before == null || ExistingFiles.newRule(before, metadata).isPresent()) {
+        if (before == null
+                || ExistingFiles.newRule(before, metadata).isPresent()
+                || !Objects.equals(timeZone(before), timeZone(metadata))) {
             // A rule that nobody can evaluate would block every later write.
             Constraints.of(table, metadata);
         }
         StatsColumnList.check(table.toString(), before, metadata);
+    }
+
+    private static @Nullable String timeZone(Metadata metadata) {
+        return metadata.configuration().get(Constraints.TIME_ZONE_PROPERTY);
     }
 
     static void checkPartitionValues(String table, PendingActions actions, Metadata metadata) {

@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.table.procedure.Procedures;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.MarkedTable;
@@ -46,23 +47,28 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     /** Lives between two calls that Flink makes in a row for one REPLACE TABLE AS. */
     private static final ThreadLocal<CatalogTable> REPLACEMENT = new ThreadLocal<>();
 
-    private final Warehouse warehouse;
-    private final Databases databases;
+    private final Warehouse declared;
     private final String defaultDatabase;
     private final ReadableConfig session;
 
     public DeltaCatalog(
-            String name, Warehouse warehouse, String defaultDatabase, ReadableConfig session) {
+            String name, Warehouse declared, String defaultDatabase, ReadableConfig session) {
         super(name);
-        this.warehouse = warehouse;
-        this.databases = new Databases(warehouse);
+        this.declared = declared;
         this.defaultDatabase = defaultDatabase;
         this.session = session;
     }
 
+    /** The session's storage settings can change after CREATE CATALOG, as when keys are renewed. */
+    private Warehouse warehouse() {
+        return new Warehouse(
+                declared.root(),
+                StorageOptions.complete(declared.storageOptions(), session.toMap()));
+    }
+
     @Override
     public Optional<Factory> getFactory() {
-        return Optional.of(new CatalogTableFactory(warehouse));
+        return Optional.of(new CatalogTableFactory(warehouse()));
     }
 
     @Override
@@ -72,25 +78,25 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public List<String> listDatabases() {
-        return warehouse.databases();
+        return warehouse().databases();
     }
 
     @Override
     public boolean databaseExists(String database) {
-        return Warehouse.isReserved(database) || warehouse.hasDatabase(database);
+        return Warehouse.isReserved(database) || warehouse().hasDatabase(database);
     }
 
     @Override
     public CatalogDatabase getDatabase(String database) throws DatabaseNotExistException {
         requireDatabase(database, false);
-        return databases.get(database);
+        return new Databases(warehouse()).get(database);
     }
 
     @Override
     public void createDatabase(String database, CatalogDatabase definition, boolean ifNotExists)
             throws DatabaseAlreadyExistException {
-        if (!warehouse.hasDatabase(database)) {
-            databases.put(database, definition);
+        if (!warehouse().hasDatabase(database)) {
+            new Databases(warehouse()).put(database, definition);
         } else if (!ifNotExists) {
             throw new DatabaseAlreadyExistException(name, database);
         }
@@ -100,7 +106,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     public void alterDatabase(String database, CatalogDatabase definition, boolean ifExists)
             throws DatabaseNotExistException {
         if (requireDatabase(database, ifExists)) {
-            databases.put(database, definition);
+            new Databases(warehouse()).put(database, definition);
         }
     }
 
@@ -108,10 +114,10 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     public void dropDatabase(String database, boolean ifExists, boolean cascade)
             throws DatabaseNotExistException, DatabaseNotEmptyException {
         if (requireDatabase(database, ifExists)) {
-            if (!cascade && !warehouse.tables(database).isEmpty()) {
+            if (!cascade && !warehouse().tables(database).isEmpty()) {
                 throw new DatabaseNotEmptyException(name, database);
             }
-            databases.drop(database);
+            new Databases(warehouse()).drop(database);
         }
     }
 
@@ -129,7 +135,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         requireDatabase(database, false);
         return database.equals(Warehouse.SYSTEM_DATABASE)
                 ? SystemTables.catalogWide()
-                : warehouse.tables(database);
+                : warehouse().tables(database);
     }
 
     @Override
@@ -140,13 +146,13 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return Procedures.find(warehouse, path)
+        return Procedures.find(warehouse(), path)
                 .orElseThrow(() -> new ProcedureNotExistException(name, path));
     }
 
     @Override
     public boolean tableExists(ObjectPath path) {
-        return Target.find(warehouse, path).isPresent();
+        return Target.find(warehouse(), path).isPresent();
     }
 
     @Override
@@ -194,8 +200,8 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                                     + " TEMPORARY VIEW for a view.")
                             .formatted(path));
         }
-        WarehouseTable table = NewTables.locate(warehouse, path);
-        Metadata metadata = NewTables.define(warehouse, table, resolved);
+        WarehouseTable table = NewTables.locate(warehouse(), path);
+        Metadata metadata = NewTables.define(warehouse(), table, resolved);
         if (RunningStatement.isReplace() && tableExists(path)) {
             REPLACEMENT.set(
                     new ResolvedCatalogTable(
@@ -213,7 +219,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     public void dropTable(ObjectPath path, boolean ifExists) throws TableNotExistException {
         Optional<WarehouseTable> table = findToChange(path, ifExists);
         if (table.isPresent() && !RunningStatement.isReplace()) {
-            new FolderRemoval(warehouse).remove(table.get().options().location());
+            new FolderRemoval(warehouse()).remove(table.get().options().location());
         }
     }
 
@@ -288,7 +294,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public CatalogBaseTable onCreateTemporaryTable(ObjectPath path, CatalogBaseTable definition) {
         return definition instanceof ResolvedCatalogTable table && isDeltaj(table)
-                ? TemporaryTables.complete(warehouse, table, DeclaredTable.zone(session))
+                ? TemporaryTables.complete(table, declared.storageOptions(), session)
                 : definition;
     }
 
@@ -297,7 +303,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     }
 
     private Target find(ObjectPath path) throws TableNotExistException {
-        Optional<Target> target = Target.find(warehouse, path);
+        Optional<Target> target = Target.find(warehouse(), path);
         if (target.isEmpty()
                 && path.getDatabaseName().equals(Warehouse.PATH_DATABASE)
                 && path.getObjectName().contains("/")

@@ -7,10 +7,13 @@ import io.deltaj.flink.table.schema.StoredOptions;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaChanges.Position;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.log.txn.AlterTable;
 
 import org.apache.flink.table.catalog.Column;
@@ -22,6 +25,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** One ALTER TABLE statement as one commit. */
 final class TableAlteration {
@@ -99,6 +103,7 @@ final class TableAlteration {
         }
         DataType type = field(after).type();
         if (!type.equals(field(before).type())) {
+            refuseNestedRename(before.getName(), field(before).type(), type);
             alter.changeType(path, type);
         }
         if (!after.getComment().equals(before.getComment())) {
@@ -109,6 +114,29 @@ final class TableAlteration {
         }
         if (change.getNewPosition() != null) {
             placed.add(after);
+        }
+    }
+
+    /** A field under another name looks like a rename, but would be a new field without values. */
+    private void refuseNestedRename(String column, DataType before, DataType after) {
+        if (before instanceof ArrayType old && after instanceof ArrayType now) {
+            refuseNestedRename(column, old.elementType(), now.elementType());
+        } else if (before instanceof MapType old && after instanceof MapType now) {
+            refuseNestedRename(column, old.keyType(), now.keyType());
+            refuseNestedRename(column, old.valueType(), now.valueType());
+        } else if (before instanceof StructType old && after instanceof StructType now) {
+            boolean gains = now.names().stream().anyMatch(name -> old.find(name).isEmpty());
+            for (StructField field : old.fields()) {
+                Optional<StructField> kept = now.find(field.name());
+                if (kept.isPresent()) {
+                    refuseNestedRename(column, field.type(), kept.get().type());
+                } else if (gains) {
+                    throw table.invalid(
+                            ("MODIFY cannot rename the field `%s` in column `%s`: its values would be lost."
+                                            + " Rename it with Spark. To drop it and add another, use two statements.")
+                                    .formatted(field.name(), column));
+                }
+            }
         }
     }
 

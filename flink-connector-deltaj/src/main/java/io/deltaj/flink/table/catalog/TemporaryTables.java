@@ -1,15 +1,16 @@
 package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.Timestamps;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.flink.table.schema.MarkedTable;
-import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 
@@ -23,19 +24,26 @@ final class TemporaryTables {
     private TemporaryTables() {}
 
     /** Checks the options, lends the catalog's storage, and finds columns if none are listed. */
-    static CatalogTable complete(Warehouse warehouse, ResolvedCatalogTable declared, ZoneId zone) {
+    static CatalogTable complete(
+            ResolvedCatalogTable declared,
+            Map<String, String> catalogStorage,
+            ReadableConfig session) {
         TableOptions options = DeclaredTable.parseOptions(declared.getOptions());
         Definitions.check(options, declared);
-        Map<String, String> storage =
-                options.storageOptions().isEmpty()
-                        ? warehouse.storageOptions()
-                        : options.storageOptions();
+        Map<String, String> own = new HashMap<>(options.asMap());
+        own.keySet().removeIf(key -> !TableOptions.isStorageKey(key));
+        Map<String, String> storage = own.isEmpty() ? catalogStorage : own;
         if (!declared.getResolvedSchema().getColumns().isEmpty()) {
             return new ResolvedCatalogTable(
                     new MarkedTable(declared.getOrigin(), DeclaredTable.Origin.DDL, storage),
                     declared.getResolvedSchema());
         }
-        DeltaLog log = DeltaLog.open(options.location().toString(), storage);
+        DeltaLog log =
+                DeltaLog.open(
+                        options.location().toString(),
+                        StorageOptions.inThisProcess(
+                                StorageOptions.complete(storage, session.toMap())));
+        ZoneId zone = DeclaredTable.zone(session);
         CatalogTable stored =
                 Definitions.toFlink(options.location(), snapshot(log, options, zone).getMetadata());
         Map<String, String> all = new HashMap<>(stored.getOptions());

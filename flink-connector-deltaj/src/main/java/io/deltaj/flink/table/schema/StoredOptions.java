@@ -2,6 +2,7 @@ package io.deltaj.flink.table.schema;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.feature.TableProperties;
 import io.deltaj.storage.Location;
 
@@ -57,7 +58,7 @@ public final class StoredOptions {
                                 "'%s' would hide all later writes. Give it as a hint; after LIKE, write (EXCLUDING OPTIONS)."
                                         .formatted(key));
                     }
-                    if (key.startsWith("deltaj.")) {
+                    if (key.startsWith("deltaj.") && !isUsersProperty(key)) {
                         throw table.invalid(
                                 "'%s' is reserved for the catalog. Remove it.".formatted(key));
                     }
@@ -76,7 +77,7 @@ public final class StoredOptions {
                 (key, value) -> {
                     if (value != null && key.startsWith(PREFIX)) {
                         options.put(key.substring(PREFIX.length()), value);
-                    } else if (value != null && key.startsWith("delta.")) {
+                    } else if (value != null && isUsersProperty(key)) {
                         options.put(key, value);
                     }
                 });
@@ -85,5 +86,9 @@ public final class StoredOptions {
         options.put(FactoryUtil.CONNECTOR.key(), DeclaredTable.CONNECTOR);
         options.put(DeltaOptions.PATH.key(), location.toString());
         return options;
+    }
+
+    private static boolean isUsersProperty(String key) {
+        return key.startsWith("delta.") || key.equals(Constraints.TIME_ZONE_PROPERTY);
     }
 }

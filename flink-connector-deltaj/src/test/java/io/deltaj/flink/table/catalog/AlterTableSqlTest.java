@@ -112,6 +112,31 @@ class AlterTableSqlTest {
     }
 
     @Test
+    void theTimeZoneOfRulesIsSetLikeAnyProperty() {
+        sql.run(
+                "CREATE TABLE t (ts TIMESTAMP_LTZ(3)) WITH ('delta.constraints.opening' = 'hour(ts) = 9')");
+        String setZone = "ALTER TABLE t SET ('deltaj.expression-time-zone' = '%s')";
+        assertThat(sql.error(setZone, "Tokio")).contains("Set it to a time zone");
+
+        sql.run(setZone, "Asia/Tokyo").run("INSERT INTO t VALUES (TO_TIMESTAMP_LTZ(0, 3))");
+        assertThat(definition()).contains("'deltaj.expression-time-zone' = 'Asia/Tokyo'");
+        sql.run("ALTER TABLE t RESET ('deltaj.expression-time-zone')");
+        assertThat(sql.error("INSERT INTO t SELECT * FROM t")).contains("violates");
+    }
+
+    @Test
+    void aNestedFieldIsNeverEmptiedByWhatLooksLikeARename() {
+        sql.run(
+                "CREATE TABLE t (c ARRAY<ROW<s ROW<a INT, b INT>>>) WITH ('delta.columnMapping.mode' = 'name')");
+        String modify = "ALTER TABLE t MODIFY c ARRAY<ROW<s ROW<%s>>>";
+        assertThat(sql.error(modify, "a INT, z INT"))
+                .contains("rename the field `b` in column `c`");
+
+        sql.run(modify, "a INT").run(modify, "a INT, z INT");
+        assertThat(definition()).contains("`a` INT, `z` INT");
+    }
+
+    @Test
     void theTablesCommentIsSetLikeAnOption() {
         sql.run("CREATE TABLE t (id INT)").run("ALTER TABLE t SET ('comment' = 'All calls')");
         assertThat(definition()).contains("COMMENT 'All calls'").doesNotContain("'comment'");

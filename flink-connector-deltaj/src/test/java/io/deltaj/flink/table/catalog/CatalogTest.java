@@ -6,6 +6,7 @@ import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.txn.AlterTable;
+import io.deltaj.testing.FakeS3;
 import io.deltaj.testing.Sql;
 
 import org.apache.flink.table.api.internal.TableEnvironmentInternal;
@@ -254,6 +255,28 @@ class CatalogTest {
                                         "CREATE TABLE u (id INT) WITH ('s3.secret-key' = 'hush')"),
                                 snapshot("default.db/t").getMetadata().configuration().toString()))
                 .noneMatch(text -> text.contains("hush"));
+    }
+
+    @Test
+    void tablesFollowTheStorageSettingsThatTheSessionHasNow() {
+        try (FakeS3 before = new FakeS3();
+                FakeS3 after = new FakeS3()) {
+            before.options().forEach(sql::set);
+            sql.run("CREATE CATALOG s3 WITH ('type' = 'deltaj', 'warehouse' = 's3://lake/w')")
+                    .run("USE CATALOG s3")
+                    .run(
+                            "CREATE TEMPORARY TABLE early (id INT) WITH ('connector' = 'deltaj', 'path' = 's3://lake/w/default.db/t')");
+            before.takeRequests();
+
+            sql.set("s3.endpoint", after.endpoint())
+                    .run("CREATE TABLE t (id INT)")
+                    .run("INSERT INTO t VALUES (1)")
+                    .run(
+                            "CREATE TEMPORARY TABLE late WITH ('connector' = 'deltaj', 'path' = 's3://lake/w/default.db/t', 's3.region' = 'eu-north-1')");
+
+            assertThat(sql.rows("SELECT * FROM t, early, late")).containsExactly("1, 1, 1");
+            assertThat(before.takeRequests()).isEmpty();
+        }
     }
 
     @Test

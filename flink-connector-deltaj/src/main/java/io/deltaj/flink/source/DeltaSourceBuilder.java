@@ -42,6 +42,7 @@ public final class DeltaSourceBuilder {
     private boolean standsForLatest;
     private ZoneId zone = ZoneOffset.UTC;
     private List<String> dynamicFilterColumns = List.of();
+    private List<Integer> primaryKey = List.of();
 
     DeltaSourceBuilder(String path) {
         option(DeltaOptions.PATH, path);
@@ -223,6 +224,13 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
+    /** Gives the positions of the fields that the planner takes for a changelog's key. */
+    @Internal
+    public DeltaSourceBuilder primaryKey(List<Integer> positions) {
+        primaryKey = List.copyOf(positions);
+        return this;
+    }
+
     /** Says that {@code scan.version} is the latest one, fixed by the caller and not by a user. */
     @Internal
     public DeltaSourceBuilder standsForLatest(boolean latest) {
@@ -247,7 +255,8 @@ public final class DeltaSourceBuilder {
                         limit,
                         bounded,
                         zone,
-                        dynamicFilterColumns),
+                        dynamicFilterColumns,
+                        primaryKey),
                 standsForLatest);
     }
 }

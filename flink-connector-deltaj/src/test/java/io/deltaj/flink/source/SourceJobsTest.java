@@ -190,6 +190,20 @@ class SourceJobsTest {
     }
 
     @Test
+    void twoReadsOfOneJobCannotShareAConsumerId() {
+        Table table = Fixtures.ids(folder.resolve("default.db/t"));
+        append(table, rows(0, 2));
+        Sql sql = Sql.streaming(folder);
+        String read =
+                "SELECT id FROM t /*+ OPTIONS('scan.consumer-id' = '%s', 'scan.end-version' = '1') */ WHERE id = %s";
+        String both = read + " UNION ALL " + read;
+
+        assertThat(sql.error(both, "same", 0, "same", 1))
+                .contains("reads it twice with 'scan.consumer-id' = 'same'");
+        assertThat(sql.rows(both, "same", 0, "other", 1)).containsExactly("0", "1");
+    }
+
+    @Test
     void aFailureOfTheStoreRestartsTheEnumeratorWhoseGaugesGoOn() throws Exception {
         Table table = Fixtures.ids(folder);
         FaultyStorage store = new FaultyStorage();

@@ -18,11 +18,25 @@ final class ConsumerPublisher {
     private final SplitEnumeratorContext<?> context;
     private final ConsumerStore store;
     private @Nullable Cursor published;
+    private volatile @Nullable ConsumerClaim claim;
 
     ConsumerPublisher(Query query, SplitEnumeratorContext<?> context) {
         this.query = query;
         this.context = context;
         this.store = new ConsumerStore(query.options().storage(), query.root());
+    }
+
+    /** Fails the job if another of its sources has the same consumer id. */
+    void open() {
+        query.consumerId()
+                .ifPresent(id -> claim = ConsumerClaim.acquire(query, id, context.metricGroup()));
+    }
+
+    void close() {
+        ConsumerClaim held = claim;
+        if (held != null) {
+            held.release();
+        }
     }
 
     /** Stores the start of a job without state, so that vacuum knows of it, or fails the job. */

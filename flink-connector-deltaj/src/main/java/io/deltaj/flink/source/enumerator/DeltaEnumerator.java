@@ -77,6 +77,7 @@ public final class DeltaEnumerator
                 restored ? "restored, with earlier splits in the readers," : "starting",
                 query.offsetOf(queue.next()).toJson());
         metrics.register(context.metricGroup());
+        consumer.open();
         if (!restored) {
             consumer.register(initial.cursor());
         }
@@ -255,5 +256,6 @@ public final class DeltaEnumerator
     @Override
     public void close() {
         discovery.close();
+        consumer.close();
     }
 }

@@ -26,6 +26,7 @@ import java.util.Optional;
  * @param schemaVersion the version whose metadata the plan holds
  * @param rowFilter the condition that readers test on each row
  * @param ordered whether changes must leave through one reader, in the order of the log
+ * @param primaryKey the positions of the fields by which a changelog may be upserted, if any
  */
 @Internal
 public record Query(
@@ -37,7 +38,8 @@ public record Query(
         @Nullable Expression rowFilter,
         long limit,
         boolean ordered,
-        List<String> dynamicFilterColumns)
+        List<String> dynamicFilterColumns,
+        List<Integer> primaryKey)
         implements Serializable {
 
     /** Checks a request, and ties it to the table as that is now. */
@@ -69,7 +71,8 @@ public record Query(
                 request.filter(),
                 unlimited ? Long.MAX_VALUE : request.limit(),
                 ordered && !range.snapshotOnly(),
-                request.dynamicFilterColumns());
+                request.dynamicFilterColumns(),
+                mode == ChangeMode.CHANGELOG ? request.primaryKey() : List.of());
     }
 
     public Location root() {

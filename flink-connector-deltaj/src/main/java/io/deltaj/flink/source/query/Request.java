@@ -30,7 +30,8 @@ public record Request(
         long limit,
         boolean bounded,
         ZoneId zone,
-        List<String> dynamicFilterColumns) {
+        List<String> dynamicFilterColumns,
+        List<Integer> primaryKey) {
 
     Optional<Instant> time(ConfigOption<String> option) {
         try {

@@ -41,7 +41,7 @@ final class RowEmitter {
             int position = chunk.position(i);
             RowData row = batch.row(position);
             if (withKinds) {
-                row.setRowKind(batch.changeType(position).rowKind());
+                row.setRowKind(chunk.kind(position));
             }
             output.collect(
                     producedFields == null

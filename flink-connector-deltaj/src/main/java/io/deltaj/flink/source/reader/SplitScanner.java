@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 
@@ -22,6 +23,7 @@ final class SplitScanner implements Closeable {
     private final Storage storage;
     private final ReadPlan plan;
     private final @Nullable RowCondition condition;
+    private final @Nullable KeyChanges keyChanges;
     private List<PlannedSlice> slices = List.of();
     private int index;
     private @Nullable DataFileReader file;
@@ -31,6 +33,7 @@ final class SplitScanner implements Closeable {
         this.storage = query.options().storage();
         this.plan = query.plan();
         this.condition = filter == null ? null : new RowCondition(plan, filter);
+        this.keyChanges = query.primaryKey().isEmpty() ? null : new KeyChanges(query, storage);
     }
 
     /**
@@ -54,11 +57,18 @@ final class SplitScanner implements Closeable {
             RowBatch batch = file.next();
             if (batch != null) {
                 // Even a chunk without rows moves the position on.
-                return Optional.of(new Chunk(index, batch, select(planned, batch)));
+                return Optional.of(
+                        new Chunk(index, batch, select(planned, batch), deletes(planned, batch)));
             }
             close();
         }
         return Optional.empty();
+    }
+
+    private @Nullable BitSet deletes(PlannedSlice planned, RowBatch batch) throws IOException {
+        return keyChanges != null && planned.position().part() == Part.RETRACTIONS
+                ? keyChanges.in(planned.slice(), batch)
+                : null;
     }
 
     private int @Nullable [] select(PlannedSlice planned, RowBatch batch) {

@@ -277,6 +277,7 @@ public final class DeltaTableSource
                 .readColumns(columns.all())
                 .limit(limit)
                 .dynamicFilterColumns(dynamicFilterColumns)
+                .primaryKey(columns.positionsOf(declared.primaryKey()))
                 .standsForLatest(declared.readsLatestRows())
                 .build();
     }

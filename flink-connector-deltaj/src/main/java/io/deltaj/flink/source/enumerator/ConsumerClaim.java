@@ -1,0 +1,56 @@
+package io.deltaj.flink.source.enumerator;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.source.plan.ReadStopped;
+import io.deltaj.flink.source.query.Query;
+
+import org.apache.flink.metrics.MetricGroup;
+
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * One source's use of a consumer id in a job. SQL makes a source for each scan, all with the
+ * options of the table. If two stored their offsets under one id, the next job would resume both at
+ * the faster one's.
+ */
+record ConsumerClaim(String job, String operator, String table, String consumer) {
+    // The enumerators of a job share a JVM and a class loader, but have no other way to meet.
+    private static final Set<ConsumerClaim> HELD = new HashSet<>();
+
+    /** Only its metrics' scope tells an enumerator which job and operator it belongs to. */
+    static ConsumerClaim acquire(Query query, String consumer, MetricGroup metrics) {
+        Map<String, String> scope = metrics.getAllVariables();
+        ConsumerClaim claim =
+                new ConsumerClaim(
+                        Objects.toString(scope.get("<job_id>")),
+                        Objects.toString(scope.get("<operator_id>")),
+                        query.root().toString(),
+                        consumer);
+        synchronized (HELD) {
+            if (HELD.stream().anyMatch(claim::rivals)) {
+                throw new ReadStopped(
+                        query.root(),
+                        "this job reads it twice with '%s' = '%s', and one offset cannot hold the positions of two reads. Give each read its own id, in SQL with an OPTIONS hint."
+                                .formatted(DeltaOptions.SCAN_CONSUMER_ID.key(), consumer));
+            }
+            HELD.add(claim);
+        }
+        return claim;
+    }
+
+    void release() {
+        synchronized (HELD) {
+            HELD.remove(this);
+        }
+    }
+
+    private boolean rivals(ConsumerClaim other) {
+        return job.equals(other.job)
+                && table.equals(other.table)
+                && consumer.equals(other.consumer)
+                && !operator.equals(other.operator);
+    }
+}

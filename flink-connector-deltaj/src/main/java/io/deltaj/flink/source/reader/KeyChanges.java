@@ -1,0 +1,88 @@
+package io.deltaj.flink.source.reader;
+
+import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.read.DataFileReader;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Finds the updates in a change file that may have changed the primary key. Their pre-images must
+ * be emitted as deletes: Flink drops a {@code -U} before whatever upserts by that key, which would
+ * keep the old key's row for good.
+ *
+ * <p>A delete is always right, and only leaves the key absent until its new row arrives. So a
+ * pre-image stays one only if the same file is known to set its key again.
+ */
+final class KeyChanges {
+    private static final long MOST_BYTES = 32 << 20;
+    private static final int KEY_OVERHEAD = 200;
+
+    private final Storage storage;
+    private final ReadPlan keyPlan;
+    private final ProjectedRowData keyOfRow;
+    private final RowDataSerializer serializer;
+    private @Nullable String path;
+    private Set<BinaryRowData> setAgain = Set.of();
+
+    KeyChanges(Query query, Storage storage) {
+        ReadPlan plan = query.plan();
+        List<Integer> key = query.primaryKey();
+        this.storage = storage;
+        this.keyPlan =
+                ReadPlan.of(
+                        plan.root(),
+                        plan.metadata(),
+                        key.stream().map(plan.columns()::get).toList());
+        this.keyOfRow = ProjectedRowData.from(key.stream().mapToInt(index -> index).toArray());
+        this.serializer = new RowDataSerializer(keyPlan.producedType());
+    }
+
+    /** Returns the positions in a batch of the pre-images that are to be deletes. */
+    BitSet in(FileSlice slice, RowBatch batch) throws IOException {
+        BitSet deletes = new BitSet();
+        for (int i = 0; i < batch.size(); i++) {
+            if (batch.changeType(i) == ChangeType.UPDATE_PREIMAGE) {
+                if (!slice.path().equals(path)) {
+                    load(slice.withRange(0, Long.MAX_VALUE));
+                }
+                BinaryRowData key = serializer.toBinaryRow(keyOfRow.replaceRow(batch.row(i)));
+                deletes.set(i, !setAgain.contains(key));
+            }
+        }
+        return deletes;
+    }
+
+    private void load(FileSlice file) throws IOException {
+        path = file.path();
+        setAgain = new HashSet<>();
+        long bytes = 0;
+        try (DataFileReader reader = DataFileReader.open(storage, keyPlan, file, 0)) {
+            for (RowBatch keys = reader.next(); keys != null; keys = reader.next()) {
+                for (int i = 0; i < keys.size(); i++) {
+                    if (keys.changeType(i) == ChangeType.UPDATE_POSTIMAGE) {
+                        BinaryRowData key = serializer.toBinaryRow(keys.row(i));
+                        bytes += (long) KEY_OVERHEAD + key.getSizeInBytes();
+                        if (bytes > MOST_BYTES) {
+                            return;
+                        }
+                        setAgain.add(key.copy());
+                    }
+                }
+            }
+        }
+    }
+}

@@ -44,6 +44,38 @@
       <version>2.2.0</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>delta-kernel-api</artifactId>
+      <version>${delta.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>delta-kernel-defaults</artifactId>
+      <version>${delta.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>io.unitycatalog</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-api</artifactId>
+      <version>${hadoop.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -58,6 +90,18 @@
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
             <executions>
+              <execution>
+                <id>kernel</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <includeGroupIds>io.delta,com.fasterxml.jackson,org.apache.parquet,org.roaringbitmap,org.locationtech.jts,io.airlift,commons-pool</includeGroupIds>
+                  <excludeGroupIds>io.deltaj</excludeGroupIds>
+                  <outputDirectory>${jars}/kernel</outputDirectory>
+                </configuration>
+              </execution>
               <execution>
                 <phase>package</phase>
                 <goals>

@@ -47,42 +47,52 @@ public final class Benchmark {
     private void run() throws IOException {
         Path build = Path.of(argument("build")).toAbsolutePath();
         Path work = build.resolve("work");
-        Folders.delete(work);
+        List<String> jvm =
+                argument("jvm").isEmpty() ? List.of() : List.of(argument("jvm").split(" "));
+        Launcher launcher = new Launcher(Path.of(argument("flink")), build, jvm);
         double scale = Double.parseDouble(argument("scale"));
+        int rounds = Integer.parseInt(argument("rounds"));
+
+        Folders.delete(work);
+        Report report = throughput(launcher, work, scale, rounds);
+        Files.writeString(build.resolve("performance.svg"), report.svg());
+        StringBuilder page =
+                new StringBuilder(report.markdown()).append('\n').append(Growth.HEADER);
+        System.out.print(page);
+        for (Growth growth : Growth.values()) {
+            if (selects("only", growth.id()) || selects("only", "growth")) {
+                Folders.delete(work);
+                page.append(growth.measure(launcher, work, scale, rounds));
+            }
+        }
+        Folders.delete(work);
+        Files.writeString(build.resolve("performance.md"), page);
+    }
+
+    private Report throughput(Launcher launcher, Path work, double scale, int rounds)
+            throws IOException {
         List<Scenario> warmUps = scenarios(scale * WARM_UP_SCALE, work.resolve("few-flights"));
         List<Scenario> scenarios = scenarios(scale, work.resolve("flights"));
         Report report = new Report();
         try {
             for (Engine engine : Engine.values()) {
-                if (selects("systems", engine.name().toLowerCase(Locale.ROOT))) {
-                    List<String> jvm =
-                            argument("jvm").isEmpty()
-                                    ? List.of()
-                                    : List.of(argument("jvm").split(" "));
-                    workers.put(
-                            engine,
-                            new WorkerProcess(engine, Path.of(argument("flink")), build, jvm));
+                if (!scenarios.isEmpty()
+                        && selects("systems", engine.name().toLowerCase(Locale.ROOT))) {
+                    workers.put(engine, new WorkerProcess(engine, launcher));
                 }
             }
             for (int i = 0; i < scenarios.size(); i++) {
                 System.err.println("Warming up");
                 play(warmUps.get(i), 1, work.resolve("tables"), new Report());
                 System.err.println("Measuring");
-                play(
-                        scenarios.get(i),
-                        Integer.parseInt(argument("rounds")),
-                        work.resolve("tables"),
-                        report);
+                play(scenarios.get(i), rounds, work.resolve("tables"), report);
             }
         } finally {
             for (WorkerProcess worker : workers.values()) {
                 worker.close();
             }
         }
-        Folders.delete(work);
-        Files.writeString(build.resolve("performance.md"), report.markdown());
-        Files.writeString(build.resolve("performance.svg"), report.svg());
-        System.out.print(report.markdown());
+        return report;
     }
 
     private void play(Scenario scenario, int rounds, Path folder, Report report)

@@ -9,7 +9,7 @@ import java.util.List;
 enum Engine {
     DELTAJ("deltaj", "deltaj"),
     ICEBERG("Iceberg", "iceberg"),
-    /** Never compacts, which is Paimon's fastest way to write. */
+    /** Never compacts or spills, which is Paimon's fastest way to write. */
     PAIMON("Paimon", "paimon"),
     /** Compacts as it writes, which is Paimon's fastest way to read a keyed table. */
     PAIMON_DV("Paimon with deletion vectors", "paimon"),
@@ -68,7 +68,7 @@ enum Engine {
                             + (keyed
                                     ? "'write.upsert.enabled' = 'true'"
                                     : "'write.distribution-mode' = 'none'");
-            case PAIMON -> paimon + "'write-only' = 'true'";
+            case PAIMON -> paimon + "'write-only' = 'true', 'write-max-writers-to-spill' = '64'";
             case PAIMON_DV -> paimon + "'deletion-vectors.enabled' = 'true'";
             case FILESYSTEM ->
                     "'connector' = 'filesystem', 'format' = 'parquet', 'path' = '"

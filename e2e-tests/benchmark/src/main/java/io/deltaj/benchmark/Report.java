@@ -15,7 +15,7 @@ final class Report {
     private static final int LABEL_WIDTH = 260;
     private static final int BAR_WIDTH = 360;
 
-    private record Sample(WorkerProcess.Run run, long bytes) {}
+    private record Sample(Run run, long bytes) {}
 
     private record Result(Engine engine, double wall, double cpu, double bytes) {}
 
@@ -28,7 +28,7 @@ final class Report {
 
     private final Map<Scenario.Work, Map<Engine, List<Sample>>> samples = new LinkedHashMap<>();
 
-    void add(Scenario.Work work, Engine engine, WorkerProcess.Run run, long bytes) {
+    void add(Scenario.Work work, Engine engine, Run run, long bytes) {
         System.err.printf(
                 Locale.ROOT,
                 "%-34s %-28s %6.2f s wall %6.2f s CPU %6.1f MB%n",
@@ -45,8 +45,10 @@ final class Report {
     String markdown() {
         StringBuilder text =
                 new StringBuilder(
-                        "| Work | deltaj, M rows/s | Best peer | Its M rows/s | Ratio | Target |\n"
-                                + "|---|--:|---|--:|--:|--:|\n");
+                        """
+                        | Work | deltaj, M rows/s | Best peer | Its M rows/s | Ratio | Target |
+                        |---|--:|---|--:|--:|--:|
+                        """);
         for (Duel duel : duels()) {
             double millions = duel.work().rows() / 1e6;
             text.append(
@@ -165,7 +167,6 @@ final class Report {
     }
 
     private static double median(List<Sample> samples, ToDoubleFunction<Sample> figure) {
-        double[] sorted = samples.stream().mapToDouble(figure).sorted().toArray();
-        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+        return Figures.median(samples.stream().mapToDouble(figure).toArray());
     }
 }

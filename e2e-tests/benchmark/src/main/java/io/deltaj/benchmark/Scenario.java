@@ -1,10 +1,12 @@
 package io.deltaj.benchmark;
 
+import io.deltaj.benchmark.connector.BenchmarkTableFactory;
+import io.deltaj.benchmark.connector.Events;
+
 import org.jspecify.annotations.Nullable;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 
 /**
  * One write, and the read that checks it. Sources are the WITH clauses of tables.
@@ -35,13 +37,8 @@ record Scenario(
      */
     record Query(String select, String columns, @Nullable Work work) {}
 
-    static final String FLAT =
-            "id BIGINT, user_id BIGINT, country STRING, kind STRING, url STRING, price DECIMAL(12,"
-                    + " 2), score DOUBLE, mobile BOOLEAN, ts TIMESTAMP(6)";
-    private static final String NESTED =
-            "id BIGINT, visitor ROW<id BIGINT, country STRING, place ROW<lat DOUBLE, lon DOUBLE>>,"
-                    + " tags ARRAY<STRING>, counts MAP<STRING, BIGINT>, url STRING, price DECIMAL(12,"
-                    + " 2), ts TIMESTAMP(6)";
+    private static final String FLAT = Events.FLAT_COLUMNS;
+    private static final String NESTED = Events.NESTED_COLUMNS;
     private static final String FLIGHTS =
             "`date` TIMESTAMP(6), delay BIGINT, distance BIGINT, origin STRING, destination STRING";
     private static final String ALL = "SELECT * FROM %s";
@@ -130,13 +127,6 @@ record Scenario(
     }
 
     private static String events(String kind, long rows, long keys, int commits) {
-        return String.format(
-                Locale.ROOT,
-                "'connector' = 'benchmark', 'kind' = '%s', 'rows' = '%d', 'keys' = '%d', 'commits'"
-                        + " = '%d'",
-                kind,
-                rows,
-                keys,
-                commits);
+        return BenchmarkTableFactory.events(kind, rows, keys, keys, commits);
     }
 }

@@ -54,7 +54,7 @@ final class Trial {
         }
         long before = Folders.size(Files.createDirectories(table));
         List<String> declared = declare("t", table);
-        WorkerProcess.Run write;
+        Run write;
         if (scenario.input() == null) {
             List<String> both = new ArrayList<>(declared);
             both.addAll(declare("o", origin));
@@ -72,7 +72,7 @@ final class Trial {
 
         for (int i = 0; i < checksums.size(); i++) {
             Scenario.Query query = scenario.queries().get(i);
-            WorkerProcess.Run read = read(worker, declared, query, "t.db.t");
+            Run read = read(worker, declared, query, "t.db.t");
             if (!read.checksum().equals(checksums.get(i))) {
                 throw new IllegalStateException(
                         "%s read %s in '%s', not %s"
@@ -88,7 +88,7 @@ final class Trial {
         }
     }
 
-    private static WorkerProcess.Run read(
+    private static Run read(
             WorkerProcess worker, List<String> declared, Scenario.Query query, String from)
             throws IOException {
         return worker.run(

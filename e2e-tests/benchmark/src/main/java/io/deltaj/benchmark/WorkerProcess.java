@@ -6,39 +6,23 @@ import java.io.BufferedReader;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 
 /** A {@link Worker} on the stock Flink {@code lib/} plus one system's jars. */
 final class WorkerProcess implements AutoCloseable {
-    /** What one statement took, and the checksum of the rows that reached the checksum table. */
-    record Run(double wallSeconds, double cpuSeconds, String checksum) {}
-
     private final Path log;
     private final Process process;
     private final BufferedWriter requests;
     private final BufferedReader answers;
 
-    WorkerProcess(Engine engine, Path flinkLib, Path build, List<String> jvmOptions)
-            throws IOException {
-        List<String> classPath =
-                new ArrayList<>(List.of(flinkLib + "/*", build + "/benchmark.jar"));
-        if (engine != Engine.DELTAJ) {
-            classPath.addAll(
-                    List.of(build + "/jars/" + engine.jars + "/*", build + "/jars/hadoop/*"));
-        }
+    WorkerProcess(Engine engine, Launcher launcher) throws IOException {
         // Every system is handed the flights by deltaj, outside the timed statements.
-        classPath.add(build + "/jars/deltaj/*");
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-Xms2g", "-Xmx2g", "-Duser.timezone=UTC"));
-        for (String opened : List.of("lang", "util", "nio")) {
-            command.add("--add-opens=java.base/java." + opened + "=ALL-UNNAMED");
-        }
-        command.addAll(jvmOptions);
-        command.addAll(List.of("-cp", String.join(":", classPath), "io.deltaj.benchmark.Worker"));
-        log = build.resolve(engine + ".log");
-        process = new ProcessBuilder(command).redirectError(log.toFile()).start();
+        List<String> jars =
+                engine == Engine.DELTAJ
+                        ? List.of("deltaj")
+                        : List.of(engine.jars, "hadoop", "deltaj");
+        log = launcher.log(engine.name());
+        process = launcher.start(log, "2g", jars, "io.deltaj.benchmark.Worker", List.of());
         requests = process.outputWriter(UTF_8);
         answers = process.inputReader(UTF_8);
     }
@@ -51,7 +35,7 @@ final class WorkerProcess implements AutoCloseable {
             throw new IOException("The worker failed on " + statements + ". See " + log);
         }
         String[] parts = answer.split(" ");
-        return new Run(Long.parseLong(parts[0]) / 1e9, Long.parseLong(parts[1]) / 1e9, parts[2]);
+        return new Run(Double.parseDouble(parts[0]), Double.parseDouble(parts[1]), parts[2]);
     }
 
     @Override

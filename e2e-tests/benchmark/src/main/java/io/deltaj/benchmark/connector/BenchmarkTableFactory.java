@@ -18,6 +18,12 @@ import java.util.Set;
 /** {@code 'connector' = 'benchmark'}: events when it is read, a checksum when it is written. */
 public final class BenchmarkTableFactory
         implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+    /** Returns the WITH clause of a table of events. {@link EventStream} explains the arguments. */
+    public static String events(String kind, long rows, long keys, long recent, int commits) {
+        return "'connector' = 'benchmark', 'kind' = '%s', 'rows' = '%s', 'keys' = '%s', 'recent' = '%s', 'commits' = '%s'"
+                .formatted(kind, rows, keys, recent, commits);
+    }
+
     @Override
     public String factoryIdentifier() {
         return "benchmark";
@@ -41,6 +47,7 @@ public final class BenchmarkTableFactory
                         EventStream.Kind.valueOf(Objects.requireNonNull(options.get("kind"))),
                         Long.parseLong(Objects.requireNonNull(options.get("rows"))),
                         Long.parseLong(options.getOrDefault("keys", "0")),
+                        Long.parseLong(options.getOrDefault("recent", "0")),
                         Integer.parseInt(options.getOrDefault("commits", "1"))));
     }
 

@@ -10,10 +10,12 @@ import java.util.function.LongFunction;
  * every change of key {@code i}, so that the outcome of the upserts does not depend on timing.
  *
  * @param rows the number of events, or of upserts
- * @param keys the number of keys that upserts choose from
+ * @param keys the number of keys in the table that takes the upserts
+ * @param recent from how many of those, the highest, upserts choose
  * @param commits into how many checkpoints the rows are divided
  */
-record EventStream(Kind kind, long rows, long keys, int commits) implements Serializable {
+record EventStream(Kind kind, long rows, long keys, long recent, int commits)
+        implements Serializable {
     enum Kind {
         FLAT,
         NESTED,
@@ -29,21 +31,22 @@ record EventStream(Kind kind, long rows, long keys, int commits) implements Seri
 
     LongFunction<RowData> open(int readers) {
         Events events = new Events();
+        long older = keys - recent;
         return switch (kind) {
             case FLAT -> i -> events.flat(i, 0);
             case NESTED -> events::nested;
-            case UPSERTS -> i -> events.flat(keyOfUpsert(i, readers), i + 1);
+            case UPSERTS -> i -> events.flat(older + choice(i, readers), i + 1);
             case UPSERTED -> {
-                int[] revisions = new int[Math.toIntExact(keys)];
+                int[] revisions = new int[Math.toIntExact(recent)];
                 for (int i = 0; i < rows; i++) {
-                    revisions[(int) keyOfUpsert(i, readers)] = i + 1;
+                    revisions[(int) choice(i, readers)] = i + 1;
                 }
-                yield key -> events.flat(key, revisions[(int) key]);
+                yield key -> events.flat(key, key < older ? 0 : revisions[(int) (key - older)]);
             }
         };
     }
 
-    private long keyOfUpsert(long i, int readers) {
-        return (Events.mix(~i) >>> 1) % (keys / readers) * readers + i % readers;
+    private long choice(long i, int readers) {
+        return (Events.mix(~i) >>> 1) % (recent / readers) * readers + i % readers;
     }
 }

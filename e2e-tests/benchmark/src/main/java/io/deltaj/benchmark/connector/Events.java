@@ -15,7 +15,12 @@ import java.util.List;
 import java.util.Map;
 
 /** Makes the row of a key at a revision, always the same one. A row is valid until the next. */
-final class Events {
+public final class Events {
+    public static final String FLAT_COLUMNS =
+            "id BIGINT, user_id BIGINT, country STRING, kind STRING, url STRING, price DECIMAL(12, 2), score DOUBLE, mobile BOOLEAN, ts TIMESTAMP(6)";
+    public static final String NESTED_COLUMNS =
+            "id BIGINT, visitor ROW<id BIGINT, country STRING, place ROW<lat DOUBLE, lon DOUBLE>>, tags ARRAY<STRING>, counts MAP<STRING, BIGINT>, url STRING, price DECIMAL(12, 2), ts TIMESTAMP(6)";
+
     private static final StringData[] COUNTRIES =
             words("AR BR CA CN DE ES FR GB ID IN IT JP KR MX NG US");
     private static final StringData[] KINDS =
@@ -40,7 +45,7 @@ final class Events {
         return z ^ (z >>> 31);
     }
 
-    RowData flat(long key, long revision) {
+    public GenericRowData flat(long key, long revision) {
         long a = mix(key + (revision << 32) + 1);
         long b = mix(a);
         flat.setField(0, key);
@@ -64,7 +69,7 @@ final class Events {
                 (nulls & 7) == 0 ? null : GenericRowData.of(fraction(a), fraction(b));
         Object[] tags = new Object[(int) (b & 3)];
         for (int i = 0; i < tags.length; i++) {
-            tags[i] = (nulls >>> 18 + 3 * i & 7) == 0 ? null : KINDS[(int) (a >>> 3 * i & 7)];
+            tags[i] = (nulls >>> (18 + 3 * i) & 7) == 0 ? null : KINDS[(int) (a >>> (3 * i) & 7)];
         }
         nested.setField(0, key);
         nested.setField(
@@ -84,7 +89,7 @@ final class Events {
     private static StringData url(long random) {
         byte[] url = URL.clone();
         for (int i = 1; i <= URL_DIGITS; i++) {
-            url[url.length - i] = (byte) ('a' + (random >>> 4 * i & 15));
+            url[url.length - i] = (byte) ('a' + (random >>> (4 * i) & 15));
         }
         return StringData.fromBytes(url);
     }

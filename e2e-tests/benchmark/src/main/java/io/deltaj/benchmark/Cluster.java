@@ -1,0 +1,126 @@
+package io.deltaj.benchmark;
+
+import com.sun.management.OperatingSystemMXBean;
+
+import io.deltaj.benchmark.connector.ChecksumSink;
+import io.deltaj.benchmark.connector.EventSource;
+
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.jobmaster.JobResult;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.table.api.TableEnvironment;
+
+import java.lang.management.ManagementFactory;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** A Flink cluster in this JVM, which stays warm between jobs. */
+public final class Cluster {
+    private static final int PARALLELISM = 2;
+    private static final String LOOPBACK = "127.0.0.1";
+
+    private final MiniCluster cluster;
+
+    /** What a JVM does with its cluster. */
+    public interface Program {
+        void run(Cluster cluster) throws Exception;
+    }
+
+    private Cluster(MiniCluster cluster) {
+        this.cluster = cluster;
+    }
+
+    /** Ends the JVM afterwards, whatever threads a connector has left. */
+    public static void runAndExit(Program program) {
+        Configuration resources =
+                Configuration.fromMap(
+                        Map.of(
+                                "rest.bind-address", LOOPBACK,
+                                "rest.bind-port", "0",
+                                "heartbeat.timeout", "10min",
+                                "taskmanager.memory.managed.size", "512m",
+                                "taskmanager.memory.network.min", "128m",
+                                "taskmanager.memory.network.max", "128m"));
+        try (MiniCluster cluster =
+                new MiniCluster(
+                        new MiniClusterConfiguration.Builder()
+                                .setConfiguration(resources)
+                                .setCommonBindAddress(LOOPBACK)
+                                .setNumSlotsPerTaskManager(PARALLELISM)
+                                .build())) {
+            cluster.start();
+            program.run(new Cluster(cluster));
+        } catch (Exception e) {
+            System.getLogger("cluster").log(System.Logger.Level.ERROR, "A statement failed", e);
+            System.exit(1);
+        }
+        System.exit(0);
+    }
+
+    /** The last statement is an INSERT, timed from its planning to the end of its job. */
+    public Run run(String mode, List<String> statements) throws Exception {
+        return run(mode, statements, () -> {});
+    }
+
+    /** Also tells of each completed checkpoint that the source asked for. */
+    public Run run(String mode, List<String> statements, Runnable onCheckpoint) throws Exception {
+        TableEnvironment tables = session(mode);
+        statements.subList(0, statements.size() - 1).forEach(tables::executeSql);
+        OperatingSystemMXBean os =
+                (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        long cpu = os.getProcessCpuTime();
+        long wall = System.nanoTime();
+
+        JobID job =
+                tables.executeSql(statements.get(statements.size() - 1))
+                        .getJobClient()
+                        .orElseThrow()
+                        .getJobID();
+        CompletableFuture<JobResult> result = cluster.requestJobResult(job);
+        while (!result.isDone()) {
+            if (EventSource.WAITING_READERS.tryAcquire(PARALLELISM, 5, TimeUnit.MILLISECONDS)) {
+                // Flink refuses a checkpoint while a task is still starting.
+                while (!result.isDone()
+                        && cluster.triggerCheckpoint(job)
+                                .handle((path, refusal) -> refusal != null)
+                                .get()) {
+                    Thread.sleep(5);
+                }
+                onCheckpoint.run();
+            }
+        }
+        result.get().toJobExecutionResult(Cluster.class.getClassLoader());
+        return new Run(
+                (System.nanoTime() - wall) / 1e9,
+                (os.getProcessCpuTime() - cpu) / 1e9,
+                ChecksumSink.take());
+    }
+
+    /** Returns a new session in the runtime mode {@code batch} or {@code streaming}. */
+    public TableEnvironment session(String mode) throws Exception {
+        Configuration settings =
+                Configuration.fromMap(
+                        Map.of(
+                                "execution.target", "remote",
+                                "rest.address", LOOPBACK,
+                                "rest.port",
+                                        String.valueOf(cluster.getRestAddress().get().getPort()),
+                                "execution.runtime-mode", mode,
+                                "parallelism.default", String.valueOf(PARALLELISM),
+                                "pipeline.object-reuse", "true",
+                                "restart-strategy.type", "none",
+                                "table.exec.sink.upsert-materialize", "none",
+                                "table.exec.iceberg.infer-source-parallelism", "false",
+                                "execution.batch.adaptive.auto-parallelism.enabled", "false"));
+        if (mode.equals("streaming")) {
+            // Checkpoints come when the source asks for one, and at the end of input.
+            settings.setString("execution.checkpointing.interval", "24h");
+            settings.setString("execution.checkpointing.min-pause", "0ms");
+        }
+        return TableEnvironment.create(settings);
+    }
+}

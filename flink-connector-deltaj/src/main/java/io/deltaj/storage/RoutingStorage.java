@@ -12,11 +12,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Sends each call to the store of its location, since a log may name files on other stores. */
 final class RoutingStorage implements Storage {
     private static final Storage LOCAL = new LocalStorage();
+    private static final Pattern UNUSABLE_LOG_STORE_KEY =
+            Pattern.compile("(hadoop\\.)?delta\\.logStore\\.(?![a-z][a-z0-9+.-]*\\.impl$).*");
 
     private final Map<String, String> options;
     private final Map<String, Storage> stores = new ConcurrentHashMap<>();
@@ -33,7 +36,25 @@ final class RoutingStorage implements Storage {
                 location.scheme() + "://" + location.authority(), key -> connect(location));
     }
 
+    /** Passing over a LogStore would commit without excluding the writers that rely on it. */
+    private void checkLogStoreKeys(Location location) {
+        if (StorageProvider.logStore(location.scheme(), options).isPresent()) {
+            return;
+        }
+        for (String key : options.keySet()) {
+            if (UNUSABLE_LOG_STORE_KEY.matcher(key).matches()) {
+                throw new IllegalArgumentException(
+                        "Cannot reach %s: there is no setting '%s'. Name a LogStore by '%s'."
+                                .formatted(
+                                        location,
+                                        key,
+                                        StorageProvider.logStoreKey(location.scheme())));
+            }
+        }
+    }
+
     private Storage connect(Location location) {
+        checkLogStoreKeys(location);
         return ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader()).stream()
                 .map(ServiceLoader.Provider::get)
                 .filter(provider -> provider.handles(location.scheme(), options))

@@ -3,6 +3,7 @@ package io.deltaj.storage;
 import io.deltaj.common.Internal;
 
 import java.util.Map;
+import java.util.Optional;
 
 /** Adds schemes to {@link Storage#of}. Found by {@link java.util.ServiceLoader}. */
 @Internal
@@ -14,6 +15,13 @@ public interface StorageProvider {
 
     static String logStoreKey(String scheme) {
         return LOG_STORE_PREFIX + scheme + ".impl";
+    }
+
+    /** Returns the LogStore that an option, or else a Hadoop setting among them, names. */
+    static Optional<String> logStore(String scheme, Map<String, String> options) {
+        String key = logStoreKey(scheme);
+        return Optional.ofNullable(options.getOrDefault(key, options.get("hadoop." + key)))
+                .map(String::strip);
     }
 
     boolean handles(String scheme, Map<String, String> options);

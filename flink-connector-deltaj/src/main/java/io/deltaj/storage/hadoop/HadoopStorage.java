@@ -60,7 +60,7 @@ final class HadoopStorage implements Storage {
                 FILE_SYSTEMS.computeIfAbsent(
                         List.of(location.scheme(), location.authority(), settings),
                         key -> fileSystem(location, settings));
-        return new HadoopStorage(files, new LogStoreCommits(location, options, files.getConf()));
+        return new HadoopStorage(files, new LogStoreCommits(location, options, files));
     }
 
     private static FileSystem fileSystem(Location location, Map<String, String> settings) {

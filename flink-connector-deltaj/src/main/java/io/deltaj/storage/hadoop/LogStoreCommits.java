@@ -12,6 +12,7 @@ import io.deltaj.storage.StorageProvider;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -31,15 +32,19 @@ final class LogStoreCommits {
     private static final String LOG_FOLDER = "_delta_log";
 
     private final Location location;
+    private final FileSystem fileSystem;
     private final Configuration configuration;
     private final boolean custom;
     private final @Nullable Object store;
 
-    LogStoreCommits(Location location, Map<String, String> options, Configuration configuration) {
+    LogStoreCommits(Location location, Map<String, String> options, FileSystem fileSystem) {
         this.location = location;
-        this.configuration = configuration;
+        this.fileSystem = fileSystem;
+        this.configuration = fileSystem.getConf();
         String key = StorageProvider.logStoreKey(location.scheme());
-        String name = options.getOrDefault(key, configuration.get(key));
+        String name =
+                StorageProvider.logStore(location.scheme(), options)
+                        .orElse(configuration.getTrimmed(key));
         this.custom = name != null;
         try {
             Class<?> type = name == null ? builtIn(location.scheme()) : named(name);
@@ -65,6 +70,15 @@ final class LogStoreCommits {
     }
 
     private static Class<?> named(String name) throws ClassNotFoundException {
+        try {
+            // The job's loader also sees the job's jars, where deltaj may be in lib/.
+            return Class.forName(name, true, Thread.currentThread().getContextClassLoader());
+        } catch (ClassNotFoundException notInTheJob) {
+            return besideDeltaj(name);
+        }
+    }
+
+    private static Class<?> besideDeltaj(String name) throws ClassNotFoundException {
         try {
             return Class.forName(name);
         } catch (ClassNotFoundException e) {
@@ -94,14 +108,30 @@ final class LogStoreCommits {
             invoke(
                     "write",
                     new Class<?>[] {Path.class, Iterator.class, Boolean.class, Configuration.class},
-                    HadoopStorage.pathOf(file),
+                    new BoundPath(file, fileSystem),
                     lines,
                     false,
                     configuration);
         } catch (FileAlreadyExistsException e) {
-            throw (IOException)
-                    new java.nio.file.FileAlreadyExistsException(file.toString()).initCause(e);
+            throw taken(file, e);
+        } catch (IOException e) {
+            if (!(e.getCause() instanceof NoClassDefFoundError missing)
+                    || !String.valueOf(missing.getMessage()).startsWith("com/google/common/")) {
+                throw e;
+            }
+            // GCSLogStore uses Guava, which is not bundled, only to tell why a put has failed.
+            throw fileSystem.exists(HadoopStorage.pathOf(file))
+                    ? taken(file, e)
+                    : new IOException(
+                            "The put of %s failed, and its LogStore needs Guava to say why. Put Guava into Flink's lib/."
+                                    .formatted(file),
+                            e);
         }
+    }
+
+    private static IOException taken(Location file, IOException cause) {
+        return (IOException)
+                new java.nio.file.FileAlreadyExistsException(file.toString()).initCause(cause);
     }
 
     /**
@@ -119,7 +149,7 @@ final class LogStoreCommits {
                                     invoke(
                                             "listFrom",
                                             new Class<?>[] {Path.class, Configuration.class},
-                                            HadoopStorage.pathOf(file),
+                                            new BoundPath(file, fileSystem),
                                             configuration));
             return files.hasNext()
                     && ((FileStatus) files.next()).getPath().getName().equals(file.name());
@@ -138,12 +168,37 @@ final class LogStoreCommits {
             throw e.getCause() instanceof IOException io
                     ? io
                     : new IOException(
-                            target.getClass().getName() + " failed on " + arguments[0], e);
+                            "%s failed on %s: %s"
+                                    .formatted(
+                                            target.getClass().getName(),
+                                            arguments[0],
+                                            e.getCause()),
+                            e.getCause());
         } catch (ReflectiveOperationException e) {
             throw new DeltaException(
                     "Cannot reach %s: %s is not a Delta LogStore. Name a subclass of LogStore."
                             .formatted(location, target.getClass().getName()),
                     e);
+        }
+    }
+
+    /**
+     * A LogStore asks its path for the file system. A plain path answers from Hadoop's cache, with
+     * the endpoint and credentials of whichever table came first.
+     */
+    private static final class BoundPath extends Path {
+        private static final long serialVersionUID = 1L;
+
+        private final transient FileSystem fileSystem;
+
+        BoundPath(Location file, FileSystem fileSystem) {
+            super(HadoopStorage.pathOf(file).toUri());
+            this.fileSystem = fileSystem;
+        }
+
+        @Override
+        public FileSystem getFileSystem(Configuration ignored) {
+            return fileSystem;
         }
     }
 }

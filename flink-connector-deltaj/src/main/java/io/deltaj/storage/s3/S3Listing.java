@@ -68,10 +68,13 @@ final class S3Listing extends LazyIterator<FileStatus> {
         for (CommonPrefix folder : response.commonPrefixes()) {
             add(folder.prefix(), FileStatus.Kind.DIRECTORY, 0, 0);
         }
-        nextPage =
-                Boolean.TRUE.equals(response.isTruncated())
-                        ? response.nextContinuationToken()
-                        : null;
+        boolean more = Boolean.TRUE.equals(response.isTruncated());
+        nextPage = more ? response.nextContinuationToken() : null;
+        if (more && (nextPage == null || nextPage.equals(request.continuationToken()))) {
+            throw new IOException(
+                    "The store's listing of %s breaks off with no way to go on. Use a store that supports ListObjectsV2."
+                            .formatted(directory));
+        }
     }
 
     private void add(String key, FileStatus.Kind kind, long size, long time) {

@@ -13,7 +13,7 @@ public final class S3StorageProvider implements StorageProvider {
     @Override
     public boolean handles(String scheme, Map<String, String> options) {
         return (scheme.equals("s3") || scheme.equals("s3a"))
-                && !options.containsKey(StorageProvider.logStoreKey(scheme));
+                && StorageProvider.logStore(scheme, options).isEmpty();
     }
 
     @Override

@@ -4,26 +4,46 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.OptimisticTransaction;
+import io.deltaj.log.action.ActionJson;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.SetTransaction;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+import io.deltaj.testing.FakeS3;
 
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
+import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** The choice of file system and LogStore. HDFS itself is in the end-to-end suite. */
 class HadoopStorageTest {
     @TempDir Path folder;
+    @AutoClose private final FakeS3 s3 = new FakeS3();
 
     /** Local disk under any scheme. */
-    public static final class Disk extends RawLocalFileSystem {
+    public static class Disk extends RawLocalFileSystem {
         private static volatile Configuration lastSettings;
 
         @Override
@@ -34,6 +54,25 @@ class HadoopStorageTest {
 
         @Override
         protected void checkPath(org.apache.hadoop.fs.Path path) {}
+    }
+
+    /** Keeps its files in the folder that its settings name. */
+    public static final class Endpoint extends Disk {
+        @Override
+        public File pathToFile(org.apache.hadoop.fs.Path path) {
+            String root = getConf().get("endpoint");
+            String name = path.toUri().getPath();
+            return name.startsWith(root) ? new File(name) : new File(root, name);
+        }
+    }
+
+    /** Fails every write with a plain I/O error, as GCS does a write that has lost its race. */
+    public static final class RefusingDisk extends Disk {
+        @Override
+        public FSDataOutputStream create(org.apache.hadoop.fs.Path path, boolean overwrite)
+                throws IOException {
+            throw new IOException("412 Precondition Failed");
+        }
     }
 
     @Test
@@ -57,6 +96,97 @@ class HadoopStorageTest {
                 .containsEntry("path.style.access", "true")
                 .containsEntry("access.key", "test-key")
                 .containsEntry("secret.key", "test-secret");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"delta.logStore.s3a.impl", "hadoop.delta.logStore.s3a.impl"})
+    void namedLogStoreCommitsAndFinishesTheCommitsOfOthers(String key) throws Exception {
+        Map<String, String> options = new HashMap<>(s3.options());
+        options.put("hadoop.fs.s3a.impl", Disk.class.getName());
+        options.put(key, TwoStepLogStore.class.getName());
+        // In the bundle, too, the store's base class is not the one that deltaj is linked to.
+        AtomicReference<DeltaLog> opened = new AtomicReference<>();
+        inJob(
+                () -> {
+                    opened.set(DeltaLog.open("s3a://lake" + folder, options));
+                    opened.get().update();
+                });
+        DeltaLog log = opened.get();
+        OptimisticTransaction creation = log.startTransaction();
+        creation.updateMetadata(
+                Metadata.of(
+                        new StructType(List.of()).add("id", PrimitiveType.LONG),
+                        List.of(),
+                        Map.of()));
+        creation.commit(List.of(), Operation.of("CREATE TABLE"));
+        log.awaitMaintenance();
+        OptimisticTransaction append = log.startTransaction();
+
+        Files.writeString(
+                folder.resolve("claims/00000000000000000001.json"),
+                ActionJson.toJson(SetTransaction.of("crashed", 1)) + '\n');
+
+        assertThat(
+                        append.commit(List.of(SetTransaction.of("own", 1)), Operation.of("WRITE"))
+                                .getVersion())
+                .isEqualTo(2);
+        log.awaitMaintenance();
+        assertThat(folder.resolve("claims/00000000000000000002.json")).exists();
+        assertThat(log.update().txnVersion("crashed")).hasValue(1);
+        assertThat(s3.takeRequests()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "delta.logStore.s3a.imp",
+                "delta.logStore.S3A.impl",
+                "hadoop.delta.logStore.class"
+            })
+    void logStoreUnderAnUnknownKeyIsNotPassedOver(String key) {
+        Map<String, String> options = new HashMap<>(s3.options());
+        options.put(key, TwoStepLogStore.class.getName());
+
+        assertThatThrownBy(() -> Storage.of(options).status(Location.parse("s3a://lake/file")))
+                .hasMessageContainingAll("s3a://lake/file", key, "'delta.logStore.s3a.impl'");
+    }
+
+    @Test
+    void commitGoesToTheEndpointOfItsOwnTable() throws Exception {
+        for (String endpoint : List.of("first", "second")) {
+            Storage storage =
+                    Storage.of(
+                            Map.of(
+                                    "hadoop.fs.abfs.impl", Endpoint.class.getName(),
+                                    "hadoop.endpoint", folder.resolve(endpoint).toString()));
+
+            storage.putIfAbsent(Location.parse("abfs://lake/0.json"), new byte[] {'x', '\n'});
+
+            assertThat(folder.resolve(endpoint).resolve("0.json")).hasContent("x");
+        }
+    }
+
+    @Test
+    void gcsLogStoreTellsALostRaceFromAFailureWithoutGuava() throws Exception {
+        Files.writeString(folder.resolve("0.json"), "theirs");
+        Location root = Location.parse("gs://lake" + folder);
+        Map<String, String> options =
+                Map.of(
+                        "hadoop.fs.gs.impl",
+                        RefusingDisk.class.getName(),
+                        "delta.logStore.gs.impl",
+                        "io.delta.storage.GCSLogStore");
+        Storage storage = Storage.of(options);
+
+        inJob(
+                () -> {
+                    assertThatThrownBy(() -> storage.putIfAbsent(root.child("0.json"), new byte[1]))
+                            .isInstanceOf(FileAlreadyExistsException.class)
+                            .hasStackTraceContaining("NoClassDefFoundError");
+                    assertThatThrownBy(() -> storage.putIfAbsent(root.child("1.json"), new byte[1]))
+                            .isExactlyInstanceOf(IOException.class)
+                            .hasMessageContainingAll("1.json", "Guava");
+                });
     }
 
     @Test
@@ -84,5 +214,41 @@ class HadoopStorageTest {
                         "com.example.Missing");
         assertThatThrownBy(() -> Storage.of(options).status(file))
                 .hasMessageContainingAll("com.example.Missing", "lib/");
+    }
+
+    /** Connects under a class loader that has LogStores of its own, and no Guava. */
+    private static void inJob(Runnable connect) {
+        Thread thread = Thread.currentThread();
+        ClassLoader parent = thread.getContextClassLoader();
+        thread.setContextClassLoader(new JobLoader(parent));
+        try {
+            connect.run();
+        } finally {
+            thread.setContextClassLoader(parent);
+        }
+    }
+
+    private static final class JobLoader extends ClassLoader {
+        JobLoader(ClassLoader parent) {
+            super(parent);
+        }
+
+        @Override
+        protected synchronized Class<?> loadClass(String name, boolean resolve)
+                throws ClassNotFoundException {
+            if (name.startsWith("com.google.common.")) {
+                throw new ClassNotFoundException(name);
+            } else if (!name.startsWith("io.delta.storage.")
+                    && !name.equals(TwoStepLogStore.class.getName())) {
+                return super.loadClass(name, resolve);
+            }
+            Class<?> loaded = findLoadedClass(name);
+            try (InputStream in = getResourceAsStream(name.replace('.', '/') + ".class")) {
+                byte[] code = in.readAllBytes();
+                return loaded == null ? defineClass(name, code, 0, code.length) : loaded;
+            } catch (IOException e) {
+                throw new ClassNotFoundException(name, e);
+            }
+        }
     }
 }

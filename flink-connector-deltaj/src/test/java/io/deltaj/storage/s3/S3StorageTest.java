@@ -110,6 +110,21 @@ class S3StorageTest extends StorageContract {
                 .containsExactly("lake/f14", "lake/f14", "lake/f14");
     }
 
+    @ParameterizedTest
+    @CsvSource({"''", "<NextContinuationToken>same</NextContinuationToken>"})
+    void listingThatCannotGoOnIsNotTakenForWhole(String token) {
+        s3.filter =
+                (request, store) ->
+                        Reply.xml(
+                                200,
+                                "<ListBucketResult><IsTruncated>true</IsTruncated>"
+                                        + token
+                                        + "</ListBucketResult>");
+
+        assertThatThrownBy(() -> storage().list(root(), "").toList())
+                .hasMessageContainingAll(root().toString(), "breaks off");
+    }
+
     @Test
     void brokenDownloadResumesButNeverFromAnotherVersion() throws Exception {
         byte[] content = new byte[100_000];

@@ -20,6 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -154,6 +155,25 @@ class RestoreTest extends SinkFixture {
         streaming(continuing()).restore(state, 1).write(calls(2)).checkpoint();
 
         assertThat(ids()).containsExactly(2, 7);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void tablePutBackFromABackupIsRefusedUntilToldToContinue(boolean pending) throws Exception {
+        SinkHarness job = streaming(sink()).start(1);
+        job.write(calls(1)).checkpoint();
+        job.write(calls(2)).checkpoint();
+        Checkpoint state = pending ? job.write(calls(3)).barrier() : job.checkpoint();
+        job.close();
+        Files.delete(table.resolve("_delta_log/00000000000000000002.json"));
+        Files.deleteIfExists(table.resolve("_delta_log/00000000000000000002.crc"));
+
+        assertThatThrownBy(() -> job.restore(state, 1).write(calls(4)).checkpoint())
+                .hasMessageContainingAll("calls has lost commits", WAY_ON);
+        Checkpoint later = streaming(continuing()).restore(state, 1).write(calls(4)).checkpoint();
+        streaming(sink()).restore(later, 1).write(calls(5)).checkpoint();
+
+        assertThat(ids()).isEqualTo(pending ? List.of(1, 3, 4, 5) : List.of(1, 4, 5));
     }
 
     @Test

@@ -65,7 +65,17 @@ final class IdentityCheck {
         if (restored && spec.continuesOnStaleState()) {
             return besideOtherRun(committable, found, snapshot);
         }
-        throw RecoveryErrors.ahead(spec.table(), appId, committable.previous(), found);
+        if (TxnVersions.sequence(found) >= TxnVersions.sequence(committable.previous())) {
+            throw RecoveryErrors.ahead(spec.table(), appId, committable.previous(), found);
+        }
+        // The aggregator cannot see this at a restore: to it, the missing commits may be pending.
+        DeltaException behind =
+                RecoveryErrors.behind(spec.table(), appId, committable.previous(), found);
+        if (!spec.continuesOnStaleState()) {
+            throw behind;
+        }
+        LOG.warn("Continuing. {}", behind.getMessage());
+        return Optional.of(appId);
     }
 
     private Optional<String> inOtherTable(

@@ -37,6 +37,17 @@ final class RecoveryErrors {
                                 CONTINUE));
     }
 
+    static DeltaException behind(String table, String appId, long expected, long found) {
+        return new DeltaException(
+                "Table %s has lost commits of this sink: under the identity %s it has %s, where the state expects %s. Its log was cut short or put back from a backup. Bring the later commits back, run the job again from a point before their rows, or %s to go on without those rows."
+                        .formatted(
+                                table,
+                                appId,
+                                TxnVersions.describe(found),
+                                TxnVersions.describe(expected),
+                                CONTINUE));
+    }
+
     static DeltaException undecidable(String table, Committable committable) {
         return new DeltaException(
                 "Table %s no longer shows whether checkpoint %s was committed: the transaction %s has expired, and the log after version %s has been cleaned up. Restore a later state, or %s to commit its rows now, which may repeat them."

@@ -271,7 +271,8 @@ public final class DeltaSinkBuilder {
         boolean shuffle =
                 distribution == Distribution.HASH
                         || (distribution == Distribution.AUTO
-                                && TableProperty.OPTIMIZE_WRITE.get(properties));
+                                && TableProperty.OPTIMIZE_WRITE.get(
+                                        checked.location().toString(), properties));
         List<String> varying = new ArrayList<>(shuffle ? partitions : List.of());
         varying.removeIf(
                 column -> staticPartition.keySet().stream().anyMatch(column::equalsIgnoreCase));

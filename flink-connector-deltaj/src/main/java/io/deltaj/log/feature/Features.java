@@ -52,6 +52,7 @@ public final class Features {
     /** Checks that deltaj may add data files. */
     public static void checkWritable(String table, Protocol protocol, Metadata metadata) {
         checkCommittable(table, protocol, metadata);
+        TableProperties.checkForWriting(table, metadata);
         Optional<List<String>> identity =
                 Fields.firstWithKey(metadata.schema(), FieldKeys.IDENTITY_START);
         if (identity.isPresent()) {

@@ -20,6 +20,22 @@ import java.util.Optional;
 @Internal
 public final class TableProperties {
     private static final String PREFIX = "delta.";
+    private static final List<TableProperty<?>> READ_BY_WRITERS =
+            List.of(
+                    TableProperty.APPEND_ONLY,
+                    TableProperty.CHANGE_DATA_FEED,
+                    TableProperty.DELETION_VECTORS,
+                    TableProperty.TYPE_WIDENING,
+                    TableProperty.ROW_TRACKING,
+                    TableProperty.ROW_TRACKING_SUSPENDED,
+                    TableProperty.IN_COMMIT_TIMESTAMPS,
+                    TableProperty.ISOLATION_LEVEL,
+                    TableProperty.SET_TRANSACTION_RETENTION,
+                    TableProperty.MAX_COLUMN_ID,
+                    TableProperty.NUM_INDEXED_COLUMNS,
+                    TableProperty.STATS_STRING_PREFIX_LENGTH,
+                    TableProperty.RANDOMIZE_FILE_PREFIXES,
+                    TableProperty.COMPRESSION_CODEC);
 
     private TableProperties() {}
 
@@ -47,6 +63,11 @@ public final class TableProperties {
                 });
         normal.putAll(changed);
         return normal;
+    }
+
+    /** Refuses, before any file is written, a stored value that a write or its commit needs. */
+    public static void checkForWriting(String table, Metadata metadata) {
+        READ_BY_WRITERS.forEach(property -> property.get(table, metadata.configuration()));
     }
 
     /** Returns the spelling under which a property is stored. */

@@ -196,6 +196,15 @@ public final class TableProperty<T> {
         }
     }
 
+    /** Names the table if the value is unusable, as one that another engine stored may be. */
+    public T get(String table, Map<String, String> configuration) {
+        try {
+            return get(configuration);
+        } catch (DeltaException e) {
+            throw new DeltaException("Table " + table + ": " + e.getMessage(), e);
+        }
+    }
+
     @Override
     public String toString() {
         return key;

@@ -95,7 +95,7 @@ public final class TableState {
     }
 
     public <T> T property(TableProperty<T> property) {
-        return property.get(metadata.configuration());
+        return property.get(log().root().toString(), metadata.configuration());
     }
 
     /** Returns this version's commit, unless only its checkpoint is left. */

@@ -11,6 +11,7 @@ import io.deltaj.flink.options.DeltaOptions.Distribution;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
@@ -268,6 +269,28 @@ class SchemaTest extends SinkFixture {
 
         assertThatThrownBy(job::checkpoint).hasMessageContaining("future");
         assertThat(version()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "delta.isolationLevel, SnapshotIsolation",
+        "delta.parquet.compression.codec, brotli",
+        "delta.autoOptimize.optimizeWrite, auto",
+        "delta.setTransactionRetentionDuration, 2 months"
+    })
+    void unusablePropertyOfAnotherEngineIsRefusedWithItsTableAndCanBeCorrected(
+            String key, String value) throws Exception {
+        Tables.insert(sink(), calls(1));
+        Metadata usable = Tables.latest(table).getMetadata();
+        Files.writeString(
+                table.resolve("_delta_log/00000000000000000002.json"),
+                ActionJson.toJson(usable.withProperty(key, value)) + '\n');
+
+        assertThatThrownBy(sink()::build).hasMessageContainingAll(table.toString(), key, value);
+
+        Tables.alter(table, unusable -> usable);
+        Tables.insert(sink(), calls(2));
+        assertThat(ids()).containsExactly(1, 2);
     }
 
     private DeltaSinkBuilder merging(RowType type) {

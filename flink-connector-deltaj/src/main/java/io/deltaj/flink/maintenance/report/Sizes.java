@@ -39,7 +39,8 @@ public final class Sizes {
                 new Retention(
                         log,
                         snapshot,
-                        TableProperty.DELETED_FILE_RETENTION.get(snapshot.getMetadata()));
+                        TableProperty.DELETED_FILE_RETENTION.get(
+                                log.getPath(), snapshot.getMetadata().configuration()));
     }
 
     public static TableSize measure(DeltaLog log) {

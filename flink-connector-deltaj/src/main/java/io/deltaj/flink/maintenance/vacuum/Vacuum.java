@@ -70,7 +70,9 @@ public final class Vacuum {
     private Duration check(Snapshot snapshot) {
         // A writer feature that we do not know may keep files alive in ways that we cannot see.
         Features.checkCommittable(log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
-        Duration standard = TableProperty.DELETED_FILE_RETENTION.get(snapshot.getMetadata());
+        Duration standard =
+                TableProperty.DELETED_FILE_RETENTION.get(
+                        log.getPath(), snapshot.getMetadata().configuration());
         if (retention != null && retention.compareTo(standard) < 0 && !force) {
             throw new IllegalArgumentException(
                     "Cannot vacuum table %s with a retention of %s hours: its own is %s hours, and readers may rely on that. Set force to go ahead, or lower '%s'."

@@ -49,7 +49,12 @@ public final class BackgroundCompactor implements AutoCloseable {
     /** Whether a sink with these options should compact this table. */
     public static boolean isEnabled(TableOptions options, Metadata metadata, boolean keyed) {
         return options.find(DeltaOptions.SINK_AUTO_COMPACT)
-                .orElseGet(() -> keyed || TableProperty.AUTO_COMPACT.get(metadata));
+                .orElseGet(
+                        () ->
+                                keyed
+                                        || TableProperty.AUTO_COMPACT.get(
+                                                options.location().toString(),
+                                                metadata.configuration()));
     }
 
     /** Starts the thread, which does nothing before the first {@link #committed}. */

@@ -11,6 +11,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.conflict.ConcurrentWriteException;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.Protocols;
+import io.deltaj.log.feature.TableProperties;
 import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.StructType;
@@ -74,6 +75,9 @@ public final class TargetTable {
         }
         Metadata current = snapshot.getMetadata();
         Features.checkCommittable(spec.table(), snapshot.getProtocol(), current);
+        if (spec.creation() == SinkSpec.Creation.IF_MISSING) {
+            TableProperties.checkForWriting(spec.table(), current);
+        }
         spec.mode().checkExisting(spec.table(), current);
         return switch (spec.creation()) {
             case WITH_DATA -> fit(definition(), false);

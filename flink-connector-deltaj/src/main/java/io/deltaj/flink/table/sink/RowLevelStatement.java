@@ -105,6 +105,8 @@ record RowLevelStatement(DeclaredTable declared, List<Column> assigned, ReadVers
                 new RowType(
                         false,
                         assigned.stream()
+                                // A factory may have retyped the columns that Flink knows.
+                                .map(c -> declared.schema().getColumn(c.getName()).orElseThrow())
                                 .map(
                                         c ->
                                                 new RowType.RowField(

@@ -1,0 +1,86 @@
+package io.deltaj.flink.table.compat;
+
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.catalog.CatalogBaseTable;
+import org.apache.flink.table.catalog.GenericInMemoryCatalog;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.TableChange;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Flink's in-memory catalog, in which the DDL of a delta-flink 3.3 table also goes to its log. The
+ * properties are kept there alone, so that a strange key at the factory can only be a misspelt
+ * hint.
+ */
+final class CompatCatalog extends GenericInMemoryCatalog {
+    private final ReadableConfig session;
+
+    CompatCatalog(String name, String defaultDatabase, ReadableConfig session) {
+        super(name, defaultDatabase);
+        this.session = session;
+    }
+
+    @Override
+    public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
+            throws TableAlreadyExistException, DatabaseNotExistException {
+        CatalogBaseTable kept = table;
+        if (isLogged(table) && databaseExists(path.getDatabaseName()) && !tableExists(path)) {
+            LoggedTable logged = logged(path, table);
+            logged.createOrAdopt();
+            kept = logged.withoutProperties();
+        }
+        super.createTable(path, kept, ignoreIfExists);
+    }
+
+    @Override
+    public void alterTable(
+            ObjectPath path,
+            CatalogBaseTable table,
+            List<TableChange> changes,
+            boolean ignoreIfMissing)
+            throws TableNotExistException {
+        if (!tableExists(path) || !isLogged(getTable(path))) {
+            super.alterTable(path, table, ignoreIfMissing);
+            return;
+        }
+        List<String> reset = new ArrayList<>();
+        for (TableChange change : changes) {
+            String key;
+            if (change instanceof TableChange.SetOption option) {
+                key = option.getKey();
+            } else if (change instanceof TableChange.ResetOption option) {
+                key = option.getKey();
+                reset.add(key);
+            } else {
+                throw new IllegalArgumentException(
+                        "Table %s: a 'delta-catalog' alters only options and names. Change the columns through a catalog of 'type' = 'deltaj', and declare the table again."
+                                .formatted(path));
+            }
+            if (key.equals(Keys.PATH_3) || key.equals(FactoryUtil.CONNECTOR.key())) {
+                throw new IllegalArgumentException(
+                        "Table %s: '%s' cannot be changed. Declare another table."
+                                .formatted(path, key));
+            }
+        }
+        LoggedTable logged = logged(path, table);
+        logged.alterProperties(reset);
+        super.alterTable(path, logged.withoutProperties(), ignoreIfMissing);
+    }
+
+    private LoggedTable logged(ObjectPath path, CatalogBaseTable table) {
+        return new LoggedTable(path, (ResolvedCatalogTable) table, session);
+    }
+
+    private static boolean isLogged(CatalogBaseTable table) {
+        return table.getTableKind() == CatalogBaseTable.TableKind.TABLE
+                && Keys.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()))
+                && table.getOptions().containsKey(Keys.PATH_3);
+    }
+}

@@ -1,0 +1,120 @@
+package io.deltaj.flink.table.compat;
+
+import io.deltaj.flink.options.TableOptions;
+
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The keys of a WITH clause for {@code 'connector' = 'delta'}, sorted by what becomes of them. */
+final class Keys {
+    static final String CONNECTOR = "delta";
+    static final String PATH_3 = "table-path";
+    static final String PATH_4 = "table_path";
+    static final String HADOOP_PREFIX = "fs.";
+
+    static final List<String> TRANSLATED =
+            List.of(
+                    PATH_3,
+                    PATH_4,
+                    "mode",
+                    "versionAsOf",
+                    "timestampAsOf",
+                    "startingVersion",
+                    "startingTimestamp",
+                    "updateCheckIntervalMillis",
+                    "updateCheckDelayMillis",
+                    "ignoreDeletes",
+                    "ignoreChanges",
+                    "partitions",
+                    "uid",
+                    "name",
+                    "write.mode",
+                    "schema_evolution.mode",
+                    "file_rolling.strategy",
+                    "file_rolling.size",
+                    "file_rolling.count",
+                    "skipChangeCommits",
+                    "readChangeFeed",
+                    "endingVersion",
+                    "maxFilesPerTrigger",
+                    "failOnDataLoss",
+                    "mergeSchema",
+                    "userMetadata");
+
+    private static final List<String> OWN_PREFIXES = List.of("scan.", "sink.", "lookup.");
+    private static final String BY_PATH =
+            "deltaj does not work through Unity Catalog. Remove it, and give the table's folder as 'table_path'.";
+    private static final String CLUSTER_SETTING = "It configures another engine. Remove it.";
+
+    /** The remedy for each key without a counterpart. One that ends in a dot is a prefix. */
+    private static final Map<String, String> REFUSED =
+            Map.ofEntries(
+                    Map.entry("endpoint", BY_PATH),
+                    Map.entry("token", BY_PATH),
+                    Map.entry("oauth.", BY_PATH),
+                    Map.entry("unitycatalog.", BY_PATH),
+                    Map.entry("io.unitycatalog.", BY_PATH),
+                    Map.entry("credentials.source", BY_PATH),
+                    Map.entry("checkpoint.frequency", "Set 'delta.checkpointInterval' instead."),
+                    Map.entry("checksum.enable", "deltaj decides about checksums. Remove it."),
+                    Map.entry("primary_key", "Declare a PRIMARY KEY instead."),
+                    Map.entry("parquetBatchSize", "deltaj sizes its batches. Remove it."),
+                    Map.entry("maxBytesPerTrigger", "Set 'maxFilesPerTrigger' instead."),
+                    Map.entry("endingTimestamp", "Set 'scan.end-timestamp', which is exclusive."),
+                    Map.entry("overwriteSchema", "Set 'sink.schema-evolution' = 'overwrite'."),
+                    Map.entry("replaceWhere", "Use INSERT OVERWRITE with a PARTITION clause."),
+                    Map.entry("txnAppId", "The sink keeps its own identity. Remove it."),
+                    Map.entry("txnVersion", "The sink keeps its own identity. Remove it."),
+                    Map.entry("spark.", CLUSTER_SETTING),
+                    Map.entry("io.delta.", CLUSTER_SETTING),
+                    Map.entry(
+                            "parquet.",
+                            "Of Parquet's settings, only 'parquet.compression' applies."));
+
+    private Keys() {}
+
+    /** Returns what to do instead, if a key has no counterpart. */
+    static Optional<String> refusal(String key) {
+        return REFUSED.entrySet().stream()
+                .filter(
+                        e ->
+                                e.getKey().endsWith(".")
+                                        ? key.startsWith(e.getKey())
+                                        : key.equals(e.getKey()))
+                .filter(e -> !isOwn(key))
+                .map(Map.Entry::getValue)
+                .findFirst();
+    }
+
+    /** Whether a key means nothing to a connector, so that delta-flink 3.3 stores it in the log. */
+    static boolean isFreeProperty(String key) {
+        return !TRANSLATED.contains(key)
+                && !key.startsWith(HADOOP_PREFIX)
+                && !isOwn(key)
+                && refusal(key).isEmpty();
+    }
+
+    /** Returns the keys among which to look for the one that a typist meant. */
+    static List<String> known() {
+        return Stream.concat(TRANSLATED.stream(), declared()).toList();
+    }
+
+    /** Whether a key goes to deltaj as it is, to be checked there. */
+    private static boolean isOwn(String key) {
+        return key.equals(FactoryUtil.CONNECTOR.key())
+                || key.equals(FactoryUtil.PROPERTY_VERSION.key())
+                || TableOptions.isStorageKey(key)
+                || TableOptions.isPropertyKey(key)
+                || OWN_PREFIXES.stream().anyMatch(key::startsWith)
+                || declared().anyMatch(key::equals);
+    }
+
+    private static Stream<String> declared() {
+        return TableOptions.declared().stream().map(ConfigOption::key);
+    }
+}

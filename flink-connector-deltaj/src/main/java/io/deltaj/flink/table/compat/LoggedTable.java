@@ -1,0 +1,171 @@
+package io.deltaj.flink.table.compat;
+
+import io.deltaj.flink.data.type.DeclaredTypes;
+import io.deltaj.flink.options.StorageOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.conflict.ConflictException;
+import io.deltaj.log.feature.NewTable;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+import io.deltaj.log.txn.AlterTable;
+import io.deltaj.log.txn.Transaction;
+
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What the DDL of a table in a {@link CompatCatalog} does to its log. */
+final class LoggedTable {
+    private final ObjectPath name;
+    private final ResolvedCatalogTable table;
+    private final Map<String, String> connectorOptions = new TreeMap<>();
+    private final Map<String, String> properties = new TreeMap<>();
+    private final boolean upserts;
+    private final TableOptions options;
+    private final DeltaLog log;
+
+    LoggedTable(ObjectPath name, ResolvedCatalogTable table, ReadableConfig session) {
+        this.name = name;
+        this.table = table;
+        for (Map.Entry<String, String> option : table.getOptions().entrySet()) {
+            (isProperty(option.getKey()) ? properties : connectorOptions)
+                    .put(option.getKey(), option.getValue());
+        }
+        Translation translation = new Translation(name.getFullName(), connectorOptions);
+        upserts = translation.upserts();
+        options =
+                DeclaredTable.parseOptions(
+                        StorageOptions.complete(translation.options(), session.toMap()));
+        if (!translation.partitions().isEmpty()) {
+            throw options.invalid("'partitions' goes with 'table_path'. Write PARTITIONED BY.");
+        }
+        Definitions.check(options, table);
+        log = DeltaLog.open(options.location(), options.storage());
+    }
+
+    ResolvedCatalogTable withoutProperties() {
+        return table.copy(connectorOptions);
+    }
+
+    /**
+     * Creates the table, or checks the DDL against the one that is there and adds to its
+     * properties.
+     */
+    void createOrAdopt() {
+        if (physicalColumns(null).isEmpty()) {
+            throw options.invalid("the declaration has no columns. List them.");
+        }
+        try {
+            if (log.snapshot().exists() || !create()) {
+                adopt();
+            }
+        } finally {
+            log.awaitMaintenance();
+        }
+    }
+
+    void alterProperties(List<String> reset) {
+        try {
+            AlterTable alter = new AlterTable(log);
+            List<String> unset = reset.stream().filter(LoggedTable::isProperty).toList();
+            if (!properties.isEmpty()) {
+                alter.setProperties(properties);
+            }
+            if (!unset.isEmpty()) {
+                alter.unsetProperties(unset);
+            }
+            alter.commit();
+        } finally {
+            log.awaitMaintenance();
+        }
+    }
+
+    /** Returns false if another creator was just ahead. */
+    private boolean create() {
+        List<StructField> fields =
+                physicalColumns(null).stream()
+                        .map(column -> Definitions.toField(options.location(), column))
+                        .toList();
+        Map<String, String> all = new TreeMap<>(properties);
+        if (upserts) {
+            all.putIfAbsent(TableProperty.DELETION_VECTORS.key(), "true");
+        }
+        Metadata metadata =
+                NewTable.metadata(
+                                log.getPath(),
+                                new StructType(fields),
+                                table.getPartitionKeys(),
+                                all)
+                        .withName(name.getObjectName())
+                        .withDescription(table.getComment().isEmpty() ? null : table.getComment());
+        Transaction transaction = Transaction.start(log, log.snapshot());
+        transaction.updateMetadata(metadata);
+        try {
+            transaction.commit(
+                    List.of(),
+                    Operation.of("CREATE TABLE")
+                            .withParameter("partitionBy", metadata.partitionColumns())
+                            .withParameter("properties", metadata.configuration()));
+            return true;
+        } catch (ConflictException lostRace) {
+            return false;
+        }
+    }
+
+    private void adopt() {
+        AlterTable alter = new AlterTable(log);
+        Metadata stored = alter.metadata();
+        DeclaredTypes types = new DeclaredTypes(options.location());
+        for (Column column : physicalColumns(stored.schema())) {
+            StructField field = types.find(stored.schema(), "", column.getName());
+            types.reshape(field.name(), field.type(), column.getDataType().getLogicalType());
+        }
+        if (!folded(stored.partitionColumns()).equals(folded(table.getPartitionKeys()))) {
+            throw options.invalid(
+                    "it is partitioned by %s, not by %s. Correct PARTITIONED BY."
+                            .formatted(stored.partitionColumns(), table.getPartitionKeys()));
+        }
+        Map<String, String> added = new TreeMap<>();
+        properties.forEach(
+                (key, value) -> {
+                    String present = stored.configuration().get(key);
+                    if (present == null) {
+                        added.put(key, value);
+                    } else if (!present.equalsIgnoreCase(value)) {
+                        throw options.invalid(
+                                "its property '%s' is '%s', not '%s'. Declare it as it is, and change it with ALTER TABLE."
+                                        .formatted(key, present, value));
+                    }
+                });
+        if (!added.isEmpty()) {
+            alter.setProperties(added).commit();
+        }
+    }
+
+    private List<Column> physicalColumns(@Nullable StructType stored) {
+        return InstantColumns.of(table.getResolvedSchema().getColumns(), stored).stream()
+                .filter(Column::isPhysical)
+                .toList();
+    }
+
+    private static boolean isProperty(String key) {
+        return Keys.isFreeProperty(key) || TableOptions.isPropertyKey(key);
+    }
+
+    private static List<String> folded(List<String> names) {
+        return names.stream().map(column -> column.toLowerCase(Locale.ROOT)).toList();
+    }
+}

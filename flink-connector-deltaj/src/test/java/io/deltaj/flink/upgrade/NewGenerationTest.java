@@ -1,0 +1,98 @@
+package io.deltaj.flink.upgrade;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.log.action.Action;
+import io.deltaj.testing.Await;
+import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
+
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Writes a generation of savepoints for {@link SavepointsTest}. Each is taken in the middle of the
+ * input, and with files that the sink has not committed.
+ */
+@EnabledIfSystemProperty(named = "deltaj.generation", matches = "\\d+")
+class NewGenerationTest {
+    @ParameterizedTest
+    @EnumSource
+    void write(CopyJob copy, @TempDir File work) throws Exception {
+        var target =
+                CopyJob.GENERATIONS
+                        .resolve(System.getProperty("deltaj.generation"))
+                        .resolve(copy.folderName());
+        assertThat(target).as("a generation is never changed").doesNotExist();
+        Table in =
+                TestTables.create(
+                        new File(work, "in"),
+                        "id INT NOT NULL, text STRING",
+                        TestTables.DELETION_VECTORS);
+        in.append(rows(0, 100, "first"));
+
+        JobClient job =
+                copy.start(
+                        work.toPath(),
+                        Map.of(
+                                "execution.checkpointing.interval", "1h",
+                                "execution.checkpointing.min-pause", "1h",
+                                // State that Flink puts inside the metadata is labelled with its
+                                // absolute path.
+                                "execution.checkpointing.data-inline-threshold", "0"));
+        String savepoint;
+        try {
+            Await.until("the snapshot is read", () -> CopyJob.PASSED.get() == 100);
+            TestCluster.get().triggerCheckpoint(job.getJobID()).get();
+            Table out = TestTables.open(new File(work, "out"));
+            Await.until("the snapshot is committed", () -> out.rows().size() == 100);
+            CopyJob.pauseMillis = 20;
+            change(copy, in);
+            Await.until("the source is inside a file", () -> CopyJob.PASSED.get() > 150);
+            // Flink commits nothing for a savepoint that does not stop the job.
+            savepoint =
+                    job.triggerSavepoint(work.toURI().toString(), SavepointFormatType.CANONICAL)
+                            .get();
+        } finally {
+            TestCluster.cancelJobs();
+        }
+
+        in.log().awaitMaintenance();
+        Path to = new Path(target.toAbsolutePath().toUri());
+        FileUtils.copy(new Path(savepoint), new Path(to, "savepoint"), false);
+        for (String table : List.of("in", "out")) {
+            FileUtils.copy(Path.fromLocalFile(new File(work, table)), new Path(to, table), false);
+        }
+    }
+
+    private static void change(CopyJob copy, Table in) {
+        if (copy == CopyJob.APPEND) {
+            in.append(rows(100, 130, "second"));
+        } else {
+            in.delete(row -> (int) row.getField(0) < 10);
+            List<Action> update = new ArrayList<>(in.deletion(row -> (int) row.getField(0) < 20));
+            update.addAll(in.write(rows(10, 20, "second")));
+            in.commit("UPDATE", update);
+        }
+        in.append(rows(130, 430, "third"));
+        in.append(rows(430, 580, "fourth"));
+    }
+
+    static List<Row> rows(int from, int to, String text) {
+        return IntStream.range(from, to).mapToObj(id -> Row.of(id, text)).toList();
+    }
+}

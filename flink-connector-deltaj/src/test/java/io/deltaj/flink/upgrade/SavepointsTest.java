@@ -1,0 +1,115 @@
+package io.deltaj.flink.upgrade;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.deltaj.testing.Await;
+import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
+
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Restores every generation of checked-in savepoints, at another path and parallelism. */
+class SavepointsTest {
+    @AfterEach
+    void stop() throws Exception {
+        TestCluster.cancelJobs();
+    }
+
+    static Stream<Arguments> savepoints() {
+        return Stream.of(CopyJob.GENERATIONS.toFile().list())
+                .flatMap(
+                        generation ->
+                                Stream.of(CopyJob.values())
+                                        .map(copy -> Arguments.of(generation, copy)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("savepoints")
+    void noRowIsLostOrRepeated(String generation, CopyJob copy, @TempDir Path work)
+            throws Exception {
+        Path stored = CopyJob.GENERATIONS.resolve(generation).resolve(copy.folderName());
+        for (Path file : files(stored)) {
+            Path target = work.resolve(stored.relativize(file));
+            Files.createDirectories(target.getParent());
+            Files.copy(file, target);
+        }
+        Table in = TestTables.open(work.resolve("in"));
+        Table out = TestTables.open(work.resolve("out"));
+        int committed = out.rows().size();
+        in.append(NewGenerationTest.rows(1000, 1010, "after the upgrade"));
+        int deleted = copy == CopyJob.UPSERT ? 5 : 0;
+        if (deleted > 0) {
+            // These rows are in files that the savepoint has pending.
+            in.delete(row -> (int) row.getField(0) < 10 + deleted);
+        }
+        long changes = CopyJob.CHANGES + 10 + deleted;
+
+        JobClient job =
+                copy.start(
+                        work,
+                        Map.of(
+                                "parallelism.default", "3",
+                                "execution.checkpointing.interval", "1h",
+                                "execution.state-recovery.path",
+                                        work.resolve("savepoint").toUri().toString()));
+        Await.until(
+                "all rows have passed",
+                () ->
+                        CopyJob.PASSED.get() >= changes
+                                || job.getJobStatus().get().isGloballyTerminalState());
+        if (job.getJobStatus().get().isGloballyTerminalState()) {
+            job.getJobExecutionResult().get();
+        }
+        Await.untilAsserted(() -> assertAllTasksRun(job));
+        job.stopWithSavepoint(false, work.toUri().toString(), SavepointFormatType.CANONICAL).get();
+
+        assertThat(CopyJob.RESTORED.get())
+                .as("rows read before the savepoint: some pending, and some still to read")
+                .isStrictlyBetween((long) committed, CopyJob.CHANGES);
+        assertThat(CopyJob.PASSED).hasValue(changes);
+        assertThat(out.lines()).isEqualTo(in.lines());
+    }
+
+    @Test
+    void noFileNamesAPlaceOnTheMachineThatWroteIt() throws IOException {
+        assertThat(files(CopyJob.GENERATIONS))
+                .isNotEmpty()
+                .allSatisfy(
+                        file ->
+                                assertThat(Files.readString(file, ISO_8859_1))
+                                        .doesNotContain("file:", "/tmp", "junit", "savepoint-"));
+    }
+
+    private static void assertAllTasksRun(JobClient job) throws Exception {
+        assertThat(
+                        TestCluster.get()
+                                .getExecutionGraph(job.getJobID())
+                                .get()
+                                .getAllExecutionVertices())
+                .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
+    }
+
+    private static List<Path> files(Path folder) throws IOException {
+        try (Stream<Path> all = Files.walk(folder)) {
+            return all.filter(Files::isRegularFile).toList();
+        }
+    }
+}

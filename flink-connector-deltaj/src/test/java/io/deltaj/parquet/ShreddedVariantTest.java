@@ -3,7 +3,9 @@ package io.deltaj.parquet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.testing.Damage;
 
 import org.apache.flink.types.variant.BinaryVariant;
 import org.apache.flink.types.variant.BinaryVariantInternalBuilder;
@@ -136,6 +138,44 @@ class ShreddedVariantTest {
                         "{\"list\":[]}",
                         "\"no object\"",
                         "null");
+    }
+
+    @Test
+    void damagedPartsAreJoinedOrRefusedByName() throws IOException {
+        Path file =
+                ParquetJava.write(
+                        folder.resolve("file"),
+                        ParquetJava.records(
+                                "optional group c { required binary metadata; " + OBJECT + " }",
+                                variant(
+                                        v -> {
+                                            Group object =
+                                                    typedObject(
+                                                            v.append(
+                                                                    "value",
+                                                                    encoded(
+                                                                            "{\"m\":[true],\"a\":1}")));
+                                            member(object, "z").add("typed_value", 5L);
+                                            member(object, "list")
+                                                    .addGroup("typed_value")
+                                                    .addGroup(0)
+                                                    .addGroup(0)
+                                                    .add("typed_value", "text");
+                                        })),
+                        settings ->
+                                settings.withPageWriteChecksumEnabled(false)
+                                        .withStatisticsEnabled(false)
+                                        .withSizeStatisticsEnabled(false));
+
+        new Damage(Files.readAllBytes(file), 1, 1000)
+                .feed(
+                        bytes -> {
+                            Files.write(file, bytes);
+                            assertThat(OurFiles.read(file, OurFiles.column(PrimitiveType.VARIANT)))
+                                    .hasSize(1);
+                        },
+                        DeltaException.class,
+                        file.toString());
     }
 
     @Test

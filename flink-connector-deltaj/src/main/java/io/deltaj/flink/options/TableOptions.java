@@ -1,5 +1,8 @@
 package io.deltaj.flink.options;
 
+import static io.deltaj.log.feature.TableProperties.MAX_KEY_LENGTH;
+import static io.deltaj.log.feature.TableProperties.MAX_VALUE_LENGTH;
+
 import io.deltaj.common.Spelling;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
@@ -31,8 +34,7 @@ import java.util.function.Predicate;
 @Internal
 public final class TableOptions implements Serializable {
     private static final long serialVersionUID = 1L;
-    private static final int MAX_KEY_LENGTH = 4096;
-    private static final int MAX_VALUE_LENGTH = 1_000_000;
+
     private static final Map<String, ConfigOption<?>> DECLARED = findDeclared();
 
     private final TreeMap<String, String> values;

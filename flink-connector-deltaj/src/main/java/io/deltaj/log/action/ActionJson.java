@@ -10,6 +10,7 @@ import io.deltaj.log.json.JsonFields;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 
 /** An action as a line of the log. Bad text is an {@link IllegalArgumentException}. */
@@ -20,6 +21,17 @@ public final class ActionJson {
     /** Returns one line, without its line break. */
     public static String toJson(Action action) {
         return Json.write(Map.of(ActionKind.of(action).field(), ActionFields.of(action)));
+    }
+
+    /** Returns the bytes of {@link #toJson}, and refuses a line that could not be read again. */
+    public static byte[] toLine(Action action) {
+        byte[] line = toJson(action).getBytes(StandardCharsets.UTF_8);
+        Json.checkLineLength(line.length);
+        // A file's action has a fixed shape, so a short one is within every limit of the parser.
+        if (!(action instanceof FileAction) || line.length > Json.MAX_NAME_LENGTH) {
+            parse(line, 0, line.length);
+        }
+        return line;
     }
 
     public static Action parse(String line) {

@@ -11,12 +11,13 @@ import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Functions on strings. Positions and lengths count code points, from 1. */
 final class TextFunctions {
-    private static final int MAX_PADDED_LENGTH = 1 << 24;
+    /** The longest text that padding or replacing makes of a shorter one. */
+    private static final int MAX_GROWN_LENGTH = 1 << 24;
+
     private static final Evaluator SPACE = Evaluator.constant(STRING, " ");
 
     private TextFunctions() {}
@@ -81,8 +82,8 @@ final class TextFunctions {
     }
 
     private static Evaluator regex(Arguments arguments) {
-        Pattern pattern = Pattern.compile((String) arguments.constant(1, STRING));
-        return strict(BOOLEAN, arguments.text(0), (String text) -> pattern.matcher(text).find());
+        BoundedRegex pattern = new BoundedRegex((String) arguments.constant(1, STRING));
+        return strict(BOOLEAN, arguments.text(0), (String text) -> pattern.occursIn(text));
     }
 
     private static Evaluator substring(Arguments arguments) {
@@ -131,7 +132,7 @@ final class TextFunctions {
         if (length <= length(text) || filler.isEmpty()) {
             return slice(text, 1, length);
         }
-        if (length > MAX_PADDED_LENGTH) {
+        if (length > MAX_GROWN_LENGTH) {
             throw new ArithmeticException("padding to " + length + " characters");
         }
         int missing = length - length(text);
@@ -167,9 +168,22 @@ final class TextFunctions {
     private static Object replace(Object[] values) {
         String text = (String) values[0];
         String search = (String) values[1];
-        return search.isEmpty()
-                ? text
-                : text.replace(search, values.length > 2 ? (String) values[2] : "");
+        String replacement = values.length > 2 ? (String) values[2] : "";
+        if (search.isEmpty()) {
+            return text;
+        }
+        int growth = replacement.length() - search.length();
+        long length = text.length();
+        for (int at = growth > 0 ? text.indexOf(search) : -1;
+                at >= 0;
+                at = text.indexOf(search, at + search.length())) {
+            length += growth;
+            if (length > MAX_GROWN_LENGTH) {
+                throw new ArithmeticException(
+                        "replacing gives over " + MAX_GROWN_LENGTH + " characters");
+            }
+        }
+        return text.replace(search, replacement);
     }
 
     private static Object position(String text, String search) {

@@ -2,6 +2,7 @@ package io.deltaj.log.feature;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.SchemaMerger;
@@ -30,6 +31,7 @@ public final class MetadataRules {
      * one if they fit already. New columns get random physical names under column mapping.
      */
     public static Metadata merge(String table, Metadata existing, StructType incoming) {
+        SchemaValidator.checkDepth(table, incoming);
         boolean widen = TableProperty.TYPE_WIDENING.get(existing);
         StructType merged = SchemaMerger.merge(table, existing.schema(), incoming, widen);
         return merged.equals(existing.schema())
@@ -43,6 +45,7 @@ public final class MetadataRules {
      * @param existing null for a new table
      */
     public static Metadata complete(String table, @Nullable Metadata existing, Metadata proposed) {
+        checkReadable(table, proposed);
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Metadata metadata =
                 proposed.withConfiguration(
@@ -79,6 +82,19 @@ public final class MetadataRules {
     static long maxColumnId(Metadata metadata) {
         return Math.max(
                 TableProperty.MAX_COLUMN_ID.get(metadata), ColumnMapping.maxId(metadata.schema()));
+    }
+
+    /** A sink completes its metadata before it writes files, long before the commit would fail. */
+    private static void checkReadable(String table, Metadata metadata) {
+        try {
+            metadata.schema();
+            ActionJson.toLine(metadata);
+        } catch (IllegalArgumentException e) {
+            throw new DeltaException(
+                    "Table %s cannot have this definition, which could not be read again (%s). Make its schema, comments or properties smaller."
+                            .formatted(table, e.getMessage()),
+                    e);
+        }
     }
 
     /** Keeps the table's identity and the properties that writers manage. */

@@ -50,6 +50,7 @@ public final class NewTable {
             StructType schema,
             List<String> partitionColumns,
             Map<String, String> declared) {
+        SchemaValidator.checkDepth(table, schema);
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Map<String, String> properties =
                 new LinkedHashMap<>(TableProperties.normalizeChanges(table, earlier, declared));

@@ -19,6 +19,14 @@ import java.util.Optional;
 /** Checks the properties that a user gives to a table. Keys outside {@code delta.} are free. */
 @Internal
 public final class TableProperties {
+    /**
+     * The longest key of a property or an option, in characters. A catalog shows one as the other.
+     */
+    public static final int MAX_KEY_LENGTH = 4096;
+
+    /** The longest value of a property or an option, in characters. */
+    public static final int MAX_VALUE_LENGTH = 1_000_000;
+
     private static final String PREFIX = "delta.";
     private static final List<TableProperty<?>> READ_BY_WRITERS =
             List.of(
@@ -132,6 +140,12 @@ public final class TableProperties {
     }
 
     private static String checkedKey(String table, String typed, String value) {
+        if (typed.length() > MAX_KEY_LENGTH
+                || (value != null && value.length() > MAX_VALUE_LENGTH)) {
+            throw new IllegalArgumentException(
+                    "Table %s: the property '%.100s' is too long. Keep a key within %d characters and a value within %d."
+                            .formatted(table, typed, MAX_KEY_LENGTH, MAX_VALUE_LENGTH));
+        }
         String key = canonicalKey(typed);
         if (key.startsWith(TableProperty.FEATURE_PREFIX)) {
             checkFeatureRequest(table, typed, value);

@@ -1,5 +1,6 @@
 package io.deltaj.log.files;
 
+import io.deltaj.log.json.Json;
 import io.deltaj.storage.InputFile;
 
 import java.io.IOException;
@@ -34,7 +35,7 @@ final class BackwardLineReader extends LineReader {
                 start--;
             }
             lineStart = start;
-            checkLength(unreadEnd - start);
+            Json.checkLineLength(unreadEnd - start);
             if (start > 0 || offset == 0) {
                 break;
             }

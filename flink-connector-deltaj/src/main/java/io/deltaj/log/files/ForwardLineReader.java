@@ -1,5 +1,7 @@
 package io.deltaj.log.files;
 
+import io.deltaj.log.json.Json;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -28,7 +30,7 @@ final class ForwardLineReader extends LineReader {
             while (unread + length < filled && buffer[unread + length] != '\n') {
                 length++;
             }
-            checkLength(length);
+            Json.checkLineLength(length);
             terminated = unread + length < filled;
         } while (!terminated && fill());
         lineStart = unread;

@@ -1,7 +1,5 @@
 package io.deltaj.log.files;
 
-import io.deltaj.log.json.Json;
-
 import java.io.Closeable;
 import java.io.IOException;
 
@@ -21,11 +19,4 @@ abstract class LineReader implements Closeable {
 
     /** Returns where the current line is, for an error message. */
     abstract String position();
-
-    static void checkLength(long lineLength) {
-        if (lineLength > Json.MAX_LINE_LENGTH) {
-            throw new IllegalArgumentException(
-                    "a line is longer than the limit of " + (Json.MAX_LINE_LENGTH >> 20) + " MB");
-        }
-    }
 }

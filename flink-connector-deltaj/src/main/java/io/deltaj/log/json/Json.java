@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 
 import io.deltaj.common.Internal;
 
@@ -28,12 +29,21 @@ public final class Json {
     /** The longest line of a log file, in bytes, and so the longest string in one. */
     public static final int MAX_LINE_LENGTH = 64 << 20;
 
+    /** The longest key of an object, in bytes. */
+    public static final int MAX_NAME_LENGTH = 50_000;
+
+    private static final int MAX_DEPTH = 1000;
+    private static final int MAX_NUMBER_LENGTH = 1000;
+
     private static final JsonFactory FACTORY =
             JsonFactory.builder()
                     .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
                     .streamReadConstraints(
                             StreamReadConstraints.builder()
                                     .maxStringLength(MAX_LINE_LENGTH)
+                                    .maxNameLength(MAX_NAME_LENGTH)
+                                    .maxNestingDepth(MAX_DEPTH)
+                                    .maxNumberLength(MAX_NUMBER_LENGTH)
                                     .build())
                     .build();
 
@@ -155,6 +165,13 @@ public final class Json {
         }
     }
 
+    public static void checkLineLength(long bytes) {
+        if (bytes > MAX_LINE_LENGTH) {
+            throw new IllegalArgumentException(
+                    "a line is longer than the limit of " + (MAX_LINE_LENGTH >> 20) + " MB");
+        }
+    }
+
     public static void expectEnd(JsonParser in) throws IOException {
         if (in.nextToken() != null) {
             throw new IllegalArgumentException("more text follows the JSON value");
@@ -167,6 +184,12 @@ public final class Json {
                 cause instanceof JsonProcessingException json
                         ? json.getOriginalMessage()
                         : cause.getMessage();
+        if (cause instanceof StreamConstraintsException) {
+            return new IllegalArgumentException(
+                    "the JSON is past a limit: "
+                            + String.valueOf(reason).replaceFirst(", from `.*`", ""),
+                    cause);
+        }
         return new IllegalArgumentException("malformed JSON: " + reason, cause);
     }
 }

@@ -28,6 +28,7 @@ public final class PartitionValues {
     private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
     private static final String ESCAPED_PUNCTUATION = "\"#%'*/:=?\\{[]^";
     private static final int MAX_FOLDER_BYTES = 240;
+    private static final int MAX_VALUE_LENGTH = 100_000;
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final boolean UNICODE_FILE_NAMES = allowsUnicodeFileNames();
     private static final DateTimeFormatter INSTANT =
@@ -84,6 +85,15 @@ public final class PartitionValues {
                             .formatted(HEX.formatHex(bytes)));
         }
         return text;
+    }
+
+    /** Refuses a new value so long that its file's line in the log could pass the limit. */
+    public static void checkLength(@Nullable String text) {
+        if (text != null && text.length() > MAX_VALUE_LENGTH) {
+            throw new IllegalArgumentException(
+                    "A value of %d characters is over the limit of %d. Partition by a prefix or a hash of the column."
+                            .formatted(text.length(), MAX_VALUE_LENGTH));
+        }
     }
 
     /**

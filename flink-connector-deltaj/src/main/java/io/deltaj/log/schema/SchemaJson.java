@@ -39,7 +39,25 @@ public final class SchemaJson {
     }
 
     public static String toJson(DataType type) {
+        if (nestsDeeper(type, MAX_DEPTH)) {
+            throw tooDeep();
+        }
         return Json.write(plain(type));
+    }
+
+    /** Tells whether a type has more levels below it than these. It is safe at any depth. */
+    static boolean nestsDeeper(DataType type, int levels) {
+        if (levels < 0) {
+            return true;
+        } else if (type instanceof StructType struct) {
+            return struct.fields().stream()
+                    .anyMatch(field -> nestsDeeper(field.type(), levels - 1));
+        } else if (type instanceof ArrayType array) {
+            return nestsDeeper(array.elementType(), levels - 1);
+        }
+        return type instanceof MapType map
+                && (nestsDeeper(map.keyType(), levels - 1)
+                        || nestsDeeper(map.valueType(), levels - 1));
     }
 
     /** Returns a field as the plain values of its JSON form. */
@@ -94,8 +112,7 @@ public final class SchemaJson {
 
     private static DataType type(@Nullable Object json, int depth) {
         if (depth > MAX_DEPTH) {
-            throw new IllegalArgumentException(
-                    "The schema nests deeper than the limit of " + MAX_DEPTH + " levels.");
+            throw tooDeep();
         }
         if (json instanceof String name) {
             return named(name);
@@ -148,6 +165,11 @@ public final class SchemaJson {
                     "In the schema, \"" + name + "\" is missing or of the wrong kind.");
         }
         return type.cast(value);
+    }
+
+    private static IllegalArgumentException tooDeep() {
+        return new IllegalArgumentException(
+                "The schema nests deeper than the limit of " + MAX_DEPTH + " levels. Flatten it.");
     }
 
     private static IllegalArgumentException unsupported(String name) {

@@ -12,6 +12,9 @@ import java.util.Set;
 /** What a schema must satisfy for every engine to be able to use its table. */
 @Internal
 public final class SchemaValidator {
+    /** Names are keys in the JSON of partition values and statistics, and must fit its limit. */
+    private static final int MAX_NAME_LENGTH = 10_000;
+
     private static final String SPECIAL_CHARACTERS = " ,;{}()\n\t=";
 
     private SchemaValidator() {}
@@ -27,6 +30,23 @@ public final class SchemaValidator {
         if (mapping != ColumnMapping.NONE) {
             checkMapped(table, schema, mapping);
         }
+    }
+
+    /** Checks a schema of any depth, and so comes before code that walks all of one. */
+    public static void checkDepth(String table, StructType schema) {
+        for (StructField column : schema.fields()) {
+            if (SchemaJson.nestsDeeper(column.type(), SchemaJson.MAX_DEPTH - 1)) {
+                throw tooDeep(table, column.name());
+            }
+        }
+    }
+
+    public static DeltaException tooDeep(String table, String column) {
+        return refusal(
+                table,
+                "column `%.100s` nests deeper than the limit of %d levels"
+                        .formatted(column, SchemaJson.MAX_DEPTH),
+                "Flatten it.");
     }
 
     /** Checks a schema for a table without column mapping. */
@@ -50,6 +70,7 @@ public final class SchemaValidator {
 
     /** Checks that each field has a name, and no sibling with the same in another letter case. */
     static void checkNames(String table, StructType schema) {
+        checkDepth(table, schema);
         Set<List<String>> seen = new HashSet<>();
         Fields.forEach(
                 schema,
@@ -57,11 +78,12 @@ public final class SchemaValidator {
                     if (field.name().isEmpty()) {
                         throw refusal(table, "a column has an empty name", "Give it one.");
                     }
-                    if (path.size() > SchemaJson.MAX_DEPTH) {
+                    if (field.name().length() > MAX_NAME_LENGTH) {
                         throw refusal(
                                 table,
-                                "it nests deeper than " + SchemaJson.MAX_DEPTH + " levels",
-                                "Flatten it.");
+                                "the name `%.100s...` is over the limit of %d characters"
+                                        .formatted(field.name(), MAX_NAME_LENGTH),
+                                "Shorten it.");
                     }
                     if (!seen.add(path.stream().map(Fields::fold).toList())) {
                         throw refusal(

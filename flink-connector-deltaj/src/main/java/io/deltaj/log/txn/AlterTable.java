@@ -14,6 +14,7 @@ import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.SchemaChanges;
 import io.deltaj.log.schema.SchemaChanges.Position;
 import io.deltaj.log.schema.SchemaJson;
+import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
@@ -51,8 +52,9 @@ public final class AlterTable {
 
     /** Adds a field to the struct at {@code parent}, which is empty for a column. */
     public AlterTable addColumn(List<String> parent, StructField field, Position position) {
+        SchemaValidator.checkDepth(table, StructType.of(field));
         StructField fresh = ColumnMapping.strip(StructType.of(field)).get(0);
-        metadata = metadata.withSchema(schema().add(parent, fresh, position));
+        setSchema(schema().add(parent, fresh, position));
         Map<String, Object> column = Map.of("column", SchemaJson.plain(fresh));
         return step(Operation.of("ADD COLUMNS").withParameter("columns", List.of(column)));
     }
@@ -175,8 +177,13 @@ public final class AlterTable {
         return new SchemaChanges(table, metadata.schema());
     }
 
-    private AlterTable changeColumn(List<String> path, StructType changed) {
+    private void setSchema(StructType changed) {
+        SchemaValidator.checkDepth(table, changed);
         metadata = metadata.withSchema(changed);
+    }
+
+    private AlterTable changeColumn(List<String> path, StructType changed) {
+        setSchema(changed);
         Object column = changed.find(path).<Object>map(SchemaJson::plain).orElse(path);
         return step(Operation.of("CHANGE COLUMN").withParameter("column", column));
     }

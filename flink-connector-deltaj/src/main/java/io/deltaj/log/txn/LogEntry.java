@@ -1,8 +1,10 @@
 package io.deltaj.log.txn;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
+import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.Metadata;
@@ -14,7 +16,6 @@ import io.deltaj.log.feature.TableProperty;
 import org.jspecify.annotations.Nullable;
 
 import java.io.ByteArrayOutputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -78,10 +79,21 @@ final class LogEntry {
         lines.addAll(actions.changeFiles.values());
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         for (Action action : lines) {
-            bytes.writeBytes(ActionJson.toJson(action).getBytes(StandardCharsets.UTF_8));
+            bytes.writeBytes(line(action));
             bytes.write('\n');
         }
         return bytes.toByteArray();
+    }
+
+    private byte[] line(Action action) {
+        try {
+            return ActionJson.toLine(action);
+        } catch (IllegalArgumentException e) {
+            throw new DeltaException(
+                    "Table %s cannot take this commit, because its '%s' action could not be read again: %s. Nothing was committed. Make the action smaller."
+                            .formatted(table, ActionKind.of(action).field(), e.getMessage()),
+                    e);
+        }
     }
 
     private List<Action> addedFiles(CommitBase base, Protocol protocol, Metadata metadata) {

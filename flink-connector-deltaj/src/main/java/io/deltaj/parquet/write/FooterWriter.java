@@ -1,6 +1,9 @@
 package io.deltaj.parquet.write;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.bytes.MetadataChecksums;
+import io.deltaj.parquet.read.file.StoredFile;
 import io.deltaj.parquet.write.page.WrittenChunk;
 import io.deltaj.storage.OutputFile;
 
@@ -88,6 +91,12 @@ final class FooterWriter {
                         .setColumn_orders(Collections.nCopies(layout.leaves.size(), order));
         ByteSink footer = new ByteSink();
         Util.writeFileMetaData(metadata, footer);
+        if (footer.size() > StoredFile.MAX_FOOTER_LENGTH) {
+            throw new DeltaException(
+                    "Cannot write %s: its footer is over the limit of %d MB. Lower 'sink.target-file-size', or raise 'sink.buffer-size' for fewer row groups."
+                            .formatted(out.location(), StoredFile.MAX_FOOTER_LENGTH >> 20));
+        }
+        out.write(MetadataChecksums.footerPrefix(footer.bytes(), 0, footer.size()));
         footer.writeLittleEndian(footer.size(), Integer.BYTES);
         footer.write(MAGIC);
         out.write(footer.bytes(), 0, footer.size());

@@ -15,6 +15,7 @@ import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
+import io.deltaj.testing.Damage;
 
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
@@ -96,6 +97,20 @@ class StateFormatTest {
                                 2,
                                 true));
         assertThat(state.returned()).map(DeltaSplit::slices).containsExactly(SLICES);
+    }
+
+    @Test
+    void damagedStateIsRefusedOrKeepsItsSlices() throws IOException {
+        SimpleVersionedSerializer<EnumeratorState> format =
+                source.getEnumeratorCheckpointSerializer();
+        new Damage(format.serialize(stored("enumerator-v1.bin", format)), 1, 2000)
+                .feed(
+                        bytes ->
+                                assertThat(format.deserialize(1, bytes).returned().get(0).slices())
+                                        .isEqualTo(SLICES),
+                        Exception.class,
+                        "state of a deltaj source is damaged",
+                        "another checkpoint");
     }
 
     @Test

@@ -9,10 +9,12 @@ import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputDeserializer;
 import org.jspecify.annotations.Nullable;
 
 import java.io.DataInput;
 import java.io.DataOutput;
+import java.io.EOFException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,6 +44,28 @@ public final class StateCodec {
     @FunctionalInterface
     public interface Reader<T> {
         T read(DataInput in) throws IOException;
+    }
+
+    /** Reads an item that takes up all of the bytes. {@code name} is what an error calls it. */
+    public static <T> T readWhole(String name, byte[] bytes, Reader<T> reader) throws IOException {
+        DataInputDeserializer in = new DataInputDeserializer(bytes);
+        try {
+            T item = reader.read(in);
+            if (in.available() > 0) {
+                // A count that became smaller would otherwise drop files unnoticed.
+                throw new IOException("bytes follow its end");
+            }
+            return item;
+        } catch (IOException | RuntimeException e) {
+            throw new IOException(damaged(name, e), e);
+        }
+    }
+
+    /** Returns the message for state that failed to parse. */
+    public static String damaged(String name, Exception cause) {
+        return "The %s is damaged: %s. Restore the job from another checkpoint or savepoint."
+                .formatted(
+                        name, cause instanceof EOFException ? "it ends early" : cause.getMessage());
     }
 
     public static void writeBytes(DataOutput out, byte[] bytes) throws IOException {
@@ -124,10 +148,10 @@ public final class StateCodec {
         try {
             action = ActionJson.parse(readString(in));
         } catch (IllegalArgumentException e) {
-            throw new IOException("The state is damaged: " + e.getMessage(), e);
+            throw new IOException(e.getMessage(), e);
         }
         if (!kind.isInstance(action)) {
-            throw new IOException("The state is damaged: expected " + kind.getSimpleName() + '.');
+            throw new IOException("an action is no " + kind.getSimpleName());
         }
         return kind.cast(action);
     }
@@ -169,7 +193,7 @@ public final class StateCodec {
         try {
             return Enum.valueOf(type, readString(in));
         } catch (IllegalArgumentException e) {
-            throw new IOException("The state is damaged: unknown " + type.getSimpleName() + '.', e);
+            throw new IOException("it holds an unknown " + type.getSimpleName(), e);
         }
     }
 
@@ -184,7 +208,7 @@ public final class StateCodec {
     private static int readCount(DataInput in) throws IOException {
         int count = in.readInt();
         if (count < 0) {
-            throw new IOException("The state is damaged: it holds the length " + count + '.');
+            throw new IOException("it holds the length " + count);
         }
         return count;
     }

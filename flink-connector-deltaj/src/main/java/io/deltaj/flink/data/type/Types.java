@@ -6,6 +6,8 @@ import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.SchemaJson;
+import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
@@ -54,11 +56,24 @@ public final class Types {
      * @throws DeltaException if a column's type has no counterpart in Delta
      */
     public static StructType toDelta(Location table, RowType row) {
+        row.getFields().forEach(field -> checkDepth(table, field.getName(), field.getType(), 1));
         return toStruct(table, "", row);
     }
 
     /** Returns the type that stores one column, whose name serves the error message. */
     public static DataType toDelta(Location table, String column, LogicalType declared) {
+        checkDepth(table, column, declared, 1);
+        return convert(table, column, declared);
+    }
+
+    private static void checkDepth(Location table, String column, LogicalType type, int level) {
+        if (level > SchemaJson.MAX_DEPTH) {
+            throw SchemaValidator.tooDeep(table.toString(), column);
+        }
+        type.getChildren().forEach(child -> checkDepth(table, column, child, level + 1));
+    }
+
+    private static DataType convert(Location table, String column, LogicalType declared) {
         LogicalType type = plain(declared);
         List<LogicalType> children = type.getChildren();
         return switch (type.getTypeRoot()) {
@@ -83,12 +98,12 @@ public final class Types {
                     timestamp(table, column, type, PrimitiveType.TIMESTAMP_NTZ);
             case ARRAY ->
                     new ArrayType(
-                            toDelta(table, column + ".element", children.get(0)),
+                            convert(table, column + ".element", children.get(0)),
                             children.get(0).isNullable());
             case MAP ->
                     new MapType(
-                            toDelta(table, column + ".key", children.get(0)),
-                            toDelta(table, column + ".value", children.get(1)),
+                            convert(table, column + ".key", children.get(0)),
+                            convert(table, column + ".value", children.get(1)),
                             children.get(1).isNullable());
             case ROW -> toStruct(table, column + '.', (RowType) type);
             case TIME_WITHOUT_TIME_ZONE -> throw refuse(table, column, type, "Cast it to STRING.");
@@ -163,7 +178,7 @@ public final class Types {
             fields.add(
                     new StructField(
                             field.getName(),
-                            toDelta(table, prefix + field.getName(), field.getType()),
+                            convert(table, prefix + field.getName(), field.getType()),
                             field.getType().isNullable(),
                             field.getDescription()
                                     .map(text -> Map.<String, Object>of(COMMENT, text))

@@ -2,9 +2,12 @@ package io.deltaj.flink.data.type;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.deltaj.common.DeltaException;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.types.variant.BinaryVariant;
 import org.apache.flink.types.variant.Variant;
+import org.apache.flink.types.variant.VariantTypeException;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -29,10 +32,16 @@ public final class Variants {
 
     /** Wraps a stored value, taking over both arrays. */
     public static Variant toFlink(byte[] value, byte[] metadata) {
-        if (ordersMayDiffer(metadata)) {
-            sortFields(value, metadata, FLINK_ORDER);
+        try {
+            if (ordersMayDiffer(metadata)) {
+                sortFields(value, metadata, FLINK_ORDER);
+            }
+            return new BinaryVariant(value, metadata);
+        } catch (IndexOutOfBoundsException | IllegalArgumentException | VariantTypeException e) {
+            throw new DeltaException(
+                    "A stored variant value is damaged, of a newer encoding, or over Flink's limit of 16 MB. Leave its column out of the query, or restore the file from a backup.",
+                    e);
         }
-        return new BinaryVariant(value, metadata);
     }
 
     /** Returns the bytes to store as {@code metadata}. */

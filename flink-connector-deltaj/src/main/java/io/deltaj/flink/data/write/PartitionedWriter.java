@@ -112,9 +112,10 @@ final class PartitionedWriter implements Closeable {
             String text;
             try {
                 text = PartitionValues.format(index.value(number, i), column.type());
+                PartitionValues.checkLength(text);
             } catch (IllegalArgumentException e) {
                 throw new DeltaException(
-                        "Cannot write to table %s, partition column `%s`: %s"
+                        "Cannot write to table %s, partition column `%.100s`: %s"
                                 .formatted(layout.settings().root(), column.name(), e.getMessage()),
                         e);
             }

@@ -9,7 +9,6 @@ import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 import java.io.DataInput;
@@ -64,7 +63,7 @@ public final class SinkSerializers {
                         "The sink's %s has format version %s, but this deltaj reads version %s. Use the release that wrote the state, or a later one."
                                 .formatted(name, version, VERSION));
             }
-            return reader.read(new DataInputDeserializer(bytes));
+            return StateCodec.readWhole(name + " of a deltaj sink", bytes, reader);
         }
     }
 

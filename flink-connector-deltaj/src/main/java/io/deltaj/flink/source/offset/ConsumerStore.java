@@ -68,8 +68,14 @@ public final class ConsumerStore {
     }
 
     public void write(String id, Offset offset) {
+        byte[] content = (offset.toJson() + '\n').getBytes(UTF_8);
+        if (content.length > Offset.MAX_LENGTH) {
+            throw new DeltaException(
+                    "Table %s: the offset of consumer '%s' is over the limit of %d bytes, because a file's path is that long. Rewrite the file under a shorter path."
+                            .formatted(root, id, Offset.MAX_LENGTH));
+        }
         try {
-            storage.put(fileOf(id), (offset.toJson() + '\n').getBytes(UTF_8));
+            storage.put(fileOf(id), content);
         } catch (IOException e) {
             throw failed("store the offset of consumer '" + id + "'", e);
         }

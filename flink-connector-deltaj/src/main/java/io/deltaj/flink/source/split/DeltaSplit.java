@@ -1,5 +1,6 @@
 package io.deltaj.flink.source.split;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.state.StateCodec;
 import io.deltaj.flink.source.offset.Cursor;
 
@@ -80,9 +81,14 @@ public final class DeltaSplit implements SourceSplit {
                 new DataInputStream(
                         new BufferedInputStream(
                                 new InflaterInputStream(new ByteArrayInputStream(packed))))) {
-            return StateCodec.readList(in, PlannedSlice::read);
-        } catch (IOException e) {
-            throw new UncheckedIOException("The state of a deltaj source is damaged.", e);
+            List<PlannedSlice> slices = StateCodec.readList(in, PlannedSlice::read);
+            // The compressed stream's checksum is compared only on reaching its end.
+            if (in.read() >= 0 || slices.size() != files) {
+                throw new IOException("a split has the wrong number of files");
+            }
+            return slices;
+        } catch (IOException | RuntimeException e) {
+            throw new DeltaException(StateCodec.damaged("state of a deltaj source", e), e);
         }
     }
 

@@ -4,7 +4,6 @@ import io.deltaj.flink.data.state.StateCodec;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 import java.io.IOException;
@@ -41,6 +40,6 @@ public final class StateSerializer<T> implements SimpleVersionedSerializer<T> {
                     "The source's state has version %s. Restore it with a newer deltaj."
                             .formatted(version));
         }
-        return reader.read(new DataInputDeserializer(bytes));
+        return StateCodec.readWhole("state of a deltaj source", bytes, reader);
     }
 }

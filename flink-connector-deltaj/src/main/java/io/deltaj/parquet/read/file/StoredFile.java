@@ -2,6 +2,7 @@ package io.deltaj.parquet.read.file;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.bytes.LittleEndian;
+import io.deltaj.parquet.bytes.MetadataChecksums;
 import io.deltaj.storage.InputFile;
 
 import org.apache.parquet.format.ColumnChunk;
@@ -17,8 +18,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A footer whose parts agree with each other. It has no checksum, so that agreement is what keeps a
- * damaged name or count from reading as nulls or as fewer rows.
+ * A footer whose parts agree with each other. Only those that deltaj wrote have a checksum. In
+ * others, that agreement is what keeps a damaged name or count from reading as nulls or as fewer
+ * rows.
  *
  * @param groups the row groups that have rows
  * @param tail the file's last bytes, which for a small file are all of it
@@ -30,10 +32,12 @@ public record StoredFile(
         List<Group> groups,
         byte[] tail,
         long tailStart) {
+    /** The longest footer that is read or written, in bytes. */
+    public static final int MAX_FOOTER_LENGTH = 256 << 20;
+
     private static final int MAGIC_LENGTH = 4;
     private static final int TRAILER_LENGTH = Integer.BYTES + MAGIC_LENGTH;
     private static final int TAIL_GUESS = 64 << 10;
-    private static final int MAX_FOOTER_LENGTH = 256 << 20;
 
     /** A row group. Its chunks lie inside the file. */
     public record Group(long firstRow, long rowCount, long midpoint, List<ColumnMetaData> chunks) {}
@@ -56,18 +60,22 @@ public record StoredFile(
         int footerLength = LittleEndian.getInt(tail, tail.length - TRAILER_LENGTH);
         long footerStart = length - TRAILER_LENGTH - footerLength;
         Unreadable.check(
-                footerLength > 0
-                        && footerLength <= MAX_FOOTER_LENGTH
-                        && footerStart >= MAGIC_LENGTH,
+                footerLength > 0 && footerStart >= MAGIC_LENGTH,
                 "the footer's length is impossible");
-        FileMetaData metadata = new FileMetaData();
+        if (footerLength > MAX_FOOTER_LENGTH) {
+            throw Unreadable.refused(
+                    "its footer is over the limit of %d MB. Rewrite it as several files, or restore it from a backup if it is damaged."
+                            .formatted(MAX_FOOTER_LENGTH >> 20));
+        }
+        FileMetaData metadata;
         long tailStart = length - tail.length;
-        if (footerStart >= tailStart) {
-            Thrift.parse(metadata, tail, (int) (footerStart - tailStart), footerLength);
+        int prefix = (int) Math.min(footerStart, MetadataChecksums.FOOTER_PREFIX_LENGTH);
+        if (footerStart - prefix >= tailStart) {
+            metadata = parse(tail, (int) (footerStart - tailStart), footerLength);
         } else {
-            byte[] footer = new byte[footerLength];
-            file.readFully(footerStart, footer, 0, footerLength);
-            Thrift.parse(metadata, footer, 0, footerLength);
+            byte[] footer = new byte[prefix + footerLength];
+            file.readFully(footerStart - prefix, footer, 0, footer.length);
+            metadata = parse(footer, prefix, footerLength);
         }
         SchemaParser schema = new SchemaParser(metadata.schema);
         return new StoredFile(
@@ -76,6 +84,15 @@ public record StoredFile(
                 groups(metadata, schema.leaves, footerStart),
                 tail,
                 tailStart);
+    }
+
+    private static FileMetaData parse(byte[] bytes, int start, int length) {
+        Unreadable.check(
+                MetadataChecksums.isFooterIntact(bytes, start, length),
+                "the footer fails its checksum");
+        FileMetaData metadata = new FileMetaData();
+        Thrift.parse(metadata, bytes, start, length);
+        return metadata;
     }
 
     private static List<Group> groups(

@@ -1,5 +1,6 @@
 package io.deltaj.parquet.read.page;
 
+import io.deltaj.parquet.bytes.MetadataChecksums;
 import io.deltaj.parquet.read.file.ChunkInput;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
 import io.deltaj.parquet.read.file.Unreadable;
@@ -32,6 +33,7 @@ final class PageReader {
 
     private ColumnMetaData chunk = new ColumnMetaData();
     private long slotsLeft;
+    private int dataPages;
     private @Nullable DictionaryDecoder dictionary;
     private byte[] buffer = {};
 
@@ -51,6 +53,7 @@ final class PageReader {
     void startChunk(ColumnMetaData next) {
         chunk = next;
         slotsLeft = next.num_values;
+        dataPages = 0;
         dictionary = null;
     }
 
@@ -108,6 +111,9 @@ final class PageReader {
     }
 
     private int startVersion1(PageHeader header, int start) {
+        Unreadable.check(
+                MetadataChecksums.isHeaderIntact(chunk, dataPages++, header),
+                "a page's header fails its checksum");
         DataPageHeader page = header.data_page_header;
         encoding = page.encoding;
         valueBytes = expand(header, start, 0, chunk.codec, isKept());

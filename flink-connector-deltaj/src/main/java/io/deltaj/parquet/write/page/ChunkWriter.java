@@ -2,6 +2,7 @@ package io.deltaj.parquet.write.page;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.bytes.MetadataChecksums;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.storage.OutputFile;
 
@@ -47,6 +48,7 @@ public final class ChunkWriter {
     private final List<Page> pages = new ArrayList<>();
     private final Map<Encoding, Integer> pagesByEncoding = new EnumMap<>(Encoding.class);
 
+    private final StringBuilder headerChecksums = new StringBuilder();
     private long pageFirstRow;
     private int pageSlots;
     private int pageNulls;
@@ -115,6 +117,7 @@ public final class ChunkWriter {
                 new DataPageHeader(pageSlots, encoding, Encoding.RLE, Encoding.RLE));
         StoredBounds stored = StoredBounds.of(leaf, pageBounds, StoredBounds.INDEX_LENGTH);
         pages.add(new Page(seal(header, content), pageFirstRow, pageSlots, pageNulls, stored));
+        headerChecksums.append(MetadataChecksums.ofHeader(header));
         pagesByEncoding.merge(encoding, 1, Integer::sum);
         bounds = bounds.merge(pageBounds, leaf.type());
         pageFirstRow = groupRows;
@@ -186,6 +189,7 @@ public final class ChunkWriter {
                 .setTotal_compressed_size(sealedBytes)
                 .setStatistics(StoredBounds.statistics(leaf, bounds, nulls))
                 .addToEncodings(Encoding.RLE);
+        MetadataChecksums.putHeaders(metadata, headerChecksums.toString());
         pagesByEncoding.forEach(
                 (encoding, count) -> {
                     metadata.addToEncodings(encoding);

@@ -12,6 +12,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.Damage;
 
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.junit.jupiter.api.Test;
@@ -21,6 +22,7 @@ import java.io.InputStream;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** The files read here stand for users' savepoints. They are never written again. */
@@ -77,6 +79,32 @@ class SinkSerializersTest {
                 SinkSerializers.AGGREGATOR,
                 new AggregatorState(
                         "table-id", "app-id", SECOND, FIRST, 8, true, false, List.of(FLUSH)));
+    }
+
+    @Test
+    void damagedStateIsRefusedOrKeepsItsNumberOfFiles() throws IOException {
+        assertSurvives("flush-v1.bin", SinkSerializers.FLUSH, List::of, 1);
+        assertSurvives("committable-v1.bin", SinkSerializers.COMMITTABLE, Committable::flushes, 2);
+        assertSurvives("aggregator-v1.bin", SinkSerializers.AGGREGATOR, AggregatorState::held, 1);
+    }
+
+    private <T> void assertSurvives(
+            String file,
+            SimpleVersionedSerializer<T> format,
+            Function<T, List<Flush>> flushes,
+            int files)
+            throws IOException {
+        try (InputStream stored = getClass().getResourceAsStream(file)) {
+            new Damage(stored.readAllBytes(), 1, 1000)
+                    .feed(
+                            bytes ->
+                                    assertThat(flushes.apply(format.deserialize(1, bytes)))
+                                            .flatMap(flush -> flush.result().files())
+                                            .hasSize(files),
+                            IOException.class,
+                            "of a deltaj sink is damaged",
+                            "another checkpoint");
+        }
     }
 
     @Test

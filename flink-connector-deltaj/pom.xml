@@ -62,8 +62,23 @@
     <!-- Carried in the bundle -->
     <dependency>
       <groupId>org.apache.parquet</groupId>
-      <artifactId>parquet-hadoop</artifactId>
+      <artifactId>parquet-column</artifactId>
       <version>${parquet.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.parquet</groupId>
+      <artifactId>parquet-format-structures</artifactId>
+      <version>${parquet.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.5.7-24</version>
     </dependency>
     <dependency>
       <groupId>org.xerial.snappy</groupId>
@@ -72,7 +87,7 @@
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
+      <artifactId>jackson-core</artifactId>
       <version>${jackson.version}</version>
     </dependency>
     <dependency>
@@ -202,6 +217,18 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-csv</artifactId>
       <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>${jackson.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.parquet</groupId>
+      <artifactId>parquet-hadoop</artifactId>
+      <version>${parquet.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -357,10 +384,6 @@
                 <relocation>
                   <pattern>org.locationtech</pattern>
                   <shadedPattern>io.deltaj.shaded.locationtech</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.commons.pool</pattern>
-                  <shadedPattern>io.deltaj.shaded.pool</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>software.amazon</pattern>

@@ -25,8 +25,6 @@ import java.util.stream.Stream;
 
 /** deltaj appends to the tables that Spark made, and Spark carries on with them. */
 class AppendToSparkTablesIT {
-    private static final long SHIFT = 1_000_000;
-
     @TempDir Path folder;
 
     @TestFactory
@@ -59,13 +57,19 @@ class AppendToSparkTablesIT {
                         .skip(1)
                         .map(column -> "`" + column + "`")
                         .collect(Collectors.joining(", "));
-        List<String> added = shifted(read.expectedRows(), SHIFT);
+        long shift =
+                1
+                        + read.expectedRows().stream()
+                                .mapToLong(AppendToSparkTablesIT::id)
+                                .max()
+                                .orElseThrow();
+        List<String> added = shifted(read.expectedRows(), shift);
         List<String> expected = new ArrayList<>(read.expectedRows());
         expected.addAll(added);
 
         Sql flink = Sql.batch(folder.resolve("warehouse"));
         flink.run("ALTER TABLE %s SET ('delta.checkpointInterval' = '1')", name);
-        flink.run("INSERT INTO %s SELECT id + %d, %s FROM %s", name, SHIFT, others, name);
+        flink.run("INSERT INTO %s SELECT id + %d, %s FROM %s", name, shift, others, name);
         keepOnlyOurCheckpoint(table);
 
         assertThat(Spark.rows("SELECT * FROM %s", name))
@@ -79,8 +83,8 @@ class AppendToSparkTablesIT {
 
         Spark.sql(
                 "INSERT INTO %s SELECT id + %d, %s FROM %s WHERE id >= %d",
-                name, SHIFT, others, name, low);
-        expected.addAll(shifted(added, SHIFT));
+                name, shift, others, name, low);
+        expected.addAll(shifted(added, shift));
         assertThat(Spark.lines(flink.collect("SELECT * FROM %s", name)))
                 .isEqualTo(expected.stream().sorted().toList());
         if (read.name().equals("spark/modern")) {

@@ -25,7 +25,7 @@ class CrashRecoveryIT {
     private static final long FLIGHTS = 3_000_000;
     private static final Map<String, String> RESTARTING =
             Map.of(
-                    "execution.checkpointing.interval", "2s",
+                    "execution.checkpointing.interval", "4s",
                     "execution.checkpointing.min-pause", "1s",
                     "restart-strategy.type", "fixed-delay",
                     "restart-strategy.fixed-delay.attempts", "10",
@@ -37,6 +37,7 @@ class CrashRecoveryIT {
     void flightsReachBothTablesOnceThoughTheTaskManagerIsKilledTwice() throws Exception {
         Path input = flightsAsTable();
         Path byOrigin = folder.resolve("by_origin");
+        Path release = folder.resolve("release");
         Path follower = folder.resolve("follower");
         String columns =
                 "(`date` TIMESTAMP(6), delay BIGINT, distance BIGINT, origin STRING, destination"
@@ -50,7 +51,7 @@ class CrashRecoveryIT {
                                     input.toString(),
                                     byOrigin.toString(),
                                     "origin",
-                                    "25")
+                                    release.toString())
                             .get(0);
             Await.until(
                     "the table exists", () -> DeltaLog.forTable(byOrigin.toString()).tableExists());
@@ -82,6 +83,7 @@ class CrashRecoveryIT {
                                         && flink.checkpoints(follow, "restored") > followRestores);
             }
 
+            Files.createFile(release);
             awaitRows(flink, List.of(load, follow), follower, FLIGHTS);
             Await.until("the load has ended", () -> flink.state(load).equals("FINISHED"));
             int checkpoints = flink.checkpoints(follow, "completed");

@@ -8,6 +8,8 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
+import java.io.File;
+
 /** Starts one back-pressured upsert job after another, and cancels each once it has committed. */
 public final class CancelledJobs {
     private CancelledJobs() {}
@@ -20,7 +22,7 @@ public final class CancelledJobs {
             env.enableCheckpointing(100).setParallelism(1);
             DeltaSource source = DeltaSource.builder(args[0]).build();
             env.fromSource(source, WatermarkStrategy.noWatermarks(), "input")
-                    .filter(new Throttle(1))
+                    .filter(new Throttle(1, new File(args[0], "never-released")))
                     .sinkTo(
                             DeltaSink.builder(args[1], source.getRowType())
                                     .primaryKey("id")

@@ -31,8 +31,8 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Kafka to MinIO on real processes, under one fault after another. It goes once through {@link
- * #FAULTS}, and on for {@code -Ddeltaj.chaos.minutes}.
+ * Kafka to MinIO on real processes, under one fault after another. It meets each kind once, and
+ * goes on for {@code -Ddeltaj.chaos.minutes}.
  */
 class ChaosIT {
     private enum Fault {
@@ -47,7 +47,10 @@ class ChaosIT {
                     Fault.STORE_STORM,
                     Fault.TASK_MANAGER_KILLED,
                     Fault.JOB_MANAGER_KILLED,
-                    Fault.RESCALED);
+                    Fault.RESCALED,
+                    Fault.STORE_STORM,
+                    Fault.TASK_MANAGER_KILLED,
+                    Fault.STORE_STORM);
     private static final double CALM = 0.005;
     private static final double STORM = 0.15;
 
@@ -67,7 +70,9 @@ class ChaosIT {
             Instant end = start.plus(Duration.ofMinutes(Long.getLong("deltaj.chaos.minutes", 0)));
             Map<Fault, Integer> faults = new EnumMap<>(Fault.class);
             proxy.faultRate = CALM;
-            for (int i = 0; i < FAULTS.size() || Instant.now().isBefore(end); i++) {
+            for (int i = 0;
+                    faults.size() < Fault.values().length || Instant.now().isBefore(end);
+                    i++) {
                 Fault fault = FAULTS.get(i % FAULTS.size());
                 System.out.println(Instant.now() + " " + fault);
                 inject(fault, flink, pipeline, proxy);

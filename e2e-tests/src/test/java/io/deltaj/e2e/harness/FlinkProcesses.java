@@ -300,8 +300,14 @@ public final class FlinkProcesses implements AutoCloseable {
     }
 
     @Override
-    public void close() throws InterruptedException {
+    public void close() throws InterruptedException, IOException {
         taskManager.destroyForcibly().waitFor();
         jobManager.destroyForcibly().waitFor();
+        // JUnit would warn about each of these links.
+        try (Stream<Path> links = Files.list(home.resolve("lib"))) {
+            for (Path link : links.toList()) {
+                Files.delete(link);
+            }
+        }
     }
 }

@@ -232,6 +232,18 @@ class SinkJobTest extends SinkFixture {
     }
 
     @Test
+    void logStoreThatOnlyTheJobKnowsIsNotPassedOver() {
+        String key = "delta.logStore.faulty.impl";
+        Map<String, String> settings = new HashMap<>(CHECKPOINTS);
+        settings.put(key, "com.example.Store");
+        assertRefused(settings, sink(), "as an option of the sink");
+
+        StreamExecutionEnvironment env = TestCluster.environment(settings);
+        calls(oneRowThenIdle(env, 1)).sinkTo(sink().option(key, "com.example.Store").build());
+        assertThat(env.getStreamGraph().getSinkIDs()).isNotEmpty();
+    }
+
+    @Test
     void jobsThatWouldRepeatRowsOrNeverCommitAreRefused() {
         assertRefused(Map.of(), sink(), "execution.checkpointing.interval");
         assertRefused(CHECKPOINTS, sink().overwrite(), "unbounded");

@@ -12,38 +12,31 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.functions.FunctionContext;
 import org.apache.flink.table.functions.LookupFunction;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.TimeUnit;
 
 /**
- * Answers lookups from a cache. The task's own thread refreshes it, at the first lookup after the
- * poll interval, so no answer mixes versions, and an idle join makes no storage call.
+ * Answers lookups from a cache, which is loaded as the task starts. A thread of its own keeps it up
+ * to date, so that the store holds up neither rows nor checkpoints.
  */
 @Internal
 public final class DeltaLookupFunction extends LookupFunction {
     private static final long serialVersionUID = 1L;
+    private static final Logger LOG = LoggerFactory.getLogger(DeltaLookupFunction.class);
+    private static final long CLOSE_TIMEOUT_MILLIS = 30_000;
 
     private final LookupPlan plan;
-    private final long pollNanos;
     private transient @Nullable TableCache cache;
-    private transient long refreshedAt;
-
-    // Read by the metric reporter's thread.
-    private transient volatile long version;
-    private transient volatile long rows;
-    private transient volatile long bytes;
+    private transient @Nullable Thread refresher;
+    private transient volatile boolean closed;
 
     DeltaLookupFunction(LookupPlan plan) {
         this.plan = plan;
-        this.pollNanos =
-                plan.version() == null
-                        ? TimeUnit.NANOSECONDS.convert(
-                                plan.options().get(DeltaOptions.SCAN_POLL_INTERVAL))
-                        : Long.MAX_VALUE;
     }
 
     /**
@@ -62,34 +55,56 @@ public final class DeltaLookupFunction extends LookupFunction {
 
     @Override
     public void open(FunctionContext context) throws IOException {
-        cache = new TableCache(plan);
-        refresh(cache);
+        TableCache table = new TableCache(plan);
+        table.refresh();
+        cache = table;
+        closed = false;
         MetricGroup metrics = context.getMetricGroup();
-        metrics.gauge("cachedVersion", () -> version);
-        metrics.gauge("cachedRows", () -> rows);
-        metrics.gauge("cachedBytes", () -> bytes);
+        metrics.gauge("cachedVersion", () -> table.contents().version());
+        metrics.gauge("cachedRows", () -> table.contents().rows());
+        metrics.gauge("cachedBytes", () -> table.contents().bytes());
+        if (plan.version() == null) {
+            String name = "deltaj-lookup for " + Thread.currentThread().getName();
+            refresher = new Thread(() -> follow(table), name);
+            refresher.setDaemon(true);
+            refresher.start();
+        }
+    }
+
+    private void follow(TableCache table) {
+        long interval = plan.options().get(DeltaOptions.SCAN_POLL_INTERVAL).toMillis();
+        try {
+            while (!closed) {
+                Thread.sleep(interval);
+                table.refresh();
+            }
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        } catch (Throwable e) {
+            // The cache has kept it for the task's thread.
+            if (!closed) {
+                LOG.warn("Table {}: the next lookup will fail.", plan.options().location(), e);
+            }
+        }
     }
 
     @Override
     public Collection<RowData> lookup(RowData key) throws IOException {
-        TableCache table = Objects.requireNonNull(cache, "The lookup function is not open.");
-        if (System.nanoTime() - refreshedAt >= pollNanos) {
-            refresh(table);
-        }
-        return table.find((GenericRowData) key);
-    }
-
-    /** The interval starts afterwards, so that slow refreshes still leave time for lookups. */
-    private void refresh(TableCache table) throws IOException {
-        table.refresh();
-        version = table.version();
-        rows = table.rows();
-        bytes = table.bytes();
-        refreshedAt = System.nanoTime();
+        return Objects.requireNonNull(cache, "The lookup function is not open.")
+                .find((GenericRowData) key);
     }
 
     @Override
     public void close() {
+        closed = true;
         cache = null;
+        if (refresher != null) {
+            refresher.interrupt();
+            try {
+                refresher.join(CLOSE_TIMEOUT_MILLIS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 }

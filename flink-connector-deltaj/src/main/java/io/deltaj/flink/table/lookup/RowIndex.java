@@ -67,8 +67,22 @@ final class RowIndex {
         BinaryRowData binary = serializer.toBinaryRow(row);
         byte[] copy = new byte[binary.getSizeInBytes()];
         binary.getSegments()[0].get(binary.getOffset(), copy);
-        link(new Entry(copy, key.hashCode(), file, position));
-        bytes += (long) ROW_OVERHEAD + copy.length;
+        add(new Entry(copy, key.hashCode(), file, position));
+    }
+
+    /** Takes over the rows of another index, which is of no use afterwards. */
+    void addAll(RowIndex other) {
+        for (Entry first : other.table) {
+            for (Entry entry = first, next; entry != null; entry = next) {
+                next = entry.next;
+                add(entry);
+            }
+        }
+    }
+
+    private void add(Entry entry) {
+        link(entry);
+        bytes += (long) ROW_OVERHEAD + entry.row.length;
         if (++rows > table.length) {
             relink(2 * table.length, (unusedFile, unusedPosition) -> false);
         }

@@ -24,6 +24,7 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,22 +32,39 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * One version of a table, by key. It moves to a newer version by dropping the rows that are gone
- * and then reading the new ones, so it never holds two. After an exception it must be discarded.
+ * One version of a table, by key. One thread refreshes it while another looks up. New rows are read
+ * beside the old version for as long as both fit the limit; past that, lookups wait. After a failed
+ * refresh every lookup fails.
  */
 final class TableCache {
     private static final int FILE_OVERHEAD = 512;
 
     private record CachedFile(int id, @Nullable DeletionVectorDescriptor deleted) {}
 
+    /** What lookups are answered from. */
+    record Contents(long version, long rows, long bytes) {}
+
+    /** The live rows that are not cached, and by file id the cached ones that are not live. */
+    private record Difference(List<FileSlice> missing, Set<Integer> removed, Map<Integer, DeletionVector> newVectors) {
+        boolean isGone(int file, long position) {
+            DeletionVector deleted = newVectors.get(file);
+            return deleted == null ? removed.contains(file) : deleted.contains(position);
+        }
+    }
+
     private final LookupPlan plan;
     private final DeltaLog log;
     private final MemorySize limit;
     private final JoinKeys keys;
     private final RowIndex index;
+    private final ReentrantLock indexLock = new ReentrantLock();
+    private volatile Contents contents = new Contents(-1, 0, 0);
+    private volatile @Nullable Throwable failure;
 
+    // Only the refreshing thread uses these.
     private Map<FileSlice.File, CachedFile> files = new HashMap<>();
     private int nextFileId;
     private @Nullable Metadata metadata;
@@ -60,25 +78,41 @@ final class TableCache {
         this.index = new RowIndex(plan, keys);
     }
 
-    List<RowData> find(GenericRowData arguments) {
+    List<RowData> find(GenericRowData arguments) throws InterruptedIOException {
         Object key = keys.ofArguments(arguments);
-        return key == null ? List.of() : index.find(key);
+        lock();
+        try {
+            Throwable cause = failure;
+            if (cause != null) {
+                throw new DeltaException(
+                        "The lookup join of table %s cannot go on: %s"
+                                .formatted(log.root(), cause.getMessage()),
+                        cause);
+            }
+            return key == null ? List.of() : index.find(key);
+        } finally {
+            indexLock.unlock();
+        }
     }
 
-    long version() {
-        return version;
-    }
-
-    long rows() {
-        return index.rows();
-    }
-
-    long bytes() {
-        return index.bytes() + (long) files.size() * FILE_OVERHEAD;
+    Contents contents() {
+        return contents;
     }
 
     void refresh() throws IOException {
-        Snapshot snapshot = plan.snapshot(log);
+        try {
+            moveTo(plan.snapshot(log));
+        } catch (Throwable e) {
+            failure = e;
+            throw e;
+        } finally {
+            if (indexLock.isHeldByCurrentThread()) {
+                indexLock.unlock();
+            }
+        }
+    }
+
+    private void moveTo(Snapshot snapshot) throws IOException {
         // The metadata has the table's id, so this also notices a table that was made anew.
         boolean sameMetadata = snapshot.getMetadata().equals(metadata);
         if (sameMetadata && snapshot.getVersion() == version) {
@@ -88,14 +122,38 @@ final class TableCache {
         metadata = snapshot.getMetadata();
         ReadPlan read = plan.readPlan(snapshot);
         boolean stamped = showsCommit();
-        if (!sameMetadata || stamped) {
-            files.clear();
-            index.remove((file, position) -> true);
-        }
         long timestamp = stamped ? snapshot.getTimestamp() : 0;
-        for (FileSlice missing : reconcile(liveFiles(snapshot))) {
-            load(read, missing.withCommit(version, timestamp));
+        Difference difference = reconcile(liveFiles(snapshot), sameMetadata && !stamped);
+        RowIndex added = new RowIndex(plan, keys);
+        for (FileSlice missing : difference.missing()) {
+            load(read, missing.withCommit(version, timestamp), added, difference);
         }
+        leaveOldVersion(difference);
+        index.addAll(added);
+        contents = new Contents(version, index.rows(), bytes());
+    }
+
+    /** Drops the rows that are gone. Lookups wait from here to the end of the refresh. */
+    private void leaveOldVersion(Difference difference) throws InterruptedIOException {
+        if (!indexLock.isHeldByCurrentThread()) {
+            lock();
+            if (!difference.removed().isEmpty() || !difference.newVectors().isEmpty()) {
+                index.remove(difference::isGone);
+            }
+        }
+    }
+
+    private void lock() throws InterruptedIOException {
+        try {
+            indexLock.lockInterruptibly();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("The lookup join of table " + log.root() + " ends.");
+        }
+    }
+
+    private long bytes() {
+        return index.bytes() + (long) files.size() * FILE_OVERHEAD;
     }
 
     /** Such a column has the snapshot's version or time in every row, so no row stays the same. */
@@ -122,14 +180,13 @@ final class TableCache {
         return live;
     }
 
-    /** Drops the cached rows that are not live, and returns the live rows that are not cached. */
-    private List<FileSlice> reconcile(List<FileSlice> live) {
+    private Difference reconcile(List<FileSlice> live, boolean keepsRows) {
         Map<FileSlice.File, CachedFile> before = files;
         files = new HashMap<>();
         List<FileSlice> missing = new ArrayList<>();
         Map<Integer, DeletionVector> newVectors = new HashMap<>();
         for (FileSlice slice : live) {
-            CachedFile known = before.remove(slice.file());
+            CachedFile known = keepsRows ? before.remove(slice.file()) : null;
             files.put(
                     slice.file(),
                     new CachedFile(known == null ? nextFileId++ : known.id, slice.except()));
@@ -146,25 +203,19 @@ final class TableCache {
         }
         Set<Integer> removed = new HashSet<>();
         before.values().forEach(file -> removed.add(file.id));
-        if (!removed.isEmpty() || !newVectors.isEmpty()) {
-            index.remove(
-                    (file, position) -> {
-                        DeletionVector deleted = newVectors.get(file);
-                        return deleted == null
-                                ? removed.contains(file)
-                                : deleted.contains(position);
-                    });
-        }
-        return missing;
+        return new Difference(missing, removed, newVectors);
     }
 
-    private void load(ReadPlan read, FileSlice slice) throws IOException {
+    private void load(ReadPlan read, FileSlice slice, RowIndex added, Difference difference) throws IOException {
         int file = Objects.requireNonNull(files.get(slice.file())).id;
         try (DataFileReader reader = DataFileReader.open(log.storage(), read, slice, 0)) {
             for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
                 for (int i = 0; i < batch.size(); i++) {
-                    index.add(batch.row(i), file, batch.rowIndex(i));
-                    checkSize(bytes());
+                    added.add(batch.row(i), file, batch.rowIndex(i));
+                    if (bytes() + added.bytes() > limit.getBytes()) {
+                        leaveOldVersion(difference);
+                        checkSize(bytes() + added.bytes());
+                    }
                 }
             }
         }

@@ -93,6 +93,9 @@ class LookupJoinTest {
             dim.append(Row.of(1L, "new", 5));
             Await.until("the append shows", () -> join.take(20).contains("1, new"));
         }
+        Await.until(
+                "the cache's thread ends",
+                () -> Thread.getAllStackTraces().keySet().stream().noneMatch(t -> t.getName().startsWith("deltaj-lookup") && t.getName().contains("ticks")));
     }
 
     @Test

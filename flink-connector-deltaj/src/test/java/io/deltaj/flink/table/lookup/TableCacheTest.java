@@ -10,6 +10,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.txn.AlterTable;
+import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestTables;
@@ -30,6 +31,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 
 class TableCacheTest {
@@ -48,7 +51,7 @@ class TableCacheTest {
         return cache;
     }
 
-    private static List<String> names(TableCache cache, long id) {
+    private static List<String> names(TableCache cache, long id) throws IOException {
         return cache.find(GenericRowData.of(id)).stream()
                 .map(row -> row.getString(1).toString())
                 .sorted()
@@ -93,7 +96,7 @@ class TableCacheTest {
             }
             cache.refresh();
             List<Row> rows = table.rows();
-            assertThat(cache.rows()).isEqualTo(rows.size());
+            assertThat(cache.contents().rows()).isEqualTo(rows.size());
             for (long id = 0; id < 20; id++) {
                 Long wanted = id;
                 assertThat(names(cache, id))
@@ -128,6 +131,32 @@ class TableCacheTest {
         assertThat(storage.takeCalls()).hasSizeLessThanOrEqualTo(2);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLookupDuringARefreshGetsTheOldVersionOrWaitsIfBothDoNotFit(boolean bothFit) throws Exception {
+        FaultyStorage storage = new FaultyStorage();
+        Table table = TestTables.create(storage.path(folder), COLUMNS);
+        table.append(rows(700, "old"));
+        TableCache cache = cache(table, bothFit ? "1mb" : "100kb");
+        List<AddFile> next = new ArrayList<>(table.write(rows(500, "new")));
+        next.addAll(table.write(rows(500, "newer")));
+        replaceFiles(table, next);
+        table.log().awaitMaintenance();
+        FutureTask<List<String>> lookup = new FutureTask<>(() -> names(cache, 0));
+        Thread task = new Thread(lookup);
+        AtomicInteger opened = new AtomicInteger();
+        storage.before(call -> {
+            if (call.is(Op.OPEN, ".parquet") && opened.incrementAndGet() == 2) {
+                    task.start();
+                    Await.until("the lookup ends or waits", () -> lookup.isDone() || task.getState() == Thread.State.WAITING);
+                }});
+
+        cache.refresh();
+
+        assertThat(lookup.get()).isEqualTo(bothFit ? List.of("old") : List.of("new", "newer"));
+        assertThat(names(cache, 0)).containsExactly("new", "newer");
+    }
+
     @Test
     void theLimitHoldsForEachVersionAndNotForTwoTogether() throws IOException {
         Table table = TestTables.create(folder, COLUMNS);
@@ -143,6 +172,7 @@ class TableCacheTest {
                 .isInstanceOf(DeltaException.class)
                 .hasMessageContainingAll(
                         table.path(), "version " + version, "'lookup.max-size' is 100 kb");
+        assertThatThrownBy(() -> names(cache, 699)).hasMessageContaining("'lookup.max-size'");
         table.log().awaitMaintenance();
     }
 

@@ -50,7 +50,7 @@ public final class Constraints {
         new TreeMap<>(metadata.configuration()).forEach(this::addCheckConstraint);
     }
 
-    /** Refuses, by name, an identity column and each rule that cannot be evaluated. */
+    /** Refuses, by name, each rule that cannot be evaluated. */
     public static Constraints of(Location table, Metadata metadata) {
         return new Constraints(table, metadata);
     }
@@ -97,11 +97,6 @@ public final class Constraints {
     private void addFieldRules(List<String> path, StructField field) {
         Map<String, Object> metadata = field.metadata();
         String name = Fields.display(path);
-        if (metadata.keySet().stream().anyMatch(key -> key.startsWith("delta.identity."))) {
-            throw new DeltaException(
-                    "Table %s has the identity column %s, which deltaj cannot write. Write to this table with Spark."
-                            .formatted(table, name));
-        }
         if (metadata.get(FieldKeys.INVARIANTS) instanceof String json) {
             checks.add(
                     condition(

@@ -49,10 +49,16 @@ public final class Features {
         refuse("write", table, readOnlyInUse(protocol, metadata));
     }
 
-    /** Checks that deltaj may add data files. */
-    public static void checkWritable(String table, Protocol protocol, Metadata metadata) {
+    /** Checks that deltaj may write data files with rows that the table has already. */
+    public static void checkRewritable(String table, Protocol protocol, Metadata metadata) {
         checkCommittable(table, protocol, metadata);
         TableProperties.checkForWriting(table, metadata);
+        SchemaValidator.checkStorable(table, metadata.schema());
+    }
+
+    /** Checks that deltaj may add new rows. */
+    public static void checkWritable(String table, Protocol protocol, Metadata metadata) {
+        checkRewritable(table, protocol, metadata);
         Optional<List<String>> identity =
                 Fields.firstWithKey(metadata.schema(), FieldKeys.IDENTITY_START);
         if (identity.isPresent()) {
@@ -61,8 +67,6 @@ public final class Features {
                                     + " identityColumns), which deltaj does not support. %s")
                             .formatted(table, Fields.display(identity.get()), OTHER_ENGINE));
         }
-
-        SchemaValidator.checkStorable(table, metadata.schema());
     }
 
     /** Tells whether new files are given row ids, which may be before readers can rely on them. */

@@ -5,6 +5,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 
 /** Adds to new metadata all that its properties entail, and refuses what contradicts itself. */
@@ -76,7 +78,41 @@ public final class MetadataRules {
         Map<String, String> properties = new LinkedHashMap<>(earlier.configuration());
         properties.keySet().removeIf(TableProperties::isProtocolRequest);
         properties.compute(timestamps, (key, unused) -> existing.configuration().get(key));
-        return withBookkeeping(existing, earlier.withConfiguration(properties));
+        StructType schema =
+                new StructType(
+                        earlier.schema().fields().stream()
+                                .map(column -> withLatestCounter(column, earlier, existing))
+                                .toList());
+        return withBookkeeping(existing, withSchema(earlier.withConfiguration(properties), schema));
+    }
+
+    /** Keeps an identity column from handing out again the values of rows that a restore undoes. */
+    private static StructField withLatestCounter(
+            StructField column, Metadata earlier, Metadata existing) {
+        Map<String, Object> then = column.metadata();
+        if (!(then.get(FieldKeys.IDENTITY_STEP) instanceof Long step)) {
+            return column;
+        }
+        String stored = ColumnMapping.of(earlier.configuration()).physicalName(column);
+        ColumnMapping mapping = ColumnMapping.of(existing.configuration());
+        for (StructField later : existing.schema().fields()) {
+            Map<String, Object> now = later.metadata();
+            // A replaced table may count in another sequence, or have started this one again.
+            if (mapping.physicalName(later).equals(stored)
+                    && step.equals(now.get(FieldKeys.IDENTITY_STEP))
+                    && Objects.equals(
+                            then.get(FieldKeys.IDENTITY_START), now.get(FieldKeys.IDENTITY_START))
+                    && now.get(FieldKeys.IDENTITY_HIGH_WATER_MARK) instanceof Long latest) {
+                long former =
+                        then.get(FieldKeys.IDENTITY_HIGH_WATER_MARK) instanceof Long mark
+                                ? mark
+                                : latest;
+                return column.withMetadata(
+                        FieldKeys.IDENTITY_HIGH_WATER_MARK,
+                        step > 0 ? Math.max(former, latest) : Math.min(former, latest));
+            }
+        }
+        return column;
     }
 
     static long maxColumnId(Metadata metadata) {

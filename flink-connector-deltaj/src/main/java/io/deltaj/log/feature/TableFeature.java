@@ -60,7 +60,7 @@ public enum TableFeature {
     /** What deltaj does with a table that lists a feature. */
     enum Support {
         FULL,
-        /** While the table uses it, no data file is added; other commits are fine. */
+        /** While the table uses it, no new row is added; other commits are fine. */
         NO_ROWS_WHILE_USED,
         READ_ONLY_WHILE_USED,
         READ_ONLY,

@@ -13,6 +13,8 @@ public final class FieldKeys {
     public static final String GENERATION_EXPRESSION = "delta.generationExpression";
     public static final String CURRENT_DEFAULT = "CURRENT_DEFAULT";
     public static final String IDENTITY_START = "delta.identity.start";
+    public static final String IDENTITY_STEP = "delta.identity.step";
+    public static final String IDENTITY_HIGH_WATER_MARK = "delta.identity.highWaterMark";
     public static final String TYPE_CHANGES = "delta.typeChanges";
     public static final String COLLATIONS = "__COLLATIONS";
 

@@ -23,7 +23,7 @@ final class ActionRules {
 
     /** Checks for the table as it will be after the commit. */
     static void check(String table, PendingActions actions, Protocol protocol, Metadata metadata) {
-        if (actions.adds.values().stream().anyMatch(AddFile::dataChange)) {
+        if (actions.mayAddRows && actions.adds.values().stream().anyMatch(AddFile::dataChange)) {
             Features.checkWritable(table, protocol, metadata);
         } else {
             Features.checkCommittable(table, protocol, metadata);

@@ -25,6 +25,7 @@ final class PendingActions {
     final Map<String, DomainMetadata> domains = new LinkedHashMap<>();
     @Nullable Metadata metadata;
     @Nullable Protocol protocol;
+    boolean mayAddRows = true;
 
     private final String table;
 

@@ -39,6 +39,7 @@ public final class Transaction implements OptimisticTransaction {
 
     private boolean mayRebase = true;
     private boolean preservesRowIds;
+    private boolean mayAddRows = true;
     private boolean restores;
     private boolean used;
 
@@ -112,7 +113,7 @@ public final class Transaction implements OptimisticTransaction {
 
     /**
      * Goes back to the metadata of an earlier version, whose files the commit must bring back. The
-     * protocol, in-commit timestamps and the highest column id stay as they are.
+     * protocol, in-commit timestamps, the highest column id and identity counters stay as they are.
      */
     public void restoreMetadata(Metadata earlier) {
         define(MetadataRules.restore(snapshot.getMetadata(), earlier));
@@ -144,6 +145,14 @@ public final class Transaction implements OptimisticTransaction {
     /** States that every row which the commit copies or updates keeps its row id. */
     public Transaction preservesRowIds() {
         preservesRowIds = true;
+        return this;
+    }
+
+    /**
+     * States that the added files hold only rows that the table has or had, under their identity.
+     */
+    public Transaction addsNoNewRows() {
+        mayAddRows = false;
         return this;
     }
 
@@ -189,6 +198,7 @@ public final class Transaction implements OptimisticTransaction {
         }
         used = true;
         PendingActions actions = PendingActions.of(table, given, restores);
+        actions.mayAddRows = mayAddRows;
         adoptDefinition(actions);
         if (snapshot.exists() && actions.metadata != null) {
             new MetadataTransition(table, snapshot, reads, metadata(), protocol())

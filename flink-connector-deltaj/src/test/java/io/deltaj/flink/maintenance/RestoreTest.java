@@ -8,7 +8,12 @@ import io.deltaj.flink.maintenance.restore.RestoreResult;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.MetadataRules;
+import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
@@ -19,6 +24,7 @@ import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
@@ -164,10 +170,40 @@ class RestoreTest {
     }
 
     @Test
-    void identityColumnIsRefusedSinceItsCounterWouldGoBack() {
-        Shared.copy(Corpus.table("spark/identity"), root);
-        assertThatThrownBy(() -> DeltaMaintenance.forTable(root.toString()).restoreToVersion(0))
-                .hasMessageContaining("identity column");
+    void identityCounterNeverGoesBack() {
+        rows = TestTables.open(Shared.copy(Corpus.table("spark/identity"), root));
+        StructType latest = rows.snapshot().getSchema();
+        assertThat(latest.get(0).metadata()).containsKey(FieldKeys.IDENTITY_HIGH_WATER_MARK);
+        for (long version : new long[] {0, 1}) {
+            DeltaMaintenance.forTable(root.toString()).restoreToVersion(version);
+            assertThat(rows.rows()).hasSameElementsAs(rows.rows(version));
+            assertThat(rows.snapshot().getSchema()).isEqualTo(latest);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"-1, -5, -1, -9, -9", "1, 9, 1, 5, 9", "1, 5, 2, 9, 5"})
+    void identityCounterIsTheFurtherOneOfTheSameSequence(
+            long step, long mark, long laterStep, long laterMark, long restored) {
+        assertThat(
+                        MetadataRules.restore(counting(laterStep, laterMark), counting(step, mark))
+                                .schema())
+                .isEqualTo(counting(step, restored).schema());
+    }
+
+    private static Metadata counting(long step, long mark) {
+        Map<String, Object> identity =
+                Map.of(
+                        FieldKeys.IDENTITY_START,
+                        1L,
+                        FieldKeys.IDENTITY_STEP,
+                        step,
+                        FieldKeys.IDENTITY_HIGH_WATER_MARK,
+                        mark);
+        return Metadata.of(
+                StructType.of(new StructField("id", PrimitiveType.LONG, true, identity)),
+                List.of(),
+                Map.of());
     }
 
     @ParameterizedTest

@@ -96,8 +96,7 @@ class ConstraintsTest {
                 .hasMessageContainingAll("/t", "`c`", "function xxhash64");
         assertThatThrownBy(() -> of(Map.of("delta.constraints.c", "age"), AGE))
                 .hasMessageContaining("not a condition");
-        assertThatThrownBy(() -> of(Map.of(), AGE.withMetadata(FieldKeys.IDENTITY_START, 1L)))
-                .hasMessageContaining("identity column `age`");
+
         assertThatThrownBy(() -> of(Map.of(), AGE.withMetadata(FieldKeys.INVARIANTS, "{")))
                 .hasMessageContaining("the invariant of column `age`");
         StructField folded =

@@ -59,7 +59,7 @@ class FeaturesTest {
         } else if (refuses(feature, () -> Features.checkCommittable("/t", protocol, used))) {
             write = "not while used";
         } else if (refuses(feature, () -> Features.checkWritable("/t", protocol, used))) {
-            write = "no rows while used";
+            write = "no new rows while used";
         }
         boolean unreadable = refuses(feature, () -> Features.checkReadable("/t", protocol, used));
         return (unreadable ? "no" : "yes") + " / " + write;

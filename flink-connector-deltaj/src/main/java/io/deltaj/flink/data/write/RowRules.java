@@ -45,7 +45,9 @@ final class RowRules {
                         .filter(i -> !plan.omits(input.get(i).getName()))
                         .toArray();
         IntStream.of(kept).forEach(i -> fields.add(input.get(i)));
-        complete(plan, partition);
+        if (enforce || fields.size() < plan.metadata().schema().size()) {
+            complete(plan, partition);
+        }
         if (!enforce) {
             checks.clear();
         }

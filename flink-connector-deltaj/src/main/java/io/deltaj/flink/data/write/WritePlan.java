@@ -2,6 +2,7 @@ package io.deltaj.flink.data.write;
 
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -55,6 +56,16 @@ public record WritePlan(
                         false,
                         List.of())
                 .validated();
+    }
+
+    /** Plans a {@link ChangeWriter} for whole rows of the table, to which no rule applies. */
+    public static WritePlan ofStoredRows(Location root, Metadata metadata, Protocol protocol) {
+        return new WritePlan(
+                FileSettings.of(root, metadata, protocol),
+                Types.toFlink(metadata.schema()),
+                Map.of(),
+                false,
+                List.of());
     }
 
     /** Takes the codec and the target file size from the options. */

@@ -64,7 +64,7 @@ public final class Restore {
     }
 
     private RestoreResult run() {
-        Features.checkWritable(log.getPath(), target.getProtocol(), target.getMetadata());
+        Features.checkCommittable(log.getPath(), target.getProtocol(), target.getMetadata());
         for (int attempt = 1; ; attempt++) {
             try {
                 return attempt();
@@ -82,7 +82,8 @@ public final class Restore {
 
     private RestoreResult attempt() {
         // Moving past another commit could miss a VACUUM START, after the files were checked.
-        Transaction transaction = Transaction.start(log).forbidRebase().preservesRowIds();
+        Transaction transaction =
+                Transaction.start(log).forbidRebase().preservesRowIds().addsNoNewRows();
         Snapshot current = transaction.snapshot();
         if (!current.getMetadata().id().equals(target.getMetadata().id())) {
             throw new DeltaException(

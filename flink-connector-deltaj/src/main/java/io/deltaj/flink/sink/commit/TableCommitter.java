@@ -153,6 +153,9 @@ final class TableCommitter implements AutoCloseable {
         if (changes.preservesRowIds()) {
             transaction.preservesRowIds();
         }
+        if (!spec.mode().addsRows()) {
+            transaction.addsNoNewRows();
+        }
         List<Action> actions = new ArrayList<>(changes.actions().size() + 1);
         actions.add(position);
         actions.addAll(changes.actions());

@@ -25,6 +25,11 @@ public interface WriteMode extends Serializable {
         return false;
     }
 
+    /** Is false for a mode that only changes or removes stored rows. */
+    default boolean addsRows() {
+        return true;
+    }
+
     /** Returns the properties that a table created by the sink gets unless the user set them. */
     default Map<String, String> newTableProperties() {
         return Map.of();

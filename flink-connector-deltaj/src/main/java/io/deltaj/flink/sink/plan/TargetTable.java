@@ -119,7 +119,11 @@ public final class TargetTable {
                         ? Protocols.upgrade(
                                 snapshot.getProtocol(), snapshot.getMetadata(), metadata)
                         : Protocols.lowest(metadata);
-        Features.checkWritable(spec.table(), protocol, metadata);
+        if (spec.mode().addsRows()) {
+            Features.checkWritable(spec.table(), protocol, metadata);
+        } else {
+            Features.checkRewritable(spec.table(), protocol, metadata);
+        }
         return protocol;
     }
 

@@ -69,6 +69,11 @@ public final class RowLevelMode implements WriteMode {
         return true;
     }
 
+    @Override
+    public boolean addsRows() {
+        return false;
+    }
+
     /** One writer gets all rows of a file, because a commit can change a file only once. */
     @Override
     public DataStream<RowData> distribute(DataStream<RowData> input) {

@@ -9,7 +9,9 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.SchemaMerger;
+import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.table.data.GenericRowData;
@@ -27,7 +29,6 @@ import java.util.List;
 final class UpdatePlan {
     private final TableOptions options;
     private final Snapshot table;
-    private final RowType storedType;
     private final RowType updatedType;
     private final boolean[] isAssigned;
     private final RowData.FieldGetter[] getters;
@@ -38,7 +39,7 @@ final class UpdatePlan {
         StructType schema = table.getSchema();
         this.options = options;
         this.table = table;
-        this.storedType = Types.toFlink(schema);
+        RowType storedType = Types.toFlink(schema);
         this.isAssigned = new boolean[schema.size()];
         this.getters = new RowData.FieldGetter[schema.size()];
         this.updates = assigned.getFieldCount() > 0;
@@ -61,6 +62,14 @@ final class UpdatePlan {
         StructType omissible =
                 new StructType(schema.fields().stream().map(f -> f.withNullable(true)).toList());
         SchemaMerger.enforce(options.location().toString(), omissible, given);
+        for (StructField column : schema.fields()) {
+            if (column.metadata().containsKey(FieldKeys.IDENTITY_START)
+                    && given.indexOf(column.name()) >= 0) {
+                throw options.invalid(
+                        "UPDATE cannot set `%s`, an identity column. Leave it out."
+                                .formatted(column.name()));
+            }
+        }
     }
 
     boolean updates() {
@@ -77,14 +86,20 @@ final class UpdatePlan {
                 .withMetadataColumns(tracksRows ? List.of(MetadataColumn.ROW_ID) : List.of());
     }
 
-    /** Writes rows as {@link #readPlan} gives them. */
+    /** Writes rows into the change feed as {@link #readPlan} gives them. */
     WritePlan storedRowsPlan() {
-        return plan(storedType);
+        return WritePlan.ofStoredRows(options.location(), table.getMetadata(), table.getProtocol())
+                .withOptions(options);
     }
 
     /** Writes the rows of {@link #apply}. */
     WritePlan writePlan() {
-        return plan(updatedType).preservingRowIds().omitting(outdatedColumns());
+        return WritePlan.of(
+                        options.location(), table.getMetadata(), table.getProtocol(), updatedType)
+                .withOptions(options)
+                .withClustering(table)
+                .preservingRowIds()
+                .omitting(outdatedColumns());
     }
 
     RowData apply(RowData stored, RowData newValues) {
@@ -116,12 +131,6 @@ final class UpdatePlan {
             }
         }
         return outdated;
-    }
-
-    private WritePlan plan(RowType input) {
-        return WritePlan.of(options.location(), table.getMetadata(), table.getProtocol(), input)
-                .withOptions(options)
-                .withClustering(table);
     }
 
     private boolean isActive(TableFeature feature) {

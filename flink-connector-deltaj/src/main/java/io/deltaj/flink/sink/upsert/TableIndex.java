@@ -168,6 +168,11 @@ final class TableIndex implements Closeable {
         tombstones = 0;
     }
 
+    /** Is exact after the first {@link #advance}: how many rows repeat another's key. */
+    long repeatedRows() {
+        return index.repeats();
+    }
+
     long bytes() {
         return index.bytes();
     }

@@ -33,6 +33,7 @@ final class UpsertCommitter implements ModeCommitter {
     private @Nullable TableIndex index;
     private @Nullable Pending pending;
     private volatile long indexBytes;
+    private volatile long repeatedRows;
 
     /** What the index has staged, as it was last prepared. */
     private record Pending(CommitAttempt attempt, UpsertCommit commit, List<AddCdcFile> feed) {}
@@ -47,6 +48,7 @@ final class UpsertCommitter implements ModeCommitter {
     static UpsertCommitter open(CommitterContext context, List<String> key) throws IOException {
         UpsertCommitter committer = new UpsertCommitter(context, key);
         context.metrics().gauge("keyIndexBytes", (Gauge<Long>) () -> committer.indexBytes);
+        context.metrics().gauge("repeatedKeysAtStart", (Gauge<Long>) () -> committer.repeatedRows);
         try {
             if (!context.startsEmpty()) {
                 committer.load(context.log().update());
@@ -68,6 +70,14 @@ final class UpsertCommitter implements ModeCommitter {
                     log.root(),
                     snapshot.getVersion(),
                     indexBytes >> 20);
+            repeatedRows = loaded.repeatedRows();
+            if (repeatedRows > 0) {
+                LOG.warn(
+                        "Table {} has {} rows that repeat the key {} of another. They stay until that key is put or deleted. To keep one row for each key, run INSERT OVERWRITE t SELECT * FROM t with the primary key declared.",
+                        log.root(),
+                        repeatedRows,
+                        key);
+            }
         }
     }
 

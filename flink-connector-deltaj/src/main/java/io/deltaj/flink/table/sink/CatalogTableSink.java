@@ -10,6 +10,7 @@ import io.deltaj.log.Snapshot;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.table.catalog.StagedTable;
+import org.apache.flink.table.connector.sink.abilities.SupportsDeletePushDown;
 import org.apache.flink.table.connector.sink.abilities.SupportsStaging;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +19,21 @@ import org.jspecify.annotations.Nullable;
  * Adds CREATE TABLE AS and REPLACE TABLE AS. Definition and rows are one commit, made by the job:
  * Flink's staging hook would run only after the job has been reported as finished.
  */
-final class CatalogTableSink extends DeltaTableSink implements SupportsStaging {
+sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging {
     private @Nullable StagingPurpose purpose;
 
     CatalogTableSink(DeclaredTable declared) {
         super(declared);
         if (declared.origin() == DeclaredTable.Origin.REPLACEMENT) {
             purpose = StagingPurpose.REPLACE_TABLE_AS;
+        }
+    }
+
+    /** Lets Flink offer it a DELETE's condition. */
+    static final class DeletingPartitions extends CatalogTableSink
+            implements SupportsDeletePushDown {
+        DeletingPartitions(DeclaredTable declared) {
+            super(declared);
         }
     }
 
@@ -73,7 +82,7 @@ final class CatalogTableSink extends DeltaTableSink implements SupportsStaging {
 
     @Override
     DeltaTableSink blank() {
-        CatalogTableSink copy = new CatalogTableSink(declared);
+        CatalogTableSink copy = (CatalogTableSink) of(declared);
         copy.purpose = purpose;
         return copy;
     }

@@ -29,6 +29,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
@@ -50,10 +51,9 @@ public sealed class DeltaTableSink
                 SupportsOverwrite,
                 SupportsTargetColumnWriting,
                 SupportsTruncate,
-                SupportsDeletePushDown,
                 SupportsRowLevelDelete,
                 SupportsRowLevelUpdate
-        permits CatalogTableSink {
+        permits CatalogTableSink, DeltaTableSink.DeletingPartitions {
     private static final int STORED_PRECISION = 6;
 
     final DeclaredTable declared;
@@ -69,10 +69,27 @@ public sealed class DeltaTableSink
         this.declared = declared;
     }
 
+    /** Lets Flink offer it a DELETE's condition. */
+    static final class DeletingPartitions extends DeltaTableSink implements SupportsDeletePushDown {
+        DeletingPartitions(DeclaredTable declared) {
+            super(declared);
+        }
+    }
+
     /** Only a catalog's tables can be staged: Flink does not register a staged table itself. */
     public static DeltaTableSink of(DeclaredTable declared) {
-        return declared.origin() == DeclaredTable.Origin.DDL
-                ? new DeltaTableSink(declared)
+        // Flink fails with a MatchError when it offers a condition that names a field of a ROW.
+        boolean takesConditions =
+                declared.table().isPartitioned()
+                        || declared.rowType().getChildren().stream()
+                                .noneMatch(type -> type.is(LogicalTypeRoot.ROW));
+        if (declared.origin() == DeclaredTable.Origin.DDL) {
+            return takesConditions
+                    ? new DeletingPartitions(declared)
+                    : new DeltaTableSink(declared);
+        }
+        return takesConditions
+                ? new CatalogTableSink.DeletingPartitions(declared)
                 : new CatalogTableSink(declared);
     }
 
@@ -118,7 +135,9 @@ public sealed class DeltaTableSink
         new WholeFileDeletion(declared.options()).truncate();
     }
 
-    @Override
+    /**
+     * Serves the subclasses with {@link SupportsDeletePushDown}, as does the next public method.
+     */
     public boolean applyDeleteFilters(List<ResolvedExpression> filters) {
         checkAimsAtLatestRows();
         List<Expression> conditions = new ArrayList<>();
@@ -150,7 +169,6 @@ public sealed class DeltaTableSink
                 && LogicalTypeChecks.getPrecision(type) < STORED_PRECISION;
     }
 
-    @Override
     public Optional<Long> executeDeletion() {
         return new WholeFileDeletion(declared.options())
                 .delete(Objects.requireNonNull(deletedPartitions));
@@ -219,7 +237,7 @@ public sealed class DeltaTableSink
 
     /** Returns a sink of the same kind, with the state of the subclass alone. */
     DeltaTableSink blank() {
-        return new DeltaTableSink(declared);
+        return of(declared);
     }
 
     @Override

@@ -9,6 +9,7 @@ import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
@@ -110,6 +111,7 @@ class RowLevelModeTest {
                 "defaults",
                 "dv-cdf",
                 "generated-partition",
+                "identity",
                 "modern",
                 "nested-evolution",
                 "partition-strings",
@@ -183,6 +185,26 @@ class RowLevelModeTest {
         assertThat(table.rows()).containsExactly(row(3, "Oslo"));
         assertThat(table.files().get(0).deletionVector()).isNull();
         assertThat(lastCommit().operationMetrics()).containsEntry("numCopiedRows", "1");
+    }
+
+    @Test
+    void deleteNeedsNoConstraintToBeEvaluated() throws Exception {
+        create(
+                Map.of(
+                        "delta.enableChangeDataFeed",
+                        "true",
+                        "delta.feature.checkConstraints",
+                        "supported"));
+        new RawLog(folder)
+                .commit(
+                        table.snapshot()
+                                .getMetadata()
+                                .withProperty("delta.constraints.c", "xxhash64(id) <> 0"));
+
+        run(delete(id -> id == 1));
+
+        assertThat(table.rows()).hasSize(3);
+        assertThat(lastFeed()).containsExactly("+I[1, 0, Oslo, delete]");
     }
 
     @Test

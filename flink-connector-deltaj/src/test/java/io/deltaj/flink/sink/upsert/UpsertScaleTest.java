@@ -36,7 +36,9 @@ class UpsertScaleTest extends UpsertFixture {
                 model.put(row.getInt(0), text(row));
                 job.write(row);
             }
-            job.checkpoint();
+            job.checkpoint(); /*TMP*/
+            if (checkpoint % 10 == 0)
+                System.out.print(checkpoint + ":" + table.files().size() + " "); /*TMP*/
             if (checkpoint % 100 == 0) {
                 Await.until("few files are left", () -> table.files().size() < 20);
                 assertThat(rows()).isEqualTo(model.values().stream().sorted().toList());

@@ -106,6 +106,11 @@ class UpsertTest extends UpsertFixture {
         table.append(Row.of(1, "oslo", 1), Row.of(1, "oslo", 1), Row.of(null, "oslo", 1));
         SinkHarness job = streaming(sink()).start(1);
         table.append(Row.of(1, "oslo", 1));
+        try (TableIndex index =
+                new TableIndex(table.log(), table.snapshot().getMetadata(), List.of("id"), path)) {
+            index.advance(table.snapshot());
+            assertThat(index.repeatedRows()).isEqualTo(2);
+        }
         job.write(put(1, "oslo", 2), delete(0)).checkpoint();
 
         assertThat(rows()).containsExactly("1:oslo:2", "null:oslo:1");

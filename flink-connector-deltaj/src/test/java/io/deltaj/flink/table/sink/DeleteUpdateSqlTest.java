@@ -3,8 +3,10 @@ package io.deltaj.flink.table.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.Shared;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -69,6 +71,48 @@ class DeleteUpdateSqlTest {
         assertThat(table.snapshot().getVersion()).isEqualTo(2);
         sql.run("DELETE FROM t");
         assertThat(table.files()).isEmpty();
+    }
+
+    @Test
+    void conditionMayNameAFieldOfARow() {
+        String columns = "who ROW<id INT>, city STRING";
+        Table flat = TestTables.create(warehouse.resolve("default.db/flat"), columns);
+        Table parted =
+                TestTables.create(
+                        warehouse.resolve("default.db/parted"), columns, Map.of(), "city");
+        for (Table people : List.of(flat, parted)) {
+            people.append(
+                    Row.of(Row.of(1), "Oslo"), Row.of(Row.of(2), "Oslo"), Row.of(null, "Rome"));
+        }
+
+        sql.run("DELETE FROM flat WHERE who.id = 1");
+        sql.run("DELETE FROM parted WHERE who.id = 1 AND EXISTS (SELECT 1)");
+
+        assertThat(flat.rows())
+                .containsExactlyInAnyOrder(Row.of(Row.of(2), "Oslo"), Row.of(null, "Rome"))
+                .hasSameElementsAs(parted.rows());
+        sql.run("DELETE FROM parted WHERE city = 'Rome'");
+        assertThat(parted.log().getCommitInfoAt(3).operationParameters()).containsKey("predicate");
+    }
+
+    @Test
+    void rowsWithAnIdentityCanBeChangedButNotAdded() {
+        Table counted =
+                TestTables.open(
+                        Shared.copy(
+                                Corpus.table("spark/identity"), warehouse.resolve("default.db/i")));
+        sql.run("ALTER TABLE i SET ('delta.enableChangeDataFeed' = 'true')");
+        List<Object> ids = counted.rows().stream().map(row -> row.getField(0)).toList();
+
+        sql.run("UPDATE i SET qty = -1");
+
+        assertThat(counted.rows())
+                .allMatch(row -> row.getField(2).equals(-1))
+                .extracting(row -> row.getField(0))
+                .containsExactlyInAnyOrderElementsOf(ids);
+        assertThat(sql.error("UPDATE i SET id = 1")).contains("`id`, an identity column");
+        assertThat(sql.error("INSERT INTO i VALUES (1, 'a', 1)")).contains("identity column");
+        counted.log().awaitMaintenance();
     }
 
     @Test

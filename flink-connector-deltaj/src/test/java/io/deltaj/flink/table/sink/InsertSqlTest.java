@@ -87,6 +87,17 @@ class InsertSqlTest {
     }
 
     @Test
+    void keyedTableThatOverwritesItselfLosesItsRepeatedKeys() {
+        Sql sql = Sql.batch(warehouse).run("CREATE TABLE k (id INT PRIMARY KEY NOT ENFORCED)");
+        TestTables.open(path("k")).append(Row.of(1), Row.of(2), Row.of(1));
+
+        sql.run("INSERT OVERWRITE k SELECT * FROM k");
+
+        assertThat(TestTables.open(path("k")).rows())
+                .containsExactlyInAnyOrder(Row.of(1), Row.of(2));
+    }
+
+    @Test
     void deleteThatCarriesOnlyItsKeyPassesANotNullColumn() {
         Sql sql = Sql.streaming(warehouse).set("table.exec.sink.not-null-enforcer", "DROP");
         sql.run("CREATE TABLE k (id INT PRIMARY KEY NOT ENFORCED, name STRING NOT NULL)");

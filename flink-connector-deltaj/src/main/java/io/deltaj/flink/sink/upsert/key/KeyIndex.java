@@ -76,6 +76,11 @@ public final class KeyIndex implements Closeable {
         }
     }
 
+    /** Returns how many addresses are not their key's first, including those no longer live. */
+    public long repeats() {
+        return chains.size() / 2;
+    }
+
     public long bytes() {
         return table.bytes() + chains.size() * Long.BYTES;
     }

@@ -1,8 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <configuration>
-  <!-- Spares Iceberg and Kernel the checksum file that Hadoop keeps beside each local file. -->
   <property>
     <name>fs.file.impl</name>
-    <value>org.apache.hadoop.fs.RawLocalFileSystem</value>
+    <value>io.deltaj.benchmark.PlainLocalFileSystem</value>
   </property>
 </configuration>

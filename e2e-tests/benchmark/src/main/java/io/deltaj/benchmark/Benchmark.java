@@ -27,6 +27,10 @@ public final class Benchmark {
                             "flights", ""));
     private final Map<Engine, WorkerProcess> workers = new EnumMap<>(Engine.class);
 
+    private interface Step {
+        void run() throws IOException;
+    }
+
     private Benchmark(String[] args) {
         for (String arg : args) {
             String[] pair = arg.split("=", 2);
@@ -54,26 +58,32 @@ public final class Benchmark {
         int rounds = Integer.parseInt(argument("rounds"));
 
         Folders.delete(work);
-        Report report = throughput(launcher, work, scale, rounds);
-        Files.writeString(build.resolve("performance.svg"), report.svg());
-        StringBuilder page =
-                new StringBuilder(report.markdown()).append('\n').append(Growth.HEADER);
-        System.out.print(page);
+        Report report = new Report();
+        StringBuilder growthRows = new StringBuilder();
+        // Saved after each step, so that an interrupted run leaves what it has measured.
+        Step save =
+                () -> {
+                    Files.writeString(build.resolve("performance.svg"), report.svg());
+                    Files.writeString(
+                            build.resolve("performance.md"),
+                            report.markdown() + '\n' + Growth.HEADER + growthRows);
+                };
+        throughput(launcher, work, scale, rounds, report, save);
+        System.out.print(report.markdown() + '\n' + Growth.HEADER);
         for (Growth growth : Growth.values()) {
             if (selects("only", growth.id()) || selects("only", "growth")) {
                 Folders.delete(work);
-                page.append(growth.measure(launcher, work, scale, rounds));
+                growthRows.append(growth.measure(launcher, work, scale, rounds));
+                save.run();
             }
         }
         Folders.delete(work);
-        Files.writeString(build.resolve("performance.md"), page);
     }
 
-    private Report throughput(Launcher launcher, Path work, double scale, int rounds)
+    private void throughput(Launcher launcher, Path work, double scale, int rounds, Report report, Step save)
             throws IOException {
         List<Scenario> warmUps = scenarios(scale * WARM_UP_SCALE, work.resolve("few-flights"));
         List<Scenario> scenarios = scenarios(scale, work.resolve("flights"));
-        Report report = new Report();
         try {
             for (Engine engine : Engine.values()) {
                 if (!scenarios.isEmpty()
@@ -86,13 +96,13 @@ public final class Benchmark {
                 play(warmUps.get(i), 1, work.resolve("tables"), new Report());
                 System.err.println("Measuring");
                 play(scenarios.get(i), rounds, work.resolve("tables"), report);
+                save.run();
             }
         } finally {
             for (WorkerProcess worker : workers.values()) {
                 worker.close();
             }
         }
-        return report;
     }
 
     private void play(Scenario scenario, int rounds, Path folder, Report report)

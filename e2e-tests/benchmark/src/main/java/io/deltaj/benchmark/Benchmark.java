@@ -80,7 +80,8 @@ public final class Benchmark {
         Folders.delete(work);
     }
 
-    private void throughput(Launcher launcher, Path work, double scale, int rounds, Report report, Step save)
+    private void throughput(
+            Launcher launcher, Path work, double scale, int rounds, Report report, Step save)
             throws IOException {
         List<Scenario> warmUps = scenarios(scale * WARM_UP_SCALE, work.resolve("few-flights"));
         List<Scenario> scenarios = scenarios(scale, work.resolve("flights"));

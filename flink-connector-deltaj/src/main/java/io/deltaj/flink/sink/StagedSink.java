@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink;
 
+import io.deltaj.flink.data.TableLineage;
 import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.commit.Aggregator;
@@ -9,7 +10,6 @@ import io.deltaj.flink.sink.plan.SinkSpec;
 import io.deltaj.flink.sink.state.Committable;
 import io.deltaj.flink.sink.state.SinkSerializers;
 import io.deltaj.flink.sink.write.DeltaSinkWriter;
-import io.deltaj.storage.Location;
 
 import org.apache.flink.api.common.SupportsConcurrentExecutionAttempts;
 import org.apache.flink.api.connector.sink2.Committer;
@@ -25,16 +25,12 @@ import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
-import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
-import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.table.data.RowData;
 
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 
 /**
  * The three stages, as Flink's sink interfaces. Speculative attempts of a writer are harmless:
@@ -125,13 +121,6 @@ final class StagedSink extends DeltaSink
 
     @Override
     public LineageVertex getLineageVertex() {
-        Location root = spec.options().location();
-        String store =
-                root.authority().isEmpty()
-                        ? root.scheme()
-                        : root.scheme() + "://" + root.authority();
-        List<LineageDataset> table =
-                List.of(new DefaultLineageDataset(root.path(), store, Map.of()));
-        return () -> table;
+        return new TableLineage(spec.options().location());
     }
 }

@@ -1,9 +1,12 @@
 package io.deltaj.flink.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
+import io.deltaj.flink.data.TableLineage;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.source.DeltaSource;
+import io.deltaj.storage.Location;
 import io.deltaj.testing.FakeS3;
 import io.deltaj.testing.TestCluster;
 
@@ -21,8 +24,9 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 import java.util.List;
 import java.util.Map;
@@ -49,8 +53,7 @@ class LineageTest {
         }
     }
 
-    @BeforeEach
-    void connect() throws Exception {
+    private void connect() throws Exception {
         HEARD.clear();
         int port = TestCluster.get().getRestAddress().get().getPort();
         environment =
@@ -88,12 +91,13 @@ class LineageTest {
 
     @Test
     void aDataStreamJobNamesBothTablesByStoreAndPath() throws Exception {
+        connect();
         DeltaSource source =
                 DeltaSource.builder("s3://bucket/w/default.db/a").options(s3.options()).build();
         environment
                 .fromSource(source, WatermarkStrategy.noWatermarks(), "a")
                 .sinkTo(
-                        DeltaSink.builder("s3://bucket/w/default.db/b", source.getRowType())
+                        DeltaSink.builder("s3a://bucket/w/default.db/b", source.getRowType())
                                 .options(s3.options())
                                 .build());
         environment.executeAsync();
@@ -102,12 +106,12 @@ class LineageTest {
                 .extracting(
                         dataset ->
                                 dataset.namespace() + " " + dataset.name() + " " + dataset.facets())
-                .containsExactly(
-                        "s3://bucket /w/default.db/a {}", "s3://bucket /w/default.db/b {}");
+                .containsExactly("s3://bucket w/default.db/a {}", "s3://bucket w/default.db/b {}");
     }
 
     @Test
     void anSqlJobNamesBothTablesAndShowsTheirPathsButNoSecret() throws Exception {
+        connect();
         tables.executeSql("INSERT INTO b SELECT * FROM a");
 
         List<LineageDataset> datasets = heard();
@@ -122,6 +126,19 @@ class LineageTest {
             assertThat(table.getOptions()).containsOnlyKeys("connector", "path");
             assertThat(table.toString()).doesNotContain("test-secret", "test-key");
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "file:/data/t/, file, /data/t",
+        "hdfs://nodes:8020/data/t, hdfs://nodes:8020, /data/t",
+        "abfs://box@account/data/t, abfss://box@account, data/t",
+        "s3n://bucket, s3://bucket, /"
+    })
+    void otherStoresAreNamedAsOpenLineageDoes(String path, String namespace, String name) {
+        assertThat(new TableLineage(Location.parse(path)).datasets())
+                .extracting(LineageDataset::namespace, LineageDataset::name)
+                .containsExactly(tuple(namespace, name));
     }
 
     private static List<LineageDataset> heard() throws InterruptedException {

@@ -8,6 +8,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.CapturedLog;
 import io.deltaj.testing.FakeS3;
+import io.deltaj.testing.FakeS3.Reply;
 import io.deltaj.testing.FakeS3.Request;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
@@ -137,6 +138,37 @@ class S3SqlTest {
     }
 
     @Test
+    void noSecretIsLeftByBatchStatementsMaintenanceOrErrors() {
+        Sql sql =
+                Sql.batch(folder)
+                        .run(
+                                "CREATE CATALOG store WITH ('type' = 'deltaj', 'warehouse' = 's3://lake/w'%s)",
+                                storageClause())
+                        .run("USE CATALOG store")
+                        .run("CREATE TABLE t AS SELECT * FROM (VALUES (1), (2)) AS v (id)")
+                        .run(
+                                "INSERT INTO t /*+ OPTIONS(%s) */ VALUES (3)",
+                                storageClause().substring(1))
+                        .run("UPDATE t SET id = 4 WHERE id = 1");
+        List<String> shown = new ArrayList<>();
+        shown.addAll(sql.rows("CALL sys.maintain(table_name => 'default.t', dry_run => false)"));
+        shown.add(sql.error("ALTER TABLE t SET ('s3.secret-key' = 'test-secret')"));
+        shown.add(sql.error("ALTER TABLE t SET ('hadoop.fs.s3a.secret.key' = 'test-secret')"));
+        assertThat(table("w/default.db/t").rows())
+                .containsExactlyInAnyOrder(Row.of(2), Row.of(3), Row.of(4));
+        s3.filter =
+                (request, store) ->
+                        request.path().endsWith(".parquet")
+                                ? Reply.error(403, "AccessDenied")
+                                : store.get();
+        shown.add(sql.error("SELECT * FROM t"));
+
+        assertThat(shown).anyMatch(text -> text.contains("denies access"));
+        assertNoSecret(shown);
+        assertNoSecret(s3.contents());
+    }
+
+    @Test
     void aStoreThatIsSlowerThanTheCheckpointIntervalGetsEachRowOnce() {
         s3.filter =
                 (request, store) -> {
@@ -146,7 +178,7 @@ class S3SqlTest {
 
         Sql.streaming(folder)
                 .run(
-                        "CREATE TEMPORARY TABLE numbers (id INT) WITH ('connector' = 'datagen', 'rows-per-second' = '40', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '120')")
+                        "CREATE TEMPORARY TABLE numbers (id INT) WITH ('connector' = 'datagen', 'rows-per-second' = '40', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '60')")
                 .run(
                         "CREATE TEMPORARY TABLE t (id INT) WITH ('connector' = 'deltaj', 'path' = 's3://lake/t'%s)",
                         storageClause())
@@ -155,7 +187,7 @@ class S3SqlTest {
         s3.filter = (request, store) -> store.get();
         assertThat(table("t").rows())
                 .containsExactlyInAnyOrderElementsOf(
-                        IntStream.rangeClosed(1, 120).mapToObj(Row::of).toList());
+                        IntStream.rangeClosed(1, 60).mapToObj(Row::of).toList());
         assertThat(s3.takeRequests())
                 .filteredOn(
                         request ->

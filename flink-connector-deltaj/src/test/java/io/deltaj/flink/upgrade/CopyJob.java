@@ -32,8 +32,6 @@ enum CopyJob {
     APPEND,
     UPSERT;
 
-    static final Path GENERATIONS = Path.of("src/test/resources/savepoints");
-
     /** How many rows the source emits for {@code in} as it is checked in. */
     static final long CHANGES = 580;
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -13,6 +14,7 @@ import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.FileUtils;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,19 +27,30 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Writes a generation of savepoints for {@link SavepointsTest}. Each is taken in the middle of the
- * input, and with files that the sink has not committed.
+ * Writes a {@link Generation}. Each savepoint is taken in the middle of the input, and with files
+ * that the sink has not committed.
  */
 @EnabledIfSystemProperty(named = "deltaj.generation", matches = "\\d+")
 class NewGenerationTest {
+    @Test
+    void writeWarehouse() {
+        Sql.batch(newFolder(Generation.WAREHOUSE))
+                .run("CREATE DATABASE city COMMENT 'Dispatch' WITH ('team' = 'night')")
+                .run(
+                        """
+                        CREATE TABLE city.calls (
+                          id INT, placed TIMESTAMP(3), `next` AS id + 1,
+                          `version` BIGINT METADATA FROM '_commit_version' VIRTUAL,
+                          WATERMARK FOR placed AS placed - INTERVAL '5' SECOND,
+                          CONSTRAINT pk PRIMARY KEY (id) NOT ENFORCED)
+                        WITH ('parquet.compression' = 'zstd')
+                        """);
+    }
+
     @ParameterizedTest
     @EnumSource
-    void write(CopyJob copy, @TempDir File work) throws Exception {
-        var target =
-                CopyJob.GENERATIONS
-                        .resolve(System.getProperty("deltaj.generation"))
-                        .resolve(copy.folderName());
-        assertThat(target).as("a generation is never changed").doesNotExist();
+    void writeSavepoint(CopyJob copy, @TempDir File work) throws Exception {
+        var target = newFolder(copy.folderName());
         Table in =
                 TestTables.create(
                         new File(work, "in"),
@@ -72,11 +85,17 @@ class NewGenerationTest {
         }
 
         in.log().awaitMaintenance();
-        Path to = new Path(target.toAbsolutePath().toUri());
+        Path to = new Path(target.toUri());
         FileUtils.copy(new Path(savepoint), new Path(to, "savepoint"), false);
         for (String table : List.of("in", "out")) {
             FileUtils.copy(Path.fromLocalFile(new File(work, table)), new Path(to, table), false);
         }
+    }
+
+    private static java.nio.file.Path newFolder(String part) {
+        var folder = new Generation(System.getProperty("deltaj.generation")).folder(part);
+        assertThat(folder).as("a generation is never changed").doesNotExist();
+        return folder.toAbsolutePath();
     }
 
     private static void change(CopyJob copy, Table in) {

@@ -22,7 +22,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -34,7 +33,7 @@ class SavepointsTest {
     }
 
     static Stream<Arguments> savepoints() {
-        return Stream.of(CopyJob.GENERATIONS.toFile().list())
+        return Generation.all()
                 .flatMap(
                         generation ->
                                 Stream.of(CopyJob.values())
@@ -43,14 +42,9 @@ class SavepointsTest {
 
     @ParameterizedTest
     @MethodSource("savepoints")
-    void noRowIsLostOrRepeated(String generation, CopyJob copy, @TempDir Path work)
+    void noRowIsLostOrRepeated(Generation generation, CopyJob copy, @TempDir Path work)
             throws Exception {
-        Path stored = CopyJob.GENERATIONS.resolve(generation).resolve(copy.folderName());
-        for (Path file : files(stored)) {
-            Path target = work.resolve(stored.relativize(file));
-            Files.createDirectories(target.getParent());
-            Files.copy(file, target);
-        }
+        generation.copy(copy.folderName(), work);
         Table in = TestTables.open(work.resolve("in"));
         Table out = TestTables.open(work.resolve("out"));
         int committed = out.rows().size();
@@ -90,7 +84,7 @@ class SavepointsTest {
 
     @Test
     void noFileNamesAPlaceOnTheMachineThatWroteIt() throws IOException {
-        assertThat(files(CopyJob.GENERATIONS))
+        assertThat(Generation.files(Generation.ROOT))
                 .isNotEmpty()
                 .allSatisfy(
                         file ->
@@ -105,11 +99,5 @@ class SavepointsTest {
                                 .get()
                                 .getAllExecutionVertices())
                 .allMatch(task -> task.getExecutionState() == ExecutionState.RUNNING);
-    }
-
-    private static List<Path> files(Path folder) throws IOException {
-        try (Stream<Path> all = Files.walk(folder)) {
-            return all.filter(Files::isRegularFile).toList();
-        }
     }
 }

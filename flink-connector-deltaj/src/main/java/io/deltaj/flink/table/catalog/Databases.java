@@ -25,6 +25,7 @@ import java.util.TreeMap;
 /** A database is a folder. A comment or properties, if it has any, are one file in there. */
 final class Databases {
     private static final String DESCRIPTION = "_deltaj_database.json";
+    private static final int VERSION = 1;
 
     private final Warehouse warehouse;
 
@@ -37,6 +38,10 @@ final class Databases {
         try {
             JsonFields json =
                     JsonFields.parse(new String(warehouse.storage().readAll(file), UTF_8));
+            if (json.number("version") > VERSION) {
+                throw new CatalogException(
+                        "%s is from a newer deltaj. Upgrade deltaj.".formatted(file));
+            }
             return new CatalogDatabaseImpl(
                     new HashMap<>(json.textMap("properties")), json.optionalText("comment"));
         } catch (NoSuchFileException none) {
@@ -57,7 +62,7 @@ final class Databases {
                             .formatted(folder));
         }
         Map<String, Object> json = new LinkedHashMap<>();
-        json.put("version", 1);
+        json.put("version", VERSION);
         json.put("properties", new TreeMap<>(database.getProperties()));
         String comment = database.getComment();
         if (comment != null) {

@@ -48,7 +48,10 @@ final class TableCache {
     record Contents(long version, long rows, long bytes) {}
 
     /** The live rows that are not cached, and by file id the cached ones that are not live. */
-    private record Difference(List<FileSlice> missing, Set<Integer> removed, Map<Integer, DeletionVector> newVectors) {
+    private record Difference(
+            List<FileSlice> missing,
+            Set<Integer> removed,
+            Map<Integer, DeletionVector> newVectors) {
         boolean isGone(int file, long position) {
             DeletionVector deleted = newVectors.get(file);
             return deleted == null ? removed.contains(file) : deleted.contains(position);
@@ -206,7 +209,8 @@ final class TableCache {
         return new Difference(missing, removed, newVectors);
     }
 
-    private void load(ReadPlan read, FileSlice slice, RowIndex added, Difference difference) throws IOException {
+    private void load(ReadPlan read, FileSlice slice, RowIndex added, Difference difference)
+            throws IOException {
         int file = Objects.requireNonNull(files.get(slice.file())).id;
         try (DataFileReader reader = DataFileReader.open(log.storage(), read, slice, 0)) {
             for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {

@@ -95,7 +95,12 @@ class LookupJoinTest {
         }
         Await.until(
                 "the cache's thread ends",
-                () -> Thread.getAllStackTraces().keySet().stream().noneMatch(t -> t.getName().startsWith("deltaj-lookup") && t.getName().contains("ticks")));
+                () ->
+                        Thread.getAllStackTraces().keySet().stream()
+                                .noneMatch(
+                                        t ->
+                                                t.getName().startsWith("deltaj-lookup")
+                                                        && t.getName().contains("ticks")));
     }
 
     @Test

@@ -133,7 +133,8 @@ class TableCacheTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aLookupDuringARefreshGetsTheOldVersionOrWaitsIfBothDoNotFit(boolean bothFit) throws Exception {
+    void aLookupDuringARefreshGetsTheOldVersionOrWaitsIfBothDoNotFit(boolean bothFit)
+            throws Exception {
         FaultyStorage storage = new FaultyStorage();
         Table table = TestTables.create(storage.path(folder), COLUMNS);
         table.append(rows(700, "old"));
@@ -145,11 +146,15 @@ class TableCacheTest {
         FutureTask<List<String>> lookup = new FutureTask<>(() -> names(cache, 0));
         Thread task = new Thread(lookup);
         AtomicInteger opened = new AtomicInteger();
-        storage.before(call -> {
-            if (call.is(Op.OPEN, ".parquet") && opened.incrementAndGet() == 2) {
-                    task.start();
-                    Await.until("the lookup ends or waits", () -> lookup.isDone() || task.getState() == Thread.State.WAITING);
-                }});
+        storage.before(
+                call -> {
+                    if (call.is(Op.OPEN, ".parquet") && opened.incrementAndGet() == 2) {
+                        task.start();
+                        Await.until(
+                                "the lookup ends or waits",
+                                () -> lookup.isDone() || task.getState() == Thread.State.WAITING);
+                    }
+                });
 
         cache.refresh();
 

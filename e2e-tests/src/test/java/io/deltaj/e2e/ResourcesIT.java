@@ -25,7 +25,7 @@ class ResourcesIT {
     @TempDir static Path folder;
     private static FlinkProcesses flink;
 
-    private record Usage(long threads, long classLoaders, long temporaryFiles) {}
+    private record Usage(long threads, long classLoaders, List<Path> temporaryFiles) {}
 
     /** In a job jar, each job loads the connector anew, and a leak would pin it in metaspace. */
     @BeforeAll
@@ -77,7 +77,7 @@ class ResourcesIT {
                             .isLessThan(early.classLoaders() + 5);
                     assertThat(late.temporaryFiles())
                             .as("temporary files")
-                            .isLessThan(early.temporaryFiles() + 15);
+                            .hasSizeLessThan(early.temporaryFiles().size() + 15);
                 });
     }
 
@@ -104,7 +104,7 @@ class ResourcesIT {
                             .filter(line -> line.contains("ChildFirstClassLoader"))
                             .count(),
                     // Flink's own cache keeps each job's jar for half an hour.
-                    files.filter(file -> !file.toString().contains("/blobStorage/")).count());
+                    files.filter(file -> !file.toString().contains("/blobStorage/")).toList());
         }
     }
 

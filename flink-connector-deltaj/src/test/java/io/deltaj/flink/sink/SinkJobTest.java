@@ -240,7 +240,8 @@ class SinkJobTest extends SinkFixture {
 
         StreamExecutionEnvironment env = TestCluster.environment(settings);
         calls(oneRowThenIdle(env, 1)).sinkTo(sink().option(key, "com.example.Store").build());
-        assertThat(env.getStreamGraph().getSinkIDs()).isNotEmpty();
+        assertThat(env.getStreamGraph().getStreamNodes())
+                .anyMatch(node -> node.getOperatorName().contains("Committer"));
     }
 
     @Test

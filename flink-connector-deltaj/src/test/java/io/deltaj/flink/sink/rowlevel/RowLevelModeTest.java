@@ -42,6 +42,7 @@ import java.util.Random;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Plays Flink's part: finds the rows and their positions, and hands them to the sink's stages. */
 class RowLevelModeTest {
@@ -195,11 +196,14 @@ class RowLevelModeTest {
                         "true",
                         "delta.feature.checkConstraints",
                         "supported"));
+        var constrained =
+                table.snapshot()
+                        .getMetadata()
+                        .withProperty("delta.constraints.c", "xxhash64(id) <> 0");
         new RawLog(folder)
-                .commit(
-                        table.snapshot()
-                                .getMetadata()
-                                .withProperty("delta.constraints.c", "xxhash64(id) <> 0"));
+                .write(
+                        "%020d.json".formatted(table.snapshot().getVersion() + 1),
+                        Stream.of(constrained));
 
         run(delete(id -> id == 1));
 

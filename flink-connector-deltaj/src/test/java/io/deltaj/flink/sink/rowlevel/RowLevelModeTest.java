@@ -53,7 +53,9 @@ class RowLevelModeTest {
 
     @AfterEach
     void awaitMaintenance() {
-        table.log().awaitMaintenance();
+        if (table != null) {
+            table.log().awaitMaintenance();
+        }
     }
 
     @ParameterizedTest

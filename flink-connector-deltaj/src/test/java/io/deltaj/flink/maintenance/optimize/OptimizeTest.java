@@ -143,13 +143,7 @@ class OptimizeTest {
                         "distance BETWEEN 100 AND 110",
                         "distance BETWEEN 570 AND 580",
                         "distance BETWEEN 2400 AND 2500")) {
-            FileFilter filter = FileFilter.of(metadata, Expressions.parse(narrow)); /*TMP*/
-            System.out.println(
-                    narrow
-                            + " "
-                            + files.stream().filter(filter::mayMatch).count()
-                            + "/"
-                            + files.size()); /*TMP*/
+            FileFilter filter = FileFilter.of(metadata, Expressions.parse(narrow));
             assertThat(files.stream().filter(filter::mayMatch).count())
                     .as(narrow)
                     .isBetween(1L, files.size() / 2L);

@@ -36,9 +36,8 @@ class UpsertScaleTest extends UpsertFixture {
                 model.put(row.getInt(0), text(row));
                 job.write(row);
             }
-            job.checkpoint(); /*TMP*/
-            if (checkpoint % 10 == 0)
-                System.out.print(checkpoint + ":" + table.files().size() + " "); /*TMP*/
+            job.checkpoint();
+            assertThat(table.files()).as("files while upserts go on").hasSizeLessThan(80);
             if (checkpoint % 100 == 0) {
                 Await.until("few files are left", () -> table.files().size() < 20);
                 assertThat(rows()).isEqualTo(model.values().stream().sorted().toList());

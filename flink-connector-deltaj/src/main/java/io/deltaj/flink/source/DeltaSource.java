@@ -158,7 +158,8 @@ public final class DeltaSource
     @Override
     public SplitEnumerator<DeltaSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<DeltaSplit> context, EnumeratorState state) {
-        return new DeltaEnumerator(query, context, metrics(), state);
+        return new DeltaEnumerator(
+                query.withStartTime(state.startTime()), context, metrics(), state);
     }
 
     @Internal

@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.txn.AlterTable;
+import io.deltaj.testing.Await;
+import io.deltaj.testing.CapturedLog;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.api.connector.source.Boundedness;
@@ -21,10 +23,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.Map;
 
 /** Version v of the table adds the row v, and was committed v hours into 2025. */
@@ -210,6 +214,59 @@ class QueryTypesTest {
             }
             assertThat(job.poll().rows()).containsExactly("6");
             assertThat(job.hasEnded()).isTrue();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aResumedReadIgnoresALaterStartTime(boolean hasState) throws Exception {
+        DeltaSourceBuilder first = source(table).startTimestamp(hour(4).plusSeconds(1));
+
+        assertThat(resumeAfterVersions5And6(first, source(table).startTimestamp(hour(9)), hasState))
+                .containsExactly("5", "6");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aResumedReadKeepsAStartTimeThatLayAhead(boolean hasState) throws Exception {
+        DeltaSourceBuilder builder = source(table).startTimestamp(hour(6));
+
+        assertThat(resumeAfterVersions5And6(builder, builder, hasState)).containsExactly("6");
+    }
+
+    private List<String> resumeAfterVersions5And6(
+            DeltaSourceBuilder first, DeltaSourceBuilder second, boolean hasState)
+            throws Exception {
+        try (SimulatedJob job = SimulatedJob.start(hasState ? first : first.consumerId("c"), 1)) {
+            job.run().checkpoint();
+            for (long version = 5; version <= 6; version++) {
+                append(table, rows(version, version + 1));
+                table.log().awaitMaintenance();
+                raw.setTime(version, hour(version).toEpochMilli());
+            }
+            if (hasState) {
+                job.restart(second.build(), 1);
+                return job.run().rows();
+            }
+        }
+        try (SimulatedJob job = SimulatedJob.start(second.consumerId("c"), 1)) {
+            return job.run().rows();
+        }
+    }
+
+    @Test
+    void aJobLogsItsStartAndMeasuresTheTimeSinceItsLastPoll() throws Exception {
+        DeltaSourceBuilder builder = source(table).startVersion(2);
+        try (CapturedLog log = new CapturedLog();
+                SimulatedJob job = SimulatedJob.start(builder, 1)) {
+            assertThat(log.text())
+                    .contains("starting at offset " + builder.build().getStartOffset().toJson());
+
+            job.run();
+            Await.until("time passes", () -> job.coordinator().gauge("millisSinceLastPoll") > 50);
+            long before = System.nanoTime();
+            assertThat(job.poll().coordinator().gauge("millisSinceLastPoll"))
+                    .isLessThanOrEqualTo((System.nanoTime() - before) / 1_000_000);
         }
     }
 

@@ -93,6 +93,7 @@ class StateFormatTest {
                                 "table-id",
                                 ChangeMode.CHANGELOG,
                                 Cursor.commit(9),
+                                1_700_000_000_000L,
                                 state.returned(),
                                 2,
                                 true));

@@ -152,6 +152,7 @@ public final class DeltaEnumerator
                 initial.tableId(),
                 initial.mode(),
                 queue.cursor(),
+                initial.startTime(),
                 queue.returned(),
                 order.changeReader(),
                 order.isSnapshotShared());

@@ -21,6 +21,7 @@ import java.util.List;
  * anew.
  *
  * @param cursor everything before it was assigned
+ * @param startTime commits before this time yield nothing
  * @param returned splits that came back from a failed reader
  * @param changeReader the subtask through which ordered changes leave
  * @param snapshotShared whether rows of the snapshot may still be on their way from other subtasks
@@ -30,13 +31,20 @@ public record EnumeratorState(
         String tableId,
         ChangeMode mode,
         Cursor cursor,
+        long startTime,
         List<DeltaSplit> returned,
         int changeReader,
         boolean snapshotShared) {
 
     static EnumeratorState initial(Query query) {
         return new EnumeratorState(
-                query.tableId(), query.mode(), query.range().start(), List.of(), 0, false);
+                query.tableId(),
+                query.mode(),
+                query.range().start(),
+                query.range().startTime(),
+                List.of(),
+                0,
+                false);
     }
 
     void requireOf(Query query) {
@@ -55,6 +63,7 @@ public record EnumeratorState(
         StateCodec.writeString(out, state.tableId);
         StateCodec.writeEnum(out, state.mode);
         Cursor.write(out, state.cursor);
+        out.writeLong(state.startTime);
         StateCodec.writeList(out, state.returned, DeltaSplit::write);
         out.writeInt(state.changeReader);
         out.writeBoolean(state.snapshotShared);
@@ -65,6 +74,7 @@ public record EnumeratorState(
                 StateCodec.readString(in),
                 StateCodec.readEnum(in, ChangeMode.class),
                 Cursor.read(in),
+                in.readLong(),
                 StateCodec.readList(in, DeltaSplit::read),
                 in.readInt(),
                 in.readBoolean());

@@ -12,11 +12,22 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** A cursor and the table it belongs to, as users hand it from one job to the next. */
+/**
+ * A cursor and the table it belongs to, as users hand it from one job to the next.
+ *
+ * @param notBefore commits before this time are passed over, since the read began at a time that
+ *     lay ahead of the log
+ */
 @Internal
-public record Offset(String tableId, Cursor cursor) implements Serializable {
+public record Offset(String tableId, Cursor cursor, long notBefore) implements Serializable {
+    public static final long ANY_TIME = Long.MIN_VALUE;
+
     /** The longest JSON text that is parsed, in characters. */
     public static final int MAX_LENGTH = 64 << 10;
+
+    public Offset(String tableId, Cursor cursor) {
+        this(tableId, cursor, ANY_TIME);
+    }
 
     public String toJson() {
         Map<String, Object> json = new LinkedHashMap<>();
@@ -33,6 +44,9 @@ public record Offset(String tableId, Cursor cursor) implements Serializable {
             inner.put("row", position.firstRow());
             json.put("position", inner);
         }
+        if (notBefore != ANY_TIME) {
+            json.put("notBefore", notBefore);
+        }
         return Json.write(json);
     }
 
@@ -43,7 +57,7 @@ public record Offset(String tableId, Cursor cursor) implements Serializable {
                 throw new IllegalArgumentException("it has over " + MAX_LENGTH + " characters");
             }
             Map<String, Object> json = Json.parseObject(text);
-            allowOnly(json, List.of("tableId", "phase", "version", "position"));
+            allowOnly(json, List.of("tableId", "phase", "version", "position", "notBefore"));
             String tableId = string(json, "tableId");
             Cursor cursor =
                     new Cursor(
@@ -52,7 +66,9 @@ public record Offset(String tableId, Cursor cursor) implements Serializable {
                             null);
             Object position = json.get("position");
             return new Offset(
-                    tableId, position == null ? cursor : cursor.at(position(cursor, position)));
+                    tableId,
+                    position == null ? cursor : cursor.at(position(cursor, position)),
+                    json.containsKey("notBefore") ? count(json, "notBefore") : ANY_TIME);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
                     "The text is not an offset: %s. An offset is JSON such as %s."

@@ -190,6 +190,7 @@ final class CommitPlanner {
 
     private ReadStopped stop(Cursor at, String causeAndRemedy) {
         String tableId = at.version() > query.schemaVersion() ? metadata.id() : query.tableId();
-        return ReadStopped.at(query.root(), causeAndRemedy, new Offset(tableId, at));
+        return ReadStopped.at(
+                query.root(), causeAndRemedy, new Offset(tableId, at, query.range().startTime()));
     }
 }

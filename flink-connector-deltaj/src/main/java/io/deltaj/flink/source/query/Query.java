@@ -75,6 +75,21 @@ public record Query(
                 mode == ChangeMode.CHANGELOG ? request.primaryKey() : List.of());
     }
 
+    /** A restored read keeps the start time of its first run, whatever the options say now. */
+    public Query withStartTime(long time) {
+        return new Query(
+                options,
+                range.withStartTime(time),
+                plan,
+                schemaVersion,
+                rowType,
+                rowFilter,
+                limit,
+                ordered,
+                dynamicFilterColumns,
+                primaryKey);
+    }
+
     public Location root() {
         return options.location();
     }
@@ -92,7 +107,7 @@ public record Query(
     }
 
     public Offset offsetOf(Cursor cursor) {
-        return new Offset(tableId(), cursor);
+        return new Offset(tableId(), cursor, range.startTime());
     }
 
     public DeltaLog openLog() {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.source.query;
 
 import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.Offset;
 
 import org.apache.flink.annotation.Internal;
 
@@ -28,7 +29,11 @@ public record Range(
     public static final long OPEN = Long.MAX_VALUE;
 
     static Range snapshot(long version) {
-        return new Range(Cursor.snapshot(version), true, Long.MIN_VALUE, version, OPEN, version);
+        return new Range(Cursor.snapshot(version), true, Offset.ANY_TIME, version, OPEN, version);
+    }
+
+    Range withStartTime(long time) {
+        return new Range(start, snapshotOnly, time, endVersion, endTime, latestVersion);
     }
 
     public boolean isBounded() {

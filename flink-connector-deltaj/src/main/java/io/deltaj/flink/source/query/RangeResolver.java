@@ -54,8 +54,9 @@ final class RangeResolver {
             throw endsBeforeStart();
         }
         boolean hasEnd = endTime.isPresent() || endVersion.isPresent();
-        Optional<Cursor> resumed = givenOffset().or(this::consumerOffset);
-        Optional<Cursor> given = resumed.or(this::startVersion).or(this::firstAtStartTime);
+        Optional<Offset> resumed = givenOffset().or(this::consumerOffset);
+        Optional<Cursor> given =
+                resumed.map(Offset::cursor).or(this::startVersion).or(this::firstAtStartTime);
         if (given.isEmpty() && !hasEnd && request.bounded()) {
             return Range.snapshot(latest);
         }
@@ -73,13 +74,7 @@ final class RangeResolver {
                 new Range(
                         start,
                         false,
-                        startTime
-                                .filter(
-                                        time ->
-                                                time > table.getTimestamp()
-                                                        && (resumed.isPresent()
-                                                                || start.version() > latest))
-                                .orElse(Long.MIN_VALUE),
+                        resumed.map(Offset::notBefore).orElseGet(() -> timeAheadOfLog(start)),
                         end,
                         futureEnd.orElse(Range.OPEN),
                         endTime.isPresent() && futureEnd.isEmpty()
@@ -91,7 +86,13 @@ final class RangeResolver {
         return range;
     }
 
-    private Optional<Cursor> givenOffset() {
+    private long timeAheadOfLog(Cursor start) {
+        return startTime
+                .filter(time -> time > table.getTimestamp() && start.version() > latest)
+                .orElse(Offset.ANY_TIME);
+    }
+
+    private Optional<Offset> givenOffset() {
         String source = "'" + SCAN_START_OFFSET.key() + "'";
         return options.find(SCAN_START_OFFSET).map(json -> checked(source, parse(source, json)));
     }
@@ -104,7 +105,7 @@ final class RangeResolver {
         }
     }
 
-    private Optional<Cursor> consumerOffset() {
+    private Optional<Offset> consumerOffset() {
         return options.find(SCAN_CONSUMER_ID)
                 .flatMap(new ConsumerStore(log.storage(), log.root())::read)
                 .map(
@@ -114,7 +115,7 @@ final class RangeResolver {
                                         found.offset()));
     }
 
-    private Cursor checked(String source, Offset offset) {
+    private Offset checked(String source, Offset offset) {
         String tableId = table.getMetadata().id();
         if (!offset.tableId().equals(tableId)) {
             throw options.invalid(
@@ -136,7 +137,7 @@ final class RangeResolver {
                     "%s was taken inside a commit under another '%s'. Use that one, or remove the offset's `position` to read the commit from its start."
                             .formatted(source, SCAN_CHANGES.key()));
         }
-        return cursor;
+        return offset;
     }
 
     private Optional<Cursor> startVersion() {

@@ -19,7 +19,7 @@ public final class StorageOptions {
     /** Returns the options with the S3, Hadoop and LogStore settings of a configuration added. */
     public static Map<String, String> complete(
             Map<String, String> options, Map<String, String> flink) {
-        Map<String, String> all = new TreeMap<>(S3Settings.inherited(options, flink));
+        Map<String, String> all = new TreeMap<>();
         flink.forEach(
                 (key, value) -> {
                     if (key.startsWith(FLINK_PREFIX + "hadoop.")) {
@@ -28,8 +28,9 @@ public final class StorageOptions {
                         all.put(key, value);
                     }
                 });
-        all.putAll(options);
-        return all;
+        Map<String, String> cluster =
+                S3Settings.overlay(S3Settings.inherited(Map.of(), flink), all);
+        return S3Settings.overlay(options, cluster);
     }
 
     /** Completes options from the {@code config.yaml} that this process was started with. */

@@ -76,6 +76,7 @@ final class S3Connection {
                                 all ->
                                         all.retryStrategy(retries())
                                                 .scheduledExecutorService(TIMER)
+                                                .addExecutionInterceptor(new WholeReplies())
                                                 .apiCallAttemptTimeout(
                                                         silence.multipliedBy(SILENCES_PER_ATTEMPT)))
                         // Many compatible stores know neither trailing checksums nor chunked

@@ -10,6 +10,7 @@ import java.net.URISyntaxException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 
 /** How to reach a store, read from deltaj's options or from the keys of Flink's and Hadoop's S3. */
 @Internal
@@ -61,6 +62,16 @@ public record S3Settings(
             CREDENTIALS.forEach(inherited::remove);
         }
         return inherited;
+    }
+
+    /** Returns {@code given}, and those of {@code defaults}, for S3 or not, that it leaves open. */
+    public static Map<String, String> overlay(
+            Map<String, String> given, Map<String, String> defaults) {
+        Map<String, String> all = new TreeMap<>(defaults);
+        all.keySet().removeIf(S3Settings::isKey);
+        all.putAll(inherited(given, defaults));
+        all.putAll(given);
+        return all;
     }
 
     /** Returns the S3 settings among options as the properties of Hadoop's S3A. */

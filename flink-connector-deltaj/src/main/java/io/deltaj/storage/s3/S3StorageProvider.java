@@ -22,6 +22,7 @@ public final class S3StorageProvider implements StorageProvider {
             throw new IllegalArgumentException(
                     "The path %s names no bucket. Write s3://bucket/folder.".formatted(location));
         }
+        HadoopOnlySettings.refuse(location, options);
         return new S3Storage(S3Connection.to(S3Settings.of(location, options)));
     }
 }

@@ -2,6 +2,8 @@ package io.deltaj.flink.options;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.storage.s3.S3Settings;
+
 import org.junit.jupiter.api.Test;
 
 import java.util.Map;
@@ -48,5 +50,16 @@ class StorageOptionsTest {
                         "1");
 
         assertThat(StorageOptions.complete(table, FLINK)).isEqualTo(table);
+    }
+
+    @Test
+    void noLayerLendsItsTokenToAnothersKeys() {
+        Map<String, String> keys = Map.of("s3.access-key", "own", "s3.secret-key", "own-secret");
+
+        assertThat(
+                        StorageOptions.complete(
+                                keys, Map.of("flink.hadoop.fs.s3a.session.token", "theirs")))
+                .isEqualTo(keys);
+        assertThat(S3Settings.overlay(keys, Map.of("s3.session-token", "theirs"))).isEqualTo(keys);
     }
 }

@@ -125,6 +125,32 @@ class S3StorageTest extends StorageContract {
                 .hasMessageContainingAll(root().toString(), "breaks off");
     }
 
+    @ParameterizedTest
+    @CsvSource({"LIST, 0", "LIST, 40", "START, 0", "START, 10", "COMPLETE, 0", "DELETE_MANY, 0"})
+    void replyThatBreaksOffIsNeverTakenForAnAnswer(String operation, int sent) throws Exception {
+        AtomicInteger seen = new AtomicInteger();
+        s3.filter =
+                (request, store) ->
+                        request.operation().equals(operation) && seen.getAndIncrement() == 0
+                                ? Reply.xml(
+                                                200,
+                                                "<Error><Code>InternalError</Code><Message>Try again</Message></Error>")
+                                        .cutAfter(sent)
+                                : store.get();
+        Location other = root().child("other");
+        Location third = root().child("third");
+
+        storage().put(file, new byte[9_000_000]);
+        storage().put(other, new byte[1]);
+        storage().put(third, new byte[1]);
+        storage().delete(List.of(other, third));
+
+        assertThat(storage().list(root(), "").toList())
+                .map(FileStatus::size)
+                .containsExactly(9_000_000L);
+        assertThat(seen).hasValue(2);
+    }
+
     @Test
     void brokenDownloadResumesButNeverFromAnotherVersion() throws Exception {
         byte[] content = new byte[100_000];
@@ -300,7 +326,11 @@ class S3StorageTest extends StorageContract {
     @CsvSource({
         "s3.secret-key, '', 'set both'",
         "s3.endpoint, http://me:hush@127.0.0.1, URL",
-        "s3.path-style-access, yes, true or false"
+        "s3.path-style-access, yes, true or false",
+        "hadoop.fs.s3a.server-side-encryption.key, hush, does not follow",
+        "hadoop.fs.s3a.encryption.algorithm, SSE-KMS, does not follow",
+        "hadoop.fs.s3a.assumed.role.arn, hush, does not follow",
+        "hadoop.fs.s3a.aws.credentials.provider, com.example.Vault, does not follow"
     })
     void badSettingsAreRefusedWithoutSecrets(String key, String value, String remedy) {
         Map<String, String> options = new HashMap<>(s3.options());
@@ -309,5 +339,31 @@ class S3StorageTest extends StorageContract {
         assertThatThrownBy(() -> Storage.of(options).status(file))
                 .hasMessageContainingAll(file.toString(), key, remedy)
                 .hasMessageNotContainingAny("hush", "test-key");
+    }
+
+    @Test
+    void hadoopSettingsAreRefusedOnlyWhereTheyWouldChangeSomething() throws Exception {
+        Map<String, String> options = new HashMap<>(s3.options());
+        options.put("hadoop.fs.s3a.bucket.other.endpoint", "http://127.0.0.1:1");
+        options.put("hadoop.fs.s3a.encryption.algorithm", "");
+        options.put("hadoop.fs.s3a.connection.maximum", "50");
+        options.put(
+                "hadoop.fs.s3a.aws.credentials.provider",
+                "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider, com.amazonaws.auth.WebIdentityTokenCredentialsProvider");
+        assertThat(Storage.of(options).status(file)).isEmpty();
+
+        options.put("hadoop.fs.s3a.bucket." + file.authority() + ".endpoint", "http://127.0.0.1:1");
+        assertThatThrownBy(() -> Storage.of(options).status(file))
+                .hasMessageContaining("does not follow");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"s3, s3a", "s3a, s3"})
+    void logStoreOfTheOtherSchemeIsNotPassedOver(String used, String named) {
+        Map<String, String> options = new HashMap<>(s3.options());
+        options.put("delta.logStore." + named + ".impl", "com.example.Store");
+
+        assertThatThrownBy(() -> Storage.of(options).status(Location.parse(used + "://lake/file")))
+                .hasMessageContainingAll(named + ":// only", "'delta.logStore." + used + ".impl'");
     }
 }

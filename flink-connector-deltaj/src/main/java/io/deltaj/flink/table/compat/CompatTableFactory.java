@@ -11,8 +11,6 @@ import io.deltaj.log.Snapshot;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
@@ -26,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Reads and writes tables that are declared with {@code 'connector' = 'delta'}. */
@@ -76,7 +76,8 @@ public final class CompatTableFactory
                         declared.schema().getPrimaryKey().orElse(null),
                         declared.table().getPartitionKeys());
         return new DeltaTableSource(
-                new DeclaredTable(options, table, declared.session(), declared.origin()));
+                new DeclaredTable(options, table, declared.session(), declared.origin()),
+                declared.readsLatestRows());
     }
 
     @Override
@@ -90,13 +91,21 @@ public final class CompatTableFactory
             throw declared.options()
                     .invalid("'write.mode' = 'upsert' needs a key. Declare a PRIMARY KEY.");
         }
-        Configuration session = Configuration.fromMap(declared.session().toMap());
-        List<Column> columns = declared.schema().getColumns();
-        if (given.isVersion3()) {
-            columns = instants(declared, latest(declared));
-            // The zone in which a PARTITION clause gives an instant.
-            session.set(TableConfigOptions.LOCAL_TIME_ZONE, "UTC");
-        }
+        List<Column> written = declared.schema().getColumns();
+        List<Column> columns = given.isVersion3() ? instants(declared, latest(declared)) : written;
+        Set<String> inUtc =
+                IntStream.range(0, columns.size())
+                        .filter(
+                                i ->
+                                        !columns.get(i)
+                                                .getDataType()
+                                                .getLogicalType()
+                                                .equals(
+                                                        written.get(i)
+                                                                .getDataType()
+                                                                .getLogicalType()))
+                        .mapToObj(i -> columns.get(i).getName())
+                        .collect(Collectors.toSet());
         ResolvedCatalogTable table =
                 redefine(
                         declared,
@@ -105,7 +114,12 @@ public final class CompatTableFactory
                         partitions(given, declared));
         DeltaTableSink sink =
                 DeltaTableSink.of(
-                        new DeclaredTable(declared.options(), table, session, declared.origin()));
+                        new DeclaredTable(
+                                declared.options(),
+                                table,
+                                declared.session(),
+                                declared.origin(),
+                                inUtc));
         return given.uid() == null && given.operatorName() == null
                 ? sink
                 : new NamedSink(sink, given.uid(), given.operatorName());

@@ -8,6 +8,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The keys of a WITH clause for {@code 'connector' = 'delta'}, sorted by what becomes of them. */
@@ -47,6 +48,9 @@ final class Keys {
                     "userMetadata");
 
     private static final List<String> OWN_PREFIXES = List.of("scan.", "sink.", "lookup.");
+    private static final Pattern SECRET =
+            Pattern.compile(
+                    "(?i)^flink\\.hadoop\\.|secret|password|credential|(^|[._-])token$|(api|access|account|private)[._-]?key");
     private static final String BY_PATH =
             "deltaj does not work through Unity Catalog. Remove it, and give the table's folder as 'table_path'.";
     private static final String CLUSTER_SETTING = "It configures another engine. Remove it.";
@@ -80,6 +84,17 @@ final class Keys {
 
     /** Returns what to do instead, if a key has no counterpart. */
     static Optional<String> refusal(String key) {
+        if (SECRET.matcher(key).find() && !isOwn(key) && !key.startsWith(HADOOP_PREFIX)) {
+            return listedRefusal(key)
+                    .or(
+                            () ->
+                                    Optional.of(
+                                            "As a table property, its value would stand in the log for all to read. Give credentials as 's3.*' or 'fs.*' options, or in config.yaml."));
+        }
+        return listedRefusal(key);
+    }
+
+    private static Optional<String> listedRefusal(String key) {
         return REFUSED.entrySet().stream()
                 .filter(
                         e ->

@@ -35,7 +35,11 @@ final class Translation {
                 Stream.of(Keys.PATH_3, Keys.PATH_4, DeltaOptions.PATH.key())
                         .filter(given::containsKey)
                         .toList();
-        String subject = paths.size() == 1 ? given.get(paths.get(0)) : name;
+        // Parsing comes first, since it refuses a path with a password.
+        String subject =
+                paths.size() == 1
+                        ? atPath(given.getOrDefault(paths.get(0), "")).location().toString()
+                        : name;
         for (String key : this.given.keySet()) {
             Optional<String> remedy = Keys.refusal(key);
             if (remedy.isPresent()) {
@@ -58,12 +62,16 @@ final class Translation {
                             .formatted(name, Keys.PATH_3, Keys.PATH_4));
         }
         String path = given.getOrDefault(paths.get(0), "");
-        table = TableOptions.of(Map.of(DeltaOptions.PATH.key(), path));
+        table = atPath(path);
         this.given.forEach(this::passOn);
         translated.put(DeltaOptions.PATH.key(), path);
         translateReading();
         translateChangeCommits();
         translateWriting();
+    }
+
+    private static TableOptions atPath(String path) {
+        return TableOptions.of(Map.of(DeltaOptions.PATH.key(), path));
     }
 
     /** Returns deltaj's options, among them a start at {@code latest} as it was written. */

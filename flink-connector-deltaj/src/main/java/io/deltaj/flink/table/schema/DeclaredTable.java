@@ -3,6 +3,7 @@ package io.deltaj.flink.table.schema;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.storage.s3.S3Settings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -23,16 +24,22 @@ import java.time.ZoneId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * One use of a table in a statement.
  *
  * @param options those of the table, its hints and its catalog's storage
  * @param table as Flink resolved it; its options may lack the path
+ * @param utcColumns instants whose text is in UTC, and not in the session's zone
  */
 @Internal
 public record DeclaredTable(
-        TableOptions options, ResolvedCatalogTable table, ReadableConfig session, Origin origin) {
+        TableOptions options,
+        ResolvedCatalogTable table,
+        ReadableConfig session,
+        Origin origin,
+        Set<String> utcColumns) {
 
     public static final String CONNECTOR = "deltaj";
 
@@ -73,6 +80,14 @@ public record DeclaredTable(
         REPLACEMENT
     }
 
+    public DeclaredTable(
+            TableOptions options,
+            ResolvedCatalogTable table,
+            ReadableConfig session,
+            Origin origin) {
+        this(options, table, session, origin, Set.of());
+    }
+
     public static DeclaredTable of(
             DynamicTableFactory.Context context, Map<String, String> given, Origin origin) {
         ResolvedCatalogTable table = context.getCatalogTable();
@@ -80,8 +95,7 @@ public record DeclaredTable(
                 table.getOrigin() instanceof MarkedTable marked
                         ? marked
                         : new MarkedTable(table, origin, Map.of());
-        Map<String, String> all = new HashMap<>(marks.storageOptions());
-        all.putAll(given);
+        Map<String, String> all = S3Settings.overlay(given, marks.storageOptions());
         TableOptions options =
                 parseOptions(StorageOptions.complete(all, context.getConfiguration().toMap()));
         if (table.getResolvedSchema().getColumns().isEmpty()) {

@@ -7,6 +7,8 @@ import io.deltaj.log.schema.PrimitiveType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -44,7 +46,11 @@ final class StaticPartitions {
         if (!(local instanceof LocalDateTime time)) {
             return text;
         }
-        Object instant = time.atZone(DeclaredTable.zone(declared.session())).toInstant();
+        ZoneId zone =
+                declared.utcColumns().contains(name)
+                        ? ZoneOffset.UTC
+                        : DeclaredTable.zone(declared.session());
+        Object instant = time.atZone(zone).toInstant();
         return Objects.requireNonNull(PartitionValues.format(instant, PrimitiveType.TIMESTAMP));
     }
 }

@@ -71,6 +71,7 @@ public final class DeltaTableSource
 
     private final DeclaredTable declared;
     private final TableOptions options;
+    private final boolean standsForLatest;
 
     // What the planner pushed. The values are immutable, and copy() carries every one.
     private ScanColumns columns;
@@ -83,6 +84,14 @@ public final class DeltaTableSource
     private @Nullable ReadVersions pinned;
 
     public DeltaTableSource(DeclaredTable declared) {
+        this(declared, declared.readsLatestRows());
+    }
+
+    /**
+     * Is told if the user asked for the latest rows, where the options already name their version.
+     */
+    public DeltaTableSource(DeclaredTable declared, boolean standsForLatest) {
+        this.standsForLatest = standsForLatest;
         this.declared = declared;
         this.options = ChangeRules.apply(declared);
         this.columns = ScanColumns.of(declared.rowType());
@@ -91,6 +100,7 @@ public final class DeltaTableSource
     private DeltaTableSource(DeltaTableSource original) {
         declared = original.declared;
         options = original.options;
+        standsForLatest = original.standsForLatest;
         columns = original.columns;
         filters = original.filters;
         limit = original.limit;
@@ -278,7 +288,7 @@ public final class DeltaTableSource
                 .limit(limit)
                 .dynamicFilterColumns(dynamicFilterColumns)
                 .primaryKey(columns.positionsOf(declared.primaryKey()))
-                .standsForLatest(declared.readsLatestRows())
+                .standsForLatest(standsForLatest)
                 .build();
     }
 

@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.source.DeltaSource;
 import io.deltaj.log.action.Metadata;
@@ -15,6 +16,8 @@ import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Path;
 import java.time.Instant;
@@ -119,6 +122,58 @@ class ExistingDdlTest {
                 .containsExactly("2025-02-01T08:30", "2025-02-01T09:30");
         sql.run("DELETE FROM t WHERE shift = TIMESTAMP '2025-02-01 08:00:00'");
         assertThat(table.rows()).isEmpty();
+    }
+
+    @Test
+    void onlyAPartitionThatIsDeclaredAsTimestampIsGivenInUtc() {
+        Table table =
+                TestTables.create(
+                        path(), "id INT, a TIMESTAMP_LTZ(6), b TIMESTAMP_LTZ(6)", "a", "b");
+        table.append(Row.of(1, at("08:00"), at("09:00")), Row.of(2, at("09:00"), at("09:00")));
+
+        declare(
+                        Sql.batch(folder).set("table.local-time-zone", "Europe/Oslo"),
+                        "(id INT, a TIMESTAMP_LTZ(6), b TIMESTAMP(6)) PARTITIONED BY (a, b)",
+                        "")
+                .run(
+                        "INSERT OVERWRITE t PARTITION (a = '2025-02-01 09:00:00', b = '2025-02-01 09:00:00') SELECT id FROM t WHERE id > 9");
+
+        assertThat(table.rows()).containsExactly(Row.of(2, at("09:00"), at("09:00")));
+    }
+
+    @Test
+    void overwriteInAStreamingSessionConflictsWithRowsThatItDidNotRead() {
+        Table table = TestTables.create(path(), "id INT");
+        table.append(Row.of(1));
+        var environment = TestCluster.environment(Map.of());
+        var tables = StreamTableEnvironment.create(environment);
+        tables.executeSql(ddl("(id INT)", ""));
+        tables.createStatementSet()
+                .addInsertSql("INSERT OVERWRITE t SELECT * FROM t")
+                .attachAsDataStream();
+        table.append(Row.of(2));
+
+        assertThatThrownBy(environment::execute)
+                .hasStackTraceContaining("conflicting write: version 2");
+        assertThat(table.rows()).containsExactlyInAnyOrder(Row.of(1), Row.of(2));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "flink.hadoop.fs.s3a.secret.key",
+                "s3a.access.key",
+                "db.Password",
+                "session-token"
+            })
+    void aSecretNeverBecomesAProperty(String key) {
+        Sql sql = declare(Sql.batch(folder), "(id INT)", "");
+
+        assertThat(sql.error("ALTER TABLE t SET ('%s' = 'hush')", key))
+                .contains("would stand in the log");
+        assertThat(sql.run("DROP TABLE t").error(ddl("(id INT)", ", '" + key + "' = 'hush'")))
+                .contains("would stand in the log");
+        assertThat(metadata().configuration()).isEmpty();
     }
 
     @Test

@@ -81,6 +81,17 @@ class TranslationTest {
     }
 
     @Test
+    void aPasswordInThePathIsNotPrinted() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(
+                        () ->
+                                new Translation(
+                                        "t",
+                                        Map.of("table-path", "s3://me:hush@lake/t", "nope", "1")))
+                .withMessageNotContaining("hush");
+    }
+
+    @Test
     void theMigrationPageHasEveryKey() {
         assertThat(DocExamples.page("migration.md").text()).contains(Keys.TRANSLATED);
     }

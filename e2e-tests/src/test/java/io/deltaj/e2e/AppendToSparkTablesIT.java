@@ -49,6 +49,30 @@ class AppendToSparkTablesIT {
         assertThat(DeltaLog.forTable(table.toString()).update().getVersion()).isEqualTo(version);
     }
 
+    /** Spark prunes files for a WHERE clause, and reads all of them for a count_if. */
+    private static void checkPartitionPruning(Path table, long id) throws Exception {
+        String name = Spark.name(table);
+        String samePartition =
+                DeltaLog.forTable(table.toString())
+                        .update()
+                        .getMetadata()
+                        .partitionColumns()
+                        .stream()
+                        .map(
+                                column ->
+                                        "`%s` <=> (SELECT first(`%s`) FROM %s WHERE id = %d)"
+                                                .formatted(column, column, name, id))
+                        .collect(Collectors.joining(" AND "));
+        if (!samePartition.isEmpty()) {
+            assertThat(Spark.rows("SELECT count(*) FROM %s WHERE %s", name, samePartition))
+                    .isEqualTo(
+                            Spark.rows(
+                                    "SELECT count_if(same) FROM (SELECT %s AS same FROM %s)",
+                                    samePartition, name))
+                    .doesNotContain("[0]");
+        }
+    }
+
     private void appendAndHandBack(Corpus.Read read) throws Exception {
         Path table = Shared.copy(read.table(), folder.resolve(read.name()));
         String name = Spark.name(table);
@@ -80,6 +104,8 @@ class AppendToSparkTablesIT {
         assertThat(Spark.rows("SELECT * FROM %s WHERE id = %d OR id >= %d", name, low, high))
                 .isEqualTo(
                         added.stream().filter(row -> id(row) == low || id(row) == high).toList());
+
+        checkPartitionPruning(table, low);
 
         Spark.sql(
                 "INSERT INTO %s SELECT id + %d, %s FROM %s WHERE id >= %d",

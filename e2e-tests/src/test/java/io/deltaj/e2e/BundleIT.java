@@ -2,11 +2,24 @@ package io.deltaj.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.deltaj.e2e.harness.Programs;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.testing.FakeS3;
 
+import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.Logger;
 
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
@@ -25,6 +38,56 @@ class BundleIT {
                             name ->
                                     name.matches(
                                             "(io/deltaj|org/xerial/snappy|com/github/luben/zstd)/.*"));
+        }
+    }
+
+    /** The SDK finds its STS client by name, which relocation could break. */
+    @Test
+    void takesCredentialsFromAWebIdentity(@TempDir Path folder) throws Exception {
+        URL[] jars = {
+            Programs.bundle().toUri().toURL(),
+            Logger.class.getProtectionDomain().getCodeSource().getLocation()
+        };
+        try (FakeS3 s3 = new FakeS3();
+                URLClassLoader bundle =
+                        new URLClassLoader(jars, ClassLoader.getPlatformClassLoader());
+                TemporaryClassLoaderContext context = TemporaryClassLoaderContext.of(bundle)) {
+            String issued =
+                    "<R><AssumeRoleWithWebIdentityResult><Credentials><AccessKeyId>issued</AccessKeyId><SecretAccessKey>secret</SecretAccessKey>"
+                            + "<SessionToken>token</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleWithWebIdentityResult></R>";
+            s3.filter =
+                    (request, store) ->
+                            new String(request.body(), UTF_8).contains("AssumeRoleWithWebIdentity")
+                                    ? FakeS3.Reply.xml(200, issued)
+                                    : store.get();
+            Map<String, String> identity =
+                    Map.of(
+                            "aws.webIdentityTokenFile",
+                            Files.writeString(folder.resolve("token"), "identity").toString(),
+                            "aws.roleArn",
+                            "arn:aws:iam::000000000000:role/test",
+                            "aws.region",
+                            "us-east-1",
+                            "aws.endpointUrlSts",
+                            s3.endpoint());
+            Map<String, String> options = new HashMap<>(s3.options());
+            options.keySet().removeIf(key -> key.endsWith("-key"));
+            identity.forEach(System::setProperty);
+            try {
+                Class<?> log = bundle.loadClass(DeltaLog.class.getName());
+                log.getMethod("update")
+                        .invoke(
+                                log.getMethod("open", String.class, Map.class)
+                                        .invoke(null, "s3://lake/t", options));
+            } finally {
+                identity.keySet().forEach(System::clearProperty);
+            }
+
+            assertThat(s3.takeRequests())
+                    .anyMatch(
+                            request ->
+                                    String.valueOf(request.headers().getFirst("Authorization"))
+                                            .contains("issued/"));
         }
     }
 }

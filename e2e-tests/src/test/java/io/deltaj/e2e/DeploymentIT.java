@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.e2e.harness.Deployment;
 import io.deltaj.e2e.harness.FlinkProcesses;
+import io.deltaj.e2e.harness.Minio;
 import io.deltaj.e2e.harness.Programs;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.Shared;
 
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,25 +21,45 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The ways in which users bring the connector to their jobs. */
 class DeploymentIT {
+    private static Minio minio;
+    private static MiniDFSCluster hdfs;
+
     @TempDir Path folder;
 
-    /** The cluster with the bundle in the {@code lib/} of 2.2 also has Hadoop 2.8 there. */
+    @BeforeAll
+    static void startStores(@TempDir Path stores) throws Exception {
+        minio = new Minio(stores);
+        hdfs =
+                new MiniDFSCluster.Builder(new Configuration(), stores.resolve("hdfs").toFile())
+                        .build();
+    }
+
+    @AfterAll
+    static void stopStores() throws Exception {
+        hdfs.close();
+        minio.close();
+    }
+
+    /**
+     * One cluster has Hadoop 2.8 in its {@code lib/}, and writes to HDFS. The others write to S3.
+     */
     @ParameterizedTest
     @EnumSource
     void oneBundleServesEveryDeployment(Deployment deployment) throws Exception {
         boolean oldHadoop = deployment == Deployment.LIB_2_2;
         Path[] extra = oldHadoop ? new Path[] {Path.of("target/jars/old-hadoop")} : new Path[0];
-        try (FlinkProcesses flink = new FlinkProcesses(folder, deployment, Map.of(), extra)) {
+        Map<String, String> settings = new HashMap<>(Minio.options(minio.port()));
+        settings.put("flink.hadoop.dfs.replication", "1");
+        try (FlinkProcesses flink = new FlinkProcesses(folder, deployment, settings, extra)) {
             String catalog =
-                    "CREATE CATALOG lake WITH ('type' = 'deltaj', 'warehouse' = '"
-                            + folder.resolve("lake")
-                            + "')";
-
+                    "CREATE CATALOG lake WITH ('type' = 'deltaj', 'warehouse' = '%s/%s')"
+                            .formatted(oldHadoop ? hdfs.getURI() : "s3://lake", deployment);
             assertThat(
                             flink.sql(
                                     catalog,

@@ -3,6 +3,7 @@ package io.deltaj.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.e2e.harness.DeltaRs;
+import io.deltaj.e2e.harness.Deployment;
 import io.deltaj.e2e.harness.FlinkProcesses;
 import io.deltaj.e2e.harness.RawLog;
 import io.deltaj.e2e.harness.Tables;
@@ -32,7 +33,8 @@ class LargeLogIT {
     @Test
     void millionFilesNeedLittleStateAndASmallJobManager() throws Exception {
         Path table = syntheticTable();
-        try (FlinkProcesses flink = new FlinkProcesses(folder)) {
+        Map<String, String> keepsAll = Map.of("execution.checkpointing.num-retained", "10000");
+        try (FlinkProcesses flink = new FlinkProcesses(folder, Deployment.chosen(), keepsAll)) {
             follow(flink, table, "snapshot", "", FILES);
             follow(
                     flink,
@@ -51,7 +53,7 @@ class LargeLogIT {
                                 SqlJob.class,
                                 Map.of(
                                         "execution.checkpointing.interval", "1s",
-                                        "execution.checkpointing.num-retained", "10000",
+
                                         // So that _metadata holds the enumerator's state, not the
                                         // readers'.
                                         "execution.checkpointing.data-inline-threshold", "0"),
@@ -80,6 +82,7 @@ class LargeLogIT {
             System.out.printf(
                     "Reading the %s: %d checkpoints, the largest with %d bytes of metadata%n",
                     name, sizes.getCount(), sizes.getMax());
+            assertThat(sizes.getCount()).isGreaterThan(1);
             assertThat(sizes.getMax()).isBetween(1L, 100_000L);
         }
     }

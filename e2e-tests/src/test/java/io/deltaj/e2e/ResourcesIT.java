@@ -103,8 +103,13 @@ class ResourcesIT {
                     jcmd("VM.classloader_stats").stream()
                             .filter(line -> line.contains("ChildFirstClassLoader"))
                             .count(),
-                    // Flink's own cache keeps each job's jar for half an hour.
-                    files.filter(file -> !file.toString().contains("/blobStorage/")).toList());
+                    // Flink itself keeps each job's jar and graph for a while.
+                    files.filter(
+                                    file ->
+                                            !file.toString()
+                                                    .matches(
+                                                            ".*/(blobStorage|executionGraphStore).*"))
+                            .toList());
         }
     }
 

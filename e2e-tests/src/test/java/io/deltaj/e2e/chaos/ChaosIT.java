@@ -155,6 +155,7 @@ class ChaosIT {
     private FlinkProcesses startFlink(FlakyProxy proxy) throws Exception {
         Map<String, String> configuration = new HashMap<>(Minio.options(proxy.port()));
         configuration.put("taskmanager.numberOfTaskSlots", "12");
+        configuration.put("execution.checkpointing.num-retained", "2");
         return new FlinkProcesses(
                 folder, Deployment.chosen(), configuration, Path.of("target/jars/kafka"));
     }

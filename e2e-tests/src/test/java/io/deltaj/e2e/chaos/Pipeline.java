@@ -31,7 +31,6 @@ final class Pipeline {
                     "execution.checkpointing.min-pause", "2s",
                     "execution.checkpointing.externalized-checkpoint-retention",
                             "RETAIN_ON_CANCELLATION",
-                    "execution.checkpointing.num-retained", "2",
                     "table.exec.sink.require-on-conflict", "false",
                     "restart-strategy.type", "fixed-delay",
                     "restart-strategy.fixed-delay.attempts", "50",

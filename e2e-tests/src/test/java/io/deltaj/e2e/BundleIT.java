@@ -2,6 +2,7 @@ package io.deltaj.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import static java.lang.invoke.MethodType.methodType;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.e2e.harness.Programs;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.slf4j.Logger;
 
+import java.lang.invoke.MethodHandles;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -43,7 +45,7 @@ class BundleIT {
 
     /** The SDK finds its STS client by name, which relocation could break. */
     @Test
-    void takesCredentialsFromAWebIdentity(@TempDir Path folder) throws Exception {
+    void takesCredentialsFromAWebIdentity(@TempDir Path folder) throws Throwable {
         URL[] jars = {
             Programs.bundle().toUri().toURL(),
             Logger.class.getProtectionDomain().getCodeSource().getLocation()
@@ -75,10 +77,12 @@ class BundleIT {
             identity.forEach(System::setProperty);
             try {
                 Class<?> log = bundle.loadClass(DeltaLog.class.getName());
-                log.getMethod("update")
-                        .invoke(
-                                log.getMethod("open", String.class, Map.class)
-                                        .invoke(null, "s3://lake/t", options));
+                // Reflection would resolve the overloads that take Hadoop's types.
+                var lookup = MethodHandles.publicLookup().in(log);
+                Object opened =
+                        lookup.findStatic(log, "open", methodType(log, String.class, Map.class))
+                                .invoke("s3://lake/t", options);
+                lookup.findVirtual(log, "tableExists", methodType(boolean.class)).invoke(opened);
             } finally {
                 identity.keySet().forEach(System::clearProperty);
             }

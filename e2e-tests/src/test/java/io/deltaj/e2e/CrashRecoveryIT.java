@@ -100,11 +100,13 @@ class CrashRecoveryIT {
                                     table,
                                     """
                                     SELECT count(*), count(date), count(destination), sum(delay), sum(distance),
-                                      count(DISTINCT origin), count(*) FILTER (WHERE origin = 'SFO'), min(date), max(date)
+                                      count(DISTINCT origin), count(*) FILTER (WHERE origin = 'SFO')
                                     FROM t
                                     """))
+                    .containsExactly("[3000000,3000000,3000000,20003603,2194861208,229,60869]");
+            assertThat(DeltaRs.rows(table, "SELECT min(date), max(date) FROM t"))
                     .containsExactly(
-                            "[3000000,3000000,3000000,20003603,2194861208,229,60869,%d,%d]"
+                            "[%d,%d]"
                                     .formatted(
                                             micros("2001-01-01T00:01:00Z"),
                                             micros("2001-07-01T00:00:00Z")));

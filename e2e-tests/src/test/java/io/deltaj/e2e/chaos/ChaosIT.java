@@ -90,8 +90,9 @@ class ChaosIT {
                             DeltaRs.rows(
                                     tables + "events",
                                     minio.environment(),
-                                    "SELECT count(*), count(DISTINCT id), min(id), max(id) FROM t"))
-                    .containsExactly("[%d,%d,0,%d]".formatted(records, records, records - 1));
+                                    "SELECT count(*), count(DISTINCT id) FILTER (WHERE id >= 0 AND id < %d) FROM t"
+                                            .formatted(records)))
+                    .containsExactly("[%d,%d]".formatted(records, records));
             // Spark is the judge of deletion vectors. Without Hadoop's S3 it reads a copy.
             download(Storage.of(direct), Location.parse(tables), folder.resolve("copy"));
             String accounts = Spark.name(folder.resolve("copy/accounts"));

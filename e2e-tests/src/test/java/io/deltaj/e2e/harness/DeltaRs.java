@@ -6,7 +6,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** delta-rs, as a reader of what deltaj wrote. */
+/**
+ * Reads tables with delta-rs. Its version 1.5.0 misses rows, in its own tables too, for a count
+ * that reads no column, and where min or max stand beside other aggregates. Queries must avoid
+ * both.
+ */
 public final class DeltaRs {
     private DeltaRs() {}
 

@@ -191,13 +191,15 @@ public final class DeltaTableSource
                         && limit == Long.MAX_VALUE
                         && options.find(DeltaOptions.SCAN_START_OFFSET).isEmpty()
                         && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty();
-        OptionalLong rows = countsAll ? estimateRows() : OptionalLong.empty();
-        countRefused = rows.isEmpty();
-        if (rows.isPresent()) {
-            RowType type = (RowType) producedType.getLogicalType();
-            count = new ScanProviders.Count(rows.getAsLong(), type);
-        }
-        return rows.isPresent();
+        count = countsAll ? countFromLog((RowType) producedType.getLogicalType()) : null;
+        countRefused = count == null;
+        return !countRefused;
+    }
+
+    private ScanProviders.@Nullable Count countFromLog(RowType type) {
+        DeltaSource source = withoutColumns();
+        OptionalLong rows = source.estimateRows();
+        return rows.isPresent() ? new ScanProviders.Count(rows.getAsLong(), source, type) : null;
     }
 
     /** The function's class belongs to the planner, which a connector cannot see. */
@@ -241,7 +243,7 @@ public final class DeltaTableSource
 
     @Override
     public TableStats reportStatistics() {
-        OptionalLong rows = estimateRows();
+        OptionalLong rows = withoutColumns().estimateRows();
         return rows.isPresent() ? new TableStats(rows.getAsLong()) : TableStats.UNKNOWN;
     }
 
@@ -292,8 +294,8 @@ public final class DeltaTableSource
                 .build();
     }
 
-    private OptionalLong estimateRows() {
-        return builder().readColumns(List.of()).build().estimateRows();
+    private DeltaSource withoutColumns() {
+        return builder().readColumns(List.of()).standsForLatest(standsForLatest).build();
     }
 
     private DeltaSourceBuilder builder() {

@@ -1,10 +1,13 @@
 package io.deltaj.flink.table.source;
 
+import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.source.DeltaSource;
+import io.deltaj.storage.Location;
 
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.lib.NumberSequenceSource;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSource;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -16,8 +19,9 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 
-import java.util.List;
+import java.util.Collections;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 
 /** The forms in which a scan enters the job. */
@@ -66,20 +70,42 @@ final class ScanProviders {
     }
 
     /** The one row of a local aggregate whose every field is {@code COUNT(*)}. */
-    record Count(long rows, RowType type) implements DataStreamScanProvider {
+    record Count(long rows, DeltaSource counted, RowType type) implements DataStreamScanProvider {
         @Override
         public DataStream<RowData> produceDataStream(
                 ProviderContext context, StreamExecutionEnvironment environment) {
-            GenericRowData row = new GenericRowData(type.getFieldCount());
-            for (int i = 0; i < row.getArity(); i++) {
-                row.setField(i, rows);
-            }
-            return environment.fromData(List.<RowData>of(row), InternalTypeInfo.of(type));
+            int fields = type.getFieldCount();
+            return environment
+                    .fromSource(
+                            new RowCount(rows, counted), WatermarkStrategy.noWatermarks(), "deltaj")
+                    .setParallelism(1)
+                    .<RowData>map(
+                            count ->
+                                    GenericRowData.of(Collections.nCopies(fields, count).toArray()),
+                            InternalTypeInfo.of(type))
+                    .setParallelism(1);
         }
 
         @Override
         public boolean isBounded() {
             return true;
+        }
+    }
+
+    /** Emits one number, and tells an overwrite downstream which version it was taken from. */
+    private static final class RowCount extends NumberSequenceSource implements ReadsLatest {
+        private static final long serialVersionUID = 1L;
+
+        private final DeltaSource counted;
+
+        RowCount(long rows, DeltaSource counted) {
+            super(rows, rows);
+            this.counted = counted;
+        }
+
+        @Override
+        public OptionalLong versionTakenForLatest(Location table) {
+            return counted.versionTakenForLatest(table);
         }
     }
 }

@@ -1,17 +1,20 @@
 package io.deltaj.flink.table.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.bridge.java.internal.StreamTableEnvironmentImpl;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.Row;
@@ -46,6 +49,27 @@ class InsertSqlTest {
                                 + " SELECT id FROM t WHERE id > 9");
 
         assertThat(table.rows()).containsExactly(Row.of(2, nineInUtc));
+    }
+
+    @Test
+    void overwriteWithACountFromTheLogConflictsWithRowsThatItDidNotCount() {
+        Table table = TestTables.create(path("t"), "id BIGINT");
+        table.append(Row.of(7L));
+        var environment = TestCluster.environment(Map.of("execution.runtime-mode", "batch"));
+        var tables = StreamTableEnvironment.create(environment);
+        tables.executeSql(
+                "CREATE TABLE t (id BIGINT) WITH ('connector' = 'deltaj', 'path' = '%s')"
+                        .formatted(path("t")));
+        DataStream<Row> count = tables.toDataStream(tables.sqlQuery("SELECT COUNT(*) FROM t"));
+        table.append(Row.of(8L));
+        tables.createTemporaryView("counted", count);
+        tables.createStatementSet()
+                .addInsertSql("INSERT OVERWRITE t SELECT * FROM counted")
+                .attachAsDataStream();
+
+        assertThatThrownBy(environment::execute)
+                .hasStackTraceContaining("conflicting write: version 2");
+        assertThat(table.rows()).containsExactlyInAnyOrder(Row.of(7L), Row.of(8L));
     }
 
     @Test

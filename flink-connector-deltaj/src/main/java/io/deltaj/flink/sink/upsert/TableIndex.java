@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.upsert;
 import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.flink.sink.upsert.key.KeyHasher;
 import io.deltaj.flink.sink.upsert.key.KeyIndex;
+import io.deltaj.flink.sink.upsert.key.KeyTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
@@ -187,9 +188,12 @@ final class TableIndex implements Closeable {
                 file,
                 (highs, lows, addresses, count) -> {
                     index.reserve(count, others + file.rowCount() + tombstones);
-                    index.prefetch(highs, count);
-                    for (int i = 0; i < count; i++) {
-                        entry.put(highs[i], lows[i], addresses[i]);
+                    for (int from = 0; from < count; from += KeyTable.PREFETCH_GROUP) {
+                        int to = Math.min(count, from + KeyTable.PREFETCH_GROUP);
+                        index.prefetch(highs, from, to);
+                        for (int i = from; i < to; i++) {
+                            entry.put(highs[i], lows[i], addresses[i]);
+                        }
                     }
                 });
         rows += file.rowCount();

@@ -8,7 +8,6 @@ import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.key.KeyEncoder;
 import io.deltaj.flink.sink.upsert.key.KeyHasher;
-import io.deltaj.flink.sink.upsert.key.KeyTable;
 import io.deltaj.flink.sink.upsert.key.LongList;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
@@ -33,8 +32,6 @@ import java.util.List;
  * means: delete the side file's keys, then put the files' live rows.
  */
 final class UpsertWriter implements ModeWriter {
-    private static final long DELETED = -1;
-
     private final Storage storage;
     private final Location root;
     private final RowType rowType;
@@ -42,11 +39,7 @@ final class UpsertWriter implements ModeWriter {
     private final int[] partitionFields;
     private final KeyEncoder encoder;
     private final KeyHasher hasher = KeyHasher.random();
-
-    /** Each key's last operation since the flush: {@link #DELETED}, or its row's ticket plus 1. */
-    private final KeyTable lastOperations;
-
-    private final LongList supersededTickets;
+    private final LastOperations lastOperations;
     private final DeletedKeys.Writer deletedKeys;
     private final TableWriter rows;
 
@@ -56,8 +49,7 @@ final class UpsertWriter implements ModeWriter {
         this.rowType = context.rowType();
         this.key = key;
         this.encoder = new KeyEncoder(rowType, key);
-        this.lastOperations = new KeyTable(context.resources().temporaryDirectory());
-        this.supersededTickets = new LongList(context.resources().temporaryDirectory());
+        this.lastOperations = new LastOperations(context.resources().temporaryDirectory());
         this.deletedKeys = new DeletedKeys.Writer(storage, root, key);
         this.partitionFields =
                 key.stream()
@@ -77,20 +69,10 @@ final class UpsertWriter implements ModeWriter {
         }
         hasher.hash(encoder.bytes(), encoder.length());
         RowKind kind = row.getRowKind();
-        boolean put = kind == RowKind.INSERT || kind == RowKind.UPDATE_AFTER;
-        if (put) {
+        if (kind == RowKind.INSERT || kind == RowKind.UPDATE_AFTER) {
             checkPartitionFields(row);
-        }
-        if (!lastOperations.hasRoomFor(1)) {
-            lastOperations.rebuild(2 * lastOperations.size(), value -> value);
-        }
-        long previous =
-                lastOperations.put(
-                        hasher.high(), hasher.low(), put ? rows.write(row) + 1 : DELETED);
-        if (previous > 0) {
-            supersededTickets.add(previous - 1);
-        }
-        if (!put && previous != DELETED) {
+            lastOperations.put(hasher.high(), hasher.low(), rows.write(row));
+        } else if (lastOperations.delete(hasher.high(), hasher.low())) {
             deletedKeys.add(encoder.bytes(), encoder.length());
         }
     }
@@ -101,13 +83,13 @@ final class UpsertWriter implements ModeWriter {
         List<AddFile> files = hideSuperseded(written);
         List<String> sideFiles = deletedKeys.finish();
         lastOperations.clear();
-        supersededTickets.clear();
         return new WriteResult(files, sideFiles, new byte[0]);
     }
 
     private List<AddFile> hideSuperseded(WrittenFiles written) throws IOException {
         List<AddFile> files = new ArrayList<>(written.files());
         List<DeletionVector> hidden = files.stream().map(file -> new DeletionVector()).toList();
+        LongList supersededTickets = lastOperations.supersededTickets();
         for (long i = 0; i < supersededTickets.size(); i++) {
             long ticket = supersededTickets.get(i);
             hidden.get(written.fileIndex(ticket)).add(written.rowIndex(ticket));
@@ -155,13 +137,12 @@ final class UpsertWriter implements ModeWriter {
 
     @Override
     public long bufferedBytes() {
-        return rows.bufferedBytes() + lastOperations.heapBytes() + supersededTickets.heapBytes();
+        return rows.bufferedBytes() + lastOperations.heapBytes();
     }
 
     @Override
     public void close() throws IOException {
         try (lastOperations;
-                supersededTickets;
                 deletedKeys) {
             rows.close();
         }

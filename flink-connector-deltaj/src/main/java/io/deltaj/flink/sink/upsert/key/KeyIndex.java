@@ -47,8 +47,8 @@ public final class KeyIndex implements Closeable {
         chainsAfterRebuild = chains.size();
     }
 
-    public void prefetch(long[] highs, int count) {
-        table.prefetch(highs, count);
+    public void prefetch(long[] highs, int from, int to) {
+        table.prefetch(highs, from, to);
     }
 
     /** Returns the key's latest address, live or not, or {@link KeyTable#ABSENT}. */

@@ -14,9 +14,13 @@ import java.nio.file.Path;
 public final class KeyTable implements Closeable {
     public static final long ABSENT = 0;
 
+    /** Few enough hashes that the processor still knows their pages when they are put. */
+    public static final int PREFETCH_GROUP = 32;
+
     /** A slot is the two halves of a hash, and the value. */
     private static final int SLOT = 3;
 
+    private static final int LONGS_PER_CACHE_LINE = 8;
     private static final int MIN_SLOTS = 64;
     private static final double MAX_LOAD = 0.8;
     private static final double FRESH_LOAD = 0.6;
@@ -58,11 +62,16 @@ public final class KeyTable implements Closeable {
         return previous;
     }
 
-    /** Touches the slots of many hashes, whose cache misses then overlap instead of adding up. */
-    public void prefetch(long[] highs, int count) {
+    /**
+     * Touches the slots of some hashes and the cache line after each, where a probe often ends.
+     * Their cache misses then overlap instead of adding up.
+     */
+    public void prefetch(long[] highs, int from, int to) {
+        long last = store.length() - 1;
         long sum = 0;
-        for (int i = 0; i < count; i++) {
-            sum += store.get(home(highs[i]) + 2);
+        for (int i = from; i < to; i++) {
+            long slot = home(highs[i]);
+            sum += store.get(slot) + store.get(Math.min(slot + LONGS_PER_CACHE_LINE, last));
         }
         prefetched = sum;
     }

@@ -8,17 +8,15 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /**
  * Warms every system up on a scenario, then lets them take turns. Arguments are {@code key=value}.
  */
 public final class Benchmark {
     private static final double WARM_UP_SCALE = 0.2;
-    private static final int FLIGHT_COPIES = 4;
-    private static final long FLIGHT_ROWS = 3_000_000;
 
     private final Map<String, String> arguments =
             new HashMap<>(
@@ -57,6 +55,8 @@ public final class Benchmark {
         double scale = Double.parseDouble(argument("scale"));
         int rounds = Integer.parseInt(argument("rounds"));
 
+        requireKnown("systems", Stream.of(Engine.values()).map(Engine::id).toList());
+
         Folders.delete(work);
         Report report = new Report();
         StringBuilder growthRows = new StringBuilder();
@@ -87,10 +87,15 @@ public final class Benchmark {
         List<Scenario> scenarios = scenarios(scale, work.resolve("flights"));
         try {
             for (Engine engine : Engine.values()) {
-                if (!scenarios.isEmpty()
-                        && selects("systems", engine.name().toLowerCase(Locale.ROOT))) {
+                if (!scenarios.isEmpty() && selects("systems", engine.id())) {
                     workers.put(engine, new WorkerProcess(engine, launcher));
                 }
+            }
+            if (selects("only", "flights")) {
+                Flights.check(
+                        work.resolve("flights"),
+                        Flights.copies(scale),
+                        workers.values().iterator().next());
             }
             for (int i = 0; i < scenarios.size(); i++) {
                 System.err.println("Warming up");
@@ -126,57 +131,30 @@ public final class Benchmark {
     }
 
     private List<Scenario> scenarios(double scale, Path flights) throws IOException {
-        int copies = (int) Math.ceil(FLIGHT_COPIES * scale);
-        boolean hasFlights = !argument("flights").isEmpty();
-        if (hasFlights) {
-            writeFlightsTable(flights, copies);
+        List<Scenario> all = Scenario.all(scale, flights, Flights.copies(scale));
+        requireKnown(
+                "only",
+                Stream.of(
+                                all.stream().map(Scenario::id),
+                                Stream.of(Growth.values()).map(Growth::id),
+                                Stream.of("growth"))
+                        .flatMap(names -> names)
+                        .toList());
+        if (selects("only", "flights")) {
+            if (argument("flights").isEmpty()) {
+                throw new IllegalArgumentException(
+                        "Name flights-3m.parquet with flights=FILE, or leave it out with only=.");
+            }
+            Flights.writeTable(Path.of(argument("flights")), flights, Flights.copies(scale));
         }
-        return Scenario.all(scale, flights, copies * FLIGHT_ROWS).stream()
-                .filter(
-                        scenario ->
-                                selects("only", scenario.id())
-                                        && (hasFlights || !scenario.id().equals("flights")))
-                .toList();
+        return all.stream().filter(scenario -> selects("only", scenario.id())).toList();
     }
 
-    /** Makes a Delta table of copies of the flights file. */
-    private void writeFlightsTable(Path table, int copies) throws IOException {
-        Path log = Files.createDirectories(table.resolve("_delta_log"));
-        List<String> fields = new ArrayList<>();
-        for (String column :
-                List.of(
-                        "date timestamp_ntz",
-                        "delay long",
-                        "distance long",
-                        "origin string",
-                        "destination string")) {
-            fields.add(
-                    "{\\'name\\':\\'%s\\',\\'type\\':\\'%s\\',\\'nullable\\':true,\\'metadata\\':{}}"
-                            .formatted((Object[]) column.split(" ")));
+    private void requireKnown(String key, List<String> known) {
+        if (!argument(key).isEmpty() && !known.containsAll(List.of(argument(key).split(",")))) {
+            throw new IllegalArgumentException(
+                    "'" + key + "=" + argument(key) + "' names something other than " + known);
         }
-        StringBuilder actions =
-                new StringBuilder()
-                        .append(
-                                "{'protocol':{'minReaderVersion':3,'minWriterVersion':7,'readerFeatures':['timestampNtz'],'writerFeatures':['timestampNtz']}}\n")
-                        .append(
-                                "{'metaData':{'id':'flights','format':{'provider':'parquet'},'partitionColumns':[],'configuration':{},")
-                        .append("'schemaString':'{\\'type\\':\\'struct\\',\\'fields\\':")
-                        .append(fields)
-                        .append("}'}}\n");
-        for (int i = 0; i < copies; i++) {
-            long size =
-                    Files.size(
-                            Files.copy(
-                                    Path.of(argument("flights")), table.resolve(i + ".parquet")));
-            actions.append(
-                    "{'add':{'path':'"
-                            + i
-                            + ".parquet','partitionValues':{},'size':"
-                            + size
-                            + ",'modificationTime':0,'dataChange':true}}\n");
-        }
-        Files.writeString(
-                log.resolve("0".repeat(20) + ".json"), actions.toString().replace('\'', '"'));
     }
 
     private boolean selects(String key, String name) {

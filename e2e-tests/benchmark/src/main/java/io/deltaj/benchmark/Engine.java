@@ -4,6 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 
 /** The systems under comparison, each with the settings under which it does best, and Snappy. */
 enum Engine {
@@ -21,6 +22,10 @@ enum Engine {
     Engine(String title, String jars) {
         this.title = title;
         this.jars = jars;
+    }
+
+    String id() {
+        return name().toLowerCase(Locale.ROOT);
     }
 
     boolean runs(boolean keyed) {
@@ -55,16 +60,17 @@ enum Engine {
                                 options(folder, keyed)));
     }
 
+    /** Splits are small enough to keep both readers busy on the smallest table. */
     private String options(Path folder, boolean keyed) {
         String paimon =
                 "'file.format' = 'parquet', 'file.compression' = 'snappy', 'scan.infer-parallelism'"
-                        + " = 'false', 'bucket' = '"
+                        + " = 'false', 'source.split.target-size' = '16 mb', 'bucket' = '"
                         + (keyed ? 2 : -1)
                         + "', ";
         return switch (this) {
             case DELTAJ -> "'parquet.compression' = 'snappy'";
             case ICEBERG ->
-                    "'write.parquet.compression-codec' = 'snappy', "
+                    "'write.parquet.compression-codec' = 'snappy', 'read.split.target-size' = '16777216', "
                             + (keyed
                                     ? "'write.upsert.enabled' = 'true'"
                                     : "'write.distribution-mode' = 'none'");

@@ -22,7 +22,12 @@ final class Report {
     /** deltaj and the best peer at one kind of work. */
     private record Duel(Scenario.Work work, Result ours, Result peer) {
         double ratio() {
-            return work.byCpu() ? peer.cpu() / ours.cpu() : peer.wall() / ours.wall();
+            return speed(ours) / speed(peer);
+        }
+
+        /** In millions of rows a second, of CPU time where that is what the work compares. */
+        double speed(Result result) {
+            return work.rows() / 1e6 / (work.byCpu() ? result.cpu() : result.wall());
         }
     }
 
@@ -50,15 +55,14 @@ final class Report {
                         |---|--:|---|--:|--:|--:|
                         """);
         for (Duel duel : duels()) {
-            double millions = duel.work().rows() / 1e6;
             text.append(
                     String.format(
                             Locale.ROOT,
                             "| %s | %.2f | %s | %.2f | %.2f | %.1f |%n",
                             duel.work().title(),
-                            millions / duel.ours().wall(),
+                            duel.speed(duel.ours()),
                             duel.peer().engine().title,
-                            millions / duel.peer().wall(),
+                            duel.speed(duel.peer()),
                             duel.ratio(),
                             duel.work().target()));
         }

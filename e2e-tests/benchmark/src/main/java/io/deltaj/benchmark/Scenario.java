@@ -39,16 +39,16 @@ record Scenario(
 
     private static final String FLAT = Events.FLAT_COLUMNS;
     private static final String NESTED = Events.NESTED_COLUMNS;
-    private static final String FLIGHTS =
-            "`date` TIMESTAMP(6), delay BIGINT, distance BIGINT, origin STRING, destination STRING";
+    private static final String FLIGHTS = Flights.COLUMNS;
     private static final String ALL = "SELECT * FROM %s";
 
     /** Returns every scenario, at a fraction of its full size. */
-    static List<Scenario> all(double scale, Path flights, long flightRows) {
+    static List<Scenario> all(double scale, Path flights, int flightCopies) {
+        long flightRows = flightCopies * Flights.ROWS;
         long rows = Math.round(10_000_000 * scale);
         String flat = events("FLAT", rows, 0, 1);
         String nested = events("NESTED", rows, 0, 1);
-        String flown = "'connector' = 'deltaj', 'path' = '" + flights + "', 'scan.version' = '0'";
+        String flown = Flights.source(flights);
         return List.of(
                 new Scenario(
                         "append",
@@ -100,7 +100,7 @@ record Scenario(
                                                 + " GROUP BY origin",
                                         "origin STRING, n BIGINT, delay BIGINT, distance BIGINT",
                                         new Work(
-                                                "Flights: aggregate scan (CPU)",
+                                                "Flights: aggregate, per CPU second",
                                                 flightRows,
                                                 1.5,
                                                 true)))),

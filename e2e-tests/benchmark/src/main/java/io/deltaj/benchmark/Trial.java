@@ -35,7 +35,7 @@ final class Trial {
         }
     }
 
-    /** Returns the checksum of each query, computed without any table of a system's. */
+    /** Returns the checksum of each query, computed straight from the scenario's source. */
     static List<String> expectedChecksums(Scenario scenario, WorkerProcess worker)
             throws IOException {
         List<String> checksums = new ArrayList<>();

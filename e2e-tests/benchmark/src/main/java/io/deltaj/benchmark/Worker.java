@@ -12,6 +12,9 @@ import java.util.List;
  * answer is the {@link Run} of the last one.
  */
 public final class Worker {
+    /** Sets an answer apart from what the JVM itself prints, as it does for a profiler. */
+    static final String ANSWER = "run: ";
+
     private Worker() {}
 
     public static void main(String[] args) {
@@ -27,7 +30,12 @@ public final class Worker {
                         List<String> parts = List.of(line.split("\t"));
                         Run run = cluster.run(parts.get(0), parts.subList(1, parts.size()));
                         answers.println(
-                                run.wallSeconds() + " " + run.cpuSeconds() + " " + run.checksum());
+                                ANSWER
+                                        + run.wallSeconds()
+                                        + " "
+                                        + run.cpuSeconds()
+                                        + " "
+                                        + run.checksum());
                     }
                 });
     }

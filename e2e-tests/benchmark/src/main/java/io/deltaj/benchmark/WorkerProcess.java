@@ -31,10 +31,13 @@ final class WorkerProcess implements AutoCloseable {
         requests.write(mode + "\t" + String.join("\t", statements) + "\n");
         requests.flush();
         String answer = answers.readLine();
+        while (answer != null && !answer.startsWith(Worker.ANSWER)) {
+            answer = answers.readLine();
+        }
         if (answer == null) {
             throw new IOException("The worker failed on " + statements + ". See " + log);
         }
-        String[] parts = answer.split(" ");
+        String[] parts = answer.substring(Worker.ANSWER.length()).split(" ");
         return new Run(Double.parseDouble(parts[0]), Double.parseDouble(parts[1]), parts[2]);
     }
 

@@ -1,4 +1,4 @@
-/** A source of generated rows and a sink that sums rows up, both too cheap to hide a difference. */
+/** A source of generated rows and a sink that sums rows up, the same for every system. */
 @NullMarked
 package io.deltaj.benchmark.connector;
 

@@ -8,6 +8,7 @@ import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.stats.FileStats;
@@ -16,23 +17,27 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 
-/** The most heap that one writer holds between two flushes, seen after many full collections. */
+/**
+ * The most heap that one writer holds while it writes and flushes, seen after many full
+ * collections.
+ */
 public final class WriterMemory {
     private static final long BUDGET_MB = 32;
     private static final int SAMPLES = 40;
+    private static final long FLUSH_SAMPLE_MILLIS = 10;
     private static final long PARTITIONS = 100;
     private static final int USER_ID = 1;
 
     private WriterMemory() {}
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws Exception {
         Arguments arguments = Arguments.parse(args);
         long[] rows = arguments.sizes(1_000_000);
         Path folder = arguments.folder();
@@ -55,7 +60,7 @@ public final class WriterMemory {
                 });
     }
 
-    private static double peak(Path folder, long rows, long partitions) throws IOException {
+    private static double peak(Path folder, long rows, long partitions) throws Exception {
         Folders.delete(folder);
         DeltaLog log =
                 DeltaLog.forTable(Files.createDirectories(folder).resolve("table").toString());
@@ -81,8 +86,14 @@ public final class WriterMemory {
                     peak = Math.max(peak, liveHeap());
                 }
             }
+            FutureTask<List<AddFile>> flush = new FutureTask<>(writer::flush);
+            new Thread(flush).start();
+            while (!flush.isDone()) {
+                peak = Math.max(peak, liveHeap());
+                Thread.sleep(FLUSH_SAMPLE_MILLIS);
+            }
             long written =
-                    writer.flush().stream()
+                    flush.get().stream()
                             .mapToLong(file -> FileStats.numRecords(file).orElseThrow())
                             .sum();
             if (written != rows) {

@@ -35,7 +35,9 @@ class AlterTableTest {
 
     @AfterEach
     void awaitMaintenance() {
-        table.log().awaitMaintenance();
+        if (table != null) {
+            table.log().awaitMaintenance();
+        }
     }
 
     @Test

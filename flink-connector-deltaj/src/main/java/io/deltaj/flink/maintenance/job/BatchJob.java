@@ -84,7 +84,8 @@ public final class BatchJob {
                         given.get(CollectSinkOperatorFactory.MAX_BATCH_SIZE));
         environment.configure(settings(RuntimeExecutionMode.BATCH, MAX_RESULT));
         try {
-            return topology.call().executeAndCollect(action + ' ' + table.location());
+            // The collecting task must not restart, so it is kept from being chained to the work.
+            return topology.call().global().executeAndCollect(action + ' ' + table.location());
         } finally {
             environment.configure(previous);
         }

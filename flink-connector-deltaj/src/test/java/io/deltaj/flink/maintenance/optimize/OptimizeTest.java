@@ -46,6 +46,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 class OptimizeTest {
@@ -239,6 +240,10 @@ class OptimizeTest {
     void aRestartedSubtaskRepeatsNoRow() throws Exception {
         Table table = partitioned();
         List<String> rows = table.lines();
+        // Long enough for the client to have asked the job for results before it fails.
+        storage.before(
+                FaultyStorage.once(
+                        Op.FINISH, "p=1", call -> LockSupport.parkNanos(1_000_000_000L)));
         storage.before(FaultyStorage.failOnce(Op.FINISH, "p=2"));
         Map<String, String> restarts =
                 Map.of(

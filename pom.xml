@@ -150,6 +150,9 @@
       <modules>
         <module>e2e-tests/benchmark</module>
       </modules>
+      <properties>
+        <deltaj.skipUnitTests>true</deltaj.skipUnitTests>
+      </properties>
     </profile>
 
     <!-- Formatting, style and static analysis. -DskipChecks leaves them out. -->

@@ -29,5 +29,21 @@ INSERT INTO wider /*+ OPTIONS('sink.schema-evolution' = 'merge') */
 VALUES (1001, 'Oslo', 42, 'Frogner');
 SELECT * FROM calls WHERE id > 998 ORDER BY id;
 
+-- An overwrite follows the same rule.
+CREATE TEMPORARY TABLE widest (long_call BOOLEAN) LIKE calls;
+
+-- Expect an error: the table has no column long_call.
+INSERT OVERWRITE widest SELECT *, seconds > 300 FROM calls;
+
+INSERT OVERWRITE widest /*+ OPTIONS('sink.schema-evolution' = 'merge') */
+SELECT *, seconds > 300 FROM calls;
+SELECT * FROM calls WHERE id = 1;
+
 -- Version 1, the first checkpoint's commit, is still there as it was.
 SELECT * FROM `calls@v1` WHERE id = 1;
+
+-- Deleting one record changes one file.
+DELETE FROM calls WHERE id = 500;
+SELECT operation, operationMetrics['numDeletedRows'] AS deleted_rows,
+  operationMetrics['numRemovedFiles'] AS files_replaced
+FROM `calls$history` WHERE operation = 'DELETE';

@@ -25,7 +25,10 @@ class QuickStartTest {
                         "Refused: ",
                         "'sink.schema-evolution' = 'merge'",
                         "| 1001 | Oslo | 42 | Frogner |",
-                        "| id | city | seconds |\n")
+                        "Refused: ",
+                        "| id | city | seconds | district | long_call |",
+                        "| id | city | seconds |\n",
+                        "| DELETE | 1 | 1 |")
                 .doesNotContain("INFO", "WARN", "SLF4J", "\tat ");
         assertThat(run(SCRIPT, 0)).isEqualTo(first);
     }

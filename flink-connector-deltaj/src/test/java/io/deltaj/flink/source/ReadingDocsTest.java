@@ -2,9 +2,12 @@ package io.deltaj.flink.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.testing.DocExamples;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -50,7 +53,8 @@ class ReadingDocsTest {
                         List.of("1", "2", "3"),
                         List.of("2, delete, 3", "3, insert, 2"));
         assertThat(results.get(6)).containsExactly("Oslo, 1");
-        assertThat(results.get(7).get(0)).endsWith(".parquet, 0");
+        assertThat(results.get(7).get(0).replaceAll("/.*\\.parquet", "file"))
+                .isIn("1, file, " + placeBesideTheDeletedRow(), "3, file, 0");
         assertThat(results.get(8).get(0)).endsWith(", 1");
         assertThat(results.get(10).get(0)).startsWith("billing, {\"tableId\"");
 
@@ -66,5 +70,19 @@ class ReadingDocsTest {
             }
         }
         assertThat(counts).containsExactly(2, 2, 1, 2, 2);
+    }
+
+    /** Flink runs VALUES with function calls as a union, so its two rows come in either order. */
+    private int placeBesideTheDeletedRow() {
+        var table = TestTables.open(folder.resolve("default.db/calls"));
+        DeltaLog log = table.log();
+        return table.files().stream()
+                        .map(
+                                add ->
+                                        DeletionVectors.read(
+                                                log.storage(), log.root(), add.deletionVector()))
+                        .anyMatch(deleted -> deleted.contains(0))
+                ? 1
+                : 0;
     }
 }

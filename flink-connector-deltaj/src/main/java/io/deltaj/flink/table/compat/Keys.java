@@ -84,14 +84,13 @@ final class Keys {
 
     /** Returns what to do instead, if a key has no counterpart. */
     static Optional<String> refusal(String key) {
-        if (SECRET.matcher(key).find() && !isOwn(key) && !key.startsWith(HADOOP_PREFIX)) {
-            return listedRefusal(key)
-                    .or(
-                            () ->
-                                    Optional.of(
-                                            "As a table property, its value would stand in the log for all to read. Give credentials as 's3.*' or 'fs.*' options, or in config.yaml."));
-        }
-        return listedRefusal(key);
+        Optional<String> listed = listedRefusal(key);
+        boolean secret =
+                SECRET.matcher(key).find() && !isOwn(key) && !key.startsWith(HADOOP_PREFIX);
+        return secret && listed.isEmpty()
+                ? Optional.of(
+                        "As a table property, its value would stand in the log for all to read. Give credentials as 's3.*' or 'fs.*' options, or in config.yaml.")
+                : listed;
     }
 
     private static Optional<String> listedRefusal(String key) {

@@ -8,6 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.deltaj.e2e.harness.Programs;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.FakeS3;
+import io.deltaj.testing.WebIdentity;
 
 import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.junit.jupiter.api.Test;
@@ -17,9 +18,7 @@ import org.slf4j.Logger;
 import java.lang.invoke.MethodHandles;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.zip.ZipEntry;
@@ -62,20 +61,8 @@ class BundleIT {
                             new String(request.body(), UTF_8).contains("AssumeRoleWithWebIdentity")
                                     ? FakeS3.Reply.xml(200, issued)
                                     : store.get();
-            Map<String, String> identity =
-                    Map.of(
-                            "aws.webIdentityTokenFile",
-                            Files.writeString(folder.resolve("token"), "identity").toString(),
-                            "aws.roleArn",
-                            "arn:aws:iam::000000000000:role/test",
-                            "aws.region",
-                            "us-east-1",
-                            "aws.endpointUrlSts",
-                            s3.endpoint());
-            Map<String, String> options = new HashMap<>(s3.options());
-            options.keySet().removeIf(key -> key.endsWith("-key"));
-            identity.forEach(System::setProperty);
-            try {
+            try (var identity = new WebIdentity(s3, folder)) {
+                Map<String, String> options = identity.options();
                 Class<?> log = bundle.loadClass(DeltaLog.class.getName());
                 // Reflection would resolve the overloads that take Hadoop's types.
                 var lookup = MethodHandles.publicLookup().in(log);
@@ -83,8 +70,6 @@ class BundleIT {
                         lookup.findStatic(log, "open", methodType(log, String.class, Map.class))
                                 .invoke("s3://lake/t", options);
                 lookup.findVirtual(log, "tableExists", methodType(boolean.class)).invoke(opened);
-            } finally {
-                identity.keySet().forEach(System::clearProperty);
             }
 
             assertThat(s3.takeRequests())

@@ -97,6 +97,12 @@ class ShreddedVariantTest {
         return object.getGroup(name, 0);
     }
 
+    private static Group partlyShredded(Group variant) {
+        Group object = typedObject(variant.append("value", encoded("{\"m\":[true],\"a\":1}")));
+        member(object, "z").add("typed_value", 5L);
+        return object;
+    }
+
     private static Group typedObject(Group variant) {
         Group object = variant.addGroup("typed_value");
         object.addGroup("z");
@@ -111,12 +117,7 @@ class ShreddedVariantTest {
                         OBJECT,
                         variant(
                                 v -> {
-                                    Group object =
-                                            typedObject(
-                                                    v.append(
-                                                            "value",
-                                                            encoded("{\"m\":[true],\"a\":1}")));
-                                    member(object, "z").add("typed_value", 5L);
+                                    Group object = partlyShredded(v);
                                     Group list = member(object, "list").addGroup("typed_value");
                                     list.addGroup(0).addGroup(0).add("typed_value", "text");
                                     list.addGroup(0).addGroup(0).add("value", encoded("7"));
@@ -149,13 +150,7 @@ class ShreddedVariantTest {
                                 "optional group c { required binary metadata; " + OBJECT + " }",
                                 variant(
                                         v -> {
-                                            Group object =
-                                                    typedObject(
-                                                            v.append(
-                                                                    "value",
-                                                                    encoded(
-                                                                            "{\"m\":[true],\"a\":1}")));
-                                            member(object, "z").add("typed_value", 5L);
+                                            Group object = partlyShredded(v);
                                             member(object, "list")
                                                     .addGroup("typed_value")
                                                     .addGroup(0)

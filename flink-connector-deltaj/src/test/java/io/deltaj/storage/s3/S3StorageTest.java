@@ -15,6 +15,7 @@ import io.deltaj.testing.FakeS3;
 import io.deltaj.testing.FakeS3.Reply;
 import io.deltaj.testing.FakeS3.Request;
 import io.deltaj.testing.StorageContract;
+import io.deltaj.testing.WebIdentity;
 
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -28,7 +29,6 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -297,28 +297,14 @@ class S3StorageTest extends StorageContract {
                             ? store.get()
                             : Reply.error(400, "ExpiredToken");
                 };
-        Map<String, String> identity =
-                Map.of(
-                        "aws.webIdentityTokenFile",
-                        Files.writeString(folder.resolve("token"), "identity").toString(),
-                        "aws.roleArn",
-                        "arn:aws:iam::000000000000:role/test",
-                        "aws.region",
-                        "us-east-1",
-                        "aws.endpointUrlSts",
-                        s3.endpoint());
-        Map<String, String> options = new HashMap<>(s3.options());
-        options.keySet().removeIf(key -> key.endsWith("-key"));
-        identity.forEach(System::setProperty);
-        try {
+        try (var identity = new WebIdentity(s3, folder)) {
+            Map<String, String> options = identity.options();
             Storage storage = Storage.of(options);
             storage.put(file, new byte[] {1});
             int before = issued.get();
 
             assertThat(storage.readAll(file)).containsExactly(1);
             assertThat(issued).hasValueGreaterThan(before);
-        } finally {
-            identity.keySet().forEach(System::clearProperty);
         }
     }
 

@@ -1,6 +1,8 @@
 package io.deltaj.flink.table.schema;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.definition.ColumnReference;
+import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.definition.StoredProperty;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
@@ -64,30 +66,19 @@ final class DefinitionReader {
         virtualColumns.forEach((at, column) -> columns.add(Math.min(at, columns.size()), column));
         schema.fromColumns(columns);
         parse(Definitions.WATERMARK, this::watermark);
-        parse(Definitions.KEY, this::key);
+        StoredKey.of(location.toString(), table).ifPresent(this::key);
         return schema.build();
     }
 
     private void parse(String property, Consumer<JsonFields> reader) {
-        String text = table.configuration().get(property);
-        if (text == null) {
-            return;
-        }
-        try {
-            JsonFields json = JsonFields.parse(text);
-            if (json.number("version") > Definitions.VERSION) {
-                throw new DeltaException(
-                        "Table %s has a property '%s' from a newer deltaj. Upgrade deltaj."
-                                .formatted(location, property));
-            }
-            reader.accept(json);
-        } catch (IllegalArgumentException e) {
-            throw new DeltaException(
-                    ("Table %s has a damaged property '%s': %s. Unset it with another engine, or"
-                                    + " declare the table's columns with 'connector' = 'deltaj'.")
-                            .formatted(location, property, e.getMessage()),
-                    e);
-        }
+        StoredProperty.read(
+                location.toString(),
+                table,
+                property,
+                json -> {
+                    reader.accept(json);
+                    return json;
+                });
     }
 
     private void precision(JsonFields json) {
@@ -183,18 +174,12 @@ final class DefinitionReader {
         }
     }
 
-    private void key(JsonFields json) {
-        List<String> columns = new ArrayList<>();
-        for (JsonFields column : json.objects("columns")) {
-            Optional<StructField> field =
-                    ColumnReference.fromJson(column).find(table).map(ColumnReference.Target::field);
-            if (field.isEmpty() || field.get().nullable()) {
-                leaveOut("primary key");
-                return;
-            }
-            columns.add(field.get().name());
+    private void key(StoredKey key) {
+        if (key.fits()) {
+            schema.primaryKeyNamed(key.name(), key.columns());
+        } else {
+            leaveOut("primary key");
         }
-        schema.primaryKeyNamed(json.text("name"), columns);
     }
 
     private Optional<String> bind(JsonFields expression) {

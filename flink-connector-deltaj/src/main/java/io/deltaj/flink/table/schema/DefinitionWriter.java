@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.schema;
 
+import io.deltaj.flink.data.definition.ColumnReference;
+import io.deltaj.flink.data.definition.StoredProperty;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.Json;
 
@@ -100,7 +102,7 @@ final class DefinitionWriter {
 
     private static String object(Map<String, Object> fields) {
         Map<String, Object> json = new LinkedHashMap<>();
-        json.put("version", Definitions.VERSION);
+        json.put("version", StoredProperty.VERSION);
         json.putAll(new TreeMap<>(fields));
         return Json.write(json);
     }

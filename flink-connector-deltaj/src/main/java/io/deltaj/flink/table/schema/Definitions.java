@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.schema;
 
 import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.definition.StoredKey;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.Metadata;
@@ -28,14 +29,11 @@ import java.util.Map;
 @Internal
 public final class Definitions {
     /** Shows among a table's options only while it does not fit the columns, and bars writing. */
-    public static final String KEY = "deltaj.primary-key";
+    public static final String KEY = StoredKey.PROPERTY;
 
     static final String WATERMARK = "deltaj.watermark";
     static final String COLUMNS = "deltaj.virtual-columns";
     static final String PRECISIONS = "deltaj.precisions";
-
-    /** Each of the four properties is a JSON object that starts with this. */
-    static final int VERSION = 1;
 
     private Definitions() {}
 

@@ -1,4 +1,4 @@
-package io.deltaj.flink.table.schema;
+package io.deltaj.flink.data.definition;
 
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
@@ -9,6 +9,8 @@ import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.schema.TypeWidening;
+
+import org.apache.flink.annotation.Internal;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -21,13 +23,14 @@ import java.util.Optional;
  * and leave our properties as they are; the physical names tell a renamed column from a new one
  * that took its name.
  */
-record ColumnReference(List<String> path, List<String> physicalPath, DataType type) {
+@Internal
+public record ColumnReference(List<String> path, List<String> physicalPath, DataType type) {
 
     /** Where a reference leads today. */
-    record Target(List<String> path, StructField field) {}
+    public record Target(List<String> path, StructField field) {}
 
     /** Refers to the longest start of a path that the table has. */
-    static Optional<ColumnReference> to(Metadata table, List<String> names) {
+    public static Optional<ColumnReference> to(Metadata table, List<String> names) {
         ColumnMapping mapping = ColumnMapping.of(table.configuration());
         List<String> physical = new ArrayList<>();
         DataType type = table.schema();
@@ -46,11 +49,11 @@ record ColumnReference(List<String> path, List<String> physicalPath, DataType ty
                         new ColumnReference(names.subList(0, physical.size()), physical, type));
     }
 
-    static ColumnReference to(Metadata table, String column) {
+    public static ColumnReference to(Metadata table, String column) {
         return to(table, List.of(column)).orElseThrow();
     }
 
-    Optional<Target> find(Metadata table) {
+    public Optional<Target> find(Metadata table) {
         ColumnMapping mapping = ColumnMapping.of(table.configuration());
         List<String> current = new ArrayList<>();
         StructField field = new StructField("", table.schema(), false);
@@ -71,7 +74,7 @@ record ColumnReference(List<String> path, List<String> physicalPath, DataType ty
     }
 
     /** Finds the field if an expression over it still means the same: numbers may be wider. */
-    Optional<Target> findAlike(Metadata table) {
+    public Optional<Target> findAlike(Metadata table) {
         return find(table).filter(target -> isAlike(target.field().type()));
     }
 
@@ -80,7 +83,7 @@ record ColumnReference(List<String> path, List<String> physicalPath, DataType ty
                 || (type != PrimitiveType.DATE && TypeWidening.isWidening(type, now));
     }
 
-    Map<String, Object> toJson() {
+    public Map<String, Object> toJson() {
         Map<String, Object> json = new LinkedHashMap<>();
         json.put("path", path);
         if (!physicalPath.equals(path)) {
@@ -90,7 +93,7 @@ record ColumnReference(List<String> path, List<String> physicalPath, DataType ty
         return json;
     }
 
-    static ColumnReference fromJson(JsonFields json) {
+    public static ColumnReference fromJson(JsonFields json) {
         List<String> path = json.texts("path");
         List<String> physical = json.texts("physicalPath");
         if (path.isEmpty()) {

@@ -10,22 +10,36 @@ import java.util.HexFormat;
 /** The escaping of URI paths (RFC 2396), in which a plus sign stands for itself. */
 @Internal
 public final class PercentEncoding {
-    private static final String LEGAL_PUNCTUATION = "/-_.!~*'()@&=+$,;";
-    private static final HexFormat HEX = HexFormat.of().withUpperCase();
+    private static final String LEGAL_PUNCTUATION = "/-_.!~*'()@&=+$,;:";
+    private static final HexFormat HEX = HexFormat.of().withUpperCase().withPrefix("%");
 
     private PercentEncoding() {}
 
-    /** Escapes a path. Colons are escaped too, so that no relative path looks like a scheme. */
+    /**
+     * Escapes a path as {@link java.net.URI} does, and so as Spark does: letters beyond ASCII stay.
+     * Spark's VACUUM compares spellings, and deletes a live file that the log spells in another
+     * way.
+     */
     public static String encodePath(String path) {
         StringBuilder encoded = new StringBuilder(path.length() + 16);
-        for (byte b : path.getBytes(UTF_8)) {
-            if (b > 0 && (Character.isLetterOrDigit(b) || LEGAL_PUNCTUATION.indexOf(b) >= 0)) {
-                encoded.append((char) b);
+        boolean inFirstName = true;
+        for (int i = 0; i < path.length(); i++) {
+            char c = path.charAt(i);
+            inFirstName &= c != '/';
+            // A colon in the first name would make a relative path look like a scheme.
+            if (isLegal(c) && !(inFirstName && c == ':')) {
+                encoded.append(c);
             } else {
-                HEX.toHexDigits(encoded.append('%'), b);
+                HEX.formatHex(encoded, String.valueOf(c).getBytes(UTF_8));
             }
         }
         return encoded.toString();
+    }
+
+    private static boolean isLegal(char c) {
+        return c < 0x80
+                ? Character.isLetterOrDigit(c) || LEGAL_PUNCTUATION.indexOf(c) >= 0
+                : !Character.isSpaceChar(c) && !Character.isISOControl(c);
     }
 
     /** Reverses {@link #encodePath}. A percent sign that starts no escape stands for itself. */

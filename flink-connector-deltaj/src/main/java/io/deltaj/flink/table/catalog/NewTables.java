@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.Definitions;
@@ -83,6 +84,7 @@ final class NewTables {
             return false;
         }
         OptimisticTransaction transaction = Transaction.start(log, log.snapshot());
+        TableFolder.requireNoForeignFiles(log);
         transaction.updateMetadata(metadata);
         try {
             transaction.commit(

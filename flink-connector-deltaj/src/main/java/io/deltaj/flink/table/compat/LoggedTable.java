@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.compat;
 
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.DeclaredTypes;
 import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
@@ -112,6 +113,7 @@ final class LoggedTable {
                         .withName(name.getObjectName())
                         .withDescription(table.getComment().isEmpty() ? null : table.getComment());
         Transaction transaction = Transaction.start(log, log.snapshot());
+        TableFolder.requireNoForeignFiles(log);
         transaction.updateMetadata(metadata);
         try {
             transaction.commit(

@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.sink;
 
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.table.schema.DeclaredTable;
@@ -61,7 +62,9 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
             return super.insertion();
         }
         TableOptions options = declared.options();
-        Snapshot existing = DeltaLog.open(options.location(), options.storage()).update();
+        DeltaLog log = DeltaLog.open(options.location(), options.storage());
+        TableFolder.requireNoForeignFiles(log);
+        Snapshot existing = log.update();
         if (existing.exists() && purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS) {
             return new DiscardingSink<>();
         }

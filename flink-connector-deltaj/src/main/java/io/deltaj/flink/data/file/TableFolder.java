@@ -1,0 +1,88 @@
+package io.deltaj.flink.data.file;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.LogFiles;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Checks the folder of a table that is about to be created. A table owns its folder: DROP TABLE and
+ * vacuum delete the files in it that the log does not name.
+ */
+@Internal
+public final class TableFolder {
+    private static final Set<String> OWN_FOLDERS = Set.of(LogFiles.DIRECTORY, "_deltaj");
+    private static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
+
+    /**
+     * The names of deltaj's data files, change files, deletion vectors and temporary files. Spark,
+     * Hive and Flink's file sink all put a counter in their names, so none of theirs matches.
+     */
+    private static final String OWN_NAME =
+            "(part|cdc)-%1$s(\\.\\w+)?\\.parquet|deletion_vector_%1$s\\.bin|\\.%1$s\\.tmp"
+                    .formatted(UUID);
+
+    /** Hadoop's local file system keeps a checksum file beside each file. */
+    private static final Pattern OWN_FILE =
+            Pattern.compile("%1$s|\\.(%1$s)\\.crc".formatted(OWN_NAME));
+
+    private TableFolder() {}
+
+    /**
+     * Refuses a folder that has no Delta table, but has files that deltaj did not write. Empty
+     * folders pass, and so do the files of a CREATE TABLE AS that failed or is still running.
+     */
+    public static void requireNoForeignFiles(DeltaLog log) {
+        if (log.tableExists()) {
+            return;
+        }
+        Optional<Location> foreign;
+        try {
+            foreign = findForeignFile(log, log.root());
+        } catch (IOException | UncheckedIOException e) {
+            throw new DeltaException(
+                    "Cannot create table %s, because its folder cannot be listed: %s. Check the path and the permissions."
+                            .formatted(log.getPath(), e),
+                    e);
+        }
+        // Another engine may have created the table, and written to it, during the listing.
+        if (foreign.isPresent() && !log.tableExists()) {
+            throw new DeltaException(
+                    ("Cannot create table %s: the folder holds files that belong to no Delta table"
+                                    + " there, such as %s. DROP TABLE and vacuum would delete them."
+                                    + " Choose another name or path, or move the files away.")
+                            .formatted(log.getPath(), foreign.get()));
+        }
+    }
+
+    private static Optional<Location> findForeignFile(DeltaLog log, Location folder)
+            throws IOException {
+        try (CloseableIterator<FileStatus> children = log.storage().list(folder, "")) {
+            while (children.hasNext()) {
+                FileStatus child = children.next();
+                if (folder.equals(log.root()) && OWN_FOLDERS.contains(child.name())) {
+                    continue;
+                }
+                if (child.isDirectory()) {
+                    Optional<Location> below = findForeignFile(log, child.location());
+                    if (below.isPresent()) {
+                        return below;
+                    }
+                } else if (!OWN_FILE.matcher(child.name()).matches()) {
+                    return Optional.of(child.location());
+                }
+            }
+        }
+        return Optional.empty();
+    }
+}

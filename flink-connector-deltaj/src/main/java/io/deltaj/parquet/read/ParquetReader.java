@@ -12,13 +12,13 @@ import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.InputFile;
 
-import org.apache.parquet.format.ColumnMetaData;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -29,8 +29,6 @@ import java.util.Optional;
  */
 @Internal
 public final class ParquetReader implements Closeable {
-    private static final int BATCH_BYTES = 4 << 20;
-
     private final InputFile file;
     private final List<Field> fields;
     private final ReadOptions options;
@@ -41,7 +39,7 @@ public final class ParquetReader implements Closeable {
 
     private long nextRow;
     private long groupEnd;
-    private int batchRows;
+    private @Nullable BatchSizer sizer;
     private boolean usable = true;
 
     private record GroupStats(FooterStats footer, StoredFile.Group group) implements RowGroupStats {
@@ -129,23 +127,9 @@ public final class ParquetReader implements Closeable {
     }
 
     private void start(StoredFile.Group group) throws IOException {
-        double bytes = 1;
-        for (ColumnReader column : projection.columns()) {
-            column.startGroup(group, fetcher);
-            ColumnMetaData chunk = group.chunks().get(column.leaf().column());
-            bytes +=
-                    Math.max(
-                            (double) chunk.total_uncompressed_size,
-                            (double) chunk.num_values * Long.BYTES);
-        }
+        projection.columns().forEach(column -> column.startGroup(group, fetcher));
         fetcher.fetch();
-        batchRows =
-                (int)
-                        Math.max(
-                                1,
-                                Math.min(
-                                        options.batchRows(),
-                                        BATCH_BYTES / bytes * group.rowCount()));
+        sizer = new BatchSizer(projection.columns(), group, options.batchRows());
         nextRow = group.firstRow();
         groupEnd = nextRow + group.rowCount();
         while (nextRow < options.firstRow()) {
@@ -154,7 +138,7 @@ public final class ParquetReader implements Closeable {
     }
 
     private ColumnBatch read(long endRow) throws IOException {
-        int rows = (int) Math.min(batchRows, endRow - nextRow);
+        int rows = Objects.requireNonNull(sizer).nextRows(endRow - nextRow);
         ColumnBatch batch = reusedBatch == null ? ColumnBatch.of(fields) : reusedBatch;
         batch.reset();
         batch.setFirstRowIndex(nextRow);

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
  * @param rowGroupFilter false for a row group to skip
  * @param reuseBatches if true, a batch and its bytes are valid only until the next is read;
  *     otherwise for good
- * @param batchRows the most rows in a batch; wide rows come in smaller ones
+ * @param batchRows the most rows in a batch; it has fewer if they decode to more than a few MB
  */
 @Internal
 public record ReadOptions(

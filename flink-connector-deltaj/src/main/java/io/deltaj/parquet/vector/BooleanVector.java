@@ -62,7 +62,7 @@ public final class BooleanVector extends ColumnVector {
     }
 
     @Override
-    public long dataSize() {
-        return size;
+    public long dataSize(int from, int rows) {
+        return rows;
     }
 }

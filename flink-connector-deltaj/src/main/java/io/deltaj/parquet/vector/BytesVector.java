@@ -16,6 +16,11 @@ public final class BytesVector extends ColumnVector {
     private byte[] owned = {};
     private int used;
 
+    /**
+     * True if rows may overlap or lie outside {@code owned}, so that {@code used} is no measure.
+     */
+    private boolean sliced;
+
     /** Either {@code owned}, or a page or dictionary that must never be written to. */
     private byte[] data = owned;
 
@@ -94,6 +99,7 @@ public final class BytesVector extends ColumnVector {
      * source} without copying, so that array must not change before a reset or {@link #detach}.
      */
     public void appendSlices(byte[] source, int rows) {
+        sliced = true;
         if (data == owned && used == 0) {
             data = source;
         } else if (data != source) {
@@ -171,6 +177,7 @@ public final class BytesVector extends ColumnVector {
         super.reset();
         data = owned;
         used = 0;
+        sliced = false;
     }
 
     @Override
@@ -181,11 +188,14 @@ public final class BytesVector extends ColumnVector {
 
     @Override
     public long dataSize() {
-        long bytes = 2L * Integer.BYTES * size + used;
-        if (data != owned) {
-            for (int row = 0; row < size; row++) {
-                bytes += lengths[row];
-            }
+        return sliced ? dataSize(0, size) : 2L * Integer.BYTES * size + used;
+    }
+
+    @Override
+    public long dataSize(int from, int rows) {
+        long bytes = 2L * Integer.BYTES * rows;
+        for (int row = from; row < from + rows; row++) {
+            bytes += lengths[row];
         }
         return bytes;
     }

@@ -78,8 +78,30 @@ public final class ColumnBatch {
         return rows.memorySize();
     }
 
-    /** Returns the bytes that the present rows take. */
+    /** Returns the bytes that a copy of the present rows takes. */
     public long dataSize() {
         return rows.dataSize();
+    }
+
+    /** Returns the bytes that a copy of consecutive rows takes. */
+    public long dataSize(int from, int count) {
+        return rows.dataSize(from, count);
+    }
+
+    /**
+     * Returns how many of {@code count} consecutive rows to take for about {@code bytes}, at least
+     * one.
+     */
+    public int rowsWithin(int from, int count, long bytes) {
+        int fitting = count;
+        while (fitting > 1) {
+            long size = dataSize(from, fitting);
+            if (size <= bytes) {
+                break;
+            }
+            // Shrinking by a quarter at least keeps this quick if one row holds most of the bytes.
+            fitting = (int) (fitting * Math.min(0.75, (double) bytes / size));
+        }
+        return Math.max(1, fitting);
     }
 }

@@ -140,8 +140,13 @@ public abstract sealed class ColumnVector
         return OBJECT_OVERHEAD + (long) nulls.length;
     }
 
-    /** Returns the bytes that the present rows take, children included. */
-    public abstract long dataSize();
+    /** Returns the bytes that a copy of the present rows takes, children included. */
+    public long dataSize() {
+        return dataSize(0, size);
+    }
+
+    /** Returns the bytes that a copy of consecutive rows takes, children included. */
+    public abstract long dataSize(int from, int rows);
 
     abstract void appendPlaceholders(int rows);
 

@@ -62,7 +62,7 @@ public final class DoubleVector extends ColumnVector {
     }
 
     @Override
-    public long dataSize() {
-        return (long) size * Double.BYTES;
+    public long dataSize(int from, int rows) {
+        return (long) rows * Double.BYTES;
     }
 }

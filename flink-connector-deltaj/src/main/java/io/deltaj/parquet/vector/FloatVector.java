@@ -62,7 +62,7 @@ public final class FloatVector extends ColumnVector {
     }
 
     @Override
-    public long dataSize() {
-        return (long) size * Float.BYTES;
+    public long dataSize(int from, int rows) {
+        return (long) rows * Float.BYTES;
     }
 }

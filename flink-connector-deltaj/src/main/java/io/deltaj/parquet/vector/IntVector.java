@@ -62,7 +62,7 @@ public final class IntVector extends ColumnVector {
     }
 
     @Override
-    public long dataSize() {
-        return (long) size * Integer.BYTES;
+    public long dataSize(int from, int rows) {
+        return (long) rows * Integer.BYTES;
     }
 }

@@ -62,7 +62,7 @@ public final class LongVector extends ColumnVector {
     }
 
     @Override
-    public long dataSize() {
-        return (long) size * Long.BYTES;
+    public long dataSize(int from, int rows) {
+        return (long) rows * Long.BYTES;
     }
 }

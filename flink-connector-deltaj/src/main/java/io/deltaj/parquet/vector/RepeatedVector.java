@@ -81,4 +81,13 @@ public abstract sealed class RepeatedVector extends ColumnVector permits ListVec
         }
         return bytes;
     }
+
+    @Override
+    public final long dataSize(int from, int rows) {
+        long bytes = (long) rows * Integer.BYTES;
+        for (ColumnVector child : children) {
+            bytes += child.dataSize(offsets[from], offsets[from + rows] - offsets[from]);
+        }
+        return bytes;
+    }
 }

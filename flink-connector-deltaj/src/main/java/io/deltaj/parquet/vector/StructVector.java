@@ -74,4 +74,13 @@ public final class StructVector extends ColumnVector {
         }
         return bytes;
     }
+
+    @Override
+    public long dataSize(int from, int rows) {
+        long bytes = 0;
+        for (ColumnVector child : children) {
+            bytes += child.dataSize(from, rows);
+        }
+        return bytes;
+    }
 }

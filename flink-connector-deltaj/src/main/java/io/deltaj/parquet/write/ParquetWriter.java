@@ -35,7 +35,9 @@ public final class ParquetWriter implements Closeable {
     private static final int STEP_ROWS = 1024;
 
     private static final int STEP_BYTES = 1 << 20;
-    private static final int UNMEASURED_ROWS = 16;
+
+    /** Wide rows get longer steps, since each step has a cost for each column. */
+    private static final int STEP_BYTES_PER_COLUMN = 2048;
 
     private final OutputFile output;
     private final FileLayout layout;
@@ -87,9 +89,10 @@ public final class ParquetWriter implements Closeable {
         Objects.checkFromIndexSize(from, count, batch.size());
         checkShape(batch);
         begin();
-        int step = count <= UNMEASURED_ROWS ? count : stepRows(batch);
-        for (int done = 0; done < count; done += step) {
-            writeStep(batch, new Slots(Math.min(step, count - done), from + done, null, null));
+        long stepBytes = Math.max(STEP_BYTES, (long) STEP_BYTES_PER_COLUMN * bounds.length);
+        for (int done = 0, step; done < count; done += step) {
+            step = batch.rowsWithin(from + done, Math.min(STEP_ROWS, count - done), stepBytes);
+            writeStep(batch, new Slots(step, from + done, null, null));
         }
         usable = true;
     }
@@ -103,11 +106,6 @@ public final class ParquetWriter implements Closeable {
             throw new IllegalArgumentException(
                     "A batch for " + output.location() + " needs one value per row and field.");
         }
-    }
-
-    private static int stepRows(ColumnBatch batch) {
-        long rows = (long) STEP_BYTES * batch.size() / Math.max(1, batch.dataSize());
-        return (int) Math.max(UNMEASURED_ROWS, Math.min(STEP_ROWS, rows));
     }
 
     private void writeStep(ColumnBatch batch, Slots rows) throws IOException {

@@ -12,6 +12,7 @@ import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.storage.InputFile;
 
 import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -22,10 +23,16 @@ import java.util.Arrays;
 public final class ColumnReader {
     private static final int LOOKAHEAD = 1024;
 
+    /** What a value's levels and its place in a vector take. */
+    private static final int SLOT_BYTES = 16;
+
     private final StoredField.Leaf leaf;
     private final ChunkInput input;
     private final PageReader pages;
     private int leftInPage;
+
+    /** The unread records that begin in the current page, for a column in a list or map. */
+    private int recordsInPage;
 
     /** Repetition levels decoded ahead: a record is known to end only when the next begins. */
     private int[] ahead = {};
@@ -61,11 +68,80 @@ public final class ColumnReader {
                 leftInPage == 0 && !pages.hasNext(), "a column has more rows than its row group");
     }
 
+    /** Whether some records can be larger than others. Only then can they be measured. */
+    public boolean variesInSize() {
+        return isRepeated() || leaf.element().type == Type.BYTE_ARRAY;
+    }
+
+    private boolean isRepeated() {
+        return leaf.nesting().repetition() > 0;
+    }
+
+    /**
+     * Returns how many unread records begin in the current page, after moving to the next page if
+     * this one is used up. That may overwrite the values of the last read, unless pages are kept.
+     */
+    public int measurableRecords() throws IOException {
+        if (leftInPage == 0) {
+            nextPage(null);
+        }
+        return isRepeated() ? Math.max(1, recordsInPage) : leftInPage;
+    }
+
+    /** Returns a bound on the decoded bytes of the next records, without looking at them. */
+    public long sizeBound(int records) {
+        return (isRepeated() ? leftInPage : records) * ((long) SLOT_BYTES + pages.bytesPerValue());
+    }
+
+    /**
+     * Adds the decoded bytes of each of the next records to {@code sizes}, without consuming them.
+     * Returns how many records come before the one that takes this column past {@code limit}.
+     */
+    public int measure(long[] sizes, int records, long limit) {
+        HybridDecoder repetition = pages.repetition.copy();
+        HybridDecoder definition = pages.definition.copy();
+        int defined = leaf.nesting().definition();
+        int block = Math.min(leftInPage, isRepeated() ? LOOKAHEAD : records);
+        int[] repeats = new int[block];
+        int[] levels = new int[block];
+        int[] lengths = new int[block];
+        ValueDecoder.Lengths peeked = null;
+        int record = -1;
+        long total = 0;
+        for (int done = 0, count; done < leftInPage; done += count) {
+            int decoded = done == 0 ? aheadEnd - aheadAt : 0;
+            count = Math.min(block, leftInPage - done);
+            System.arraycopy(ahead, aheadAt, repeats, 0, decoded);
+            repetition.read(repeats, decoded, count - decoded, 0);
+            int found = definition.read(levels, 0, count, defined);
+            if (peeked == null && found > 0) {
+                peeked = pages.values().peekLengths();
+            }
+            if (peeked == null) {
+                Arrays.fill(lengths, pages.bytesPerValue());
+            } else {
+                peeked.read(lengths, found);
+            }
+            for (int i = 0, value = 0; i < count; i++) {
+                if ((repeats[i] == 0 || record < 0) && ++record == records) {
+                    return records;
+                }
+                long bytes = (long) SLOT_BYTES + (levels[i] >= defined ? lengths[value++] : 0);
+                sizes[record] += bytes;
+                total += bytes;
+                if (total > limit) {
+                    return record;
+                }
+            }
+        }
+        return records;
+    }
+
     /** Appends the records' values, without nulls, to a vector of the physical type, if given. */
     public void read(@Nullable ColumnVector values, int records) throws IOException {
         slots = 0;
         present = 0;
-        if (leaf.nesting().repetition() > 0) {
+        if (isRepeated()) {
             readRepeated(values, records);
             return;
         }
@@ -82,9 +158,11 @@ public final class ColumnReader {
         int begun = 0;
         while (aheadAt < aheadEnd || lookAhead(values)) {
             int end = aheadAt;
+            int begunBefore = begun;
             while (end < aheadEnd && (begun < records || ahead[end] != 0)) {
                 begun += ahead[end++] == 0 ? 1 : 0;
             }
+            recordsInPage -= begun - begunBefore;
             reserve(end - aheadAt);
             System.arraycopy(ahead, aheadAt, repetitions, slots, end - aheadAt);
             take(values, end - aheadAt);
@@ -107,9 +185,6 @@ public final class ColumnReader {
         }
         aheadAt = 0;
         aheadEnd = Math.min(leftInPage, LOOKAHEAD);
-        if (ahead.length < aheadEnd) {
-            ahead = new int[aheadEnd];
-        }
         pages.repetition.read(ahead, 0, aheadEnd, 0);
         return true;
     }
@@ -119,13 +194,27 @@ public final class ColumnReader {
             bytes.detach();
         }
         leftInPage = pages.next();
+        if (isRepeated()) {
+            countRecords();
+        }
+    }
+
+    private void countRecords() {
+        if (ahead.length < Math.min(leftInPage, LOOKAHEAD)) {
+            ahead = new int[Math.min(leftInPage, LOOKAHEAD)];
+        }
+        HybridDecoder levels = pages.repetition.copy();
+        recordsInPage = leftInPage;
+        for (int left = leftInPage; left > 0; left -= ahead.length) {
+            recordsInPage -= levels.read(ahead, 0, Math.min(left, ahead.length), 1);
+        }
     }
 
     private void reserve(int count) {
         if (count > definitions.length - slots) {
             int capacity = Math.max(Math.addExact(slots, count), slots + slots / 2);
             definitions = Arrays.copyOf(definitions, capacity);
-            if (leaf.nesting().repetition() > 0) {
+            if (isRepeated()) {
                 repetitions = Arrays.copyOf(repetitions, capacity);
             }
         }

@@ -18,6 +18,10 @@ final class Cursor {
         this.end = end;
     }
 
+    Cursor copy() {
+        return new Cursor(bytes, position, end);
+    }
+
     int remaining() {
         return end - position;
     }

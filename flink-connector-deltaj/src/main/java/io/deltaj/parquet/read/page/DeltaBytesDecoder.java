@@ -34,4 +34,18 @@ final class DeltaBytesDecoder implements ValueDecoder {
             ((BytesVector) into).append(value.bytes(), 0, value.size());
         }
     }
+
+    @Override
+    public @Nullable Lengths peekLengths() {
+        if (sharedLengths == null) {
+            return null;
+        }
+        DeltaIntegerDecoder prefixes = new DeltaIntegerDecoder(sharedLengths);
+        DeltaIntegerDecoder suffixes = new DeltaIntegerDecoder(lengths);
+        return (out, count) -> {
+            for (int i = 0; i < count; i++) {
+                out[i] = (int) (prefixes.next() + suffixes.next());
+            }
+        };
+    }
 }

@@ -39,10 +39,25 @@ final class DeltaIntegerDecoder implements ValueDecoder {
         this.value = in.readZigZag();
     }
 
+    /** Reads on from where the other decoder is, without moving it. */
+    DeltaIntegerDecoder(DeltaIntegerDecoder other) {
+        this.in = other.in.copy();
+        this.miniBlocks = other.miniBlocks;
+        this.miniBlockSize = other.miniBlockSize;
+        this.deltasLeft = other.deltasLeft;
+        this.atFirst = other.atFirst;
+        this.value = other.value;
+        this.minDelta = other.minDelta;
+        this.widthsAt = other.widthsAt;
+        this.miniBlocksLeft = other.miniBlocksLeft;
+        this.width = other.width;
+        this.leftInMiniBlock = other.leftInMiniBlock;
+        this.bitPosition = other.bitPosition;
+    }
+
     /** Returns a decoder of the integers at the cursor, and moves the cursor behind them. */
     static DeltaIntegerDecoder take(Cursor in) {
-        DeltaIntegerDecoder decoder =
-                new DeltaIntegerDecoder(new Cursor(in.bytes, in.position, in.end));
+        DeltaIntegerDecoder decoder = new DeltaIntegerDecoder(in.copy());
         DeltaIntegerDecoder skipper = new DeltaIntegerDecoder(in);
         while (skipper.deltasLeft > 0) {
             skipper.nextMiniBlock();

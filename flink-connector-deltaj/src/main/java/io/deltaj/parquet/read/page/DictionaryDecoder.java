@@ -10,10 +10,14 @@ import io.deltaj.parquet.vector.IntVector;
 import io.deltaj.parquet.vector.LongVector;
 
 import org.apache.parquet.format.Encoding;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Arrays;
 
 /** A chunk's dictionary, and the ids of its current page. Bytes stay in the dictionary. */
 final class DictionaryDecoder implements ValueDecoder {
     private final ColumnVector dictionary;
+    private final int longestEntry;
     private HybridDecoder page = HybridDecoder.zeros();
     private int[] ids = {};
 
@@ -21,6 +25,33 @@ final class DictionaryDecoder implements ValueDecoder {
         this.dictionary = type.newVector();
         in.require(size < 0 ? -1 : size / Byte.SIZE);
         ValueDecoder.of(Encoding.PLAIN, type, in, null).read(dictionary, size);
+        this.longestEntry =
+                dictionary instanceof BytesVector bytes
+                        ? Arrays.stream(bytes.lengths(), 0, size).max().orElse(0)
+                        : type.width();
+    }
+
+    int longestEntry() {
+        return longestEntry;
+    }
+
+    @Override
+    public @Nullable Lengths peekLengths() {
+        if (!(dictionary instanceof BytesVector entries)) {
+            return null;
+        }
+        HybridDecoder unread = page.copy();
+        return (out, count) -> {
+            readIds(unread, out, count);
+            for (int i = 0; i < count; i++) {
+                out[i] = entries.length(out[i]);
+            }
+        };
+    }
+
+    private void readIds(HybridDecoder from, int[] out, int count) {
+        int unknown = from.read(out, 0, count, dictionary.size());
+        Unreadable.check(unknown == 0, "a value is not in its dictionary");
     }
 
     ValueDecoder startPage(Cursor in) {
@@ -33,8 +64,7 @@ final class DictionaryDecoder implements ValueDecoder {
         if (ids.length < count) {
             ids = new int[count];
         }
-        int unknown = page.read(ids, 0, count, dictionary.size());
-        Unreadable.check(unknown == 0, "a value is not in its dictionary");
+        readIds(page, ids, count);
         int at = into.size();
         if (into instanceof BytesVector bytes) {
             BytesVector entries = (BytesVector) dictionary;

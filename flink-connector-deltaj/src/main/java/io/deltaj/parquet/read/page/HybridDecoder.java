@@ -41,6 +41,16 @@ final class HybridDecoder {
         return decoder;
     }
 
+    /** Returns a decoder that reads on from here without moving this one. */
+    HybridDecoder copy() {
+        HybridDecoder copy = new HybridDecoder(in.copy(), width);
+        copy.runLeft = runLeft;
+        copy.packed = packed;
+        copy.repeatedValue = repeatedValue;
+        copy.bitPosition = bitPosition;
+        return copy;
+    }
+
     /** Reads {@code count} values, and returns how many of them are at least {@code threshold}. */
     int read(int[] out, int at, int count, int threshold) {
         int reached = 0;

@@ -12,6 +12,7 @@ import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -42,6 +43,7 @@ final class PageReader {
     private Encoding encoding = Encoding.PLAIN;
     private Cursor valueBytes = new Cursor(buffer, 0, 0);
     private @Nullable ValueDecoder values;
+    private int bytesPerValue;
 
     PageReader(PhysicalType type, Nesting nesting, ChunkInput input, boolean keepPages) {
         this.type = type;
@@ -91,7 +93,25 @@ final class PageReader {
         Unreadable.check(slots > 0 && slots <= slotsLeft, "a page has more values than its column");
         slotsLeft -= slots;
         values = null;
+        bytesPerValue = bytesPerValue(slots);
         return slots;
+    }
+
+    /**
+     * Returns the longest that a value of the current page can be. For a page that holds each value
+     * in full it is their average, since together they are no larger than the page.
+     */
+    int bytesPerValue() {
+        return bytesPerValue;
+    }
+
+    private int bytesPerValue(int slots) {
+        if (type.type() != Type.BYTE_ARRAY) {
+            return type.width();
+        } else if (ValueDecoder.isDictionary(encoding) && dictionary != null) {
+            return dictionary.longestEntry();
+        }
+        return valueBytes.remaining() / (encoding == Encoding.DELTA_BYTE_ARRAY ? 1 : slots);
     }
 
     /** Made on first use, because a page of nulls may have no bytes at all for its values. */

@@ -14,6 +14,19 @@ interface ValueDecoder {
     /** Appends the next values to a vector of the column's physical type. */
     void read(ColumnVector into, int count);
 
+    /** The lengths of a page's values, in order. */
+    interface Lengths {
+        void read(int[] out, int count);
+    }
+
+    /**
+     * Returns the lengths of the values that are still unread, without consuming them. Only
+     * encodings whose values can be far larger than their page give them; the others return null.
+     */
+    default @Nullable Lengths peekLengths() {
+        return null;
+    }
+
     static ValueDecoder of(
             Encoding encoding,
             PhysicalType type,

@@ -13,6 +13,9 @@ abstract class FallbackEncoder implements ValueEncoder {
     private static final int PAGE_BYTES = 1 << 20;
     private static final int MAX_DICTIONARY_BYTES = 2 << 20;
 
+    /** A page of fewer values cannot show whether they repeat, however long they are. */
+    private static final int MIN_IDS_PER_PAGE = 256;
+
     /** Every reader knows this older name of RLE_DICTIONARY in version 1 pages. */
     static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
@@ -34,6 +37,9 @@ abstract class FallbackEncoder implements ValueEncoder {
 
     @Override
     public final boolean isPageFull() {
+        if (usingDictionary && ids.size < MIN_IDS_PER_PAGE) {
+            return dictionary.entries.size() > MAX_DICTIONARY_BYTES;
+        }
         return plainBytes >= PAGE_BYTES;
     }
 

@@ -106,6 +106,10 @@ public final class TableOptions implements Serializable {
         return of(changed);
     }
 
+    public TableOptions without(ConfigOption<?> option) {
+        return of(select(key -> !key.equals(option.key())));
+    }
+
     public Map<String, String> asMap() {
         return Collections.unmodifiableMap(values);
     }

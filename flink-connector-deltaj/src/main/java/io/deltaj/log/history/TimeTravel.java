@@ -2,6 +2,8 @@ package io.deltaj.log.history;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.replay.LogListing;
 import io.deltaj.log.replay.TableState;
@@ -38,16 +40,44 @@ public final class TimeTravel {
         return version;
     }
 
-    /** A time after the last commit is refused, because its answer could still change. */
+    /**
+     * Returns the snapshot that was current at a time. A time in the future is refused, because its
+     * answer could still change.
+     */
+    public static Snapshot snapshotAt(DeltaLog log, Instant time) {
+        // Read the clock before the log, so that the snapshot has every commit up to that moment.
+        long now = System.currentTimeMillis();
+        TimeTravel travel = new TimeTravel(log.update().state());
+        long timestamp = time.toEpochMilli();
+        long version = travel.retainedVersionAt(timestamp);
+        if (timestamp > now && travel.isAfterLatest(version, timestamp)) {
+            throw new IllegalArgumentException(
+                    "The time %s is in the future, so table %s has no version for it yet. Choose one up to %s, or read the latest version, %d."
+                            .formatted(time, log.getPath(), Instant.ofEpochMilli(now), version));
+        }
+        return log.getSnapshotForVersionAsOf(version);
+    }
+
+    /** Delta Standalone's rule: any time after the last commit is refused, even a past one. */
     public long snapshotVersionAt(long timestamp) {
+        long version = retainedVersionAt(timestamp);
+        if (isAfterLatest(version, timestamp)) {
+            throw outside(timestamp, "after the latest", timeline.earliestSnapshot());
+        }
+        return version;
+    }
+
+    private long retainedVersionAt(long timestamp) {
         long version = timeline.lastAtOrBefore(timestamp);
         long earliest = timeline.earliestSnapshot();
         if (version < earliest) {
             throw outside(timestamp, "before the earliest", earliest);
-        } else if (version == latest.version() && timestamp > timeline.timestampOf(version)) {
-            throw outside(timestamp, "after the latest", earliest);
         }
         return version;
+    }
+
+    private boolean isAfterLatest(long version, long timestamp) {
+        return version == latest.version() && timestamp > timeline.timestampOf(version);
     }
 
     private IllegalArgumentException outside(long timestamp, String where, long earliest) {

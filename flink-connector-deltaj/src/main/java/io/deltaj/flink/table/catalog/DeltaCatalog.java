@@ -9,6 +9,7 @@ import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.history.TimeTravel;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -36,6 +37,7 @@ import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.procedures.Procedure;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -187,7 +189,8 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                             .formatted(path));
         }
         WarehouseTable table = current.table();
-        return TableViews.past(table, table.openLog().getSnapshotForTimestampAsOf(millis));
+        return TableViews.past(
+                table, TimeTravel.snapshotAt(table.openLog(), Instant.ofEpochMilli(millis)));
     }
 
     @Override

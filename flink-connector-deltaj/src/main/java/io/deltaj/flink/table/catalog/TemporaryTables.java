@@ -9,6 +9,7 @@ import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.flink.table.schema.MarkedTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.history.TimeTravel;
 
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.CatalogTable;
@@ -55,8 +56,7 @@ final class TemporaryTables {
         Snapshot latest = log.snapshot().requireTable();
         Optional<String> time = options.find(DeltaOptions.SCAN_TIMESTAMP);
         if (time.isPresent()) {
-            return log.getSnapshotForTimestampAsOf(
-                    Timestamps.parse(time.get(), zone).toEpochMilli());
+            return TimeTravel.snapshotAt(log, Timestamps.parse(time.get(), zone));
         }
         return options.find(DeltaOptions.SCAN_VERSION)
                 .map(log::getSnapshotForVersionAsOf)

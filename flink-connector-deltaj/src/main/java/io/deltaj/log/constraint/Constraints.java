@@ -4,28 +4,33 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Cast;
+import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.json.Json;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
 
-import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /**
  * A table's invariants, CHECK constraints, generated columns and defaults. NOT NULL and length
@@ -34,7 +39,7 @@ import java.util.function.Supplier;
 @Internal
 public final class Constraints {
     /** Stands in for Spark's session time zone. It is a property so that all jobs agree. */
-    public static final String TIME_ZONE_PROPERTY = "deltaj.expression-time-zone";
+    public static final String TIME_ZONE_PROPERTY = TableProperty.TIME_ZONE.key();
 
     private final Location table;
     private final StructType schema;
@@ -45,14 +50,55 @@ public final class Constraints {
     private Constraints(Location table, Metadata metadata) {
         this.table = table;
         this.schema = metadata.schema();
-        this.zone = zone(metadata.configuration().getOrDefault(TIME_ZONE_PROPERTY, "UTC"));
+        this.zone = TableProperty.TIME_ZONE.get(table.toString(), metadata.configuration());
         Fields.forEach(schema, this::addFieldRules);
+        NotNullRules.inNullableStructs(schema).forEach(this::addNestedNotNull);
         new TreeMap<>(metadata.configuration()).forEach(this::addCheckConstraint);
     }
 
     /** Refuses, by name, each rule that cannot be evaluated. */
     public static Constraints of(Location table, Metadata metadata) {
         return new Constraints(table, metadata);
+    }
+
+    /**
+     * Refuses to write from a session outside UTC if a rule depends on the time zone and the table
+     * names none. Spark evaluates the rule in its own session's zone, so either guess could put a
+     * row in a partition where Spark does not look for it.
+     *
+     * @param supplied the columns that the writer gives, whose defaults are not used
+     */
+    public static void checkTimeZone(
+            Location table, Metadata metadata, ZoneId session, Collection<String> supplied) {
+        if (TableZone.isUtc(session) || metadata.configuration().containsKey(TIME_ZONE_PROPERTY)) {
+            return;
+        }
+        for (Rule rule : of(table, metadata).rulesInUse(supplied)) {
+            if (Evaluator.dependsOnZone(rule.expression(), metadata.schema())) {
+                throw new DeltaException(
+                        ("Table %s has %s, whose result depends on the time zone, and this job runs"
+                                        + " in %s. Say in which zone the table's Spark sessions run:"
+                                        + " ALTER TABLE ... SET ('%s' = '%s'), or 'UTC'.")
+                                .formatted(
+                                        table,
+                                        rule.description(),
+                                        session,
+                                        TIME_ZONE_PROPERTY,
+                                        session));
+            }
+        }
+    }
+
+    private List<Rule> rulesInUse(Collection<String> supplied) {
+        Set<String> given = supplied.stream().map(Fields::fold).collect(Collectors.toSet());
+        List<Rule> rules = new ArrayList<>(checks);
+        rules.addAll(generators.values());
+        for (int i = 0; i < schema.size(); i++) {
+            if (!given.contains(Fields.fold(schema.get(i).name()))) {
+                defaultValue(i).ifPresent(rules::add);
+            }
+        }
+        return rules;
     }
 
     /** Returns the conditions to {@link Rule#enforce} on every row, once it is complete. */
@@ -90,8 +136,17 @@ public final class Constraints {
             checks.add(
                     condition(
                             "the CHECK constraint `%s` (%s)".formatted(name, text),
-                            () -> Expressions.parse(text)));
+                            () -> Expressions.parse(text, schema)));
         }
+    }
+
+    /** Spark would refuse to rewrite a file that has a null in the place of the struct. */
+    private void addNestedNotNull(List<String> path) {
+        List<String> struct = path.subList(0, path.size() - 1);
+        String description =
+                "the NOT NULL of %s, which in Delta forbids a null %s too (ALTER TABLE can make the field nullable)"
+                        .formatted(Fields.display(path), Fields.display(struct));
+        checks.add(condition(description, () -> Expressions.isNotNull(new Column(struct))));
     }
 
     private void addFieldRules(List<String> path, StructField field) {
@@ -101,7 +156,7 @@ public final class Constraints {
             checks.add(
                     condition(
                             "the invariant of column %s (%s)".formatted(name, invariant(json)),
-                            () -> Expressions.parse(invariant(json))));
+                            () -> Expressions.parse(invariant(json), schema)));
         }
         if (metadata.get(FieldKeys.GENERATION_EXPRESSION) instanceof String text) {
             addGenerator(path, field, text);
@@ -138,7 +193,7 @@ public final class Constraints {
     private Rule value(String kind, StructField field, String text) {
         return rule(
                 "%s of column %s (%s)".formatted(kind, SqlText.name(field.name()), text),
-                () -> new Cast(Expressions.parse(text), field.type()),
+                () -> new Cast(Expressions.parse(text, schema), field.type()),
                 false);
     }
 
@@ -170,16 +225,5 @@ public final class Constraints {
                 "Table %s has %s, which deltaj cannot evaluate. %s Change or drop it, or write to this table with Spark."
                         .formatted(table, description, cause.getMessage()),
                 cause);
-    }
-
-    private ZoneId zone(String id) {
-        try {
-            return ZoneId.of(id);
-        } catch (DateTimeException e) {
-            throw new DeltaException(
-                    "Table %s has '%s' = '%s'. Set it to a time zone such as 'Europe/Oslo'."
-                            .formatted(table, TIME_ZONE_PROPERTY, id),
-                    e);
-        }
     }
 }

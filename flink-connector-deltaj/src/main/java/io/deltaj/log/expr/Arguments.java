@@ -6,13 +6,12 @@ import io.deltaj.log.schema.PrimitiveType;
 
 import org.jspecify.annotations.Nullable;
 
-import java.time.ZoneId;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** The bound arguments of one call, and the implicit casts that its operator may ask for. */
-record Arguments(Operator operator, List<Evaluator> all, ZoneId zone) {
+record Arguments(Operator operator, List<Evaluator> all, TrackedZone zone) {
 
     int size() {
         return all.size();

@@ -3,11 +3,13 @@ package io.deltaj.log.expr;
 import io.deltaj.common.Spelling;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 
 import org.jspecify.annotations.Nullable;
 
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -16,12 +18,17 @@ final class Binder {
     private static final int MAX_DEPTH = 500;
 
     private final StructType schema;
-    private final ZoneId zone;
+    private final TrackedZone zone;
     private int depth;
 
     Binder(StructType schema, ZoneId zone) {
         this.schema = schema;
-        this.zone = zone;
+        this.zone = new TrackedZone(zone);
+    }
+
+    /** Tells whether anything bound so far gives other results in another time zone. */
+    boolean usedZone() {
+        return zone.isUsed();
     }
 
     Evaluator bind(Expression expression) {
@@ -35,6 +42,11 @@ final class Binder {
             return cast(operands(List.of(cast.input())).get(0), cast.type(), zone);
         }
         Call call = (Call) expression;
+        if (call.isWithoutBrackets() && schema.find(call.operator().sql()).isPresent()) {
+            throw new IllegalArgumentException(
+                    "%1$s is both a column and a function. Write `%1$s` or %1$s()."
+                            .formatted(call));
+        }
         Arguments arguments = arguments(call.operator(), call.arguments());
         Evaluator result = call.operator().family().apply(arguments);
         return call.operator().isDeterministic() ? fold(result, arguments.all()) : result;
@@ -44,7 +56,7 @@ final class Binder {
         return new Arguments(operator, operands(expressions), zone);
     }
 
-    static Evaluator cast(Evaluator input, DataType type, ZoneId zone) {
+    static Evaluator cast(Evaluator input, DataType type, TrackedZone zone) {
         if (input.type().equals(type)) {
             return input;
         }
@@ -52,12 +64,28 @@ final class Binder {
             throw new IllegalArgumentException(
                     "A cast from %s to %s is not supported.".formatted(input.type(), type));
         }
+        ZoneId id = dependsOnZone(input, type) ? zone.use() : zone.id();
         Evaluator.Code code =
                 row -> {
                     Object value = input.evaluate(row);
-                    return value == null ? null : Casts.cast(value, type, zone);
+                    return value == null ? null : Casts.cast(value, type, id);
                 };
         return fold(new Evaluator(type, code), List.of(input));
+    }
+
+    private static boolean dependsOnZone(Evaluator input, DataType type) {
+        if (input.type() == PrimitiveType.TIMESTAMP) {
+            return type == PrimitiveType.STRING || TypeRules.isTemporal(type);
+        }
+        if (type != PrimitiveType.TIMESTAMP) {
+            return false;
+        }
+        if (input.isConstant() && input.evaluate(Evaluator.NO_ROW) instanceof String text) {
+            // Only text with an offset of its own is the same instant in two zones.
+            return !Casts.cast(text, type, ZoneOffset.UTC)
+                    .equals(Casts.cast(text, type, ZoneOffset.MAX));
+        }
+        return input.type() == PrimitiveType.STRING || TypeRules.isTemporal(input.type());
     }
 
     private List<Evaluator> operands(List<Expression> expressions) {

@@ -17,6 +17,15 @@ public record Call(Operator operator, List<Expression> arguments) implements Exp
         this(operator, List.of(arguments));
     }
 
+    /** Returns a reading of the clock that was typed as a bare word, which a column may be too. */
+    static Call withoutBrackets(Operator clock) {
+        return new Call(clock, Literals.of(true));
+    }
+
+    boolean isWithoutBrackets() {
+        return !operator.isDeterministic() && !arguments.isEmpty();
+    }
+
     public Expression argument(int index) {
         return arguments.get(index);
     }

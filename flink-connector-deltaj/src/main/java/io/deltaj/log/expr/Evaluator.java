@@ -69,6 +69,13 @@ public final class Evaluator {
         return bound;
     }
 
+    /** Tells whether an expression may give another result in another time zone. */
+    public static boolean dependsOnZone(Expression expression, StructType schema) {
+        Binder binder = new Binder(schema, ZoneOffset.UTC);
+        binder.bind(expression);
+        return binder.usedZone();
+    }
+
     /** Binds the operands of a comparison, so that {@link Values#compare} orders their results. */
     public static List<Evaluator> bindOperands(
             List<Expression> operands, StructType schema, ZoneId zone) {

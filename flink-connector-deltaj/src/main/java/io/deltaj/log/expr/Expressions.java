@@ -3,6 +3,7 @@ package io.deltaj.log.expr;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,13 @@ public final class Expressions {
      * @throws IllegalArgumentException if the text is malformed or uses something unsupported
      */
     public static Expression parse(String sparkSql) {
-        return SqlParser.parse(sparkSql);
+        return parse(sparkSql, StructType.of());
+    }
+
+    /** Parses text for a table, whose column named {@code current_date} hides that function. */
+    @Internal
+    public static Expression parse(String sparkSql, StructType schema) {
+        return SqlParser.parse(sparkSql, schema);
     }
 
     /** Refers to a column, or with further names to a field inside it. A dot is part of a name. */

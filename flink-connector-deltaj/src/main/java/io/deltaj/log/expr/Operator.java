@@ -87,8 +87,9 @@ public enum Operator {
     DATE_TRUNC(2, 2, "date_trunc"),
     DATE_FORMAT(2, 2, "date_format"),
     UNIX_TIMESTAMP(1, 1, "unix_timestamp", "to_unix_timestamp"),
-    CURRENT_DATE(0, 0, "current_date", "curdate"),
-    CURRENT_TIMESTAMP(0, 0, "current_timestamp", "now");
+    /** The argument of this and the next marks {@link Call#withoutBrackets}. */
+    CURRENT_DATE(0, 1, "current_date", "curdate"),
+    CURRENT_TIMESTAMP(0, 1, "current_timestamp", "now");
 
     private static final int MANY = Integer.MAX_VALUE;
 

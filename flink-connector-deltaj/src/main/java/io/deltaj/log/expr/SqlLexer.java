@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 final class SqlLexer {
     private static final Pattern NUMBER =
             Pattern.compile(
-                    "(\\d++(\\.\\d*+)?|(\\.\\d++))(e[+-]?\\d++)?(bd|[lsyfd])?(?!\\w)",
+                    "(\\d++(\\.\\d*+)?|(\\.\\d++))(e[+-]?\\d++)?(bd|[lsyfd])?(?![\\w\\p{L}])",
                     Pattern.CASE_INSENSITIVE);
     private static final Pattern WORD = Pattern.compile("[\\w\\p{L}]++");
     private static final Pattern SYMBOL =

@@ -5,6 +5,7 @@ import io.deltaj.log.expr.SqlLexer.Token;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 
 import org.jspecify.annotations.Nullable;
 
@@ -18,10 +19,12 @@ final class SqlOperands {
     private static final Expression NULL = Literals.of(null);
 
     private final SqlTokens tokens;
+    private final StructType schema;
     private final Supplier<Expression> expression;
 
-    SqlOperands(SqlTokens tokens, Supplier<Expression> expression) {
+    SqlOperands(SqlTokens tokens, StructType schema, Supplier<Expression> expression) {
         this.tokens = tokens;
+        this.schema = schema;
         this.expression = expression;
     }
 
@@ -70,14 +73,10 @@ final class SqlOperands {
             return Literals.of(true);
         } else if (tokens.skip("FALSE")) {
             return Literals.of(false);
-        } else if (tokens.skip("CASE")) {
+        } else if (tokens.skipUnlessName("CASE")) {
             return caseWhen();
         }
         String name = tokens.peek().upper();
-        boolean needsNoBrackets = name.equals("CURRENT_DATE") || name.equals("CURRENT_TIMESTAMP");
-        if (SqlText.KEYWORDS.contains(name) && Operator.ofFunction(name).isEmpty()) {
-            throw tokens.unexpected();
-        }
         Token word = tokens.take(Kind.WORD);
         if (tokens.skip("(")) {
             return closed(call(name, word.text()));
@@ -85,7 +84,13 @@ final class SqlOperands {
         if (tokens.at(Kind.STRING) || (name.equals("INTERVAL") && tokens.at(Kind.NUMBER))) {
             return typedConstant(name);
         }
-        return needsNoBrackets ? function(name, name, List.of()) : column(word);
+        if (name.equals("SELECT") && tokens.at(Kind.NUMBER)) {
+            throw unsupported(name);
+        }
+        boolean readsClock = name.equals("CURRENT_DATE") || name.equals("CURRENT_TIMESTAMP");
+        return readsClock && schema.find(name).isEmpty() && !tokens.peek().is(".")
+                ? Call.withoutBrackets(Operator.valueOf(name))
+                : column(word);
     }
 
     private Expression column(Token first) {
@@ -141,6 +146,8 @@ final class SqlOperands {
         } else if (name.equals("TRY_CAST")) {
             throw unsupported(name);
         }
+        // Spark reads ALL before the arguments of any function as a keyword without effect.
+        tokens.skipUnlessName("ALL");
         List<Expression> arguments = new ArrayList<>();
         while (!tokens.peek().is(")")) {
             String keyword = arguments.size() == 1 ? "FROM" : "FOR";
@@ -168,18 +175,23 @@ final class SqlOperands {
 
     private Expression trim() {
         Operator operator = Operator.TRIM;
-        if (tokens.skip("LEADING")) {
+        boolean hasSide = true;
+        if (tokens.skipUnlessName("LEADING")) {
             operator = Operator.LTRIM;
-        } else if (tokens.skip("TRAILING")) {
+        } else if (tokens.skipUnlessName("TRAILING")) {
             operator = Operator.RTRIM;
         } else {
-            tokens.skip("BOTH");
+            hasSide = tokens.skipUnlessName("BOTH");
         }
-        tokens.skip("FROM");
+        if (tokens.skipUnlessName("FROM")) {
+            return new Call(operator, expression.get());
+        }
         Expression first = expression.get();
-        return tokens.skip("FROM")
-                ? new Call(operator, expression.get(), first)
-                : new Call(operator, first);
+        if (!hasSide && !tokens.peek().is("FROM")) {
+            return new Call(operator, first);
+        }
+        tokens.expect("FROM");
+        return new Call(operator, expression.get(), first);
     }
 
     private static Expression function(String name, String spelling, List<Expression> arguments) {
@@ -196,8 +208,11 @@ final class SqlOperands {
         }
         String described =
                 "The function %s with %s arguments".formatted(spelling, arguments.size());
-        return new Call(
-                Operator.ofFunction(name).orElseThrow(() -> unsupported(described)), arguments);
+        Operator operator =
+                Operator.ofFunction(name)
+                        .filter(known -> known.isDeterministic() || arguments.isEmpty())
+                        .orElseThrow(() -> unsupported(described));
+        return new Call(operator, arguments);
     }
 
     private static @Nullable DataType primitive(String name) {

@@ -1,10 +1,14 @@
 package io.deltaj.log.expr;
 
 import io.deltaj.log.expr.SqlLexer.Kind;
+import io.deltaj.log.expr.SqlLexer.Token;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 
 /**
@@ -18,26 +22,57 @@ final class SqlParser {
     private static final int MAX_LENGTH = 1 << 20;
     private static final int MAX_DEPTH = 200;
     private static final int MAX_NODES = 200_000;
+    private static final int MAX_READINGS = 64;
 
     private final SqlTokens tokens;
     private final SqlOperands operands;
     private int depth;
     private int nodes;
 
-    private SqlParser(String text) {
-        tokens = new SqlTokens(text);
-        operands = new SqlOperands(tokens, () -> nested(this::disjunction));
+    private SqlParser(SqlTokens tokens, StructType schema) {
+        this.tokens = tokens;
+        operands = new SqlOperands(tokens, schema, () -> nested(this::disjunction));
     }
 
-    static Expression parse(String text) {
+    /**
+     * Parses text in which, as in Spark, any keyword can be a column's name. A word such as NOT or
+     * CASE is first read as a keyword, and as a name only if the text then does not parse.
+     *
+     * @param schema the table's columns, as far as they are known
+     */
+    static Expression parse(String text, StructType schema) {
         if (text.length() > MAX_LENGTH) {
             throw new IllegalArgumentException(
                     "The expression is longer than %s characters.".formatted(MAX_LENGTH));
         }
-        SqlParser parser = new SqlParser(text);
-        Expression expression = parser.disjunction();
-        parser.tokens.take(Kind.END);
-        parser.measure(expression, 0);
+        List<Token> words = SqlLexer.split(text);
+        List<NavigableSet<Integer>> readings = new ArrayList<>(List.of(new TreeSet<>()));
+        List<IllegalArgumentException> failures = new ArrayList<>();
+        for (int i = 0; i < readings.size(); i++) {
+            NavigableSet<Integer> names = readings.get(i);
+            SqlTokens tokens = new SqlTokens(words, names);
+            try {
+                return new SqlParser(tokens, schema).whole();
+            } catch (IllegalArgumentException e) {
+                failures.add(e);
+            }
+            // The guess nearest to the failure is the likeliest to be wrong.
+            List<Integer> guesses = tokens.guesses();
+            for (int g = guesses.size() - 1; g >= 0 && readings.size() < MAX_READINGS; g--) {
+                if (names.ceiling(guesses.get(g)) == null) {
+                    NavigableSet<Integer> more = new TreeSet<>(names);
+                    more.add(guesses.get(g));
+                    readings.add(more);
+                }
+            }
+        }
+        throw failures.get(0);
+    }
+
+    private Expression whole() {
+        Expression expression = disjunction();
+        tokens.take(Kind.END);
+        measure(expression, 0);
         return expression;
     }
 
@@ -50,7 +85,9 @@ final class SqlParser {
     }
 
     private Expression negation() {
-        return tokens.skip("NOT", "!") ? Expressions.not(nested(this::negation)) : predicate();
+        return tokens.skipUnlessName("NOT") || tokens.skip("!")
+                ? Expressions.not(nested(this::negation))
+                : predicate();
     }
 
     private Expression predicate() {

@@ -21,12 +21,12 @@ public final class SqlText {
     private static final Pattern LISTED_NAME =
             Pattern.compile("\\s*+(?:`((?:[^`]++|``)*+)`|([^`.,\\s]++))\\s*+([.,]|\\z)");
 
-    /** The words that are read as syntax where a column's name could stand. */
-    static final Set<String> KEYWORDS =
+    /** The names that are printed in backticks, since they could be read as syntax. */
+    private static final Set<String> KEYWORDS =
             Set.of(
                     ("AND OR NOT IN IS NULL TRUE FALSE LIKE ILIKE RLIKE REGEXP ESCAPE BETWEEN CASE"
                                     + " WHEN THEN ELSE END AS DISTINCT FROM FOR DIV SELECT"
-                                    + " CURRENT_DATE CURRENT_TIMESTAMP")
+                                    + " CURRENT_DATE CURRENT_TIMESTAMP ALL BOTH LEADING TRAILING")
                             .split(" "));
 
     private SqlText() {}
@@ -50,6 +50,11 @@ public final class SqlText {
                         && !KEYWORDS.contains(name.toUpperCase(Locale.ROOT))
                 ? name
                 : "`" + name.replace("`", "``") + "`";
+    }
+
+    /** Prints a list of column paths for {@link #parseNames}. */
+    public static String printNames(List<List<String>> paths) {
+        return paths.stream().map(path -> print(new Column(path))).collect(Collectors.joining(","));
     }
 
     /** Reads a list of column paths such as {@code a, b.c, `d e`}. */
@@ -76,6 +81,9 @@ public final class SqlText {
     }
 
     private static String call(Call call) {
+        if (call.isWithoutBrackets()) {
+            return call.operator().sql();
+        }
         List<Expression> arguments = call.arguments();
         return switch (call.operator()) {
             case AND,

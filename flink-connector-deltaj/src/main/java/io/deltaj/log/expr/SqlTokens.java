@@ -3,15 +3,42 @@ package io.deltaj.log.expr;
 import io.deltaj.log.expr.SqlLexer.Kind;
 import io.deltaj.log.expr.SqlLexer.Token;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** A position in the tokens of an expression. */
 final class SqlTokens {
+    private static final Set<String> STARTS_OF_OPERANDS = Set.of("(", "+", "-", "!");
+
     private final List<Token> tokens;
+    private final Set<Integer> names;
+    private final List<Integer> guesses = new ArrayList<>();
     private int index;
 
-    SqlTokens(String text) {
-        tokens = SqlLexer.split(text);
+    /** The words at the indexes in {@code names} are read as names, even if they are keywords. */
+    SqlTokens(List<Token> tokens, Set<Integer> names) {
+        this.tokens = tokens;
+        this.names = names;
+    }
+
+    /** Returns the indexes of the words that were read as keywords, and could be names. */
+    List<Integer> guesses() {
+        return guesses;
+    }
+
+    /** Steps over a keyword that stands where a column of that name could stand too. */
+    boolean skipUnlessName(String keyword) {
+        if (!peek().is(keyword) || names.contains(index)) {
+            return false;
+        }
+        Token next = tokens.get(index + 1);
+        if (next.kind() == Kind.END
+                || (next.kind() == Kind.SYMBOL && !STARTS_OF_OPERANDS.contains(next.text()))) {
+            return false;
+        }
+        guesses.add(index++);
+        return true;
     }
 
     Token peek() {

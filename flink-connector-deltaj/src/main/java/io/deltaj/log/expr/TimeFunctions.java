@@ -32,7 +32,6 @@ final class TimeFunctions {
     private TimeFunctions() {}
 
     static Evaluator bind(Arguments arguments) {
-        ZoneId zone = arguments.zone();
         return switch (arguments.operator()) {
             case YEAR -> part(arguments, LocalDate::getYear);
             case QUARTER -> part(arguments, date -> date.get(IsoFields.QUARTER_OF_YEAR));
@@ -65,7 +64,8 @@ final class TimeFunctions {
                                     arguments.integer(2)),
                             parts -> LocalDate.of((int) parts[0], (int) parts[1], (int) parts[2]));
             case TRUNC -> adjust(arguments, startOf(unit(arguments, 1)));
-            case DATE_TRUNC -> truncate(unit(arguments, 0), arguments.as(1, TIMESTAMP), zone);
+            case DATE_TRUNC ->
+                    truncate(unit(arguments, 0), arguments.as(1, TIMESTAMP), arguments.zone());
             case DATE_FORMAT -> format(arguments);
             case UNIX_TIMESTAMP -> {
                 if (arguments.type(0) == STRING) {
@@ -73,7 +73,10 @@ final class TimeFunctions {
                 }
                 yield arguments.cast(arguments.as(0, TIMESTAMP), LONG);
             }
-            case CURRENT_DATE -> new Evaluator(DATE, row -> LocalDate.now(zone));
+            case CURRENT_DATE -> {
+                ZoneId zone = arguments.zone().use();
+                yield new Evaluator(DATE, row -> LocalDate.now(zone));
+            }
             case CURRENT_TIMESTAMP ->
                     new Evaluator(TIMESTAMP, row -> Instant.now().truncatedTo(ChronoUnit.MICROS));
             default -> throw arguments.unsupported();
@@ -90,6 +93,14 @@ final class TimeFunctions {
 
     /** Text becomes an instant first, so that an offset in it counts. */
     private static Evaluator wallClock(Arguments arguments) {
+        if (arguments.type(0) == DATE) {
+            // A date goes into the zone and out again, so it stays the same day in every zone.
+            ZoneId zone = arguments.zone().id();
+            return strict(
+                    TIMESTAMP_NTZ,
+                    arguments.get(0),
+                    (LocalDate date) -> date.atStartOfDay(zone).toLocalDateTime());
+        }
         return arguments.type(0) == TIMESTAMP_NTZ
                 ? arguments.get(0)
                 : arguments.cast(arguments.as(0, TIMESTAMP), TIMESTAMP_NTZ);
@@ -120,7 +131,7 @@ final class TimeFunctions {
         };
     }
 
-    private static Evaluator truncate(String unit, Evaluator input, ZoneId zone) {
+    private static Evaluator truncate(String unit, Evaluator input, TrackedZone tracked) {
         ChronoUnit small =
                 switch (unit) {
                     case "DAY", "DD" -> ChronoUnit.DAYS;
@@ -131,6 +142,11 @@ final class TimeFunctions {
                     case "MICROSECOND" -> ChronoUnit.MICROS;
                     default -> null;
                 };
+        // Today's zones differ from each other by whole minutes.
+        ZoneId zone =
+                small != null && small.compareTo(ChronoUnit.MINUTES) <= 0
+                        ? tracked.id()
+                        : tracked.use();
         if (small != null) {
             return strict(
                     TIMESTAMP,

@@ -5,6 +5,7 @@ import io.deltaj.log.schema.DataType;
 
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 
@@ -39,7 +40,12 @@ public final class Values {
      * @throws IllegalArgumentException if the value is malformed or out of the type's range
      */
     public static @Nullable Object cast(@Nullable Object value, DataType type) {
-        return value == null ? null : Casts.cast(value, type, ZoneOffset.UTC);
+        return cast(value, type, ZoneOffset.UTC);
+    }
+
+    /** Converts a value as Spark does in a session with this time zone. */
+    public static @Nullable Object cast(@Nullable Object value, DataType type, ZoneId zone) {
+        return value == null ? null : Casts.cast(value, type, zone);
     }
 
     public static boolean isNaN(@Nullable Object value) {

@@ -13,6 +13,7 @@ import io.deltaj.log.schema.TypeWidening;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -21,6 +22,8 @@ import java.util.Set;
 public final class Features {
     private static final String OTHER_ENGINE = "Use an engine that supports it, such as Spark.";
 
+    private static final String UNIVERSAL_FORMATS = "delta.universalFormat.enabledFormats";
+
     private Features() {}
 
     public static void checkReadable(String table, Protocol protocol, Metadata metadata) {
@@ -28,6 +31,10 @@ public final class Features {
             throw tooNew("read", table, "reader", protocol.minReaderVersion());
         }
         refuse("read", table, unsupported(protocol.readerFeatures(), Support.NONE));
+        // The protocol lists this one for writers only, but readers would miss unpublished commits.
+        if (TableFeature.COORDINATED_COMMITS.isSupportedBy(protocol)) {
+            refuse("read", table, List.of(TableFeature.COORDINATED_COMMITS.toString()));
+        }
         if (!metadata.format().provider().equalsIgnoreCase("parquet")) {
             throw new DeltaException(
                     "Cannot read table %s: its files are '%s', not Parquet. %s"
@@ -52,8 +59,32 @@ public final class Features {
     /** Checks that deltaj may write data files with rows that the table has already. */
     public static void checkRewritable(String table, Protocol protocol, Metadata metadata) {
         checkCommittable(table, protocol, metadata);
+        checkFilesMayChange(table, metadata);
         TableProperties.checkForWriting(table, metadata);
         SchemaValidator.checkStorable(table, metadata.schema());
+    }
+
+    /**
+     * Checks that deltaj may add or remove data files. It may not where other engines find the
+     * files through a listing that Spark updates after each commit, and deltaj does not.
+     */
+    public static void checkFilesMayChange(String table, Metadata metadata) {
+        Map<String, String> properties = metadata.configuration();
+        if (TableProperty.SYMLINK_MANIFESTS.get(table, properties)) {
+            throw new DeltaException(
+                    ("Cannot write table %s: deltaj does not update its symlink manifests, so their"
+                                    + " readers would get wrong rows. Write it with Spark, or set"
+                                    + " its property '%s' = 'false' and read it as a Delta table.")
+                            .formatted(table, TableProperty.SYMLINK_MANIFESTS));
+        }
+        String formats = properties.get(UNIVERSAL_FORMATS);
+        if (formats != null && !formats.isBlank()) {
+            throw new DeltaException(
+                    ("Cannot write table %s: deltaj does not update its metadata for %s, whose"
+                                    + " readers would get wrong rows. Write it with Spark, or"
+                                    + " remove its property '%s'.")
+                            .formatted(table, formats, UNIVERSAL_FORMATS));
+        }
     }
 
     /** Checks that deltaj may add new rows. */
@@ -123,9 +154,6 @@ public final class Features {
         if (features.isEmpty()) {
             return;
         }
-        boolean managed =
-                features.contains(TableFeature.CATALOG_MANAGED.toString())
-                        || features.contains(TableFeature.CATALOG_MANAGED_PREVIEW.toString());
         throw new DeltaException(
                 "Cannot %s table %s: deltaj does not support its table feature%s %s. %s"
                         .formatted(
@@ -133,10 +161,19 @@ public final class Features {
                                 table,
                                 features.size() > 1 ? "s" : "",
                                 String.join(", ", features),
-                                managed
-                                        ? "Only the catalog that manages it knows its latest"
-                                                + " commits: use that catalog's own client."
-                                        : "Use another engine, or drop the feature with one."));
+                                remedy(features)));
+    }
+
+    private static String remedy(List<String> features) {
+        if (features.contains(TableFeature.CATALOG_MANAGED.toString())
+                || features.contains(TableFeature.CATALOG_MANAGED_PREVIEW.toString())) {
+            return "Only the catalog that manages it knows its latest commits: use that catalog's"
+                    + " own client.";
+        }
+        return features.contains(TableFeature.COORDINATED_COMMITS.toString())
+                ? "Only its commit coordinator knows its latest commits: use Spark, which can also"
+                        + " drop the feature."
+                : "Use another engine, or drop the feature with one.";
     }
 
     private static DeltaException tooNew(String verb, String table, String role, int version) {

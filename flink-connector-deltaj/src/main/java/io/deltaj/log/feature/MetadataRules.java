@@ -6,6 +6,7 @@ import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
@@ -15,7 +16,6 @@ import io.deltaj.log.schema.TypeWidening;
 import org.jspecify.annotations.Nullable;
 
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
@@ -23,9 +23,6 @@ import java.util.UUID;
 /** Adds to new metadata all that its properties entail, and refuses what contradicts itself. */
 @Internal
 public final class MetadataRules {
-    private static final List<String> CHANGE_FEED_COLUMNS =
-            List.of("_change_type", "_commit_version", "_commit_timestamp");
-
     private MetadataRules() {}
 
     /**
@@ -54,6 +51,7 @@ public final class MetadataRules {
                         TableProperties.normalizeChanges(table, earlier, proposed.configuration()));
         metadata = withColumnIds(existing, withBookkeeping(existing, metadata));
         ColumnMapping mapping = TableProperty.COLUMN_MAPPING_MODE.get(metadata);
+        metadata = withSchema(metadata, withCommonNotNulls(existing, metadata));
         if (existing != null && TableProperty.TYPE_WIDENING.get(metadata)) {
             metadata =
                     withSchema(
@@ -65,7 +63,8 @@ public final class MetadataRules {
         if (mapping == ColumnMapping.NONE && !toleratesSpecialNames(existing)) {
             SchemaValidator.checkPlainNames(table, schema);
         }
-        checkProperties(table, metadata);
+        PropertyRules.check(table, earlier, metadata);
+        metadata = IndexedColumns.fit(table, earlier, metadata);
         return metadata.withPartitionColumns(
                 metadata.partitionColumns().stream()
                         .map(name -> schema.find(name).map(StructField::name).orElse(name))
@@ -83,7 +82,23 @@ public final class MetadataRules {
                         earlier.schema().fields().stream()
                                 .map(column -> withLatestCounter(column, earlier, existing))
                                 .toList());
-        return withBookkeeping(existing, withSchema(earlier.withConfiguration(properties), schema));
+        // What Spark refuses does not come back, even if that version had it.
+        Metadata restored =
+                earlier.withConfiguration(
+                        TableProperties.normalizeChanges(earlier.id(), properties, properties));
+        restored = withSchema(restored, schema);
+        restored = withSchema(restored, withCommonNotNulls(restored, restored));
+        return withBookkeeping(existing, IndexedColumns.fit(earlier.id(), properties, restored));
+    }
+
+    private static StructType withCommonNotNulls(@Nullable Metadata existing, Metadata metadata) {
+        return existing == null
+                ? NotNullRules.relax(metadata.schema())
+                : NotNullRules.relax(
+                        existing.schema(),
+                        ColumnMapping.of(existing.configuration()),
+                        metadata.schema(),
+                        ColumnMapping.of(metadata.configuration()));
     }
 
     /** Keeps an identity column from handing out again the values of rows that a restore undoes. */
@@ -185,27 +200,5 @@ public final class MetadataRules {
         return existing != null
                 && !isMapped(existing)
                 && SchemaValidator.firstSpecialName(existing.schema()).isPresent();
-    }
-
-    private static void checkProperties(String table, Metadata metadata) {
-        if (TableProperty.CHANGE_DATA_FEED.get(metadata)) {
-            for (String name : CHANGE_FEED_COLUMNS) {
-                if (metadata.schema().find(name).isPresent()) {
-                    throw new DeltaException(
-                            ("Table %s cannot have both the change feed and a column `%s`, which"
-                                            + " the feed adds. Rename the column.")
-                                    .formatted(table, name));
-                }
-            }
-        }
-        if (TableProperty.ROW_TRACKING.get(metadata)
-                && TableProperty.ROW_TRACKING_SUSPENDED.get(metadata)) {
-            throw new DeltaException(
-                    "Table %s cannot have both '%s' and '%s'. Set one of them to 'false'."
-                            .formatted(
-                                    table,
-                                    TableProperty.ROW_TRACKING,
-                                    TableProperty.ROW_TRACKING_SUSPENDED));
-        }
     }
 }

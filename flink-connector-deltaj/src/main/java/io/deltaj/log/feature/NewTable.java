@@ -3,6 +3,7 @@ package io.deltaj.log.feature;
 import io.deltaj.common.Internal;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructType;
 
@@ -62,7 +63,7 @@ public final class NewTable {
         } else if (SchemaValidator.firstSpecialName(schema).isPresent()) {
             properties.putIfAbsent(ColumnMapping.MODE_PROPERTY, ColumnMapping.NAME.toString());
         }
-        StructType columns = ColumnMapping.strip(schema);
+        StructType columns = NotNullRules.relax(ColumnMapping.strip(schema));
         if (ColumnMapping.of(properties) != ColumnMapping.NONE) {
             long used = existing == null ? 0 : MetadataRules.maxColumnId(existing);
             columns = ColumnMapping.assign(columns, used, false);

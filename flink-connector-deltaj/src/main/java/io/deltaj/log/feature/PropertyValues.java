@@ -1,20 +1,13 @@
 package io.deltaj.log.feature;
 
-import java.math.BigDecimal;
-import java.time.Duration;
+import java.time.DateTimeException;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Parsers of property values. Each throws with a description of what it accepts. */
 final class PropertyValues {
-    private static final Pattern TERM =
-            Pattern.compile(
-                    "\\s*\\+?(\\d{1,18}(?:\\.\\d{1,9})?)\\s+"
-                            + "(week|day|hour|minute|second|millisecond|microsecond)s?\\b");
-
     private PropertyValues() {}
 
     static Boolean bool(String text) {
@@ -50,39 +43,28 @@ final class PropertyValues {
     }
 
     static String parquetVersion(String text) {
-        if (!text.matches("1\\.0\\.0|2\\.\\d+\\.\\d+")) {
+        if (!text.trim().matches("1\\.0\\.0|2\\.\\d{1,9}\\.\\d{1,9}")) {
             throw expected("1.0.0, or a version such as 2.12.0");
         }
-        return text;
+        return text.trim();
     }
 
-    /** Reads Spark's form, such as {@code interval 1 week 12 hours}. */
-    static Duration interval(String text) {
-        String terms = text.trim().toLowerCase(Locale.ROOT).replaceFirst("^interval\\s", "");
-        Matcher term = TERM.matcher(terms);
-        BigDecimal millis = BigDecimal.ZERO;
-        int end = 0;
-        while (term.region(end, terms.length()).lookingAt()) {
-            millis = millis.add(new BigDecimal(term.group(1)).multiply(millisOf(term.group(2))));
-            end = term.end();
+    /** Matches a region in any letter case, or an offset. */
+    static ZoneId zone(String text) {
+        try {
+            return ZoneId.of(text);
+        } catch (DateTimeException notAsTyped) {
+            String typed = text.trim();
+            try {
+                return ZoneId.of(
+                        ZoneId.getAvailableZoneIds().stream()
+                                .filter(typed::equalsIgnoreCase)
+                                .findFirst()
+                                .orElse(typed.toUpperCase(Locale.ROOT)));
+            } catch (DateTimeException e) {
+                throw new IllegalArgumentException("a time zone such as 'Europe/Oslo'", e);
+            }
         }
-        // Half the range leaves room to add the result to a time, or to subtract it.
-        if (end == 0 || end < terms.length() || millis.doubleValue() > Long.MAX_VALUE / 2.0) {
-            throw expected("a length of time in weeks or less, such as 'interval 7 days'");
-        }
-        return Duration.ofMillis(millis.longValue());
-    }
-
-    private static BigDecimal millisOf(String unit) {
-        return switch (unit) {
-            case "week" -> BigDecimal.valueOf(604_800_000);
-            case "day" -> BigDecimal.valueOf(86_400_000);
-            case "hour" -> BigDecimal.valueOf(3_600_000);
-            case "minute" -> BigDecimal.valueOf(60_000);
-            case "second" -> BigDecimal.valueOf(1000);
-            case "millisecond" -> BigDecimal.ONE;
-            default -> BigDecimal.valueOf(1, 3);
-        };
     }
 
     private static IllegalArgumentException expected(String what) {

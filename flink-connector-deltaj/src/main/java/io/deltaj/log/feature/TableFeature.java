@@ -44,7 +44,7 @@ public enum TableFeature {
     ICEBERG_COMPAT_V1("icebergCompatV1", Scope.WRITERS, Support.READ_ONLY_WHILE_USED),
     ICEBERG_COMPAT_V2("icebergCompatV2", Scope.WRITERS, Support.READ_ONLY_WHILE_USED),
     ICEBERG_COMPAT_V3("icebergCompatV3", Scope.WRITERS, Support.READ_ONLY_WHILE_USED),
-    COORDINATED_COMMITS("coordinatedCommits-preview", Scope.WRITERS, Support.READ_ONLY),
+    COORDINATED_COMMITS("coordinatedCommits-preview", Scope.WRITERS, Support.NONE),
     REDIRECT_WRITERS("redirectWriterOnly-preview", Scope.WRITERS, Support.READ_ONLY),
     REDIRECT("redirectReaderWriter-preview", Scope.ALL, Support.NONE),
     CATALOG_MANAGED("catalogManaged", Scope.ALL, Support.NONE),

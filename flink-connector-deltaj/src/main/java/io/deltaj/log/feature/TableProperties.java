@@ -48,15 +48,30 @@ public final class TableProperties {
     private TableProperties() {}
 
     /**
-     * Returns the properties with each {@code delta.*} key spelt as other engines look it up.
+     * Returns the properties with each known key and its value spelt as Spark reads them.
      *
      * @throws IllegalArgumentException for an unknown key or a bad value
      */
     public static Map<String, String> normalize(String table, Map<String, String> properties) {
-        return normalizeChanges(table, Map.of(), properties);
+        Map<String, String> normal = new LinkedHashMap<>();
+        properties.forEach(
+                (typed, text) -> {
+                    String key = checkedKey(table, typed, text);
+                    String value = spelling(key, text);
+                    String other = normal.put(key, value);
+                    if (other != null && !other.equals(value)) {
+                        throw new IllegalArgumentException(
+                                "Table %s is given both '%s' and '%s' for the property '%s'. Keep one."
+                                        .formatted(table, other, value, key));
+                    }
+                });
+        return normal;
     }
 
-    /** Leaves alone what the table has already, since another engine may know more keys. */
+    /**
+     * Returns what to store. It refuses nothing that the table has already, since another engine
+     * may know more keys and values, but mends its spelling.
+     */
     static Map<String, String> normalizeChanges(
             String table, Map<String, String> existing, Map<String, String> properties) {
         Map<String, String> normal = new LinkedHashMap<>();
@@ -64,13 +79,26 @@ public final class TableProperties {
         properties.forEach(
                 (key, value) -> {
                     if (existing.containsKey(key) && Objects.equals(value, existing.get(key))) {
-                        normal.put(key, value);
+                        // A stored request that changed its text would count as a new one.
+                        normal.put(key, isProtocolRequest(key) ? value : spelling(key, value));
                     } else {
-                        changed.put(checkedKey(table, key, value), value);
+                        changed.put(key, value);
                     }
                 });
-        normal.putAll(changed);
+        normal.putAll(normalize(table, changed));
+        // Spark refuses to set this level, which is the one that applies when none is set.
+        normal.remove(TableProperty.ISOLATION_LEVEL.key(), "WriteSerializable");
         return normal;
+    }
+
+    /** Returns a value as it is stored. One that deltaj cannot read stays as it is. */
+    static String spelling(String key, String value) {
+        Optional<TableProperty<?>> property = known(key);
+        try {
+            return value == null || property.isEmpty() ? value : property.get().spell(value);
+        } catch (IllegalArgumentException ofAnotherEngine) {
+            return value;
+        }
     }
 
     /** Refuses, before any file is written, a stored value that a write or its commit needs. */
@@ -80,7 +108,7 @@ public final class TableProperties {
 
     /** Returns the spelling under which a property is stored. */
     public static String canonicalKey(String key) {
-        String lower = key.toLowerCase(Locale.ROOT);
+        String lower = key.trim().toLowerCase(Locale.ROOT);
         return lower.startsWith(TableProperty.CONSTRAINT_PREFIX)
                         || lower.startsWith(TableProperty.FEATURE_PREFIX)
                 ? lower
@@ -135,8 +163,10 @@ public final class TableProperties {
                 .toList();
     }
 
-    private static Optional<TableProperty<?>> known(String key) {
-        return TableProperty.all().stream().filter(p -> p.key().equalsIgnoreCase(key)).findFirst();
+    static Optional<TableProperty<?>> known(String key) {
+        return TableProperty.all().stream()
+                .filter(p -> p.key().equalsIgnoreCase(key.trim()))
+                .findFirst();
     }
 
     private static String checkedKey(String table, String typed, String value) {
@@ -148,8 +178,9 @@ public final class TableProperties {
         }
         String key = canonicalKey(typed);
         if (key.startsWith(TableProperty.FEATURE_PREFIX)) {
-            checkFeatureRequest(table, typed, value);
-        } else if (key.toLowerCase(Locale.ROOT).startsWith(PREFIX)
+            checkFeatureRequest(table, typed.trim(), value.trim());
+        } else if ((key.trim().toLowerCase(Locale.ROOT).startsWith(PREFIX)
+                        || known(key).isPresent())
                 && !key.startsWith(TableProperty.CONSTRAINT_PREFIX)) {
             TableProperty<?> property = known(key).orElseThrow(() -> unknown(table, typed));
             try {
@@ -173,6 +204,9 @@ public final class TableProperties {
         } else if (feature.get().support() != Support.FULL
                 || feature.get() == TableFeature.CLUSTERING) {
             problem = "deltaj cannot add the feature " + feature.get() + ". Use Spark for that.";
+        } else if (feature.get() == TableFeature.COLLATIONS
+                || feature.get() == TableFeature.COLLATIONS_PREVIEW) {
+            problem = "Spark cannot write a table with the feature collations. Leave it out.";
         } else if (!value.equalsIgnoreCase("supported") && !value.equalsIgnoreCase("enabled")) {
             problem = "its value is '" + value + "'. Set it to 'supported'.";
         } else {

@@ -10,14 +10,17 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 
 import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
-/** A {@code delta.*} table property: its key, its values and its default. */
+/** A table property: its key, its values, how they are spelt in the log, and its default. */
 @Internal
 public final class TableProperty<T> {
     /** Followed by a name, the key of a CHECK constraint. */
@@ -66,11 +69,11 @@ public final class TableProperty<T> {
     public static final TableProperty<Boolean> EXPIRED_LOG_CLEANUP =
             flag("enableExpiredLogCleanup", true);
     public static final TableProperty<Duration> LOG_RETENTION =
-            of("logRetentionDuration", PropertyValues::interval, Duration.ofDays(30));
+            interval("logRetentionDuration", Duration.ofDays(30));
     public static final TableProperty<Duration> DELETED_FILE_RETENTION =
-            of("deletedFileRetentionDuration", PropertyValues::interval, Duration.ofDays(7));
+            interval("deletedFileRetentionDuration", Duration.ofDays(7));
     public static final TableProperty<Optional<Duration>> SET_TRANSACTION_RETENTION =
-            optional("setTransactionRetentionDuration", PropertyValues::interval);
+            interval("setTransactionRetentionDuration");
 
     /** -1 stands for all columns. */
     public static final TableProperty<Integer> NUM_INDEXED_COLUMNS =
@@ -95,6 +98,21 @@ public final class TableProperty<T> {
                     "autoOptimize.autoCompact",
                     oneOf("true", "false", "auto", "legacy").andThen(v -> !v.equals("false")),
                     false);
+
+    /** Stands in for Spark's session time zone. It is a property so that all jobs agree. */
+    public static final TableProperty<ZoneId> TIME_ZONE =
+            register(
+                    "deltaj.expression-time-zone",
+                    PropertyValues::zone,
+                    text -> PropertyValues.zone(text).getId(),
+                    ZoneOffset.UTC);
+
+    /** The former name of {@link #CHANGE_DATA_FEED}, which counts where that is not set. */
+    static final TableProperty<Boolean> CHANGE_DATA_CAPTURE =
+            flag("enableChangeDataCapture", false);
+
+    static final TableProperty<Boolean> SYMLINK_MANIFESTS =
+            flag("compatibility.symlinkFormatManifest.enabled", false);
 
     // Kept by writers; users cannot set these.
     public static final TableProperty<Long> MAX_COLUMN_ID =
@@ -124,31 +142,51 @@ public final class TableProperty<T> {
         // Advice to other engines, which deltaj validates and keeps.
         flag("autoOptimize", false);
 
-        flag("compatibility.symlinkFormatManifest.enabled", false);
         flag("enableFullRetentionRollback", true);
         flag("tuneFileSizesForRewrites", false);
-        flag("writePartitionColumnsToParquet", false);
-        optional("checkpointRetentionDuration", PropertyValues::interval);
-        optional("dropFeatureTruncateHistory.retentionDuration", PropertyValues::interval);
+        flag("writePartitionColumnsToParquet", true);
+        interval("checkpointRetentionDuration");
+        interval("dropFeatureTruncateHistory.retentionDuration");
         optional("parquet.format.version", PropertyValues::parquetVersion);
-        optional("sampleRetentionDuration", PropertyValues::interval);
-        optional("targetFileSize", text -> text);
+        interval("sampleRetentionDuration");
+        optional("targetFileSize", String::trim);
     }
 
     private final String key;
     private final Function<String, T> parser;
+    private final UnaryOperator<String> speller;
     private final T defaultValue;
 
-    private TableProperty(String key, Function<String, T> parser, T defaultValue) {
+    private TableProperty(
+            String key, Function<String, T> parser, UnaryOperator<String> speller, T defaultValue) {
         this.key = key;
         this.parser = parser;
+        this.speller = speller;
         this.defaultValue = defaultValue;
     }
 
-    private static <T> TableProperty<T> of(String name, Function<String, T> parser, T absent) {
-        TableProperty<T> property = new TableProperty<>("delta." + name, parser, absent);
+    private static <T> TableProperty<T> register(
+            String key, Function<String, T> parser, UnaryOperator<String> speller, T absent) {
+        TableProperty<T> property = new TableProperty<>(key, parser, speller, absent);
         ALL.add(property);
         return property;
+    }
+
+    /** Declares a property whose parsed values print as Spark spells them. */
+    private static <T> TableProperty<T> of(String name, Function<String, T> parser, T absent) {
+        return register("delta." + name, parser, text -> parser.apply(text).toString(), absent);
+    }
+
+    private static TableProperty<Duration> interval(String name, Duration absent) {
+        return register("delta." + name, Intervals::parse, Intervals::spell, absent);
+    }
+
+    private static TableProperty<Optional<Duration>> interval(String name) {
+        return register(
+                "delta." + name,
+                text -> Optional.of(Intervals.parse(text)),
+                Intervals::spell,
+                Optional.empty());
     }
 
     private static TableProperty<Boolean> flag(String name, boolean absent) {
@@ -156,7 +194,11 @@ public final class TableProperty<T> {
     }
 
     private static <T> TableProperty<Optional<T>> optional(String name, Function<String, T> parse) {
-        return of(name, parse.andThen(Optional::of), Optional.empty());
+        return register(
+                "delta." + name,
+                parse.andThen(Optional::of),
+                text -> parse.apply(text).toString(),
+                Optional.empty());
     }
 
     static List<TableProperty<?>> all() {
@@ -179,6 +221,11 @@ public final class TableProperty<T> {
         return key;
     }
 
+    /** Returns the text to store for a valid value. */
+    String spell(String text) {
+        return speller.apply(text);
+    }
+
     public T get(Metadata metadata) {
         return get(metadata.configuration());
     }
@@ -186,6 +233,9 @@ public final class TableProperty<T> {
     /** Returns the value among a table's properties, or the default. */
     public T get(Map<String, String> configuration) {
         String text = configuration.get(key);
+        if (text == null && this == CHANGE_DATA_FEED) {
+            text = configuration.get(CHANGE_DATA_CAPTURE.key);
+        }
         try {
             return text == null ? defaultValue : parser.apply(text);
         } catch (IllegalArgumentException e) {

@@ -3,8 +3,10 @@ package io.deltaj.log.partition;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
+import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.PrimitiveType;
 
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
@@ -38,18 +41,33 @@ public final class PartitionValues {
     private PartitionValues() {}
 
     /**
+     * Reads a value of a table's log. A timestamp without an offset is in the {@link TableZone}.
+     *
+     * @throws IllegalArgumentException if the text is no value of the type
+     */
+    public static @Nullable Object parse(@Nullable String text, DataType type, Metadata table) {
+        boolean needsZone = type == PrimitiveType.TIMESTAMP && text != null && !text.endsWith("Z");
+        return parse(text, type, needsZone ? TableProperty.TIME_ZONE.get(table) : ZoneOffset.UTC);
+    }
+
+    /**
      * Reads a value. The empty string is null, and a timestamp without an offset is in UTC.
      *
      * @throws IllegalArgumentException if the text is no value of the type
      */
     public static @Nullable Object parse(@Nullable String text, DataType type) {
+        return parse(text, type, ZoneOffset.UTC);
+    }
+
+    /** Reads a value, and a timestamp without an offset in this zone. */
+    public static @Nullable Object parse(@Nullable String text, DataType type, ZoneId zone) {
         if (text == null || text.isEmpty() || type == PrimitiveType.VOID) {
             return null;
         }
         if (type == PrimitiveType.STRING || type == PrimitiveType.BINARY) {
             return Values.cast(text, type);
         }
-        return text.equals(NULL_FOLDER) ? null : Values.cast(text, atomic(type));
+        return text.equals(NULL_FOLDER) ? null : Values.cast(text, atomic(type), zone);
     }
 
     /** Looks up a column's text by physical name: exactly, or else in any letter case. */
@@ -144,7 +162,7 @@ public final class PartitionValues {
         return codePoint < 0x7F
                 ? codePoint >= ' ' && ESCAPED_PUNCTUATION.indexOf(codePoint) < 0
                 : UNICODE_FILE_NAMES
-                        && !Character.isISOControl(codePoint)
+                        && codePoint != 0x7F
                         && Character.getType(codePoint) != Character.SURROGATE;
     }
 

@@ -94,6 +94,15 @@ public final class AlterTable {
 
     /** A column can become NOT NULL only if statistics show that it has no null. */
     public AlterTable setNullable(List<String> path, boolean nullable) {
+        for (int length = 1; !nullable && length < path.size(); length++) {
+            List<String> outer = path.subList(0, length);
+            if (metadata.schema().find(outer).filter(StructField::nullable).isPresent()) {
+                throw new DeltaException(
+                        ("In table %s, %s becomes NOT NULL, which for Spark forbids a null %s too."
+                                        + " Make that NOT NULL first.")
+                                .formatted(table, Fields.display(path), Fields.display(outer)));
+            }
+        }
         return changeColumn(path, schema().update(path, field -> field.withNullable(nullable)));
     }
 

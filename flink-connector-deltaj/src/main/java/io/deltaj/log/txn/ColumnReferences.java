@@ -68,7 +68,9 @@ record ColumnReferences(String table, Metadata before, Metadata after) {
 
     private List<List<String>> columnsIn(String sql) {
         try {
-            return Expressions.columns(Expressions.parse(sql)).stream().map(Column::path).toList();
+            return Expressions.columns(Expressions.parse(sql, before.schema())).stream()
+                    .map(Column::path)
+                    .toList();
         } catch (IllegalArgumentException | DeltaException beyondOurParser) {
             StructType schema = before.schema();
             return schema.names().stream()

@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /** Keeps {@code delta.dataSkippingStatsColumns} true: Spark refuses a list with a stale name. */
 final class StatsColumnList {
@@ -47,10 +46,6 @@ final class StatsColumnList {
         if (after.equals(before)) {
             return metadata;
         }
-        return metadata.withProperty(
-                TableProperty.STATS_COLUMNS.key(),
-                after.stream()
-                        .map(p -> p.stream().map(SqlText::name).collect(Collectors.joining(".")))
-                        .collect(Collectors.joining(",")));
+        return metadata.withProperty(TableProperty.STATS_COLUMNS.key(), SqlText.printNames(after));
     }
 }

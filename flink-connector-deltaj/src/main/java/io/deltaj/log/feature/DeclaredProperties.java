@@ -1,0 +1,92 @@
+package io.deltaj.log.feature;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.expr.Call;
+import io.deltaj.log.expr.Cast;
+import io.deltaj.log.expr.Column;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.expr.SqlText;
+import io.deltaj.log.schema.Fields;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Compares the properties that a statement declares with those of a table that exists. */
+@Internal
+public final class DeclaredProperties {
+    private DeclaredProperties() {}
+
+    /**
+     * Tells whether the table already is as a property asks. Spellings do not count, a property
+     * that the table lacks has its default, and a request for a feature or a protocol version is
+     * met by the protocol.
+     *
+     * @throws IllegalArgumentException for an unknown key or a bad value that the table lacks
+     */
+    public static boolean isInEffect(
+            String table, Protocol protocol, Metadata metadata, String typedKey, String value) {
+        String key = TableProperties.canonicalKey(typedKey);
+        String stored =
+                metadata.configuration().getOrDefault(key, metadata.configuration().get(typedKey));
+        if (value.equals(stored)) {
+            return true;
+        }
+        Map<String, String> declared = TableProperties.normalize(table, Map.of(typedKey, value));
+        if (TableProperties.isProtocolRequest(key)) {
+            return protocol.minReaderVersion() >= TableProperty.MIN_READER_VERSION.get(declared)
+                    && protocol.minWriterVersion() >= TableProperty.MIN_WRITER_VERSION.get(declared)
+                    && TableProperties.requestedFeatures(declared).stream()
+                            .allMatch(feature -> feature.isSupportedBy(protocol));
+        }
+        try {
+            if (key.startsWith(TableProperty.CONSTRAINT_PREFIX)) {
+                return stored != null
+                        && withFoldedNames(Expressions.parse(stored))
+                                .equals(withFoldedNames(Expressions.parse(value)));
+            } else if (key.equals(TableProperty.STATS_COLUMNS.key())) {
+                return stored != null && columns(stored).equals(columns(value));
+            } else if (key.equals(TableProperty.TIME_ZONE.key())) {
+                // A table without the property leaves the zone to each session.
+                return stored != null
+                        && TableProperty.TIME_ZONE
+                                .get(metadata)
+                                .normalized()
+                                .equals(TableProperty.TIME_ZONE.get(declared).normalized());
+            }
+            return TableProperties.known(key)
+                    .filter(property -> property.get(metadata).equals(property.get(declared)))
+                    .isPresent();
+        } catch (IllegalArgumentException | DeltaException unreadable) {
+            return false;
+        }
+    }
+
+    private static Expression withFoldedNames(Expression expression) {
+        if (expression instanceof Column column) {
+            return new Column(folded(column.path()));
+        } else if (expression instanceof Cast cast) {
+            return new Cast(withFoldedNames(cast.input()), cast.type());
+        } else if (expression instanceof Call call) {
+            return new Call(
+                    call.operator(),
+                    call.arguments().stream().map(DeclaredProperties::withFoldedNames).toList());
+        }
+        return expression;
+    }
+
+    private static List<String> folded(List<String> path) {
+        return path.stream().map(Fields::fold).toList();
+    }
+
+    private static Set<List<String>> columns(String list) {
+        return SqlText.parseNames(list).stream()
+                .map(DeclaredProperties::folded)
+                .collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,110 @@
+package io.deltaj.log.feature;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.expr.SqlText;
+import io.deltaj.log.schema.ArrayType;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.MapType;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Fits {@code delta.dataSkippingStatsColumns} to the schema. Spark checks the list at every change
+ * of metadata, so one bad entry would block all of its ALTER TABLE statements.
+ */
+final class IndexedColumns {
+    private static final TableProperty<Optional<String>> LIST = TableProperty.STATS_COLUMNS;
+
+    private IndexedColumns() {}
+
+    /**
+     * Refuses a bad entry of a new list, and drops one from a list that the table had. Entries that
+     * repeat another go, and names get the backticks that Spark needs.
+     */
+    static Metadata fit(String table, Map<String, String> earlier, Metadata metadata) {
+        String text = LIST.get(metadata).orElse("");
+        boolean isNew = !text.equals(LIST.get(earlier).orElse(""));
+        List<List<String>> listed;
+        try {
+            listed = SqlText.parseNames(text);
+        } catch (IllegalArgumentException e) {
+            if (!isNew) {
+                return metadata;
+            }
+            throw new DeltaException(
+                    "Table %s cannot have this '%s': %s".formatted(table, LIST, e.getMessage()), e);
+        }
+        List<List<String>> valid = new ArrayList<>();
+        for (List<String> path : listed) {
+            Optional<String> problem = problem(metadata, path);
+            if (problem.isEmpty()) {
+                valid.add(path);
+            } else if (isNew) {
+                throw new DeltaException(
+                        "Table %s %s. Take it out of '%s'.".formatted(table, problem.get(), LIST));
+            }
+        }
+        List<List<String>> kept = withoutRepeats(valid);
+        return kept.equals(listed) && isQuoted(text)
+                ? metadata
+                : metadata.withProperty(LIST.key(), SqlText.printNames(kept));
+    }
+
+    private static Optional<String> problem(Metadata metadata, List<String> path) {
+        Optional<DataType> type = metadata.schema().find(path).map(StructField::type);
+        if (type.isEmpty()
+                || metadata.partitionColumns().stream().anyMatch(path.get(0)::equalsIgnoreCase)) {
+            return Optional.of("has no data column " + Fields.display(path));
+        }
+        // Inside a struct, Spark takes any type and counts its nulls.
+        return type.filter(listed -> path.size() == 1 && !hasBounds(listed))
+                .map(
+                        listed ->
+                                "cannot skip files by %s, whose type is %s"
+                                        .formatted(Fields.display(path), listed));
+    }
+
+    private static boolean hasBounds(DataType type) {
+        return !(type instanceof ArrayType
+                || type instanceof MapType
+                || type == PrimitiveType.BOOLEAN
+                || type == PrimitiveType.BINARY
+                || type == PrimitiveType.VOID);
+    }
+
+    /** A struct stands for all of its fields. */
+    private static List<List<String>> withoutRepeats(List<List<String>> paths) {
+        List<List<String>> folded =
+                paths.stream().map(path -> path.stream().map(Fields::fold).toList()).toList();
+        Set<List<String>> all = new HashSet<>(folded);
+        Set<List<String>> seen = new HashSet<>();
+        List<List<String>> kept = new ArrayList<>();
+        for (int i = 0; i < paths.size(); i++) {
+            List<String> path = folded.get(i);
+            boolean repeats = !seen.add(path);
+            for (int length = 1; length < path.size(); length++) {
+                repeats |= all.contains(path.subList(0, length));
+            }
+            if (!repeats) {
+                kept.add(paths.get(i));
+            }
+        }
+        return kept;
+    }
+
+    /** Tells whether all that stands outside backticks is a plain name. */
+    private static boolean isQuoted(String text) {
+        return Arrays.stream(text.replaceAll("`[^`]*`", "").split("[\\s.,]+"))
+                .allMatch(name -> name.matches("([\\p{L}_][\\p{L}\\w]*)?"));
+    }
+}

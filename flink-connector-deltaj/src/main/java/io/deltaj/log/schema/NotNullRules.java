@@ -1,0 +1,119 @@
+package io.deltaj.log.schema;
+
+import io.deltaj.common.Internal;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Keeps NOT NULL only where it means the same to Flink and to Spark: on a column, and on a field
+ * whose enclosing structs are all NOT NULL.
+ *
+ * <p>Spark refuses a schema with NOT NULL inside an array's element or a map's key or value, and
+ * does not enforce it on the element or value itself. On a field of a nullable struct, Spark takes
+ * it to forbid a null struct too.
+ */
+@Internal
+public final class NotNullRules {
+    private final ColumnMapping oldMapping;
+    private final ColumnMapping newMapping;
+
+    private NotNullRules(ColumnMapping oldMapping, ColumnMapping newMapping) {
+        this.oldMapping = oldMapping;
+        this.newMapping = newMapping;
+    }
+
+    /** Returns a new table's schema, nullable wherever the two engines would disagree. */
+    public static StructType relax(StructType schema) {
+        return relax(StructType.of(), ColumnMapping.NONE, schema, ColumnMapping.NONE);
+    }
+
+    /**
+     * Relaxes a changed schema. A NOT NULL that the table has already stays unless Spark refuses
+     * it, because it may be a Spark user's constraint.
+     */
+    public static StructType relax(
+            StructType before, ColumnMapping oldMapping, StructType after, ColumnMapping mapping) {
+        return new NotNullRules(oldMapping, mapping).struct(before, false, after, false);
+    }
+
+    /** Returns the NOT NULL fields that lie, outside arrays and maps, in a nullable struct. */
+    public static List<List<String>> inNullableStructs(StructType schema) {
+        List<List<String>> paths = new ArrayList<>();
+        collect(schema, List.of(), false, paths);
+        return paths;
+    }
+
+    private static void collect(
+            StructType struct, List<String> path, boolean mayBeNull, List<List<String>> found) {
+        for (StructField field : struct.fields()) {
+            if (mayBeNull && !field.nullable()) {
+                found.add(Fields.child(path, field.name()));
+            } else if (field.type() instanceof StructType nested) {
+                collect(nested, Fields.child(path, field.name()), field.nullable(), found);
+            }
+        }
+    }
+
+    /** The flags tell whether the struct, or one around it, is nullable. */
+    private StructType struct(
+            StructType before, boolean couldBeNull, StructType after, boolean mayBeNull) {
+        List<StructField> fields = new ArrayList<>(after.size());
+        for (StructField field : after.fields()) {
+            if (field.nullable() && !isNested(field.type())) {
+                fields.add(field);
+                continue;
+            }
+            Optional<StructField> old = counterpart(before, field);
+            boolean established = couldBeNull && old.filter(f -> !f.nullable()).isPresent();
+            boolean nullable = field.nullable() || (mayBeNull && !established);
+            DataType oldType = old.map(StructField::type).orElse(PrimitiveType.VOID);
+            DataType type =
+                    field.type() instanceof StructType nested
+                            ? struct(
+                                    oldType instanceof StructType was ? was : StructType.of(),
+                                    couldBeNull || old.filter(StructField::nullable).isPresent(),
+                                    nested,
+                                    mayBeNull || nullable)
+                            : collection(oldType, field.type());
+            fields.add(field.withType(type).withNullable(nullable));
+        }
+        return new StructType(fields);
+    }
+
+    private Optional<StructField> counterpart(StructType before, StructField field) {
+        String name = newMapping.physicalName(field);
+        return before.fields().stream()
+                .filter(old -> oldMapping.physicalName(old).equals(name))
+                .findFirst();
+    }
+
+    private static boolean isNested(DataType type) {
+        return type instanceof StructType || type instanceof ArrayType || type instanceof MapType;
+    }
+
+    private static DataType collection(DataType before, DataType after) {
+        if (after instanceof ArrayType array) {
+            boolean established = before instanceof ArrayType old && !old.containsNull();
+            return new ArrayType(
+                    allNullable(array.elementType()), array.containsNull() || !established);
+        } else if (after instanceof MapType map) {
+            boolean established = before instanceof MapType old && !old.valueContainsNull();
+            return new MapType(
+                    allNullable(map.keyType()),
+                    allNullable(map.valueType()),
+                    map.valueContainsNull() || !established);
+        }
+        return after;
+    }
+
+    private static DataType allNullable(DataType type) {
+        return Fields.transform(
+                        new StructField("", type, true),
+                        field ->
+                                field.withType(Fields.withNullableParts(field.type()))
+                                        .withNullable(true))
+                .type();
+    }
+}

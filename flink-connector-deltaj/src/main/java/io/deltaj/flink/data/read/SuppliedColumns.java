@@ -7,6 +7,7 @@ import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.ReadLayout.FromLog;
 import io.deltaj.flink.data.read.ReadLayout.FromPartition;
 import io.deltaj.flink.data.read.ReadLayout.Origin;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.columnar.VectorValues;
 import io.deltaj.log.expr.Values;
@@ -33,6 +34,7 @@ final class SuppliedColumns {
             Arrays.stream(CHANGE_TYPES).map(t -> t.text().getBytes(UTF_8)).toArray(byte[][]::new);
 
     private final Location root;
+    private final Metadata table;
     private final Location file;
     private final FileSlice slice;
     private final List<Origin> origins;
@@ -41,7 +43,17 @@ final class SuppliedColumns {
     private final @Nullable ColumnVector[] constants;
 
     SuppliedColumns(Location root, Location file, FileSlice slice, List<Origin> origins) {
+        this(root, Metadata.of(io.deltaj.log.schema.StructType.of()), file, slice, origins);
+    }
+
+    SuppliedColumns(ReadPlan plan, Location file, FileSlice slice, List<Origin> origins) {
+        this(plan.root(), plan.metadata(), file, slice, origins);
+    }
+
+    private SuppliedColumns(
+            Location root, Metadata table, Location file, FileSlice slice, List<Origin> origins) {
         this.root = root;
+        this.table = table;
         this.file = file;
         this.slice = slice;
         this.origins = origins;
@@ -155,7 +167,8 @@ final class SuppliedColumns {
             Object stored =
                     PartitionValues.parse(
                             PartitionValues.find(values, partition.key()),
-                            partition.column().type());
+                            partition.column().type(),
+                            table);
             value = Values.cast(stored, partition.produced());
         } catch (IllegalArgumentException e) {
             throw new DeltaException(

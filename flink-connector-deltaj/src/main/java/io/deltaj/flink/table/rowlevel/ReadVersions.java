@@ -2,6 +2,8 @@ package io.deltaj.flink.table.rowlevel;
 
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -10,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 import java.lang.ref.WeakReference;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The one version at which a statement reads each table, however often it scans it.
+ * The one version at which a statement reads each table, however often it scans it, and the rows
+ * that it looks for there.
  *
  * <p>Flink keeps offering this object to scans until the thread parses another statement, also to
  * those of later Table API queries. So each new scan moves its table to the latest version, and all
@@ -26,6 +30,8 @@ public final class ReadVersions implements RowLevelModificationScanContext {
     private static final ThreadLocal<WeakReference<ReadVersions>> CURRENT = new ThreadLocal<>();
 
     private final Map<Location, Long> versions = new ConcurrentHashMap<>();
+    private final Map<Location, Integer> scans = new ConcurrentHashMap<>();
+    private final Map<Location, Expression> filters = new ConcurrentHashMap<>();
 
     /** Continues the context of the statement's earlier scans, or starts one. */
     public static ReadVersions of(@Nullable RowLevelModificationScanContext context) {
@@ -45,7 +51,26 @@ public final class ReadVersions implements RowLevelModificationScanContext {
     public ReadVersions pin(TableOptions options) {
         DeltaLog log = DeltaLog.open(options.location(), options.storage());
         versions.put(options.location(), log.update().requireTable().getVersion());
+        scans.merge(options.location(), 1, Integer::sum);
         return this;
+    }
+
+    /** Notes the filter that was pushed into a scan. Null stands for none. */
+    public void noteFilter(TableOptions options, @Nullable Expression filter) {
+        filters.merge(
+                options.location(),
+                filter == null ? Expressions.alwaysTrue() : filter,
+                Expressions::or);
+    }
+
+    /**
+     * Returns a condition that every row meets which the statement would change. It is empty if a
+     * subquery reads the table too, because then any row can decide which others match.
+     */
+    public Optional<Expression> conditionOf(TableOptions options) {
+        return scans.getOrDefault(options.location(), 0) > 1
+                ? Optional.empty()
+                : Optional.of(filters.getOrDefault(options.location(), Expressions.alwaysTrue()));
     }
 
     public OptionalLong versionOf(TableOptions options) {

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -79,6 +80,33 @@ class ResourcesIT {
                             .as("temporary files")
                             .hasSizeLessThan(early.temporaryFiles().size() + 15);
                 });
+    }
+
+    /**
+     * Flink's cache of generated code holds SQL jobs' class loaders by soft references, which this
+     * TaskManager clears at each collection. A loader that stays is held by something else.
+     */
+    @Test
+    void sqlJobsLeaveNoClassesBehind() throws Exception {
+        List<String> script =
+                new ArrayList<>(
+                        List.of(
+                                "MODE batch",
+                                "CREATE CATALOG lake WITH ('type' = 'deltaj', 'warehouse' = '%s')"
+                                        .formatted(folder.resolve("lake")),
+                                "USE CATALOG lake",
+                                "CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, n INT) WITH ('parquet.compression' = 'zstd')"));
+        for (int i = 0; i < 4; i++) {
+            script.add("INSERT INTO t VALUES (%d, 0)".formatted(i));
+            script.add("UPDATE t SET n = n + 1 WHERE n >= 0");
+        }
+        script.add("SELECT SUM(n) FROM t");
+        long before = usage().classLoaders();
+
+        assertThat(flink.sql(script.toArray(String[]::new))).containsExactly("+I[10]");
+
+        // The JDK and Flink's thread pools each keep the last one that they saw.
+        Await.untilAsserted(() -> assertThat(usage().classLoaders()).isLessThan(before + 5));
     }
 
     private static void fill(Path table, String partitioning, int rows, int partitions)

@@ -1,5 +1,7 @@
 package io.deltaj.log;
 
+import io.deltaj.storage.StorageProvider;
+
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -10,15 +12,14 @@ import java.util.Map;
 
 /** Turns Hadoop's settings into storage options. It is loaded only by callers that have Hadoop. */
 final class HadoopSettings {
-    private static final String PREFIX = "hadoop.";
-
     private HadoopSettings() {}
 
     static Map<String, String> options(Configuration configuration) {
         Map<String, String> options = new HashMap<>();
         for (Map.Entry<String, String> entry : configuration) {
             options.put(
-                    PREFIX + entry.getKey(), configuration.get(entry.getKey(), entry.getValue()));
+                    StorageProvider.HADOOP_PREFIX + entry.getKey(),
+                    configuration.get(entry.getKey(), entry.getValue()));
         }
         return options;
     }

@@ -130,15 +130,24 @@ final class LocalOutputFile extends OutputFile {
         int done = 0;
         while (done < length) {
             int step = Math.min(length - done, LocalInputFile.MAX_TRANSFER);
-            done += channel.write(ByteBuffer.wrap(bytes, offset + done, step));
+            try {
+                done += channel.write(ByteBuffer.wrap(bytes, offset + done, step));
+            } catch (IOException e) {
+                throw named(e);
+            }
         }
     }
 
     @Override
     public FileStatus finish() throws IOException {
         drainBuffer();
-        channel.force(true);
-        channel.close();
+        try {
+            // A network file system reports a full disk only now.
+            channel.force(true);
+            channel.close();
+        } catch (IOException e) {
+            throw named(e);
+        }
         long modified = Files.getLastModifiedTime(written).toMillis();
         if (publish == Publish.RENAME) {
             Files.move(written, target, StandardCopyOption.ATOMIC_MOVE);
@@ -158,7 +167,7 @@ final class LocalOutputFile extends OutputFile {
             throw e;
         } catch (FileSystemException | UnsupportedOperationException e) {
             throw new DeltaException(
-                    "Cannot commit %s by a hard link: %s. Use a file system that has them, and reach a mounted object store by its own scheme, such as s3://."
+                    "Cannot commit %s by a hard link: %s. Check that the disk has room and that its file system has hard links. Reach a mounted object store by its own scheme, such as s3://."
                             .formatted(target, e),
                     e);
         }

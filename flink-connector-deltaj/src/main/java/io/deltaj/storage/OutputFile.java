@@ -23,4 +23,15 @@ public abstract class OutputFile extends OutputStream {
     /** Discards the file unless it was finished. */
     @Override
     public abstract void close() throws IOException;
+
+    /** Adds this file's name to an error of the operating system, such as a full disk. */
+    protected final IOException named(IOException error) {
+        // Subclasses, such as those for an interrupt or a taken name, mean something to callers.
+        return error.getClass() != IOException.class
+                ? error
+                : new IOException(
+                        "Cannot write %s: %s. Check that its disk has room."
+                                .formatted(location(), error.getMessage()),
+                        error);
+    }
 }

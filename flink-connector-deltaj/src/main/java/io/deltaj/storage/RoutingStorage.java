@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,14 +38,15 @@ final class RoutingStorage implements Storage {
     }
 
     /** Passing over a LogStore would commit without excluding the writers that rely on it. */
-    private void checkLogStoreKeys(Location location) {
+    private static void checkLogStoreKeys(Location location, Map<String, String> options) {
         if (StorageProvider.logStore(location.scheme(), options).isPresent()) {
             return;
         }
-        for (String key : options.keySet()) {
-            if (UNUSABLE_LOG_STORE_KEY.matcher(key).matches()) {
+        for (Map.Entry<String, String> option : options.entrySet()) {
+            String key = option.getKey();
+            if (UNUSABLE_LOG_STORE_KEY.matcher(key).matches() && !option.getValue().isBlank()) {
                 throw new IllegalArgumentException(
-                        "Cannot reach %s: there is no setting '%s'. Name a LogStore by '%s'."
+                        "Cannot reach %s: deltaj does not follow '%s', which is in the options, Flink's configuration or core-site.xml. Name a LogStore by '%s'."
                                 .formatted(
                                         location,
                                         key,
@@ -54,7 +56,15 @@ final class RoutingStorage implements Storage {
     }
 
     private Storage connect(Location location) {
-        checkLogStoreKeys(location);
+        Map<String, String> coreSite = CoreSite.ofThisProcess();
+        Map<String, String> all = new HashMap<>(coreSite);
+        all.putAll(options);
+        checkLogStoreKeys(location, all);
+        StorageProvider provider = providerOf(location, all);
+        return provider.connect(location, provider.withCoreSite(location, options, coreSite));
+    }
+
+    private static StorageProvider providerOf(Location location, Map<String, String> options) {
         return ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader()).stream()
                 .map(ServiceLoader.Provider::get)
                 .filter(provider -> provider.handles(location.scheme(), options))
@@ -65,8 +75,7 @@ final class RoutingStorage implements Storage {
                                         ("Cannot reach %s: deltaj's META-INF/services files are"
                                                         + " missing. When you build a job jar, merge service"
                                                         + " files.")
-                                                .formatted(location)))
-                .connect(location, options);
+                                                .formatted(location)));
     }
 
     @Override

@@ -13,6 +13,9 @@ public interface StorageProvider {
      */
     String LOG_STORE_PREFIX = "delta.logStore.";
 
+    /** Followed by the name of a Hadoop property, this option sets that property. */
+    String HADOOP_PREFIX = "hadoop.";
+
     static String logStoreKey(String scheme) {
         return LOG_STORE_PREFIX + scheme + ".impl";
     }
@@ -20,8 +23,9 @@ public interface StorageProvider {
     /** Returns the LogStore that an option, or else a Hadoop setting among them, names. */
     static Optional<String> logStore(String scheme, Map<String, String> options) {
         String key = logStoreKey(scheme);
-        return Optional.ofNullable(options.getOrDefault(key, options.get("hadoop." + key)))
-                .map(String::strip);
+        return Optional.ofNullable(options.getOrDefault(key, options.get(HADOOP_PREFIX + key)))
+                .map(String::strip)
+                .filter(name -> !name.isEmpty());
     }
 
     boolean handles(String scheme, Map<String, String> options);
@@ -29,6 +33,12 @@ public interface StorageProvider {
     /** Whether this provider comes into play only when no other handles a scheme. */
     default boolean isFallback() {
         return false;
+    }
+
+    /** Returns the options, with what this provider takes from {@code core-site.xml} added. */
+    default Map<String, String> withCoreSite(
+            Location location, Map<String, String> options, Map<String, String> coreSite) {
+        return options;
     }
 
     /** Connects to the store of this location's scheme and authority. */

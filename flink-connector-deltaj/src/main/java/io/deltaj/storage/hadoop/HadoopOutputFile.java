@@ -3,6 +3,7 @@ package io.deltaj.storage.hadoop;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
+import io.deltaj.storage.hadoop.FileSystems.Lease;
 
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileContext;
@@ -16,6 +17,7 @@ import java.util.UUID;
 
 /** A file of a Hadoop file system, written in place or renamed into it. */
 final class HadoopOutputFile extends OutputFile {
+    private final Lease lease;
     private final FileSystem files;
     private final Location location;
     private final Path target;
@@ -24,22 +26,27 @@ final class HadoopOutputFile extends OutputFile {
     private long position;
     private boolean finished;
 
-    private HadoopOutputFile(FileSystem files, Location location, Location written)
-            throws IOException {
-        this.files = files;
+    private HadoopOutputFile(Lease lease, Location location, Location written) throws IOException {
+        this.lease = lease;
+        this.files = lease.files();
         this.location = location;
         this.target = HadoopStorage.pathOf(location);
         this.written = HadoopStorage.pathOf(written);
-        this.out = files.create(this.written, false);
+        try {
+            this.out = files.create(this.written, false);
+        } catch (IOException | RuntimeException e) {
+            lease.close();
+            throw e;
+        }
     }
 
-    static OutputFile inPlace(FileSystem files, Location location) throws IOException {
-        return new HadoopOutputFile(files, location, location);
+    static OutputFile inPlace(Lease lease, Location location) throws IOException {
+        return new HadoopOutputFile(lease, location, location);
     }
 
-    static OutputFile replacing(FileSystem files, Location location) throws IOException {
+    static OutputFile replacing(Lease lease, Location location) throws IOException {
         return new HadoopOutputFile(
-                files, location, location.parent().child("." + UUID.randomUUID() + ".tmp"));
+                lease, location, location.parent().child("." + UUID.randomUUID() + ".tmp"));
     }
 
     @Override
@@ -54,24 +61,38 @@ final class HadoopOutputFile extends OutputFile {
 
     @Override
     public void write(int b) throws IOException {
-        out.write(b);
+        try {
+            out.write(b);
+        } catch (IOException e) {
+            throw named(e);
+        }
         position++;
     }
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
-        out.write(bytes, offset, length);
+        try {
+            out.write(bytes, offset, length);
+        } catch (IOException e) {
+            throw named(e);
+        }
         position += length;
     }
 
     @Override
     public FileStatus finish() throws IOException {
-        out.close();
+        try {
+            out.close();
+        } catch (IOException e) {
+            throw named(e);
+        }
         if (!written.equals(target)) {
             renameOverTarget();
         }
         finished = true;
-        return HadoopStorage.statusOf(location, files.getFileStatus(target));
+        try (lease) {
+            return HadoopStorage.statusOf(location, files.getFileStatus(target));
+        }
     }
 
     private void renameOverTarget() throws IOException {
@@ -92,10 +113,12 @@ final class HadoopOutputFile extends OutputFile {
     public void close() throws IOException {
         if (!finished) {
             finished = true;
-            try {
-                out.close();
-            } finally {
-                files.delete(written, false);
+            try (lease) {
+                try {
+                    out.close();
+                } finally {
+                    files.delete(written, false);
+                }
             }
         }
     }

@@ -1,21 +1,21 @@
 package io.deltaj.storage.hadoop;
 
+import static io.deltaj.storage.StorageProvider.HADOOP_PREFIX;
+
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Iterators;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.Storage;
+import io.deltaj.storage.hadoop.FileSystems.Lease;
 import io.deltaj.storage.s3.S3Settings;
 
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
-import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,61 +27,34 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** One Hadoop file system. It uses only calls that Hadoop 2 has, too. */
 final class HadoopStorage implements Storage {
-    private static final String OPTION_PREFIX = "hadoop.";
-
-    /** Hadoop's own cache ignores the settings, and would lend one table another's credentials. */
-    private static final Map<List<Object>, FileSystem> FILE_SYSTEMS = new ConcurrentHashMap<>();
-
-    private final FileSystem files;
+    private final FileSystems pool;
+    private final Location store;
+    private final Map<String, String> settings = new TreeMap<>();
     private final LogStoreCommits commits;
 
-    private HadoopStorage(FileSystem files, LogStoreCommits commits) {
-        this.files = files;
-        this.commits = commits;
-    }
-
-    static Storage connect(Location location, Map<String, String> options) {
-        Map<String, String> settings = new TreeMap<>();
+    HadoopStorage(FileSystems pool, Location store, Map<String, String> options) {
+        this.pool = pool;
+        this.store = store;
         options.forEach(
                 (key, value) -> {
-                    if (key.startsWith(OPTION_PREFIX)) {
-                        settings.put(key.substring(OPTION_PREFIX.length()), value);
+                    if (key.startsWith(HADOOP_PREFIX)) {
+                        settings.put(key.substring(HADOOP_PREFIX.length()), value);
                     }
                 });
-        if (location.scheme().startsWith("s3")) {
+        if (store.scheme().startsWith("s3")) {
             // Without these, S3A would take a table on another endpoint for one on AWS.
-            settings.putAll(S3Settings.forHadoop(options));
+            settings.putAll(S3Settings.forHadoop(store, options));
         }
-        FileSystem files =
-                FILE_SYSTEMS.computeIfAbsent(
-                        List.of(location.scheme(), location.authority(), settings),
-                        key -> fileSystem(location, settings));
-        return new HadoopStorage(files, new LogStoreCommits(location, options, files));
+        try (Lease lease = lease()) {
+            this.commits = new LogStoreCommits(store, options, lease.files().getConf());
+        }
     }
 
-    private static FileSystem fileSystem(Location location, Map<String, String> settings) {
-        Configuration configuration = new Configuration();
-        // The file system outlives the job, whose class loader it must not hold on to.
-        configuration.setClassLoader(HadoopStorage.class.getClassLoader());
-        String folder = System.getenv("HADOOP_CONF_DIR");
-        if (folder != null) {
-            for (String name : List.of("core-site.xml", "hdfs-site.xml")) {
-                configuration.addResource(new Path(new File(folder, name).toURI()));
-            }
-        }
-        settings.forEach(configuration::set);
-        try {
-            return FileSystem.newInstance(pathOf(location).toUri(), configuration);
-        } catch (IOException | RuntimeException | LinkageError e) {
-            throw new DeltaException(
-                    "Cannot reach %s through Hadoop: %s. Check the path, and that the Hadoop connector for '%s' is in Flink's lib/."
-                            .formatted(location, e.getMessage(), location.scheme()),
-                    e);
-        }
+    private Lease lease() {
+        return pool.lease(store, settings);
     }
 
     static Path pathOf(Location location) {
@@ -101,10 +74,16 @@ final class HadoopStorage implements Storage {
 
     @Override
     public Optional<FileStatus> status(Location location) throws IOException {
+        try (Lease lease = lease()) {
+            return status(lease.files(), location);
+        }
+    }
+
+    private Optional<FileStatus> status(FileSystem files, Location location) throws IOException {
         try {
             return Optional.of(statusOf(location, files.getFileStatus(pathOf(location))));
         } catch (FileNotFoundException e) {
-            return commits.recover(location)
+            return commits.recover(files, location)
                     ? Optional.of(statusOf(location, files.getFileStatus(pathOf(location))))
                     : Optional.empty();
         } catch (IOException e) {
@@ -119,11 +98,12 @@ final class HadoopStorage implements Storage {
     @Override
     public CloseableIterator<FileStatus> list(Location directory, String startAfter)
             throws IOException {
-        commits.recover(directory.child(startAfter.isEmpty() ? "0" : startAfter));
-        try {
+        try (Lease lease = lease()) {
+            commits.recover(
+                    lease.files(), directory.child(startAfter.isEmpty() ? "0" : startAfter));
             Path path = pathOf(directory);
             return Iterators.of(
-                    Arrays.stream(files.listStatus(path))
+                    Arrays.stream(lease.files().listStatus(path))
                             // Asked about a file, Hadoop lists that file.
                             .filter(file -> file.getPath().depth() > path.depth())
                             .map(file -> statusOf(directory.child(file.getPath().getName()), file))
@@ -140,11 +120,29 @@ final class HadoopStorage implements Storage {
         return stream(location);
     }
 
+    /** Opens a stream that holds its lease until it is closed. */
     private FSDataInputStream stream(Location location) throws IOException {
+        Lease lease = lease();
+        try {
+            return new FSDataInputStream(stream(lease.files(), location)) {
+                @Override
+                public void close() throws IOException {
+                    try (lease) {
+                        super.close();
+                    }
+                }
+            };
+        } catch (IOException | RuntimeException e) {
+            lease.close();
+            throw e;
+        }
+    }
+
+    private FSDataInputStream stream(FileSystem files, Location location) throws IOException {
         try {
             return files.open(pathOf(location));
         } catch (FileNotFoundException e) {
-            if (commits.recover(location)) {
+            if (commits.recover(files, location)) {
                 return files.open(pathOf(location));
             }
             throw (IOException) new NoSuchFileException(location.toString()).initCause(e);
@@ -184,34 +182,39 @@ final class HadoopStorage implements Storage {
 
     @Override
     public OutputFile create(Location location) throws IOException {
-        return HadoopOutputFile.inPlace(files, location);
+        return HadoopOutputFile.inPlace(lease(), location);
     }
 
     @Override
     public OutputFile replace(Location location) throws IOException {
-        return HadoopOutputFile.replacing(files, location);
+        return HadoopOutputFile.replacing(lease(), location);
     }
 
     @Override
     public void putIfAbsent(Location location, byte[] content) throws IOException {
         commits.requireStore();
         createDirectory(location.parent());
-        commits.write(location, content);
+        try (Lease lease = lease()) {
+            commits.write(lease.files(), location, content);
+        }
     }
 
     @Override
     public void delete(Collection<Location> locations) throws IOException {
-        for (Location location : locations) {
-            if (!files.delete(pathOf(location), false) && files.exists(pathOf(location))) {
-                throw new IOException("Cannot delete " + location);
+        try (Lease lease = lease()) {
+            FileSystem files = lease.files();
+            for (Location location : locations) {
+                if (!files.delete(pathOf(location), false) && files.exists(pathOf(location))) {
+                    throw new IOException("Cannot delete " + location);
+                }
             }
         }
     }
 
     @Override
     public void deleteDirectory(Location directory) throws IOException {
-        try {
-            files.delete(pathOf(directory), false);
+        try (Lease lease = lease()) {
+            lease.files().delete(pathOf(directory), false);
         } catch (IOException e) {
             if (list(directory, "").toList().isEmpty()) {
                 throw e;
@@ -221,8 +224,10 @@ final class HadoopStorage implements Storage {
 
     @Override
     public void createDirectory(Location directory) throws IOException {
-        if (!files.mkdirs(pathOf(directory))) {
-            throw new IOException("Cannot create the folder " + directory);
+        try (Lease lease = lease()) {
+            if (!lease.files().mkdirs(pathOf(directory))) {
+                throw new IOException("Cannot create the folder " + directory);
+            }
         }
     }
 }

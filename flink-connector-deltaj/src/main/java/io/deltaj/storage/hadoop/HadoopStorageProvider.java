@@ -34,6 +34,6 @@ public final class HadoopStorageProvider implements StorageProvider {
                             .formatted(location, location.scheme()),
                     e);
         }
-        return HadoopStorage.connect(location, options);
+        return new HadoopStorage(FileSystems.SHARED, location, options);
     }
 }

@@ -32,22 +32,20 @@ final class LogStoreCommits {
     private static final String LOG_FOLDER = "_delta_log";
 
     private final Location location;
-    private final FileSystem fileSystem;
     private final Configuration configuration;
     private final boolean custom;
     private final @Nullable Object store;
 
-    LogStoreCommits(Location location, Map<String, String> options, FileSystem fileSystem) {
+    LogStoreCommits(Location location, Map<String, String> options, Configuration configuration) {
         this.location = location;
-        this.fileSystem = fileSystem;
-        this.configuration = fileSystem.getConf();
+        this.configuration = configuration;
         String key = StorageProvider.logStoreKey(location.scheme());
         String name =
                 StorageProvider.logStore(location.scheme(), options)
-                        .orElse(configuration.getTrimmed(key));
-        this.custom = name != null;
+                        .orElse(configuration.getTrimmed(key, ""));
+        this.custom = !name.isEmpty();
         try {
-            Class<?> type = name == null ? builtIn(location.scheme()) : named(name);
+            Class<?> type = custom ? named(name) : builtIn(location.scheme());
             this.store =
                     type == null
                             ? null
@@ -102,7 +100,7 @@ final class LogStoreCommits {
     }
 
     /** Stores lines of text, which is all that a LogStore takes and all that a log puts. */
-    void write(Location file, byte[] content) throws IOException {
+    void write(FileSystem fileSystem, Location file, byte[] content) throws IOException {
         Iterator<String> lines = new String(content, UTF_8).lines().iterator();
         try {
             invoke(
@@ -138,7 +136,7 @@ final class LogStoreCommits {
      * Returns whether a custom store knows of a log file. Stores that arbitrate in a database
      * finish another writer's half-done commit only when they are asked for a listing.
      */
-    boolean recover(Location file) throws IOException {
+    boolean recover(FileSystem fileSystem, Location file) throws IOException {
         if (!custom || !file.parent().name().equals(LOG_FOLDER)) {
             return false;
         }

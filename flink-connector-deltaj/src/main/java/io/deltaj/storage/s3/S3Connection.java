@@ -1,5 +1,6 @@
 package io.deltaj.storage.s3;
 
+import io.deltaj.common.IdleTimer;
 import io.deltaj.storage.Location;
 
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
@@ -34,13 +35,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /** A client that retries with backoff, shared by all tables with the same settings. */
 final class S3Connection {
     static final int ATTEMPTS = 10;
+    static final BackoffStrategy BACKOFF =
+            BackoffStrategy.exponentialDelay(Duration.ofMillis(50), Duration.ofSeconds(10));
 
     private static final Duration SILENCE = Duration.ofSeconds(60);
 
@@ -48,7 +49,10 @@ final class S3Connection {
     private static final int SILENCES_PER_ATTEMPT = 5;
 
     private static final int MAX_CONNECTIONS = 64;
-    private static final ScheduledExecutorService TIMER = timer();
+
+    /** The SDK's own timer threads never end. */
+    private static final ScheduledExecutorService TIMER = IdleTimer.named("deltaj-s3-timer");
+
     private static final int FORBIDDEN = 403;
     private static final int NOT_FOUND = 404;
     private static final int CONFLICT = 409;
@@ -77,6 +81,7 @@ final class S3Connection {
                                         all.retryStrategy(retries())
                                                 .scheduledExecutorService(TIMER)
                                                 .addExecutionInterceptor(new WholeReplies())
+                                                .addExecutionInterceptor(new UploadChecksum())
                                                 .apiCallAttemptTimeout(
                                                         silence.multipliedBy(SILENCES_PER_ATTEMPT)))
                         // Many compatible stores know neither trailing checksums nor chunked
@@ -147,30 +152,11 @@ final class S3Connection {
                         .formatted(location, settings, error.getMessage()));
     }
 
-    /** The SDK's own timer threads never end, and would keep a finished job's classes loaded. */
-    private static ScheduledExecutorService timer() {
-        ScheduledThreadPoolExecutor timer =
-                new ScheduledThreadPoolExecutor(
-                        1,
-                        task -> {
-                            Thread thread = new Thread(task, "deltaj-s3-timer");
-                            thread.setDaemon(true);
-                            thread.setContextClassLoader(S3Connection.class.getClassLoader());
-                            return thread;
-                        });
-        timer.setRemoveOnCancelPolicy(true);
-        timer.setKeepAliveTime(1, TimeUnit.SECONDS);
-        timer.allowCoreThreadTimeOut(true);
-        return timer;
-    }
-
     private static RetryStrategy retries() {
-        BackoffStrategy backoff =
-                BackoffStrategy.exponentialDelay(Duration.ofMillis(50), Duration.ofSeconds(10));
         return AwsRetryStrategy.standardRetryStrategy().toBuilder()
                 .maxAttempts(ATTEMPTS)
-                .backoffStrategy(backoff)
-                .throttlingBackoffStrategy(backoff)
+                .backoffStrategy(BACKOFF)
+                .throttlingBackoffStrategy(BACKOFF)
                 .circuitBreakerEnabled(false)
                 // Conditional puts that overlap in time are told to try again.
                 .retryOnException(

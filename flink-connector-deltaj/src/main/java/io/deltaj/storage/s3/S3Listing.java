@@ -1,5 +1,7 @@
 package io.deltaj.storage.s3;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.deltaj.common.LazyIterator;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -14,7 +16,9 @@ import software.amazon.awssdk.services.s3.model.S3Object;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Queue;
 
@@ -27,6 +31,7 @@ final class S3Listing extends LazyIterator<FileStatus> {
     private final Queue<FileStatus> page =
             new PriorityQueue<>(Comparator.comparing(FileStatus::name));
     private @Nullable String nextPage;
+    private byte[] lastKey = {};
 
     S3Listing(S3Connection s3, Location directory, String startAfter) throws IOException {
         this.s3 = s3;
@@ -60,6 +65,7 @@ final class S3Listing extends LazyIterator<FileStatus> {
                         .build();
         ListObjectsV2Response response =
                 s3.call(directory, client -> client.listObjectsV2(request));
+        checkOrder(response.contents());
         for (S3Object object : response.contents()) {
             // A HEAD gives whole seconds, and a file must look the same however it was found.
             long time = object.lastModified().getEpochSecond() * 1000;
@@ -68,13 +74,60 @@ final class S3Listing extends LazyIterator<FileStatus> {
         for (CommonPrefix folder : response.commonPrefixes()) {
             add(folder.prefix(), FileStatus.Kind.DIRECTORY, 0, 0);
         }
-        boolean more = Boolean.TRUE.equals(response.isTruncated());
-        nextPage = more ? response.nextContinuationToken() : null;
-        if (more && (nextPage == null || nextPage.equals(request.continuationToken()))) {
+        nextPage = nextPage(directory, request, response);
+    }
+
+    /** Tells whether any key lies under a folder. A page may be empty and still not be the last. */
+    static boolean hasKeys(S3Connection s3, Location directory) throws IOException {
+        String token = null;
+        do {
+            ListObjectsV2Request request =
+                    ListObjectsV2Request.builder()
+                            .bucket(directory.authority())
+                            .prefix(S3Connection.prefix(directory))
+                            .maxKeys(token == null ? 1 : null)
+                            .continuationToken(token)
+                            .build();
+            ListObjectsV2Response response =
+                    s3.call(directory, client -> client.listObjectsV2(request));
+            if (!response.contents().isEmpty()) {
+                return true;
+            }
+            token = nextPage(directory, request, response);
+        } while (token != null);
+        return false;
+    }
+
+    private static @Nullable String nextPage(
+            Location directory, ListObjectsV2Request request, ListObjectsV2Response response)
+            throws IOException {
+        if (!Boolean.TRUE.equals(response.isTruncated())) {
+            return null;
+        }
+        String token = response.nextContinuationToken();
+        if (token == null || token.equals(request.continuationToken())) {
             throw new IOException(
                     "The store's listing of %s breaks off with no way to go on. Use a store that supports ListObjectsV2."
                             .formatted(directory));
         }
+        return token;
+    }
+
+    /** Each page is sorted here, but the log relies on the order of the pages. */
+    private void checkOrder(List<S3Object> objects) throws IOException {
+        List<byte[]> keys =
+                objects.stream()
+                        .map(object -> object.key().getBytes(UTF_8))
+                        .sorted(Arrays::compareUnsigned)
+                        .toList();
+        if (keys.isEmpty()) {
+            return;
+        } else if (Arrays.compareUnsigned(keys.get(0), lastKey) <= 0) {
+            throw new IOException(
+                    "The store lists %s out of order, so commits could be missed. Use a bucket that lists its keys in ascending order."
+                            .formatted(directory));
+        }
+        lastKey = keys.get(keys.size() - 1);
     }
 
     private void add(String key, FileStatus.Kind kind, long size, long time) {

@@ -2,6 +2,7 @@ package io.deltaj.storage.s3;
 
 import io.deltaj.common.Internal;
 import io.deltaj.storage.Location;
+import io.deltaj.storage.StorageProvider;
 
 import org.jspecify.annotations.Nullable;
 
@@ -9,8 +10,11 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** How to reach a store, read from deltaj's options or from the keys of Flink's and Hadoop's S3. */
 @Internal
@@ -28,6 +32,16 @@ public record S3Settings(
     private static final String SECRET_KEY = "s3.secret-key";
     private static final String SESSION_TOKEN = "s3.session-token";
     private static final String S3A_PREFIX = "fs.s3a.";
+    static final String S3A_OPTION = StorageProvider.HADOOP_PREFIX + S3A_PREFIX;
+
+    /** Where Flink's S3 file systems look in its configuration. A later prefix wins. */
+    private static final List<String> FLINK_PREFIXES =
+            List.of("presto.s3.", S3A_PREFIX, "s3a.", "s3.");
+
+    private static final Pattern AWS_GLOBAL = Pattern.compile("https://s3\\.amazonaws\\.com/?");
+    private static final Pattern AWS_REGIONAL =
+            Pattern.compile(
+                    "[.-]((?:[a-z]{2}|eusc)(?:-[a-z]+)+-\\d+)(?:\\.vpce)?\\.amazonaws\\.(?:com|com\\.cn|eu)$");
     private static final List<String> CREDENTIALS = List.of(ACCESS_KEY, SECRET_KEY, SESSION_TOKEN);
 
     /** Each option, with what follows {@code s3.} or {@code fs.s3a.} in its other spelling. */
@@ -74,8 +88,34 @@ public record S3Settings(
         return all;
     }
 
+    /**
+     * Returns the S3 settings in Flink's configuration as options: those that deltaj follows, and
+     * those that it must refuse.
+     */
+    public static Map<String, String> fromFlink(Map<String, String> configuration) {
+        Map<String, String> options = Map.of();
+        for (String prefix : FLINK_PREFIXES) {
+            Map<String, String> renamed = new HashMap<>();
+            Map<String, String> found = new HashMap<>();
+            configuration.forEach(
+                    (key, value) -> {
+                        if (key.startsWith(prefix)) {
+                            String name = key.substring(prefix.length());
+                            renamed.put("s3." + name, value);
+                            if (UnsupportedSettings.includes(name)) {
+                                found.put(S3A_OPTION + name, value);
+                            }
+                        }
+                    });
+            found.putAll(canonical(renamed));
+            options = overlay(found, options);
+        }
+        return options;
+    }
+
     /** Returns the S3 settings among options as the properties of Hadoop's S3A. */
-    public static Map<String, String> forHadoop(Map<String, String> options) {
+    public static Map<String, String> forHadoop(Location table, Map<String, String> options) {
+        UnsupportedSettings.refuseFlinkSettings(table, options);
         Map<String, String> properties = new HashMap<>();
         canonical(options)
                 .forEach((key, value) -> properties.put(S3A_PREFIX + SPELLINGS.get(key), value));
@@ -93,22 +133,31 @@ public record S3Settings(
         if (!pathStyle.equalsIgnoreCase("true") && !pathStyle.equalsIgnoreCase("false")) {
             throw invalid(table, "set '" + PATH_STYLE + "' to true or false");
         }
-        String endpoint = values.get(ENDPOINT);
+        String text = values.get(ENDPOINT);
+        URI endpoint = text == null ? null : parseEndpoint(table, text);
+        if (endpoint != null && AWS_GLOBAL.matcher(endpoint.toString()).matches()) {
+            // Without an endpoint, the client follows AWS's redirect to the bucket's region.
+            endpoint = null;
+        }
         return new S3Settings(
-                endpoint == null ? null : parseEndpoint(table, endpoint),
-                values.get(REGION),
+                endpoint,
+                values.getOrDefault(REGION, endpoint == null ? null : awsRegionOf(endpoint)),
                 Boolean.parseBoolean(pathStyle),
                 values.get(ACCESS_KEY),
                 values.get(SECRET_KEY),
                 values.get(SESSION_TOKEN));
     }
 
+    private static @Nullable String awsRegionOf(URI endpoint) {
+        Matcher host = AWS_REGIONAL.matcher(endpoint.getHost().toLowerCase(Locale.ROOT));
+        return host.find() ? host.group(1) : null;
+    }
+
     private static Map<String, String> canonical(Map<String, String> options) {
         Map<String, String> values = new HashMap<>();
         SPELLINGS.forEach(
                 (key, other) -> {
-                    for (String spelling :
-                            List.of("hadoop." + S3A_PREFIX + other, "s3." + other, key)) {
+                    for (String spelling : List.of(S3A_OPTION + other, "s3." + other, key)) {
                         String value = options.get(spelling);
                         if (value != null) {
                             values.put(key, value.strip());

@@ -16,8 +16,6 @@ import org.slf4j.LoggerFactory;
 
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
-import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
-import software.amazon.awssdk.services.s3.model.S3Error;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,7 +31,6 @@ final class S3Storage implements Storage {
     private static final Logger LOG = LoggerFactory.getLogger(S3Storage.class);
     private static final int PRECONDITION_FAILED = 412;
     private static final int NOT_IMPLEMENTED = 501;
-    private static final int DELETES_PER_REQUEST = 1000;
 
     private final S3Connection s3;
 
@@ -63,17 +60,7 @@ final class S3Storage implements Storage {
 
     @Override
     public boolean isDirectory(Location directory) throws IOException {
-        return prefix(directory).isEmpty()
-                || !s3.call(
-                                directory,
-                                client ->
-                                        client.listObjectsV2(
-                                                r ->
-                                                        r.bucket(directory.authority())
-                                                                .prefix(prefix(directory))
-                                                                .maxKeys(1)))
-                        .contents()
-                        .isEmpty();
+        return prefix(directory).isEmpty() || S3Listing.hasKeys(s3, directory);
     }
 
     @Override
@@ -159,45 +146,14 @@ final class S3Storage implements Storage {
     @Override
     public void delete(Collection<Location> locations) throws IOException {
         List<Location> files = List.copyOf(locations);
-        for (int from = 0; from < files.size(); from += DELETES_PER_REQUEST) {
-            List<Location> batch =
-                    files.subList(from, Math.min(files.size(), from + DELETES_PER_REQUEST));
-            deleteKeys(batch.get(0), batch.stream().map(S3Connection::key).toList());
+        if (!files.isEmpty()) {
+            S3Deletion.delete(s3, files.get(0), files.stream().map(S3Connection::key).toList());
         }
     }
 
     @Override
     public void deleteDirectory(Location directory) throws IOException {
-        deleteKeys(directory, List.of(prefix(directory)));
-    }
-
-    private void deleteKeys(Location first, List<String> keys) throws IOException {
-        List<ObjectIdentifier> objects =
-                keys.stream().map(key -> ObjectIdentifier.builder().key(key).build()).toList();
-        List<S3Error> errors =
-                s3.call(
-                                first,
-                                client ->
-                                        client.deleteObjects(
-                                                r ->
-                                                        r.bucket(first.authority())
-                                                                .delete(
-                                                                        d ->
-                                                                                d.objects(objects)
-                                                                                        .quiet(
-                                                                                                true))))
-                        .errors();
-        for (S3Error error : errors) {
-            if (!"NoSuchKey".equals(error.code())) {
-                throw new IOException(
-                        "Cannot delete %s from the bucket %s: %s (%s)"
-                                .formatted(
-                                        error.key(),
-                                        first.authority(),
-                                        error.message(),
-                                        error.code()));
-            }
-        }
+        S3Deletion.delete(s3, directory, List.of(prefix(directory)));
     }
 
     @Override

@@ -18,6 +18,7 @@ import io.deltaj.testing.FakeS3;
 
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -36,6 +37,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 
 /** The choice of file system and LogStore. HDFS itself is in the end-to-end suite. */
 class HadoopStorageTest {
@@ -73,6 +75,48 @@ class HadoopStorageTest {
                 throws IOException {
             throw new IOException("412 Precondition Failed");
         }
+    }
+
+    /** Lists times in milliseconds, and gives a single file's in seconds, as S3A does on MinIO. */
+    public static final class TwoPrecisions extends Disk {
+        @Override
+        public FileStatus getFileStatus(org.apache.hadoop.fs.Path path) throws IOException {
+            return withMillis(super.getFileStatus(path), 0);
+        }
+
+        @Override
+        public FileStatus[] listStatus(org.apache.hadoop.fs.Path path) throws IOException {
+            return Stream.of(super.listStatus(path))
+                    .map(file -> withMillis(file, 750))
+                    .toArray(FileStatus[]::new);
+        }
+
+        private static FileStatus withMillis(FileStatus file, int millis) {
+            long time = file.getModificationTime() / 1000 * 1000 + millis;
+            return new FileStatus(file.getLen(), file.isDirectory(), 1, 0, time, file.getPath());
+        }
+    }
+
+    @Test
+    void checkpointIsWrittenThoughListedTimesAreMorePrecise() {
+        String table = "abfs://lake" + folder;
+        Map<String, String> options = Map.of("hadoop.fs.abfs.impl", TwoPrecisions.class.getName());
+        for (int version = 0; version <= 2; version++) {
+            DeltaLog log = DeltaLog.open(table, options);
+            OptimisticTransaction transaction = log.startTransaction();
+            if (version == 0) {
+                transaction.updateMetadata(
+                        Metadata.of(
+                                new StructType(List.of()).add("id", PrimitiveType.LONG),
+                                List.of(),
+                                Map.of("delta.checkpointInterval", "2")));
+            }
+            transaction.commit(List.of(SetTransaction.of("job", version)), Operation.of("WRITE"));
+            log.awaitMaintenance();
+        }
+
+        assertThat(DeltaLog.open(table, options).update().isIntact()).isTrue();
+        assertThat(folder.resolve("_delta_log/00000000000000000002.checkpoint.parquet")).exists();
     }
 
     @Test

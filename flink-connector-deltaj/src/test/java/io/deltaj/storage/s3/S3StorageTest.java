@@ -30,6 +30,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;
+import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -275,6 +276,113 @@ class S3StorageTest extends StorageContract {
         assertThat(s3.takeRequests())
                 .extracting(Request::operation)
                 .containsExactly("DELETE_MANY", "DELETE_MANY", "DELETE_MANY");
+    }
+
+    @Test
+    void keysThatFailInABatchAreDeletedAgainButNotThoseThatAreDenied() throws Exception {
+        Location other = root().child("other");
+        storage().put(file, new byte[1]);
+        storage().put(other, new byte[1]);
+        String failure =
+                "<DeleteResult><Error><Key>lake/file</Key><Code>%s</Code></Error></DeleteResult>";
+        AtomicInteger attempts = new AtomicInteger();
+        s3.filter =
+                (request, store) ->
+                        attempts.incrementAndGet() <= 2
+                                ? Reply.xml(200, failure.formatted("InternalError"))
+                                : store.get();
+
+        storage().delete(List.of(file, other));
+
+        // The store claimed to have deleted the other key, so it was not sent again.
+        assertThat(storage().list(root(), "").toList())
+                .map(FileStatus::name)
+                .containsExactly("other");
+        s3.filter = (request, store) -> Reply.xml(200, failure.formatted("AccessDenied"));
+        s3.takeRequests();
+        assertThatThrownBy(() -> storage().delete(List.of(file)))
+                .hasMessageContainingAll("lake/file", "AccessDenied");
+        assertThat(s3.takeRequests()).hasSize(1);
+    }
+
+    @Test
+    void emptyPageDoesNotMakeAFolderEmpty() throws Exception {
+        storage().put(file, new byte[1]);
+        s3.filter =
+                (request, store) ->
+                        request.query().containsKey("continuation-token")
+                                ? store.get()
+                                : Reply.xml(
+                                        200,
+                                        "<R><IsTruncated>true</IsTruncated><NextContinuationToken>/</NextContinuationToken></R>");
+
+        assertThat(storage().isDirectory(root())).isTrue();
+        assertThat(storage().isDirectory(root().child("none"))).isFalse();
+        assertThat(storage().list(root(), "").toList()).hasSize(1);
+    }
+
+    @Test
+    void everyUploadCarriesTheChecksumThatObjectLockDemands() throws Exception {
+        storage().put(file, new byte[9_000_000]);
+        storage().put(file, new byte[] {1, 2});
+        storage().putIfAbsent(root().child("commit"), new byte[] {3});
+        storage().createDirectory(root().child("folder"));
+
+        assertThat(s3.takeRequests())
+                .filteredOn(request -> List.of("PUT", "PART").contains(request.operation()))
+                .hasSizeGreaterThanOrEqualTo(5)
+                .allSatisfy(
+                        request ->
+                                assertThat(request.headers().getFirst("Content-MD5"))
+                                        .asBase64Decoded()
+                                        .isEqualTo(
+                                                MessageDigest.getInstance("MD5")
+                                                        .digest(request.body())));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "s3.eu-west-1.amazonaws.com, eu-west-1",
+        "https://S3-US-WEST-2.amazonaws.com/, us-west-2",
+        "s3-fips.dualstack.us-gov-west-1.amazonaws.com, us-gov-west-1",
+        "s3.cn-north-1.amazonaws.com.cn, cn-north-1",
+        "bucket.vpce-0a1-b2.s3.ap-southeast-2.vpce.amazonaws.com, ap-southeast-2",
+        "s3.eu-west-1.example.com,"
+    })
+    void regionIsTakenFromAnAwsEndpointUnlessOneIsGiven(String endpoint, String region) {
+        assertThat(S3Settings.of(file, Map.of("s3.endpoint", endpoint)).region()).isEqualTo(region);
+        assertThat(
+                        S3Settings.of(file, Map.of("s3.endpoint", endpoint, "s3.region", "own"))
+                                .region())
+                .isEqualTo("own");
+    }
+
+    @Test
+    void globalAwsEndpointLeavesTheRegionToTheBucket() {
+        assertThat(S3Settings.of(file, Map.of("s3.endpoint", "s3.amazonaws.com")))
+                .isEqualTo(S3Settings.of(file, Map.of()));
+    }
+
+    @Test
+    void bucketsThatListInNoOrderAreRefused() {
+        Location express = Location.parse("s3://lake--usw2-az1--x-s3/t");
+        assertThatThrownBy(() -> storage().status(express))
+                .hasMessageContainingAll(express.toString(), "directory bucket");
+        assertThat(s3.takeRequests()).isEmpty();
+
+        String page =
+                "<R>%s<Contents><Key>lake/%s</Key><Size>1</Size><LastModified>2025-01-01T00:00:00Z</LastModified></Contents></R>";
+        String more =
+                "<IsTruncated>true</IsTruncated><NextContinuationToken>2</NextContinuationToken>";
+        s3.filter =
+                (request, store) ->
+                        Reply.xml(
+                                200,
+                                request.query().containsKey("continuation-token")
+                                        ? page.formatted("", "a")
+                                        : page.formatted(more, "b"));
+        assertThatThrownBy(() -> storage().list(root(), "").toList())
+                .hasMessageContainingAll(root().toString(), "out of order");
     }
 
     @Test

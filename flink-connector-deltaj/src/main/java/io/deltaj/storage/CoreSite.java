@@ -1,0 +1,82 @@
+package io.deltaj.storage;
+
+import io.deltaj.common.DeltaException;
+
+import org.jspecify.annotations.Nullable;
+import org.w3c.dom.Element;
+import org.w3c.dom.NodeList;
+import org.xml.sax.SAXException;
+import org.xml.sax.helpers.DefaultHandler;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URL;
+import java.util.HashMap;
+import java.util.Map;
+
+import javax.xml.parsers.DocumentBuilder;
+import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.parsers.ParserConfigurationException;
+
+/**
+ * Reads Hadoop's {@code core-site.xml}, without Hadoop. The other writers of a table may take an
+ * endpoint, an encryption key or a LogStore from it.
+ */
+final class CoreSite {
+    private static final String NAME = "core-site.xml";
+
+    private CoreSite() {}
+
+    /**
+     * Returns the properties as {@code hadoop.} options. The file in {@code HADOOP_CONF_DIR}
+     * overrides the one on the class path.
+     */
+    static Map<String, String> ofThisProcess() {
+        Map<String, String> options = new HashMap<>();
+        URL resource = CoreSite.class.getResource('/' + NAME);
+        if (resource != null) {
+            options.putAll(read(resource.toString()));
+        }
+        @Nullable String folder = System.getenv("HADOOP_CONF_DIR");
+        if (folder != null && new File(folder, NAME).exists()) {
+            options.putAll(read(new File(folder, NAME).toURI().toString()));
+        }
+        return options;
+    }
+
+    private static Map<String, String> read(String uri) {
+        Map<String, String> options = new HashMap<>();
+        NodeList properties = parse(uri).getElementsByTagName("property");
+        for (int i = 0; i < properties.getLength(); i++) {
+            Element property = (Element) properties.item(i);
+            options.put(
+                    StorageProvider.HADOOP_PREFIX + part(property, "name"),
+                    part(property, "value"));
+        }
+        return options;
+    }
+
+    private static Element parse(String uri) {
+        try {
+            DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultNSInstance();
+            factory.setXIncludeAware(true);
+            DocumentBuilder parser = factory.newDocumentBuilder();
+            parser.setErrorHandler(new DefaultHandler());
+            return parser.parse(uri).getDocumentElement();
+        } catch (IOException | SAXException | ParserConfigurationException e) {
+            throw new DeltaException(
+                    "Cannot read %s, which may hold storage settings. Repair the file, or take it out of HADOOP_CONF_DIR and the class path."
+                            .formatted(uri),
+                    e);
+        }
+    }
+
+    /** Hadoop takes a name or a value as a child element or as an attribute. */
+    private static String part(Element property, String name) {
+        NodeList children = property.getElementsByTagName(name);
+        return (children.getLength() > 0
+                        ? children.item(0).getTextContent()
+                        : property.getAttribute(name))
+                .strip();
+    }
+}

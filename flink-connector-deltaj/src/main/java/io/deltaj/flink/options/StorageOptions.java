@@ -10,6 +10,8 @@ import org.apache.flink.configuration.GlobalConfiguration;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Fills in the storage options that a table leaves open from Flink's configuration. */
@@ -45,6 +47,30 @@ public final class StorageOptions {
     /** Completes options from the {@code config.yaml} that this process was started with. */
     public static Map<String, String> inThisProcess(Map<String, String> options) {
         return complete(options, configFile());
+    }
+
+    /**
+     * A DataStream sink is built without its job's configuration, and knows only {@code
+     * config.yaml}. Refuses a job whose configuration names a LogStore or an S3 setting that the
+     * sink would therefore ignore.
+     */
+    public static void requireKnownToSink(TableOptions sink, Map<String, String> job) {
+        String scheme = sink.location().scheme();
+        Map<String, String> known = sink.storageOptions();
+        Map<String, String> missed = complete(known, job);
+        missed.keySet().removeAll(known.keySet());
+        Optional<String> logStore = StorageProvider.logStore(scheme, missed);
+        if (logStore.isPresent() && StorageProvider.logStore(scheme, known).isEmpty()) {
+            throw sink.invalid(
+                    "the job's configuration names the LogStore %s, but the sink would commit without it. Give '%s' as an option of the sink, or in config.yaml."
+                            .formatted(logStore.get(), StorageProvider.logStoreKey(scheme)));
+        }
+        Set<String> keys = S3Settings.decisiveKeys(sink.location(), missed);
+        if (!keys.isEmpty()) {
+            throw sink.invalid(
+                    "the job's configuration has the S3 settings %s, but the sink would write without them. Give them as options of the sink, empty if they are not meant for it, or in config.yaml."
+                            .formatted(keys));
+        }
     }
 
     private static synchronized Map<String, String> configFile() {

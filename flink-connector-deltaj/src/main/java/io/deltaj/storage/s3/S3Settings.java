@@ -12,7 +12,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -111,6 +113,17 @@ public record S3Settings(
             options = overlay(found, options);
         }
         return options;
+    }
+
+    /** Returns the options that decide where, as whom or how safely a table on S3 is written. */
+    public static Set<String> decisiveKeys(Location table, Map<String, String> options) {
+        Set<String> keys = new TreeSet<>();
+        if (table.scheme().startsWith("s3")) {
+            keys.addAll(canonical(options).keySet());
+            UnsupportedSettings.inEffect(table, options)
+                    .forEach(name -> keys.add(S3A_OPTION + name));
+        }
+        return keys;
     }
 
     /** Returns the S3 settings among options as the properties of Hadoop's S3A. */

@@ -69,22 +69,18 @@ final class UnsupportedSettings {
             }
         }
         refuseFlinkSettings(location, options);
-        for (String name : namesInEffect(options)) {
-            if (name.equals(PROVIDER)
-                    ? !areUsual(options.getOrDefault(S3Settings.S3A_OPTION + name, ""))
-                    : name.startsWith(BUCKET + location.authority() + ".")
-                            || startsWithAny(name, OF_HADOOP)) {
-                throw refusal(
-                        location,
-                        name,
-                        "Name a LogStore by '%s' to go through Hadoop".formatted(ownKey));
-            }
+        List<String> names = inEffect(location, options);
+        if (!names.isEmpty()) {
+            throw refusal(
+                    location,
+                    names.get(0),
+                    "Name a LogStore by '%s' to go through Hadoop".formatted(ownKey));
         }
     }
 
     /** Neither deltaj's client nor Hadoop's knows these. */
     static void refuseFlinkSettings(Location location, Map<String, String> options) {
-        for (String name : namesInEffect(options)) {
+        for (String name : inEffect(location, options)) {
             if (startsWithAny(name, OF_FLINK)) {
                 throw refusal(
                         location,
@@ -94,7 +90,8 @@ final class UnsupportedSettings {
         }
     }
 
-    private static List<String> namesInEffect(Map<String, String> options) {
+    /** Returns the names of the settings that another client would apply to this bucket. */
+    static List<String> inEffect(Location location, Map<String, String> options) {
         return options.entrySet().stream()
                 .filter(option -> option.getKey().startsWith(S3Settings.S3A_OPTION))
                 .filter(
@@ -102,6 +99,17 @@ final class UnsupportedSettings {
                                 !SWITCHED_OFF.contains(
                                         option.getValue().strip().toLowerCase(Locale.ROOT)))
                 .map(option -> option.getKey().substring(S3Settings.S3A_OPTION.length()))
+                .filter(UnsupportedSettings::includes)
+                .filter(
+                        name ->
+                                !name.startsWith(BUCKET)
+                                        || name.startsWith(BUCKET + location.authority() + "."))
+                .filter(
+                        name ->
+                                !name.equals(PROVIDER)
+                                        || !areUsual(
+                                                options.getOrDefault(
+                                                        S3Settings.S3A_OPTION + name, "")))
                 .sorted()
                 .toList();
     }

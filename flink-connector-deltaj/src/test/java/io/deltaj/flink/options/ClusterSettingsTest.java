@@ -83,6 +83,27 @@ class ClusterSettingsTest {
     }
 
     @Test
+    void sinkRefusesSettingsThatOnlyItsJobHas() {
+        Map<String, String> job =
+                Map.of(
+                        "s3.endpoint",
+                        s3.endpoint(),
+                        "s3.encryption.key",
+                        "hush",
+                        "s3.bucket.other.endpoint",
+                        "x");
+        Map<String, String> table = new HashMap<>(Map.of("path", FILE.toString()));
+
+        assertThatThrownBy(() -> StorageOptions.requireKnownToSink(TableOptions.of(table), job))
+                .hasMessageContaining("[hadoop.fs.s3a.encryption.key, s3.endpoint]")
+                .hasMessageNotContaining("hush");
+
+        StorageOptions.requireKnownToSink(TableOptions.of(Map.of("path", folder.toString())), job);
+        table.putAll(Map.of("s3.endpoint", "", "hadoop.fs.s3a.encryption.key", ""));
+        StorageOptions.requireKnownToSink(TableOptions.of(table), job);
+    }
+
+    @Test
     void logStoreGetsItsDynamoDbTableFromFlinksConfiguration() {
         String key = "io.delta.storage.S3DynamoDBLogStore.ddb.tableName";
 

@@ -14,6 +14,7 @@ import io.deltaj.log.replay.LatestState;
 import io.deltaj.log.replay.LogListing;
 import io.deltaj.log.replay.StateLoader;
 import io.deltaj.log.replay.TableState;
+import io.deltaj.log.txn.KnownFiles;
 import io.deltaj.log.txn.Transaction;
 import io.deltaj.log.upkeep.BackgroundUpkeep;
 import io.deltaj.storage.Location;
@@ -37,6 +38,7 @@ public final class DeltaLog {
     private final LogDirectory log;
     private final LatestState latest;
     private final BackgroundUpkeep upkeep;
+    private final KnownFiles knownFiles = new KnownFiles(this);
 
     private DeltaLog(LogDirectory log) {
         this.log = log;
@@ -174,7 +176,7 @@ public final class DeltaLog {
 
     /** Starts a transaction on the newest version, or one that creates the table. */
     public OptimisticTransaction startTransaction() {
-        return Transaction.start(this);
+        return Transaction.start(this).checkCallerFiles(knownFiles);
     }
 
     /**

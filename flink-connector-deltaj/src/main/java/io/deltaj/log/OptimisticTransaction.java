@@ -43,8 +43,10 @@ public interface OptimisticTransaction {
     void updateMetadata(Metadata metadata);
 
     /**
-     * Commits the actions as one new version.
+     * Commits the actions as one new version. Files are checked against the table's, and their
+     * paths are written as the table or else as Spark spells them.
      *
+     * @throws io.deltaj.common.DeltaException if an action would damage the table
      * @throws io.deltaj.log.conflict.ConflictException if another writer interfered
      * @throws TableReplacedException if the table that was read is gone
      * @throws CommitInDoubtException if storage failed and the outcome is unknown

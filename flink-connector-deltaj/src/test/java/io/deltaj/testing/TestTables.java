@@ -21,6 +21,7 @@ import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.FileStats;
+import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.RowData;
@@ -195,8 +196,9 @@ public final class TestTables {
             return actions;
         }
 
+        /** Commits files exactly as given, as another engine or an earlier release may have. */
         public long commit(String operation, List<? extends Action> actions) {
-            return log.startTransaction().commit(actions, Operation.of(operation)).getVersion();
+            return Transaction.start(log).commit(actions, Operation.of(operation)).getVersion();
         }
 
         public long alter(UnaryOperator<Metadata> change) {

@@ -70,6 +70,11 @@ public record AddFile(
                 defaultRowCommitVersion);
     }
 
+    @Internal
+    public AddFile withPath(String newPath) {
+        return new AddFile(newPath, partitionValues, size, modificationTime, dataChange, stats, tags, deletionVector, baseRowId, defaultRowCommitVersion, clusteringProvider);
+    }
+
     public AddFile withDataChange(boolean changesData) {
         return new AddFile(
                 path,

@@ -71,6 +71,10 @@ public final class DeletionVectors {
                 INLINE, Z85.encode(bytes), null, bytes.length, vector.cardinality());
     }
 
+    public static boolean hasAbsolutePath(DeletionVectorDescriptor descriptor) {
+        return descriptor.storageType().equals(ABSOLUTE);
+    }
+
     /** Returns the file that holds a vector; empty if it is inline. */
     public static Optional<Location> location(Location root, DeletionVectorDescriptor descriptor) {
         String text = descriptor.pathOrInlineDv();

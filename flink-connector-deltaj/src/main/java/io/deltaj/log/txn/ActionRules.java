@@ -84,17 +84,21 @@ final class ActionRules {
 
     static void checkPartitionValues(String table, PendingActions actions, Metadata metadata) {
         Set<String> columns = Set.copyOf(ExistingFiles.physicalPartitionColumns(metadata));
-        actions.changeFiles.values().forEach(file -> checkPartitionValues(table, file, columns));
+        actions.changeFiles.values().forEach(file -> checkPartitionKeys(table, file, columns));
         actions.adds.forEach(
                 (path, file) -> {
                     // A file that stays in the table keeps whatever its writer gave it.
                     if (file.dataChange() && !actions.removes.containsKey(path)) {
-                        checkPartitionValues(table, file, columns);
+                        checkPartitionKeys(table, file, columns);
                     }
                 });
     }
 
-    private static void checkPartitionValues(String table, FileAction file, Set<String> columns) {
+    static void checkPartitionKeys(String table, FileAction file, Metadata metadata) {
+        checkPartitionKeys(table, file, Set.copyOf(ExistingFiles.physicalPartitionColumns(metadata)));
+    }
+
+    private static void checkPartitionKeys(String table, FileAction file, Set<String> columns) {
         if (!file.partitionValues().keySet().equals(columns)) {
             throw new DeltaException(
                     ("Table %s is partitioned by %s, but %s has values for %s. Give one for each"

@@ -14,6 +14,7 @@ import io.deltaj.log.action.SetTransaction;
 import org.jspecify.annotations.Nullable;
 
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A commit's actions by kind and key. No two of them reconcile with each other. */
@@ -36,19 +37,30 @@ final class PendingActions {
     static PendingActions of(String table, Iterable<? extends Action> actions, boolean restores) {
         PendingActions pending = new PendingActions(table);
         actions.forEach(pending::add);
-        pending.removes.forEach(
-                (path, remove) -> {
-                    AddFile add = pending.adds.get(path);
-                    if (add != null && add.key().equals(remove.key())) {
-                        throw pending.invalid("it both adds and removes " + path);
-                    }
-                });
+        pending.checkAddsAgainstRemoves();
         for (String domain : pending.domains.keySet()) {
             if (domain.startsWith("delta.") && !(restores && domain.equals(Clustering.DOMAIN))) {
                 throw pending.invalid("the domain " + domain + " belongs to the protocol");
             }
         }
         return pending;
+    }
+
+    void replaceAddsAndRemoves(List<FileAction> files) {
+        adds.clear();
+        removes.clear();
+        files.forEach(this::add);
+        checkAddsAgainstRemoves();
+    }
+
+    private void checkAddsAgainstRemoves() {
+        removes.forEach(
+                (path, remove) -> {
+                    AddFile add = adds.get(path);
+                    if (add != null && add.key().equals(remove.key())) {
+                        throw invalid("it both adds and removes " + path);
+                    }
+                });
     }
 
     /** Returns the one spelling of an action's path. */

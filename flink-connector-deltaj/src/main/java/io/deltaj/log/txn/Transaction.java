@@ -37,6 +37,7 @@ public final class Transaction implements OptimisticTransaction {
     private @Nullable Metadata newMetadata;
     private @Nullable Protocol newProtocol;
 
+    private @Nullable KnownFiles knownFiles;
     private boolean mayRebase = true;
     private boolean preservesRowIds;
     private boolean mayAddRows = true;
@@ -142,6 +143,15 @@ public final class Transaction implements OptimisticTransaction {
         return this;
     }
 
+    /**
+     * Makes the commit check its files against the table's, which can cost a scan. deltaj's own
+     * writers skip this: they give new files random names, and take all others from the snapshot.
+     */
+    public Transaction checkCallerFiles(KnownFiles known) {
+        knownFiles = known;
+        return this;
+    }
+
     /** States that every row which the commit copies or updates keeps its row id. */
     public Transaction preservesRowIds() {
         preservesRowIds = true;
@@ -200,6 +210,9 @@ public final class Transaction implements OptimisticTransaction {
         PendingActions actions = PendingActions.of(table, given, restores);
         actions.mayAddRows = mayAddRows;
         adoptDefinition(actions);
+        if (knownFiles != null) {
+            new CallerFiles(log, actions, new FileRules(log, metadata())).check(snapshot, knownFiles);
+        }
         if (snapshot.exists() && actions.metadata != null) {
             new MetadataTransition(table, snapshot, reads, metadata(), protocol())
                     .prepare(actions, restores);

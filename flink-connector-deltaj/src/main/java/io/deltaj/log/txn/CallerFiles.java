@@ -1,0 +1,203 @@
+package io.deltaj.log.txn;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.action.PathSpelling;
+import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.checkpoint.FileQuery;
+import io.deltaj.log.stats.FileStats;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Checks the file actions of a caller of {@link DeltaLog} against the files that the table has.
+ * What the table knows about a file, such as its spelling and row ids, is taken from the table. A
+ * concurrent commit that names one of the files is a conflict, so the snapshot is enough to judge.
+ */
+final class CallerFiles {
+    private final DeltaLog log;
+    private final PendingActions actions;
+    private final FileRules rules;
+
+    /** More than one entry for a name means a table that is damaged, and that a removal repairs. */
+    private final Map<String, List<AddFile>> live = new HashMap<>();
+
+    private final Map<String, List<RemoveFile>> tombstones = new HashMap<>();
+    private final Map<String, AddFile> removed = new HashMap<>();
+    private final List<AddFile> movedFrom = new ArrayList<>();
+    private final List<AddFile> movedTo = new ArrayList<>();
+
+    CallerFiles(DeltaLog log, PendingActions actions, FileRules rules) {
+        this.log = log;
+        this.actions = actions;
+        this.rules = rules;
+    }
+
+    /** Refuses the commit, or replaces its file actions with the ones to write. */
+    void check(Snapshot snapshot, KnownFiles known) {
+        Set<String> names = new HashSet<>();
+        Stream.concat(actions.adds.values().stream(), actions.removes.values().stream())
+                .forEach(file -> names.add(nameOf(file)));
+        if (snapshot.exists()
+                && !names.isEmpty()
+                && (!actions.removes.isEmpty() || known.mayHaveAny(snapshot, names))) {
+            lookUp(snapshot, names);
+        }
+        List<FileAction> checked = new ArrayList<>();
+        actions.removes.values().forEach(file -> checked.add(remove(file)));
+        actions.adds.values().forEach(file -> checked.add(add(file)));
+        actions.changeFiles.values().forEach(rules::checkChangeFile);
+        checkMovedRows();
+        actions.replaceAddsAndRemoves(checked);
+    }
+
+    private void lookUp(Snapshot snapshot, Set<String> names) {
+        try (CloseableIterator<Action> files = snapshot.state().files(FileQuery.EVERYTHING)) {
+            while (files.hasNext()) {
+                FileAction file = (FileAction) files.next();
+                String name = nameOf(file);
+                if (!names.contains(name)) {
+                    continue;
+                }
+                if (file instanceof AddFile add) {
+                    live.computeIfAbsent(name, key -> new ArrayList<>()).add(add);
+                } else {
+                    tombstones.computeIfAbsent(name, key -> new ArrayList<>()).add((RemoveFile) file);
+                }
+            }
+        }
+    }
+
+    private RemoveFile remove(RemoveFile given) {
+        String name = nameOf(given);
+        List<AddFile> entries = live.getOrDefault(name, List.of());
+        String vector = given.key().deletionVectorId();
+        AddFile file =
+                entries.stream()
+                        .filter(entry -> Objects.equals(entry.key().deletionVectorId(), vector))
+                        // Of two spellings in a damaged table, take the one that the caller names.
+                        .reduce((one, other) -> other.path().equals(given.path()) ? other : one)
+                        .orElse(null);
+        if (file == null) {
+            throw rules.refusal(
+                    given,
+                    entries.isEmpty()
+                            ? "it is removed, but is not in the table"
+                            : "it is removed with another deletion vector than it has",
+                    "Call remove() on a file that this transaction has read");
+        }
+        entries.remove(file);
+        removed.put(name, file);
+        if (!given.dataChange()) {
+            movedFrom.add(file);
+        }
+        Long time = given.deletionTimestamp();
+        // Without a time the tombstone would count as expired, and not hold off a vacuum.
+        return file.remove(time == null ? System.currentTimeMillis() : time, given.dataChange());
+    }
+
+    private AddFile add(AddFile given) {
+        String name = nameOf(given);
+        List<AddFile> staying = live.getOrDefault(name, List.of());
+        if (staying.stream().anyMatch(entry -> !haveSameVector(entry, given))) {
+            throw rules.refusal(
+                    given,
+                    "it is in the table with another deletion vector, and would be read twice",
+                    "Remove the table's entry for it in the same commit, or add that entry again");
+        }
+        if (!staying.isEmpty()) {
+            // Only statistics and tags can change. Streams must not get the rows a second time.
+            return again(given, staying.get(0)).withDataChange(false);
+        }
+        AddFile before = removed.get(name);
+        AddFile file = before == null ? fresh(given, name) : again(given, before);
+        if (!file.dataChange()) {
+            movedTo.add(file);
+        }
+        return file;
+    }
+
+    private AddFile again(AddFile given, AddFile before) {
+        OptionalLong rows = FileStats.numRecords(before);
+        if (given.size() != before.size()
+                || !given.partitionValues().equals(before.partitionValues())
+                || (rows.isPresent()
+                        && FileStats.numRecords(given).orElse(rows.getAsLong()) != rows.getAsLong())) {
+            throw rules.refusal(
+                    given,
+                    "it is in the table with another size, row count or partition",
+                    "Write changed data to a file with a new name");
+        }
+        AddFile file =
+                given.withPath(before.path())
+                        .withStats(given.stats() == null ? before.stats() : given.stats())
+                        .withRowTracking(before.baseRowId(), before.defaultRowCommitVersion());
+        return haveSameVector(before, given) && Objects.equals(file.stats(), before.stats())
+                ? file
+                : rules.withCheckedVector(file, !haveSameVector(before, given));
+    }
+
+    private AddFile fresh(AddFile given, String name) {
+        AddFile file = rules.checkNewFile(given);
+        @Nullable RemoveFile earlier = null;
+        for (RemoveFile tombstone : tombstones.getOrDefault(name, List.of())) {
+            if (PathSpelling.isMisspelled(log.root(), tombstone.path())) {
+                throw rules.refusal(
+                        given,
+                        "it was removed under the spelling %s, for which Spark's VACUUM may delete it"
+                                .formatted(tombstone.path()),
+                        "Copy the file to a new name and add that");
+            }
+            earlier = tombstone.baseRowId() == null ? earlier : tombstone;
+        }
+        // Row ids that this table did not give to this file would repeat those of other rows.
+        return earlier == null
+                ? file.withRowTracking(null, null)
+                : file.withRowTracking(earlier.baseRowId(), earlier.defaultRowCommitVersion());
+    }
+
+    /** Streams skip what is not a data change, so those actions must add up to no change. */
+    private void checkMovedRows() {
+        OptionalLong from = rowCount(movedFrom);
+        OptionalLong to = rowCount(movedTo);
+        boolean differ =
+                from.isPresent() && to.isPresent()
+                        ? !from.equals(to)
+                        : movedFrom.isEmpty() || movedTo.isEmpty();
+        if (differ) {
+            throw rules.refusal(
+                    movedTo.isEmpty() ? movedFrom.get(0) : movedTo.get(0),
+                    "its dataChange is false, but the files so marked do not add the rows that they remove",
+                    "Set dataChange to true, or streams would miss the change");
+        }
+    }
+
+    private static OptionalLong rowCount(List<AddFile> files) {
+        List<OptionalLong> counts = files.stream().map(FileStats::liveRecords).toList();
+        return counts.stream().allMatch(OptionalLong::isPresent)
+                ? OptionalLong.of(counts.stream().mapToLong(OptionalLong::getAsLong).sum())
+                : OptionalLong.empty();
+    }
+
+    private static boolean haveSameVector(AddFile one, AddFile other) {
+        return Objects.equals(one.deletionVector(), other.deletionVector());
+    }
+
+    private String nameOf(FileAction file) {
+        return PathSpelling.canonical(log.root(), file.path());
+    }
+}

@@ -1,0 +1,131 @@
+package io.deltaj.log.txn;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.DeletionVectorDescriptor;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.PathSpelling;
+import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.stats.FileStats;
+
+import java.util.List;
+import java.util.OptionalLong;
+
+/**
+ * What a single file from a caller of {@link DeltaLog} must satisfy, whatever else the table holds.
+ *
+ * @param metadata as it will be after the commit
+ */
+record FileRules(DeltaLog log, Metadata metadata) {
+    private static final String ENCODE =
+            "Give the path as a URI, in which a space is %20 and a percent sign is %25";
+
+    /** Returns the file with its path spelled as Spark's VACUUM expects it. */
+    AddFile checkNewFile(AddFile given) {
+        checkFile(given, given.size());
+        boolean inTable = PathSpelling.isInTable(log.root(), given.path());
+        AddFile file = inTable ? given.withPath(nameOf(given.path())) : given;
+        if (PathSpelling.isLostToSparkVacuum(log.root(), file)) {
+            throw refusal(
+                    given,
+                    "its first name has a colon, and Spark's VACUUM would delete it",
+                    "Rename it");
+        }
+        return withCheckedVector(file, true);
+    }
+
+    void checkChangeFile(AddCdcFile file) {
+        checkFile(file, file.size());
+    }
+
+    private void checkFile(FileAction file, long size) {
+        if (PathSpelling.parse(file.path()).isEmpty()) {
+            throw refusal(file, "its path is not a valid URI, so Spark could not open the table", ENCODE);
+        }
+        if (file.path().endsWith("/")
+                || log.root().resolveUri(file.path()).equals(log.root())
+                || nameOf(file.path()).startsWith("_delta_log/")) {
+            throw refusal(file, "its path is a folder or lies in the log", "Name a data file");
+        }
+        if (size <= 0) {
+            throw refusal(file, "its size is " + size, "Give the file's length in bytes");
+        }
+        ActionRules.checkPartitionKeys(log.getPath(), file, metadata);
+        List<String> keys = ExistingFiles.physicalPartitionColumns(metadata);
+        for (int i = 0; i < keys.size(); i++) {
+            String name = metadata.partitionColumns().get(i);
+            checkPartitionValue(file, keys.get(i), metadata.schema().find(name).orElseThrow());
+        }
+    }
+
+    private void checkPartitionValue(FileAction file, String key, StructField column) {
+        String text = file.partitionValues().get(key);
+        boolean valid;
+        try {
+            valid = PartitionValues.parse(text, column.type(), metadata) != null || column.nullable();
+        } catch (IllegalArgumentException e) {
+            valid = false;
+        }
+        if (!valid) {
+            throw refusal(
+                    file,
+                    "'%s' is no value of the partition column %s".formatted(text, column),
+                    "Give the value as Delta prints it, such as 2025-01-31 for a date");
+        }
+    }
+
+    /** Marks the bounds of a file with a vector as wide, since they may be those of deleted rows. */
+    AddFile withCheckedVector(AddFile file, boolean isNewVector) {
+        DeletionVectorDescriptor descriptor = file.deletionVector();
+        OptionalLong rows = FileStats.numRecords(file);
+        if (descriptor == null || rows.isEmpty()) {
+            return file; // ActionRules refuses a vector without a row count.
+        }
+        if (isNewVector) {
+            checkVector(file, descriptor, rows.getAsLong());
+        }
+        return file.withStats(FileStats.withWideBounds(file.stats(), rows.getAsLong()));
+    }
+
+    private void checkVector(AddFile file, DeletionVectorDescriptor descriptor, long rows) {
+        if (!TableProperty.DELETION_VECTORS.get(metadata)) {
+            throw refusal(
+                    file,
+                    "it has a new deletion vector, which the table does not allow",
+                    "Set the table's property 'delta.enableDeletionVectors' = 'true' first");
+        }
+        String path = descriptor.pathOrInlineDv();
+        if (DeletionVectors.hasAbsolutePath(descriptor)
+                && (PathSpelling.parse(path).filter(uri -> uri.getScheme() != null).isEmpty()
+                        || PathSpelling.isInTable(log.root(), path))) {
+            throw refusal(
+                    file,
+                    "Spark would reject or vacuum its deletion vector " + path,
+                    "Use storage type 'u' for a vector in the table's folder, and else a full URI");
+        }
+        DeletionVector vector = DeletionVectors.read(log.storage(), log.root(), descriptor);
+        if (vector.countBefore(rows) != vector.cardinality()) {
+            throw refusal(
+                    file,
+                    "its deletion vector has rows beyond its numRecords of " + rows,
+                    "Count all rows of the data file in numRecords, deleted ones too");
+        }
+    }
+
+    private String nameOf(String path) {
+        return PathSpelling.canonical(log.root(), path);
+    }
+
+    DeltaException refusal(FileAction file, String cause, String remedy) {
+        return new DeltaException(
+                "Table %s cannot take the action for %s: %s. Nothing was committed. %s."
+                        .formatted(log.getPath(), file.path(), cause, remedy));
+    }
+}

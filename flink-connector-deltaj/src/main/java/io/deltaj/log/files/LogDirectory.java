@@ -40,7 +40,7 @@ public record LogDirectory(Location root, Storage storage) {
 
     /** Tells whether a file is still the one that was seen. */
     public boolean isUnchanged(LogFile file) {
-        return find(locate(file)).filter(file::equals).isPresent();
+        return find(locate(file)).filter(file::isSameFile).isPresent();
     }
 
     /** Lists the files of a version and of all later ones, ascending by name. */

@@ -83,6 +83,16 @@ public record LogFile(
         return new LogFile(kind, version, lastVersion, parts, name, size, time);
     }
 
+    /**
+     * Compares two sightings of one name. An object store may list a time in milliseconds and give
+     * it in whole seconds when asked for the one file.
+     */
+    boolean isSameFile(LogFile other) {
+        long difference = Math.abs(modificationTime - other.modificationTime);
+        boolean rounded = modificationTime % 1000 == 0 || other.modificationTime % 1000 == 0;
+        return size == other.size && (difference == 0 || (rounded && difference < 1000));
+    }
+
     /** Returns the number that a name starts with, or -1. */
     private static long parseVersion(String name) {
         if (name.length() < DIGITS || !name.startsWith("00")) {

@@ -97,12 +97,16 @@ public final class Snapshot {
      * @throws IllegalArgumentException if the filter is no condition on the table's columns
      */
     public CloseableIterator<AddFile> scan(Expression filter) {
-        return state == null
-                ? scan()
-                : LiveFiles.matching(state, FileFilter.of(state.metadata(), filter));
+        return state == null ? scan() : scan(FileFilter.of(state.metadata(), filter));
     }
 
-    /** Streams the live files faster, for callers to whom it is no matter if statistics lack. */
+    /** Streams the live files that may match a filter made for this snapshot's metadata. */
+    @Internal
+    public CloseableIterator<AddFile> scan(FileFilter filter) {
+        return state == null ? scan() : LiveFiles.matching(state, filter);
+    }
+
+    /** Like {@link #scan()}, but faster, and {@link AddFile#stats} may be null. */
     @Internal
     public CloseableIterator<AddFile> scanWithoutStats() {
         return scan(FileQuery.LIVE_WITHOUT_STATS);

@@ -32,10 +32,12 @@ final class TypedColumns {
     private static final String MAX = "maxValues";
     private static final String NULLS = "nullCount";
 
+    private final Metadata metadata;
     private final List<StatsColumn> statsColumns;
     private final Map<String, DataType> partitionTypes = new LinkedHashMap<>();
 
     TypedColumns(Metadata metadata) {
+        this.metadata = metadata;
         Map<String, String> properties = new HashMap<>(metadata.configuration());
         if (!TableProperty.CHECKPOINT_STATS_AS_JSON.get(metadata)) {
             // This is the only copy, and files may have statistics for columns not indexed today.
@@ -92,7 +94,7 @@ final class TypedColumns {
                         partition.put(
                                 name,
                                 PartitionValues.parse(
-                                        PartitionValues.find(file.partitionValues(), name), type)));
+                                        PartitionValues.find(file.partitionValues(), name), type, metadata)));
         fields.put(CheckpointSchema.PARSED_PARTITION, partition);
         if (file.stats() == null) {
             return;

@@ -29,6 +29,9 @@ final class ActionRules {
             Features.checkCommittable(table, protocol, metadata);
         }
 
+        if (!actions.adds.isEmpty() || !actions.removes.isEmpty()) {
+            Features.checkFilesMayChange(table, metadata);
+        }
         if (!actions.domains.isEmpty() && !TableFeature.DOMAIN_METADATA.isSupportedBy(protocol)) {
             throw lacking(table, "domain metadata", "'delta.feature.domainMetadata' = 'supported'");
         }
@@ -75,7 +78,6 @@ final class ActionRules {
             // A rule that nobody can evaluate would block every later write.
             Constraints.of(table, metadata);
         }
-        StatsColumnList.check(table.toString(), before, metadata);
     }
 
     private static @Nullable String timeZone(Metadata metadata) {

@@ -33,8 +33,12 @@ final class ReadSet {
         if (!snapshot.exists()) {
             return Iterators.of(List.of());
         }
-        filters.add(FileFilter.of(snapshot.getMetadata(), predicate));
-        return snapshot.scan(predicate);
+        return scan(FileFilter.of(snapshot.getMetadata(), predicate));
+    }
+
+    CloseableIterator<AddFile> scan(FileFilter filter) {
+        filters.add(filter);
+        return snapshot.scan(filter);
     }
 
     void addFiles(Collection<AddFile> files) {

@@ -18,6 +18,7 @@ import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.Protocols;
 import io.deltaj.log.feature.TableProperties;
+import io.deltaj.log.stats.FileFilter;
 
 import org.jspecify.annotations.Nullable;
 
@@ -87,6 +88,11 @@ public final class Transaction implements OptimisticTransaction {
     @Override
     public CloseableIterator<AddFile> markFilesAsRead(Expression predicate) {
         return reads.scan(predicate);
+    }
+
+    /** Like {@link #markFilesAsRead(Expression)}, for a filter that has its own time zone. */
+    public CloseableIterator<AddFile> markFilesAsRead(FileFilter filter) {
+        return reads.scan(filter);
     }
 
     /** Makes the commit conflict with any that removes or changes one of these files. */

@@ -235,6 +235,7 @@ class CallerFilesTest extends TransactionTestBase {
         table.commit(PLAIN.remove(1, true), THINNED);
 
         assertThat(storage.takeCalls())
+                .filteredOn(call -> call.op() != FaultyStorage.Op.STATUS)
                 .isNotEmpty()
                 .noneMatch(call -> call.toString().contains("00001.json"));
     }

@@ -9,8 +9,25 @@ final class Awkward {
 
     static final List<String> COLUMNS =
             List.of(
-                    "city", "Größe", "end", "select", "a.b", "100%", "名前", "_x", "a-b", "it's",
-                    "a`b", "x/y", "a:b", "CamelCase", "1st", "a\"b", "a+b", "value", "path");
+                    "city",
+                    "Größe",
+                    "end",
+                    "select",
+                    "a.b",
+                    "100%",
+                    "名前",
+                    "_x",
+                    "a-b",
+                    "it's",
+                    "a`b",
+                    "x/y",
+                    "a:b",
+                    "CamelCase",
+                    "1st",
+                    "a\"b",
+                    "a+b",
+                    "value",
+                    "path");
 
     /** Names that Delta allows only with column mapping. */
     static final List<String> MAPPED_COLUMNS = List.of("a b", "a,b", "a=b", "(x)", "{y};");

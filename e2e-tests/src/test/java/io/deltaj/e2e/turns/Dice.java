@@ -48,7 +48,10 @@ final class Dice {
                 Stream.concat(
                                 Awkward.COLUMNS.stream(),
                                 model.isMapped() ? Awkward.MAPPED_COLUMNS.stream() : Stream.empty())
-                        .filter(name -> model.columns.stream().noneMatch(c -> c.name().equals(name)))
+                        .filter(
+                                name ->
+                                        model.columns.stream()
+                                                .noneMatch(c -> c.name().equals(name)))
                         .toList());
     }
 

@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** One table, on which the engines take turns. After each turn both must read what the model has. */
+/**
+ * One table, on which the engines take turns. After each turn both must read what the model has.
+ */
 final class Game {
     final Dice dice;
     final SparkEngine spark;
@@ -69,7 +71,8 @@ final class Game {
         Referee.checkRows(deltaj, deltaj.table, model, filter);
         Referee.checkRows(spark, spark.table, model, filter);
         if (version > versionBefore && before != null && hasFeedOfChangedRows(before)) {
-            Referee.checkChanges(engine == spark ? deltaj : spark, versionBefore + 1, before, model);
+            Referee.checkChanges(
+                    engine == spark ? deltaj : spark, versionBefore + 1, before, model);
         }
     }
 

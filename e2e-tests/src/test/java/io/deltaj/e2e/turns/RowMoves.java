@@ -98,7 +98,9 @@ record RowMoves(Game game) {
         Model model = game.model;
         List<Column> named =
                 model.columns.stream()
-                        .filter(column -> model.partitionsBy(column) && column.type() == Type.STRING)
+                        .filter(
+                                column ->
+                                        model.partitionsBy(column) && column.type() == Type.STRING)
                         .toList();
         if (named.isEmpty()) {
             return false;

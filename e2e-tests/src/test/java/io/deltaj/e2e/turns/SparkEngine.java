@@ -82,7 +82,9 @@ final class SparkEngine extends Engine {
     /** Spark's shuffle before a MERGE fails on a partition column with a dot in its name. */
     @Override
     void upsert(Model model, String query) {
-        runWith("spark.databricks.delta.merge.repartitionBeforeWrite.enabled", "false",
+        runWith(
+                "spark.databricks.delta.merge.repartitionBeforeWrite.enabled",
+                "false",
                 "MERGE INTO %s t USING (%s) s ON t.%s = s.%3$s WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
                         .formatted(table, query, quote(model.id().name())));
     }

@@ -72,7 +72,18 @@ public record AddFile(
 
     @Internal
     public AddFile withPath(String newPath) {
-        return new AddFile(newPath, partitionValues, size, modificationTime, dataChange, stats, tags, deletionVector, baseRowId, defaultRowCommitVersion, clusteringProvider);
+        return new AddFile(
+                newPath,
+                partitionValues,
+                size,
+                modificationTime,
+                dataChange,
+                stats,
+                tags,
+                deletionVector,
+                baseRowId,
+                defaultRowCommitVersion,
+                clusteringProvider);
     }
 
     public AddFile withDataChange(boolean changesData) {

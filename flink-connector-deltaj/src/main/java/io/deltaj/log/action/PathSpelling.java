@@ -36,7 +36,9 @@ public final class PathSpelling {
         return !listed.equals(uri.getRawPath()) && isInTable(root, path);
     }
 
-    /** Parses a path as Spark does; empty if that fails, or leaves a part out of the file's name. */
+    /**
+     * Parses a path as Spark does; empty if that fails, or leaves a part out of the file's name.
+     */
     public static Optional<URI> parse(String path) {
         try {
             return Optional.of(new URI(path).normalize())

@@ -94,7 +94,9 @@ final class TypedColumns {
                         partition.put(
                                 name,
                                 PartitionValues.parse(
-                                        PartitionValues.find(file.partitionValues(), name), type, metadata)));
+                                        PartitionValues.find(file.partitionValues(), name),
+                                        type,
+                                        metadata)));
         fields.put(CheckpointSchema.PARSED_PARTITION, partition);
         if (file.stats() == null) {
             return;

@@ -97,7 +97,8 @@ final class ActionRules {
     }
 
     static void checkPartitionKeys(String table, FileAction file, Metadata metadata) {
-        checkPartitionKeys(table, file, Set.copyOf(ExistingFiles.physicalPartitionColumns(metadata)));
+        checkPartitionKeys(
+                table, file, Set.copyOf(ExistingFiles.physicalPartitionColumns(metadata)));
     }
 
     private static void checkPartitionKeys(String table, FileAction file, Set<String> columns) {

@@ -76,7 +76,9 @@ final class CallerFiles {
                 if (file instanceof AddFile add) {
                     live.computeIfAbsent(name, key -> new ArrayList<>()).add(add);
                 } else {
-                    tombstones.computeIfAbsent(name, key -> new ArrayList<>()).add((RemoveFile) file);
+                    tombstones
+                            .computeIfAbsent(name, key -> new ArrayList<>())
+                            .add((RemoveFile) file);
                 }
             }
         }
@@ -136,7 +138,8 @@ final class CallerFiles {
         if (given.size() != before.size()
                 || !given.partitionValues().equals(before.partitionValues())
                 || (rows.isPresent()
-                        && FileStats.numRecords(given).orElse(rows.getAsLong()) != rows.getAsLong())) {
+                        && FileStats.numRecords(given).orElse(rows.getAsLong())
+                                != rows.getAsLong())) {
             throw rules.refusal(
                     given,
                     "it is in the table with another size, row count or partition",
@@ -175,7 +178,7 @@ final class CallerFiles {
         OptionalLong from = rowCount(movedFrom);
         OptionalLong to = rowCount(movedTo);
         boolean differ =
-                from.isPresent() && to.isPresent()
+                (from.isPresent() && to.isPresent())
                         ? !from.equals(to)
                         : movedFrom.isEmpty() || movedTo.isEmpty();
         if (differ) {

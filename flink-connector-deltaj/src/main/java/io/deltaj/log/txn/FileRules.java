@@ -47,7 +47,8 @@ record FileRules(DeltaLog log, Metadata metadata) {
 
     private void checkFile(FileAction file, long size) {
         if (PathSpelling.parse(file.path()).isEmpty()) {
-            throw refusal(file, "its path is not a valid URI, so Spark could not open the table", ENCODE);
+            throw refusal(
+                    file, "its path is not a valid URI, so Spark could not open the table", ENCODE);
         }
         if (file.path().endsWith("/")
                 || log.root().resolveUri(file.path()).equals(log.root())
@@ -69,7 +70,9 @@ record FileRules(DeltaLog log, Metadata metadata) {
         String text = file.partitionValues().get(key);
         boolean valid;
         try {
-            valid = PartitionValues.parse(text, column.type(), metadata) != null || column.nullable();
+            valid =
+                    PartitionValues.parse(text, column.type(), metadata) != null
+                            || column.nullable();
         } catch (IllegalArgumentException e) {
             valid = false;
         }
@@ -81,7 +84,9 @@ record FileRules(DeltaLog log, Metadata metadata) {
         }
     }
 
-    /** Marks the bounds of a file with a vector as wide, since they may be those of deleted rows. */
+    /**
+     * Marks the bounds of a file with a vector as wide, since they may be those of deleted rows.
+     */
     AddFile withCheckedVector(AddFile file, boolean isNewVector) {
         DeletionVectorDescriptor descriptor = file.deletionVector();
         OptionalLong rows = FileStats.numRecords(file);

@@ -83,7 +83,8 @@ public final class KnownFiles {
         try (actions) {
             while (count <= MAX_FILES && actions.hasNext()) {
                 String path = ((FileAction) actions.next()).path();
-                count += files.add(Fingerprint.of(PathSpelling.canonical(log.root(), path))) ? 1 : 0;
+                count +=
+                        files.add(Fingerprint.of(PathSpelling.canonical(log.root(), path))) ? 1 : 0;
             }
         }
     }

@@ -217,7 +217,8 @@ public final class Transaction implements OptimisticTransaction {
         actions.mayAddRows = mayAddRows;
         adoptDefinition(actions);
         if (knownFiles != null) {
-            new CallerFiles(log, actions, new FileRules(log, metadata())).check(snapshot, knownFiles);
+            new CallerFiles(log, actions, new FileRules(log, metadata()))
+                    .check(snapshot, knownFiles);
         }
         if (snapshot.exists() && actions.metadata != null) {
             new MetadataTransition(table, snapshot, reads, metadata(), protocol())

@@ -149,7 +149,9 @@ class CallerFilesTest extends TransactionTestBase {
         AddFile before = live("a");
         long start = System.currentTimeMillis();
 
-        commit(new RemoveFile("a", null, true, false, Map.of(), null, null, Map.of(), null, 9L, 9L));
+        commit(
+                new RemoveFile(
+                        "a", null, true, false, Map.of(), null, null, Map.of(), null, 9L, 9L));
 
         RemoveFile written = (RemoveFile) lastFiles().get(0);
         assertThat(written.deletionTimestamp()).isGreaterThanOrEqualTo(start);
@@ -270,7 +272,12 @@ class CallerFilesTest extends TransactionTestBase {
     }
 
     private List<FileAction> lastFiles() {
-        return table.log().readCommit(table.latest().getVersion()).orElseThrow().getActions().stream()
+        return table
+                .log()
+                .readCommit(table.latest().getVersion())
+                .orElseThrow()
+                .getActions()
+                .stream()
                 .filter(FileAction.class::isInstance)
                 .map(FileAction.class::cast)
                 .toList();

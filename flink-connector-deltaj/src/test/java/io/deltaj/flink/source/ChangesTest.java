@@ -99,16 +99,16 @@ class ChangesTest {
     }
 
     @Test
-    void withoutAChangeFeedARewriteRetractsTheOldLiveRowsBeforeAddingTheNew() throws Exception {
+    void withoutAChangeFeedARewriteRetractsTheRowsItDropsBeforeAddingTheNewOnes() throws Exception {
         Table table = Fixtures.ids(folder);
         append(table, rows(1, 4));
         table.delete(row -> id(row) == 1);
         long version = table.commit("UPDATE", Fixtures.rewrite(table, rows(3, 5), true));
 
-        assertThat(read(changelog(table, version))).containsExactly("-D 2", "-D 3", "3", "4");
+        assertThat(read(changelog(table, version))).containsExactly("-D 2", "4");
         assertThat(read(source(table).changes(ChangeMode.FEED).startVersion(version)))
                 .map(row -> row.substring(0, row.lastIndexOf(',')))
-                .containsExactly("2, delete, 3", "3, delete, 3", "3, insert, 3", "4, insert, 3");
+                .containsExactly("2, delete, 3", "4, insert, 3");
     }
 
     @Test
@@ -147,9 +147,9 @@ class ChangesTest {
         assertThat(read(changelog(table, 2))).isEmpty();
         assertThat(read(source(table).startVersion(2))).isEmpty();
 
-        // Without the metrics to say so, its retractions and insertions cancel out.
+        // Without the metrics to say so, its rows are compared.
         table.commit("MERGE", Fixtures.rewrite(table, rows(1, 3), true));
-        assertThat(read(changelog(table, 3))).containsExactly("-D 1", "-D 2", "1", "2");
+        assertThat(read(changelog(table, 3))).isEmpty();
     }
 
     @Test

@@ -65,6 +65,7 @@ class KeyChangesTest {
     @Test
     void onlyAnUpdateThatLeavesItsKeyBecomesADelete() {
         assertThat(sql.collect("SELECT id, shop FROM " + CHANGELOG, 2).stream().map(Sql::text))
-                .containsExactly("-D 1, a", "-U 2, a", "+U 1, b", "+U 2, a");
+                .containsExactlyInAnyOrder("-D 1, a", "1, b", "-U 2, a", "+U 2, a")
+                .containsSequence("-U 2, a", "+U 2, a");
     }
 }

@@ -117,7 +117,7 @@ class StateFormatTest {
     @Test
     void stateOfALaterVersionIsRefused() {
         assertThatIOException()
-                .isThrownBy(() -> source.getSplitSerializer().deserialize(2, new byte[0]))
+                .isThrownBy(() -> source.getSplitSerializer().deserialize(3, new byte[0]))
                 .withMessageContaining("newer deltaj");
     }
 }

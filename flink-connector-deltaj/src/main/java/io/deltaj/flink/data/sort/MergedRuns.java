@@ -13,7 +13,6 @@ import java.util.PriorityQueue;
 /** Merges spill files. Of equal keys, those of an earlier file come first. */
 final class MergedRuns implements SortedRows {
     private static final int BATCH_ROWS = 2048;
-    private static final int ROWS_BETWEEN_SIZE_CHECKS = 16;
 
     private final List<SpillFile> files;
     private final long batchBytes;
@@ -36,21 +35,15 @@ final class MergedRuns implements SortedRows {
             advance(run);
         }
         out.reset();
-        int nextCheck = 1;
-        while (!cursors.isEmpty() && out.size() < BATCH_ROWS) {
-            copyStretch(cursors.remove());
-            if (out.size() >= nextCheck) {
-                if (out.rows().dataSize() >= batchBytes) {
-                    break;
-                }
-                nextCheck = out.size() + ROWS_BETWEEN_SIZE_CHECKS;
-            }
+        long bytes = 0;
+        while (!cursors.isEmpty() && out.size() < BATCH_ROWS && bytes < batchBytes) {
+            bytes += copyStretch(cursors.remove());
         }
         return out.size() == 0 ? null : out;
     }
 
-    /** Copies the rows of one batch that come before any of the other runs'. */
-    private void copyStretch(Cursor first) throws IOException {
+    /** Copies the rows of one batch that come before any of the other runs'. Returns their size. */
+    private long copyStretch(Cursor first) throws IOException {
         Cursor second = cursors.peek();
         int end = first.row + 1;
         while (end < first.batch.size() && (second == null || first.precedes(end, second))) {
@@ -58,12 +51,14 @@ final class MergedRuns implements SortedRows {
         }
         out.rows().appendRange(first.batch.rows(), first.row, end - first.row);
         out.keys().appendRange(first.batch.keys(), first.row, end - first.row);
+        long bytes = first.batch.rows().dataSize(first.row, end - first.row);
         first.row = end;
         if (end < first.batch.size()) {
             cursors.add(first);
         } else {
             advance(first.run);
         }
+        return bytes;
     }
 
     private void advance(int run) throws IOException {

@@ -107,7 +107,7 @@ final class SplitQueue {
                         splitSize, (sliceBytes + slices.size() * PlannedSlice.OPEN_COST) / readers);
         PlannedSlice first = slices.removeFirst();
         long cut = Math.max(share, Math.min(splitSize, SMALLEST_CUT));
-        if (first.slice().length() > cut) {
+        if (first.commit() == null && first.slice().length() > cut) {
             long middle = first.slice().start() + cut;
             slices.addFirst(first.from(middle, first.position().firstRow()));
             first = first.until(middle);

@@ -27,12 +27,34 @@ public record FilePosition(Part part, long time, String path, long firstByte, lo
                     .thenComparingLong(FilePosition::firstByte)
                     .thenComparingLong(FilePosition::firstRow);
 
-    /** The passes over a version. Changes take two, so that a key is retracted before it is set. */
+    /** The passes over a version. Without a key, changes take two, and retractions go first. */
     @Internal
     public enum Part {
         ROWS,
         RETRACTIONS,
-        ADDITIONS
+        ADDITIONS,
+        /** Leaves out the rows that the commit adds again. */
+        NET_RETRACTIONS,
+        /** Leaves out the rows that the commit also retracts. */
+        NET_ADDITIONS,
+        /** One change per key. See {@link #amongKeys}. */
+        KEYS;
+
+        public boolean retracts() {
+            return this == RETRACTIONS || this == NET_RETRACTIONS;
+        }
+
+        public boolean isNet() {
+            return this == NET_RETRACTIONS || this == NET_ADDITIONS;
+        }
+    }
+
+    /**
+     * Returns the place after all keys of a lower hash, and after some changes to keys of this one.
+     * The key's signature stands for the path, and the hash for the byte.
+     */
+    public static FilePosition amongKeys(String signature, long hash, long changes) {
+        return new FilePosition(Part.KEYS, 0, signature, hash, changes);
     }
 
     public static FilePosition startOf(Part part, long time, String path) {
@@ -41,6 +63,12 @@ public record FilePosition(Part part, long time, String path, long firstByte, lo
 
     public FilePosition at(long newByte, long newRow) {
         return new FilePosition(part, time, path, newByte, newRow);
+    }
+
+    /** Returns the same place in the pass that leaves out unchanged rows. */
+    public FilePosition net() {
+        Part net = part.retracts() ? Part.NET_RETRACTIONS : Part.NET_ADDITIONS;
+        return new FilePosition(net, time, path, firstByte, firstRow);
     }
 
     @Override

@@ -38,9 +38,14 @@ public record Offset(String tableId, Cursor cursor, long notBefore) implements S
         if (position != null) {
             Map<String, Object> inner = new LinkedHashMap<>();
             inner.put("part", text(position.part()));
-            inner.put("time", position.time());
-            inner.put("path", position.path());
-            inner.put("byte", position.firstByte());
+            if (position.part() == Part.KEYS) {
+                inner.put("key", position.path());
+                inner.put("hash", position.firstByte());
+            } else {
+                inner.put("time", position.time());
+                inner.put("path", position.path());
+                inner.put("byte", position.firstByte());
+            }
             inner.put("row", position.firstRow());
             json.put("position", inner);
         }
@@ -82,11 +87,16 @@ public record Offset(String tableId, Cursor cursor, long notBefore) implements S
         if (!(value instanceof Map<?, ?> json)) {
             throw new IllegalArgumentException("`position` must be an object");
         }
+        Part[] parts = cursor.inSnapshot() ? new Part[] {Part.ROWS} : Part.values();
+        if (text(Part.KEYS).equals(json.get("part")) && !cursor.inSnapshot()) {
+            allowOnly(json, List.of("part", "key", "hash", "row"));
+            return FilePosition.amongKeys(
+                    string(json, "key"), count(json, "hash"), count(json, "row"));
+        }
         allowOnly(json, List.of("part", "time", "path", "byte", "row"));
         if (!(json.get("time") instanceof Long time)) {
             throw new IllegalArgumentException("`time` must be a whole number");
         }
-        Part[] parts = cursor.inSnapshot() ? new Part[] {Part.ROWS} : Part.values();
         return new FilePosition(
                 constant(json, "part", parts),
                 time,

@@ -7,9 +7,13 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.source.offset.FilePosition.Part;
 import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.flink.source.split.WholeCommit;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
@@ -17,7 +21,6 @@ import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
-import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.stats.FileFilter;
 
@@ -33,6 +36,7 @@ import java.util.stream.Stream;
  */
 final class CommitPlanner {
     private final Query query;
+    private final DeltaLog log;
     private final OnChangeCommit onChangeCommit;
     private final @Nullable FileFilter filter;
     private Protocol protocol;
@@ -40,11 +44,11 @@ final class CommitPlanner {
     private Optional<String> problem;
 
     /** Starts with the commit that follows a snapshot. */
-    CommitPlanner(Query query, Snapshot before) {
-        Expression condition = query.plan().filter();
+    CommitPlanner(Query query, DeltaLog log, Snapshot before) {
         this.query = query;
+        this.log = log;
         this.onChangeCommit = query.options().get(DeltaOptions.SCAN_ON_CHANGE_COMMIT);
-        this.filter = condition == null ? null : FileFilter.of(query.plan().metadata(), condition);
+        this.filter = CommitFiles.filterOf(query);
         this.protocol = before.getProtocol();
         this.metadata = before.getMetadata();
         this.problem = problemAt(before.getVersion());
@@ -62,7 +66,8 @@ final class CommitPlanner {
      */
     CloseableIterator<PlannedSlice> plan(VersionLog commit, Cursor from, Runnable checkOpen) {
         Optional<String> problemBefore = problem;
-        try (CommitFiles files = new CommitFiles(filter)) {
+        Metadata before = metadata;
+        try (CommitFiles files = new CommitFiles(query, filter)) {
             CommitInfo info = read(commit, from, files, checkOpen);
             long timestamp = commit.getTimestamp();
             if (files.isEmpty()
@@ -75,17 +80,47 @@ final class CommitPlanner {
                 if (files.removesData() && !files.hasChangeFiles() && problemBefore.isPresent()) {
                     throw cannotRetract(from, problemBefore.get());
                 }
-                return SliceSorter.sort(from, timestamp, files::changes);
+                return changes(files, before, from, timestamp);
             }
             CloseableIterator<PlannedSlice> added =
                     SliceSorter.sort(from, timestamp, files::addedRows);
             if (!files.removesData() || onChangeCommit == OnChangeCommit.REEMIT) {
                 return added;
             }
-            added.close();
+            boolean appends = false;
+            try {
+                // The filter says nothing about files of a schema that it does not fit.
+                appends = problemBefore.isEmpty() && !files.removesMatches(log, from.version());
+            } finally {
+                if (!appends) {
+                    added.close();
+                }
+            }
+            if (appends) {
+                return added;
+            }
             requireSkippable(files, info, from);
             return Iterators.of(List.of());
         }
+    }
+
+    /** Returns the files' slices, or the whole commit if a reader must see all of it at once. */
+    private CloseableIterator<PlannedSlice> changes(
+            CommitFiles files, Metadata before, Cursor from, long timestamp) {
+        files.findMissingPartitions(log, from.version());
+        CloseableIterator<PlannedSlice> slices = SliceSorter.sort(from, timestamp, files::changes);
+        FilePosition resume = from.position();
+        boolean begunWhole =
+                resume != null && (resume.part().isNet() || resume.part() == Part.KEYS);
+        boolean compares = !files.hasChangeFiles() && resume == null;
+        if (!begunWhole
+                && !(files.retractsAndAdds()
+                        && (compares || query.mode() == ChangeMode.CHANGELOG))) {
+            return slices;
+        }
+        slices.close();
+        WholeCommit commit = WholeCommit.of(before, metadata, files.fingerprint());
+        return Iterators.of(List.of(PlannedSlice.of(commit, from, timestamp, files.bytes())));
     }
 
     private CommitInfo read(VersionLog commit, Cursor from, CommitFiles files, Runnable checkOpen) {

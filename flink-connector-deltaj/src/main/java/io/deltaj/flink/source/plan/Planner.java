@@ -112,7 +112,7 @@ public final class Planner implements AutoCloseable {
                 page.add(ahead);
             } else if (cursor.inSnapshot()) {
                 Snapshot snapshot = SnapshotFiles.load(query, log, cursor.version());
-                commits = new CommitPlanner(query, snapshot);
+                commits = new CommitPlanner(query, log, snapshot);
                 open = SnapshotFiles.plan(query, snapshot, cursor, this::checkOpen);
             } else {
                 long now = System.currentTimeMillis();
@@ -144,11 +144,11 @@ public final class Planner implements AutoCloseable {
 
     private CommitPlanner commitPlanner() {
         if (commits == null) {
-            commits = new CommitPlanner(query, snapshotBefore());
+            commits = new CommitPlanner(query, log, snapshotBefore());
             beforeStart = commits.problem().map(this::restoredSplitsDoNotFit).orElse(null);
         } else if (followsGap) {
             try {
-                commits = new CommitPlanner(query, snapshotBefore());
+                commits = new CommitPlanner(query, log, snapshotBefore());
             } catch (DeltaException | IllegalArgumentException unbridged) {
                 LOG.warn(
                         "Table {}: the schema is taken to be as it was before the gap.",

@@ -49,11 +49,6 @@ final class SliceSorter {
         PlannedSlice planned =
                 new PlannedSlice(
                         from.at(position), slice.withCommit(from.version(), timestamp), false);
-        FilePosition resume = from.position();
-        if (resume == null || FilePosition.FILE_ORDER.compare(position, resume) > 0) {
-            sorter.add(planned);
-        } else if (FilePosition.FILE_ORDER.compare(position, resume) == 0) {
-            sorter.add(planned.from(resume.firstByte(), resume.firstRow()));
-        }
+        planned.restFrom(from.position()).ifPresent(sorter::add);
     }
 }

@@ -11,6 +11,7 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.history.TimeTravel;
 
 import java.util.EnumSet;
 import java.util.Optional;
@@ -29,7 +30,7 @@ final class PinnedSnapshot {
             return Optional.of(log.getSnapshotForVersionAsOf(version.get()));
         }
         return request.time(DeltaOptions.SCAN_TIMESTAMP)
-                .map(time -> log.getSnapshotForTimestampAsOf(time.toEpochMilli()));
+                .map(time -> TimeTravel.snapshotAt(log, time));
     }
 
     /**

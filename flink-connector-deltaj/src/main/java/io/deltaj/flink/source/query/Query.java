@@ -26,7 +26,7 @@ import java.util.Optional;
  * @param schemaVersion the version whose metadata the plan holds
  * @param rowFilter the condition that readers test on each row
  * @param ordered whether changes must leave through one reader, in the order of the log
- * @param primaryKey the positions of the fields by which a changelog may be upserted, if any
+ * @param key by which a changelog pairs old and new rows, if it has one
  */
 @Internal
 public record Query(
@@ -39,7 +39,7 @@ public record Query(
         long limit,
         boolean ordered,
         List<String> dynamicFilterColumns,
-        List<Integer> primaryKey)
+        @Nullable ChangeKey key)
         implements Serializable {
 
     /** Checks a request, and ties it to the table as that is now. */
@@ -72,7 +72,20 @@ public record Query(
                 unlimited ? Long.MAX_VALUE : request.limit(),
                 ordered && !range.snapshotOnly(),
                 request.dynamicFilterColumns(),
-                mode == ChangeMode.CHANGELOG ? request.primaryKey() : List.of());
+                mode == ChangeMode.CHANGELOG
+                        ? ChangeKey.of(
+                                columns.plan(),
+                                request.primaryKey().stream()
+                                        .map(
+                                                key ->
+                                                        key instanceof Integer at
+                                                                ? columns.plan()
+                                                                        .columns()
+                                                                        .get(at)
+                                                                        .name()
+                                                                : key.toString())
+                                        .toList())
+                        : null);
     }
 
     /** A restored read keeps the start time of its first run, whatever the options say now. */
@@ -87,7 +100,7 @@ public record Query(
                 limit,
                 ordered,
                 dynamicFilterColumns,
-                primaryKey);
+                key);
     }
 
     public Location root() {

@@ -1,32 +1,45 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.source.offset.FilePosition;
 
-import org.apache.flink.types.RowKind;
+import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
-import java.util.BitSet;
+/** Some rows that are ready to be emitted. */
+interface Chunk {
+    int size();
 
-/**
- * The rows of a batch that are to be emitted.
- *
- * @param slice the position of the batch's slice in its split
- * @param selected the positions of the rows in the batch, or null for all of them
- * @param deletes the positions of rows that are deletes whatever the batch says, or null for none
- */
-@SuppressWarnings("ArrayRecordComponent")
-record Chunk(int slice, RowBatch batch, int @Nullable [] selected, @Nullable BitSet deletes) {
-    int size() {
-        return selected == null ? batch.size() : selected.length;
+    /** Returns a row. It begins with the fields that the source produces. */
+    RowData row(int index);
+
+    /** Returns where to resume once this many rows are emitted, or null if that has not moved. */
+    @Nullable FilePosition positionAfter(int count);
+
+    /** Whether the next row must leave with this one, before any checkpoint. */
+    default boolean isTiedToNext(int index) {
+        return false;
     }
 
-    int position(int index) {
-        return selected == null ? index : selected[index];
+    /** Whether these are rows of a changelog's version in which all retractions come first. */
+    default boolean retractsFirst() {
+        return false;
     }
 
-    RowKind kind(int position) {
-        return deletes != null && deletes.get(position)
-                ? RowKind.DELETE
-                : batch.changeType(position).rowKind();
+    /** Follows the last rows of a commit, so that its end is known before the next is read. */
+    record EndOfCommit() implements Chunk {
+        @Override
+        public int size() {
+            return 0;
+        }
+
+        @Override
+        public RowData row(int index) {
+            throw new IndexOutOfBoundsException(index);
+        }
+
+        @Override
+        public @Nullable FilePosition positionAfter(int count) {
+            return null;
+        }
     }
 }

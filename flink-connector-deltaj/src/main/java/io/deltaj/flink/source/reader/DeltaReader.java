@@ -1,12 +1,15 @@
 package io.deltaj.flink.source.reader;
 
+import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.reader.SplitScanner.Fetched;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.Events;
 import io.deltaj.flink.source.split.Events.Checkpoints;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.RichSourceReaderContext;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -38,6 +41,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     private final Checkpoints checkpoints;
     private final Fetcher fetcher;
     private final RowEmitter emitter;
+    private final CheckpointHold hold;
     private final WatermarkGate watermarks = new WatermarkGate();
     private final PriorityQueue<DeltaSplit> queued =
             new PriorityQueue<>(Comparator.comparing(DeltaSplit::cursor));
@@ -56,7 +60,16 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         this.query = query;
         this.context = context;
         this.checkpoints = checkpointsOf(context);
-        this.fetcher = new Fetcher(query, "deltaj-fetcher for " + Thread.currentThread().getName());
+        RuntimeContext task =
+                context instanceof RichSourceReaderContext rich ? rich.getRuntimeContext() : null;
+        this.hold =
+                new CheckpointHold(
+                        task instanceof StreamingRuntimeContext runtime
+                                ? runtime.getJobConfiguration()
+                                : context.getConfiguration());
+        SplitScanner scanner = new SplitScanner(query, WriterResources.of(query.options(), task));
+        this.fetcher =
+                new Fetcher(scanner, "deltaj-fetcher for " + Thread.currentThread().getName());
         this.emitter = new RowEmitter(query);
         this.rowsIn = context.metricGroup().getIOMetricGroup().getNumRecordsInCounter();
         this.bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
@@ -105,27 +118,32 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
             fetcher.start(current.slices());
         }
         SplitProgress split = current;
-        if (chunk == null) {
-            if (!fetcher.isReady()) {
-                return InputStatus.NOTHING_AVAILABLE;
+        hold.beginPoll();
+        do {
+            if (chunk == null) {
+                if (!fetcher.awaitReady(hold.nanosLeft())) {
+                    return InputStatus.NOTHING_AVAILABLE;
+                }
+                takeChunk(split);
             }
-            takeChunk(split);
-        }
-        if (chunk != null) {
-            emit(chunk, split, output);
-        }
+            if (chunk != null) {
+                emit(chunk, split, output);
+            }
+        } while (hold.nanosLeft() > 0);
         return hasWork() || noMoreSplits
                 ? InputStatus.MORE_AVAILABLE
                 : InputStatus.NOTHING_AVAILABLE;
     }
 
     private void takeChunk(SplitProgress split) throws Exception {
-        chunk = fetcher.take().orElse(null);
+        Fetched next = fetcher.take().orElse(null);
+        chunk = next == null ? null : next.chunk();
         emittedOfChunk = 0;
-        long finished = split.enter(chunk == null ? split.slices().size() : chunk.slice());
+        long finished = split.enter(next == null ? split.slices().size() : next.slice());
         bytesIn.inc(finished);
         pendingBytes.addAndGet(-finished);
         if (chunk == null) {
+            hold.endSplit();
             current = null;
             if (!hasWork() && !noMoreSplits) {
                 context.sendSplitRequest();
@@ -138,11 +156,10 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         emittedOfChunk += count;
         rowsWanted -= count;
         rowsIn.inc(count);
+        hold.emitted(rows, count);
+        split.passed(rows.positionAfter(emittedOfChunk));
         if (emittedOfChunk == rows.size()) {
-            split.passed(rows.batch().rowIndex(rows.batch().size() - 1));
             chunk = null;
-        } else {
-            split.passed(rows.batch().rowIndex(rows.position(emittedOfChunk - 1)));
         }
     }
 

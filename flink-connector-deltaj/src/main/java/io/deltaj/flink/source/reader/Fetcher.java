@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.reader.SplitScanner.Fetched;
 import io.deltaj.flink.source.split.PlannedSlice;
 
 import org.apache.flink.util.ExceptionUtils;
@@ -16,6 +16,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
  * A thread that reads a few chunks ahead of the task, so that the store never holds up a
@@ -27,12 +28,12 @@ final class Fetcher {
 
     private final SplitScanner scanner;
     private final ScheduledExecutorService thread;
-    private final Deque<FutureTask<Optional<Chunk>>> ahead = new ArrayDeque<>();
+    private final Deque<FutureTask<Optional<Fetched>>> ahead = new ArrayDeque<>();
     private List<PlannedSlice> split = List.of();
     private volatile CompletableFuture<Void> awake = new CompletableFuture<>();
 
-    Fetcher(Query query, String threadName) {
-        this.scanner = new SplitScanner(query);
+    Fetcher(SplitScanner scanner, String threadName) {
+        this.scanner = scanner;
         this.thread =
                 Executors.newSingleThreadScheduledExecutor(
                         work -> {
@@ -76,10 +77,25 @@ final class Fetcher {
         return ahead.getFirst().isDone();
     }
 
-    /** Returns the next chunk once {@link #isReady}, or nothing at the end of the split. */
-    Optional<Chunk> take() throws Exception {
+    /** Waits for at most this long, and tells whether the next chunk {@link #isReady}. */
+    boolean awaitReady(long nanos) throws InterruptedException {
+        if (nanos == 0) {
+            return isReady();
+        }
         try {
-            Optional<Chunk> chunk = ahead.removeFirst().get();
+            ahead.getFirst().get(nanos, TimeUnit.NANOSECONDS);
+            return true;
+        } catch (ExecutionException thrownByTake) {
+            return true;
+        } catch (TimeoutException e) {
+            return false;
+        }
+    }
+
+    /** Returns the next chunk once {@link #isReady}, or nothing at the end of the split. */
+    Optional<Fetched> take() throws Exception {
+        try {
+            Optional<Fetched> chunk = ahead.removeFirst().get();
             if (chunk.isPresent()) {
                 fetchOne();
             }
@@ -92,7 +108,7 @@ final class Fetcher {
 
     private void fetchOne() {
         List<PlannedSlice> slices = split;
-        FutureTask<Optional<Chunk>> fetch =
+        FutureTask<Optional<Fetched>> fetch =
                 new FutureTask<>(() -> scanner.next(slices)) {
                     @Override
                     protected void done() {

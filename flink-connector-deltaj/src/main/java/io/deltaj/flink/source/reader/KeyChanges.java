@@ -3,8 +3,10 @@ package io.deltaj.flink.source.reader;
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.source.query.ChangeKey;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.storage.Storage;
 
@@ -17,12 +19,14 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 
 /**
- * Finds the updates in a change file that may have changed the primary key. Their pre-images must
- * be emitted as deletes: Flink drops a {@code -U} before whatever upserts by that key, which would
- * keep the old key's row for good.
+ * For a keyed commit that is read in the order of its files, as state of format 1 has it: finds the
+ * updates in a change file that may have changed the primary key. Their pre-images must be emitted
+ * as deletes: Flink drops a {@code -U} before whatever upserts by that key, which would keep the
+ * old key's row for good.
  *
  * <p>A delete is always right, and only leaves the key absent until its new row arrives. So a
  * pre-image stays one only if the same file is known to set its key again.
@@ -38,9 +42,7 @@ final class KeyChanges {
     private @Nullable String path;
     private Set<BinaryRowData> setAgain = Set.of();
 
-    KeyChanges(Query query, Storage storage) {
-        ReadPlan plan = query.plan();
-        List<Integer> key = query.primaryKey();
+    private KeyChanges(ReadPlan plan, List<Integer> key, Storage storage) {
         this.storage = storage;
         this.keyPlan =
                 ReadPlan.of(
@@ -49,6 +51,28 @@ final class KeyChanges {
                         key.stream().map(plan.columns()::get).toList());
         this.keyOfRow = ProjectedRowData.from(key.stream().mapToInt(index -> index).toArray());
         this.serializer = new RowDataSerializer(keyPlan.producedType());
+    }
+
+    /** Returns null unless the query reads a whole key; nothing can upsert by it otherwise. */
+    static @Nullable KeyChanges of(Query query, Storage storage) {
+        ChangeKey key = query.key();
+        if (key == null) {
+            return null;
+        }
+        List<List<String>> read = paths(query.plan());
+        List<Integer> positions = paths(key.alone()).stream().map(read::indexOf).toList();
+        return positions.contains(-1) ? null : new KeyChanges(query.plan(), positions, storage);
+    }
+
+    private static List<List<String>> paths(ReadPlan plan) {
+        return plan.columns().stream()
+                .map(
+                        column ->
+                                column instanceof ReadColumn.Data data
+                                        ? data.path()
+                                        : List.<String>of())
+                .map(path -> path.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList())
+                .toList();
     }
 
     /** Returns the positions in a batch of the pre-images that are to be deletes. */

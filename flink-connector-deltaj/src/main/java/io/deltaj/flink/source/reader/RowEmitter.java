@@ -1,7 +1,5 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.data.read.RowBatch;
-import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.source.query.Query;
 
 import org.apache.flink.api.connector.source.SourceOutput;
@@ -19,13 +17,11 @@ final class RowEmitter {
     private static final long POLL_NANOS = 1_000_000;
     private static final int MOST_ROWS = 1024;
 
-    private final boolean withKinds;
     private final int @Nullable [] producedFields;
     private int rowsPerPoll = 1;
 
     RowEmitter(Query query) {
         int produced = query.rowType().getFieldCount();
-        this.withKinds = query.mode() == ChangeMode.CHANGELOG;
         this.producedFields =
                 produced == query.plan().columns().size()
                         ? null
@@ -35,14 +31,12 @@ final class RowEmitter {
     /** Emits at most {@code most} rows of a chunk from {@code from} on, and returns how many. */
     int emit(Chunk chunk, int from, long most, SourceOutput<RowData> output) {
         int count = (int) Math.min(Math.min(rowsPerPoll, chunk.size() - from), most);
-        RowBatch batch = chunk.batch();
+        if (count > 0 && chunk.isTiedToNext(from + count - 1)) {
+            count++;
+        }
         long start = System.nanoTime();
         for (int i = from; i < from + count; i++) {
-            int position = chunk.position(i);
-            RowData row = batch.row(position);
-            if (withKinds) {
-                row.setRowKind(chunk.kind(position));
-            }
+            RowData row = chunk.row(i);
             output.collect(
                     producedFields == null
                             ? row

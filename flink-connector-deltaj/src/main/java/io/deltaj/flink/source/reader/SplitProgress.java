@@ -1,20 +1,22 @@
 package io.deltaj.flink.source.reader;
 
+import io.deltaj.flink.source.offset.FilePosition;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
+
+import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.List;
 
-/** How far a split has been emitted: a slice, and a physical row of its file. */
+/** How far a split has been emitted: a slice, and a position in it. */
 final class SplitProgress {
     private final List<PlannedSlice> slices;
     private int slice;
-    private long nextRow;
+    private @Nullable FilePosition position;
 
     SplitProgress(DeltaSplit split) {
         this.slices = split.slices();
-        this.nextRow = slices.get(0).position().firstRow();
     }
 
     List<PlannedSlice> slices() {
@@ -26,19 +28,20 @@ final class SplitProgress {
         long bytes = 0;
         for (; slice < index; slice++) {
             bytes += slices.get(slice).slice().length();
-            nextRow = slice + 1 < slices.size() ? slices.get(slice + 1).position().firstRow() : 0;
+            position = null;
         }
         return bytes;
     }
 
-    void passed(long rowIndex) {
-        nextRow = rowIndex + 1;
+    void passed(@Nullable FilePosition reached) {
+        position = reached == null ? position : reached;
     }
 
     DeltaSplit rest() {
         List<PlannedSlice> rest = new ArrayList<>(slices.subList(slice, slices.size()));
-        PlannedSlice current = rest.get(0);
-        rest.set(0, current.from(current.position().firstByte(), nextRow));
+        if (position != null) {
+            rest.set(0, rest.get(0).at(position));
+        }
         return DeltaSplit.of(rest);
     }
 }

@@ -1,11 +1,14 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.source.plan.CommitChanges;
+import io.deltaj.flink.source.query.ChangeKey;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.flink.source.split.WholeCommit;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.storage.Storage;
 
@@ -13,27 +16,34 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.Arrays;
-import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
-/** Reads the slices of one split after another, with one file open at a time. */
+/** Reads the slices of one split after another. */
 final class SplitScanner implements Closeable {
+    private final Query query;
+    private final WriterResources memory;
     private final Storage storage;
-    private final ReadPlan plan;
     private final @Nullable RowCondition condition;
     private final @Nullable KeyChanges keyChanges;
+    private @Nullable DeltaLog log;
     private List<PlannedSlice> slices = List.of();
+    private Set<Long> mixedVersions = Set.of();
     private int index;
-    private @Nullable DataFileReader file;
+    private @Nullable ChunkReader reader;
 
-    SplitScanner(Query query) {
+    /** A chunk, and the position in its split of the slice that is being read. */
+    record Fetched(int slice, Chunk chunk) {}
+
+    SplitScanner(Query query, WriterResources memory) {
         Expression filter = query.rowFilter();
+        this.query = query;
+        this.memory = memory;
         this.storage = query.options().storage();
-        this.plan = query.plan();
-        this.condition = filter == null ? null : new RowCondition(plan, filter);
-        this.keyChanges = query.primaryKey().isEmpty() ? null : new KeyChanges(query, storage);
+        this.condition = filter == null ? null : new RowCondition(query.plan(), filter);
+        this.keyChanges = KeyChanges.of(query, storage);
     }
 
     /**
@@ -41,57 +51,90 @@ final class SplitScanner implements Closeable {
      * it starts on that.
      */
     @SuppressWarnings("ReferenceEquality")
-    Optional<Chunk> next(List<PlannedSlice> split) throws IOException {
+    Optional<Fetched> next(List<PlannedSlice> split) throws IOException {
         if (split != slices) {
             close();
             slices = split;
             index = 0;
+            mixedVersions = mixedVersions(split);
         }
-        for (; index < slices.size(); index++) {
+        while (index < slices.size()) {
             PlannedSlice planned = slices.get(index);
-            if (file == null) {
-                file =
-                        DataFileReader.open(
-                                storage, plan, planned.slice(), planned.position().firstRow());
+            if (reader == null) {
+                reader = open(planned);
             }
-            RowBatch batch = file.next();
-            if (batch != null) {
-                // Even a chunk without rows moves the position on.
-                return Optional.of(
-                        new Chunk(index, batch, select(planned, batch), deletes(planned, batch)));
+            Chunk chunk = reader.next();
+            if (chunk != null) {
+                return Optional.of(new Fetched(index, chunk));
             }
             close();
+            if (++index < slices.size() && version(slices.get(index)) != version(planned)) {
+                return Optional.of(new Fetched(index, new Chunk.EndOfCommit()));
+            }
         }
         return Optional.empty();
     }
 
-    private @Nullable BitSet deletes(PlannedSlice planned, RowBatch batch) throws IOException {
-        return keyChanges != null && planned.position().part() == Part.RETRACTIONS
-                ? keyChanges.in(planned.slice(), batch)
-                : null;
-    }
-
-    private int @Nullable [] select(PlannedSlice planned, RowBatch batch) {
-        boolean mixed = planned.slice().isChangeFile();
-        if (!mixed && condition == null) {
-            return null;
-        }
-        boolean retractions = planned.position().part() == Part.RETRACTIONS;
-        int[] selected = new int[batch.size()];
-        int count = 0;
-        for (int i = 0; i < selected.length; i++) {
-            if ((!mixed || batch.changeType(i).isRetraction() == retractions)
-                    && (condition == null || condition.test(batch.row(i)))) {
-                selected[count++] = i;
+    /** Finds commits that retract and add file by file, as a changelog's state of format 1 has. */
+    private static Set<Long> mixedVersions(List<PlannedSlice> split) {
+        Set<Long> mixed = new HashSet<>();
+        for (int i = 1; i < split.size(); i++) {
+            if (split.get(i - 1).position().part() == Part.RETRACTIONS
+                    && split.get(i).position().part() == Part.ADDITIONS
+                    && version(split.get(i - 1)) == version(split.get(i))) {
+                mixed.add(version(split.get(i)));
             }
         }
-        return Arrays.copyOf(selected, count);
+        return mixed;
+    }
+
+    private static long version(PlannedSlice slice) {
+        return slice.place().version();
+    }
+
+    private ChunkReader open(PlannedSlice planned) throws IOException {
+        WholeCommit commit = planned.commit();
+        if (commit == null) {
+            RowSelector selector = new RowSelector(condition, UnchangedRows.NONE);
+            return new FileChunks(
+                    query,
+                    storage,
+                    List.of(planned),
+                    selector,
+                    keyChanges,
+                    mixedVersions.contains(version(planned)));
+        }
+        if (log == null) {
+            log = query.openLog();
+        }
+        return open(CommitChanges.of(query, log, planned, commit));
+    }
+
+    private ChunkReader open(CommitChanges changes) throws IOException {
+        ReadPlan wholeRows = changes.wholeRows();
+        RowSelector selector =
+                new RowSelector(
+                        condition,
+                        wholeRows == null
+                                ? UnchangedRows.NONE
+                                : UnchangedRows.find(storage, wholeRows, changes.slices(), memory));
+        ChangeKey key = changes.key();
+        if (key == null) {
+            return new FileChunks(query, storage, changes.unread(), selector, keyChanges, true);
+        }
+        KeyedChunks keyed = new KeyedChunks(key, query.rowType(), changes.resume(), memory);
+        // If loading fails, closing this scanner deletes what was spilled.
+        reader = keyed;
+        try (SliceBatches batches = new SliceBatches(storage, key.plan(), changes.slices())) {
+            keyed.load(batches, selector);
+        }
+        return keyed;
     }
 
     @Override
     public void close() throws IOException {
-        DataFileReader closing = file;
-        file = null;
+        ChunkReader closing = reader;
+        reader = null;
         if (closing != null) {
             closing.close();
         }

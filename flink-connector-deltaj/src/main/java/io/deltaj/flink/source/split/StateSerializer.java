@@ -13,6 +13,9 @@ import java.io.IOException;
 public final class StateSerializer<T> implements SimpleVersionedSerializer<T> {
     private static final int VERSION_1 = 1;
 
+    /** Adds splits of whole commits, and positions in them. The same code reads both. */
+    private static final int VERSION_2 = 2;
+
     private final StateCodec.Writer<T> writer;
     private final StateCodec.Reader<T> reader;
 
@@ -23,7 +26,7 @@ public final class StateSerializer<T> implements SimpleVersionedSerializer<T> {
 
     @Override
     public int getVersion() {
-        return VERSION_1;
+        return VERSION_2;
     }
 
     @Override
@@ -35,7 +38,7 @@ public final class StateSerializer<T> implements SimpleVersionedSerializer<T> {
 
     @Override
     public T deserialize(int version, byte[] bytes) throws IOException {
-        if (version != VERSION_1) {
+        if (version != VERSION_1 && version != VERSION_2) {
             throw new IOException(
                     "The source's state has version %s. Restore it with a newer deltaj."
                             .formatted(version));

@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.lookup;
 
+import io.deltaj.log.partition.TableZone;
+import java.time.ZoneId;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.options.DeltaOptions;
@@ -9,6 +11,7 @@ import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.expr.Expression;
+import io.deltaj.log.history.TimeTravel;
 
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -33,7 +36,8 @@ record LookupPlan(
         List<ReadColumn> columns,
         List<Integer> keys,
         @Nullable Expression skipping,
-        @Nullable Long version)
+        @Nullable Long version,
+        ZoneId zone)
         implements Serializable {
 
     /** Checks all that can be known before the job starts. */
@@ -62,7 +66,8 @@ record LookupPlan(
                         List.copyOf(columns),
                         List.copyOf(keys),
                         skipping,
-                        pinnedVersion(table, log));
+                        pinnedVersion(table, log),
+DeclaredTable.zone(table.session()));
         plan.readPlan(plan.snapshot(log));
         return plan;
     }
@@ -97,7 +102,7 @@ record LookupPlan(
         } catch (IllegalArgumentException e) {
             throw options.invalid("'scan.timestamp' is not valid. " + e.getMessage());
         }
-        return log.getSnapshotForTimestampAsOf(time.toEpochMilli()).getVersion();
+        return TimeTravel.snapshotAt(log, time).getVersion();
     }
 
     Snapshot snapshot(DeltaLog log) {
@@ -107,7 +112,7 @@ record LookupPlan(
     }
 
     ReadPlan readPlan(Snapshot snapshot) {
-        return ReadPlan.of(options.location(), snapshot.getMetadata(), columns)
+        return ReadPlan.of(options.location(), TableZone.seenFrom(zone, snapshot.getMetadata()), columns)
                 .withFilter(skipping);
     }
 }

@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.lookup;
 
+import io.deltaj.log.stats.FileFilter;
+import io.deltaj.common.Iterators;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.MetadataColumn;
@@ -126,7 +128,7 @@ final class TableCache {
         ReadPlan read = plan.readPlan(snapshot);
         boolean stamped = showsCommit();
         long timestamp = stamped ? snapshot.getTimestamp() : 0;
-        Difference difference = reconcile(liveFiles(snapshot), sameMetadata && !stamped);
+        Difference difference = reconcile(liveFiles(snapshot, read), sameMetadata && !stamped);
         RowIndex added = new RowIndex(plan, keys);
         for (FileSlice missing : difference.missing()) {
             load(read, missing.withCommit(version, timestamp), added, difference);
@@ -170,11 +172,11 @@ final class TableCache {
                                                         == MetadataColumn.COMMIT_TIMESTAMP));
     }
 
-    private List<FileSlice> liveFiles(Snapshot snapshot) {
+    private List<FileSlice> liveFiles(Snapshot snapshot, ReadPlan read) {
         Expression skipping = plan.skipping();
         List<FileSlice> live = new ArrayList<>();
         try (CloseableIterator<AddFile> scan =
-                skipping == null ? snapshot.scanWithoutStats() : snapshot.scan(skipping)) {
+                skipping == null ? snapshot.scanWithoutStats() : Iterators.filter(snapshot.scan(), FileFilter.of(read.metadata(), skipping)::mayMatch)) {
             while (scan.hasNext()) {
                 live.add(FileSlice.of(scan.next()));
                 checkSize((long) live.size() * FILE_OVERHEAD);

@@ -1,0 +1,154 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.read.ReadColumn;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.source.query.ChangeKey;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.flink.source.split.WholeCommit;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.action.Metadata;
+
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+
+/**
+ * How a reader reads a {@link WholeCommit}. A commit that was begun is finished the way it was
+ * begun, which the part of its position tells.
+ *
+ * @param slices all that retract, and then all that add
+ * @param resume where to go on, or null to read the commit from its start
+ * @param wholeRows reads the rows to find those that are both retracted and added; null to emit
+ *     them too
+ * @param key pairs the changes; null to emit all retractions first
+ */
+@Internal
+public record CommitChanges(
+        List<PlannedSlice> slices,
+        @Nullable FilePosition resume,
+        @Nullable ReadPlan wholeRows,
+        @Nullable ChangeKey key) {
+
+    /** Reads the commit from the log. */
+    public static CommitChanges of(
+            Query query, DeltaLog log, PlannedSlice planned, WholeCommit commit) {
+        List<PlannedSlice> slices = list(query, log, planned, commit);
+        FilePosition resume = planned.cursor().position();
+        ChangeKey key = readableKey(query, commit);
+        boolean net;
+        if (resume == null) {
+            net = key != null || slices.stream().noneMatch(each -> each.slice().isChangeFile());
+        } else if (resume.part() != Part.KEYS) {
+            net = resume.part().isNet();
+            key = null;
+        } else if (key != null && key.signature().equals(resume.path())) {
+            net = true;
+        } else {
+            throw new ReadStopped(
+                    query.root(),
+                    "the state or offset lies inside version %s, which was being read as a changelog with the key (%s). Finish that version with the same key, or start without state from 'scan.start-version' = '%s', which repeats some of its changes."
+                            .formatted(
+                                    planned.place().version(),
+                                    resume.path(),
+                                    planned.place().version()));
+        }
+        return new CommitChanges(slices, resume, net ? wholeRows(query, commit) : null, key);
+    }
+
+    /** Returns the slices that are left, for a read in the order of the files. */
+    public List<PlannedSlice> unread() {
+        boolean net = resume == null ? wholeRows != null : resume.part().isNet();
+        return slices.stream()
+                .map(slice -> net ? slice.at(slice.position().net()) : slice)
+                .flatMap(slice -> slice.restFrom(resume).stream())
+                .toList();
+    }
+
+    private static List<PlannedSlice> list(
+            Query query, DeltaLog log, PlannedSlice planned, WholeCommit whole) {
+        long version = planned.place().version();
+        VersionLog commit = log.readCommit(version).orElseThrow(() -> gone(query, version));
+        try (CommitFiles files = new CommitFiles(query, CommitFiles.filterOf(query));
+                CloseableIterator<Action> actions = commit.actions()) {
+            while (actions.hasNext()) {
+                if (actions.next() instanceof FileAction file) {
+                    files.add(file);
+                }
+            }
+            if (files.fingerprint() != whole.fingerprint()) {
+                throw gone(query, version);
+            }
+            files.findMissingPartitions(log, version);
+            return SliceSorter.sort(
+                            planned.place().at(null),
+                            planned.slice().commitTimestamp(),
+                            files::changes)
+                    .toList();
+        }
+    }
+
+    private static ReadStopped gone(Query query, long version) {
+        return new ReadStopped(
+                query.root(),
+                "version %s is gone from the log before it was read, as the log was cleaned up or the table recreated. Read the table anew without state or offset."
+                        .formatted(version));
+    }
+
+    /** A job need not read the key's columns, and then goes on whatever becomes of them. */
+    private static @Nullable ChangeKey readableKey(Query query, WholeCommit commit) {
+        ChangeKey key = query.key();
+        if (key == null) {
+            return null;
+        }
+        ReadPlan plan = key.alone();
+        // A key column that is missing on either side would make all rows one key.
+        return Compatibility.problem(plan, commit.before(), true).isEmpty()
+                        && Compatibility.problem(plan, commit.after(), true).isEmpty()
+                ? key
+                : null;
+    }
+
+    /**
+     * Rows are compared on all columns that the table has in that commit, so neither the job's
+     * columns nor a later schema change what a position means. Returns null if the commit drops or
+     * retypes a column, and so changes every row.
+     */
+    private static @Nullable ReadPlan wholeRows(Query query, WholeCommit commit) {
+        try {
+            ReadPlan after = allColumns(query, commit.after());
+            if (commit.before().equals(commit.after())) {
+                return after;
+            }
+            ReadPlan before = allColumns(query, commit.before());
+            return Compatibility.problem(after, commit.before(), false).isEmpty()
+                            && Compatibility.problem(before, commit.after(), true).isEmpty()
+                    ? after
+                    : null;
+        } catch (DeltaException noFlinkTypeForAColumn) {
+            return null;
+        }
+    }
+
+    private static ReadPlan allColumns(Query query, Metadata metadata) {
+        List<ReadColumn> columns =
+                metadata.schema().fields().stream()
+                        .map(
+                                field ->
+                                        ReadColumn.of(
+                                                field.name(),
+                                                List.of(field.name()),
+                                                Types.toFlink(field.type(), true)))
+                        .toList();
+        return ReadPlan.of(query.root(), metadata, columns);
+    }
+}

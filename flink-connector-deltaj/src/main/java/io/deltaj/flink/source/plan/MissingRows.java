@@ -1,0 +1,62 @@
+package io.deltaj.flink.source.plan;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.Serializable;
+import java.util.Optional;
+
+/** A changelog starts without some of the table's rows, and a sink would miss their deletes. */
+@Internal
+public record MissingRows(String causeAndRemedy) implements Serializable {
+    /**
+     * Checks a query that feeds Flink's upsert materializer. A start that the user gave is refused
+     * at once. A consumer's offset is not, since a job that restores its state ignores it.
+     *
+     * @return what to refuse if the job starts without state
+     */
+    public static Optional<MissingRows> check(Query query, String sinkTable) {
+        if (query.mode() != ChangeMode.CHANGELOG || !leavesRowsOut(query)) {
+            return Optional.empty();
+        }
+        String message =
+                "its changelog starts at version %s without the earlier rows, and Flink puts an upsert materializer before table %s, which drops the deletes of rows that it has not seen. Declare that table's PRIMARY KEY on this one too, with CREATE TEMPORARY TABLE keyed (PRIMARY KEY (...) NOT ENFORCED) LIKE ... (EXCLUDING CONSTRAINTS), or start with the snapshot."
+                        .formatted(query.range().start().version(), sinkTable);
+        if (query.consumerId().isEmpty()
+                || query.options().find(DeltaOptions.SCAN_START_OFFSET).isPresent()) {
+            throw query.options().invalid(message);
+        }
+        return Optional.of(new MissingRows(message));
+    }
+
+    private static boolean leavesRowsOut(Query query) {
+        Cursor start = query.range().start();
+        if (start.position() != null || query.range().startTime() != Offset.ANY_TIME) {
+            return true;
+        }
+        if (start.inSnapshot() || start.version() == 0) {
+            return false;
+        }
+        Snapshot before;
+        try {
+            before = query.openLog().getSnapshotForVersionAsOf(start.version() - 1);
+        } catch (IllegalArgumentException cleanedUp) {
+            return true;
+        }
+        try (CloseableIterator<AddFile> files = before.scanWithoutStats()) {
+            return files.hasNext();
+        }
+    }
+
+    public ReadStopped refusal(Query query) {
+        return new ReadStopped(query.root(), causeAndRemedy);
+    }
+}

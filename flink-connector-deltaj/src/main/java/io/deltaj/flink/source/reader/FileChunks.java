@@ -1,0 +1,107 @@
+package io.deltaj.flink.source.reader;
+
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.reader.SliceBatches.Batch;
+import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.List;
+
+/** Reads rows in the order of their files. */
+final class FileChunks implements ChunkReader {
+    private final SliceBatches batches;
+    private final RowSelector selector;
+    private final @Nullable KeyChanges keyChanges;
+    private final boolean changelog;
+    private final boolean retractsAndAdds;
+
+    FileChunks(
+            Query query,
+            Storage storage,
+            List<PlannedSlice> slices,
+            RowSelector selector,
+            @Nullable KeyChanges keyChanges,
+            boolean retractsAndAdds) {
+        this.batches = new SliceBatches(storage, query.plan(), slices);
+        this.selector = selector;
+        this.keyChanges = keyChanges;
+        this.changelog = query.mode() == ChangeMode.CHANGELOG;
+        this.retractsAndAdds = retractsAndAdds;
+    }
+
+    @Override
+    public @Nullable Chunk next() throws IOException {
+        Batch batch = batches.next();
+        if (batch == null) {
+            return null;
+        }
+        BitSet deletes =
+                keyChanges != null && batch.retracts()
+                        ? keyChanges.in(batch.planned().slice(), batch.rows())
+                        : null;
+        return new Rows(batch, selector.select(batch), deletes);
+    }
+
+    @Override
+    public void close() throws IOException {
+        batches.close();
+    }
+
+    private final class Rows implements Chunk {
+        private final FilePosition start;
+        private final RowBatch batch;
+        private final int @Nullable [] selected;
+        // The rows that are deletes, whatever the file says.
+        private final @Nullable BitSet deletes;
+
+        Rows(Batch batch, int @Nullable [] selected, @Nullable BitSet deletes) {
+            this.start = batch.planned().position();
+            this.batch = batch.rows();
+            this.selected = selected;
+            this.deletes = deletes;
+        }
+
+        @Override
+        public int size() {
+            return selected == null ? batch.size() : selected.length;
+        }
+
+        private int inBatch(int index) {
+            return selected == null ? index : selected[index];
+        }
+
+        @Override
+        public RowData row(int index) {
+            int position = inBatch(index);
+            RowData row = batch.row(position);
+            if (changelog) {
+                row.setRowKind(
+                        deletes != null && deletes.get(position)
+                                ? RowKind.DELETE
+                                : batch.changeType(position).rowKind());
+            }
+            return row;
+        }
+
+        /** Even a chunk without rows moves the position on. */
+        @Override
+        public FilePosition positionAfter(int count) {
+            int last = count == size() ? batch.size() - 1 : inBatch(count - 1);
+            return start.at(start.firstByte(), batch.rowIndex(last) + 1);
+        }
+
+        @Override
+        public boolean retractsFirst() {
+            return changelog && retractsAndAdds;
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.deltaj.flink.source.reader;
+
+import io.deltaj.flink.data.read.DataFileReader;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.source.split.PlannedSlice;
+import io.deltaj.storage.Storage;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.List;
+
+/** The batches of some files' slices, with one file open at a time. */
+final class SliceBatches implements Closeable {
+    private final Storage storage;
+    private final ReadPlan plan;
+    private final List<PlannedSlice> slices;
+    private int index;
+    private @Nullable DataFileReader file;
+
+    /** A batch, and the slice that it is of. */
+    record Batch(PlannedSlice planned, RowBatch rows) {
+        boolean retracts() {
+            return planned.position().part().retracts();
+        }
+
+        /** A change file is read once for its retractions and once for its additions. */
+        boolean isOfThisPass(int row) {
+            return !planned.slice().isChangeFile()
+                    || rows.changeType(row).isRetraction() == retracts();
+        }
+    }
+
+    SliceBatches(Storage storage, ReadPlan plan, List<PlannedSlice> slices) {
+        this.storage = storage;
+        this.plan = plan;
+        this.slices = slices;
+    }
+
+    /** Returns at least one row, or null at the end. */
+    @Nullable Batch next() throws IOException {
+        checkInterrupt();
+        for (; index < slices.size(); index++) {
+            PlannedSlice planned = slices.get(index);
+            if (file == null) {
+                file =
+                        DataFileReader.open(
+                                storage, plan, planned.slice(), planned.position().firstRow());
+            }
+            RowBatch rows = file.next();
+            if (rows != null) {
+                return new Batch(planned, rows);
+            }
+            close();
+        }
+        return null;
+    }
+
+    /** Lets a cancelled task end while a large commit is being sorted. */
+    static void checkInterrupt() throws InterruptedIOException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("The reader is closed.");
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        DataFileReader closing = file;
+        file = null;
+        if (closing != null) {
+            closing.close();
+        }
+    }
+}

@@ -55,8 +55,7 @@ class ReadingDocsTest {
         assertThat(results.get(6)).containsExactly("Oslo, 1");
         assertThat(results.get(7).get(0).replaceAll("/.*\\.parquet", "file"))
                 .isIn("1, file, " + placeBesideTheDeletedRow(), "3, file, 0");
-        assertThat(results.get(8).get(0)).endsWith(", 1");
-        assertThat(results.get(10).get(0)).startsWith("billing, {\"tableId\"");
+        assertThat(results.get(9).get(0)).startsWith("billing, {\"tableId\"");
 
         String code =
                 "var env = TestCluster.environment();\n"

@@ -182,8 +182,10 @@ public final class Planner implements AutoCloseable {
         if (query.options().get(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS)) {
             throw ReadStopped.at(
                     query.root(),
-                    "version %s is gone from the log before it was read. Read the table anew without state, and raise 'delta.logRetentionDuration'. To accept the loss, set 'scan.fail-on-data-loss' = 'false' or restart with"
-                            .formatted(cursor.version()),
+                    cursor.version() == 0
+                            ? "version 0 is gone from the log, so the table's history cannot be read from its beginning. Give a start: 'scan.start-version' = 'earliest', a later version, or"
+                            : "version %s is gone from the log before it was read. Read the table anew without state, and raise 'delta.logRetentionDuration'. To accept the loss, set 'scan.fail-on-data-loss' = 'false' or restart with"
+                                    .formatted(cursor.version()),
                     query.offsetOf(next));
         }
         LOG.warn(

@@ -1,7 +1,6 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.Iterators;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.offset.FilePosition.Part;
@@ -68,11 +67,8 @@ final class SnapshotFiles {
         if (condition == null) {
             return withStats ? snapshot.scan() : snapshot.scanWithoutStats();
         }
-        if (snapshot.getMetadata().equals(query.plan().metadata())) {
-            return snapshot.scan(condition);
-        }
         // The condition names columns as the plan's version does.
         FileFilter filter = FileFilter.of(query.plan().metadata(), condition);
-        return Iterators.filter(snapshot.scan(), filter::mayMatch);
+        return snapshot.scan(filter);
     }
 }

@@ -25,24 +25,25 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Emits its splits one after another, and asks for another when it has none. */
 @Internal
 public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
+    /** Watermarks need a poll now and then, also from a reader without work. */
+    static final long TICK_MILLIS = 100;
+
     private final Query query;
     private final SourceReaderContext context;
     private final Checkpoints checkpoints;
     private final Fetcher fetcher;
     private final RowEmitter emitter;
     private final CheckpointHold hold;
-    private final WatermarkGate watermarks = new WatermarkGate();
+    private final Runnable requestSplit;
     private final PriorityQueue<DeltaSplit> queued =
             new PriorityQueue<>(Comparator.comparing(DeltaSplit::cursor));
     private final Counter rowsIn;
@@ -57,7 +58,12 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     private boolean awaitsResume;
 
     public DeltaReader(Query query, SourceReaderContext context) {
+        this(query, context, context::sendSplitRequest);
+    }
+
+    DeltaReader(Query query, SourceReaderContext context, Runnable requestSplit) {
         this.query = query;
+        this.requestSplit = requestSplit;
         this.context = context;
         this.checkpoints = checkpointsOf(context);
         RuntimeContext task =
@@ -92,11 +98,11 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
 
     @Override
     public void start() {
-        fetcher.wakeEvery(WatermarkGate.TICK_MILLIS);
+        fetcher.wakeEvery(TICK_MILLIS);
         awaitsResume = hasWork();
         context.sendSourceEventToCoordinator(new Events.Hello(checkpoints, startOf(unread())));
         if (!hasWork()) {
-            context.sendSplitRequest();
+            requestSplit.run();
         }
     }
 
@@ -106,7 +112,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         if (!hasWork() && noMoreSplits) {
             return InputStatus.END_OF_INPUT;
         }
-        if (!watermarks.update(output, hasWork(), now()) || !hasWork() || awaitsResume) {
+        if (!hasWork() || awaitsResume) {
             return InputStatus.NOTHING_AVAILABLE;
         }
         if (rowsWanted == 0) {
@@ -146,13 +152,13 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
             hold.endSplit();
             current = null;
             if (!hasWork() && !noMoreSplits) {
-                context.sendSplitRequest();
+                requestSplit.run();
             }
         }
     }
 
     private void emit(Chunk rows, SplitProgress split, ReaderOutput<RowData> output) {
-        int count = emitter.emit(rows, emittedOfChunk, rowsWanted, WatermarkGate.rows(output));
+        int count = emitter.emit(rows, emittedOfChunk, rowsWanted, output);
         emittedOfChunk += count;
         rowsWanted -= count;
         rowsIn.inc(count);
@@ -170,7 +176,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         pendingBytes.set(0);
         fetcher.start(List.of());
         context.sendSourceEventToCoordinator(new Events.LimitReached());
-        context.sendSplitRequest();
+        requestSplit.run();
     }
 
     @Override
@@ -178,9 +184,13 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         // Under back pressure Flink asks even after a poll that had more to give.
         boolean ready =
                 chunk != null || (current != null ? fetcher.isReady() : hasWork() || noMoreSplits);
-        return ready && !awaitsResume && watermarks.isOpen()
-                ? CompletableFuture.completedFuture(null)
-                : fetcher.awake();
+        return ready && !awaitsResume ? CompletableFuture.completedFuture(null) : fetcher.awake();
+    }
+
+    /** Completes at the next tick or event, for a caller that does not poll meanwhile. */
+    CompletableFuture<Void> nextWakeUp() {
+        fetcher.rearm();
+        return fetcher.awake();
     }
 
     @Override
@@ -198,20 +208,10 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
 
     @Override
     public void handleSourceEvents(SourceEvent event) {
-        if (event instanceof Events.Settled) {
-            watermarks.settled(now());
-        } else if (event instanceof Events.Resume) {
+        if (event instanceof Events.Resume) {
             awaitsResume = false;
-            fetcher.wake();
         }
-    }
-
-    /** Flink itself stops polling a reader that is ahead; the others must not wait for it then. */
-    @Override
-    public void pauseOrResumeSplits(Collection<String> pause, Collection<String> resume) {
-        if (pause.contains(DeltaSplit.ID) || resume.contains(DeltaSplit.ID)) {
-            context.sendSourceEventToCoordinator(new Events.Paused(pause.contains(DeltaSplit.ID)));
-        }
+        fetcher.wake();
     }
 
     @Override
@@ -224,7 +224,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         return splits;
     }
 
-    private boolean hasWork() {
+    boolean hasWork() {
         return current != null || !queued.isEmpty();
     }
 
@@ -238,10 +238,6 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
 
     private static @Nullable Cursor startOf(List<DeltaSplit> splits) {
         return splits.stream().map(DeltaSplit::cursor).reduce(Cursor::min).orElse(null);
-    }
-
-    private static long now() {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     }
 
     @Override

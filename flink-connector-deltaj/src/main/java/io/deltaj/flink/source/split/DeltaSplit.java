@@ -17,7 +17,9 @@ import java.io.DataOutput;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 
@@ -56,6 +58,22 @@ public final class DeltaSplit implements SourceSplit {
         }
         long bytes = slices.stream().mapToLong(planned -> planned.slice().length()).sum();
         return new DeltaSplit(slices.get(0).cursor(), slices.size(), bytes, packed.toByteArray());
+    }
+
+    /**
+     * Returns a split without files that holds a watermark, since splits are all that a reader can
+     * checkpoint. The watermark is that of rows up to {@code version}.
+     */
+    public static DeltaSplit ofWatermark(long version, long watermark) {
+        byte[] packed = ByteBuffer.allocate(Long.BYTES).putLong(watermark).array();
+        return new DeltaSplit(Cursor.commit(version), 0, 0, packed);
+    }
+
+    /** Returns the value of a split from {@link #ofWatermark}, and nothing for any other. */
+    public OptionalLong watermark() {
+        return files == 0 && packed.length == Long.BYTES
+                ? OptionalLong.of(ByteBuffer.wrap(packed).getLong())
+                : OptionalLong.empty();
     }
 
     @Override

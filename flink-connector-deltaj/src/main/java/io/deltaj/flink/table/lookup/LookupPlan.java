@@ -1,7 +1,5 @@
 package io.deltaj.flink.table.lookup;
 
-import io.deltaj.log.partition.TableZone;
-import java.time.ZoneId;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.options.DeltaOptions;
@@ -12,6 +10,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.history.TimeTravel;
+import io.deltaj.log.partition.TableZone;
 
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -20,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -67,7 +67,7 @@ record LookupPlan(
                         List.copyOf(keys),
                         skipping,
                         pinnedVersion(table, log),
-DeclaredTable.zone(table.session()));
+                        DeclaredTable.zone(table.session()));
         plan.readPlan(plan.snapshot(log));
         return plan;
     }
@@ -112,7 +112,10 @@ DeclaredTable.zone(table.session()));
     }
 
     ReadPlan readPlan(Snapshot snapshot) {
-        return ReadPlan.of(options.location(), TableZone.seenFrom(zone, snapshot.getMetadata()), columns)
+        return ReadPlan.of(
+                        options.location(),
+                        TableZone.seenFrom(zone, snapshot.getMetadata()),
+                        columns)
                 .withFilter(skipping);
     }
 }

@@ -1,7 +1,5 @@
 package io.deltaj.flink.table.lookup;
 
-import io.deltaj.log.stats.FileFilter;
-import io.deltaj.common.Iterators;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.MetadataColumn;
@@ -19,6 +17,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.expr.Expression;
+import io.deltaj.log.stats.FileFilter;
 
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.data.GenericRowData;
@@ -176,7 +175,9 @@ final class TableCache {
         Expression skipping = plan.skipping();
         List<FileSlice> live = new ArrayList<>();
         try (CloseableIterator<AddFile> scan =
-                skipping == null ? snapshot.scanWithoutStats() : Iterators.filter(snapshot.scan(), FileFilter.of(read.metadata(), skipping)::mayMatch)) {
+                skipping == null
+                        ? snapshot.scanWithoutStats()
+                        : snapshot.scan(FileFilter.of(read.metadata(), skipping))) {
             while (scan.hasNext()) {
                 live.add(FileSlice.of(scan.next()));
                 checkSize((long) live.size() * FILE_OVERHEAD);

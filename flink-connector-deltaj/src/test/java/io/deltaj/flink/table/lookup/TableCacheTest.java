@@ -27,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +47,9 @@ class TableCacheTest {
                 table.readPlan().withMetadataColumns(List.of(metadata)).columns();
         TableOptions options =
                 TableOptions.of(Map.of("path", table.path(), "lookup.max-size", limit));
-        TableCache cache = new TableCache(new LookupPlan(options, columns, List.of(0), null, null));
+        TableCache cache =
+                new TableCache(
+                        new LookupPlan(options, columns, List.of(0), null, null, ZoneOffset.UTC));
         cache.refresh();
         return cache;
     }

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
  * The options of one table, each known and well formed. Rules between options belong to the source
@@ -36,6 +37,15 @@ public final class TableOptions implements Serializable {
     private static final long serialVersionUID = 1L;
 
     private static final Map<String, ConfigOption<?>> DECLARED = findDeclared();
+
+    /** Hadoop's file systems name their credentials freely, so this errs on the side of secrecy. */
+    private static final Pattern SECRET_KEY =
+            Pattern.compile(
+                    "(?i)secret|passw|pwd|token|credential|key|sas|auth|signature|header|jaas"
+                            + "|connection.?string|external.?id");
+
+    private static final Pattern SECRET_IN_URL =
+            Pattern.compile("(?i)//[^/:]*:(?!\\d*/)[^@]*@|[?&](sig|signature|token)=");
 
     private final TreeMap<String, String> values;
     private final Location location;
@@ -68,6 +78,12 @@ public final class TableOptions implements Serializable {
         return key.startsWith("s3.")
                 || key.startsWith("hadoop.")
                 || key.startsWith(StorageProvider.LOG_STORE_PREFIX);
+    }
+
+    /** Whether an option, even a misspelt one, looks like a credential by its key or its value. */
+    public static boolean mayBeSecret(String key, String value) {
+        boolean known = DECLARED.containsKey(key) || isPropertyKey(key);
+        return (!known && SECRET_KEY.matcher(key).find()) || SECRET_IN_URL.matcher(value).find();
     }
 
     /** Whether a key names a property to set on a new table. */

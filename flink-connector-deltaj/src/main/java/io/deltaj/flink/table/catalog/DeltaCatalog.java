@@ -1,8 +1,10 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.table.procedure.Procedures;
 import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.DeclaredTable.Origin;
 import io.deltaj.flink.table.schema.MarkedTable;
 import io.deltaj.flink.table.system.SystemTables;
 import io.deltaj.flink.table.warehouse.Warehouse;
@@ -45,10 +47,7 @@ import java.util.Optional;
 /** Flink's view of a {@link Warehouse}. It caches nothing: other engines change the same tables. */
 @Internal
 public final class DeltaCatalog extends TablesOnlyCatalog {
-
-    /** Lives between two calls that Flink makes in a row for one REPLACE TABLE AS. */
-    private static final ThreadLocal<CatalogTable> REPLACEMENT = new ThreadLocal<>();
-
+    private final CreateAsTargets createAsTargets = new CreateAsTargets();
     private final Warehouse declared;
     private final String defaultDatabase;
     private final ReadableConfig session;
@@ -160,12 +159,18 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
         VersionsInQuery.onLookup();
-        CatalogTable replacement = REPLACEMENT.get();
-        REPLACEMENT.remove();
-        if (replacement != null && RunningStatement.isReplace()) {
-            return replacement;
-        }
-        Target target = find(path);
+        Optional<CatalogBaseTable> pending = createAsTargets.find(path);
+        return pending.isPresent() ? pending.get() : shown(definitionOf(find(path)));
+    }
+
+    /** The mark lets the table check the hints that Flink applies to it. */
+    private static CatalogTable shown(CatalogTable table) {
+        Optional.ofNullable(table.getOptions().get(DeltaOptions.PATH.key()))
+                .ifPresent(ShownPaths::add);
+        return new MarkedTable(table, Origin.CATALOG, Map.of());
+    }
+
+    private static CatalogTable definitionOf(Target target) {
         if (RunningStatement.isDrop()) {
             return CatalogTable.newBuilder().schema(Schema.derived()).build();
         } else if (target instanceof Target.Version past) {
@@ -189,13 +194,14 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                             .formatted(path));
         }
         WarehouseTable table = current.table();
-        return TableViews.past(
-                table, TimeTravel.snapshotAt(table.openLog(), Instant.ofEpochMilli(millis)));
+        Snapshot then = TimeTravel.snapshotAt(table.openLog(), Instant.ofEpochMilli(millis));
+        return shown(TableViews.past(table, then));
     }
 
     @Override
     public void createTable(ObjectPath path, CatalogBaseTable definition, boolean ifNotExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
+        createAsTargets.forget();
         requireDatabase(path.getDatabaseName(), false);
         if (!(definition instanceof ResolvedCatalogTable resolved)) {
             throw new CatalogException(
@@ -204,26 +210,35 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                             .formatted(path));
         }
         WarehouseTable table = NewTables.locate(warehouse(), path);
-        Metadata metadata = NewTables.define(warehouse(), table, resolved);
+        Metadata metadata = NewTables.define(table, resolved);
         if (RunningStatement.isReplace() && tableExists(path)) {
-            REPLACEMENT.set(
-                    new ResolvedCatalogTable(
-                            new MarkedTable(
-                                    resolved.getOrigin(),
-                                    DeclaredTable.Origin.REPLACEMENT,
-                                    Map.of()),
-                            resolved.getResolvedSchema()));
-        } else if ((tableExists(path) || !NewTables.create(table, metadata)) && !ifNotExists) {
-            throw new TableAlreadyExistException(name, path);
+            createAsTargets.remember(path, resolved, Origin.REPLACEMENT);
+        } else if (tableExists(path) || !NewTables.create(table, metadata)) {
+            if (!ifNotExists) {
+                throw new TableAlreadyExistException(name, path);
+            } else if (RunningStatement.isCreateAs()) {
+                createAsTargets.remember(path, resolved, Origin.ALREADY_CREATED);
+            }
         }
     }
 
+    /** For REPLACE TABLE AS the table stays: the job replaces its contents in one commit. */
     @Override
     public void dropTable(ObjectPath path, boolean ifExists) throws TableNotExistException {
         Optional<WarehouseTable> table = findToChange(path, ifExists);
-        if (table.isPresent() && !RunningStatement.isReplace()) {
-            new FolderRemoval(warehouse()).remove(table.get().options().location());
+        if (table.isEmpty() || RunningStatement.isReplace()) {
+            return;
         }
+        Location folder = table.get().options().location();
+        if (!DropCaller.isKnownDrop()) {
+            throw new CatalogException(
+                    ("Table %s was not dropped: Flink asked for it in a way that deltaj does not"
+                                    + " know, perhaps as a step of another statement. For REPLACE"
+                                    + " TABLE AS, set 'table.rtas-ctas.atomicity-enabled' = 'true'."
+                                    + " To drop the table, call Catalog.dropTable or delete %s.")
+                            .formatted(path, folder));
+        }
+        new FolderRemoval(warehouse()).remove(folder);
     }
 
     @Override
@@ -261,7 +276,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public List<CatalogPartitionSpec> listPartitions(ObjectPath path)
             throws TableNotExistException {
-        return Partitions.list(snapshotOf(path), Map.of());
+        return Partitions.list(snapshotOf(path), Map.of(), DeclaredTable.zone(session));
     }
 
     @Override
@@ -272,7 +287,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (!columns.containsAll(spec.getPartitionSpec().keySet())) {
             throw new PartitionSpecInvalidException(name, columns, path, spec);
         }
-        return Partitions.list(snapshot, spec.getPartitionSpec());
+        return Partitions.list(snapshot, spec.getPartitionSpec(), DeclaredTable.zone(session));
     }
 
     @Override

@@ -44,10 +44,10 @@ final class NewTables {
     }
 
     /** Checks a definition, and returns the metadata for it. */
-    static Metadata define(Warehouse warehouse, WarehouseTable table, ResolvedCatalogTable given) {
+    static Metadata define(WarehouseTable table, ResolvedCatalogTable given) {
         checkConnector(table, given.getOptions());
         String path = given.getOptions().get(DeltaOptions.PATH.key());
-        if (path != null && !isOwnOrCopied(warehouse, table, Location.parse(path))) {
+        if (path != null && !isOwnOrCopied(table, path)) {
             throw table.options()
                     .invalid(
                             ("the catalog cannot register a table at %s. Address that one as"
@@ -60,10 +60,8 @@ final class NewTables {
     }
 
     /** CREATE TABLE LIKE brings along the path of the table that it copies. */
-    private static boolean isOwnOrCopied(Warehouse warehouse, WarehouseTable table, Location path) {
-        return path.equals(table.options().location())
-                || (warehouse.root().relativize(path).isPresent()
-                        && warehouse.find(Warehouse.PATH_DATABASE, path.toString()).isPresent());
+    private static boolean isOwnOrCopied(WarehouseTable table, String path) {
+        return ShownPaths.isCopied(path) || Location.parse(path).equals(table.options().location());
     }
 
     static void checkConnector(WarehouseTable table, Map<String, String> options) {

@@ -5,12 +5,14 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.StructField;
 
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -24,8 +26,9 @@ final class Partitions {
     private Partitions() {}
 
     /** Returns those that have the wanted values, in the order of their text. */
-    static List<CatalogPartitionSpec> list(Snapshot snapshot, Map<String, String> wanted) {
-        Metadata table = snapshot.getMetadata();
+    static List<CatalogPartitionSpec> list(
+            Snapshot snapshot, Map<String, String> wanted, ZoneId session) {
+        Metadata table = TableZone.seenFrom(session, snapshot.getMetadata());
         if (table.partitionColumns().isEmpty()) {
             return List.of();
         }
@@ -36,7 +39,7 @@ final class Partitions {
         return stored.stream()
                 .map(values -> byColumn(table, values))
                 .distinct()
-                .filter(values -> matches(table, values, wanted))
+                .filter(values -> matches(table, values, wanted, session))
                 .sorted(Comparator.comparing(Object::toString))
                 .map(CatalogPartitionSpec::new)
                 .toList();
@@ -49,16 +52,22 @@ final class Partitions {
         for (String column : table.partitionColumns()) {
             StructField field = table.schema().find(column).orElseThrow();
             String text = PartitionValues.find(stored, mapping.physicalName(field));
-            values.put(field.name(), canonical(field, text));
+            values.put(
+                    field.name(),
+                    canonical(field, PartitionValues.parse(text, field.type(), table)));
         }
         return values;
     }
 
     private static boolean matches(
-            Metadata table, Map<String, @Nullable String> values, Map<String, String> wanted) {
+            Metadata table,
+            Map<String, @Nullable String> values,
+            Map<String, String> wanted,
+            ZoneId session) {
         for (Map.Entry<String, String> entry : wanted.entrySet()) {
             StructField field = table.schema().find(entry.getKey()).orElseThrow();
-            if (!Objects.equals(values.get(field.name()), canonical(field, entry.getValue()))) {
+            Object value = PartitionValues.parse(entry.getValue(), field.type(), session);
+            if (!Objects.equals(values.get(field.name()), canonical(field, value))) {
                 return false;
             }
         }
@@ -66,7 +75,7 @@ final class Partitions {
     }
 
     /** Writers spell one value in several ways, such as timestamps with and without a zone. */
-    private static @Nullable String canonical(StructField field, @Nullable String text) {
-        return PartitionValues.format(PartitionValues.parse(text, field.type()), field.type());
+    private static @Nullable String canonical(StructField field, @Nullable Object value) {
+        return PartitionValues.format(value, field.type());
     }
 }

@@ -1,14 +1,17 @@
 package io.deltaj.flink.table.catalog;
 
+import org.apache.flink.annotation.Internal;
+
 import java.util.Set;
 import java.util.function.Predicate;
 
 /**
  * Tells which statement calls the catalog, where Flink's interface does not and the difference
- * matters. It reads the call stack; should Flink's methods change, the answers become false and
- * Flink's own behaviour returns.
+ * matters. It reads the call stack; should Flink's methods change, the answers become false. No
+ * table is deleted on a false answer: see {@link DropCaller}.
  */
-final class RunningStatement {
+@Internal
+public final class RunningStatement {
     private static final StackWalker STACK =
             StackWalker.getInstance(Set.of(StackWalker.Option.RETAIN_CLASS_REFERENCE));
 
@@ -26,11 +29,20 @@ final class RunningStatement {
      * Unless atomicity is switched on, REPLACE TABLE AS drops the table and creates it again before
      * its job starts, even if the query reads that table.
      */
-    static boolean isReplace() {
+    public static boolean isReplace() {
+        return isPreparing("ReplaceTableAsOperation");
+    }
+
+    /** Unless atomicity is switched on, CREATE TABLE AS creates the table and then inserts. */
+    public static boolean isCreateAs() {
+        return isPreparing("CreateTableASOperation");
+    }
+
+    private static boolean isPreparing(String operation) {
         return calledBy(
                 frame ->
                         frame.getClassName().endsWith(".api.internal.TableEnvironmentImpl")
-                                && frame.getDescriptor().contains("/ReplaceTableAsOperation;"));
+                                && frame.getDescriptor().contains('/' + operation + ';'));
     }
 
     /** Whether a query names the table, which therefore has to exist. */

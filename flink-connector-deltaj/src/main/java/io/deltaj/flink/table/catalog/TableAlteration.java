@@ -8,8 +8,11 @@ import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ArrayType;
+import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.MapType;
+import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaChanges.Position;
 import io.deltaj.log.schema.StructField;
@@ -23,9 +26,11 @@ import org.apache.flink.table.factories.FactoryUtil;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** One ALTER TABLE statement as one commit. */
 final class TableAlteration {
@@ -36,7 +41,7 @@ final class TableAlteration {
     private final ResolvedCatalogTable wanted;
     private final AlterTable alter;
     private final Map<String, String> set = new HashMap<>();
-    private final List<String> reset = new ArrayList<>();
+    private final Set<String> reset = new LinkedHashSet<>();
     private final List<Column> placed = new ArrayList<>();
 
     private TableAlteration(TableOptions table, ResolvedCatalogTable wanted, AlterTable alter) {
@@ -58,9 +63,14 @@ final class TableAlteration {
     }
 
     private void run(List<TableChange> changes) {
+        if (changes.isEmpty()) {
+            refuseInvisibleModify();
+        } else if (changes.size() > 1) {
+            changes.forEach(this::requireMappingToDropOrRename);
+        }
         changes.forEach(this::apply);
-        if (set.size() + reset.size() == changes.size()) {
-            changeOptions();
+        changeOptions();
+        if (changes.stream().allMatch(TableAlteration::isAboutOption)) {
             alter.commit();
         } else {
             placeColumns();
@@ -69,11 +79,40 @@ final class TableAlteration {
         }
     }
 
+    private static boolean isAboutOption(TableChange change) {
+        return change instanceof TableChange.SetOption || change instanceof TableChange.ResetOption;
+    }
+
+    /**
+     * Without column mapping a column's name says where its values are. Changes that move names
+     * around could otherwise pass for none, and give a column the values of another.
+     */
+    private void requireMappingToDropOrRename(TableChange change) {
+        String leaving;
+        if (change instanceof TableChange.DropColumn drop) {
+            leaving = drop.getColumnName();
+        } else if (change instanceof TableChange.ModifyColumn modify
+                && !modify.getOldColumn().getName().equals(modify.getNewColumn().getName())) {
+            leaving = modify.getOldColumn().getName();
+        } else {
+            return;
+        }
+        Metadata before = alter.metadata();
+        if (ColumnMapping.of(before.configuration()) == ColumnMapping.NONE
+                && before.schema().names().contains(leaving)) {
+            throw table.invalid(
+                    "column `%s` can be dropped or renamed only with column mapping. First set 'delta.columnMapping.mode' = 'name', in a change of its own."
+                            .formatted(leaving));
+        }
+    }
+
     /** Keys, watermarks and virtual columns need no step: they are stored as a whole. */
     private void apply(TableChange change) {
         if (change instanceof TableChange.SetOption option) {
+            reset.remove(option.getKey());
             set.put(option.getKey(), option.getValue());
         } else if (change instanceof TableChange.ResetOption option) {
+            set.remove(option.getKey());
             reset.add(option.getKey());
         } else if (change instanceof TableChange.AddColumn add && add.getColumn().isPhysical()) {
             alter.addColumn(List.of(), field(add.getColumn()), Position.LAST);
@@ -114,7 +153,32 @@ final class TableAlteration {
         }
         if (change.getNewPosition() != null) {
             placed.add(after);
+            makeFieldsNullableAsWritten(after);
         }
+    }
+
+    /**
+     * A NOT NULL field of a nullable ROW is shown as nullable, so Flink sees no change in a MODIFY
+     * that makes it nullable, and does not even say which column was meant.
+     */
+    private void refuseInvisibleModify() {
+        List<List<String>> hidden = NotNullRules.inNullableStructs(alter.metadata().schema());
+        if (!hidden.isEmpty()) {
+            throw table.invalid(
+                    "Flink sees no change in this statement. To make the field %s nullable, MODIFY its column with a position: FIRST, or AFTER the column before it."
+                            .formatted(Fields.display(hidden.get(0))));
+        }
+    }
+
+    private void makeFieldsNullableAsWritten(Column column) {
+        Fields.forEach(
+                StructType.of(field(column)),
+                (path, written) -> {
+                    Optional<StructField> stored = alter.metadata().schema().find(path);
+                    if (written.nullable() && stored.isPresent() && !stored.get().nullable()) {
+                        alter.setNullable(path, true);
+                    }
+                });
     }
 
     /** A field under another name looks like a rename, but would be a new field without values. */
@@ -169,7 +233,9 @@ final class TableAlteration {
     private Metadata storeDefinition(Metadata altered) {
         Metadata stored = Definitions.store(altered, wanted.getResolvedSchema());
         String lostKey = wanted.getOptions().get(Definitions.KEY);
-        return lostKey == null || wanted.getResolvedSchema().getPrimaryKey().isPresent()
+        return lostKey == null
+                        || reset.contains(Definitions.KEY)
+                        || wanted.getResolvedSchema().getPrimaryKey().isPresent()
                 ? stored
                 : stored.withProperty(Definitions.KEY, lostKey);
     }
@@ -189,6 +255,7 @@ final class TableAlteration {
             Map<String, String> all = new HashMap<>(wanted.getOptions());
             all.keySet().removeIf(TableOptions::isPropertyKey);
             all.remove(COMMENT);
+            all.keySet().removeAll(reset);
             all.putAll(set);
             Map<String, String> properties = StoredOptions.toProperties(table, all);
             properties

@@ -1,5 +1,10 @@
 package io.deltaj.flink.table.compat;
 
+import io.deltaj.flink.table.catalog.CreateAsTargets;
+import io.deltaj.flink.table.catalog.RunningStatement;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.GenericInMemoryCatalog;
@@ -13,6 +18,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Flink's in-memory catalog, in which the DDL of a delta-flink 3.3 table also goes to its log. The
@@ -20,6 +26,7 @@ import java.util.List;
  * hint.
  */
 final class CompatCatalog extends GenericInMemoryCatalog {
+    private final CreateAsTargets createAsTargets = new CreateAsTargets();
     private final ReadableConfig session;
 
     CompatCatalog(String name, String defaultDatabase, ReadableConfig session) {
@@ -30,13 +37,39 @@ final class CompatCatalog extends GenericInMemoryCatalog {
     @Override
     public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
-        CatalogBaseTable kept = table;
-        if (isLogged(table) && databaseExists(path.getDatabaseName()) && !tableExists(path)) {
-            LoggedTable logged = logged(path, table);
-            logged.createOrAdopt();
-            kept = logged.withoutProperties();
+        createAsTargets.forget();
+        if (!isLogged(table) || !databaseExists(path.getDatabaseName())) {
+            super.createTable(path, table, ignoreIfExists);
+            return;
         }
-        super.createTable(path, kept, ignoreIfExists);
+        LoggedTable logged = logged(path, table);
+        boolean fromQuery = RunningStatement.isCreateAs() || RunningStatement.isReplace();
+        if (fromQuery && (tableExists(path) || logged.exists())) {
+            boolean mayExist = ignoreIfExists || DeclaredTable.resumesFromSavepoint(session);
+            if (!mayExist || RunningStatement.isReplace()) {
+                throw logged.cannotReplace();
+            }
+            createAsTargets.remember(path, logged.withoutProperties(), Origin.ALREADY_CREATED);
+        }
+        if (!tableExists(path)) {
+            logged.createOrAdopt();
+        }
+        super.createTable(path, logged.withoutProperties(), ignoreIfExists);
+    }
+
+    @Override
+    public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
+        Optional<CatalogBaseTable> pending = createAsTargets.find(path);
+        return pending.isPresent() ? pending.get() : super.getTable(path);
+    }
+
+    /** REPLACE TABLE AS drops the name first, and must be refused before the name is gone. */
+    @Override
+    public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
+        if (RunningStatement.isReplace() && tableExists(path) && isLogged(getTable(path))) {
+            throw logged(path, getTable(path)).cannotReplace();
+        }
+        super.dropTable(path, ignoreIfMissing);
     }
 
     @Override

@@ -3,14 +3,18 @@ package io.deltaj.flink.table.compat;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.Timestamps;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.schema.Fields;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
@@ -20,9 +24,13 @@ import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -59,6 +67,7 @@ public final class CompatTableFactory
                     "'mode' = 'streaming' follows the log, which a batch job cannot. Remove the option, or set 'execution.runtime-mode' to streaming.");
         }
         Snapshot latest = latest(declared).requireTable();
+        DeclaredKey.checkForReading(given, declared, latest);
         if (given.startsWithLastCommit()) {
             options =
                     options.with(
@@ -75,9 +84,18 @@ public final class CompatTableFactory
                                 : declared.schema().getColumns(),
                         declared.schema().getPrimaryKey().orElse(null),
                         declared.table().getPartitionKeys());
+        DeclaredTable toRead =
+                new DeclaredTable(options, table, declared.session(), declared.origin());
+        boolean partitionsInUtc =
+                !Collections.disjoint(
+                        retyped(declared, table.getResolvedSchema().getColumns()).stream()
+                                .map(Fields::fold)
+                                .toList(),
+                        latest.getMetadata().partitionColumns().stream()
+                                .map(Fields::fold)
+                                .toList());
         return new DeltaTableSource(
-                new DeclaredTable(options, table, declared.session(), declared.origin()),
-                declared.readsLatestRows());
+                partitionsInUtc ? inUtcSession(toRead) : toRead, declared.readsLatestRows());
     }
 
     @Override
@@ -86,32 +104,11 @@ public final class CompatTableFactory
         DeclaredTable declared =
                 DeclaredTable.of(context, given.options(), DeclaredTable.Origin.DDL)
                         .requireWritable();
-        UniqueConstraint key = declared.schema().getPrimaryKey().orElse(null);
-        if (given.upserts() && key == null) {
-            throw declared.options()
-                    .invalid("'write.mode' = 'upsert' needs a key. Declare a PRIMARY KEY.");
-        }
-        List<Column> written = declared.schema().getColumns();
-        List<Column> columns = given.isVersion3() ? instants(declared, latest(declared)) : written;
-        Set<String> inUtc =
-                IntStream.range(0, columns.size())
-                        .filter(
-                                i ->
-                                        !columns.get(i)
-                                                .getDataType()
-                                                .getLogicalType()
-                                                .equals(
-                                                        written.get(i)
-                                                                .getDataType()
-                                                                .getLogicalType()))
-                        .mapToObj(i -> columns.get(i).getName())
-                        .collect(Collectors.toSet());
-        ResolvedCatalogTable table =
-                redefine(
-                        declared,
-                        columns,
-                        given.upserts() ? key : null,
-                        partitions(given, declared));
+        Snapshot latest = latest(declared);
+        UniqueConstraint key = DeclaredKey.forWriting(given, declared, latest);
+        List<Column> columns =
+                given.isVersion3() ? instants(declared, latest) : declared.schema().getColumns();
+        ResolvedCatalogTable table = redefine(declared, columns, key, partitions(given, declared));
         DeltaTableSink sink =
                 DeltaTableSink.of(
                         new DeclaredTable(
@@ -119,7 +116,7 @@ public final class CompatTableFactory
                                 table,
                                 declared.session(),
                                 declared.origin(),
-                                inUtc));
+                                retyped(declared, columns)));
         return given.uid() == null && given.operatorName() == null
                 ? sink
                 : new NamedSink(sink, given.uid(), given.operatorName());
@@ -139,6 +136,41 @@ public final class CompatTableFactory
     private static List<Column> instants(DeclaredTable declared, Snapshot latest) {
         return InstantColumns.of(
                 declared.schema().getColumns(), latest.exists() ? latest.getSchema() : null);
+    }
+
+    /** Returns the names of the columns whose type {@link #instants} has changed. */
+    private static Set<String> retyped(DeclaredTable declared, List<Column> columns) {
+        List<Column> written = declared.schema().getColumns();
+        return IntStream.range(0, columns.size())
+                .filter(i -> !typeOf(columns.get(i)).equals(typeOf(written.get(i))))
+                .mapToObj(i -> columns.get(i).getName())
+                .collect(Collectors.toSet());
+    }
+
+    private static LogicalType typeOf(Column column) {
+        return column.getDataType().getLogicalType();
+    }
+
+    /**
+     * Makes the source read partition values without an offset in UTC, as delta-flink 3.3 wrote
+     * them. The times in deltaj's own options keep the session's zone.
+     */
+    private static DeclaredTable inUtcSession(DeclaredTable table) {
+        ZoneId zone = DeclaredTable.zone(table.session());
+        TableOptions options = table.options();
+        for (ConfigOption<String> time :
+                List.of(
+                        DeltaOptions.SCAN_TIMESTAMP,
+                        DeltaOptions.SCAN_START_TIMESTAMP,
+                        DeltaOptions.SCAN_END_TIMESTAMP)) {
+            Optional<String> text = options.find(time);
+            if (text.isPresent()) {
+                options = options.with(time, Timestamps.parse(text.get(), zone).toString());
+            }
+        }
+        Configuration session = Configuration.fromMap(table.session().toMap());
+        session.set(TableConfigOptions.LOCAL_TIME_ZONE, "UTC");
+        return new DeclaredTable(options, table.table(), session, table.origin());
     }
 
     /** Makes a streaming job end where a batch job would. */

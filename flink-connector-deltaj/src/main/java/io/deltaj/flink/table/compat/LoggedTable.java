@@ -9,8 +9,11 @@ import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
 import io.deltaj.log.conflict.ConflictException;
+import io.deltaj.log.feature.DeclaredProperties;
 import io.deltaj.log.feature.NewTable;
+import io.deltaj.log.feature.TableProperties;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -78,6 +81,18 @@ final class LoggedTable {
         }
     }
 
+    boolean exists() {
+        return log.tableExists();
+    }
+
+    /** Returns the error for a statement that would add its query's rows to the present ones. */
+    IllegalArgumentException cannotReplace() {
+        return options.invalid(
+                "it exists, and a 'delta-catalog' cannot create or replace it from a query. Declare"
+                        + " its columns and use INSERT INTO or INSERT OVERWRITE, or use a catalog"
+                        + " of 'type' = 'deltaj'.");
+    }
+
     void alterProperties(List<String> reset) {
         try {
             AlterTable alter = new AlterTable(log);
@@ -140,13 +155,19 @@ final class LoggedTable {
                     "it is partitioned by %s, not by %s. Correct PARTITIONED BY."
                             .formatted(stored.partitionColumns(), table.getPartitionKeys()));
         }
+        Protocol protocol = log.snapshot().getProtocol();
         Map<String, String> added = new TreeMap<>();
         properties.forEach(
                 (key, value) -> {
-                    String present = stored.configuration().get(key);
+                    String present = stored.configuration().get(TableProperties.canonicalKey(key));
+                    if (DeclaredProperties.isInEffect(
+                            log.getPath(), protocol, stored, key, value)) {
+                        return;
+                    }
                     if (present == null) {
                         added.put(key, value);
-                    } else if (!present.equalsIgnoreCase(value)) {
+                    } else if (TableOptions.isPropertyKey(key)
+                            || !present.equalsIgnoreCase(value)) {
                         throw options.invalid(
                                 "its property '%s' is '%s', not '%s'. Declare it as it is, and change it with ALTER TABLE."
                                         .formatted(key, present, value));

@@ -47,7 +47,10 @@ record NamedSink(DeltaTableSink sink, @Nullable String uid, @Nullable String nam
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        SinkV2Provider plain = (SinkV2Provider) sink.getSinkRuntimeProvider(context);
+        SinkRuntimeProvider provider = sink.getSinkRuntimeProvider(context);
+        if (!(provider instanceof SinkV2Provider plain)) {
+            return provider;
+        }
         return new DataStreamSinkProvider() {
             @Override
             public DataStreamSink<?> consumeDataStream(

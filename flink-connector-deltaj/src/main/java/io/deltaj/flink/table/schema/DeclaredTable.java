@@ -11,6 +11,7 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
@@ -77,7 +78,12 @@ public record DeclaredTable(
         /**
          * What REPLACE TABLE AS puts in the place of a catalog's table, without Flink's staging.
          */
-        REPLACEMENT
+        REPLACEMENT,
+        /**
+         * What CREATE TABLE IF NOT EXISTS AS declares for a table that exists, without Flink's
+         * staging.
+         */
+        ALREADY_CREATED
     }
 
     public DeclaredTable(
@@ -131,6 +137,12 @@ public record DeclaredTable(
         return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
                 ? ZoneId.systemDefault()
                 : ZoneId.of(zone);
+    }
+
+    /** Whether the session's next streaming job starts from a savepoint or a checkpoint. */
+    public static boolean resumesFromSavepoint(ReadableConfig session) {
+        return session.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH
+                && !session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).orElse("").isBlank();
     }
 
     /** Refuses a table whose stored key is lost, since its upserts would turn into appends. */

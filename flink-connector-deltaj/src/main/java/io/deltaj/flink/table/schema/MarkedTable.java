@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.schema;
 
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.DeclaredTable.Origin;
 
 import org.apache.flink.annotation.Internal;
@@ -62,8 +64,31 @@ public record MarkedTable(CatalogTable table, Origin origin, Map<String, String>
     }
 
     @Override
+    public Optional<Long> getSnapshot() {
+        return table.getSnapshot();
+    }
+
+    /**
+     * Flink applies hints and ALTER TABLE SET through this method. Secrets are refused here and not
+     * in the factory, because Flink adds all options and their values to a factory's error.
+     */
+    @Override
     public CatalogTable copy(Map<String, String> options) {
+        if (origin == Origin.CATALOG) {
+            options.forEach(this::refuseSecret);
+        }
         return new MarkedTable(table.copy(options), origin, storageOptions);
+    }
+
+    private void refuseSecret(String key, String value) {
+        if (!value.equals(getOptions().get(key)) && TableOptions.mayBeSecret(key, value)) {
+            String path = getOptions().get(DeltaOptions.PATH.key());
+            throw new IllegalArgumentException(
+                    ("%s: '%s' may hold a secret. Flink shows hints in plans and operator names,"
+                                    + " and everybody can read a table's options. Set it on the"
+                                    + " catalog, or in Flink's configuration.")
+                            .formatted(path == null ? "A system table" : "Table " + path, key));
+        }
     }
 
     @Override

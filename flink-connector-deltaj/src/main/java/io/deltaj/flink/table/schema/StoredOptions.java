@@ -7,16 +7,37 @@ import io.deltaj.log.feature.TableProperties;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The WITH clause of a catalog's table, as table properties. */
 @Internal
 public final class StoredOptions {
+    private static final Logger LOG = LoggerFactory.getLogger(StoredOptions.class);
     private static final String PREFIX = "deltaj.option.";
+
+    /** These say where one job reads or how it recovers. Stored, they would apply to every job. */
+    private static final Set<String> OF_ONE_JOB =
+            Stream.of(
+                            DeltaOptions.SCAN_VERSION,
+                            DeltaOptions.SCAN_TIMESTAMP,
+                            DeltaOptions.SCAN_START_VERSION,
+                            DeltaOptions.SCAN_START_TIMESTAMP,
+                            DeltaOptions.SCAN_START_OFFSET,
+                            DeltaOptions.SCAN_END_VERSION,
+                            DeltaOptions.SCAN_END_TIMESTAMP,
+                            DeltaOptions.SCAN_CONSUMER_ID,
+                            DeltaOptions.SINK_ON_STALE_STATE)
+                    .map(ConfigOption::key)
+                    .collect(Collectors.toUnmodifiableSet());
 
     private StoredOptions() {}
 
@@ -52,10 +73,9 @@ public final class StoredOptions {
                                 "'%s' is never stored with a table. Set it on the catalog."
                                         .formatted(key));
                     }
-                    if (key.equals(DeltaOptions.SCAN_VERSION.key())
-                            || key.equals(DeltaOptions.SCAN_TIMESTAMP.key())) {
+                    if (OF_ONE_JOB.contains(key)) {
                         throw table.invalid(
-                                "'%s' would hide all later writes. Give it as a hint; after LIKE, write (EXCLUDING OPTIONS)."
+                                "'%s' concerns one job, and cannot be stored for all who use the table. Give it as a hint or in a temporary table; after LIKE, write (EXCLUDING OPTIONS)."
                                         .formatted(key));
                     }
                     if (key.startsWith("deltaj.") && !isUsersProperty(key)) {
@@ -81,6 +101,15 @@ public final class StoredOptions {
                         options.put(key, value);
                     }
                 });
+        for (String key : OF_ONE_JOB) {
+            if (options.remove(key) != null) {
+                LOG.warn(
+                        "Table {} stores '{}', which concerns one job and is ignored. Give it as a"
+                                + " hint, and remove it with ALTER TABLE RESET.",
+                        location,
+                        key);
+            }
+        }
         options.keySet().removeIf(TableOptions::isStorageKey);
         options.keySet().removeIf(TableProperties::isManaged);
         options.put(FactoryUtil.CONNECTOR.key(), DeclaredTable.CONNECTOR);
@@ -89,6 +118,7 @@ public final class StoredOptions {
     }
 
     private static boolean isUsersProperty(String key) {
-        return key.startsWith("delta.") || key.equals(Constraints.TIME_ZONE_PROPERTY);
+        return key.startsWith("delta.")
+                || TableProperties.canonicalKey(key).equals(Constraints.TIME_ZONE_PROPERTY);
     }
 }

@@ -9,7 +9,6 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
 import org.apache.flink.api.connector.sink2.Sink;
-import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 import org.apache.flink.table.catalog.StagedTable;
 import org.apache.flink.table.connector.sink.abilities.SupportsDeletePushDown;
 import org.apache.flink.table.connector.sink.abilities.SupportsStaging;
@@ -57,17 +56,34 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
     }
 
     @Override
+    public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+        return skipsQuery()
+                ? new SkippedQuery(declared.options().location().toString())
+                : super.getSinkRuntimeProvider(context);
+    }
+
+    /** Whether the statement is CREATE TABLE IF NOT EXISTS AS, and the table exists. */
+    private boolean skipsQuery() {
+        if (declared.origin() == DeclaredTable.Origin.ALREADY_CREATED) {
+            // A restored job is the one that created the table, and goes on filling it.
+            return !DeclaredTable.resumesFromSavepoint(declared.session());
+        }
+        return purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS && openLog().tableExists();
+    }
+
+    private DeltaLog openLog() {
+        return DeltaLog.open(declared.options().location(), declared.options().storage());
+    }
+
+    @Override
     Sink<RowData> insertion() {
         if (purpose == null) {
             return super.insertion();
         }
         TableOptions options = declared.options();
-        DeltaLog log = DeltaLog.open(options.location(), options.storage());
+        DeltaLog log = openLog();
         TableFolder.requireNoForeignFiles(log);
         Snapshot existing = log.update();
-        if (existing.exists() && purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS) {
-            return new DiscardingSink<>();
-        }
         boolean replaces =
                 purpose == StagingPurpose.REPLACE_TABLE_AS
                         || purpose == StagingPurpose.CREATE_OR_REPLACE_TABLE_AS;

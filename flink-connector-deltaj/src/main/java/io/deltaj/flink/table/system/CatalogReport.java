@@ -2,7 +2,6 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
-import io.deltaj.flink.options.DeltaOptions.SizeFrom;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.expr.Evaluator;
@@ -37,7 +36,7 @@ record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
     }
 
     @Override
-    public CloseableIterator<Row> rows(SizeFrom sizeFrom, List<Expression> filters) {
+    public CloseableIterator<Row> rows(Settings settings, List<Expression> filters) {
         List<String> databases =
                 warehouse.databases().stream()
                         .filter(name -> mayPass(filters, DATABASE, name))
@@ -49,7 +48,7 @@ record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
                             warehouse.tables(
                                     database, name -> mayPass(filters, TABLE, database, name));
                     return Iterators.flatMap(
-                            Iterators.of(tables), table -> Iterators.of(rowsOf(table, sizeFrom)));
+                            Iterators.of(tables), table -> Iterators.of(rowsOf(table, settings)));
                 });
     }
 
@@ -65,13 +64,13 @@ record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
                         });
     }
 
-    private List<Row> rowsOf(WarehouseTable table, SizeFrom sizeFrom) {
+    private List<Row> rowsOf(WarehouseTable table, Settings settings) {
         Row blank = new Row(kind.columns().size());
         blank.setField(0, table.name());
         List<Row> rows = List.of();
         Row error = new Row(1);
         try {
-            rows = new OfTable(table, kind).rows(sizeFrom, List.of()).toList();
+            rows = new OfTable(table, kind).rows(settings, List.of()).toList();
         } catch (RuntimeException e) {
             if (Thread.currentThread().isInterrupted()) {
                 throw e;

@@ -8,6 +8,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileStats;
@@ -17,6 +18,7 @@ import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -71,9 +73,9 @@ final class FileRows {
 
     private FileRows() {}
 
-    static CloseableIterator<Row> files(WarehouseTable table) {
+    static CloseableIterator<Row> files(WarehouseTable table, ZoneId session) {
         Snapshot snapshot = table.openLog().update();
-        Metadata metadata = snapshot.getMetadata();
+        Metadata metadata = TableZone.seenFrom(session, snapshot.getMetadata());
         Location root = table.options().location();
         return Iterators.map(
                 snapshot.scan(),
@@ -90,9 +92,9 @@ final class FileRows {
                 });
     }
 
-    static CloseableIterator<Row> partitions(WarehouseTable table) {
+    static CloseableIterator<Row> partitions(WarehouseTable table, ZoneId session) {
         Snapshot snapshot = table.openLog().update();
-        Metadata metadata = snapshot.getMetadata();
+        Metadata metadata = TableZone.seenFrom(session, snapshot.getMetadata());
         Map<Map<String, String>, Figures> partitions = new HashMap<>();
         try (CloseableIterator<AddFile> files = snapshot.scan()) {
             files.forEachRemaining(
@@ -128,7 +130,7 @@ final class FileRows {
             values.put(
                     field.name(),
                     PartitionValues.format(
-                            PartitionValues.parse(stored, field.type()), field.type()));
+                            PartitionValues.parse(stored, field.type(), metadata), field.type()));
         }
         return values;
     }

@@ -10,6 +10,7 @@ import io.deltaj.log.expr.Expression;
 import org.apache.flink.types.Row;
 
 import java.io.Serializable;
+import java.time.ZoneId;
 import java.util.List;
 
 /** The content of a system table. It travels to the cluster, and is computed when the job runs. */
@@ -19,7 +20,10 @@ interface Report extends Serializable {
     List<String> columns();
 
     /** Returns at least the rows that pass the filters, which Flink applies again. */
-    CloseableIterator<Row> rows(SizeFrom sizeFrom, List<Expression> filters);
+    CloseableIterator<Row> rows(Settings settings, List<Expression> filters);
+
+    /** What a statement's hints and its session choose. */
+    record Settings(SizeFrom sizeFrom, ZoneId zone) implements Serializable {}
 
     /** A report on one table. */
     record OfTable(WarehouseTable table, TableReport kind) implements Report {
@@ -29,12 +33,13 @@ interface Report extends Serializable {
         }
 
         @Override
-        public CloseableIterator<Row> rows(SizeFrom sizeFrom, List<Expression> filters) {
+        public CloseableIterator<Row> rows(Settings settings, List<Expression> filters) {
             return kind.rows(
                     new WarehouseTable(
                             table.database(),
                             table.name(),
-                            table.options().with(DeltaOptions.SIZE_FROM, sizeFrom)));
+                            table.options().with(DeltaOptions.SIZE_FROM, settings.sizeFrom())),
+                    settings.zone());
         }
     }
 
@@ -46,7 +51,7 @@ interface Report extends Serializable {
         }
 
         @Override
-        public CloseableIterator<Row> rows(SizeFrom sizeFrom, List<Expression> filters) {
+        public CloseableIterator<Row> rows(Settings settings, List<Expression> filters) {
             return Iterators.of(Help.rows());
         }
     }

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.SizeFrom;
+import io.deltaj.flink.table.schema.DeclaredTable;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
@@ -45,6 +46,8 @@ public final class SystemTable {
             }
         }
         SizeFrom sizeFrom = Configuration.fromMap(hints).get(DeltaOptions.SIZE_FROM);
-        return new SystemTableSource(name, report, sizeFrom, context.getPhysicalRowDataType());
+        var settings =
+                new Report.Settings(sizeFrom, DeclaredTable.zone(context.getConfiguration()));
+        return new SystemTableSource(name, report, settings, context.getPhysicalRowDataType());
     }
 }

@@ -1,7 +1,6 @@
 package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.flink.options.DeltaOptions.SizeFrom;
 import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.log.expr.Expression;
 
@@ -32,15 +31,15 @@ final class SystemTableSource
         implements ScanTableSource, SupportsFilterPushDown, SupportsLimitPushDown {
     private final String name;
     private final Report report;
-    private final SizeFrom sizeFrom;
+    private final Report.Settings settings;
     private final DataType rowType;
     private List<Expression> filters = List.of();
     private long limit = Long.MAX_VALUE;
 
-    SystemTableSource(String name, Report report, SizeFrom sizeFrom, DataType rowType) {
+    SystemTableSource(String name, Report report, Report.Settings settings, DataType rowType) {
         this.name = name;
         this.report = report;
-        this.sizeFrom = sizeFrom;
+        this.settings = settings;
         this.rowType = rowType;
     }
 
@@ -77,7 +76,7 @@ final class SystemTableSource
         Emitter emitter =
                 new Emitter(
                         report,
-                        sizeFrom,
+                        settings,
                         filters,
                         limit,
                         context.createDataStructureConverter(rowType));
@@ -104,7 +103,7 @@ final class SystemTableSource
 
     @Override
     public DynamicTableSource copy() {
-        SystemTableSource copy = new SystemTableSource(name, report, sizeFrom, rowType);
+        SystemTableSource copy = new SystemTableSource(name, report, settings, rowType);
         copy.filters = filters;
         copy.limit = limit;
         return copy;
@@ -120,19 +119,19 @@ final class SystemTableSource
         private static final long serialVersionUID = 1L;
 
         private final Report report;
-        private final SizeFrom sizeFrom;
+        private final Report.Settings settings;
         private final List<Expression> filters;
         private final long limit;
         private final DataStructureConverter converter;
 
         Emitter(
                 Report report,
-                SizeFrom sizeFrom,
+                Report.Settings settings,
                 List<Expression> filters,
                 long limit,
                 DataStructureConverter converter) {
             this.report = report;
-            this.sizeFrom = sizeFrom;
+            this.settings = settings;
             this.filters = filters;
             this.limit = limit;
             this.converter = converter;
@@ -142,7 +141,7 @@ final class SystemTableSource
         public void flatMap(Long trigger, Collector<RowData> out) {
             converter.open(
                     RuntimeConverter.Context.create(getRuntimeContext().getUserCodeClassLoader()));
-            try (CloseableIterator<Row> rows = report.rows(sizeFrom, filters)) {
+            try (CloseableIterator<Row> rows = report.rows(settings, filters)) {
                 for (long emitted = 0; emitted < limit && rows.hasNext(); emitted++) {
                     out.collect((RowData) converter.toInternal(rows.next()));
                 }

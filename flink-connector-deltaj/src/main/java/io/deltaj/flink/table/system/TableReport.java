@@ -5,10 +5,12 @@ import io.deltaj.flink.table.warehouse.WarehouseTable;
 
 import org.apache.flink.types.Row;
 
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** The system tables that follow a table's name. Each column is its name, a space and its type. */
@@ -39,12 +41,19 @@ enum TableReport {
     private final List<String> columns;
 
     @SuppressWarnings("ImmutableEnumChecker")
-    private final Function<WarehouseTable, CloseableIterator<Row>> rows;
+    private final BiFunction<WarehouseTable, ZoneId, CloseableIterator<Row>> rows;
 
     TableReport(
             String description,
             List<String> columns,
             Function<WarehouseTable, CloseableIterator<Row>> rows) {
+        this(description, columns, (table, session) -> rows.apply(table));
+    }
+
+    TableReport(
+            String description,
+            List<String> columns,
+            BiFunction<WarehouseTable, ZoneId, CloseableIterator<Row>> rows) {
         this.description = description;
         this.columns = columns;
         this.rows = rows;
@@ -66,7 +75,7 @@ enum TableReport {
         return columns;
     }
 
-    CloseableIterator<Row> rows(WarehouseTable table) {
-        return rows.apply(table);
+    CloseableIterator<Row> rows(WarehouseTable table, ZoneId session) {
+        return rows.apply(table, session);
     }
 }

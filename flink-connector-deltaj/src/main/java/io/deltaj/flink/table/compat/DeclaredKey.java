@@ -1,0 +1,70 @@
+package io.deltaj.flink.table.compat;
+
+import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.schema.Fields;
+
+import org.apache.flink.table.catalog.UniqueConstraint;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The rules for a PRIMARY KEY in delta-flink's DDL, where a key alone does not make writes upsert.
+ * The planner takes any declared key to be unique, so one declaration must not both append and be
+ * read. Each dialect keeps the use that its key had: 3.3 reads, and 4.4, only a sink, appends.
+ */
+final class DeclaredKey {
+    private static final String CHOICE =
+            " Set 'write.mode' = 'upsert' to keep one row for each key, or remove the PRIMARY KEY.";
+
+    private DeclaredKey() {}
+
+    static void checkForReading(Translation given, DeclaredTable declared, Snapshot latest) {
+        if (!given.isVersion3() && isIgnoredByWrites(given, declared, latest)) {
+            throw declared.options()
+                    .invalid(
+                            "its writes append, so a key can repeat, but a query would rely on the"
+                                    + " PRIMARY KEY being unique."
+                                    + CHOICE);
+        }
+    }
+
+    /** Returns the key to upsert by, or null to append. */
+    static @Nullable UniqueConstraint forWriting(
+            Translation given, DeclaredTable declared, Snapshot latest) {
+        UniqueConstraint key = declared.schema().getPrimaryKey().orElse(null);
+        if (given.upserts() && key == null) {
+            throw declared.options()
+                    .invalid("'write.mode' = 'upsert' needs a key. Declare a PRIMARY KEY.");
+        } else if (!isIgnoredByWrites(given, declared, latest)) {
+            return key;
+        } else if (given.isVersion3()) {
+            throw declared.options()
+                    .invalid(
+                            "appended rows could repeat a key, and queries rely on the PRIMARY KEY"
+                                    + " being unique."
+                                    + CHOICE);
+        }
+        return null;
+    }
+
+    /** Every writer upserts by the key that a table stores, whatever its mode. */
+    private static boolean isIgnoredByWrites(
+            Translation given, DeclaredTable declared, Snapshot latest) {
+        if (declared.primaryKey().isEmpty() || given.upserts()) {
+            return false;
+        }
+        return !latest.exists()
+                || StoredKey.of(declared.options().location().toString(), latest.getMetadata())
+                        .filter(key -> folded(key.columns()).equals(folded(declared.primaryKey())))
+                        .isEmpty();
+    }
+
+    private static Set<String> folded(List<String> columns) {
+        return columns.stream().map(Fields::fold).collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,107 @@
+package io.deltaj.flink.table.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.deltaj.testing.Await;
+import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
+
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.types.Row;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.nio.file.Path;
+import java.util.List;
+
+class CreateTableTest {
+    @TempDir Path warehouse;
+    private Path folder;
+    private Sql sql;
+
+    @BeforeEach
+    void open() {
+        folder = warehouse.resolve("default.db/t");
+        sql = Sql.batch(warehouse);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"false", "true"})
+    void createTableAsIfNotExistsWritesItsRowsOnce(String atomic) {
+        sql.set("table.rtas-ctas.atomicity-enabled", atomic);
+        String statement =
+                "CREATE TABLE IF NOT EXISTS t PARTITIONED BY (city) AS SELECT 1 AS id, 'Oslo' AS city";
+
+        sql.run(statement);
+        long version = TestTables.open(folder).snapshot().getVersion();
+        sql.run(statement).run("CREATE TABLE IF NOT EXISTS t AS SELECT 'other' AS shape");
+
+        assertThat(TestTables.open(folder).snapshot().getVersion()).isEqualTo(version);
+        sql.run("INSERT INTO t VALUES (2, 'Rome')");
+        assertThat(TestTables.open(folder).rows())
+                .containsExactlyInAnyOrder(Row.of(1, "Oslo"), Row.of(2, "Rome"));
+    }
+
+    @Test
+    void aStreamingCreateTableAsEndsAtOnceUnlessItIsRestored(@TempDir Path savepoints)
+            throws Exception {
+        Table source = TestTables.create(warehouse.resolve("default.db/source"), "id INT");
+        source.append(Row.of(1));
+        String statement =
+                "CREATE TABLE IF NOT EXISTS t AS SELECT * FROM source /*+ OPTIONS('scan.poll-interval' = '20 ms') */";
+        JobClient first = Sql.streaming(warehouse).start(statement);
+        Await.untilAsserted(() -> assertThat(TestTables.open(folder).rows()).hasSize(1));
+        String savepoint =
+                first.stopWithSavepoint(false, savepoints.toString(), SavepointFormatType.CANONICAL)
+                        .get();
+        source.append(Row.of(2));
+
+        Sql.streaming(warehouse).run(statement);
+        assertThat(TestTables.open(folder).rows()).containsExactly(Row.of(1));
+
+        JobClient restored =
+                Sql.streaming(warehouse)
+                        .set("execution.state-recovery.path", savepoint)
+                        .start(statement);
+        try {
+            Await.untilAsserted(
+                    () ->
+                            assertThat(TestTables.open(folder).rows())
+                                    .containsExactlyInAnyOrder(Row.of(1), Row.of(2)));
+        } finally {
+            restored.cancel().get();
+        }
+    }
+
+    @Test
+    void aWrittenPathIsHonouredOrRefusedAndNeverDropped() {
+        sql.run("CREATE TABLE t (id INT) WITH ('path' = '%s/')", folder);
+        String shown = sql.rows("SHOW CREATE TABLE t").get(0);
+
+        for (String statement :
+                List.of(
+                        "CREATE TABLE u (id INT) WITH ('path' = '" + folder + "')",
+                        "CREATE TABLE u (id INT) WITH ('path' = '" + folder + "2')",
+                        "CREATE TABLE u WITH ('path' = '" + folder + "') LIKE t",
+                        "CREATE TABLE u WITH ('path' = '" + folder + "') AS SELECT * FROM t",
+                        shown.replace("`t`", "`u`"))) {
+            assertThat(sql.error(statement)).as(statement).contains("cannot register");
+        }
+        assertThat(sql.rows("SHOW TABLES")).containsExactly("t");
+    }
+
+    @Test
+    void likeCopiesAnyTableOfACatalogIntoAFolderOfItsOwn(@TempDir Path outside) {
+        TestTables.create(outside, "id INT").append(Row.of(1));
+
+        sql.run("CREATE TABLE t LIKE delta.`%s`", outside)
+                .run("CREATE TABLE IF NOT EXISTS t LIKE t");
+
+        assertThat(TestTables.open(folder).rows()).isEmpty();
+    }
+}

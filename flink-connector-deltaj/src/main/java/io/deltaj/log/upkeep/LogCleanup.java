@@ -28,7 +28,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Deletes the log before the newest checkpoint that is older than the table's log retention. */
+/**
+ * Deletes the log before the newest checkpoint that is older than the table's log retention, and
+ * from which every consumer can still resume.
+ */
 @Internal
 public final class LogCleanup {
     private static final Logger LOG = LoggerFactory.getLogger(LogCleanup.class);
@@ -47,13 +50,26 @@ public final class LogCleanup {
         List<LogFile> expired =
                 filesUpTo(state, midnightBefore(now, state.property(TableProperty.LOG_RETENTION)));
         List<Checkpoint> checkpoints = Checkpoint.among(expired);
-        long kept = checkpoints.isEmpty() ? -1 : checkpoints.get(checkpoints.size() - 1).version();
+        if (checkpoints.isEmpty()) {
+            return;
+        }
+        long needed = ConsumerFiles.oldestSnapshotNeeded(state);
+        long kept =
+                checkpoints.stream()
+                        .mapToLong(Checkpoint::version)
+                        .filter(version -> version <= needed)
+                        .max()
+                        .orElse(-1);
         expired.removeIf(
                 file ->
                         file.version() > kept
                                 || (file.version() == kept
                                         && file.kind() != LogFile.Kind.COMPACTION));
         if (expired.isEmpty() || kept < protectedBefore(state) || !standsAlone(log, kept)) {
+            return;
+        }
+        // Reading the checkpoint takes time, in which a consumer may have registered.
+        if (ConsumerFiles.oldestSnapshotNeeded(state) < kept) {
             return;
         }
         // Commits go first and oldest first: whoever still sees version N can trust that a missing

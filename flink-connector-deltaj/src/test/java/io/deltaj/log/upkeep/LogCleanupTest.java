@@ -10,6 +10,8 @@ import io.deltaj.log.action.Protocol;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 import java.io.File;
 import java.io.IOException;
@@ -69,6 +71,38 @@ class LogCleanupTest {
         assertThat(raw.versions(".crc")).containsExactly(10L);
         assertThat(raw.names()).contains("notes.txt").doesNotContain(compaction);
         assertThat(raw.open().getSnapshotForVersionAsOf(5).getAllFiles()).hasSize(5);
+    }
+
+    private void consumer(String id, String offset) throws IOException {
+        String tableId = raw.open().snapshot().getMetadata().id();
+        Path folder = Files.createDirectories(root.resolve("_deltaj/consumers"));
+        Files.writeString(folder.resolve(id + ".json"), offset.replace("ID", tableId) + "\n");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            textBlock =
+                    """
+                    {"tableId":"ID","phase":"changes","version":0}    | 0
+                    {"tableId":"ID","phase":"changes","version":2}    | 0
+                    {"tableId":"ID","phase":"changes","version":4}    | 2
+                    {"tableId":"ID","phase":"changes","version":5}    | 4
+                    {"tableId":"ID","phase":"snapshot","version":3}   | 2
+                    {"tableId":"ID","phase":"snapshot","version":4}   | 4
+                    {"tableId":"other","phase":"changes","version":1} | 4
+                    {"tableId":"ID","pha                              | 0
+                    """)
+    void keepsTheSlowestConsumersCommitsAndTheCheckpointBeneathThem(String offset, long earliest)
+            throws IOException {
+        create(Map.of());
+        consumer("fast", "{\"tableId\":\"ID\",\"phase\":\"changes\",\"version\":11}");
+        consumer("slow", offset);
+        afterCommit();
+
+        assertThat(raw.open().earliestCommit()).isEqualTo(earliest);
+        assertThat(raw.open().getSnapshotForVersionAsOf(earliest).getAllFiles())
+                .hasSize((int) earliest);
     }
 
     @Test

@@ -77,10 +77,7 @@ public final class DeltaEnumerator
                 restored ? "restored, with earlier splits in the readers," : "starting",
                 query.offsetOf(queue.next()).toJson());
         metrics.register(context.metricGroup());
-        consumer.open();
-        if (!restored) {
-            consumer.register(initial.cursor());
-        }
+        consumer.open(queue.next(), restored);
         if (query.range().follows()) {
             long interval = query.options().get(DeltaOptions.SCAN_POLL_INTERVAL).toMillis();
             context.callAsync(() -> true, (tick, failure) -> poll(), interval, interval);
@@ -128,6 +125,7 @@ public final class DeltaEnumerator
         if (event instanceof Events.Hello hello) {
             checkpoints = hello.checkpoints();
             readers.greet(subtask, hello.unread());
+            consumer.greet(hello.unread(), readers.allGreeted());
             order.greet(subtask, hello, context.currentParallelism());
         } else if (event instanceof Events.Checkpointed report) {
             offsets.report(report.checkpointId(), subtask, report.unread());

@@ -2,8 +2,8 @@ package io.deltaj.flink.source.offset;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.log.upkeep.ConsumerFiles;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
@@ -15,19 +15,20 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
-/** The consumers of one table: a file for each, which holds its offset as JSON. */
+/**
+ * The consumers of one table. Each has a file with its offset as JSON, and another that names the
+ * run of a job that may write it.
+ */
 @Internal
 public final class ConsumerStore {
     /** The folder of the files, from the table's root. */
-    public static final String DIRECTORY = "_deltaj/consumers";
+    public static final String DIRECTORY = ConsumerFiles.DIRECTORY;
 
-    private static final String SUFFIX = ".json";
-    private static final Pattern ID = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
+    private static final String OWNER_SUFFIX = ".owner";
+    private static final int MAX_OWNER_BYTES = 1024;
 
     private final Storage storage;
     private final Location root;
@@ -40,21 +41,13 @@ public final class ConsumerStore {
     /** Returns all consumers by id. One that cannot be read is an error, never left out. */
     public List<Consumer> list() {
         List<Consumer> consumers = new ArrayList<>();
-        try (CloseableIterator<FileStatus> files = storage.list(root.child(DIRECTORY), "")) {
-            while (files.hasNext()) {
-                FileStatus file = files.next();
-                String name = file.name();
-                if (name.endsWith(SUFFIX) && !file.isDirectory()) {
-                    String id = name.substring(0, name.length() - SUFFIX.length());
-                    if (ID.matcher(id).matches()) {
-                        load(id, file).ifPresent(consumers::add);
-                    }
-                }
+        try {
+            for (var file : ConsumerFiles.list(storage, root).entrySet()) {
+                load(file.getKey(), file.getValue()).ifPresent(consumers::add);
             }
         } catch (IOException | UncheckedIOException e) {
             throw failed("list its consumers", e);
         }
-        consumers.sort(Comparator.comparing(Consumer::id));
         return consumers;
     }
 
@@ -74,8 +67,28 @@ public final class ConsumerStore {
                     "Table %s: the offset of consumer '%s' is over the limit of %d bytes, because a file's path is that long. Rewrite the file under a shorter path."
                             .formatted(root, id, Offset.MAX_LENGTH));
         }
+        put(id, fileOf(id), content);
+    }
+
+    /** Makes {@code owner} the only one that may write a consumer's offset from now on. */
+    public void claim(String id, String owner) {
+        put(id, fileOf(id, OWNER_SUFFIX), owner.getBytes(UTF_8));
+    }
+
+    /** Returns who claimed a consumer last, unless it was dropped since. */
+    public Optional<String> owner(String id) {
+        try (InputStream in = storage.read(fileOf(id, OWNER_SUFFIX))) {
+            return Optional.of(new String(in.readNBytes(MAX_OWNER_BYTES), UTF_8));
+        } catch (NoSuchFileException unclaimed) {
+            return Optional.empty();
+        } catch (IOException e) {
+            throw failed("read the owner of consumer '" + id + "'", e);
+        }
+    }
+
+    private void put(String id, Location file, byte[] content) {
         try {
-            storage.put(fileOf(id), content);
+            storage.put(file, content);
         } catch (IOException e) {
             throw failed("store the offset of consumer '" + id + "'", e);
         }
@@ -85,7 +98,7 @@ public final class ConsumerStore {
     public boolean drop(String id) {
         try {
             boolean existed = storage.status(fileOf(id)).isPresent();
-            storage.delete(List.of(fileOf(id)));
+            storage.delete(List.of(fileOf(id), fileOf(id, OWNER_SUFFIX)));
             return existed;
         } catch (IOException e) {
             throw failed("drop consumer '" + id + "'", e);
@@ -107,13 +120,17 @@ public final class ConsumerStore {
     }
 
     private Location fileOf(String id) {
-        if (!ID.matcher(id).matches()) {
+        return fileOf(id, ConsumerFiles.SUFFIX);
+    }
+
+    private Location fileOf(String id, String suffix) {
+        if (!ConsumerFiles.isId(id)) {
             throw new IllegalArgumentException(
                     ("Table %s: '%s' cannot name a consumer. Use up to 128 letters, digits, dots,"
                                     + " dashes and underscores, starting with a letter or digit.")
                             .formatted(root, id));
         }
-        return root.child(DIRECTORY).child(id + SUFFIX);
+        return root.child(DIRECTORY).child(id + suffix);
     }
 
     private DeltaException failed(String action, Exception cause) {

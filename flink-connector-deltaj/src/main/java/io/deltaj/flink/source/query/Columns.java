@@ -2,6 +2,7 @@ package io.deltaj.flink.source.query;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.definition.StoredPrecisions;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.DeclaredTypes;
@@ -14,6 +15,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileFilter;
 
@@ -70,7 +72,7 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 }
             }
         }
-        ReadPlan plan = ReadPlan.of(request.options().location(), metadata, columns);
+        ReadPlan plan = ReadPlan.of(request.options().location(), TableZone.seenFrom(request.zone(), metadata), columns);
         RowType rowType =
                 new RowType(
                         false, List.copyOf(plan.producedType().getFields().subList(0, produced)));
@@ -101,7 +103,12 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 request.projection() instanceof Projection.Named named
                         ? named.names()
                         : metadata.schema().names();
-        return names.stream().map(name -> whole(types, metadata, name)).toList();
+        StoredPrecisions precisions =
+                StoredPrecisions.of(request.options().location().toString(), metadata);
+        return names.stream()
+                .map(name -> whole(types, metadata, name))
+                .map(c -> ReadColumn.of(c.name(), List.of(c.name()), precisions.apply(c.name(), c.type())))
+                .toList();
     }
 
     private static ReadColumn whole(DeclaredTypes types, Metadata metadata, String name) {

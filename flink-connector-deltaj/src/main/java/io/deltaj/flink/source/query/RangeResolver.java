@@ -60,7 +60,8 @@ final class RangeResolver {
         if (given.isEmpty() && !hasEnd && request.bounded()) {
             return Range.snapshot(latest);
         }
-        Cursor start = given.orElseGet(() -> hasEnd ? earliest() : Cursor.snapshot(latest));
+        // Not the earliest retained commit: after log cleanup that would silently leave rows out.
+        Cursor start = given.orElseGet(() -> hasEnd ? Cursor.commit(0) : Cursor.snapshot(latest));
         long present = Math.max(System.currentTimeMillis(), table.getTimestamp());
         Optional<Long> futureEnd = endTime.filter(time -> time > present && !request.bounded());
         long end = futureEnd.isPresent() ? Range.OPEN : lastVersion();
@@ -207,11 +208,12 @@ final class RangeResolver {
                 && start.version() <= latest
                 && log.readCommit(start.version()).isEmpty()) {
             throw options.invalid(
-                    "the read starts at or before version %s, which is gone from the log. The retained commits are %s to %s. Start later, at 'earliest', or set '%s' = 'false'."
+                    "the read starts at or before version %s, which is gone from the log. The retained commits are %s to %s. Give a start among them, such as '%s' = 'earliest', or set '%s' = 'false'."
                             .formatted(
                                     start.version(),
                                     earliest().version(),
                                     latest,
+                                    SCAN_START_VERSION.key(),
                                     SCAN_FAIL_ON_DATA_LOSS.key()));
         }
     }

@@ -68,7 +68,7 @@ public final class ConsumerFiles {
                     oldest = Math.min(oldest, offset.number("version") - (inSnapshot ? 0 : 1));
                 }
             } catch (NoSuchFileException dropped) {
-                continue;
+                // A consumer that was dropped since the listing needs nothing.
             } catch (IllegalArgumentException e) {
                 throw new DeltaException(
                         "Table %s: its log is not cleaned up, because the consumer file %s is damaged. Remove it with sys.drop_consumer."

@@ -72,7 +72,11 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 }
             }
         }
-        ReadPlan plan = ReadPlan.of(request.options().location(), TableZone.seenFrom(request.zone(), metadata), columns);
+        ReadPlan plan =
+                ReadPlan.of(
+                        request.options().location(),
+                        TableZone.seenFrom(request.zone(), metadata),
+                        columns);
         RowType rowType =
                 new RowType(
                         false, List.copyOf(plan.producedType().getFields().subList(0, produced)));
@@ -107,7 +111,12 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 StoredPrecisions.of(request.options().location().toString(), metadata);
         return names.stream()
                 .map(name -> whole(types, metadata, name))
-                .map(c -> ReadColumn.of(c.name(), List.of(c.name()), precisions.apply(c.name(), c.type())))
+                .map(
+                        c ->
+                                ReadColumn.of(
+                                        c.name(),
+                                        List.of(c.name()),
+                                        precisions.apply(c.name(), c.type())))
                 .toList();
     }
 

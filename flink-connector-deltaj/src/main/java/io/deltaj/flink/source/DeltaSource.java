@@ -10,13 +10,14 @@ import io.deltaj.flink.source.plan.DynamicFilter;
 import io.deltaj.flink.source.plan.Estimates;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.query.Request;
-import io.deltaj.flink.source.reader.DeltaReader;
+import io.deltaj.flink.source.reader.WatermarkingReader;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.StateSerializer;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.DynamicParallelismInference;
@@ -61,9 +62,11 @@ public final class DeltaSource
 
     private final Query query;
     private final boolean standsForLatest;
+    private final @Nullable WatermarkStrategy<RowData> watermarks;
     private transient @Nullable EnumeratorMetrics metrics;
 
-    DeltaSource(Request request, boolean standsForLatest) {
+    DeltaSource(Request request, boolean standsForLatest, @Nullable WatermarkStrategy<RowData> watermarks) {
+        this.watermarks = watermarks;
         this.standsForLatest = standsForLatest;
         this.query = Query.resolve(request);
     }
@@ -73,7 +76,7 @@ public final class DeltaSource
         return new DeltaSourceBuilder(path);
     }
 
-    /** Returns the type of the rows: the columns, and then the metadata columns. */
+    /** Returns the type of the rows: the columns, and then the metadata columns. A timestamp has the precision that the catalog stored for it, or else 6. */
     public RowType getRowType() {
         return query.rowType();
     }
@@ -144,14 +147,14 @@ public final class DeltaSource
     @Internal
     @Override
     public SourceReader<RowData, DeltaSplit> createReader(SourceReaderContext context) {
-        return new DeltaReader(query, context);
+        return new WatermarkingReader(query, watermarks, context);
     }
 
     @Internal
     @Override
     public SplitEnumerator<DeltaSplit, EnumeratorState> createEnumerator(
             SplitEnumeratorContext<DeltaSplit> context) {
-        return new DeltaEnumerator(query, context, metrics(), null);
+        return new DeltaEnumerator(query, watermarks != null, context, metrics(), null);
     }
 
     @Internal
@@ -159,7 +162,7 @@ public final class DeltaSource
     public SplitEnumerator<DeltaSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<DeltaSplit> context, EnumeratorState state) {
         return new DeltaEnumerator(
-                query.withStartTime(state.startTime()), context, metrics(), state);
+                query.withStartTime(state.startTime()), watermarks != null, context, metrics(), state);
     }
 
     @Internal

@@ -12,8 +12,10 @@ import io.deltaj.log.expr.Expressions;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,7 @@ public final class DeltaSourceBuilder {
     private List<String> metadataColumns = List.of();
     private @Nullable Expression filter;
     private @Nullable Expression skipping;
+    private @Nullable WatermarkStrategy<RowData> watermarks;
     private long limit = Long.MAX_VALUE;
     private boolean bounded;
     private boolean standsForLatest;
@@ -75,7 +78,7 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Reads these columns, in this order, with the table's types. */
+    /** Reads these columns, in this order, with the table's types and declared precisions. */
     public DeltaSourceBuilder columns(String... names) {
         return columns(List.of(names));
     }
@@ -126,7 +129,17 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Sets the zone of timestamps in options that have no offset. By default UTC. */
+    /**
+     * Has the source run this strategy, and emit one watermark for the whole table from every
+     * reader. Give {@code fromSource} {@link WatermarkStrategy#noWatermarks()}, with {@code
+     * withWatermarkAlignment} if the job aligns its sources.
+     */
+    public DeltaSourceBuilder watermarks(WatermarkStrategy<RowData> strategy) {
+        watermarks = Objects.requireNonNull(strategy, "The watermark strategy is null.");
+        return this;
+    }
+
+    /** Sets the zone of timestamps without an offset, in options and partition values. By default UTC. */
     public DeltaSourceBuilder timeZone(ZoneId timeZone) {
         zone = Objects.requireNonNull(timeZone, "The time zone is null.");
         return this;
@@ -245,9 +258,14 @@ public final class DeltaSourceBuilder {
      * @throws io.deltaj.common.DeltaException if the table is missing or cannot be read as asked
      */
     public DeltaSource build() {
+        TableOptions checked = TableOptions.of(options);
+        if (watermarks != null && watermarks.getAlignmentParameters().isEnabled()) {
+            throw checked.invalid(
+                    "Flink takes watermark alignment only from the strategy given to fromSource. Move it there, as WatermarkStrategy.noWatermarks().withWatermarkAlignment(...).");
+        }
         return new DeltaSource(
                 new Request(
-                        TableOptions.of(options),
+                        checked,
                         projection,
                         metadataColumns,
                         filter,
@@ -257,6 +275,7 @@ public final class DeltaSourceBuilder {
                         zone,
                         dynamicFilterColumns,
                         primaryKey),
-                standsForLatest);
+                standsForLatest,
+                watermarks);
     }
 }

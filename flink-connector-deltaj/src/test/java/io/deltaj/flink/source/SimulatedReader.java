@@ -3,6 +3,7 @@ package io.deltaj.flink.source;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.Events;
 
+import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.connector.testutils.source.reader.TestingReaderContext;
@@ -26,6 +27,9 @@ final class SimulatedReader {
     private boolean active;
     private boolean ended;
     private int emitted;
+    private long watermark = Long.MIN_VALUE;
+    private boolean idle;
+    private int late;
 
     private final TestingReaderOutput<RowData> output =
             new TestingReaderOutput<>() {
@@ -36,10 +40,25 @@ final class SimulatedReader {
                 }
 
                 @Override
-                public void markIdle() {}
+                public void collect(RowData row, long timestamp) {
+                    late += timestamp <= watermark ? 1 : 0;
+                    collect(row);
+                }
 
                 @Override
-                public void markActive() {}
+                public void emitWatermark(Watermark next) {
+                    watermark = next.getTimestamp();
+                }
+
+                @Override
+                public void markIdle() {
+                    idle = true;
+                }
+
+                @Override
+                public void markActive() {
+                    idle = false;
+                }
             };
 
     /** Tells {@code enumerator} of each event, and of a request for a split with null. */
@@ -88,6 +107,8 @@ final class SimulatedReader {
         if (event instanceof Events.Resume) {
             active = true;
             reader.handleSourceEvents(event);
+        } else if (event instanceof Events.TableTime) {
+            reader.handleSourceEvents(event);
         } else {
             // Passed on, it would make the test wait for a watermark's head start.
             events.add(event);
@@ -105,6 +126,21 @@ final class SimulatedReader {
             }
         }
         return hadWork;
+    }
+
+    /** Polls once, as Flink does on each tick, and returns the last watermark emitted. */
+    long pollWatermark() throws Exception {
+        reader.pollNext(output);
+        return watermark;
+    }
+
+    boolean isIdle() {
+        return idle;
+    }
+
+    /** Counts the rows that came behind a watermark that had passed their timestamp. */
+    int late() {
+        return late;
     }
 
     List<byte[]> snapshot(long checkpointId) throws IOException {

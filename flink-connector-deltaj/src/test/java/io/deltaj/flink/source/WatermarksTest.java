@@ -9,15 +9,18 @@ import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.util.Collector;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 
 /** Each row is its own event time, and windows are 10 long. */
@@ -35,6 +39,9 @@ class WatermarksTest {
 
     @TempDir Path folder;
     private final Set<String> slowFiles = ConcurrentHashMap.newKeySet();
+    private final StreamExecutionEnvironment env =
+            TestCluster.environment(Map.of("pipeline.auto-watermark-interval", "50 ms"));
+    private UnaryOperator<WatermarkStrategy<RowData>> aligned = UnaryOperator.identity();
 
     @AfterEach
     void cancel() throws Exception {
@@ -70,26 +77,37 @@ class WatermarksTest {
         table.commit("WRITE", files);
     }
 
-    private void start(WatermarkStrategy<RowData> strategy, int parallelism) throws Exception {
+    /** Where a job gives its strategy. */
+    enum Given {
+        BUILDER,
+        FROM_SOURCE,
+        BOTH
+    }
+
+    private DataStream<RowData> times(
+            Path table, Given given, WatermarkStrategy<RowData> plain, int parallelism) {
         FaultyStorage store = new FaultyStorage();
         store.before(
                 call -> {
                     if (slowFiles.removeIf(name -> call.is(FaultyStorage.Op.OPEN, name))) {
-                        LockSupport.parkNanos(Duration.ofMillis(1200).toNanos());
+                        LockSupport.parkNanos(Duration.ofMillis(500).toNanos());
                     }
                 });
-        StreamExecutionEnvironment env =
-                TestCluster.environment(Map.of("pipeline.auto-watermark-interval", "50 ms"));
-        DeltaSource source =
-                DeltaSource.builder(store.path(folder)).pollInterval(Duration.ofMillis(20)).build();
-        env.fromSource(
-                        source,
-                        strategy.withTimestampAssigner((row, none) -> row.getLong(0)),
-                        "times")
-                .setParallelism(parallelism)
-                .keyBy(row -> 0)
-                .process(new Windows())
-                .setParallelism(1);
+        WatermarkStrategy<RowData> strategy =
+                plain.withTimestampAssigner((row, none) -> row.getLong(0));
+        DeltaSourceBuilder source =
+                DeltaSource.builder(store.path(table)).pollInterval(Duration.ofMillis(20));
+        if (given != Given.FROM_SOURCE) {
+            source.watermarks(strategy);
+        }
+        WatermarkStrategy<RowData> flinks =
+                given == Given.BUILDER ? WatermarkStrategy.noWatermarks() : strategy;
+        return env.fromSource(source.build(), aligned.apply(flinks), "times")
+                .setParallelism(parallelism);
+    }
+
+    private void start(DataStream<RowData> times) throws Exception {
+        times.keyBy(row -> 0).process(new Windows()).setParallelism(1);
         env.executeAsync();
     }
 
@@ -101,14 +119,18 @@ class WatermarksTest {
                 .isEqualTo(LongStream.of(windows).mapToObj(start -> "window " + start).toList());
     }
 
+    private static WatermarkStrategy<RowData> inOrder(boolean idleTimeout) {
+        WatermarkStrategy<RowData> strategy = WatermarkStrategy.forMonotonousTimestamps();
+        return idleTimeout ? strategy.withIdleness(Duration.ofMillis(200)) : strategy;
+    }
+
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void oneRowFilesOnAWindowBoundaryAreNotLateAndWindowsFireOnAnIdleTable(boolean idleTimeout)
-            throws Exception {
+    @CsvSource({"BOTH, false", "BUILDER, true", "FROM_SOURCE, false", "FROM_SOURCE, true"})
+    void oneRowFilesOnAWindowBoundaryAreNotLateAndWindowsFireOnAnIdleTable(
+            Given given, boolean idleTimeout) throws Exception {
         Table table = Fixtures.ids(folder);
         commitFiles(table, 9, 10, 20);
-        WatermarkStrategy<RowData> strategy = WatermarkStrategy.forMonotonousTimestamps();
-        start(idleTimeout ? strategy.withIdleness(Duration.ofMillis(400)) : strategy, 4);
+        start(times(folder, given, inOrder(idleTimeout), 4));
         awaitExactly(0, 10);
 
         commitFiles(table, 29, 30, 40);
@@ -118,14 +140,64 @@ class WatermarksTest {
         awaitExactly(0, 10, 20, 30, 40);
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"BUILDER", "FROM_SOURCE"})
+    void aQuietTableHoldsAUnionBack(Given given) throws Exception {
+        Table early = Fixtures.ids(folder.resolve("early"));
+        Table behind = Fixtures.ids(folder.resolve("behind"));
+        early.append(Fixtures.rows(1, 2));
+        behind.append(Fixtures.rows(12, 13));
+        early.append(Fixtures.rows(100, 101));
+        start(
+                times(folder.resolve("early"), given, inOrder(false), 2)
+                        .union(times(folder.resolve("behind"), given, inOrder(false), 2)));
+        awaitExactly(0);
+
+        for (long time = 25; time <= 35; time += 10) {
+            commitFiles(behind, time);
+            awaitExactly(LongStream.iterate(0, w -> w + 10).limit(time / 10).toArray());
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"BUILDER", "FROM_SOURCE"})
+    void anIdleTimeoutLetsAUnionPassAQuietTable(Given given) throws Exception {
+        Fixtures.ids(folder.resolve("quiet")).append(Fixtures.rows(1, 2));
+        Table busy = Fixtures.ids(folder.resolve("busy"));
+        commitFiles(busy, 15, 25);
+        start(
+                times(folder.resolve("quiet"), given, inOrder(true), 2)
+                        .union(times(folder.resolve("busy"), given, inOrder(false), 2)));
+        awaitExactly(0, 10);
+    }
+
     @Test
-    void readersThatAlignmentHoldsUpDoNotWaitForEachOtherForever() throws Exception {
+    void rowsThatOneChannelDelaysAreNotLate() throws Exception {
+        Table table = Fixtures.ids(folder);
+        commitFiles(table, 1, 11);
+        start(
+                times(folder, Given.BUILDER, inOrder(false), 3)
+                        .map(WatermarksTest::delayFifteen, InternalTypeInfo.of(table.rowType()))
+                        .setParallelism(3)
+                        .startNewChain());
+        awaitExactly(0);
+
+        commitFiles(table, 30, 15, 20);
+        awaitExactly(0, 10, 20);
+    }
+
+    private static RowData delayFifteen(RowData row) throws InterruptedException {
+        Thread.sleep(row.getLong(0) == 15 ? 1200 : 0);
+        return row;
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"BUILDER", "FROM_SOURCE"})
+    void readersThatAlignmentHoldsUpDoNotWaitForEachOtherForever(Given given) throws Exception {
         Table table = Fixtures.ids(folder);
         commitFiles(table, 1, 1000);
-        start(
-                WatermarkStrategy.<RowData>forMonotonousTimestamps()
-                        .withWatermarkAlignment("all", Duration.ofMillis(5), Duration.ofMillis(20)),
-                2);
+        aligned = s -> s.withWatermarkAlignment("all", Duration.ofMillis(5), Duration.ofMillis(20));
+        start(times(folder, given, inOrder(false), 2));
         awaitExactly(0);
 
         for (long time = 2000; time <= 3000; time += 1000) {
@@ -133,5 +205,6 @@ class WatermarksTest {
             String window = "window " + time;
             Await.until(window + " fires", () -> SEEN.contains(window));
         }
+        assertThat(SEEN).noneMatch(seen -> seen.startsWith("late"));
     }
 }

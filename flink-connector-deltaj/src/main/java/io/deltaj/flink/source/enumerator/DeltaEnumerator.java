@@ -21,14 +21,15 @@ import org.slf4j.LoggerFactory;
 
 import java.util.List;
 
-/** Records each thing that happens, and then does whatever has become possible. */
+/**
+ * Assigns splits. Each callback updates state and then calls {@code advance()}, the only place that
+ * assigns splits or ends readers.
+ */
 @Internal
 public final class DeltaEnumerator
         implements SplitEnumerator<DeltaSplit, EnumeratorState>,
                 SupportsHandleExecutionAttemptSourceEvent {
     private static final Logger LOG = LoggerFactory.getLogger(DeltaEnumerator.class);
-    // Watermarks pass only while all readers are drained, which a backlog would never let happen.
-    private static final int SPLITS_PER_READER_AND_ROUND = 8;
 
     private final Query query;
     private final SplitEnumeratorContext<DeltaSplit> context;
@@ -39,16 +40,18 @@ public final class DeltaEnumerator
     private final Readers readers;
     private final Discovery discovery;
     private final ChangeOrder order;
+    private final WatermarkControl watermarks;
     private final DelayedStop delayedStop;
     private final GlobalOffsets offsets = new GlobalOffsets();
     private final ConsumerPublisher consumer;
     private @Nullable Checkpoints checkpoints;
-    private long splitsInRound;
     private boolean limitReached;
     private boolean backlog;
 
+    /** Is told whether the readers run a watermark strategy themselves. */
     public DeltaEnumerator(
             Query query,
+            boolean runsStrategy,
             SplitEnumeratorContext<DeltaSplit> context,
             EnumeratorMetrics metrics,
             @Nullable EnumeratorState state) {
@@ -65,6 +68,10 @@ public final class DeltaEnumerator
         this.readers = new Readers(context);
         this.discovery = new Discovery(query, context, queue, this::advance);
         this.order = new ChangeOrder(query, readers, initial, restored);
+        this.watermarks =
+                runsStrategy
+                        ? new TableWatermark(readers, queue)
+                        : new WatermarkRounds(query, readers, queue);
         this.delayedStop = new DelayedStop(query, context, restored);
         this.consumer = new ConsumerPublisher(query, context);
     }
@@ -89,6 +96,7 @@ public final class DeltaEnumerator
         if (!limitReached) {
             discovery.poll();
         }
+        watermarks.tick();
         delayedStop.tick(isDrained());
         advance();
     }
@@ -96,6 +104,7 @@ public final class DeltaEnumerator
     @Override
     public void addReader(int subtask) {
         readers.forget(subtask);
+        watermarks.forget(subtask);
     }
 
     @Override
@@ -107,6 +116,7 @@ public final class DeltaEnumerator
     @Override
     public void addSplitsBack(List<DeltaSplit> splits, int subtask) {
         readers.forget(subtask);
+        watermarks.forget(subtask);
         queue.addBack(splits);
         order.readerFailed();
         delayedStop.readerFailed();
@@ -122,6 +132,7 @@ public final class DeltaEnumerator
 
     @Override
     public void handleSourceEvent(int subtask, SourceEvent event) {
+        watermarks.handle(subtask, event);
         if (event instanceof Events.Hello hello) {
             checkpoints = hello.checkpoints();
             readers.greet(subtask, hello.unread());
@@ -129,8 +140,6 @@ public final class DeltaEnumerator
             order.greet(subtask, hello, context.currentParallelism());
         } else if (event instanceof Events.Checkpointed report) {
             offsets.report(report.checkpointId(), subtask, report.unread());
-        } else if (event instanceof Events.Paused pause) {
-            readers.pause(subtask, pause.paused());
         } else if (event instanceof Events.LimitReached) {
             limitReached = true;
         } else if (event instanceof DynamicFilteringEvent filter) {
@@ -175,9 +184,7 @@ public final class DeltaEnumerator
         if (discovery.hasVetted(readers.oldest(queue.next()))) {
             readers.resume();
             assign();
-            if (mayEndRound()) {
-                readers.settle();
-                splitsInRound = 0;
+            if (!limitReached && watermarks.update(discovery.status())) {
                 assign();
             }
         }
@@ -199,36 +206,34 @@ public final class DeltaEnumerator
         metrics.update(oldest, queue, discovery);
     }
 
+    /** Offers again after each assignment, which can make other readers eligible. */
     private void assign() {
-        for (int subtask : readers.waiting()) {
-            if (limitReached || queue.isEmpty() || (isRoundFull() && queue.isBetweenVersions())) {
-                return;
-            }
-            Cursor next = queue.next();
-            if (order.allows(subtask, next)) {
-                int sharers = order.sharers(next, context.currentParallelism());
-                readers.assign(subtask, queue.take(sharers, isRoundFull()));
-                order.assigned(subtask, next);
-                delayedStop.assigned();
-                splitsInRound++;
-            }
+        boolean assigned = true;
+        while (assigned) {
+            assigned = offerToEach();
         }
     }
 
-    private boolean isRoundFull() {
-        return query.range().follows()
-                && splitsInRound
-                        >= (long) SPLITS_PER_READER_AND_ROUND * context.currentParallelism();
-    }
-
-    /** Rows of one version come in any order, so a round never ends inside one. */
-    private boolean mayEndRound() {
-        boolean awaitingPage = queue.isEmpty() && discovery.status() == Status.MORE;
-        return query.range().follows()
-                && !limitReached
-                && queue.isBetweenVersions()
-                && readers.allDrainedOrPaused()
-                && (!awaitingPage || isRoundFull());
+    private boolean offerToEach() {
+        boolean assigned = false;
+        for (int subtask : readers.waiting()) {
+            if (limitReached || queue.isEmpty()) {
+                return false;
+            }
+            Cursor next = queue.next();
+            if (order.allows(subtask, next) && watermarks.allows(subtask, next)) {
+                int sharers =
+                        watermarks.wantsOneReader()
+                                ? 1
+                                : order.sharers(next, context.currentParallelism());
+                readers.assign(subtask, queue.take(sharers, watermarks.wantsOneVersion()));
+                order.assigned(subtask, next);
+                delayedStop.assigned();
+                watermarks.assigned(subtask);
+                assigned = true;
+            }
+        }
+        return assigned;
     }
 
     private boolean isDrained() {

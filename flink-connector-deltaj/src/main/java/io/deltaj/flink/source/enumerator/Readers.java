@@ -4,6 +4,7 @@ import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.Events;
 
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +24,6 @@ final class Readers {
     private final Set<Integer> greeted = new HashSet<>();
     private final Set<Integer> restoring = new HashSet<>();
     private final Set<Integer> waiting = new LinkedHashSet<>();
-    private final Set<Integer> paused = new HashSet<>();
-    private final Set<Integer> settled = new HashSet<>();
     private final Set<Integer> ended = new HashSet<>();
     private final Map<Integer, Cursor> unread = new HashMap<>();
 
@@ -33,7 +32,7 @@ final class Readers {
     }
 
     void forget(int subtask) {
-        List.of(greeted, restoring, waiting, paused, settled, ended)
+        List.of(greeted, restoring, waiting, ended)
                 .forEach(set -> set.remove(subtask));
         unread.remove(subtask);
     }
@@ -63,14 +62,6 @@ final class Readers {
         }
     }
 
-    void pause(int subtask, boolean isPaused) {
-        if (isPaused) {
-            paused.add(subtask);
-        } else {
-            paused.remove(subtask);
-        }
-    }
-
     /** Returns the readers without work, longest waiting first. */
     List<Integer> waiting() {
         if (!waiting.isEmpty()) {
@@ -82,18 +73,22 @@ final class Readers {
 
     void assign(int subtask, DeltaSplit split) {
         waiting.remove(subtask);
-        settled.remove(subtask);
         unread.put(subtask, split.cursor());
         context.assignSplit(split, subtask);
     }
 
-    /** Lets the waiting readers pass their watermarks on. */
-    void settle() {
-        for (int subtask : waiting()) {
-            if (settled.add(subtask)) {
-                context.sendEventToSourceReader(subtask, new Events.Settled());
-            }
-        }
+    /** Returns the readers that can take an event. */
+    List<Integer> running() {
+        Set<Integer> registered = context.registeredReaders().keySet();
+        return greeted.stream().filter(s -> registered.contains(s) && !ended.contains(s)).toList();
+    }
+
+    void send(int subtask, SourceEvent event) {
+        context.sendEventToSourceReader(subtask, event);
+    }
+
+    int count() {
+        return context.currentParallelism();
     }
 
     void end(int subtask) {
@@ -108,14 +103,13 @@ final class Readers {
 
     /** Whether every assigned row has been emitted. */
     boolean allDrained() {
-        Set<Integer> idle = Set.copyOf(waiting());
-        return all(subtask -> idle.contains(subtask) || ended.contains(subtask));
+        return allDrainedOr(subtask -> false);
     }
 
-    /** Like {@link #allDrained}, but not counting readers that wait for the others' watermarks. */
-    boolean allDrainedOrPaused() {
+    /** Like {@link #allDrained}, but not counting some readers. */
+    boolean allDrainedOr(IntPredicate excused) {
         Set<Integer> idle = Set.copyOf(waiting());
-        return all(s -> idle.contains(s) || ended.contains(s) || paused.contains(s));
+        return all(s -> idle.contains(s) || ended.contains(s) || excused.test(s));
     }
 
     /** Returns the subtasks that may hold work. */

@@ -1,63 +1,94 @@
 package io.deltaj.flink.source.reader;
 
 import io.deltaj.flink.source.split.DeltaSplit;
+import io.deltaj.flink.source.split.Events;
 
 import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /**
- * Holds a reader's watermark back until the enumerator says that no reader has older rows left, and
- * marks the reader idle from then until it has work again.
+ * For a strategy that was given to {@code fromSource}: holds a reader's watermark back until the
+ * enumerator says that no reader has older rows left, and marks the reader idle when told to.
  *
  * <p>A reader never sees the watermarks that Flink generates from its rows. But Flink passes on the
  * least of all split outputs, so a second output that stays silent holds them.
  */
-final class WatermarkGate {
-    /** How often {@link #update} must be called. */
-    static final long TICK_MILLIS = 100;
-
-    // An idle channel holds nothing back downstream, so rows that another reader has just emitted
-    // need this head start. It is well above the default buffer timeout.
+final class WatermarkGate implements ReaderWatermarks {
+    // An idle channel holds nothing back downstream, so the rows of a reader that was idle until
+    // now need this head start. It is well above the default buffer timeout.
     private static final long RELEASE_DELAY_MILLIS = 250;
     // New rows may put a release off, and after this long they wait for it instead.
     private static final long PATIENCE_MILLIS = 2000;
-    private static final long LAST_REMINDER_MILLIS = 100_000;
     private static final long NEVER = Long.MAX_VALUE;
     private static final List<String> HOLDS = List.of("hold-a", "hold-b");
 
+    private final SourceReaderContext context;
+    private @Nullable RowOutput rows;
     private boolean holding;
     private boolean wantsHold = true;
+    private boolean wantsIdle;
+    private boolean markedIdle;
+    private boolean forcedActive;
     private int hold;
     private long heldSince;
     private long renewAt;
     private long releaseAt = NEVER;
-    private long remindAt = NEVER;
-    private long reminderGap;
 
-    void settled(long now) {
-        releaseAt = now + RELEASE_DELAY_MILLIS;
+    WatermarkGate(SourceReaderContext context) {
+        this.context = context;
     }
 
-    /** Acts on what is due, and says whether rows may be emitted. */
-    boolean update(ReaderOutput<?> output, boolean hasWork, long now) {
-        if (hasWork && (!holding || now - heldSince < PATIENCE_MILLIS)) {
-            releaseAt = NEVER;
+    @Override
+    public void handle(SourceEvent event) {
+        if (event instanceof Events.Settled settled) {
+            releaseAt = now() + RELEASE_DELAY_MILLIS;
+            wantsIdle = settled.idle();
+        }
+    }
+
+    /** Flink itself stops polling a reader that is ahead; the others must not wait for it then. */
+    @Override
+    public void pause(boolean paused) {
+        context.sendSourceEventToCoordinator(new Events.Paused(paused));
+    }
+
+    @Override
+    public ReaderOutput<RowData> update(ReaderOutput<RowData> output, boolean hasWork) {
+        long now = now();
+        SourceOutput<RowData> split = output.createOutputForSplit(DeltaSplit.ID);
+        if (hasWork) {
+            wantsIdle = false;
+            if (!holding || now - heldSince < PATIENCE_MILLIS) {
+                releaseAt = NEVER;
+            }
         }
         if (now >= releaseAt) {
-            release(output, hasWork, now);
+            release(output, split);
         }
         wantsHold |= hasWork;
         if (wantsHold && (!holding || now >= renewAt)) {
             hold(output, now);
-        } else if (!wantsHold && now >= remindAt) {
-            markIdle(output, now);
+        } else if (!wantsHold && wantsIdle && isOpen()) {
+            // Repeated on each tick, since Flink's periodic watermark can make a reader active.
+            split.markIdle();
+            output.markIdle();
+            markedIdle = true;
         }
-        return isOpen();
+        if (rows == null) {
+            rows = split::collect;
+        }
+        return rows;
     }
 
-    boolean isOpen() {
+    @Override
+    public boolean isOpen() {
         return releaseAt == NEVER;
     }
 
@@ -71,40 +102,33 @@ final class WatermarkGate {
         } else {
             heldSince = now;
         }
-        output.markActive();
+        if (markedIdle || forcedActive) {
+            output.markActive();
+            markedIdle = false;
+            forcedActive = true;
+        }
         holding = true;
-        renewAt = now + TICK_MILLIS;
+        renewAt = now + DeltaReader.TICK_MILLIS;
     }
 
-    private void release(ReaderOutput<?> output, boolean hasWork, long now) {
+    private void release(ReaderOutput<?> output, SourceOutput<?> split) {
         if (holding) {
             output.releaseOutputForSplit(HOLDS.get(hold));
+            // This makes Flink combine the outputs now, before the next hold begins.
+            split.markActive();
+        }
+        if (forcedActive) {
+            // An active main output would defeat the user's idle timeout. The reader stays active
+            // through its split output, whose watermark has just passed.
+            output.markIdle();
+            forcedActive = false;
         }
         holding = false;
         wantsHold = false;
         releaseAt = NEVER;
-        remindAt = now;
-        reminderGap = RELEASE_DELAY_MILLIS;
-        if (hasWork) {
-            // This makes Flink combine the outputs now, before the next hold begins.
-            rows(output).markActive();
-        }
     }
 
-    /**
-     * Repeats itself at growing intervals, for two reasons. A periodic watermark that comes late
-     * makes the reader active again. And once all channels are idle, Flink advances to the highest
-     * of their watermarks only if the one that went idle last held the current one.
-     */
-    private void markIdle(ReaderOutput<?> output, long now) {
-        output.markActive();
-        rows(output).markIdle();
-        output.markIdle();
-        remindAt = reminderGap > LAST_REMINDER_MILLIS ? NEVER : now + reminderGap;
-        reminderGap *= 4;
-    }
-
-    static <T> SourceOutput<T> rows(ReaderOutput<T> output) {
-        return output.createOutputForSplit(DeltaSplit.ID);
+    private static long now() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
     }
 }

@@ -36,6 +36,20 @@ public final class Events {
     /** One reader alone has emitted as many rows as the query wants. */
     public record LimitReached() implements SourceEvent {}
 
-    /** To a reader without work: no other has rows left of the versions that it has read from. */
-    public record Settled() implements SourceEvent {}
+    /**
+     * To a reader without work: no other has rows left of the versions that it has read from.
+     *
+     * @param idle whether other readers hold the table's watermark now
+     */
+    public record Settled(boolean idle) implements SourceEvent {}
+
+    /**
+     * What the source's watermark strategy has made of one reader's rows.
+     *
+     * @param version none of the rows is from a later version
+     */
+    public record Generated(long version, long watermark, boolean idle) implements SourceEvent {}
+
+    /** To every reader: the table's watermark, and whether the user's idle timeout has passed. */
+    public record TableTime(long watermark, boolean idle) implements SourceEvent {}
 }

@@ -270,7 +270,7 @@ public final class DeltaTableSource
         }
         return new ScanProviders.Stream(
                 build(),
-                watermarks == null ? WatermarkStrategy.noWatermarks() : watermarks,
+                StrategyParts.alignment(strategy()),
                 chained ? Optional.empty() : parallelism,
                 chained ? parallelism : Optional.empty());
     }
@@ -278,12 +278,10 @@ public final class DeltaTableSource
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
         // A version that only makes a streaming scan end must not freeze the lookup's cache.
-        TableOptions toRead =
-                standsForLatest && !declared.isBatch()
-                        ? options.without(DeltaOptions.SCAN_VERSION)
-                        : optionsToRead();
+        TableOptions toRead = standsForLatest && !declared.isBatch() ? options.without(DeltaOptions.SCAN_VERSION) : optionsToRead();
         DeclaredTable table =
-                new DeclaredTable(toRead, declared.table(), declared.session(), declared.origin());
+                new DeclaredTable(
+                        toRead, declared.table(), declared.session(), declared.origin());
         return LookupFunctionProvider.of(
                 DeltaLookupFunction.of(table, columns.all(), context.getKeys(), filters.all()));
     }
@@ -294,11 +292,16 @@ public final class DeltaTableSource
         }
         return builder()
                 .readColumns(columns.all())
+                .watermarks(StrategyParts.withoutAlignment(strategy()))
                 .limit(limit)
                 .dynamicFilterColumns(dynamicFilterColumns)
                 .primaryKey(columns.positionsOf(declared.primaryKey()))
                 .standsForLatest(standsForLatest)
                 .build();
+    }
+
+    private WatermarkStrategy<RowData> strategy() {
+        return watermarks == null ? WatermarkStrategy.noWatermarks() : watermarks;
     }
 
     private DeltaSource withoutColumns() {

@@ -46,19 +46,20 @@ final class ScanProviders {
     }
 
     /**
+     * @param alignment generates no watermarks, since the source does
      * @param getParallelism for Flink to apply, with an exchange after the source
      * @param chainedParallelism for the source and the operators that are chained to it
      */
     record Stream(
             DeltaSource source,
-            WatermarkStrategy<RowData> watermarks,
+            WatermarkStrategy<RowData> alignment,
             Optional<Integer> getParallelism,
             Optional<Integer> chainedParallelism)
             implements DataStreamScanProvider {
         @Override
         public DataStream<RowData> produceDataStream(
                 ProviderContext context, StreamExecutionEnvironment environment) {
-            DataStreamSource<RowData> rows = environment.fromSource(source, watermarks, "deltaj");
+            DataStreamSource<RowData> rows = environment.fromSource(source, alignment, "deltaj");
             chainedParallelism.ifPresent(rows::setParallelism);
             return rows;
         }

@@ -1,0 +1,135 @@
+package io.deltaj.flink.source.enumerator;
+
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.plan.Page.Status;
+import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.split.Events;
+
+import org.apache.flink.api.connector.source.SourceEvent;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * For a strategy that was given to {@code fromSource}, whose watermarks the source cannot see.
+ *
+ * <p>Work is assigned in rounds of whole versions, and readers hold their watermarks until a round
+ * ends. Readers without work in the round then go idle, and the rest stay active, so that a quiet
+ * table is not idle. One reader, the lead, takes part in every round. It reads a small round alone,
+ * which makes its watermark the table's.
+ */
+final class WatermarkRounds implements WatermarkControl {
+    // Watermarks pass only while all readers are drained, which a backlog would never let happen.
+    private static final int SPLITS_PER_READER = 8;
+    private static final long SMALL_BYTES = 1 << 20;
+    private static final int SMALL_FILES = 16;
+    private static final int NOBODY = -1;
+
+    private final Query query;
+    private final Readers readers;
+    private final SplitQueue queue;
+    private final long smallBytes;
+    private final Set<Integer> inRound = new HashSet<>();
+    private final Set<Integer> paused = new HashSet<>();
+    private final Map<Integer, Events.Settled> settled = new HashMap<>();
+    private int lead = NOBODY;
+    private long splits;
+
+    WatermarkRounds(Query query, Readers readers, SplitQueue queue) {
+        this.query = query;
+        this.readers = readers;
+        this.queue = queue;
+        this.smallBytes =
+                Math.min(SMALL_BYTES, query.options().get(DeltaOptions.SCAN_SPLIT_SIZE).getBytes());
+    }
+
+    @Override
+    public void handle(int subtask, SourceEvent event) {
+        if (event instanceof Events.Hello hello && hello.unread() != null) {
+            join(subtask);
+        } else if (event instanceof Events.Paused pause) {
+            if (pause.paused()) {
+                paused.add(subtask);
+            } else {
+                paused.remove(subtask);
+            }
+        }
+    }
+
+    @Override
+    public void forget(int subtask) {
+        inRound.remove(subtask);
+        paused.remove(subtask);
+        settled.remove(subtask);
+        lead = lead == subtask ? NOBODY : lead;
+    }
+
+    @Override
+    public boolean allows(int subtask, Cursor next) {
+        if (wantsOneVersion() && queue.isBetweenVersions()) {
+            return false;
+        }
+        boolean leadOnly = hasLead() && (inRound.isEmpty() || wantsOneReader());
+        return !leadOnly || lead == NOBODY || subtask == lead;
+    }
+
+    @Override
+    public boolean wantsOneReader() {
+        return hasLead()
+                && !paused.contains(lead)
+                && inRound.stream().allMatch(subtask -> subtask == lead)
+                && queue.files() <= SMALL_FILES
+                && queue.bytes() < smallBytes;
+    }
+
+    /** Ordered changes have one reader already. */
+    private boolean hasLead() {
+        return query.range().follows() && !query.ordered();
+    }
+
+    /** A full round only finishes the version that it has begun. */
+    @Override
+    public boolean wantsOneVersion() {
+        return query.range().follows() && splits >= (long) SPLITS_PER_READER * readers.count();
+    }
+
+    @Override
+    public void assigned(int subtask) {
+        join(subtask);
+        splits++;
+    }
+
+    private void join(int subtask) {
+        inRound.add(subtask);
+        settled.remove(subtask);
+        lead = lead == NOBODY ? subtask : lead;
+    }
+
+    /** Ends the round if it can. Rows of one version come in any order, so never inside one. */
+    @Override
+    public boolean update(Status discovery) {
+        boolean awaitingPage = queue.isEmpty() && discovery == Status.MORE;
+        if (!query.range().follows()
+                || !queue.isBetweenVersions()
+                || !readers.allDrainedOr(paused::contains)
+                || (awaitingPage && !wantsOneVersion())) {
+            return false;
+        }
+        for (int subtask : readers.waiting()) {
+            // After a round without work, each reader stays as it is.
+            if (!inRound.isEmpty() || !settled.containsKey(subtask)) {
+                Events.Settled event =
+                        new Events.Settled(!inRound.isEmpty() && !inRound.contains(subtask));
+                if (!event.equals(settled.put(subtask, event))) {
+                    readers.send(subtask, event);
+                }
+            }
+        }
+        readers.waiting().forEach(inRound::remove);
+        splits = 0;
+        return true;
+    }
+}

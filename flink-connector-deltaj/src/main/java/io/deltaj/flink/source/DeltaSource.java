@@ -1,6 +1,7 @@
 package io.deltaj.flink.source;
 
 import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.PartialChangelog;
 import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.enumerator.DeltaEnumerator;
@@ -8,6 +9,7 @@ import io.deltaj.flink.source.enumerator.EnumeratorMetrics;
 import io.deltaj.flink.source.enumerator.EnumeratorState;
 import io.deltaj.flink.source.plan.DynamicFilter;
 import io.deltaj.flink.source.plan.Estimates;
+import io.deltaj.flink.source.plan.MissingRows;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.query.Request;
 import io.deltaj.flink.source.reader.WatermarkingReader;
@@ -57,12 +59,14 @@ public final class DeltaSource
                 ResultTypeQueryable<RowData>,
                 DynamicParallelismInference,
                 LineageVertexProvider,
+                PartialChangelog,
                 ReadsLatest {
     private static final long serialVersionUID = 1L;
 
     private final Query query;
     private final boolean standsForLatest;
     private final @Nullable WatermarkStrategy<RowData> watermarks;
+    private @Nullable MissingRows missingRows;
     private transient @Nullable EnumeratorMetrics metrics;
 
     DeltaSource(Request request, boolean standsForLatest, @Nullable WatermarkStrategy<RowData> watermarks) {
@@ -103,6 +107,12 @@ public final class DeltaSource
                         && (standsForLatest || !timeTravel)
                 ? OptionalLong.of(query.range().start().version())
                 : OptionalLong.empty();
+    }
+
+    @Internal
+    @Override
+    public void requireAllRows(String sinkTable) {
+        missingRows = MissingRows.check(query, sinkTable).orElse(null);
     }
 
     @Override
@@ -154,6 +164,9 @@ public final class DeltaSource
     @Override
     public SplitEnumerator<DeltaSplit, EnumeratorState> createEnumerator(
             SplitEnumeratorContext<DeltaSplit> context) {
+        if (missingRows != null) {
+            throw missingRows.refusal(query);
+        }
         return new DeltaEnumerator(query, watermarks != null, context, metrics(), null);
     }
 

@@ -45,7 +45,7 @@ public final class DeltaSourceBuilder {
     private boolean standsForLatest;
     private ZoneId zone = ZoneOffset.UTC;
     private List<String> dynamicFilterColumns = List.of();
-    private List<Integer> primaryKey = List.of();
+    private List<String> primaryKey = List.of();
 
     DeltaSourceBuilder(String path) {
         option(DeltaOptions.PATH, path);
@@ -237,10 +237,10 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Gives the positions of the fields that the planner takes for a changelog's key. */
+    /** Names the columns that the planner takes for a changelog's key, in place of a stored one. */
     @Internal
-    public DeltaSourceBuilder primaryKey(List<Integer> positions) {
-        primaryKey = List.copyOf(positions);
+    public DeltaSourceBuilder primaryKey(List<String> names) {
+        primaryKey = List.copyOf(names);
         return this;
     }
 

@@ -295,7 +295,7 @@ public final class DeltaTableSource
                 .watermarks(StrategyParts.withoutAlignment(strategy()))
                 .limit(limit)
                 .dynamicFilterColumns(dynamicFilterColumns)
-                .primaryKey(columns.positionsOf(declared.primaryKey()))
+                .primaryKey(declared.primaryKey())
                 .standsForLatest(standsForLatest)
                 .build();
     }

@@ -81,14 +81,6 @@ record ScanColumns(RowType declared, List<ReadColumn.Data> data, List<MetadataCo
         return Optional.empty();
     }
 
-    /** Returns where the scan produces these columns; nothing unless it produces them all. */
-    List<Integer> positionsOf(List<String> columns) {
-        List<List<String>> paths = data.stream().map(ReadColumn.Data::path).toList();
-        List<Integer> positions =
-                columns.stream().map(name -> paths.indexOf(List.of(name))).toList();
-        return positions.contains(-1) ? List.of() : positions;
-    }
-
     /** Whether a column is still at its declared position. */
     boolean isInPlace(String column) {
         int index = declared.getFieldIndex(column);

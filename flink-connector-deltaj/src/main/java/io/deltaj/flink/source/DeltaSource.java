@@ -69,7 +69,10 @@ public final class DeltaSource
     private @Nullable MissingRows missingRows;
     private transient @Nullable EnumeratorMetrics metrics;
 
-    DeltaSource(Request request, boolean standsForLatest, @Nullable WatermarkStrategy<RowData> watermarks) {
+    DeltaSource(
+            Request request,
+            boolean standsForLatest,
+            @Nullable WatermarkStrategy<RowData> watermarks) {
         this.watermarks = watermarks;
         this.standsForLatest = standsForLatest;
         this.query = Query.resolve(request);
@@ -80,7 +83,10 @@ public final class DeltaSource
         return new DeltaSourceBuilder(path);
     }
 
-    /** Returns the type of the rows: the columns, and then the metadata columns. A timestamp has the precision that the catalog stored for it, or else 6. */
+    /**
+     * Returns the type of the rows: the columns, and then the metadata columns. A timestamp has the
+     * precision that the catalog stored for it, or else 6.
+     */
     public RowType getRowType() {
         return query.rowType();
     }
@@ -175,7 +181,11 @@ public final class DeltaSource
     public SplitEnumerator<DeltaSplit, EnumeratorState> restoreEnumerator(
             SplitEnumeratorContext<DeltaSplit> context, EnumeratorState state) {
         return new DeltaEnumerator(
-                query.withStartTime(state.startTime()), watermarks != null, context, metrics(), state);
+                query.withStartTime(state.startTime()),
+                watermarks != null,
+                context,
+                metrics(),
+                state);
     }
 
     @Internal

@@ -139,7 +139,10 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Sets the zone of timestamps without an offset, in options and partition values. By default UTC. */
+    /**
+     * Sets the zone of timestamps without an offset, in options and partition values. By default
+     * UTC.
+     */
     public DeltaSourceBuilder timeZone(ZoneId timeZone) {
         zone = Objects.requireNonNull(timeZone, "The time zone is null.");
         return this;

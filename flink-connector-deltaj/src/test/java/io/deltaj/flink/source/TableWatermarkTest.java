@@ -152,7 +152,9 @@ class TableWatermarkTest {
             job.run();
             Await.until(
                     "all readers are idle",
-                    () -> watermarks(job).get(0) == 8 && readers(job).stream().allMatch(SimulatedReader::isIdle));
+                    () ->
+                            watermarks(job).get(0) == 8
+                                    && readers(job).stream().allMatch(SimulatedReader::isIdle));
 
             table.append(rows(10, 20));
             job.coordinator().tick();

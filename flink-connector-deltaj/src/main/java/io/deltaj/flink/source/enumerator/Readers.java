@@ -32,8 +32,7 @@ final class Readers {
     }
 
     void forget(int subtask) {
-        List.of(greeted, restoring, waiting, ended)
-                .forEach(set -> set.remove(subtask));
+        List.of(greeted, restoring, waiting, ended).forEach(set -> set.remove(subtask));
         unread.remove(subtask);
     }
 

@@ -97,7 +97,8 @@ final class StrategyRunner implements ReaderWatermarks {
     public void add(DeltaSplit split) {
         if (split.watermark().isEmpty()) {
             List<PlannedSlice> slices = split.slices();
-            newestVersion = Math.max(newestVersion, slices.get(slices.size() - 1).place().version());
+            newestVersion =
+                    Math.max(newestVersion, slices.get(slices.size() - 1).place().version());
             // The enumerator forgets on each assignment that this reader was idle.
             reported = null;
             table = new Events.TableTime(table.watermark(), false);

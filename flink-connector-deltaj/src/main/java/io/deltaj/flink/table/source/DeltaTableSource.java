@@ -278,10 +278,12 @@ public final class DeltaTableSource
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
         // A version that only makes a streaming scan end must not freeze the lookup's cache.
-        TableOptions toRead = standsForLatest && !declared.isBatch() ? options.without(DeltaOptions.SCAN_VERSION) : optionsToRead();
+        TableOptions toRead =
+                standsForLatest && !declared.isBatch()
+                        ? options.without(DeltaOptions.SCAN_VERSION)
+                        : optionsToRead();
         DeclaredTable table =
-                new DeclaredTable(
-                        toRead, declared.table(), declared.session(), declared.origin());
+                new DeclaredTable(toRead, declared.table(), declared.session(), declared.origin());
         return LookupFunctionProvider.of(
                 DeltaLookupFunction.of(table, columns.all(), context.getKeys(), filters.all()));
     }

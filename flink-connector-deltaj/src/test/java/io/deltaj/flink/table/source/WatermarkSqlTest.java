@@ -97,7 +97,10 @@ class WatermarkSqlTest {
                         + String.join("\n", page.blocks("java"))
                         + "try (var rows = calls.executeAndCollect()) { rows.next(); }"
                         + "return source;";
-        assertThat(((DeltaSource) DocExamples.runJava(warehouse, code)).getRowType().getFieldNames())
+        assertThat(
+                        ((DeltaSource) DocExamples.runJava(warehouse, code))
+                                .getRowType()
+                                .getFieldNames())
                 .containsExactly("id", "ts");
     }
 }

@@ -1,8 +1,12 @@
 package io.deltaj.parquet;
 
 import io.deltaj.common.Internal;
+import io.deltaj.parquet.schema.FieldType;
 
 import org.jspecify.annotations.Nullable;
+
+import java.math.BigInteger;
+import java.util.Arrays;
 
 /**
  * What is known of a primitive column in a file or row group.
@@ -17,4 +21,16 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public record LeafStats(
-        @Nullable Object min, @Nullable Object max, long nullCount, boolean mayHaveNaN) {}
+        @Nullable Object min, @Nullable Object max, long nullCount, boolean mayHaveNaN) {
+
+    /** Orders two bounds of a column. */
+    @SuppressWarnings("unchecked")
+    public static int compare(Object a, Object b, FieldType type) {
+        if (a instanceof byte[] left && b instanceof byte[] right) {
+            return type instanceof FieldType.Decimal
+                    ? new BigInteger(left).compareTo(new BigInteger(right))
+                    : Arrays.compareUnsigned(left, right);
+        }
+        return ((Comparable<Object>) a).compareTo(b);
+    }
+}

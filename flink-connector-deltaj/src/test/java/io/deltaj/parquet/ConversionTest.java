@@ -222,7 +222,7 @@ class ConversionTest {
     }
 
     @Test
-    void legacyTimestampsAreRebasedInTheWritersZoneOrRefusedWithoutIt() throws IOException {
+    void legacyTimestampsAreRebasedInTheWritersZone() throws IOException {
         ZoneId zone = ZoneId.of("America/Los_Angeles");
         Consumer<Group> midnightAtMinusEight =
                 r ->
@@ -249,14 +249,5 @@ class ConversionTest {
                                 TIMESTAMP,
                                 Map.of(SPARK, "3.0.3")))
                 .isEqualTo(Instant.EPOCH);
-        assertThatThrownBy(
-                        () ->
-                                theirs(
-                                        "int96 c",
-                                        midnightAtMinusEight,
-                                        TIMESTAMP,
-                                        Map.of(SPARK, "3.0.3")))
-                .isInstanceOf(DeltaException.class)
-                .hasMessageContainingAll("theirs", "before 1900");
     }
 }

@@ -142,6 +142,32 @@ class ShreddedVariantTest {
     }
 
     @Test
+    void keyThatIsBothShreddedAndInTheRestComesOnceFromItsColumn() throws IOException {
+        Binary rest = encoded("{\"m\":[true],\"a\":1,\"z\":9}");
+
+        List<Variant> variants =
+                read(
+                        OBJECT,
+                        variant(
+                                v ->
+                                        member(typedObject(v.append("value", rest)), "z")
+                                                .add("typed_value", 5L)),
+                        variant(v -> typedObject(v.append("value", rest))));
+
+        assertThat(variants.stream().map(Variant::toJson))
+                .containsExactly("{\"a\":1,\"m\":[true],\"z\":5}", "{\"a\":1,\"m\":[true]}");
+    }
+
+    @Test
+    void keyThatIsTwiceInTheRestIsRefused() {
+        Binary twice = Binary.fromConstantByteArray(new byte[] {2, 2, 1, 1, 0, 1, 2, 4, 8});
+
+        assertThatThrownBy(() -> read(OBJECT, variant(v -> typedObject(v.append("value", twice)))))
+                .isInstanceOf(DeltaException.class)
+                .hasMessageContaining("has a key twice");
+    }
+
+    @Test
     void damagedPartsAreJoinedOrRefusedByName() throws IOException {
         Path file =
                 ParquetJava.write(

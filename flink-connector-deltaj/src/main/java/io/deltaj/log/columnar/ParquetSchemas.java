@@ -4,6 +4,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
@@ -49,6 +50,8 @@ public final class ParquetSchemas {
     private static FieldType type(DataType type, String path, Map<?, ?> ids) {
         if (type instanceof DecimalType decimal) {
             return new FieldType.Decimal(decimal.precision(), decimal.scale());
+        } else if (type instanceof IntervalType) {
+            return type == IntervalType.YEAR_MONTH ? Simple.INT32 : Simple.INT64;
         } else if (type instanceof StructType struct) {
             return new FieldType.Struct(fields(struct));
         } else if (type instanceof ArrayType array) {

@@ -4,6 +4,8 @@ import io.deltaj.common.Internal;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.IntervalType;
+import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
@@ -108,6 +110,8 @@ public final class VectorValues {
             return stored instanceof byte[] bytes
                     ? new BigDecimal(new BigInteger(bytes), decimal.scale())
                     : BigDecimal.valueOf((Long) stored, decimal.scale());
+        } else if (type instanceof IntervalType interval) {
+            return IntervalValues.fromStored(interval, ((Number) stored).longValue());
         }
         return switch ((PrimitiveType) type) {
             case BYTE -> Byte.valueOf(((Integer) stored).byteValue());
@@ -125,6 +129,10 @@ public final class VectorValues {
             vector.appendNull();
         } else if (type instanceof DecimalType decimal) {
             appendDecimal(vector, decimal, (BigDecimal) value);
+        } else if (type instanceof IntervalType) {
+            PrimitiveType stored =
+                    type == IntervalType.YEAR_MONTH ? PrimitiveType.INTEGER : PrimitiveType.LONG;
+            appendPrimitive(vector, stored, IntervalValues.toStored(value));
         } else if (type instanceof ArrayType array) {
             ListVector list = (ListVector) vector;
             for (Object element : (List<?>) value) {

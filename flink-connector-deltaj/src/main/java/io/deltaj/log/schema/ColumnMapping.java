@@ -44,7 +44,8 @@ public enum ColumnMapping {
 
     /**
      * Returns the schema of the files: the same fields in the same order, under their physical
-     * names. {@link #fieldId} of each is present exactly when the table maps columns.
+     * names. If the table maps columns, each has a {@link #fieldId} unless it is inside a
+     * user-defined type.
      */
     public StructType physical(StructType schema) {
         return Fields.transform(schema, this::physicalField);

@@ -69,7 +69,7 @@ public final class Fields {
                 && (anyType(map.keyType(), test) || anyType(map.valueType(), test));
     }
 
-    /** Replaces each field, parents first. */
+    /** Replaces each field, parents first, except those inside a user-defined type. */
     public static StructType transform(StructType schema, UnaryOperator<StructField> change) {
         List<StructField> fields = new ArrayList<>(schema.size());
         for (StructField field : schema.fields()) {
@@ -80,6 +80,9 @@ public final class Fields {
 
     /** Replaces a field and each field inside it. */
     static StructField transform(StructField field, UnaryOperator<StructField> change) {
+        if (UserTypes.isInside(field)) {
+            return field;
+        }
         StructField changed = change.apply(field);
         return changed.withType(transformInside(changed.type(), change));
     }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -35,14 +36,31 @@ public final class SchemaJson {
 
     /** Reads what {@link #toJson} wrote for a type of any kind. */
     public static DataType parseType(String json) {
-        return type(Json.parse(json), 0);
+        return type(Json.parse(json));
+    }
+
+    static DataType type(@Nullable Object json) {
+        return type(json, new Place(0, "", new LinkedHashMap<>(), false));
+    }
+
+    /**
+     * Where a type stands while it is parsed.
+     *
+     * @param path the steps through arrays and maps from the enclosing field
+     * @param annotations collects that field's user-defined types by such paths
+     */
+    private record Place(
+            int depth, String path, Map<String, Object> annotations, boolean inUserType) {
+        Place below(String step) {
+            return new Place(depth + 1, path + '.' + step, annotations, inUserType);
+        }
     }
 
     public static String toJson(DataType type) {
         if (nestsDeeper(type, MAX_DEPTH)) {
             throw tooDeep();
         }
-        return Json.write(plain(type));
+        return Json.write(plain(type, "", Map.of()));
     }
 
     /** Tells whether a type has more levels below it than these. It is safe at any depth. */
@@ -62,27 +80,36 @@ public final class SchemaJson {
 
     /** Returns a field as the plain values of its JSON form. */
     public static Map<String, Object> plain(StructField field) {
+        if (UserTypes.isChanged(field)) {
+            throw new IllegalArgumentException(
+                    "The column `%s` has a user-defined type of Spark, which cannot be changed. Add another column instead."
+                            .formatted(field.name()));
+        }
         Map<String, Object> json = new LinkedHashMap<>();
         json.put("name", field.name());
-        json.put("type", plain(field.type()));
+        json.put("type", plain(field.type(), "", UserTypes.annotations(field)));
         json.put("nullable", field.nullable());
-        json.put("metadata", field.metadata());
+        json.put("metadata", UserTypes.storedMetadata(field));
         return json;
     }
 
-    private static Object plain(DataType type) {
+    private static Object plain(DataType type, String path, Map<?, ?> annotations) {
+        Object annotation = annotations.get(path);
+        if (annotation != null) {
+            return annotation;
+        }
         Map<String, Object> json = new LinkedHashMap<>();
         if (type instanceof StructType struct) {
             json.put("type", "struct");
             json.put("fields", struct.fields().stream().map(SchemaJson::plain).toList());
         } else if (type instanceof ArrayType array) {
             json.put("type", "array");
-            json.put("elementType", plain(array.elementType()));
+            json.put("elementType", plain(array.elementType(), path + ".element", annotations));
             json.put("containsNull", array.containsNull());
         } else if (type instanceof MapType map) {
             json.put("type", "map");
-            json.put("keyType", plain(map.keyType()));
-            json.put("valueType", plain(map.valueType()));
+            json.put("keyType", plain(map.keyType(), path + ".key", annotations));
+            json.put("valueType", plain(map.valueType(), path + ".value", annotations));
             json.put("valueContainsNull", map.valueContainsNull());
         } else {
             return type.toString();
@@ -102,6 +129,10 @@ public final class SchemaJson {
             return new DecimalType(
                     Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2)));
         }
+        Optional<IntervalType> interval = IntervalType.named(name);
+        if (interval.isPresent()) {
+            return interval.get();
+        }
         // Spellings of older Spark releases.
         return switch (name) {
             case "decimal" -> new DecimalType(10, 0);
@@ -110,8 +141,8 @@ public final class SchemaJson {
         };
     }
 
-    private static DataType type(@Nullable Object json, int depth) {
-        if (depth > MAX_DEPTH) {
+    private static DataType type(@Nullable Object json, Place place) {
+        if (place.depth > MAX_DEPTH) {
             throw tooDeep();
         }
         if (json instanceof String name) {
@@ -122,23 +153,29 @@ public final class SchemaJson {
         }
         String kind = member(object, "type", String.class);
         return switch (kind) {
-            case "struct" -> struct(member(object, "fields", List.class), depth);
+            case "struct" -> struct(member(object, "fields", List.class), place);
             case "array" ->
                     new ArrayType(
-                            type(object.get("elementType"), depth + 1),
+                            type(object.get("elementType"), place.below("element")),
                             member(object, "containsNull", Boolean.class));
             case "map" ->
                     new MapType(
-                            type(object.get("keyType"), depth + 1),
-                            type(object.get("valueType"), depth + 1),
+                            type(object.get("keyType"), place.below("key")),
+                            type(object.get("valueType"), place.below("value")),
                             member(object, "valueContainsNull", Boolean.class));
-            // Files hold one of Spark's user-defined types as the type it declares.
-            case "udt" -> type(object.get("sqlType"), depth + 1);
+            case "udt" -> {
+                if (!place.inUserType) {
+                    place.annotations.put(place.path, object);
+                }
+                yield type(
+                        object.get(UserTypes.STORED_TYPE),
+                        new Place(place.depth + 1, place.path, place.annotations, true));
+            }
             default -> throw unsupported(kind);
         };
     }
 
-    private static StructType struct(List<?> json, int depth) {
+    private static StructType struct(List<?> json, Place place) {
         List<StructField> fields = new ArrayList<>();
         for (Object item : json) {
             if (!(item instanceof Map<?, ?> field)) {
@@ -148,12 +185,19 @@ public final class SchemaJson {
             if (field.get("metadata") instanceof Map<?, ?> entries) {
                 entries.forEach((key, value) -> metadata.put(String.valueOf(key), value));
             }
+            Place own = new Place(place.depth + 1, "", new LinkedHashMap<>(), place.inUserType);
+            String name = member(field, "name", String.class);
+            DataType type = type(field.get("type"), own);
+            metadata.remove(UserTypes.ANNOTATIONS);
+            metadata.remove(UserTypes.INSIDE);
+            if (place.inUserType) {
+                metadata.put(UserTypes.INSIDE, true);
+            } else if (!own.annotations.isEmpty()) {
+                metadata.put(UserTypes.ANNOTATIONS, own.annotations);
+            }
             fields.add(
                     new StructField(
-                            member(field, "name", String.class),
-                            type(field.get("type"), depth + 1),
-                            member(field, "nullable", Boolean.class),
-                            metadata));
+                            name, type, member(field, "nullable", Boolean.class), metadata));
         }
         return new StructType(fields);
     }

@@ -121,7 +121,8 @@ public final class FileFilter {
             try {
                 return PartitionValues.parse(
                         PartitionValues.find(partitionValues, mapping.physicalName(field)),
-                        field.type());
+                        field.type(),
+                        metadata);
             } catch (IllegalArgumentException e) {
                 throw new DeltaException(
                         "The log of table %s has a bad value of the partition column `%s`. %s"

@@ -9,6 +9,7 @@ import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.UserTypes;
 import io.deltaj.parquet.LeafStats;
 
 import java.util.ArrayList;
@@ -81,11 +82,13 @@ public final class StatsColumns {
     private void collect(List<String> parent, StructField field, boolean parentNamed) {
         List<String> path = Fields.child(parent, mapping.physicalName(field));
         boolean isNamed = parentNamed || named.contains(path);
-        if (field.type() instanceof StructType struct) {
+        // To Spark a user-defined type is one column without bounds, whatever it is stored as.
+        boolean opaque = UserTypes.isUserType(field);
+        if (field.type() instanceof StructType struct && !opaque) {
             struct.fields().forEach(child -> collect(path, child, isNamed));
             return;
         }
-        if ((isNamed || leadingLeft != 0) && field.type() != PrimitiveType.VOID) {
+        if ((isNamed || leadingLeft != 0) && field.type() != PrimitiveType.VOID && !opaque) {
             columns.add(new StatsColumn(List.copyOf(path), field));
         }
         leadingLeft -= leadingLeft > 0 ? 1 : 0;

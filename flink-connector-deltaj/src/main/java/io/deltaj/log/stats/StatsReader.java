@@ -6,7 +6,6 @@ import com.fasterxml.jackson.core.JsonToken;
 import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
 import io.deltaj.log.json.Json;
-import io.deltaj.log.schema.DataType;
 
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +28,9 @@ final class StatsReader {
     private static final class Node {
         final Map<String, Node> children = new HashMap<>();
         int place = -1;
+
+        /** Whether the value belongs in a JSON string. A value of another JSON type is ignored. */
+        boolean quoted;
     }
 
     StatsReader(List<StatsColumn> columns) {
@@ -40,6 +42,8 @@ final class StatsReader {
                     node = child(node, name);
                 }
                 node.place = column * SECTIONS.size() + section;
+                node.quoted =
+                        section < 2 && !TypeRules.isNumeric(columns.get(column).field().type());
             }
         }
         child(root, "numRecords").place = columns.size() * SECTIONS.size();
@@ -86,7 +90,9 @@ final class StatsReader {
                 in.skipChildren();
             } else if (token == JsonToken.START_OBJECT) {
                 readObject(in, child, texts);
-            } else if (child.place >= 0 && token != JsonToken.VALUE_NULL) {
+            } else if (child.place >= 0
+                    && token != JsonToken.VALUE_NULL
+                    && child.quoted == (token == JsonToken.VALUE_STRING)) {
                 texts[child.place] = in.getText();
             }
         }
@@ -111,9 +117,17 @@ final class StatsReader {
         ColumnStats column(int index) {
             int place = index * SECTIONS.size();
             StatsColumn column = columns.get(index);
+            Object min = BoundText.parse(texts[place], column);
+            Object max = BoundText.parse(texts[place + 1], column);
+            // Numbers cross if a writer printed unsigned ones as signed.
+            boolean crossed =
+                    min != null
+                            && max != null
+                            && TypeRules.isNumeric(column.field().type())
+                            && Values.compare(min, max) > 0;
             return new ColumnStats(
-                    bound(texts[place], column),
-                    bound(texts[place + 1], column),
+                    crossed ? null : min,
+                    crossed ? null : max,
                     count(texts[place + 2]),
                     count(texts[place + 3]) != 0);
         }
@@ -132,16 +146,6 @@ final class StatsReader {
             return text == null ? -1 : Long.parseLong(text);
         } catch (NumberFormatException malformed) {
             return -1;
-        }
-    }
-
-    private static @Nullable Object bound(@Nullable String text, StatsColumn column) {
-        DataType type = column.field().type();
-        try {
-            Object value = column.hasBounds() ? Values.cast(text, type) : null;
-            return TypeRules.isFloating(type) && Values.isNaN(value) ? null : value;
-        } catch (IllegalArgumentException malformed) {
-            return null;
         }
     }
 }

@@ -25,7 +25,7 @@ public final class ParquetFooter {
     }
 
     public long rowCount() {
-        return stored.metadata().num_rows;
+        return stored.groups().stream().mapToLong(StoredFile.Group::rowCount).sum();
     }
 
     /** Returns the file's own columns, without those that no field type can hold. */

@@ -2,6 +2,7 @@ package io.deltaj.parquet.read;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.LeafStats;
+import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.field.FooterStats;
 import io.deltaj.parquet.read.field.Projection;
 import io.deltaj.parquet.read.file.ChunkFetcher;
@@ -60,7 +61,13 @@ public final class ParquetReader implements Closeable {
         this.fields = fields;
         this.options = options;
         this.projection =
-                new Projection(file, stored, fields, options.matchById(), !options.reuseBatches());
+                new Projection(
+                        file,
+                        stored,
+                        new LegacyCalendar(stored, options.assumedZone()),
+                        fields,
+                        options.matchById(),
+                        !options.reuseBatches());
         this.fetcher = new ChunkFetcher(file, stored);
         this.groups = stored.groups().iterator();
         this.reusedBatch = options.reuseBatches() ? ColumnBatch.of(fields) : null;

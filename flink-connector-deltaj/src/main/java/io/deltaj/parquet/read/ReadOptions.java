@@ -2,7 +2,9 @@ package io.deltaj.parquet.read;
 
 import io.deltaj.common.Internal;
 
+import java.time.ZoneId;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * Which rows of a file to read, and how.
@@ -16,6 +18,7 @@ import java.util.function.Predicate;
  * @param reuseBatches if true, a batch and its bytes are valid only until the next is read;
  *     otherwise for good
  * @param batchRows the most rows in a batch; it has fewer if they decode to more than a few MB
+ * @param assumedZone the zone of timestamps in Spark's legacy calendar, if the file names none
  */
 @Internal
 public record ReadOptions(
@@ -25,11 +28,13 @@ public record ReadOptions(
         long firstRow,
         Predicate<RowGroupStats> rowGroupFilter,
         boolean reuseBatches,
-        int batchRows) {
+        int batchRows,
+        Supplier<ZoneId> assumedZone) {
 
     /** Every row, by name, in batches that stay valid. */
     public static final ReadOptions DEFAULT =
-            new ReadOptions(false, 0, Long.MAX_VALUE, 0, group -> true, false, 2048);
+            new ReadOptions(
+                    false, 0, Long.MAX_VALUE, 0, group -> true, false, 2048, ZoneId::systemDefault);
 
     public ReadOptions {
         if (batchRows < 1) {
@@ -39,31 +44,85 @@ public record ReadOptions(
 
     public ReadOptions withMatchById(boolean byId) {
         return new ReadOptions(
-                byId, rangeStart, rangeEnd, firstRow, rowGroupFilter, reuseBatches, batchRows);
+                byId,
+                rangeStart,
+                rangeEnd,
+                firstRow,
+                rowGroupFilter,
+                reuseBatches,
+                batchRows,
+                assumedZone);
     }
 
     public ReadOptions withRange(long start, long end) {
         return new ReadOptions(
-                matchById, start, end, firstRow, rowGroupFilter, reuseBatches, batchRows);
+                matchById,
+                start,
+                end,
+                firstRow,
+                rowGroupFilter,
+                reuseBatches,
+                batchRows,
+                assumedZone);
     }
 
     public ReadOptions withFirstRow(long row) {
         return new ReadOptions(
-                matchById, rangeStart, rangeEnd, row, rowGroupFilter, reuseBatches, batchRows);
+                matchById,
+                rangeStart,
+                rangeEnd,
+                row,
+                rowGroupFilter,
+                reuseBatches,
+                batchRows,
+                assumedZone);
     }
 
     public ReadOptions withRowGroupFilter(Predicate<RowGroupStats> filter) {
         return new ReadOptions(
-                matchById, rangeStart, rangeEnd, firstRow, filter, reuseBatches, batchRows);
+                matchById,
+                rangeStart,
+                rangeEnd,
+                firstRow,
+                filter,
+                reuseBatches,
+                batchRows,
+                assumedZone);
     }
 
     public ReadOptions withReuseBatches(boolean reuse) {
         return new ReadOptions(
-                matchById, rangeStart, rangeEnd, firstRow, rowGroupFilter, reuse, batchRows);
+                matchById,
+                rangeStart,
+                rangeEnd,
+                firstRow,
+                rowGroupFilter,
+                reuse,
+                batchRows,
+                assumedZone);
     }
 
     public ReadOptions withBatchRows(int rows) {
         return new ReadOptions(
-                matchById, rangeStart, rangeEnd, firstRow, rowGroupFilter, reuseBatches, rows);
+                matchById,
+                rangeStart,
+                rangeEnd,
+                firstRow,
+                rowGroupFilter,
+                reuseBatches,
+                rows,
+                assumedZone);
+    }
+
+    public ReadOptions withAssumedZone(Supplier<ZoneId> zone) {
+        return new ReadOptions(
+                matchById,
+                rangeStart,
+                rangeEnd,
+                firstRow,
+                rowGroupFilter,
+                reuseBatches,
+                batchRows,
+                zone);
     }
 }

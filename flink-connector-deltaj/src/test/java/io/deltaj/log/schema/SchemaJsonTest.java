@@ -41,6 +41,8 @@ class SchemaJsonTest {
                     "decimal(10, 4)"                | decimal(10,4)
                     "decimal"                       | decimal(10,0)
                     "null"                          | void
+                    "interval year"                 | interval year to month
+                    "interval hour to minute"       | interval day to second
                     {"type":"udt","sqlType":"long"} | long
                     """)
     void olderSpellingsAreRead(String json, String type) {
@@ -53,7 +55,8 @@ class SchemaJsonTest {
             textBlock =
                     """
                     "long"                                    | not a struct
-                    "interval day"                            | type 'interval day'
+                    "interval month to day"                   | type 'interval month to day'
+                    "interval second to day"                  | type 'interval second to day'
                     "decimal(39,0)"                           | decimal(39,0)
                     {"type":"struct"}                         | "fields" is missing
                     {"type":"struct","fields":[{"name":"a"}]} | lacks a type

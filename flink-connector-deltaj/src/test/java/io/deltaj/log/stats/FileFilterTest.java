@@ -30,7 +30,12 @@ class FileFilterTest {
                             .add("s", PrimitiveType.STRING)
                             .add("cut", PrimitiveType.STRING)
                             .add("ts", PrimitiveType.TIMESTAMP)
-                            .add("wasDate", PrimitiveType.TIMESTAMP_NTZ)
+                            .add(
+                                    new StructField(
+                                            "wasDate",
+                                            PrimitiveType.TIMESTAMP_NTZ,
+                                            true,
+                                            Map.of(FieldKeys.TYPE_CHANGES, List.of())))
                             .add("big", new DecimalType(38, 0))
                             .add("empty", PrimitiveType.INTEGER)
                             .add("unknown", PrimitiveType.INTEGER)

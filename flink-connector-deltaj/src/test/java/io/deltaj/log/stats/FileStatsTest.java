@@ -71,11 +71,11 @@ class FileStatsTest {
                         {"numRecords":1,"minValues":{"a":2,"s":{"x":3}},"maxValues":{"a":2,"s":{"x":3}},\
                         "nullCount":{"a":0,"s":{"x":0,"y":1}}}\
                         """);
-        assertThat(stats(WIDE, Map.of("delta.dataSkippingStatsColumns", "B, s.`w`"), row))
+        assertThat(stats(WIDE, Map.of("delta.dataSkippingStatsColumns", "A, s.`w`"), row))
                 .isEqualTo(
                         """
-                        {"numRecords":1,"minValues":{"s":{"w":4}},"maxValues":{"s":{"w":4}},\
-                        "nullCount":{"s":{"w":0},"b":0}}\
+                        {"numRecords":1,"minValues":{"a":2,"s":{"w":4}},"maxValues":{"a":2,"s":{"w":4}},\
+                        "nullCount":{"a":0,"s":{"w":0}}}\
                         """);
         assertThat(stats(WIDE, Map.of("delta.dataSkippingNumIndexedCols", "0"), row))
                 .isEqualTo("{\"numRecords\":1}");

@@ -1,5 +1,6 @@
 package io.deltaj.flink.data.read;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.type.Variants;
@@ -14,6 +15,7 @@ import io.deltaj.parquet.vector.LongVector;
 import io.deltaj.parquet.vector.MapVector;
 import io.deltaj.parquet.vector.RepeatedVector;
 import io.deltaj.parquet.vector.StructVector;
+import io.deltaj.storage.Location;
 
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
@@ -26,6 +28,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.variant.Variant;
@@ -44,33 +47,45 @@ final class ColumnView {
     private final ColumnView[] children;
     private final long timeUnit;
 
-    ColumnView(LogicalType declared, ColumnVector vector) {
+    /** Flink counts this interval in milliseconds, and the vector in microseconds. */
+    private final boolean interval;
+
+    private final Source source;
+
+    /** The column that an error names. */
+    record Source(Location table, String column) {}
+
+    ColumnView(Source source, LogicalType declared, ColumnVector vector) {
+        this.source = source;
         this.type = Types.plain(declared);
         this.vector = vector;
         this.bytes =
                 vector instanceof BytesVector values
                         ? new MemorySegment[] {MemorySegmentFactory.wrap(values.data())}
                         : NO_BYTES;
-        this.children = children(type, vector);
+        this.children = children(source, type, vector);
+        this.interval = type.is(LogicalTypeRoot.INTERVAL_DAY_TIME);
         int digits =
                 type.is(LogicalTypeFamily.TIMESTAMP) ? LogicalTypeChecks.getPrecision(type) : 6;
         this.timeUnit = digits < MICROS_PER_DIGIT.length ? MICROS_PER_DIGIT[digits] : 1;
     }
 
-    private static ColumnView[] children(LogicalType type, ColumnVector vector) {
+    private static ColumnView[] children(Source source, LogicalType type, ColumnVector vector) {
         if (vector instanceof ListVector list) {
-            return new ColumnView[] {new ColumnView(type.getChildren().get(0), list.elements())};
+            return new ColumnView[] {
+                new ColumnView(source, type.getChildren().get(0), list.elements())
+            };
         }
         if (vector instanceof MapVector map) {
             return new ColumnView[] {
-                new ColumnView(type.getChildren().get(0), map.keys()),
-                new ColumnView(type.getChildren().get(1), map.values())
+                new ColumnView(source, type.getChildren().get(0), map.keys()),
+                new ColumnView(source, type.getChildren().get(1), map.values())
             };
         }
         if (vector instanceof StructVector struct && type instanceof RowType row) {
             ColumnView[] fields = new ColumnView[struct.childCount()];
             for (int i = 0; i < fields.length; i++) {
-                fields[i] = new ColumnView(row.getTypeAt(i), struct.child(i));
+                fields[i] = new ColumnView(source, row.getTypeAt(i), struct.child(i));
             }
             return fields;
         }
@@ -134,7 +149,18 @@ final class ColumnView {
     }
 
     long getLong(int row) {
-        return ((LongVector) vector).get(row);
+        long value = ((LongVector) vector).get(row);
+        return interval ? toMillis(value) : value;
+    }
+
+    /** A rounded value could be written back by an UPDATE, so none is rounded. */
+    private long toMillis(long micros) {
+        if (micros % 1000 != 0) {
+            throw new DeltaException(
+                    "Table %s has an interval of %s microseconds in column `%s`, and Flink's intervals hold whole milliseconds only. Declare it as BIGINT to read the microseconds."
+                            .formatted(source.table(), micros, source.column()));
+        }
+        return micros / 1000;
     }
 
     float getFloat(int row) {

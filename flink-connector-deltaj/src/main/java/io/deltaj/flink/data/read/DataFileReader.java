@@ -40,10 +40,11 @@ public final class DataFileReader implements Closeable {
         this.slice = slice;
         this.location = plan.root().resolveUri(slice.path());
         this.filter = RowFilter.load(storage, plan.root(), slice);
-        this.supplied = new SuppliedColumns(plan.root(), location, slice, layout.origins());
+        this.supplied = new SuppliedColumns(plan, location, slice, layout.origins());
         ReadOptions options =
                 ReadOptions.DEFAULT
                         .withMatchById(layout.matchesById())
+                        .withAssumedZone(layout::assumedZone)
                         .withRange(slice.start(), slice.end())
                         .withFirstRow(filter.firstCandidate(firstRow))
                         .withRowGroupFilter(layout.rowGroupFilter());
@@ -89,7 +90,11 @@ public final class DataFileReader implements Closeable {
                     origin instanceof FromFile stored
                             ? unwrap(batch.column(stored.field()), stored.depth())
                             : supplied.vector(i, batch);
-            views[i] = new ColumnView(origin.type(), vector);
+            views[i] =
+                    new ColumnView(
+                            new ColumnView.Source(plan.root(), plan.columns().get(i).name()),
+                            origin.type(),
+                            vector);
             if (origin instanceof FromFile stored && views[i].mayHaveForbiddenNull()) {
                 checkNotNull(stored.name(), views[i], rows);
             }

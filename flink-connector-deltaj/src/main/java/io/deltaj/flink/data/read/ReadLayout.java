@@ -22,6 +22,7 @@ import io.deltaj.storage.Location;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -173,6 +174,16 @@ final class ReadLayout {
 
     List<Origin> origins() {
         return origins;
+    }
+
+    /**
+     * Spark takes its JVM's zone for an old file that names none. The table's property overrides
+     * that.
+     */
+    ZoneId assumedZone() {
+        return metadata.configuration().containsKey(TableProperty.TIME_ZONE.key())
+                ? TableProperty.TIME_ZONE.get(metadata)
+                : ZoneId.systemDefault();
     }
 
     boolean matchesById() {

@@ -4,6 +4,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.common.Spelling;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
@@ -58,7 +59,9 @@ public final class DeclaredTypes {
         LogicalType declared = Types.plain(declaredType);
         LogicalTypeRoot root = declared.getTypeRoot();
         List<LogicalType> children = declared.getChildren();
-        if (stored == PrimitiveType.VOID) {
+        // BIGINT gives the microseconds of an interval, which Flink's own type cannot hold.
+        if (stored == PrimitiveType.VOID
+                || (stored == IntervalType.DAY_TIME && root == LogicalTypeRoot.BIGINT)) {
             return stored;
         }
         if (stored instanceof StructType struct && declared instanceof RowType row) {

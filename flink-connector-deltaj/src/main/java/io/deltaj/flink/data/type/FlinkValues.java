@@ -15,9 +15,11 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.Period;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,6 +51,8 @@ public final class FlinkValues {
             case DATE -> LocalDate.ofEpochDay((Integer) value);
             case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> truncate((TimestampData) value).toInstant();
             case TIMESTAMP_WITHOUT_TIME_ZONE -> truncate((TimestampData) value).toLocalDateTime();
+            case INTERVAL_YEAR_MONTH -> Period.ofMonths((Integer) value).normalized();
+            case INTERVAL_DAY_TIME -> Duration.ofMillis((Long) value);
             case ARRAY -> toList((ArrayData) value, type.getChildren().get(0));
             case MAP -> toMap((MapData) value, type.getChildren());
             case ROW -> toFields((RowData) value, type.getChildren());
@@ -75,6 +79,8 @@ public final class FlinkValues {
                                     .stream()
                                             .map(item -> toFlink(item, children.get(0)))
                                             .toArray());
+            case INTERVAL_YEAR_MONTH -> Math.toIntExact(((Period) value).toTotalMonths());
+            case INTERVAL_DAY_TIME -> ((Duration) value).toMillis();
             case MAP -> toMapData((Map<?, ?>) value, children);
             case ROW -> toRow((List<?>) value, children);
             default -> value;

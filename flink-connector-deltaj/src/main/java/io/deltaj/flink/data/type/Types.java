@@ -4,6 +4,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaJson;
@@ -109,8 +110,8 @@ public final class Types {
             case TIME_WITHOUT_TIME_ZONE -> throw refuse(table, column, type, "Cast it to STRING.");
             case TIMESTAMP_WITH_TIME_ZONE ->
                     throw refuse(table, column, type, "Cast it to TIMESTAMP_LTZ(6).");
-            case INTERVAL_DAY_TIME, INTERVAL_YEAR_MONTH ->
-                    throw refuse(table, column, type, "Store its length as a BIGINT.");
+            case INTERVAL_DAY_TIME -> IntervalType.DAY_TIME;
+            case INTERVAL_YEAR_MONTH -> IntervalType.YEAR_MONTH;
             default -> throw refuse(table, column, type, "Convert it to BYTES, STRING or a ROW.");
         };
     }
@@ -149,6 +150,11 @@ public final class Types {
         }
         if (type instanceof DecimalType decimal) {
             return DataTypes.DECIMAL(decimal.precision(), decimal.scale()).getLogicalType();
+        }
+        if (type instanceof IntervalType) {
+            // These are the types that Flink's planner gives every interval.
+            var unit = type == IntervalType.YEAR_MONTH ? DataTypes.MONTH() : DataTypes.SECOND(3);
+            return DataTypes.INTERVAL(unit).getLogicalType();
         }
         return toFlinkPrimitive((PrimitiveType) type).getLogicalType();
     }

@@ -7,6 +7,7 @@ import io.deltaj.flink.data.write.ValueCopier.Kind;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaMerger;
@@ -125,6 +126,9 @@ final class CopierFactory {
             return given == PrimitiveType.INTEGER && column.type() == PrimitiveType.LONG
                     ? Kind.INT_AS_LONG
                     : Kind.WIDENED;
+        }
+        if (given instanceof IntervalType) {
+            return given == IntervalType.YEAR_MONTH ? Kind.INT : Kind.MILLIS;
         }
         if (!(given instanceof PrimitiveType primitive)) {
             return Kind.DECIMAL;

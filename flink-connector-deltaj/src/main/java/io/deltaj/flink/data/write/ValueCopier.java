@@ -52,6 +52,8 @@ final class ValueCopier {
         DOUBLE,
         DECIMAL,
         TIMESTAMP,
+        /** An interval, which Flink counts in milliseconds and Delta in microseconds. */
+        MILLIS,
         STRING,
         BINARY,
         VARIANT,
@@ -136,6 +138,10 @@ final class ValueCopier {
             case ROW -> copyRow(row.getRow(position, width), (StructVector) target);
             case ARRAY -> copyArray(row.getArray(position), (ListVector) target);
             case MAP -> copyMap(row.getMap(position), (MapVector) target);
+            case MILLIS -> {
+                ((LongVector) target).append(Math.multiplyExact(row.getLong(position), 1000));
+                yield WORD;
+            }
             case WIDENED -> {
                 Object value = FlinkValues.toDelta(row, position, input);
                 VectorValues.append(target, column.type(), Values.cast(value, column.type()));

@@ -10,10 +10,12 @@ import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.util.Calendar;
 import java.util.GregorianCalendar;
 import java.util.Locale;
 import java.util.TimeZone;
+import java.util.function.Supplier;
 
 /**
  * Spark 2, and later versions in legacy mode, count days in the Julian calendar before October
@@ -30,7 +32,11 @@ public final class LegacyCalendar {
     private final boolean legacyInt96;
     private final @Nullable String zone;
 
-    public LegacyCalendar(StoredFile file) {
+    private final Supplier<ZoneId> assumedZone;
+
+    /** Takes the zone for a file that does not name its writer's, as none before Spark 3.2 does. */
+    public LegacyCalendar(StoredFile file, Supplier<ZoneId> assumedZone) {
+        this.assumedZone = assumedZone;
         String spark = file.property("org.apache.spark.version");
         this.legacyDateTime =
                 spark != null
@@ -41,6 +47,14 @@ public final class LegacyCalendar {
                         && (spark.matches("([012]|3\\.0)\\..*")
                                 || file.property("org.apache.spark.legacyINT96") != null);
         this.zone = file.property("org.apache.spark.timeZone");
+    }
+
+    /**
+     * Tells whether timestamps from this one on may change their order when they are rebased, as
+     * those of a Julian 29 February do.
+     */
+    public boolean mayReorderFrom(long micros) {
+        return legacyDateTime && micros < FIRST_ZONED_MICROS + StoredType.MICROS_PER_DAY;
     }
 
     Conversion dates() {
@@ -68,25 +82,31 @@ public final class LegacyCalendar {
         }
         ZoneId writerZone = writerZone();
         Calendar wall = hybrid(Math.floorDiv(micros, 1000), writerZone);
-        long seconds =
+        ZonedDateTime time =
                 dateOf(wall)
                         .atTime(
                                 wall.get(Calendar.HOUR_OF_DAY),
                                 wall.get(Calendar.MINUTE),
                                 wall.get(Calendar.SECOND))
-                        .atZone(writerZone)
-                        .toEpochSecond();
+                        .atZone(writerZone);
+        // Of a time that occurs twice, Spark takes the later unless the offset is about to change.
+        TimeZone offsets = wall.getTimeZone();
+        long millis = wall.getTimeInMillis();
+        boolean later = offsets.getOffset(millis) == offsets.getOffset(millis + MILLIS_PER_DAY);
+        long seconds = (later ? time.withLaterOffsetAtOverlap() : time).toEpochSecond();
         return Math.multiplyExact(seconds, 1_000_000) + Math.floorMod(micros, 1_000_000);
     }
 
     private ZoneId writerZone() {
+        if (zone == null) {
+            return assumedZone.get();
+        }
         try {
-            return ZoneId.of(zone == null ? "" : zone, ZoneId.SHORT_IDS);
+            return ZoneId.of(zone, ZoneId.SHORT_IDS);
         } catch (DateTimeException unknown) {
             throw Unreadable.refused(
-                    "it has a timestamp before 1900 in Spark's legacy calendar, and does not name"
-                            + " the time zone that gives it its meaning. Rewrite the file with Spark"
-                            + " 3.2 or later.");
+                    "it has a timestamp before 1900 in Spark's legacy calendar and the time zone '%s', which this JVM does not know. Update Java, or rewrite the file with Spark."
+                            .formatted(zone));
         }
     }
 

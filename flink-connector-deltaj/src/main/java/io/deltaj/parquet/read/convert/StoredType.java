@@ -14,14 +14,20 @@ import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
-import java.nio.ByteBuffer;
-
-/** The field type that a primitive column has by itself, and how its stored values become that. */
+/**
+ * The field type that a primitive column has by itself, and how its stored values become that.
+ *
+ * @param unsigned whether all 32 or 64 stored bits are magnitude
+ */
 @Internal
-public record StoredType(FieldType type, Conversion decoding) {
+public record StoredType(FieldType type, Conversion decoding, boolean unsigned) {
     static final long MICROS_PER_DAY = 86_400_000_000L;
     private static final int JULIAN_DAY_OF_1970 = 2_440_588;
     private static final int MAX_PRECISION = 38;
+
+    StoredType(FieldType type, Conversion decoding) {
+        this(type, decoding, false);
+    }
 
     private StoredType(FieldType type) {
         this(type, Conversion.NONE);
@@ -50,7 +56,10 @@ public record StoredType(FieldType type, Conversion decoding) {
     /** Returns the conversion of stored values to the wanted type, or null if there is none. */
     public @Nullable Conversion to(FieldType wanted) {
         Conversion widening = Widening.of(type, wanted);
-        return widening == null ? null : decoding.then(type, widening);
+        if (widening == null) {
+            return unsigned ? Unsigned.narrowing(wanted) : null;
+        }
+        return decoding.then(type, widening);
     }
 
     private static @Nullable StoredType ofInt32(Annotation annotation, LegacyCalendar calendar) {
@@ -58,12 +67,7 @@ public record StoredType(FieldType type, Conversion decoding) {
         return switch (annotation.kind()) {
             case NONE -> new StoredType(Simple.INT32);
             case SIGNED -> new StoredType(integerOf(bits));
-            case UNSIGNED ->
-                    bits < Integer.SIZE
-                            ? new StoredType(integerOf(2 * bits))
-                            : new StoredType(
-                                    Simple.INT64,
-                                    Conversion.ofIntsToLongs(Integer::toUnsignedLong));
+            case UNSIGNED -> Unsigned.ofInt32(bits);
             case DATE -> new StoredType(Simple.DATE, calendar.dates());
             default -> null;
         };
@@ -80,7 +84,7 @@ public record StoredType(FieldType type, Conversion decoding) {
     private static @Nullable StoredType ofInt64(Annotation annotation, LegacyCalendar calendar) {
         return switch (annotation.kind()) {
             case NONE, SIGNED -> new StoredType(Simple.INT64);
-            case UNSIGNED -> new StoredType(new FieldType.Decimal(20, 0), StoredType::fromUnsigned);
+            case UNSIGNED -> Unsigned.ofInt64();
             case INSTANT -> instant(toMicros(annotation.size()), calendar.timestamps());
             case LOCAL_TIMESTAMP ->
                     new StoredType(Simple.TIMESTAMP_NTZ, toMicros(annotation.size()));
@@ -130,13 +134,6 @@ public record StoredType(FieldType type, Conversion decoding) {
                 value = Math.multiplyExact(value, 256) | (data[start + i] & 0xFF);
             }
             ((LongVector) into).append(value);
-        }
-    }
-
-    private static void fromUnsigned(ColumnVector from, ColumnVector into) {
-        ByteBuffer positive = ByteBuffer.allocate(1 + Long.BYTES);
-        for (int row = 0; row < from.size(); row++) {
-            ((BytesVector) into).append(positive.putLong(1, ((LongVector) from).get(row)).array());
         }
     }
 

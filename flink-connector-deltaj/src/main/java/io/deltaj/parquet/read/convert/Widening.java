@@ -67,10 +67,14 @@ final class Widening {
     /** Some writers store small integers without saying so. */
     private static int checked(int value, FieldType type) {
         if (value != (type == Simple.INT8 ? (byte) value : (short) value)) {
-            throw Unreadable.refused(
-                    "it holds %s in a column of type %s. Widen the column.".formatted(value, type));
+            throw tooLarge(Integer.toString(value), type);
         }
         return value;
+    }
+
+    static Unreadable tooLarge(String value, FieldType type) {
+        return Unreadable.refused(
+                "it holds %s in a column of type %s. Widen the column.".formatted(value, type));
     }
 
     private static void toDoubles(ColumnVector from, ColumnVector into) {

@@ -3,6 +3,7 @@ package io.deltaj.parquet.read.field;
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.convert.Annotation;
+import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.file.StoredField;
 import io.deltaj.parquet.read.file.StoredFile;
 import io.deltaj.parquet.read.file.Unreadable;
@@ -34,11 +35,17 @@ import java.util.Optional;
 @Internal
 public final class FooterStats {
     private final FileMetaData metadata;
+    private final LegacyCalendar calendar;
     private final List<Field> fields;
     private final List<@Nullable FieldReader> readers;
 
-    FooterStats(StoredFile file, List<Field> fields, List<@Nullable FieldReader> readers) {
+    FooterStats(
+            StoredFile file,
+            LegacyCalendar calendar,
+            List<Field> fields,
+            List<@Nullable FieldReader> readers) {
         this.metadata = file.metadata();
+        this.calendar = calendar;
         this.fields = fields;
         this.readers = readers;
     }
@@ -107,9 +114,17 @@ public final class FooterStats {
             max = bound(stats.getMax(), 0.0, reader, type);
         }
         long nulls = stats.isSetNull_count() && stats.null_count >= 0 ? stats.null_count : -1;
-        return min == null || max == null
+        return min == null || max == null || isUnreliable(min, max, leaf, type)
                 ? new LeafStats(null, null, nulls, mayHaveNaN)
                 : new LeafStats(min, max, nulls, mayHaveNaN);
+    }
+
+    private boolean isUnreliable(Object min, Object max, StoredField.Leaf leaf, FieldType type) {
+        // A writer that compares unsigned integers as signed leaves the minimum above the maximum.
+        return LeafStats.compare(min, max, type) > 0
+                || (Annotation.of(leaf.element()).kind() == Annotation.Kind.INSTANT
+                        && min instanceof Long micros
+                        && calendar.mayReorderFrom(micros));
     }
 
     private boolean hasTypeOrder(StoredField.Leaf leaf) {

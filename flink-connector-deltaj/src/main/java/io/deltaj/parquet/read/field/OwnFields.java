@@ -12,6 +12,7 @@ import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.SchemaElement;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -21,7 +22,7 @@ public final class OwnFields {
     private final LegacyCalendar calendar;
 
     public OwnFields(StoredFile file) {
-        this.calendar = new LegacyCalendar(file);
+        this.calendar = new LegacyCalendar(file, ZoneId::systemDefault);
     }
 
     /** Leaves out the fields that no field type can hold. */

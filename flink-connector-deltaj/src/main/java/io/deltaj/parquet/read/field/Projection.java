@@ -40,12 +40,13 @@ public final class Projection {
     public Projection(
             InputFile file,
             StoredFile stored,
+            LegacyCalendar calendar,
             List<Field> fields,
             boolean byId,
             boolean keepPages) {
         this.file = file;
         this.stored = stored;
-        this.calendar = new LegacyCalendar(stored);
+        this.calendar = calendar;
         this.byId = byId;
         this.keepPages = keepPages;
         this.fields = fields;
@@ -72,7 +73,7 @@ public final class Projection {
 
     /** Returns the statistics of the requested fields. */
     public FooterStats stats() {
-        return new FooterStats(stored, fields, readers);
+        return new FooterStats(stored, calendar, fields, readers);
     }
 
     private List<@Nullable FieldReader> match(List<Field> wanted, List<StoredField> candidates) {

@@ -106,8 +106,10 @@ public record StoredFile(
                 rows = Math.addExact(rows, group.num_rows);
             }
         }
+        // Some writers leave the file's own count at zero.
         Unreadable.check(
-                rows == metadata.num_rows, "the row groups do not add up to the row count");
+                rows == metadata.num_rows || metadata.num_rows == 0,
+                "the row groups do not add up to the row count");
         return groups;
     }
 

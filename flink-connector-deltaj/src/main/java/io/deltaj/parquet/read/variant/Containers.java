@@ -43,6 +43,11 @@ final class Containers {
     /** Makes an object of the values from {@code start} on. */
     static void endObject(List<Member> members, VariantKeys keys, int start, ByteSink out) {
         members.sort((a, b) -> keys.compare(a.id, b.id));
+        for (int i = 1; i < members.size(); i++) {
+            Unreadable.check(
+                    keys.compare(members.get(i - 1).id, members.get(i).id) != 0,
+                    "a variant object has a key twice");
+        }
         int offsetWidth = widthOf(out.size() - start);
         int idWidth = widthOf(members.stream().mapToInt(Member::id).max().orElse(0));
         boolean large = members.size() > MAX_SMALL_COUNT;

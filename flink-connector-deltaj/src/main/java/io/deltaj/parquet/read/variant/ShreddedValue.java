@@ -13,7 +13,9 @@ import io.deltaj.parquet.vector.StructVector;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * A group of {@code value} and {@code typed_value}, either of which may be absent: a whole variant,
@@ -28,6 +30,8 @@ public final class ShreddedValue {
 
     /** The members of a typed object, or the one element of a typed array. */
     private final List<ShreddedValue> parts = new ArrayList<>();
+
+    private final Set<String> shreddedKeys = new HashSet<>();
 
     public ShreddedValue(StoredField group, ColumnVector vector) {
         Unreadable.check(group instanceof StoredField.Group, "a shredded variant is no group");
@@ -53,6 +57,7 @@ public final class ShreddedValue {
         } else {
             Unreadable.check(vector instanceof StructVector, "a variant is shredded to a map");
             for (int i = 0; i < field.children().size(); i++) {
+                shreddedKeys.add(field.children().get(i).name());
                 parts.add(
                         new ShreddedValue(
                                 field.children().get(i), ((StructVector) vector).child(i)));
@@ -96,6 +101,8 @@ public final class ShreddedValue {
         List<Member> members = new ArrayList<>();
         if (untyped != null && !untyped.isNull(row)) {
             Containers.copyMembers(untyped.getBytes(row), members, out);
+            // Against the format, some writers repeat a shredded key here. Its column decides.
+            members.removeIf(member -> shreddedKeys.contains(keys.nameOf(member.id())));
         }
         for (ShreddedValue member : parts) {
             if (!member.isMissing(row)) {

@@ -17,6 +17,7 @@ public final class VariantKeys {
     private byte[] metadata = {};
     private boolean parsed;
     private final List<byte[]> keys = new ArrayList<>();
+    private final List<String> names = new ArrayList<>();
     private final Map<String, Integer> ids = new HashMap<>();
 
     public void setMetadata(byte[] data, int start, int length) {
@@ -35,6 +36,11 @@ public final class VariantKeys {
         return id;
     }
 
+    String nameOf(int id) {
+        parse();
+        return names.get(id);
+    }
+
     /** Orders two keys as an object must list them. */
     int compare(int id, int otherId) {
         parse();
@@ -46,6 +52,7 @@ public final class VariantKeys {
             return;
         }
         keys.clear();
+        names.clear();
         ids.clear();
         int width = ((metadata[0] >> 6) & 3) + 1;
         long count = LittleEndian.get(metadata, 1, width);
@@ -57,7 +64,8 @@ public final class VariantKeys {
             Unreadable.check(
                     from <= to && to <= metadata.length, "a variant's metadata ends early");
             keys.add(Arrays.copyOfRange(metadata, (int) from, (int) to));
-            ids.putIfAbsent(new String(keys.get(id), StandardCharsets.UTF_8), id);
+            names.add(new String(keys.get(id), StandardCharsets.UTF_8));
+            ids.putIfAbsent(names.get(id), id);
         }
         parsed = true;
     }

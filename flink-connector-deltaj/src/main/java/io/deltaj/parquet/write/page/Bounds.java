@@ -6,9 +6,6 @@ import io.deltaj.parquet.schema.FieldType;
 
 import org.jspecify.annotations.Nullable;
 
-import java.math.BigInteger;
-import java.util.Arrays;
-
 /** The exact range of some values, in their vector's form and without NaN. */
 @Internal
 public record Bounds(@Nullable Object min, @Nullable Object max, long nanCount) {
@@ -26,17 +23,7 @@ public record Bounds(@Nullable Object min, @Nullable Object max, long nanCount) 
         if (a == null || b == null) {
             return a == null ? b : a;
         }
-        return Integer.signum(compare(b, a, type)) == direction ? b : a;
-    }
-
-    @SuppressWarnings("unchecked")
-    private static int compare(Object a, Object b, FieldType type) {
-        if (a instanceof byte[] left && b instanceof byte[] right) {
-            return type instanceof FieldType.Decimal
-                    ? new BigInteger(left).compareTo(new BigInteger(right))
-                    : Arrays.compareUnsigned(left, right);
-        }
-        return ((Comparable<Object>) a).compareTo(b);
+        return Integer.signum(LeafStats.compare(b, a, type)) == direction ? b : a;
     }
 
     public LeafStats toStats(long nullCount) {

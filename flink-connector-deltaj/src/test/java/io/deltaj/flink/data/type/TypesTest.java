@@ -67,8 +67,7 @@ class TypesTest {
         "TIME(0), Cast it to STRING",
         "TIMESTAMP(9), cast it to TIMESTAMP(6)",
         "TIMESTAMP_LTZ(7), cast it to TIMESTAMP_LTZ(6)",
-        "TIMESTAMP(3) WITH TIME ZONE, Cast it to TIMESTAMP_LTZ(6)",
-        "INTERVAL DAY(2), BIGINT"
+        "TIMESTAMP(3) WITH TIME ZONE, Cast it to TIMESTAMP_LTZ(6)"
     })
     void aTypeWithoutCounterpartIsRefusedWithARemedy(String type, String remedy) {
         assertThatThrownBy(() -> Types.toDelta(TABLE, rowType("a ARRAY<ROW<b " + type + ">>")))

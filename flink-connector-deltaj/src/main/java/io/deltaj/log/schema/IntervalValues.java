@@ -1,0 +1,109 @@
+package io.deltaj.log.schema;
+
+import io.deltaj.common.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Period;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Intervals as the numbers that files hold, and as the SQL literals of partition values. */
+@Internal
+public final class IntervalValues {
+    private static final Pattern LITERAL =
+            Pattern.compile(
+                    "interval ([+-]?)'([+-]?)(\\d{1,19}(?:[- :]\\d\\d?){0,3}(?:\\.\\d{1,6})?)' ((\\w+)(?: to (\\w+))?)");
+
+    /** The months or microseconds in each of {@link IntervalType#units}. */
+    private static final long[] MONTHS = {12, 1};
+
+    private static final long[] MICROS = {86_400_000_000L, 3_600_000_000L, 60_000_000, 1_000_000};
+
+    private IntervalValues() {}
+
+    /** Returns the interval of this many months or microseconds. */
+    public static Object fromStored(IntervalType type, long count) {
+        return type == IntervalType.YEAR_MONTH
+                ? Period.ofMonths(Math.toIntExact(count)).normalized()
+                : Duration.of(count, ChronoUnit.MICROS);
+    }
+
+    /** Returns the months or microseconds of an interval, or throws {@link ArithmeticException}. */
+    public static long toStored(Object interval) {
+        return interval instanceof Duration time
+                ? time.dividedBy(ChronoUnit.MICROS.getDuration())
+                : Math.toIntExact(((Period) interval).toTotalMonths());
+    }
+
+    /**
+     * Reads a literal such as {@code INTERVAL '7 12:34' DAY TO MINUTE}.
+     *
+     * @throws IllegalArgumentException if the text is no value of the type
+     */
+    public static Object parse(String text, IntervalType type) {
+        Matcher literal = LITERAL.matcher(text.strip().toLowerCase(Locale.ROOT));
+        if (!literal.matches()
+                || IntervalType.named("interval " + literal.group(4)).orElse(null) != type) {
+            throw invalid(text, type, null);
+        }
+        int first = type.units().indexOf(literal.group(5));
+        int last = literal.group(6) == null ? first : type.units().indexOf(literal.group(6));
+        long[] sizes = type == IntervalType.YEAR_MONTH ? MONTHS : MICROS;
+        String[] parts = literal.group(3).split("[- :]", -1);
+        if (parts.length != last - first + 1) {
+            throw invalid(text, type, null);
+        }
+        BigDecimal count = BigDecimal.ZERO;
+        for (int i = 0; i < parts.length; i++) {
+            count =
+                    count.add(
+                            new BigDecimal(parts[i])
+                                    .multiply(BigDecimal.valueOf(sizes[first + i])));
+        }
+        boolean negative = literal.group(1).equals("-") != literal.group(2).equals("-");
+        try {
+            return fromStored(type, (negative ? count.negate() : count).longValueExact());
+        } catch (ArithmeticException e) {
+            throw invalid(text, type, e);
+        }
+    }
+
+    private static IllegalArgumentException invalid(
+            String text, IntervalType type, @Nullable Throwable cause) {
+        return new IllegalArgumentException(
+                "The value '%s' is not a valid %s.".formatted(text, type), cause);
+    }
+
+    /** Returns the literal of an interval, as Spark spells it. */
+    public static String format(Object interval) {
+        if (interval instanceof Duration time) {
+            Duration length = time.abs();
+            String fraction =
+                    BigDecimal.valueOf(length.toNanosPart(), 9)
+                            .stripTrailingZeros()
+                            .toPlainString()
+                            .substring(1);
+            return String.format(
+                    Locale.ROOT,
+                    "INTERVAL '%s%d %02d:%02d:%02d%s' DAY TO SECOND",
+                    time.isNegative() ? "-" : "",
+                    length.toDays(),
+                    length.toHoursPart(),
+                    length.toMinutesPart(),
+                    length.toSecondsPart(),
+                    fraction);
+        }
+        long months = toStored(interval);
+        return String.format(
+                Locale.ROOT,
+                "INTERVAL '%s%d-%d' YEAR TO MONTH",
+                months < 0 ? "-" : "",
+                Math.abs(months / 12),
+                Math.abs(months % 12));
+    }
+}

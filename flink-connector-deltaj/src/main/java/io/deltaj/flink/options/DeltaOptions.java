@@ -158,10 +158,11 @@ public final class DeltaOptions {
     public static final ConfigOption<PartitionOverwrite> SINK_PARTITION_OVERWRITE =
             key("sink.partition-overwrite")
                     .enumType(PartitionOverwrite.class)
-                    .defaultValue(PartitionOverwrite.STATIC)
+                    .noDefaultValue()
                     .withDescription(
                             "What INSERT OVERWRITE replaces: `static`, all that its PARTITION"
-                                    + " clause matches; `dynamic`, only the partitions that get rows.");
+                                    + " clause matches; `dynamic`, only the partitions that get rows."
+                                    + " If unset, the job fails where the two differ, unless the clause names a whole partition.");
 
     public static final ConfigOption<MemorySize> SINK_TARGET_FILE_SIZE =
             key("sink.target-file-size")

@@ -25,7 +25,8 @@ public abstract sealed class DeltaSink implements Sink<RowData>, LineageVertexPr
      * Starts a sink for a table, which it creates if there is none.
      *
      * @param path the table's folder, as a plain path or a URI
-     * @param rowType the fields of the rows, which are matched to the table's columns by name
+     * @param rowType the fields of the rows, which are matched to the table's columns by name. The
+     *     stream's own type may differ only in the order of fields and the precision of timestamps
      */
     public static DeltaSinkBuilder builder(String path, RowType rowType) {
         return new DeltaSinkBuilder(path, rowType);

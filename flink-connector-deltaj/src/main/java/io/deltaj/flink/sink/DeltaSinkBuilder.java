@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.options.DeltaOptions;
@@ -10,8 +11,10 @@ import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.AppendMode;
+import io.deltaj.flink.sink.mode.KeyRules;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.overwrite.OverwriteMode;
+import io.deltaj.flink.sink.plan.PropertyCheck;
 import io.deltaj.flink.sink.plan.SinkSpec;
 import io.deltaj.flink.sink.plan.SinkSpec.Creation;
 import io.deltaj.flink.sink.plan.TargetTable;
@@ -33,6 +36,7 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,16 +53,21 @@ public final class DeltaSinkBuilder {
     private List<String> primaryKey = List.of();
     private List<String> omitted = List.of();
     private boolean overwrite;
+    private boolean matchedByPlanner;
     private Creation creation = Creation.IF_MISSING;
     private @Nullable Metadata definition;
     private @Nullable WriteMode mode;
+    private @Nullable ZoneId timeZone;
 
     DeltaSinkBuilder(String path, RowType rowType) {
         this.rowType = Objects.requireNonNull(rowType, "The row type is null.");
         option(DeltaOptions.PATH, path);
     }
 
-    /** Sets an option, a storage setting, or a {@code delta.*} property of a new table. */
+    /**
+     * Sets an option, a storage setting, or a {@code delta.*} property. A new table gets the
+     * properties, and an existing table must have them.
+     */
     public DeltaSinkBuilder option(String key, String value) {
         options.put(
                 key, Objects.requireNonNull(value, () -> "The value of '" + key + "' is null."));
@@ -85,7 +94,10 @@ public final class DeltaSinkBuilder {
         return this;
     }
 
-    /** Makes the sink take a changelog and keep one row for each key. */
+    /**
+     * Makes the sink take a changelog and keep one row for each key. If the table stores a key, the
+     * sink uses that key without this call, and refuses another.
+     */
     public DeltaSinkBuilder primaryKey(String... columns) {
         return primaryKey(List.of(columns));
     }
@@ -107,7 +119,11 @@ public final class DeltaSinkBuilder {
         return this;
     }
 
-    /** Replaces the table's rows with a bounded input, in one commit at its end. */
+    /**
+     * Replaces the table's rows with a bounded input, in one commit at its end. The job fails if a
+     * partition would go that neither gets rows nor is named in full, unless {@link
+     * #partitionOverwrite} says what to do with it.
+     */
     public DeltaSinkBuilder overwrite() {
         return overwrite(true);
     }
@@ -147,6 +163,15 @@ public final class DeltaSinkBuilder {
 
     public DeltaSinkBuilder userMetadata(String text) {
         return option(DeltaOptions.SINK_USER_METADATA, text);
+    }
+
+    /**
+     * Sets the zone of timestamp partition values that have no offset, as older writers store them.
+     * It is UTC by default, and the table's {@code deltaj.expression-time-zone} overrides it.
+     */
+    public DeltaSinkBuilder timeZone(ZoneId zone) {
+        timeZone = Objects.requireNonNull(zone, "The time zone is null.");
+        return this;
     }
 
     public DeltaSinkBuilder compression(String codec) {
@@ -189,6 +214,15 @@ public final class DeltaSinkBuilder {
         return this;
     }
 
+    /**
+     * Skips the check of the stream's type: SQL matches fields by position, whatever their names.
+     */
+    @Internal
+    public DeltaSinkBuilder matchedByPlanner() {
+        matchedByPlanner = true;
+        return this;
+    }
+
     /** Hands the rows to a mode of the caller's. They need not be of the builder's row type. */
     @Internal
     public DeltaSinkBuilder writeMode(WriteMode writeMode) {
@@ -200,13 +234,19 @@ public final class DeltaSinkBuilder {
     public DeltaSink build() {
         TableOptions checked = TableOptions.of(options);
         checkCombination(checked);
-        Snapshot table = DeltaLog.open(checked.location(), checked.storage()).update();
-        if (table.exists() && creation == Creation.WITH_DATA) {
+        DeltaLog log = DeltaLog.open(checked.location(), checked.storage());
+        Snapshot table = log.update();
+        if (!table.exists()) {
+            TableFolder.requireNoForeignFiles(log);
+        } else if (creation == Creation.IF_MISSING) {
+            PropertyCheck.run(checked, table);
+        } else if (creation == Creation.WITH_DATA) {
             throw new DeltaException(
                     "Table %s exists already. Use another name, or replace it."
                             .formatted(checked.location()));
         }
-        WriteMode chosen = withOverwrite(checked, rowMode(checked, table));
+        WriteMode rows = rowMode(checked, table);
+        WriteMode chosen = withOverwrite(checked, rows);
         boolean defines = !table.exists() || creation == Creation.REPLACE;
         SinkSpec spec =
                 new SinkSpec(
@@ -215,10 +255,11 @@ public final class DeltaSinkBuilder {
                         omitted,
                         partitionColumns,
                         new LinkedHashMap<>(staticPartition),
-                        !primaryKey.isEmpty(),
+                        rows instanceof UpsertMode,
                         creation,
                         defines ? define(checked, chosen, table) : null,
-                        chosen);
+                        chosen,
+                        timeZone);
 
         TargetTable target = new TargetTable(spec);
         Metadata metadata = target.layout(table).metadata();
@@ -229,7 +270,7 @@ public final class DeltaSinkBuilder {
                     .withOptions(checked)
                     .omitting(omitted);
         }
-        return new StagedSink(spec);
+        return new StagedSink(spec, mode == null && !matchedByPlanner);
     }
 
     private void checkCombination(TableOptions checked) {
@@ -243,7 +284,7 @@ public final class DeltaSinkBuilder {
                             + " present rows would not fit the new schema. To add columns, use"
                             + " 'merge'.");
         }
-        if (!staticPartition.isEmpty() || isDynamic(checked)) {
+        if (!staticPartition.isEmpty() || overwriteKind(checked) == OverwriteMode.Kind.DYNAMIC) {
             throw checked.invalid(
                     "'sink.schema-evolution' = 'overwrite' cannot keep other partitions, whose rows"
                             + " would not fit the new schema. Overwrite the whole table, or use"
@@ -254,9 +295,8 @@ public final class DeltaSinkBuilder {
     private WriteMode rowMode(TableOptions checked, Snapshot table) {
         if (mode != null) {
             return mode;
-        } else if (!primaryKey.isEmpty()) {
-            return new UpsertMode(checked, rowType, primaryKey);
         }
+        List<String> key = primaryKey;
         List<String> partitions = partitionColumns;
         Map<String, String> properties = checked.tableProperties();
         Metadata known =
@@ -266,6 +306,13 @@ public final class DeltaSinkBuilder {
         if (known != null) {
             partitions = partitions.isEmpty() ? known.partitionColumns() : partitions;
             properties = known.configuration();
+            key =
+                    key.isEmpty()
+                            ? KeyRules.storedColumns(checked.location().toString(), known)
+                            : key;
+        }
+        if (!key.isEmpty()) {
+            return new UpsertMode(checked, rowType, key);
         }
         Distribution distribution = checked.get(DeltaOptions.SINK_DISTRIBUTION);
         boolean shuffle =
@@ -277,7 +324,7 @@ public final class DeltaSinkBuilder {
         varying.removeIf(
                 column -> staticPartition.keySet().stream().anyMatch(column::equalsIgnoreCase));
         varying.removeIf(column -> omitted.stream().anyMatch(column::equalsIgnoreCase));
-        return AppendMode.shuffledBy(rowType, varying);
+        return new AppendMode(varying);
     }
 
     private WriteMode withOverwrite(TableOptions checked, WriteMode rows) {
@@ -286,12 +333,7 @@ public final class DeltaSinkBuilder {
             case REPLACE -> new OverwriteMode(rows, OverwriteMode.Kind.REPLACE, Map.of());
             case IF_MISSING ->
                     overwrite
-                            ? new OverwriteMode(
-                                    rows,
-                                    isDynamic(checked)
-                                            ? OverwriteMode.Kind.DYNAMIC
-                                            : OverwriteMode.Kind.STATIC,
-                                    staticPartition)
+                            ? new OverwriteMode(rows, overwriteKind(checked), staticPartition)
                             : rows;
         };
     }
@@ -320,7 +362,17 @@ public final class DeltaSinkBuilder {
         return defined.withName(declared.name()).withDescription(declared.description());
     }
 
-    private static boolean isDynamic(TableOptions checked) {
-        return checked.get(DeltaOptions.SINK_PARTITION_OVERWRITE) == PartitionOverwrite.DYNAMIC;
+    private static OverwriteMode.Kind overwriteKind(TableOptions checked) {
+        PartitionOverwrite chosen =
+                checked.find(DeltaOptions.SINK_PARTITION_OVERWRITE).orElse(null);
+        if (chosen == PartitionOverwrite.DYNAMIC) {
+            return OverwriteMode.Kind.DYNAMIC;
+        }
+        // No old partition can stay under a new schema, so there is nothing to choose.
+        boolean newSchema =
+                checked.get(DeltaOptions.SINK_SCHEMA_EVOLUTION) == SchemaEvolution.OVERWRITE;
+        return chosen != null || newSchema
+                ? OverwriteMode.Kind.STATIC
+                : OverwriteMode.Kind.UNSPECIFIED;
     }
 }

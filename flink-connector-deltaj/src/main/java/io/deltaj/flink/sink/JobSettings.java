@@ -1,9 +1,7 @@
 package io.deltaj.flink.sink;
 
 import io.deltaj.flink.options.StorageOptions;
-import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.plan.SinkSpec;
-import io.deltaj.storage.StorageProvider;
 
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
@@ -17,9 +15,6 @@ import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
 import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 
-import java.util.Map;
-import java.util.Optional;
-
 /** Refuses jobs in which the sink would repeat rows, never commit them, or commit unsafely. */
 final class JobSettings {
     private JobSettings() {}
@@ -27,7 +22,7 @@ final class JobSettings {
     /** Returns whether commits follow checkpoints; if not, there is one at the end of the input. */
     static boolean check(SinkSpec spec, DataStream<?> input) {
         StreamExecutionEnvironment env = input.getExecutionEnvironment();
-        checkLogStore(spec.options(), env);
+        StorageOptions.requireKnownToSink(spec.options(), env.getConfiguration().toMap());
         boolean unbounded = isUnbounded(input.getTransformation());
         if (unbounded && spec.mode().isAtomic()) {
             throw spec.options()
@@ -67,20 +62,6 @@ final class JobSettings {
                                                     .key()));
         }
         return true;
-    }
-
-    /** A sink is built without its environment, and so knows only Flink's {@code config.yaml}. */
-    private static void checkLogStore(TableOptions options, StreamExecutionEnvironment env) {
-        String scheme = options.location().scheme();
-        Map<String, String> ofJob =
-                StorageOptions.complete(Map.of(), env.getConfiguration().toMap());
-        Optional<String> named = StorageProvider.logStore(scheme, ofJob);
-        if (named.isPresent()
-                && StorageProvider.logStore(scheme, options.storageOptions()).isEmpty()) {
-            throw options.invalid(
-                    "the job's configuration names the LogStore %s, but the sink would commit without it. Give '%s' as an option of the sink, or in config.yaml."
-                            .formatted(named.get(), StorageProvider.logStoreKey(scheme)));
-        }
     }
 
     private static boolean isBatch(StreamExecutionEnvironment env, boolean unbounded) {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink;
 
 import io.deltaj.flink.data.TableLineage;
+import io.deltaj.flink.data.read.PartialChangelog;
 import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.commit.Aggregator;
@@ -29,6 +30,8 @@ import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 
@@ -44,19 +47,39 @@ final class StagedSink extends DeltaSink
     private static final long serialVersionUID = 1L;
 
     private final SinkSpec spec;
+    private final boolean checksStreamType;
 
-    StagedSink(SinkSpec spec) {
+    /**
+     * How writers read their rows. It is set when Flink builds the job, before it ships the sink.
+     */
+    private @Nullable RowType streamType;
+
+    StagedSink(SinkSpec spec, boolean checksStreamType) {
         this.spec = spec;
+        this.checksStreamType = checksStreamType;
     }
 
     @Override
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> input) {
-        return spec.mode().distribute(input);
+        PartialChangelog.checkInputOf(spec.table(), input.getTransformation());
+        RowType type =
+                checksStreamType
+                        ? StreamType.resolve(spec.options(), spec.rowType(), input.getType())
+                        : spec.rowType();
+        if (streamType != null && !streamType.equals(type)) {
+            throw spec.options()
+                    .invalid(
+                            "one sink object was given streams of two types, %s and %s. Build a sink for each stream."
+                                    .formatted(
+                                            streamType.asSummaryString(), type.asSummaryString()));
+        }
+        streamType = type;
+        return spec.mode().distribute(input, type);
     }
 
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) throws IOException {
-        return new DeltaSinkWriter(spec, context);
+        return new DeltaSinkWriter(spec, streamType == null ? spec.rowType() : streamType, context);
     }
 
     /** Runs for EXPLAIN too, so it must not write. */

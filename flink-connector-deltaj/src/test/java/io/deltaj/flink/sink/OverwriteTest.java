@@ -39,7 +39,7 @@ class OverwriteTest extends SinkFixture {
                 sink().partitionBy("city").option("delta.enableChangeDataFeed", "true"),
                 calls(1, 2));
 
-        batch(sink().overwrite()).start(2).write(calls(3, 4)).endInput();
+        batch(allMatching(sink())).start(2).write(calls(3, 4)).endInput();
 
         assertThat(ids()).containsExactly(3, 4);
         assertThat(version()).isEqualTo(2);
@@ -62,9 +62,9 @@ class OverwriteTest extends SinkFixture {
                 row(3, "a", 8),
                 row(4, null, 8));
 
-        insert(sink(type).overwrite().staticPartition("DAY", "07"), row(5, "c", 7));
+        insert(allMatching(sink(type)).staticPartition("DAY", "07"), row(5, "c", 7));
         assertThat(ids()).containsExactly(3, 4, 5);
-        insert(sink(type).overwrite().staticPartition("city", null));
+        insert(allMatching(sink(type)).staticPartition("city", null));
         assertThat(ids()).containsExactly(3, 5);
     }
 
@@ -295,6 +295,10 @@ class OverwriteTest extends SinkFixture {
 
         assertThatThrownBy(job::endInput).hasMessageContaining("changed the definition");
         assertThat(ids()).containsExactly(1);
+    }
+
+    private static DeltaSinkBuilder allMatching(DeltaSinkBuilder sink) {
+        return sink.overwrite().partitionOverwrite(PartitionOverwrite.STATIC);
     }
 
     private DeltaSinkBuilder dynamic() {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink;
 
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
@@ -17,7 +18,6 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.InstantiationUtil;
 
@@ -53,7 +53,7 @@ public final class SinkHarness implements AutoCloseable {
                 new StreamExecutionEnvironment(Configuration.fromMap(settings));
         env.setParallelism(2);
         env.fromSequence(0, 0)
-                .<RowData>map(n -> new GenericRowData(0), InternalTypeInfo.ofFields())
+                .<RowData>map(n -> new GenericRowData(0), TypeInformation.of(RowData.class))
                 .setParallelism(1)
                 .sinkTo(sink)
                 .setParallelism(2);

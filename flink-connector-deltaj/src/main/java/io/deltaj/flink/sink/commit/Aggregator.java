@@ -13,13 +13,16 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
 import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.AbstractUdfStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +43,8 @@ import java.util.UUID;
  * keep it in, and one commit: its id is made of what a failover leaves the same.
  */
 @Internal
-public final class Aggregator extends AbstractStreamOperator<CommittableMessage<Committable>>
+public final class Aggregator
+        extends AbstractUdfStreamOperator<CommittableMessage<Committable>, DrainGuard>
         implements OneInputStreamOperator<
                 CommittableMessage<Flush>, CommittableMessage<Committable>> {
     private static final long serialVersionUID = 1L;
@@ -61,6 +65,7 @@ public final class Aggregator extends AbstractStreamOperator<CommittableMessage<
     private long runTag;
     private long lastBarrier;
     private boolean finished;
+    private boolean mayBeDrained;
 
     /**
      * Makes the operator for one job graph.
@@ -69,6 +74,7 @@ public final class Aggregator extends AbstractStreamOperator<CommittableMessage<
      *     counted from
      */
     public Aggregator(SinkSpec spec, boolean checkpointed, long readVersion) {
+        super(DrainGuard.of(spec, checkpointed));
         this.spec = spec;
         this.checkpointed = checkpointed;
         this.baseVersion = readVersion;
@@ -156,8 +162,23 @@ public final class Aggregator extends AbstractStreamOperator<CommittableMessage<
     @Override
     public void finish() {
         finished = true;
+        mayBeDrained = spec.mode().isAtomic() && !statementDone;
         emit(lastBarrier + 1);
         statementDone = spec.mode().isAtomic();
+    }
+
+    @Override
+    public OperatorSnapshotFutures snapshotState(
+            long checkpointId,
+            long timestamp,
+            CheckpointOptions barrier,
+            CheckpointStreamFactory streams)
+            throws Exception {
+        if (mayBeDrained) {
+            userFunction.confirmEndOfInput(barrier);
+            mayBeDrained = false;
+        }
+        return super.snapshotState(checkpointId, timestamp, barrier, streams);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.mode.Changes;
@@ -71,6 +72,7 @@ final class TableCommitter implements AutoCloseable {
                                         log,
                                         resources,
                                         context.metricGroup(),
+                                        spec.readZone(),
                                         spec.redefinesTable()));
     }
 
@@ -87,7 +89,7 @@ final class TableCommitter implements AutoCloseable {
                 return false;
             }
             if (restored && attempts == 1) {
-                checkRestored(committable);
+                checkRestored(committable, snapshot);
             }
             CommitAttempt attempt = fit(committable, flushes, snapshot);
             Changes changes = mode.prepare(attempt);
@@ -112,8 +114,8 @@ final class TableCommitter implements AutoCloseable {
                         .formatted(spec.table(), MAX_ATTEMPTS));
     }
 
-    private void checkRestored(Committable committable) throws IOException {
-        if (!committable.mode().equals(spec.mode().name())) {
+    private void checkRestored(Committable committable, Snapshot snapshot) throws IOException {
+        if (!spec.mode().canCommit(committable.mode(), snapshot)) {
             throw RecoveryErrors.otherMode(spec.table(), committable.mode(), spec.mode().name());
         }
         PendingFiles.requirePresent(log, committable.flushes());
@@ -127,7 +129,7 @@ final class TableCommitter implements AutoCloseable {
                         snapshot, flushes.stream().map(Flush::layout).distinct().toList());
         Protocol protocol = table.protocolFor(snapshot, metadata);
         for (int i = 0; i < flushes.size(); i++) {
-            flushes.set(i, rewriter.refit(flushes.get(i), metadata, protocol));
+            flushes.set(i, rewriter.refit(flushes.get(i), snapshot, metadata, protocol));
         }
         return new CommitAttempt(
                 snapshot,
@@ -142,6 +144,9 @@ final class TableCommitter implements AutoCloseable {
     /** Returns false if another writer has taken the version. */
     private boolean putNext(CommitAttempt attempt, Changes changes, SetTransaction position) {
         Snapshot snapshot = attempt.snapshot();
+        if (!snapshot.exists()) {
+            TableFolder.requireNoForeignFiles(log);
+        }
         Transaction transaction = Transaction.start(log, snapshot);
         transaction.forbidRebase();
         if (!snapshot.exists() || !attempt.metadata().equals(snapshot.getMetadata())) {

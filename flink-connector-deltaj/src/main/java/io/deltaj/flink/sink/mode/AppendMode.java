@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.mode;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -10,7 +11,6 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
-import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.List;
@@ -22,34 +22,42 @@ import java.util.stream.IntStream;
 public final class AppendMode implements WriteMode {
     private static final long serialVersionUID = 1L;
 
-    private final @Nullable PartitionHash hash;
+    public static final String NAME = "append";
 
-    private AppendMode(@Nullable PartitionHash hash) {
-        this.hash = hash;
-    }
+    private final List<String> shuffleColumns;
 
     /**
-     * Returns a mode in which rows that agree in these columns share a writer. Columns that the
-     * rows lack do not count, and without any, rows are written by the subtask that they reach.
+     * Makes a mode in which rows that agree in these columns share a writer. Columns that the rows
+     * lack do not count, and without any, rows are written by the subtask that they reach.
      */
-    public static AppendMode shuffledBy(RowType rowType, List<String> columns) {
-        List<String> names = rowType.getFieldNames();
-        List<Integer> positions =
-                IntStream.range(0, names.size())
-                        .filter(i -> columns.stream().anyMatch(names.get(i)::equalsIgnoreCase))
-                        .boxed()
-                        .toList();
-        return new AppendMode(positions.isEmpty() ? null : new PartitionHash(rowType, positions));
+    public AppendMode(List<String> shuffleColumns) {
+        this.shuffleColumns = List.copyOf(shuffleColumns);
     }
 
     @Override
     public String name() {
-        return "append";
+        return NAME;
     }
 
     @Override
-    public DataStream<RowData> distribute(DataStream<RowData> input) {
-        return hash == null ? input : Shuffle.byHash(input, hash);
+    public void check(String table, Metadata metadata) {
+        KeyRules.check(table, List.of(), metadata);
+    }
+
+    @Override
+    public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
+        List<String> names = rowType.getFieldNames();
+        List<Integer> positions =
+                IntStream.range(0, names.size())
+                        .filter(
+                                i ->
+                                        shuffleColumns.stream()
+                                                .anyMatch(names.get(i)::equalsIgnoreCase))
+                        .boxed()
+                        .toList();
+        return positions.isEmpty()
+                ? input
+                : Shuffle.byHash(input, new PartitionHash(rowType, positions));
     }
 
     @Override

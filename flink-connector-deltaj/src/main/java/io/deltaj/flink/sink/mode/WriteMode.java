@@ -1,10 +1,12 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
 import java.io.Serializable;
@@ -14,8 +16,13 @@ import java.util.Map;
 @Internal
 public interface WriteMode extends Serializable {
 
-    /** Names the mode in state. Results restored from another mode are refused. */
+    /** Names the mode in state. */
     String name();
+
+    /** Whether this mode can commit restored results that a mode of the given name wrote. */
+    default boolean canCommit(String mode, Snapshot table) {
+        return mode.equals(name());
+    }
 
     /**
      * Whether the whole input is one statement: bounded, and committed once, at its end, even if it
@@ -44,8 +51,8 @@ public interface WriteMode extends Serializable {
     /** Throws if the mode cannot change a table that exists, whatever the commit makes of it. */
     default void checkExisting(String table, Metadata metadata) {}
 
-    /** Routes rows to writers, as {@link Shuffle} does. It must add no operator. */
-    default DataStream<RowData> distribute(DataStream<RowData> input) {
+    /** Routes rows of this type to writers, as {@link Shuffle} does. It must add no operator. */
+    default DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
         return input;
     }
 

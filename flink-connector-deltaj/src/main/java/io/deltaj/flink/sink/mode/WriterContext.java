@@ -11,6 +11,7 @@ import io.deltaj.storage.Storage;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
 
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 
@@ -18,9 +19,10 @@ import java.util.Map;
  * What a {@link ModeWriter} works with.
  *
  * @param metadata what the table will be once the files are committed, merged columns included
- * @param rowType the type given to the sink's builder, already checked against the metadata
+ * @param rowType the type of the rows, already checked against the metadata
  * @param omitted the fields of the row type that are only padding
  * @param snapshot the table as the writer found it, if there is one
+ * @param zone of timestamp partition values that have no offset
  */
 @Internal
 public record WriterContext(
@@ -32,14 +34,14 @@ public record WriterContext(
         Map<String, String> staticPartition,
         WriterResources resources,
         List<String> omitted,
-        Snapshot snapshot) {
+        Snapshot snapshot,
+        ZoneId zone) {
 
     /** Returns the plan for writing rows of the row type as data files. */
     public WritePlan plan() {
-        WritePlan plan =
-                WritePlan.of(options.location(), metadata, protocol, rowType, staticPartition)
-                        .withOptions(options)
-                        .omitting(omitted);
-        return snapshot.exists() ? plan.withClustering(snapshot) : plan;
+        return WritePlan.of(options.location(), metadata, protocol, rowType, staticPartition)
+                .withOptions(options)
+                .omitting(omitted)
+                .withClustering(snapshot);
     }
 }

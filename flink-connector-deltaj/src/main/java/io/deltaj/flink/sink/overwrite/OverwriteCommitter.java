@@ -4,6 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.sink.mode.Changes;
 import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.WrittenTotals;
 import io.deltaj.log.DeltaLog;
@@ -14,15 +15,16 @@ import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.json.Json;
 
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -37,8 +39,10 @@ import java.util.stream.Collectors;
 final class OverwriteCommitter implements ModeCommitter {
     private static final Set<ActionKind> CONFLICTING =
             EnumSet.of(ActionKind.ADD, ActionKind.REMOVE, ActionKind.METADATA);
+    private static final int MAX_NAMED_PARTITIONS = 5;
 
     private final DeltaLog log;
+    private final ZoneId zone;
     private final ModeCommitter rows;
     private final OverwriteMode.Kind kind;
     private final Map<String, String> staticPartition;
@@ -46,12 +50,13 @@ final class OverwriteCommitter implements ModeCommitter {
     private long checkedVersion = -1;
 
     OverwriteCommitter(
-            DeltaLog log,
+            CommitterContext context,
             ModeCommitter rows,
             OverwriteMode.Kind kind,
             Map<String, String> staticPartition,
             boolean removesAll) {
-        this.log = log;
+        this.log = context.log();
+        this.zone = context.zone();
         this.rows = rows;
         this.kind = kind;
         this.staticPartition = staticPartition;
@@ -70,11 +75,14 @@ final class OverwriteCommitter implements ModeCommitter {
         }
         Partitions overwritten =
                 kind == OverwriteMode.Kind.DYNAMIC && !partitionColumns.isEmpty()
-                        ? Partitions.of(attempt.metadata(), attempt.files())
-                        : Partitions.matching(attempt.metadata(), staticPartition);
+                        ? Partitions.of(attempt.metadata(), zone, attempt.files())
+                        : Partitions.matching(attempt.metadata(), zone, staticPartition);
         checkConcurrentCommits(attempt, overwritten);
 
         List<RemoveFile> removed = oldFiles(attempt.snapshot(), overwritten);
+        if (kind == OverwriteMode.Kind.UNSPECIFIED) {
+            refuseUnnamedPartitions(attempt, removed);
+        }
         Set<String> removedPaths =
                 removed.stream().map(RemoveFile::path).collect(Collectors.toSet());
         List<Action> actions = new ArrayList<>(removed);
@@ -93,6 +101,36 @@ final class OverwriteCommitter implements ModeCommitter {
         Map<String, String> metrics = WrittenTotals.of(attempt.files()).asMetrics();
         metrics.put("numRemovedFiles", Integer.toString(removed.size()));
         return new Changes(actions, operation(attempt), parameters(attempt), metrics, false);
+    }
+
+    private void refuseUnnamedPartitions(CommitAttempt attempt, List<RemoveFile> removed) {
+        Metadata metadata = attempt.metadata();
+        if (metadata.partitionColumns().stream()
+                .allMatch(
+                        column ->
+                                staticPartition.keySet().stream()
+                                        .anyMatch(column::equalsIgnoreCase))) {
+            return;
+        }
+        Partitions written = Partitions.of(metadata, zone, attempt.files());
+        List<String> emptied =
+                removed.stream()
+                        .filter(file -> !written.contains(file))
+                        .map(written::describe)
+                        .distinct()
+                        .sorted()
+                        .toList();
+        if (!emptied.isEmpty()) {
+            int named = Math.min(emptied.size(), MAX_NAMED_PARTITIONS);
+            throw new DeltaException(
+                    "Table %s has partitions that get no rows from this overwrite: %s%s. Nothing was changed. Set 'sink.partition-overwrite' = 'dynamic' to keep them, or 'static' to delete them."
+                            .formatted(
+                                    log.getPath(),
+                                    String.join(", ", emptied.subList(0, named)),
+                                    named < emptied.size()
+                                            ? " and " + (emptied.size() - named) + " more"
+                                            : ""));
+        }
     }
 
     private static List<RemoveFile> oldFiles(Snapshot snapshot, Partitions overwritten) {
@@ -142,7 +180,7 @@ final class OverwriteCommitter implements ModeCommitter {
 
     private String operation(CommitAttempt attempt) {
         return switch (kind) {
-            case STATIC, DYNAMIC -> "WRITE";
+            case STATIC, DYNAMIC, UNSPECIFIED -> "WRITE";
             case CREATE, REPLACE ->
                     attempt.snapshot().exists()
                             ? "REPLACE TABLE AS SELECT"
@@ -152,9 +190,11 @@ final class OverwriteCommitter implements ModeCommitter {
 
     private Map<String, String> parameters(CommitAttempt attempt) {
         Map<String, String> parameters = new LinkedHashMap<>();
-        if (kind == OverwriteMode.Kind.STATIC || kind == OverwriteMode.Kind.DYNAMIC) {
+        if (kind != OverwriteMode.Kind.CREATE && kind != OverwriteMode.Kind.REPLACE) {
             parameters.put("mode", "Overwrite");
-            parameters.put("partitionOverwriteMode", kind.name().toLowerCase(Locale.ROOT));
+            parameters.put(
+                    "partitionOverwriteMode",
+                    kind == OverwriteMode.Kind.DYNAMIC ? "dynamic" : "static");
         }
         parameters.put("partitionBy", Json.write(attempt.metadata().partitionColumns()));
         if (!staticPartition.isEmpty()) {

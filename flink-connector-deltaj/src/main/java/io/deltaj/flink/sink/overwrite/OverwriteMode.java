@@ -6,12 +6,14 @@ import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -31,11 +33,19 @@ public final class OverwriteMode implements WriteMode {
         STATIC,
         /** The files of the partitions that get rows. */
         DYNAMIC,
+        /**
+         * As {@link #STATIC}, but the commit fails if a partition would go that neither gets rows
+         * nor is named in full. Spark would remove such a partition, and Flink's file sink would
+         * keep it.
+         */
+        UNSPECIFIED,
         /** Nothing, because the table is new. */
         CREATE,
         /** All files, along with the table's definition. */
         REPLACE
     }
+
+    private static final String NAME_PREFIX = "overwrite and ";
 
     private final WriteMode rows;
     private final Kind kind;
@@ -49,7 +59,13 @@ public final class OverwriteMode implements WriteMode {
 
     @Override
     public String name() {
-        return "overwrite and " + rows.name();
+        return NAME_PREFIX + rows.name();
+    }
+
+    @Override
+    public boolean canCommit(String mode, Snapshot table) {
+        return mode.startsWith(NAME_PREFIX)
+                && rows.canCommit(mode.substring(NAME_PREFIX.length()), table);
     }
 
     @Override
@@ -77,8 +93,8 @@ public final class OverwriteMode implements WriteMode {
     }
 
     @Override
-    public DataStream<RowData> distribute(DataStream<RowData> input) {
-        return rows.distribute(input);
+    public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
+        return rows.distribute(input, rowType);
     }
 
     @Override
@@ -88,8 +104,8 @@ public final class OverwriteMode implements WriteMode {
 
     @Override
     public ModeCommitter createCommitter(CommitterContext context) throws IOException {
-        boolean all = context.startsEmpty() || (kind == Kind.STATIC && staticPartition.isEmpty());
+        boolean all = context.startsEmpty() || (kind != Kind.DYNAMIC && staticPartition.isEmpty());
         ModeCommitter inner = rows.createCommitter(all ? context.startingEmpty() : context);
-        return new OverwriteCommitter(context.log(), inner, kind, staticPartition, all);
+        return new OverwriteCommitter(context, inner, kind, staticPartition, all);
     }
 }

@@ -5,18 +5,21 @@ import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.StructField;
 
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 
 /**
  * A set of partitions, named by the values of some of the partition columns. Values are compared
@@ -25,24 +28,27 @@ import java.util.Set;
 final class Partitions {
     private final List<StructField> columns;
     private final ColumnMapping mapping;
+    private final Metadata seen;
     private final Set<List<@Nullable String>> members = new HashSet<>();
 
-    private Partitions(Metadata metadata, Collection<String> names) {
+    private Partitions(Metadata metadata, ZoneId zone, Collection<String> names) {
         this.columns =
                 names.stream().map(name -> metadata.schema().find(name).orElseThrow()).toList();
+        this.seen = TableZone.seenFrom(zone, metadata);
         this.mapping = ColumnMapping.of(metadata.configuration());
     }
 
     /** Returns the partitions with these values; all, if there are none. */
-    static Partitions matching(Metadata metadata, Map<String, String> values) {
-        Partitions partitions = new Partitions(metadata, values.keySet());
-        partitions.members.add(partitions.canonical(new ArrayList<>(values.values())));
+    static Partitions matching(Metadata metadata, ZoneId zone, Map<String, String> values) {
+        Partitions partitions = new Partitions(metadata, zone, values.keySet());
+        // The writers read a static value without regard to the session's zone.
+        partitions.members.add(partitions.canonical(new ArrayList<>(values.values()), metadata));
         return partitions;
     }
 
     /** Returns the partitions that these files are in. */
-    static Partitions of(Metadata metadata, List<AddFile> files) {
-        Partitions partitions = new Partitions(metadata, metadata.partitionColumns());
+    static Partitions of(Metadata metadata, ZoneId zone, List<AddFile> files) {
+        Partitions partitions = new Partitions(metadata, zone, metadata.partitionColumns());
         files.forEach(file -> partitions.members.add(partitions.valuesOf(file)));
         return partitions;
     }
@@ -53,6 +59,17 @@ final class Partitions {
         return unknown ? !members.isEmpty() : members.contains(valuesOf(file));
     }
 
+    /** Names a file's partition for a message, such as {@code (city = 'Oslo')}. */
+    String describe(FileAction file) {
+        List<@Nullable String> values = valuesOf(file);
+        StringJoiner text = new StringJoiner(", ", "(", ")");
+        for (int i = 0; i < columns.size(); i++) {
+            String value = values.get(i);
+            text.add(columns.get(i).name() + " = " + (value == null ? "NULL" : "'" + value + "'"));
+        }
+        return text.toString();
+    }
+
     private List<@Nullable String> valuesOf(FileAction file) {
         List<@Nullable String> texts = new ArrayList<>();
         columns.forEach(
@@ -60,14 +77,15 @@ final class Partitions {
                         texts.add(
                                 PartitionValues.find(
                                         file.partitionValues(), mapping.physicalName(column))));
-        return canonical(texts);
+        return canonical(texts, seen);
     }
 
-    private List<@Nullable String> canonical(List<@Nullable String> texts) {
+    private List<@Nullable String> canonical(List<@Nullable String> texts, Metadata table) {
         List<@Nullable String> values = new ArrayList<>();
         for (int i = 0; i < texts.size(); i++) {
             DataType type = columns.get(i).type();
-            values.add(PartitionValues.format(PartitionValues.parse(texts.get(i), type), type));
+            values.add(
+                    PartitionValues.format(PartitionValues.parse(texts.get(i), type, table), type));
         }
         return values;
     }

@@ -11,6 +11,7 @@ import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.WriteResult;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
@@ -43,7 +44,8 @@ public final class FileRewriter {
     }
 
     /** Returns the flush if its files suit the metadata, and otherwise one with files that do. */
-    public Flush refit(Flush flush, Metadata metadata, Protocol protocol) throws IOException {
+    public Flush refit(Flush flush, Snapshot table, Metadata metadata, Protocol protocol)
+            throws IOException {
         Layout layout = flush.layout();
         WriteResult result = flush.result();
         if (result.isEmpty() || LayoutCheck.fits(layout.metadata(), metadata)) {
@@ -61,7 +63,9 @@ public final class FileRewriter {
         RowType rowType = Types.toFlink(layout.supplied());
         ReadPlan from = ReadPlan.of(options.location(), layout.metadata(), rowType);
         WritePlan to =
-                WritePlan.of(options.location(), metadata, protocol, rowType).withOptions(options);
+                WritePlan.of(options.location(), metadata, protocol, rowType)
+                        .withOptions(options)
+                        .withClustering(table);
         try (TableWriter writer = TableWriter.open(storage, to, resources)) {
             for (AddFile file : result.files()) {
                 copy(file, from, writer);

@@ -13,6 +13,8 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 
@@ -23,6 +25,7 @@ import java.util.Map;
  * @param partitionColumns as declared; empty accepts any partitioning of an existing table
  * @param definition the table to create or to replace with; null if the table existed when the sink
  *     was built and is not to be replaced
+ * @param timeZone that of the SQL session, or the one given to the builder
  */
 @Internal
 public record SinkSpec(
@@ -34,7 +37,8 @@ public record SinkSpec(
         boolean keyed,
         Creation creation,
         @Nullable Metadata definition,
-        WriteMode mode)
+        WriteMode mode,
+        @Nullable ZoneId timeZone)
         implements Serializable {
 
     /** When the definition becomes the table. */
@@ -54,6 +58,18 @@ public record SinkSpec(
 
     public DeltaLog openLog() {
         return DeltaLog.open(options.location(), options.storage());
+    }
+
+    /** Returns the zone in which the table's partition values are read, as a source would. */
+    public ZoneId readZone() {
+        return timeZone == null ? ZoneOffset.UTC : timeZone;
+    }
+
+    /**
+     * Returns the zone that a Spark session beside this job would evaluate the table's rules in.
+     */
+    public ZoneId writeZone() {
+        return timeZone == null ? ZoneId.systemDefault() : timeZone;
     }
 
     public SchemaEvolution evolution() {

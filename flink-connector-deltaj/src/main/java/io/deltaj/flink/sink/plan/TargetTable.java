@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.plan;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.log.DeltaLog;
@@ -9,6 +10,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.conflict.ConcurrentWriteException;
+import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.Protocols;
 import io.deltaj.log.feature.TableProperties;
@@ -46,9 +48,21 @@ public final class TargetTable {
      */
     public Snapshot openOrCreate(DeltaLog log) {
         Snapshot snapshot = log.update();
-        if (snapshot.exists() || spec.creation() != SinkSpec.Creation.IF_MISSING) {
+        if (spec.creation() != SinkSpec.Creation.IF_MISSING) {
             return snapshot;
         }
+        if (!snapshot.exists()) {
+            create(log, snapshot);
+            snapshot = log.update().requireTable();
+        }
+        if (spec.definition() != null) {
+            checkCreatedAsDeclared(log, snapshot);
+        }
+        return snapshot;
+    }
+
+    private void create(DeltaLog log, Snapshot snapshot) {
+        TableFolder.requireNoForeignFiles(log);
         // A new id each time, so that state can tell this table from an earlier one at its path.
         Metadata metadata =
                 definition()
@@ -65,7 +79,19 @@ public final class TargetTable {
         } catch (ConcurrentWriteException lostRace) {
             LOG.debug("Another writer created table {} first", spec.table(), lostRace);
         }
-        return log.update().requireTable();
+    }
+
+    /**
+     * Refuses a table that another writer created with other properties than this sink declares. A
+     * property that was altered since is no reason to fail each restart of a running job.
+     */
+    private void checkCreatedAsDeclared(DeltaLog log, Snapshot latest) {
+        if (!PropertyCheck.differing(spec.options(), latest).isEmpty()
+                && log.readCommit(0).isPresent()
+                && !PropertyCheck.differing(spec.options(), log.getSnapshotForVersionAsOf(0))
+                        .isEmpty()) {
+            PropertyCheck.run(spec.options(), latest);
+        }
     }
 
     /** Returns what to write for a table in this state. */
@@ -137,6 +163,12 @@ public final class TargetTable {
             SchemaMerger.enforce(spec.table(), table.schema(), given);
         }
         spec.mode().check(spec.table(), metadata);
+        if (spec.mode().addsRows()) {
+            List<String> supplied =
+                    given.names().stream().filter(name -> !spec.omitted().contains(name)).toList();
+            Constraints.checkTimeZone(
+                    spec.options().location(), metadata, spec.writeZone(), supplied);
+        }
         return Layout.of(metadata, given, !metadata.equals(table));
     }
 

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -40,12 +41,12 @@ final class ChangedRows implements Closeable {
     }
 
     /** Each of the up to three writers gets the given resources. */
-    ChangedRows(Storage storage, UpdatePlan plan, WriterResources resources) {
+    ChangedRows(Storage storage, UpdatePlan plan, ZoneId zone, WriterResources resources) {
         boolean feed = plan.writesChangeFeed();
         WritePlan rows = plan.updates() ? plan.writePlan() : null;
         this.storage = storage;
         this.plan = plan;
-        this.stored = plan.readPlan();
+        this.stored = plan.readPlan(zone);
         this.updated = rows == null ? null : TableWriter.open(storage, rows, resources);
         this.before = feed ? ChangeWriter.open(storage, plan.storedRowsPlan(), resources) : null;
         this.after = feed && rows != null ? ChangeWriter.open(storage, rows, resources) : null;

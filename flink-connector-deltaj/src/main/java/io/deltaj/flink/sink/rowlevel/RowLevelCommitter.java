@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.flink.sink.mode.Changes;
 import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.log.DeltaLog;
@@ -9,6 +10,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.txn.Transaction;
 
@@ -19,19 +21,37 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Commits a statement unless its rows have changed or moved since, or the metadata has changed. */
+/**
+ * Commits a statement if it would still match the same rows, in the same files and under the same
+ * metadata.
+ */
 final class RowLevelCommitter implements ModeCommitter {
     private final DeltaLog log;
     private final Snapshot read;
     private final boolean update;
 
+    /** Null if any row of the table may have decided which rows match. */
+    private final @Nullable ConcurrentMatches matches;
+
     /** Kept over the attempts, so that each reads only the commits that beat the one before. */
     private @Nullable ConcurrentDeletes concurrent;
 
-    RowLevelCommitter(DeltaLog log, Snapshot read, boolean update) {
-        this.log = log;
+    RowLevelCommitter(
+            CommitterContext context,
+            Snapshot read,
+            boolean update,
+            @Nullable Expression condition) {
+        this.log = context.log();
         this.read = read;
         this.update = update;
+        // At this level a blind append conflicts too, and so does any change to a row that was
+        // read.
+        boolean serializable =
+                TableProperty.ISOLATION_LEVEL.get(read.getMetadata()).equals("Serializable");
+        this.matches =
+                condition == null || serializable
+                        ? null
+                        : new ConcurrentMatches(log, read, context.zone(), condition);
     }
 
     @Override
@@ -55,8 +75,7 @@ final class RowLevelCommitter implements ModeCommitter {
     private void reconcile(FileChanges changes, Snapshot latest) throws IOException {
         Transaction statement = Transaction.start(log, read);
         List<Action> unsettled = changes.actions();
-        if (TableProperty.ISOLATION_LEVEL.get(read.getMetadata()).equals("Serializable")) {
-            // Only Flink knows the condition, so any new row may have matched it.
+        if (matches == null) {
             statement.readWholeTable();
         } else if (latest.getVersion() > read.getVersion() && !changes.marked.isEmpty()) {
             if (concurrent == null) {
@@ -66,6 +85,9 @@ final class RowLevelCommitter implements ModeCommitter {
             unsettled.removeIf(action -> concerns(action, merged));
         }
         statement.checkConflicts(unsettled, latest);
+        if (matches != null) {
+            matches.checkUpTo(latest.getVersion());
+        }
     }
 
     private static boolean concerns(Action action, Set<String> paths) {

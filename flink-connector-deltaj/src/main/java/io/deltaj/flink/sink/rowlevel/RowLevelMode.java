@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.rowlevel;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.KeyRules;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.Shuffle;
@@ -11,12 +12,16 @@ import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.TableReplacedException;
+import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableFeature;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
 
 /**
  * Deletes or updates rows of one version. An input row has the new values, if any, and then the old
@@ -29,25 +34,46 @@ public final class RowLevelMode implements WriteMode {
     private final String tableId;
     private final long readVersion;
     private final RowType assigned;
+    private final @Nullable Expression condition;
 
-    private RowLevelMode(Snapshot read, RowType assigned) {
+    private RowLevelMode(Snapshot read, RowType assigned, @Nullable Expression condition) {
         this.tableId = read.getMetadata().id();
         this.readVersion = read.getVersion();
         this.assigned = assigned;
+        this.condition = condition;
     }
 
     /**
      * Plans a statement, or throws if the table rules it out.
      *
      * @param assigned the columns that an UPDATE sets; none for a DELETE
+     * @param condition met by every row that the statement would change, and perhaps by others;
+     *     null if the table's other rows decide that too
      */
-    public static RowLevelMode of(TableOptions options, Snapshot read, RowType assigned) {
-        RowLevelMode mode = new RowLevelMode(read, assigned);
+    public static RowLevelMode of(
+            TableOptions options, Snapshot read, RowType assigned, @Nullable Expression condition) {
+        RowLevelMode mode = new RowLevelMode(read, assigned, condition);
         checkRowsMayChange(options, read);
         if (mode.isUpdate()) {
+            checkKeyStays(
+                    options,
+                    KeyRules.storedColumns(options.location().toString(), read.getMetadata()),
+                    assigned.getFieldNames());
             new UpdatePlan(options, read, assigned).writePlan();
         }
         return mode;
+    }
+
+    /** Refuses an UPDATE of a column of this primary key. */
+    public static void checkKeyStays(
+            TableOptions options, List<String> key, List<String> assigned) {
+        for (String column : assigned) {
+            if (key.stream().anyMatch(column::equalsIgnoreCase)) {
+                throw options.invalid(
+                        "UPDATE cannot set `%s`, a column of the primary key, as two rows could get one key. Insert the new row and delete the old."
+                                .formatted(column));
+            }
+        }
     }
 
     static void checkRowsMayChange(TableOptions options, Snapshot table) {
@@ -76,7 +102,7 @@ public final class RowLevelMode implements WriteMode {
 
     /** One writer gets all rows of a file, because a commit can change a file only once. */
     @Override
-    public DataStream<RowData> distribute(DataStream<RowData> input) {
+    public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
         int file = assigned.getFieldCount();
         return Shuffle.byHash(input, row -> row.getString(file).hashCode());
     }
@@ -89,7 +115,7 @@ public final class RowLevelMode implements WriteMode {
 
     @Override
     public ModeCommitter createCommitter(CommitterContext context) {
-        return new RowLevelCommitter(context.log(), readSnapshot(context.log()), isUpdate());
+        return new RowLevelCommitter(context, readSnapshot(context.log()), isUpdate(), condition);
     }
 
     private boolean isUpdate() {

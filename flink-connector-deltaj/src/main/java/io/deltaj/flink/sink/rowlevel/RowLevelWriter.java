@@ -58,6 +58,7 @@ final class RowLevelWriter implements ModeWriter {
                 new ChangedRows(
                         context.storage(),
                         new UpdatePlan(context.options(), read, assigned),
+                        context.zone(),
                         share);
     }
 

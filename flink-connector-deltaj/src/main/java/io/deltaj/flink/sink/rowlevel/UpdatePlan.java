@@ -9,6 +9,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.StructField;
@@ -19,6 +20,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.RowType.RowField;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -81,8 +83,8 @@ final class UpdatePlan {
     }
 
     /** Reads the table's columns, followed by the row id if that is to be preserved. */
-    ReadPlan readPlan() {
-        return ReadPlan.of(options.location(), table.getMetadata())
+    ReadPlan readPlan(ZoneId zone) {
+        return ReadPlan.of(options.location(), TableZone.seenFrom(zone, table.getMetadata()))
                 .withMetadataColumns(tracksRows ? List.of(MetadataColumn.ROW_ID) : List.of());
     }
 

@@ -3,18 +3,21 @@ package io.deltaj.flink.sink.rowlevel;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.plan.PropertyCheck;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.expr.SqlText;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.stats.FileFilter;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.log.txn.Transaction;
 
 import org.apache.flink.annotation.Internal;
 
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,9 +30,11 @@ import java.util.OptionalLong;
 @Internal
 public final class WholeFileDeletion {
     private final TableOptions options;
+    private final ZoneId zone;
     private final DeltaLog log;
 
-    public WholeFileDeletion(TableOptions options) {
+    public WholeFileDeletion(TableOptions options, ZoneId zone) {
+        this.zone = zone;
         this.options = options;
         this.log = DeltaLog.open(options.location(), options.storage());
     }
@@ -54,10 +59,12 @@ public final class WholeFileDeletion {
     private Optional<Long> run(Expression condition, Operation operation) {
         Transaction transaction = Transaction.start(log, log.update().requireTable());
         RowLevelMode.checkRowsMayChange(options, transaction.snapshot());
-        FileFilter filter = FileFilter.of(transaction.metadata(), condition);
+        PropertyCheck.run(options, transaction.snapshot());
+        FileFilter filter =
+                FileFilter.of(TableZone.seenFrom(zone, transaction.metadata()), condition);
         FileChanges changes = new FileChanges();
         boolean counted = true;
-        for (AddFile file : transaction.markFilesAsRead(condition).toList()) {
+        for (AddFile file : transaction.markFilesAsRead(filter).toList()) {
             if (!filter.matchesAll(file)) {
                 throw new DeltaException(
                         ("Cannot delete from table %s: the partition values %s of %s do not decide"

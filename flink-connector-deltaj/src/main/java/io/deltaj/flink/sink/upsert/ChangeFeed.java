@@ -14,6 +14,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.table.data.RowData;
@@ -45,7 +46,8 @@ final class ChangeFeed {
         this.context = context;
         this.log = context.log();
         this.index = index;
-        this.readPlan = ReadPlan.of(log.root(), attempt.metadata());
+        this.readPlan =
+                ReadPlan.of(log.root(), TableZone.seenFrom(context.zone(), attempt.metadata()));
         this.writePlan =
                 WritePlan.of(
                                 log.root(),

@@ -11,6 +11,8 @@ import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ColumnMapping;
 
 import org.apache.flink.metrics.Gauge;
@@ -128,7 +130,8 @@ final class UpsertCommitter implements ModeCommitter {
         return index != null
                 && !attempt.startsEmpty()
                 && index.version() <= attempt.snapshot().getVersion()
-                && keyIdentity(index.metadata()).equals(keyIdentity(attempt.metadata()))
+                && keyIdentity(index.metadata())
+                        .equals(keyIdentity(TableZone.seenFrom(context.zone(), attempt.metadata())))
                 // Other results mean that nobody told what became of the staged ones.
                 && (pending == null || paths(pending.attempt()).equals(paths(attempt)));
     }
@@ -137,7 +140,7 @@ final class UpsertCommitter implements ModeCommitter {
     private List<String> keyIdentity(Metadata metadata) {
         ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
         return Stream.concat(
-                        Stream.of(metadata.id()),
+                        Stream.of(metadata.id(), TableProperty.TIME_ZONE.get(metadata).getId()),
                         key.stream()
                                 .flatMap(name -> metadata.schema().find(name).stream())
                                 .map(mapping::physicalName))
@@ -153,7 +156,8 @@ final class UpsertCommitter implements ModeCommitter {
         return attempt.results().stream().map(WriteResult::sideFiles).flatMap(List::stream);
     }
 
-    private TableIndex index(Metadata metadata) throws IOException {
+    private TableIndex index(Metadata table) throws IOException {
+        Metadata metadata = TableZone.seenFrom(context.zone(), table);
         if (index == null) {
             index = new TableIndex(log, metadata, key, context.resources().temporaryDirectory());
         }

@@ -2,8 +2,11 @@ package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Spelling;
+import io.deltaj.flink.data.definition.StoredKey;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.KeyRules;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.Shuffle;
@@ -11,6 +14,7 @@ import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.key.KeyEncoder;
 import io.deltaj.flink.sink.upsert.key.KeyHasher;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.storage.Location;
@@ -30,12 +34,10 @@ import java.util.Map;
 public final class UpsertMode implements WriteMode {
     private static final long serialVersionUID = 1L;
 
-    private final RowType rowType;
     private final List<String> key;
 
     /** Takes the key's columns in any letter case. */
     public UpsertMode(TableOptions options, RowType rowType, List<String> key) {
-        this.rowType = rowType;
         // In one order, so that the order in which a job lists them does not change the key.
         this.key =
                 key.stream()
@@ -70,6 +72,15 @@ public final class UpsertMode implements WriteMode {
         return "upsert";
     }
 
+    /** Appended files that were pending when the table got its key are committed as puts. */
+    @Override
+    public boolean canCommit(String mode, Snapshot table) {
+        return mode.equals(name())
+                || (mode.equals(AppendMode.NAME)
+                        && table.exists()
+                        && table.getMetadata().configuration().containsKey(StoredKey.PROPERTY));
+    }
+
     @Override
     public Map<String, String> newTableProperties() {
         return Map.of(TableProperty.DELETION_VECTORS.key(), "true");
@@ -90,6 +101,7 @@ public final class UpsertMode implements WriteMode {
                                 .formatted(table, column));
             }
         }
+        KeyRules.check(table, key, metadata);
     }
 
     static DeltaException withoutVectors(String table) {
@@ -99,12 +111,12 @@ public final class UpsertMode implements WriteMode {
     private static DeltaException needs(
             String table, String cause, TableProperty<Boolean> property, boolean value) {
         return new DeltaException(
-                "Table %s %s, so it cannot take upserts. In a deltaj catalog, run: ALTER TABLE delta.`%s` SET ('%s' = '%s'). To append instead, leave out the primary key."
+                "Table %s %s, so it cannot take upserts. In a deltaj catalog, run: ALTER TABLE delta.`%s` SET ('%s' = '%s'). To append instead, leave out the primary key, and drop it if the table stores one."
                         .formatted(table, cause, table.replace("`", "``"), property.key(), value));
     }
 
     @Override
-    public DataStream<RowData> distribute(DataStream<RowData> input) {
+    public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
         return Shuffle.byHash(input, new Router(rowType, key));
     }
 

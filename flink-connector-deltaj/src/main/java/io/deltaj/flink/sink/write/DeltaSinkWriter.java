@@ -18,6 +18,7 @@ import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
 import java.util.Collection;
@@ -33,6 +34,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
     private static final int ROWS_PER_MEMORY_SAMPLE = 1024;
 
     private final SinkSpec spec;
+    private final RowType rowType;
     private final TargetTable table;
     private final DeltaLog log;
     private final WriterResources resources;
@@ -49,8 +51,11 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
     private boolean ended;
     private volatile long bufferedBytes;
 
-    public DeltaSinkWriter(SinkSpec spec, WriterInitContext context) throws IOException {
+    /** Takes the type of the rows as they arrive, whose fields are those of the spec's row type. */
+    public DeltaSinkWriter(SinkSpec spec, RowType rowType, WriterInitContext context)
+            throws IOException {
         this.spec = spec;
+        this.rowType = rowType;
         this.table = new TargetTable(spec);
         this.log = spec.openLog();
         this.resources = TaskResources.of(context, spec.options());
@@ -129,10 +134,11 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
                                 log.storage(),
                                 layout.metadata(),
                                 protocol,
-                                spec.rowType(),
+                                rowType,
                                 spec.staticPartition(),
                                 resources,
                                 spec.omitted(),
-                                snapshot));
+                                snapshot,
+                                spec.readZone()));
     }
 }

@@ -34,6 +34,8 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -132,7 +134,7 @@ public sealed class DeltaTableSink
     @Override
     public void executeTruncation() {
         checkAimsAtLatestRows();
-        new WholeFileDeletion(declared.options()).truncate();
+        wholeFileDeletion().truncate();
     }
 
     /**
@@ -148,7 +150,7 @@ public sealed class DeltaTableSink
         boolean fromLog =
                 ReadVersions.isScanned(declared.options())
                         && conditions.size() == filters.size()
-                        && new WholeFileDeletion(declared.options()).canDelete(condition);
+                        && wholeFileDeletion().canDelete(condition);
         deletedPartitions = fromLog ? condition : null;
         return fromLog;
     }
@@ -170,8 +172,7 @@ public sealed class DeltaTableSink
     }
 
     public Optional<Long> executeDeletion() {
-        return new WholeFileDeletion(declared.options())
-                .delete(Objects.requireNonNull(deletedPartitions));
+        return wholeFileDeletion().delete(Objects.requireNonNull(deletedPartitions));
     }
 
     @Override
@@ -190,6 +191,18 @@ public sealed class DeltaTableSink
         checkAimsAtLatestRows();
         rowLevel = new RowLevelStatement(declared, assigned, ReadVersions.of(scans));
         return rowLevel;
+    }
+
+    /** Returns the zone of partition values without an offset. delta-flink wrote those in UTC. */
+    static ZoneId zoneOf(DeclaredTable declared) {
+        return declared.table().getPartitionKeys().stream()
+                        .anyMatch(declared.utcColumns()::contains)
+                ? ZoneOffset.UTC
+                : DeclaredTable.zone(declared.session());
+    }
+
+    private WholeFileDeletion wholeFileDeletion() {
+        return new WholeFileDeletion(declared.options(), zoneOf(declared));
     }
 
     private void checkAimsAtLatestRows() {
@@ -217,6 +230,8 @@ public sealed class DeltaTableSink
         TableOptions options = declared.options();
         return DeltaSink.builder(options.location().toString(), declared.rowType())
                 .options(options.asMap())
+                .matchedByPlanner()
+                .timeZone(zoneOf(declared))
                 .partitionBy(declared.table().getPartitionKeys())
                 .primaryKey(declared.primaryKey())
                 .staticPartition(staticPartition)

@@ -10,6 +10,7 @@ import io.deltaj.flink.table.rowlevel.ReadVersions;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.constraint.Constraints;
 
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
@@ -17,6 +18,7 @@ import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelUpdate;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.TypeConversions;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,18 +35,17 @@ record RowLevelStatement(DeclaredTable declared, List<Column> assigned, ReadVers
 
     RowLevelStatement {
         for (Column column : assigned) {
-            if (!column.isPhysical() || declared.primaryKey().contains(column.getName())) {
+            if (!column.isPhysical()) {
                 throw declared.options()
                         .invalid(
-                                column.isPhysical()
-                                        ? ("UPDATE cannot set `%s`, a column of the primary key, as"
-                                                        + " two rows could get one key. Insert the"
-                                                        + " new row and delete the old.")
-                                                .formatted(column.getName())
-                                        : "UPDATE cannot set `%s`, which is not stored. Leave it out."
-                                                .formatted(column.getName()));
+                                "UPDATE cannot set `%s`, which is not stored. Leave it out."
+                                        .formatted(column.getName()));
             }
         }
+        RowLevelMode.checkKeyStays(
+                declared.options(),
+                declared.primaryKey(),
+                assigned.stream().map(Column::getName).toList());
     }
 
     @Override
@@ -113,11 +114,22 @@ record RowLevelStatement(DeclaredTable declared, List<Column> assigned, ReadVers
                                                         c.getName(),
                                                         c.getDataType().getLogicalType()))
                                 .toList());
+        ZoneId zone = DeltaTableSink.zoneOf(declared);
+        if (!assigned.isEmpty()) {
+            Constraints.checkTimeZone(
+                    options.location(), read.getMetadata(), zone, read.getSchema().names());
+        }
         return DeltaSink.builder(options.location().toString(), Types.toFlink(read.getSchema()))
                 .options(options.asMap())
                 .schemaEvolution(DeltaOptions.SchemaEvolution.NONE)
                 .autoCompact(false)
-                .writeMode(RowLevelMode.of(options, read, newValues))
+                .timeZone(zone)
+                .writeMode(
+                        RowLevelMode.of(
+                                options,
+                                read,
+                                newValues,
+                                versions.conditionOf(options).orElse(null)))
                 .build();
     }
 }

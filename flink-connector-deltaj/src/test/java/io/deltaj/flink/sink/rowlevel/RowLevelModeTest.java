@@ -14,6 +14,8 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.testing.RowText;
@@ -141,7 +143,7 @@ class RowLevelModeTest {
             }
         }
 
-        run(new Statement(sink(new RowType(List.of())), deleted));
+        run(new Statement(sink(new RowType(List.of()), Expressions.alwaysTrue()), deleted));
 
         assertThat(table.lines()).isNotEmpty().isEqualTo(sorted(kept));
     }
@@ -385,8 +387,10 @@ class RowLevelModeTest {
                         .withMetadataColumns(
                                 List.of(MetadataColumn.FILE_PATH, MetadataColumn.ROW_INDEX));
         List<Row> input = new ArrayList<>();
+        List<Expression> ids = new ArrayList<>(List.of(Expressions.literal(-1)));
         for (Row row : table.rows(scan)) {
             if (matches.test(row.<Integer>getFieldAs(0))) {
+                ids.add(Expressions.literal(row.getField(0)));
                 input.add(Row.join(values, Row.project(row, new int[] {1, 2})));
             }
         }
@@ -394,15 +398,17 @@ class RowLevelModeTest {
         String prefix = columns.isEmpty() ? "" : columns + ", ";
         RowType inputType = TestTables.rowType(prefix + "f STRING, r BIGINT");
         RowType assigned = new RowType(inputType.getFields().subList(0, values.getArity()));
-        return new Statement(sink(assigned), TestTables.toInternal(inputType, input));
+        return new Statement(
+                sink(assigned, Expressions.in(Expressions.column("id"), ids)),
+                TestTables.toInternal(inputType, input));
     }
 
-    private DeltaSink sink(RowType assigned) {
+    private DeltaSink sink(RowType assigned, Expression condition) {
         TableOptions options = TableOptions.of(Map.of("path", table.path()));
         return DeltaSink.builder(table.path(), table.rowType())
                 // So small that a large update is written in several passes.
                 .option("sink.buffer-size", "256 kb")
-                .writeMode(RowLevelMode.of(options, table.snapshot(), assigned))
+                .writeMode(RowLevelMode.of(options, table.snapshot(), assigned, condition))
                 .build();
     }
 

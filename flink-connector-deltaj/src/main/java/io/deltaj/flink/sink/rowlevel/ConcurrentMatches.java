@@ -1,0 +1,151 @@
+package io.deltaj.flink.sink.rowlevel;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.flink.data.read.DataFileReader;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.type.FlinkValues;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.ActionKind;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.conflict.ConcurrentAppendException;
+import io.deltaj.log.conflict.ConcurrentWriteException;
+import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.expr.Evaluator;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.partition.TableZone;
+import io.deltaj.log.schema.StructType;
+import io.deltaj.log.stats.FileFilter;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Finds rows that meet a statement's condition and that other writers brought in after the
+ * statement read the table. Such a row is a conflict, unless it came with a blind append, which
+ * counts as later than the statement.
+ *
+ * <p>Spark refuses any new file in a partition that it read. This class reads the new rows instead,
+ * so that a statement can still win against steady upserts of other rows.
+ */
+final class ConcurrentMatches {
+    private final DeltaLog log;
+    private final FileFilter files;
+    private final ReadPlan plan;
+    private final RowType columns;
+    private final Evaluator condition;
+    private long checkedVersion;
+
+    ConcurrentMatches(DeltaLog log, Snapshot read, ZoneId zone, Expression condition) {
+        Metadata seen = TableZone.seenFrom(zone, read.getMetadata());
+        StructType schema = read.getSchema();
+        StructType tested =
+                new StructType(
+                        Expressions.columns(condition).stream()
+                                .map(column -> schema.find(column.path().get(0)).orElseThrow())
+                                .distinct()
+                                .toList());
+        this.log = log;
+        this.files = FileFilter.of(seen, condition);
+        this.columns = Types.toFlink(tested);
+        this.plan = ReadPlan.of(log.root(), seen, columns).withFilter(condition);
+        this.condition = Evaluator.bindCondition(condition, tested, ZoneOffset.UTC);
+        this.checkedVersion = read.getVersion();
+    }
+
+    /** Throws the first conflict up to a version. The metadata must not have changed until then. */
+    void checkUpTo(long latest) throws IOException {
+        while (checkedVersion < latest) {
+            long version = checkedVersion + 1;
+            VersionLog commit =
+                    log.readCommit(version)
+                            .orElseThrow(
+                                    () ->
+                                            new ConcurrentWriteException(
+                                                    log.getPath(),
+                                                    version,
+                                                    "has been cleaned up, so that conflicts cannot be ruled out"));
+            if (!commit.getCommitInfo().map(CommitInfo::isBlindAppend).orElse(false)) {
+                check(commit);
+            }
+            checkedVersion = version;
+        }
+    }
+
+    private void check(VersionLog commit) throws IOException {
+        List<AddFile> added = new ArrayList<>();
+        Map<String, RemoveFile> removed = new HashMap<>();
+        try (CloseableIterator<Action> actions =
+                commit.actions(EnumSet.of(ActionKind.ADD, ActionKind.REMOVE))) {
+            while (actions.hasNext()) {
+                Action action = actions.next();
+                if (action instanceof RemoveFile file) {
+                    removed.put(file.key().path(), file);
+                } else if (action instanceof AddFile file
+                        && file.dataChange()
+                        && files.mayMatch(file)) {
+                    added.add(file);
+                }
+            }
+        }
+        for (AddFile file : added) {
+            if (bringsRows(file, removed.get(file.key().path())) && hasMatch(file)) {
+                throw new ConcurrentAppendException(
+                        log.getPath(), commit.getVersion(), file.key().path());
+            }
+        }
+    }
+
+    /** A file that only got a larger deletion vector has no new row. */
+    private boolean bringsRows(AddFile file, @Nullable RemoveFile before) {
+        if (before == null) {
+            return true;
+        }
+        if (before.deletionVector() == null) {
+            return false;
+        }
+        DeletionVector hidden =
+                DeletionVectors.read(log.storage(), log.root(), file.deletionVector());
+        return !hidden.containsAll(
+                DeletionVectors.read(log.storage(), log.root(), before.deletionVector()));
+    }
+
+    private boolean hasMatch(AddFile file) throws IOException {
+        if (files.matchesAll(file)) {
+            return true;
+        }
+        try (DataFileReader reader =
+                DataFileReader.open(log.storage(), plan, FileSlice.of(file), 0)) {
+            for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
+                for (int i = 0; i < batch.size(); i++) {
+                    RowData row = batch.row(i);
+                    if (condition.test(
+                            field -> FlinkValues.toDelta(row, field, columns.getTypeAt(field)))) {
+                        return true;
+                    }
+                }
+            }
+        }
+        return false;
+    }
+}

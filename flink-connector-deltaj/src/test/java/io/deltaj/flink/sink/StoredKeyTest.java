@@ -1,0 +1,120 @@
+package io.deltaj.flink.sink;
+
+import static io.deltaj.flink.sink.Tables.insert;
+import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.rowType;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.deltaj.flink.sink.SinkHarness.Checkpoint;
+import io.deltaj.testing.Schemas;
+import io.deltaj.testing.Sql;
+
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Writers by path, on a table whose key a catalog has stored. */
+class StoredKeyTest extends SinkFixture {
+    private Sql sql;
+
+    @BeforeEach
+    void openCatalog() {
+        sql = Sql.batch(table.getParent());
+        table = table.resolveSibling("default.db/t");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"none", "name"})
+    void sinkWithoutAKeyUsesTheStoredOne(String mapping) throws Exception {
+        sql.run(
+                "CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, city STRING) PARTITIONED BY (city) WITH ('delta.columnMapping.mode' = '%s')",
+                mapping);
+
+        insert(sink(), row(1, "a"), row(2, "a"));
+        insert(sink(), row(1, "b"));
+        assertThat(rows()).containsExactly("[1,\"b\"]", "[2,\"a\"]");
+
+        insert(sink().overwrite(), row(3, "a"), row(4, "b"), row(3, "b"));
+        assertThat(rows()).containsExactly("[3,\"b\"]", "[4,\"b\"]");
+    }
+
+    @Test
+    void sqlByPathUsesTheStoredKeyAndRefusesAnother() throws Exception {
+        createKeyed();
+        String byPath =
+                "CREATE TEMPORARY TABLE %s (id INT, city STRING%s) WITH ('connector' = 'deltaj', 'path' = '%s')";
+        sql.run(byPath, "plain", "", table)
+                .run(byPath, "other", ", PRIMARY KEY (city) NOT ENFORCED", table);
+
+        sql.run("INSERT INTO plain VALUES (1, 'b')");
+
+        assertThat(sql.error("INSERT INTO other VALUES (1, 'c')"))
+                .contains("has the primary key [id], but the sink's key is [city]");
+        assertThat(sql.error("UPDATE plain SET id = 2")).contains("cannot set `id`");
+        assertThat(rows()).containsExactly("[1,\"b\"]");
+    }
+
+    @Test
+    void builderTakesTheStoredKeyInAnyCaseAndNoOther() throws Exception {
+        createKeyed();
+
+        assertThatThrownBy(sink().primaryKey("id", "city")::build)
+                .hasMessageContaining("has the primary key [id]");
+        assertThatThrownBy(sink(rowType("city STRING"))::build)
+                .hasMessageContaining("lack the primary key column `id`");
+        insert(sink().primaryKey("ID"), row(1, "b"));
+
+        assertThat(rows()).containsExactly("[1,\"b\"]");
+    }
+
+    @Test
+    void keyThatLostItsColumnStopsAppends() throws Exception {
+        createKeyed();
+        Tables.alter(table, metadata -> metadata.withSchema(Schemas.of("id INT, city STRING")));
+
+        assertThatThrownBy(sink()::build).hasMessageContaining("RESET ('deltaj.primary-key')");
+    }
+
+    @Test
+    void keyAddedUnderAnAppendingJobStopsItAndItsPendingRowsBecomePuts() throws Exception {
+        createWithoutKey();
+        SinkHarness job = streaming(sink()).start(1);
+        job.write(row(1, "a")).checkpoint();
+        Checkpoint pending = job.write(row(1, "b"), row(2, "a"), row(2, "b")).barrier();
+
+        sql.run("ALTER TABLE t ADD PRIMARY KEY (id) NOT ENFORCED");
+
+        assertThatThrownBy(() -> job.complete(pending))
+                .hasMessageContaining("got the primary key [id] after this job was built");
+        assertThatThrownBy(() -> job.write(row(1, "c"))).hasMessageContaining("Submit it again");
+        assertThat(rows()).containsExactly("[1,\"a\"]");
+
+        streaming(sink().autoCompact(false)).restore(pending, 2).write(row(1, "c")).checkpoint();
+        assertThat(rows()).containsExactly("[1,\"c\"]", "[2,\"b\"]");
+    }
+
+    @Test
+    void otherKeyAddedUnderAnUpsertJobStopsIt() throws Exception {
+        createWithoutKey();
+        SinkHarness job =
+                streaming(sink().primaryKey("city")).start(1).write(row(1, "a"), row(1, "b"));
+
+        sql.run("ALTER TABLE t ADD PRIMARY KEY (id) NOT ENFORCED");
+
+        assertThatThrownBy(job::checkpoint).hasMessageContaining("the sink's key is [city]");
+        assertThat(rows()).isEmpty();
+    }
+
+    private void createKeyed() throws Exception {
+        sql.run("CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, city STRING)");
+        insert(sink(), row(1, "a"));
+    }
+
+    private void createWithoutKey() {
+        sql.run(
+                "CREATE TABLE t (id INT NOT NULL, city STRING) WITH ('delta.enableDeletionVectors' = 'true')");
+    }
+}

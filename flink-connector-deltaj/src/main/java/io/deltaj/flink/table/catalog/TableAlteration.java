@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.data.definition.StoredKey;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.Definitions;
@@ -39,15 +40,17 @@ final class TableAlteration {
 
     private final TableOptions table;
     private final ResolvedCatalogTable wanted;
+    private final DeltaLog log;
     private final AlterTable alter;
     private final Map<String, String> set = new HashMap<>();
     private final Set<String> reset = new LinkedHashSet<>();
     private final List<Column> placed = new ArrayList<>();
 
-    private TableAlteration(TableOptions table, ResolvedCatalogTable wanted, AlterTable alter) {
+    private TableAlteration(TableOptions table, ResolvedCatalogTable wanted, DeltaLog log) {
         this.table = table;
         this.wanted = wanted;
-        this.alter = alter;
+        this.log = log;
+        this.alter = new AlterTable(log);
     }
 
     /** Applies the changes by which Flink arrived at the wanted definition. */
@@ -56,7 +59,7 @@ final class TableAlteration {
         Definitions.check(table.options(), wanted);
         DeltaLog log = table.openLog();
         try {
-            new TableAlteration(table.options(), wanted, new AlterTable(log)).run(changes);
+            new TableAlteration(table.options(), wanted, log).run(changes);
         } finally {
             log.awaitMaintenance();
         }
@@ -231,6 +234,9 @@ final class TableAlteration {
 
     /** A key that no longer fits goes on barring writes until the user decides about it. */
     private Metadata storeDefinition(Metadata altered) {
+        wanted.getResolvedSchema()
+                .getPrimaryKey()
+                .ifPresent(key -> checkUniqueIfNew(altered, key.getColumns()));
         Metadata stored = Definitions.store(altered, wanted.getResolvedSchema());
         String lostKey = wanted.getOptions().get(Definitions.KEY);
         return lostKey == null
@@ -238,6 +244,17 @@ final class TableAlteration {
                         || wanted.getResolvedSchema().getPrimaryKey().isPresent()
                 ? stored
                 : stored.withProperty(Definitions.KEY, lostKey);
+    }
+
+    private void checkUniqueIfNew(Metadata altered, List<String> key) {
+        boolean known =
+                StoredKey.of(log.getPath(), altered)
+                        .filter(old -> old.fits() && key.containsAll(old.columns()))
+                        .isPresent();
+        // A stored key that was lost to a nullable column fits again, but was not kept meanwhile.
+        if (!known || wanted.getOptions().containsKey(Definitions.KEY)) {
+            new UniqueKeyCheck(log, altered, key).run();
+        }
     }
 
     private void changeOptions() {

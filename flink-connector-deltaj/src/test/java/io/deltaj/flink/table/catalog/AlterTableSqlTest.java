@@ -9,7 +9,10 @@ import io.deltaj.log.schema.SchemaChanges.Position;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -18,6 +21,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 class AlterTableSqlTest {
     private static final String DEFINED =
@@ -153,6 +157,28 @@ class AlterTableSqlTest {
         assertThat(definition()).contains("`id` INT NOT NULL", "PRIMARY KEY (`id`)");
         sql.run("ALTER TABLE t DROP PRIMARY KEY");
         assertThat(log().snapshot().getMetadata().configuration()).isEmpty();
+    }
+
+    @Test
+    void aKeyThatTheRowsRepeatIsRefused() {
+        Table table =
+                TestTables.create(
+                        log().getPath(),
+                        "id INT, city STRING",
+                        TestTables.DELETION_VECTORS,
+                        "city");
+        table.append(IntStream.range(0, 20_000).mapToObj(id -> Row.of(id, "Oslo")).toList());
+        table.append(Row.of(7, "Rome"), Row.of(-1, "Rome"));
+
+        assertThat(sql.error("ALTER TABLE t ADD PRIMARY KEY (id) NOT ENFORCED"))
+                .contains("primary key [id]", "several rows");
+        sql.run("ALTER TABLE t ADD PRIMARY KEY (id, city) NOT ENFORCED");
+        assertThat(sql.error("ALTER TABLE t MODIFY PRIMARY KEY (id) NOT ENFORCED"))
+                .contains("several rows");
+
+        TestTables.open(log().getPath()).delete(Row.of(7, "Rome")::equals);
+        sql.run("ALTER TABLE t MODIFY PRIMARY KEY (id) NOT ENFORCED");
+        assertThat(definition()).contains("PRIMARY KEY (`id`)");
     }
 
     @Test

@@ -77,6 +77,12 @@ class DeploymentIT {
                                     "CALL sys.maintain(table_name => 'default.t', dry_run =>"
                                             + " false)",
                                     "CREATE TABLE cities AS SELECT id, city FROM t",
+                                    // The catalog knows these by the methods of Flink that call it.
+                                    "CREATE TABLE IF NOT EXISTS cities AS SELECT id, city FROM t",
+                                    "REPLACE TABLE cities AS SELECT * FROM cities",
+                                    "CREATE TABLE twin LIKE cities",
+                                    "DROP TABLE twin",
+                                    "CREATE TABLE twin (id INT)",
                                     "SELECT * FROM cities",
                                     "SELECT operation FROM `t$maintenance`"))
                     .containsExactlyInAnyOrder(

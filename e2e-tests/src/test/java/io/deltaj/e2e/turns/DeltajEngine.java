@@ -40,6 +40,14 @@ final class DeltajEngine extends Engine {
         return "'" + text.replace("'", "''") + "'";
     }
 
+    /** Flink's planner fails on a constant FLOAT that is not finite, so hide that it is one. */
+    @Override
+    String uncast(Type type, Object value) {
+        return value instanceof Float number && !Float.isFinite(number)
+                ? "CAST('" + number + "' AS DOUBLE) + RAND()"
+                : super.uncast(type, value);
+    }
+
     @Override
     String array(String elements) {
         return "ARRAY[" + elements + "]";

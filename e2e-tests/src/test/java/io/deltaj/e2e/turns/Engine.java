@@ -109,7 +109,7 @@ abstract class Engine {
         return "CAST(" + (value == null ? "NULL" : uncast(type, value)) + " AS " + type(type) + ')';
     }
 
-    private String uncast(Type type, Object value) {
+    String uncast(Type type, Object value) {
         if (value instanceof byte[] bytes) {
             return "X'" + HexFormat.of().formatHex(bytes) + "'";
         } else if (value instanceof Instant instant) {

@@ -1,9 +1,9 @@
 package io.deltaj.e2e.turns;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
-
-import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.log.DeltaLog;
 

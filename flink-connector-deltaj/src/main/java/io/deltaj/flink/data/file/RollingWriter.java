@@ -51,7 +51,12 @@ public final class RollingWriter implements Closeable {
             ParquetWriter writer = open().writer();
             writer.write(batch, from + done, Math.min(step, count - done));
             if (writer.estimatedFileSize() >= target) {
-                finishFile();
+                // Buffered values count in full, and may compress to almost nothing. Compaction
+                // ends only because no file but the last comes out below half of the target.
+                writer.flushRowGroup();
+                if (writer.estimatedFileSize() >= target / 2) {
+                    finishFile();
+                }
             }
         }
     }

@@ -147,7 +147,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return Procedures.find(warehouse(), path)
+        return Procedures.find(warehouse(), defaultDatabase, path)
                 .orElseThrow(() -> new ProcedureNotExistException(name, path));
     }
 

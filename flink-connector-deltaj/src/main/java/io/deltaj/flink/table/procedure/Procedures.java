@@ -30,9 +30,10 @@ public final class Procedures {
         return ALL.keySet().stream().sorted().toList();
     }
 
-    public static Optional<Procedure> find(Warehouse warehouse, ObjectPath path) {
+    public static Optional<Procedure> find(
+            Warehouse warehouse, String defaultDatabase, ObjectPath path) {
         return Optional.ofNullable(ALL.get(path.getObjectName().toLowerCase(Locale.ROOT)))
                 .filter(procedure -> path.getDatabaseName().equals(Warehouse.SYSTEM_DATABASE))
-                .map(procedure -> procedure.apply(new Targets(warehouse)));
+                .map(procedure -> procedure.apply(new Targets(warehouse, defaultDatabase)));
     }
 }

@@ -3,6 +3,7 @@ package io.deltaj.flink.table.procedure;
 import io.deltaj.flink.maintenance.restore.RestoreResult;
 import io.deltaj.flink.options.Timestamps;
 import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.warehouse.Warehouse;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -46,6 +47,11 @@ public final class RestoreProcedure implements Procedure {
             @Nullable String asOf)
             throws Exception {
         if (version != null && asOf == null) {
+            if (tableName != null && Warehouse.isWildcard(tableName)) {
+                throw new IllegalArgumentException(
+                        "Cannot restore %s to version %d: each table numbers its own versions. Name one table, or give as_of to restore them all to one time."
+                                .formatted(tableName, version));
+            }
             return targets.forEach(
                     tableName, RESULT, table -> row(table.restoreToVersion(version), null));
         } else if (version == null && asOf != null) {

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** Runs a procedure on the tables that its {@code table_name} stands for. */
-record Targets(Warehouse warehouse) {
+record Targets(Warehouse warehouse, String defaultDatabase) {
     /** How each result type starts. */
     static final String NAMES = "database_name STRING, table_name STRING, ";
 
@@ -44,11 +44,8 @@ record Targets(Warehouse warehouse) {
             FunctionWithException<DeltaMaintenance, Row, Exception> action)
             throws Exception {
         String pattern = required(tableName, "table_name");
-        List<WarehouseTable> tables = warehouse.resolve(pattern);
+        List<WarehouseTable> tables = resolve(pattern);
         boolean wildcard = Warehouse.isWildcard(pattern);
-        if (!wildcard && !pattern.contains(".")) {
-            refuseIfAmbiguous(tables.get(0));
-        }
         Row[] rows = new Row[tables.size()];
         for (int i = 0; i < rows.length; i++) {
             WarehouseTable table = tables.get(i);
@@ -74,19 +71,29 @@ record Targets(Warehouse warehouse) {
         return rows;
     }
 
-    /** A procedure cannot see the session's current database, which a bare name may have meant. */
-    private void refuseIfAmbiguous(WarehouseTable table) {
-        for (String database : warehouse.databases()) {
-            if (!database.equals(table.database())
-                    && warehouse.find(database, table.name()).isPresent()) {
+    /**
+     * A name without a database means the catalog's default one. A procedure cannot see the
+     * session's current database, so the name is refused if it fits another database too.
+     */
+    private List<WarehouseTable> resolve(String pattern) {
+        if (pattern.replaceAll("`[^`]*`", "").contains(".")) {
+            return warehouse.resolve(pattern);
+        }
+        String name = pattern.strip();
+        List<WarehouseTable> tables =
+                warehouse.resolve('`' + defaultDatabase.replace("`", "``") + "`." + name);
+        for (WarehouseTable other : warehouse.resolve("*." + name)) {
+            if (!other.database().equals(defaultDatabase)) {
                 throw new IllegalArgumentException(
-                        "The databases %s and %s both have a table %s. Write table_name with its database, such as '%s'."
+                        "The databases %s and %s both have %s. Write table_name with its database, such as '%s.%s'."
                                 .formatted(
-                                        table.database(),
-                                        database,
-                                        table.name(),
-                                        table.qualifiedName()));
+                                        defaultDatabase,
+                                        other.database(),
+                                        name.equals("*") ? "tables" : "a table " + name,
+                                        defaultDatabase,
+                                        name));
             }
         }
+        return tables;
     }
 }

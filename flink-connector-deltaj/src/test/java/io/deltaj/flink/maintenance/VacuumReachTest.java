@@ -10,6 +10,7 @@ import io.deltaj.log.LogFiles;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.testing.FakeS3;
@@ -85,6 +86,32 @@ class VacuumReachTest extends VacuumFixture {
         assertThat(vacuumAll().files()).containsExactly("real/unused");
         assertThat(outside).exists();
         assertThat(root.resolve("out")).isSymbolicLink();
+    }
+
+    @Test
+    void keepsALiveFileUnderEverySpellingEvenIfAnotherHasATombstone() throws IOException {
+        List<String> folders =
+                List.of(
+                        "Zürich a+b",
+                        "Zürich%20a+b",
+                        "Z%C3%BCrich%20a%2Bb",
+                        "Z%c3%bcrich a%2bb",
+                        "./Zürich%20a+b/",
+                        root + "/Z%C3%BCrich%20a+b",
+                        "file:" + root + "/Zürich%20a+b",
+                        "file://localhost" + root + "/Zürich a+b");
+        raw.create();
+        for (int i = 0; i < folders.size(); i++) {
+            stored("Zürich a+b/" + i);
+            AddFile removed = RawLog.add(folders.get((i + 1) % folders.size()) + '/' + i);
+            raw.commit(removed).commit(removed.remove(ago(10), true));
+            raw.commit(RawLog.add(folders.get(i) + '/' + i));
+        }
+        // A writer that did not encode its paths means the percent signs literally.
+        raw.commit(stored("at=03%3A00/literal"), stored("100%/literal"));
+        stored("Zürich a+b/stray");
+
+        assertThat(vacuumAll().files()).containsExactly("Zürich a+b/stray");
     }
 
     @Test

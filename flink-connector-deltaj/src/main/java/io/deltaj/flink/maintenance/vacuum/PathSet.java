@@ -27,6 +27,9 @@ final class PathSet {
      */
     private final FingerprintSet namesElsewhere = new FingerprintSet();
 
+    /** A writer that forgot to encode a path means its percent signs literally. */
+    private final FingerprintSet undecoded = new FingerprintSet();
+
     /**
      * Following links, which costs a call to the local disk for each file, adds where they lead.
      */
@@ -37,6 +40,9 @@ final class PathSet {
 
     void add(FileAction action) {
         add(root.resolveUri(action.path()));
+        if (action.path().indexOf('%') >= 0) {
+            undecoded.add(fingerprint(action.path()));
+        }
         DeletionVectorDescriptor vector =
                 action instanceof AddFile add
                         ? add.deletionVector()
@@ -77,6 +83,7 @@ final class PathSet {
     /** Is false only if no action can mean this file. */
     boolean mayContain(String path) {
         return contains(path)
+                || (path.indexOf('%') >= 0 && undecoded.contains(fingerprint(path)))
                 || (!namesElsewhere.isEmpty()
                         && namesElsewhere.contains(
                                 fingerprint(path.substring(path.lastIndexOf('/') + 1))));

@@ -14,6 +14,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Files of one partition that are rewritten together, in this order. */
 @Internal
@@ -50,15 +52,25 @@ public record Bin(List<AddFile> files) {
         return bins;
     }
 
-    /** Groups files by partition. An empty value, a null and a missing one are the same. */
+    /** Groups files by partition. */
     public static Collection<List<AddFile>> byPartition(Collection<AddFile> files) {
         Map<Map<String, String>, List<AddFile>> partitions = new LinkedHashMap<>();
         for (AddFile file : files) {
-            Map<String, String> key = new HashMap<>(file.partitionValues());
-            key.values().removeIf(value -> value == null || value.isEmpty());
-            partitions.computeIfAbsent(key, values -> new ArrayList<>()).add(file);
+            partitions.computeIfAbsent(partitionOf(file), values -> new ArrayList<>()).add(file);
         }
         return partitions.values();
+    }
+
+    /** Returns a key in which an empty value, a null and a missing one are the same. */
+    public static Map<String, String> partitionOf(AddFile file) {
+        Map<String, String> key = new HashMap<>(file.partitionValues());
+        key.values().removeIf(value -> value == null || value.isEmpty());
+        return key;
+    }
+
+    /** Returns decoded paths, which identify files whatever their deletion vectors. */
+    public static Set<String> paths(Collection<AddFile> files) {
+        return files.stream().map(file -> file.key().path()).collect(Collectors.toSet());
     }
 
     /** Returns a file with no statistics but its row count, which is all that a rewrite needs. */

@@ -69,7 +69,7 @@ public final class BinRewriter {
                         .withMetadataColumns(tracking);
     }
 
-    /** Keeps the rows' order. */
+    /** Keeps the rows' order. Every new file but the last has at least the target size. */
     public RewrittenBin concatenate(Bin bin) throws IOException {
         // The bin was packed to the target size, and a small excess must not become another file.
         FileLayout roomy =
@@ -167,8 +167,6 @@ public final class BinRewriter {
         void add(RowBatch batch) throws IOException {
             ColumnBatch source = batch.vectors();
             long[] keys = curve.keys(batch);
-            int rowBytes =
-                    (int) (source.dataSize() / Math.max(source.size(), source.column(0).size()));
             for (int i = 0; i < batch.size(); i++) {
                 ColumnBatch target = sorter.batch();
                 for (int column = 0; column < source.columnCount(); column++) {
@@ -176,7 +174,8 @@ public final class BinRewriter {
                 }
                 ((LongVector) target.column(source.columnCount())).append(ordinal++);
                 target.endRow();
-                sorter.added(keys[i], rowBytes);
+                // An average would hide long rows, which the sort may bring together in one batch.
+                sorter.added(keys[i], Math.toIntExact(source.dataSize(batch.position(i), 1)));
             }
             if (sorter.memorySize() > memory) {
                 sorter.spill();

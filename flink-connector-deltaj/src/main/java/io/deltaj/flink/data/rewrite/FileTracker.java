@@ -18,7 +18,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
  * Follows those live files of a table that pass a test. It scans a snapshot once, and from then on
@@ -29,20 +31,38 @@ public final class FileTracker {
     private final DeltaLog log;
     private final Predicate<AddFile> wanted;
     private final int capacity;
+    private final UnaryOperator<AddFile> kept;
     private final Map<String, AddFile> byPath = new LinkedHashMap<>();
     private @Nullable Snapshot known;
 
-    /** Beyond its capacity it forgets the files that changed longest ago. */
+    /**
+     * Keeps no statistics but row counts. Beyond its capacity it forgets the files that changed
+     * longest ago.
+     */
     public FileTracker(DeltaLog log, Predicate<AddFile> wanted, int capacity) {
+        this(log, wanted, capacity, Bin::slim);
+    }
+
+    private FileTracker(
+            DeltaLog log, Predicate<AddFile> wanted, int capacity, UnaryOperator<AddFile> kept) {
         this.log = log;
         this.wanted = wanted;
         this.capacity = capacity;
+        this.kept = kept;
     }
 
-    /** Starts from files that are known to be all the wanted ones in a snapshot. */
-    void startAt(Snapshot snapshot, List<AddFile> files) {
-        files.forEach(this::add);
-        known = snapshot;
+    /** Follows some live files of a snapshot, and keeps all that the log says of them. */
+    static FileTracker of(DeltaLog log, Snapshot snapshot, List<AddFile> files) {
+        Set<String> paths = Bin.paths(files);
+        FileTracker tracker =
+                new FileTracker(
+                        log,
+                        file -> paths.contains(file.key().path()),
+                        Integer.MAX_VALUE,
+                        UnaryOperator.identity());
+        files.forEach(tracker::add);
+        tracker.known = snapshot;
+        return tracker;
     }
 
     /** Catches up with the table, and returns the snapshot that the files now belong to. */
@@ -104,7 +124,7 @@ public final class FileTracker {
         String path = file.key().path();
         byPath.remove(path);
         if (wanted.test(file)) {
-            byPath.put(path, Bin.slim(file));
+            byPath.put(path, kept.apply(file));
             if (byPath.size() > capacity) {
                 byPath.remove(byPath.keySet().iterator().next());
             }

@@ -5,6 +5,7 @@ import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.conflict.ConflictException;
@@ -24,7 +25,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Commits rewritten bins as one version with {@code dataChange=false}. Rows that others deleted in
@@ -36,13 +36,25 @@ public final class RewriteCommitter {
     private static final Logger LOG = LoggerFactory.getLogger(RewriteCommitter.class);
     private static final int MAX_ATTEMPTS = 100;
 
+    /** Names the version that was rewritten, in a commit whose new files hold deleted rows. */
+    private static final String VERSION_REWRITTEN = "versionRewritten";
+
+    /** The history's entry for a rewrite that no user asked for, with Spark's parameters. */
+    public static final Operation AUTOMATIC =
+            Operation.of("OPTIMIZE")
+                    .withParameter("predicate", "[]")
+                    .withParameter("zOrderBy", "[]")
+                    .withParameter("auto", true);
+
     /** Well short of the day for which a vacuum spares files that no commit has named. */
     private static final Duration SAFE_AGE = Duration.ofHours(12);
 
     private final DeltaLog log;
     private final Snapshot base;
     private final List<RewrittenBin> bins;
-    private boolean attempted;
+
+    /** The new files that a commit names, or may name because its outcome is unknown. */
+    private Set<String> committed = Set.of();
 
     /** What was committed: nothing, if every bin was left out. */
     public record Outcome(
@@ -71,23 +83,33 @@ public final class RewriteCommitter {
         new RewriteCommitter(log, base, bins).cleanUp();
     }
 
+    /**
+     * Returns a version whose deleted rows are absent from the files that a rewrite's commit adds
+     * with deletion vectors, or -1 if the commit does not say.
+     */
+    public static long versionRewritten(VersionLog commit) {
+        return commit.getCommitInfo()
+                .map(info -> info.operationParameters().get(VERSION_REWRITTEN))
+                .filter(version -> version.matches("\\d{1,18}"))
+                .map(Long::parseLong)
+                .orElse(-1L);
+    }
+
     private Outcome run(Operation operation) throws IOException {
         requireOldOutputs();
         List<AddFile> inputs = bins.stream().flatMap(bin -> bin.bin().files().stream()).toList();
-        Set<String> paths =
-                inputs.stream().map(file -> file.key().path()).collect(Collectors.toSet());
-        FileTracker tracker =
-                new FileTracker(log, file -> paths.contains(file.key().path()), Integer.MAX_VALUE);
-        tracker.startAt(base, inputs);
+        FileTracker tracker = FileTracker.of(log, base, inputs);
+        ErasedFiles erased = new ErasedFiles(log, base, Bin.paths(inputs));
         for (int attempt = 1; ; attempt++) {
             Snapshot now = tracker.update();
-            List<Swap> swaps = swaps(now, tracker);
+            List<Swap> swaps = swaps(now, tracker, erased);
             if (swaps.isEmpty()) {
                 return new Outcome(OptionalLong.empty(), List.of(), List.of(), List.of());
             }
             try {
                 return attempt(now, swaps, operation);
             } catch (ConflictException lost) {
+                committed = Set.of();
                 if (attempt == MAX_ATTEMPTS) {
                     throw lost;
                 }
@@ -110,7 +132,8 @@ public final class RewriteCommitter {
         }
     }
 
-    private List<Swap> swaps(Snapshot now, FileTracker tracker) throws IOException {
+    private List<Swap> swaps(Snapshot now, FileTracker tracker, ErasedFiles erased)
+            throws IOException {
         Optional<String> problem = new TableChange(base, now).problem();
         if (problem.isPresent()) {
             LOG.warn("A rewrite of table {} is dropped, because {}.", log.root(), problem.get());
@@ -120,7 +143,9 @@ public final class RewriteCommitter {
                 TableFeature.DELETION_VECTORS.isActive(now.getProtocol(), now.getMetadata());
         List<Swap> swaps = new ArrayList<>();
         for (RewrittenBin bin : bins) {
-            Swap.of(log, bin, tracker, vectors).ifPresent(swaps::add);
+            Swap.of(log, bin, tracker, vectors)
+                    .filter(swap -> swap.deleted().isEmpty() || !erased.anyIn(bin.bin(), now))
+                    .ifPresent(swaps::add);
         }
         return swaps;
     }
@@ -141,15 +166,19 @@ public final class RewriteCommitter {
         removed.forEach(file -> actions.add(file.remove(time, false)));
         Transaction transaction = Transaction.start(log, now).preservesRowIds();
         transaction.markFilesAsRead(removed);
-        attempted = true;
-        long version =
-                transaction.commit(actions, withMetrics(operation, removed, added)).getVersion();
-        List<Bin> done = swaps.stream().map(swap -> swap.rewritten().bin()).toList();
+        Operation described = withMetrics(operation, removed, added);
+        if (swaps.stream().anyMatch(swap -> !swap.deleted().isEmpty())) {
+            // Moving past another commit could miss one that erases the deleted rows.
+            transaction.forbidRebase();
+            described = described.withParameter(VERSION_REWRITTEN, base.getVersion());
+        }
+        committed = Bin.paths(added);
+        long version = transaction.commit(actions, described).getVersion();
+        List<Bin> done = swaps.stream().map(Swap::replacedAsRead).toList();
         return new Outcome(OptionalLong.of(version), done, removed, added);
     }
 
-    private static Operation withMetrics(
-            Operation operation, List<AddFile> removed, List<AddFile> added) {
+    static Operation withMetrics(Operation operation, List<AddFile> removed, List<AddFile> added) {
         return operation
                 .withMetric("numRemovedFiles", removed.size())
                 .withMetric("numRemovedBytes", removed.stream().mapToLong(AddFile::size).sum())
@@ -162,21 +191,26 @@ public final class RewriteCommitter {
                         removed.stream().filter(file -> file.deletionVector() != null).count());
     }
 
-    /** Once a commit was attempted it may have happened, so data files are then left to vacuum. */
+    /** Deletes the new files that are known to be in no commit, since they may hold erased rows. */
     private void cleanUp() {
         List<Location> unwanted = new ArrayList<>();
         for (RewrittenBin bin : bins) {
             if (bin.orderFile() != null) {
                 unwanted.add(log.root().child(bin.orderFile()));
             }
-            if (!attempted) {
-                bin.outputs()
-                        .forEach(file -> unwanted.add(log.root().resolveUri(file.add().path())));
+            for (NewFile output : bin.outputs()) {
+                if (!committed.contains(output.add().key().path())) {
+                    unwanted.add(log.root().resolveUri(output.add().path()));
+                }
             }
         }
+        deleteUnused(log, unwanted);
+    }
+
+    static void deleteUnused(DeltaLog log, List<Location> files) {
         try {
-            if (!unwanted.isEmpty()) {
-                log.storage().delete(unwanted);
+            if (!files.isEmpty()) {
+                log.storage().delete(files);
             }
         } catch (IOException e) {
             LOG.warn("Unused files remain in table {} until the next vacuum.", log.root(), e);

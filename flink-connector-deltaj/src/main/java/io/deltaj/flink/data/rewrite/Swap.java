@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * How a rewritten bin replaces its inputs as they are now. The new files less {@code deleted} hold
@@ -89,6 +90,15 @@ record Swap(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector delet
                     }
                 });
         return true;
+    }
+
+    /** Returns the inputs that are replaced, with the deletion vectors that the rewrite read. */
+    Bin replacedAsRead() {
+        Set<String> live = Bin.paths(replaced);
+        return new Bin(
+                rewritten.bin().files().stream()
+                        .filter(file -> live.contains(file.key().path()))
+                        .toList());
     }
 
     /** Returns the files to add, with their vectors. One whose rows are all gone is left out. */

@@ -1,11 +1,15 @@
 package io.deltaj.flink.maintenance.optimize;
 
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.rewrite.PathRepair;
 import io.deltaj.flink.data.rewrite.RewriteCommitter;
+import io.deltaj.flink.data.rewrite.RewriteCommitter.Outcome;
 import io.deltaj.flink.data.rewrite.RewrittenBin;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.feature.Features;
 
@@ -17,7 +21,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * Merges a table's small files, drops deleted rows from storage, and can sort rows so that filters
@@ -31,9 +39,16 @@ import java.util.List;
 public final class Optimize {
     private static final Logger LOG = LoggerFactory.getLogger(Optimize.class);
 
+    /** Merging and sorting are tried this often when other writers change the files first. */
+    private static final int ROUNDS = 3;
+
+    /** Purging deleted rows is tried this often, and then the run fails. */
+    private static final int PURGE_ROUNDS = 10;
+
     private TableOptions options;
     private @Nullable String partitionFilter;
     private List<List<String>> zOrderBy = List.of();
+    private ZoneId zone = ZoneOffset.UTC;
     private boolean dryRun;
 
     @Internal
@@ -44,6 +59,12 @@ public final class Optimize {
     /** Limits the work to some partitions, by a condition such as {@code day >= '2025-01-01'}. */
     public Optimize partitionFilter(@Nullable String sparkSql) {
         this.partitionFilter = sparkSql == null || sparkSql.isBlank() ? null : sparkSql;
+        return this;
+    }
+
+    /** Sets the zone of the partition filter's timestamps that have no offset, by default UTC. */
+    public Optimize timeZone(ZoneId session) {
+        this.zone = session;
         return this;
     }
 
@@ -75,27 +96,75 @@ public final class Optimize {
     }
 
     /**
-     * Runs a batch job if there is work, waits for it, and commits. The environment must hold no
-     * other operators. If the job fails, the table is as it was.
+     * Runs a batch job if there is work, waits for it, and commits. Work that other writers
+     * overtake is done again. When this returns, no live file in the chosen partitions stores a row
+     * that was deleted before the call. The environment must hold no other operators.
      */
     public OptimizeResult run(StreamExecutionEnvironment environment) throws Exception {
         DeltaLog log = DeltaLog.open(options.location().toString(), options.storageOptions());
         Snapshot base = log.update().requireTable();
         Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
-        OptimizePlan plan = OptimizePlan.of(options, base, partitionFilter, zOrderBy);
-        if (dryRun || plan.bins().isEmpty()) {
-            return OptimizeResult.planned(plan, dryRun);
+        OptimizePlan plan = plan(base, file -> true);
+        long misspelled = PathRepair.count(log, base).misspelled();
+        if (misspelled > 0 || !plan.bins().isEmpty()) {
+            Features.checkFilesMayChange(log.getPath(), base.getMetadata());
         }
-        LOG.info("Optimizing table {}: {}", log.root(), OptimizeResult.planned(plan, false));
-        List<RewrittenBin> rewritten = RewriteJob.run(environment, options, plan);
+        if (dryRun) {
+            return OptimizeResult.planned(plan, misspelled);
+        }
         try {
-            OptimizeResult result =
-                    OptimizeResult.committed(
-                            plan, RewriteCommitter.commit(log, base, rewritten, plan.operation()));
+            PathRepair.Result repair = PathRepair.Result.NONE;
+            if (misspelled > 0) {
+                repair = PathRepair.run(log, rows -> {});
+                base = log.update();
+                plan = plan(base, file -> true);
+            }
+            OptimizeResult result = rewrite(environment, log, base, plan, repair);
             LOG.info("Optimized table {}: {}", log.root(), result);
             return result;
         } finally {
             log.awaitMaintenance();
         }
+    }
+
+    private OptimizePlan plan(Snapshot snapshot, Predicate<AddFile> wanted) {
+        return OptimizePlan.of(options, snapshot, partitionFilter, zone, zOrderBy, wanted);
+    }
+
+    private OptimizeResult rewrite(
+            StreamExecutionEnvironment environment,
+            DeltaLog log,
+            Snapshot start,
+            OptimizePlan first,
+            PathRepair.Result repair)
+            throws Exception {
+        UnfinishedWork unfinished = new UnfinishedWork(log, start, first);
+        List<Outcome> outcomes = new ArrayList<>();
+        Snapshot base = start;
+        OptimizePlan plan = first;
+        while (!plan.bins().isEmpty()) {
+            List<AddFile> unpurged = unfinished.unpurged(plan);
+            if (outcomes.size() >= ROUNDS && unpurged.isEmpty()) {
+                break;
+            } else if (outcomes.size() == PURGE_ROUNDS) {
+                throw new DeltaException(
+                        "Table %s still stores deleted rows in %d files, such as %s, because other writers changed them first %d times. Pause those writers, and optimize again."
+                                .formatted(
+                                        log.getPath(),
+                                        unpurged.size(),
+                                        unpurged.get(0).path(),
+                                        PURGE_ROUNDS));
+            }
+            LOG.info("Optimizing table {}: {}", log.root(), OptimizeResult.planned(plan, 0));
+            List<RewrittenBin> rewritten = RewriteJob.run(environment, options, plan);
+            Outcome outcome = RewriteCommitter.commit(log, base, rewritten, plan.operation());
+            outcomes.add(outcome);
+            base = unfinished.update(plan, outcome);
+            if (unfinished.isEmpty()) {
+                return OptimizeResult.committed(plan, repair, outcomes, 0);
+            }
+            plan = plan(base, unfinished::contains);
+        }
+        return OptimizeResult.committed(plan, repair, outcomes, plan.inputs().size());
     }
 }

@@ -7,12 +7,15 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.json.Json;
+import io.deltaj.log.partition.PartitionCondition;
 import io.deltaj.log.stats.FileFilter;
 
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -30,11 +33,14 @@ record OptimizePlan(
         @Nullable String partitionFilter,
         List<Bin> bins) {
 
+    /** Plans for the files that pass both the partition filter and {@code wanted}. */
     static OptimizePlan of(
             TableOptions options,
             Snapshot snapshot,
             @Nullable String partitionFilter,
-            List<List<String>> zOrderBy) {
+            ZoneId zone,
+            List<List<String>> zOrderBy,
+            Predicate<AddFile> wanted) {
         FileSettings files =
                 FileSettings.of(options.location(), snapshot.getMetadata(), snapshot.getProtocol())
                         .withOptions(options)
@@ -45,12 +51,16 @@ record OptimizePlan(
                         ? new BinPacking(files.targetFileSize())
                         : new Sorting(order, files.targetFileSize());
         Predicate<AddFile> selected =
-                partitionFilter == null ? file -> true : filter(options, snapshot, partitionFilter);
+                partitionFilter == null
+                        ? file -> true
+                        : filter(options, snapshot, partitionFilter, zone);
         List<AddFile> candidates = new ArrayList<>();
         try (CloseableIterator<AddFile> all = snapshot.scan()) {
             all.forEachRemaining(
                     file -> {
-                        if (strategy.isCandidate(file) && selected.test(file)) {
+                        if (strategy.isCandidate(file)
+                                && wanted.test(file)
+                                && selected.test(file)) {
                             candidates.add(Bin.slim(file));
                         }
                     });
@@ -63,20 +73,20 @@ record OptimizePlan(
         return new OptimizePlan(files, order, strategy, partitionFilter, bins);
     }
 
-    private static Predicate<AddFile> filter(TableOptions options, Snapshot snapshot, String text) {
-        FileFilter filter;
+    private static Predicate<AddFile> filter(
+            TableOptions options, Snapshot snapshot, String text, ZoneId zone) {
         try {
-            filter = FileFilter.of(snapshot.getMetadata(), Expressions.parse(text));
+            Expression condition = Expressions.parse(text, snapshot.getSchema());
+            if (FileFilter.of(snapshot.getMetadata(), condition).partitionsDecide()) {
+                return new PartitionCondition(snapshot.getMetadata(), condition, zone)::test;
+            }
         } catch (IllegalArgumentException e) {
             throw options.invalid(
                     "the partition filter (%s) is not valid. %s".formatted(text, e.getMessage()));
         }
-        if (!filter.partitionsDecide()) {
-            throw options.invalid(
-                    "the partition filter (%s) reads other columns. Use only the partition columns %s."
-                            .formatted(text, snapshot.getMetadata().partitionColumns()));
-        }
-        return filter::matchesAll;
+        throw options.invalid(
+                "the partition filter (%s) reads other columns. Use only the partition columns %s."
+                        .formatted(text, snapshot.getMetadata().partitionColumns()));
     }
 
     List<AddFile> inputs() {

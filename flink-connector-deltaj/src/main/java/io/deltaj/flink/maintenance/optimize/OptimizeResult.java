@@ -1,6 +1,7 @@
 package io.deltaj.flink.maintenance.optimize;
 
 import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.data.rewrite.PathRepair;
 import io.deltaj.flink.data.rewrite.RewriteCommitter.Outcome;
 import io.deltaj.log.action.AddFile;
 
@@ -9,6 +10,7 @@ import org.apache.flink.configuration.MemorySize;
 
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
 
 /** What {@link Optimize} did or, in a dry run, would do. */
 @PublicEvolving
@@ -24,9 +26,16 @@ public final class OptimizeResult {
     private final long deletedRowsPurged;
     private final long partitions;
     private final long filesSkipped;
+    private final long filesRepaired;
 
     private OptimizeResult(
-            OptimizePlan plan, boolean dryRun, Outcome outcome, long filesAdded, long bytesAdded) {
+            OptimizePlan plan,
+            boolean dryRun,
+            Outcome outcome,
+            long filesAdded,
+            long bytesAdded,
+            long filesSkipped,
+            long filesRepaired) {
         this.dryRun = dryRun;
         this.zOrderBy = plan.order().names();
         this.targetSize = new MemorySize(plan.files().targetFileSize());
@@ -37,24 +46,39 @@ public final class OptimizeResult {
         this.bytesAdded = bytesAdded;
         this.deletedRowsPurged = outcome.bins().stream().mapToLong(Bin::deletedRows).sum();
         this.partitions = Bin.byPartition(outcome.removed()).size();
-        this.filesSkipped = plan.inputs().size() - filesRemoved;
+        this.filesSkipped = filesSkipped;
+        this.filesRepaired = filesRepaired;
     }
 
-    static OptimizeResult planned(OptimizePlan plan, boolean dryRun) {
+    static OptimizeResult planned(OptimizePlan plan, long filesToRepair) {
         long target = plan.files().targetFileSize();
         return new OptimizeResult(
                 plan,
-                dryRun,
+                true,
                 new Outcome(OptionalLong.empty(), plan.bins(), plan.inputs(), List.of()),
                 plan.bins().stream()
                         .mapToLong(bin -> (bin.liveBytes() + target - 1) / target)
                         .sum(),
-                plan.bins().stream().mapToLong(Bin::liveBytes).sum());
+                plan.bins().stream().mapToLong(Bin::liveBytes).sum(),
+                0,
+                filesToRepair);
     }
 
-    static OptimizeResult committed(OptimizePlan plan, Outcome outcome) {
-        long bytes = outcome.added().stream().mapToLong(AddFile::size).sum();
-        return new OptimizeResult(plan, false, outcome, outcome.added().size(), bytes);
+    static OptimizeResult committed(
+            OptimizePlan plan, PathRepair.Result repair, List<Outcome> rounds, long filesSkipped) {
+        Outcome all =
+                new Outcome(
+                        LongStream.concat(
+                                        repair.version().stream(),
+                                        rounds.stream()
+                                                .flatMapToLong(round -> round.version().stream()))
+                                .max(),
+                        rounds.stream().flatMap(round -> round.bins().stream()).toList(),
+                        rounds.stream().flatMap(round -> round.removed().stream()).toList(),
+                        rounds.stream().flatMap(round -> round.added().stream()).toList());
+        long bytes = all.added().stream().mapToLong(AddFile::size).sum();
+        return new OptimizeResult(
+                plan, false, all, all.added().size(), bytes, filesSkipped, repair.files());
     }
 
     public boolean dryRun() {
@@ -70,7 +94,7 @@ public final class OptimizeResult {
         return targetSize;
     }
 
-    /** Returns the new version, if there is one. */
+    /** Returns the last version that the run committed, if there is one. */
     public OptionalLong version() {
         return version;
     }
@@ -101,7 +125,18 @@ public final class OptimizeResult {
         return partitions;
     }
 
-    /** Returns how many planned files were not replaced, because others changed the table first. */
+    /**
+     * Returns how many files were copied to a new name, because Spark's VACUUM would have deleted
+     * them under the old one. The copying counts in no other figure.
+     */
+    public long filesRepaired() {
+        return filesRepaired;
+    }
+
+    /**
+     * Returns how many files are still to be merged or sorted, because other writers changed them
+     * first in every attempt. None of them stores a row that was deleted before the run.
+     */
     public long filesSkipped() {
         return filesSkipped;
     }

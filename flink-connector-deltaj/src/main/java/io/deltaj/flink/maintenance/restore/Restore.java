@@ -2,6 +2,7 @@ package io.deltaj.flink.maintenance.restore;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.rewrite.PathRepair;
 import io.deltaj.flink.maintenance.vacuum.VacuumCommits;
 import io.deltaj.flink.maintenance.vacuum.Workers;
 import io.deltaj.log.DeltaLog;
@@ -11,9 +12,11 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.DomainMetadata;
+import io.deltaj.log.action.PathSpelling;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.feature.Features;
+import io.deltaj.log.history.TimeTravel;
 import io.deltaj.log.replay.FileTotals;
 import io.deltaj.log.replay.Fingerprint;
 import io.deltaj.log.replay.FingerprintSet;
@@ -55,7 +58,7 @@ public final class Restore {
     }
 
     public static RestoreResult toTime(DeltaLog log, Instant time) {
-        long version = log.getVersionBeforeOrAtTimestamp(time.toEpochMilli());
+        long version = TimeTravel.snapshotAt(log, time).getVersion();
         return new Restore(
                         log,
                         version,
@@ -132,6 +135,10 @@ public final class Restore {
                         .withMetric("numOfFilesAfterRestore", after.files())
                         .withMetric("tableSizeAfterRestore", after.bytes());
         long version = transaction.commit(actions, described).getVersion();
+        if (restored.stream()
+                .anyMatch(file -> PathSpelling.isLostToSparkVacuum(log.root(), file))) {
+            repairPaths(version);
+        }
         return new RestoreResult(
                 version,
                 target.getVersion(),
@@ -141,6 +148,18 @@ public final class Restore {
                 bytes(removed),
                 after.files(),
                 after.bytes());
+    }
+
+    /** The version may be from before a repair, and its files are then in danger again. */
+    private void repairPaths(long version) {
+        try {
+            PathRepair.run(log, rows -> {});
+        } catch (IOException | RuntimeException e) {
+            throw new DeltaException(
+                    "Table %s is restored as version %d, but Spark's VACUUM would delete some of its files, and copying them to safe names failed: %s. Run sys.optimize, which copies them."
+                            .formatted(log.getPath(), version, e),
+                    e);
+        }
     }
 
     private static boolean assignsRowIds(Snapshot snapshot) {

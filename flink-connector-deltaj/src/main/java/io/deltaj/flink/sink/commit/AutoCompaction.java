@@ -2,9 +2,12 @@ package io.deltaj.flink.sink.commit;
 
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.compact.BackgroundCompactor;
+import io.deltaj.flink.sink.compact.BackgroundRepair;
+import io.deltaj.flink.sink.compact.BackgroundTask;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.plan.SinkSpec;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.IOUtils;
@@ -13,14 +16,16 @@ import org.jspecify.annotations.Nullable;
 import java.util.function.ToLongFunction;
 
 /**
- * Runs the compactor after each commit for which {@code sink.auto-compact} is on. A table property
- * may switch it on or off while the job runs, so its thread starts at the first need.
+ * Runs the background work that follows a commit: the repair of misspelled paths, and compaction if
+ * {@code sink.auto-compact} is on. The table may change while the job runs, so each thread starts
+ * at the first need.
  */
 final class AutoCompaction implements AutoCloseable {
     private final SinkSpec spec;
     private final DeltaLog log;
     private final WriterResources resources;
     private volatile @Nullable BackgroundCompactor compactor;
+    private volatile @Nullable BackgroundRepair repair;
 
     AutoCompaction(SinkSpec spec, DeltaLog log, WriterResources resources, MetricGroup metrics) {
         this.spec = spec;
@@ -28,23 +33,61 @@ final class AutoCompaction implements AutoCloseable {
         this.resources = resources;
         metrics.gauge("compactionBacklogFiles", () -> read(BackgroundCompactor::backlogFiles));
         metrics.gauge("numCompactions", () -> read(BackgroundCompactor::commits));
-        metrics.gauge("numCompactionFailures", () -> read(BackgroundCompactor::failures));
+        metrics.gauge("numCompactionFailures", () -> failures(compactor) + failures(repair));
+    }
+
+    /**
+     * Starts the repair without waiting for a commit, which an idle stream never makes. A statement
+     * must commit first, because moving its files would be a conflict.
+     */
+    void opened() {
+        if (!spec.mode().isAtomic()) {
+            Snapshot table = log.update();
+            if (table.exists() && BackgroundRepair.mayBeNeeded(table.getMetadata())) {
+                repair().committed();
+            }
+        }
     }
 
     /** Returns at once in a stream. A job's only commit is its only chance, so there it waits. */
     void committed(CommitAttempt commit) throws InterruptedException {
-        if (!BackgroundCompactor.isEnabled(spec.options(), commit.metadata(), spec.keyed())) {
-            return;
+        if (BackgroundRepair.mayBeNeeded(commit.metadata())) {
+            request(repair(), commit);
         }
+        if (BackgroundCompactor.isEnabled(spec.options(), commit.metadata(), spec.keyed())) {
+            request(compactor(), commit);
+        }
+    }
+
+    private static void request(BackgroundTask task, CommitAttempt commit)
+            throws InterruptedException {
+        if (commit.streaming()) {
+            task.committed();
+        } else {
+            task.committedLast();
+        }
+    }
+
+    private BackgroundRepair repair() {
+        BackgroundRepair running = repair;
+        if (running == null) {
+            running = BackgroundRepair.start(log);
+            repair = running;
+        }
+        return running;
+    }
+
+    private BackgroundCompactor compactor() {
         BackgroundCompactor running = compactor;
         if (running == null) {
             running = BackgroundCompactor.start(log, spec.options(), resources);
             compactor = running;
         }
-        running.committed();
-        if (!commit.streaming()) {
-            running.awaitIdle();
-        }
+        return running;
+    }
+
+    private static long failures(@Nullable BackgroundTask task) {
+        return task == null ? 0 : task.failures();
     }
 
     private long read(ToLongFunction<BackgroundCompactor> figure) {
@@ -54,6 +97,6 @@ final class AutoCompaction implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(compactor);
+        IOUtils.closeAll(compactor, repair);
     }
 }

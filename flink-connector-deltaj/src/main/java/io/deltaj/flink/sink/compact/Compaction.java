@@ -10,7 +10,6 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.Features;
 
@@ -25,12 +24,6 @@ final class Compaction {
 
     /** With the bytes of one target file, this keeps a round short and its commit small. */
     private static final int MAX_FILES_PER_ROUND = 2000;
-
-    private static final Operation OPERATION =
-            Operation.of("OPTIMIZE")
-                    .withParameter("predicate", "[]")
-                    .withParameter("zOrderBy", "[]")
-                    .withParameter("auto", true);
 
     private final DeltaLog log;
     private final TableOptions options;
@@ -70,8 +63,11 @@ final class Compaction {
             return Round.NOTHING_DUE;
         }
         Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
+        Features.checkFilesMayChange(log.getPath(), base.getMetadata());
         List<RewrittenBin> rewritten = rewrite(base, due);
-        return RewriteCommitter.commit(log, base, rewritten, OPERATION).version().isPresent()
+        return RewriteCommitter.commit(log, base, rewritten, RewriteCommitter.AUTOMATIC)
+                        .version()
+                        .isPresent()
                 ? Round.COMMITTED
                 : Round.OVERTAKEN;
     }
@@ -95,10 +91,15 @@ final class Compaction {
                 }
             }
             return rewritten;
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             RewriteCommitter.discard(log, base, rewritten);
             throw e;
         }
+    }
+
+    /** Returns how many files the last round could choose from. */
+    int candidates() {
+        return candidates.files().size();
     }
 
     long backlogFiles() {

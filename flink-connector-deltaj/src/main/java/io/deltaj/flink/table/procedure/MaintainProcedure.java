@@ -1,9 +1,12 @@
 package io.deltaj.flink.table.procedure;
 
+import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.optimize.OptimizeResult;
 import io.deltaj.flink.maintenance.vacuum.Vacuum;
+import io.deltaj.flink.maintenance.vacuum.VacuumResult;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
@@ -12,12 +15,15 @@ import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /** {@code sys.maintain}: optimize and then vacuum, table by table. */
 @Internal
 public final class MaintainProcedure implements Procedure {
     private static final String OPTIMIZED =
             "files_removed BIGINT, files_added BIGINT, deleted_rows_purged BIGINT, zorder_by"
-                    + " STRING";
+                    + " STRING, files_skipped BIGINT, files_repaired BIGINT";
     private static final String RESULT =
             OPTIMIZED
                     + ", "
@@ -77,27 +83,44 @@ public final class MaintainProcedure implements Procedure {
                         // A retention that will be refused should not cost a rewrite first.
                         cleaner.check();
                     }
-                    Row optimized = Results.blank(OPTIMIZED);
+                    StreamExecutionEnvironment environment = context.getExecutionEnvironment();
+                    Optimize optimizer = table.optimize();
+                    List<OptimizeResult> optimized = new ArrayList<>();
+                    List<VacuumResult> vacuumed = new ArrayList<>();
                     if (optimizes) {
-                        OptimizeResult result =
-                                table.optimize()
-                                        .zOrderBy(zOrderBy)
-                                        .dryRun(onlyPlan)
-                                        .run(context.getExecutionEnvironment());
-                        optimized =
-                                Row.of(
-                                        result.filesRemoved(),
-                                        result.filesAdded(),
-                                        result.deletedRowsPurged(),
-                                        OptimizeProcedure.zOrderColumns(result));
+                        optimized.add(
+                                optimizer.zOrderBy(zOrderBy).dryRun(onlyPlan).run(environment));
                     }
-                    Row vacuumed =
-                            vacuums
-                                    ? VacuumProcedure.summary(
-                                            cleaner.run(context.getExecutionEnvironment()))
-                                    : Results.blank(VacuumProcedure.SUMMARY);
+                    if (vacuums) {
+                        vacuumed.add(cleaner.run(environment));
+                    }
+                    // A rewrite that copied a row before its deletion can commit until an OPTIMIZE
+                    // or a VACUUM does. Without the first, one may have come in before the second.
+                    if (optimizes
+                            && vacuums
+                            && !onlyPlan
+                            && optimized.get(0).filesRemoved() == 0
+                            && optimizer.dryRun(true).run(environment).deletedRowsPurged() > 0) {
+                        optimized.add(optimizer.dryRun(false).run(environment));
+                        vacuumed.add(cleaner.run(environment));
+                    }
                     return Row.join(
-                            optimized, vacuumed, Row.of(forced, optimizes, vacuums, onlyPlan));
+                            optimizes ? summary(optimized) : Results.blank(OPTIMIZED),
+                            vacuums
+                                    ? VacuumProcedure.summary(vacuumed)
+                                    : Results.blank(VacuumProcedure.SUMMARY),
+                            Row.of(forced, optimizes, vacuums, onlyPlan));
                 });
+    }
+
+    private static Row summary(List<OptimizeResult> runs) {
+        OptimizeResult last = runs.get(runs.size() - 1);
+        return Row.of(
+                runs.stream().mapToLong(OptimizeResult::filesRemoved).sum(),
+                runs.stream().mapToLong(OptimizeResult::filesAdded).sum(),
+                runs.stream().mapToLong(OptimizeResult::deletedRowsPurged).sum(),
+                OptimizeProcedure.zOrderColumns(last),
+                last.filesSkipped(),
+                runs.stream().mapToLong(OptimizeResult::filesRepaired).sum());
     }
 }

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.procedure;
 
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.optimize.OptimizeResult;
+import io.deltaj.flink.table.schema.DeclaredTable;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -13,6 +14,8 @@ import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
+
 /** {@code sys.optimize}. */
 @Internal
 public final class OptimizeProcedure implements Procedure {
@@ -20,7 +23,7 @@ public final class OptimizeProcedure implements Procedure {
             "version BIGINT, files_removed BIGINT, files_added BIGINT, bytes_removed BIGINT,"
                     + " bytes_added BIGINT, deleted_rows_purged BIGINT, partition_count BIGINT,"
                     + " files_skipped BIGINT, partition_filter STRING, zorder_by STRING, target_size"
-                    + " STRING, dry_run BOOLEAN";
+                    + " STRING, dry_run BOOLEAN, files_repaired BIGINT";
 
     private final Targets targets;
 
@@ -58,6 +61,7 @@ public final class OptimizeProcedure implements Procedure {
             @Nullable Boolean dryRun)
             throws Exception {
         MemorySize size = targetSize == null ? null : parseSize(targetSize);
+        ZoneId zone = DeclaredTable.zone(context.getExecutionEnvironment().getConfiguration());
         return targets.forEach(
                 tableName,
                 RESULT,
@@ -65,6 +69,7 @@ public final class OptimizeProcedure implements Procedure {
                     Optimize optimize =
                             table.optimize()
                                     .partitionFilter(partitionFilter)
+                                    .timeZone(zone)
                                     .zOrderBy(zOrderBy)
                                     .dryRun(Boolean.TRUE.equals(dryRun));
                     OptimizeResult result =
@@ -82,7 +87,8 @@ public final class OptimizeProcedure implements Procedure {
                             partitionFilter,
                             zOrderColumns(result),
                             result.targetSize().toString(),
-                            result.dryRun());
+                            result.dryRun(),
+                            result.filesRepaired());
                 });
     }
 

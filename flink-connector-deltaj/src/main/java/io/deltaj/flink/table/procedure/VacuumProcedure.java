@@ -14,6 +14,7 @@ import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
+import java.util.List;
 
 /** {@code sys.vacuum}. */
 @Internal
@@ -68,7 +69,7 @@ public final class VacuumProcedure implements Procedure {
                                     result.version().isPresent()
                                             ? result.version().getAsLong()
                                             : null),
-                            summary(result),
+                            summary(List.of(result)),
                             Row.of(forced, onlyList, result.files().toArray(String[]::new)));
                 });
     }
@@ -84,14 +85,16 @@ public final class VacuumProcedure implements Procedure {
                 Duration.ofMillis((long) Math.floor(retainHours * Duration.ofHours(1).toMillis())));
     }
 
-    static Row summary(VacuumResult result) {
+    /** Adds up what consecutive runs deleted. */
+    static Row summary(List<VacuumResult> runs) {
+        VacuumResult result = runs.get(runs.size() - 1);
         Row[] held =
                 result.held().stream()
                         .map(hold -> Row.of(hold.consumerId(), hold.files(), hold.bytes()))
                         .toArray(Row[]::new);
         return Row.of(
-                result.filesDeleted(),
-                result.bytesDeleted(),
+                runs.stream().mapToLong(VacuumResult::filesDeleted).sum(),
+                runs.stream().mapToLong(VacuumResult::bytesDeleted).sum(),
                 held,
                 Vacuum.hours(result.retention()));
     }

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -112,6 +113,33 @@ class BackgroundCompactorTest {
         compactor.awaitIdle();
         assertThat(compactor.backlogFiles()).isZero();
         assertThat(table.files()).hasSize(1);
+    }
+
+    @Test
+    void anErrorIsCountedAndRetriedWithoutAnotherCommit() {
+        appendFiles();
+        compactor.close();
+        TableOptions options = TableOptions.of(Map.of("path", storage.path(dir)));
+        compactor =
+                BackgroundCompactor.start(
+                        log, options, WriterResources.standalone(), Duration.ofMillis(1));
+        for (Error error :
+                List.of(new OutOfMemoryError(), new StackOverflowError(), new LinkageError())) {
+            storage.before(
+                    FaultyStorage.once(
+                            Op.FINISH,
+                            "part-",
+                            call -> {
+                                throw error;
+                            }));
+        }
+
+        compactor.committed();
+
+        Await.until("a retry has committed", () -> compactor.commits() == 1);
+        assertThat(compactor.failures()).isEqualTo(3);
+        assertThat(table.files()).hasSize(1);
+        assertThat(dir.toFile().list()).hasSize(8 + 1 + 1);
     }
 
     @Test

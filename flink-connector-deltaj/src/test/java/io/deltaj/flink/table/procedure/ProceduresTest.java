@@ -18,6 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -130,6 +131,57 @@ class ProceduresTest {
                 .containsExactly("3, 1, 1");
         assertThat(call("restore(table_name => 'db.t', version => 2)", "version", "files_restored"))
                 .containsExactly("4, 1");
+    }
+
+    @Test
+    void aVersionMeansOneTableAndATimeMeansAny() throws IOException {
+        for (String many : List.of("db.*", "*.*", "*.t", "*", " db.* ")) {
+            assertThat(sql.error("CALL sys.restore(table_name => '%s', version => 0)", many))
+                    .contains("Name one table, or give as_of");
+        }
+        assertThat(table.snapshot().getVersion()).isEqualTo(2);
+
+        new RawLog(root).setTime(0, 0).setTime(1, 3_600_000).setTime(2, 7_200_000);
+        assertThat(
+                        call(
+                                "restore(table_name => 'db.*', as_of => '1970-01-01 01:30:00')",
+                                "restored_version"))
+                .containsExactly("1");
+    }
+
+    @Test
+    void aNameWithoutADatabaseMeansTheDefaultOneUnlessAnotherFitsToo() {
+        sql.run(
+                        "CREATE CATALOG other WITH ('type' = 'deltaj', 'warehouse' = '%s', 'default-database' = 'db')",
+                        warehouse)
+                .run("USE CATALOG other");
+        String optimize = "optimize(table_name => '%s', dry_run => true)";
+        for (String name : List.of("t", "`t`", "*")) {
+            assertThat(call(optimize.formatted(name), "database_name", "table_name"))
+                    .containsExactly("db, t");
+        }
+
+        new RawLog(warehouse.resolve("default.db/u")).create();
+        assertThat(call(optimize.formatted("t"), "database_name")).containsExactly("db");
+        assertThat(sql.error("CALL sys." + optimize, "u")).contains("no table", "db");
+        assertThat(sql.error("CALL sys." + optimize, "*")).contains("both have tables", "'db.*'");
+    }
+
+    @Test
+    void aPartitionFilterMeansTheSessionsTimeZone() {
+        TestTables.Table hours =
+                TestTables.create(
+                        warehouse.resolve("db.db/h"), "id INT, ts TIMESTAMP_LTZ(6)", "ts");
+        hours.append(Row.of(1, Instant.parse("2025-01-02T02:00:00Z")));
+        hours.append(Row.of(2, Instant.parse("2025-01-02T02:00:00Z")));
+        hours.log().awaitMaintenance();
+        sql.set("table.local-time-zone", "Europe/Oslo");
+
+        assertThat(
+                        call(
+                                "optimize(table_name => 'db.h', dry_run => true, partition_filter => 'ts = ''2025-01-02 03:00:00''')",
+                                "files_removed"))
+                .containsExactly("2");
     }
 
     @Test

@@ -1,0 +1,71 @@
+package io.deltaj.flink.data.rewrite;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.ActionKind;
+import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.action.RemoveFile;
+
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Finds the inputs of a rewrite that lost rows before a user's OPTIMIZE or VACUUM. That user may
+ * have been told that the rows are erased from storage, so the rewrite must not bring its copies of
+ * them into the table, not even under a deletion vector.
+ */
+final class ErasedFiles {
+    private final DeltaLog log;
+    private final Set<String> inputs;
+    private final Set<String> changed = new HashSet<>();
+    private final Set<String> erased = new HashSet<>();
+    private long version;
+
+    /** Takes the snapshot that the rewrite read, and the decoded paths of its inputs. */
+    ErasedFiles(DeltaLog log, Snapshot base, Set<String> inputs) {
+        this.log = log;
+        this.inputs = inputs;
+        this.version = base.getVersion();
+    }
+
+    /** Whether any file of a bin is among them, as of a snapshot. */
+    boolean anyIn(Bin bin, Snapshot now) {
+        for (; version < now.getVersion(); version++) {
+            Optional<VersionLog> commit = log.readCommit(version + 1);
+            if (commit.isEmpty()) {
+                return true;
+            }
+            read(commit.get());
+        }
+        return bin.files().stream().anyMatch(file -> erased.contains(file.key().path()));
+    }
+
+    private void read(VersionLog commit) {
+        boolean erases = false;
+        try (CloseableIterator<Action> actions =
+                commit.actions(Set.of(ActionKind.REMOVE, ActionKind.COMMIT_INFO))) {
+            while (actions.hasNext()) {
+                Action action = actions.next();
+                if (action instanceof CommitInfo info) {
+                    erases = erases(info);
+                } else if (action instanceof RemoveFile file
+                        && inputs.contains(file.key().path())) {
+                    changed.add(file.key().path());
+                }
+            }
+        }
+        if (erases) {
+            erased.addAll(changed);
+        }
+    }
+
+    private static boolean erases(CommitInfo info) {
+        return "VACUUM START".equals(info.operation())
+                || ("OPTIMIZE".equals(info.operation())
+                        && !"true".equals(info.operationParameters().get("auto")));
+    }
+}

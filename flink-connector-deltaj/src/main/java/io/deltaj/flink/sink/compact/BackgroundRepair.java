@@ -1,0 +1,138 @@
+package io.deltaj.flink.sink.compact;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Internal;
+import io.deltaj.flink.data.rewrite.PathRepair;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.ActionKind;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.PathSpelling;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Runs a {@link PathRepair} whenever a sink's table needs one. It scans the table's file list once,
+ * and then reads only new commits: a restored savepoint, RESTORE or an older release can still add
+ * such files.
+ */
+@Internal
+public final class BackgroundRepair extends BackgroundTask {
+    /** A scan is cheaper than reading more commits than this. */
+    private static final int MAX_COMMITS_READ = 100;
+
+    /** A table of fewer files is scanned as quickly as a {@link CheckedVersion} is kept. */
+    private static final int LARGE_TABLE_FILES = 1000;
+
+    private static final int VERSIONS_BETWEEN_SAVES = 10;
+
+    /** Well within the three minutes that Flink gives a task to end. */
+    private static final Duration WAIT_AT_CLOSE = Duration.ofSeconds(30);
+
+    private final DeltaLog log;
+    private @Nullable CheckedVersion checked;
+    private @Nullable CheckedVersion saved;
+
+    private BackgroundRepair(DeltaLog log) {
+        super("path-repair", log.root(), RETRY_PAUSE);
+        this.log = log;
+    }
+
+    /**
+     * Whether a sink may have misspelled a path in this table. Only letters beyond ASCII were
+     * misspelled, and only the names and text values of partition columns put them into a path.
+     */
+    public static boolean mayBeNeeded(Metadata metadata) {
+        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        for (String name : metadata.partitionColumns()) {
+            StructField column = metadata.schema().find(name).orElseThrow();
+            if (column.type() == PrimitiveType.STRING
+                    || column.type() == PrimitiveType.BINARY
+                    || mapping.physicalName(column).chars().anyMatch(letter -> letter > 0x7F)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Starts the thread, which does nothing before the first {@link #committed}. */
+    public static BackgroundRepair start(DeltaLog log) {
+        BackgroundRepair repair = new BackgroundRepair(log);
+        repair.startThread();
+        return repair;
+    }
+
+    @Override
+    void work() throws IOException {
+        Snapshot latest = log.update();
+        if (!latest.exists()) {
+            return;
+        }
+        if (checked == null) {
+            saved = CheckedVersion.load(log).orElse(null);
+            checked = saved;
+        }
+        CheckedVersion now = new CheckedVersion(latest.getMetadata().id(), latest.getVersion());
+        boolean worthSaving =
+                saved != null && now.version() - saved.version() >= VERSIONS_BETWEEN_SAVES;
+        if (checked == null || !addsOnlySafeFiles(checked, now)) {
+            PathRepair.Count count = PathRepair.count(log, latest);
+            if (count.misspelled() > 0) {
+                PathRepair.run(log, rows -> checkOpen());
+            }
+            worthSaving = count.files() >= LARGE_TABLE_FILES;
+        }
+        checked = now;
+        if (worthSaving) {
+            now.save(log);
+            saved = now;
+        }
+    }
+
+    /** Is also false if the commits between the two versions cannot tell. */
+    private boolean addsOnlySafeFiles(CheckedVersion from, CheckedVersion to) {
+        long commits = to.version() - from.version();
+        if (!from.tableId().equals(to.tableId()) || commits < 0 || commits > MAX_COMMITS_READ) {
+            return false;
+        }
+        for (long version = from.version() + 1; version <= to.version(); version++) {
+            Optional<VersionLog> commit = log.readCommit(version);
+            if (commit.isEmpty()) {
+                return false;
+            }
+            try (CloseableIterator<Action> added = commit.get().actions(Set.of(ActionKind.ADD))) {
+                while (added.hasNext()) {
+                    if (PathSpelling.isLostToSparkVacuum(log.root(), (AddFile) added.next())) {
+                        return false;
+                    }
+                }
+            }
+        }
+        return true;
+    }
+
+    /**
+     * Gives a running repair some time first. Flink does not tell a committer which checkpoint is a
+     * bounded stream's last, so such a job would otherwise end before the repair commits.
+     */
+    @Override
+    public void close() {
+        try {
+            awaitIdle(WAIT_AT_CLOSE);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        super.close();
+    }
+}

@@ -1,0 +1,187 @@
+package io.deltaj.flink.sink.compact;
+
+import io.deltaj.common.Internal;
+import io.deltaj.storage.Location;
+
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Work that follows a sink's commits on a thread of its own, so that neither the work nor its
+ * failures reach a checkpoint. Every failure is counted and retried, and only closing ends the
+ * thread.
+ */
+@Internal
+public abstract class BackgroundTask implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(BackgroundTask.class);
+    private static final int MAX_SKIPPED_COMMITS = 64;
+    private static final int ATTEMPTS_AT_END = 3;
+    private static final long GRACE_MILLIS = 5000;
+
+    /** A failed task runs again after this time, even if the sink commits nothing more. */
+    static final Duration RETRY_PAUSE = Duration.ofSeconds(10);
+
+    private final String name;
+    private final Location table;
+    private final Duration retryPause;
+    private final Thread thread;
+    private final AtomicLong failures = new AtomicLong();
+    private volatile boolean closed;
+
+    // Guarded by this.
+    private boolean requested;
+    private boolean working;
+    private int commitsToSkip;
+
+    /** Is 0 after a success, and about doubles with each failure. */
+    private int backoff;
+
+    BackgroundTask(String name, Location table, Duration retryPause) {
+        this.name = name;
+        this.table = table;
+        this.retryPause = retryPause;
+        this.thread = new Thread(this::loop, "deltaj-" + name + '-' + table.name());
+        thread.setDaemon(true);
+    }
+
+    /** Does all that is due. It must end by itself, and call {@link #checkOpen} often. */
+    abstract void work() throws IOException;
+
+    /** Starts the thread, which does nothing before the first request. */
+    final void startThread() {
+        thread.start();
+    }
+
+    /** Tells of a new version, and returns at once. */
+    public final synchronized void committed() {
+        if (commitsToSkip > 0) {
+            commitsToSkip--;
+        } else {
+            requested = true;
+            notifyAll();
+        }
+    }
+
+    /** Tells of a job's last version and waits for the work, which gets a few attempts. */
+    public final synchronized void committedLast() throws InterruptedException {
+        int attempts = 0;
+        do {
+            requested = true;
+            notifyAll();
+            awaitIdle();
+        } while (backoff > 0 && ++attempts < ATTEMPTS_AT_END);
+    }
+
+    /** Waits until the requested work is done or has failed. */
+    final synchronized void awaitIdle() throws InterruptedException {
+        while (isBusy()) {
+            wait();
+        }
+    }
+
+    /** The same, for a limited time. */
+    final synchronized void awaitIdle(Duration limit) throws InterruptedException {
+        long deadline = System.nanoTime() + limit.toNanos();
+        while (isBusy() && deadline - System.nanoTime() > 0) {
+            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+        }
+    }
+
+    private synchronized boolean isBusy() {
+        return (requested || working) && !closed;
+    }
+
+    public final long failures() {
+        return failures.get();
+    }
+
+    private void loop() {
+        while (!closed) {
+            try {
+                if (awaitRequest()) {
+                    work();
+                    succeeded();
+                }
+            } catch (Throwable failure) {
+                // Errors too: the memory of a rewrite that ran out of heap is free again here.
+                if (!closed) {
+                    failed();
+                    report(failure);
+                }
+            }
+        }
+    }
+
+    private synchronized boolean awaitRequest() throws InterruptedException {
+        working = false;
+        notifyAll();
+        // An interrupt that failed the last attempt must not fail the next.
+        Thread.interrupted();
+        long retryAt = System.nanoTime() + backoff * retryPause.toNanos();
+        while (!requested && !closed && (backoff == 0 || retryAt - System.nanoTime() > 0)) {
+            if (backoff == 0) {
+                wait();
+            } else {
+                TimeUnit.NANOSECONDS.timedWait(this, retryAt - System.nanoTime());
+            }
+        }
+        requested = false;
+        working = !closed;
+        return working;
+    }
+
+    private synchronized void succeeded() {
+        backoff = 0;
+        commitsToSkip = 0;
+    }
+
+    /** A failure that lasts is retried ever more rarely, so that it wastes little. */
+    private synchronized void failed() {
+        failures.incrementAndGet();
+        commitsToSkip = backoff;
+        requested &= backoff == 0;
+        backoff = Math.min(MAX_SKIPPED_COMMITS, 2 * backoff + 1);
+    }
+
+    private void report(Throwable failure) {
+        try {
+            LOG.warn("The {} of table {} failed, and will be tried again.", name, table, failure);
+        } catch (Throwable unlogged) {
+            // Logging needs memory too. The failure is counted, and the thread must go on.
+        }
+    }
+
+    /** Throws to abandon the work when the sink closes. */
+    final void checkOpen() throws InterruptedIOException {
+        if (closed) {
+            throw new InterruptedIOException("The sink is closing.");
+        }
+    }
+
+    /** Abandons the work, lets a commit finish if it is quick, and waits for the thread to end. */
+    @Override
+    public void close() {
+        synchronized (this) {
+            closed = true;
+            notifyAll();
+        }
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join(GRACE_MILLIS);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+            thread.interrupt();
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

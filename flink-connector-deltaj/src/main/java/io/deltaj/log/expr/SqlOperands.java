@@ -119,9 +119,11 @@ final class SqlOperands {
     }
 
     private Expression caseWhen() {
-        Expression subject = tokens.peek().is("WHEN") ? null : expression.get();
+        Expression subject = tokens.skipUnlessName("WHEN") ? null : expression.get();
         List<Expression> arguments = new ArrayList<>();
-        tokens.expect("WHEN");
+        if (subject != null) {
+            tokens.expect("WHEN");
+        }
         do {
             Expression when = expression.get();
             arguments.add(subject == null ? when : Expressions.equal(subject, when));

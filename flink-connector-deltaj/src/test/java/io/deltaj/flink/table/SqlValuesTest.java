@@ -2,6 +2,7 @@ package io.deltaj.flink.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.testing.Schemas;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Sql;
@@ -127,6 +128,10 @@ class SqlValuesTest {
         TestTables.open(folder()).append(Row.of(1, null), Row.of(2, Row.of(7)));
         assertThat(sql.rows("SELECT id, s.a, s.a + 1, s.a IS NULL FROM t"))
                 .containsExactly("1, null, null, true", "2, 7, 8, false");
-        assertThat(sql.error("INSERT INTO t VALUES (3, ROW(CAST(NULL AS INT)))")).contains("`s.a`");
+        // Spark would take the field's NOT NULL to forbid a null `s`, so it is not stored.
+        assertThat(TestTables.open(folder()).snapshot().getSchema())
+                .isEqualTo(Schemas.of("id INT, s ROW<a INT>"));
+        sql.run("CREATE TABLE u (id INT, s ROW<a INT NOT NULL> NOT NULL)");
+        assertThat(sql.error("INSERT INTO u VALUES (3, ROW(CAST(NULL AS INT)))")).contains("`s.a`");
     }
 }

@@ -6,7 +6,6 @@ import io.deltaj.log.schema.PrimitiveType;
 
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
@@ -34,23 +33,20 @@ final class StaticPartitions {
 
     /** Flink means the session's zone, and the log UTC. */
     private static String inUtc(DeclaredTable declared, String name, String text) {
-        Object local;
+        ZoneId zone =
+                declared.utcColumns().contains(name)
+                        ? ZoneOffset.UTC
+                        : DeclaredTable.zone(declared.session());
+        Object instant;
         try {
-            local = PartitionValues.parse(text, PrimitiveType.TIMESTAMP_NTZ);
+            instant = PartitionValues.parse(text, PrimitiveType.TIMESTAMP, zone);
         } catch (IllegalArgumentException e) {
             throw declared.options()
                     .invalid(
                             "PARTITION gives `%s` the value '%s'. Write it as '2025-01-31 08:30:00'."
                                     .formatted(name, text));
         }
-        if (!(local instanceof LocalDateTime time)) {
-            return text;
-        }
-        ZoneId zone =
-                declared.utcColumns().contains(name)
-                        ? ZoneOffset.UTC
-                        : DeclaredTable.zone(declared.session());
-        Object instant = time.atZone(zone).toInstant();
-        return Objects.requireNonNull(PartitionValues.format(instant, PrimitiveType.TIMESTAMP));
+        return Objects.requireNonNullElse(
+                PartitionValues.format(instant, PrimitiveType.TIMESTAMP), text);
     }
 }

@@ -63,6 +63,7 @@ public final class MetadataRules {
         if (mapping == ColumnMapping.NONE && !toleratesSpecialNames(existing)) {
             SchemaValidator.checkPlainNames(table, schema);
         }
+        GeneratedColumns.checkTypes(table, existing, schema);
         PropertyRules.check(table, earlier, metadata);
         metadata = IndexedColumns.fit(table, earlier, metadata);
         return metadata.withPartitionColumns(

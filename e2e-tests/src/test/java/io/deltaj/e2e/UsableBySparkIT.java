@@ -127,7 +127,8 @@ class UsableBySparkIT {
     void everyKeywordOfSparkIsAColumnsName() {
         List<String> words = new ArrayList<>();
         Spark.sql("SELECT keyword FROM sql_keywords()").forEach(row -> words.add((String) row.get(0)));
-        words.removeAll(Set.of("NULL", "TRUE", "FALSE"));
+        // Spark reads these as values, whatever columns there are.
+        words.removeAll(Set.of("NULL", "TRUE", "FALSE", "CURRENT_PATH"));
         StructType schema = StructType.of();
         for (String word : words) {
             schema = schema.add(word, PrimitiveType.INTEGER);

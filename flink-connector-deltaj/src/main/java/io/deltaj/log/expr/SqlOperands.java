@@ -84,7 +84,8 @@ final class SqlOperands {
         if (tokens.at(Kind.STRING) || (name.equals("INTERVAL") && tokens.at(Kind.NUMBER))) {
             return typedConstant(name);
         }
-        if (name.equals("SELECT") && tokens.at(Kind.NUMBER)) {
+        // Without backticks, CURRENT_PATH is never a column for Spark.
+        if (name.equals("CURRENT_PATH") || (name.equals("SELECT") && tokens.at(Kind.NUMBER))) {
             throw unsupported(name);
         }
         boolean readsClock = name.equals("CURRENT_DATE") || name.equals("CURRENT_TIMESTAMP");

@@ -26,7 +26,7 @@ public final class SqlText {
             Set.of(
                     ("AND OR NOT IN IS NULL TRUE FALSE LIKE ILIKE RLIKE REGEXP ESCAPE BETWEEN CASE"
                                     + " WHEN THEN ELSE END AS DISTINCT FROM FOR DIV SELECT"
-                                    + " CURRENT_DATE CURRENT_TIMESTAMP ALL BOTH LEADING TRAILING")
+                                    + " CURRENT_DATE CURRENT_TIMESTAMP CURRENT_PATH ALL BOTH LEADING TRAILING")
                             .split(" "));
 
     private SqlText() {}

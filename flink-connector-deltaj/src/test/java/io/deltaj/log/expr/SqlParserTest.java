@@ -28,6 +28,7 @@ class SqlParserTest {
                     i & 1 = 0                  => '&'
                     i IN (SELECT 1)            => SELECT
                     s COLLATE UTF8_LCASE = 'a' => COLLATE
+                    current_path = 'a'         => CURRENT_PATH
                     i > 1; DROP TABLE t        => ';'
                     i >                        => the end of the text
                     (i > 1                     => Expected )

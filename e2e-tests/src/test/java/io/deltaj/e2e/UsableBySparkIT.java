@@ -2,8 +2,6 @@ package io.deltaj.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.testing.TestTables;
 import io.deltaj.e2e.harness.Spark;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.ActionJson;
@@ -11,10 +9,17 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.feature.Protocols;
+import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
+
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,11 +29,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-/** Spark can write, alter, optimize and vacuum what deltaj defined, and they mean the same by it. */
+/**
+ * Spark can write, alter, optimize and vacuum what deltaj defined, and they mean the same by it.
+ */
 class UsableBySparkIT {
     /** Each in a spelling that Spark refuses, and that the first release stored as it was typed. */
     private static final Map<String, String> AWKWARD =
@@ -90,7 +94,9 @@ class UsableBySparkIT {
         Files.write(
                 Files.createDirectories(folder.resolve("_delta_log"))
                         .resolve("00000000000000000000.json"),
-                List.of(ActionJson.toJson(Protocols.lowest(released)), ActionJson.toJson(released)));
+                List.of(
+                        ActionJson.toJson(Protocols.lowest(released)),
+                        ActionJson.toJson(released)));
 
         flink.run("INSERT INTO t VALUES (1, 1, TRUE, ARRAY[ROW(1)])")
                 .run("ALTER TABLE t SET ('sink.target-file-size' = '64 mb')");
@@ -126,14 +132,16 @@ class UsableBySparkIT {
     @Test
     void everyKeywordOfSparkIsAColumnsName() {
         List<String> words = new ArrayList<>();
-        Spark.sql("SELECT keyword FROM sql_keywords()").forEach(row -> words.add((String) row.get(0)));
+        Spark.sql("SELECT keyword FROM sql_keywords()")
+                .forEach(row -> words.add((String) row.get(0)));
         // Spark reads these as values, whatever columns there are.
         words.removeAll(Set.of("NULL", "TRUE", "FALSE", "CURRENT_PATH"));
         StructType schema = StructType.of();
         for (String word : words) {
             schema = schema.add(word, PrimitiveType.INTEGER);
         }
-        String form = "CAST($ >= 7 AND $ IS NOT NULL AND 1 < $ AND $ IN (7) AS INT) + coalesce($, 0)";
+        String form =
+                "CAST($ >= 7 AND $ IS NOT NULL AND 1 < $ AND $ IN (7) AS INT) + coalesce($, 0)";
         List<String> texts = words.stream().map(word -> form.replace("$", word)).toList();
 
         List<Object> bySpark =
@@ -155,7 +163,9 @@ class UsableBySparkIT {
 
     @Test
     void manifestsNeverFallBehind() {
-        Spark.sql("CREATE TABLE %s (id INT) USING delta TBLPROPERTIES ('%s' = 'true')", name, MANIFESTS);
+        Spark.sql(
+                "CREATE TABLE %s (id INT) USING delta TBLPROPERTIES ('%s' = 'true')",
+                name, MANIFESTS);
         Spark.sql("INSERT INTO %s VALUES (1)", name);
 
         for (String write :
@@ -180,10 +190,12 @@ class UsableBySparkIT {
         try {
             Spark.sql("SET TIME ZONE 'Europe/Oslo'");
             Spark.sql("SET spark.databricks.delta.write.utcTimestampPartitionValues = false");
-            Spark.sql("CREATE TABLE %s (id INT, ts TIMESTAMP) USING delta PARTITIONED BY (ts)", name);
+            Spark.sql(
+                    "CREATE TABLE %s (id INT, ts TIMESTAMP) USING delta PARTITIONED BY (ts)", name);
             Spark.sql("INSERT INTO %s PARTITION (ts = '%s') VALUES (1), (2)", name, three);
             assertThat(DeltaLog.forTable(folder.toString()).update().getAllFiles())
-                    .allSatisfy(file -> assertThat(file.partitionValues()).containsEntry("ts", three));
+                    .allSatisfy(
+                            file -> assertThat(file.partitionValues()).containsEntry("ts", three));
 
             flink.run("INSERT INTO t PARTITION (ts = '%s') VALUES (3)", three)
                     .run("UPDATE t SET id = 4 WHERE id = 2");
@@ -204,10 +216,12 @@ class UsableBySparkIT {
                 folder,
                 StructType.of(
                         given.get(0),
-                        given.get(1).withMetadata(FieldKeys.GENERATION_EXPRESSION, "CAST(ts AS DATE)")),
+                        given.get(1)
+                                .withMetadata(FieldKeys.GENERATION_EXPRESSION, "CAST(ts AS DATE)")),
                 Map.of(),
                 "day");
-        String insert = "INSERT INTO t (ts) VALUES (CAST('2025-01-02 00:30:00' AS TIMESTAMP_LTZ(6)))";
+        String insert =
+                "INSERT INTO t (ts) VALUES (CAST('2025-01-02 00:30:00' AS TIMESTAMP_LTZ(6)))";
         String remedy = "'deltaj.expression-time-zone' = 'Europe/Oslo'";
         flink.set("table.local-time-zone", "Europe/Oslo");
 
@@ -216,7 +230,10 @@ class UsableBySparkIT {
 
         try {
             Spark.sql("SET TIME ZONE 'Europe/Oslo'");
-            assertThat(Spark.rows("SELECT count(*) FROM %s WHERE ts >= '2025-01-02 00:00:00'", name))
+            assertThat(
+                            Spark.rows(
+                                    "SELECT count(*) FROM %s WHERE ts >= '2025-01-02 00:00:00'",
+                                    name))
                     .containsExactly("[1]");
         } finally {
             Spark.sql("SET TIME ZONE 'UTC'");

@@ -8,6 +8,7 @@ import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+
 import org.jspecify.annotations.Nullable;
 
 /** Spark alters no table in which a generated column has another type than its expression. */

@@ -6,6 +6,7 @@ import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.IntervalColumns;
 import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.SchemaValidator;
@@ -45,6 +46,8 @@ public final class MetadataRules {
      */
     public static Metadata complete(String table, @Nullable Metadata existing, Metadata proposed) {
         checkReadable(table, proposed);
+        IntervalColumns.checkNoneAdded(
+                table, existing == null ? StructType.of() : existing.schema(), proposed.schema());
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Metadata metadata =
                 proposed.withConfiguration(

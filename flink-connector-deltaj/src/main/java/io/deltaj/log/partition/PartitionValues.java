@@ -8,6 +8,8 @@ import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.IntervalType;
+import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.PrimitiveType;
 
 import org.jspecify.annotations.Nullable;
@@ -67,6 +69,9 @@ public final class PartitionValues {
         if (type == PrimitiveType.STRING || type == PrimitiveType.BINARY) {
             return Values.cast(text, type);
         }
+        if (type instanceof IntervalType interval && !text.equals(NULL_FOLDER)) {
+            return IntervalValues.parse(text, interval);
+        }
         return text.equals(NULL_FOLDER) ? null : Values.cast(text, atomic(type), zone);
     }
 
@@ -90,6 +95,9 @@ public final class PartitionValues {
      * @throws IllegalArgumentException for bytes that are not UTF-8, which the log cannot hold
      */
     public static @Nullable String format(@Nullable Object value, DataType type) {
+        if (type instanceof IntervalType && value != null) {
+            return IntervalValues.format(value);
+        }
         Object typed = value == null ? null : Values.cast(value, atomic(type));
         if (typed instanceof Instant instant) {
             return INSTANT.format(instant);

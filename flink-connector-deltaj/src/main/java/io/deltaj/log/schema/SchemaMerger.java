@@ -43,7 +43,9 @@ public final class SchemaMerger {
     public static StructType merge(
             String table, StructType schema, StructType incoming, boolean widenTypes) {
         SchemaValidator.checkNames(table, incoming);
-        return new SchemaMerger(table, true, widenTypes).struct(schema, incoming, List.of());
+        return UserTypes.checkUnchanged(
+                table,
+                new SchemaMerger(table, true, widenTypes).struct(schema, incoming, List.of()));
     }
 
     private StructType struct(StructType existing, StructType incoming, List<String> path) {

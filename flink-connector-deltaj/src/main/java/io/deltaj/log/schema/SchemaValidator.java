@@ -109,7 +109,9 @@ public final class SchemaValidator {
                 throw refusal(table, "`" + name + "` partitions it twice", "Name it once.");
             }
             DataType type = column.get().type();
-            if (!(type instanceof PrimitiveType || type instanceof DecimalType)
+            if (!(type instanceof PrimitiveType
+                            || type instanceof DecimalType
+                            || type instanceof IntervalType)
                     || type == PrimitiveType.VARIANT
                     || type == PrimitiveType.VOID) {
                 throw refusal(
@@ -129,7 +131,8 @@ public final class SchemaValidator {
         Fields.forEach(
                 schema,
                 (path, field) -> {
-                    if (!ids.add(ColumnMapping.fieldId(field).orElse(0))) {
+                    if (!UserTypes.isInside(field)
+                            && !ids.add(ColumnMapping.fieldId(field).orElse(0))) {
                         throw refusal(
                                 table,
                                 "column " + Fields.display(path) + " has the id of another",

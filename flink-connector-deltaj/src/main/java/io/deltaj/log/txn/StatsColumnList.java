@@ -4,7 +4,6 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.feature.TableProperty;
 
-
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;

@@ -11,15 +11,17 @@ import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
+
+import org.apache.flink.types.Row;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.types.Row;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** A session in Oslo, where 03:00 in January is 02:00 in UTC, on tables that Spark wrote. */
 class SessionZoneTest {
@@ -43,7 +45,8 @@ class SessionZoneTest {
         assertThat(oslo.rows(ALL)).containsExactly("1, 03:00", "2, 03:00", "3, 04:00");
         assertThat(oslo.rows("SELECT id FROM t WHERE " + IS_THREE)).containsExactly("1", "2");
         assertThat(oslo.rows("SELECT partition_values['ts'], file_count FROM `t$partitions`"))
-                .containsExactly("2025-01-02T02:00:00.000000Z, 2", "2025-01-02T03:00:00.000000Z, 1");
+                .containsExactly(
+                        "2025-01-02T02:00:00.000000Z, 2", "2025-01-02T03:00:00.000000Z, 1");
         assertThat(oslo.rows("SHOW PARTITIONS t PARTITION (ts = '%s')", THREE))
                 .containsExactly("ts=2025-01-02T02:00:00.000000Z");
     }
@@ -124,10 +127,11 @@ class SessionZoneTest {
     @Test
     void partitionClauseIsInTheSessionsZone() {
         oslo.run("CREATE TABLE t (id INT, ts TIMESTAMP_LTZ(6)) PARTITIONED BY (ts)")
-                .run("INSERT INTO t PARTITION (ts = '%s') VALUES (1)", THREE)
-                .run("INSERT INTO t PARTITION (ts = '2025-01-02 05:00:00+03:00') VALUES (2)");
+                .run("INSERT INTO t PARTITION (ts = '%s') VALUES (1)", THREE);
 
-        assertThat(oslo.rows(ALL)).containsExactly("1, 03:00", "2, 03:00");
+        assertThat(oslo.rows(ALL)).containsExactly("1, 03:00");
+        assertThat(oslo.error("INSERT OVERWRITE t PARTITION (ts = '%s+05:00') VALUES (2)", THREE))
+                .contains("without an offset");
     }
 
     @Test

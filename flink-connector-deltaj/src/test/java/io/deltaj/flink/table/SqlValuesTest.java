@@ -2,9 +2,9 @@ package io.deltaj.flink.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.testing.Schemas;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 

@@ -11,12 +11,14 @@ import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
 import io.deltaj.testing.Schemas;
-import java.time.ZoneId;
-import java.util.List;
-import java.util.Map;
+
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
 
 /** Outside UTC, a rule that depends on the time zone needs the table to name one. */
 class ZoneDependenceTest {
@@ -76,7 +78,8 @@ class ZoneDependenceTest {
                 Metadata.of(StructType.of(new StructField("d", PrimitiveType.DATE, true, today)));
 
         Constraints.checkTimeZone(TABLE, table, OSLO, List.of("D"));
-        assertThatThrownBy(() -> check(table, OSLO)).hasMessageContaining("the default of column d");
+        assertThatThrownBy(() -> check(table, OSLO))
+                .hasMessageContaining("the default of column d");
     }
 
     private static void check(Metadata table, ZoneId session) {

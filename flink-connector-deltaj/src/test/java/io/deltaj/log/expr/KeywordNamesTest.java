@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
-import java.util.List;
+
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import java.util.List;
 
 /**
  * Spark reserves no word. These are the ones that mean something to deltaj's parser; the end-to-end
@@ -35,11 +37,45 @@ class KeywordNamesTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "and", "or", "not", "in", "is", "like", "ilike", "rlike", "regexp", "escape",
-                "between", "case", "when", "then", "else", "end", "as", "distinct", "from", "for",
-                "div", "select", "all", "both", "leading", "trailing", "unknown", "cast", "extract",
-                "trim", "interval", "date", "timestamp", "x", "r", "current_date",
-                "current_timestamp", "1st", "2é"
+                "and",
+                "or",
+                "not",
+                "in",
+                "is",
+                "like",
+                "ilike",
+                "rlike",
+                "regexp",
+                "escape",
+                "between",
+                "case",
+                "when",
+                "then",
+                "else",
+                "end",
+                "as",
+                "distinct",
+                "from",
+                "for",
+                "div",
+                "select",
+                "all",
+                "both",
+                "leading",
+                "trailing",
+                "unknown",
+                "cast",
+                "extract",
+                "trim",
+                "interval",
+                "date",
+                "timestamp",
+                "x",
+                "r",
+                "current_date",
+                "current_timestamp",
+                "1st",
+                "2é"
             })
     void wordMeansTheColumnWithOrWithoutBackticks(String word) {
         StructType schema = StructType.of().add(word, PrimitiveType.INTEGER);
@@ -47,7 +83,9 @@ class KeywordNamesTest {
         for (String form : FORMS) {
             Expression quoted = Expressions.parse(form.replace("$", "`" + word + "`"));
 
-            assertThat(Expressions.parse(form.replace("$", word), schema)).as(form).isEqualTo(quoted);
+            assertThat(Expressions.parse(form.replace("$", word), schema))
+                    .as(form)
+                    .isEqualTo(quoted);
             assertThat(Expressions.parse(quoted.toString())).as(form).isEqualTo(quoted);
         }
     }

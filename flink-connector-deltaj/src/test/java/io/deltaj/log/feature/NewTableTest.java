@@ -3,11 +3,11 @@ package io.deltaj.log.feature;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.log.schema.StructField;
-import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Schemas;
 
@@ -85,11 +85,15 @@ a INT, l ARRAY<INT> | l | appendOnly=false | `l` has type array
     @Test
     void generatedColumnNeedsTheTypeOfItsExpression() {
         StructField twice =
-                Schemas.of("twice BIGINT").get(0).withMetadata(FieldKeys.GENERATION_EXPRESSION, "a * 2");
+                Schemas.of("twice BIGINT")
+                        .get(0)
+                        .withMetadata(FieldKeys.GENERATION_EXPRESSION, "a * 2");
 
         NewTable.metadata("/t", Schemas.of("a BIGINT").add(twice), List.of(), Map.of());
         assertThatThrownBy(
-                        () -> NewTable.metadata("/t", Schemas.of("a INT").add(twice), List.of(), Map.of()))
+                        () ->
+                                NewTable.metadata(
+                                        "/t", Schemas.of("a INT").add(twice), List.of(), Map.of()))
                 .hasMessageContainingAll("/t", "`twice` of type long", "Add a CAST");
     }
 

@@ -12,14 +12,16 @@ import io.deltaj.log.schema.StructType;
 import io.deltaj.log.txn.AlterTable;
 import io.deltaj.log.txn.Transaction;
 import io.deltaj.testing.Schemas;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
+
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /** Only what Spark accepts is stored, and what an earlier release stored is mended. */
 class StoredPropertiesTest {
@@ -105,7 +107,13 @@ delta.compatibility.symlinkFormatManifest.enabled | true | does not update symli
     @Test
     void twoSpellingsOfOneKeyMustAgree() {
         assertThatThrownBy(
-                        () -> define(Map.of("delta.appendOnly", "true", "DELTA.APPENDONLY", "false")))
+                        () ->
+                                define(
+                                        Map.of(
+                                                "delta.appendOnly",
+                                                "true",
+                                                "DELTA.APPENDONLY",
+                                                "false")))
                 .hasMessageContaining("Keep one");
     }
 
@@ -115,7 +123,11 @@ delta.compatibility.symlinkFormatManifest.enabled | true | does not update symli
         DeltaLog brief = existing("brief", Map.of(LOG_RETENTION, "1 day", FILE_RETENTION, "1 day"));
 
         assertThat(new AlterTable(released).setDescription("unrelated").commit()).isPresent();
-        assertThatThrownBy(() -> new AlterTable(brief).unsetProperties(Set.of(FILE_RETENTION)).commit())
+        assertThatThrownBy(
+                        () ->
+                                new AlterTable(brief)
+                                        .unsetProperties(Set.of(FILE_RETENTION))
+                                        .commit())
                 .hasMessageContainingAll("interval 1 days", "interval 7 days");
     }
 
@@ -136,7 +148,8 @@ delta.compatibility.symlinkFormatManifest.enabled | true | does not update symli
 
     @Test
     void otherEnginesKeysAndValuesAreKept() {
-        Map<String, String> foreign = Map.of("delta.hover", " X ", "delta.randomPrefixLength", "99");
+        Map<String, String> foreign =
+                Map.of("delta.hover", " X ", "delta.randomPrefixLength", "99");
         DeltaLog log = existing("t", foreign);
 
         new AlterTable(log).setDescription("unrelated").commit();
@@ -195,7 +208,8 @@ delta.compatibility.symlinkFormatManifest.enabled | true | does not update symli
         RawLog raw = new RawLog(folder).commit(protocol, Metadata.of(SCHEMA));
 
         assertThatThrownBy(() -> raw.open().update())
-                .hasMessageContainingAll("Cannot read", "coordinatedCommits-preview", "coordinator");
+                .hasMessageContainingAll(
+                        "Cannot read", "coordinatedCommits-preview", "coordinator");
     }
 
     @ParameterizedTest
@@ -222,10 +236,14 @@ deltaj.expression-time-zone      | UTC               | false
         Metadata table =
                 define(
                         Map.of(
-                                "delta.checkpointPolicy", "v2",
-                                "delta.constraints.word", "`a-b` > id",
-                                LOG_RETENTION, "2 weeks",
-                                STATS_COLUMNS, "id, s"));
+                                "delta.checkpointPolicy",
+                                "v2",
+                                "delta.constraints.word",
+                                "`a-b` > id",
+                                LOG_RETENTION,
+                                "2 weeks",
+                                STATS_COLUMNS,
+                                "id, s"));
 
         assertThat(DeclaredProperties.isInEffect("/t", Protocols.lowest(table), table, key, value))
                 .isEqualTo(inEffect);

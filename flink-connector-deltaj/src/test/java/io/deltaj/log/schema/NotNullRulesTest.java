@@ -13,14 +13,16 @@ import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
+
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 
 class NotNullRulesTest {
     private static final List<String> ADDRESS = List.of("address");
@@ -72,7 +74,9 @@ ROW<a INT NOT NULL, b ROW<c INT NOT NULL>> NOT NULL | ROW<a INT NOT NULL, b ROW<
     void notNullFieldSurvivesColumnMappingAndRenames() {
         Table table = existing("address ROW<zip INT NOT NULL>");
 
-        new AlterTable(table.log()).setProperties(Map.of("delta.columnMapping.mode", "name")).commit();
+        new AlterTable(table.log())
+                .setProperties(Map.of("delta.columnMapping.mode", "name"))
+                .commit();
         new AlterTable(table.log()).renameColumn(ADDRESS, "home").commit();
 
         assertThat(NotNullRules.inNullableStructs(table.snapshot().getSchema()))

@@ -42,18 +42,9 @@ final class SuppliedColumns {
     /** Shared by all batches, and replaced instead of grown: other threads read them. */
     private final @Nullable ColumnVector[] constants;
 
-    SuppliedColumns(Location root, Location file, FileSlice slice, List<Origin> origins) {
-        this(root, Metadata.of(io.deltaj.log.schema.StructType.of()), file, slice, origins);
-    }
-
     SuppliedColumns(ReadPlan plan, Location file, FileSlice slice, List<Origin> origins) {
-        this(plan.root(), plan.metadata(), file, slice, origins);
-    }
-
-    private SuppliedColumns(
-            Location root, Metadata table, Location file, FileSlice slice, List<Origin> origins) {
-        this.root = root;
-        this.table = table;
+        this.root = plan.root();
+        this.table = plan.metadata();
         this.file = file;
         this.slice = slice;
         this.origins = origins;

@@ -41,12 +41,23 @@ final class StaticPartitions {
         try {
             instant = PartitionValues.parse(text, PrimitiveType.TIMESTAMP, zone);
         } catch (IllegalArgumentException e) {
-            throw declared.options()
-                    .invalid(
-                            "PARTITION gives `%s` the value '%s'. Write it as '2025-01-31 08:30:00'."
-                                    .formatted(name, text));
+            throw malformed(declared, name, text);
         }
-        return Objects.requireNonNullElse(
-                PartitionValues.format(instant, PrimitiveType.TIMESTAMP), text);
+        if (instant == null) {
+            return text;
+        }
+        // Flink casts the text for each row too, and fails on an offset.
+        if (instant.equals(PartitionValues.parse(text, PrimitiveType.TIMESTAMP, ZoneOffset.MAX))) {
+            throw malformed(declared, name, text);
+        }
+        return Objects.requireNonNull(PartitionValues.format(instant, PrimitiveType.TIMESTAMP));
+    }
+
+    private static IllegalArgumentException malformed(
+            DeclaredTable declared, String name, String text) {
+        return declared.options()
+                .invalid(
+                        "PARTITION gives `%s` the value '%s'. Write it as '2025-01-31 08:30:00', in the session's zone and without an offset."
+                                .formatted(name, text));
     }
 }

@@ -5,17 +5,17 @@ import static io.deltaj.testing.TestTables.rowType;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.testing.Schemas;
-import io.deltaj.log.action.Protocol;
-import io.deltaj.log.action.Metadata;
-import io.deltaj.log.RawLog;
 import io.deltaj.flink.data.type.Types;
+import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
+import io.deltaj.testing.Schemas;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
@@ -75,7 +75,8 @@ class ColumnRulesTest {
     @Test
     void aNullInANotNullPlaceIsNamedAtAnyDepth() {
         // Only a table from another writer has NOT NULL inside arrays and maps.
-        String columns = "n INT NOT NULL, a ARRAY<ROW<x INT NOT NULL>>, m MAP<STRING, INT NOT NULL>";
+        String columns =
+                "n INT NOT NULL, a ARRAY<ROW<x INT NOT NULL>>, m MAP<STRING, INT NOT NULL>";
         new RawLog(dir).commit(Protocol.of(1, 2), Metadata.of(Schemas.of(columns)));
         Table table = TestTables.open(dir);
         String input = "n INT, a ARRAY<ROW<x INT>>, m MAP<STRING, INT>";

@@ -4,10 +4,11 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.parquet.bytes.ByteSink;
 import io.deltaj.parquet.bytes.MetadataChecksums;
 import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.Thrift;
 import io.deltaj.parquet.write.page.WrittenChunk;
 import io.deltaj.storage.OutputFile;
 
-import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnOrder;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.KeyValue;
@@ -16,6 +17,7 @@ import org.apache.parquet.format.TypeDefinedOrder;
 import org.apache.parquet.format.Util;
 
 import java.io.IOException;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -38,54 +40,120 @@ final class FooterWriter {
     private static final KeyValue GREGORIAN =
             new KeyValue("org.apache.spark.version").setValue("3.5.0");
 
-    private static final int CHUNK_OVERHEAD = 640;
+    /** About what the footer says of a column, and of a chunk, besides its name. */
+    private static final int COLUMN_BYTES = 16;
 
-    private final List<RowGroup> groups = new ArrayList<>();
-    private final List<WrittenChunk> chunks = new ArrayList<>();
-    private long memorySize;
+    private static final int CHUNK_BYTES = 96;
 
-    void add(List<WrittenChunk> columns, long start, long rows) {
+    /**
+     * A finished row group. It is held serialized, since its objects take eight times as much heap.
+     * The offsets of its page indexes count from the start of all indexes of their kind.
+     */
+    private record Group(byte[] metadata, byte[] columnIndexes, byte[] offsetIndexes) {}
+
+    private final FileLayout layout;
+    private final long schemaBytes;
+    private final long groupBytes;
+    private final List<Group> groups = new ArrayList<>();
+    private long metadataBytes;
+    private long columnIndexBytes;
+    private long offsetIndexBytes;
+
+    FooterWriter(FileLayout layout) {
+        this.layout = layout;
+        this.schemaBytes =
+                layout.schema.stream()
+                        .mapToLong(column -> COLUMN_BYTES + (long) column.name.length())
+                        .sum();
+        this.groupBytes =
+                layout.leaves.stream()
+                        .mapToLong(
+                                leaf -> CHUNK_BYTES + (long) String.join(".", leaf.path()).length())
+                        .sum();
+    }
+
+    void add(List<WrittenChunk> columns, long start, long rows) throws IOException {
         RowGroup group = new RowGroup().setNum_rows(rows).setFile_offset(start);
+        ByteSink columnIndexes = new ByteSink();
+        ByteSink offsetIndexes = new ByteSink();
         long compressed = 0;
         long uncompressed = 0;
         for (WrittenChunk chunk : columns) {
-            ColumnMetaData metadata = chunk.metadata().meta_data;
-            group.addToColumns(chunk.metadata());
-            compressed += metadata.total_compressed_size;
-            uncompressed += metadata.total_uncompressed_size;
-            memorySize +=
-                    (long) CHUNK_OVERHEAD + chunk.columnIndex().length + chunk.offsetIndex().length;
+            ColumnChunk column = chunk.metadata();
+            if (chunk.columnIndex().length > 0) {
+                column.setColumn_index_offset(columnIndexBytes + columnIndexes.size())
+                        .setColumn_index_length(chunk.columnIndex().length);
+                columnIndexes.write(chunk.columnIndex());
+            }
+            if (chunk.offsetIndex().length > 0) {
+                column.setOffset_index_offset(offsetIndexBytes + offsetIndexes.size())
+                        .setOffset_index_length(chunk.offsetIndex().length);
+                offsetIndexes.write(chunk.offsetIndex());
+            }
+            group.addToColumns(column);
+            compressed += column.meta_data.total_compressed_size;
+            uncompressed += column.meta_data.total_uncompressed_size;
         }
-        groups.add(group.setTotal_compressed_size(compressed).setTotal_byte_size(uncompressed));
-        chunks.addAll(columns);
+        byte[] metadata =
+                Thrift.serialize(
+                        group.setTotal_compressed_size(compressed)
+                                .setTotal_byte_size(uncompressed));
+        groups.add(new Group(metadata, columnIndexes.toByteArray(), offsetIndexes.toByteArray()));
+        metadataBytes += metadata.length;
+        columnIndexBytes += columnIndexes.size();
+        offsetIndexBytes += offsetIndexes.size();
     }
 
     long memorySize() {
-        return memorySize;
+        return metadataBytes + columnIndexBytes + offsetIndexBytes;
     }
 
-    void writeTo(OutputFile out, FileLayout layout, long rows) throws IOException {
-        for (WrittenChunk chunk : chunks) {
-            byte[] index = chunk.columnIndex();
-            if (index.length > 0) {
-                chunk.metadata()
-                        .setColumn_index_offset(out.position())
-                        .setColumn_index_length(index.length);
-                out.write(index);
+    /**
+     * Returns about how many bytes will follow the row groups, perhaps counting one that is open.
+     */
+    long estimatedSize(boolean openGroup) {
+        return schemaBytes + memorySize() + (openGroup ? groupBytes : 0);
+    }
+
+    /**
+     * Parses each row group only while it is being written, so that one at a time is on the heap.
+     */
+    private List<RowGroup> placedGroups(long indexStart) {
+        return new AbstractList<>() {
+            @Override
+            public RowGroup get(int index) {
+                RowGroup group = new RowGroup();
+                byte[] metadata = groups.get(index).metadata;
+                Thrift.parse(group, metadata, 0, metadata.length);
+                for (ColumnChunk column : group.columns) {
+                    if (column.isSetColumn_index_offset()) {
+                        column.column_index_offset += indexStart;
+                    }
+                    if (column.isSetOffset_index_offset()) {
+                        column.offset_index_offset += indexStart + columnIndexBytes;
+                    }
+                }
+                return group;
             }
+
+            @Override
+            public int size() {
+                return groups.size();
+            }
+        };
+    }
+
+    void writeTo(OutputFile out, long rows) throws IOException {
+        long indexStart = out.position();
+        for (Group group : groups) {
+            out.write(group.columnIndexes);
         }
-        for (WrittenChunk chunk : chunks) {
-            byte[] index = chunk.offsetIndex();
-            if (index.length > 0) {
-                chunk.metadata()
-                        .setOffset_index_offset(out.position())
-                        .setOffset_index_length(index.length);
-                out.write(index);
-            }
+        for (Group group : groups) {
+            out.write(group.offsetIndexes);
         }
         ColumnOrder order = ColumnOrder.TYPE_ORDER(new TypeDefinedOrder());
         FileMetaData metadata =
-                new FileMetaData(1, layout.schema, rows, groups)
+                new FileMetaData(1, layout.schema, rows, placedGroups(indexStart))
                         .setCreated_by(CREATED_BY)
                         .setKey_value_metadata(List.of(GREGORIAN))
                         .setColumn_orders(Collections.nCopies(layout.leaves.size(), order));

@@ -31,6 +31,9 @@ public final class ParquetWriter implements Closeable {
     private static final long ROW_GROUP_BYTES = 128L << 20;
     private static final int FIELD_OVERHEAD = 320;
 
+    /** A row group goes on if sealing its open pages frees this fraction of its memory. */
+    private static final int MIN_FREED_DIVISOR = 4;
+
     /** Rows go to the columns in steps that stay in cache, and pages end between steps. */
     private static final int STEP_ROWS = 1024;
 
@@ -42,7 +45,7 @@ public final class ParquetWriter implements Closeable {
     private final OutputFile output;
     private final FileLayout layout;
     private final Workspace workspace;
-    private final FooterWriter footer = new FooterWriter();
+    private final FooterWriter footer;
     private final Bounds[] bounds;
 
     /** Empty between row groups. */
@@ -61,6 +64,7 @@ public final class ParquetWriter implements Closeable {
     public ParquetWriter(OutputFile output, List<Field> fields, Compression compression) {
         this.output = output;
         this.layout = layOut(output, fields);
+        this.footer = new FooterWriter(layout);
         this.workspace = new Workspace(compression);
         this.bounds = new Bounds[layout.leaves.size()];
         Arrays.fill(bounds, Bounds.NONE);
@@ -134,24 +138,69 @@ public final class ParquetWriter implements Closeable {
         return rowCount;
     }
 
-    /** Returns the heap bytes held. {@link #flushRowGroup} releases nearly all of them. */
+    /** Returns the heap bytes held. {@link #flushRowGroup} releases all but the footer's. */
     public long memorySize() {
         long bytes =
                 (long) layout.schema.size() * FIELD_OVERHEAD
                         + footer.memorySize()
-                        + workspace.memorySize();
-        for (ChunkWriter chunk : chunks) {
-            bytes += chunk.memorySize();
-        }
+                        + bufferedBytes();
         for (Bounds column : bounds) {
             bytes += column.memorySize();
         }
         return bytes;
     }
 
+    private long bufferedBytes() {
+        long bytes = workspace.memorySize();
+        for (ChunkWriter chunk : chunks) {
+            bytes += chunk.memorySize();
+        }
+        return bytes;
+    }
+
+    /**
+     * Frees memory at the least cost to the file. An open page takes many times its stored size, so
+     * sealing the open pages is tried before ending the row group.
+     *
+     * @return false, with nothing freed, if the footer has outgrown the row group: only finishing
+     *     the file helps then, and further row groups would get ever smaller
+     */
+    public boolean freeMemory() throws IOException {
+        long before = bufferedBytes();
+        if (groupRows > 0 && footer.memorySize() > before) {
+            return false;
+        }
+        begin();
+        for (ChunkWriter chunk : chunks) {
+            chunk.shrink(groupRows);
+        }
+        workspace.release();
+        if (bufferedBytes() > before - before / MIN_FREED_DIVISOR) {
+            writeRowGroup();
+        }
+        usable = true;
+        return true;
+    }
+
     /** Returns about how large the file would be if it were finished now. */
     public long estimatedFileSize() {
-        return output.position() + estimatedGroupSize();
+        long data = output.position() + estimatedGroupSize();
+        // Otherwise a target below the size of a footer would give each row a file of its own.
+        return data + Math.min(data, footer.estimatedSize(groupRows > 0));
+    }
+
+    /**
+     * Tells whether the file would have this size if it were finished now. Before it says so, it
+     * compresses the open pages and dictionaries on trial, since they may shrink to almost nothing.
+     */
+    public boolean hasReached(long bytes) throws IOException {
+        if (estimatedFileSize() < bytes) {
+            return false;
+        }
+        for (ChunkWriter chunk : chunks) {
+            chunk.measureCompression();
+        }
+        return estimatedFileSize() >= bytes;
     }
 
     private long estimatedGroupSize() {
@@ -196,7 +245,7 @@ public final class ParquetWriter implements Closeable {
     public WrittenFile finish() throws IOException {
         begin();
         writeRowGroup();
-        footer.writeTo(output, layout, rowCount);
+        footer.writeTo(output, rowCount);
         Map<List<String>, LeafStats> stats = new LinkedHashMap<>();
         layout.writers.forEach(writer -> writer.collectStats(bounds, stats));
         return new WrittenFile(output.finish(), rowCount, Collections.unmodifiableMap(stats));

@@ -56,4 +56,14 @@ final class BooleanEncoder implements ValueEncoder {
     public long memorySize() {
         return bits.memorySize();
     }
+
+    @Override
+    public long savedByCompression(Workspace workspace) {
+        return 0;
+    }
+
+    @Override
+    public void release() {
+        bits.release();
+    }
 }

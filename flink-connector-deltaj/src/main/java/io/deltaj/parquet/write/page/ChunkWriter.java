@@ -56,6 +56,9 @@ public final class ChunkWriter {
     private long uncompressedBytes;
     private Bounds bounds = Bounds.NONE;
 
+    /** The stored bytes per encoded byte of what is not sealed yet; 0 until it is measured. */
+    private double measuredRatio;
+
     public ChunkWriter(Leaf leaf, Workspace workspace) {
         this.leaf = leaf;
         this.workspace = workspace;
@@ -123,6 +126,14 @@ public final class ChunkWriter {
         pageFirstRow = groupRows;
         pageSlots = 0;
         pageNulls = 0;
+    }
+
+    /** Seals the open page and frees the arrays that the next one would reuse. */
+    public void shrink(long groupRows) throws IOException {
+        endPage(groupRows);
+        values.release();
+        definition.release();
+        repetition.release();
     }
 
     private byte[] seal(PageHeader header, ByteSink content) throws IOException {
@@ -213,9 +224,18 @@ public final class ChunkWriter {
         Util.writeColumnIndex(index, out);
     }
 
+    /** Corrects {@link #estimatedSize} by compressing the open page and the dictionary on trial. */
+    public void measureCompression() throws IOException {
+        long encoded = values.encodedSize();
+        if (encoded > 0) {
+            measuredRatio = 1 - (double) values.savedByCompression(workspace) / encoded;
+        }
+    }
+
     /** Returns about how many bytes the chunk will take in the file. */
     public long estimatedSize() {
-        double ratio = pages.isEmpty() ? 1 : (double) sealedBytes / uncompressedBytes;
+        double sealedRatio = pages.isEmpty() ? 1 : (double) sealedBytes / uncompressedBytes;
+        double ratio = measuredRatio > 0 ? measuredRatio : sealedRatio;
         long open = values.encodedSize() + definition.encodedSize() + repetition.encodedSize();
         return sealedBytes + (long) (open * ratio);
     }

@@ -5,6 +5,8 @@ import io.deltaj.parquet.bytes.ByteSink;
 import org.apache.parquet.format.Encoding;
 import org.jspecify.annotations.Nullable;
 
+import java.io.IOException;
+
 /**
  * Starts with a dictionary, and falls back to plain values for the rest of the chunk if the first
  * page gains nothing from it or it grows too large.
@@ -70,7 +72,7 @@ abstract class FallbackEncoder implements ValueEncoder {
         if (!dictionaryUsed || dictionary.entries.size() > MAX_DICTIONARY_BYTES) {
             usingDictionary = false;
             dictionary.freeze();
-            ids.values = new int[0];
+            ids.release();
         }
         return dictionaryUsed ? DICTIONARY : Encoding.PLAIN;
     }
@@ -105,5 +107,17 @@ abstract class FallbackEncoder implements ValueEncoder {
     @Override
     public final long memorySize() {
         return dictionary.memorySize() + ids.memorySize() + plain.capacity();
+    }
+
+    @Override
+    public final long savedByCompression(Workspace workspace) throws IOException {
+        return workspace.savedByCompression(dictionary.entries)
+                + workspace.savedByCompression(plain);
+    }
+
+    @Override
+    public final void release() {
+        ids.release();
+        plain.release();
     }
 }

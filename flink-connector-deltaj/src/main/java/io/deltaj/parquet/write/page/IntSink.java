@@ -19,4 +19,10 @@ final class IntSink {
     long memorySize() {
         return (long) values.length * Integer.BYTES;
     }
+
+    /** Empties the sink and gives up its array. */
+    void release() {
+        values = new int[0];
+        size = 0;
+    }
 }

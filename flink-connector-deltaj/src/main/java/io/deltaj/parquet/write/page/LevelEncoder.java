@@ -67,4 +67,9 @@ final class LevelEncoder {
     long memorySize() {
         return levels.memorySize();
     }
+
+    /** Frees the array of a page that has been drained. */
+    void release() {
+        levels.release();
+    }
 }

@@ -6,6 +6,8 @@ import io.deltaj.parquet.vector.ColumnVector;
 import org.apache.parquet.format.Encoding;
 import org.jspecify.annotations.Nullable;
 
+import java.io.IOException;
+
 /** Encodes the values of one column chunk, a page at a time. */
 interface ValueEncoder {
 
@@ -27,4 +29,10 @@ interface ValueEncoder {
     long encodedSize();
 
     long memorySize();
+
+    /** Returns by how many bytes the codec would lower {@link #encodedSize}. */
+    long savedByCompression(Workspace workspace) throws IOException;
+
+    /** Frees the arrays of a page that has been drained. */
+    void release();
 }

@@ -72,6 +72,10 @@ public final class Workspace {
         return sealed;
     }
 
+    long savedByCompression(ByteSink content) throws IOException {
+        return content.size() == 0 ? 0 : Math.max(0, content.size() - compress(content).size());
+    }
+
     private ByteSink compress(ByteSink content) throws IOException {
         byte[] in = content.bytes();
         int length = content.size();

@@ -1,6 +1,5 @@
 package io.deltaj.flink.table.sink;
 
-import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.table.schema.DeclaredTable;
@@ -81,9 +80,7 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
             return super.insertion();
         }
         TableOptions options = declared.options();
-        DeltaLog log = openLog();
-        TableFolder.requireNoForeignFiles(log);
-        Snapshot existing = log.update();
+        Snapshot existing = openLog().update();
         boolean replaces =
                 purpose == StagingPurpose.REPLACE_TABLE_AS
                         || purpose == StagingPurpose.CREATE_OR_REPLACE_TABLE_AS;

@@ -17,7 +17,8 @@ import java.util.Map;
 
 /** The definitions under which Flink sees a table: now, in the past, and as its changes. */
 final class TableViews {
-    private static final String EARLIEST = "earliest";
+    // Not 'earliest': after log cleanup that would silently leave the oldest changes out.
+    private static final String FIRST_VERSION = "0";
 
     private TableViews() {}
 
@@ -58,7 +59,7 @@ final class TableViews {
         }
         Map<String, String> options = withoutChoice(current);
         options.put(DeltaOptions.SCAN_CHANGES.key(), "feed");
-        options.put(DeltaOptions.SCAN_START_VERSION.key(), EARLIEST);
+        options.put(DeltaOptions.SCAN_START_VERSION.key(), FIRST_VERSION);
         return CatalogTable.newBuilder().schema(schema.build()).options(options).build();
     }
 
@@ -66,7 +67,7 @@ final class TableViews {
     static void yieldToHintedStart(Map<String, String> options) {
         if (options.containsKey(DeltaOptions.SCAN_START_TIMESTAMP.key())
                 || options.containsKey(DeltaOptions.SCAN_START_OFFSET.key())) {
-            options.remove(DeltaOptions.SCAN_START_VERSION.key(), EARLIEST);
+            options.remove(DeltaOptions.SCAN_START_VERSION.key(), FIRST_VERSION);
         }
     }
 

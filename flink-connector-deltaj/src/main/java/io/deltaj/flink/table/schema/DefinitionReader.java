@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.schema;
 
-import io.deltaj.flink.data.definition.ColumnReference;
 import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.definition.StoredPrecisions;
 import io.deltaj.flink.data.definition.StoredProperty;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.action.Metadata;
@@ -10,7 +10,6 @@ import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.MapType;
-import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
@@ -24,10 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -44,13 +41,14 @@ final class DefinitionReader {
     private final Location location;
     private final Metadata table;
     private final Schema.Builder schema = Schema.newBuilder();
-    private final Map<String, Integer> precisions = new HashMap<>();
+    private final StoredPrecisions precisions;
     private final SortedMap<Integer, UnresolvedColumn> virtualColumns = new TreeMap<>();
     private final Set<String> virtualNames = new HashSet<>();
 
     private DefinitionReader(Location location, Metadata table) {
         this.location = location;
         this.table = table;
+        this.precisions = StoredPrecisions.of(location.toString(), table);
     }
 
     static Schema read(Location location, Metadata table) {
@@ -58,7 +56,6 @@ final class DefinitionReader {
     }
 
     private Schema read() {
-        parse(Definitions.PRECISIONS, json -> json.objects("columns").forEach(this::precision));
         parse(Definitions.COLUMNS, json -> json.objects("columns").forEach(this::metadataColumn));
         parse(Definitions.COLUMNS, json -> json.objects("columns").forEach(this::computedColumn));
         List<UnresolvedColumn> columns = new ArrayList<>();
@@ -81,25 +78,9 @@ final class DefinitionReader {
                 });
     }
 
-    private void precision(JsonFields json) {
-        int precision = json.smallNumber("precision");
-        ColumnReference.fromJson(json)
-                .findAlike(table)
-                .ifPresent(target -> precisions.put(target.field().name(), precision));
-    }
-
     private UnresolvedColumn physicalColumn(StructField field) {
-        var type =
-                TypeConversions.fromLogicalToDataType(
-                        Types.toFlink(relax(field.type(), field.nullable()), field.nullable()));
-        Integer precision = precisions.get(field.name());
-        if (precision != null) {
-            type =
-                    field.type() == PrimitiveType.TIMESTAMP
-                            ? DataTypes.TIMESTAMP_LTZ(precision)
-                            : DataTypes.TIMESTAMP(precision);
-            type = field.nullable() ? type : type.notNull();
-        }
+        var stored = Types.toFlink(relax(field.type(), field.nullable()), field.nullable());
+        var type = TypeConversions.fromLogicalToDataType(precisions.apply(field.name(), stored));
         String comment = field.metadata().get(FieldKeys.COMMENT) instanceof String c ? c : null;
         return new Schema.UnresolvedPhysicalColumn(field.name(), type, comment);
     }

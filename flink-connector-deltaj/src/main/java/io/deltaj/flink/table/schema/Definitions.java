@@ -2,6 +2,7 @@ package io.deltaj.flink.table.schema;
 
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.definition.StoredPrecisions;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.Metadata;
@@ -33,7 +34,7 @@ public final class Definitions {
 
     static final String WATERMARK = "deltaj.watermark";
     static final String COLUMNS = "deltaj.virtual-columns";
-    static final String PRECISIONS = "deltaj.precisions";
+    static final String PRECISIONS = StoredPrecisions.PROPERTY;
 
     private Definitions() {}
 

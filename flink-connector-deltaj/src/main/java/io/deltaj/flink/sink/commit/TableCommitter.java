@@ -74,6 +74,7 @@ final class TableCommitter implements AutoCloseable {
                                         context.metricGroup(),
                                         spec.readZone(),
                                         spec.redefinesTable()));
+        compaction.opened();
     }
 
     /** Returns false if the committable turns out to be in the table already. */

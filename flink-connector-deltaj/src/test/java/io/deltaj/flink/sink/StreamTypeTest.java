@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.Distribution;
+import io.deltaj.flink.source.DeltaSource;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.GenericArrayData;
@@ -61,6 +63,23 @@ class StreamTypeTest extends SinkFixture {
 
         assertThat(TestTables.open(table).rows())
                 .containsExactly(Row.of(1, 50, TIME, new Row[] {Row.of(3, 4, TIME)}));
+    }
+
+    @Test
+    void timestampFromADeltaSourceSurvivesARebalance() throws Exception {
+        Table from = TestTables.create(table.resolveSibling("from"), "t TIMESTAMP_LTZ(6)");
+        from.append(Row.of(TIME));
+        StreamExecutionEnvironment env = TestCluster.environment();
+
+        env.fromSource(
+                        DeltaSource.builder(from.path()).bounded().build(),
+                        WatermarkStrategy.noWatermarks(),
+                        "from")
+                .rebalance()
+                .sinkTo(sink(rowType("t TIMESTAMP_LTZ(3)")).build());
+        env.execute();
+
+        assertThat(TestTables.open(table).rows()).containsExactly(Row.of(TIME));
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.apache.flink.types.RowKind.UPDATE_BEFORE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.log.action.AddFile;
@@ -174,7 +175,10 @@ class UpsertTest extends UpsertFixture {
     void anOverwriteKeepsOneRowPerKeyOfItsOwnInput() throws Exception {
         create();
         table.append(Row.of(1, "old", 0), Row.of(2, "old", 0));
-        batch(sink().overwrite()).start(2).write(put(1, "oslo", 1), put(1, "rome", 2)).endInput();
+        batch(sink().overwrite().partitionOverwrite(PartitionOverwrite.STATIC))
+                .start(2)
+                .write(put(1, "oslo", 1), put(1, "rome", 2))
+                .endInput();
 
         assertThat(rows()).containsExactly("1:rome:2");
     }

@@ -67,6 +67,8 @@ public sealed class DeltaTableSink
     private @Nullable Expression deletedPartitions;
     private @Nullable RowLevelStatement rowLevel;
 
+    private boolean propertiesChecked;
+
     DeltaTableSink(DeclaredTable declared) {
         this.declared = declared;
     }
@@ -98,9 +100,18 @@ public sealed class DeltaTableSink
     /** Flink 2.3 demands ON CONFLICT even for plain inserts unless the answer to them is plain. */
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
+        if (!propertiesChecked && keepsDefinition()) {
+            PlannedProperties.check(declared.options());
+            propertiesChecked = true;
+        }
         return declared.primaryKey().isEmpty() || requested.containsOnly(RowKind.INSERT)
                 ? ChangelogMode.insertOnly()
                 : ChangelogMode.upsert(onlyTheKeyIsRequired());
+    }
+
+    /** Whether the statement is known to leave the definition of an existing table as it is. */
+    boolean keepsDefinition() {
+        return declared.origin() == DeclaredTable.Origin.DDL;
     }
 
     /** Flink checks NOT NULL on deletes too, and fails on or drops one that has only its key. */

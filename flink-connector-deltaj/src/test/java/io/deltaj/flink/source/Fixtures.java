@@ -1,5 +1,6 @@
 package io.deltaj.flink.source;
 
+import io.deltaj.flink.data.definition.StoredKey;
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.WriterResources;
@@ -40,6 +41,21 @@ final class Fixtures {
                         "true",
                         "delta.enableChangeDataFeed",
                         "" + changeFeed));
+    }
+
+    /** Like {@link #amounts}, with {@code id} as its stored key. */
+    static Table keyedAmounts(Path folder, boolean changeFeed) {
+        return TestTables.create(
+                folder,
+                "id BIGINT NOT NULL, amount BIGINT",
+                Map.of(
+                        "delta.enableDeletionVectors",
+                        "true",
+                        "delta.enableChangeDataFeed",
+                        "" + changeFeed,
+                        StoredKey.PROPERTY,
+                        """
+                        {"version":1,"name":"pk","columns":[{"path":["id"],"type":"\\"long\\""}]}"""));
     }
 
     static DeltaSourceBuilder source(Table table) {

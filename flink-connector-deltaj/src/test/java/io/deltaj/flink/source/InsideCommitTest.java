@@ -183,19 +183,36 @@ class InsideCommitTest {
                     """)
     void stateOfVersion1FinishesItsCommitInTheOldOrder(String name, String rest, long lastOld)
             throws Exception {
-        Path stored = Path.of(InsideCommitTest.class.getResource("inside-commit-v1").toURI());
-        DeltaSourceBuilder builder =
-                DeltaSource.builder(stored.resolve("table").toString())
-                        .changes(ChangeMode.CHANGELOG);
-        byte[] enumerator = Files.readAllBytes(stored.resolve(name + "-enumerator.bin"));
-        byte[] split = Files.readAllBytes(stored.resolve(name + "-split.bin"));
         List<String> expected = new ArrayList<>(List.of(rest.split("; ")));
+        expected.addAll(read(storedChangelog().startVersion(lastOld + 1)));
 
+        assertThat(restore(name, 1)).isEqualTo(expected);
+    }
+
+    /** The state was taken after the first key of version 2. */
+    @Test
+    void stateOfVersion2FinishesItsCommitKeyByKey() throws Exception {
+        List<String> all = read(storedChangelog().startVersion(2));
+
+        assertThat(all).hasSize(10);
+        assertThat(restore("keys", 2)).isEqualTo(all.subList(2, 10));
+    }
+
+    private static Path stored(String name) throws Exception {
+        return Path.of(InsideCommitTest.class.getResource("inside-commit/" + name).toURI());
+    }
+
+    private static DeltaSourceBuilder storedChangelog() throws Exception {
+        return DeltaSource.builder(stored("table").toString()).changes(ChangeMode.CHANGELOG);
+    }
+
+    private static List<String> restore(String name, int format) throws Exception {
+        byte[] enumerator = Files.readAllBytes(stored(name + "-enumerator-v" + format + ".bin"));
+        byte[] split = Files.readAllBytes(stored(name + "-split-v" + format + ".bin"));
         try (SimulatedJob job = new SimulatedJob()) {
             job.adopt(new SimulatedJob.Checkpoint(0, enumerator, List.of(List.of(split)), 0));
-            job.restart(builder.build(), 2);
-            expected.addAll(read(builder.startVersion(lastOld + 1)));
-            assertThat(job.run().rows()).isEqualTo(expected);
+            job.restart(storedChangelog().build(), 2);
+            return job.run().rows();
         }
     }
 
@@ -204,6 +221,6 @@ class InsideCommitTest {
     void theOrderOfKeysIsFixed() throws Exception {
         assertThat(read(changelog(updated(true, false)).startVersion(2).columns("id")))
                 .filteredOn(row -> row.startsWith("+U"))
-                .startsWith("PIN");
+                .startsWith("+U 19", "+U 26", "+U 23", "+U 37", "+U 33", "+U 10");
     }
 }

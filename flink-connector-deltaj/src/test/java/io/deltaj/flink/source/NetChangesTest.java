@@ -164,7 +164,8 @@ class NetChangesTest {
                                 Double.NaN,
                                 Variant.newBuilder().of("v".repeat((int) id % 17)));
         table.append(LongStream.range(0, 40).mapToObj(row).toList());
-        List<Row> after = new ArrayList<>(LongStream.range(0, 40).map(i -> 39 - i).mapToObj(row).toList());
+        List<Row> after =
+                new ArrayList<>(LongStream.range(0, 40).map(i -> 39 - i).mapToObj(row).toList());
         after.get(32).setField(3, Row.of("ccccccc", Instant.ofEpochSecond(7, 2000)));
         table.commit("UPDATE", rewrite(table, after, true));
 
@@ -213,7 +214,8 @@ class NetChangesTest {
         List<Row> after = LongStream.range(0, size).mapToObj(id -> Row.of(id, id % 4)).toList();
         table.commit("UPDATE", rewrite(table, after, true));
         DeltaSourceBuilder builder =
-                changelog(table, 2).option(DeltaOptions.SINK_BUFFER_SIZE, MemorySize.ofMebiBytes(2));
+                changelog(table, 2)
+                        .option(DeltaOptions.SINK_BUFFER_SIZE, MemorySize.ofMebiBytes(2));
 
         try (SimulatedJob job = SimulatedJob.start(builder, 1)) {
             List<Row> rows = job.run().external();

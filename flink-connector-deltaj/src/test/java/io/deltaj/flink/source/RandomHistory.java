@@ -31,7 +31,10 @@ final class RandomHistory {
     RandomHistory(Path folder, Random random) {
         this.random = random;
         this.changeFeed = random.nextBoolean();
-        this.table = random.nextBoolean() ? Fixtures.keyedAmounts(folder, changeFeed) : Fixtures.amounts(folder, changeFeed);
+        this.table =
+                random.nextBoolean()
+                        ? Fixtures.keyedAmounts(folder, changeFeed)
+                        : Fixtures.amounts(folder, changeFeed);
     }
 
     Table table() {

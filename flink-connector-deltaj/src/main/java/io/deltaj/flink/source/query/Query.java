@@ -73,18 +73,7 @@ public record Query(
                 ordered && !range.snapshotOnly(),
                 request.dynamicFilterColumns(),
                 mode == ChangeMode.CHANGELOG
-                        ? ChangeKey.of(
-                                columns.plan(),
-                                request.primaryKey().stream()
-                                        .map(
-                                                key ->
-                                                        key instanceof Integer at
-                                                                ? columns.plan()
-                                                                        .columns()
-                                                                        .get(at)
-                                                                        .name()
-                                                                : key.toString())
-                                        .toList())
+                        ? ChangeKey.of(columns.plan(), request.primaryKey())
                         : null);
     }
 

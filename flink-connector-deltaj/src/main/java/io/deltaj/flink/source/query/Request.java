@@ -31,7 +31,7 @@ public record Request(
         boolean bounded,
         ZoneId zone,
         List<String> dynamicFilterColumns,
-        List<?> primaryKey) {
+        List<String> primaryKey) {
 
     Optional<Instant> time(ConfigOption<String> option) {
         try {

@@ -57,10 +57,6 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     // The job may have been rebuilt for another schema or table than its restored splits are of.
     private boolean awaitsResume;
 
-    public DeltaReader(Query query, SourceReaderContext context) {
-        this(query, context, context::sendSplitRequest);
-    }
-
     DeltaReader(Query query, SourceReaderContext context, Runnable requestSplit) {
         this.query = query;
         this.requestSplit = requestSplit;

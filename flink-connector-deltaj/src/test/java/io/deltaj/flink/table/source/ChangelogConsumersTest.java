@@ -1,9 +1,5 @@
 package io.deltaj.flink.table.source;
 
-import org.apache.flink.core.execution.SavepointFormatType;
-import org.apache.flink.core.execution.JobClient;
-import java.time.LocalDateTime;
-import java.time.Instant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.source.offset.ConsumerStore;
@@ -13,6 +9,8 @@ import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.AfterEach;
@@ -26,7 +24,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
+import java.time.Instant;
+import java.time.LocalDateTime;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
@@ -54,7 +53,10 @@ class ChangelogConsumersTest {
 
     @BeforeEach
     void connect() {
-        sql = Sql.streaming(warehouse).set("parallelism.default", "1").set("table.exec.sink.require-on-conflict", "false");
+        sql =
+                Sql.streaming(warehouse)
+                        .set("parallelism.default", "1")
+                        .set("table.exec.sink.require-on-conflict", "false");
         batch = Sql.batch(warehouse);
     }
 
@@ -93,7 +95,9 @@ class ChangelogConsumersTest {
                 CHANGELOG);
         Await.until(
                 "the snapshot is copied",
-                () -> mirror.rows().size() == ROWS && total.rows().contains(Row.of(0, (long) ROWS)));
+                () ->
+                        mirror.rows().size() == ROWS
+                                && total.rows().contains(Row.of(0, (long) ROWS)));
         long mirrored = mirror.snapshot().getVersion();
         long counted = total.snapshot().getVersion();
         sql.start(
@@ -223,7 +227,11 @@ class ChangelogConsumersTest {
         JobClient job = sql.start(follow, CHANGELOG);
         Await.until(
                 "the offset is past the delete",
-                () -> consumers.read("copy").filter(c -> c.offset().cursor().version() == 3).isPresent());
+                () ->
+                        consumers
+                                .read("copy")
+                                .filter(c -> c.offset().cursor().version() == 3)
+                                .isPresent());
         String savepoint =
                 job.stopWithSavepoint(
                                 false,

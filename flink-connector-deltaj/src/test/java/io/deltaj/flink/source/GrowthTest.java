@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.Events;
 import io.deltaj.flink.source.split.PlannedSlice;
@@ -74,18 +77,32 @@ class GrowthTest {
     }
 
     @Test
-    void aHugeCommitIsPairedAndPagedWithRetractionsFirst() throws Exception {
+    void aHugeCommitIsOneSmallSplitUnlessItWasBegunFileByFile() throws Exception {
         RawLog raw = new RawLog(folder).create();
         raw.commit(
                 Stream.concat(
                         IntStream.range(0, FILES / 2 + 100).mapToObj(GrowthTest::file),
                         IntStream.range(FILES / 2, FILES).mapToObj(i -> file(i).remove(1, true))));
-        try (SimulatedJob job =
-                SimulatedJob.start(
-                        DeltaSource.builder(folder.toString())
-                                .changes(ChangeMode.CHANGELOG)
-                                .startVersion(1),
-                        1)) {
+        DeltaSourceBuilder changelog =
+                DeltaSource.builder(folder.toString())
+                        .changes(ChangeMode.CHANGELOG)
+                        .startVersion(1);
+        try (SimulatedJob job = SimulatedJob.start(changelog, 1)) {
+            assertThat(take(job, FILES))
+                    .map(whole -> whole.slice().length())
+                    .containsExactly((FILES - 100) * 1000L);
+            assertThat(job.checkpoint().readers().get(0).get(0)).hasSizeLessThan(1000);
+        }
+        Offset begun =
+                new Offset(
+                        changelog.build().getStartOffset().getTableId(),
+                        Cursor.commit(1)
+                                .at(FilePosition.startOf(FilePosition.Part.RETRACTIONS, 0, "a")));
+        DeltaSourceBuilder feed =
+                DeltaSource.builder(folder.toString())
+                        .changes(ChangeMode.FEED)
+                        .startOffset(new DeltaOffset(begun));
+        try (SimulatedJob job = SimulatedJob.start(feed, 1)) {
             assertThat(take(job, 0)).hasSize(1000);
             List<Boolean> retracts =
                     take(job, FILES).stream()

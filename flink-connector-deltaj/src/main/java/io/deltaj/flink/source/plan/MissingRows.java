@@ -28,8 +28,8 @@ public record MissingRows(String causeAndRemedy) implements Serializable {
             return Optional.empty();
         }
         String message =
-                "its changelog starts at version %s without the earlier rows, and Flink puts an upsert materializer before table %s, which drops the deletes of rows that it has not seen. Declare that table's PRIMARY KEY on this one too, with CREATE TEMPORARY TABLE keyed (PRIMARY KEY (...) NOT ENFORCED) LIKE ... (EXCLUDING CONSTRAINTS), or start with the snapshot."
-                        .formatted(query.range().start().version(), sinkTable);
+                "its changelog starts at version %s without the earlier rows, and Flink puts an upsert materializer before table %s, which drops the deletes of rows that it has not seen. Start with the snapshot, or read this table through a declaration with that table's key: CREATE TEMPORARY TABLE keyed (<columns>, PRIMARY KEY (<key>) NOT ENFORCED) WITH ('connector' = 'deltaj', 'path' = '%s')."
+                        .formatted(query.range().start().version(), sinkTable, query.root());
         if (query.consumerId().isEmpty()
                 || query.options().find(DeltaOptions.SCAN_START_OFFSET).isPresent()) {
             throw query.options().invalid(message);

@@ -184,7 +184,7 @@ class ChangelogConsumersTest {
     /** A copy of rows 1 and 2 as of version 1, and a delete of row 1 in version 2. */
     private Table copiedAndThenDeleted() {
         sql.run(
-                        "CREATE TABLE t (id INT NOT NULL, amount INT) WITH"
+                        "CREATE TABLE t (id INT, amount INT) WITH"
                                 + " ('delta.enableDeletionVectors' = 'true')")
                 .run("CREATE TABLE copy (id INT, amount INT%s)", KEY);
         table("t").append(Row.of(1, 10), Row.of(2, 20));
@@ -203,8 +203,9 @@ class ChangelogConsumersTest {
         assertThat(sql.error(follow, "t", CHANGELOG, 2))
                 .contains("default.db/t", "default.db/copy", "PRIMARY KEY");
         sql.run(
-                        "CREATE TEMPORARY TABLE keyed (PRIMARY KEY (id) NOT ENFORCED) LIKE t"
-                                + " (EXCLUDING CONSTRAINTS)")
+                        "CREATE TEMPORARY TABLE keyed (id INT, amount INT%s) WITH ('connector' ="
+                                + " 'deltaj', 'path' = '%s')",
+                        KEY, table("t").path())
                 .run(follow, "keyed", CHANGELOG, 2);
         assertThat(copy.rows()).containsExactly(Row.of(2, 20));
 

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.log.action.Action;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.Schema;
@@ -18,6 +20,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
 class ChangelogSqlTest {
@@ -26,7 +30,7 @@ class ChangelogSqlTest {
 
     @TempDir Path warehouse;
     private Sql sql;
-    private TestTables.Table table;
+    private Table table;
 
     @BeforeEach
     void write() {
@@ -76,6 +80,34 @@ class ChangelogSqlTest {
         }
         assertThat(Sql.batch(warehouse).rows("SELECT id, COUNT(*) FROM `t$changes` GROUP BY id"))
                 .containsExactly("1, 2", "2, 1");
+    }
+
+    @Test
+    void theChangesTableLeavesOutTheRowsThatADeleteCopied() {
+        Table plain = TestTables.open(warehouse.resolve("default.db/plain"));
+        plain.append(Row.of(1), Row.of(2));
+        List<Action> delete = new ArrayList<>(plain.write(List.of(Row.of(2))));
+        delete.add(plain.files().get(0).remove(1, true));
+        plain.commit("DELETE", delete);
+
+        assertThat(Sql.batch(warehouse).rows("SELECT id, _change_type FROM `plain$changes`"))
+                .containsExactly("1, delete", "1, insert", "2, insert");
+    }
+
+    @Test
+    void aFilteredStreamGoesOnWhenAnotherPartitionIsOverwritten() {
+        sql.run("CREATE TABLE days (id INT, dt STRING) PARTITIONED BY (dt)");
+        Table days = TestTables.open(warehouse.resolve("default.db/days"));
+        days.append(Row.of(1, "a"), Row.of(2, "c"));
+        try (Sql.Running running =
+                sql.follow(
+                        "SELECT id FROM days /*+ OPTIONS('scan.poll-interval' = '20ms') */ WHERE dt"
+                                + " >= 'c'")) {
+            assertThat(running.take(1)).containsExactly("2");
+            Sql.batch(warehouse).run("INSERT OVERWRITE days PARTITION (dt = 'a') VALUES (3)");
+            days.append(Row.of(4, "d"));
+            assertThat(running.take(1)).containsExactly("4");
+        }
     }
 
     @Test

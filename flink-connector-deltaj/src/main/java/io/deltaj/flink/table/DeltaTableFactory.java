@@ -4,6 +4,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.sink.DeltaTableSink;
+import io.deltaj.flink.table.sink.PlannedProperties;
 import io.deltaj.flink.table.source.DeltaTableSource;
 
 import org.apache.flink.annotation.Internal;
@@ -44,7 +45,9 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
-        return DeltaTableSink.of(declared(context).requireWritable());
+        return DeltaTableSink.of(
+                PlannedProperties.refresh(declared(context), context.getEnrichmentOptions())
+                        .requireWritable());
     }
 
     private static DeclaredTable declared(Context context) {

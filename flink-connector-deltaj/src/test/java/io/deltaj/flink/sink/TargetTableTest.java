@@ -13,6 +13,7 @@ import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.testing.Sql;
 
+import org.apache.flink.table.api.PlanReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -117,6 +118,25 @@ class TargetTableTest extends SinkFixture {
 
         sql.run(error.substring(error.indexOf("ALTER TABLE"), error.indexOf("').") + 2));
         assertThat(sql.explain("INSERT INTO w VALUES (1)")).contains("Sink");
+    }
+
+    @Test
+    void compiledPlanRefusesAHintButOutlivesAChangeOfTheTablesProperties() throws Exception {
+        Sql sql =
+                Sql.streaming(table.getParent())
+                        .run("CREATE TABLE t (id INT) WITH ('delta.checkpointInterval' = '7')");
+        assertThatThrownBy(
+                        () ->
+                                sql.tables()
+                                        .compilePlanSql(
+                                                "INSERT INTO t /*+ OPTIONS('delta.appendOnly' = 'true') */ VALUES (1)"))
+                .hasStackTraceContaining("'delta.appendOnly' is not set");
+        String plan = sql.tables().compilePlanSql("INSERT INTO t VALUES (1)").asJsonString();
+
+        sql.run("ALTER TABLE t SET ('delta.checkpointInterval' = '8')");
+        sql.tables().executePlan(PlanReference.fromJsonString(plan)).await();
+
+        assertThat(Tables.ids(table.resolveSibling("default.db/t"))).containsExactly(1);
     }
 
     @Test

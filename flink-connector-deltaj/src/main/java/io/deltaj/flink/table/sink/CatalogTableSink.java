@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.sink;
 
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.table.schema.DeclaredTable;
@@ -75,12 +76,19 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
     }
 
     @Override
+    boolean keepsDefinition() {
+        return purpose == null && declared.origin() == DeclaredTable.Origin.CATALOG;
+    }
+
+    @Override
     Sink<RowData> insertion() {
         if (purpose == null) {
             return super.insertion();
         }
         TableOptions options = declared.options();
-        Snapshot existing = openLog().update();
+        DeltaLog log = openLog();
+        TableFolder.requireNoForeignFiles(log);
+        Snapshot existing = log.update();
         boolean replaces =
                 purpose == StagingPurpose.REPLACE_TABLE_AS
                         || purpose == StagingPurpose.CREATE_OR_REPLACE_TABLE_AS;

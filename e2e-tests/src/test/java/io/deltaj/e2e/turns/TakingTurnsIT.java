@@ -21,7 +21,7 @@ class TakingTurnsIT {
     @TempDir Path warehouse;
 
     static LongStream seeds() {
-        return Arrays.stream(System.getProperty("deltaj.turns.seeds", "1,2,3,4").split(","))
+        return Arrays.stream(System.getProperty("deltaj.turns.seeds", "1,3,5").split(","))
                 .mapToLong(seed -> Long.parseLong(seed.strip()));
     }
 

@@ -21,8 +21,8 @@ import java.util.Map;
 /** Writes one partition's batches, and starts another file whenever one has the target size. */
 @Internal
 public final class RollingWriter implements Closeable {
-    /** A file's size is looked at this often at least, which bounds how far it overshoots. */
-    private static final int CHECKS_PER_FILE = 8;
+    /** Writes shrink as a file fills, down to this fraction of the target size. */
+    private static final int SMALLEST_STEP_DIVISOR = 256;
 
     private final Storage storage;
     private final FileLayout layout;
@@ -41,18 +41,16 @@ public final class RollingWriter implements Closeable {
 
     /** Adds consecutive rows of a batch that has the layout's fields. */
     public void write(ColumnBatch batch, int from, int count) throws IOException {
-        if (count == 0) {
-            return;
-        }
         long target = layout.settings().targetFileSize();
-        long rowBytes = count == 1 ? 1 : Math.max(1, batch.dataSize() / batch.size());
-        int step = (int) Math.max(1, Math.min(count, target / CHECKS_PER_FILE / rowBytes));
-        for (int done = 0; done < count; done += step) {
+        for (int done = 0, step; done < count; done += step) {
             ParquetWriter writer = open().writer();
-            writer.write(batch, from + done, Math.min(step, count - done));
-            if (writer.estimatedFileSize() >= target) {
-                // Buffered values count in full, and may compress to almost nothing. Compaction
-                // ends only because no file but the last comes out below half of the target.
+            long room =
+                    Math.max(target / SMALLEST_STEP_DIVISOR, target - writer.estimatedFileSize());
+            step = batch.rowsWithin(from + done, count - done, room);
+            writer.write(batch, from + done, step);
+            if (writer.hasReached(target)) {
+                // The size of buffered values is an estimate. Compaction ends only because no file
+                // but the last comes out below half of the target, so check the written size.
                 writer.flushRowGroup();
                 if (writer.estimatedFileSize() >= target / 2) {
                     finishFile();
@@ -61,7 +59,7 @@ public final class RollingWriter implements Closeable {
         }
     }
 
-    /** Returns the heap bytes held. {@link #freeMemory} releases nearly all of them. */
+    /** Returns the heap bytes held. {@link #freeMemory} releases a good part of them. */
     public long memorySize() {
         return current == null ? 0 : current.writer().memorySize();
     }
@@ -71,10 +69,12 @@ public final class RollingWriter implements Closeable {
         return current == null || memorySize() + current.writer().estimatedFileSize() < bytes;
     }
 
-    /** Ends the row group, not the file. */
+    /**
+     * Seals pages or ends the row group. Ends the file only if its footer holds most of the memory.
+     */
     public void freeMemory() throws IOException {
-        if (current != null) {
-            current.writer().flushRowGroup();
+        if (current != null && !current.writer().freeMemory()) {
+            finishFile();
         }
     }
 

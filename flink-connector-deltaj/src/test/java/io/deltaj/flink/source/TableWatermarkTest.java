@@ -5,6 +5,7 @@ import static io.deltaj.flink.source.Fixtures.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.Events;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.testing.Await;
@@ -12,6 +13,7 @@ import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.table.data.RowData;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -19,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -109,6 +112,17 @@ class TableWatermarkTest {
             }
             job.restart(Fixtures.source(table).build(), 2);
             assertThat(job.run().rows()).hasSize(30);
+        }
+    }
+
+    @Test
+    void aStoredWatermarkOfVersion2IsRead() throws Exception {
+        try (InputStream in = getClass().getResourceAsStream("watermark-v2.bin")) {
+            DeltaSplit stored =
+                    SimpleVersionedSerialization.readVersionAndDeSerialize(
+                            source.build().getSplitSerializer(), in.readAllBytes());
+            assertThat(stored.cursor().version()).isEqualTo(7);
+            assertThat(stored.watermark()).hasValue(1_700_000_000_000L);
         }
     }
 

@@ -9,11 +9,15 @@ import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.types.Row;
 import org.apache.flink.util.Collector;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -103,12 +107,13 @@ class WatermarksTest {
         WatermarkStrategy<RowData> flinks =
                 given == Given.BUILDER ? WatermarkStrategy.noWatermarks() : strategy;
         return env.fromSource(source.build(), aligned.apply(flinks), "times")
+                .uid(table.getFileName().toString())
                 .setParallelism(parallelism);
     }
 
-    private void start(DataStream<RowData> times) throws Exception {
-        times.keyBy(row -> 0).process(new Windows()).setParallelism(1);
-        env.executeAsync();
+    private JobClient start(DataStream<RowData> times) throws Exception {
+        times.keyBy(row -> 0).process(new Windows()).uid("windows").setParallelism(1);
+        return env.executeAsync();
     }
 
     private static void awaitExactly(long... windows) {
@@ -169,6 +174,33 @@ class WatermarksTest {
                 times(folder.resolve("quiet"), given, inOrder(true), 2)
                         .union(times(folder.resolve("busy"), given, inOrder(false), 2)));
         awaitExactly(0, 10);
+    }
+
+    private JobClient startUnion(int parallelism) throws Exception {
+        return start(
+                times(folder.resolve("early"), Given.BUILDER, inOrder(false), parallelism)
+                        .union(
+                                times(
+                                        folder.resolve("behind"),
+                                        Given.BUILDER,
+                                        inOrder(false),
+                                        parallelism)));
+    }
+
+    @Test
+    void aQuietTablesWatermarkStandsAfterASavepointAndRescaling() throws Exception {
+        Fixtures.ids(folder.resolve("early")).append(Row.of(1L), Row.of(35L));
+        Table behind = Fixtures.ids(folder.resolve("behind"));
+        behind.append(Row.of(12L));
+        JobClient job = startUnion(2);
+        awaitExactly(0);
+        String savepoints = folder.resolve("savepoints").toUri().toString();
+        String path = job.stopWithSavepoint(false, savepoints, SavepointFormatType.CANONICAL).get();
+
+        env.configure(Configuration.fromMap(Map.of("execution.state-recovery.path", path)));
+        startUnion(3);
+        behind.append(Row.of(25L), Row.of(90L));
+        awaitExactly(0, 10, 20);
     }
 
     @Test

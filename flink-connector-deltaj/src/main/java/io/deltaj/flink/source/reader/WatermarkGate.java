@@ -26,6 +26,7 @@ final class WatermarkGate implements ReaderWatermarks {
     private static final long RELEASE_DELAY_MILLIS = 250;
     // New rows may put a release off, and after this long they wait for it instead.
     private static final long PATIENCE_MILLIS = 2000;
+    private static final long LAST_REMINDER_MILLIS = 100_000;
     private static final long NEVER = Long.MAX_VALUE;
     private static final List<String> HOLDS = List.of("hold-a", "hold-b");
 
@@ -40,6 +41,8 @@ final class WatermarkGate implements ReaderWatermarks {
     private long heldSince;
     private long renewAt;
     private long releaseAt = NEVER;
+    private long remindAt = NEVER;
+    private long reminderGap;
 
     WatermarkGate(SourceReaderContext context) {
         this.context = context;
@@ -70,16 +73,13 @@ final class WatermarkGate implements ReaderWatermarks {
             }
         }
         if (now >= releaseAt) {
-            release(output, split);
+            release(output, now);
         }
         wantsHold |= hasWork;
         if (wantsHold && (!holding || now >= renewAt)) {
             hold(output, now);
-        } else if (!wantsHold && wantsIdle && isOpen()) {
-            // Repeated on each tick, since Flink's periodic watermark can make a reader active.
-            split.markIdle();
-            output.markIdle();
-            markedIdle = true;
+        } else if (!wantsHold && wantsIdle && isOpen() && now >= remindAt) {
+            markIdle(output, split, now);
         }
         if (rows == null) {
             rows = split::collect;
@@ -111,11 +111,11 @@ final class WatermarkGate implements ReaderWatermarks {
         renewAt = now + DeltaReader.TICK_MILLIS;
     }
 
-    private void release(ReaderOutput<?> output, SourceOutput<?> split) {
+    private void release(ReaderOutput<?> output, long now) {
         if (holding) {
-            output.releaseOutputForSplit(HOLDS.get(hold));
             // This makes Flink combine the outputs now, before the next hold begins.
-            split.markActive();
+            output.createOutputForSplit(HOLDS.get(hold)).markIdle();
+            output.releaseOutputForSplit(HOLDS.get(hold));
         }
         if (forcedActive) {
             // An active main output would defeat the user's idle timeout. The reader stays active
@@ -126,6 +126,17 @@ final class WatermarkGate implements ReaderWatermarks {
         holding = false;
         wantsHold = false;
         releaseAt = NEVER;
+        remindAt = now;
+        reminderGap = RELEASE_DELAY_MILLIS;
+    }
+
+    /** Repeats itself at growing intervals, since a late periodic watermark ends idleness. */
+    private void markIdle(ReaderOutput<?> output, SourceOutput<?> split, long now) {
+        split.markIdle();
+        output.markIdle();
+        markedIdle = true;
+        remindAt = reminderGap > LAST_REMINDER_MILLIS ? NEVER : now + reminderGap;
+        reminderGap *= 4;
     }
 
     private static long now() {

@@ -20,6 +20,7 @@ import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileFilter;
 
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -83,9 +84,26 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
         return new Columns(withSkipping(request, plan), rowType, snapshot.getVersion());
     }
 
+    /**
+     * Returns null for a hint that does not fit the table's types, as one on an interval that is
+     * declared as BIGINT does not. Flink still tests each row.
+     */
+    private static @Nullable Expression usable(@Nullable Expression skipping, ReadPlan plan) {
+        try {
+            if (skipping != null) {
+                FileFilter.of(plan.metadata(), skipping);
+            }
+            return skipping;
+        } catch (IllegalArgumentException otherTypes) {
+            return null;
+        }
+    }
+
     private static ReadPlan withSkipping(Request request, ReadPlan plan) {
         List<Expression> conditions =
-                Stream.of(request.filter(), request.skipping()).filter(Objects::nonNull).toList();
+                Stream.of(request.filter(), usable(request.skipping(), plan))
+                        .filter(Objects::nonNull)
+                        .toList();
         if (conditions.isEmpty()) {
             return plan;
         }

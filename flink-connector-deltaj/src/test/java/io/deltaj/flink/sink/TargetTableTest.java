@@ -17,6 +17,7 @@ import org.apache.flink.table.api.PlanReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -137,6 +138,21 @@ class TargetTableTest extends SinkFixture {
         sql.tables().executePlan(PlanReference.fromJsonString(plan)).await();
 
         assertThat(Tables.ids(table.resolveSibling("default.db/t"))).containsExactly(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"true", "false"})
+    void replaceSetsPropertiesThatDifferFromTheOldTables(String atomic) {
+        Sql sql = Sql.batch(table.getParent()).set("table.rtas-ctas.atomicity-enabled", atomic);
+        sql.run("CREATE TABLE t (id INT) WITH ('delta.checkpointInterval' = '7')");
+
+        sql.run("REPLACE TABLE t WITH ('delta.checkpointInterval' = '8') AS SELECT 1 AS id");
+
+        assertThat(
+                        Tables.latest(table.resolveSibling("default.db/t"))
+                                .getMetadata()
+                                .configuration())
+                .containsEntry("delta.checkpointInterval", "8");
     }
 
     @Test

@@ -50,7 +50,8 @@ public final class NotNullRules {
         for (StructField field : struct.fields()) {
             if (mayBeNull && !field.nullable()) {
                 found.add(Fields.child(path, field.name()));
-            } else if (field.type() instanceof StructType nested) {
+            } else if (field.type() instanceof StructType nested && !UserTypes.isUserType(field)) {
+                // Spark does not look inside a user-defined type.
                 collect(nested, Fields.child(path, field.name()), field.nullable(), found);
             }
         }

@@ -110,6 +110,16 @@ ROW<a INT NOT NULL, b ROW<c INT NOT NULL>> NOT NULL | ROW<a INT NOT NULL, b ROW<
                 .hasMessageContaining("Make that NOT NULL first");
     }
 
+    @Test
+    void userDefinedTypeMayBeNullWhateverItsFields() {
+        StructField vector =
+                Schemas.of("v ROW<kind TINYINT NOT NULL>")
+                        .get(0)
+                        .withMetadata(UserTypes.ANNOTATIONS, Map.of("", Map.of()));
+
+        assertThat(NotNullRules.inNullableStructs(StructType.of(vector))).isEmpty();
+    }
+
     /** Returns a table with exactly these columns, as Spark or an earlier release made it. */
     private Table existing(String columns) {
         new RawLog(folder).commit(Protocol.of(1, 2), Metadata.of(Schemas.of(columns)));

@@ -71,15 +71,18 @@ class UsableBySparkIT {
     }
 
     @Test
-    void propertiesInAwkwardSpellings() {
-        flink.run("CREATE TABLE t (id INT, `a-b` INT) WITH (%s, %s)", list(AWKWARD), list(FOREIGN))
-                .run("INSERT INTO t VALUES (1, 1)");
+    void awkwardPropertiesAndNestedNotNull() {
+        flink.run(
+                        "CREATE TABLE t WITH (%s, %s) AS SELECT 1 AS id, 1 AS `a-b`, ARRAY[ROW(1, 'x')] AS l, MAP['k', ARRAY[1]] AS m",
+                        list(AWKWARD), list(FOREIGN))
+                .run("ALTER TABLE t ADD address ROW<zip INT NOT NULL>")
+                .run("INSERT INTO t (id, `a-b`, l, m) SELECT 2, 2, l, m FROM t");
 
         // Spark validates a value only when it is set.
         Map<String, String> stored = new TreeMap<>(properties());
         stored.keySet().retainAll(AWKWARD.keySet());
         Spark.sql("ALTER TABLE %s SET TBLPROPERTIES (%s)", name, list(stored));
-        assertSparkCarriesOn("2, 2");
+        assertSparkCarriesOn("3, 3, array(NULL), map('k', array(NULL)), NULL");
     }
 
     @Test
@@ -102,16 +105,6 @@ class UsableBySparkIT {
                 .run("ALTER TABLE t SET ('sink.target-file-size' = '64 mb')");
 
         assertSparkCarriesOn("2, 2, false, array(named_struct('x', 2))");
-    }
-
-    @Test
-    void nestedNotNullFromAQueryAndFromDdl() {
-        flink.run(
-                        "CREATE TABLE t AS SELECT 1 AS id, ARRAY[ROW(1, 'x')] AS l, MAP['k', ARRAY[1]] AS m")
-                .run("ALTER TABLE t ADD address ROW<zip INT NOT NULL>")
-                .run("INSERT INTO t (id, l, m) SELECT 2, l, m FROM t");
-
-        assertSparkCarriesOn("3, array(NULL), map('k', array(NULL)), NULL");
     }
 
     @Test
@@ -173,7 +166,7 @@ class UsableBySparkIT {
                         "INSERT INTO t VALUES (2)",
                         "DELETE FROM t WHERE id = 1",
                         "TRUNCATE TABLE t",
-                        "CALL sys.restore(`table` => 't', version => 0)")) {
+                        "CALL sys.restore(table_name => 't', version => 0)")) {
             assertThat(flink.error(write)).as(write).contains(MANIFESTS);
         }
         assertThat(flink.rows("SELECT * FROM t")).containsExactly("1");

@@ -115,7 +115,7 @@ class SessionZoneTest {
         oslo.run(
                 "ALTER TABLE t SET ('delta.checkpointInterval' = '1', 'delta.checkpoint.writeStatsAsStruct' = 'true')");
 
-        oslo.run("CALL sys.optimize(`table` => 't', partition_filter => 'ts = ''%s''')", THREE);
+        oslo.run("CALL sys.optimize(table_name => 't', partition_filter => 'ts = ''%s''')", THREE);
         table.log().awaitMaintenance();
 
         assertThat(TestTables.open(table.path()).files())

@@ -143,6 +143,13 @@ record TableMoves(Game game) {
         String mode = game.model.properties.get(Awkward.MAPPING);
         List<Property> properties =
                 game.dice.properties(mode == null ? null : new Property(Awkward.MAPPING, mode));
+        if (mode != null && engine == game.spark) {
+            // Spark refuses to drop mapped columns and write rows in one commit under the feed.
+            properties =
+                    properties.stream()
+                            .filter(property -> !property.key().equals(Awkward.CHANGE_FEED))
+                            .toList();
+        }
         game.model = game.dice.newTable(properties);
         NewRows rows = game.newRows(engine);
         engine.replace(game.model, properties, rows.query());

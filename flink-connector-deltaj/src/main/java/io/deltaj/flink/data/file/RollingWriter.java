@@ -70,9 +70,22 @@ public final class RollingWriter implements Closeable {
     }
 
     /**
-     * Seals pages or ends the row group. Ends the file only if its footer holds most of the memory.
+     * Seals pages or ends the row group. It never ends a file below half of the target size, which
+     * compaction would rewrite again, so a very small budget can be exceeded by the footer.
      */
     public void freeMemory() throws IOException {
+        if (current != null && !current.writer().freeMemory()) {
+            current.writer().flushRowGroup();
+            if (current.writer().estimatedFileSize() >= layout.settings().targetFileSize() / 2) {
+                finishFile();
+            }
+        }
+    }
+
+    /**
+     * Like {@link #freeMemory}, but ends a file of any size if its footer holds most of the memory.
+     */
+    public void freeMemoryOrFinishFile() throws IOException {
         if (current != null && !current.writer().freeMemory()) {
             finishFile();
         }

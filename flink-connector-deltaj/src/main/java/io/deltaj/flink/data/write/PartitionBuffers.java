@@ -19,7 +19,8 @@ import java.util.Map;
 /**
  * The rows between two flushes, within one memory budget. The first few partitions stream into open
  * files. Rows of all others wait in a sorter, which spills, and are written at the end one
- * partition after the other. So a lack of memory ends row groups, but never a file.
+ * partition after the other. So a lack of memory ends row groups. It ends a file only once the
+ * footer takes more memory than the rows.
  */
 final class PartitionBuffers implements Closeable {
     private static final int BATCH_ROWS = 2048;
@@ -161,7 +162,7 @@ final class PartitionBuffers implements Closeable {
                 > Math.max(largest.memorySize(), Math.min(budget / 2, streamedBytes()))) {
             waiting.spill();
         } else {
-            largest.freeMemory();
+            largest.freeMemoryOrFinishFile();
         }
         return true;
     }
@@ -213,7 +214,7 @@ final class PartitionBuffers implements Closeable {
                     RollingWriter writer = partitions.get(open).writer;
                     writer.write(batch.rows(), from, to - from);
                     if (writer.memorySize() > Math.max(room, batchBytes)) {
-                        writer.freeMemory();
+                        writer.freeMemoryOrFinishFile();
                     }
                 }
             }

@@ -2,11 +2,15 @@ package io.deltaj.flink.data.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.data.file.FileLayout;
+import io.deltaj.flink.data.file.RollingWriter;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.parquet.vector.LongVector;
 import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Storage;
 import io.deltaj.testing.TestTables;
@@ -117,6 +121,22 @@ class WideTableTest {
         assertThat(mostBuffered).isLessThan(2 * MB);
         assertThat(files).hasSizeBetween(2, 6);
         assertRandomLongs(files, 20_000);
+    }
+
+    @Test
+    void footerEndsNoFileOfARewriteThatCompactionWouldTakeAgain() throws IOException {
+        table = TestTables.create(folder.resolve("t"), "c BIGINT");
+        FileLayout layout = FileLayout.ofData(table.writePlan(table.rowType()).files(), false);
+        LongVector values = new LongVector();
+        values.append(7);
+        try (RollingWriter writer = new RollingWriter(STORAGE, layout, Map.of())) {
+            for (int i = 0; i < 500; i++) {
+                writer.write(new ColumnBatch(List.of(values), 1), 0, 1);
+                writer.freeMemory();
+            }
+
+            assertThat(writer.takeFiles()).hasSize(1);
+        }
     }
 
     @Test

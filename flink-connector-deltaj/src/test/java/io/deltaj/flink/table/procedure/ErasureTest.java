@@ -11,19 +11,25 @@ import io.deltaj.flink.data.rewrite.RewriteCommitter;
 import io.deltaj.flink.data.rewrite.RewrittenBin;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.maintenance.Folders;
+import io.deltaj.flink.sink.DeltaSink;
+import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.storage.Location;
+import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.procedure.DefaultProcedureContext;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -33,6 +39,12 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.Random;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 
 /** A deleted row is gone from storage after {@code sys.maintain}, whatever a compaction does. */
 class ErasureTest {
@@ -177,6 +189,48 @@ class ErasureTest {
 
         assertThatThrownBy(this::maintain)
                 .hasMessageContainingAll("still stores deleted rows", table.files().get(0).path());
+    }
+
+    @Test
+    void peopleAreErasedBesideARunningUpsertJob() throws Exception {
+        root = warehouse.resolve("keyed");
+        table = TestTables.create(root, "id INT NOT NULL", TestTables.DELETION_VECTORS);
+        table.append(IntStream.range(-3, 200).mapToObj(Row::of).toList());
+        DeltaSink sink = DeltaSink.builder(table.path(), table.rowType()).primaryKey("id").build();
+        Queue<RowData> deletes = new ConcurrentLinkedQueue<>();
+        AtomicBoolean running = new AtomicBoolean(true);
+        FutureTask<Void> job =
+                new FutureTask<>(
+                        () -> {
+                            try (SinkHarness upserts = SinkHarness.streaming(sink).start(1)) {
+                                Random random = new Random(1);
+                                while (running.get()) {
+                                    RowData delete = deletes.poll();
+                                    upserts.write(
+                                                    delete == null
+                                                            ? GenericRowData.of(random.nextInt(200))
+                                                            : delete)
+                                            .checkpoint();
+                                }
+                            }
+                            return null;
+                        });
+        new Thread(job).start();
+        try {
+            for (int person = -3; person < 0; person++) {
+                Row row = Row.of(person);
+                deletes.add(GenericRowData.ofKind(RowKind.DELETE, person));
+                Await.until(
+                        "the person is deleted", () -> job.isDone() || !table.rows().contains(row));
+                maintain();
+            }
+        } finally {
+            running.set(false);
+            job.get();
+        }
+
+        assertThat(table.rows()).hasSize(200).doesNotHaveDuplicates();
+        assertThat(storedIds()).allMatch(id -> id >= 0);
     }
 
     private void addFilesThatOptimizeLeaves() {

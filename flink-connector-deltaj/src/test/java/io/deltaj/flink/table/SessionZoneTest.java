@@ -87,12 +87,34 @@ class SessionZoneTest {
     }
 
     @Test
+    void rowThatMovesByTheZonesOffsetHasChanged() {
+        createPartitioned("");
+
+        oslo.run("UPDATE t SET ts = CAST('2025-01-02 04:00:00' AS TIMESTAMP_LTZ(6)) WHERE id = 1");
+
+        assertThat(
+                        oslo.rows(
+                                "SELECT _change_type, DATE_FORMAT(ts, 'HH:mm') FROM `t$changes` /*+ OPTIONS('scan.start-version' = '4') */"))
+                .containsExactly("delete, 03:00", "insert, 04:00");
+    }
+
+    @Test
     void upsertFindsItsKeyInAPartitionWithoutAnOffset() {
         createPartitioned(", PRIMARY KEY (id, ts) NOT ENFORCED");
 
         oslo.run("INSERT INTO t VALUES (1, 7, CAST('%s' AS TIMESTAMP_LTZ(6)))", THREE);
 
         assertThat(oslo.rows("SELECT id, n FROM t")).containsExactly("1, 7", "2, 0", "3, 0");
+    }
+
+    @Test
+    void keyThatRepeatsUnderAnotherSpellingIsNotUnique() {
+        createPartitioned("");
+        oslo.run("DELETE FROM t WHERE id = 3")
+                .run("ALTER TABLE t MODIFY ts TIMESTAMP_LTZ(6) NOT NULL");
+
+        assertThat(oslo.error("ALTER TABLE t ADD PRIMARY KEY (ts) NOT ENFORCED"))
+                .contains("the same key");
     }
 
     @Test

@@ -16,10 +16,13 @@ import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.partition.TableZone;
 
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
+import java.time.ZoneId;
 import java.util.List;
 
 /**
@@ -149,6 +152,8 @@ public record CommitChanges(
                                                 List.of(field.name()),
                                                 Types.toFlink(field.type(), true)))
                         .toList();
-        return ReadPlan.of(query.root(), metadata, columns);
+        // The plan carries the session's zone, in which partition values are compared.
+        ZoneId zone = TableProperty.TIME_ZONE.get(query.plan().metadata());
+        return ReadPlan.of(query.root(), TableZone.seenFrom(zone, metadata), columns);
     }
 }

@@ -270,7 +270,10 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                 .ifPresent(
                         table ->
                                 TableAlteration.commit(
-                                        table, (ResolvedCatalogTable) definition, changes));
+                                        table,
+                                        (ResolvedCatalogTable) definition,
+                                        changes,
+                                        DeclaredTable.zone(session)));
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.deltaj.flink.table.schema.StoredOptions;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
@@ -25,6 +26,7 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.TableChange;
 import org.apache.flink.table.factories.FactoryUtil;
 
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -41,25 +43,31 @@ final class TableAlteration {
     private final TableOptions table;
     private final ResolvedCatalogTable wanted;
     private final DeltaLog log;
+    private final ZoneId zone;
     private final AlterTable alter;
     private final Map<String, String> set = new HashMap<>();
     private final Set<String> reset = new LinkedHashSet<>();
     private final List<Column> placed = new ArrayList<>();
 
-    private TableAlteration(TableOptions table, ResolvedCatalogTable wanted, DeltaLog log) {
+    private TableAlteration(
+            TableOptions table, ResolvedCatalogTable wanted, DeltaLog log, ZoneId zone) {
         this.table = table;
         this.wanted = wanted;
         this.log = log;
+        this.zone = zone;
         this.alter = new AlterTable(log);
     }
 
     /** Applies the changes by which Flink arrived at the wanted definition. */
     static void commit(
-            WarehouseTable table, ResolvedCatalogTable wanted, List<TableChange> changes) {
+            WarehouseTable table,
+            ResolvedCatalogTable wanted,
+            List<TableChange> changes,
+            ZoneId zone) {
         Definitions.check(table.options(), wanted);
         DeltaLog log = table.openLog();
         try {
-            new TableAlteration(table.options(), wanted, log).run(changes);
+            new TableAlteration(table.options(), wanted, log, zone).run(changes);
         } finally {
             log.awaitMaintenance();
         }
@@ -253,7 +261,7 @@ final class TableAlteration {
                         .isPresent();
         // A stored key that was lost to a nullable column fits again, but was not kept meanwhile.
         if (!known || wanted.getOptions().containsKey(Definitions.KEY)) {
-            new UniqueKeyCheck(log, altered, key).run();
+            new UniqueKeyCheck(log, TableZone.seenFrom(zone, altered), key).run();
         }
     }
 

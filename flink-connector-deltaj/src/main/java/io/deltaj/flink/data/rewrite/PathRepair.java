@@ -16,12 +16,15 @@ import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.PercentEncoding;
 
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.NoSuchFileException;
+import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -47,7 +50,7 @@ public final class PathRepair {
     /** Bounds the heap, and the size of a commit. */
     private static final int FILES_PER_SCAN = 5000;
 
-    /** Bounds the work that a cancelled job loses. */
+    /** Bounds the work that a crash loses. */
     private static final long BYTES_PER_COMMIT = 256L << 20;
 
     private static final Operation OPERATION =
@@ -57,8 +60,10 @@ public final class PathRepair {
     private final BinRewriter.Progress progress;
     private final byte[] buffer = new byte[BUFFER_BYTES];
 
-    /** Paths of live files that are not in storage. */
-    private final Set<String> missing = new TreeSet<>();
+    /** Paths of live files that could not be copied. They must not hold up the others. */
+    private final Set<String> failed = new TreeSet<>();
+
+    private @Nullable Exception firstFailure;
 
     /** The path of each copy that no commit names yet, by its original. */
     private final Map<AddFile, String> copies = new HashMap<>();
@@ -92,8 +97,8 @@ public final class PathRepair {
     }
 
     /**
-     * Repairs the files that are live now. If some are already gone from storage, it repairs the
-     * others and then throws.
+     * Repairs the files that are live now. If some cannot be copied, it repairs the others and then
+     * throws. If {@code progress} cancels it, it commits the copies that are complete.
      */
     public static Result run(DeltaLog log, BinRewriter.Progress progress) throws IOException {
         PathRepair repair = new PathRepair(log, progress);
@@ -113,13 +118,15 @@ public final class PathRepair {
             found = find(base);
             repair(base, found);
         } while (found.size() == FILES_PER_SCAN);
-        if (!missing.isEmpty()) {
+        if (!failed.isEmpty()) {
             throw new DeltaException(
-                    "Table %s lacks %d of its live files, which Spark's VACUUM may have deleted because of how their paths are spelled: %s. Put them back from a backup, or overwrite their partitions."
+                    "Table %s has %d live files that Spark's VACUUM would delete, and that could not be copied to safe names: %s. The first error was %s. If files are gone or damaged, put them back from a backup, or overwrite their partitions."
                             .formatted(
                                     log.getPath(),
-                                    missing.size(),
-                                    missing.stream().limit(MAX_NAMED_FILES).toList()));
+                                    failed.size(),
+                                    failed.stream().limit(MAX_NAMED_FILES).toList(),
+                                    firstFailure),
+                    firstFailure);
         }
         return new Result(repaired, version);
     }
@@ -130,7 +137,7 @@ public final class PathRepair {
             while (found.size() < FILES_PER_SCAN && files.hasNext()) {
                 AddFile file = files.next();
                 if (PathSpelling.isLostToSparkVacuum(log.root(), file)
-                        && !missing.contains(file.key().path())) {
+                        && !failed.contains(file.key().path())) {
                     found.add(file);
                 }
             }
@@ -148,11 +155,16 @@ public final class PathRepair {
             try {
                 copies.put(file, copy(file));
                 bytes += file.size();
-            } catch (NoSuchFileException gone) {
+            } catch (InterruptedIOException cancelled) {
+                // Otherwise short jobs would each start anew, and never finish a large table.
+                commit(tracker);
+                throw cancelled;
+            } catch (IOException | UncheckedIOException | DeltaException e) {
                 // It is no loss if another writer has removed the file from the table.
                 tracker.update();
                 if (tracker.current(file) != null) {
-                    missing.add(file.key().path());
+                    failed.add(file.key().path());
+                    firstFailure = firstFailure == null ? e : firstFailure;
                 }
             }
             if (bytes >= BYTES_PER_COMMIT) {
@@ -165,16 +177,14 @@ public final class PathRepair {
 
     /** Returns the path of the copy, as the log must spell it. */
     private String copy(AddFile file) throws IOException {
+        progress.written(0);
         Location source = log.root().resolveUri(file.path());
         String name = "part-" + UUID.randomUUID() + ".parquet";
         String path =
                 log.root()
                         .relativize(source.parent().child(name))
                         .map(PercentEncoding::encodePath)
-                        .filter(
-                                beside ->
-                                        !PathSpelling.isLostToSparkVacuum(
-                                                log.root(), renamed(file, beside)))
+                        .filter(beside -> !PathSpelling.isMisspelled(log.root(), beside))
                         .orElse(name);
         try (InputStream in = log.storage().read(source);
                 OutputFile out = log.storage().create(log.root().resolveUri(path))) {
@@ -183,10 +193,9 @@ public final class PathRepair {
                 out.write(buffer, 0, read);
             }
             if (out.position() < file.size()) {
-                throw new DeltaException(
-                        "Table %s has %d bytes in %s, where its log says %d. Recover the file from a backup, or restore an earlier version."
-                                .formatted(
-                                        log.getPath(), out.position(), file.path(), file.size()));
+                throw new EOFException(
+                        "%s has %d bytes, where the log says %d"
+                                .formatted(source, out.position(), file.size()));
             }
             out.finish();
         }
@@ -226,7 +235,8 @@ public final class PathRepair {
                 (original, path) -> {
                     AddFile live = Objects.requireNonNull(tracker.current(original));
                     removed.add(live);
-                    added.add(renamed(live, path));
+                    // The modification time stays too: streams order a snapshot's files by it.
+                    added.add(live.withPath(path).withDataChange(false));
                 });
         List<Action> actions = new ArrayList<>(added);
         removed.forEach(file -> actions.add(file.remove(time, false)));
@@ -242,22 +252,6 @@ public final class PathRepair {
                 log.root(),
                 added.size());
         return committed;
-    }
-
-    /** Keeps the modification time too, by which a stream orders the files of a snapshot. */
-    private static AddFile renamed(AddFile file, String path) {
-        return new AddFile(
-                path,
-                file.partitionValues(),
-                file.size(),
-                file.modificationTime(),
-                false,
-                file.stats(),
-                file.tags(),
-                file.deletionVector(),
-                file.baseRowId(),
-                file.defaultRowCommitVersion(),
-                file.clusteringProvider());
     }
 
     private void deleteCopies() {

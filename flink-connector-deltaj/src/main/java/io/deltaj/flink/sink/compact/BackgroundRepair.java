@@ -16,6 +16,8 @@ import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -29,6 +31,8 @@ import java.util.Set;
  */
 @Internal
 public final class BackgroundRepair extends BackgroundTask {
+    private static final Logger LOG = LoggerFactory.getLogger(BackgroundRepair.class);
+
     /** A scan is cheaper than reading more commits than this. */
     private static final int MAX_COMMITS_READ = 100;
 
@@ -129,7 +133,11 @@ public final class BackgroundRepair extends BackgroundTask {
     @Override
     public void close() {
         try {
-            awaitIdle(WAIT_AT_CLOSE);
+            if (!awaitIdle(WAIT_AT_CLOSE)) {
+                LOG.warn(
+                        "The job ends before the file names of table {} are repaired. Run sys.optimize or another job before Spark's VACUUM, which would delete those files.",
+                        log.root());
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

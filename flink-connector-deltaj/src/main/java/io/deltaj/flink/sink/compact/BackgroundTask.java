@@ -85,12 +85,13 @@ public abstract class BackgroundTask implements AutoCloseable {
         }
     }
 
-    /** The same, for a limited time. */
-    final synchronized void awaitIdle(Duration limit) throws InterruptedException {
+    /** The same, for a limited time. Returns false if the work is still running. */
+    final synchronized boolean awaitIdle(Duration limit) throws InterruptedException {
         long deadline = System.nanoTime() + limit.toNanos();
         while (isBusy() && deadline - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
+        return !isBusy();
     }
 
     private synchronized boolean isBusy() {

@@ -3,6 +3,7 @@ package io.deltaj.flink.data.rewrite;
 import static io.deltaj.testing.OldSpelling.endangered;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.data.MetadataColumn;
@@ -30,10 +31,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 class PathRepairTest {
     @TempDir Path dir;
@@ -130,6 +133,62 @@ class PathRepairTest {
     }
 
     @Test
+    void aTruncatedFileDoesNotHoldUpTheOthers() throws IOException {
+        AddFile damaged = endangered(dir).get(0);
+        Files.write(dir.resolve(damaged.key().path()), new byte[3]);
+
+        assertThatThrownBy(this::repair).hasMessageContainingAll(damaged.key().path(), "3 bytes");
+
+        assertThat(endangered(dir)).containsExactly(damaged);
+        assertThat(Folders.sizes(dir.resolve("city=Zürich"))).hasSize(2 + 1);
+    }
+
+    @Test
+    void aFileThatTheStoreRefusesDoesNotHoldUpTheOthers() throws IOException {
+        AddFile archived = endangered(dir).get(1);
+        storage.before(FaultyStorage.failOnce(Op.READ, archived.key().path()));
+
+        assertThatThrownBy(this::repair).hasMessageContaining(archived.key().path());
+
+        assertThat(endangered(dir)).containsExactly(archived);
+        assertThat(repair().files()).isOne();
+    }
+
+    @Test
+    void jobsThatEndAfterOneFileEachFinishTheRepairTogether() {
+        List<String> rows = trackedRows();
+        AtomicBoolean ending = new AtomicBoolean();
+        storage.after(call -> ending.compareAndSet(false, call.is(Op.FINISH, "part-")));
+        BinRewriter.Progress shortJob =
+                written -> {
+                    if (ending.getAndSet(false)) {
+                        throw new InterruptedIOException("The sink is closing.");
+                    }
+                };
+
+        assertThatThrownBy(() -> repair(shortJob)).isInstanceOf(InterruptedIOException.class);
+        assertThat(endangered(dir)).hasSize(1);
+        assertThatCode(() -> repair(shortJob)).doesNotThrowAnyException();
+
+        assertThat(endangered(dir)).isEmpty();
+        assertThat(trackedRows()).isEqualTo(rows);
+    }
+
+    @Test
+    void ofTwoJobsThatCopyTheSameFilesOneCommitsAndTheOtherCleansUp() throws IOException {
+        List<String> rows = trackedRows();
+        storage.before(
+                FaultyStorage.once(
+                        Op.PUT_IF_ABSENT, ".json", call -> PathRepair.run(table.log(), n -> {})));
+
+        assertThat(repair()).isEqualTo(PathRepair.Result.NONE);
+
+        assertThat(endangered(dir)).isEmpty();
+        assertThat(trackedRows()).isEqualTo(rows);
+        assertThat(Folders.sizes(dir.resolve("city=Zürich"))).hasSize(2 + 2);
+    }
+
+    @Test
     void optimizeRepairsEveryPartitionButNotInADryRun() throws Exception {
         Optimize optimize =
                 DeltaMaintenance.forTable(dir.toString())
@@ -158,9 +217,13 @@ class PathRepairTest {
     }
 
     private PathRepair.Result repair() throws IOException {
+        return repair(rows -> {});
+    }
+
+    private PathRepair.Result repair(BinRewriter.Progress progress) throws IOException {
         DeltaLog log = DeltaLog.forTable(storage.path(dir));
         try {
-            return PathRepair.run(log, rows -> {});
+            return PathRepair.run(log, progress);
         } finally {
             log.awaitMaintenance();
         }

@@ -12,7 +12,7 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 
 /**
- * Parses the operators of Spark SQL, from the loosest to the tightest, in linear time.
+ * Parses the operators of Spark SQL, from the loosest to the tightest.
  *
  * <p>It is not built on a general SQL parser because a constraint that is read with another
  * precedence is enforced wrongly, and silently: JSqlParser 5.3 takes {@code a IN (1) OR b} for
@@ -22,7 +22,9 @@ final class SqlParser {
     private static final int MAX_LENGTH = 1 << 20;
     private static final int MAX_DEPTH = 200;
     private static final int MAX_NODES = 200_000;
-    private static final int MAX_READINGS = 64;
+
+    /** Bounds the backtracking: the number of attempts times the number of tokens. */
+    private static final int MAX_TOKENS_READ = 1 << 20;
 
     private final SqlTokens tokens;
     private final SqlOperands operands;
@@ -46,27 +48,23 @@ final class SqlParser {
                     "The expression is longer than %s characters.".formatted(MAX_LENGTH));
         }
         List<Token> words = SqlLexer.split(text);
-        List<NavigableSet<Integer>> readings = new ArrayList<>(List.of(new TreeSet<>()));
-        List<IllegalArgumentException> failures = new ArrayList<>();
-        for (int i = 0; i < readings.size(); i++) {
-            NavigableSet<Integer> names = readings.get(i);
+        NavigableSet<Integer> names = new TreeSet<>();
+        IllegalArgumentException asKeywords = null;
+        for (int read = words.size(); ; read += words.size()) {
             SqlTokens tokens = new SqlTokens(words, names);
             try {
                 return new SqlParser(tokens, schema).whole();
             } catch (IllegalArgumentException e) {
-                failures.add(e);
-            }
-            // The guess nearest to the failure is the likeliest to be wrong.
-            List<Integer> guesses = tokens.guesses();
-            for (int g = guesses.size() - 1; g >= 0 && readings.size() < MAX_READINGS; g--) {
-                if (names.ceiling(guesses.get(g)) == null) {
-                    NavigableSet<Integer> more = new TreeSet<>(names);
-                    more.add(guesses.get(g));
-                    readings.add(more);
+                asKeywords = asKeywords == null ? e : asKeywords;
+                int guess = tokens.lastGuess();
+                if (guess < 0 || read > MAX_TOKENS_READ) {
+                    throw asKeywords;
                 }
+                // Backtrack: that word is a name, and all later ones are open again.
+                names.tailSet(guess).clear();
+                names.add(guess);
             }
         }
-        throw failures.get(0);
     }
 
     private Expression whole() {

@@ -3,7 +3,6 @@ package io.deltaj.log.expr;
 import io.deltaj.log.expr.SqlLexer.Kind;
 import io.deltaj.log.expr.SqlLexer.Token;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
@@ -13,7 +12,7 @@ final class SqlTokens {
 
     private final List<Token> tokens;
     private final Set<Integer> names;
-    private final List<Integer> guesses = new ArrayList<>();
+    private int lastGuess = -1;
     private int index;
 
     /** The words at the indexes in {@code names} are read as names, even if they are keywords. */
@@ -22,9 +21,9 @@ final class SqlTokens {
         this.names = names;
     }
 
-    /** Returns the indexes of the words that were read as keywords, and could be names. */
-    List<Integer> guesses() {
-        return guesses;
+    /** Returns the index of the last word that was read as a keyword and could be a name, or -1. */
+    int lastGuess() {
+        return lastGuess;
     }
 
     /** Steps over a keyword that stands where a column of that name could stand too. */
@@ -37,7 +36,9 @@ final class SqlTokens {
                 || (next.kind() == Kind.SYMBOL && !STARTS_OF_OPERANDS.contains(next.text()))) {
             return false;
         }
-        guesses.add(index++);
+        // No bracket follows a column's name.
+        lastGuess = next.is("(") ? lastGuess : index;
+        index++;
         return true;
     }
 

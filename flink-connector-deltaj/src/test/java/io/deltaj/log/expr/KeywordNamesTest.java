@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -95,6 +96,24 @@ class KeywordNamesTest {
         assertThat(Expressions.parse("not - 1 > 0")).isEqualTo(Expressions.parse("NOT (-1 > 0)"));
         assertThat(Expressions.parse("abs(all - 1)")).isEqualTo(Expressions.parse("abs(-1)"));
         assertThat(Expressions.parse("case - 1")).isEqualTo(Expressions.parse("`case` - 1"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"case", "not", "when"})
+    void wordIsANameManyTimesAmongManyKeywords(String word) {
+        StructType schema = StructType.of().add(word, PrimitiveType.INTEGER);
+        String part =
+                "NOT (a > 0) AND $ IS NULL AND CASE WHEN $ IN (1) THEN NOT b END AND NOT - a > 0";
+        String text = String.join(" OR ", Collections.nCopies(40, part));
+
+        assertThat(Expressions.parse(text.replace("$", word), schema))
+                .isEqualTo(Expressions.parse(text.replace("$", "`" + word + "`")));
+    }
+
+    @Test
+    void malformedTextWithExponentiallyManyReadingsIsRefusedForItsOwnFault() {
+        assertThatThrownBy(() -> Expressions.parse("not - a > 0 AND ".repeat(200) + "nosuch(a)"))
+                .hasMessageContaining("nosuch");
     }
 
     @Test

@@ -35,6 +35,10 @@ public final class Retention {
 
     private final DeltaLog log;
     private final long cutoff;
+
+    /** The cutoff for the times in the log, which come from other machines' clocks. */
+    private final long logCutoff;
+
     private final long uncommittedCutoff;
     private final Map<String, Hold> holds = new TreeMap<>();
     private final PathSet expired;
@@ -69,6 +73,8 @@ public final class Retention {
         this.log = log;
         this.snapshot = snapshot;
         this.cutoff = now - period.toMillis();
+        // Without retention, a clock that is ahead must not keep erased rows in storage.
+        this.logCutoff = period.isZero() ? Long.MAX_VALUE : cutoff;
         this.uncommittedCutoff = Math.min(cutoff, now - UNCOMMITTED_GRACE.toMillis());
         this.needed = new PathSet(log.root(), false);
         this.expired = new PathSet(log.root(), false);
@@ -82,10 +88,10 @@ public final class Retention {
         }
         try (CloseableIterator<RemoveFile> tombstones = snapshot.tombstones()) {
             tombstones.forEachRemaining(
-                    file -> (file.removedAfter(cutoff) ? needed : expired).add(file));
+                    file -> (file.removedAfter(logCutoff) ? needed : expired).add(file));
         }
         Timeline timeline = new Timeline(snapshot.state());
-        long lastExpired = timeline.lastAtOrBefore(cutoff);
+        long lastExpired = timeline.lastAtOrBefore(logCutoff);
         readCommits(
                 timeline,
                 Math.min(lastExpired, timeline.lastAtOrBefore(uncommittedCutoff)) + 1,
@@ -110,7 +116,7 @@ public final class Retention {
             readCommits(
                     timeline,
                     added.stream().mapToLong(Hold::firstCommit).min().orElseThrow(),
-                    timeline.lastAtOrBefore(cutoff),
+                    timeline.lastAtOrBefore(logCutoff),
                     (version, action) ->
                             added.stream()
                                     .filter(hold -> hold.needs(version, action))

@@ -14,6 +14,7 @@ import io.deltaj.flink.maintenance.Folders;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.storage.Location;
@@ -189,6 +190,21 @@ class ErasureTest {
 
         assertThatThrownBy(this::maintain)
                 .hasMessageContainingAll("still stores deleted rows", table.files().get(0).path());
+    }
+
+    @Test
+    void aPersonIsErasedThoughTheDeletingMachinesClockIsAhead() throws Exception {
+        table.append(Row.of(PERSON));
+        AddFile onlyThePerson = table.files().get(0);
+        table.append(Row.of(1));
+        long ahead = System.currentTimeMillis() + 600_000;
+        table.commit("DELETE", List.of(onlyThePerson.remove(ahead, true)));
+        table.log().awaitMaintenance();
+        new RawLog(root).setTime(table.snapshot().getVersion(), ahead);
+
+        maintain();
+
+        assertThat(storedIds()).containsExactly(1);
     }
 
     @Test

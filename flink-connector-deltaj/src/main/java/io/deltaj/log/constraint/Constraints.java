@@ -23,6 +23,7 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -52,7 +53,7 @@ public final class Constraints {
         this.schema = metadata.schema();
         this.zone = TableProperty.TIME_ZONE.get(table.toString(), metadata.configuration());
         Fields.forEach(schema, this::addFieldRules);
-        NotNullRules.inNullableStructs(schema).forEach(this::addNestedNotNull);
+        addNestedNotNulls();
         new TreeMap<>(metadata.configuration()).forEach(this::addCheckConstraint);
     }
 
@@ -140,13 +141,35 @@ public final class Constraints {
         }
     }
 
-    /** Spark would refuse to rewrite a file that has a null in the place of the struct. */
-    private void addNestedNotNull(List<String> path) {
-        List<String> struct = path.subList(0, path.size() - 1);
-        String description =
-                "the NOT NULL of %s, which in Delta forbids a null %s too (ALTER TABLE can make the field nullable)"
-                        .formatted(Fields.display(path), Fields.display(struct));
-        checks.add(condition(description, () -> Expressions.isNotNull(new Column(struct))));
+    /**
+     * Spark would refuse to rewrite a file that has a null in the place of the struct. One check
+     * serves all fields of a struct, because each check converts the whole column.
+     */
+    private void addNestedNotNulls() {
+        Set<List<String>> checked = new HashSet<>();
+        for (List<String> field : NotNullRules.inNullableStructs(schema)) {
+            List<String> struct = field.subList(0, field.size() - 1);
+            if (checked.add(struct)) {
+                String description =
+                        "the NOT NULL of %s, which in Delta forbids a null %s too (to allow it, run ALTER TABLE ... %s)"
+                                .formatted(
+                                        Fields.display(field),
+                                        Fields.display(struct),
+                                        modifyClause(field.get(0)));
+                checks.add(condition(description, () -> Expressions.isNotNull(new Column(struct))));
+            }
+        }
+    }
+
+    /** Flink shows such a field as nullable already, so only a position makes it see a change. */
+    private String modifyClause(String column) {
+        int index = schema.indexOf(column);
+        return "MODIFY %s <its type without NOT NULL> %s"
+                .formatted(
+                        Fields.display(List.of(column)),
+                        index == 0
+                                ? "FIRST"
+                                : "AFTER " + Fields.display(List.of(schema.get(index - 1).name())));
     }
 
     private void addFieldRules(List<String> path, StructField field) {

@@ -9,13 +9,9 @@ import io.deltaj.log.expr.Cast;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
-import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.schema.Fields;
 
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Compares the properties that a statement declares with those of a table that exists. */
 @Internal
@@ -50,7 +46,7 @@ public final class DeclaredProperties {
                         && withFoldedNames(Expressions.parse(stored))
                                 .equals(withFoldedNames(Expressions.parse(value)));
             } else if (key.equals(TableProperty.STATS_COLUMNS.key())) {
-                return stored != null && columns(stored).equals(columns(value));
+                return stored != null && IndexedColumns.areEquivalent(metadata, stored, value);
             } else if (key.equals(TableProperty.TIME_ZONE.key())) {
                 // A table without the property leaves the zone to each session.
                 return stored != null
@@ -69,7 +65,7 @@ public final class DeclaredProperties {
 
     private static Expression withFoldedNames(Expression expression) {
         if (expression instanceof Column column) {
-            return new Column(folded(column.path()));
+            return new Column(column.path().stream().map(Fields::fold).toList());
         } else if (expression instanceof Cast cast) {
             return new Cast(withFoldedNames(cast.input()), cast.type());
         } else if (expression instanceof Call call) {
@@ -78,15 +74,5 @@ public final class DeclaredProperties {
                     call.arguments().stream().map(DeclaredProperties::withFoldedNames).toList());
         }
         return expression;
-    }
-
-    private static List<String> folded(List<String> path) {
-        return path.stream().map(Fields::fold).toList();
-    }
-
-    private static Set<List<String>> columns(String list) {
-        return SqlText.parseNames(list).stream()
-                .map(DeclaredProperties::folded)
-                .collect(Collectors.toSet());
     }
 }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Fits {@code delta.dataSkippingStatsColumns} to the schema. Spark checks the list at every change
@@ -60,6 +61,27 @@ final class IndexedColumns {
                 : metadata.withProperty(LIST.key(), SqlText.printNames(kept));
     }
 
+    /**
+     * Whether two lists are the same once they are fitted, whatever their order and letter case.
+     */
+    static boolean areEquivalent(Metadata metadata, String one, String other) {
+        return fitted(metadata, one).equals(fitted(metadata, other));
+    }
+
+    /** Keeps the names that the table lacks, so that a misspelled one still makes a difference. */
+    private static Set<List<String>> fitted(Metadata metadata, String list) {
+        List<List<String>> paths = new ArrayList<>(SqlText.parseNames(list));
+        paths.removeIf(
+                path ->
+                        metadata.schema().find(path).isPresent()
+                                && problem(metadata, path).isPresent());
+        return withoutRepeats(paths).stream().map(IndexedColumns::fold).collect(Collectors.toSet());
+    }
+
+    private static List<String> fold(List<String> path) {
+        return path.stream().map(Fields::fold).toList();
+    }
+
     private static Optional<String> problem(Metadata metadata, List<String> path) {
         Optional<DataType> type = metadata.schema().find(path).map(StructField::type);
         if (type.isEmpty()
@@ -84,8 +106,7 @@ final class IndexedColumns {
 
     /** A struct stands for all of its fields. */
     private static List<List<String>> withoutRepeats(List<List<String>> paths) {
-        List<List<String>> folded =
-                paths.stream().map(path -> path.stream().map(Fields::fold).toList()).toList();
+        List<List<String>> folded = paths.stream().map(IndexedColumns::fold).toList();
         Set<List<String>> all = new HashSet<>(folded);
         Set<List<String>> seen = new HashSet<>();
         List<List<String>> kept = new ArrayList<>();

@@ -13,6 +13,8 @@ import java.io.IOException;
 import java.net.URL;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 import javax.xml.parsers.DocumentBuilder;
 import javax.xml.parsers.DocumentBuilderFactory;
@@ -24,6 +26,19 @@ import javax.xml.parsers.ParserConfigurationException;
  */
 final class CoreSite {
     private static final String NAME = "core-site.xml";
+
+    private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^}$ ]+)}");
+
+    /** {@code env.NAME}, perhaps with a default after {@code -} or {@code :-}. */
+    private static final Pattern ENVIRONMENT = Pattern.compile("env\\.(.+?)(?:(:?-)(.*))?");
+
+    private static final int MAX_NESTING = 5;
+
+    /**
+     * Spark's default on S3 excludes no writer in another process. Following it would give up the
+     * conditional put and gain nothing.
+     */
+    private static final String SINGLE_PROCESS_STORE = ".S3SingleDriverLogStore";
 
     private CoreSite() {}
 
@@ -41,7 +56,34 @@ final class CoreSite {
         if (folder != null && new File(folder, NAME).exists()) {
             options.putAll(read(new File(folder, NAME).toURI().toString()));
         }
+        options.replaceAll((key, value) -> expand(value, options, MAX_NESTING));
+        options.values().removeIf(value -> value.endsWith(SINGLE_PROCESS_STORE));
         return options;
+    }
+
+    /** Replaces variables as Hadoop does, and leaves those that have no value. */
+    private static String expand(String text, Map<String, String> options, int depthLeft) {
+        return VARIABLE.matcher(text)
+                .replaceAll(
+                        variable -> {
+                            String value =
+                                    depthLeft == 0 ? null : lookUp(variable.group(1), options);
+                            return Matcher.quoteReplacement(
+                                    value == null
+                                            ? variable.group()
+                                            : expand(value, options, depthLeft - 1));
+                        });
+    }
+
+    private static @Nullable String lookUp(String variable, Map<String, String> options) {
+        Matcher environment = ENVIRONMENT.matcher(variable);
+        if (!environment.matches()) {
+            return System.getProperty(
+                    variable, options.get(StorageProvider.HADOOP_PREFIX + variable));
+        }
+        String value = System.getenv(environment.group(1));
+        boolean unset = value == null || (value.isEmpty() && ":-".equals(environment.group(2)));
+        return unset ? environment.group(3) : value;
     }
 
     private static Map<String, String> read(String uri) {

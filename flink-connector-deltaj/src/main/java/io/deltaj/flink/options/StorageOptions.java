@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** Fills in the storage options that a table leaves open from Flink's configuration. */
@@ -57,19 +56,25 @@ public final class StorageOptions {
     public static void requireKnownToSink(TableOptions sink, Map<String, String> job) {
         String scheme = sink.location().scheme();
         Map<String, String> known = sink.storageOptions();
-        Map<String, String> missed = complete(known, job);
-        missed.keySet().removeAll(known.keySet());
-        Optional<String> logStore = StorageProvider.logStore(scheme, missed);
-        if (logStore.isPresent() && StorageProvider.logStore(scheme, known).isEmpty()) {
+        Map<String, String> own = new TreeMap<>(sink.asMap());
+        own.keySet().removeIf(key -> !TableOptions.isStorageKey(key));
+        Map<String, String> wanted = inThisProcess(complete(own, job));
+        Optional<String> logStore = StorageProvider.logStore(scheme, wanted);
+        if (logStore.isPresent() && !logStore.equals(StorageProvider.logStore(scheme, known))) {
             throw sink.invalid(
                     "the job's configuration names the LogStore %s, but the sink would commit without it. Give '%s' as an option of the sink, or in config.yaml."
                             .formatted(logStore.get(), StorageProvider.logStoreKey(scheme)));
         }
-        Set<String> keys = S3Settings.decisiveKeys(sink.location(), missed);
-        if (!keys.isEmpty()) {
+        Map<String, String> used = S3Settings.decisive(sink.location(), known);
+        Map<String, String> missed = S3Settings.decisive(sink.location(), wanted);
+        missed.entrySet()
+                .removeIf(
+                        setting ->
+                                setting.getValue().equals(used.getOrDefault(setting.getKey(), "")));
+        if (!missed.isEmpty()) {
             throw sink.invalid(
                     "the job's configuration has the S3 settings %s, but the sink would write without them. Give them as options of the sink, empty if they are not meant for it, or in config.yaml."
-                            .formatted(keys));
+                            .formatted(missed.keySet()));
         }
     }
 

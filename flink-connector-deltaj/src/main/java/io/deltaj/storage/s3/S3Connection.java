@@ -94,6 +94,13 @@ final class S3Connection {
                         .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                         .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
                         .addPlugin(LegacyMd5Plugin.create());
+        S3Encryption encryption = settings.encryption();
+        if (encryption != null) {
+            builder.overrideConfiguration(
+                    builder.overrideConfiguration().toBuilder()
+                            .addExecutionInterceptor(encryption)
+                            .build());
+        }
         client =
                 (settings.endpoint() == null
                                 ? builder.crossRegionAccessEnabled(true)

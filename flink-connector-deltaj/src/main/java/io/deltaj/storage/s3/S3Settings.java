@@ -12,9 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -26,7 +24,8 @@ public record S3Settings(
         boolean pathStyle,
         @Nullable String accessKey,
         @Nullable String secretKey,
-        @Nullable String sessionToken) {
+        @Nullable String sessionToken,
+        @Nullable S3Encryption encryption) {
     private static final String ENDPOINT = "s3.endpoint";
     private static final String REGION = "s3.region";
     private static final String PATH_STYLE = "s3.path-style-access";
@@ -38,7 +37,7 @@ public record S3Settings(
 
     /** Where Flink's S3 file systems look in its configuration. A later prefix wins. */
     private static final List<String> FLINK_PREFIXES =
-            List.of("presto.s3.", S3A_PREFIX, "s3a.", "s3.");
+            List.of("flink." + S3A_OPTION, "presto.s3.", S3A_PREFIX, "s3a.", "s3.");
 
     private static final Pattern AWS_GLOBAL = Pattern.compile("https://s3\\.amazonaws\\.com/?");
     private static final Pattern AWS_REGIONAL =
@@ -83,6 +82,14 @@ public record S3Settings(
     /** Returns {@code given}, and those of {@code defaults}, for S3 or not, that it leaves open. */
     public static Map<String, String> overlay(
             Map<String, String> given, Map<String, String> defaults) {
+        Map<String, String> open = new TreeMap<>(defaults);
+        open.keySet().removeIf(key -> BucketSettings.isSettledBy(given, key));
+        return merge(given, open);
+    }
+
+    /** Joins settings of one place, where a bucket's own always beats a general one. */
+    private static Map<String, String> merge(
+            Map<String, String> given, Map<String, String> defaults) {
         Map<String, String> all = new TreeMap<>(defaults);
         all.keySet().removeIf(S3Settings::isKey);
         all.putAll(inherited(given, defaults));
@@ -110,20 +117,21 @@ public record S3Settings(
                         }
                     });
             found.putAll(canonical(renamed));
-            options = overlay(found, options);
+            options = merge(found, options);
         }
         return options;
     }
 
     /** Returns the options that decide where, as whom or how safely a table on S3 is written. */
-    public static Set<String> decisiveKeys(Location table, Map<String, String> options) {
-        Set<String> keys = new TreeSet<>();
+    public static Map<String, String> decisive(Location table, Map<String, String> options) {
+        Map<String, String> values = new TreeMap<>();
         if (table.scheme().startsWith("s3")) {
-            keys.addAll(canonical(options).keySet());
+            values.putAll(BucketSettings.inEffect(table.authority(), options));
             UnsupportedSettings.inEffect(table, options)
-                    .forEach(name -> keys.add(S3A_OPTION + name));
+                    .values()
+                    .forEach(key -> values.put(key, options.getOrDefault(key, "")));
         }
-        return keys;
+        return values;
     }
 
     /** Returns the S3 settings among options as the properties of Hadoop's S3A. */
@@ -136,7 +144,7 @@ public record S3Settings(
     }
 
     static S3Settings of(Location table, Map<String, String> options) {
-        Map<String, String> values = canonical(options);
+        Map<String, String> values = BucketSettings.inEffect(table.authority(), options);
         values.values().removeIf(String::isEmpty);
         if (values.containsKey(ACCESS_KEY) != values.containsKey(SECRET_KEY)) {
             throw invalid(
@@ -158,7 +166,8 @@ public record S3Settings(
                 Boolean.parseBoolean(pathStyle),
                 values.get(ACCESS_KEY),
                 values.get(SECRET_KEY),
-                values.get(SESSION_TOKEN));
+                values.get(SESSION_TOKEN),
+                S3Encryption.of(table.authority(), options));
     }
 
     private static @Nullable String awsRegionOf(URI endpoint) {
@@ -166,7 +175,8 @@ public record S3Settings(
         return host.find() ? host.group(1) : null;
     }
 
-    private static Map<String, String> canonical(Map<String, String> options) {
+    /** Returns the S3 settings among options, under their own names. */
+    static Map<String, String> canonical(Map<String, String> options) {
         Map<String, String> values = new HashMap<>();
         SPELLINGS.forEach(
                 (key, other) -> {

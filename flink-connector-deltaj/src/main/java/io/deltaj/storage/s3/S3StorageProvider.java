@@ -23,16 +23,35 @@ public final class S3StorageProvider implements StorageProvider {
     @Override
     public Map<String, String> withCoreSite(
             Location location, Map<String, String> options, Map<String, String> coreSite) {
-        S3Settings.inherited(options, coreSite)
-                .forEach(
-                        (key, value) -> {
-                            if (value.contains("${")) {
-                                throw new IllegalArgumentException(
-                                        "Cannot reach %s: core-site.xml gives '%s' as a variable, which deltaj does not expand. Set it in Flink's configuration or as an option."
-                                                .formatted(location, key));
-                            }
-                        });
-        return S3Settings.overlay(options, coreSite);
+        String bucket = location.authority();
+        Map<String, String> all = S3Settings.overlay(options, coreSite);
+        Map<String, String> used = BucketSettings.inEffect(bucket, all);
+        // The options may come from Flink's configuration, and be meant for its checkpoints.
+        Map<String, String> forBucket =
+                S3Settings.inherited(
+                        BucketSettings.own(bucket, options), BucketSettings.own(bucket, coreSite));
+        forBucket.forEach(
+                (key, value) -> {
+                    if (!value.equals(used.get(key))) {
+                        throw new IllegalArgumentException(
+                                "Cannot reach %s: core-site.xml gives this bucket another '%s' than the options or Flink's configuration give all buckets. Choose one with the option '%s'."
+                                        .formatted(
+                                                location,
+                                                key,
+                                                BucketSettings.prefix(bucket)
+                                                        + key.substring("s3.".length())));
+                    }
+                });
+        used.forEach(
+                (key, value) -> {
+                    if (value.contains("${")
+                            && !BucketSettings.inEffect(bucket, options).containsKey(key)) {
+                        throw new IllegalArgumentException(
+                                "Cannot reach %s: core-site.xml gives '%s' as a variable that has no value in this process. Set the variable, or give the setting in Flink's configuration or as an option."
+                                        .formatted(location, key));
+                    }
+                });
+        return all;
     }
 
     @Override

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
  * name here is what follows {@code fs.s3a.}, {@code s3.} or another client's prefix.
  */
 final class UnsupportedSettings {
+    private static final String PROVIDER = "aws.credentials.provider";
+    private static final String PRESTO_PROVIDER = "credentials-provider";
+
     /** Beginnings of names that Hadoop's S3A implements. */
     private static final List<String> OF_HADOOP =
             List.of(
@@ -37,11 +40,9 @@ final class UnsupportedSettings {
                     "encryption-materials-provider",
                     "iam-role",
                     "assume-role.arn",
-                    "credentials-provider",
+                    PRESTO_PROVIDER,
                     "upload-acl-type");
 
-    private static final String PROVIDER = "aws.credentials.provider";
-    private static final String BUCKET = "bucket.";
     private static final Set<String> SWITCHED_OFF = Set.of("", "false", "none");
 
     /** The providers whose credentials the options or the SDK's own chain find too. */
@@ -54,7 +55,7 @@ final class UnsupportedSettings {
     /** Whether a setting of this name may have to be refused. */
     static boolean includes(String name) {
         return name.equals(PROVIDER)
-                || name.startsWith(BUCKET)
+                || name.startsWith(BucketSettings.PREFIX)
                 || startsWithAny(name, OF_HADOOP)
                 || startsWithAny(name, OF_FLINK);
     }
@@ -69,49 +70,50 @@ final class UnsupportedSettings {
             }
         }
         refuseFlinkSettings(location, options);
-        List<String> names = inEffect(location, options);
-        if (!names.isEmpty()) {
-            throw refusal(
-                    location,
-                    names.get(0),
-                    "Name a LogStore by '%s' to go through Hadoop".formatted(ownKey));
+        boolean encrypts = S3Encryption.of(location.authority(), options) != null;
+        for (Map.Entry<String, String> setting : inEffect(location, options).entrySet()) {
+            if (!(encrypts && S3Encryption.isSetting(setting.getKey()))) {
+                throw refusal(
+                        location,
+                        setting,
+                        "Name a LogStore by '%s' to go through Hadoop".formatted(ownKey));
+            }
         }
     }
 
     /** Neither deltaj's client nor Hadoop's knows these. */
     static void refuseFlinkSettings(Location location, Map<String, String> options) {
-        for (String name : inEffect(location, options)) {
-            if (startsWithAny(name, OF_FLINK)) {
+        for (Map.Entry<String, String> setting : inEffect(location, options).entrySet()) {
+            if (startsWithAny(setting.getKey(), OF_FLINK)) {
                 throw refusal(
                         location,
-                        name,
-                        "Use the bucket's default encryption and the AWS credential chain");
+                        setting,
+                        "Use Hadoop's settings for encryption, and the AWS credential chain");
             }
         }
     }
 
-    /** Returns the names of the settings that another client would apply to this bucket. */
-    static List<String> inEffect(Location location, Map<String, String> options) {
-        return options.entrySet().stream()
-                .filter(option -> option.getKey().startsWith(S3Settings.S3A_OPTION))
-                .filter(
-                        option ->
-                                !SWITCHED_OFF.contains(
-                                        option.getValue().strip().toLowerCase(Locale.ROOT)))
-                .map(option -> option.getKey().substring(S3Settings.S3A_OPTION.length()))
-                .filter(UnsupportedSettings::includes)
-                .filter(
-                        name ->
-                                !name.startsWith(BUCKET)
-                                        || name.startsWith(BUCKET + location.authority() + "."))
-                .filter(
-                        name ->
-                                !name.equals(PROVIDER)
-                                        || !areUsual(
-                                                options.getOrDefault(
-                                                        S3Settings.S3A_OPTION + name, "")))
-                .sorted()
-                .toList();
+    /**
+     * Returns the keys, by name, of the settings that another client would apply to this bucket.
+     */
+    static Map<String, String> inEffect(Location location, Map<String, String> options) {
+        Map<String, String> keys = BucketSettings.keysByName(location.authority(), options);
+        keys.entrySet()
+                .removeIf(
+                        setting ->
+                                !matters(
+                                        setting.getKey(),
+                                        options.getOrDefault(setting.getValue(), "")));
+        return keys;
+    }
+
+    private static boolean matters(String name, String value) {
+        boolean provider = name.equals(PROVIDER) || name.equals(PRESTO_PROVIDER);
+        return includes(name) && !isSwitchedOff(value) && !(provider && areUsual(value));
+    }
+
+    static boolean isSwitchedOff(String value) {
+        return SWITCHED_OFF.contains(value.strip().toLowerCase(Locale.ROOT));
     }
 
     private static boolean areUsual(String providers) {
@@ -123,9 +125,10 @@ final class UnsupportedSettings {
         return beginnings.stream().anyMatch(name::startsWith);
     }
 
-    private static IllegalArgumentException refusal(Location location, String name, String remedy) {
+    private static IllegalArgumentException refusal(
+            Location location, Map.Entry<String, String> setting, String remedy) {
         return new IllegalArgumentException(
                 "Cannot reach %s: deltaj does not follow the S3 setting '%s', which is in the options, Flink's configuration or core-site.xml. %s, or set the option '%s' = '' to do without it."
-                        .formatted(location, name, remedy, S3Settings.S3A_OPTION + name));
+                        .formatted(location, setting.getKey(), remedy, setting.getValue()));
     }
 }

@@ -55,7 +55,8 @@ class ClusterSettingsTest {
         "fs.s3a., server-side-encryption-algorithm",
         "s3., assumed.role.arn",
         "fs.s3a., aws.credentials.provider",
-        "s3a., bucket.lake.endpoint",
+        "s3a., bucket.lake.assumed.role.arn",
+        "presto.s3., credentials-provider",
         "s3., sse.kms.key-id",
         "s3., assume-role.arn",
         "presto.s3., iam-role",
@@ -75,9 +76,54 @@ class ClusterSettingsTest {
         assertThat(Storage.of(StorageOptions.complete(table, flink)).status(FILE)).isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"s3.", "fs.s3a.", "flink.hadoop.fs.s3a."})
+    void bucketsOwnKeysBeatTheClustersButNotTheTables(String prefix) throws Exception {
+        Map<String, String> flink =
+                Map.of(
+                        "s3.endpoint",
+                        s3.endpoint(),
+                        "s3.region",
+                        "eu-north-1",
+                        "s3.path-style-access",
+                        "true",
+                        "s3.access-key",
+                        "cluster-key",
+                        "s3.secret-key",
+                        "hush",
+                        "s3.session-token",
+                        "cluster-token",
+                        prefix + "bucket.lake.access.key",
+                        "bucket-key",
+                        prefix + "bucket.lake.secret.key",
+                        "hush");
+        Map<String, String> own = Map.of("s3.access-key", "own-key", "s3.secret-key", "hush");
+
+        for (Map<String, String> table : List.of(Map.<String, String>of(), own)) {
+            Storage.of(StorageOptions.complete(StorageOptions.complete(table, flink), flink))
+                    .status(FILE);
+        }
+
+        assertThat(s3.takeRequests())
+                .noneMatch(request -> request.headers().containsKey("X-amz-security-token"))
+                .extracting(request -> request.headers().getFirst("Authorization"))
+                .satisfiesExactly(
+                        signed -> assertThat(signed).contains("bucket-key/"),
+                        signed -> assertThat(signed).contains("own-key/"));
+    }
+
     @Test
-    void settingThatIsSwitchedOffIsNoReasonToRefuse() throws Exception {
-        Map<String, String> flink = Map.of("s3.sse.type", "NONE", "presto.s3.sse.enabled", "false");
+    void settingThatChangesNothingIsNoReasonToRefuse() throws Exception {
+        Map<String, String> flink =
+                Map.of(
+                        "s3.sse.type", "NONE",
+                        "presto.s3.sse.enabled", "false",
+                        "presto.s3.credentials-provider",
+                                "com.amazonaws.auth.WebIdentityTokenCredentialsProvider",
+                        "s3.bucket.lake.committer.magic.enabled", "true",
+                        "s3.bucket.lake.eu.assumed.role.arn", "of-another-bucket",
+                        "s3.assumed.role.arn", "of-the-others",
+                        "s3.bucket.lake.assumed.role.arn", "");
 
         assertThat(Storage.of(StorageOptions.complete(s3.options(), flink)).status(FILE)).isEmpty();
     }
@@ -162,6 +208,81 @@ class ClusterSettingsTest {
                                     .contains("own-key/", "/eu-north-1/");
                             assertThat(request.headers()).doesNotContainKey("X-amz-security-token");
                         });
+    }
+
+    @Test
+    void ordinaryCoreSiteKeepsTheConditionalPutAndItsVariablesAreExpanded() throws Exception {
+        Files.writeString(
+                folder.resolve("core-site.xml"),
+                """
+                <configuration>
+                  <property name="on.premises" value="true"/>
+                  <property name="fs.s3a.path.style.access" value="${on.premises}"/>
+                  <property name="fs.s3a.endpoint.region" value="${env.LAKE_REGION:-eu-north-1}"/>
+                  <property name="fs.s3a.bucket.lake.access.key" value="${env.LAKE_KEY}"/>
+                  <property name="fs.s3a.bucket.lake.secret.key" value="hush"/>
+                  <property name="delta.logStore.s3.impl" value="io.delta.storage.S3SingleDriverLogStore"/>
+                </configuration>""");
+        String table = "s3.endpoint=" + s3.endpoint() + ",path=" + FILE;
+        String ownKeys = table + ",s3.access-key=own-key,s3.secret-key=hush";
+        String chosen =
+                ",hadoop.fs.s3a.bucket.lake.access-key=chosen-key,hadoop.fs.s3a.bucket.lake.secret-key=hush";
+
+        String printed =
+                ChildJvm.run(
+                        List.of(),
+                        Map.of("HADOOP_CONF_DIR", folder.toString(), "LAKE_KEY", "site-key"),
+                        Probe.class,
+                        table,
+                        ownKeys,
+                        ownKeys + chosen);
+
+        assertThat(printed)
+                .contains("Choose one with the option 'hadoop.fs.s3a.bucket.lake.access-key'")
+                .doesNotContain("hush");
+        assertThat(s3.takeRequests())
+                .extracting(request -> request.headers().getFirst("Authorization"))
+                .satisfiesExactly(
+                        signed -> assertThat(signed).contains("site-key/", "/eu-north-1/"),
+                        signed -> assertThat(signed).contains("chosen-key/"));
+    }
+
+    @Test
+    void sinkRefusesAJobThatOverridesTheConfigFile() throws Exception {
+        Files.writeString(
+                folder.resolve("config.yaml"),
+                "s3.endpoint: http://127.0.0.1:1\ndelta.logStore.s3a.impl: a.Store\n");
+
+        String printed =
+                ChildJvm.run(
+                        List.of(),
+                        Map.of("FLINK_CONF_DIR", folder.toString()),
+                        SinkProbe.class,
+                        "s3.endpoint=http://127.0.0.1:1",
+                        "s3.endpoint=http://127.0.0.1:2",
+                        "delta.logStore.s3a.impl=other.Store");
+
+        assertThat(printed.lines().filter(line -> line.startsWith("> ")))
+                .satisfiesExactly(
+                        line -> assertThat(line).isEqualTo("> accepted"),
+                        line -> assertThat(line).contains("the S3 settings [s3.endpoint]"),
+                        line -> assertThat(line).contains("the LogStore other.Store"));
+    }
+
+    /** Checks a sink against jobs of one setting each. It connects to nothing. */
+    static final class SinkProbe {
+        public static void main(String[] jobs) {
+            for (String job : jobs) {
+                try {
+                    StorageOptions.requireKnownToSink(
+                            TableOptions.of(Map.of("path", FILE.toString())),
+                            Map.of(job.split("=", 2)[0], job.split("=", 2)[1]));
+                    System.out.println("> accepted");
+                } catch (IllegalArgumentException e) {
+                    System.out.println("> " + e.getMessage());
+                }
+            }
+        }
     }
 
     @Test

@@ -321,6 +321,42 @@ class S3StorageTest extends StorageContract {
         assertThat(storage().list(root(), "").toList()).hasSize(1);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "server-side-encryption-algorithm, AES256, encryption.key, , AES256",
+        "encryption.algorithm, SSE-KMS, server-side-encryption.key, alias/lake, aws:kms",
+        "encryption.algorithm, dsse-kms, encryption.key, , aws:kms:dsse"
+    })
+    void everyNewObjectIsEncryptedAsHadoopsSettingsSay(
+            String name, String algorithm, String keyName, String key, String header)
+            throws Exception {
+        Map<String, String> options = new HashMap<>(s3.options());
+        options.put("hadoop.fs.s3a." + name, algorithm);
+        options.put("hadoop.fs.s3a." + keyName, "alias/others");
+        options.put(
+                "hadoop.fs.s3a.bucket." + file.authority() + "." + keyName, key == null ? "" : key);
+        Storage encrypting = Storage.of(options);
+
+        encrypting.put(file, new byte[9_000_000]);
+        encrypting.put(file, new byte[1]);
+        encrypting.putIfAbsent(root().child("commit"), new byte[1]);
+
+        assertThat(s3.takeRequests())
+                .anyMatch(request -> request.query().containsKey("uploads"))
+                .anyMatch(request -> request.headers().containsKey("If-None-Match"))
+                .allSatisfy(
+                        request -> {
+                            boolean creates =
+                                    request.operation().equals("PUT")
+                                            || request.query().containsKey("uploads");
+                            String prefix = "x-amz-server-side-encryption";
+                            assertThat(request.headers().getFirst(prefix))
+                                    .isEqualTo(creates ? header : null);
+                            assertThat(request.headers().getFirst(prefix + "-aws-kms-key-id"))
+                                    .isEqualTo(creates ? key : null);
+                        });
+    }
+
     @Test
     void everyUploadCarriesTheChecksumThatObjectLockDemands() throws Exception {
         storage().put(file, new byte[9_000_000]);
@@ -422,7 +458,7 @@ class S3StorageTest extends StorageContract {
         "s3.endpoint, http://me:hush@127.0.0.1, URL",
         "s3.path-style-access, yes, true or false",
         "hadoop.fs.s3a.server-side-encryption.key, hush, does not follow",
-        "hadoop.fs.s3a.encryption.algorithm, SSE-KMS, does not follow",
+        "hadoop.fs.s3a.encryption.algorithm, SSE-C, does not follow",
         "hadoop.fs.s3a.assumed.role.arn, hush, does not follow",
         "hadoop.fs.s3a.aws.credentials.provider, com.example.Vault, does not follow"
     })
@@ -446,7 +482,7 @@ class S3StorageTest extends StorageContract {
                 "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider, com.amazonaws.auth.WebIdentityTokenCredentialsProvider");
         assertThat(Storage.of(options).status(file)).isEmpty();
 
-        options.put("hadoop.fs.s3a.bucket." + file.authority() + ".endpoint", "http://127.0.0.1:1");
+        options.put("hadoop.fs.s3a.bucket." + file.authority() + ".assumed.role.arn", "role");
         assertThatThrownBy(() -> Storage.of(options).status(file))
                 .hasMessageContaining("does not follow");
     }

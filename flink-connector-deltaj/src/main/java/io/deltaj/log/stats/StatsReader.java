@@ -6,6 +6,9 @@ import com.fasterxml.jackson.core.JsonToken;
 import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
 import io.deltaj.log.json.Json;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.PrimitiveType;
 
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +32,15 @@ final class StatsReader {
         final Map<String, Node> children = new HashMap<>();
         int place = -1;
 
-        /** Whether the value belongs in a JSON string. A value of another JSON type is ignored. */
-        boolean quoted;
+        /** The type whose JSON form the value must have. It is ignored in any other form. */
+        DataType type = PrimitiveType.LONG;
+
+        boolean takes(JsonToken token) {
+            // Trino quotes decimals, and Spark reads those too.
+            return token == JsonToken.VALUE_STRING
+                    ? type instanceof DecimalType || !TypeRules.isNumeric(type)
+                    : token != JsonToken.VALUE_NULL && TypeRules.isNumeric(type);
+        }
     }
 
     StatsReader(List<StatsColumn> columns) {
@@ -42,8 +52,9 @@ final class StatsReader {
                     node = child(node, name);
                 }
                 node.place = column * SECTIONS.size() + section;
-                node.quoted =
-                        section < 2 && !TypeRules.isNumeric(columns.get(column).field().type());
+                if (section < 2) {
+                    node.type = columns.get(column).field().type();
+                }
             }
         }
         child(root, "numRecords").place = columns.size() * SECTIONS.size();
@@ -90,9 +101,7 @@ final class StatsReader {
                 in.skipChildren();
             } else if (token == JsonToken.START_OBJECT) {
                 readObject(in, child, texts);
-            } else if (child.place >= 0
-                    && token != JsonToken.VALUE_NULL
-                    && child.quoted == (token == JsonToken.VALUE_STRING)) {
+            } else if (child.place >= 0 && child.takes(token)) {
                 texts[child.place] = in.getText();
             }
         }

@@ -40,6 +40,9 @@ class ForeignBoundsTest {
                     long          | 7            | 8            | c = 9                                    | false
                     double        | "10.0"       | "9.0"        | c = 9                                    | true
                     decimal(5,2)  | "10.00"      | "9.00"       | c = 9                                    | true
+                    decimal(5,2)  | "9.50"       | "10.00"      | c = 9                                    | false
+                    decimal(5,2)  | "9.50"       | "10.00"      | c = 9.75                                 | true
+                    timestamp_ntz | "2023-07-10 01:00:00.5" | "2023-07-10T01:00:01.000" | c > TIMESTAMP_NTZ '2023-07-10 08:00:00' | false
                     """)
     void onlyBoundsOfTheRightFormSkipAFile(
             String type, String min, String max, String filter, boolean kept) {

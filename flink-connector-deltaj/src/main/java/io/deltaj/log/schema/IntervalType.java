@@ -13,7 +13,7 @@ public enum IntervalType implements DataType {
     /** A {@code Duration}, stored as a number of microseconds. */
     DAY_TIME("day hour minute second");
 
-    private static final String PREFIX = "interval ";
+    static final String PREFIX = "interval ";
 
     private final String units;
 

@@ -49,14 +49,14 @@ public final class IntervalValues {
         Matcher literal = LITERAL.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!literal.matches()
                 || IntervalType.named("interval " + literal.group(4)).orElse(null) != type) {
-            throw invalid(text, type, null);
+            throw invalid(text, type.toString(), null);
         }
         int first = type.units().indexOf(literal.group(5));
         int last = literal.group(6) == null ? first : type.units().indexOf(literal.group(6));
         long[] sizes = type == IntervalType.YEAR_MONTH ? MONTHS : MICROS;
         String[] parts = literal.group(3).split("[- :]", -1);
         if (parts.length != last - first + 1) {
-            throw invalid(text, type, null);
+            throw invalid(text, type.toString(), null);
         }
         BigDecimal count = BigDecimal.ZERO;
         for (int i = 0; i < parts.length; i++) {
@@ -69,41 +69,64 @@ public final class IntervalValues {
         try {
             return fromStored(type, (negative ? count.negate() : count).longValueExact());
         } catch (ArithmeticException e) {
-            throw invalid(text, type, e);
+            throw invalid(text, type.toString(), e);
         }
     }
 
     private static IllegalArgumentException invalid(
-            String text, IntervalType type, @Nullable Throwable cause) {
+            String text, String type, @Nullable Throwable cause) {
         return new IllegalArgumentException(
                 "The value '%s' is not a valid %s.".formatted(text, type), cause);
     }
 
-    /** Returns the literal of an interval, as Spark spells it. */
+    /** Returns the literal of an interval in all its units, as Spark spells it. */
     public static String format(Object interval) {
-        if (interval instanceof Duration time) {
-            Duration length = time.abs();
-            String fraction =
-                    BigDecimal.valueOf(length.toNanosPart(), 9)
-                            .stripTrailingZeros()
-                            .toPlainString()
-                            .substring(1);
-            return String.format(
-                    Locale.ROOT,
-                    "INTERVAL '%s%d %02d:%02d:%02d%s' DAY TO SECOND",
-                    time.isNegative() ? "-" : "",
-                    length.toDays(),
-                    length.toHoursPart(),
-                    length.toMinutesPart(),
-                    length.toSecondsPart(),
-                    fraction);
+        IntervalType type =
+                interval instanceof Duration ? IntervalType.DAY_TIME : IntervalType.YEAR_MONTH;
+        return format(interval, type, type.toString());
+    }
+
+    /**
+     * Returns the literal in the units of an interval column. Spark reads a partition value in no
+     * others.
+     *
+     * @throws IllegalArgumentException if the column's smallest unit cannot express the value
+     */
+    public static String format(Object interval, StructField column) {
+        IntervalType type = (IntervalType) column.type();
+        return format(
+                interval,
+                type,
+                UserTypes.annotations(column).get("") instanceof String narrow
+                        ? narrow
+                        : type.toString());
+    }
+
+    private static String format(Object interval, IntervalType type, String typeName) {
+        String range = typeName.substring(IntervalType.PREFIX.length());
+        String[] ends = range.split(" to ", 2);
+        int first = type.units().indexOf(ends[0]);
+        int last = type.units().indexOf(ends[ends.length - 1]);
+        long[] sizes = type == IntervalType.YEAR_MONTH ? MONTHS : MICROS;
+        long rest = toStored(interval);
+        StringBuilder text = new StringBuilder(rest < 0 ? "-" : "");
+        for (int unit = first; unit <= last; unit++) {
+            long count = Math.abs(rest / sizes[unit]);
+            rest %= sizes[unit];
+            if (unit > first) {
+                text.append(type == IntervalType.YEAR_MONTH ? '-' : unit == 1 ? ' ' : ':');
+            }
+            text.append(type == IntervalType.DAY_TIME && unit > 0 && count < 10 ? "0" : "")
+                    .append(count);
         }
-        long months = toStored(interval);
-        return String.format(
-                Locale.ROOT,
-                "INTERVAL '%s%d-%d' YEAR TO MONTH",
-                months < 0 ? "-" : "",
-                Math.abs(months / 12),
-                Math.abs(months % 12));
+        if (rest != 0 && last < sizes.length - 1) {
+            throw invalid(format(interval), typeName, null);
+        }
+        String fraction =
+                BigDecimal.valueOf(Math.abs(rest), 6)
+                        .stripTrailingZeros()
+                        .toPlainString()
+                        .substring(1);
+        return "INTERVAL '" + text + fraction + "' " + range.toUpperCase(Locale.ROOT);
     }
 }

@@ -47,7 +47,7 @@ public final class SchemaJson {
      * Where a type stands while it is parsed.
      *
      * @param path the steps through arrays and maps from the enclosing field
-     * @param annotations collects that field's user-defined types by such paths
+     * @param annotations collects that field's {@link UserTypes} by such paths
      */
     private record Place(
             int depth, String path, Map<String, Object> annotations, boolean inUserType) {
@@ -146,7 +146,13 @@ public final class SchemaJson {
             throw tooDeep();
         }
         if (json instanceof String name) {
-            return named(name);
+            DataType named = named(name);
+            if (named instanceof IntervalType
+                    && !place.inUserType
+                    && !name.equals(named.toString())) {
+                place.annotations.put(place.path, name);
+            }
+            return named;
         }
         if (!(json instanceof Map<?, ?> object)) {
             throw new IllegalArgumentException("The schema lacks a type where one belongs.");

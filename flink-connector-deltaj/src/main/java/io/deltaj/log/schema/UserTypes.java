@@ -15,7 +15,7 @@ import java.util.Optional;
  * Spark's user-defined types, such as its ML vectors. A parsed schema has the type that the files
  * hold. The annotation waits in the metadata of the enclosing field, so it follows that field
  * through every edit, and {@link SchemaJson} writes it back as it was read. Neither key reaches the
- * log.
+ * log. The name of a narrow interval type, such as {@code interval hour}, is kept in the same way.
  */
 @Internal
 public final class UserTypes {
@@ -31,7 +31,7 @@ public final class UserTypes {
 
     /** Tells whether a field's own type is user-defined. */
     public static boolean isUserType(StructField field) {
-        return annotations(field).containsKey("");
+        return annotations(field).get("") instanceof Map;
     }
 
     static boolean isInside(StructField field) {
@@ -62,7 +62,12 @@ public final class UserTypes {
 
     static boolean isChanged(StructField field) {
         for (Map.Entry<?, ?> entry : annotations(field).entrySet()) {
-            DataType declared = SchemaJson.type(((Map<?, ?>) entry.getValue()).get(STORED_TYPE));
+            Object annotation = entry.getValue();
+            DataType declared =
+                    SchemaJson.type(
+                            annotation instanceof Map<?, ?> user
+                                    ? user.get(STORED_TYPE)
+                                    : annotation);
             DataType type = typeAt(field.type(), (String) entry.getKey());
             if (type == null || !haveSameShape(declared, type)) {
                 return true;

@@ -207,6 +207,38 @@ class OtherWritersTest {
     }
 
     @Test
+    void narrowIntervalKeepsItsUnitsInTheSchemaAndInPartitionValues() {
+        create(List.of("age"), "id", "\"integer\"", "age", "\"interval day\"");
+
+        sql.run("INSERT INTO t VALUES (1, INTERVAL '2' DAY), (2, INTERVAL '3' DAY)")
+                .run("ALTER TABLE t SET ('delta.columnMapping.mode' = 'name')")
+                .run("ALTER TABLE t ADD note STRING")
+                .run(
+                        "INSERT OVERWRITE t /*+ OPTIONS('sink.partition-overwrite' = 'dynamic') */ VALUES (3, INTERVAL '72' HOUR, 'a')");
+
+        assertThat(schemaString()).contains("\"name\":\"age\",\"type\":\"interval day\",");
+        assertThat(table().files())
+                .extracting(file -> file.partitionValues().get("age"))
+                .containsExactlyInAnyOrder("INTERVAL '2' DAY", "INTERVAL '3' DAY");
+        assertThat(sql.rows("SELECT id FROM t WHERE age > INTERVAL '2' DAY")).containsExactly("3");
+        assertThat(sql.error("INSERT INTO t VALUES (4, INTERVAL '25' HOUR, 'b')"))
+                .contains("`age`", "not a valid interval day");
+    }
+
+    @Test
+    void intervalPartitionDeclaredAsBigintIsFiltered() {
+        create(List.of("pause"), "id", "\"integer\"", "pause", "\"interval day to second\"");
+        sql.run("INSERT INTO t VALUES (1, INTERVAL '2' SECOND), (2, INTERVAL '3' SECOND)");
+
+        sql.run(
+                "CREATE TEMPORARY TABLE exact (id INT, pause BIGINT) WITH ('connector' = 'deltaj', 'path' = '%s')",
+                folder());
+
+        assertThat(sql.rows("SELECT * FROM exact WHERE pause > 2000000"))
+                .containsExactly("2, 3000000");
+    }
+
+    @Test
     void noIntervalColumnIsCreatedBecauseSparkRefusesIt() {
         assertThat(sql.error("CREATE TABLE t AS SELECT INTERVAL '1' DAY AS pause"))
                 .contains("`pause`", "BIGINT");

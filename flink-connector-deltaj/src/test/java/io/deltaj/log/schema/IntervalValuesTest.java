@@ -48,6 +48,30 @@ class IntervalValuesTest {
             quoteCharacter = '~',
             textBlock =
                     """
+                    year             | 24           | INTERVAL '2' YEAR
+                    month            | -14          | INTERVAL '-14' MONTH
+                    day              | 86400000000  | INTERVAL '1' DAY
+                    day to hour      | 93600000000  | INTERVAL '1 02' DAY TO HOUR
+                    hour             | -7200000000  | INTERVAL '-02' HOUR
+                    hour to minute   | 93660000000  | INTERVAL '26:01' HOUR TO MINUTE
+                    minute to second | 90250000     | INTERVAL '01:30.25' MINUTE TO SECOND
+                    second           | 1500000      | INTERVAL '01.5' SECOND
+                    """)
+    void valueIsSpeltInTheUnitsOfItsColumn(String units, long stored, String text) {
+        String json =
+                "{\"type\":\"struct\",\"fields\":[{\"name\":\"c\",\"type\":\"interval %s\",\"nullable\":true,\"metadata\":{}}]}";
+        StructField column = ((StructType) SchemaJson.parseType(json.formatted(units))).get(0);
+        Object value = IntervalValues.fromStored((IntervalType) column.type(), stored);
+
+        assertThat(IntervalValues.format(value, column)).isEqualTo(text);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '~',
+            textBlock =
+                    """
                     YEAR_MONTH | 18
                     YEAR_MONTH | INTERVAL '1' DAY
                     YEAR_MONTH | INTERVAL '178956970-8' YEAR TO MONTH

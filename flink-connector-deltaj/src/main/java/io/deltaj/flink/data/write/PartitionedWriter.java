@@ -3,6 +3,8 @@ package io.deltaj.flink.data.write;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.schema.IntervalType;
+import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.Storage;
@@ -109,17 +111,21 @@ final class PartitionedWriter implements Closeable {
         Map<String, String> values = new LinkedHashMap<>();
         for (int i = 0; i < layout.partitionKeys().size(); i++) {
             StructField column = layout.partitionColumns().get(i);
+            Object value = index.value(number, i);
             String text;
             try {
-                text = PartitionValues.format(index.value(number, i), column.type());
+                text = PartitionValues.format(value, column.type());
                 PartitionValues.checkLength(text);
+                staticPartition.check(column, text);
+                if (value != null && column.type() instanceof IntervalType) {
+                    text = IntervalValues.format(value, column);
+                }
             } catch (IllegalArgumentException e) {
                 throw new DeltaException(
                         "Cannot write to table %s, partition column `%.100s`: %s"
                                 .formatted(layout.settings().root(), column.name(), e.getMessage()),
                         e);
             }
-            staticPartition.check(column, text);
             values.put(layout.partitionKeys().get(i), text);
         }
         return values;

@@ -84,8 +84,8 @@ public final class DeltaSource
     }
 
     /**
-     * Returns the type of the rows: the columns, and then the metadata columns. A timestamp has the
-     * precision that the catalog stored for it, or else 6.
+     * Returns the type of the rows: the columns, and then the metadata columns. A timestamp has
+     * precision 6, as Delta stores it, unless {@link DeltaSourceBuilder#rowType} gave another.
      */
     public RowType getRowType() {
         return query.rowType();

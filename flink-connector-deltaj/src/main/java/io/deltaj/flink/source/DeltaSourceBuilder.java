@@ -78,7 +78,7 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Reads these columns, in this order, with the table's types and declared precisions. */
+    /** Reads these columns, in this order, with the table's types. */
     public DeltaSourceBuilder columns(String... names) {
         return columns(List.of(names));
     }

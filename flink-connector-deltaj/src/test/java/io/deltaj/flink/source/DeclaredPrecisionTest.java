@@ -2,6 +2,7 @@ package io.deltaj.flink.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.util.List;
 
 class DeclaredPrecisionTest {
     private static final String COLUMNS =
@@ -31,29 +33,50 @@ class DeclaredPrecisionTest {
         table.append(Row.of(TIME, LocalDateTime.of(2026, 3, 1, 12, 0), TIME));
     }
 
+    private static List<String> shuffled(DeltaSource source, int precision) throws Exception {
+        return TestCluster.environment()
+                .fromSource(source, WatermarkStrategy.noWatermarks(), "t")
+                .rebalance()
+                .map(row -> row.getTimestamp(0, precision).toInstant().toString())
+                .executeAndCollect(2);
+    }
+
+    /** After a shuffle, a row can be read only with the precision of the stream's type. */
     @Test
-    void aTimestampHasItsDeclaredPrecisionAlsoAfterAShuffle() throws Exception {
-        DeltaSource source = Fixtures.source(table).bounded().build();
-        assertThat(source.getRowType().getFields())
-                .isEqualTo(TestTables.rowType(COLUMNS).getFields());
-        assertThat(
-                        TestCluster.environment()
-                                .fromSource(source, WatermarkStrategy.noWatermarks(), "t")
-                                .rebalance()
-                                .map(row -> row.getTimestamp(0, 3).toInstant().toString())
-                                .executeAndCollect(2))
+    void aTimestampHasPrecisionSixUnlessARowTypeIsGiven() throws Exception {
+        DeltaSourceBuilder builder = Fixtures.source(table).bounded();
+
+        assertThat(builder.build().getRowType().getFields())
+                .isEqualTo(TestTables.rowType(COLUMNS.replaceAll("[03]", "6")).getFields());
+        assertThat(shuffled(builder.build(), 6)).containsExactly(TIME.toString());
+        assertThat(shuffled(builder.rowType(TestTables.rowType(COLUMNS)).build(), 3))
                 .containsExactly("2026-03-01T12:00:00.123Z");
     }
 
     @Test
-    void aFilterAndAGivenRowTypeSeeAllStoredDigits() throws Exception {
-        String later = "ts > TIMESTAMP '2026-03-01 12:00:00.1234'";
-        assertThat(SimulatedJob.read(Fixtures.source(table).columns("TS").filter(later)))
-                .containsExactly("2026-03-01T12:00:00.123Z");
-        assertThat(
-                        SimulatedJob.read(
-                                Fixtures.source(table)
-                                        .rowType(TestTables.rowType("ts TIMESTAMP_LTZ(6)"))))
-                .containsExactly(TIME.toString());
+    void anUpdatedRowGivesItsTimeUnderAnyPrecisionAsOtherRowsDo() throws Exception {
+        table.commit("UPDATE", Fixtures.rewrite(table, List.of(Row.of(TIME, null, TIME)), true));
+        DeltaSourceBuilder builder =
+                Fixtures.source(table)
+                        .changes(ChangeMode.CHANGELOG)
+                        .primaryKey(List.of("ts"))
+                        .startVersion(1);
+
+        try (SimulatedJob job = SimulatedJob.start(builder, 1)) {
+            assertThat(job.run().rowData())
+                    .extracting(row -> row.getTimestamp(0, 3).getMillisecond())
+                    .hasSize(3)
+                    .containsOnly(TIME.toEpochMilli());
+        }
+    }
+
+    @Test
+    void aFilterSeesDigitsThatTheRowTypeLeavesOut() throws Exception {
+        DeltaSourceBuilder builder =
+                Fixtures.source(table)
+                        .rowType(TestTables.rowType("ts TIMESTAMP_LTZ(3)"))
+                        .filter("ts > TIMESTAMP '2026-03-01 12:00:00.1234'");
+
+        assertThat(SimulatedJob.read(builder)).containsExactly("2026-03-01T12:00:00.123Z");
     }
 }

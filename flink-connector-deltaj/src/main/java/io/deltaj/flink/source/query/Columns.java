@@ -2,7 +2,6 @@ package io.deltaj.flink.source.query;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.MetadataColumn;
-import io.deltaj.flink.data.definition.StoredPrecisions;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.DeclaredTypes;
@@ -125,17 +124,7 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 request.projection() instanceof Projection.Named named
                         ? named.names()
                         : metadata.schema().names();
-        StoredPrecisions precisions =
-                StoredPrecisions.of(request.options().location().toString(), metadata);
-        return names.stream()
-                .map(name -> whole(types, metadata, name))
-                .map(
-                        c ->
-                                ReadColumn.of(
-                                        c.name(),
-                                        List.of(c.name()),
-                                        precisions.apply(c.name(), c.type())))
-                .toList();
+        return names.stream().map(name -> whole(types, metadata, name)).toList();
     }
 
     private static ReadColumn whole(DeclaredTypes types, Metadata metadata, String name) {

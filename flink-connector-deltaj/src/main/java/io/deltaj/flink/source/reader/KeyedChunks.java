@@ -41,6 +41,7 @@ final class KeyedChunks implements ChunkReader {
 
     private final ChangeKey key;
     private final RowType produced;
+    private final RowData.FieldGetter[] getters;
     private final int[] changeTypeFields;
     private final HashSorter sorter;
     private final FilePosition resume;
@@ -64,6 +65,13 @@ final class KeyedChunks implements ChunkReader {
         List<ReadColumn> columns = key.plan().columns();
         this.key = key;
         this.produced = produced;
+        this.getters =
+                IntStream.range(0, produced.getFieldCount())
+                        .mapToObj(
+                                field ->
+                                        RowData.createFieldGetter(
+                                                produced.getTypeAt(field).copy(true), field))
+                        .toArray(RowData.FieldGetter[]::new);
         this.changeTypeFields =
                 IntStream.range(0, produced.getFieldCount())
                         .filter(
@@ -145,23 +153,18 @@ final class KeyedChunks implements ChunkReader {
     private void add(byte[] bytes, ChangeType type, FilePosition end) {
         BinaryRowData binary = new BinaryRowData(produced.getFieldCount());
         binary.pointTo(MemorySegmentFactory.wrap(bytes), 0, bytes.length);
-        RowData row = changeTypeFields.length == 0 ? binary : withChangeType(binary, type);
-        row.setRowKind(type.rowKind());
+        // A binary row misreads a timestamp that is asked for with another precision. The source's
+        // other rows do not, so a job would go wrong only on updates.
+        GenericRowData row = new GenericRowData(type.rowKind(), getters.length);
+        for (int field = 0; field < getters.length; field++) {
+            row.setField(field, getters[field].getFieldOrNull(binary));
+        }
+        // The file knew the row only as deleted or inserted, or as half of another update.
+        for (int field : changeTypeFields) {
+            row.setField(field, StringData.fromString(type.text()));
+        }
         ready.add(new Change(row, end));
         readyBytes += bytes.length;
-    }
-
-    /** The file knew the row only as deleted or inserted, or as half of another update. */
-    private RowData withChangeType(RowData row, ChangeType type) {
-        GenericRowData copy = new GenericRowData(row.getArity());
-        for (int i = 0; i < row.getArity(); i++) {
-            copy.setField(
-                    i, RowData.createFieldGetter(produced.getTypeAt(i), i).getFieldOrNull(row));
-        }
-        for (int field : changeTypeFields) {
-            copy.setField(field, StringData.fromString(type.text()));
-        }
-        return copy;
     }
 
     @Override

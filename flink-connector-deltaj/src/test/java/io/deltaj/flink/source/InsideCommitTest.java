@@ -103,6 +103,38 @@ class InsideCommitTest {
         return offsets;
     }
 
+    @Test
+    void aCancelledReaderDoesNotFinishTheVersionThatItHolds() throws Exception {
+        DeltaSourceBuilder builder = changelog(updated(false, false)).startVersion(2);
+        TestingReaderOutput<RowData> cancelling =
+                new TestingReaderOutput<>() {
+                    @Override
+                    public void collect(RowData row, long timestamp) {
+                        collect(row);
+                        Thread.currentThread().interrupt();
+                    }
+                };
+        try (SimulatedJob job = SimulatedJob.start(builder, 1);
+                SourceReader<RowData, DeltaSplit> reader =
+                        builder.build().createReader(new TestingReaderContext())) {
+            reader.addSplits(job.plan().reader(0).splits());
+            reader.start();
+            reader.handleSourceEvents(new Events.Resume());
+
+            assertThatThrownBy(
+                            () -> {
+                                while (cancelling.getEmittedRecords().isEmpty()) {
+                                    reader.isAvailable().get();
+                                    reader.pollNext(cancelling);
+                                }
+                            })
+                    .isInstanceOf(InterruptedException.class);
+            assertThat(cancelling.getEmittedRecords()).hasSize(1);
+        } finally {
+            Thread.interrupted();
+        }
+    }
+
     @ParameterizedTest
     @CsvSource({"true, true", "true, false", "false, true", "false, false"})
     void anOffsetInsideACommitGivesItsRestUnderAnyFilterAndColumns(boolean keyed, boolean feed)

@@ -34,7 +34,11 @@ final class CheckpointHold {
     }
 
     /** Returns for how much longer this poll must go on, which is 0 outside such a version. */
-    long nanosLeft() {
+    long nanosLeft() throws InterruptedException {
+        // Flink cancels a task that stays in a poll by an interrupt, which emitting never notices.
+        if (insideVersion && Thread.interrupted()) {
+            throw new InterruptedException("The reader was cancelled inside a version.");
+        }
         return insideVersion ? Math.max(0, longestNanos - (System.nanoTime() - pollStart)) : 0;
     }
 }

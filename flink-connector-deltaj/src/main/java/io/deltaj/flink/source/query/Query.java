@@ -3,6 +3,7 @@ package io.deltaj.flink.source.query;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.offset.Offset;
@@ -55,9 +56,12 @@ public record Query(
                         : new RangeResolver(request, log, table).resolve();
         Columns columns = Columns.resolve(request, log, table, range.endVersion());
         ChangeMode mode = options.get(DeltaOptions.SCAN_CHANGES);
+        boolean upserts =
+                !request.primaryKey().isEmpty()
+                        && options.get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.FAIL;
         // A batch job keeps no order anyway, and each row of a feed can tell its version.
         boolean ordered =
-                mode == ChangeMode.CHANGELOG || (mode == ChangeMode.FEED && !request.bounded());
+                mode == ChangeMode.CHANGELOG || ((upserts || mode == ChangeMode.FEED) && !request.bounded());
         // A changelog's rows cancel out, and a consumer must not pass rows that were dropped.
         boolean unlimited =
                 mode == ChangeMode.CHANGELOG

@@ -3,13 +3,17 @@ package io.deltaj.flink.table.source;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.table.catalog.Column;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.types.RowKind;
 
 /** The rules for {@code scan.changes} that only SQL can check, and that Flink does not. */
 final class ChangeRules {
@@ -21,7 +25,57 @@ final class ChangeRules {
         if (mode == ChangeMode.FEED) {
             checkFeed(table);
         }
-        return mode == ChangeMode.CHANGELOG ? changelog(table) : table.options();
+        if (mode == ChangeMode.CHANGELOG) {
+            checkChangelog(table);
+        }
+        return mode == ChangeMode.CHANGELOG || (repeatsKeys(table) && !table.isBatch())
+                ? withParallelSnapshot(table)
+                : table.options();
+    }
+
+    /**
+     * Tells the planner which rows to expect. It takes the key of an insert-only scan to be unique,
+     * and then drops a DISTINCT or GROUP BY on it, so a scan that repeats keys gives upserts.
+     */
+    static ChangelogMode changelogMode(DeclaredTable table) {
+        if (table.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.CHANGELOG) {
+            return ChangelogMode.all();
+        }
+        if (!repeatsKeys(table)) {
+            return ChangelogMode.insertOnly();
+        }
+        if (table.isBatch()) {
+            throw table.options()
+                    .invalid(
+                            "with 'scan.on-change-commit' its commits can repeat a key, and the"
+                                    + " planner would rely on the PRIMARY KEY. Declare the table"
+                                    + " without it (LIKE t (EXCLUDING CONSTRAINTS)), or read"
+                                    + " `<table>$changes`.");
+        }
+        return ChangelogMode.newBuilder()
+                .addContainedKind(RowKind.INSERT)
+                .addContainedKind(RowKind.UPDATE_AFTER)
+                .build();
+    }
+
+    /** Whether an append scan goes on past commits that change the rows of a declared key. */
+    static boolean repeatsKeys(DeclaredTable table) {
+        TableOptions options = table.options();
+        boolean oneSnapshot =
+                (table.isBatch() && table.readsLatestRows())
+                        || options.find(DeltaOptions.SCAN_VERSION).isPresent()
+                        || options.find(DeltaOptions.SCAN_TIMESTAMP).isPresent()
+                        || options.get(DeltaOptions.SCAN_READ_OPTIMIZED);
+        return !table.primaryKey().isEmpty()
+                && options.get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.FAIL
+                && !oneSnapshot;
+    }
+
+    /** An upsert replaces its key's last row, so it must arrive even if it fails the filter. */
+    static boolean maySkipBy(Expression condition, DeclaredTable table) {
+        return !repeatsKeys(table)
+                || table.options().get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.REEMIT
+                || ScanFilters.readsOnly(condition, table.primaryKey());
     }
 
     private static void checkFeed(DeclaredTable table) {
@@ -48,7 +102,7 @@ final class ChangeRules {
                         .equals(MetadataColumn.CHANGE_TYPE.key());
     }
 
-    private static TableOptions changelog(DeclaredTable table) {
+    private static void checkChangelog(DeclaredTable table) {
         TableOptions options = table.options();
         if (table.isBatch()) {
             throw options.invalid(
@@ -61,6 +115,10 @@ final class ChangeRules {
                     "'scan.parallelism' on a changelog needs a PRIMARY KEY, by which Flink keeps"
                             + " the changes of a row in order. Declare one, or remove the option.");
         }
+    }
+
+    private static TableOptions withParallelSnapshot(DeclaredTable table) {
+        TableOptions options = table.options();
         boolean aligned = hasAlignedCheckpoints(table.session());
         boolean parallel = options.find(DeltaOptions.SCAN_PARALLEL_SNAPSHOT).orElse(aligned);
         if (parallel && !aligned) {

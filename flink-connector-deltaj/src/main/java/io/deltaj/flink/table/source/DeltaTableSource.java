@@ -118,7 +118,7 @@ public final class DeltaTableSource
 
     @Override
     public ChangelogMode getChangelogMode() {
-        return isChangelog() ? ChangelogMode.all() : ChangelogMode.insertOnly();
+        return ChangeRules.changelogMode(declared);
     }
 
     @Override
@@ -161,7 +161,9 @@ public final class DeltaTableSource
             if (decides && ScanFilters.readsOnly(condition, declared.table().getPartitionKeys())) {
                 filters = filters.withDecided(condition);
             } else {
-                filters = filters.withRetained(condition);
+                if (ChangeRules.maySkipBy(condition, declared)) {
+                    filters = filters.withRetained(condition);
+                }
                 remaining.add(filter);
             }
         }
@@ -171,7 +173,7 @@ public final class DeltaTableSource
     /** A later change can retract any row, and a consumer's offset must not pass unread rows. */
     @Override
     public void applyLimit(long rows) {
-        if (!isChangelog() && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty()) {
+        if (!isUpdating() && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty()) {
             limit = rows;
         }
     }
@@ -264,7 +266,7 @@ public final class DeltaTableSource
         }
         // Flink's exchange after a changelog source looks for the key at its declared position.
         boolean chained =
-                isChangelog() && !declared.primaryKey().stream().allMatch(columns::isInPlace);
+                isUpdating() && !declared.primaryKey().stream().allMatch(columns::isInPlace);
         if (watermarks == null && (!chained || parallelism.isEmpty())) {
             return SourceProvider.of(build(), parallelism.orElse(null));
         }
@@ -332,8 +334,9 @@ public final class DeltaTableSource
         return options.with(DeltaOptions.SCAN_VERSION, snapshot.getVersion());
     }
 
-    private boolean isChangelog() {
-        return options.get(DeltaOptions.SCAN_CHANGES) == ChangeMode.CHANGELOG;
+    private boolean isUpdating() {
+        return options.get(DeltaOptions.SCAN_CHANGES) == ChangeMode.CHANGELOG
+                || ChangeRules.repeatsKeys(declared);
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.deltaj.flink.source.enumerator.EnumeratorState;
 import io.deltaj.flink.source.plan.DynamicFilter;
 import io.deltaj.flink.source.plan.Estimates;
 import io.deltaj.flink.source.plan.MissingRows;
+import io.deltaj.flink.source.query.ChangeKey;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.query.Request;
 import io.deltaj.flink.source.reader.WatermarkingReader;
@@ -40,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
@@ -63,7 +65,8 @@ public final class DeltaSource
                 ReadsLatest {
     private static final long serialVersionUID = 1L;
 
-    private final Query query;
+    private Query query;
+    private final boolean declaresKey;
     private final boolean standsForLatest;
     private final @Nullable WatermarkStrategy<RowData> watermarks;
     private @Nullable MissingRows missingRows;
@@ -75,6 +78,7 @@ public final class DeltaSource
             @Nullable WatermarkStrategy<RowData> watermarks) {
         this.watermarks = watermarks;
         this.standsForLatest = standsForLatest;
+        this.declaresKey = !request.primaryKey().isEmpty();
         this.query = Query.resolve(request);
     }
 
@@ -119,6 +123,19 @@ public final class DeltaSource
     @Override
     public void requireAllRows(String sinkTable) {
         missingRows = MissingRows.check(query, sinkTable).orElse(null);
+    }
+
+    /**
+     * If a value of the sink's key moves between two of the table's keys, its retraction must come
+     * first. The planner sees to that for a declared key, with its materializer.
+     */
+    @Internal
+    @Override
+    public void orderChangesFor(List<String> sinkKey) {
+        ChangeKey key = query.key();
+        if (key != null && !declaresKey && !key.isPartOf(sinkKey)) {
+            query = query.withoutKey();
+        }
     }
 
     @Override

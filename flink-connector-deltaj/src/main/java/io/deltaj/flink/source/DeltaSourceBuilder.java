@@ -240,8 +240,10 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Names the columns that the planner takes for a changelog's key, in place of a stored one. */
-    @Internal
+    /**
+     * Pairs a changelog's updates by these columns, in place of the key that is stored with the
+     * table. They must be unique in the table. Name the key by which the job upserts the rows.
+     */
     public DeltaSourceBuilder primaryKey(List<String> names) {
         primaryKey = List.copyOf(names);
         return this;

@@ -7,38 +7,55 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
- * A source whose changelog may start without the table's rows, and so retract rows that it never
- * emitted. Flink's upsert materializer drops such retractions. Only a sink can see that the planner
- * has put one into the job.
+ * A source whose changelog is right only for some sinks. A source cannot see what it feeds, so
+ * deltaj's sink tells it while Flink builds the job.
  */
 @Internal
 public interface PartialChangelog {
-    /** Refuses a start, now or when the job starts without state, that leaves rows out. */
+    /**
+     * Refuses a start, now or when the job starts without state, that leaves rows out. Flink's
+     * upsert materializer drops the retraction of a row that it has not seen.
+     */
     void requireAllRows(String sinkTable);
+
+    /** Makes the order of changes right for a sink that applies them by this key as they come. */
+    void orderChangesFor(List<String> sinkKey);
 
     /** Calls {@link #requireAllRows} on the sources that feed a materializer before a sink. */
     static void checkInputOf(String sinkTable, Transformation<?> input) {
-        Deque<Transformation<?>> steps = new ArrayDeque<>();
         for (Transformation<?> step : input.getTransitivePredecessors()) {
             if (isMaterializer(step)) {
-                steps.addAll(step.getInputs());
+                sourcesOf(step.getInputs()).forEach(source -> source.requireAllRows(sinkTable));
             }
         }
+    }
+
+    /** Calls {@link #orderChangesFor} on the sources whose retractions reach a keyed sink. */
+    static void orderInputOf(List<String> sinkKey, Transformation<?> input) {
+        sourcesOf(List.of(input)).forEach(source -> source.orderChangesFor(sinkKey));
+    }
+
+    private static List<PartialChangelog> sourcesOf(List<Transformation<?>> inputs) {
+        List<PartialChangelog> sources = new ArrayList<>();
+        Deque<Transformation<?>> steps = new ArrayDeque<>(inputs);
         Set<Transformation<?>> seen = new HashSet<>();
         while (!steps.isEmpty()) {
             Transformation<?> step = steps.remove();
             if (step instanceof SourceTransformation<?, ?, ?> source
                     && source.getSource() instanceof PartialChangelog changelog) {
-                changelog.requireAllRows(sinkTable);
+                sources.add(changelog);
             } else if (seen.add(step) && !retractsOnlyItsOwnRows(step)) {
                 steps.addAll(step.getInputs());
             }
         }
+        return sources;
     }
 
     /** There are several such operators, and Flink 2.2 lacks one of 2.3's. */

@@ -91,6 +91,13 @@ public record ChangeKey(ReadPlan plan, int size, String signature) implements Se
                 plan.root(), plan.metadata(), all.subList(all.size() - size, all.size()));
     }
 
+    /** Whether each of the key's columns is among these. */
+    public boolean isPartOf(List<String> columns) {
+        return alone().columns().stream()
+                .map(column -> ((ReadColumn.Data) column).path().get(0))
+                .allMatch(name -> columns.stream().anyMatch(name::equalsIgnoreCase));
+    }
+
     public RowType type() {
         return alone().producedType();
     }

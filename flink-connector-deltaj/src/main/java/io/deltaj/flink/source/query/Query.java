@@ -56,12 +56,16 @@ public record Query(
                         : new RangeResolver(request, log, table).resolve();
         Columns columns = Columns.resolve(request, log, table, range.endVersion());
         ChangeMode mode = options.get(DeltaOptions.SCAN_CHANGES);
+        if (mode == ChangeMode.CHANGELOG) {
+            requireKeyColumns(request, columns.plan(), table);
+        }
         boolean upserts =
                 !request.primaryKey().isEmpty()
                         && options.get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.FAIL;
         // A batch job keeps no order anyway, and each row of a feed can tell its version.
         boolean ordered =
-                mode == ChangeMode.CHANGELOG || ((upserts || mode == ChangeMode.FEED) && !request.bounded());
+                mode == ChangeMode.CHANGELOG
+                        || ((upserts || mode == ChangeMode.FEED) && !request.bounded());
         // A changelog's rows cancel out, and a consumer must not pass rows that were dropped.
         boolean unlimited =
                 mode == ChangeMode.CHANGELOG
@@ -81,11 +85,32 @@ public record Query(
                         : null);
     }
 
+    private static void requireKeyColumns(Request request, ReadPlan plan, Snapshot latest) {
+        for (String name : request.primaryKey()) {
+            if (plan.metadata().schema().find(name).isEmpty()
+                    && latest.getMetadata().schema().find(name).isEmpty()) {
+                throw request.options()
+                        .invalid(
+                                "it has no column `%s` for the primary key. Choose from %s."
+                                        .formatted(name, plan.metadata().schema().names()));
+            }
+        }
+    }
+
     /** A restored read keeps the start time of its first run, whatever the options say now. */
     public Query withStartTime(long time) {
+        return with(range.withStartTime(time), key);
+    }
+
+    /** Returns a changelog that emits all of a version's retractions first. */
+    public Query withoutKey() {
+        return with(range, null);
+    }
+
+    private Query with(Range newRange, @Nullable ChangeKey newKey) {
         return new Query(
                 options,
-                range.withStartTime(time),
+                newRange,
                 plan,
                 schemaVersion,
                 rowType,
@@ -93,7 +118,7 @@ public record Query(
                 limit,
                 ordered,
                 dynamicFilterColumns,
-                key);
+                newKey);
     }
 
     public Location root() {

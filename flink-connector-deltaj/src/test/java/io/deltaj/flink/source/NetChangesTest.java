@@ -8,10 +8,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
@@ -173,6 +177,28 @@ class NetChangesTest {
         assertThat(rows).hasSize(2).allMatch(text -> text.contains("7, [ttttttt, null]"));
         assertThat(read(changelog(table, 2).primaryKey(List.of("id"))))
                 .containsExactly(rows.get(0).replace("-D", "-U"), "+U " + rows.get(1));
+    }
+
+    @Test
+    void intervalsAreComparedByTheirMicroseconds() throws Exception {
+        Table longs = Fixtures.amounts(folder.resolve("longs"), false);
+        Metadata metadata = longs.snapshot().getMetadata();
+        StructType schema =
+                StructType.of(metadata.schema().get(0)).add("amount", IntervalType.DAY_TIME);
+        new RawLog(folder)
+                .commit(Protocol.of(1, 2), metadata.withSchema(schema).withConfiguration(Map.of()));
+        Table table = TestTables.open(folder);
+        AddFile before = longs.write(List.of(Row.of(1L, 1001L), Row.of(2L, 2001L))).get(0);
+        AddFile after = longs.write(List.of(Row.of(1L, 1001L), Row.of(2L, 2002L))).get(0);
+        before = before.withPath("longs/" + before.path());
+        table.commit("WRITE", List.of(before));
+        long version =
+                table.commit(
+                        "UPDATE",
+                        List.of(before.remove(1, true), after.withPath("longs/" + after.path())));
+
+        assertThat(read(feed(table, version).columns("id")))
+                .containsExactly("2, delete", "2, insert");
     }
 
     @Test

@@ -20,6 +20,10 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.TableZone;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.DayTimeIntervalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeDuplicator;
 import org.jspecify.annotations.Nullable;
 
 import java.time.ZoneId;
@@ -150,10 +154,19 @@ public record CommitChanges(
                                         ReadColumn.of(
                                                 field.name(),
                                                 List.of(field.name()),
-                                                Types.toFlink(field.type(), true)))
+                                                Types.toFlink(field.type(), true)
+                                                        .accept(new IntervalsAsMicros())))
                         .toList();
         // The plan carries the session's zone, in which partition values are compared.
         ZoneId zone = TableProperty.TIME_ZONE.get(query.plan().metadata());
         return ReadPlan.of(query.root(), TableZone.seenFrom(zone, metadata), columns);
+    }
+
+    /** Flink's interval cannot hold microseconds, and reading such a value as one fails. */
+    private static final class IntervalsAsMicros extends LogicalTypeDuplicator {
+        @Override
+        public LogicalType visit(DayTimeIntervalType interval) {
+            return new BigIntType(interval.isNullable());
+        }
     }
 }

@@ -10,9 +10,10 @@ import org.apache.hadoop.fs.FileContext;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.UnsupportedFileSystemException;
+import org.apache.hadoop.fs.viewfs.ViewFileSystem;
 
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.util.UUID;
 
 /** A file of a Hadoop file system, written in place or renamed into it. */
@@ -95,17 +96,39 @@ final class HadoopOutputFile extends OutputFile {
         }
     }
 
+    /**
+     * Avoids {@link FileContext} where it can. For most stores that starts a second client, which
+     * cannot be closed, only to delete and then rename.
+     */
     private void renameOverTarget() throws IOException {
-        try {
+        if (files instanceof ViewFileSystem) {
+            // This is the only way to an atomic rename of the file system behind the view.
             FileContext.getFileContext(target.toUri(), files.getConf())
                     .rename(written, target, Options.Rename.OVERWRITE);
-        } catch (UnsupportedFileSystemException noAtomicOverwrite) {
+        } else if (!renameAtomically()) {
             // Readers may find no file for a moment, but never half of one.
             files.delete(target, false);
             if (!files.rename(written, target)) {
-                throw new IOException(
-                        "Cannot rename " + written + " to " + target, noAtomicOverwrite);
+                throw new IOException("Cannot rename " + written + " to " + target);
             }
+        }
+    }
+
+    /** Returns false unless the file system makes its overwriting rename public, as HDFS does. */
+    private boolean renameAtomically() throws IOException {
+        try {
+            files.getClass()
+                    .getMethod("rename", Path.class, Path.class, Options.Rename[].class)
+                    .invoke(
+                            files,
+                            written,
+                            target,
+                            new Options.Rename[] {Options.Rename.OVERWRITE});
+            return true;
+        } catch (NoSuchMethodException | IllegalAccessException none) {
+            return false;
+        } catch (InvocationTargetException e) {
+            throw new IOException("Cannot rename " + written + " to " + target, e.getCause());
         }
     }
 

@@ -19,6 +19,7 @@ import io.deltaj.testing.FakeS3;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Options;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -33,6 +34,7 @@ import java.net.URI;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -97,10 +99,57 @@ class HadoopStorageTest {
         }
     }
 
+    /** Overwrites by a rename, as HDFS does, and so has no reason to delete. */
+    public static final class Overwriting extends Disk {
+        @Override
+        @SuppressWarnings("deprecation")
+        public void rename(
+                org.apache.hadoop.fs.Path from,
+                org.apache.hadoop.fs.Path to,
+                Options.Rename... options)
+                throws IOException {
+            assertThat(options).containsExactly(Options.Rename.OVERWRITE);
+            Files.move(
+                    pathToFile(from).toPath(),
+                    pathToFile(to).toPath(),
+                    StandardCopyOption.ATOMIC_MOVE);
+        }
+
+        @Override
+        public boolean delete(org.apache.hadoop.fs.Path path, boolean recursive)
+                throws IOException {
+            throw new IOException("Readers would miss " + path);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {Disk.class, Overwriting.class})
+    void fileIsReplacedWithoutASecondClient(Class<?> fileSystem) throws Exception {
+        Storage storage =
+                Storage.of(
+                        Map.of(
+                                "hadoop.fs.disk.impl",
+                                fileSystem.getName(),
+                                "hadoop.fs.AbstractFileSystem.disk.impl",
+                                "com.example.SecondClient"));
+        Location file = Location.parse("disk://lake" + folder + "/file");
+
+        storage.put(file, new byte[] {1});
+        storage.put(file, new byte[] {2});
+
+        assertThat(storage.readAll(file)).containsExactly(2);
+        assertThat(folder.toFile().list()).containsExactly("file");
+    }
+
     @Test
     void checkpointIsWrittenThoughListedTimesAreMorePrecise() {
-        String table = "abfs://lake" + folder;
-        Map<String, String> options = Map.of("hadoop.fs.abfs.impl", TwoPrecisions.class.getName());
+        String table = "disk://lake" + folder;
+        Map<String, String> options =
+                Map.of(
+                        "hadoop.fs.disk.impl",
+                        TwoPrecisions.class.getName(),
+                        "delta.logStore.disk.impl",
+                        "io.delta.storage.AzureLogStore");
         for (int version = 0; version <= 2; version++) {
             DeltaLog log = DeltaLog.open(table, options);
             OptimisticTransaction transaction = log.startTransaction();

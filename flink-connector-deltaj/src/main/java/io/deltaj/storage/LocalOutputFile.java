@@ -86,6 +86,8 @@ final class LocalOutputFile extends OutputFile {
     private static void sync(Path directory) throws IOException {
         try (FileChannel folder = FileChannel.open(directory)) {
             folder.force(true);
+        } catch (IOException e) {
+            throw named(directory, e);
         }
     }
 

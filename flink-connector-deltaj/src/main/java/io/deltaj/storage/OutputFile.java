@@ -26,12 +26,16 @@ public abstract class OutputFile extends OutputStream {
 
     /** Adds this file's name to an error of the operating system, such as a full disk. */
     protected final IOException named(IOException error) {
+        return named(location(), error);
+    }
+
+    static IOException named(Object file, IOException error) {
         // Subclasses, such as those for an interrupt or a taken name, mean something to callers.
         return error.getClass() != IOException.class
                 ? error
                 : new IOException(
                         "Cannot write %s: %s. Check that its disk has room."
-                                .formatted(location(), error.getMessage()),
+                                .formatted(file, error.getMessage()),
                         error);
     }
 }

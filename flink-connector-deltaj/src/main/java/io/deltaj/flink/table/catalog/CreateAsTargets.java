@@ -20,7 +20,7 @@ import java.util.WeakHashMap;
  */
 @Internal
 public final class CreateAsTargets {
-    private record Pending(ObjectPath path, ResolvedCatalogTable table) {}
+    private record Pending(ObjectPath path, ResolvedCatalogTable table, boolean shown) {}
 
     private final Map<Thread, Pending> pending = Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -34,7 +34,8 @@ public final class CreateAsTargets {
         MarkedTable marked = new MarkedTable(table.getOrigin(), origin, Map.of());
         pending.put(
                 Thread.currentThread(),
-                new Pending(path, new ResolvedCatalogTable(marked, table.getResolvedSchema())));
+                new Pending(
+                        path, new ResolvedCatalogTable(marked, table.getResolvedSchema()), false));
     }
 
     /** Returns what {@code getTable} must answer in place of the stored table, if anything. */
@@ -42,10 +43,19 @@ public final class CreateAsTargets {
         Pending found = pending.get(Thread.currentThread());
         if (found == null) {
             return Optional.empty();
-        } else if (!RunningStatement.isCreateAs() && !RunningStatement.isReplace()) {
+        }
+        boolean wanted = found.path().equals(path);
+        if (!RunningStatement.isCreateAs() && !RunningStatement.isReplace()) {
             forget();
+            if (wanted && !found.shown()) {
+                // The statement's insert may be asking, and would append to the stored table.
+                throw KnownCallers.unknownCreate(path);
+            }
+            return Optional.empty();
+        } else if (!wanted) {
             return Optional.empty();
         }
-        return found.path().equals(path) ? Optional.of(found.table()) : Optional.empty();
+        pending.put(Thread.currentThread(), new Pending(path, found.table(), true));
+        return Optional.of(found.table());
     }
 }

@@ -213,11 +213,16 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         Metadata metadata = NewTables.define(table, resolved);
         if (RunningStatement.isReplace() && tableExists(path)) {
             createAsTargets.remember(path, resolved, Origin.REPLACEMENT);
+        } else if (ifNotExists && DeclaredTable.isBatch(session) && RunningStatement.isCreateAs()) {
+            // If a failed job left an empty table, the next run would skip its query.
+            createAsTargets.remember(path, resolved, Origin.CREATED_WITH_ROWS);
         } else if (tableExists(path) || !NewTables.create(table, metadata)) {
             if (!ifNotExists) {
                 throw new TableAlreadyExistException(name, path);
             } else if (RunningStatement.isCreateAs()) {
                 createAsTargets.remember(path, resolved, Origin.ALREADY_CREATED);
+            } else {
+                KnownCallers.requireCreateWithoutQuery(table.options().location());
             }
         }
     }
@@ -230,7 +235,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
             return;
         }
         Location folder = table.get().options().location();
-        if (!DropCaller.isKnownDrop()) {
+        if (!KnownCallers.isDrop()) {
             throw new CatalogException(
                     ("Table %s was not dropped: Flink asked for it in a way that deltaj does not"
                                     + " know, perhaps as a step of another statement. For REPLACE"

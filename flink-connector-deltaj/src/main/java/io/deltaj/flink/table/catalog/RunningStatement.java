@@ -7,8 +7,8 @@ import java.util.function.Predicate;
 
 /**
  * Tells which statement calls the catalog, where Flink's interface does not and the difference
- * matters. It reads the call stack; should Flink's methods change, the answers become false. No
- * table is deleted on a false answer: see {@link DropCaller}.
+ * matters. It reads the call stack; should Flink's methods change, the answers become false. A
+ * false answer leads to a refusal, and never deletes or repeats rows: see {@link KnownCallers}.
  */
 @Internal
 public final class RunningStatement {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.compat;
 
 import io.deltaj.flink.table.catalog.CreateAsTargets;
+import io.deltaj.flink.table.catalog.KnownCallers;
 import io.deltaj.flink.table.catalog.RunningStatement;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.DeclaredTable.Origin;
@@ -44,12 +45,15 @@ final class CompatCatalog extends GenericInMemoryCatalog {
         }
         LoggedTable logged = logged(path, table);
         boolean fromQuery = RunningStatement.isCreateAs() || RunningStatement.isReplace();
-        if (fromQuery && (tableExists(path) || logged.exists())) {
+        boolean exists = tableExists(path) || logged.exists();
+        if (exists && fromQuery) {
             boolean mayExist = ignoreIfExists || DeclaredTable.resumesFromSavepoint(session);
             if (!mayExist || RunningStatement.isReplace()) {
                 throw logged.cannotReplace();
             }
             createAsTargets.remember(path, logged.withoutProperties(), Origin.ALREADY_CREATED);
+        } else if (exists) {
+            KnownCallers.requireCreateWithoutQuery(path);
         }
         if (!tableExists(path)) {
             logged.createOrAdopt();

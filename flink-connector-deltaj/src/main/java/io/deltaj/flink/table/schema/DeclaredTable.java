@@ -83,7 +83,12 @@ public record DeclaredTable(
          * What CREATE TABLE IF NOT EXISTS AS declares for a table that exists, without Flink's
          * staging.
          */
-        ALREADY_CREATED
+        ALREADY_CREATED,
+        /**
+         * What CREATE TABLE IF NOT EXISTS AS declares in batch mode, where the job's one commit
+         * creates the table.
+         */
+        CREATED_WITH_ROWS
     }
 
     public DeclaredTable(
@@ -141,7 +146,7 @@ public record DeclaredTable(
 
     /** Whether the session's next streaming job starts from a savepoint or a checkpoint. */
     public static boolean resumesFromSavepoint(ReadableConfig session) {
-        return session.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH
+        return !isBatch(session)
                 && !session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).orElse("").isBlank();
     }
 
@@ -191,6 +196,10 @@ public record DeclaredTable(
     }
 
     public boolean isBatch() {
+        return isBatch(session);
+    }
+
+    public static boolean isBatch(ReadableConfig session) {
         return session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
     }
 

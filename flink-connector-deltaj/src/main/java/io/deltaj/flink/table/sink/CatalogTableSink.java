@@ -26,6 +26,8 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
         super(declared);
         if (declared.origin() == DeclaredTable.Origin.REPLACEMENT) {
             purpose = StagingPurpose.REPLACE_TABLE_AS;
+        } else if (declared.origin() == DeclaredTable.Origin.CREATED_WITH_ROWS) {
+            purpose = StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS;
         }
     }
 

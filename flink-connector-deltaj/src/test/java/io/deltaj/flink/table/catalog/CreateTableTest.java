@@ -1,7 +1,10 @@
 package io.deltaj.flink.table.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.table.schema.DeclaredTable.Origin;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
@@ -9,6 +12,15 @@ import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.internal.TableEnvironmentInternal;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.future.UnknownStatement;
+import org.apache.flink.table.operations.Operation;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -45,6 +57,58 @@ class CreateTableTest {
         sql.run("INSERT INTO t VALUES (2, 'Rome')");
         assertThat(TestTables.open(folder).rows())
                 .containsExactlyInAnyOrder(Row.of(1, "Oslo"), Row.of(2, "Rome"));
+    }
+
+    @Test
+    void aFailedCreateTableAsIfNotExistsIsDoneByTheNextRun() {
+        sql.run("CREATE TABLE source AS SELECT 'one' AS id");
+        String statement =
+                "CREATE TABLE IF NOT EXISTS t AS SELECT CAST(id AS INT) AS id FROM source";
+        assertThat(sql.error(statement)).contains("'one'");
+
+        sql.run("INSERT OVERWRITE source VALUES ('1')").run(statement);
+
+        assertThat(TestTables.open(folder).rows()).containsExactly(Row.of(1));
+    }
+
+    @Test
+    void anUnknownPartOfFlinkCannotPassOverAnExistingTable() {
+        sql.run("CREATE TABLE t (id INT)");
+        assertOnlyKnownCallersPassOver("CREATE TABLE IF NOT EXISTS t (id INT)");
+        TableDescriptor same =
+                TableDescriptor.forConnector("deltaj")
+                        .schema(Schema.newBuilder().column("id", "INT").build())
+                        .build();
+        assertThatCode(() -> sql.tables().createTable("t", same, true)).doesNotThrowAnyException();
+
+        sql.run("CREATE CATALOG compat WITH ('type' = 'delta-catalog')").run("USE CATALOG compat");
+        assertOnlyKnownCallersPassOver(
+                "CREATE TABLE IF NOT EXISTS t (id INT) WITH ('connector' = 'delta', 'table-path' = '%s')"
+                        .formatted(folder));
+    }
+
+    private void assertOnlyKnownCallersPassOver(String statement) {
+        var tables = (TableEnvironmentInternal) sql.tables();
+        Operation create = tables.getParser().parse(statement).get(0);
+
+        assertThatThrownBy(() -> UnknownStatement.run(() -> tables.executeInternal(create)))
+                .rootCause()
+                .hasMessageContaining("might add a query's rows");
+        tables.executeInternal(create);
+        sql.run(statement);
+    }
+
+    @Test
+    void anInsertThatFlinkPlansOutsideItsStatementIsRefused() {
+        ObjectPath name = new ObjectPath("default", "t");
+        CatalogTable declared = CatalogTable.newBuilder().schema(Schema.derived()).build();
+        CreateAsTargets targets = new CreateAsTargets();
+        targets.remember(
+                name, new ResolvedCatalogTable(declared, ResolvedSchema.of()), Origin.REPLACEMENT);
+
+        assertThatThrownBy(() -> targets.find(name))
+                .hasMessageContaining("might add a query's rows");
+        assertThat(targets.find(name)).isEmpty();
     }
 
     @Test

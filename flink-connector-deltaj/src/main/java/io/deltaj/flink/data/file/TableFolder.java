@@ -4,6 +4,11 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.LogFiles;
+import io.deltaj.log.Operation;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.conflict.ConflictException;
+import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 
@@ -11,6 +16,7 @@ import org.apache.flink.annotation.Internal;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -21,7 +27,10 @@ import java.util.regex.Pattern;
  */
 @Internal
 public final class TableFolder {
-    private static final Set<String> OWN_FOLDERS = Set.of(LogFiles.DIRECTORY, "_deltaj");
+    /** A parameter of a table's first commit: the folder was checked, and held no other files. */
+    static final String CHECKED = "folderChecked";
+
+    static final Set<String> OWN_FOLDERS = Set.of(LogFiles.DIRECTORY, "_deltaj");
     private static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
 
     /**
@@ -37,6 +46,34 @@ public final class TableFolder {
             Pattern.compile("%1$s|\\.(%1$s)\\.crc".formatted(OWN_NAME));
 
     private TableFolder() {}
+
+    /**
+     * Commits an empty table. Returns false if another creator was just ahead.
+     *
+     * @param missing the snapshot that showed no table
+     */
+    public static boolean createTable(DeltaLog log, Snapshot missing, Metadata metadata) {
+        Operation operation =
+                claim(
+                        log,
+                        Operation.of("CREATE TABLE")
+                                .withParameter("partitionBy", metadata.partitionColumns())
+                                .withParameter("properties", metadata.configuration()));
+        Transaction creation = Transaction.start(log, missing).forbidRebase();
+        creation.updateMetadata(metadata);
+        try {
+            creation.commit(List.of(), operation);
+            return true;
+        } catch (ConflictException lostRace) {
+            return false;
+        }
+    }
+
+    /** Checks the folder for the commit that creates a table, and notes that in its operation. */
+    public static Operation claim(DeltaLog log, Operation creation) {
+        requireNoForeignFiles(log);
+        return creation.withParameter(CHECKED, true);
+    }
 
     /**
      * Refuses a folder that has no Delta table, but has files that deltaj did not write. Empty
@@ -78,11 +115,15 @@ public final class TableFolder {
                     if (below.isPresent()) {
                         return below;
                     }
-                } else if (!OWN_FILE.matcher(child.name()).matches()) {
+                } else if (!isOwnName(child.name())) {
                     return Optional.of(child.location());
                 }
             }
         }
         return Optional.empty();
+    }
+
+    static boolean isOwnName(String file) {
+        return OWN_FILE.matcher(file).matches();
     }
 }

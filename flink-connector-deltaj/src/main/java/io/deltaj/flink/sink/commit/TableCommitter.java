@@ -145,9 +145,7 @@ final class TableCommitter implements AutoCloseable {
     /** Returns false if another writer has taken the version. */
     private boolean putNext(CommitAttempt attempt, Changes changes, SetTransaction position) {
         Snapshot snapshot = attempt.snapshot();
-        if (!snapshot.exists()) {
-            TableFolder.requireNoForeignFiles(log);
-        }
+
         Transaction transaction = Transaction.start(log, snapshot);
         transaction.forbidRebase();
         if (!snapshot.exists() || !attempt.metadata().equals(snapshot.getMetadata())) {
@@ -172,7 +170,8 @@ final class TableCommitter implements AutoCloseable {
                         changes.metrics(),
                         spec.options().find(DeltaOptions.SINK_USER_METADATA).orElse(null));
         try {
-            transaction.commit(actions, operation);
+            transaction.commit(
+                    actions, snapshot.exists() ? operation : TableFolder.claim(log, operation));
             return true;
         } catch (ConcurrentWriteException lostRace) {
             LOG.debug(

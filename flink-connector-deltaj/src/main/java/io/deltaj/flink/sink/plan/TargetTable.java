@@ -5,11 +5,9 @@ import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
-import io.deltaj.log.conflict.ConcurrentWriteException;
 import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.Protocols;
@@ -17,7 +15,6 @@ import io.deltaj.log.feature.TableProperties;
 import io.deltaj.log.schema.Fields;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.log.txn.Transaction;
 
 import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
@@ -62,22 +59,14 @@ public final class TargetTable {
     }
 
     private void create(DeltaLog log, Snapshot snapshot) {
-        TableFolder.requireNoForeignFiles(log);
+
         // A new id each time, so that state can tell this table from an earlier one at its path.
         Metadata metadata =
                 definition()
                         .withId(UUID.randomUUID().toString())
                         .withCreatedTime(System.currentTimeMillis());
-        Transaction creation = Transaction.start(log, snapshot);
-        creation.forbidRebase();
-        creation.updateMetadata(metadata);
-        try {
-            creation.commit(
-                    List.of(),
-                    Operation.of("CREATE TABLE")
-                            .withParameter("partitionBy", metadata.partitionColumns()));
-        } catch (ConcurrentWriteException lostRace) {
-            LOG.debug("Another writer created table {} first", spec.table(), lostRace);
+        if (!TableFolder.createTable(log, snapshot, metadata)) {
+            LOG.debug("Another writer created table {} first", spec.table());
         }
     }
 

@@ -118,7 +118,7 @@ final class Databases {
                                 .formatted(folder, child.name()));
             }
         }
-        children.forEach(removal::remove);
+        removal.remove(children);
         warehouse.storage().delete(List.of(folder.child(DESCRIPTION)));
     }
 

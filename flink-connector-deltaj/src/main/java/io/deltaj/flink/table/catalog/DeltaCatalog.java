@@ -243,7 +243,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                                     + " To drop the table, call Catalog.dropTable or delete %s.")
                             .formatted(path, folder));
         }
-        new FolderRemoval(warehouse()).remove(folder);
+        new FolderRemoval(warehouse()).remove(List.of(folder));
     }
 
     @Override

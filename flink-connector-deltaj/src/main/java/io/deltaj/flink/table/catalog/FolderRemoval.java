@@ -2,7 +2,9 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.file.OlderFiles;
 import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
@@ -11,6 +13,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Deletes a folder of the warehouse. A link is deleted itself, and never followed. */
 final class FolderRemoval {
@@ -25,8 +28,28 @@ final class FolderRemoval {
         this.storage = warehouse.storage();
     }
 
-    /** Spares any other table that lies within the folder. */
-    void remove(Location folder) {
+    /** Deletes the folders of tables, but spares any other Delta table that lies within one. */
+    void remove(List<Location> tables) {
+        tables.forEach(this::refuseForeignFiles);
+        tables.forEach(this::remove);
+    }
+
+    private void refuseForeignFiles(Location folder) {
+        DeltaLog log = DeltaLog.open(folder, storage);
+        Optional<OlderFiles> suspected;
+        try {
+            suspected =
+                    isLink(folder)
+                            ? Optional.empty()
+                            : OlderFiles.suspectedIn(log, log.update().requireTable());
+        } catch (DeltaException | IOException unreadable) {
+            // A damaged table can be dropped. The removal reports a folder that cannot be listed.
+            return;
+        }
+        suspected.ifPresent(OlderFiles::requireNone);
+    }
+
+    private void remove(Location folder) {
         try {
             if (isLink(folder)) {
                 storage.delete(List.of(folder));

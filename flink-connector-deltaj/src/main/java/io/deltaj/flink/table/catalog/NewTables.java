@@ -7,18 +7,14 @@ import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Operation;
-import io.deltaj.log.OptimisticTransaction;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.conflict.ConflictException;
-import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.factories.FactoryUtil;
 
-import java.util.List;
 import java.util.Map;
 
 /** What CREATE TABLE accepts, and its commit. */
@@ -78,21 +74,12 @@ final class NewTables {
     /** Returns false if the table exists, also when another creator was just ahead. */
     static boolean create(WarehouseTable table, Metadata metadata) {
         DeltaLog log = table.openLog();
-        if (log.snapshot().exists()) {
+        Snapshot missing = log.snapshot();
+        if (missing.exists()) {
             return false;
         }
-        OptimisticTransaction transaction = Transaction.start(log, log.snapshot());
-        TableFolder.requireNoForeignFiles(log);
-        transaction.updateMetadata(metadata);
         try {
-            transaction.commit(
-                    List.of(),
-                    Operation.of("CREATE TABLE")
-                            .withParameter("partitionBy", metadata.partitionColumns())
-                            .withParameter("properties", metadata.configuration()));
-            return true;
-        } catch (ConflictException lostRace) {
-            return false;
+            return TableFolder.createTable(log, missing, metadata);
         } finally {
             log.awaitMaintenance();
         }

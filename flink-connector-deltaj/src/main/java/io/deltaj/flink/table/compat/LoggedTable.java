@@ -7,10 +7,9 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Operation;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
-import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.feature.DeclaredProperties;
 import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.feature.TableProperties;
@@ -18,7 +17,6 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.txn.AlterTable;
-import io.deltaj.log.txn.Transaction;
 
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.Column;
@@ -73,7 +71,8 @@ final class LoggedTable {
             throw options.invalid("the declaration has no columns. List them.");
         }
         try {
-            if (log.snapshot().exists() || !create()) {
+            Snapshot found = log.snapshot();
+            if (found.exists() || !create(found)) {
                 adopt();
             }
         } finally {
@@ -110,7 +109,7 @@ final class LoggedTable {
     }
 
     /** Returns false if another creator was just ahead. */
-    private boolean create() {
+    private boolean create(Snapshot missing) {
         List<StructField> fields =
                 physicalColumns(null).stream()
                         .map(column -> Definitions.toField(options.location(), column))
@@ -127,19 +126,7 @@ final class LoggedTable {
                                 all)
                         .withName(name.getObjectName())
                         .withDescription(table.getComment().isEmpty() ? null : table.getComment());
-        Transaction transaction = Transaction.start(log, log.snapshot());
-        TableFolder.requireNoForeignFiles(log);
-        transaction.updateMetadata(metadata);
-        try {
-            transaction.commit(
-                    List.of(),
-                    Operation.of("CREATE TABLE")
-                            .withParameter("partitionBy", metadata.partitionColumns())
-                            .withParameter("properties", metadata.configuration()));
-            return true;
-        } catch (ConflictException lostRace) {
-            return false;
-        }
+        return TableFolder.createTable(log, missing, metadata);
     }
 
     private void adopt() {

@@ -2,8 +2,15 @@ package io.deltaj.flink.table.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.log.Operation;
+import io.deltaj.log.RawLog;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.txn.Transaction;
+import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
@@ -15,7 +22,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 
 class ForeignFilesTest {
     private static final String UUID = "0f8fad5b-d9cb-469f-a165-70867728950e";
@@ -97,5 +108,75 @@ class ForeignFilesTest {
         sql.run("CREATE TABLE t AS SELECT 2 AS id");
 
         assertThat(sql.rows("SELECT * FROM t")).containsExactly("2");
+    }
+
+    /**
+     * Creates the table as the DDL did before it checked the folder, and returns a file under it.
+     */
+    private Path createOverForeignFile() throws IOException {
+        Path foreign = aged(file("city=Oslo/000000_0"));
+        Transaction creation = Transaction.start(TestTables.open(folder).log());
+        creation.updateMetadata(Metadata.of(Schemas.of("id INT"), List.of(), Map.of()));
+        creation.commit(
+                List.of(), Operation.of("CREATE TABLE").withParameter("partitionBy", List.of()));
+        return foreign;
+    }
+
+    private static Path aged(Path file) throws IOException {
+        return Files.setLastModifiedTime(
+                file, FileTime.from(Instant.now().minus(Duration.ofDays(60))));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTableThatWasCreatedOverForeignFilesDoesNotDeleteThem(boolean logCleanedUp)
+            throws IOException {
+        folder = warehouse.resolve("d.db/t");
+        Path foreign = createOverForeignFile();
+        sql.run("CREATE TABLE d.a (id INT)");
+        Table table = TestTables.open(folder);
+        table.append(Row.of(1));
+        if (logCleanedUp) {
+            new RawLog(folder).checkpoint().delete(0, 0);
+        }
+
+        for (String statement : List.of("DROP TABLE d.t", "DROP DATABASE d CASCADE")) {
+            assertThat(sql.error(statement)).contains(foreign.toString(), "Move them away");
+        }
+        assertThat(foreign).hasContent("rows");
+        assertThat(table.rows()).containsExactly(Row.of(1));
+        assertThat(sql.rows("SHOW TABLES FROM d")).containsExactly("a", "t");
+
+        Files.move(foreign, warehouse.resolve("saved"));
+        sql.run("DROP TABLE d.t");
+        assertThat(folder).doesNotExist();
+    }
+
+    @Test
+    void olderFilesThatTheLogNamesAreDroppedWithTheirTable() throws IOException {
+        createOverForeignFile();
+        aged(file("city=Oslo/000001_0"));
+        aged(file("_SUCCESS"));
+        AddFile live = AddFile.of("city=Oslo/000000_0", Map.of(), 4, 0);
+        AddFile removed = AddFile.of("city=Oslo/000001_0", Map.of(), 4, 0);
+        Table table = TestTables.open(folder);
+        table.commit("CONVERT", List.of(live, removed));
+        table.commit("DELETE", List.of(removed.remove(System.currentTimeMillis(), true)));
+
+        sql.run("DROP TABLE t");
+
+        assertThat(folder).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"CREATE TABLE t (id INT)", "CREATE TABLE IF NOT EXISTS t AS SELECT 1 AS id"})
+    void aTableWhoseFolderWasCheckedOwnsAllFilesInIt(String creation) throws IOException {
+        sql.run(creation);
+        aged(file("moved-here.parquet"));
+
+        sql.run("DROP TABLE t");
+
+        assertThat(folder).doesNotExist();
     }
 }

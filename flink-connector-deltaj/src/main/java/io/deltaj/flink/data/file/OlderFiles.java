@@ -1,0 +1,152 @@
+package io.deltaj.flink.data.file;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.LogFiles;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.CommitInfo;
+import io.deltaj.log.action.FileAction;
+import io.deltaj.log.history.Timeline;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Keeps DROP TABLE and vacuum from deleting another format's files, over which a table was created
+ * without the check of {@link TableFolder}. Such a file is older than the table, is not named like
+ * one of deltaj's, and is unknown to the log.
+ */
+@Internal
+public final class OlderFiles {
+    private final DeltaLog log;
+    private final Snapshot table;
+    private final long created;
+
+    private OlderFiles(DeltaLog log, Snapshot table, long created) {
+        this.log = log;
+        this.table = table;
+        this.created = created;
+    }
+
+    /** Is empty if the log shows that there are no such files, or gives no way to tell them. */
+    public static Optional<OlderFiles> suspectedIn(DeltaLog log, Snapshot table) {
+        Optional<VersionLog> creation = log.readCommit(0);
+        Optional<Long> created;
+        if (creation.isPresent()) {
+            created =
+                    creation.get()
+                            .getCommitInfo()
+                            .filter(OlderFiles::isUnchecked)
+                            .map(CommitInfo::timestamp);
+        } else {
+            // Spark's REPLACE TABLE resets the creation time, and the table's own files are older.
+            Timeline retained = new Timeline(table.state());
+            created =
+                    Optional.ofNullable(table.getMetadata().createdTime())
+                            .filter(
+                                    time ->
+                                            time
+                                                    <= retained.timestampOf(
+                                                            retained.earliestCommit()));
+        }
+        return created.map(time -> new OlderFiles(log, table, time));
+    }
+
+    /** Only deltaj's DDL and sinks record the partition columns and name deltaj first. */
+    private static boolean isUnchecked(CommitInfo creation) {
+        String engine = creation.engineInfo();
+        return engine != null
+                && engine.startsWith("deltaj")
+                && creation.operationParameters().containsKey("partitionBy")
+                && !creation.operationParameters().containsKey(TableFolder.CHECKED);
+    }
+
+    /** Throws if the table's folder holds such a file. */
+    public void requireNone() {
+        Set<Location> older = new LinkedHashSet<>();
+        try {
+            collect(log.root(), older);
+        } catch (IOException | UncheckedIOException e) {
+            throw cannotCheck(e);
+        }
+        if (!older.isEmpty()) {
+            passOver(table.scanWithoutStats(), older);
+            passOver(table.tombstones(), older);
+        }
+        if (!older.isEmpty()) {
+            throw refusal(older.iterator().next());
+        }
+    }
+
+    private void passOver(CloseableIterator<? extends FileAction> known, Set<Location> older) {
+        try (known) {
+            known.forEachRemaining(file -> older.remove(log.root().resolveUri(file.path())));
+        }
+    }
+
+    /** Throws if one of these files, none of which the log names, is older than the table. */
+    public void requireNoneAmong(List<Location> unknown) {
+        try {
+            for (Location file : unknown) {
+                if (mayBeForeign(file)
+                        && log.storage().status(file).filter(this::isOlder).isPresent()) {
+                    throw refusal(file);
+                }
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw cannotCheck(e);
+        }
+    }
+
+    /** Leaves out nested Delta tables, which are never deleted. */
+    private void collect(Location folder, Set<Location> older) throws IOException {
+        try (CloseableIterator<FileStatus> children = log.storage().list(folder, "")) {
+            while (children.hasNext()) {
+                FileStatus child = children.next();
+                if (!child.isDirectory()) {
+                    if (mayBeForeign(child.location()) && isOlder(child)) {
+                        older.add(child.location());
+                    }
+                } else if (!TableFolder.OWN_FOLDERS.contains(child.name())
+                        && !log.storage().isDirectory(child.location().child(LogFiles.DIRECTORY))) {
+                    collect(child.location(), older);
+                }
+            }
+        }
+    }
+
+    /** Hidden files are markers and checksums, which a table converted from Parquet has too. */
+    private static boolean mayBeForeign(Location file) {
+        String name = file.name();
+        return !name.startsWith("_") && !name.startsWith(".") && !TableFolder.isOwnName(name);
+    }
+
+    private boolean isOlder(FileStatus file) {
+        return file.modificationTime() < created;
+    }
+
+    private DeltaException refusal(Location file) {
+        return new DeltaException(
+                ("Table %s shares its folder with files that are older than the table and unknown"
+                                + " to its log, such as %s. They may be another table's, so nothing"
+                                + " was deleted. Move them away or delete them, and run this again.")
+                        .formatted(log.getPath(), file));
+    }
+
+    private DeltaException cannotCheck(Exception cause) {
+        return new DeltaException(
+                "Cannot look for other tables' files in table %s: %s. Check your access to it."
+                        .formatted(log.getPath(), cause),
+                cause);
+    }
+}

@@ -10,7 +10,6 @@ import io.deltaj.flink.table.system.SystemTables;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.action.Metadata;
 import io.deltaj.log.history.TimeTravel;
 import io.deltaj.storage.Location;
 
@@ -210,13 +209,13 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                             .formatted(path));
         }
         WarehouseTable table = NewTables.locate(warehouse(), path);
-        Metadata metadata = NewTables.define(table, resolved);
+        NewTables.check(table, resolved);
         if (RunningStatement.isReplace() && tableExists(path)) {
             createAsTargets.remember(path, resolved, Origin.REPLACEMENT);
         } else if (ifNotExists && DeclaredTable.isBatch(session) && RunningStatement.isCreateAs()) {
             // If a failed job left an empty table, the next run would skip its query.
             createAsTargets.remember(path, resolved, Origin.CREATED_WITH_ROWS);
-        } else if (tableExists(path) || !NewTables.create(table, metadata)) {
+        } else if (tableExists(path) || !NewTables.create(table, resolved)) {
             if (!ifNotExists) {
                 throw new TableAlreadyExistException(name, path);
             } else if (RunningStatement.isCreateAs()) {

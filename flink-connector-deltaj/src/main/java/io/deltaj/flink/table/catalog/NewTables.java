@@ -4,11 +4,11 @@ import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.schema.StoredOptions;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.action.Metadata;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.catalog.ObjectPath;
@@ -39,8 +39,10 @@ final class NewTables {
         return table;
     }
 
-    /** Checks a definition, and returns the metadata for it. */
-    static Metadata define(WarehouseTable table, ResolvedCatalogTable given) {
+    /**
+     * Checks a definition, but not by the rules for a new table, which an existing one may break.
+     */
+    static void check(WarehouseTable table, ResolvedCatalogTable given) {
         checkConnector(table, given.getOptions());
         String path = given.getOptions().get(DeltaOptions.PATH.key());
         if (path != null && !isOwnOrCopied(table, path)) {
@@ -52,7 +54,8 @@ final class NewTables {
                                             + " (EXCLUDING OPTIONS).")
                                     .formatted(Location.parse(path)));
         }
-        return Definitions.toDelta(table.options(), given, null);
+        Definitions.check(table.options(), given);
+        StoredOptions.toProperties(table.options(), given.getOptions());
     }
 
     /** CREATE TABLE LIKE brings along the path of the table that it copies. */
@@ -72,14 +75,15 @@ final class NewTables {
     }
 
     /** Returns false if the table exists, also when another creator was just ahead. */
-    static boolean create(WarehouseTable table, Metadata metadata) {
+    static boolean create(WarehouseTable table, ResolvedCatalogTable given) {
         DeltaLog log = table.openLog();
         Snapshot missing = log.snapshot();
         if (missing.exists()) {
             return false;
         }
         try {
-            return TableFolder.createTable(log, missing, metadata);
+            return TableFolder.createTable(
+                    log, missing, Definitions.toDelta(table.options(), given, null));
         } finally {
             log.awaitMaintenance();
         }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+import io.deltaj.log.RawLog;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 class CreateTableTest {
     @TempDir Path warehouse;
@@ -167,5 +169,17 @@ class CreateTableTest {
                 .run("CREATE TABLE IF NOT EXISTS t LIKE t");
 
         assertThat(TestTables.open(folder).rows()).isEmpty();
+    }
+
+    @Test
+    void ifNotExistsPassesOverATableThatBreaksTheRulesForNewOnes() {
+        new RawLog(folder).create(Map.of("delta.logRetentionDuration", "interval 1 days"));
+        String definition = "(id INT) WITH ('delta.logRetentionDuration' = 'interval 1 days')";
+
+        sql.run("CREATE TABLE IF NOT EXISTS t " + definition);
+
+        assertThat(TestTables.open(folder).snapshot().getVersion()).isZero();
+        assertThat(sql.error("CREATE TABLE IF NOT EXISTS u " + definition))
+                .contains("delta.logRetentionDuration");
     }
 }

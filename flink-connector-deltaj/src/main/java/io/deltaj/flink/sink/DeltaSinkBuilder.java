@@ -311,10 +311,12 @@ public final class DeltaSinkBuilder {
                             ? KeyRules.storedColumns(checked.location().toString(), known)
                             : key;
         }
-        if (!key.isEmpty()) {
-            return new UpsertMode(checked, rowType, key);
-        }
         Distribution distribution = checked.get(DeltaOptions.SINK_DISTRIBUTION);
+        if (!key.isEmpty()) {
+            // A job that appended before its table had a key needs its old operator ids to restore.
+            boolean asIfAppending = primaryKey.isEmpty() && distribution == Distribution.NONE;
+            return new UpsertMode(checked, rowType, key, !asIfAppending);
+        }
         boolean shuffle =
                 distribution == Distribution.HASH
                         || (distribution == Distribution.AUTO

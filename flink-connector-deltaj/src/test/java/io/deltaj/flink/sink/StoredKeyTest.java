@@ -8,13 +8,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
+import io.deltaj.testing.Await;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import java.nio.file.Path;
+import java.util.Map;
 
 /** Writers by path, on a table whose key a catalog has stored. */
 class StoredKeyTest extends SinkFixture {
@@ -94,6 +105,46 @@ class StoredKeyTest extends SinkFixture {
 
         streaming(sink().autoCompact(false)).restore(pending, 2).write(row(1, "c")).checkpoint();
         assertThat(rows()).containsExactly("[1,\"c\"]", "[2,\"b\"]");
+    }
+
+    @Test
+    void jobWithoutUidsThatAppendedIsRestoredAsAnUpsertWithoutAShuffle(@TempDir Path savepoints)
+            throws Exception {
+        createWithoutKey();
+        Table source =
+                TestTables.create(table.resolveSibling("source"), "id INT NOT NULL, city STRING");
+        source.append(Row.of(1, "a"), Row.of(2, "a"));
+        try {
+            JobClient appending = copySource("auto", Map.of());
+            Await.untilAsserted(() -> assertThat(rows()).hasSize(2));
+            String savepoint =
+                    appending
+                            .stopWithSavepoint(
+                                    false, savepoints.toString(), SavepointFormatType.CANONICAL)
+                            .get();
+            sql.run("ALTER TABLE t ADD PRIMARY KEY (id) NOT ENFORCED");
+            // A job that started over would bring this row back.
+            sql.run("DELETE FROM t WHERE id = 2");
+            source.append(Row.of(1, "b"), Row.of(1, "c"));
+            Map<String, String> restore = Map.of("execution.state-recovery.path", savepoint);
+
+            assertThatThrownBy(() -> copySource("auto", restore).getJobExecutionResult().get())
+                    .hasStackTraceContaining("Cannot map checkpoint/savepoint state");
+            copySource("none", restore);
+
+            Await.untilAsserted(() -> assertThat(rows()).containsExactly("[1,\"c\"]"));
+        } finally {
+            TestCluster.cancelJobs();
+        }
+    }
+
+    private JobClient copySource(String distribution, Map<String, String> settings) {
+        Sql session = Sql.streaming(table.getParent().getParent()).set("parallelism.default", "2");
+        settings.forEach(session::set);
+        return session.run(
+                        "CREATE TEMPORARY TABLE plain (id INT NOT NULL, city STRING) WITH ('connector' = 'deltaj', 'path' = '%s', 'sink.distribution' = '%s')",
+                        table, distribution)
+                .start("INSERT INTO plain SELECT * FROM source");
     }
 
     @Test

@@ -43,7 +43,7 @@ public final class KeyRules {
             }
         } else if (key.isEmpty()) {
             throw new DeltaException(
-                    "Table %s got the primary key %s after this job was built, and the job only appends. Submit it again, from its latest checkpoint if it has one. It will then write by that key."
+                    "Table %s got the primary key %s after this job was built, and the job only appends. Submit it again, from its latest checkpoint if it has one. It will then write by that key. If Flink cannot map the state, set 'sink.distribution' = 'none'."
                             .formatted(table, columns));
         } else if (!folded(key).equals(folded(columns))) {
             throw new DeltaException(

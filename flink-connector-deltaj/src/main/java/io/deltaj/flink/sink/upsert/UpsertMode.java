@@ -21,6 +21,7 @@ import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
@@ -35,9 +36,17 @@ public final class UpsertMode implements WriteMode {
     private static final long serialVersionUID = 1L;
 
     private final List<String> key;
+    private final boolean alwaysShuffles;
 
-    /** Takes the key's columns in any letter case. */
-    public UpsertMode(TableOptions options, RowType rowType, List<String> key) {
+    /**
+     * Takes the key's columns in any letter case.
+     *
+     * @param alwaysShuffles false to chain each writer to one upstream subtask where Flink would
+     *     chain an appending one
+     */
+    public UpsertMode(
+            TableOptions options, RowType rowType, List<String> key, boolean alwaysShuffles) {
+        this.alwaysShuffles = alwaysShuffles;
         // In one order, so that the order in which a job lists them does not change the key.
         this.key =
                 key.stream()
@@ -117,7 +126,10 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
-        return Shuffle.byHash(input, new Router(rowType, key));
+        // Either way, the rows that one subtask sends for a key reach one writer, in order.
+        return alwaysShuffles || input.getTransformation() instanceof PartitionTransformation
+                ? Shuffle.byHash(input, new Router(rowType, key))
+                : input.forward();
     }
 
     @Override

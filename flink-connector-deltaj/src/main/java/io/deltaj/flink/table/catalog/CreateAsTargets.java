@@ -20,7 +20,15 @@ import java.util.WeakHashMap;
  */
 @Internal
 public final class CreateAsTargets {
-    private record Pending(ObjectPath path, ResolvedCatalogTable table, boolean shown) {}
+    private record Pending(
+            ObjectPath path, ResolvedCatalogTable table, Origin origin, boolean shown) {
+        /** A later REPLACE TABLE AS looks its table up before it calls {@code createTable}. */
+        boolean isOfRunningStatement() {
+            return origin == Origin.REPLACEMENT
+                    ? RunningStatement.isReplace()
+                    : RunningStatement.isCreateAs();
+        }
+    }
 
     private final Map<Thread, Pending> pending = Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -35,7 +43,10 @@ public final class CreateAsTargets {
         pending.put(
                 Thread.currentThread(),
                 new Pending(
-                        path, new ResolvedCatalogTable(marked, table.getResolvedSchema()), false));
+                        path,
+                        new ResolvedCatalogTable(marked, table.getResolvedSchema()),
+                        origin,
+                        false));
     }
 
     /** Returns what {@code getTable} must answer in place of the stored table, if anything. */
@@ -45,7 +56,7 @@ public final class CreateAsTargets {
             return Optional.empty();
         }
         boolean wanted = found.path().equals(path);
-        if (!RunningStatement.isCreateAs() && !RunningStatement.isReplace()) {
+        if (!found.isOfRunningStatement()) {
             forget();
             if (wanted && !found.shown()) {
                 // The statement's insert may be asking, and would append to the stored table.
@@ -55,7 +66,7 @@ public final class CreateAsTargets {
         } else if (!wanted) {
             return Optional.empty();
         }
-        pending.put(Thread.currentThread(), new Pending(path, found.table(), true));
+        pending.put(Thread.currentThread(), new Pending(path, found.table(), found.origin(), true));
         return Optional.of(found.table());
     }
 }

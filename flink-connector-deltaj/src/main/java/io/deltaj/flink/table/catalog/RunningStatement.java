@@ -45,6 +45,15 @@ public final class RunningStatement {
                                 && frame.getDescriptor().contains('/' + operation + ';'));
     }
 
+    /** Whether a source or sink is made again, for a plan that was compiled or optimized before. */
+    public static boolean isRunningPlan() {
+        return calledBy(
+                frame ->
+                        frame.getClassName().endsWith(".exec.spec.DynamicTableSourceSpec")
+                                || frame.getClassName()
+                                        .endsWith(".exec.spec.DynamicTableSinkSpec"));
+    }
+
     /** Whether a query names the table, which therefore has to exist. */
     static boolean isReadingQuery() {
         return calledBy(frame -> frame.getClassName().endsWith(".catalog.DatabaseCalciteSchema"));

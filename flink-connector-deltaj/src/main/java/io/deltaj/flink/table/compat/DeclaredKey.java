@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.compat;
 
 import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.table.catalog.RunningStatement;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.schema.Fields;
@@ -16,6 +17,9 @@ import java.util.stream.Collectors;
  * The rules for a PRIMARY KEY in delta-flink's DDL, where a key alone does not make writes upsert.
  * The planner takes any declared key to be unique, so one declaration must not both append and be
  * read. Each dialect keeps the use that its key had: 3.3 reads, and 4.4, only a sink, appends.
+ *
+ * <p>The rules apply while a statement is planned. A stored plan is past that, and runs as it was
+ * compiled.
  */
 final class DeclaredKey {
     private static final String CHOICE =
@@ -24,7 +28,9 @@ final class DeclaredKey {
     private DeclaredKey() {}
 
     static void checkForReading(Translation given, DeclaredTable declared, Snapshot latest) {
-        if (!given.isVersion3() && isIgnoredByWrites(given, declared, latest)) {
+        if (!given.isVersion3()
+                && isIgnoredByWrites(given, declared, latest)
+                && !RunningStatement.isRunningPlan()) {
             throw declared.options()
                     .invalid(
                             "its writes append, so a key can repeat, but a query would rely on the"
@@ -42,7 +48,7 @@ final class DeclaredKey {
                     .invalid("'write.mode' = 'upsert' needs a key. Declare a PRIMARY KEY.");
         } else if (!isIgnoredByWrites(given, declared, latest)) {
             return key;
-        } else if (given.isVersion3()) {
+        } else if (given.isVersion3() && !RunningStatement.isRunningPlan()) {
             throw declared.options()
                     .invalid(
                             "appended rows could repeat a key, and queries rely on the PRIMARY KEY"

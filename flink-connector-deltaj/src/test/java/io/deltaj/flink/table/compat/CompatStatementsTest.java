@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.action.AddFile;
 import io.deltaj.testing.Await;
@@ -8,6 +9,7 @@ import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -58,6 +60,28 @@ class CompatStatementsTest {
         assertThat(TestTables.open(folder).rows()).hasSize(2);
         assertThat(sql.error("SELECT id, COUNT(*) FROM v4 GROUP BY id"))
                 .contains("'write.mode' = 'upsert'", "remove the PRIMARY KEY");
+    }
+
+    @Test
+    void aReleasedPlanRunsWithKeysThatANewPlanCannotHave() throws Exception {
+        TestTables.create(folder, "id INT NOT NULL, city STRING").append(Row.of(1, "Oslo"));
+        Sql stream = Sql.streaming(warehouse);
+        declare(stream, "v4", KEYED, "table_path");
+        folder = folder.resolveSibling("copy");
+        Table copy = TestTables.create(folder, "id INT NOT NULL, city STRING");
+        copy.append(Row.of(2, "Rome"));
+        declare(stream, "v3", KEYED, "table-path");
+
+        stream.tables()
+                .executePlan(
+                        PlanReference.fromFile(
+                                "src/test/resources/plans/delta-key-without-write-mode.json"))
+                .await();
+
+        assertThat(copy.rows()).containsExactlyInAnyOrder(Row.of(1, "Oslo"), Row.of(2, "Rome"));
+        assertThatThrownBy(
+                        () -> stream.tables().compilePlanSql("INSERT INTO v3 VALUES (3, 'Bern')"))
+                .hasStackTraceContaining("remove the PRIMARY KEY");
     }
 
     @Test

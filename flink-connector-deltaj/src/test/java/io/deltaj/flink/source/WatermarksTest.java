@@ -9,6 +9,8 @@ import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.functions.MapFunction;
+import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -28,11 +30,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
@@ -221,6 +225,62 @@ class WatermarksTest {
     private static RowData delayFifteen(RowData row) throws InterruptedException {
         Thread.sleep(row.getLong(0) == 15 ? 1200 : 0);
         return row;
+    }
+
+    /** Is slower than the source, and fails once when a checkpoint has overtaken some rows. */
+    private static final class Bottleneck
+            implements MapFunction<RowData, RowData>, CheckpointListener {
+        private static final long serialVersionUID = 1L;
+        private static final AtomicBoolean FAILED = new AtomicBoolean();
+        private int rows;
+
+        @Override
+        public RowData map(RowData row) throws InterruptedException {
+            Thread.sleep(FAILED.get() ? 1 : 20);
+            rows++;
+            return row;
+        }
+
+        @Override
+        public void notifyCheckpointComplete(long checkpointId) {
+            if (rows > 10 && !FAILED.getAndSet(true)) {
+                throw new IllegalStateException("The planned failure.");
+            }
+        }
+    }
+
+    @Test
+    void rowsInAnUnalignedCheckpointAreNotLateAfterAFailover() throws Exception {
+        Table table = Fixtures.ids(folder);
+        table.append(Fixtures.rows(0, 1));
+        for (long first = 1; first < 600; first += 200) {
+            List<AddFile> files = new ArrayList<>(table.write(Fixtures.rows(first + 190, first + 200)));
+            files.addAll(table.write(Fixtures.rows(first, first + 190)));
+            table.commit("WRITE", files);
+        }
+        env.configure(
+                Configuration.fromMap(
+                        Map.of(
+                                "execution.checkpointing.interval", "50 ms",
+                                "execution.checkpointing.unaligned.enabled", "true",
+                                "restart-strategy.type", "fixed-delay",
+                                "restart-strategy.fixed-delay.delay", "10 ms")));
+        DeltaSource source =
+                Fixtures.source(table)
+                        .startVersion(1)
+                        .watermarks(inOrder(false).withTimestampAssigner((row, none) -> row.getLong(0)))
+                        .build();
+        start(
+                env.fromSource(source, WatermarkStrategy.noWatermarks(), "times")
+                        .setParallelism(3)
+                        .keyBy(row -> 0)
+                        .map(new Bottleneck(), source.getProducedType())
+                        .setParallelism(1));
+
+        Await.until("the last window fires", () -> SEEN.contains("window 590"));
+        assertThat(Bottleneck.FAILED).isTrue();
+        assertThat(SEEN).noneMatch(seen -> seen.startsWith("late"));
+        assertThat(Set.copyOf(SEEN)).hasSize(60);
     }
 
     @ParameterizedTest

@@ -124,6 +124,21 @@ class ChangelogConsumersTest {
         assertThat(joined.rows()).containsOnly(Row.of(0), Row.of(1));
     }
 
+    @Test
+    void aFilteredMirrorFollowsUpdatesIntoAndOutOfItsFilter() {
+        sql.run("CREATE TABLE t (id INT, amount INT%s)", KEY)
+                .run("CREATE TABLE mirror (id INT, amount INT%s)", KEY);
+        table("t").append(Row.of(1, 1), Row.of(2, 9), Row.of(3, 4));
+        batch.run("UPDATE t SET amount = 10 - amount");
+
+        sql.run(
+                "INSERT INTO mirror SELECT * FROM t /*+ OPTIONS(%s, 'scan.end-version' = '2') */"
+                        + " WHERE amount < 7",
+                CHANGELOG);
+
+        assertThat(table("mirror").rows()).containsExactlyInAnyOrder(Row.of(2, 1), Row.of(3, 6));
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aTemporalJoinFindsTheValueFromBeforeAnUpdate(boolean feed) {

@@ -98,6 +98,17 @@ class RepeatedKeysTest {
     }
 
     @Test
+    void aLookupJoinOfSuchATableGivesInserts() {
+        sql.run("ALTER TABLE t SET ('scan.on-change-commit' = 'skip')");
+
+        assertThat(
+                        sql.rows(
+                                "SELECT amount FROM (SELECT id, PROCTIME() AS pt FROM (VALUES (1), (3)) v(id)) f"
+                                        + " JOIN t FOR SYSTEM_TIME AS OF f.pt ON f.id = t.id"))
+                .containsExactly("" + LAST);
+    }
+
+    @Test
     void aBatchReadOfCommitsNeedsADeclarationWithoutTheKey() {
         Sql batch = Sql.batch(warehouse);
 

@@ -18,8 +18,8 @@ import java.util.Optional;
 @Internal
 public record MissingRows(String causeAndRemedy) implements Serializable {
     /**
-     * Checks a query that feeds Flink's upsert materializer. A start that the user gave is refused
-     * at once. A consumer's offset is not, since a job that restores its state ignores it.
+     * Checks a query that feeds Flink's upsert materializer. A fixed start is refused at once. One
+     * that moves is not: the job may restore state from when that start still gave all rows.
      *
      * @return what to refuse if the job starts without state
      */
@@ -30,11 +30,21 @@ public record MissingRows(String causeAndRemedy) implements Serializable {
         String message =
                 "its changelog starts at version %s without the earlier rows, and Flink puts an upsert materializer before table %s, which drops the deletes of rows that it has not seen. Start with the snapshot, or read this table through a declaration with that table's key: CREATE TEMPORARY TABLE keyed (<columns>, PRIMARY KEY (<key>) NOT ENFORCED) WITH ('connector' = 'deltaj', 'path' = '%s')."
                         .formatted(query.range().start().version(), sinkTable, query.root());
-        if (query.consumerId().isEmpty()
-                || query.options().find(DeltaOptions.SCAN_START_OFFSET).isPresent()) {
+        if (!startMoves(query)) {
             throw query.options().invalid(message);
         }
         return Optional.of(new MissingRows(message));
+    }
+
+    /** Whether the start is a consumer's offset, 'earliest' or 'latest'. */
+    private static boolean startMoves(Query query) {
+        boolean named =
+                query.options()
+                        .find(DeltaOptions.SCAN_START_VERSION)
+                        .filter(version -> !version.strip().matches("[0-9]+"))
+                        .isPresent();
+        return query.options().find(DeltaOptions.SCAN_START_OFFSET).isEmpty()
+                && (named || query.consumerId().isPresent());
     }
 
     private static boolean leavesRowsOut(Query query) {

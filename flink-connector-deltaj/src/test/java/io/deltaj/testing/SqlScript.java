@@ -56,7 +56,7 @@ final class SqlScript {
             sessionState.add(statement);
         }
         if (!"batch".equalsIgnoreCase(settings.get("execution.runtime-mode"))) {
-            if (statement.startsWith("SELECT")) {
+            if (statement.startsWith("SELECT") || statement.startsWith("WITH")) {
                 try (Sql.Running query = session.follow(statement)) {
                     return query.take(1);
                 }

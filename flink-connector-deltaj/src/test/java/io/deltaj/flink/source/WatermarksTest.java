@@ -254,7 +254,8 @@ class WatermarksTest {
         Table table = Fixtures.ids(folder);
         table.append(Fixtures.rows(0, 1));
         for (long first = 1; first < 600; first += 200) {
-            List<AddFile> files = new ArrayList<>(table.write(Fixtures.rows(first + 190, first + 200)));
+            List<AddFile> files =
+                    new ArrayList<>(table.write(Fixtures.rows(first + 190, first + 200)));
             files.addAll(table.write(Fixtures.rows(first, first + 190)));
             table.commit("WRITE", files);
         }
@@ -268,7 +269,8 @@ class WatermarksTest {
         DeltaSource source =
                 Fixtures.source(table)
                         .startVersion(1)
-                        .watermarks(inOrder(false).withTimestampAssigner((row, none) -> row.getLong(0)))
+                        .watermarks(
+                                inOrder(false).withTimestampAssigner((row, none) -> row.getLong(0)))
                         .build();
         start(
                 env.fromSource(source, WatermarkStrategy.noWatermarks(), "times")

@@ -87,10 +87,12 @@ class WatermarkSqlTest {
         DocExamples page = DocExamples.page("watermarks.md").replace("/data", warehouse);
         List<List<String>> results =
                 Sql.runPage(page).stream()
-                        .filter(result -> result.getKey().startsWith("SELECT"))
+                        .filter(result -> result.getKey().contains("TUMBLE"))
                         .map(Map.Entry::getValue)
                         .toList();
-        assertThat(results).hasSize(2).allMatch(rows -> rows.get(0).endsWith(", 2"));
+        assertThat(results)
+                .extracting(rows -> rows.get(0).replaceAll(".*, ", ""))
+                .containsExactly("2", "3");
 
         String code =
                 "var env = TestCluster.environment();\n"

@@ -11,6 +11,8 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.IntervalType;
+import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.log.stats.StatsColumn;
@@ -20,6 +22,7 @@ import io.deltaj.parquet.schema.FieldType;
 
 import org.jspecify.annotations.Nullable;
 
+import java.time.Period;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -90,13 +93,13 @@ final class TypedColumns {
     void addTo(Map<String, Object> fields, AddFile file) {
         Map<String, Object> partition = new HashMap<>();
         partitionTypes.forEach(
-                (name, type) ->
-                        partition.put(
-                                name,
-                                PartitionValues.parse(
-                                        PartitionValues.find(file.partitionValues(), name),
-                                        type,
-                                        metadata)));
+                (name, type) -> {
+                    String text = PartitionValues.find(file.partitionValues(), name);
+                    Object value = PartitionValues.parse(text, type, metadata);
+                    partition.put(
+                            name,
+                            value != null && type instanceof IntervalType ? stored(value) : value);
+                });
         fields.put(CheckpointSchema.PARSED_PARTITION, partition);
         if (file.stats() == null) {
             return;
@@ -117,6 +120,12 @@ final class TypedColumns {
                                     column.nullCount() < 0 ? null : column.nullCount());
                         });
         fields.put(CheckpointSchema.PARSED_STATS, stats);
+    }
+
+    /** Parquet knows an interval only as a number. */
+    private static Object stored(Object interval) {
+        long count = IntervalValues.toStored(interval);
+        return interval instanceof Period ? (Object) (int) count : (Object) count;
     }
 
     @SuppressWarnings("unchecked")

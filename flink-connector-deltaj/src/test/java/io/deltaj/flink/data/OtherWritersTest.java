@@ -239,6 +239,27 @@ class OtherWritersTest {
     }
 
     @Test
+    void intervalPartitionsAndUserDefinedTypesGoIntoATypedCheckpoint() {
+        create(
+                List.of("age", "step"),
+                "v",
+                VECTOR,
+                "age",
+                "\"interval month\"",
+                "step",
+                "\"interval second\"");
+        sql.run(
+                "INSERT INTO t SELECT ROW(1, ARRAY[5]), INTERVAL '14' MONTH, INTERVAL '1.5' SECOND");
+
+        sql.run(
+                "ALTER TABLE t SET ('delta.checkpoint.writeStatsAsStruct' = 'true', 'delta.checkpointInterval' = '2')");
+
+        assertThat(folder().resolve("_delta_log/00000000000000000002.checkpoint.parquet")).exists();
+        assertThat(schemaString()).contains(VECTOR);
+        assertThat(sql.rows("SELECT v.kind, age, step FROM t")).containsExactly("1, P14M, PT1.5S");
+    }
+
+    @Test
     void noIntervalColumnIsCreatedBecauseSparkRefusesIt() {
         assertThat(sql.error("CREATE TABLE t AS SELECT INTERVAL '1' DAY AS pause"))
                 .contains("`pause`", "BIGINT");

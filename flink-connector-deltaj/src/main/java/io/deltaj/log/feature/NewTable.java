@@ -65,10 +65,21 @@ public final class NewTable {
         }
         StructType columns = NotNullRules.relax(ColumnMapping.strip(schema));
         if (ColumnMapping.of(properties) != ColumnMapping.NONE) {
+            if (existing != null
+                    && ColumnMapping.of(properties) == inherited
+                    && TableProperty.CHANGE_DATA_FEED.get(properties)) {
+                columns = FeedColumns.keepMapping(existing.schema(), columns);
+            }
             long used = existing == null ? 0 : MetadataRules.maxColumnId(existing);
             columns = ColumnMapping.assign(columns, used, false);
         }
-        return MetadataRules.complete(
-                table, existing, Metadata.of(columns, partitionColumns, properties));
+        Metadata defined =
+                MetadataRules.complete(
+                        table, existing, Metadata.of(columns, partitionColumns, properties));
+        if (existing != null) {
+            // The commit checks this too, but only after all files are written.
+            FeedColumns.check(table, existing, defined);
+        }
+        return defined;
     }
 }

@@ -6,9 +6,11 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.feature.FeedColumns;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.schema.Fields;
 import io.deltaj.log.stats.FileFilter;
@@ -26,6 +28,9 @@ record MetadataTransition(
         Metadata before = snapshot.getMetadata();
 
         if (!restores) {
+            if (actions.removes.values().stream().anyMatch(RemoveFile::dataChange)) {
+                FeedColumns.check(table, before, next);
+            }
             Optional<String> problem =
                     ExistingFiles.layoutProblem(before, next)
                             .or(() -> ExistingFiles.newRule(before, next));

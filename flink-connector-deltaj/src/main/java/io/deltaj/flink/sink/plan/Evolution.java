@@ -8,11 +8,14 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
 import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -55,17 +58,27 @@ final class Evolution {
      */
     static Metadata replace(String table, Metadata current, Metadata definition) {
         long used = maxUsedId(current);
+        // A column may keep its id, and a writer that is run again finds those of its own commit.
+        Set<String> live = new HashSet<>();
+        Fields.forEach(current.schema(), (path, field) -> live.add(identity(field)));
         Optional<List<String>> taken =
                 Fields.first(
                         definition.schema(),
-                        field -> ColumnMapping.fieldId(field).orElse(Integer.MAX_VALUE) <= used);
-        // A writer that is run again after the commit finds the ids taken by that commit.
-        if (taken.isPresent() && !current.schema().equals(definition.schema())) {
+                        field ->
+                                ColumnMapping.fieldId(field).orElse(Integer.MAX_VALUE) <= used
+                                        && !live.contains(identity(field)));
+        if (taken.isPresent()) {
             throw new DeltaException(
                     "Table %s has a conflicting write: its columns changed after this replacement was planned. Nothing was changed. Run the job again."
                             .formatted(table));
         }
         return MetadataRules.complete(table, current, definition);
+    }
+
+    private static String identity(StructField field) {
+        return ColumnMapping.fieldId(field).orElse(0)
+                + "/"
+                + ColumnMapping.NAME.physicalName(field);
     }
 
     private static long maxUsedId(Metadata metadata) {

@@ -1,0 +1,105 @@
+package io.deltaj.log.feature;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.common.Internal;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.ArrayType;
+import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.MapType;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Keeps the change feed right across a commit that replaces both rows and schema. Spark reads the
+ * removed files under the new schema, so a column that got a new physical name would be null in
+ * every deleted row.
+ */
+@Internal
+public final class FeedColumns {
+    private FeedColumns() {}
+
+    /** Gives each field the id and physical name of the earlier field with its name and type. */
+    static StructType keepMapping(StructType earlier, StructType schema) {
+        return new StructType(
+                schema.fields().stream()
+                        .map(
+                                field ->
+                                        earlier.find(field.name())
+                                                .filter(old -> isAlike(old.type(), field.type()))
+                                                .map(old -> keepMapping(old, field))
+                                                .orElse(field))
+                        .toList());
+    }
+
+    private static StructField keepMapping(StructField old, StructField field) {
+        StructField kept = field.withType(keepMappingInside(old.type(), field.type()));
+        for (String key : List.of(FieldKeys.COLUMN_ID, FieldKeys.PHYSICAL_NAME)) {
+            Object value = old.metadata().get(key);
+            kept = value == null ? kept : kept.withMetadata(key, value);
+        }
+        return kept;
+    }
+
+    private static DataType keepMappingInside(DataType old, DataType type) {
+        if (old instanceof StructType was && type instanceof StructType struct) {
+            return keepMapping(was, struct);
+        } else if (old instanceof ArrayType was && type instanceof ArrayType array) {
+            return new ArrayType(
+                    keepMappingInside(was.elementType(), array.elementType()),
+                    array.containsNull());
+        } else if (old instanceof MapType was && type instanceof MapType map) {
+            return new MapType(
+                    keepMappingInside(was.keyType(), map.keyType()),
+                    keepMappingInside(was.valueType(), map.valueType()),
+                    map.valueContainsNull());
+        }
+        return type;
+    }
+
+    /** Ignores nullability, and the fields of structs, which are matched one by one. */
+    private static boolean isAlike(DataType old, DataType type) {
+        if (old instanceof ArrayType was && type instanceof ArrayType array) {
+            return isAlike(was.elementType(), array.elementType());
+        } else if (old instanceof MapType was && type instanceof MapType map) {
+            return isAlike(was.keyType(), map.keyType())
+                    && isAlike(was.valueType(), map.valueType());
+        }
+        return old.equals(type) || (old instanceof StructType && type instanceof StructType);
+    }
+
+    /** Checks the metadata of a commit that removes rows. */
+    public static void check(String table, Metadata before, Metadata after) {
+        if (!TableProperty.CHANGE_DATA_FEED.get(after)) {
+            return;
+        }
+        ColumnMapping from = ColumnMapping.of(before.configuration());
+        ColumnMapping to = ColumnMapping.of(after.configuration());
+        Map<String, String> stored = new HashMap<>();
+        Fields.forEach(
+                before.schema(), (path, field) -> stored.put(key(path), from.physicalName(field)));
+        Fields.forEach(
+                after.schema(),
+                (path, field) -> {
+                    String old = stored.get(key(path));
+                    if (old != null && !old.equalsIgnoreCase(to.physicalName(field))) {
+                        throw new DeltaException(
+                                "Table %s cannot replace its rows and give %s another type or column mapping while the change feed is on: Spark's feed would show nulls for the deleted rows. Replace it with '%s' = 'false', and turn the feed on afterwards."
+                                        .formatted(
+                                                table,
+                                                Fields.display(path),
+                                                TableProperty.CHANGE_DATA_FEED));
+                    }
+                });
+    }
+
+    private static String key(List<String> path) {
+        return Fields.fold(Fields.display(path));
+    }
+}

@@ -5,6 +5,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.log.CommitResult;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.TableProperties;
@@ -48,6 +49,12 @@ public final class AlterTable {
     /** Returns the metadata with the changes so far. */
     public Metadata metadata() {
         return metadata;
+    }
+
+    /** Returns the version being altered. The commit then conflicts with any change to its rows. */
+    public Snapshot readRows() {
+        transaction.readWholeTable();
+        return transaction.snapshot();
     }
 
     /** Adds a field to the struct at {@code parent}, which is empty for a column. */

@@ -196,6 +196,11 @@ public final class Retention {
         return isNeeded(path) || isHeld(path);
     }
 
+    /** Tells whether the log shows that the file at this path was once part of the table. */
+    boolean wasRemoved(String path) {
+        return expired.contains(path);
+    }
+
     boolean isAbandoned(long modified) {
         return modified <= uncommittedCutoff;
     }

@@ -1,10 +1,12 @@
 package io.deltaj.flink.maintenance.vacuum;
 
+import io.deltaj.flink.data.file.OlderFiles;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.TableProperty;
+import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -102,6 +104,7 @@ public final class Vacuum {
         Retention rules = new Retention(log, snapshot, inEffect);
         Inventory found = FolderScan.of(log, rules, progress);
         List<StoredFile> files = found.reclaimable();
+        refuseForeignFiles(files, rules);
         List<StoredFile> held = new ArrayList<>(found.held());
         OptionalLong version = OptionalLong.empty();
         if (!dryRun) {
@@ -123,6 +126,19 @@ public final class Vacuum {
                 rules.held(held),
                 inEffect,
                 dryRun);
+    }
+
+    private void refuseForeignFiles(List<StoredFile> reclaimable, Retention rules) {
+        List<Location> unknown =
+                reclaimable.stream()
+                        .map(StoredFile::path)
+                        .filter(path -> !rules.wasRemoved(path) && !path.startsWith("_deltaj/"))
+                        .map(log.root()::child)
+                        .toList();
+        if (!unknown.isEmpty()) {
+            OlderFiles.suspectedIn(log, rules.snapshot())
+                    .ifPresent(older -> older.requireNoneAmong(unknown));
+        }
     }
 
     /** Returns a period in the unit of the procedures' argument. */

@@ -4,8 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.sink.DeltaSink;
+import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -28,6 +33,24 @@ class OtherKeyTest {
         table.commit("UPDATE", Fixtures.rewrite(table, SWAPPED, true));
         changelog =
                 Fixtures.source(table).changes(ChangeMode.CHANGELOG).startVersion(1).endVersion(2);
+    }
+
+    @Test
+    void aDeltajSinkWithAnotherKeyLosesNoRow() throws Exception {
+        Path copy = folder.resolve("copy");
+        StreamExecutionEnvironment env = TestCluster.environment();
+
+        env.fromSource(changelog.build(), WatermarkStrategy.noWatermarks(), "t")
+                .sinkTo(
+                        DeltaSink.builder(
+                                        copy.toString(),
+                                        TestTables.rowType(
+                                                "id BIGINT NOT NULL, amount BIGINT NOT NULL"))
+                                .primaryKey("amount")
+                                .build());
+        env.execute();
+
+        assertThat(TestTables.open(copy).rows()).containsExactlyInAnyOrderElementsOf(SWAPPED);
     }
 
     @Test

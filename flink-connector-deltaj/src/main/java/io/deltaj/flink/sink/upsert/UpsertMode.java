@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.upsert;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Spelling;
 import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.read.PartialChangelog;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.CommitterContext;
@@ -126,6 +127,7 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
+        PartialChangelog.orderInputOf(key, input.getTransformation());
         // Either way, the rows that one subtask sends for a key reach one writer, in order.
         return alwaysShuffles || input.getTransformation() instanceof PartitionTransformation
                 ? Shuffle.byHash(input, new Router(rowType, key))

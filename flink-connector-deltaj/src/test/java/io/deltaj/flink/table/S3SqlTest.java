@@ -146,12 +146,16 @@ class S3SqlTest {
                                 storageClause())
                         .run("USE CATALOG store")
                         .run("CREATE TABLE t AS SELECT * FROM (VALUES (1), (2)) AS v (id)")
-                        .run(
-                                "INSERT INTO t /*+ OPTIONS(%s) */ VALUES (3)",
-                                storageClause().substring(1))
+                        .run("INSERT INTO t VALUES (3)")
                         .run("UPDATE t SET id = 4 WHERE id = 1");
         List<String> shown = new ArrayList<>();
         shown.addAll(sql.rows("CALL sys.maintain(table_name => 'default.t', dry_run => false)"));
+        String hinted =
+                sql.error(
+                        "INSERT INTO t /*+ OPTIONS(%s) */ VALUES (5)",
+                        storageClause().substring(1));
+        assertThat(hinted).contains("may hold a secret");
+        shown.add(hinted);
         shown.add(sql.error("ALTER TABLE t SET ('s3.secret-key' = 'test-secret')"));
         shown.add(sql.error("ALTER TABLE t SET ('hadoop.fs.s3a.secret.key' = 'test-secret')"));
         assertThat(table("w/default.db/t").rows())

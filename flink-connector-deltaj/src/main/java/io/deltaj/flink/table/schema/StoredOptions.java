@@ -29,6 +29,7 @@ public final class StoredOptions {
             Stream.of(
                             DeltaOptions.SCAN_VERSION,
                             DeltaOptions.SCAN_TIMESTAMP,
+                            DeltaOptions.SCAN_READ_OPTIMIZED,
                             DeltaOptions.SCAN_START_VERSION,
                             DeltaOptions.SCAN_START_TIMESTAMP,
                             DeltaOptions.SCAN_START_OFFSET,

@@ -37,15 +37,26 @@ class TableOptionsSqlTest {
 
     private static final Map<String, String> OF_ONE_JOB =
             Map.of(
-                    "scan.version", "0",
-                    "scan.timestamp", "2025-01-01",
-                    "scan.start-version", "latest",
-                    "scan.start-timestamp", "2025-01-01",
-                    "scan.start-offset", "{}",
-                    "scan.end-version", "0",
-                    "scan.end-timestamp", "2025-01-01",
-                    "scan.consumer-id", "mine",
-                    "sink.on-stale-state", "continue");
+                    "scan.version",
+                    "0",
+                    "scan.timestamp",
+                    "2025-01-01",
+                    "scan.start-version",
+                    "latest",
+                    "scan.start-timestamp",
+                    "2025-01-01",
+                    "scan.start-offset",
+                    "{}",
+                    "scan.end-version",
+                    "0",
+                    "scan.end-timestamp",
+                    "2025-01-01",
+                    "scan.consumer-id",
+                    "mine",
+                    "scan.read-optimized",
+                    "true",
+                    "sink.on-stale-state",
+                    "continue");
 
     @Test
     void optionsOfOneJobCannotBeStored() {

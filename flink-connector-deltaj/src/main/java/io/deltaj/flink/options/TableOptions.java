@@ -4,6 +4,7 @@ import static io.deltaj.log.feature.TableProperties.MAX_KEY_LENGTH;
 import static io.deltaj.log.feature.TableProperties.MAX_VALUE_LENGTH;
 
 import io.deltaj.common.Spelling;
+import io.deltaj.log.feature.TableProperties;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 import io.deltaj.storage.StorageProvider;
@@ -88,7 +89,8 @@ public final class TableOptions implements Serializable {
 
     /** Whether a key names a property to set on a new table. */
     public static boolean isPropertyKey(String key) {
-        return (key.startsWith("delta.") || key.startsWith("deltaj.")) && !isStorageKey(key);
+        String stored = TableProperties.canonicalKey(key);
+        return (stored.startsWith("delta.") || stored.startsWith("deltaj.")) && !isStorageKey(key);
     }
 
     /** Returns the text that stands for a typed value in an option map. */

@@ -182,4 +182,21 @@ class CreateTableTest {
         assertThat(sql.error("CREATE TABLE IF NOT EXISTS u " + definition))
                 .contains("delta.logRetentionDuration");
     }
+
+    @Test
+    void aPropertyMayBeTypedInAnyLetterCase() {
+        sql.run(
+                        "CREATE TABLE t (id INT) WITH ('DELTA.checkpointinterval' = '7', 'Delta.Constraints.c' = 'id > 0')")
+                .run(
+                        "ALTER TABLE t SET ('DELTA.CHECKPOINTINTERVAL' = '8', 'DELTA.APPENDONLY' = 'true')")
+                .run("ALTER TABLE t RESET ('Delta.AppendOnly')");
+
+        assertThat(TestTables.open(folder).snapshot().getMetadata().configuration())
+                .isEqualTo(
+                        Map.of("delta.checkpointInterval", "8", "delta.constraints.c", "id > 0"));
+        assertThat(
+                        sql.error(
+                                "INSERT INTO t /*+ OPTIONS('DELTA.appendOnly' = 'true') */ VALUES (1)"))
+                .contains("is not set");
+    }
 }

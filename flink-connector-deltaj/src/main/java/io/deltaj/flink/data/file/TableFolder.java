@@ -13,12 +13,15 @@ import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
@@ -27,10 +30,16 @@ import java.util.regex.Pattern;
  */
 @Internal
 public final class TableFolder {
+    private static final Logger LOG = LoggerFactory.getLogger(TableFolder.class);
+
     /** A parameter of a table's first commit: the folder was checked, and held no other files. */
     static final String CHECKED = "folderChecked";
 
     static final Set<String> OWN_FOLDERS = Set.of(LogFiles.DIRECTORY, "_deltaj");
+
+    /** Says that a job writes files here for a table that its commit is yet to create. */
+    private static final String RESERVATION = "_deltaj/creating";
+
     private static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
 
     /**
@@ -69,6 +78,27 @@ public final class TableFolder {
         }
     }
 
+    /** Marks a folder before a job writes the files of a table that does not exist yet. */
+    public static void reserve(DeltaLog log) {
+        try {
+            log.storage().put(log.root().child(RESERVATION), new byte[0]);
+        } catch (IOException e) {
+            throw new DeltaException(
+                    "Cannot write to table %s: %s. Check the path and the permissions."
+                            .formatted(log.getPath(), e),
+                    e);
+        }
+    }
+
+    /** Removes the mark once the table exists. Vacuum removes one that stays. */
+    public static void release(DeltaLog log) {
+        try {
+            log.storage().delete(List.of(log.root().child(RESERVATION)));
+        } catch (IOException e) {
+            LOG.debug("Table {} keeps the file {}", log.getPath(), RESERVATION, e);
+        }
+    }
+
     /** Checks the folder for the commit that creates a table, and notes that in its operation. */
     public static Operation claim(DeltaLog log, Operation creation) {
         requireNoForeignFiles(log);
@@ -76,8 +106,8 @@ public final class TableFolder {
     }
 
     /**
-     * Refuses a folder that has no Delta table, but has files that deltaj did not write. Empty
-     * folders pass, and so do the files of a CREATE TABLE AS that failed or is still running.
+     * Refuses a folder that has no Delta table, but has files. Empty folders pass, and so do the
+     * files of a CREATE TABLE AS that failed or is still running.
      */
     public static void requireNoForeignFiles(DeltaLog log) {
         if (log.tableExists()) {
@@ -85,7 +115,12 @@ public final class TableFolder {
         }
         Optional<Location> foreign;
         try {
-            foreign = findForeignFile(log, log.root());
+            foreign = findFile(log, log.root(), name -> true);
+            // A job reserves the folder before it writes, so the mark is looked for after the file.
+            if (foreign.isPresent()
+                    && log.storage().status(log.root().child(RESERVATION)).isPresent()) {
+                foreign = findFile(log, log.root(), name -> !isOwnName(name));
+            }
         } catch (IOException | UncheckedIOException e) {
             throw new DeltaException(
                     "Cannot create table %s, because its folder cannot be listed: %s. Check the path and the permissions."
@@ -102,8 +137,8 @@ public final class TableFolder {
         }
     }
 
-    private static Optional<Location> findForeignFile(DeltaLog log, Location folder)
-            throws IOException {
+    private static Optional<Location> findFile(
+            DeltaLog log, Location folder, Predicate<String> wanted) throws IOException {
         try (CloseableIterator<FileStatus> children = log.storage().list(folder, "")) {
             while (children.hasNext()) {
                 FileStatus child = children.next();
@@ -111,11 +146,11 @@ public final class TableFolder {
                     continue;
                 }
                 if (child.isDirectory()) {
-                    Optional<Location> below = findForeignFile(log, child.location());
+                    Optional<Location> below = findFile(log, child.location(), wanted);
                     if (below.isPresent()) {
                         return below;
                     }
-                } else if (!isOwnName(child.name())) {
+                } else if (wanted.test(child.name())) {
                     return Optional.of(child.location());
                 }
             }

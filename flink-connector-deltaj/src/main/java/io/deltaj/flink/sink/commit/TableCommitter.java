@@ -101,6 +101,9 @@ final class TableCommitter implements AutoCloseable {
                 long version = snapshot.getVersion() + 1;
                 LOG.info("Table {} has {} as version {}", spec.table(), committable, version);
                 metrics.committed(version, attempt.files(), attempts, start);
+                if (!snapshot.exists()) {
+                    TableFolder.release(log);
+                }
                 mode.committed(version);
                 compaction.committed(attempt);
                 return true;

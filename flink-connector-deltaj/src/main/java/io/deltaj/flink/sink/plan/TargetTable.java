@@ -46,6 +46,9 @@ public final class TargetTable {
     public Snapshot openOrCreate(DeltaLog log) {
         Snapshot snapshot = log.update();
         if (spec.creation() != SinkSpec.Creation.IF_MISSING) {
+            if (!snapshot.exists()) {
+                TableFolder.reserve(log);
+            }
             return snapshot;
         }
         if (!snapshot.exists()) {

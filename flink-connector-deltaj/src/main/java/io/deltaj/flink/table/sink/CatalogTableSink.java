@@ -89,8 +89,11 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
         }
         TableOptions options = declared.options();
         DeltaLog log = openLog();
-        TableFolder.requireNoForeignFiles(log);
         Snapshot existing = log.update();
+        if (!existing.exists() && DeclaredTable.resumesFromSavepoint(declared.session())) {
+            // The savepoint may be of a release that wrote its files without reserving the folder.
+            TableFolder.reserve(log);
+        }
         boolean replaces =
                 purpose == StagingPurpose.REPLACE_TABLE_AS
                         || purpose == StagingPurpose.CREATE_OR_REPLACE_TABLE_AS;

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.log.Operation;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.AddFile;
@@ -96,11 +97,21 @@ class ForeignFilesTest {
     }
 
     @Test
+    void theFilesOfATableThatLostItsLogAreForeign() throws IOException {
+        sql.run("CREATE TABLE IF NOT EXISTS t AS SELECT 1 AS id");
+        String data = TestTables.open(folder).files().get(0).path();
+        Files.move(folder.resolve("_delta_log"), warehouse.resolve("_removed_log"));
+
+        assertThat(sql.error("CREATE TABLE t (city STRING)")).contains(data, "move the");
+    }
+
+    @Test
     void filesOfAnUncommittedCreateTableAsDoNotBlockTheName() throws IOException {
         TestTables.create(folder, "id INT, city STRING", "city").write(List.of(Row.of(1, "Oslo")));
         Files.move(folder.resolve("_delta_log"), warehouse.resolve("_removed_log"));
         file("_delta_log/." + UUID + ".tmp");
         file("_deltaj/upsert/keys");
+        TableFolder.reserve(TestTables.open(folder).log());
         file("deletion_vector_" + UUID + ".bin");
         file(".part-" + UUID + ".zstd.parquet.crc");
         Files.createDirectories(folder.resolve("city=Rome"));

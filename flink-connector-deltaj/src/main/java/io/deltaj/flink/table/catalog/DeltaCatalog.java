@@ -146,7 +146,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return Procedures.find(warehouse(), defaultDatabase, path)
+        return Procedures.find(warehouse(), defaultDatabase, session, path)
                 .orElseThrow(() -> new ProcedureNotExistException(name, path));
     }
 

@@ -83,7 +83,7 @@ public final class MaintainProcedure implements Procedure {
                         // A retention that will be refused should not cost a rewrite first.
                         cleaner.check();
                     }
-                    StreamExecutionEnvironment environment = context.getExecutionEnvironment();
+                    StreamExecutionEnvironment environment = targets.environment(context);
                     Optimize optimizer = table.optimize();
                     List<OptimizeResult> optimized = new ArrayList<>();
                     List<VacuumResult> vacuumed = new ArrayList<>();

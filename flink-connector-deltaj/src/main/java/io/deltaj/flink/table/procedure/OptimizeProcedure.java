@@ -74,7 +74,7 @@ public final class OptimizeProcedure implements Procedure {
                                     .dryRun(Boolean.TRUE.equals(dryRun));
                     OptimizeResult result =
                             (size == null ? optimize : optimize.targetSize(size))
-                                    .run(context.getExecutionEnvironment());
+                                    .run(targets.environment(context));
                     return Row.of(
                             result.version().isPresent() ? result.version().getAsLong() : null,
                             result.filesRemoved(),

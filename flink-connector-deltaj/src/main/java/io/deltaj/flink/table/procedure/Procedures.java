@@ -3,6 +3,7 @@ package io.deltaj.flink.table.procedure;
 import io.deltaj.flink.table.warehouse.Warehouse;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedures.Procedure;
 
@@ -31,9 +32,11 @@ public final class Procedures {
     }
 
     public static Optional<Procedure> find(
-            Warehouse warehouse, String defaultDatabase, ObjectPath path) {
+            Warehouse warehouse, String defaultDatabase, ReadableConfig session, ObjectPath path) {
         return Optional.ofNullable(ALL.get(path.getObjectName().toLowerCase(Locale.ROOT)))
                 .filter(procedure -> path.getDatabaseName().equals(Warehouse.SYSTEM_DATABASE))
-                .map(procedure -> procedure.apply(new Targets(warehouse, defaultDatabase)));
+                .map(
+                        procedure ->
+                                procedure.apply(new Targets(warehouse, defaultDatabase, session)));
     }
 }

@@ -4,6 +4,12 @@ import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +18,10 @@ import org.slf4j.LoggerFactory;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /** Runs a procedure on the tables that its {@code table_name} stands for. */
-record Targets(Warehouse warehouse, String defaultDatabase) {
+record Targets(Warehouse warehouse, String defaultDatabase, ReadableConfig session) {
     /** How each result type starts. */
     static final String NAMES = "database_name STRING, table_name STRING, ";
 
@@ -72,6 +79,20 @@ record Targets(Warehouse warehouse, String defaultDatabase) {
     }
 
     /**
+     * Returns an environment that submits jobs to the session's cluster. In a plain Java client,
+     * Flink gives procedures a local one, whatever {@code execution.target} says.
+     */
+    StreamExecutionEnvironment environment(ProcedureContext context) {
+        StreamExecutionEnvironment environment = context.getExecutionEnvironment();
+        String target = session.getOptional(DeploymentOptions.TARGET).orElse("");
+        if (environment instanceof LocalStreamEnvironment
+                && target.matches("(?i)remote|.+-session")) {
+            environment.configure(new Configuration().set(DeploymentOptions.TARGET, target));
+        }
+        return environment;
+    }
+
+    /**
      * A name without a database means the catalog's default one. A procedure cannot see the
      * session's current database, so the name is refused if it fits another database too.
      */
@@ -80,19 +101,30 @@ record Targets(Warehouse warehouse, String defaultDatabase) {
             return warehouse.resolve(pattern);
         }
         String name = pattern.strip();
-        List<WarehouseTable> tables =
-                warehouse.resolve('`' + defaultDatabase.replace("`", "``") + "`." + name);
-        for (WarehouseTable other : warehouse.resolve("*." + name)) {
-            if (!other.database().equals(defaultDatabase)) {
-                throw new IllegalArgumentException(
-                        "The databases %s and %s both have %s. Write table_name with its database, such as '%s.%s'."
-                                .formatted(
-                                        defaultDatabase,
-                                        other.database(),
-                                        name.equals("*") ? "tables" : "a table " + name,
-                                        defaultDatabase,
-                                        name));
-            }
+        Optional<WarehouseTable> other =
+                warehouse.resolve("*." + name).stream()
+                        .filter(table -> !table.database().equals(defaultDatabase))
+                        .findFirst();
+        List<WarehouseTable> tables;
+        try {
+            tables = warehouse.resolve('`' + defaultDatabase.replace("`", "``") + "`." + name);
+        } catch (IllegalArgumentException missing) {
+            throw other.isEmpty()
+                    ? missing
+                    : new IllegalArgumentException(
+                            "%s Did you mean '%s'? A procedure cannot see the current database."
+                                    .formatted(missing.getMessage(), other.get().qualifiedName()),
+                            missing);
+        }
+        if (other.isPresent()) {
+            throw new IllegalArgumentException(
+                    "The databases %s and %s both have %s. Write table_name with its database, such as '%s.%s'."
+                            .formatted(
+                                    defaultDatabase,
+                                    other.get().database(),
+                                    name.equals("*") ? "tables" : "a table " + name,
+                                    defaultDatabase,
+                                    name));
         }
         return tables;
     }

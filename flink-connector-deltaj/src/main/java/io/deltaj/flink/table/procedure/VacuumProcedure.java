@@ -63,7 +63,7 @@ public final class VacuumProcedure implements Procedure {
                     VacuumResult result =
                             prepare(table, retainHours, forced)
                                     .dryRun(onlyList)
-                                    .run(context.getExecutionEnvironment());
+                                    .run(targets.environment(context));
                     return Row.join(
                             Row.of(
                                     result.version().isPresent()

@@ -25,6 +25,7 @@ import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.procedure.DefaultProcedureContext;
@@ -266,7 +267,11 @@ class ErasureTest {
 
     /** Calls the procedure with zero retention. SQL would start a new cluster for each job. */
     private Row maintain(String zOrderBy) throws Exception {
-        Targets targets = new Targets(new Warehouse(Location.of(warehouse), Map.of()), "default");
+        Targets targets =
+                new Targets(
+                        new Warehouse(Location.of(warehouse), Map.of()),
+                        "default",
+                        new Configuration());
         ProcedureContext context = new DefaultProcedureContext(TestCluster.environment());
         String name = "delta.`" + storage.path(root) + '`';
         return new MaintainProcedure(targets)

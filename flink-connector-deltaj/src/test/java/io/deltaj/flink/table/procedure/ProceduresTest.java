@@ -8,14 +8,21 @@ import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.log.RawLog;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.runtime.client.JobStatusMessage;
+import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -163,8 +170,30 @@ class ProceduresTest {
 
         new RawLog(warehouse.resolve("default.db/u")).create();
         assertThat(call(optimize.formatted("t"), "database_name")).containsExactly("db");
-        assertThat(sql.error("CALL sys." + optimize, "u")).contains("no table", "db");
+        assertThat(sql.error("CALL sys." + optimize, "u"))
+                .contains("no table", "db", "'default.u'?");
         assertThat(sql.error("CALL sys." + optimize, "*")).contains("both have tables", "'db.*'");
+    }
+
+    @Test
+    void aJavaClientRunsItsJobsOnTheSessionsRemoteCluster() throws Exception {
+        URI rest = TestCluster.get().getRestAddress().get();
+        TableEnvironment client =
+                TableEnvironment.create(
+                        new Configuration()
+                                .set(DeploymentOptions.TARGET, "remote")
+                                .set(RestOptions.ADDRESS, "127.0.0.1")
+                                .set(RestOptions.PORT, rest.getPort()));
+        client.executeSql(
+                "CREATE CATALOG lake WITH ('type' = 'deltaj', 'warehouse' = '%s')"
+                        .formatted(warehouse));
+
+        client.executeSql("CALL lake.sys.maintain(table_name => 'db.t', dry_run => false)");
+
+        assertThat(table.files()).hasSize(1);
+        assertThat(TestCluster.get().listJobs().get())
+                .map(JobStatusMessage::getJobName)
+                .contains("Optimize " + root, "Vacuum " + root);
     }
 
     @Test

@@ -148,6 +148,18 @@ class StoredKeyTest extends SinkFixture {
     }
 
     @Test
+    void keyIsNotAddedOverARowThatWasAppendedDuringItsCheck() {
+        createWithoutKey();
+        Table rival = TestTables.open(table);
+        rival.append(Row.of(1, "a"));
+        store.before(atNextCommit(() -> rival.append(Row.of(1, "b"))));
+        String addKey = "ALTER TABLE delta.`%s` ADD PRIMARY KEY (id) NOT ENFORCED";
+
+        assertThat(sql.error(addKey, store.path(table))).contains("should have read");
+        assertThat(sql.error(addKey, store.path(table))).contains("several rows");
+    }
+
+    @Test
     void otherKeyAddedUnderAnUpsertJobStopsIt() throws Exception {
         createWithoutKey();
         SinkHarness job =

@@ -261,7 +261,7 @@ final class TableAlteration {
                         .isPresent();
         // A stored key that was lost to a nullable column fits again, but was not kept meanwhile.
         if (!known || wanted.getOptions().containsKey(Definitions.KEY)) {
-            new UniqueKeyCheck(log, TableZone.seenFrom(zone, altered), key).run();
+            new UniqueKeyCheck(log, TableZone.seenFrom(zone, altered), key).run(alter.readRows());
         }
     }
 

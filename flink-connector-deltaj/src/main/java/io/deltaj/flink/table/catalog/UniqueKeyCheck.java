@@ -11,6 +11,7 @@ import io.deltaj.flink.sink.upsert.key.KeyEncoder;
 import io.deltaj.flink.sink.upsert.key.KeyHasher;
 import io.deltaj.flink.sink.upsert.key.KeyTable;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.StructField;
@@ -49,9 +50,9 @@ final class UniqueKeyCheck {
         this.encoder = new KeyEncoder(type, key);
     }
 
-    void run() {
+    void run(Snapshot table) {
         try (KeyTable seen = new KeyTable(Path.of(System.getProperty("java.io.tmpdir")));
-                CloseableIterator<AddFile> files = log.snapshot().scanWithoutStats()) {
+                CloseableIterator<AddFile> files = table.scanWithoutStats()) {
             while (files.hasNext()) {
                 try (DataFileReader reader =
                         DataFileReader.open(log.storage(), plan, FileSlice.of(files.next()), 0)) {

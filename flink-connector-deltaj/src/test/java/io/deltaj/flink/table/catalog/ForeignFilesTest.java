@@ -151,7 +151,11 @@ class ForeignFilesTest {
             new RawLog(folder).checkpoint().delete(0, 0);
         }
 
-        for (String statement : List.of("DROP TABLE d.t", "DROP DATABASE d CASCADE")) {
+        for (String statement :
+                List.of(
+                        "DROP TABLE d.t",
+                        "DROP DATABASE d CASCADE",
+                        "CALL sys.vacuum(table_name => 'd.t', dry_run => false)")) {
             assertThat(sql.error(statement)).contains(foreign.toString(), "Move them away");
         }
         assertThat(foreign).hasContent("rows");

@@ -10,6 +10,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.conflict.ConcurrentDeleteDeleteException;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.txn.Transaction;
@@ -17,24 +18,26 @@ import io.deltaj.log.txn.Transaction;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/**
- * Commits a statement if it would still match the same rows, in the same files and under the same
- * metadata.
- */
+/** Commits a statement if it would still match the same rows, under the same metadata. */
 final class RowLevelCommitter implements ModeCommitter {
     private final DeltaLog log;
     private final Snapshot read;
     private final boolean update;
+    private final ZoneId zone;
+    private final @Nullable Expression condition;
 
     /** Null if any row of the table may have decided which rows match. */
     private final @Nullable ConcurrentMatches matches;
 
     /** Kept over the attempts, so that each reads only the commits that beat the one before. */
     private @Nullable ConcurrentDeletes concurrent;
+
+    private @Nullable FollowedRows followed;
 
     RowLevelCommitter(
             CommitterContext context,
@@ -44,6 +47,8 @@ final class RowLevelCommitter implements ModeCommitter {
         this.log = context.log();
         this.read = read;
         this.update = update;
+        this.zone = context.zone();
+        this.condition = condition;
         // At this level a blind append conflicts too, and so does any change to a row that was
         // read.
         boolean serializable =
@@ -56,12 +61,19 @@ final class RowLevelCommitter implements ModeCommitter {
 
     @Override
     public Changes prepare(CommitAttempt attempt) throws IOException {
-        FileChanges changes = new FileChanges();
-        for (WriteResult result : attempt.results()) {
-            changes.add(result);
-        }
+        FileChanges changes = changesOf(attempt);
         if (!changes.replaced.isEmpty()) {
-            reconcile(changes, attempt.snapshot());
+            try {
+                reconcile(changes, attempt.snapshot());
+            } catch (ConcurrentDeleteDeleteException conflict) {
+                changes = changesOf(attempt);
+                if (!followCompactions(changes, attempt.snapshot())) {
+                    throw conflict;
+                }
+            }
+            if (matches != null) {
+                matches.checkUpTo(attempt.snapshot().getVersion());
+            }
         }
         return new Changes(
                 changes.actions(),
@@ -85,9 +97,30 @@ final class RowLevelCommitter implements ModeCommitter {
             unsettled.removeIf(action -> concerns(action, merged));
         }
         statement.checkConflicts(unsettled, latest);
-        if (matches != null) {
-            matches.checkUpTo(latest.getVersion());
+    }
+
+    /** Returns false if the matched rows are not all there any more, or cannot be followed. */
+    private boolean followCompactions(FileChanges changes, Snapshot latest) throws IOException {
+        if (matches == null || condition == null) {
+            return false;
         }
+        Transaction.start(log, read).checkConflicts(changes.newFiles, latest);
+        if (followed == null) {
+            followed = FollowedRows.of(log, read, zone, condition, changes).orElse(null);
+        }
+        if (followed == null || !followed.followUpTo(latest.getVersion())) {
+            return false;
+        }
+        followed.restate(changes);
+        return true;
+    }
+
+    private static FileChanges changesOf(CommitAttempt attempt) throws IOException {
+        FileChanges changes = new FileChanges();
+        for (WriteResult result : attempt.results()) {
+            changes.add(result);
+        }
+        return changes;
     }
 
     private static boolean concerns(Action action, Set<String> paths) {

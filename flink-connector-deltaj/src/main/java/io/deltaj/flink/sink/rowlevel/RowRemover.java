@@ -6,6 +6,7 @@ import io.deltaj.flink.data.rewrite.BinRewriter;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.dv.DeletionVectors;
@@ -55,7 +56,7 @@ final class RowRemover implements Closeable {
         DeletionVector gone = DeletionVectors.read(storage, root, file.deletionVector());
         long expected = gone.cardinality() + rows.cardinality();
         gone.addAll(rows);
-        long rowCount = rowCount(file);
+        long rowCount = rowCount(storage, root, file);
         if (gone.cardinality() != expected || gone.next(rowCount) >= 0) {
             throw RowLevelWriter.changedMeanwhile(root, table, file.path());
         }
@@ -65,10 +66,7 @@ final class RowRemover implements Closeable {
             return;
         }
         if (byVector) {
-            changes.marked.add(
-                    file.withDataChange(true)
-                            .withDeletionVector(vectors.write(gone))
-                            .withStats(FileStats.withWideBounds(file.stats(), rowCount)));
+            changes.marked.add(mark(file, vectors.write(gone), rowCount));
         } else {
             Bin rest = new Bin(List.of(file.withDeletionVector(DeletionVectors.inline(gone))));
             copier.concatenate(rest)
@@ -77,7 +75,14 @@ final class RowRemover implements Closeable {
         }
     }
 
-    private long rowCount(AddFile file) throws IOException {
+    /** Returns the entry of a file with a new vector, whose bounds may no longer be tight. */
+    static AddFile mark(AddFile file, DeletionVectorDescriptor vector, long rowCount) {
+        return file.withDataChange(true)
+                .withDeletionVector(vector)
+                .withStats(FileStats.withWideBounds(file.stats(), rowCount));
+    }
+
+    static long rowCount(Storage storage, Location root, AddFile file) throws IOException {
         OptionalLong known = FileStats.numRecords(file);
         if (known.isPresent()) {
             return known.getAsLong();

@@ -303,7 +303,7 @@ class RowLevelModeTest {
     }
 
     @Test
-    void matchedRowThatWasReplacedOrMovedIsAConflict() {
+    void matchedRowThatWasReplacedOrRewrittenIsAConflict() {
         create(TestTables.DELETION_VECTORS);
         table.append(row(1, "Bern"), row(5, "Bern"), row(6, "Bern"));
         table.delete(row -> row.getField(0).equals(6));
@@ -326,10 +326,7 @@ class RowLevelModeTest {
                     AddFile copy =
                             t.write(List.of(row(1, "Bern"), row(5, "Bern"), row(6, "Bern"))).get(0);
                     return t.commit(
-                            "OPTIMIZE",
-                            List.of(
-                                    bern.withDeletionVector(null).remove(0, false),
-                                    copy.withDataChange(false)));
+                            "MERGE", List.of(bern.withDeletionVector(null).remove(0, true), copy));
                 });
         assertConflict("Nothing was changed", t -> t.delete(row -> row.getField(0).equals(1)));
     }

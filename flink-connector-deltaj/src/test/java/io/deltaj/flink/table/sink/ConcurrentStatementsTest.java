@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
@@ -25,7 +26,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Another writer commits between a statement's read and its commit. */
@@ -133,6 +137,100 @@ class ConcurrentStatementsTest {
                                 List.of(marked.remove(0, true), marked.withDeletionVector(null))));
 
         assertThat(sql.error("DELETE FROM t WHERE colour = 'grey'")).contains("should have read");
+    }
+
+    @Test
+    void deleteFollowsItsRowsThroughCompactionsAndUpserts() {
+        table.append(Row.of(7, "grey"), Row.of(7, "grey"));
+        beforeTheCommit(
+                () -> {
+                    // Equal to two matched rows, but later than the statement.
+                    table.append(Row.of(7, "grey"));
+                    compact();
+                    upsert(row(1, "red"));
+                    compact();
+                    upsert(row(2, "blue"));
+                });
+
+        sql.run("DELETE FROM t WHERE colour = 'grey'");
+
+        assertThat(table.rows())
+                .containsExactlyInAnyOrder(Row.of(1, "red"), Row.of(2, "blue"), Row.of(7, "grey"));
+    }
+
+    @Test
+    void nestedRowsAreFollowedWithPartitionsColumnMappingAndTheChangeFeed(@TempDir Path folder) {
+        String name = "delta.`" + store.path(folder) + "`";
+        sql.run(
+                """
+        CREATE TABLE %s (id INT, tags MAP<STRING, ARRAY<STRING>>, place ROW<zip INT, code BYTES>, city STRING)
+        PARTITIONED BY (city) WITH ('delta.enableDeletionVectors' = 'true',
+          'delta.columnMapping.mode' = 'name', 'delta.enableChangeDataFeed' = 'true')
+        """,
+                name);
+        table = TestTables.open(folder);
+        for (int id = 1; id <= 4; id++) {
+            String[] tags = {"long".repeat(10 - id), null};
+            table.append(
+                    Row.of(
+                            id,
+                            Map.of("tags", tags),
+                            Row.of(id, new byte[id]),
+                            id == 4 ? "Rome" : "Oslo"));
+        }
+        beforeTheCommit(this::compact);
+
+        sql.run("DELETE FROM %s WHERE MOD(id, 2) = 0", name);
+
+        assertThat(table.rows()).extracting(row -> row.getField(0)).containsExactlyInAnyOrder(1, 3);
+        assertThat(
+                        sql.rows(
+                                "SELECT id FROM delta.`%s$changes` WHERE _change_type = 'delete'",
+                                folder))
+                .containsExactly("2", "4");
+    }
+
+    @Test
+    void updateFollowsItsRowThroughACompaction() {
+        beforeTheCommit(this::compact);
+
+        sql.run("UPDATE t SET colour = 'red' WHERE id = 5");
+
+        assertThat(table.rows())
+                .containsExactlyInAnyOrder(
+                        Row.of(1, "black"),
+                        Row.of(2, "white"),
+                        Row.of(5, "red"),
+                        Row.of(6, "grey"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void rowThatWasDeletedBeforeOrAfterACompactionIsAConflict(boolean before) {
+        beforeTheCommit(
+                () -> {
+                    if (!before) {
+                        compact();
+                    }
+                    table.delete(Row.of(5, "grey")::equals);
+                    compact();
+                });
+
+        assertThat(sql.error("UPDATE t SET colour = 'red' WHERE id = 5"))
+                .contains("Conflict on table");
+        assertThat(table.rows())
+                .containsExactlyInAnyOrder(
+                        Row.of(1, "black"), Row.of(2, "white"), Row.of(6, "grey"));
+    }
+
+    /** Reverses the rows too, as a compaction of another engine may. */
+    private void compact() {
+        List<Row> rows = new ArrayList<>(table.rows());
+        Collections.reverse(rows);
+        List<Action> actions = new ArrayList<>();
+        table.files().forEach(file -> actions.add(file.remove(0, false)));
+        table.write(rows).forEach(file -> actions.add(file.withDataChange(false)));
+        table.commit("OPTIMIZE", actions);
     }
 
     private void beforeTheCommit(Runnable rival) {

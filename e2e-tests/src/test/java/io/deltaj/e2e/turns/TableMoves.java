@@ -143,18 +143,31 @@ record TableMoves(Game game) {
         String mode = game.model.properties.get(Awkward.MAPPING);
         List<Property> properties =
                 game.dice.properties(mode == null ? null : new Property(Awkward.MAPPING, mode));
-        if (mode != null && engine == game.spark) {
-            // Spark refuses to drop mapped columns and write rows in one commit under the feed.
+        Model replacement = game.dice.newTable(properties);
+        // Under the feed, Spark replaces no mapped table, and deltaj retypes no mapped column.
+        if (mode != null && (engine == game.spark || retypesAColumn(replacement))) {
+            replacement.properties.remove(Awkward.CHANGE_FEED);
             properties =
                     properties.stream()
                             .filter(property -> !property.key().equals(Awkward.CHANGE_FEED))
                             .toList();
         }
-        game.model = game.dice.newTable(properties);
+        game.model = replacement;
         NewRows rows = game.newRows(engine);
         engine.replace(game.model, properties, rows.query());
         game.model.rows.addAll(rows.stored());
         return true;
+    }
+
+    private boolean retypesAColumn(Model replacement) {
+        for (Column old : game.model.columns) {
+            for (Column column : replacement.columns) {
+                if (column.name().equalsIgnoreCase(old.name()) && column.type() != old.type()) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     private boolean optimize(Engine engine) {

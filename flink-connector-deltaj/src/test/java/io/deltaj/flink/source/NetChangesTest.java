@@ -233,6 +233,21 @@ class NetChangesTest {
     }
 
     @Test
+    void removingTheRepeatOfAKeyEndsWithTheRowThatStays() throws Exception {
+        Table table = amounts(true);
+        table.append(Row.of(1L, 1L), Row.of(1L, 2L), Row.of(2L, 2L));
+        table.commit("WRITE", rewrite(table, List.of(Row.of(1L, 1L), Row.of(2L, 2L)), true));
+        table.append(Row.of(2L, 2L));
+        table.commit("WRITE", rewrite(table, List.of(Row.of(1L, 1L), Row.of(2L, 2L)), true));
+
+        assertThat(read(changelog(table, 2)))
+                .containsExactly(
+                        "-D 1, 2", "-U 1, 1", "+U 1, 1", "2, 2", "-D 2, 2", "-U 2, 2", "+U 2, 2");
+        assertThat(read(changelog(table, 2).endVersion(2).filter("amount = 2")))
+                .containsExactly("-D 1, 2");
+    }
+
+    @Test
     void aVersionLargerThanMemoryIsPairedOnDisk() throws Exception {
         int size = 30_000;
         Table table = amounts(true);

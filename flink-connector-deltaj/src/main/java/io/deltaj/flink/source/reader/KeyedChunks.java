@@ -16,14 +16,15 @@ import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.data.utils.ProjectedRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /**
@@ -31,13 +32,15 @@ import java.util.stream.IntStream;
  * side. Keys come in the order of their hashes, which no filter or projection changes.
  *
  * <p>Delta does not enforce keys. A key's further retractions are deletes before its update, and
- * its further additions are inserts after it.
+ * its further additions are inserts after it. If a key loses one row and keeps another that the
+ * commit copied, the kept row follows as an update, or a sink that upserts would lose the key.
  */
 final class KeyedChunks implements ChunkReader {
     private static final int CHUNK_ROWS = 1024;
     private static final long CHUNK_BYTES = 1 << 20;
     private static final long RETRACTION = 0;
     private static final long ADDITION = 1;
+    private static final long COPY = 2;
 
     private final ChangeKey key;
     private final RowType produced;
@@ -46,8 +49,11 @@ final class KeyedChunks implements ChunkReader {
     private final HashSorter sorter;
     private final FilePosition resume;
 
-    // Of the hash that is being read: its keys' last retractions, and its changes so far.
+    // Of the hash that is being read: its keys' last retractions and copied rows, and its changes
+    // so
+    // far.
     private final Map<Long, byte[]> retracted = new LinkedHashMap<>();
+    private final Map<Long, byte[]> copied = new HashMap<>();
     private long hash = -1;
     private long changesOfHash;
 
@@ -84,7 +90,9 @@ final class KeyedChunks implements ChunkReader {
     }
 
     /** Takes the commit's rows, as the key's plan reads them, with all retractions first. */
-    void load(SliceBatches batches, RowSelector selector) throws IOException {
+    void load(SliceBatches batches, @Nullable RowCondition condition, UnchangedRows unchanged)
+            throws IOException {
+        RowSelector selector = new RowSelector(condition, UnchangedRows.NONE);
         RowDataSerializer serializer = new RowDataSerializer(produced);
         ProjectedRowData keyOfRow = ProjectedRowData.from(key.positions());
         ProjectedRowData fieldsOfRow =
@@ -92,13 +100,21 @@ final class KeyedChunks implements ChunkReader {
         for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
             int[] selected = selector.select(batch);
             int count = selected == null ? batch.rows().size() : selected.length;
+            IntPredicate isUnchanged = unchanged.in(batch);
             for (int i = 0; i < count; i++) {
-                RowData row = batch.rows().row(selected == null ? i : selected[i]);
+                int position = selected == null ? i : selected[i];
+                boolean copy = isUnchanged.test(position);
+                if (copy && batch.retracts()) {
+                    continue;
+                }
+                RowData row = batch.rows().row(position);
                 BinaryRowData binary = serializer.toBinaryRow(fieldsOfRow.replaceRow(row));
                 byte[] bytes = new byte[binary.getSizeInBytes()];
                 binary.getSegments()[0].get(0, bytes);
                 sorter.add(
-                        keyOfRow.replaceRow(row), batch.retracts() ? RETRACTION : ADDITION, bytes);
+                        keyOfRow.replaceRow(row),
+                        batch.retracts() ? RETRACTION : copy ? COPY : ADDITION,
+                        bytes);
             }
         }
     }
@@ -114,6 +130,10 @@ final class KeyedChunks implements ChunkReader {
             if (entry.hash() != hash) {
                 endHash();
                 hash = entry.hash();
+            }
+            if (entry.number() == COPY) {
+                copied.put(entry.rest(), entry.bytes());
+                continue;
             }
             byte[] old = retracted.remove(entry.rest());
             if (entry.number() == ADDITION) {
@@ -132,14 +152,32 @@ final class KeyedChunks implements ChunkReader {
     }
 
     private void endHash() {
-        retracted.values().forEach(old -> change(old, null));
+        retracted.forEach((rest, old) -> delete(old, copied.get(rest)));
         retracted.clear();
+        copied.clear();
         changesOfHash = 0;
     }
 
-    private void change(byte @Nullable [] before, byte @Nullable [] after) {
+    private void delete(byte[] old, byte @Nullable [] kept) {
+        FilePosition end = nextPosition();
+        if (end != null) {
+            add(old, ChangeType.DELETE, end);
+            if (kept != null) {
+                add(kept, ChangeType.UPDATE_PREIMAGE, end);
+                add(kept, ChangeType.UPDATE_POSTIMAGE, end);
+            }
+        }
+    }
+
+    /** Returns the position after one more change, or null if an earlier run has emitted it. */
+    private @Nullable FilePosition nextPosition() {
         FilePosition end = FilePosition.amongKeys(key.signature(), hash, ++changesOfHash);
-        if (end.compareTo(resume) <= 0) {
+        return end.compareTo(resume) <= 0 ? null : end;
+    }
+
+    private void change(byte @Nullable [] before, byte @Nullable [] after) {
+        FilePosition end = nextPosition();
+        if (end == null) {
             return;
         }
         if (before != null) {
@@ -190,7 +228,8 @@ final class KeyedChunks implements ChunkReader {
 
         @Override
         public boolean isTiedToNext(int index) {
-            return row(index).getRowKind() == RowKind.UPDATE_BEFORE;
+            return index + 1 < size()
+                    && changes.get(index).end().equals(changes.get(index + 1).end());
         }
     }
 }

@@ -112,21 +112,20 @@ final class SplitScanner implements Closeable {
 
     private ChunkReader open(CommitChanges changes) throws IOException {
         ReadPlan wholeRows = changes.wholeRows();
-        RowSelector selector =
-                new RowSelector(
-                        condition,
-                        wholeRows == null
-                                ? UnchangedRows.NONE
-                                : UnchangedRows.find(storage, wholeRows, changes.slices(), memory));
+        UnchangedRows unchanged =
+                wholeRows == null
+                        ? UnchangedRows.NONE
+                        : UnchangedRows.find(storage, wholeRows, changes.slices(), memory);
         ChangeKey key = changes.key();
         if (key == null) {
+            RowSelector selector = new RowSelector(condition, unchanged);
             return new FileChunks(query, storage, changes.unread(), selector, keyChanges, true);
         }
         KeyedChunks keyed = new KeyedChunks(key, query.rowType(), changes.resume(), memory);
         // If loading fails, closing this scanner deletes what was spilled.
         reader = keyed;
         try (SliceBatches batches = new SliceBatches(storage, key.plan(), changes.slices())) {
-            keyed.load(batches, selector);
+            keyed.load(batches, condition, unchanged);
         }
         return keyed;
     }

@@ -2,10 +2,13 @@ package io.deltaj.flink.table.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
@@ -95,6 +98,38 @@ class RepeatedKeysTest {
         sql.tables().executePlan(PlanReference.fromJsonString(plan)).await();
 
         assertThat(TestTables.open(warehouse.resolve("default.db/history")).rows()).hasSize(LAST);
+    }
+
+    /** The first release planned every value of the option as it plans {@code fail}. */
+    @Test
+    void aSavepointOfInsertsRestoresThroughADeclarationWithoutTheKey(@TempDir Path savepoints)
+            throws Exception {
+        sql.run("CREATE TABLE calls (%s)", COLUMNS)
+                .run("CREATE TABLE history (id INT, amount INT)");
+        Table calls = TestTables.open(warehouse.resolve("default.db/calls"));
+        Table history = TestTables.open(warehouse.resolve("default.db/history"));
+        calls.append(Row.of(1, 1));
+        JobClient first = sql.start("INSERT INTO history SELECT * FROM calls WHERE amount > 0");
+        Await.until("the row is copied", () -> history.rows().size() == 1);
+        String savepoint =
+                first.stopWithSavepoint(false, savepoints.toString(), SavepointFormatType.CANONICAL)
+                        .get();
+        calls.delete(row -> true);
+        calls.append(Row.of(1, 2));
+
+        JobClient restored =
+                sql.set("execution.state-recovery.path", savepoint)
+                        .run(
+                                "CREATE TEMPORARY TABLE plain WITH ('scan.on-change-commit' = 'skip') LIKE calls (EXCLUDING CONSTRAINTS)")
+                        .start("INSERT INTO history SELECT * FROM plain WHERE amount > 0");
+        try {
+            Await.untilAsserted(
+                    () ->
+                            assertThat(history.rows())
+                                    .containsExactlyInAnyOrder(Row.of(1, 1), Row.of(1, 2)));
+        } finally {
+            restored.cancel().get();
+        }
     }
 
     @Test

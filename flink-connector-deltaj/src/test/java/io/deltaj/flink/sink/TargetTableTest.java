@@ -114,6 +114,10 @@ class TargetTableTest extends SinkFixture {
                                 "INSERT INTO t /*+ OPTIONS('delta.appendOnly' = 'true') */ VALUES (1)"))
                 .contains("'delta.appendOnly' is not set");
         assertThat(sql.error("UPDATE w SET id = -1")).contains("'delta.constraints.c' is not set");
+        for (String statement : List.of("DELETE FROM t %s", "UPDATE t %s SET id = -1")) {
+            assertThat(sql.error(statement, "/*+ OPTIONS('delta.appendOnly' = 'true') */"))
+                    .contains("'delta.appendOnly' is not set");
+        }
         assertThat(sql.error("TRUNCATE TABLE w")).contains("'delta.constraints.c' is not set");
         String error = sql.error("INSERT INTO w VALUES (-1)");
 

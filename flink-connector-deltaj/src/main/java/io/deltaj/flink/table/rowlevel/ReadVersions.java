@@ -11,6 +11,7 @@ import org.apache.flink.table.connector.RowLevelModificationScanContext;
 import org.jspecify.annotations.Nullable;
 
 import java.lang.ref.WeakReference;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -32,6 +33,7 @@ public final class ReadVersions implements RowLevelModificationScanContext {
     private final Map<Location, Long> versions = new ConcurrentHashMap<>();
     private final Map<Location, Integer> scans = new ConcurrentHashMap<>();
     private final Map<Location, Expression> filters = new ConcurrentHashMap<>();
+    private final Map<Location, Map<String, String>> properties = new ConcurrentHashMap<>();
 
     /** Continues the context of the statement's earlier scans, or starts one. */
     public static ReadVersions of(@Nullable RowLevelModificationScanContext context) {
@@ -40,11 +42,16 @@ public final class ReadVersions implements RowLevelModificationScanContext {
         return versions;
     }
 
-    /** Tells whether the statement that this thread is parsing scans a table's latest snapshot. */
+    /**
+     * Tells whether the statement that this thread is parsing scans a table's latest snapshot, with
+     * no other properties than these options have.
+     */
     public static boolean isScanned(TableOptions options) {
         WeakReference<ReadVersions> reference = CURRENT.get();
         ReadVersions current = reference == null ? null : reference.get();
-        return current != null && current.versionOf(options).isPresent();
+        return current != null
+                && current.versionOf(options).isPresent()
+                && current.propertiesOf(options).equals(options.tableProperties());
     }
 
     /** Notes a scan of a table's latest snapshot. */
@@ -52,6 +59,9 @@ public final class ReadVersions implements RowLevelModificationScanContext {
         DeltaLog log = DeltaLog.open(options.location(), options.storage());
         versions.put(options.location(), log.update().requireTable().getVersion());
         scans.merge(options.location(), 1, Integer::sum);
+        properties
+                .computeIfAbsent(options.location(), table -> new HashMap<>())
+                .putAll(options.tableProperties());
         return this;
     }
 
@@ -71,6 +81,13 @@ public final class ReadVersions implements RowLevelModificationScanContext {
         return scans.getOrDefault(options.location(), 0) > 1
                 ? Optional.empty()
                 : Optional.of(filters.getOrDefault(options.location(), Expressions.alwaysTrue()));
+    }
+
+    /**
+     * Returns the properties that a table's scans declare. Flink gives hints to the scans alone.
+     */
+    public Map<String, String> propertiesOf(TableOptions options) {
+        return properties.getOrDefault(options.location(), Map.of());
     }
 
     public OptionalLong versionOf(TableOptions options) {

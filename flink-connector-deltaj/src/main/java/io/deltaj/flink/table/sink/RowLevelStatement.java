@@ -121,6 +121,7 @@ record RowLevelStatement(DeclaredTable declared, List<Column> assigned, ReadVers
         }
         return DeltaSink.builder(options.location().toString(), Types.toFlink(read.getSchema()))
                 .options(options.asMap())
+                .options(versions.propertiesOf(options))
                 .schemaEvolution(DeltaOptions.SchemaEvolution.NONE)
                 .autoCompact(false)
                 .timeZone(zone)

@@ -83,6 +83,7 @@ class DeploymentIT {
                                     "CREATE TABLE twin LIKE cities",
                                     "DROP TABLE twin",
                                     "CREATE TABLE twin (id INT)",
+                                    "CREATE TABLE IF NOT EXISTS twin (id INT)",
                                     "SELECT * FROM cities",
                                     "SELECT operation FROM `t$maintenance`"))
                     .containsExactlyInAnyOrder(

@@ -141,7 +141,13 @@ public final class Sql {
     }
 
     private TableResult execute(String statement, Object... args) {
-        return tables.executeSql(format(statement, args));
+        // Otherwise Flink gives a procedure a local environment, which starts a cluster per job.
+        TestCluster.useAsDefault();
+        try {
+            return tables.executeSql(format(statement, args));
+        } finally {
+            TestCluster.stopUsingAsDefault();
+        }
     }
 
     private static String format(String statement, Object... args) {

@@ -50,6 +50,11 @@ public final class TestCluster {
         Environment.install();
     }
 
+    /** Undoes {@link #useAsDefault}. */
+    public static void stopUsingAsDefault() {
+        Environment.uninstall();
+    }
+
     /** Cancels every job that still runs, and waits for its end. */
     public static void cancelJobs() throws Exception {
         for (var job : CLUSTER.listJobs().get()) {
@@ -99,6 +104,10 @@ public final class TestCluster {
 
         static void install() {
             initializeContextEnvironment(Environment::new);
+        }
+
+        static void uninstall() {
+            resetContextEnvironment();
         }
 
         private static Configuration complete(Configuration settings) {

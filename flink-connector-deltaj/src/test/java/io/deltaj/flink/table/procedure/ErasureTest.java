@@ -265,7 +265,7 @@ class ErasureTest {
         return maintain(null);
     }
 
-    /** Calls the procedure with zero retention. SQL would start a new cluster for each job. */
+    /** Calls the procedure with zero retention. */
     private Row maintain(String zOrderBy) throws Exception {
         Targets targets =
                 new Targets(

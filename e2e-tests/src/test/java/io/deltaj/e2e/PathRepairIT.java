@@ -3,7 +3,7 @@ package io.deltaj.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.e2e.harness.Spark;
-import io.deltaj.flink.maintenance.Folders;
+import io.deltaj.testing.Folders;
 import io.deltaj.testing.OldSpelling;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;

@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.Folders;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.maintenance;
 
-import static io.deltaj.flink.maintenance.Folders.plant;
+import static io.deltaj.testing.Folders.plant;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.maintenance;
 
-import static io.deltaj.flink.maintenance.Folders.plant;
+import static io.deltaj.testing.Folders.plant;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -20,6 +20,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.Folders;
 import io.deltaj.testing.Shared;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
-import io.deltaj.flink.maintenance.Folders;
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.optimize.OptimizeResult;
 import io.deltaj.log.DeltaLog;
@@ -17,6 +16,7 @@ import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.Folders;
 import io.deltaj.testing.KernelTables;
 import io.deltaj.testing.OldSpelling;
 import io.deltaj.testing.RowText;

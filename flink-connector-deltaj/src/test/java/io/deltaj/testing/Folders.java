@@ -1,4 +1,4 @@
-package io.deltaj.flink.maintenance;
+package io.deltaj.testing;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;

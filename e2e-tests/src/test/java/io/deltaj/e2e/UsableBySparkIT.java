@@ -8,7 +8,7 @@ import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expressions;
-import io.deltaj.log.feature.Protocols;
+import io.deltaj.log.feature.ProtocolUpgrade;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
@@ -98,7 +98,7 @@ class UsableBySparkIT {
                 Files.createDirectories(folder.resolve("_delta_log"))
                         .resolve("00000000000000000000.json"),
                 List.of(
-                        ActionJson.toJson(Protocols.lowest(released)),
+                        ActionJson.toJson(ProtocolUpgrade.lowest(released)),
                         ActionJson.toJson(released)));
 
         flink.run("INSERT INTO t VALUES (1, 1, TRUE, ARRAY[ROW(1)])")

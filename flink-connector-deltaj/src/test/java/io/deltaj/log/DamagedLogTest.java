@@ -13,6 +13,7 @@ import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.files.JsonLogReader;
 import io.deltaj.log.files.LogDirectory;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.Json;
 import io.deltaj.testing.FaultyStorage;
 
@@ -77,8 +78,8 @@ class DamagedLogTest {
                 new String[] {
                     "5.json",
                     "99999999999999999999.json",
-                    LogFiles.prefix(5) + ".json.tmp",
-                    "." + LogFiles.prefix(5) + ".json.crc",
+                    LogPaths.prefix(5) + ".json.tmp",
+                    "." + LogPaths.prefix(5) + ".json.crc",
                     "notes.txt"
                 }) {
             Files.writeString(raw.file(name), "junk");
@@ -105,7 +106,7 @@ class DamagedLogTest {
                 Files.write(raw.file(1, ".json"), Arrays.copyOf(whole, length));
                 assertThatThrownBy(raw.open()::update)
                         .isInstanceOf(DeltaException.class)
-                        .hasMessageContainingAll(root.toString(), LogFiles.prefix(1) + ".json");
+                        .hasMessageContainingAll(root.toString(), LogPaths.prefix(1) + ".json");
             }
         }
     }
@@ -118,7 +119,7 @@ class DamagedLogTest {
         Files.write(raw.file(3, ".json"), Files.readAllLines(raw.file(3, ".json")).subList(0, 2));
 
         assertThatThrownBy(() -> raw.open().update().getAllFiles())
-                .hasMessageContainingAll(LogFiles.prefix(3) + ".crc", "3 files", "4 files");
+                .hasMessageContainingAll(LogPaths.prefix(3) + ".crc", "3 files", "4 files");
     }
 
     @Test
@@ -141,7 +142,7 @@ class DamagedLogTest {
 
         raw.delete(0, 1);
         assertThatThrownBy(raw.open()::update)
-                .hasMessageContainingAll(root.toString(), LogFiles.prefix(2) + CHECKPOINT);
+                .hasMessageContainingAll(root.toString(), LogPaths.prefix(2) + CHECKPOINT);
     }
 
     @Test

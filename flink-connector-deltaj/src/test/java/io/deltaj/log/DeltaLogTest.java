@@ -18,6 +18,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.files.LogPaths;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -164,7 +165,7 @@ class DeltaLogTest {
     void compactionStandsInForItsCommits() throws IOException {
         raw.create().appendUntil(2).commit(add("f1").remove(1, true)).appendUntil(5);
         raw.write(
-                LogFiles.prefix(2) + "." + LogFiles.prefix(4) + ".compacted.json",
+                LogPaths.prefix(2) + "." + LogPaths.prefix(4) + ".compacted.json",
                 Stream.of(add("f2"), add("f1").remove(1, true), add("f4")));
 
         assertThat(paths(log.getSnapshotForVersionAsOf(3))).containsExactly("f2");

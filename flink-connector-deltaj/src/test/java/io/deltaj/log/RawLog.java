@@ -6,6 +6,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.upkeep.Checkpointer;
@@ -68,7 +69,7 @@ public final class RawLog {
     }
 
     public RawLog commit(CommitInfo info, Stream<? extends Action> actions) {
-        write(LogFiles.prefix(++version) + ".json", Stream.concat(Stream.of(info), actions));
+        write(LogPaths.prefix(++version) + ".json", Stream.concat(Stream.of(info), actions));
         return this;
     }
 
@@ -120,11 +121,11 @@ public final class RawLog {
     }
 
     public Path file(String name) {
-        return root.resolve(LogFiles.DIRECTORY).resolve(name);
+        return root.resolve(LogPaths.DIRECTORY).resolve(name);
     }
 
     public Path file(long commit, String suffix) {
-        return file(LogFiles.prefix(commit) + suffix);
+        return file(LogPaths.prefix(commit) + suffix);
     }
 
     public List<String> names() throws IOException {

@@ -16,8 +16,8 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.dv.DeletionVectorWriter;
-import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.FileStats;
@@ -171,7 +171,8 @@ public final class TestTables {
             try (DeletionVectorWriter out = new DeletionVectorWriter(log.storage(), log.root())) {
                 for (AddFile file : files()) {
                     DeletionVector deleted =
-                            DeletionVectors.read(log.storage(), log.root(), file.deletionVector());
+                            DeletionVectorReader.read(
+                                    log.storage(), log.root(), file.deletionVector());
                     long before = deleted.cardinality();
                     long rows = before;
                     for (RowBatch batch : batches(plan, FileSlice.of(file), 0)) {

@@ -1,10 +1,10 @@
 package io.deltaj.flink.options;
 
-import static io.deltaj.log.feature.TableProperties.MAX_KEY_LENGTH;
-import static io.deltaj.log.feature.TableProperties.MAX_VALUE_LENGTH;
+import static io.deltaj.log.feature.UserProperties.MAX_KEY_LENGTH;
+import static io.deltaj.log.feature.UserProperties.MAX_VALUE_LENGTH;
 
 import io.deltaj.common.Spelling;
-import io.deltaj.log.feature.TableProperties;
+import io.deltaj.log.feature.UserProperties;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 import io.deltaj.storage.StorageProvider;
@@ -89,7 +89,7 @@ public final class TableOptions implements Serializable {
 
     /** Whether a key names a property to set on a new table. */
     public static boolean isPropertyKey(String key) {
-        String stored = TableProperties.canonicalKey(key);
+        String stored = UserProperties.canonicalKey(key);
         return (stored.startsWith("delta.") || stored.startsWith("deltaj.")) && !isStorageKey(key);
     }
 

@@ -16,7 +16,7 @@ import org.apache.flink.table.types.logical.RowType;
  */
 @PublicEvolving
 public abstract sealed class DeltaSink implements Sink<RowData>, LineageVertexProvider
-        permits StagedSink {
+        permits DeltaSinkTopology {
     private static final long serialVersionUID = 1L;
 
     DeltaSink() {}

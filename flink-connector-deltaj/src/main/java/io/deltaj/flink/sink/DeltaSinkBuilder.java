@@ -270,7 +270,7 @@ public final class DeltaSinkBuilder {
                     .withOptions(checked)
                     .omitting(omitted);
         }
-        return new StagedSink(spec, mode == null && !matchedByPlanner);
+        return new DeltaSinkTopology(spec, mode == null && !matchedByPlanner);
     }
 
     private void checkCombination(TableOptions checked) {

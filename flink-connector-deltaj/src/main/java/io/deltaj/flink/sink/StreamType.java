@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink;
 
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.types.DataTypeQueryable;
@@ -117,6 +117,6 @@ final class StreamType {
     }
 
     private static List<String> folded(RowType type) {
-        return type.getFieldNames().stream().map(Fields::fold).toList();
+        return type.getFieldNames().stream().map(FieldWalker::fold).toList();
     }
 }

@@ -5,8 +5,8 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.source.query.Projection;
 import io.deltaj.flink.source.query.Request;
+import io.deltaj.flink.source.query.RequestedFields;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 
@@ -35,7 +35,7 @@ import java.util.Objects;
 @PublicEvolving
 public final class DeltaSourceBuilder {
     private final Map<String, String> options = new LinkedHashMap<>();
-    private Projection projection = new Projection.All();
+    private RequestedFields projection = new RequestedFields.All();
     private List<String> metadataColumns = List.of();
     private @Nullable Expression filter;
     private @Nullable Expression skipping;
@@ -84,7 +84,7 @@ public final class DeltaSourceBuilder {
     }
 
     public DeltaSourceBuilder columns(List<String> names) {
-        projection = new Projection.Named(List.copyOf(names));
+        projection = new RequestedFields.Named(List.copyOf(names));
         return this;
     }
 
@@ -222,7 +222,7 @@ public final class DeltaSourceBuilder {
     /** Produces exactly these fields: columns, fields inside structs and metadata, in any order. */
     @Internal
     public DeltaSourceBuilder readColumns(List<ReadColumn> columns) {
-        projection = new Projection.Declared(List.copyOf(columns));
+        projection = new RequestedFields.Declared(List.copyOf(columns));
         return this;
     }
 

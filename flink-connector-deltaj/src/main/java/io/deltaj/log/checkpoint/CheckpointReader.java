@@ -3,13 +3,13 @@ package io.deltaj.log.checkpoint;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Iterators;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionFields;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.files.JsonLogReader;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.JsonFields;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
@@ -94,7 +94,7 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
 
     /** A sidecar is always in the table's own folder, even if a copied log names another. */
     private static Location sidecar(LogDirectory log, JsonFields body) {
-        Location folder = LogFiles.sidecars(log.root());
+        Location folder = LogPaths.sidecars(log.root());
         return folder.child(folder.resolveUri(body.text("path")).name());
     }
 

@@ -1,7 +1,6 @@
 package io.deltaj.log.checkpoint;
 
 import io.deltaj.common.Internal;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionFields;
 import io.deltaj.log.action.ActionKind;
@@ -12,6 +11,7 @@ import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.schema.FieldType;
 import io.deltaj.storage.FileStatus;
@@ -80,7 +80,7 @@ public final class CheckpointWriter {
         while (v2 && files.hasNext()) {
             sidecars.add(writeSidecar(files));
         }
-        Location location = LogFiles.classicCheckpoint(log.root(), version);
+        Location location = LogPaths.classicCheckpoint(log.root(), version);
         long bytes = sidecars.stream().mapToLong(FileStatus::size).sum();
         try (ActionColumnWriter out =
                 new ActionColumnWriter(log.storage().replace(location), columns(v2))) {
@@ -123,7 +123,7 @@ public final class CheckpointWriter {
     }
 
     private FileStatus writeSidecar(Iterator<Action> files) throws IOException {
-        Location location = LogFiles.sidecars(log.root()).child(UUID.randomUUID() + ".parquet");
+        Location location = LogPaths.sidecars(log.root()).child(UUID.randomUUID() + ".parquet");
         try (ActionColumnWriter out =
                 new ActionColumnWriter(log.storage().create(location), fileColumns)) {
             for (long i = 0; i < SIDECAR_ACTIONS && files.hasNext(); i++) {

@@ -3,8 +3,8 @@ package io.deltaj.log.checkpoint;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.Internal;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.files.LogDirectory;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.json.JsonFields;
 
@@ -27,7 +27,7 @@ public final class LastCheckpoint {
 
     /** Returns the hinted version, or -1 if the file is missing or of no use. */
     public static long read(LogDirectory log) {
-        try (InputStream in = log.storage().read(LogFiles.lastCheckpoint(log.root()))) {
+        try (InputStream in = log.storage().read(LogPaths.lastCheckpoint(log.root()))) {
             String text = new String(in.readNBytes(Json.MAX_LINE_LENGTH), UTF_8);
             return Math.max(-1, JsonFields.parse(text).number("version"));
         } catch (NoSuchFileException e) {
@@ -48,7 +48,7 @@ public final class LastCheckpoint {
         if (log.root().scheme().equals("file")) {
             // Hadoop keeps a checksum beside a local file, and would hold the old one against ours.
             log.storage()
-                    .delete(List.of(LogFiles.directory(log.root()).child("._last_checkpoint.crc")));
+                    .delete(List.of(LogPaths.directory(log.root()).child("._last_checkpoint.crc")));
         }
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("version", version);
@@ -57,7 +57,7 @@ public final class LastCheckpoint {
         fields.put("numOfAddFiles", addFiles);
         log.storage()
                 .put(
-                        LogFiles.lastCheckpoint(log.root()),
+                        LogPaths.lastCheckpoint(log.root()),
                         (Json.write(fields) + '\n').getBytes(UTF_8));
     }
 }

@@ -16,7 +16,7 @@ import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.log.stats.StatsColumn;
-import io.deltaj.log.stats.StatsColumns;
+import io.deltaj.log.stats.StatsSchema;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.schema.FieldType;
 
@@ -47,7 +47,7 @@ final class TypedColumns {
             properties.remove(TableProperty.STATS_COLUMNS.key());
             properties.put(TableProperty.NUM_INDEXED_COLUMNS.key(), "-1");
         }
-        statsColumns = StatsColumns.of(metadata.withConfiguration(properties)).columns();
+        statsColumns = StatsSchema.of(metadata.withConfiguration(properties)).columns();
         ColumnMapping mapping = ColumnMapping.of(properties);
         for (String name : metadata.partitionColumns()) {
             StructField column = metadata.schema().find(name).orElseThrow();

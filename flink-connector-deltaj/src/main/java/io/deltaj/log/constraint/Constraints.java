@@ -13,7 +13,7 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -52,7 +52,7 @@ public final class Constraints {
         this.table = table;
         this.schema = metadata.schema();
         this.zone = TableProperty.TIME_ZONE.get(table.toString(), metadata.configuration());
-        Fields.forEach(schema, this::addFieldRules);
+        FieldWalker.forEach(schema, this::addFieldRules);
         addNestedNotNulls();
         new TreeMap<>(metadata.configuration()).forEach(this::addCheckConstraint);
     }
@@ -91,11 +91,11 @@ public final class Constraints {
     }
 
     private List<Rule> rulesInUse(Collection<String> supplied) {
-        Set<String> given = supplied.stream().map(Fields::fold).collect(Collectors.toSet());
+        Set<String> given = supplied.stream().map(FieldWalker::fold).collect(Collectors.toSet());
         List<Rule> rules = new ArrayList<>(checks);
         rules.addAll(generators.values());
         for (int i = 0; i < schema.size(); i++) {
-            if (!given.contains(Fields.fold(schema.get(i).name()))) {
+            if (!given.contains(FieldWalker.fold(schema.get(i).name()))) {
                 defaultValue(i).ifPresent(rules::add);
             }
         }
@@ -153,8 +153,8 @@ public final class Constraints {
                 String description =
                         "the NOT NULL of %s, which in Delta forbids a null %s too (to allow it, run ALTER TABLE ... %s)"
                                 .formatted(
-                                        Fields.display(field),
-                                        Fields.display(struct),
+                                        FieldWalker.display(field),
+                                        FieldWalker.display(struct),
                                         modifyClause(field.get(0)));
                 checks.add(condition(description, () -> Expressions.isNotNull(new Column(struct))));
             }
@@ -166,15 +166,17 @@ public final class Constraints {
         int index = schema.indexOf(column);
         return "MODIFY %s <its type without NOT NULL> %s"
                 .formatted(
-                        Fields.display(List.of(column)),
+                        FieldWalker.display(List.of(column)),
                         index == 0
                                 ? "FIRST"
-                                : "AFTER " + Fields.display(List.of(schema.get(index - 1).name())));
+                                : "AFTER "
+                                        + FieldWalker.display(
+                                                List.of(schema.get(index - 1).name())));
     }
 
     private void addFieldRules(List<String> path, StructField field) {
         Map<String, Object> metadata = field.metadata();
-        String name = Fields.display(path);
+        String name = FieldWalker.display(path);
         if (metadata.get(FieldKeys.INVARIANTS) instanceof String json) {
             checks.add(
                     condition(

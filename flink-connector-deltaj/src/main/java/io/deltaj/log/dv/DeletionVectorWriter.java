@@ -37,8 +37,8 @@ public final class DeletionVectorWriter implements Closeable {
             finish();
         }
         if (out == null) {
-            name = DeletionVectors.encode(UUID.randomUUID());
-            out = storage.create(DeletionVectors.inTable(root, name));
+            name = DeletionVectorReader.encode(UUID.randomUUID());
+            out = storage.create(DeletionVectorReader.inTable(root, name));
             out.write(FORMAT_VERSION);
         }
         byte[] data = vector.toBytes();
@@ -47,10 +47,10 @@ public final class DeletionVectorWriter implements Closeable {
                 ByteBuffer.allocate(data.length + 2 * Integer.BYTES)
                         .putInt(data.length)
                         .put(data)
-                        .putInt(DeletionVectors.checksum(data))
+                        .putInt(DeletionVectorReader.checksum(data))
                         .array());
         return new DeletionVectorDescriptor(
-                DeletionVectors.IN_TABLE, name, offset, data.length, vector.cardinality());
+                DeletionVectorReader.IN_TABLE, name, offset, data.length, vector.cardinality());
     }
 
     /** Makes every vector written so far durable. More may follow, in a new file. */

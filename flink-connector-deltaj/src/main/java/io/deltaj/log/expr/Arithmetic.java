@@ -66,7 +66,8 @@ final class Arithmetic {
                             left,
                             right,
                             (BigDecimal a, BigDecimal b) ->
-                                    Casts.fit(apply(operator, a, b, type.scale()), type));
+                                    ValueConversions.fit(
+                                            apply(operator, a, b, type.scale()), type));
             return operator == Operator.INTEGER_DIVIDE ? arguments.cast(result, LONG) : result;
         }
         if (TypeRules.isIntegral(common) && operator != Operator.DIVIDE) {
@@ -97,7 +98,8 @@ final class Arithmetic {
         if (TypeRules.isIntegral(operand.type())
                 && operand.isConstant()
                 && operand.evaluate(Evaluator.NO_ROW) instanceof Number whole) {
-            return arguments.cast(operand, Literals.of(Casts.toDecimal(whole)).type());
+            return arguments.cast(
+                    operand, LiteralTypes.of(ValueConversions.toDecimal(whole)).type());
         }
         return arguments.cast(
                 operand, operand.type() == VOID ? common : TypeRules.asDecimal(operand.type()));
@@ -221,7 +223,8 @@ final class Arithmetic {
                         Double.isFinite(n.doubleValue())
                                 ? as(
                                         type,
-                                        Casts.toDecimal(n).setScale(digits, RoundingMode.HALF_UP))
+                                        ValueConversions.toDecimal(n)
+                                                .setScale(digits, RoundingMode.HALF_UP))
                                 : n);
     }
 
@@ -236,6 +239,6 @@ final class Arithmetic {
     }
 
     private static Object as(DataType type, Number value) {
-        return Casts.cast(value, type, ZoneOffset.UTC);
+        return ValueConversions.cast(value, type, ZoneOffset.UTC);
     }
 }

@@ -2,7 +2,7 @@ package io.deltaj.log.expr;
 
 import io.deltaj.common.Spelling;
 import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 
@@ -60,7 +60,7 @@ final class Binder {
         if (input.type().equals(type)) {
             return input;
         }
-        if (!Casts.isPossible(input.type(), type)) {
+        if (!ValueConversions.isPossible(input.type(), type)) {
             throw new IllegalArgumentException(
                     "A cast from %s to %s is not supported.".formatted(input.type(), type));
         }
@@ -68,7 +68,7 @@ final class Binder {
         Evaluator.Code code =
                 row -> {
                     Object value = input.evaluate(row);
-                    return value == null ? null : Casts.cast(value, type, id);
+                    return value == null ? null : ValueConversions.cast(value, type, id);
                 };
         return fold(new Evaluator(type, code), List.of(input));
     }
@@ -82,8 +82,8 @@ final class Binder {
         }
         if (input.isConstant() && input.evaluate(Evaluator.NO_ROW) instanceof String text) {
             // Only text with an offset of its own is the same instant in two zones.
-            return !Casts.cast(text, type, ZoneOffset.UTC)
-                    .equals(Casts.cast(text, type, ZoneOffset.MAX));
+            return !ValueConversions.cast(text, type, ZoneOffset.UTC)
+                    .equals(ValueConversions.cast(text, type, ZoneOffset.MAX));
         }
         return input.type() == PrimitiveType.STRING || TypeRules.isTemporal(input.type());
     }
@@ -117,7 +117,7 @@ final class Binder {
                 throw new IllegalArgumentException(
                         "There is no column %s.%s"
                                 .formatted(
-                                        Fields.display(path),
+                                        FieldWalker.display(path),
                                         Spelling.nearest(path.get(i), parent.names())
                                                 .map(name -> " Did you mean `" + name + "`?")
                                                 .orElse("")));

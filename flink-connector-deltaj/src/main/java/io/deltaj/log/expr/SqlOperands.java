@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 
 /** Parses what stands between operators: constants, columns, calls, CASE and CAST. */
 final class SqlOperands {
-    private static final Expression NULL = Literals.of(null);
+    private static final Expression NULL = LiteralTypes.of(null);
 
     private final SqlTokens tokens;
     private final StructType schema;
@@ -37,7 +37,7 @@ final class SqlOperands {
             while (tokens.at(Kind.STRING)) {
                 adjacent.append(tokens.take(Kind.STRING).text());
             }
-            return Literals.of(adjacent.toString());
+            return LiteralTypes.of(adjacent.toString());
         }
         if (tokens.at(Kind.QUOTED)) {
             return column(tokens.take(Kind.QUOTED));
@@ -70,9 +70,9 @@ final class SqlOperands {
         if (tokens.skip("NULL")) {
             return NULL;
         } else if (tokens.skip("TRUE")) {
-            return Literals.of(true);
+            return LiteralTypes.of(true);
         } else if (tokens.skip("FALSE")) {
-            return Literals.of(false);
+            return LiteralTypes.of(false);
         } else if (tokens.skipUnlessName("CASE")) {
             return caseWhen();
         }
@@ -106,7 +106,8 @@ final class SqlOperands {
         DataType type = primitive(name);
         if (name.equals("X")) {
             String digits = tokens.take(Kind.STRING).text();
-            return Literals.of(HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits));
+            return LiteralTypes.of(
+                    HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits));
         }
         if (type == null || !TypeRules.isTemporal(type)) {
             throw unsupported(name);
@@ -115,7 +116,7 @@ final class SqlOperands {
         Object value = Values.cast(text, type);
         // Which instant the text means is known only with the time zone.
         return type == PrimitiveType.TIMESTAMP
-                ? new Cast(Literals.of(text), type)
+                ? new Cast(LiteralTypes.of(text), type)
                 : new Literal(value, type);
     }
 

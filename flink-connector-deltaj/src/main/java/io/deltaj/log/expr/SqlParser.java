@@ -135,7 +135,10 @@ final class SqlParser {
     private Expression like(Expression text, Expression pattern) {
         return tokens.skip("ESCAPE")
                 ? new Call(
-                        Operator.LIKE, text, pattern, Literals.of(tokens.take(Kind.STRING).text()))
+                        Operator.LIKE,
+                        text,
+                        pattern,
+                        LiteralTypes.of(tokens.take(Kind.STRING).text()))
                 : new Call(Operator.LIKE, text, pattern);
     }
 

@@ -45,7 +45,7 @@ public final class Values {
 
     /** Converts a value as Spark does in a session with this time zone. */
     public static @Nullable Object cast(@Nullable Object value, DataType type, ZoneId zone) {
-        return value == null ? null : Casts.cast(value, type, zone);
+        return value == null ? null : ValueConversions.cast(value, type, zone);
     }
 
     public static boolean isNaN(@Nullable Object value) {

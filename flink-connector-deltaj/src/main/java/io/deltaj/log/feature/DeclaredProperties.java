@@ -9,7 +9,7 @@ import io.deltaj.log.expr.Cast;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 
 import java.util.Map;
 
@@ -27,17 +27,17 @@ public final class DeclaredProperties {
      */
     public static boolean isInEffect(
             String table, Protocol protocol, Metadata metadata, String typedKey, String value) {
-        String key = TableProperties.canonicalKey(typedKey);
+        String key = UserProperties.canonicalKey(typedKey);
         String stored =
                 metadata.configuration().getOrDefault(key, metadata.configuration().get(typedKey));
         if (value.equals(stored)) {
             return true;
         }
-        Map<String, String> declared = TableProperties.normalize(table, Map.of(typedKey, value));
-        if (TableProperties.isProtocolRequest(key)) {
+        Map<String, String> declared = UserProperties.normalize(table, Map.of(typedKey, value));
+        if (UserProperties.isProtocolRequest(key)) {
             return protocol.minReaderVersion() >= TableProperty.MIN_READER_VERSION.get(declared)
                     && protocol.minWriterVersion() >= TableProperty.MIN_WRITER_VERSION.get(declared)
-                    && TableProperties.requestedFeatures(declared).stream()
+                    && UserProperties.requestedFeatures(declared).stream()
                             .allMatch(feature -> feature.isSupportedBy(protocol));
         }
         try {
@@ -55,7 +55,7 @@ public final class DeclaredProperties {
                                 .normalized()
                                 .equals(TableProperty.TIME_ZONE.get(declared).normalized());
             }
-            return TableProperties.known(key)
+            return UserProperties.known(key)
                     .filter(property -> property.get(metadata).equals(property.get(declared)))
                     .isPresent();
         } catch (IllegalArgumentException | DeltaException unreadable) {
@@ -65,7 +65,7 @@ public final class DeclaredProperties {
 
     private static Expression withFoldedNames(Expression expression) {
         if (expression instanceof Column column) {
-            return new Column(column.path().stream().map(Fields::fold).toList());
+            return new Column(column.path().stream().map(FieldWalker::fold).toList());
         } else if (expression instanceof Cast cast) {
             return new Cast(withFoldedNames(cast.input()), cast.type());
         } else if (expression instanceof Call call) {

@@ -6,7 +6,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.TableFeature.Support;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.schema.TypeWidening;
@@ -60,7 +60,7 @@ public final class Features {
     public static void checkRewritable(String table, Protocol protocol, Metadata metadata) {
         checkCommittable(table, protocol, metadata);
         checkFilesMayChange(table, metadata);
-        TableProperties.checkForWriting(table, metadata);
+        UserProperties.checkForWriting(table, metadata);
         SchemaValidator.checkStorable(table, metadata.schema());
     }
 
@@ -91,12 +91,12 @@ public final class Features {
     public static void checkWritable(String table, Protocol protocol, Metadata metadata) {
         checkRewritable(table, protocol, metadata);
         Optional<List<String>> identity =
-                Fields.firstWithKey(metadata.schema(), FieldKeys.IDENTITY_START);
+                FieldWalker.firstWithKey(metadata.schema(), FieldKeys.IDENTITY_START);
         if (identity.isPresent()) {
             throw new DeltaException(
                     ("Cannot write table %s: %s is an identity column (the table feature"
                                     + " identityColumns), which deltaj does not support. %s")
-                            .formatted(table, Fields.display(identity.get()), OTHER_ENGINE));
+                            .formatted(table, FieldWalker.display(identity.get()), OTHER_ENGINE));
         }
     }
 
@@ -114,7 +114,7 @@ public final class Features {
         } catch (IllegalArgumentException | DeltaException e) {
             throw new DeltaException("Cannot read table " + table + ": " + e.getMessage(), e);
         }
-        Fields.forEach(
+        FieldWalker.forEach(
                 schema,
                 (path, field) -> {
                     Optional<String> change = TypeWidening.unsupportedChange(field);
@@ -124,7 +124,7 @@ public final class Features {
                                                 + " part of the table feature typeWidening. %s")
                                         .formatted(
                                                 table,
-                                                Fields.display(path),
+                                                FieldWalker.display(path),
                                                 change.get(),
                                                 OTHER_ENGINE));
                     }

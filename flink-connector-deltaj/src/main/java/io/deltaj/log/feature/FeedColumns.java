@@ -7,7 +7,7 @@ import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -82,9 +82,9 @@ public final class FeedColumns {
         ColumnMapping from = ColumnMapping.of(before.configuration());
         ColumnMapping to = ColumnMapping.of(after.configuration());
         Map<String, String> stored = new HashMap<>();
-        Fields.forEach(
+        FieldWalker.forEach(
                 before.schema(), (path, field) -> stored.put(key(path), from.physicalName(field)));
-        Fields.forEach(
+        FieldWalker.forEach(
                 after.schema(),
                 (path, field) -> {
                     String old = stored.get(key(path));
@@ -93,13 +93,13 @@ public final class FeedColumns {
                                 "Table %s cannot replace its rows and give %s another type or column mapping while the change feed is on: Spark's feed would show nulls for the deleted rows. Replace it with '%s' = 'false', and turn the feed on afterwards."
                                         .formatted(
                                                 table,
-                                                Fields.display(path),
+                                                FieldWalker.display(path),
                                                 TableProperty.CHANGE_DATA_FEED));
                     }
                 });
     }
 
     private static String key(List<String> path) {
-        return Fields.fold(Fields.display(path));
+        return FieldWalker.fold(FieldWalker.display(path));
     }
 }

@@ -5,7 +5,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
@@ -79,21 +79,21 @@ final class IndexedColumns {
     }
 
     private static List<String> fold(List<String> path) {
-        return path.stream().map(Fields::fold).toList();
+        return path.stream().map(FieldWalker::fold).toList();
     }
 
     private static Optional<String> problem(Metadata metadata, List<String> path) {
         Optional<DataType> type = metadata.schema().find(path).map(StructField::type);
         if (type.isEmpty()
                 || metadata.partitionColumns().stream().anyMatch(path.get(0)::equalsIgnoreCase)) {
-            return Optional.of("has no data column " + Fields.display(path));
+            return Optional.of("has no data column " + FieldWalker.display(path));
         }
         // Inside a struct, Spark takes any type and counts its nulls.
         return type.filter(listed -> path.size() == 1 && !hasBounds(listed))
                 .map(
                         listed ->
                                 "cannot skip files by %s, whose type is %s"
-                                        .formatted(Fields.display(path), listed));
+                                        .formatted(FieldWalker.display(path), listed));
     }
 
     private static boolean hasBounds(DataType type) {

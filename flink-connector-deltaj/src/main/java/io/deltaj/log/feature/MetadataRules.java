@@ -51,7 +51,7 @@ public final class MetadataRules {
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Metadata metadata =
                 proposed.withConfiguration(
-                        TableProperties.normalizeChanges(table, earlier, proposed.configuration()));
+                        UserProperties.normalizeChanges(table, earlier, proposed.configuration()));
         metadata = withColumnIds(existing, withBookkeeping(existing, metadata));
         ColumnMapping mapping = TableProperty.COLUMN_MAPPING_MODE.get(metadata);
         metadata = withSchema(metadata, withCommonNotNulls(existing, metadata));
@@ -79,7 +79,7 @@ public final class MetadataRules {
     public static Metadata restore(Metadata existing, Metadata earlier) {
         String timestamps = TableProperty.IN_COMMIT_TIMESTAMPS.key();
         Map<String, String> properties = new LinkedHashMap<>(earlier.configuration());
-        properties.keySet().removeIf(TableProperties::isProtocolRequest);
+        properties.keySet().removeIf(UserProperties::isProtocolRequest);
         properties.compute(timestamps, (key, unused) -> existing.configuration().get(key));
         StructType schema =
                 new StructType(
@@ -89,7 +89,7 @@ public final class MetadataRules {
         // What Spark refuses does not come back, even if that version had it.
         Metadata restored =
                 earlier.withConfiguration(
-                        TableProperties.normalizeChanges(earlier.id(), properties, properties));
+                        UserProperties.normalizeChanges(earlier.id(), properties, properties));
         restored = withSchema(restored, schema);
         restored = withSchema(restored, withCommonNotNulls(restored, restored));
         return withBookkeeping(existing, IndexedColumns.fit(earlier.id(), properties, restored));
@@ -159,7 +159,7 @@ public final class MetadataRules {
         if (existing != null) {
             kept = metadata.withId(existing.id()).withCreatedTime(existing.createdTime());
             existing.configuration().entrySet().stream()
-                    .filter(entry -> TableProperties.isManaged(entry.getKey()))
+                    .filter(entry -> UserProperties.isManaged(entry.getKey()))
                     .forEach(entry -> properties.put(entry.getKey(), entry.getValue()));
         }
         if (existing == null || !TableProperty.IN_COMMIT_TIMESTAMPS.get(properties)) {

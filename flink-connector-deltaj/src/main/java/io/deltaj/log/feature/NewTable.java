@@ -21,14 +21,16 @@ import java.util.Map;
 public final class NewTable {
     private NewTable() {}
 
-    /** Describes a table that does not exist yet. {@link Protocols#lowest} gives its protocol. */
+    /**
+     * Describes a table that does not exist yet. {@link ProtocolUpgrade#lowest} gives its protocol.
+     */
     public static Metadata metadata(
             String table,
             StructType schema,
             List<String> partitionColumns,
             Map<String, String> properties) {
         Metadata metadata = define(table, null, schema, partitionColumns, properties);
-        Features.checkCommittable(table, Protocols.lowest(metadata), metadata);
+        Features.checkCommittable(table, ProtocolUpgrade.lowest(metadata), metadata);
         return metadata;
     }
 
@@ -54,9 +56,9 @@ public final class NewTable {
         SchemaValidator.checkDepth(table, schema);
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Map<String, String> properties =
-                new LinkedHashMap<>(TableProperties.normalizeChanges(table, earlier, declared));
+                new LinkedHashMap<>(UserProperties.normalizeChanges(table, earlier, declared));
         // CREATE TABLE LIKE copies these from a table for which alone they are true.
-        properties.keySet().removeIf(TableProperties::isManaged);
+        properties.keySet().removeIf(UserProperties::isManaged);
         ColumnMapping inherited = TableProperty.COLUMN_MAPPING_MODE.get(earlier);
         if (inherited != ColumnMapping.NONE) {
             properties.putIfAbsent(ColumnMapping.MODE_PROPERTY, inherited.toString());

@@ -93,7 +93,7 @@ final class PropertyRules {
             TableProperty<?> property, Map<String, String> before, Map<String, String> after) {
         String old = before.get(property.key());
         return !Objects.equals(
-                old == null ? null : TableProperties.spelling(property.key(), old),
+                old == null ? null : UserProperties.spelling(property.key(), old),
                 after.get(property.key()));
     }
 

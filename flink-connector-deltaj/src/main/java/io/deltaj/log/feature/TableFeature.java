@@ -5,7 +5,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.PrimitiveType;
 
 import java.util.Arrays;
@@ -112,7 +112,7 @@ public enum TableFeature {
             case APPEND_ONLY -> TableProperty.APPEND_ONLY.get(metadata);
             case INVARIANTS ->
                     hasKey(metadata, FieldKeys.INVARIANTS)
-                            || Fields.first(metadata.schema(), f -> !f.nullable()).isPresent();
+                            || FieldWalker.first(metadata.schema(), f -> !f.nullable()).isPresent();
             case CHECK_CONSTRAINTS ->
                     metadata.configuration().keySet().stream()
                             .anyMatch(key -> key.startsWith(TableProperty.CONSTRAINT_PREFIX));
@@ -139,11 +139,11 @@ public enum TableFeature {
     }
 
     private static boolean hasKey(Metadata metadata, String key) {
-        return Fields.firstWithKey(metadata.schema(), key).isPresent();
+        return FieldWalker.firstWithKey(metadata.schema(), key).isPresent();
     }
 
     private static boolean hasType(Metadata metadata, PrimitiveType type) {
-        return Fields.anyType(metadata.schema(), type::equals);
+        return FieldWalker.anyType(metadata.schema(), type::equals);
     }
 
     /** Returns the features that must be listed with this one. */

@@ -4,7 +4,6 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.LazyIterator;
-import io.deltaj.log.LogFiles;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
@@ -22,12 +21,12 @@ import java.util.Optional;
 public record LogDirectory(Location root, Storage storage) {
 
     public Location locate(LogFile file) {
-        return LogFiles.directory(root).child(file.name());
+        return LogPaths.directory(root).child(file.name());
     }
 
     /** Looks for a commit with one storage call. */
     public Optional<LogFile> commit(long version) {
-        return version < 0 ? Optional.empty() : find(LogFiles.commit(root, version));
+        return version < 0 ? Optional.empty() : find(LogPaths.commit(root, version));
     }
 
     public Optional<LogFile> find(Location location) {
@@ -45,10 +44,10 @@ public record LogDirectory(Location root, Storage storage) {
 
     /** Lists the files of a version and of all later ones, ascending by name. */
     public CloseableIterator<LogFile> listFrom(long version) {
-        Location directory = LogFiles.directory(root);
+        Location directory = LogPaths.directory(root);
         CloseableIterator<FileStatus> children;
         try {
-            children = storage.list(directory, LogFiles.prefix(version));
+            children = storage.list(directory, LogPaths.prefix(version));
         } catch (IOException e) {
             throw unreadable(directory, e);
         }

@@ -2,12 +2,12 @@ package io.deltaj.log.replay;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.checkpoint.Checkpoint;
 import io.deltaj.log.checkpoint.LastCheckpoint;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
 import io.deltaj.log.files.LogFileException;
+import io.deltaj.log.files.LogPaths;
 
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -134,6 +134,6 @@ public final class StateLoader {
                                 version,
                                 log.root(),
                                 missing,
-                                LogFiles.commit(log.root(), missing).name()));
+                                LogPaths.commit(log.root(), missing).name()));
     }
 }

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.action.ActionFields;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.Commit;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.json.JsonFields;
 import io.deltaj.storage.Location;
@@ -109,6 +109,6 @@ public final class VersionChecksum {
     }
 
     private static Location locate(TableState state) {
-        return LogFiles.checksum(state.log().root(), state.version());
+        return LogPaths.checksum(state.log().root(), state.version());
     }
 }

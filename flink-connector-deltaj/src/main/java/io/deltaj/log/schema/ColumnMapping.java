@@ -48,7 +48,7 @@ public enum ColumnMapping {
      * user-defined type.
      */
     public StructType physical(StructType schema) {
-        return Fields.transform(schema, this::physicalField);
+        return FieldWalker.transform(schema, this::physicalField);
     }
 
     private StructField physicalField(StructField field) {
@@ -71,7 +71,7 @@ public enum ColumnMapping {
     /** Returns the highest field id in a schema, or 0. */
     public static long maxId(StructType schema) {
         AtomicLong max = new AtomicLong();
-        Fields.forEach(
+        FieldWalker.forEach(
                 schema, (path, field) -> max.accumulateAndGet(fieldId(field).orElse(0), Math::max));
         return max.get();
     }
@@ -84,7 +84,7 @@ public enum ColumnMapping {
      */
     public static StructType assign(StructType schema, long maxUsedId, boolean keepNames) {
         AtomicLong last = new AtomicLong(Math.max(maxUsedId, maxId(schema)));
-        return Fields.transform(
+        return FieldWalker.transform(
                 schema,
                 field -> {
                     StructField mapped = field;
@@ -101,7 +101,7 @@ public enum ColumnMapping {
 
     /** Returns a schema without ids and physical names, which belong to the table it came from. */
     public static StructType strip(StructType schema) {
-        return Fields.transform(schema, ColumnMapping::unmapped);
+        return FieldWalker.transform(schema, ColumnMapping::unmapped);
     }
 
     static StructField unmapped(StructField field) {

@@ -22,13 +22,13 @@ public final class IntervalColumns {
             added.removeAll(had);
             throw new DeltaException(
                     "Table %s cannot get the INTERVAL column %s: Spark could no longer alter the table. Store its length as a BIGINT."
-                            .formatted(table, Fields.display(added.get(0))));
+                            .formatted(table, FieldWalker.display(added.get(0))));
         }
     }
 
     private static List<List<String>> paths(StructType schema) {
         List<List<String>> paths = new ArrayList<>();
-        Fields.forEach(
+        FieldWalker.forEach(
                 schema,
                 (path, field) -> {
                     if (holdsInterval(field.type())) {

@@ -49,10 +49,10 @@ public final class NotNullRules {
             StructType struct, List<String> path, boolean mayBeNull, List<List<String>> found) {
         for (StructField field : struct.fields()) {
             if (mayBeNull && !field.nullable()) {
-                found.add(Fields.child(path, field.name()));
+                found.add(FieldWalker.child(path, field.name()));
             } else if (field.type() instanceof StructType nested && !UserTypes.isUserType(field)) {
                 // Spark does not look inside a user-defined type.
-                collect(nested, Fields.child(path, field.name()), field.nullable(), found);
+                collect(nested, FieldWalker.child(path, field.name()), field.nullable(), found);
             }
         }
     }
@@ -110,10 +110,10 @@ public final class NotNullRules {
     }
 
     private static DataType allNullable(DataType type) {
-        return Fields.transform(
+        return FieldWalker.transform(
                         new StructField("", type, true),
                         field ->
-                                field.withType(Fields.withNullableParts(field.type()))
+                                field.withType(FieldWalker.withNullableParts(field.type()))
                                         .withNullable(true))
                 .type();
     }

@@ -152,7 +152,7 @@ public record SchemaChanges(String table, StructType schema) {
         }
         throw new DeltaException(
                 "Table %s has no fields in %s, whose type is %s. Name a field of a struct."
-                        .formatted(table, Fields.display(path.subList(0, depth)), type));
+                        .formatted(table, FieldWalker.display(path.subList(0, depth)), type));
     }
 
     private void insert(
@@ -160,7 +160,8 @@ public record SchemaChanges(String table, StructType schema) {
         String previous = position.previous();
         int end = position.first() ? 0 : fields.size();
         fields.add(
-                previous == null ? end : index(fields, Fields.child(parent, previous)) + 1, field);
+                previous == null ? end : index(fields, FieldWalker.child(parent, previous)) + 1,
+                field);
     }
 
     private int index(List<StructField> siblings, List<String> path) {
@@ -172,7 +173,7 @@ public record SchemaChanges(String table, StructType schema) {
                     "Table %s has no column %s. Did you mean `%s`?"
                             .formatted(
                                     table,
-                                    Fields.display(path),
+                                    FieldWalker.display(path),
                                     Spelling.nearest(name, struct.names()).orElse("")));
         }
         return index;

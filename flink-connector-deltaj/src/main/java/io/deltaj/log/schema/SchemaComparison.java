@@ -75,7 +75,7 @@ public final class SchemaComparison {
             }
         }
         for (StructField old : unmatched.values()) {
-            String column = column(Fields.child(path, old.name()));
+            String column = column(FieldWalker.child(path, old.name()));
 
             if (oldMapping == ColumnMapping.NONE || newMapping == ColumnMapping.NONE) {
                 misread.add(
@@ -89,7 +89,7 @@ public final class SchemaComparison {
     }
 
     private void field(StructField old, StructField now, List<String> parent) {
-        List<String> path = Fields.child(parent, now.name());
+        List<String> path = FieldWalker.child(parent, now.name());
         if (oldMapping != ColumnMapping.NONE
                 && !ColumnMapping.fieldId(old).equals(ColumnMapping.fieldId(now))) {
             misread.add(column(path) + " gets another id");
@@ -99,7 +99,7 @@ public final class SchemaComparison {
     }
 
     private void rules(StructField old, StructField now, List<String> parent) {
-        List<String> path = Fields.child(parent, now.name());
+        List<String> path = FieldWalker.child(parent, now.name());
         nullability(old.nullable(), now.nullable(), path);
         for (String key : RULES) {
             Object rule = now.metadata().get(key);
@@ -119,12 +119,12 @@ public final class SchemaComparison {
         if (before instanceof StructType old && after instanceof StructType now) {
             struct(old, now, path);
         } else if (before instanceof ArrayType old && after instanceof ArrayType now) {
-            nullability(old.containsNull(), now.containsNull(), Fields.child(path, "element"));
-            type(old.elementType(), now.elementType(), Fields.child(path, "element"));
+            nullability(old.containsNull(), now.containsNull(), FieldWalker.child(path, "element"));
+            type(old.elementType(), now.elementType(), FieldWalker.child(path, "element"));
         } else if (before instanceof MapType old && after instanceof MapType now) {
-            List<String> value = Fields.child(path, "value");
+            List<String> value = FieldWalker.child(path, "value");
             nullability(old.valueContainsNull(), now.valueContainsNull(), value);
-            type(old.keyType(), now.keyType(), Fields.child(path, "key"));
+            type(old.keyType(), now.keyType(), FieldWalker.child(path, "key"));
             type(old.valueType(), now.valueType(), value);
         } else if (!before.equals(after) && before != PrimitiveType.VOID) {
             String change = column(path) + " changes from " + before + " to " + after;
@@ -140,6 +140,6 @@ public final class SchemaComparison {
     }
 
     private static String column(List<String> path) {
-        return "column " + Fields.display(path);
+        return "column " + FieldWalker.display(path);
     }
 }

@@ -50,16 +50,17 @@ public final class SchemaMerger {
 
     private StructType struct(StructType existing, StructType incoming, List<String> path) {
         Map<String, StructField> unmatched = new LinkedHashMap<>();
-        incoming.fields().forEach(field -> unmatched.put(Fields.fold(field.name()), field));
+        incoming.fields().forEach(field -> unmatched.put(FieldWalker.fold(field.name()), field));
         List<StructField> merged = new ArrayList<>();
         List<StructField> omitted = new ArrayList<>();
         for (StructField field : existing.fields()) {
-            StructField match = unmatched.remove(Fields.fold(field.name()));
+            StructField match = unmatched.remove(FieldWalker.fold(field.name()));
             if (match == null) {
                 omitted.add(field);
                 merged.add(field);
             } else {
-                DataType type = type(field.type(), match.type(), Fields.child(path, field.name()));
+                DataType type =
+                        type(field.type(), match.type(), FieldWalker.child(path, field.name()));
                 merged.add(TypeWidening.record(field.withType(type), field.type()));
             }
         }
@@ -75,13 +76,13 @@ public final class SchemaMerger {
 
     /** Files written before a field existed read it as null, at every level inside it. */
     private static StructField asAdded(StructField field) {
-        return Fields.transform(
+        return FieldWalker.transform(
                 field,
                 nested -> {
                     Object comment = nested.metadata().get(FieldKeys.COMMENT);
                     return new StructField(
                             nested.name(),
-                            Fields.withNullableParts(nested.type()),
+                            FieldWalker.withNullableParts(nested.type()),
                             true,
                             comment == null ? Map.of() : Map.of(FieldKeys.COMMENT, comment));
                 });
@@ -93,7 +94,9 @@ public final class SchemaMerger {
                 && !field.metadata().containsKey(FieldKeys.CURRENT_DEFAULT)) {
             throw new DeltaException(
                     "Table %s needs a value for its NOT NULL column %s. Add it to the input."
-                            .formatted(table, Fields.display(Fields.child(path, field.name()))));
+                            .formatted(
+                                    table,
+                                    FieldWalker.display(FieldWalker.child(path, field.name()))));
         }
     }
 
@@ -102,12 +105,12 @@ public final class SchemaMerger {
             return struct(old, now, path);
         } else if (existing instanceof ArrayType old && incoming instanceof ArrayType now) {
             return new ArrayType(
-                    type(old.elementType(), now.elementType(), Fields.child(path, "element")),
+                    type(old.elementType(), now.elementType(), FieldWalker.child(path, "element")),
                     old.containsNull());
         } else if (existing instanceof MapType old && incoming instanceof MapType now) {
             return new MapType(
-                    type(old.keyType(), now.keyType(), Fields.child(path, "key")),
-                    type(old.valueType(), now.valueType(), Fields.child(path, "value")),
+                    type(old.keyType(), now.keyType(), FieldWalker.child(path, "key")),
+                    type(old.valueType(), now.valueType(), FieldWalker.child(path, "value")),
                     old.valueContainsNull());
         } else if (existing.equals(incoming)
                 || incoming == PrimitiveType.VOID
@@ -152,7 +155,7 @@ public final class SchemaMerger {
             DataType existing, DataType incoming, List<String> path, String remedy) {
         return new DeltaException(
                 "Table %s has column %s of type %s, but the input has %s. %s"
-                        .formatted(table, Fields.display(path), existing, incoming, remedy));
+                        .formatted(table, FieldWalker.display(path), existing, incoming, remedy));
     }
 
     private DeltaException unknownField(
@@ -165,7 +168,7 @@ public final class SchemaMerger {
                 "Table %s has no column %s. %s to add it.%s"
                         .formatted(
                                 table,
-                                Fields.display(Fields.child(path, field.name())),
+                                FieldWalker.display(FieldWalker.child(path, field.name())),
                                 MERGE,
                                 hint));
     }

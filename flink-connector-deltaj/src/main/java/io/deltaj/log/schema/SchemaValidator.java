@@ -56,14 +56,14 @@ public final class SchemaValidator {
             throw refusal(
                     table,
                     "the name of column %s has a space or one of ,;{}()= in it"
-                            .formatted(Fields.display(special.get())),
+                            .formatted(FieldWalker.display(special.get())),
                     "Set the table property 'delta.columnMapping.mode' = 'name', or rename it.");
         }
     }
 
     /** Returns the first field whose name only a table with column mapping may have. */
     public static Optional<List<String>> firstSpecialName(StructType schema) {
-        return Fields.first(
+        return FieldWalker.first(
                 schema,
                 field -> field.name().chars().anyMatch(c -> SPECIAL_CHARACTERS.indexOf(c) >= 0));
     }
@@ -72,7 +72,7 @@ public final class SchemaValidator {
     static void checkNames(String table, StructType schema) {
         checkDepth(table, schema);
         Set<List<String>> seen = new HashSet<>();
-        Fields.forEach(
+        FieldWalker.forEach(
                 schema,
                 (path, field) -> {
                     if (field.name().isEmpty()) {
@@ -85,10 +85,10 @@ public final class SchemaValidator {
                                         .formatted(field.name(), MAX_NAME_LENGTH),
                                 "Shorten it.");
                     }
-                    if (!seen.add(path.stream().map(Fields::fold).toList())) {
+                    if (!seen.add(path.stream().map(FieldWalker::fold).toList())) {
                         throw refusal(
                                 table,
-                                "column " + Fields.display(path) + " occurs twice",
+                                "column " + FieldWalker.display(path) + " occurs twice",
                                 "Names must differ in more than letter case.");
                     }
                 });
@@ -105,7 +105,7 @@ public final class SchemaValidator {
                         "Did you mean `%s`?"
                                 .formatted(Spelling.nearest(name, schema.names()).orElse("")));
             }
-            if (!seen.add(Fields.fold(name))) {
+            if (!seen.add(FieldWalker.fold(name))) {
                 throw refusal(table, "`" + name + "` partitions it twice", "Name it once.");
             }
             DataType type = column.get().type();
@@ -128,14 +128,14 @@ public final class SchemaValidator {
 
     private static void checkMapped(String table, StructType schema, ColumnMapping mapping) {
         Set<Integer> ids = new HashSet<>();
-        Fields.forEach(
+        FieldWalker.forEach(
                 schema,
                 (path, field) -> {
                     if (!UserTypes.isInside(field)
                             && !ids.add(ColumnMapping.fieldId(field).orElse(0))) {
                         throw refusal(
                                 table,
-                                "column " + Fields.display(path) + " has the id of another",
+                                "column " + FieldWalker.display(path) + " has the id of another",
                                 "Leave ids out of new columns; they are assigned.");
                     }
                 });
@@ -144,12 +144,14 @@ public final class SchemaValidator {
 
     /** Checks that data files can hold rows of this schema: they omit void and need a column. */
     public static void checkStorable(String table, StructType schema) {
-        Optional<List<String>> column = Fields.first(schema, field -> !isStorable(field.type()));
+        Optional<List<String>> column =
+                FieldWalker.first(schema, field -> !isStorable(field.type()));
         if (column.isPresent() || !isStorable(schema)) {
             throw new DeltaException(
                     ("Cannot write rows to table %s: %s is empty or void where a file needs a"
                                     + " value. Give it another type with ALTER TABLE.")
-                            .formatted(table, column.map(Fields::display).orElse("its schema")));
+                            .formatted(
+                                    table, column.map(FieldWalker::display).orElse("its schema")));
         }
     }
 
@@ -158,7 +160,7 @@ public final class SchemaValidator {
             return struct.fields().stream().anyMatch(field -> field.type() != PrimitiveType.VOID);
         }
         return !(type instanceof ArrayType || type instanceof MapType)
-                || !Fields.anyType(
+                || !FieldWalker.anyType(
                         type,
                         inner ->
                                 inner == PrimitiveType.VOID

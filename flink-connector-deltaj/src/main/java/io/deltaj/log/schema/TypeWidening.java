@@ -105,10 +105,10 @@ public final class TypeWidening {
 
     private static void collect(DataType from, DataType to, List<String> path, List<Object> out) {
         if (from instanceof ArrayType old && to instanceof ArrayType now) {
-            collect(old.elementType(), now.elementType(), Fields.child(path, "element"), out);
+            collect(old.elementType(), now.elementType(), FieldWalker.child(path, "element"), out);
         } else if (from instanceof MapType old && to instanceof MapType now) {
-            collect(old.keyType(), now.keyType(), Fields.child(path, "key"), out);
-            collect(old.valueType(), now.valueType(), Fields.child(path, "value"), out);
+            collect(old.keyType(), now.keyType(), FieldWalker.child(path, "key"), out);
+            collect(old.valueType(), now.valueType(), FieldWalker.child(path, "value"), out);
         } else if (isWidening(from, to)) {
             Map<String, Object> change = new LinkedHashMap<>();
             change.put(FROM, from.toString());

@@ -51,11 +51,11 @@ public final class UserTypes {
 
     /** Returns an edited schema, or refuses it if the edit reaches into a user-defined type. */
     static StructType checkUnchanged(String table, StructType schema) {
-        Optional<List<String>> changed = Fields.first(schema, UserTypes::isChanged);
+        Optional<List<String>> changed = FieldWalker.first(schema, UserTypes::isChanged);
         if (changed.isPresent()) {
             throw new DeltaException(
                     "Table %s cannot change the type of column %s or the fields inside it, which a user-defined type of Spark defines. Add another column instead."
-                            .formatted(table, Fields.display(changed.get())));
+                            .formatted(table, FieldWalker.display(changed.get())));
         }
         return schema;
     }

@@ -8,10 +8,10 @@ import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.MetadataRules;
-import io.deltaj.log.feature.TableProperties;
+import io.deltaj.log.feature.UserProperties;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaChanges;
 import io.deltaj.log.schema.SchemaChanges.Position;
 import io.deltaj.log.schema.SchemaJson;
@@ -67,7 +67,7 @@ public final class AlterTable {
     }
 
     public AlterTable renameColumn(List<String> path, String name) {
-        List<String> renamed = Fields.child(path.subList(0, path.size() - 1), name);
+        List<String> renamed = FieldWalker.child(path.subList(0, path.size() - 1), name);
         metadata =
                 metadata.withSchema(schema().rename(path, name))
                         .withPartitionColumns(
@@ -83,7 +83,7 @@ public final class AlterTable {
 
     public AlterTable dropColumn(List<String> path) {
         if (metadata.partitionColumns().stream().anyMatch(c -> startsWith(List.of(c), path))) {
-            throw refusal(Fields.display(path) + " is a partition column");
+            throw refusal(FieldWalker.display(path) + " is a partition column");
         }
         metadata = metadata.withSchema(schema().drop(path));
         metadata =
@@ -107,7 +107,10 @@ public final class AlterTable {
                 throw new DeltaException(
                         ("In table %s, %s becomes NOT NULL, which for Spark forbids a null %s too."
                                         + " Make that NOT NULL first.")
-                                .formatted(table, Fields.display(path), Fields.display(outer)));
+                                .formatted(
+                                        table,
+                                        FieldWalker.display(path),
+                                        FieldWalker.display(outer)));
             }
         }
         return changeColumn(path, schema().update(path, field -> field.withNullable(nullable)));
@@ -128,7 +131,7 @@ public final class AlterTable {
 
     /** A property that needs a table feature adds it. */
     public AlterTable setProperties(Map<String, String> properties) {
-        Map<String, String> normal = TableProperties.normalize(table, properties);
+        Map<String, String> normal = UserProperties.normalize(table, properties);
         normal.keySet().forEach(this::checkNotManaged);
         Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
         all.putAll(normal);
@@ -141,8 +144,8 @@ public final class AlterTable {
         Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
         for (String key : keys) {
             checkNotManaged(key);
-            if (all.remove(key) == null && all.remove(TableProperties.canonicalKey(key)) == null) {
-                TableProperties.checkRemovable(table, key);
+            if (all.remove(key) == null && all.remove(UserProperties.canonicalKey(key)) == null) {
+                UserProperties.checkRemovable(table, key);
             }
         }
         metadata = metadata.withConfiguration(all);
@@ -171,13 +174,13 @@ public final class AlterTable {
         if (problem.isPresent()) {
             throw refusal(problem.get());
         }
-        new ColumnReferences(table, before, after).check();
+        new ColumnUses(table, before, after).check();
         return Optional.of(transaction.commit(List.of(), summary()));
     }
 
     private Optional<String> lostClusteringColumn(Metadata after) {
         return Clustering.lostColumn(transaction.snapshot(), after)
-                .map(path -> Fields.display(path) + " is a clustering column");
+                .map(path -> FieldWalker.display(path) + " is a clustering column");
     }
 
     private Operation summary() {
@@ -214,7 +217,7 @@ public final class AlterTable {
     }
 
     private void checkNotManaged(String key) {
-        if (TableProperties.isManaged(key)) {
+        if (UserProperties.isManaged(key)) {
             throw new IllegalArgumentException(
                     "The property '%s' of table %s is kept by its writers. Leave it as it is."
                             .formatted(key, table));

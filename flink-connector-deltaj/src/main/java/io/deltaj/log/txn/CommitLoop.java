@@ -4,12 +4,12 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.log.CommitInDoubtException;
 import io.deltaj.log.CommitResult;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.TableReplacedException;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.conflict.ConcurrentWriteException;
+import io.deltaj.log.files.LogPaths;
 
 import org.jspecify.annotations.Nullable;
 
@@ -124,7 +124,7 @@ final class CommitLoop {
     private @Nullable Exception tryPut(long version, byte[] content) {
         attempts++;
         try {
-            log.storage().putIfAbsent(LogFiles.commit(log.root(), version), content);
+            log.storage().putIfAbsent(LogPaths.commit(log.root(), version), content);
             return null;
         } catch (IOException | RuntimeException e) {
             return e;
@@ -137,7 +137,7 @@ final class CommitLoop {
 
     private boolean has(long version) {
         try {
-            return log.storage().status(LogFiles.commit(log.root(), version)).isPresent();
+            return log.storage().status(LogPaths.commit(log.root(), version)).isPresent();
         } catch (IOException | UncheckedIOException e) {
             throw new DeltaException(
                     "Cannot look at the log of table %s: %s. Nothing was committed; try again."

@@ -9,7 +9,7 @@ import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.PathSpelling;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.StructField;
@@ -107,7 +107,7 @@ record FileRules(DeltaLog log, Metadata metadata) {
                     "Set the table's property 'delta.enableDeletionVectors' = 'true' first");
         }
         String path = descriptor.pathOrInlineDv();
-        if (DeletionVectors.hasAbsolutePath(descriptor)
+        if (DeletionVectorReader.hasAbsolutePath(descriptor)
                 && (PathSpelling.parse(path).filter(uri -> uri.getScheme() != null).isEmpty()
                         || PathSpelling.isInTable(log.root(), path))) {
             throw refusal(
@@ -115,7 +115,7 @@ record FileRules(DeltaLog log, Metadata metadata) {
                     "Spark would reject or vacuum its deletion vector " + path,
                     "Use storage type 'u' for a vector in the table's folder, and else a full URI");
         }
-        DeletionVector vector = DeletionVectors.read(log.storage(), log.root(), descriptor);
+        DeletionVector vector = DeletionVectorReader.read(log.storage(), log.root(), descriptor);
         if (vector.countBefore(rows) != vector.cardinality()) {
             throw refusal(
                     file,

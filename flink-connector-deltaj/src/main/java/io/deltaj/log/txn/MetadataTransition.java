@@ -12,7 +12,7 @@ import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.feature.FeedColumns;
 import io.deltaj.log.feature.TableFeature;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.stats.FileFilter;
 
 import java.util.List;
@@ -63,7 +63,7 @@ record MetadataTransition(
                     if (filter.mayMatch(file)) {
                         refuse(
                                 "column %s becomes NOT NULL, but the statistics of %s do not rule out a null"
-                                        .formatted(Fields.display(path), file.path()));
+                                        .formatted(FieldWalker.display(path), file.path()));
                     }
                 });
     }

@@ -16,8 +16,8 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.MetadataRules;
-import io.deltaj.log.feature.Protocols;
-import io.deltaj.log.feature.TableProperties;
+import io.deltaj.log.feature.ProtocolUpgrade;
+import io.deltaj.log.feature.UserProperties;
 import io.deltaj.log.stats.FileFilter;
 
 import org.jspecify.annotations.Nullable;
@@ -131,10 +131,10 @@ public final class Transaction implements OptimisticTransaction {
         Metadata before = snapshot.exists() ? snapshot.getMetadata() : null;
         Protocol protocol =
                 before == null
-                        ? Protocols.lowest(metadata)
-                        : Protocols.upgrade(snapshot.getProtocol(), before, metadata);
+                        ? ProtocolUpgrade.lowest(metadata)
+                        : ProtocolUpgrade.upgrade(snapshot.getProtocol(), before, metadata);
         Map<String, String> stored = new LinkedHashMap<>(metadata.configuration());
-        stored.keySet().removeAll(TableProperties.newRequests(before, metadata).keySet());
+        stored.keySet().removeAll(UserProperties.newRequests(before, metadata).keySet());
         Features.checkCommittable(log.getPath(), protocol, metadata);
         newMetadata = metadata.withConfiguration(stored);
         newProtocol = protocol;
@@ -243,7 +243,7 @@ public final class Transaction implements OptimisticTransaction {
                             .formatted(log.getPath()));
         }
         if (actions.protocol != null) {
-            newProtocol = Protocols.union(protocol(), actions.protocol);
+            newProtocol = ProtocolUpgrade.union(protocol(), actions.protocol);
             Features.checkCommittable(log.getPath(), newProtocol, metadata());
         }
         boolean creates = !snapshot.exists();

@@ -2,7 +2,6 @@ package io.deltaj.log.upkeep;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.checkpoint.Checkpoint;
 import io.deltaj.log.checkpoint.CheckpointReader;
 import io.deltaj.log.checkpoint.FileQuery;
@@ -10,6 +9,7 @@ import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.replay.LogListing;
 import io.deltaj.log.replay.StateLoader;
 import io.deltaj.log.replay.TableState;
@@ -143,7 +143,7 @@ public final class LogCleanup {
     private static void deleteSidecars(LogDirectory log, long cutoff) throws IOException {
         Set<Location> unused = new HashSet<>();
         try (CloseableIterator<FileStatus> files =
-                log.storage().list(LogFiles.sidecars(log.root()), "")) {
+                log.storage().list(LogPaths.sidecars(log.root()), "")) {
             files.forEachRemaining(
                     file -> {
                         if (!file.isDirectory() && file.modificationTime() < cutoff) {

@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read;
 
-import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.read.page.PhysicalType;
 
@@ -23,7 +23,7 @@ final class BatchSizer {
     private final List<ColumnReader> varying;
     private final int maxRows;
 
-    BatchSizer(List<ColumnReader> columns, StoredFile.Group group, int batchRows) {
+    BatchSizer(List<ColumnReader> columns, CheckedFooter.Group group, int batchRows) {
         double bytes = 1;
         for (ColumnReader column : columns) {
             ColumnMetaData chunk = group.chunks().get(column.leaf().column());

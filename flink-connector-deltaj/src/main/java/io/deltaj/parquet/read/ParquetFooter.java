@@ -2,7 +2,7 @@ package io.deltaj.parquet.read;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.read.field.OwnFields;
-import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.storage.InputFile;
@@ -13,19 +13,20 @@ import java.util.List;
 /** A file's schema and row groups. It is immutable, and can serve several readers. */
 @Internal
 public final class ParquetFooter {
-    final StoredFile stored;
+    final CheckedFooter stored;
 
-    private ParquetFooter(StoredFile stored) {
+    private ParquetFooter(CheckedFooter stored) {
         this.stored = stored;
     }
 
     /** Reads the footer and leaves the file open. */
     public static ParquetFooter read(InputFile file) throws IOException {
-        return Unreadable.naming(file.location(), () -> new ParquetFooter(StoredFile.read(file)));
+        return Unreadable.naming(
+                file.location(), () -> new ParquetFooter(CheckedFooter.read(file)));
     }
 
     public long rowCount() {
-        return stored.groups().stream().mapToLong(StoredFile.Group::rowCount).sum();
+        return stored.groups().stream().mapToLong(CheckedFooter.Group::rowCount).sum();
     }
 
     /** Returns the file's own columns, without those that no field type can hold. */

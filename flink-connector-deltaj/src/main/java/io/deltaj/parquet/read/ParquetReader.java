@@ -4,9 +4,9 @@ import io.deltaj.common.Internal;
 import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.field.FooterStats;
-import io.deltaj.parquet.read.field.Projection;
+import io.deltaj.parquet.read.field.ProjectedReaders;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.ChunkFetcher;
-import io.deltaj.parquet.read.file.StoredFile;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.schema.Field;
@@ -33,9 +33,9 @@ public final class ParquetReader implements Closeable {
     private final InputFile file;
     private final List<Field> fields;
     private final ReadOptions options;
-    private final Projection projection;
+    private final ProjectedReaders projection;
     private final ChunkFetcher fetcher;
-    private final Iterator<StoredFile.Group> groups;
+    private final Iterator<CheckedFooter.Group> groups;
     private final @Nullable ColumnBatch reusedBatch;
 
     private long nextRow;
@@ -43,7 +43,8 @@ public final class ParquetReader implements Closeable {
     private @Nullable BatchSizer sizer;
     private boolean usable = true;
 
-    private record GroupStats(FooterStats footer, StoredFile.Group group) implements RowGroupStats {
+    private record GroupStats(FooterStats footer, CheckedFooter.Group group)
+            implements RowGroupStats {
         @Override
         public long rowCount() {
             return group.rowCount();
@@ -56,12 +57,12 @@ public final class ParquetReader implements Closeable {
     }
 
     private ParquetReader(
-            InputFile file, StoredFile stored, List<Field> fields, ReadOptions options) {
+            InputFile file, CheckedFooter stored, List<Field> fields, ReadOptions options) {
         this.file = file;
         this.fields = fields;
         this.options = options;
         this.projection =
-                new Projection(
+                new ProjectedReaders(
                         file,
                         stored,
                         new LegacyCalendar(stored, options.assumedZone()),
@@ -77,7 +78,7 @@ public final class ParquetReader implements Closeable {
     public static ParquetReader open(InputFile file, List<Field> fields, ReadOptions options)
             throws IOException {
         return takeOver(
-                file, () -> new ParquetReader(file, StoredFile.read(file), fields, options));
+                file, () -> new ParquetReader(file, CheckedFooter.read(file), fields, options));
     }
 
     /** The same, for a caller that has read the footer already. */
@@ -118,7 +119,7 @@ public final class ParquetReader implements Closeable {
 
     private boolean hasRows() throws IOException {
         while (nextRow == groupEnd && groups.hasNext()) {
-            StoredFile.Group group = groups.next();
+            CheckedFooter.Group group = groups.next();
             if (isWanted(group)) {
                 start(group);
             }
@@ -126,14 +127,14 @@ public final class ParquetReader implements Closeable {
         return nextRow < groupEnd;
     }
 
-    private boolean isWanted(StoredFile.Group group) {
+    private boolean isWanted(CheckedFooter.Group group) {
         return group.midpoint() >= options.rangeStart()
                 && group.midpoint() < options.rangeEnd()
                 && group.firstRow() + group.rowCount() > options.firstRow()
                 && options.rowGroupFilter().test(new GroupStats(projection.stats(), group));
     }
 
-    private void start(StoredFile.Group group) throws IOException {
+    private void start(CheckedFooter.Group group) throws IOException {
         projection.columns().forEach(column -> column.startGroup(group, fetcher));
         fetcher.fetch();
         sizer = new BatchSizer(projection.columns(), group, options.batchRows());

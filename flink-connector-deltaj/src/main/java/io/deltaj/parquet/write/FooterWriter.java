@@ -3,7 +3,7 @@ package io.deltaj.parquet.write;
 import io.deltaj.common.DeltaException;
 import io.deltaj.parquet.bytes.ByteSink;
 import io.deltaj.parquet.bytes.MetadataChecksums;
-import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.Thrift;
 import io.deltaj.parquet.write.page.WrittenChunk;
 import io.deltaj.storage.OutputFile;
@@ -51,7 +51,7 @@ final class FooterWriter {
      */
     private record Group(byte[] metadata, byte[] columnIndexes, byte[] offsetIndexes) {}
 
-    private final FileLayout layout;
+    private final ParquetLayout layout;
     private final long schemaBytes;
     private final long groupBytes;
     private final List<Group> groups = new ArrayList<>();
@@ -59,7 +59,7 @@ final class FooterWriter {
     private long columnIndexBytes;
     private long offsetIndexBytes;
 
-    FooterWriter(FileLayout layout) {
+    FooterWriter(ParquetLayout layout) {
         this.layout = layout;
         this.schemaBytes =
                 layout.schema.stream()
@@ -159,10 +159,10 @@ final class FooterWriter {
                         .setColumn_orders(Collections.nCopies(layout.leaves.size(), order));
         ByteSink footer = new ByteSink();
         Util.writeFileMetaData(metadata, footer);
-        if (footer.size() > StoredFile.MAX_FOOTER_LENGTH) {
+        if (footer.size() > CheckedFooter.MAX_FOOTER_LENGTH) {
             throw new DeltaException(
                     "Cannot write %s: its footer is over the limit of %d MB. Lower 'sink.target-file-size', or raise 'sink.buffer-size' for fewer row groups."
-                            .formatted(out.location(), StoredFile.MAX_FOOTER_LENGTH >> 20));
+                            .formatted(out.location(), CheckedFooter.MAX_FOOTER_LENGTH >> 20));
         }
         out.write(MetadataChecksums.footerPrefix(footer.bytes(), 0, footer.size()));
         footer.writeLittleEndian(footer.size(), Integer.BYTES);

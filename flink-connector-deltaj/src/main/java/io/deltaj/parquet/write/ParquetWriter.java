@@ -43,7 +43,7 @@ public final class ParquetWriter implements Closeable {
     private static final int STEP_BYTES_PER_COLUMN = 2048;
 
     private final OutputFile output;
-    private final FileLayout layout;
+    private final ParquetLayout layout;
     private final Workspace workspace;
     private final FooterWriter footer;
     private final Bounds[] bounds;
@@ -70,9 +70,9 @@ public final class ParquetWriter implements Closeable {
         Arrays.fill(bounds, Bounds.NONE);
     }
 
-    private static FileLayout layOut(OutputFile output, List<Field> fields) {
+    private static ParquetLayout layOut(OutputFile output, List<Field> fields) {
         try {
-            return new FileLayout(output.location(), fields);
+            return new ParquetLayout(output.location(), fields);
         } catch (RuntimeException refusal) {
             try {
                 output.close();

@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.maintenance.vacuum.Vacuum;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.testing.FakeS3;
 
 import org.junit.jupiter.api.Test;
@@ -171,7 +171,7 @@ class VacuumReachTest extends VacuumFixture {
             String commit =
                     actions.stream().map(ActionJson::toJson).collect(Collectors.joining("\n"));
             log.storage()
-                    .put(LogFiles.commit(log.root(), 0), commit.getBytes(StandardCharsets.UTF_8));
+                    .put(LogPaths.commit(log.root(), 0), commit.getBytes(StandardCharsets.UTF_8));
 
             Vacuum vacuum = DeltaMaintenance.forTable(log.getPath(), s3.options()).vacuum();
 

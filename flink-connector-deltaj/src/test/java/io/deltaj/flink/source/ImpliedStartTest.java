@@ -7,7 +7,7 @@ import static io.deltaj.flink.source.SimulatedJob.read;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.log.LogFiles;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -39,7 +39,7 @@ class ImpliedStartTest {
             table.log().awaitMaintenance();
         }
         for (int version = 0; version < 2; version++) {
-            Files.delete(folder.resolve("_delta_log/" + LogFiles.prefix(version) + ".json"));
+            Files.delete(folder.resolve("_delta_log/" + LogPaths.prefix(version) + ".json"));
         }
     }
 

@@ -3,7 +3,7 @@ package io.deltaj.flink.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.testing.DocExamples;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
@@ -78,7 +78,7 @@ class ReadingDocsTest {
         return table.files().stream()
                         .map(
                                 add ->
-                                        DeletionVectors.read(
+                                        DeletionVectorReader.read(
                                                 log.storage(), log.root(), add.deletionVector()))
                         .anyMatch(deleted -> deleted.contains(0))
                 ? 1

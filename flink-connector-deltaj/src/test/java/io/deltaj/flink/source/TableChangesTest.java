@@ -13,11 +13,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.source.split.Events.Checkpoints;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaChanges;
 import io.deltaj.log.schema.StructField;
@@ -64,7 +64,7 @@ class TableChangesTest {
     /** Commits without a transaction's checks, as another engine could. */
     private void commitRaw(Table table, Stream<? extends Action> actions) {
         new RawLog(folder)
-                .write(LogFiles.prefix(table.snapshot().getVersion() + 1) + ".json", actions);
+                .write(LogPaths.prefix(table.snapshot().getVersion() + 1) + ".json", actions);
     }
 
     /** Runs a job up to the error at which it stops. */

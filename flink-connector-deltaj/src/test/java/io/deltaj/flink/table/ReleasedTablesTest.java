@@ -3,7 +3,7 @@ package io.deltaj.flink.table;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.maintenance.DeltaMaintenance;
-import io.deltaj.log.LogFiles;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
@@ -73,11 +73,11 @@ class ReleasedTablesTest {
     /** Edits the metadata in version 0, and deletes the checksum files, which repeat it. */
     private void redefine(Table table, String regex, String replacement) throws IOException {
         table.log().awaitMaintenance();
-        Path log = folder.resolve(LogFiles.DIRECTORY);
+        Path log = folder.resolve(LogPaths.DIRECTORY);
         for (long version = table.snapshot().getVersion(); version >= 0; version--) {
-            Files.deleteIfExists(log.resolve(LogFiles.prefix(version) + ".crc"));
+            Files.deleteIfExists(log.resolve(LogPaths.prefix(version) + ".crc"));
         }
-        Path commit = log.resolve(LogFiles.prefix(0) + ".json");
+        Path commit = log.resolve(LogPaths.prefix(0) + ".json");
         String text = Files.readString(commit);
         assertThat(text).containsPattern(regex);
         Files.writeString(commit, text.replaceAll(regex, replacement));

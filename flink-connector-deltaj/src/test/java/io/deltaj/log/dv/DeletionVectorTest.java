@@ -86,7 +86,7 @@ class DeletionVectorTest {
         String uri = file(write(rows).get(0)).toUri().toString();
 
         assertThat(read(new DeletionVectorDescriptor("p", uri, 1, size, 3))).isEqualTo(rows);
-        assertThat(read(DeletionVectors.inline(rows))).isEqualTo(rows);
+        assertThat(read(DeletionVectorReader.inline(rows))).isEqualTo(rows);
         assertThat(file(new DeletionVectorDescriptor("u", "ab^-aqEH.-t@S}K{vb[*k^", 4, 40, 6)))
                 .isEqualTo(
                         folder.resolve(
@@ -136,7 +136,7 @@ class DeletionVectorTest {
     }
 
     private static RoaringBitmapArray readByKernel(DeletionVector vector) throws IOException {
-        DeletionVectorDescriptor ours = DeletionVectors.inline(vector);
+        DeletionVectorDescriptor ours = DeletionVectorReader.inline(vector);
         var theirs =
                 new io.delta.kernel.internal.actions.DeletionVectorDescriptor(
                         "i",
@@ -181,11 +181,11 @@ class DeletionVectorTest {
     }
 
     private DeletionVector read(DeletionVectorDescriptor descriptor) {
-        return DeletionVectors.read(storage, root(), descriptor);
+        return DeletionVectorReader.read(storage, root(), descriptor);
     }
 
     private Path file(DeletionVectorDescriptor descriptor) {
-        return Path.of(DeletionVectors.location(root(), descriptor).orElseThrow().path());
+        return Path.of(DeletionVectorReader.location(root(), descriptor).orElseThrow().path());
     }
 
     private Location root() {

@@ -40,7 +40,7 @@ a ARRAY<TIMESTAMP> | appendOnly=false       | 3 7 [timestampNtz] [timestampNtz]
 `a b` INT | enableInCommitTimestamps=true   | 2 7 [] [columnMapping, inCommitTimestamp]
 """)
     void getsTheLowestProtocolThatWorks(String columns, String property, String expected) {
-        Protocol protocol = Protocols.lowest(define(columns, List.of(), property));
+        Protocol protocol = ProtocolUpgrade.lowest(define(columns, List.of(), property));
 
         List<String> writers =
                 protocol.writerFeatures().stream()
@@ -128,7 +128,7 @@ a INT, l ARRAY<INT> | l | appendOnly=false | `l` has type array
         Metadata before = define("`a b` INT", List.of(), "appendOnly=false");
         Metadata after = before.withProperty("delta.enableDeletionVectors", "true");
 
-        Protocol protocol = Protocols.upgrade(Protocol.of(2, 5), before, after);
+        Protocol protocol = ProtocolUpgrade.upgrade(Protocol.of(2, 5), before, after);
 
         assertThat(protocol.readerFeatures()).containsExactly("columnMapping", "deletionVectors");
         assertThat(protocol.writerFeatures())
@@ -144,10 +144,12 @@ a INT, l ARRAY<INT> | l | appendOnly=false | `l` has type array
         Set<String> preview = Set.of("typeWidening-preview");
         Protocol early = new Protocol(3, 7, preview, preview);
 
-        assertThat(Protocols.upgrade(Protocol.of(1, 1), before, before.withProperty("k", "v")))
+        assertThat(
+                        ProtocolUpgrade.upgrade(
+                                Protocol.of(1, 1), before, before.withProperty("k", "v")))
                 .isEqualTo(Protocol.of(1, 1));
         assertThat(
-                        Protocols.upgrade(
+                        ProtocolUpgrade.upgrade(
                                 early,
                                 before,
                                 before.withProperty("delta.enableTypeWidening", "true")))

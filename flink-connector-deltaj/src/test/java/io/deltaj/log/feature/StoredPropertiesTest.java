@@ -161,7 +161,7 @@ delta.compatibility.symlinkFormatManifest.enabled | true | does not update symli
     void formerNameOfTheChangeFeedCounts() {
         Metadata legacy = define(Map.of("delta.enableChangeDataCapture", "true"));
 
-        assertThat(TableFeature.CHANGE_DATA_FEED.isActive(Protocols.lowest(legacy), legacy))
+        assertThat(TableFeature.CHANGE_DATA_FEED.isActive(ProtocolUpgrade.lowest(legacy), legacy))
                 .isTrue();
         assertThat(
                         TableProperty.CHANGE_DATA_FEED.get(
@@ -245,14 +245,18 @@ deltaj.expression-time-zone      | UTC               | false
                                 STATS_COLUMNS,
                                 "id, s"));
 
-        assertThat(DeclaredProperties.isInEffect("/t", Protocols.lowest(table), table, key, value))
+        assertThat(
+                        DeclaredProperties.isInEffect(
+                                "/t", ProtocolUpgrade.lowest(table), table, key, value))
                 .isEqualTo(inEffect);
     }
 
     /** Returns a table that has these properties exactly as they are spelt here. */
     private DeltaLog existing(String name, Map<String, String> properties) {
         Metadata metadata = Metadata.of(SCHEMA, List.of(), properties);
-        return new RawLog(folder.resolve(name)).commit(Protocols.lowest(metadata), metadata).open();
+        return new RawLog(folder.resolve(name))
+                .commit(ProtocolUpgrade.lowest(metadata), metadata)
+                .open();
     }
 
     private static Metadata define(Map<String, String> properties) {

@@ -68,7 +68,8 @@ class SchemaMergerTest {
         StructType merged = SchemaMerger.merge("/t", table, input, true);
 
         StringBuilder history = new StringBuilder();
-        Fields.forEach(merged, (path, f) -> history.append(Json.write(f.metadata())).append('\n'));
+        FieldWalker.forEach(
+                merged, (path, f) -> history.append(Json.write(f.metadata())).append('\n'));
         assertThat(history.toString())
                 .isEqualTo(
 """

@@ -13,7 +13,7 @@ import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Corpus;
@@ -62,7 +62,7 @@ class CorpusSkippingTest {
     private static List<Column> columns(List<String> parent, StructType struct) {
         List<Column> columns = new ArrayList<>();
         for (StructField field : struct.fields()) {
-            List<String> path = Fields.child(parent, field.name());
+            List<String> path = FieldWalker.child(parent, field.name());
             if (field.type() instanceof StructType inner) {
                 columns.addAll(columns(path, inner));
             } else if (TypeRules.isAtomic(field.type())) {

@@ -17,7 +17,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.Schemas;
 
@@ -243,7 +243,7 @@ class CallerFilesTest extends TransactionTestBase {
     }
 
     private static AddFile without(AddFile file, long... rows) {
-        return file.withDeletionVector(DeletionVectors.inline(DeletionVector.of(rows)));
+        return file.withDeletionVector(DeletionVectorReader.inline(DeletionVector.of(rows)));
     }
 
     private static AddFile vector(

@@ -3,10 +3,10 @@ package io.deltaj.log.upkeep;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.files.LogPaths;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,7 +62,7 @@ class LogCleanupTest {
         create(Map.of());
         Files.writeString(raw.file(3, ".crc"), "{}");
         Files.writeString(raw.file("notes.txt"), "mine");
-        String compaction = LogFiles.prefix(4) + "." + LogFiles.prefix(5) + ".compacted.json";
+        String compaction = LogPaths.prefix(4) + "." + LogPaths.prefix(5) + ".compacted.json";
         raw.write(compaction, Stream.of(RawLog.add("f4"), RawLog.add("f5")));
         afterCommit();
 

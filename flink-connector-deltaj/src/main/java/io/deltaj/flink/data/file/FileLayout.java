@@ -7,11 +7,11 @@ import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.log.stats.StatsColumns;
+import io.deltaj.log.stats.StatsSchema;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.schema.FieldType;
 import io.deltaj.parquet.write.WrittenFile;
@@ -45,7 +45,7 @@ public final class FileLayout {
     private final StructType storedColumns;
     private final List<String> partitionKeys;
     private final List<Field> fields;
-    private final StatsColumns statsColumns;
+    private final StatsSchema statsColumns;
     private final int randomPrefixLength;
 
     private FileLayout(FileSettings settings, boolean changes, List<Field> trailing) {
@@ -72,7 +72,7 @@ public final class FileLayout {
         List<Field> all = new ArrayList<>(ParquetSchemas.fields(mapping.physical(storedColumns)));
         all.addAll(trailing);
         this.fields = List.copyOf(all);
-        this.statsColumns = StatsColumns.of(metadata, settings.clustering());
+        this.statsColumns = StatsSchema.of(metadata, settings.clustering());
 
         // Folders named by physical column would tell a person nothing, so Spark drops them too.
         boolean random =
@@ -148,7 +148,7 @@ public final class FileLayout {
      */
     public long batchBytes() {
         AtomicLong count = new AtomicLong();
-        Fields.forEach(storedColumns, (path, field) -> count.incrementAndGet());
+        FieldWalker.forEach(storedColumns, (path, field) -> count.incrementAndGet());
         return Math.max(MIN_BATCH_BYTES, BATCH_BYTES_PER_LEAF * count.get());
     }
 

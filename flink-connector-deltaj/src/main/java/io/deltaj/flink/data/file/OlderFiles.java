@@ -3,11 +3,11 @@ package io.deltaj.flink.data.file;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.FileAction;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.history.Timeline;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -118,7 +118,7 @@ public final class OlderFiles {
                         older.add(child.location());
                     }
                 } else if (!TableFolder.OWN_FOLDERS.contains(child.name())
-                        && !log.storage().isDirectory(child.location().child(LogFiles.DIRECTORY))) {
+                        && !log.storage().isDirectory(child.location().child(LogPaths.DIRECTORY))) {
                     collect(child.location(), older);
                 }
             }

@@ -3,11 +3,11 @@ package io.deltaj.flink.data.file;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.conflict.ConflictException;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -35,7 +35,7 @@ public final class TableFolder {
     /** A parameter of a table's first commit: the folder was checked, and held no other files. */
     static final String CHECKED = "folderChecked";
 
-    static final Set<String> OWN_FOLDERS = Set.of(LogFiles.DIRECTORY, "_deltaj");
+    static final Set<String> OWN_FOLDERS = Set.of(LogPaths.DIRECTORY, "_deltaj");
 
     /** Says that a job writes files here for a table that its commit is yet to create. */
     private static final String RESERVATION = "_deltaj/creating";

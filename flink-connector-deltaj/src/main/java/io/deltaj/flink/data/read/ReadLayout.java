@@ -9,7 +9,7 @@ import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.RowGroupSkipping;
@@ -85,7 +85,7 @@ final class ReadLayout {
         StructType stored = mapping.physical(metadata.schema());
         Set<List<String>> widened = new HashSet<>();
         for (Field field : fields) {
-            Fields.forEach(
+            FieldWalker.forEach(
                     ParquetSchemas.schema(List.of(field)),
                     (path, leaf) -> {
                         if (stored.find(path)

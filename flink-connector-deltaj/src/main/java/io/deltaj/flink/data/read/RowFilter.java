@@ -2,7 +2,7 @@ package io.deltaj.flink.data.read;
 
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
@@ -22,11 +22,11 @@ final class RowFilter {
 
     static RowFilter load(Storage storage, Location root, FileSlice slice) {
         DeletionVectorDescriptor only = slice.only();
-        DeletionVector dropped = DeletionVectors.read(storage, root, slice.except());
+        DeletionVector dropped = DeletionVectorReader.read(storage, root, slice.except());
         if (only == null) {
             return new RowFilter(dropped, false);
         }
-        DeletionVector kept = DeletionVectors.read(storage, root, only);
+        DeletionVector kept = DeletionVectorReader.read(storage, root, only);
         kept.removeAll(dropped);
         return new RowFilter(kept, true);
     }

@@ -102,7 +102,7 @@ public final class RewriteCommitter {
         ErasedFiles erased = new ErasedFiles(log, base, Bin.paths(inputs));
         for (int attempt = 1; ; attempt++) {
             Snapshot now = tracker.update();
-            List<Swap> swaps = swaps(now, tracker, erased);
+            List<RewriteReplacement> swaps = swaps(now, tracker, erased);
             if (swaps.isEmpty()) {
                 return new Outcome(OptionalLong.empty(), List.of(), List.of(), List.of());
             }
@@ -132,7 +132,7 @@ public final class RewriteCommitter {
         }
     }
 
-    private List<Swap> swaps(Snapshot now, FileTracker tracker, ErasedFiles erased)
+    private List<RewriteReplacement> swaps(Snapshot now, FileTracker tracker, ErasedFiles erased)
             throws IOException {
         Optional<String> problem = new TableChange(base, now).problem();
         if (problem.isPresent()) {
@@ -141,21 +141,21 @@ public final class RewriteCommitter {
         }
         boolean vectors =
                 TableFeature.DELETION_VECTORS.isActive(now.getProtocol(), now.getMetadata());
-        List<Swap> swaps = new ArrayList<>();
+        List<RewriteReplacement> swaps = new ArrayList<>();
         for (RewrittenBin bin : bins) {
-            Swap.of(log, bin, tracker, vectors)
+            RewriteReplacement.of(log, bin, tracker, vectors)
                     .filter(swap -> swap.deleted().isEmpty() || !erased.anyIn(bin.bin(), now))
                     .ifPresent(swaps::add);
         }
         return swaps;
     }
 
-    private Outcome attempt(Snapshot now, List<Swap> swaps, Operation operation)
+    private Outcome attempt(Snapshot now, List<RewriteReplacement> swaps, Operation operation)
             throws IOException {
         List<AddFile> removed = new ArrayList<>();
         List<AddFile> added = new ArrayList<>();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
-            for (Swap swap : swaps) {
+            for (RewriteReplacement swap : swaps) {
                 removed.addAll(swap.replaced());
                 added.addAll(swap.outputs(vectors));
             }
@@ -174,7 +174,7 @@ public final class RewriteCommitter {
         }
         committed = Bin.paths(added);
         long version = transaction.commit(actions, described).getVersion();
-        List<Bin> done = swaps.stream().map(Swap::replacedAsRead).toList();
+        List<Bin> done = swaps.stream().map(RewriteReplacement::replacedAsRead).toList();
         return new Outcome(OptionalLong.of(version), done, removed, added);
     }
 

@@ -4,7 +4,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaComparison;
 
 import java.util.HashSet;
@@ -55,7 +55,7 @@ record TableChange(Snapshot base, Snapshot now) {
 
     private static Set<Integer> columnIds(Snapshot snapshot) {
         Set<Integer> ids = new HashSet<>();
-        Fields.forEach(
+        FieldWalker.forEach(
                 snapshot.getSchema(),
                 (path, field) -> ColumnMapping.fieldId(field).ifPresent(ids::add));
         return ids;

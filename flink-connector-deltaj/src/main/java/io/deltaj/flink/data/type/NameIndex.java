@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.type;
 
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.annotation.Internal;
 
@@ -15,13 +15,13 @@ public final class NameIndex {
 
     public NameIndex(List<String> names) {
         for (int i = 0; i < names.size(); i++) {
-            positions.putIfAbsent(Fields.fold(names.get(i)), i);
+            positions.putIfAbsent(FieldWalker.fold(names.get(i)), i);
         }
     }
 
     /** Returns a name's position, or -1. */
     public int of(String name) {
-        return positions.getOrDefault(Fields.fold(name), -1);
+        return positions.getOrDefault(FieldWalker.fold(name), -1);
     }
 
     public int[] of(List<String> names) {

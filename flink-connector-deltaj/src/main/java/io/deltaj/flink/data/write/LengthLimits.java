@@ -1,7 +1,7 @@
 package io.deltaj.flink.data.write;
 
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructType;
 
 import java.util.ArrayDeque;
@@ -28,7 +28,7 @@ final class LengthLimits {
     private final Map<String, Integer> byPath = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
     LengthLimits(StructType schema) {
-        Fields.forEach(
+        FieldWalker.forEach(
                 schema,
                 (path, field) -> {
                     if (field.metadata().get(FieldKeys.CHAR_TYPE) instanceof String declared) {

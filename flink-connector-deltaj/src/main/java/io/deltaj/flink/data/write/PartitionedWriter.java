@@ -81,12 +81,12 @@ final class PartitionedWriter implements Closeable {
             bufferedBytes = buffers.keepWithinBudget();
         }
         broken = false;
-        return WrittenFiles.ticket(partition, row);
+        return FlushOutput.ticket(partition, row);
     }
 
-    WrittenFiles flush() throws IOException {
+    FlushOutput flush() throws IOException {
         begin();
-        WrittenFiles files = new WrittenFiles(buffers.finish());
+        FlushOutput files = new FlushOutput(buffers.finish());
         index = new PartitionIndex(layout.partitionColumns(), partitionKey);
         buffers = new PartitionBuffers(storage, layout, resources);
         bufferedBytes = 0;

@@ -68,7 +68,7 @@ public final class TableWriter implements Closeable {
         return flushWithPositions().files();
     }
 
-    public WrittenFiles flushWithPositions() throws IOException {
+    public FlushOutput flushWithPositions() throws IOException {
         return writer.flush();
     }
 

@@ -10,7 +10,7 @@ import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.StatsColumn;
-import io.deltaj.log.stats.StatsColumns;
+import io.deltaj.log.stats.StatsSchema;
 import io.deltaj.log.txn.Clustering;
 
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ record SortOrder(List<List<String>> paths, String signature, boolean clustering)
         Metadata metadata = snapshot.getMetadata();
         ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
         List<StatsColumn> indexed =
-                StatsColumns.of(metadata, Clustering.physicalColumns(snapshot)).columns();
+                StatsSchema.of(metadata, Clustering.physicalColumns(snapshot)).columns();
         List<List<String>> logical = new ArrayList<>();
         List<List<String>> physical = new ArrayList<>();
         for (List<String> path : asked.isEmpty() ? clustering : asked) {

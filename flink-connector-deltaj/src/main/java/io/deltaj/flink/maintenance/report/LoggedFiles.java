@@ -9,7 +9,7 @@ import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.RemoveFile;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.history.Timeline;
 import io.deltaj.log.replay.Fingerprint;
 import io.deltaj.log.replay.FingerprintSet;
@@ -85,7 +85,7 @@ final class LoggedFiles {
         if (vector != null) {
             Integer offset = vector.offset();
             long end = (offset == null ? 1L : offset) + VECTOR_FRAME + vector.sizeInBytes();
-            DeletionVectors.location(root, vector)
+            DeletionVectorReader.location(root, vector)
                     .ifPresent(file -> vectorFileSizes.merge(file, end, Math::max));
         }
     }

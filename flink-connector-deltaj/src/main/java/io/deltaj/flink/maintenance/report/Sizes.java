@@ -4,13 +4,13 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.maintenance.vacuum.FolderScan;
 import io.deltaj.flink.maintenance.vacuum.Inventory;
+import io.deltaj.flink.maintenance.vacuum.ListedFile;
 import io.deltaj.flink.maintenance.vacuum.Retention;
-import io.deltaj.flink.maintenance.vacuum.StoredFile;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.replay.FileTotals;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -47,7 +47,7 @@ public final class Sizes {
         Sizes sizes = new Sizes(log);
         Inventory found = FolderScan.of(log, sizes.retention);
         sizes.stored.add(found.files(), found.bytes());
-        sizes.reclaimable.add(found.reclaimable().size(), StoredFile.bytes(found.reclaimable()));
+        sizes.reclaimable.add(found.reclaimable().size(), ListedFile.bytes(found.reclaimable()));
         return sizes.report(false);
     }
 
@@ -62,7 +62,7 @@ public final class Sizes {
         FileTotals active = snapshot.totals();
         Tally freed = mayVacuum() ? reclaimable : new Tally();
         Tally logFiles = new Tally();
-        addFolder(LogFiles.directory(log.root()), logFiles);
+        addFolder(LogPaths.directory(log.root()), logFiles);
         return new TableSize(
                 active.bytes(),
                 stored.bytes,

@@ -14,7 +14,7 @@ import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.PathSpelling;
 import io.deltaj.log.conflict.ConflictException;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.history.TimeTravel;
 import io.deltaj.log.replay.FileTotals;
@@ -205,7 +205,7 @@ public final class Restore {
             needed.add(log.root().resolveUri(file.path()));
             DeletionVectorDescriptor vector = file.deletionVector();
             if (vector != null) {
-                DeletionVectors.location(log.root(), vector).ifPresent(needed::add);
+                DeletionVectorReader.location(log.root(), vector).ifPresent(needed::add);
             }
         }
         List<String> missing;

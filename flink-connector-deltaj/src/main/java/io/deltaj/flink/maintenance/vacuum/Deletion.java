@@ -29,8 +29,8 @@ final class Deletion {
     private final Retention retention;
     private final Operation start;
     private final Progress progress;
-    private final List<StoredFile> deleted = new ArrayList<>();
-    private final List<StoredFile> spared = new ArrayList<>();
+    private final List<ListedFile> deleted = new ArrayList<>();
+    private final List<ListedFile> spared = new ArrayList<>();
     private long startedAt;
 
     Deletion(DeltaLog log, Retention retention, Operation start, Progress progress) {
@@ -40,18 +40,18 @@ final class Deletion {
         this.progress = progress;
     }
 
-    List<StoredFile> deleted() {
+    List<ListedFile> deleted() {
         return deleted;
     }
 
     /** Returns the files that came to be wanted after the listing. */
-    List<StoredFile> spared() {
+    List<ListedFile> spared() {
         return spared;
     }
 
     /** Returns the version of the END. */
     long run(Inventory found) {
-        List<StoredFile> files = found.reclaimable();
+        List<ListedFile> files = found.reclaimable();
         progress.planned(files);
         try {
             announce(files);
@@ -71,28 +71,28 @@ final class Deletion {
         }
     }
 
-    private void announce(List<StoredFile> files) {
+    private void announce(List<ListedFile> files) {
         startedAt = System.nanoTime();
         commit(
                 start.withMetric("numFilesToDelete", files.size())
-                        .withMetric("sizeOfDataToDelete", StoredFile.bytes(files)));
+                        .withMetric("sizeOfDataToDelete", ListedFile.bytes(files)));
     }
 
-    private void deleteFiles(List<StoredFile> files, Workers workers) {
-        for (List<StoredFile> round : split(files, ROUND)) {
+    private void deleteFiles(List<ListedFile> files, Workers workers) {
+        for (List<ListedFile> round : split(files, ROUND)) {
             // A START stops holding off restores when it grows old.
             if (System.nanoTime() - startedAt > VacuumCommits.LEASE.toNanos() / 2) {
                 announce(files);
             }
             retention.catchUp();
-            List<StoredFile> doomed = new ArrayList<>();
+            List<ListedFile> doomed = new ArrayList<>();
             round.forEach(file -> (retention.isWanted(file.path()) ? spared : doomed).add(file));
             int perThread = Math.min(BATCH, doomed.size() / Workers.THREADS + 1);
             workers.map(split(doomed, perThread), this::deleteBatch).forEach(deleted::addAll);
         }
     }
 
-    private List<StoredFile> deleteBatch(List<StoredFile> batch) {
+    private List<ListedFile> deleteBatch(List<ListedFile> batch) {
         try {
             log.storage()
                     .delete(batch.stream().map(file -> log.root().child(file.path())).toList());

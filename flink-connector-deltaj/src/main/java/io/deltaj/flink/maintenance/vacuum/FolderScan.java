@@ -4,8 +4,8 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.source.offset.ConsumerStore;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -40,8 +40,8 @@ public final class FolderScan {
     /** What one folder holds. */
     private static final class Listing {
         final List<Folder> folders = new ArrayList<>();
-        final List<StoredFile> expired = new ArrayList<>();
-        final Map<String, StoredFile> checksums = new HashMap<>();
+        final List<ListedFile> expired = new ArrayList<>();
+        final Map<String, ListedFile> checksums = new HashMap<>();
         long files;
         long bytes;
         boolean empty = true;
@@ -102,9 +102,9 @@ public final class FolderScan {
 
     private Inventory summarize(Listing all, List<String> emptyFolders, long listed) {
         retention.followLinks(all.hasLinks);
-        List<StoredFile> reclaimable = new ArrayList<>();
-        List<StoredFile> held = new ArrayList<>();
-        for (StoredFile file : all.expired) {
+        List<ListedFile> reclaimable = new ArrayList<>();
+        List<ListedFile> held = new ArrayList<>();
+        for (ListedFile file : all.expired) {
             if (!retention.isWanted(file.path())) {
                 reclaimable.add(file);
                 Optional.ofNullable(all.checksums.get(file.path())).ifPresent(reclaimable::add);
@@ -112,7 +112,7 @@ public final class FolderScan {
                 held.add(file);
             }
         }
-        reclaimable.sort(Comparator.comparing(StoredFile::path));
+        reclaimable.sort(Comparator.comparing(ListedFile::path));
         return new Inventory(all.files, all.bytes, reclaimable, held, emptyFolders, listed);
     }
 
@@ -123,7 +123,7 @@ public final class FolderScan {
             while (children.hasNext()) {
                 FileStatus child = children.next();
                 listing.empty = false;
-                if (!child.name().equals(LogFiles.DIRECTORY)) {
+                if (!child.name().equals(LogPaths.DIRECTORY)) {
                     enter(listing, folder, child);
                 } else if (!folder.path.isEmpty()) {
                     Listing nestedTable = new Listing();
@@ -155,14 +155,14 @@ public final class FolderScan {
                 listing.files++;
                 listing.bytes += child.size();
                 if (retention.isExpired(path, child.modificationTime(), tableArea)) {
-                    listing.expired.add(new StoredFile(path, child.size()));
+                    listing.expired.add(new ListedFile(path, child.size()));
                 } else if (name.startsWith(".")
                         && name.indexOf(HADOOP_CHECKSUM, 1) > 0
                         && name.endsWith(HADOOP_CHECKSUM)) {
                     // Hadoop keeps one beside each local file, and it goes when that file does.
                     String subject = name.substring(1, name.length() - HADOOP_CHECKSUM.length());
                     listing.checksums.put(
-                            folder.path + subject, new StoredFile(path, child.size()));
+                            folder.path + subject, new ListedFile(path, child.size()));
                 }
             }
         }

@@ -15,7 +15,7 @@ import java.util.List;
 public record Inventory(
         long files,
         long bytes,
-        List<StoredFile> reclaimable,
-        List<StoredFile> held,
+        List<ListedFile> reclaimable,
+        List<ListedFile> held,
         List<String> emptyFolders,
         long folders) {}

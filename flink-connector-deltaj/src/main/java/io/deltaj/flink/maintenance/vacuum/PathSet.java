@@ -4,7 +4,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.RemoveFile;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.replay.Fingerprint;
 import io.deltaj.log.replay.FingerprintSet;
 import io.deltaj.storage.Location;
@@ -48,7 +48,7 @@ final class PathSet {
                         ? add.deletionVector()
                         : action instanceof RemoveFile remove ? remove.deletionVector() : null;
         if (vector != null) {
-            DeletionVectors.location(root, vector).ifPresent(this::add);
+            DeletionVectorReader.location(root, vector).ifPresent(this::add);
         }
     }
 

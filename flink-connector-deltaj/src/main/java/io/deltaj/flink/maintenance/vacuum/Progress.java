@@ -47,18 +47,18 @@ final class Progress {
         logIfDue();
     }
 
-    synchronized void planned(List<StoredFile> files) {
+    synchronized void planned(List<ListedFile> files) {
         filesToDelete = files.size();
         LOG.info(
                 "Vacuuming {} files of {} bytes from table {}",
                 files.size(),
-                StoredFile.bytes(files),
+                ListedFile.bytes(files),
                 table);
     }
 
-    synchronized void deleted(List<StoredFile> files) {
+    synchronized void deleted(List<ListedFile> files) {
         filesDeleted += files.size();
-        bytesDeleted += StoredFile.bytes(files);
+        bytesDeleted += ListedFile.bytes(files);
         logIfDue();
     }
 

@@ -211,17 +211,17 @@ public final class Retention {
     }
 
     /** Says how much of these files each consumer holds. */
-    List<VacuumResult.Held> held(List<StoredFile> files) {
+    List<VacuumResult.Held> held(List<ListedFile> files) {
         List<VacuumResult.Held> held = new ArrayList<>();
         holds.forEach(
                 (id, hold) -> {
-                    List<StoredFile> unread =
+                    List<ListedFile> unread =
                             files.stream()
                                     .filter(file -> hold.files.mayContain(file.path()))
                                     .toList();
                     if (!unread.isEmpty()) {
                         held.add(
-                                new VacuumResult.Held(id, unread.size(), StoredFile.bytes(unread)));
+                                new VacuumResult.Held(id, unread.size(), ListedFile.bytes(unread)));
                     }
                 });
         return held;

@@ -103,9 +103,9 @@ public final class Vacuum {
         Duration inEffect = check(snapshot);
         Retention rules = new Retention(log, snapshot, inEffect);
         Inventory found = FolderScan.of(log, rules, progress);
-        List<StoredFile> files = found.reclaimable();
+        List<ListedFile> files = found.reclaimable();
         refuseForeignFiles(files, rules);
-        List<StoredFile> held = new ArrayList<>(found.held());
+        List<ListedFile> held = new ArrayList<>(found.held());
         OptionalLong version = OptionalLong.empty();
         if (!dryRun) {
             Deletion deletion =
@@ -121,17 +121,17 @@ public final class Vacuum {
         return new VacuumResult(
                 version,
                 files.size(),
-                StoredFile.bytes(files),
-                files.stream().limit(MAX_LISTED_FILES).map(StoredFile::path).toList(),
+                ListedFile.bytes(files),
+                files.stream().limit(MAX_LISTED_FILES).map(ListedFile::path).toList(),
                 rules.held(held),
                 inEffect,
                 dryRun);
     }
 
-    private void refuseForeignFiles(List<StoredFile> reclaimable, Retention rules) {
+    private void refuseForeignFiles(List<ListedFile> reclaimable, Retention rules) {
         List<Location> unknown =
                 reclaimable.stream()
-                        .map(StoredFile::path)
+                        .map(ListedFile::path)
                         .filter(path -> !rules.wasRemoved(path) && !path.startsWith("_deltaj/"))
                         .map(log.root()::child)
                         .toList();

@@ -7,7 +7,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.storage.Location;
 
 import java.io.IOException;
@@ -40,7 +40,8 @@ final class PendingFiles {
             for (AddFile file : flush.result().files()) {
                 needed.add(root.resolveUri(file.path()));
                 if (file.deletionVector() != null) {
-                    DeletionVectors.location(root, file.deletionVector()).ifPresent(needed::add);
+                    DeletionVectorReader.location(root, file.deletionVector())
+                            .ifPresent(needed::add);
                 }
             }
             flush.result().sideFiles().forEach(path -> needed.add(root.resolveUri(path)));

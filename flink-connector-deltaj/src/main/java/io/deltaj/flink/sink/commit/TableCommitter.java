@@ -4,8 +4,8 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.sink.mode.Changes;
 import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.plan.FileRewriter;
@@ -93,7 +93,7 @@ final class TableCommitter implements AutoCloseable {
                 checkRestored(committable, snapshot);
             }
             CommitAttempt attempt = fit(committable, flushes, snapshot);
-            Changes changes = mode.prepare(attempt);
+            CommitContent changes = mode.prepare(attempt);
             if (changesNothing(attempt, changes)) {
                 return true;
             }
@@ -146,7 +146,7 @@ final class TableCommitter implements AutoCloseable {
     }
 
     /** Returns false if another writer has taken the version. */
-    private boolean putNext(CommitAttempt attempt, Changes changes, SetTransaction position) {
+    private boolean putNext(CommitAttempt attempt, CommitContent changes, SetTransaction position) {
         Snapshot snapshot = attempt.snapshot();
 
         Transaction transaction = Transaction.start(log, snapshot);
@@ -187,7 +187,7 @@ final class TableCommitter implements AutoCloseable {
     }
 
     /** A checkpoint's commit is needed even without actions: the next one follows its identity. */
-    private static boolean changesNothing(CommitAttempt attempt, Changes changes) {
+    private static boolean changesNothing(CommitAttempt attempt, CommitContent changes) {
         return !attempt.streaming()
                 && changes.actions().isEmpty()
                 && attempt.snapshot().exists()

@@ -71,7 +71,7 @@ public final class AppendMode implements WriteMode {
     public ModeCommitter createCommitter(CommitterContext context) {
         return attempt -> {
             List<AddFile> files = attempt.files();
-            return new Changes(
+            return new CommitContent(
                     files,
                     attempt.streaming() ? "STREAMING UPDATE" : "WRITE",
                     Map.of(attempt.streaming() ? "outputMode" : "mode", "Append"),

@@ -3,7 +3,7 @@ package io.deltaj.flink.sink.mode;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.definition.StoredKey;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.annotation.Internal;
 
@@ -53,6 +53,6 @@ public final class KeyRules {
     }
 
     private static Set<String> folded(List<String> names) {
-        return names.stream().map(Fields::fold).collect(Collectors.toSet());
+        return names.stream().map(FieldWalker::fold).collect(Collectors.toSet());
     }
 }

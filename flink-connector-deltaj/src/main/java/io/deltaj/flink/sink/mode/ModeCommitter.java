@@ -14,7 +14,7 @@ public interface ModeCommitter extends Closeable {
      * as the next version or not at all, and after a lost race asks again with a newer snapshot.
      * Throwing fails the job.
      */
-    Changes prepare(CommitAttempt attempt) throws IOException;
+    CommitContent prepare(CommitAttempt attempt) throws IOException;
 
     /**
      * Tells that the changes last prepared are now this version. A commit whose answer was lost

@@ -2,8 +2,8 @@ package io.deltaj.flink.sink.overwrite;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.sink.mode.Changes;
 import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.WrittenTotals;
@@ -64,7 +64,7 @@ final class OverwriteCommitter implements ModeCommitter {
     }
 
     @Override
-    public Changes prepare(CommitAttempt attempt) throws IOException {
+    public CommitContent prepare(CommitAttempt attempt) throws IOException {
         List<String> partitionColumns = attempt.metadata().partitionColumns();
         for (String column : staticPartition.keySet()) {
             if (partitionColumns.stream().noneMatch(column::equalsIgnoreCase)) {
@@ -73,10 +73,10 @@ final class OverwriteCommitter implements ModeCommitter {
                                 .formatted(log.getPath(), column, partitionColumns));
             }
         }
-        Partitions overwritten =
+        PartitionSet overwritten =
                 kind == OverwriteMode.Kind.DYNAMIC && !partitionColumns.isEmpty()
-                        ? Partitions.of(attempt.metadata(), zone, attempt.files())
-                        : Partitions.matching(attempt.metadata(), zone, staticPartition);
+                        ? PartitionSet.of(attempt.metadata(), zone, attempt.files())
+                        : PartitionSet.matching(attempt.metadata(), zone, staticPartition);
         checkConcurrentCommits(attempt, overwritten);
 
         List<RemoveFile> removed = oldFiles(attempt.snapshot(), overwritten);
@@ -100,7 +100,7 @@ final class OverwriteCommitter implements ModeCommitter {
         }
         Map<String, String> metrics = WrittenTotals.of(attempt.files()).asMetrics();
         metrics.put("numRemovedFiles", Integer.toString(removed.size()));
-        return new Changes(actions, operation(attempt), parameters(attempt), metrics, false);
+        return new CommitContent(actions, operation(attempt), parameters(attempt), metrics, false);
     }
 
     private void refuseUnnamedPartitions(CommitAttempt attempt, List<RemoveFile> removed) {
@@ -112,7 +112,7 @@ final class OverwriteCommitter implements ModeCommitter {
                                         .anyMatch(column::equalsIgnoreCase))) {
             return;
         }
-        Partitions written = Partitions.of(metadata, zone, attempt.files());
+        PartitionSet written = PartitionSet.of(metadata, zone, attempt.files());
         List<String> emptied =
                 removed.stream()
                         .filter(file -> !written.contains(file))
@@ -133,7 +133,7 @@ final class OverwriteCommitter implements ModeCommitter {
         }
     }
 
-    private static List<RemoveFile> oldFiles(Snapshot snapshot, Partitions overwritten) {
+    private static List<RemoveFile> oldFiles(Snapshot snapshot, PartitionSet overwritten) {
         List<RemoveFile> removed = new ArrayList<>();
         if (snapshot.exists()) {
             long now = System.currentTimeMillis();
@@ -149,7 +149,7 @@ final class OverwriteCommitter implements ModeCommitter {
         return removed;
     }
 
-    private void checkConcurrentCommits(CommitAttempt attempt, Partitions overwritten) {
+    private void checkConcurrentCommits(CommitAttempt attempt, PartitionSet overwritten) {
         checkedVersion = Math.max(checkedVersion, attempt.baseVersion());
         while (checkedVersion < attempt.snapshot().getVersion()) {
             long version = checkedVersion + 1;

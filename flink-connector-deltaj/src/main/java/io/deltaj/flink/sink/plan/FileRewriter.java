@@ -46,7 +46,7 @@ public final class FileRewriter {
     /** Returns the flush if its files suit the metadata, and otherwise one with files that do. */
     public Flush refit(Flush flush, Snapshot table, Metadata metadata, Protocol protocol)
             throws IOException {
-        Layout layout = flush.layout();
+        WrittenLayout layout = flush.layout();
         WriteResult result = flush.result();
         if (result.isEmpty() || LayoutCheck.fits(layout.metadata(), metadata)) {
             return flush;
@@ -71,7 +71,7 @@ public final class FileRewriter {
                 copy(file, from, writer);
             }
             return new Flush(
-                    Layout.of(metadata, layout.supplied(), layout.evolved()),
+                    WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
                     flush.tableVersion(),
                     new WriteResult(writer.flush(), result.sideFiles(), result.details()));
         }

@@ -10,7 +10,7 @@ import org.apache.flink.annotation.Internal;
  * @param tableVersion the version that the writer had seen, or -1 if there was no table
  */
 @Internal
-public record Flush(Layout layout, long tableVersion, WriteResult result) {
+public record Flush(WrittenLayout layout, long tableVersion, WriteResult result) {
 
     public String tableId() {
         return layout.metadata().id();

@@ -3,7 +3,7 @@ package io.deltaj.flink.sink.plan;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaComparison;
 import io.deltaj.log.schema.StructType;
 
@@ -60,7 +60,7 @@ final class LayoutCheck {
 
     private static Set<List<String>> paths(StructType schema) {
         Set<List<String>> paths = new HashSet<>();
-        Fields.forEach(schema, (path, field) -> paths.add(path));
+        FieldWalker.forEach(schema, (path, field) -> paths.add(path));
         return paths;
     }
 }

@@ -4,8 +4,8 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.DeclaredProperties;
-import io.deltaj.log.feature.TableProperties;
 import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.feature.UserProperties;
 
 import org.apache.flink.annotation.Internal;
 
@@ -34,13 +34,13 @@ public final class PropertyCheck {
                     String stored =
                             table.getMetadata()
                                     .configuration()
-                                    .get(TableProperties.canonicalKey(key));
+                                    .get(UserProperties.canonicalKey(key));
                     actual.add(quote(key) + " is " + (stored == null ? "not set" : quote(stored)));
                     settings.add(quote(key) + " = " + quote(value));
                 });
         boolean constrains =
                 differing.keySet().stream()
-                        .map(TableProperties::canonicalKey)
+                        .map(UserProperties::canonicalKey)
                         .anyMatch(key -> key.startsWith(TableProperty.CONSTRAINT_PREFIX));
         String name = options.location().toString();
         throw new DeltaException(
@@ -62,7 +62,7 @@ public final class PropertyCheck {
         options.tableProperties()
                 .forEach(
                         (key, value) -> {
-                            if (!TableProperties.isManaged(key)
+                            if (!UserProperties.isManaged(key)
                                     && !DeclaredProperties.isInEffect(
                                             name,
                                             table.getProtocol(),

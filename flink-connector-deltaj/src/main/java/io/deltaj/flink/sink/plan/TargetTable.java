@@ -10,9 +10,9 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.feature.Features;
-import io.deltaj.log.feature.Protocols;
-import io.deltaj.log.feature.TableProperties;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.feature.ProtocolUpgrade;
+import io.deltaj.log.feature.UserProperties;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.StructType;
 
@@ -87,23 +87,24 @@ public final class TargetTable {
     }
 
     /** Returns what to write for a table in this state. */
-    public Layout layout(Snapshot snapshot) {
+    public WrittenLayout layout(Snapshot snapshot) {
         if (!snapshot.exists()) {
             return fit(definition(), false);
         }
         Metadata current = snapshot.getMetadata();
         Features.checkCommittable(spec.table(), snapshot.getProtocol(), current);
         if (spec.creation() == SinkSpec.Creation.IF_MISSING) {
-            TableProperties.checkForWriting(spec.table(), current);
+            UserProperties.checkForWriting(spec.table(), current);
         }
         spec.mode().checkExisting(spec.table(), current);
         return switch (spec.creation()) {
             case WITH_DATA -> fit(definition(), false);
-            case REPLACE -> fit(Evolution.replace(spec.table(), current, definition()), false);
+            case REPLACE ->
+                    fit(EvolvedMetadata.replace(spec.table(), current, definition()), false);
             case IF_MISSING ->
                     spec.evolution() == SchemaEvolution.OVERWRITE
                             ? fit(
-                                    Evolution.overwrite(
+                                    EvolvedMetadata.overwrite(
                                             spec.table(), current, input, spec.partitionColumns()),
                                     false)
                             : fit(current, spec.evolution() == SchemaEvolution.MERGE);
@@ -115,13 +116,13 @@ public final class TargetTable {
      * has room for all their values, but some of the files may have to be {@linkplain FileRewriter
      * rewritten} for it.
      */
-    public Metadata metadataFor(Snapshot snapshot, Collection<Layout> layouts) {
+    public Metadata metadataFor(Snapshot snapshot, Collection<WrittenLayout> layouts) {
         Metadata metadata =
                 spec.redefinesTable() ? layout(snapshot).metadata() : snapshot.getMetadata();
-        for (Layout layout : layouts) {
+        for (WrittenLayout layout : layouts) {
             boolean fits = LayoutCheck.fits(layout.metadata(), metadata);
             if (!fits && (layout.evolved() || spec.evolution() == SchemaEvolution.MERGE)) {
-                metadata = Evolution.merge(spec.table(), metadata, layout.supplied());
+                metadata = EvolvedMetadata.merge(spec.table(), metadata, layout.supplied());
             } else if (!fits) {
                 SchemaMerger.enforce(spec.table(), metadata.schema(), layout.supplied());
             }
@@ -134,9 +135,9 @@ public final class TargetTable {
     public Protocol protocolFor(Snapshot snapshot, Metadata metadata) {
         Protocol protocol =
                 snapshot.exists()
-                        ? Protocols.upgrade(
+                        ? ProtocolUpgrade.upgrade(
                                 snapshot.getProtocol(), snapshot.getMetadata(), metadata)
-                        : Protocols.lowest(metadata);
+                        : ProtocolUpgrade.lowest(metadata);
         if (spec.mode().addsRows()) {
             Features.checkWritable(spec.table(), protocol, metadata);
         } else {
@@ -145,12 +146,12 @@ public final class TargetTable {
         return protocol;
     }
 
-    private Layout fit(Metadata table, boolean merge) {
+    private WrittenLayout fit(Metadata table, boolean merge) {
         checkPartitioning(table);
         StructType given = withStaticColumns(table);
         Metadata metadata = table;
         if (merge) {
-            metadata = Evolution.merge(spec.table(), table, given);
+            metadata = EvolvedMetadata.merge(spec.table(), table, given);
         } else {
             SchemaMerger.enforce(spec.table(), table.schema(), given);
         }
@@ -161,7 +162,7 @@ public final class TargetTable {
             Constraints.checkTimeZone(
                     spec.options().location(), metadata, spec.writeZone(), supplied);
         }
-        return Layout.of(metadata, given, !metadata.equals(table));
+        return WrittenLayout.of(metadata, given, !metadata.equals(table));
     }
 
     private void checkPartitioning(Metadata table) {
@@ -175,7 +176,7 @@ public final class TargetTable {
                                     spec.partitionColumns()));
         }
         for (String column : spec.staticPartition().keySet()) {
-            if (!actual.contains(Fields.fold(column))) {
+            if (!actual.contains(FieldWalker.fold(column))) {
                 throw new DeltaException(
                         "Table %s is partitioned by %s, so `%s` cannot have a static value. Name a partition column."
                                 .formatted(spec.table(), table.partitionColumns(), column));
@@ -204,6 +205,6 @@ public final class TargetTable {
     }
 
     private static Set<String> folded(List<String> names) {
-        return names.stream().map(Fields::fold).collect(Collectors.toSet());
+        return names.stream().map(FieldWalker::fold).collect(Collectors.toSet());
     }
 }

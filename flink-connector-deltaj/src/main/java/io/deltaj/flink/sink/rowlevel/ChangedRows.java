@@ -13,7 +13,7 @@ import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.table.data.RowData;
@@ -79,7 +79,7 @@ final class ChangedRows implements Closeable {
     }
 
     private void read(AddFile file, DeletionVector rows, RowVisitor visitor) throws IOException {
-        FileSlice slice = FileSlice.of(file).withRows(DeletionVectors.inline(rows), null);
+        FileSlice slice = FileSlice.of(file).withRows(DeletionVectorReader.inline(rows), null);
         long missing = rows.cardinality();
         try (DataFileReader reader = DataFileReader.open(storage, stored, slice, rows.next(0))) {
             while (missing > 0) {
@@ -97,7 +97,7 @@ final class ChangedRows implements Closeable {
         }
     }
 
-    void flushTo(FileChanges changes) throws IOException {
+    void flushTo(StatementEdits changes) throws IOException {
         if (updated != null) {
             changes.newFiles.addAll(updated.flush());
         }

@@ -4,8 +4,8 @@ import io.deltaj.flink.data.rewrite.FileTracker;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.dv.DeletionVectorWriter;
-import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.stats.FileStats;
 
 import java.io.IOException;
@@ -41,7 +41,7 @@ final class ConcurrentDeletes {
      *
      * @return the paths of the files whose vectors were merged
      */
-    Set<String> mergeInto(FileChanges changes) throws IOException {
+    Set<String> mergeInto(StatementEdits changes) throws IOException {
         tracker.update();
         Map<String, AddFile> latest = byPath(tracker.files());
         Map<String, AddFile> marked = byPath(changes.marked);
@@ -94,7 +94,7 @@ final class ConcurrentDeletes {
     }
 
     private DeletionVector vectorOf(AddFile file) {
-        return DeletionVectors.read(log.storage(), log.root(), file.deletionVector());
+        return DeletionVectorReader.read(log.storage(), log.root(), file.deletionVector());
     }
 
     private static Map<String, AddFile> byPath(Iterable<AddFile> files) {

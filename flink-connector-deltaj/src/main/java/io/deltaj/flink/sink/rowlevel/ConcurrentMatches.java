@@ -19,7 +19,7 @@ import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.conflict.ConcurrentAppendException;
 import io.deltaj.log.conflict.ConcurrentWriteException;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
@@ -125,9 +125,9 @@ final class ConcurrentMatches {
             return false;
         }
         DeletionVector hidden =
-                DeletionVectors.read(log.storage(), log.root(), file.deletionVector());
+                DeletionVectorReader.read(log.storage(), log.root(), file.deletionVector());
         return !hidden.containsAll(
-                DeletionVectors.read(log.storage(), log.root(), before.deletionVector()));
+                DeletionVectorReader.read(log.storage(), log.root(), before.deletionVector()));
     }
 
     private boolean hasMatch(AddFile file) throws IOException {

@@ -13,8 +13,8 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.dv.DeletionVectorWriter;
-import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.partition.TableZone;
@@ -71,7 +71,11 @@ final class FollowedRows {
 
     /** Is empty for a table without deletion vectors or with row ids, and for too many rows. */
     static Optional<FollowedRows> of(
-            DeltaLog log, Snapshot read, ZoneId zone, Expression condition, FileChanges changes) {
+            DeltaLog log,
+            Snapshot read,
+            ZoneId zone,
+            Expression condition,
+            StatementEdits changes) {
         if (!TableFeature.DELETION_VECTORS.isActive(read.getProtocol(), read.getMetadata())
                 || TableFeature.ROW_TRACKING.isActive(read.getProtocol(), read.getMetadata())
                 || changes.matchedRows > MAX_ROWS) {
@@ -150,7 +154,8 @@ final class FollowedRows {
         long bytes = 0;
         for (Match match : moved) {
             FileSlice slice =
-                    FileSlice.of(match.file()).withRows(DeletionVectors.inline(match.rows()), null);
+                    FileSlice.of(match.file())
+                            .withRows(DeletionVectorReader.inline(match.rows()), null);
             long unread = match.rows().cardinality();
             try (DataFileReader reader = DataFileReader.open(log.storage(), plan, slice, 0)) {
                 for (RowBatch batch = reader.next();
@@ -199,7 +204,7 @@ final class FollowedRows {
     }
 
     /** Makes the changes take the rows out of the files that hold them now. */
-    void restate(FileChanges changes) throws IOException {
+    void restate(StatementEdits changes) throws IOException {
         changes.replaced.clear();
         changes.marked.clear();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
@@ -218,6 +223,6 @@ final class FollowedRows {
     }
 
     private DeletionVector hiddenIn(AddFile file) {
-        return DeletionVectors.read(log.storage(), log.root(), file.deletionVector());
+        return DeletionVectorReader.read(log.storage(), log.root(), file.deletionVector());
     }
 }

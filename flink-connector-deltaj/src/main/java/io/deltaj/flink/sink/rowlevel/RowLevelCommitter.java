@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink.rowlevel;
 
-import io.deltaj.flink.sink.mode.Changes;
 import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.WriteResult;
@@ -60,8 +60,8 @@ final class RowLevelCommitter implements ModeCommitter {
     }
 
     @Override
-    public Changes prepare(CommitAttempt attempt) throws IOException {
-        FileChanges changes = changesOf(attempt);
+    public CommitContent prepare(CommitAttempt attempt) throws IOException {
+        StatementEdits changes = changesOf(attempt);
         if (!changes.replaced.isEmpty()) {
             try {
                 reconcile(changes, attempt.snapshot());
@@ -75,7 +75,7 @@ final class RowLevelCommitter implements ModeCommitter {
                 matches.checkUpTo(attempt.snapshot().getVersion());
             }
         }
-        return new Changes(
+        return new CommitContent(
                 changes.actions(),
                 update ? "UPDATE" : "DELETE",
                 Map.of(),
@@ -84,7 +84,7 @@ final class RowLevelCommitter implements ModeCommitter {
                 true);
     }
 
-    private void reconcile(FileChanges changes, Snapshot latest) throws IOException {
+    private void reconcile(StatementEdits changes, Snapshot latest) throws IOException {
         Transaction statement = Transaction.start(log, read);
         List<Action> unsettled = changes.actions();
         if (matches == null) {
@@ -100,7 +100,7 @@ final class RowLevelCommitter implements ModeCommitter {
     }
 
     /** Returns false if the matched rows are not all there any more, or cannot be followed. */
-    private boolean followCompactions(FileChanges changes, Snapshot latest) throws IOException {
+    private boolean followCompactions(StatementEdits changes, Snapshot latest) throws IOException {
         if (matches == null || condition == null) {
             return false;
         }
@@ -115,8 +115,8 @@ final class RowLevelCommitter implements ModeCommitter {
         return true;
     }
 
-    private static FileChanges changesOf(CommitAttempt attempt) throws IOException {
-        FileChanges changes = new FileChanges();
+    private static StatementEdits changesOf(CommitAttempt attempt) throws IOException {
+        StatementEdits changes = new StatementEdits();
         for (WriteResult result : attempt.results()) {
             changes.add(result);
         }

@@ -89,7 +89,7 @@ final class RowLevelWriter implements ModeWriter {
                 changedRows.delete(file.file(), file.rows);
             }
         }
-        FileChanges changes = new FileChanges();
+        StatementEdits changes = new StatementEdits();
         changedRows.flushTo(changes);
         try (RowRemover remover = new RowRemover(context, read, changes)) {
             for (MatchedFile file : files.values()) {

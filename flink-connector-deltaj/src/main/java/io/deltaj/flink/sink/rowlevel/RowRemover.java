@@ -8,8 +8,8 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.dv.DeletionVectorWriter;
-import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.parquet.read.ParquetFooter;
@@ -30,12 +30,12 @@ final class RowRemover implements Closeable {
     private final Storage storage;
     private final Location root;
     private final Snapshot table;
-    private final FileChanges changes;
+    private final StatementEdits changes;
     private final boolean byVector;
     private final DeletionVectorWriter vectors;
     private final BinRewriter copier;
 
-    RowRemover(WriterContext context, Snapshot table, FileChanges changes) {
+    RowRemover(WriterContext context, Snapshot table, StatementEdits changes) {
         this.storage = context.storage();
         this.root = context.options().location();
         this.table = table;
@@ -53,7 +53,7 @@ final class RowRemover implements Closeable {
     }
 
     void remove(AddFile file, DeletionVector rows) throws IOException {
-        DeletionVector gone = DeletionVectors.read(storage, root, file.deletionVector());
+        DeletionVector gone = DeletionVectorReader.read(storage, root, file.deletionVector());
         long expected = gone.cardinality() + rows.cardinality();
         gone.addAll(rows);
         long rowCount = rowCount(storage, root, file);
@@ -68,7 +68,7 @@ final class RowRemover implements Closeable {
         if (byVector) {
             changes.marked.add(mark(file, vectors.write(gone), rowCount));
         } else {
-            Bin rest = new Bin(List.of(file.withDeletionVector(DeletionVectors.inline(gone))));
+            Bin rest = new Bin(List.of(file.withDeletionVector(DeletionVectorReader.inline(gone))));
             copier.concatenate(rest)
                     .outputs()
                     .forEach(copy -> changes.newFiles.add(copy.add().withDataChange(true)));

@@ -62,7 +62,7 @@ public final class WholeFileDeletion {
         PropertyCheck.run(options, transaction.snapshot());
         FileFilter filter =
                 FileFilter.of(TableZone.seenFrom(zone, transaction.metadata()), condition);
-        FileChanges changes = new FileChanges();
+        StatementEdits changes = new StatementEdits();
         boolean counted = true;
         for (AddFile file : transaction.markFilesAsRead(filter).toList()) {
             if (!filter.matchesAll(file)) {

@@ -3,7 +3,7 @@ package io.deltaj.flink.sink.state;
 import io.deltaj.flink.data.state.StateCodec;
 import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.flink.sink.plan.Flush;
-import io.deltaj.flink.sink.plan.Layout;
+import io.deltaj.flink.sink.plan.WrittenLayout;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 
@@ -116,7 +116,7 @@ public final class SinkSerializers {
 
     /** Stores each layout once: a wide schema would outweigh the files of every writer. */
     private static void writeFlushes(DataOutput out, List<Flush> flushes) throws IOException {
-        List<Layout> layouts = flushes.stream().map(Flush::layout).distinct().toList();
+        List<WrittenLayout> layouts = flushes.stream().map(Flush::layout).distinct().toList();
         StateCodec.writeList(out, layouts, SinkSerializers::writeLayout);
         StateCodec.writeList(
                 out,
@@ -132,7 +132,7 @@ public final class SinkSerializers {
     }
 
     private static List<Flush> readFlushes(DataInput in) throws IOException {
-        List<Layout> layouts = StateCodec.readList(in, SinkSerializers::readLayout);
+        List<WrittenLayout> layouts = StateCodec.readList(in, SinkSerializers::readLayout);
         return StateCodec.readList(
                 in,
                 source ->
@@ -145,14 +145,14 @@ public final class SinkSerializers {
                                         StateCodec.readBytes(source))));
     }
 
-    private static void writeLayout(DataOutput out, Layout layout) throws IOException {
+    private static void writeLayout(DataOutput out, WrittenLayout layout) throws IOException {
         StateCodec.writeAction(out, layout.metadata());
         StateCodec.writeSchema(out, layout.supplied());
         out.writeBoolean(layout.evolved());
     }
 
-    private static Layout readLayout(DataInput in) throws IOException {
-        return new Layout(
+    private static WrittenLayout readLayout(DataInput in) throws IOException {
+        return new WrittenLayout(
                 StateCodec.readAction(in, Metadata.class),
                 StateCodec.readSchema(in),
                 in.readBoolean());

@@ -2,7 +2,7 @@ package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.state.StateCodec;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.Storage;
@@ -80,7 +80,7 @@ final class DeletedKeys {
     }
 
     private static List<String> folded(List<String> key) {
-        return key.stream().map(Fields::fold).toList();
+        return key.stream().map(FieldWalker::fold).toList();
     }
 
     private static DeltaException unusable(

@@ -4,7 +4,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 
 import org.jspecify.annotations.Nullable;
 
@@ -67,7 +67,7 @@ final class IndexedFile {
     /** Returns the present vector, which the caller leaves as it is. */
     DeletionVector deleted() {
         if (deleted == null) {
-            deleted = DeletionVectors.read(log.storage(), log.root(), add.deletionVector());
+            deleted = DeletionVectorReader.read(log.storage(), log.root(), add.deletionVector());
         }
         return deleted;
     }
@@ -105,7 +105,7 @@ final class IndexedFile {
     boolean follow(AddFile later) {
         if (!later.key().equals(add.key())) {
             DeletionVector vector =
-                    DeletionVectors.read(log.storage(), log.root(), later.deletionVector());
+                    DeletionVectorReader.read(log.storage(), log.root(), later.deletionVector());
             try {
                 if (!vector.containsAll(deleted())) {
                     return false;

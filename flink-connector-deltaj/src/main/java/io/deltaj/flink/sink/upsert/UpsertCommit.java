@@ -1,6 +1,6 @@
 package io.deltaj.flink.sink.upsert;
 
-import io.deltaj.flink.sink.mode.Changes;
+import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
@@ -50,7 +50,7 @@ record UpsertCommit(List<FileChange> old, List<FileChange> added) {
         return Stream.concat(old.stream(), added.stream()).toList();
     }
 
-    Changes toChanges(List<String> key, List<AddCdcFile> changeFiles) {
+    CommitContent toChanges(List<String> key, List<AddCdcFile> changeFiles) {
         long now = System.currentTimeMillis();
         List<AddFile> kept = survivors(old);
         List<AddFile> fresh = survivors(added);
@@ -74,7 +74,7 @@ record UpsertCommit(List<FileChange> old, List<FileChange> added) {
                 key.stream()
                         .map(column -> "target.%1$s = source.%1$s".formatted(SqlText.name(column)))
                         .collect(Collectors.joining(" AND "));
-        return new Changes(
+        return new CommitContent(
                 actions,
                 "MERGE",
                 Map.of("predicate", Json.write(List.of(predicate))),

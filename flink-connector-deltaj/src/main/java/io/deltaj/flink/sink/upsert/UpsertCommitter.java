@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink.upsert;
 
-import io.deltaj.flink.sink.mode.Changes;
 import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.WriteResult;
@@ -84,7 +84,7 @@ final class UpsertCommitter implements ModeCommitter {
     }
 
     @Override
-    public Changes prepare(CommitAttempt attempt) throws IOException {
+    public CommitContent prepare(CommitAttempt attempt) throws IOException {
         if (!TableFeature.DELETION_VECTORS.isActive(attempt.protocol(), attempt.metadata())) {
             throw UpsertMode.withoutVectors(log.root().toString());
         }

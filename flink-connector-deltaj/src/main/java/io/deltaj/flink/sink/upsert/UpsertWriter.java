@@ -1,8 +1,8 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.write.FlushOutput;
 import io.deltaj.flink.data.write.TableWriter;
-import io.deltaj.flink.data.write.WrittenFiles;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
@@ -79,14 +79,14 @@ final class UpsertWriter implements ModeWriter {
 
     @Override
     public WriteResult flush() throws IOException {
-        WrittenFiles written = rows.flushWithPositions();
+        FlushOutput written = rows.flushWithPositions();
         List<AddFile> files = hideSuperseded(written);
         List<String> sideFiles = deletedKeys.finish();
         lastOperations.clear();
         return new WriteResult(files, sideFiles, new byte[0]);
     }
 
-    private List<AddFile> hideSuperseded(WrittenFiles written) throws IOException {
+    private List<AddFile> hideSuperseded(FlushOutput written) throws IOException {
         List<AddFile> files = new ArrayList<>(written.files());
         List<DeletionVector> hidden = files.stream().map(file -> new DeletionVector()).toList();
         LongList supersededTickets = lastOperations.supersededTickets();

@@ -5,9 +5,9 @@ import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.plan.Flush;
-import io.deltaj.flink.sink.plan.Layout;
 import io.deltaj.flink.sink.plan.SinkSpec;
 import io.deltaj.flink.sink.plan.TargetTable;
+import io.deltaj.flink.sink.plan.WrittenLayout;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -43,7 +43,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
     private final Counter bytesSent;
 
     private Metadata seen;
-    private Layout layout;
+    private WrittenLayout layout;
     private Protocol protocol;
     private ModeWriter writer;
     private long tableVersion;

@@ -3,9 +3,9 @@ package io.deltaj.flink.source.plan;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.storage.FileStatus;
 
 import java.io.IOException;
@@ -63,7 +63,7 @@ final class LogTail {
     long listFrom(long version) throws IOException {
         long firstCommit = Long.MAX_VALUE;
         try (CloseableIterator<FileStatus> files =
-                log.storage().list(LogFiles.directory(log.root()), LogFiles.prefix(version))) {
+                log.storage().list(LogPaths.directory(log.root()), LogPaths.prefix(version))) {
             while (files.hasNext()) {
                 FileStatus file = files.next();
                 Matcher name = VERSIONED.matcher(file.name());
@@ -123,6 +123,6 @@ final class LogTail {
     private Optional<FileStatus> status(long version) throws IOException {
         return version < 0
                 ? Optional.empty()
-                : log.storage().status(LogFiles.commit(log.root(), version));
+                : log.storage().status(LogPaths.commit(log.root(), version));
     }
 }

@@ -54,7 +54,7 @@ public record Query(
                 pinned.isPresent()
                         ? Range.snapshot(table.getVersion())
                         : new RangeResolver(request, log, table).resolve();
-        Columns columns = Columns.resolve(request, log, table, range.endVersion());
+        QueryColumns columns = QueryColumns.resolve(request, log, table, range.endVersion());
         ChangeMode mode = options.get(DeltaOptions.SCAN_CHANGES);
         if (mode == ChangeMode.CHANGELOG) {
             requireKeyColumns(request, columns.plan(), table);

@@ -23,7 +23,7 @@ import java.util.Optional;
 @Internal
 public record Request(
         TableOptions options,
-        Projection projection,
+        RequestedFields projection,
         List<String> metadataColumns,
         @Nullable Expression filter,
         @Nullable Expression skipping,

@@ -39,20 +39,20 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         VersionsInQuery.onScan(
                 context.getObjectIdentifier(), context.getCatalogTable().getSnapshot());
         ObjectPath path = context.getObjectIdentifier().toObjectPath();
-        Target target = Target.find(warehouse, path).orElseThrow(() -> gone(path));
+        ResolvedName target = ResolvedName.find(warehouse, path).orElseThrow(() -> gone(path));
         Map<String, String> given = new HashMap<>(context.getCatalogTable().getOptions());
         WarehouseTable table;
-        if (target instanceof Target.Changes changes) {
+        if (target instanceof ResolvedName.Changes changes) {
             table = changes.table();
             TableViews.yieldToHintedStart(given);
-        } else if (target instanceof Target.Report report) {
+        } else if (target instanceof ResolvedName.Report report) {
             return report.table().source(context);
-        } else if (target instanceof Target.Version version) {
+        } else if (target instanceof ResolvedName.Version version) {
             table = version.table();
         } else {
-            table = ((Target.Current) target).table();
+            table = ((ResolvedName.Current) target).table();
         }
-        NewTables.checkConnector(table, given);
+        CreateTableStatement.checkConnector(table, given);
         checkPath(table, given);
         return new DeltaTableSource(declare(context, table, given));
     }
@@ -65,16 +65,16 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         }
         ObjectPath path = context.getObjectIdentifier().toObjectPath();
         Map<String, String> given = context.getCatalogTable().getOptions();
-        Target target = Target.find(warehouse, path).orElse(null);
+        ResolvedName target = ResolvedName.find(warehouse, path).orElse(null);
         WarehouseTable table;
         if (target == null) {
-            table = NewTables.locate(warehouse, path);
-        } else if (target instanceof Target.Current current) {
+            table = CreateTableStatement.locate(warehouse, path);
+        } else if (target instanceof ResolvedName.Current current) {
             table = current.table();
         } else {
             throw DeltaCatalog.readOnly(path);
         }
-        NewTables.checkConnector(table, given);
+        CreateTableStatement.checkConnector(table, given);
         checkPath(table, given);
 
         return DeltaTableSink.of(declare(context, table, given).requireWritable());

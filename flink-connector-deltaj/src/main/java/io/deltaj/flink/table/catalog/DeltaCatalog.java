@@ -6,7 +6,7 @@ import io.deltaj.flink.table.procedure.Procedures;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.DeclaredTable.Origin;
 import io.deltaj.flink.table.schema.MarkedTable;
-import io.deltaj.flink.table.system.SystemTables;
+import io.deltaj.flink.table.system.SystemTableResolver;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.Snapshot;
@@ -134,7 +134,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     public List<String> listTables(String database) throws DatabaseNotExistException {
         requireDatabase(database, false);
         return database.equals(Warehouse.SYSTEM_DATABASE)
-                ? SystemTables.catalogWide()
+                ? SystemTableResolver.catalogWide()
                 : warehouse().tables(database);
     }
 
@@ -152,7 +152,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public boolean tableExists(ObjectPath path) {
-        return Target.find(warehouse(), path).isPresent();
+        return ResolvedName.find(warehouse(), path).isPresent();
     }
 
     @Override
@@ -169,25 +169,25 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         return new MarkedTable(table, Origin.CATALOG, Map.of());
     }
 
-    private static CatalogTable definitionOf(Target target) {
+    private static CatalogTable definitionOf(ResolvedName target) {
         if (RunningStatement.isDrop()) {
             return CatalogTable.newBuilder().schema(Schema.derived()).build();
-        } else if (target instanceof Target.Version past) {
+        } else if (target instanceof ResolvedName.Version past) {
             WarehouseTable table = past.table();
             return TableViews.past(
                     table, table.openLog().getSnapshotForVersionAsOf(past.version()));
-        } else if (target instanceof Target.Changes changes) {
+        } else if (target instanceof ResolvedName.Changes changes) {
             return TableViews.changes(changes.table());
-        } else if (target instanceof Target.Report report) {
+        } else if (target instanceof ResolvedName.Report report) {
             return report.table().definition();
         }
-        return TableViews.current(((Target.Current) target).table());
+        return TableViews.current(((ResolvedName.Current) target).table());
     }
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path, long millis) throws TableNotExistException {
         VersionsInQuery.onLookup();
-        if (!(find(path) instanceof Target.Current current)) {
+        if (!(find(path) instanceof ResolvedName.Current current)) {
             throw new CatalogException(
                     "FOR SYSTEM_TIME AS OF cannot be applied to %s. Name the table without its suffix."
                             .formatted(path));
@@ -208,14 +208,14 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                                     + " TEMPORARY VIEW for a view.")
                             .formatted(path));
         }
-        WarehouseTable table = NewTables.locate(warehouse(), path);
-        NewTables.check(table, resolved);
+        WarehouseTable table = CreateTableStatement.locate(warehouse(), path);
+        CreateTableStatement.check(table, resolved);
         if (RunningStatement.isReplace() && tableExists(path)) {
             createAsTargets.remember(path, resolved, Origin.REPLACEMENT);
         } else if (ifNotExists && DeclaredTable.isBatch(session) && RunningStatement.isCreateAs()) {
             // If a failed job left an empty table, the next run would skip its query.
             createAsTargets.remember(path, resolved, Origin.CREATED_WITH_ROWS);
-        } else if (tableExists(path) || !NewTables.create(table, resolved)) {
+        } else if (tableExists(path) || !CreateTableStatement.create(table, resolved)) {
             if (!ifNotExists) {
                 throw new TableAlreadyExistException(name, path);
             } else if (RunningStatement.isCreateAs()) {
@@ -283,7 +283,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public List<CatalogPartitionSpec> listPartitions(ObjectPath path)
             throws TableNotExistException {
-        return Partitions.list(snapshotOf(path), Map.of(), DeclaredTable.zone(session));
+        return LivePartitions.list(snapshotOf(path), Map.of(), DeclaredTable.zone(session));
     }
 
     @Override
@@ -294,7 +294,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (!columns.containsAll(spec.getPartitionSpec().keySet())) {
             throw new PartitionSpecInvalidException(name, columns, path, spec);
         }
-        return Partitions.list(snapshot, spec.getPartitionSpec(), DeclaredTable.zone(session));
+        return LivePartitions.list(snapshot, spec.getPartitionSpec(), DeclaredTable.zone(session));
     }
 
     @Override
@@ -327,8 +327,8 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         return DeclaredTable.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()));
     }
 
-    private Target find(ObjectPath path) throws TableNotExistException {
-        Optional<Target> target = Target.find(warehouse(), path);
+    private ResolvedName find(ObjectPath path) throws TableNotExistException {
+        Optional<ResolvedName> target = ResolvedName.find(warehouse(), path);
         if (target.isEmpty()
                 && path.getDatabaseName().equals(Warehouse.PATH_DATABASE)
                 && path.getObjectName().contains("/")
@@ -346,17 +346,17 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (optional && !tableExists(path)) {
             return Optional.empty();
         }
-        if (find(path) instanceof Target.Current current) {
+        if (find(path) instanceof ResolvedName.Current current) {
             return Optional.of(current.table());
         }
         throw readOnly(path);
     }
 
     private Snapshot snapshotOf(ObjectPath path) throws TableNotExistException {
-        Target target = find(path);
-        if (target instanceof Target.Version past) {
+        ResolvedName target = find(path);
+        if (target instanceof ResolvedName.Version past) {
             return past.table().openLog().getSnapshotForVersionAsOf(past.version());
-        } else if (target instanceof Target.Current current) {
+        } else if (target instanceof ResolvedName.Current current) {
             return current.table().openLog().snapshot();
         }
         throw new CatalogException("%s has no partitions. Name its table.".formatted(path));

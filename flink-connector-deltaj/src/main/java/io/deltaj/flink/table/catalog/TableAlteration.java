@@ -12,7 +12,7 @@ import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.PrimitiveType;
@@ -177,12 +177,12 @@ final class TableAlteration {
         if (!hidden.isEmpty()) {
             throw table.invalid(
                     "Flink sees no change in this statement. To make the field %s nullable, MODIFY its column with a position: FIRST, or AFTER the column before it."
-                            .formatted(Fields.display(hidden.get(0))));
+                            .formatted(FieldWalker.display(hidden.get(0))));
         }
     }
 
     private void makeFieldsNullableAsWritten(Column column) {
-        Fields.forEach(
+        FieldWalker.forEach(
                 StructType.of(field(column)),
                 (path, written) -> {
                     Optional<StructField> stored = alter.metadata().schema().find(path);

@@ -100,7 +100,7 @@ final class CompatCatalog extends GenericInMemoryCatalog {
                         "Table %s: a 'delta-catalog' alters only options and names. Change the columns through a catalog of 'type' = 'deltaj', and declare the table again."
                                 .formatted(path));
             }
-            if (key.equals(Keys.PATH_3) || key.equals(FactoryUtil.CONNECTOR.key())) {
+            if (key.equals(CompatOptionKeys.PATH_3) || key.equals(FactoryUtil.CONNECTOR.key())) {
                 throw new IllegalArgumentException(
                         "Table %s: '%s' cannot be changed. Declare another table."
                                 .formatted(path, key));
@@ -117,7 +117,8 @@ final class CompatCatalog extends GenericInMemoryCatalog {
 
     private static boolean isLogged(CatalogBaseTable table) {
         return table.getTableKind() == CatalogBaseTable.TableKind.TABLE
-                && Keys.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()))
-                && table.getOptions().containsKey(Keys.PATH_3);
+                && CompatOptionKeys.CONNECTOR.equals(
+                        table.getOptions().get(FactoryUtil.CONNECTOR.key()))
+                && table.getOptions().containsKey(CompatOptionKeys.PATH_3);
     }
 }

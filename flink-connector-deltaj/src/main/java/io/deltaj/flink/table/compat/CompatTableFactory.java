@@ -9,7 +9,7 @@ import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -43,7 +43,7 @@ public final class CompatTableFactory
 
     @Override
     public String factoryIdentifier() {
-        return Keys.CONNECTOR;
+        return CompatOptionKeys.CONNECTOR;
     }
 
     @Override
@@ -89,10 +89,10 @@ public final class CompatTableFactory
         boolean partitionsInUtc =
                 !Collections.disjoint(
                         retyped(declared, table.getResolvedSchema().getColumns()).stream()
-                                .map(Fields::fold)
+                                .map(FieldWalker::fold)
                                 .toList(),
                         latest.getMetadata().partitionColumns().stream()
-                                .map(Fields::fold)
+                                .map(FieldWalker::fold)
                                 .toList());
         return new DeltaTableSource(
                 partitionsInUtc ? inUtcSession(toRead) : toRead, declared.readsLatestRows());

@@ -4,7 +4,7 @@ import io.deltaj.flink.data.definition.StoredKey;
 import io.deltaj.flink.table.catalog.RunningStatement;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.table.catalog.UniqueConstraint;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +71,6 @@ final class DeclaredKey {
     }
 
     private static Set<String> folded(List<String> columns) {
-        return columns.stream().map(Fields::fold).collect(Collectors.toSet());
+        return columns.stream().map(FieldWalker::fold).collect(Collectors.toSet());
     }
 }

@@ -12,8 +12,8 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.DeclaredProperties;
 import io.deltaj.log.feature.NewTable;
-import io.deltaj.log.feature.TableProperties;
 import io.deltaj.log.feature.TableProperty;
+import io.deltaj.log.feature.UserProperties;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.txn.AlterTable;
@@ -146,7 +146,7 @@ final class LoggedTable {
         Map<String, String> added = new TreeMap<>();
         properties.forEach(
                 (key, value) -> {
-                    String present = stored.configuration().get(TableProperties.canonicalKey(key));
+                    String present = stored.configuration().get(UserProperties.canonicalKey(key));
                     if (DeclaredProperties.isInEffect(
                             log.getPath(), protocol, stored, key, value)) {
                         return;
@@ -172,7 +172,7 @@ final class LoggedTable {
     }
 
     private static boolean isProperty(String key) {
-        return Keys.isFreeProperty(key) || TableOptions.isPropertyKey(key);
+        return CompatOptionKeys.isFreeProperty(key) || TableOptions.isPropertyKey(key);
     }
 
     private static List<String> folded(List<String> names) {

@@ -32,7 +32,7 @@ final class Translation {
     Translation(String name, Map<String, String> given) {
         this.given = new TreeMap<>(given);
         List<String> paths =
-                Stream.of(Keys.PATH_3, Keys.PATH_4, DeltaOptions.PATH.key())
+                Stream.of(CompatOptionKeys.PATH_3, CompatOptionKeys.PATH_4, DeltaOptions.PATH.key())
                         .filter(given::containsKey)
                         .toList();
         // Parsing comes first, since it refuses a path with a password.
@@ -41,25 +41,26 @@ final class Translation {
                         ? atPath(given.getOrDefault(paths.get(0), "")).location().toString()
                         : name;
         for (String key : this.given.keySet()) {
-            Optional<String> remedy = Keys.refusal(key);
+            Optional<String> remedy = CompatOptionKeys.refusal(key);
             if (remedy.isPresent()) {
                 throw new IllegalArgumentException(
                         "Table %s: the option '%s' has no counterpart. %s"
                                 .formatted(subject, key, remedy.get()));
             }
-            if (Keys.isFreeProperty(key)) {
+            if (CompatOptionKeys.isFreeProperty(key)) {
                 throw new IllegalArgumentException(
                         "Table %s: there is no option '%.200s'. Did you mean '%s'? Only a table with 'table-path' in a 'delta-catalog' takes other keys, as properties."
                                 .formatted(
                                         subject,
                                         key,
-                                        Spelling.nearest(key, Keys.known()).orElseThrow()));
+                                        Spelling.nearest(key, CompatOptionKeys.known())
+                                                .orElseThrow()));
             }
         }
         if (paths.size() != 1) {
             throw new IllegalArgumentException(
                     "Table %s needs exactly one of '%s' and '%s'. Set it to the table's folder."
-                            .formatted(name, Keys.PATH_3, Keys.PATH_4));
+                            .formatted(name, CompatOptionKeys.PATH_3, CompatOptionKeys.PATH_4));
         }
         String path = given.getOrDefault(paths.get(0), "");
         table = atPath(path);
@@ -81,7 +82,7 @@ final class Translation {
 
     /** Whether the table is declared for delta-flink 3.3, whose TIMESTAMP is an instant. */
     boolean isVersion3() {
-        return given.containsKey(Keys.PATH_3);
+        return given.containsKey(CompatOptionKeys.PATH_3);
     }
 
     boolean follows() {
@@ -112,9 +113,9 @@ final class Translation {
     }
 
     private void passOn(String key, String value) {
-        if (key.startsWith(Keys.HADOOP_PREFIX)) {
+        if (key.startsWith(CompatOptionKeys.HADOOP_PREFIX)) {
             put(key, "hadoop." + key, value);
-        } else if (!Keys.TRANSLATED.contains(key)) {
+        } else if (!CompatOptionKeys.TRANSLATED.contains(key)) {
             put(key, key, value);
         }
     }

@@ -15,7 +15,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectors;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.stats.FileFilter;
 
@@ -200,7 +200,8 @@ final class TableCache {
                 missing.add(slice);
             } else if (!Objects.equals(known.deleted, slice.except())) {
                 newVectors.put(
-                        known.id, DeletionVectors.read(log.storage(), log.root(), slice.except()));
+                        known.id,
+                        DeletionVectorReader.read(log.storage(), log.root(), slice.except()));
                 if (known.deleted != null) {
                     // RESTORE can bring deleted rows back.
                     missing.add(slice.withRows(known.deleted, slice.except()));

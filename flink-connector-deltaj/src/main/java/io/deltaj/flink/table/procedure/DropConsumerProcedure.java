@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 public final class DropConsumerProcedure implements Procedure {
     private static final String RESULT = "consumer_id STRING, dropped BOOLEAN";
 
-    private final Targets targets;
+    private final ProcedureRunner targets;
 
-    DropConsumerProcedure(Targets targets) {
+    DropConsumerProcedure(ProcedureRunner targets) {
         this.targets = targets;
     }
 
@@ -31,11 +31,13 @@ public final class DropConsumerProcedure implements Procedure {
                         type = @DataTypeHint("STRING"),
                         isOptional = true)
             },
-            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+            output =
+                    @DataTypeHint(
+                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
     public Row[] call(
             ProcedureContext context, @Nullable String tableName, @Nullable String consumerId)
             throws Exception {
-        String id = Targets.required(consumerId, "consumer_id");
+        String id = ProcedureRunner.required(consumerId, "consumer_id");
         return targets.forEach(tableName, RESULT, table -> Row.of(id, table.dropConsumer(id)));
     }
 }

@@ -30,9 +30,9 @@ public final class MaintainProcedure implements Procedure {
                     + VacuumProcedure.SUMMARY
                     + ", force BOOLEAN, optimize BOOLEAN, vacuum BOOLEAN, dry_run BOOLEAN";
 
-    private final Targets targets;
+    private final ProcedureRunner targets;
 
-    MaintainProcedure(Targets targets) {
+    MaintainProcedure(ProcedureRunner targets) {
         this.targets = targets;
     }
 
@@ -58,7 +58,9 @@ public final class MaintainProcedure implements Procedure {
                         isOptional = true),
                 @ArgumentHint(name = "vacuum", type = @DataTypeHint("BOOLEAN"), isOptional = true)
             },
-            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+            output =
+                    @DataTypeHint(
+                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
     public Row[] call(
             ProcedureContext context,
             @Nullable String tableName,
@@ -69,7 +71,7 @@ public final class MaintainProcedure implements Procedure {
             @Nullable Boolean optimize,
             @Nullable Boolean vacuum)
             throws Exception {
-        boolean onlyPlan = Targets.required(dryRun, "dry_run");
+        boolean onlyPlan = ProcedureRunner.required(dryRun, "dry_run");
         boolean forced = Boolean.TRUE.equals(force);
         boolean optimizes = !Boolean.FALSE.equals(optimize);
         boolean vacuums = !Boolean.FALSE.equals(vacuum);

@@ -25,9 +25,9 @@ public final class OptimizeProcedure implements Procedure {
                     + " files_skipped BIGINT, partition_filter STRING, zorder_by STRING, target_size"
                     + " STRING, dry_run BOOLEAN, files_repaired BIGINT";
 
-    private final Targets targets;
+    private final ProcedureRunner targets;
 
-    OptimizeProcedure(Targets targets) {
+    OptimizeProcedure(ProcedureRunner targets) {
         this.targets = targets;
     }
 
@@ -51,7 +51,9 @@ public final class OptimizeProcedure implements Procedure {
                         isOptional = true),
                 @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true)
             },
-            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+            output =
+                    @DataTypeHint(
+                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
     public Row[] call(
             ProcedureContext context,
             @Nullable String tableName,

@@ -16,7 +16,7 @@ import java.util.function.Function;
 /** Finds procedures by name. */
 @Internal
 public final class Procedures {
-    private static final Map<String, Function<Targets, Procedure>> ALL =
+    private static final Map<String, Function<ProcedureRunner, Procedure>> ALL =
             Map.of(
                     "optimize", OptimizeProcedure::new,
                     "vacuum", VacuumProcedure::new,
@@ -37,6 +37,7 @@ public final class Procedures {
                 .filter(procedure -> path.getDatabaseName().equals(Warehouse.SYSTEM_DATABASE))
                 .map(
                         procedure ->
-                                procedure.apply(new Targets(warehouse, defaultDatabase, session)));
+                                procedure.apply(
+                                        new ProcedureRunner(warehouse, defaultDatabase, session)));
     }
 }

@@ -24,9 +24,9 @@ public final class RestoreProcedure implements Procedure {
                     + " files_removed BIGINT, bytes_removed BIGINT, active_files BIGINT, active_bytes"
                     + " BIGINT, as_of TIMESTAMP_LTZ(3)";
 
-    private final Targets targets;
+    private final ProcedureRunner targets;
 
-    RestoreProcedure(Targets targets) {
+    RestoreProcedure(ProcedureRunner targets) {
         this.targets = targets;
     }
 
@@ -39,7 +39,9 @@ public final class RestoreProcedure implements Procedure {
                 @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true),
                 @ArgumentHint(name = "as_of", type = @DataTypeHint("STRING"), isOptional = true)
             },
-            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+            output =
+                    @DataTypeHint(
+                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
     public Row[] call(
             ProcedureContext context,
             @Nullable String tableName,

@@ -27,9 +27,9 @@ public final class VacuumProcedure implements Procedure {
     private static final String RESULT =
             "version BIGINT, " + SUMMARY + ", force BOOLEAN, dry_run BOOLEAN, files ARRAY<STRING>";
 
-    private final Targets targets;
+    private final ProcedureRunner targets;
 
-    VacuumProcedure(Targets targets) {
+    VacuumProcedure(ProcedureRunner targets) {
         this.targets = targets;
     }
 
@@ -46,7 +46,9 @@ public final class VacuumProcedure implements Procedure {
                         isOptional = true),
                 @ArgumentHint(name = "force", type = @DataTypeHint("BOOLEAN"), isOptional = true)
             },
-            output = @DataTypeHint("ROW<" + Targets.NAMES + RESULT + Targets.ERROR + ">"))
+            output =
+                    @DataTypeHint(
+                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
     public Row[] call(
             ProcedureContext context,
             @Nullable String tableName,
@@ -54,7 +56,7 @@ public final class VacuumProcedure implements Procedure {
             @Nullable Double retainHours,
             @Nullable Boolean force)
             throws Exception {
-        boolean onlyList = Targets.required(dryRun, "dry_run");
+        boolean onlyList = ProcedureRunner.required(dryRun, "dry_run");
         boolean forced = Boolean.TRUE.equals(force);
         return targets.forEach(
                 tableName,

@@ -3,7 +3,7 @@ package io.deltaj.flink.table.schema;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.constraint.Constraints;
-import io.deltaj.log.feature.TableProperties;
+import io.deltaj.log.feature.UserProperties;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -112,7 +112,7 @@ public final class StoredOptions {
             }
         }
         options.keySet().removeIf(TableOptions::isStorageKey);
-        options.keySet().removeIf(TableProperties::isManaged);
+        options.keySet().removeIf(UserProperties::isManaged);
         options.put(FactoryUtil.CONNECTOR.key(), DeclaredTable.CONNECTOR);
         options.put(DeltaOptions.PATH.key(), location.toString());
         return options;
@@ -120,6 +120,6 @@ public final class StoredOptions {
 
     private static boolean isUsersProperty(String key) {
         return key.startsWith("delta.")
-                || TableProperties.canonicalKey(key).equals(Constraints.TIME_ZONE_PROPERTY);
+                || UserProperties.canonicalKey(key).equals(Constraints.TIME_ZONE_PROPERTY);
     }
 }

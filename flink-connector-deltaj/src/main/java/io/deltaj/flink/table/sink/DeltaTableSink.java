@@ -123,7 +123,7 @@ public sealed class DeltaTableSink
 
     @Override
     public void applyStaticPartition(Map<String, String> partition) {
-        staticPartition = StaticPartitions.inLogSpelling(declared, partition);
+        staticPartition = PartitionClause.inLogSpelling(declared, partition);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.convert;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.Unreadable;
 
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ public final class LegacyCalendar {
     private final Supplier<ZoneId> assumedZone;
 
     /** Takes the zone for a file that does not name its writer's, as none before Spark 3.2 does. */
-    public LegacyCalendar(StoredFile file, Supplier<ZoneId> assumedZone) {
+    public LegacyCalendar(CheckedFooter file, Supplier<ZoneId> assumedZone) {
         this.assumedZone = assumedZone;
         String spark = file.property("org.apache.spark.version");
         this.legacyDateTime =

@@ -4,8 +4,8 @@ import io.deltaj.common.Internal;
 import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.convert.Annotation;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.StoredField;
-import io.deltaj.parquet.read.file.StoredFile;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.read.page.PhysicalType;
 import io.deltaj.parquet.schema.Field;
@@ -40,7 +40,7 @@ public final class FooterStats {
     private final List<@Nullable FieldReader> readers;
 
     FooterStats(
-            StoredFile file,
+            CheckedFooter file,
             LegacyCalendar calendar,
             List<Field> fields,
             List<@Nullable FieldReader> readers) {
@@ -50,13 +50,13 @@ public final class FooterStats {
         this.readers = readers;
     }
 
-    public Optional<LeafStats> of(StoredFile.Group group, List<String> path) {
+    public Optional<LeafStats> of(CheckedFooter.Group group, List<String> path) {
         return path.isEmpty() ? Optional.empty() : find(group, path, fields, readers);
     }
 
     /** A struct can be requested several times, with other fields each time. */
     private Optional<LeafStats> find(
-            StoredFile.Group group,
+            CheckedFooter.Group group,
             List<String> path,
             List<Field> candidates,
             List<@Nullable FieldReader> theirReaders) {
@@ -84,7 +84,7 @@ public final class FooterStats {
     }
 
     private Optional<LeafStats> ofField(
-            StoredFile.Group group, FieldType type, @Nullable FieldReader reader) {
+            CheckedFooter.Group group, FieldType type, @Nullable FieldReader reader) {
         if (reader instanceof PrimitiveReader primitive) {
             return Optional.of(of(group, primitive, type));
         }
@@ -96,7 +96,7 @@ public final class FooterStats {
                 : Optional.empty();
     }
 
-    private LeafStats of(StoredFile.Group group, PrimitiveReader reader, FieldType type) {
+    private LeafStats of(CheckedFooter.Group group, PrimitiveReader reader, FieldType type) {
         StoredField.Leaf leaf = reader.column().leaf();
         Statistics given = group.chunks().get(leaf.column()).statistics;
         Statistics stats = given == null ? new Statistics() : given;

@@ -3,8 +3,8 @@ package io.deltaj.parquet.read.field;
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.convert.StoredType;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.StoredField;
-import io.deltaj.parquet.read.file.StoredFile;
 import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.schema.FieldType;
 
@@ -21,7 +21,7 @@ import java.util.List;
 public final class OwnFields {
     private final LegacyCalendar calendar;
 
-    public OwnFields(StoredFile file) {
+    public OwnFields(CheckedFooter file) {
         this.calendar = new LegacyCalendar(file, ZoneId::systemDefault);
     }
 

@@ -25,11 +25,11 @@ public final class ChunkFetcher {
     private record Request(long start, long end, ChunkInput input) {}
 
     private final InputFile file;
-    private final StoredFile stored;
+    private final CheckedFooter stored;
     private final int bytesPerRead;
     private final List<Request> requests = new ArrayList<>();
 
-    public ChunkFetcher(InputFile file, StoredFile stored) {
+    public ChunkFetcher(InputFile file, CheckedFooter stored) {
         this.file = file;
         this.stored = stored;
         this.bytesPerRead = file.location().scheme().equals("file") ? LOCAL_READ : REMOTE_READ;
@@ -37,7 +37,7 @@ public final class ChunkFetcher {
 
     /** Asks that {@code input} be set to this chunk, by the end of {@link #fetch} at the latest. */
     public void request(ColumnMetaData chunk, ChunkInput input) {
-        long start = StoredFile.startOf(chunk);
+        long start = CheckedFooter.startOf(chunk);
         long length = chunk.total_compressed_size;
         if (start >= stored.tailStart()) {
             input.startFetched(stored.tail(), (int) (start - stored.tailStart()), (int) length);

@@ -1,11 +1,11 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.common.Internal;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.ChunkFetcher;
 import io.deltaj.parquet.read.file.ChunkInput;
 import io.deltaj.parquet.read.file.StoredField;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
-import io.deltaj.parquet.read.file.StoredFile;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
@@ -57,7 +57,7 @@ public final class ColumnReader {
         return leaf;
     }
 
-    public void startGroup(StoredFile.Group group, ChunkFetcher fetcher) {
+    public void startGroup(CheckedFooter.Group group, ChunkFetcher fetcher) {
         ColumnMetaData chunk = group.chunks().get(leaf.column());
         fetcher.request(chunk, input);
         pages.startChunk(chunk);

@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 final class DeltaBytesDecoder implements ValueDecoder {
     private final @Nullable DeltaIntegerDecoder sharedLengths;
     private final DeltaIntegerDecoder lengths;
-    private final Cursor in;
+    private final PageCursor in;
     private final ByteSink value = new ByteSink();
 
-    DeltaBytesDecoder(Cursor in, boolean sharesPrefixes) {
+    DeltaBytesDecoder(PageCursor in, boolean sharesPrefixes) {
         this.sharedLengths = sharesPrefixes ? DeltaIntegerDecoder.take(in) : null;
         this.lengths = DeltaIntegerDecoder.take(in);
         this.in = in;

@@ -11,7 +11,7 @@ import io.deltaj.parquet.vector.LongVector;
  * page claims to be.
  */
 final class DeltaIntegerDecoder implements ValueDecoder {
-    private final Cursor in;
+    private final PageCursor in;
     private final int miniBlocks;
     private final int miniBlockSize;
 
@@ -27,7 +27,7 @@ final class DeltaIntegerDecoder implements ValueDecoder {
     private int leftInMiniBlock;
     private long bitPosition;
 
-    DeltaIntegerDecoder(Cursor in) {
+    DeltaIntegerDecoder(PageCursor in) {
         this.in = in;
         int blockSize = Math.toIntExact(in.readVarLong());
         this.miniBlocks = Math.toIntExact(in.readVarLong());
@@ -56,7 +56,7 @@ final class DeltaIntegerDecoder implements ValueDecoder {
     }
 
     /** Returns a decoder of the integers at the cursor, and moves the cursor behind them. */
-    static DeltaIntegerDecoder take(Cursor in) {
+    static DeltaIntegerDecoder take(PageCursor in) {
         DeltaIntegerDecoder decoder = new DeltaIntegerDecoder(in.copy());
         DeltaIntegerDecoder skipper = new DeltaIntegerDecoder(in);
         while (skipper.deltasLeft > 0) {

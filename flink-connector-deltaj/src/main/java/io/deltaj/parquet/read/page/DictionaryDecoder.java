@@ -21,7 +21,7 @@ final class DictionaryDecoder implements ValueDecoder {
     private HybridDecoder page = HybridDecoder.zeros();
     private int[] ids = {};
 
-    DictionaryDecoder(PhysicalType type, Cursor in, int size) {
+    DictionaryDecoder(PhysicalType type, PageCursor in, int size) {
         this.dictionary = type.newVector();
         in.require(size < 0 ? -1 : size / Byte.SIZE);
         ValueDecoder.of(Encoding.PLAIN, type, in, null).read(dictionary, size);
@@ -54,7 +54,7 @@ final class DictionaryDecoder implements ValueDecoder {
         Unreadable.check(unknown == 0, "a value is not in its dictionary");
     }
 
-    ValueDecoder startPage(Cursor in) {
+    ValueDecoder startPage(PageCursor in) {
         page = new HybridDecoder(in, in.readByte());
         return this;
     }

@@ -9,7 +9,7 @@ import java.util.Arrays;
 final class HybridDecoder {
     private static final int GROUP = 8;
 
-    private final Cursor in;
+    private final PageCursor in;
     private final int width;
 
     /** No level or id needs the sign bit, so dropping it keeps damaged values comparable. */
@@ -20,7 +20,7 @@ final class HybridDecoder {
     private int repeatedValue;
     private long bitPosition;
 
-    HybridDecoder(Cursor in, int width) {
+    HybridDecoder(PageCursor in, int width) {
         Unreadable.check(width <= Integer.SIZE, "a bit width is over 32");
         this.in = in;
         this.width = width;
@@ -29,13 +29,13 @@ final class HybridDecoder {
 
     /** Returns a decoder of the levels that are not stored because all are zero. */
     static HybridDecoder zeros() {
-        HybridDecoder decoder = new HybridDecoder(new Cursor(new byte[0], 0, 0), 0);
+        HybridDecoder decoder = new HybridDecoder(new PageCursor(new byte[0], 0, 0), 0);
         decoder.runLeft = Long.MAX_VALUE;
         return decoder;
     }
 
     /** Returns a decoder of values that are all packed, without run headers. */
-    static HybridDecoder ofPacked(Cursor in, int width) {
+    static HybridDecoder ofPacked(PageCursor in, int width) {
         HybridDecoder decoder = new HybridDecoder(in, width);
         decoder.startPacked(Integer.MAX_VALUE);
         return decoder;

@@ -41,7 +41,7 @@ final class PageReader {
     HybridDecoder repetition = HybridDecoder.zeros();
     HybridDecoder definition = HybridDecoder.zeros();
     private Encoding encoding = Encoding.PLAIN;
-    private Cursor valueBytes = new Cursor(buffer, 0, 0);
+    private PageCursor valueBytes = new PageCursor(buffer, 0, 0);
     private @Nullable ValueDecoder values;
     private int bytesPerValue;
 
@@ -82,7 +82,7 @@ final class PageReader {
                 slots = startVersion2(header, start);
             } else if (header.type == PageType.DICTIONARY_PAGE
                     && header.isSetDictionary_page_header()) {
-                Cursor entries = expand(header, start, 0, chunk.codec, true);
+                PageCursor entries = expand(header, start, 0, chunk.codec, true);
                 dictionary =
                         new DictionaryDecoder(
                                 type, entries, header.dictionary_page_header.num_values);
@@ -151,23 +151,23 @@ final class PageReader {
         Unreadable.check(
                 levelEncoding == Encoding.BIT_PACKED && count >= 0, "levels have a wrong encoding");
         int width = bitWidth(maxLevel);
-        Cursor packed = valueBytes.slice(((long) count * width + 7) / 8);
+        PageCursor packed = valueBytes.slice(((long) count * width + 7) / 8);
         return HybridDecoder.ofPacked(lowestBitFirst(packed, (long) count * width, width), width);
     }
 
-    private static HybridDecoder levels(Cursor in, int maxLevel) {
+    private static HybridDecoder levels(PageCursor in, int maxLevel) {
         return maxLevel == 0 ? HybridDecoder.zeros() : new HybridDecoder(in, bitWidth(maxLevel));
     }
 
     /** The deprecated BIT_PACKED encoding fills bytes, and writes values, from the highest bit. */
-    private static Cursor lowestBitFirst(Cursor in, long bits, int width) {
-        byte[] turned = new byte[in.remaining() + Cursor.SLACK];
+    private static PageCursor lowestBitFirst(PageCursor in, long bits, int width) {
+        byte[] turned = new byte[in.remaining() + PageCursor.SLACK];
         for (long from = 0; from < bits; from++) {
             int bit = (in.bytes[in.position + (int) (from >>> 3)] >> (7 - (from & 7))) & 1;
             long to = from + width - 1 - 2 * (from % width);
             turned[(int) (to >>> 3)] |= (byte) (bit << (to & 7));
         }
-        return new Cursor(turned, 0, in.remaining());
+        return new PageCursor(turned, 0, in.remaining());
     }
 
     private static int bitWidth(int maxLevel) {
@@ -194,7 +194,7 @@ final class PageReader {
     }
 
     /** Expands a page whose first {@code raw} bytes are not compressed. */
-    private Cursor expand(
+    private PageCursor expand(
             PageHeader header, int start, int raw, CompressionCodec codec, boolean keep) {
         int length = header.compressed_page_size;
         int size = header.uncompressed_page_size;
@@ -207,13 +207,13 @@ final class PageReader {
                                 <= Math.min(
                                         believable, (long) length * Decompressor.maxRatio(codec)),
                 "a page's size is impossible");
-        if (!keep && buffer.length < size + Cursor.SLACK) {
-            buffer = new byte[size + Cursor.SLACK];
+        if (!keep && buffer.length < size + PageCursor.SLACK) {
+            buffer = new byte[size + PageCursor.SLACK];
         }
-        byte[] page = keep ? new byte[size + Cursor.SLACK] : buffer;
+        byte[] page = keep ? new byte[size + PageCursor.SLACK] : buffer;
         System.arraycopy(input.buffer(), start, page, 0, raw);
         new Decompressor(input.buffer(), start + raw, length - raw, page, raw, size - raw)
                 .run(codec);
-        return new Cursor(page, 0, size);
+        return new PageCursor(page, 0, size);
     }
 }

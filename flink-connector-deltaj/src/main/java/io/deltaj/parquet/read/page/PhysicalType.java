@@ -58,8 +58,9 @@ public record PhysicalType(Type type, int width) {
         if (vector instanceof BytesVector bytes) {
             bytes.append(bound);
         } else {
-            Cursor in =
-                    new Cursor(Arrays.copyOf(bound, bound.length + Cursor.SLACK), 0, bound.length);
+            PageCursor in =
+                    new PageCursor(
+                            Arrays.copyOf(bound, bound.length + PageCursor.SLACK), 0, bound.length);
             ValueDecoder.of(Encoding.PLAIN, this, in, null).read(vector, 1);
         }
         return vector;

@@ -15,9 +15,9 @@ import java.nio.ByteOrder;
 /** Plain values other than booleans: numbers are copied in bulk, and bytes stay in the page. */
 final class PlainDecoder implements ValueDecoder {
     private final int width;
-    private final Cursor in;
+    private final PageCursor in;
 
-    PlainDecoder(PhysicalType type, Cursor in) {
+    PlainDecoder(PhysicalType type, PageCursor in) {
         this.width = type.width();
         this.in = in;
     }

@@ -30,7 +30,7 @@ interface ValueDecoder {
     static ValueDecoder of(
             Encoding encoding,
             PhysicalType type,
-            Cursor in,
+            PageCursor in,
             @Nullable DictionaryDecoder dictionary) {
         Type stored = type.type();
         boolean integer = stored == Type.INT32 || stored == Type.INT64;
@@ -73,16 +73,16 @@ interface ValueDecoder {
     }
 
     /** Turns a stream for each byte of the values back into plain values. */
-    private static Cursor joinStreams(Cursor in, int width) {
+    private static PageCursor joinStreams(PageCursor in, int width) {
         Unreadable.check(in.remaining() % width == 0, "split byte streams differ in length");
         int count = in.remaining() / width;
-        byte[] plain = new byte[in.remaining() + Cursor.SLACK];
+        byte[] plain = new byte[in.remaining() + PageCursor.SLACK];
         for (int stream = 0; count > 0 && stream < width; stream++) {
             int start = in.take(count);
             for (int i = 0; i < count; i++) {
                 plain[i * width + stream] = in.bytes[start + i];
             }
         }
-        return new Cursor(plain, 0, count * width);
+        return new PageCursor(plain, 0, count * width);
     }
 }

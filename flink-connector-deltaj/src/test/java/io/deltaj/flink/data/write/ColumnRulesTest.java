@@ -11,7 +11,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
@@ -279,7 +279,7 @@ class ColumnRulesTest {
     }
 
     private StructType annotate(String columns, String name, String key, String value) {
-        return Fields.transform(
+        return FieldWalker.transform(
                 Types.toDelta(Location.of(dir), rowType(columns)),
                 field -> field.name().equals(name) ? field.withMetadata(key, value) : field);
     }

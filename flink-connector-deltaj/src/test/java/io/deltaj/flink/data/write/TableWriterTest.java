@@ -87,7 +87,7 @@ class TableWriterTest {
                 for (int id = 0; id < 12_000; id++) {
                     tickets.add(writer.write(row(id, 200, random.nextInt(4))));
                 }
-                WrittenFiles written = writer.flushWithPositions();
+                FlushOutput written = writer.flushWithPositions();
 
                 assertThat(written.files())
                         .hasSizeBetween(20, 32)

@@ -8,7 +8,7 @@ import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.AddFile;
-import io.deltaj.parquet.read.file.StoredFile;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.LongVector;
 import io.deltaj.storage.InputFile;
@@ -74,7 +74,9 @@ class WideTableTest {
 
     private List<Long> groupRows(AddFile file) throws IOException {
         try (InputFile in = STORAGE.open(table.readPlan().root().resolveUri(file.path()))) {
-            return StoredFile.read(in).groups().stream().map(StoredFile.Group::rowCount).toList();
+            return CheckedFooter.read(in).groups().stream()
+                    .map(CheckedFooter.Group::rowCount)
+                    .toList();
         }
     }
 

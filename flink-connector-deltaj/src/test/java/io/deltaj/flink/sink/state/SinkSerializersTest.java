@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.flink.sink.plan.Flush;
-import io.deltaj.flink.sink.plan.Layout;
+import io.deltaj.flink.sink.plan.WrittenLayout;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.Metadata;
@@ -40,12 +40,12 @@ class SinkSerializersTest {
                             new DeletionVectorDescriptor("u", "ab^-aqEH.-t@S}K{vb[*k^", 1, 34, 1));
     private static final Flush FLUSH =
             new Flush(
-                    new Layout(METADATA, SCHEMA, true),
+                    new WrittenLayout(METADATA, SCHEMA, true),
                     7,
                     new WriteResult(List.of(FILE), List.of("_deltaj/keys"), new byte[] {1, 2}));
     private static final Flush EMPTY =
             new Flush(
-                    new Layout(METADATA, StructType.of(SCHEMA.get(0)), false),
+                    new WrittenLayout(METADATA, StructType.of(SCHEMA.get(0)), false),
                     8,
                     WriteResult.EMPTY);
     private static final long FIRST = TxnVersions.next(TxnVersions.NONE, 0xabc);
@@ -127,7 +127,7 @@ class SinkSerializersTest {
                                 .toList());
         Flush flush =
                 new Flush(
-                        new Layout(Metadata.of(wide), wide, false),
+                        new WrittenLayout(Metadata.of(wide), wide, false),
                         0,
                         WriteResult.of(List.of(FILE)));
 

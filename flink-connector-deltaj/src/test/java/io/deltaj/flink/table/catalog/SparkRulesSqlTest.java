@@ -2,8 +2,8 @@ package io.deltaj.flink.table.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.log.LogFiles;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
@@ -70,11 +70,11 @@ class SparkRulesSqlTest {
     @Test
     void aNotNullThatIsShownAsNullableCanBeRemoved() throws Exception {
         TestTables.create(folder, "id INT, home ROW<zip INT>").log().awaitMaintenance();
-        Path commit = folder.resolve("_delta_log/" + LogFiles.prefix(0) + ".json");
+        Path commit = folder.resolve("_delta_log/" + LogPaths.prefix(0) + ".json");
         Files.writeString(
                 commit,
                 Files.readString(commit).replaceFirst("(zip.*?nullable\\W+)true", "$1false"));
-        Files.deleteIfExists(commit.resolveSibling(LogFiles.prefix(0) + ".crc"));
+        Files.deleteIfExists(commit.resolveSibling(LogPaths.prefix(0) + ".crc"));
         sql.run("ALTER TABLE t MODIFY home ROW<zip INT> COMMENT 'Where to send it'");
         assertThat(notNulls()).isEqualTo(1);
 

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.LogFiles;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -38,7 +38,7 @@ class TimeTravelSqlTest {
         table.append(Row.of(2));
         for (int version = 0; version <= 2; version++) {
             Files.setLastModifiedTime(
-                    Path.of(LogFiles.commit(table.log().root(), version).path()),
+                    Path.of(LogPaths.commit(table.log().root(), version).path()),
                     FileTime.from(Instant.parse("2020-01-0%dT00:00:00Z".formatted(version + 1))));
         }
         return TestTables.open(folder);

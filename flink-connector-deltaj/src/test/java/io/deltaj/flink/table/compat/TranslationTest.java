@@ -93,7 +93,7 @@ class TranslationTest {
 
     @Test
     void theMigrationPageHasEveryKey() {
-        assertThat(DocExamples.page("migration.md").text()).contains(Keys.TRANSLATED);
+        assertThat(DocExamples.page("migration.md").text()).contains(CompatOptionKeys.TRANSLATED);
     }
 
     private static Translation translate(String options) {

@@ -267,8 +267,8 @@ class ErasureTest {
 
     /** Calls the procedure with zero retention. */
     private Row maintain(String zOrderBy) throws Exception {
-        Targets targets =
-                new Targets(
+        ProcedureRunner targets =
+                new ProcedureRunner(
                         new Warehouse(Location.of(warehouse), Map.of()),
                         "default",
                         new Configuration());

@@ -26,7 +26,7 @@ import java.util.List;
  * @param tail the file's last bytes, which for a small file are all of it
  */
 @Internal
-public record StoredFile(
+public record CheckedFooter(
         FileMetaData metadata,
         List<StoredField> fields,
         List<Group> groups,
@@ -42,7 +42,7 @@ public record StoredFile(
     /** A row group. Its chunks lie inside the file. */
     public record Group(long firstRow, long rowCount, long midpoint, List<ColumnMetaData> chunks) {}
 
-    public static StoredFile read(InputFile file) throws IOException {
+    public static CheckedFooter read(InputFile file) throws IOException {
         long length = file.length();
         Unreadable.check(length >= MAGIC_LENGTH + TRAILER_LENGTH, "it is too short for Parquet");
         byte[] tail = new byte[(int) Math.min(length, TAIL_GUESS)];
@@ -78,7 +78,7 @@ public record StoredFile(
             metadata = parse(footer, prefix, footerLength);
         }
         SchemaParser schema = new SchemaParser(metadata.schema);
-        return new StoredFile(
+        return new CheckedFooter(
                 metadata,
                 schema.fields,
                 groups(metadata, schema.leaves, footerStart),

@@ -25,13 +25,13 @@ import java.util.StringJoiner;
  * A set of partitions, named by the values of some of the partition columns. Values are compared
  * parsed, because engines spell one timestamp or decimal in different ways.
  */
-final class Partitions {
+final class PartitionSet {
     private final List<StructField> columns;
     private final ColumnMapping mapping;
     private final Metadata seen;
     private final Set<List<@Nullable String>> members = new HashSet<>();
 
-    private Partitions(Metadata metadata, ZoneId zone, Collection<String> names) {
+    private PartitionSet(Metadata metadata, ZoneId zone, Collection<String> names) {
         this.columns =
                 names.stream().map(name -> metadata.schema().find(name).orElseThrow()).toList();
         this.seen = TableZone.seenFrom(zone, metadata);
@@ -39,16 +39,16 @@ final class Partitions {
     }
 
     /** Returns the partitions with these values; all, if there are none. */
-    static Partitions matching(Metadata metadata, ZoneId zone, Map<String, String> values) {
-        Partitions partitions = new Partitions(metadata, zone, values.keySet());
+    static PartitionSet matching(Metadata metadata, ZoneId zone, Map<String, String> values) {
+        PartitionSet partitions = new PartitionSet(metadata, zone, values.keySet());
         // The writers read a static value without regard to the session's zone.
         partitions.members.add(partitions.canonical(new ArrayList<>(values.values()), metadata));
         return partitions;
     }
 
     /** Returns the partitions that these files are in. */
-    static Partitions of(Metadata metadata, ZoneId zone, List<AddFile> files) {
-        Partitions partitions = new Partitions(metadata, zone, metadata.partitionColumns());
+    static PartitionSet of(Metadata metadata, ZoneId zone, List<AddFile> files) {
+        PartitionSet partitions = new PartitionSet(metadata, zone, metadata.partitionColumns());
         files.forEach(file -> partitions.members.add(partitions.valuesOf(file)));
         return partitions;
     }

@@ -8,7 +8,7 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Constraints and generated columns name columns in SQL text, which no change of schema edits. */
-record ColumnReferences(String table, Metadata before, Metadata after) {
+record ColumnUses(String table, Metadata before, Metadata after) {
 
     /** Refuses to drop, rename or retype a column that a remaining expression depends on. */
     void check() {
@@ -29,12 +29,12 @@ record ColumnReferences(String table, Metadata before, Metadata after) {
                                 checkUnchanged(sql, "the constraint '" + key + "'");
                             }
                         });
-        Fields.forEach(after.schema(), this::checkRulesOf);
+        FieldWalker.forEach(after.schema(), this::checkRulesOf);
     }
 
     private void checkRulesOf(List<String> path, StructField field) {
         if (field.metadata().get(FieldKeys.GENERATION_EXPRESSION) instanceof String sql) {
-            String user = "the generated column " + Fields.display(path);
+            String user = "the generated column " + FieldWalker.display(path);
             checkUnchanged(sql, user);
             if (before.schema()
                     .find(path)
@@ -46,7 +46,7 @@ record ColumnReferences(String table, Metadata before, Metadata after) {
         if (field.metadata().get(FieldKeys.INVARIANTS) instanceof String json
                 && Json.parseObject(json).get("expression") instanceof Map<?, ?> invariant
                 && invariant.get("expression") instanceof String sql) {
-            checkUnchanged(sql, "the invariant of " + Fields.display(path));
+            checkUnchanged(sql, "the invariant of " + FieldWalker.display(path));
         }
     }
 
@@ -74,7 +74,10 @@ record ColumnReferences(String table, Metadata before, Metadata after) {
         } catch (IllegalArgumentException | DeltaException beyondOurParser) {
             StructType schema = before.schema();
             return schema.names().stream()
-                    .filter(name -> Fields.fold(sql).contains(Fields.fold(name).replace("`", "``")))
+                    .filter(
+                            name ->
+                                    FieldWalker.fold(sql)
+                                            .contains(FieldWalker.fold(name).replace("`", "``")))
                     .map(List::of)
                     .toList();
         }
@@ -84,6 +87,6 @@ record ColumnReferences(String table, Metadata before, Metadata after) {
         return new DeltaException(
                 ("Table %s cannot drop, rename or retype column %s, because %s depends on it: %s."
                                 + " Drop that first.")
-                        .formatted(table, Fields.display(column), user, sql));
+                        .formatted(table, FieldWalker.display(column), user, sql));
     }
 }

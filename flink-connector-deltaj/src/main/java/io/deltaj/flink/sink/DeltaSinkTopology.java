@@ -39,7 +39,7 @@ import java.io.IOException;
  * The three stages, as Flink's sink interfaces. Speculative attempts of a writer are harmless:
  * their files have unique names, and only the winner's reach the aggregator.
  */
-final class StagedSink extends DeltaSink
+final class DeltaSinkTopology extends DeltaSink
         implements SupportsPreWriteTopology<RowData>,
                 SupportsPreCommitTopology<Flush, Committable>,
                 SupportsCommitter<Committable>,
@@ -54,7 +54,7 @@ final class StagedSink extends DeltaSink
      */
     private @Nullable RowType streamType;
 
-    StagedSink(SinkSpec spec, boolean checksStreamType) {
+    DeltaSinkTopology(SinkSpec spec, boolean checksStreamType) {
         this.spec = spec;
         this.checksStreamType = checksStreamType;
     }

@@ -6,9 +6,9 @@ import java.util.List;
 
 /** A file in a table's folder, by its path from the root. */
 @Internal
-public record StoredFile(String path, long size) {
+public record ListedFile(String path, long size) {
 
-    public static long bytes(List<StoredFile> files) {
-        return files.stream().mapToLong(StoredFile::size).sum();
+    public static long bytes(List<ListedFile> files) {
+        return files.stream().mapToLong(ListedFile::size).sum();
     }
 }

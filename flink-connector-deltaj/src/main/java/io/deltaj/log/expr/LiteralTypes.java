@@ -14,7 +14,7 @@ import java.time.temporal.TemporalAccessor;
 import java.util.Map;
 
 /** Infers the type of a Java value. */
-final class Literals {
+final class LiteralTypes {
     private static final Map<Class<?>, PrimitiveType> TYPES =
             Map.ofEntries(
                     Map.entry(Boolean.class, PrimitiveType.BOOLEAN),
@@ -30,7 +30,7 @@ final class Literals {
                     Map.entry(Instant.class, PrimitiveType.TIMESTAMP),
                     Map.entry(LocalDateTime.class, PrimitiveType.TIMESTAMP_NTZ));
 
-    private Literals() {}
+    private LiteralTypes() {}
 
     static Literal of(@Nullable Object value) {
         if (value == null) {

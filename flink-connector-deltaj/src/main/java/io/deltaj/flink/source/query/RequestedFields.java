@@ -8,13 +8,13 @@ import java.util.List;
 
 /** The fields that a user asked for, before they are matched with a table's schema. */
 @Internal
-public sealed interface Projection {
+public sealed interface RequestedFields {
     /** Every column. */
-    record All() implements Projection {}
+    record All() implements RequestedFields {}
 
     /** Some columns, with the table's types. */
-    record Named(List<String> names) implements Projection {}
+    record Named(List<String> names) implements RequestedFields {}
 
     /** Fields with their own types. */
-    record Declared(List<ReadColumn> columns) implements Projection {}
+    record Declared(List<ReadColumn> columns) implements RequestedFields {}
 }

@@ -13,14 +13,14 @@ import java.util.List;
  * number within it, so the rows of one file have consecutive tickets, in the file's order.
  */
 @Internal
-public final class WrittenFiles {
+public final class FlushOutput {
     private static final int ROW_BITS = 39;
 
     private final List<AddFile> files;
     private final long[] firstTickets;
 
     /** Takes each partition's files, in the order of the partitions' numbers. */
-    WrittenFiles(List<List<NewFile>> partitions) {
+    FlushOutput(List<List<NewFile>> partitions) {
         this.files = partitions.stream().flatMap(List::stream).map(NewFile::add).toList();
         this.firstTickets = new long[files.size()];
         int index = 0;

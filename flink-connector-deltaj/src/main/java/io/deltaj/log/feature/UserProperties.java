@@ -18,7 +18,7 @@ import java.util.Optional;
 
 /** Checks the properties that a user gives to a table. Keys outside {@code delta.} are free. */
 @Internal
-public final class TableProperties {
+public final class UserProperties {
     /**
      * The longest key of a property or an option, in characters. A catalog shows one as the other.
      */
@@ -45,7 +45,7 @@ public final class TableProperties {
                     TableProperty.RANDOMIZE_FILE_PREFIXES,
                     TableProperty.COMPRESSION_CODEC);
 
-    private TableProperties() {}
+    private UserProperties() {}
 
     /**
      * Returns the properties with each known key and its value spelt as Spark reads them.

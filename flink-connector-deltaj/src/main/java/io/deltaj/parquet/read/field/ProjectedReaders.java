@@ -4,8 +4,8 @@ import io.deltaj.common.Internal;
 import io.deltaj.parquet.read.convert.Conversion;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.convert.StoredType;
+import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.StoredField;
-import io.deltaj.parquet.read.file.StoredFile;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.read.page.PhysicalType;
@@ -27,9 +27,9 @@ import java.util.List;
 
 /** The readers that give one file's values for the requested fields. */
 @Internal
-public final class Projection {
+public final class ProjectedReaders {
     private final InputFile file;
-    private final StoredFile stored;
+    private final CheckedFooter stored;
     private final LegacyCalendar calendar;
     private final boolean byId;
     private final boolean keepPages;
@@ -37,9 +37,9 @@ public final class Projection {
     private final List<Field> fields;
     private final List<@Nullable FieldReader> readers;
 
-    public Projection(
+    public ProjectedReaders(
             InputFile file,
-            StoredFile stored,
+            CheckedFooter stored,
             LegacyCalendar calendar,
             List<Field> fields,
             boolean byId,

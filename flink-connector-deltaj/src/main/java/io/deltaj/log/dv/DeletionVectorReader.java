@@ -20,7 +20,7 @@ import java.util.zip.CRC32;
 
 /** Finds and reads the vector that a descriptor stands for. */
 @Internal
-public final class DeletionVectors {
+public final class DeletionVectorReader {
     static final String IN_TABLE = "u";
     private static final String INLINE = "i";
     private static final String ABSOLUTE = "p";
@@ -30,7 +30,7 @@ public final class DeletionVectors {
     /** A larger size is checked against the file's before memory is set aside for it. */
     private static final int TRUSTED_SIZE = 1 << 20;
 
-    private DeletionVectors() {}
+    private DeletionVectorReader() {}
 
     /** Returns a vector that the caller may change. Without a descriptor it is empty. */
     public static DeletionVector read(

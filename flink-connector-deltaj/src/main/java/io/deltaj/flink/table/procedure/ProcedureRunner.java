@@ -21,14 +21,14 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Runs a procedure on the tables that its {@code table_name} stands for. */
-record Targets(Warehouse warehouse, String defaultDatabase, ReadableConfig session) {
+record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConfig session) {
     /** How each result type starts. */
     static final String NAMES = "database_name STRING, table_name STRING, ";
 
     /** How each result type ends. */
     static final String ERROR = ", error STRING";
 
-    private static final Logger LOG = LoggerFactory.getLogger(Targets.class);
+    private static final Logger LOG = LoggerFactory.getLogger(ProcedureRunner.class);
 
     /** Every argument is declared optional, because Flink does not say which one is missing. */
     static <T> T required(@Nullable T value, String argument) {

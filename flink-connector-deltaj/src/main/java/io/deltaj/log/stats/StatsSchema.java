@@ -5,7 +5,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -21,14 +21,14 @@ import java.util.Optional;
 
 /** The columns of a table that get statistics, and the statistics of a file that was written. */
 @Internal
-public final class StatsColumns {
+public final class StatsSchema {
     private final List<StatsColumn> columns = new ArrayList<>();
     private final ColumnMapping mapping;
     private final int prefixLength;
     private final List<List<String>> named = new ArrayList<>();
     private int leadingLeft;
 
-    private StatsColumns(Metadata metadata, Collection<List<String>> required) {
+    private StatsSchema(Metadata metadata, Collection<List<String>> required) {
         Map<String, String> properties = metadata.configuration();
         mapping = ColumnMapping.of(properties);
         prefixLength = TableProperty.STATS_STRING_PREFIX_LENGTH.get(properties);
@@ -48,13 +48,13 @@ public final class StatsColumns {
     }
 
     /** Follows {@code delta.dataSkippingStatsColumns}, or else the number of indexed columns. */
-    public static StatsColumns of(Metadata metadata) {
+    public static StatsSchema of(Metadata metadata) {
         return of(metadata, List.of());
     }
 
     /** Also takes the given physical paths, as clustering demands for its columns. */
-    public static StatsColumns of(Metadata metadata, Collection<List<String>> required) {
-        return new StatsColumns(metadata, required);
+    public static StatsSchema of(Metadata metadata, Collection<List<String>> required) {
+        return new StatsSchema(metadata, required);
     }
 
     /** Returns the fields that are not structs, in the schema's order. */
@@ -80,7 +80,7 @@ public final class StatsColumns {
     }
 
     private void collect(List<String> parent, StructField field, boolean parentNamed) {
-        List<String> path = Fields.child(parent, mapping.physicalName(field));
+        List<String> path = FieldWalker.child(parent, mapping.physicalName(field));
         boolean isNamed = parentNamed || named.contains(path);
         // To Spark a user-defined type is one column without bounds, whatever it is stored as.
         boolean opaque = UserTypes.isUserType(field);

@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.Objects;
 
 /** Restates the values of a PARTITION clause as the log spells them. */
-final class StaticPartitions {
-    private StaticPartitions() {}
+final class PartitionClause {
+    private PartitionClause() {}
 
     static Map<String, String> inLogSpelling(DeclaredTable declared, Map<String, String> clause) {
         Map<String, String> values = new LinkedHashMap<>(clause);

@@ -22,8 +22,8 @@ import java.util.Objects;
 import java.util.Set;
 
 /** The partitions of a table, which are the distinct partition values of its live files. */
-final class Partitions {
-    private Partitions() {}
+final class LivePartitions {
+    private LivePartitions() {}
 
     /** Returns those that have the wanted values, in the order of their text. */
     static List<CatalogPartitionSpec> list(

@@ -14,8 +14,8 @@ import java.util.function.UnaryOperator;
  * and through a map as {@code key} or {@code value}.
  */
 @Internal
-public final class Fields {
-    private Fields() {}
+public final class FieldWalker {
+    private FieldWalker() {}
 
     /** Visits each field with its path, parents first. */
     public static void forEach(StructType schema, BiConsumer<List<String>, StructField> visitor) {

@@ -1,15 +1,15 @@
-package io.deltaj.log;
+package io.deltaj.log.files;
 
 import io.deltaj.common.Internal;
 import io.deltaj.storage.Location;
 
 /** The names of the files in a table's log. Each method takes the table's root. */
 @Internal
-public final class LogFiles {
+public final class LogPaths {
     public static final String DIRECTORY = "_delta_log";
     private static final int DIGITS = 20;
 
-    private LogFiles() {}
+    private LogPaths() {}
 
     public static Location directory(Location root) {
         return root.child(DIRECTORY);

@@ -16,7 +16,7 @@ import java.util.Map;
  * @param preservesRowIds whether every copied or updated row keeps its row id
  */
 @Internal
-public record Changes(
+public record CommitContent(
         List<? extends Action> actions,
         String operation,
         Map<String, String> parameters,
@@ -25,7 +25,7 @@ public record Changes(
         boolean preservesRowIds) {
 
     /** Describes changes that do not claim to preserve row ids. */
-    public Changes(
+    public CommitContent(
             List<? extends Action> actions,
             String operation,
             Map<String, String> parameters,

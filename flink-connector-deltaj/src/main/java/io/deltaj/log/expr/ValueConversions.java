@@ -21,10 +21,10 @@ import java.time.ZoneId;
 import java.util.Locale;
 
 /** Spark's ANSI casts between single values: what does not fit is an error, never a wrap-around. */
-final class Casts {
+final class ValueConversions {
     private static final int MAX_NUMBER_LENGTH = 1000;
 
-    private Casts() {}
+    private ValueConversions() {}
 
     static boolean isPossible(DataType from, DataType to) {
         if (from.equals(to) || from == VOID) {

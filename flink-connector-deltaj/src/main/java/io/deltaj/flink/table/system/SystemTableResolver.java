@@ -10,12 +10,12 @@ import java.util.Optional;
 
 /** Finds system tables by name. */
 @Internal
-public final class SystemTables {
+public final class SystemTableResolver {
     private static final String HELP = "help";
     private static final String LAST_MAINTENANCE = "last_maintenance";
     private static final String TABLE_SIZES = "table_sizes";
 
-    private SystemTables() {}
+    private SystemTableResolver() {}
 
     /** Returns the tables of the database {@code sys}. */
     public static List<String> catalogWide() {

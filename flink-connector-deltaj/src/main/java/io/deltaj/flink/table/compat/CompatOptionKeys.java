@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The keys of a WITH clause for {@code 'connector' = 'delta'}, sorted by what becomes of them. */
-final class Keys {
+final class CompatOptionKeys {
     static final String CONNECTOR = "delta";
     static final String PATH_3 = "table-path";
     static final String PATH_4 = "table_path";
@@ -80,7 +80,7 @@ final class Keys {
                             "parquet.",
                             "Of Parquet's settings, only 'parquet.compression' applies."));
 
-    private Keys() {}
+    private CompatOptionKeys() {}
 
     /** Returns what to do instead, if a key has no counterpart. */
     static Optional<String> refusal(String key) {

@@ -4,7 +4,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
@@ -26,18 +26,19 @@ import java.util.Map;
  * @param evolved whether that metadata had columns or types that the table still lacked
  */
 @Internal
-public record Layout(Metadata metadata, StructType supplied, boolean evolved) {
+public record WrittenLayout(Metadata metadata, StructType supplied, boolean evolved) {
 
-    static Layout of(Metadata metadata, StructType input, boolean evolved) {
-        return new Layout(metadata, select(metadata.schema(), input), evolved);
+    static WrittenLayout of(Metadata metadata, StructType input, boolean evolved) {
+        return new WrittenLayout(metadata, select(metadata.schema(), input), evolved);
     }
 
     private static StructType select(StructType table, StructType input) {
         Map<String, DataType> inputTypes = new HashMap<>();
-        input.fields().forEach(field -> inputTypes.put(Fields.fold(field.name()), field.type()));
+        input.fields()
+                .forEach(field -> inputTypes.put(FieldWalker.fold(field.name()), field.type()));
         List<StructField> selected = new ArrayList<>();
         for (StructField field : table.fields()) {
-            DataType given = inputTypes.get(Fields.fold(field.name()));
+            DataType given = inputTypes.get(FieldWalker.fold(field.name()));
             if (given != null) {
                 Object comment = field.metadata().get(FieldKeys.COMMENT);
                 selected.add(

@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** A request's columns and filters, matched with the schema of one version. */
-record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
+record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
     private static final List<MetadataColumn> OF_A_FEED =
             List.of(
                     MetadataColumn.CHANGE_TYPE,
@@ -37,7 +37,7 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
                     MetadataColumn.COMMIT_TIMESTAMP);
 
     /** Takes the schema at the end of the read, or the latest if the columns fit only that. */
-    static Columns resolve(Request request, DeltaLog log, Snapshot latest, long endVersion) {
+    static QueryColumns resolve(Request request, DeltaLog log, Snapshot latest, long endVersion) {
         if (endVersion >= 0 && endVersion < latest.getVersion()) {
             try {
                 return of(request, log.getSnapshotForVersionAsOf(endVersion));
@@ -48,7 +48,7 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
         return of(request, latest);
     }
 
-    private static Columns of(Request request, Snapshot snapshot) {
+    private static QueryColumns of(Request request, Snapshot snapshot) {
         Metadata metadata = snapshot.getMetadata();
         DeclaredTypes types = new DeclaredTypes(request.options().location());
         List<ReadColumn> columns = new ArrayList<>(projected(request, types, metadata));
@@ -80,7 +80,7 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
         RowType rowType =
                 new RowType(
                         false, List.copyOf(plan.producedType().getFields().subList(0, produced)));
-        return new Columns(withSkipping(request, plan), rowType, snapshot.getVersion());
+        return new QueryColumns(withSkipping(request, plan), rowType, snapshot.getVersion());
     }
 
     /**
@@ -117,11 +117,11 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
 
     private static List<ReadColumn> projected(
             Request request, DeclaredTypes types, Metadata metadata) {
-        if (request.projection() instanceof Projection.Declared declared) {
+        if (request.projection() instanceof RequestedFields.Declared declared) {
             return declared.columns();
         }
         List<String> names =
-                request.projection() instanceof Projection.Named named
+                request.projection() instanceof RequestedFields.Named named
                         ? named.names()
                         : metadata.schema().names();
         return names.stream().map(name -> whole(types, metadata, name)).toList();
@@ -136,7 +136,7 @@ record Columns(ReadPlan plan, RowType rowType, long schemaVersion) {
     private static List<MetadataColumn> metadataColumns(Request request) {
         if (request.metadataColumns().isEmpty()
                 && request.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.FEED
-                && !(request.projection() instanceof Projection.Declared)) {
+                && !(request.projection() instanceof RequestedFields.Declared)) {
             return OF_A_FEED;
         }
         List<MetadataColumn> known = MetadataColumn.declarable();

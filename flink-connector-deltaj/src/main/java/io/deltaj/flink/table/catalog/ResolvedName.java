@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.table.system.SystemTable;
-import io.deltaj.flink.table.system.SystemTables;
+import io.deltaj.flink.table.system.SystemTableResolver;
 import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.flink.table.warehouse.WarehouseTable;
 
@@ -12,30 +12,30 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What a name in a statement stands for. */
-sealed interface Target {
+sealed interface ResolvedName {
     Pattern SUFFIXED = Pattern.compile("(.*\\S.*)(?:@[vV](\\d{1,18})|\\$(\\w+))", Pattern.DOTALL);
 
     /** A table as it is now: the only target that can be changed. */
-    record Current(WarehouseTable table) implements Target {}
+    record Current(WarehouseTable table) implements ResolvedName {}
 
     /** {@code t@v3}. */
-    record Version(WarehouseTable table, long version) implements Target {}
+    record Version(WarehouseTable table, long version) implements ResolvedName {}
 
     /** {@code t$changes}. */
-    record Changes(WarehouseTable table) implements Target {}
+    record Changes(WarehouseTable table) implements ResolvedName {}
 
     /** {@code t$history} and the like, and the tables of {@code sys}. */
-    record Report(SystemTable table) implements Target {}
+    record Report(SystemTable table) implements ResolvedName {}
 
     /** A folder that has the very name wins over a suffix. */
-    static Optional<Target> find(Warehouse warehouse, ObjectPath path) {
+    static Optional<ResolvedName> find(Warehouse warehouse, ObjectPath path) {
         String database = path.getDatabaseName();
         Optional<WarehouseTable> plain = warehouse.find(database, path.getObjectName());
         Matcher name = SUFFIXED.matcher(path.getObjectName());
         if (plain.isPresent()) {
             return plain.map(Current::new);
         }
-        Optional<SystemTable> report = SystemTables.find(warehouse, path);
+        Optional<SystemTable> report = SystemTableResolver.find(warehouse, path);
         if (report.isPresent() || !name.matches()) {
             return report.map(Report::new);
         }

@@ -27,14 +27,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Lays fields out as Spark does, giving the file's schema, its columns and their writers. */
-final class FileLayout {
+final class ParquetLayout {
     final List<SchemaElement> schema = new ArrayList<>();
     final List<Leaf> leaves = new ArrayList<>();
     final List<FieldWriter> writers;
 
     private final Location file;
 
-    FileLayout(Location file, List<Field> fields) {
+    ParquetLayout(Location file, List<Field> fields) {
         this.file = file;
         SchemaElement root = new SchemaElement("table");
         schema.add(root);

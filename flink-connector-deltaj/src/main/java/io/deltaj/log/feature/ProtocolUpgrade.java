@@ -15,10 +15,10 @@ import java.util.Set;
 
 /** Chooses the lowest protocol that a table's metadata allows. A protocol only ever grows. */
 @Internal
-public final class Protocols {
+public final class ProtocolUpgrade {
     private static final Protocol PLAIN = Protocol.of(1, 2);
 
-    private Protocols() {}
+    private ProtocolUpgrade() {}
 
     /** Returns the protocol of a new table. */
     public static Protocol lowest(Metadata metadata) {
@@ -36,8 +36,8 @@ public final class Protocols {
                 wanted.add(feature);
             }
         }
-        Map<String, String> requests = TableProperties.newRequests(before, after);
-        wanted.addAll(TableProperties.requestedFeatures(requests));
+        Map<String, String> requests = UserProperties.newRequests(before, after);
+        wanted.addAll(UserProperties.requestedFeatures(requests));
         return grow(
                 protocol,
                 TableProperty.MIN_READER_VERSION.get(requests),
@@ -87,7 +87,7 @@ public final class Protocols {
         added.forEach(feature -> writers.add(feature.toString()));
         Set<String> readers = new HashSet<>(protocol.readerFeatures());
         if (reader >= Protocol.READER_FEATURES_VERSION) {
-            writers.stream().filter(Protocols::concernsReaders).forEach(readers::add);
+            writers.stream().filter(ProtocolUpgrade::concernsReaders).forEach(readers::add);
         }
         return new Protocol(reader, writer, readers, writers);
     }

@@ -7,7 +7,7 @@ import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.Fields;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
@@ -25,8 +25,8 @@ import java.util.UUID;
  * each result depends on the arguments alone: a new column's physical name is derived from the
  * table's id and the column's id and name, where other engines draw it at random.
  */
-final class Evolution {
-    private Evolution() {}
+final class EvolvedMetadata {
+    private EvolvedMetadata() {}
 
     /** Adds the columns and nested fields that the table lacks, and widens types if it allows. */
     static Metadata merge(String table, Metadata current, StructType input) {
@@ -60,9 +60,9 @@ final class Evolution {
         long used = maxUsedId(current);
         // A column may keep its id, and a writer that is run again finds those of its own commit.
         Set<String> live = new HashSet<>();
-        Fields.forEach(current.schema(), (path, field) -> live.add(identity(field)));
+        FieldWalker.forEach(current.schema(), (path, field) -> live.add(identity(field)));
         Optional<List<String>> taken =
-                Fields.first(
+                FieldWalker.first(
                         definition.schema(),
                         field ->
                                 ColumnMapping.fieldId(field).orElse(Integer.MAX_VALUE) <= used
@@ -93,7 +93,7 @@ final class Evolution {
             return changed;
         }
         return changed.withSchema(
-                Fields.transform(
+                FieldWalker.transform(
                         changed.schema(),
                         field -> {
                             int id = ColumnMapping.fieldId(field).orElseThrow();
@@ -106,7 +106,7 @@ final class Evolution {
     }
 
     private static String physicalName(String tableId, int id, String name) {
-        String seed = tableId + '/' + id + '/' + Fields.fold(name);
+        String seed = tableId + '/' + id + '/' + FieldWalker.fold(name);
         return "col-" + UUID.nameUUIDFromBytes(seed.getBytes(StandardCharsets.UTF_8));
     }
 }

@@ -18,8 +18,8 @@ import org.apache.flink.table.factories.FactoryUtil;
 import java.util.Map;
 
 /** What CREATE TABLE accepts, and its commit. */
-final class NewTables {
-    private NewTables() {}
+final class CreateTableStatement {
+    private CreateTableStatement() {}
 
     /** Returns the place of a table that is to be created. */
     static WarehouseTable locate(Warehouse warehouse, ObjectPath path) {
@@ -30,7 +30,7 @@ final class NewTables {
                             .formatted(warehouse.root(), database));
         }
         WarehouseTable table = warehouse.locate(database, path.getObjectName());
-        if (Target.isSuffixed(path.getObjectName())) {
+        if (ResolvedName.isSuffixed(path.getObjectName())) {
             throw table.options()
                     .invalid(
                             "a name that ends in @v and a number, or in $ and a word, stands for a"

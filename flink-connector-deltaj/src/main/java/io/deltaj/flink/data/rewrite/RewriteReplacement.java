@@ -4,8 +4,8 @@ import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.dv.DeletionVectorWriter;
-import io.deltaj.log.dv.DeletionVectors;
 import io.deltaj.log.stats.FileStats;
 
 import java.io.IOException;
@@ -22,10 +22,10 @@ import java.util.Set;
  * @param deleted positions, over all outputs, of rows that have left the inputs since they were
  *     read
  */
-record Swap(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector deleted) {
+record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector deleted) {
 
     /** Returns nothing if the bin can no longer be committed, or is no longer worth it. */
-    static Optional<Swap> of(
+    static Optional<RewriteReplacement> of(
             DeltaLog log, RewrittenBin rewritten, FileTracker tracker, boolean vectorsAllowed)
             throws IOException {
         List<AddFile> inputs = rewritten.bin().files();
@@ -51,7 +51,7 @@ record Swap(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector delet
             first = end;
         }
         if (gone.isEmpty()) {
-            return Optional.of(new Swap(rewritten, replaced, gone));
+            return Optional.of(new RewriteReplacement(rewritten, replaced, gone));
         }
         String orderFile = rewritten.orderFile();
         if (!vectorsAllowed || (rewritten.sorted() && orderFile == null)) {
@@ -61,7 +61,7 @@ record Swap(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector delet
                 orderFile == null
                         ? gone
                         : RowOrder.positions(log.storage(), log.root().child(orderFile), gone);
-        return Optional.of(new Swap(rewritten, replaced, positions));
+        return Optional.of(new RewriteReplacement(rewritten, replaced, positions));
     }
 
     /** Returns false if rows came back, as after RESTORE, or were given other ids. */
@@ -75,9 +75,9 @@ record Swap(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector delet
             return true;
         }
         DeletionVector before =
-                DeletionVectors.read(log.storage(), log.root(), read.deletionVector());
+                DeletionVectorReader.read(log.storage(), log.root(), read.deletionVector());
         DeletionVector after =
-                DeletionVectors.read(log.storage(), log.root(), now.deletionVector());
+                DeletionVectorReader.read(log.storage(), log.root(), now.deletionVector());
         if (!after.containsAll(before)) {
             return false;
         }

@@ -4,7 +4,7 @@ import io.deltaj.parquet.bytes.LittleEndian;
 import io.deltaj.parquet.read.file.Unreadable;
 
 /** A position in part of a page. The array goes on for {@link #SLACK} bytes past the end. */
-final class Cursor {
+final class PageCursor {
     /** Lets a decoder load eight bytes at any position. */
     static final int SLACK = Long.BYTES;
 
@@ -12,14 +12,14 @@ final class Cursor {
     final int end;
     int position;
 
-    Cursor(byte[] bytes, int start, int end) {
+    PageCursor(byte[] bytes, int start, int end) {
         this.bytes = bytes;
         this.position = start;
         this.end = end;
     }
 
-    Cursor copy() {
-        return new Cursor(bytes, position, end);
+    PageCursor copy() {
+        return new PageCursor(bytes, position, end);
     }
 
     int remaining() {
@@ -38,13 +38,13 @@ final class Cursor {
         return start;
     }
 
-    Cursor slice(long length) {
+    PageCursor slice(long length) {
         int start = take(length);
-        return new Cursor(bytes, start, position);
+        return new PageCursor(bytes, start, position);
     }
 
     /** Takes a four-byte length and that many bytes. */
-    Cursor prefixedSlice() {
+    PageCursor prefixedSlice() {
         return slice(LittleEndian.getInt(bytes, take(Integer.BYTES)));
     }
 

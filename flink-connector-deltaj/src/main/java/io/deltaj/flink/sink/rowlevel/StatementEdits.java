@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What a statement, or one writer's part of it, does to the table's files. */
-final class FileChanges {
+final class StatementEdits {
     private static final int VERSION = 1;
 
     /** The entries, as they were read, of the files that lose rows. */

@@ -36,6 +36,7 @@ class ArchitectureTest {
                     List.of("io.deltaj.log.."),
                     List.of("io.deltaj.flink.options.."),
                     List.of("io.deltaj.flink.data.."),
+                    List.of("io.deltaj.flink.offset.."),
                     List.of("io.deltaj.flink.source..", "io.deltaj.flink.sink.."),
                     List.of("io.deltaj.flink.maintenance.."),
                     List.of("io.deltaj.flink.table.."));

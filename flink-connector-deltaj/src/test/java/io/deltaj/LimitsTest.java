@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition;
-import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.log.Operation;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;

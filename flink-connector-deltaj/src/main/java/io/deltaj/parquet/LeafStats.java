@@ -1,7 +1,6 @@
 package io.deltaj.parquet;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.schema.FieldType;
 
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,4 @@
-/**
- * Column batches to and from Parquet files, with no knowledge of Delta or Flink and no Hadoop. This
- * package holds what the {@code read} and {@code write} packages share.
- */
+/** Fields, codecs and byte formats that the Parquet reader and writer share. */
 @NullMarked
 package io.deltaj.parquet;
 

@@ -14,8 +14,6 @@ import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.log.stats.RowGroupSkipping;
-import io.deltaj.parquet.bytes.ByteSink;
-import io.deltaj.parquet.bytes.LittleEndian;
 import io.deltaj.parquet.read.ParquetFooter;
 import io.deltaj.parquet.read.ReadOptions;
 import io.deltaj.storage.InputFile;

@@ -8,9 +8,9 @@ import io.deltaj.flink.maintenance.report.TableSize;
 import io.deltaj.flink.maintenance.restore.Restore;
 import io.deltaj.flink.maintenance.restore.RestoreResult;
 import io.deltaj.flink.maintenance.vacuum.Vacuum;
+import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.source.offset.ConsumerStore;
 import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;

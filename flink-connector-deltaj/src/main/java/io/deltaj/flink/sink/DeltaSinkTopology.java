@@ -6,11 +6,11 @@ import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.commit.Aggregator;
 import io.deltaj.flink.sink.commit.DeltaCommitter;
-import io.deltaj.flink.sink.plan.Flush;
-import io.deltaj.flink.sink.plan.SinkSpec;
-import io.deltaj.flink.sink.state.Committable;
-import io.deltaj.flink.sink.state.SinkSerializers;
-import io.deltaj.flink.sink.write.DeltaSinkWriter;
+import io.deltaj.flink.sink.committable.Committable;
+import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.committable.SinkSerializers;
+import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.writer.DeltaSinkWriter;
 
 import org.apache.flink.api.common.SupportsConcurrentExecutionAttempts;
 import org.apache.flink.api.connector.sink2.Committer;

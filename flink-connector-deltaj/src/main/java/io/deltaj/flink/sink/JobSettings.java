@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink;
 
 import io.deltaj.flink.options.StorageOptions;
-import io.deltaj.flink.sink.plan.SinkSpec;
+import io.deltaj.flink.sink.mode.SinkSpec;
 
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;

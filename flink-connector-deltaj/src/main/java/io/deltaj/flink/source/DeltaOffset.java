@@ -1,7 +1,7 @@
 package io.deltaj.flink.source;
 
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.Offset;
 
 import org.apache.flink.annotation.PublicEvolving;
 import org.jspecify.annotations.Nullable;

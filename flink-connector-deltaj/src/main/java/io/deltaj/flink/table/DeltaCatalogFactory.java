@@ -3,8 +3,8 @@ package io.deltaj.flink.table;
 import io.deltaj.common.Spelling;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.catalog.DeltaCatalog;
+import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.warehouse.Warehouse;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;

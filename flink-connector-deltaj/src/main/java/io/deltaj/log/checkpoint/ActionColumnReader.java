@@ -2,11 +2,11 @@ package io.deltaj.log.checkpoint;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.files.LogDirectory;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.read.ParquetFooter;
 import io.deltaj.parquet.read.ParquetReader;
 import io.deltaj.parquet.read.ReadOptions;
 import io.deltaj.parquet.read.RowGroupStats;
-import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Location;

@@ -1,7 +1,7 @@
 package io.deltaj.log.checkpoint;
 
 import io.deltaj.parquet.Compression;
-import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.write.ParquetWriter;
 import io.deltaj.storage.FileStatus;

@@ -11,7 +11,7 @@ import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.JsonFields;
-import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.storage.Location;

@@ -1,12 +1,12 @@
 package io.deltaj.log.checkpoint;
 
-import static io.deltaj.parquet.schema.FieldType.Simple.BOOLEAN;
-import static io.deltaj.parquet.schema.FieldType.Simple.INT32;
-import static io.deltaj.parquet.schema.FieldType.Simple.INT64;
-import static io.deltaj.parquet.schema.FieldType.Simple.STRING;
+import static io.deltaj.parquet.FieldType.Simple.BOOLEAN;
+import static io.deltaj.parquet.FieldType.Simple.INT32;
+import static io.deltaj.parquet.FieldType.Simple.INT64;
+import static io.deltaj.parquet.FieldType.Simple.STRING;
 
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -12,8 +12,8 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
 import io.deltaj.log.files.LogPaths;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 

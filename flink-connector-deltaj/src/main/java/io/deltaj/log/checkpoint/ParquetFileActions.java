@@ -4,8 +4,8 @@ import io.deltaj.common.LazyIterator;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.files.LogDirectory;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.Location;
 

@@ -2,8 +2,8 @@ package io.deltaj.log.checkpoint;
 
 import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.columnar.VectorValues;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.IntVector;

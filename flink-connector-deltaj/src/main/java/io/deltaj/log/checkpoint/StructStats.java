@@ -1,8 +1,8 @@
 package io.deltaj.log.checkpoint;
 
 import io.deltaj.log.json.Json;
-import io.deltaj.parquet.schema.FieldType;
-import io.deltaj.parquet.schema.FieldType.Simple;
+import io.deltaj.parquet.FieldType;
+import io.deltaj.parquet.FieldType.Simple;
 
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package io.deltaj.log.checkpoint;
 
 import io.deltaj.log.files.LogDirectory;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.ColumnVector;

@@ -1,8 +1,8 @@
 package io.deltaj.log.checkpoint;
 
 import static io.deltaj.log.checkpoint.CheckpointSchema.field;
-import static io.deltaj.parquet.schema.FieldType.Simple.BOOLEAN;
-import static io.deltaj.parquet.schema.FieldType.Simple.INT64;
+import static io.deltaj.parquet.FieldType.Simple.BOOLEAN;
+import static io.deltaj.parquet.FieldType.Simple.INT64;
 
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -17,8 +17,8 @@ import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.log.stats.StatsColumn;
 import io.deltaj.log.stats.StatsSchema;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 
 import org.jspecify.annotations.Nullable;
 

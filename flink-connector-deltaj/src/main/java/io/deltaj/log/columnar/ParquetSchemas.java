@@ -9,9 +9,9 @@ import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
-import io.deltaj.parquet.schema.FieldType.Simple;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
+import io.deltaj.parquet.FieldType.Simple;
 
 import org.jspecify.annotations.Nullable;
 

@@ -1,10 +1,9 @@
 package io.deltaj.parquet.read;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.read.field.OwnFields;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.Unreadable;
-import io.deltaj.parquet.schema.Field;
 import io.deltaj.storage.InputFile;
 
 import java.io.IOException;

@@ -1,15 +1,13 @@
 package io.deltaj.parquet.read;
 
 import io.deltaj.common.Internal;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
-import io.deltaj.parquet.read.field.FooterStats;
-import io.deltaj.parquet.read.field.ProjectedReaders;
 import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.ChunkFetcher;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.read.page.ColumnReader;
-import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.InputFile;
 

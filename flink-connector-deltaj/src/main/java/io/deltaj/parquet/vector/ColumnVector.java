@@ -2,8 +2,8 @@ package io.deltaj.parquet.vector;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 
 import java.util.Arrays;
 

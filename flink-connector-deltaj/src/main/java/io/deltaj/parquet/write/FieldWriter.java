@@ -1,17 +1,14 @@
 package io.deltaj.parquet.write;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.LeafStats;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.ListVector;
 import io.deltaj.parquet.vector.MapVector;
 import io.deltaj.parquet.vector.RepeatedVector;
 import io.deltaj.parquet.vector.StructVector;
-import io.deltaj.parquet.write.page.Bounds;
-import io.deltaj.parquet.write.page.ChunkWriter;
-import io.deltaj.parquet.write.page.Slots;
 import io.deltaj.storage.Location;
 
 import java.util.Arrays;

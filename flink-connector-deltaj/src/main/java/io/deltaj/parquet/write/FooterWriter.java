@@ -1,11 +1,10 @@
 package io.deltaj.parquet.write;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.parquet.bytes.ByteSink;
-import io.deltaj.parquet.bytes.MetadataChecksums;
+import io.deltaj.parquet.ByteSink;
+import io.deltaj.parquet.MetadataChecksums;
 import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.Thrift;
-import io.deltaj.parquet.write.page.WrittenChunk;
 import io.deltaj.storage.OutputFile;
 
 import org.apache.parquet.format.ColumnChunk;

@@ -1,11 +1,10 @@
 package io.deltaj.parquet.write;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
-import io.deltaj.parquet.schema.FieldType.Simple;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
+import io.deltaj.parquet.FieldType.Simple;
 import io.deltaj.parquet.write.FieldWriter.Place;
-import io.deltaj.parquet.write.page.Leaf;
 import io.deltaj.storage.Location;
 
 import org.apache.parquet.format.ConvertedType;

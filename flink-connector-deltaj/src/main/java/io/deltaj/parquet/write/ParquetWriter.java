@@ -2,14 +2,9 @@ package io.deltaj.parquet.write;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.Compression;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.LeafStats;
-import io.deltaj.parquet.schema.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
-import io.deltaj.parquet.write.page.Bounds;
-import io.deltaj.parquet.write.page.ChunkWriter;
-import io.deltaj.parquet.write.page.Slots;
-import io.deltaj.parquet.write.page.Workspace;
-import io.deltaj.parquet.write.page.WrittenChunk;
 import io.deltaj.storage.OutputFile;
 
 import java.io.Closeable;

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deltaj.flink.maintenance.vacuum.VacuumResult;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult.Held;
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.RawLog;
 import io.deltaj.testing.FaultyStorage;

@@ -6,8 +6,8 @@ import static io.deltaj.flink.source.Fixtures.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.source.plan.ReadStopped;
 import io.deltaj.testing.TestTables.Table;
 

@@ -1,7 +1,7 @@
 package io.deltaj.flink.source;
 
 import io.deltaj.flink.data.ChangeType;
-import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.log.action.Action;

@@ -2,11 +2,11 @@ package io.deltaj.flink.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition;
-import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.Events;
 import io.deltaj.flink.source.split.PlannedSlice;

@@ -7,8 +7,8 @@ import static io.deltaj.flink.source.SimulatedJob.read;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.Events;
 import io.deltaj.log.action.Action;

@@ -10,9 +10,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.offset.Consumer;
+import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.offset.Consumer;
-import io.deltaj.flink.source.offset.ConsumerStore;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.TestTables.Table;
 

@@ -1,8 +1,8 @@
 package io.deltaj.flink.source;
 
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.action.AddFile;

@@ -3,7 +3,7 @@ package io.deltaj.flink.source;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.parquet.Compression;
-import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.LongVector;
 import io.deltaj.parquet.write.ParquetWriter;

@@ -8,10 +8,10 @@ import static io.deltaj.flink.source.Fixtures.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.sink.DeltaSink;
-import io.deltaj.flink.source.offset.ConsumerStore;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.Sql;

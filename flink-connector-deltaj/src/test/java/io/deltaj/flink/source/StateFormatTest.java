@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition;
+import io.deltaj.flink.offset.FilePosition.Part;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.source.enumerator.EnumeratorState;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition;
-import io.deltaj.flink.source.offset.FilePosition.Part;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.action.AddCdcFile;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.data.read;
 
 import io.deltaj.flink.data.ChangeType;
-import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.data.StateCodec;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;

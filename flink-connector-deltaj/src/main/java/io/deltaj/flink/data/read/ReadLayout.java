@@ -13,10 +13,10 @@ import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.RowGroupSkipping;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.RowGroupStats;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.types.logical.LogicalType;

@@ -16,7 +16,7 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.stats.FileStats;
-import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.LongVector;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.data.rewrite;
 
+import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.file.NewFile;
-import io.deltaj.flink.data.state.StateCodec;
 import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.annotation.Internal;

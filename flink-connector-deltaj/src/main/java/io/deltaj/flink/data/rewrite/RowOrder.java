@@ -2,10 +2,10 @@ package io.deltaj.flink.data.rewrite;
 
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.parquet.Compression;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.read.ParquetReader;
 import io.deltaj.parquet.read.ReadOptions;
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.LongVector;

@@ -2,7 +2,7 @@ package io.deltaj.flink.data.sort;
 
 import io.deltaj.flink.data.Closer;
 import io.deltaj.flink.data.sort.MemoryRun.Chunk;
-import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.IntVector;
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.sort;
 
-import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.LongVector;
 

@@ -1,7 +1,7 @@
 package io.deltaj.flink.data.sort;
 
 import io.deltaj.flink.data.Closer;
-import io.deltaj.parquet.schema.Field;
+import io.deltaj.parquet.Field;
 
 import org.jspecify.annotations.Nullable;
 

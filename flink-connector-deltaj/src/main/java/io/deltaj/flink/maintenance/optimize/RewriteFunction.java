@@ -1,10 +1,10 @@
 package io.deltaj.flink.maintenance.optimize;
 
+import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.rewrite.Bin;
 import io.deltaj.flink.data.rewrite.BinRewriter;
 import io.deltaj.flink.data.rewrite.RewrittenBin;
-import io.deltaj.flink.data.state.StateCodec;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.AddFile;

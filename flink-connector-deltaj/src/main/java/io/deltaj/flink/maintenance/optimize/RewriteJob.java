@@ -1,10 +1,10 @@
 package io.deltaj.flink.maintenance.optimize;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.BatchJob;
+import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.rewrite.Bin;
 import io.deltaj.flink.data.rewrite.RewrittenBin;
-import io.deltaj.flink.data.state.StateCodec;
-import io.deltaj.flink.maintenance.job.BatchJob;
 import io.deltaj.flink.options.TableOptions;
 
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;

@@ -2,7 +2,7 @@ package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.files.LogPaths;

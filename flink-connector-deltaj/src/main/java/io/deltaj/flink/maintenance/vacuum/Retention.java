@@ -2,8 +2,8 @@ package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.source.offset.Consumer;
-import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.flink.offset.Consumer;
+import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.maintenance.job.BatchJob;
+import io.deltaj.flink.data.BatchJob;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.json.JsonFields;

@@ -1,12 +1,12 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.sink.plan.Flush;
-import io.deltaj.flink.sink.plan.SinkSpec;
-import io.deltaj.flink.sink.state.AggregatorState;
-import io.deltaj.flink.sink.state.Committable;
-import io.deltaj.flink.sink.state.SinkSerializers;
-import io.deltaj.flink.sink.state.TxnVersions;
+import io.deltaj.flink.sink.committable.AggregatorState;
+import io.deltaj.flink.sink.committable.Committable;
+import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.committable.SinkSerializers;
+import io.deltaj.flink.sink.committable.TxnVersions;
+import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;

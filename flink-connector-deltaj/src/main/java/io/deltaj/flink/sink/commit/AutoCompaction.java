@@ -5,7 +5,7 @@ import io.deltaj.flink.sink.compact.BackgroundCompactor;
 import io.deltaj.flink.sink.compact.BackgroundRepair;
 import io.deltaj.flink.sink.compact.BackgroundTask;
 import io.deltaj.flink.sink.mode.CommitAttempt;
-import io.deltaj.flink.sink.plan.SinkSpec;
+import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 

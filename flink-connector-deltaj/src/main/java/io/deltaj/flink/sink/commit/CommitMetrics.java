@@ -1,6 +1,6 @@
 package io.deltaj.flink.sink.commit;
 
-import io.deltaj.flink.sink.mode.WrittenTotals;
+import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.metrics.Counter;

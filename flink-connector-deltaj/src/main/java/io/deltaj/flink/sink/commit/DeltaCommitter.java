@@ -1,8 +1,8 @@
 package io.deltaj.flink.sink.commit;
 
-import io.deltaj.flink.sink.plan.SinkSpec;
-import io.deltaj.flink.sink.state.Committable;
-import io.deltaj.flink.sink.state.TxnVersions;
+import io.deltaj.flink.sink.committable.Committable;
+import io.deltaj.flink.sink.committable.TxnVersions;
+import io.deltaj.flink.sink.mode.SinkSpec;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.sink.plan.SinkSpec;
+import io.deltaj.flink.sink.mode.SinkSpec;
 
 import org.apache.flink.api.common.functions.Function;
 import org.apache.flink.core.io.SimpleVersionedSerializer;

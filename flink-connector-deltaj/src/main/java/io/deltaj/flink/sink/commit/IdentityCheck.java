@@ -1,9 +1,9 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.sink.plan.SinkSpec;
-import io.deltaj.flink.sink.state.Committable;
-import io.deltaj.flink.sink.state.TxnVersions;
+import io.deltaj.flink.sink.committable.Committable;
+import io.deltaj.flink.sink.committable.TxnVersions;
+import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 

@@ -1,8 +1,8 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.flink.sink.plan.Flush;
-import io.deltaj.flink.sink.state.Committable;
+import io.deltaj.flink.sink.committable.Committable;
+import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;

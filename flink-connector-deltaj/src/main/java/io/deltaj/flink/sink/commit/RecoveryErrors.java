@@ -1,8 +1,8 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.sink.state.Committable;
-import io.deltaj.flink.sink.state.TxnVersions;
+import io.deltaj.flink.sink.committable.Committable;
+import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.log.Snapshot;
 
 import java.util.List;

@@ -1,7 +1,10 @@
 package io.deltaj.flink.sink.mode;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.key.KeyRules;
 import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.storage.Location;

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;

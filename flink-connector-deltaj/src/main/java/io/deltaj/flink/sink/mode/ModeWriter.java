@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.sink.committable.WriteResult;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 

@@ -1,9 +1,9 @@
 package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.key.KeyRules;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.CommitterContext;
-import io.deltaj.flink.sink.mode.KeyRules;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.Shuffle;

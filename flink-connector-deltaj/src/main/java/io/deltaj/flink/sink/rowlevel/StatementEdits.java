@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink.rowlevel;
 
-import io.deltaj.flink.data.state.StateCodec;
-import io.deltaj.flink.sink.mode.WriteResult;
+import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;

@@ -3,7 +3,7 @@ package io.deltaj.flink.sink.rowlevel;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.sink.plan.PropertyCheck;
+import io.deltaj.flink.sink.mode.PropertyCheck;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.AddFile;

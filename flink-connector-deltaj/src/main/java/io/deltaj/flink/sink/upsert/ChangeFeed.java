@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.key.KeyEncoder;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -9,7 +10,6 @@ import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitterContext;
-import io.deltaj.flink.sink.upsert.key.KeyEncoder;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;

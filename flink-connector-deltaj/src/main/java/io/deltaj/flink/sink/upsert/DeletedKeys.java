@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.data.StateCodec;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;

@@ -1,12 +1,12 @@
 package io.deltaj.flink.sink.upsert;
 
+import io.deltaj.flink.data.key.KeyEncoder;
+import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.type.Types;
-import io.deltaj.flink.sink.upsert.key.KeyEncoder;
-import io.deltaj.flink.sink.upsert.key.KeyHasher;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.StructField;

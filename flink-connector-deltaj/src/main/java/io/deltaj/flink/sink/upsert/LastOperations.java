@@ -1,8 +1,5 @@
 package io.deltaj.flink.sink.upsert;
 
-import io.deltaj.flink.sink.upsert.key.KeyTable;
-import io.deltaj.flink.sink.upsert.key.LongList;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,9 +1,7 @@
 package io.deltaj.flink.sink.upsert;
 
-import io.deltaj.flink.sink.mode.WriteResult;
-import io.deltaj.flink.sink.upsert.key.KeyHasher;
-import io.deltaj.flink.sink.upsert.key.KeyIndex;
-import io.deltaj.flink.sink.upsert.key.KeyTable;
+import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;

@@ -1,14 +1,13 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.key.KeyEncoder;
+import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.write.FlushOutput;
 import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.ModeWriter;
-import io.deltaj.flink.sink.mode.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
-import io.deltaj.flink.sink.upsert.key.KeyEncoder;
-import io.deltaj.flink.sink.upsert.key.KeyHasher;
-import io.deltaj.flink.sink.upsert.key.LongList;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorWriter;

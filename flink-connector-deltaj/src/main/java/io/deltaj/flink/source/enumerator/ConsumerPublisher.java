@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.enumerator;
 
+import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.plan.ReadStopped;
 import io.deltaj.flink.source.query.Query;
 

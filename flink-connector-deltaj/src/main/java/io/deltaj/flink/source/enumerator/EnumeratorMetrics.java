@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.offset.Cursor;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;

@@ -1,10 +1,10 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.plan.ReadStopped;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.split.DeltaSplit;

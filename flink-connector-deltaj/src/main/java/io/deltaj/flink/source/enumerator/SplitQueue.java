@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.source.plan.Page;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;

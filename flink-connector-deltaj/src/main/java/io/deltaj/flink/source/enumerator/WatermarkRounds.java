@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.enumerator;
 
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.plan.Page.Status;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.split.Events;

@@ -2,7 +2,7 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.LazyIterator;
-import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.data.StateCodec;
 
 import org.jspecify.annotations.Nullable;
 

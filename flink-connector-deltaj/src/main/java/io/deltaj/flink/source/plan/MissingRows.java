@@ -1,10 +1,10 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;

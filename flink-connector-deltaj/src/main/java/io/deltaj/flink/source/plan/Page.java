@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.plan;
 
-import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.source.split.PlannedSlice;
 
 import org.apache.flink.annotation.Internal;

@@ -2,8 +2,8 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.offset.Cursor;
 import io.deltaj.flink.source.plan.Page.Status;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.query.Range;

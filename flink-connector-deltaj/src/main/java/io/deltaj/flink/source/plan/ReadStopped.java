@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;

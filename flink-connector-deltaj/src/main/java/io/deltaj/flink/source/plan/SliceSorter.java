@@ -3,9 +3,9 @@ package io.deltaj.flink.source.plan;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition;
-import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition;
+import io.deltaj.flink.offset.FilePosition.Part;
 import io.deltaj.flink.source.split.PlannedSlice;
 
 import java.util.Comparator;

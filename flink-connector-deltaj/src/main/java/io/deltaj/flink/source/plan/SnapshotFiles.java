@@ -2,8 +2,8 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition.Part;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.DeltaLog;

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.query;
 
-import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.Types;

@@ -9,12 +9,12 @@ import static io.deltaj.flink.options.DeltaOptions.SCAN_START_OFFSET;
 import static io.deltaj.flink.options.DeltaOptions.SCAN_START_TIMESTAMP;
 import static io.deltaj.flink.options.DeltaOptions.SCAN_START_VERSION;
 
+import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition;
-import io.deltaj.flink.source.offset.Offset;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.offset.FilePosition;
 
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;

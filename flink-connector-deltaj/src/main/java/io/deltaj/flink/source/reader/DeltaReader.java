@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.reader;
 
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.reader.SplitScanner.Fetched;
 import io.deltaj.flink.source.split.DeltaSplit;

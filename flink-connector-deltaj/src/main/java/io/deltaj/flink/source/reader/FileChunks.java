@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.reader;
 
 import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.offset.FilePosition;
 import io.deltaj.flink.source.query.Query;
 import io.deltaj.flink.source.reader.SliceBatches.Batch;
 import io.deltaj.flink.source.split.PlannedSlice;

@@ -4,7 +4,7 @@ import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.source.query.ChangeKey;
 import io.deltaj.flink.source.reader.SliceBatches.Batch;
 

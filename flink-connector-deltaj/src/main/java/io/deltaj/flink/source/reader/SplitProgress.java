@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.source.offset.FilePosition;
+import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
 

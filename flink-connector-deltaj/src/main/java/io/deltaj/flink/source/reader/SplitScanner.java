@@ -2,7 +2,7 @@ package io.deltaj.flink.source.reader;
 
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.offset.FilePosition.Part;
 import io.deltaj.flink.source.plan.CommitChanges;
 import io.deltaj.flink.source.query.ChangeKey;
 import io.deltaj.flink.source.query.Query;

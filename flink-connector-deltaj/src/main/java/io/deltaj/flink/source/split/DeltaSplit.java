@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.split;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.data.state.StateCodec;
-import io.deltaj.flink.source.offset.Cursor;
+import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.offset.Cursor;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;

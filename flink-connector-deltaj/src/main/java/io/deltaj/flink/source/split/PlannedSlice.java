@@ -1,9 +1,9 @@
 package io.deltaj.flink.source.split;
 
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.FilePosition;
-import io.deltaj.flink.source.offset.FilePosition.Part;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.FilePosition;
+import io.deltaj.flink.offset.FilePosition.Part;
 
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.split;
 
-import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.data.StateCodec;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;

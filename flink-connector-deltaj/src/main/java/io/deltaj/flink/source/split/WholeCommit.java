@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.split;
 
-import io.deltaj.flink.data.state.StateCodec;
+import io.deltaj.flink.data.StateCodec;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 

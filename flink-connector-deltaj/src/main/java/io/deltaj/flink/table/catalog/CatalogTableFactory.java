@@ -1,12 +1,12 @@
 package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.DeclaredTable.Origin;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
-import io.deltaj.flink.table.warehouse.Warehouse;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.configuration.ConfigOption;

@@ -2,11 +2,11 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.flink.table.schema.StoredOptions;
-import io.deltaj.flink.table.warehouse.Warehouse;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.storage.Location;

@@ -3,7 +3,7 @@ package io.deltaj.flink.table.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.json.JsonFields;
 import io.deltaj.storage.FileStatus;

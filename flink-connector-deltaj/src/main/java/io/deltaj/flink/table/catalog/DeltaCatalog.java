@@ -2,13 +2,13 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.StorageOptions;
+import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.flink.table.procedure.Procedures;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.DeclaredTable.Origin;
 import io.deltaj.flink.table.schema.MarkedTable;
 import io.deltaj.flink.table.system.SystemTableResolver;
-import io.deltaj.flink.table.warehouse.Warehouse;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.history.TimeTravel;
 import io.deltaj.storage.Location;

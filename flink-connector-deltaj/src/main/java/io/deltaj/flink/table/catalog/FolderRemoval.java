@@ -3,7 +3,7 @@ package io.deltaj.flink.table.catalog;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.file.OlderFiles;
-import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;

@@ -1,9 +1,9 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.flink.table.system.SystemTable;
 import io.deltaj.flink.table.system.SystemTableResolver;
-import io.deltaj.flink.table.warehouse.Warehouse;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
 
 import org.apache.flink.table.catalog.ObjectPath;
 

@@ -1,11 +1,11 @@
 package io.deltaj.flink.table.catalog;
 
-import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.flink.table.schema.StoredOptions;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.TableZone;

@@ -2,9 +2,9 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.flink.table.schema.Definitions;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
 import io.deltaj.log.Snapshot;
 
 import org.apache.flink.table.api.Schema;

@@ -2,14 +2,14 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.key.KeyEncoder;
+import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.type.Types;
-import io.deltaj.flink.sink.upsert.key.KeyEncoder;
-import io.deltaj.flink.sink.upsert.key.KeyHasher;
-import io.deltaj.flink.sink.upsert.key.KeyTable;
+import io.deltaj.flink.sink.upsert.KeyTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;

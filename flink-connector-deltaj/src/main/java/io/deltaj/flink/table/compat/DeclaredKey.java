@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.compat;
 
-import io.deltaj.flink.data.definition.StoredKey;
+import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.table.catalog.RunningStatement;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.Snapshot;

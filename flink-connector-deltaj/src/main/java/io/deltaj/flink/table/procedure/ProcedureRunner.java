@@ -1,8 +1,8 @@
 package io.deltaj.flink.table.procedure;
 
 import io.deltaj.flink.maintenance.DeltaMaintenance;
-import io.deltaj.flink.table.warehouse.Warehouse;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.flink.table.directory.WarehouseTable;
 
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;

@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.procedure;
 
-import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.directory.Warehouse;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;

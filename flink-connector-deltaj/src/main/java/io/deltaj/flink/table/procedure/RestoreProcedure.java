@@ -2,8 +2,8 @@ package io.deltaj.flink.table.procedure;
 
 import io.deltaj.flink.maintenance.restore.RestoreResult;
 import io.deltaj.flink.options.Timestamps;
+import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.warehouse.Warehouse;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.schema;
 
-import io.deltaj.flink.data.definition.ColumnReference;
-import io.deltaj.flink.data.definition.StoredProperty;
+import io.deltaj.flink.data.type.ColumnReference;
+import io.deltaj.flink.data.type.StoredProperty;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.Json;
 

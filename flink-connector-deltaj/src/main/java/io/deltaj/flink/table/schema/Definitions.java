@@ -1,8 +1,8 @@
 package io.deltaj.flink.table.schema;
 
 import io.deltaj.flink.data.MetadataColumn;
-import io.deltaj.flink.data.definition.StoredKey;
-import io.deltaj.flink.data.definition.StoredPrecisions;
+import io.deltaj.flink.data.key.StoredKey;
+import io.deltaj.flink.data.type.StoredPrecisions;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.Metadata;

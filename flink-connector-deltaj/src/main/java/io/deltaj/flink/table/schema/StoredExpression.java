@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.schema;
 
-import io.deltaj.flink.data.definition.ColumnReference;
+import io.deltaj.flink.data.type.ColumnReference;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
 

@@ -6,8 +6,8 @@ import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.sink.rowlevel.WholeFileDeletion;
 import io.deltaj.flink.table.filter.FilterConverter;
-import io.deltaj.flink.table.rowlevel.ReadVersions;
 import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.statement.ReadVersions;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 

@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.sink;
 
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.sink.plan.PropertyCheck;
+import io.deltaj.flink.sink.mode.PropertyCheck;
 import io.deltaj.flink.table.schema.DeclaredTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;

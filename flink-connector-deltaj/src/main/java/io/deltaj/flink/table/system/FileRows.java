@@ -2,7 +2,7 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;

@@ -4,10 +4,10 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.maintenance.report.TableSize;
+import io.deltaj.flink.offset.Consumer;
+import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.offset.Consumer;
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 

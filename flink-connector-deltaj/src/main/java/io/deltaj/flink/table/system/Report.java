@@ -4,7 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.SizeFrom;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.types.Row;

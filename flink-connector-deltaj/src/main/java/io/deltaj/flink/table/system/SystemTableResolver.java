@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.system;
 
-import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.directory.Warehouse;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ObjectPath;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.flink.table.warehouse.WarehouseTable;
+import io.deltaj.flink.table.directory.WarehouseTable;
 
 import org.apache.flink.types.Row;
 

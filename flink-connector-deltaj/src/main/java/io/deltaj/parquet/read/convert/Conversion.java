@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.convert;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.IntVector;
 import io.deltaj.parquet.vector.LongVector;

@@ -1,11 +1,11 @@
 package io.deltaj.parquet.read.convert;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.bytes.LittleEndian;
+import io.deltaj.parquet.FieldType;
+import io.deltaj.parquet.FieldType.Simple;
+import io.deltaj.parquet.LittleEndian;
 import io.deltaj.parquet.read.convert.Annotation.Kind;
 import io.deltaj.parquet.read.file.Unreadable;
-import io.deltaj.parquet.schema.FieldType;
-import io.deltaj.parquet.schema.FieldType.Simple;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.LongVector;

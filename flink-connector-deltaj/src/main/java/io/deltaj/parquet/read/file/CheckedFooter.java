@@ -1,8 +1,8 @@
 package io.deltaj.parquet.read.file;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.bytes.LittleEndian;
-import io.deltaj.parquet.bytes.MetadataChecksums;
+import io.deltaj.parquet.LittleEndian;
+import io.deltaj.parquet.MetadataChecksums;
 import io.deltaj.storage.InputFile;
 
 import org.apache.parquet.format.ColumnChunk;

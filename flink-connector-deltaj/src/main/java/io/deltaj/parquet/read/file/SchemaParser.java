@@ -3,8 +3,8 @@ package io.deltaj.parquet.read.file;
 import static org.apache.parquet.format.FieldRepetitionType.OPTIONAL;
 import static org.apache.parquet.format.FieldRepetitionType.REPEATED;
 
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
-import io.deltaj.parquet.schema.FieldType;
 
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.SchemaElement;

@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.file;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.ByteSink;
 
 import shaded.parquet.org.apache.thrift.TBase;
 import shaded.parquet.org.apache.thrift.TConfiguration;

@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read.page;
 
-import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.ByteSink;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;

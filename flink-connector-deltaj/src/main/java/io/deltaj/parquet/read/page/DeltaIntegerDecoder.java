@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read.page;
 
-import io.deltaj.parquet.bytes.LittleEndian;
+import io.deltaj.parquet.LittleEndian;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.IntVector;

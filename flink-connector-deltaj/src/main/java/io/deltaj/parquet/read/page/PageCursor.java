@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read.page;
 
-import io.deltaj.parquet.bytes.LittleEndian;
+import io.deltaj.parquet.LittleEndian;
 import io.deltaj.parquet.read.file.Unreadable;
 
 /** A position in part of a page. The array goes on for {@link #SLACK} bytes past the end. */

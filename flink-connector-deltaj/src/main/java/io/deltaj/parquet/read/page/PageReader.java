@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read.page;
 
-import io.deltaj.parquet.bytes.MetadataChecksums;
+import io.deltaj.parquet.MetadataChecksums;
 import io.deltaj.parquet.read.file.ChunkInput;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
 import io.deltaj.parquet.read.file.Unreadable;

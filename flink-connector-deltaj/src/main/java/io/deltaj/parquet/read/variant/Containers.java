@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.variant;
 
-import io.deltaj.parquet.bytes.ByteSink;
-import io.deltaj.parquet.bytes.LittleEndian;
+import io.deltaj.parquet.ByteSink;
+import io.deltaj.parquet.LittleEndian;
 import io.deltaj.parquet.read.file.Unreadable;
 
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read.variant;
 
-import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.ByteSink;
 import io.deltaj.parquet.read.convert.Annotation;
 import io.deltaj.parquet.read.convert.Annotation.Kind;
 import io.deltaj.parquet.read.file.StoredField;

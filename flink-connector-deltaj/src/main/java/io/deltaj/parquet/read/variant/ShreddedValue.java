@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.variant;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.bytes.ByteSink;
+import io.deltaj.parquet.ByteSink;
 import io.deltaj.parquet.read.file.StoredField;
 import io.deltaj.parquet.read.file.Unreadable;
 import io.deltaj.parquet.read.variant.Containers.Member;

@@ -2,8 +2,8 @@ package io.deltaj.flink.data.sort;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.parquet.schema.Field;
-import io.deltaj.parquet.schema.FieldType;
+import io.deltaj.parquet.Field;
+import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.vector.IntVector;
 
 import org.junit.jupiter.api.io.TempDir;

@@ -12,7 +12,7 @@ import io.deltaj.flink.data.rewrite.RewrittenBin;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.SinkHarness;
-import io.deltaj.flink.table.warehouse.Warehouse;
+import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;

@@ -2,9 +2,9 @@ package io.deltaj.flink.table.procedure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.log.RawLog;
 import io.deltaj.testing.Folders;
 import io.deltaj.testing.Sql;

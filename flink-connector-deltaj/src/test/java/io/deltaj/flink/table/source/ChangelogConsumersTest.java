@@ -2,7 +2,7 @@ package io.deltaj.flink.table.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.flink.source.offset.ConsumerStore;
+import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;

@@ -3,9 +3,9 @@ package io.deltaj.flink.table.system;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.maintenance.DeltaMaintenance;
-import io.deltaj.flink.source.offset.ConsumerStore;
-import io.deltaj.flink.source.offset.Cursor;
-import io.deltaj.flink.source.offset.Offset;
+import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.Offset;
 import io.deltaj.log.RawLog;
 import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;

@@ -1,0 +1,99 @@
+package io.deltaj.flink.data;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.options.TableOptions;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
+import org.apache.flink.util.CloseableIterator;
+import org.apache.flink.util.ExceptionUtils;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+
+/** Runs a job in batch mode, where a failed subtask is run again and no checkpoint waits. */
+@Internal
+public final class BatchJob {
+    /** A result must fit Flink's RPC frame. */
+    private static final MemorySize MAX_RESULT = MemorySize.ofMebiBytes(8);
+
+    private BatchJob() {}
+
+    /** Returns the job's results, and leaves the environment as it was. */
+    public static <T> List<T> run(
+            StreamExecutionEnvironment environment,
+            TableOptions table,
+            String action,
+            Callable<DataStream<T>> topology)
+            throws Exception {
+        List<T> all = new ArrayList<>();
+        try (CloseableIterator<T> results = submit(environment, table, action, topology)) {
+            try {
+                results.forEachRemaining(all::add);
+            } catch (RuntimeException e) {
+                throw explain(e, table, action);
+            }
+        }
+        return all;
+    }
+
+    /** Flink's own message says only that a result could not be fetched. */
+    private static DeltaException explain(
+            RuntimeException failure, TableOptions table, String action) {
+        if (ExceptionUtils.findThrowable(failure, InterruptedException.class).isPresent()) {
+            Thread.currentThread().interrupt();
+        }
+        Throwable root =
+                ExceptionUtils.findThrowable(failure, cause -> cause.getCause() == null)
+                        .orElse(failure);
+        return new DeltaException(
+                ExceptionUtils.findThrowable(failure, DeltaException.class)
+                        .map(Throwable::getMessage)
+                        .orElse(
+                                "Cannot %s table %s: %s. No retained version is harmed; run it again."
+                                        .formatted(
+                                                action.toLowerCase(Locale.ROOT),
+                                                table.location(),
+                                                root)),
+                failure);
+    }
+
+    private static <T> CloseableIterator<T> submit(
+            StreamExecutionEnvironment environment,
+            TableOptions table,
+            String action,
+            Callable<DataStream<T>> topology)
+            throws Exception {
+        if (!environment.getTransformations().isEmpty()) {
+            throw table.invalid(
+                    action + " runs a job of its own. Give it an environment without operators.");
+        }
+        ReadableConfig given = environment.getConfiguration();
+        Configuration previous =
+                settings(
+                        given.get(ExecutionOptions.RUNTIME_MODE),
+                        given.get(CollectSinkOperatorFactory.MAX_BATCH_SIZE));
+        environment.configure(settings(RuntimeExecutionMode.BATCH, MAX_RESULT));
+        try {
+            // The collecting task must not restart, so it is kept from being chained to the work.
+            return topology.call().global().executeAndCollect(action + ' ' + table.location());
+        } finally {
+            environment.configure(previous);
+        }
+    }
+
+    private static Configuration settings(RuntimeExecutionMode mode, MemorySize maxResult) {
+        return new Configuration()
+                .set(ExecutionOptions.RUNTIME_MODE, mode)
+                .set(CollectSinkOperatorFactory.MAX_BATCH_SIZE, maxResult);
+    }
+}

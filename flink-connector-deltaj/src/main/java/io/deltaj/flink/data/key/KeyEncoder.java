@@ -1,0 +1,152 @@
+package io.deltaj.flink.data.key;
+
+import io.deltaj.flink.data.type.Types;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+
+/**
+ * Spells a row's key as bytes that are equal exactly when the keys are. They depend on the values
+ * and not on their types, so a key stays the same when its column is widened or is read wider than
+ * it was written. Side files hold these bytes, so the form cannot change within their version.
+ */
+@Internal
+public final class KeyEncoder {
+    private static final byte WHOLE = 0;
+    private static final byte FLOATING = 1;
+    private static final byte DECIMAL = 2;
+    private static final long MILLIS_PER_DAY = 86_400_000;
+
+    private final int[] positions;
+    private final Field[] fields;
+    private ByteBuffer buffer = ByteBuffer.allocate(64).order(ByteOrder.LITTLE_ENDIAN);
+
+    private interface Field {
+        void put(RowData row, int position);
+    }
+
+    /** Takes the exact names of the key's fields, and refuses types that cannot be in a key. */
+    public KeyEncoder(RowType rowType, List<String> key) {
+        positions = key.stream().mapToInt(rowType::getFieldIndex).toArray();
+        fields = new Field[positions.length];
+        for (int i = 0; i < fields.length; i++) {
+            fields[i] = field(key.get(i), Types.plain(rowType.getTypeAt(positions[i])));
+        }
+    }
+
+    /** Replaces {@link #bytes} by the key of a row. Returns false if a part of it is null. */
+    public boolean encode(RowData row) {
+        buffer.clear();
+        for (int i = 0; i < fields.length; i++) {
+            if (row.isNullAt(positions[i])) {
+                return false;
+            }
+            fields[i].put(row, positions[i]);
+        }
+        return true;
+    }
+
+    public byte[] bytes() {
+        return buffer.array();
+    }
+
+    public int length() {
+        return buffer.position();
+    }
+
+    private Field field(String name, LogicalType type) {
+        return switch (type.getTypeRoot()) {
+            case BOOLEAN -> (row, at) -> putWhole(row.getBoolean(at) ? 1 : 0);
+            case TINYINT -> (row, at) -> putWhole(row.getByte(at));
+            case SMALLINT -> (row, at) -> putWhole(row.getShort(at));
+            case INTEGER -> (row, at) -> putWhole(row.getInt(at));
+            case BIGINT -> (row, at) -> putWhole(row.getLong(at));
+            case FLOAT -> (row, at) -> putFloating(row.getFloat(at));
+            case DOUBLE -> (row, at) -> putFloating(row.getDouble(at));
+            case DECIMAL -> {
+                int precision = LogicalTypeChecks.getPrecision(type);
+                int scale = LogicalTypeChecks.getScale(type);
+                yield (row, at) -> putDecimal(row.getDecimal(at, precision, scale));
+            }
+            case CHAR, VARCHAR -> (row, at) -> putString(row.getString(at));
+            case BINARY, VARBINARY -> (row, at) -> putBytes(row.getBinary(at));
+            case DATE -> (row, at) -> putTime(row.getInt(at) * MILLIS_PER_DAY, 0);
+            case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> {
+                int precision = LogicalTypeChecks.getPrecision(type);
+                yield (row, at) -> {
+                    TimestampData time = row.getTimestamp(at, precision);
+                    putTime(time.getMillisecond(), time.getNanoOfMillisecond() / 1000);
+                };
+            }
+            default ->
+                    throw new IllegalArgumentException(
+                            "The column `%s` of type %s cannot be part of a primary key. Use numbers, strings, bytes, booleans, dates or timestamps."
+                                    .formatted(name, type.asSummaryString()));
+        };
+    }
+
+    private void putWhole(long value) {
+        room(1 + Long.BYTES).put(WHOLE).putLong(value);
+    }
+
+    private void putFloating(double value) {
+        if (Math.abs(value) < 0x1p63 && value == Math.rint(value)) {
+            putWhole((long) value);
+        } else {
+            room(1 + Long.BYTES).put(FLOATING).putLong(Double.doubleToLongBits(value));
+        }
+    }
+
+    private void putDecimal(DecimalData decimal) {
+        BigDecimal value = decimal.toBigDecimal().stripTrailingZeros();
+        if (value.scale() <= 0 && value.toBigInteger().bitLength() < Long.SIZE) {
+            putWhole(value.longValue());
+        } else {
+            room(2).put(DECIMAL).put((byte) value.scale());
+            putBytes(value.unscaledValue().toByteArray());
+        }
+    }
+
+    private void putTime(long millis, int micros) {
+        room(Long.BYTES + Short.BYTES).putLong(millis).putShort((short) micros);
+    }
+
+    private void putString(StringData text) {
+        if (text instanceof BinaryStringData binary) {
+            int size = binary.getSizeInBytes();
+            room(Integer.BYTES + size).putInt(size);
+            BinarySegmentUtils.copyToBytes(
+                    binary.getSegments(), binary.getOffset(), bytes(), length(), size);
+            buffer.position(length() + size);
+        } else {
+            putBytes(text.toBytes());
+        }
+    }
+
+    private void putBytes(byte[] bytes) {
+        room(Integer.BYTES + bytes.length).putInt(bytes.length).put(bytes);
+    }
+
+    private ByteBuffer room(int size) {
+        if (buffer.remaining() < size) {
+            buffer =
+                    ByteBuffer.allocate(2 * length() + size)
+                            .order(buffer.order())
+                            .put(buffer.flip());
+        }
+        return buffer;
+    }
+}

@@ -1,0 +1,92 @@
+package io.deltaj.flink.data.key;
+
+import org.apache.flink.annotation.Internal;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.security.SecureRandom;
+
+/**
+ * SipHash-1-3 with a result of 128 bits. Keys with equal hashes count as one key, and keys often
+ * come from outsiders, so it must be impossible to make two collide on purpose: hence a hash with a
+ * secret, and not Murmur.
+ */
+@Internal
+public final class KeyHasher {
+    private static final VarHandle WORDS =
+            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private final long secret0;
+    private final long secret1;
+    private long v0;
+    private long v1;
+    private long v2;
+    private long v3;
+    private long high;
+    private long low;
+
+    public KeyHasher(long secret0, long secret1) {
+        this.secret0 = secret0;
+        this.secret1 = secret1;
+    }
+
+    public static KeyHasher random() {
+        SecureRandom random = new SecureRandom();
+        return new KeyHasher(random.nextLong(), random.nextLong());
+    }
+
+    /** Replaces {@link #high} and {@link #low}. */
+    public void hash(byte[] bytes, int length) {
+        v0 = secret0 ^ 0x736f6d6570736575L;
+        v1 = secret1 ^ 0x646f72616e646f6dL ^ 0xee;
+        v2 = secret0 ^ 0x6c7967656e657261L;
+        v3 = secret1 ^ 0x7465646279746573L;
+        int whole = length & -Long.BYTES;
+        for (int i = 0; i < whole; i += Long.BYTES) {
+            absorb((long) WORDS.get(bytes, i));
+        }
+        long last = (long) length << 56;
+        for (int i = whole; i < length; i++) {
+            last |= (bytes[i] & 0xffL) << (Byte.SIZE * (i - whole));
+        }
+        absorb(last);
+        v2 ^= 0xee;
+        high = squeeze();
+        v1 ^= 0xdd;
+        low = squeeze();
+    }
+
+    public long high() {
+        return high;
+    }
+
+    public long low() {
+        return low;
+    }
+
+    private void absorb(long word) {
+        v3 ^= word;
+        round();
+        v0 ^= word;
+    }
+
+    private long squeeze() {
+        round();
+        round();
+        round();
+        return v0 ^ v1 ^ v2 ^ v3;
+    }
+
+    private void round() {
+        long a = v0 + v1;
+        long b = Long.rotateLeft(v1, 13) ^ a;
+        long c = v2 + v3;
+        long d = Long.rotateLeft(v3, 16) ^ c;
+        v0 = Long.rotateLeft(a, 32) + d;
+        v3 = Long.rotateLeft(d, 21) ^ v0;
+        c += b;
+        v1 = Long.rotateLeft(b, 17) ^ c;
+        v2 = Long.rotateLeft(c, 32);
+    }
+}

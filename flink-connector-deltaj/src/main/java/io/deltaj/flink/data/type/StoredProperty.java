@@ -1,0 +1,41 @@
+package io.deltaj.flink.data.type;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.json.JsonFields;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.Optional;
+import java.util.function.Function;
+
+/** A table property that holds a part of a Flink definition, as a JSON object with a version. */
+@Internal
+public final class StoredProperty {
+    public static final int VERSION = 1;
+
+    private StoredProperty() {}
+
+    /** Parses the property if the table has it. Throws if it is damaged or from a newer deltaj. */
+    public static <T> Optional<T> read(
+            String table, Metadata metadata, String property, Function<JsonFields, T> parser) {
+        String text = metadata.configuration().get(property);
+        if (text == null) {
+            return Optional.empty();
+        }
+        try {
+            JsonFields json = JsonFields.parse(text);
+            if (json.number("version") > VERSION) {
+                throw new DeltaException(
+                        "Table %s has a property '%s' from a newer deltaj. Upgrade deltaj."
+                                .formatted(table, property));
+            }
+            return Optional.of(parser.apply(json));
+        } catch (IllegalArgumentException e) {
+            throw new DeltaException(
+                    "Table %s has a damaged property '%s': %s. Unset it with another engine."
+                            .formatted(table, property, e.getMessage()),
+                    e);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+package io.deltaj.flink.offset;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.upkeep.ConsumerFiles;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The consumers of one table. Each has a file with its offset as JSON, and another that names the
+ * run of a job that may write it.
+ */
+@Internal
+public final class ConsumerStore {
+    /** The folder of the files, from the table's root. */
+    public static final String DIRECTORY = ConsumerFiles.DIRECTORY;
+
+    private static final String OWNER_SUFFIX = ".owner";
+    private static final int MAX_OWNER_BYTES = 1024;
+
+    private final Storage storage;
+    private final Location root;
+
+    public ConsumerStore(Storage storage, Location root) {
+        this.storage = storage;
+        this.root = root;
+    }
+
+    /** Returns all consumers by id. One that cannot be read is an error, never left out. */
+    public List<Consumer> list() {
+        List<Consumer> consumers = new ArrayList<>();
+        try {
+            for (var file : ConsumerFiles.list(storage, root).entrySet()) {
+                load(file.getKey(), file.getValue()).ifPresent(consumers::add);
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw failed("list its consumers", e);
+        }
+        return consumers;
+    }
+
+    public Optional<Consumer> read(String id) {
+        try {
+            Optional<FileStatus> file = storage.status(fileOf(id));
+            return file.isEmpty() ? Optional.empty() : load(id, file.get());
+        } catch (IOException e) {
+            throw failed("read the offset of consumer '" + id + "'", e);
+        }
+    }
+
+    public void write(String id, Offset offset) {
+        byte[] content = (offset.toJson() + '\n').getBytes(UTF_8);
+        if (content.length > Offset.MAX_LENGTH) {
+            throw new DeltaException(
+                    "Table %s: the offset of consumer '%s' is over the limit of %d bytes, because a file's path is that long. Rewrite the file under a shorter path."
+                            .formatted(root, id, Offset.MAX_LENGTH));
+        }
+        put(id, fileOf(id), content);
+    }
+
+    /** Makes {@code owner} the only one that may write a consumer's offset from now on. */
+    public void claim(String id, String owner) {
+        put(id, fileOf(id, OWNER_SUFFIX), owner.getBytes(UTF_8));
+    }
+
+    /** Returns who claimed a consumer last, unless it was dropped since. */
+    public Optional<String> owner(String id) {
+        try (InputStream in = storage.read(fileOf(id, OWNER_SUFFIX))) {
+            return Optional.of(new String(in.readNBytes(MAX_OWNER_BYTES), UTF_8));
+        } catch (NoSuchFileException unclaimed) {
+            return Optional.empty();
+        } catch (IOException e) {
+            throw failed("read the owner of consumer '" + id + "'", e);
+        }
+    }
+
+    private void put(String id, Location file, byte[] content) {
+        try {
+            storage.put(file, content);
+        } catch (IOException e) {
+            throw failed("store the offset of consumer '" + id + "'", e);
+        }
+    }
+
+    /** Forgets a consumer, even one that cannot be read, and says whether it existed. */
+    public boolean drop(String id) {
+        try {
+            boolean existed = storage.status(fileOf(id)).isPresent();
+            storage.delete(List.of(fileOf(id), fileOf(id, OWNER_SUFFIX)));
+            return existed;
+        } catch (IOException e) {
+            throw failed("drop consumer '" + id + "'", e);
+        }
+    }
+
+    private Optional<Consumer> load(String id, FileStatus file) throws IOException {
+        try (InputStream in = storage.read(file.location())) {
+            String text = new String(in.readNBytes(Offset.MAX_LENGTH + 1), UTF_8);
+            return Optional.of(new Consumer(id, Offset.fromJson(text), file.modificationTime()));
+        } catch (NoSuchFileException dropped) {
+            return Optional.empty();
+        } catch (IllegalArgumentException e) {
+            throw new DeltaException(
+                    "Table %s: the file %s of consumer '%s' is damaged. %s Remove it with sys.drop_consumer."
+                            .formatted(root, file.location(), id, e.getMessage()),
+                    e);
+        }
+    }
+
+    private Location fileOf(String id) {
+        return fileOf(id, ConsumerFiles.SUFFIX);
+    }
+
+    private Location fileOf(String id, String suffix) {
+        if (!ConsumerFiles.isId(id)) {
+            throw new IllegalArgumentException(
+                    ("Table %s: '%s' cannot name a consumer. Use up to 128 letters, digits, dots,"
+                                    + " dashes and underscores, starting with a letter or digit.")
+                            .formatted(root, id));
+        }
+        return root.child(DIRECTORY).child(id + suffix);
+    }
+
+    private DeltaException failed(String action, Exception cause) {
+        return new DeltaException(
+                "Table %s: cannot %s (%s). Check access to %s."
+                        .formatted(root, action, cause, root.child(DIRECTORY)),
+                cause);
+    }
+}

@@ -1,0 +1,104 @@
+package io.deltaj.flink.offset;
+
+import io.deltaj.flink.data.StateCodec;
+
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Comparator;
+
+/**
+ * The next thing to read. A read is at most one snapshot and then commits in ascending order, so
+ * cursors of one read are totally ordered.
+ *
+ * @param position null at the start of the snapshot or commit
+ */
+@Internal
+public record Cursor(Phase phase, long version, @Nullable FilePosition position)
+        implements Comparable<Cursor>, Serializable {
+    private static final Comparator<Cursor> ORDER =
+            Comparator.comparing(Cursor::phase)
+                    .thenComparingLong(Cursor::version)
+                    .thenComparing(
+                            Cursor::position, Comparator.nullsFirst(Comparator.naturalOrder()));
+
+    /** Whether the version is read whole or as a commit. */
+    @Internal
+    public enum Phase {
+        SNAPSHOT,
+        CHANGES
+    }
+
+    public static Cursor snapshot(long version) {
+        return new Cursor(Phase.SNAPSHOT, version, null);
+    }
+
+    public static Cursor commit(long version) {
+        return new Cursor(Phase.CHANGES, version, null);
+    }
+
+    public static Cursor min(Cursor left, Cursor right) {
+        return left.compareTo(right) <= 0 ? left : right;
+    }
+
+    public boolean inSnapshot() {
+        return phase == Phase.SNAPSHOT;
+    }
+
+    /** Returns the newest version of which every row lies before this cursor, or -1. */
+    public long lastCompleteVersion() {
+        return inSnapshot() ? -1 : version - 1;
+    }
+
+    /** Returns the newest version that must exist for a read to have come here. */
+    public long lastBegunVersion() {
+        return inSnapshot() || position != null ? version : version - 1;
+    }
+
+    public Cursor at(@Nullable FilePosition newPosition) {
+        return new Cursor(phase, version, newPosition);
+    }
+
+    public Cursor nextCommit() {
+        return commit(version + 1);
+    }
+
+    @Override
+    public int compareTo(Cursor other) {
+        return ORDER.compare(this, other);
+    }
+
+    public static void write(DataOutput out, Cursor cursor) throws IOException {
+        StateCodec.writeEnum(out, cursor.phase);
+        out.writeLong(cursor.version);
+        StateCodec.writeNullable(out, cursor.position, Cursor::writePosition);
+    }
+
+    public static Cursor read(DataInput in) throws IOException {
+        return new Cursor(
+                StateCodec.readEnum(in, Phase.class),
+                in.readLong(),
+                StateCodec.readNullable(in, Cursor::readPosition));
+    }
+
+    private static void writePosition(DataOutput out, FilePosition position) throws IOException {
+        StateCodec.writeEnum(out, position.part());
+        out.writeLong(position.time());
+        StateCodec.writeString(out, position.path());
+        out.writeLong(position.firstByte());
+        out.writeLong(position.firstRow());
+    }
+
+    private static FilePosition readPosition(DataInput in) throws IOException {
+        return new FilePosition(
+                StateCodec.readEnum(in, FilePosition.Part.class),
+                in.readLong(),
+                StateCodec.readString(in),
+                in.readLong(),
+                in.readLong());
+    }
+}

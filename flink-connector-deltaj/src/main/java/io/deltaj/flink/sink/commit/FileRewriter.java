@@ -1,0 +1,92 @@
+package io.deltaj.flink.sink.commit;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.read.DataFileReader;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.data.write.WritePlan;
+import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.committable.WrittenLayout;
+import io.deltaj.flink.sink.mode.LayoutCheck;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.storage.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.IOException;
+
+/**
+ * Writes uncommitted rows again when the table changed under them: another engine took a new
+ * column's id, added a constraint or repartitioned. The rows belong to a completed checkpoint, so
+ * the job cannot produce them a second time. The old files are left to vacuum.
+ */
+@Internal
+public final class FileRewriter {
+    private static final Logger LOG = LoggerFactory.getLogger(FileRewriter.class);
+
+    private final TableOptions options;
+    private final Storage storage;
+    private final WriterResources resources;
+
+    public FileRewriter(TableOptions options, Storage storage, WriterResources resources) {
+        this.options = options;
+        this.storage = storage;
+        this.resources = resources;
+    }
+
+    /** Returns the flush if its files suit the metadata, and otherwise one with files that do. */
+    public Flush refit(Flush flush, Snapshot table, Metadata metadata, Protocol protocol)
+            throws IOException {
+        WrittenLayout layout = flush.layout();
+        WriteResult result = flush.result();
+        if (result.isEmpty() || LayoutCheck.fits(layout.metadata(), metadata)) {
+            return flush;
+        }
+        if (result.details().length > 0) {
+            throw new DeltaException(
+                    "Table %s changed its columns, partitioning or constraints while rows were being written to it, and these rows cannot be converted. Undo that change, or run the job again from a point before them."
+                            .formatted(options.location()));
+        }
+        LOG.info(
+                "Table {} changed while {} files were being written; rewriting them",
+                options.location(),
+                result.files().size());
+        RowType rowType = Types.toFlink(layout.supplied());
+        ReadPlan from = ReadPlan.of(options.location(), layout.metadata(), rowType);
+        WritePlan to =
+                WritePlan.of(options.location(), metadata, protocol, rowType)
+                        .withOptions(options)
+                        .withClustering(table);
+        try (TableWriter writer = TableWriter.open(storage, to, resources)) {
+            for (AddFile file : result.files()) {
+                copy(file, from, writer);
+            }
+            return new Flush(
+                    WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
+                    flush.tableVersion(),
+                    new WriteResult(writer.flush(), result.sideFiles(), result.details()));
+        }
+    }
+
+    private void copy(AddFile file, ReadPlan plan, TableWriter writer) throws IOException {
+        try (DataFileReader reader = DataFileReader.open(storage, plan, FileSlice.of(file), 0)) {
+            for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
+                for (int i = 0; i < batch.size(); i++) {
+                    writer.write(batch.row(i));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package io.deltaj.flink.sink.committable;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.List;
+
+/**
+ * One Delta commit, with all that is needed to tell whether it has been made.
+ *
+ * @param previous the table's {@code txn} version of {@code appId} before this commit
+ * @param version that version after it
+ * @param baseVersion a version of the table before this commit
+ * @param checkpointId the first checkpoint whose completion allows it
+ * @param mode the name of the write mode that made the flushes
+ */
+@Internal
+public record Committable(
+        String tableId,
+        String appId,
+        long previous,
+        long version,
+        long baseVersion,
+        long checkpointId,
+        String mode,
+        List<Flush> flushes) {
+
+    public Committable {
+        flushes = List.copyOf(flushes);
+    }
+
+    /** Stays short, because Flink prints committables in logs and errors. */
+    @Override
+    public String toString() {
+        return TxnVersions.describe(version) + " of " + appId;
+    }
+}

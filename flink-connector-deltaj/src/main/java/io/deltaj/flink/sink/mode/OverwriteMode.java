@@ -1,0 +1,106 @@
+package io.deltaj.flink.sink.mode;
+
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperty;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * Writes rows as another mode does, appended or by key, and removes the old ones in the same
+ * commit.
+ */
+@Internal
+public final class OverwriteMode implements WriteMode {
+    private static final long serialVersionUID = 1L;
+
+    /** The statement, which decides what is removed. */
+    public enum Kind {
+        /** The files that match the static partition; all, if there is none. */
+        STATIC,
+        /** The files of the partitions that get rows. */
+        DYNAMIC,
+        /**
+         * As {@link #STATIC}, but the commit fails if a partition would go that neither gets rows
+         * nor is named in full. Spark would remove such a partition, and Flink's file sink would
+         * keep it.
+         */
+        UNSPECIFIED,
+        /** Nothing, because the table is new. */
+        CREATE,
+        /** All files, along with the table's definition. */
+        REPLACE
+    }
+
+    private static final String NAME_PREFIX = "overwrite and ";
+
+    private final WriteMode rows;
+    private final Kind kind;
+    private final LinkedHashMap<String, String> staticPartition;
+
+    public OverwriteMode(WriteMode rows, Kind kind, Map<String, String> staticPartition) {
+        this.rows = rows;
+        this.kind = kind;
+        this.staticPartition = new LinkedHashMap<>(staticPartition);
+    }
+
+    @Override
+    public String name() {
+        return NAME_PREFIX + rows.name();
+    }
+
+    @Override
+    public boolean canCommit(String mode, Snapshot table) {
+        return mode.startsWith(NAME_PREFIX)
+                && rows.canCommit(mode.substring(NAME_PREFIX.length()), table);
+    }
+
+    @Override
+    public boolean isAtomic() {
+        return true;
+    }
+
+    @Override
+    public Map<String, String> newTableProperties() {
+        return rows.newTableProperties();
+    }
+
+    @Override
+    public void checkExisting(String table, Metadata metadata) {
+        if (kind != Kind.CREATE && TableProperty.APPEND_ONLY.get(metadata.configuration())) {
+            throw new DeltaException(
+                    "Table %s is append-only, so its rows cannot be overwritten. Set the table property '%s' = 'false' first."
+                            .formatted(table, TableProperty.APPEND_ONLY.key()));
+        }
+    }
+
+    @Override
+    public void check(String table, Metadata metadata) {
+        rows.check(table, metadata);
+    }
+
+    @Override
+    public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
+        return rows.distribute(input, rowType);
+    }
+
+    @Override
+    public ModeWriter createWriter(WriterContext context) throws IOException {
+        return rows.createWriter(context);
+    }
+
+    @Override
+    public ModeCommitter createCommitter(CommitterContext context) throws IOException {
+        boolean all = context.startsEmpty() || (kind != Kind.DYNAMIC && staticPartition.isEmpty());
+        ModeCommitter inner = rows.createCommitter(all ? context.startingEmpty() : context);
+        return new OverwriteCommitter(context, inner, kind, staticPartition, all);
+    }
+}

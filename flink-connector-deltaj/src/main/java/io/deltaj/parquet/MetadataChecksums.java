@@ -1,0 +1,91 @@
+package io.deltaj.parquet;
+
+import io.deltaj.common.Internal;
+
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.KeyValue;
+import org.apache.parquet.format.PageHeader;
+import org.jspecify.annotations.Nullable;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.zip.CRC32;
+
+/**
+ * Checksums of what Parquet's own leave out. One flipped bit in a footer can change a timestamp's
+ * unit or the bounds that rows are skipped by, and one in a page header can shift a column against
+ * the others. Both checksums lie where other readers do not look.
+ */
+@Internal
+public final class MetadataChecksums {
+    /** The bytes just before a footer: a mark, whose last byte is a version, and a CRC-32. */
+    public static final int FOOTER_PREFIX_LENGTH = Long.BYTES + Integer.BYTES;
+
+    private static final byte[] MARK = {(byte) 0xFF, 'd', 'e', 'l', 't', 'a', 'j', 1};
+
+    /** The entry of a chunk's metadata that has four hex digits for each data page. */
+    private static final String HEADERS_KEY = "deltaj.h1";
+
+    private static final int DIGITS = 4;
+
+    private MetadataChecksums() {}
+
+    /** Returns what to write just before a footer. */
+    public static byte[] footerPrefix(byte[] bytes, int start, int length) {
+        byte[] prefix = Arrays.copyOf(MARK, FOOTER_PREFIX_LENGTH);
+        LittleEndian.putInt(prefix, MARK.length, crc(bytes, start, length));
+        return prefix;
+    }
+
+    /** Tells whether a footer agrees with the checksum before it, or has none. */
+    public static boolean isFooterIntact(byte[] bytes, int start, int length) {
+        int mark = start - FOOTER_PREFIX_LENGTH;
+        return mark < 0
+                || !Arrays.equals(MARK, 0, MARK.length, bytes, mark, mark + MARK.length)
+                || LittleEndian.getInt(bytes, mark + MARK.length) == crc(bytes, start, length);
+    }
+
+    /** Returns the checksum of the header of a version 1 data page, whose own CRC is set. */
+    public static String ofHeader(PageHeader header) {
+        DataPageHeader page = header.data_page_header;
+        byte[] fields =
+                ByteBuffer.allocate(5 * Integer.BYTES)
+                        .putInt(header.crc)
+                        .putInt(page.num_values)
+                        .putInt(page.encoding.getValue())
+                        .putInt(page.repetition_level_encoding.getValue())
+                        .putInt(page.definition_level_encoding.getValue())
+                        .array();
+        return HexFormat.of().toHexDigits((short) crc(fields, 0, fields.length));
+    }
+
+    /** Records the checksums of a chunk's data page headers, joined in order. */
+    public static void putHeaders(ColumnMetaData chunk, String checksums) {
+        chunk.addToKey_value_metadata(new KeyValue(HEADERS_KEY).setValue(checksums));
+    }
+
+    /** Tells whether a data page's header agrees with its checksum, or the chunk has none. */
+    public static boolean isHeaderIntact(ColumnMetaData chunk, int page, PageHeader header) {
+        String checksums = headers(chunk);
+        return checksums == null || checksums.startsWith(ofHeader(header), page * DIGITS);
+    }
+
+    private static @Nullable String headers(ColumnMetaData chunk) {
+        if (chunk.isSetKey_value_metadata()) {
+            for (KeyValue entry : chunk.key_value_metadata) {
+                if (entry.key.equals(HEADERS_KEY)) {
+                    return entry.value;
+                }
+            }
+        }
+        return null;
+    }
+
+    private static int crc(byte[] bytes, int start, int length) {
+        CRC32 crc = new CRC32();
+        crc.update(bytes, start, length);
+        return (int) crc.getValue();
+    }
+}

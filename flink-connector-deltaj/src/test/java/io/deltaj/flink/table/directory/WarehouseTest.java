@@ -1,0 +1,70 @@
+package io.deltaj.flink.table.directory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.deltaj.storage.Location;
+import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.TestTables;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+class WarehouseTest {
+    @TempDir Path root;
+
+    @Test
+    void anUnreadableTableHidesNoOtherAndAnUnwantedOneIsNotTouched() {
+        TestTables.create(root.resolve("a.db/locked"), "id INT");
+        TestTables.create(root.resolve("a.db/t"), "id INT");
+        FaultyStorage storage =
+                new FaultyStorage()
+                        .before(FaultyStorage.failOnce(FaultyStorage.Op.LIST, "/locked"));
+        Warehouse warehouse = new Warehouse(Location.parse(storage.path(root)), Map.of());
+        assertThat(warehouse.tables("a", "t"::equals)).hasSize(1);
+        assertThat(storage.takeCalls()).noneMatch(call -> call.path().contains("/locked"));
+        assertThat(warehouse.resolve("*.*"))
+                .map(WarehouseTable::name)
+                .containsExactly("locked", "t");
+    }
+
+    @Test
+    void patternsResolveToTables() {
+        for (String folder :
+                List.of("default.db/t", "a.db/t", "a.db/*", "b.c.db/x`y", "_hidden/t")) {
+            TestTables.create(root.resolve(folder), "id INT");
+        }
+        Warehouse warehouse = new Warehouse(Location.of(root), Map.of("s3.region", "north"));
+        Map.of(
+                        "*.*",
+                        List.of("a.`*`", "a.t", "`b.c`.`x``y`", "default.t"),
+                        "a.*",
+                        List.of("a.`*`", "a.t"),
+                        "a.`*`",
+                        List.of("a.`*`"),
+                        "`b.c`.`x``y`",
+                        List.of("`b.c`.`x``y`"),
+                        "t",
+                        List.of("default.t"),
+                        "delta.`" + root + "/a.db/t`",
+                        List.of("delta.`" + root + "/a.db/t`"))
+                .forEach(
+                        (pattern, names) ->
+                                assertThat(warehouse.resolve(pattern))
+                                        .map(WarehouseTable::qualifiedName)
+                                        .isEqualTo(names));
+        assertThat(warehouse.resolve("a.t").get(0).options().asMap())
+                .isEqualTo(Map.of("path", root + "/a.db/t", "s3.region", "north"));
+        for (String pattern :
+                List.of("a.missing", "missing.*", "a.b.c", "", "a.`t", "`..`.t", "delta.*")) {
+            assertThatIllegalArgumentException()
+                    .as(pattern)
+                    .isThrownBy(() -> warehouse.resolve(pattern))
+                    .withMessageContaining("db.table");
+        }
+    }
+}

@@ -32,6 +32,7 @@
     <delta.version>4.4.1</delta.version>
     <aws.version>2.59.7</aws.version>
     <jackson.version>2.22.1</jackson.version>
+    <errorprone.version>2.42.0</errorprone.version>
     <kafka.version>4.2.0</kafka.version>
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.25.3</log4j.version>
@@ -182,7 +183,7 @@
                     <path>
                       <groupId>com.google.errorprone</groupId>
                       <artifactId>error_prone_core</artifactId>
-                      <version>2.42.0</version>
+                      <version>${errorprone.version}</version>
                     </path>
                     <path>
                       <groupId>com.uber.nullaway</groupId>

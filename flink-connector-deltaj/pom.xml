@@ -154,6 +154,14 @@
       <artifactId>jspecify</artifactId>
     </dependency>
 
+    <!-- Read by Error Prone alone -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>${errorprone.version}</version>
+      <scope>provided</scope>
+    </dependency>
+
     <!-- Tests -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>

@@ -18,8 +18,8 @@ class LimitsPageTest {
             Nesting of structs, arrays and maps; levels; log.schema.SchemaJson.MAX_DEPTH
             Column name; characters; log.schema.SchemaValidator.MAX_NAME_LENGTH
             Partition value; characters; log.partition.PartitionValues.MAX_VALUE_LENGTH
-            Key of an option or table property; characters; log.feature.TableProperties.MAX_KEY_LENGTH
-            Value of an option or table property; characters; log.feature.TableProperties.MAX_VALUE_LENGTH
+            Key of an option or table property; characters; log.feature.UserProperties.MAX_KEY_LENGTH
+            Value of an option or table property; characters; log.feature.UserProperties.MAX_VALUE_LENGTH
             Line of the log; MB; log.json.Json.MAX_LINE_LENGTH
             Key in JSON; bytes; log.json.Json.MAX_NAME_LENGTH
             Nesting of JSON; levels; log.json.Json.MAX_DEPTH
@@ -31,10 +31,10 @@ class LimitsPageTest {
             Number in an expression; characters; log.expr.SqlLexer.MAX_NUMBER_LENGTH
             Text grown by `lpad`, `rpad` or `replace`; characters; log.expr.TextFunctions.MAX_GROWN_LENGTH
             One `RLIKE` match; steps; log.expr.BoundedRegex.MAX_STEPS
-            Offset, or file of a consumer; bytes; flink.source.offset.Offset.MAX_LENGTH
-            Parquet footer; MB; parquet.read.file.StoredFile.MAX_FOOTER_LENGTH
+            Offset, or file of a consumer; bytes; flink.offset.Offset.MAX_LENGTH
+            Parquet footer; MB; parquet.read.file.CheckedFooter.MAX_FOOTER_LENGTH
             Parquet page header; MB; parquet.read.file.ChunkInput.MAX_HEADER_LENGTH
-            Nesting in a Parquet file; levels; parquet.schema.FieldType.MAX_STORED_DEPTH
+            Nesting in a Parquet file; levels; parquet.FieldType.MAX_STORED_DEPTH
             """;
 
     @Test

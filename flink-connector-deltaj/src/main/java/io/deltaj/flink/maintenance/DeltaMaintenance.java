@@ -11,6 +11,7 @@ import io.deltaj.flink.maintenance.vacuum.Vacuum;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;
@@ -52,6 +53,11 @@ public final class DeltaMaintenance {
         Map<String, String> all = new HashMap<>(options);
         all.put(DeltaOptions.PATH.key(), path);
         return of(TableOptions.of(all));
+    }
+
+    @Internal
+    public static DeltaMaintenance forTable(TableRef table) {
+        return new DeltaMaintenance(TableOptions.of(table, Map.of()));
     }
 
     @Internal

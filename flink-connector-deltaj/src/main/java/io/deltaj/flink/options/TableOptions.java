@@ -15,6 +15,8 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
 import java.lang.reflect.Field;
@@ -50,8 +52,10 @@ public final class TableOptions implements Serializable {
 
     private final TreeMap<String, String> values;
     private final Location location;
+    private final @Nullable ObjectPath name;
 
-    private TableOptions(Map<String, String> values) {
+    private TableOptions(@Nullable ObjectPath name, Map<String, String> values) {
+        this.name = name;
         this.values = new TreeMap<>(values);
         String path = values.get(DeltaOptions.PATH.key());
         if (path == null) {
@@ -66,7 +70,21 @@ public final class TableOptions implements Serializable {
 
     /** Validates options that include {@code path} and not {@code connector}. */
     public static TableOptions of(Map<String, String> options) {
-        return new TableOptions(options);
+        return new TableOptions(null, options);
+    }
+
+    /**
+     * Validates options for a table. A path or storage setting among them overrides the table's.
+     */
+    public static TableOptions of(TableRef table, Map<String, String> options) {
+        Map<String, String> all = new TreeMap<>(table.storageSettings());
+        all.put(DeltaOptions.PATH.key(), table.location().toString());
+        all.putAll(options);
+        return new TableOptions(table.name(), all);
+    }
+
+    public TableRef table() {
+        return new TableRef(name, location, select(TableOptions::isStorageKey));
     }
 
     /** Returns the options in the order of their declaration. */

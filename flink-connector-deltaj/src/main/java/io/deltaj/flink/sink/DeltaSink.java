@@ -1,5 +1,8 @@
 package io.deltaj.flink.sink;
 
+import io.deltaj.flink.options.TableRef;
+
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
@@ -29,6 +32,11 @@ public abstract sealed class DeltaSink implements Sink<RowData>, LineageVertexPr
      *     stream's own type may differ only in the order of fields and the precision of timestamps
      */
     public static DeltaSinkBuilder builder(String path, RowType rowType) {
-        return new DeltaSinkBuilder(path, rowType);
+        return builder(TableRef.at(path), rowType);
+    }
+
+    @Internal
+    public static DeltaSinkBuilder builder(TableRef table, RowType rowType) {
+        return new DeltaSinkBuilder(table, rowType);
     }
 }

@@ -11,6 +11,7 @@ import io.deltaj.flink.options.DeltaOptions.OnStaleState;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.OverwriteMode;
 import io.deltaj.flink.sink.mode.PropertyCheck;
@@ -46,6 +47,7 @@ import java.util.Objects;
 /** Configures a {@link DeltaSink}. Most typed methods set an option of {@link DeltaOptions}. */
 @PublicEvolving
 public final class DeltaSinkBuilder {
+    private final TableRef tableRef;
     private final RowType rowType;
     private final Map<String, String> options = new LinkedHashMap<>();
     private final Map<String, String> staticPartition = new LinkedHashMap<>();
@@ -59,9 +61,9 @@ public final class DeltaSinkBuilder {
     private @Nullable WriteMode mode;
     private @Nullable ZoneId timeZone;
 
-    DeltaSinkBuilder(String path, RowType rowType) {
+    DeltaSinkBuilder(TableRef tableRef, RowType rowType) {
         this.rowType = Objects.requireNonNull(rowType, "The row type is null.");
-        option(DeltaOptions.PATH, path);
+        this.tableRef = tableRef;
     }
 
     /**
@@ -232,7 +234,7 @@ public final class DeltaSinkBuilder {
 
     /** Checks the options, and the row type against the table if that exists. It writes nothing. */
     public DeltaSink build() {
-        TableOptions checked = TableOptions.of(options);
+        TableOptions checked = TableOptions.of(tableRef, options);
         checkCombination(checked);
         DeltaLog log = DeltaLog.open(checked.location(), checked.storage());
         Snapshot table = log.update();

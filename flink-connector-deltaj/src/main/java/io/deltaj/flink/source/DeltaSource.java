@@ -4,6 +4,7 @@ import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.PartialChangelog;
 import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.source.enumerator.DeltaEnumerator;
 import io.deltaj.flink.source.enumerator.EnumeratorMetrics;
 import io.deltaj.flink.source.enumerator.EnumeratorState;
@@ -84,7 +85,12 @@ public final class DeltaSource
 
     /** Starts on the table at a plain path or a URI. */
     public static DeltaSourceBuilder builder(String path) {
-        return new DeltaSourceBuilder(path);
+        return builder(TableRef.at(path));
+    }
+
+    @Internal
+    public static DeltaSourceBuilder builder(TableRef table) {
+        return new DeltaSourceBuilder(table);
     }
 
     /**

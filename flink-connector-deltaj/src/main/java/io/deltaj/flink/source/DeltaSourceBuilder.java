@@ -5,6 +5,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.source.query.Request;
 import io.deltaj.flink.source.query.RequestedFields;
 import io.deltaj.log.expr.Expression;
@@ -34,6 +35,7 @@ import java.util.Objects;
  */
 @PublicEvolving
 public final class DeltaSourceBuilder {
+    private final TableRef table;
     private final Map<String, String> options = new LinkedHashMap<>();
     private RequestedFields projection = new RequestedFields.All();
     private List<String> metadataColumns = List.of();
@@ -47,8 +49,8 @@ public final class DeltaSourceBuilder {
     private List<String> dynamicFilterColumns = List.of();
     private List<String> primaryKey = List.of();
 
-    DeltaSourceBuilder(String path) {
-        option(DeltaOptions.PATH, path);
+    DeltaSourceBuilder(TableRef table) {
+        this.table = table;
     }
 
     /** Sets an option or a storage setting. */
@@ -263,7 +265,7 @@ public final class DeltaSourceBuilder {
      * @throws io.deltaj.common.DeltaException if the table is missing or cannot be read as asked
      */
     public DeltaSource build() {
-        TableOptions checked = TableOptions.of(options);
+        TableOptions checked = TableOptions.of(table, options);
         if (watermarks != null && watermarks.getAlignmentParameters().isEnabled()) {
             throw checked.invalid(
                     "Flink takes watermark alignment only from the strategy given to fromSource. Move it there, as WatermarkStrategy.noWatermarks().withWatermarkAlignment(...).");

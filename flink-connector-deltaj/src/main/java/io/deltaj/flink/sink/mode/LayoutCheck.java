@@ -1,12 +1,13 @@
 package io.deltaj.flink.sink.mode;
 
-import org.apache.flink.annotation.Internal;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaComparison;
 import io.deltaj.log.schema.StructType;
+
+import org.apache.flink.annotation.Internal;
 
 import java.util.HashSet;
 import java.util.List;

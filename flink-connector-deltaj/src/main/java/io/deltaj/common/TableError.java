@@ -1,0 +1,89 @@
+package io.deltaj.common;
+
+import com.google.errorprone.annotations.CheckReturnValue;
+import com.google.errorprone.annotations.FormatMethod;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.function.BiFunction;
+
+/**
+ * Builds an error that names the table, the cause and the remedy, in that order.
+ *
+ * <pre>{@code
+ * throw TableError.of(table, "has no column `%s`", name).remedy("Add it with ALTER TABLE");
+ * }</pre>
+ *
+ * <p>The table is anything that prints as its location. Cause and remedy are format strings without
+ * a final full stop.
+ *
+ * @param <E> the type of the exception, which is {@link DeltaException} until {@link #as} changes
+ *     it
+ */
+@Internal
+@CheckReturnValue
+public final class TableError<E extends Exception> {
+    private final String problem;
+    private final @Nullable Throwable cause;
+    private final BiFunction<String, @Nullable Throwable, E> type;
+
+    private TableError(
+            String problem,
+            @Nullable Throwable cause,
+            BiFunction<String, @Nullable Throwable, E> type) {
+        this.problem = problem;
+        this.cause = cause;
+        this.type = type;
+    }
+
+    /** Starts with "Table /data/calls", followed by a predicate such as "has no column". */
+    @FormatMethod
+    public static TableError<DeltaException> of(
+            Object table, String predicate, @Nullable Object... args) {
+        return start("Table " + table + " " + predicate.formatted(args));
+    }
+
+    /** Starts with "Table /data/calls:", followed by a clause with a subject of its own. */
+    @FormatMethod
+    public static TableError<DeltaException> in(
+            Object table, String clause, @Nullable Object... args) {
+        return start("Table " + table + ": " + clause.formatted(args));
+    }
+
+    /** Starts with "Cannot read table /data/calls:", if the action is "read". */
+    @FormatMethod
+    public static TableError<DeltaException> cannot(
+            String action, Object table, String clause, @Nullable Object... args) {
+        return start("Cannot " + action + " table " + table + ": " + clause.formatted(args));
+    }
+
+    private static TableError<DeltaException> start(String problem) {
+        return new TableError<>(problem, null, DeltaException::new);
+    }
+
+    public TableError<E> causedBy(@Nullable Throwable failure) {
+        return new TableError<>(problem, failure, type);
+    }
+
+    /** Chooses the exception by its constructor, such as {@code IllegalArgumentException::new}. */
+    public <T extends Exception> TableError<T> as(
+            BiFunction<String, @Nullable Throwable, T> constructor) {
+        return new TableError<>(problem, cause, constructor);
+    }
+
+    /** Returns the exception, ending with what the user can do. */
+    @FormatMethod
+    public E remedy(String remedy, @Nullable Object... args) {
+        return type.apply(sentence(problem) + " " + sentence(remedy.formatted(args)), cause);
+    }
+
+    /** Returns the exception for a cause that quotes a lower layer's message, remedy included. */
+    public E withQuotedRemedy() {
+        return type.apply(sentence(problem), cause);
+    }
+
+    /** Adds a full stop, unless the text ends with a question or with a quoted sentence. */
+    private static String sentence(String text) {
+        return text.endsWith(".") || text.endsWith("?") ? text : text + ".";
+    }
+}

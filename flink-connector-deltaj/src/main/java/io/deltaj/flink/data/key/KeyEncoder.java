@@ -38,12 +38,17 @@ public final class KeyEncoder {
         void put(RowData row, int position);
     }
 
-    /** Takes the exact names of the key's fields, and refuses types that cannot be in a key. */
     public KeyEncoder(RowType rowType, List<String> key) {
-        positions = key.stream().mapToInt(rowType::getFieldIndex).toArray();
-        fields = new Field[positions.length];
+        this(rowType, new PrimaryKey(key).positionsIn(rowType));
+    }
+
+    /** Refuses types that cannot be part of a key. */
+    KeyEncoder(RowType rowType, int[] positions) {
+        this.positions = positions;
+        this.fields = new Field[positions.length];
         for (int i = 0; i < fields.length; i++) {
-            fields[i] = field(key.get(i), Types.plain(rowType.getTypeAt(positions[i])));
+            RowType.RowField column = rowType.getFields().get(positions[i]);
+            fields[i] = field(column.getName(), Types.plain(column.getType()));
         }
     }
 

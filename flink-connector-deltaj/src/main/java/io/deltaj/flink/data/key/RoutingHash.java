@@ -1,0 +1,38 @@
+package io.deltaj.flink.data.key;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Serializable;
+
+/**
+ * The hash that sends all rows of a key to one writer. It has no secret, so every process computes
+ * the same values, and they must not change between releases. An instance is not thread-safe.
+ */
+@Internal
+public final class RoutingHash implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    private final PrimaryKey key;
+    private final RowType rowType;
+    private transient @Nullable KeyEncoder encoder;
+    private transient @Nullable KeyHasher hasher;
+
+    RoutingHash(PrimaryKey key, RowType rowType) {
+        this.key = key;
+        this.rowType = rowType;
+    }
+
+    /** A row with a null in its key gets an arbitrary hash, and its writer refuses it. */
+    public int of(RowData row) {
+        if (encoder == null || hasher == null) {
+            encoder = key.encoder(rowType);
+            hasher = new KeyHasher(0, 0);
+        }
+        encoder.encode(row);
+        hasher.hash(encoder.bytes(), encoder.length());
+        return (int) hasher.low();
+    }
+}

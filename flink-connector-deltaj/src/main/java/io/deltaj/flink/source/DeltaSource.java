@@ -106,7 +106,12 @@ public final class DeltaSource
         return new DeltaOffset(query.offsetOf(query.range().start()));
     }
 
-    /** Counts, from the log, the rows of a snapshot read's files. Empty if it does not say. */
+    /** Counts a snapshot read's rows from file statistics. Empty if a file has none. */
+    @Internal
+    public OptionalLong countRowsFromLog() {
+        return Estimates.rows(query);
+    }
+
     @Internal
     public OptionalLong estimateRows() {
         return Estimates.rows(query);

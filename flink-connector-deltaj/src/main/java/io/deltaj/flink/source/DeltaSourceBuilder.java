@@ -251,7 +251,12 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Says that {@code scan.version} is the latest one, fixed by the caller and not by a user. */
+    /** Says that the SQL planner, and not the user, set {@code scan.version} to the latest one. */
+    @Internal
+    public DeltaSourceBuilder pinnedByPlanner(boolean pinned) {
+        return standsForLatest(pinned);
+    }
+
     @Internal
     public DeltaSourceBuilder standsForLatest(boolean latest) {
         standsForLatest = latest;

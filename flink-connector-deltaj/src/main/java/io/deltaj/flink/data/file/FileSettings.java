@@ -30,6 +30,23 @@ public record FileSettings(
         List<List<String>> clustering)
         implements Serializable {
 
+    /** For files that are committed under the snapshot's metadata and protocol. */
+    public static FileSettings of(TableOptions options, Snapshot table) {
+        return of(options, table, table.getMetadata(), table.getProtocol());
+    }
+
+    /**
+     * For files whose commit may create the table, or change its metadata or protocol.
+     *
+     * @param table the table before that commit, which need not exist
+     */
+    public static FileSettings of(
+            TableOptions options, Snapshot table, Metadata metadata, Protocol protocol) {
+        return of(options.table().location(), metadata, protocol)
+                .withOptions(options)
+                .withClustering(table);
+    }
+
     /** Takes the table's codec and the default size. */
     public static FileSettings of(Location root, Metadata metadata, Protocol protocol) {
         String codec =

@@ -37,6 +37,32 @@ public record WritePlan(
         List<String> omitted)
         implements Serializable {
 
+    /** Plans new rows. Throws a {@code DeltaException} if rows of this type cannot be written. */
+    public static WritePlan of(FileSettings files, RowType inputType) {
+        return of(files, inputType, Map.of(), List.of());
+    }
+
+    public static WritePlan of(
+            FileSettings files,
+            RowType inputType,
+            Map<String, String> staticPartition,
+            List<String> omitted) {
+        return new WritePlan(files, inputType, new LinkedHashMap<>(staticPartition), false, omitted)
+                .validated();
+    }
+
+    /** Plans updated rows, which keep their row ids if the table tracks rows. */
+    public static WritePlan ofUpdatedRows(
+            FileSettings files, RowType inputType, List<String> omitted) {
+        return new WritePlan(files, inputType, Map.of(), true, omitted).validated();
+    }
+
+    /** Plans a {@link ChangeWriter} for whole rows of the table, to which no rule applies. */
+    public static WritePlan ofStoredRows(FileSettings files) {
+        return new WritePlan(
+                files, Types.toFlink(files.metadata().schema()), Map.of(), false, List.of());
+    }
+
     /** Makes a plan, or throws a {@code DeltaException} if such rows cannot be written. */
     public static WritePlan of(
             Location root, Metadata metadata, Protocol protocol, RowType inputType) {

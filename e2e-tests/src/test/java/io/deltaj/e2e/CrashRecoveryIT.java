@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deltaj.e2e.harness.DeltaRs;
 import io.deltaj.e2e.harness.FlinkProcesses;
 import io.deltaj.e2e.harness.RawLog;
-import io.deltaj.e2e.harness.Tables;
 import io.deltaj.e2e.jobs.SlowCopyJob;
 import io.deltaj.e2e.jobs.SqlJob;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Shared;
+import io.deltaj.testing.TestTables;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,9 +68,13 @@ class CrashRecoveryIT {
 
             for (int kill = 1; kill <= 2; kill++) {
                 for (Path table : List.of(byOrigin, follower)) {
-                    awaitRows(flink, List.of(load, follow), table, Tables.writtenRows(table) + 1);
+                    awaitRows(
+                            flink,
+                            List.of(load, follow),
+                            table,
+                            TestTables.open(table).writtenRows() + 1);
                 }
-                assertThat(Tables.writtenRows(byOrigin))
+                assertThat(TestTables.open(byOrigin).writtenRows())
                         .as("rows before kill " + kill)
                         .isLessThan(FLIGHTS);
                 int loadRestores = flink.checkpoints(load, "restored");
@@ -115,7 +119,9 @@ class CrashRecoveryIT {
 
     /** Waits for as long as the table keeps growing and no job fails. */
     private static void awaitRows(FlinkProcesses flink, List<String> jobs, Path table, long rows) {
-        for (long seen = Tables.writtenRows(table); seen < rows; seen = Tables.writtenRows(table)) {
+        for (long seen = TestTables.open(table).writtenRows();
+                seen < rows;
+                seen = TestTables.open(table).writtenRows()) {
             long before = seen;
             Await.until(
                     table + " grows beyond " + before,
@@ -123,7 +129,7 @@ class CrashRecoveryIT {
                         for (String job : jobs) {
                             flink.state(job);
                         }
-                        return Tables.writtenRows(table) > before;
+                        return TestTables.open(table).writtenRows() > before;
                     });
         }
     }

@@ -6,11 +6,11 @@ import io.deltaj.e2e.harness.DeltaRs;
 import io.deltaj.e2e.harness.Deployment;
 import io.deltaj.e2e.harness.FlinkProcesses;
 import io.deltaj.e2e.harness.RawLog;
-import io.deltaj.e2e.harness.Tables;
 import io.deltaj.e2e.jobs.SqlJob;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -63,11 +63,13 @@ class LargeLogIT {
                                         .formatted(output),
                                 "INSERT INTO seen SELECT id, _file_path FROM big " + clauses)
                         .get(0);
-        for (long seen = 0; seen < files; seen = Tables.writtenRows(output)) {
+        for (long seen = 0; seen < files; seen = TestTables.open(output).writtenRows()) {
             long before = seen;
             Await.until(
                     "more files are read",
-                    () -> flink.state(job) != null && Tables.writtenRows(output) > before);
+                    () ->
+                            flink.state(job) != null
+                                    && TestTables.open(output).writtenRows() > before);
         }
 
         assertThat(DeltaRs.rows(output, "SELECT count(*), count(DISTINCT file), sum(id) FROM t"))

@@ -24,7 +24,9 @@ import io.deltaj.log.stats.FileStats;
 import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.Location;
 
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.data.conversion.DataStructureConverters;
 import org.apache.flink.table.types.logical.RowType;
@@ -35,6 +37,7 @@ import org.apache.flink.types.Row;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -80,6 +83,18 @@ public final class TestTables {
         return new Table(DeltaLog.forTable(path.toString()));
     }
 
+    /** Returns a row of Flink's internal classes, with strings converted. */
+    public static GenericRowData row(Object... values) {
+        return GenericRowData.of(
+                Arrays.stream(values)
+                        .map(
+                                value ->
+                                        value instanceof String text
+                                                ? StringData.fromString(text)
+                                                : value)
+                        .toArray());
+    }
+
     public static List<RowData> toInternal(RowType type, List<Row> rows) {
         DataStructureConverter<Object, Object> converter = converter(type);
         // The converter of arrays and maps reuses its buffers, but returns copies.
@@ -114,6 +129,23 @@ public final class TestTables {
 
         public List<AddFile> files() {
             return snapshot().getAllFiles();
+        }
+
+        /** Returns the number of rows in the live files, deleted ones too, or 0 without a table. */
+        public long writtenRows() {
+            return log.tableExists()
+                    ? files().stream()
+                            .mapToLong(file -> FileStats.numRecords(file).orElseThrow())
+                            .sum()
+                    : 0;
+        }
+
+        /** Returns the sorted values of the first column, an integer. */
+        public List<Integer> ids() {
+            return rows().stream()
+                    .map(row -> row.<Number>getFieldAs(0).intValue())
+                    .sorted()
+                    .toList();
         }
 
         public WritePlan writePlan(RowType input) {

@@ -1,7 +1,5 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +10,7 @@ import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.OtherEngine;
 import io.deltaj.testing.TestTables;
 
 import org.apache.flink.api.common.JobID;
@@ -31,7 +30,7 @@ class CommitTest extends SinkFixture {
     @Test
     void eachCheckpointIsOneCommitOnceItIsComplete() throws Exception {
         SinkHarness job = streaming(sink().userMetadata("nightly \"load\"")).start(3);
-        assertThat(Tables.latest(table).getProtocol()).isEqualTo(Protocol.of(1, 2));
+        assertThat(table.snapshot().getProtocol()).isEqualTo(Protocol.of(1, 2));
 
         Checkpoint first = job.write(calls(1, 2, 3)).barrier();
         assertThat(ids()).isEmpty();
@@ -40,7 +39,7 @@ class CommitTest extends SinkFixture {
 
         assertThat(ids()).containsExactly(1, 2, 3, 4);
         assertThat(version()).isEqualTo(2);
-        CommitInfo info = Tables.log(table).getCommitInfoAt(1);
+        CommitInfo info = table.log().getCommitInfoAt(1);
         assertThat(info.operation()).isEqualTo("STREAMING UPDATE");
         assertThat(info.userMetadata()).isEqualTo("nightly \"load\"");
         assertThat(info.isBlindAppend()).isTrue();
@@ -56,7 +55,7 @@ class CommitTest extends SinkFixture {
         for (int i = 0; i < 100; i++) {
             job.checkpoint();
         }
-        assertThat(Tables.dataFiles(table)).hasSize(1);
+        assertThat(dataFiles()).hasSize(1);
         assertThat(version()).isEqualTo(1);
     }
 
@@ -139,7 +138,7 @@ class CommitTest extends SinkFixture {
     @Test
     void lostRaceIsCommittedAfterTheWinner() throws Exception {
         SinkHarness job = streaming(sink()).start(1);
-        store.before(atNextCommit(() -> Tables.insert(sink(), calls(9))));
+        store.before(atNextCommit(() -> insert(sink(), calls(9))));
 
         job.write(calls(1)).checkpoint();
 
@@ -173,7 +172,7 @@ class CommitTest extends SinkFixture {
                 IntStream.range(0, 20_000)
                         .mapToObj(
                                 id ->
-                                        Tables.row(
+                                        TestTables.row(
                                                 id,
                                                 new UUID(random.nextLong(), random.nextLong())
                                                         .toString()))
@@ -190,7 +189,7 @@ class CommitTest extends SinkFixture {
     void idleSinkCommitsTheNewestVersionAfterTheLogWasCleanedUp() throws Exception {
         SinkHarness job = streaming(sink()).start(1);
         job.write(calls(1)).checkpoint();
-        Tables.cleanUpLog(table);
+        OtherEngine.cleanUpLog(path);
 
         job.write(calls(2)).checkpoint();
 
@@ -222,7 +221,7 @@ class CommitTest extends SinkFixture {
                             second.start(1);
                         }));
 
-        third.start(1).write(Tables.row("x", 3)).endInput();
+        third.start(1).write(TestTables.row("x", 3)).endInput();
         second.write(calls(2)).endInput();
         first.write(calls(1)).endInput();
 
@@ -234,35 +233,34 @@ class CommitTest extends SinkFixture {
     void loserOfTheRaceToCreateRefusesAnIncompatibleWinner() {
         SinkHarness loser = batch(sink());
         store.before(
-                atNextCommit(
-                        () -> Tables.insert(sink(TestTables.rowType("id INT")), Tables.row(1))));
+                atNextCommit(() -> insert(sink(TestTables.rowType("id INT")), TestTables.row(1))));
 
         assertThatThrownBy(() -> loser.start(1)).hasMessageContaining("has no column `city`");
     }
 
     @Test
     void pathOfAFileIsRefusedAndLeavesNoDoubt() throws Exception {
-        Files.writeString(table, "not a folder");
+        Files.writeString(path, "not a folder");
 
-        assertThatThrownBy(() -> Tables.insert(sink(), calls(1)))
+        assertThatThrownBy(() -> insert(sink(), calls(1)))
                 .isNotInstanceOf(CommitInDoubtException.class)
-                .hasMessageContainingAll(table + " is not a folder", "Correct the path");
+                .hasMessageContainingAll(path + " is not a folder", "Correct the path");
     }
 
     @Test
     void hashDistributionWritesOneFileForEachPartition() throws Exception {
         RowData[] rows = calls(IntStream.range(0, 24).toArray());
         batch(sink().partitionBy("city")).start(4).write(rows).endInput();
-        assertThat(Tables.dataFiles(table)).hasSize(12);
+        assertThat(dataFiles()).hasSize(12);
 
         batch(sink().distribution(Distribution.HASH)).start(4).write(rows).endInput();
-        assertThat(Tables.dataFiles(table)).hasSize(12 + 3);
+        assertThat(dataFiles()).hasSize(12 + 3);
 
-        Tables.alter(
-                table,
+        OtherEngine.alter(
+                path,
                 metadata -> metadata.withProperty("delta.autoOptimize.optimizeWrite", "true"));
         batch(sink()).start(4).write(rows).endInput();
-        assertThat(Tables.dataFiles(table)).hasSize(12 + 3 + 3);
+        assertThat(dataFiles()).hasSize(12 + 3 + 3);
     }
 
     @Test

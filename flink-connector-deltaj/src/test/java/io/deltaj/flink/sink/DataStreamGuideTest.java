@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.testing.DocExamples;
 import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -34,10 +35,10 @@ class DataStreamGuideTest {
                                 .map(n -> 2 * n)
                                 .boxed()
                                 .collect(Collectors.toSet()));
-        assertThat(Tables.rows(folder.resolve("calls")))
+        assertThat(TestTables.open(folder.resolve("calls")).lines())
                 .hasSize(50 + 10 + 5)
                 .contains("[2,\"Oslo\",null]", "[101,\"Oslo\",2]", "[201,\"Lima\",null]");
-        assertThat(Tables.rows(folder.resolve("latest")))
+        assertThat(TestTables.open(folder.resolve("latest")).lines())
                 .containsExactly("[0,\"call 100\"]", "[1,\"call 99\"]");
     }
 }

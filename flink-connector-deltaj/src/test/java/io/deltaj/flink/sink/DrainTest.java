@@ -1,8 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-import static io.deltaj.flink.sink.Tables.insert;
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -92,7 +90,7 @@ class DrainTest extends SinkFixture {
                 new DataGeneratorSource<>(
                         n -> n, 1_000_000, RateLimiterStrategy.perSecond(200), Types.LONG);
         env.fromSource(slow, WatermarkStrategy.noWatermarks(), "ids")
-                .<RowData>map(n -> row(n.intValue(), "Oslo"), InternalTypeInfo.of(Tables.CALLS))
+                .<RowData>map(n -> row(n.intValue(), "Oslo"), InternalTypeInfo.of(CALLS))
                 .sinkTo(sink.build());
         JobClient job = env.executeAsync();
         CommonTestUtils.waitForAllTaskRunning(TestCluster.get(), job.getJobID(), false);
@@ -104,6 +102,6 @@ class DrainTest extends SinkFixture {
     }
 
     private String savepoints() {
-        return table.resolveSibling("savepoints").toUri().toString();
+        return path.resolveSibling("savepoints").toUri().toString();
     }
 }

@@ -1,8 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-import static io.deltaj.flink.sink.Tables.insert;
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -33,7 +31,7 @@ class KeyedSinkTest extends SinkFixture {
         insert(keyed(), row(1, "c"));
 
         assertThat(rows()).containsExactly("[1,\"c\"]", "[2,\"b\"]");
-        assertThat(Tables.latest(table).getProtocol().readerFeatures()).contains("deletionVectors");
+        assertThat(table.snapshot().getProtocol().readerFeatures()).contains("deletionVectors");
     }
 
     @Test
@@ -68,7 +66,7 @@ class KeyedSinkTest extends SinkFixture {
         insert(keyed().overwrite().staticPartition("city", "a"), row(1, "a"), row(3, "a"));
 
         assertThat(rows()).containsExactly("[1,\"a\"]", "[3,\"a\"]", "[4,\"b\"]");
-        assertThat(Tables.log(table).readCommit(2).orElseThrow().getActions())
+        assertThat(table.log().readCommit(2).orElseThrow().getActions())
                 .noneMatch(AddCdcFile.class::isInstance);
     }
 
@@ -83,11 +81,11 @@ class KeyedSinkTest extends SinkFixture {
         SinkHarness job = streaming(keyed()).start(1).write(row(1, "bad"), row(1, "good"), delete);
         // As Spark commits it, having checked the present rows.
         Metadata constrained =
-                Tables.latest(table)
+                table.snapshot()
                         .getMetadata()
                         .withProperty("delta.constraints.fine", "city <> 'bad'");
         Files.writeString(
-                table.resolve("_delta_log/00000000000000000002.json"),
+                path.resolve("_delta_log/00000000000000000002.json"),
                 ActionJson.toJson(constrained) + "\n");
 
         job.checkpoint();
@@ -143,6 +141,6 @@ class KeyedSinkTest extends SinkFixture {
     }
 
     private int files() {
-        return Tables.latest(table).getAllFiles().size();
+        return table.snapshot().getAllFiles().size();
     }
 }

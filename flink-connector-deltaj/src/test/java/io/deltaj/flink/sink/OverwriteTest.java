@@ -1,8 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-import static io.deltaj.flink.sink.Tables.insert;
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,6 +17,7 @@ import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
+import io.deltaj.testing.OtherEngine;
 
 import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.Test;
@@ -45,11 +44,11 @@ class OverwriteTest extends SinkFixture {
         assertThat(version()).isEqualTo(2);
         // The change feed reads such a commit as deletes of the removed files and inserts of the
         // added.
-        assertThat(Tables.log(table).readCommit(2).orElseThrow().getActions())
+        assertThat(table.log().readCommit(2).orElseThrow().getActions())
                 .filteredOn(FileAction.class::isInstance)
                 .hasSize(4)
                 .allMatch(action -> ((FileAction) action).dataChange());
-        assertThat(Tables.log(table).getCommitInfoAt(2).isBlindAppend()).isFalse();
+        assertThat(table.log().getCommitInfoAt(2).isBlindAppend()).isFalse();
     }
 
     @Test
@@ -71,7 +70,7 @@ class OverwriteTest extends SinkFixture {
     @Test
     void partitionKeysInAnotherLetterCaseAreNotTakenForNull() throws Exception {
         insert(sink().partitionBy("city"), calls(1, 2));
-        Path entry = table.resolve("_delta_log/00000000000000000001.json");
+        Path entry = path.resolve("_delta_log/00000000000000000001.json");
         Files.writeString(entry, Files.readString(entry).replace("{\"city\":", "{\"CITY\":"));
 
         insert(sink().overwrite().staticPartition("city", null));
@@ -113,7 +112,7 @@ class OverwriteTest extends SinkFixture {
                         .schemaEvolution(SchemaEvolution.MERGE));
 
         assertThat(ids()).isEmpty();
-        assertThat(Tables.latest(table).getSchema().names()).containsExactly("id", "city", "units");
+        assertThat(table.snapshot().getSchema().names()).containsExactly("id", "city", "units");
     }
 
     @ParameterizedTest
@@ -124,7 +123,7 @@ class OverwriteTest extends SinkFixture {
                         .option("delta.checkpointInterval", "7")
                         .option("delta.columnMapping.mode", mapping),
                 calls(1));
-        Snapshot before = Tables.latest(table);
+        Snapshot before = table.snapshot();
 
         batch(
                         sink(rowType("units STRING, id BIGINT"))
@@ -134,13 +133,13 @@ class OverwriteTest extends SinkFixture {
                 .write(row("a", 1L), row("b", 2L))
                 .endInput();
 
-        Metadata after = Tables.latest(table).getMetadata();
+        Metadata after = table.snapshot().getMetadata();
         assertThat(rows()).containsExactly("[\"a\",1]", "[\"b\",2]");
         assertThat(after.id()).isEqualTo(before.getMetadata().id());
         assertThat(after.partitionColumns()).isEmpty();
         assertThat(after.configuration()).containsEntry("delta.checkpointInterval", "7");
-        assertThat(Tables.rows(table, before)).containsExactly("[1,\"city1\"]");
-        assertThat(Tables.dataFiles(table)).as("nothing was rewritten").hasSize(3);
+        assertThat(table.lines(before)).containsExactly("[1,\"city1\"]");
+        assertThat(dataFiles()).as("nothing was rewritten").hasSize(3);
     }
 
     @Test
@@ -161,7 +160,7 @@ class OverwriteTest extends SinkFixture {
     void appendOnlyTableIsNeitherOverwrittenNorReplaced() throws Exception {
         insert(sink(), calls(1));
         SinkHarness running = batch(sink().overwrite()).start(1).write(calls(2));
-        Tables.alter(table, metadata -> metadata.withProperty("delta.appendOnly", "true"));
+        OtherEngine.alter(path, metadata -> metadata.withProperty("delta.appendOnly", "true"));
 
         assertThatThrownBy(running::endInput).hasMessageContaining("delta.appendOnly");
         assertThatThrownBy(sink().overwrite()::build).hasMessageContaining("delta.appendOnly");
@@ -186,8 +185,8 @@ class OverwriteTest extends SinkFixture {
     void concurrentCompactionAndWritesElsewhereAreNoConflict() throws Exception {
         insert(sink().partitionBy("city"), calls(1, 2));
         SinkHarness job = batch(dynamic()).start(1).write(calls(4));
-        Tables.compactAndVacuum(table);
-        Tables.addColumn(table, "note", PrimitiveType.STRING);
+        OtherEngine.compactAndVacuum(path);
+        OtherEngine.addColumn(path, "note", PrimitiveType.STRING);
         store.before(atNextCommit(() -> insert(sink(), calls(5))));
 
         job.endInput();
@@ -225,7 +224,7 @@ class OverwriteTest extends SinkFixture {
     @Test
     void tableCreatedWithItsDataAppearsInOneCommit() throws Exception {
         Metadata definition =
-                Metadata.of(Types.toDelta(Location.of(table), OTHER)).withDescription("notes");
+                Metadata.of(Types.toDelta(Location.of(path), OTHER)).withDescription("notes");
         SinkHarness job = batch(sink(OTHER).tableDefinition(definition).createWithData());
         SinkHarness rival = batch(sink().createWithData()).start(1).write(calls(9));
         job.start(2).write(row(1, "a"), row(2, "b"));
@@ -236,7 +235,7 @@ class OverwriteTest extends SinkFixture {
 
         assertThat(version()).isZero();
         assertThat(rows()).containsExactly("[1,\"a\"]", "[2,\"b\"]");
-        assertThat(Tables.latest(table).getMetadata().description()).isEqualTo("notes");
+        assertThat(table.snapshot().getMetadata().description()).isEqualTo("notes");
         assertThatThrownBy(rival::endInput).hasMessageContaining("created by another writer");
         assertThatThrownBy(sink().createWithData()::build).hasMessageContaining("exists already");
     }
@@ -246,7 +245,7 @@ class OverwriteTest extends SinkFixture {
         insert(
                 sink().partitionBy("city").option("delta.checkpointInterval", "7").replaceTable(),
                 calls(1));
-        Snapshot old = Tables.latest(table);
+        Snapshot old = table.snapshot();
         SinkHarness job = batch(sink(OTHER).option("delta.appendOnly", "true").replaceTable());
         store.before(atNextCommit(SinkFixture::crash));
         assertThatThrownBy(job.start(2).write(row(2, "a"), row(3, "b"))::endInput)
@@ -255,35 +254,34 @@ class OverwriteTest extends SinkFixture {
 
         job.start(2).write(row(2, "a"), row(3, "b")).endInput();
 
-        Metadata replaced = Tables.latest(table).getMetadata();
+        Metadata replaced = table.snapshot().getMetadata();
         assertThat(rows()).containsExactly("[2,\"a\"]", "[3,\"b\"]");
         assertThat(replaced.id()).isEqualTo(old.getMetadata().id());
         assertThat(replaced.configuration())
                 .containsKey("delta.appendOnly")
                 .doesNotContainKey("delta.checkpointInterval");
-        assertThat(Tables.log(table).getCommitInfoAt(1).operation())
-                .isEqualTo("REPLACE TABLE AS SELECT");
-        assertThat(Tables.rows(table, Tables.log(table).getSnapshotForVersionAsOf(0)))
+        assertThat(table.log().getCommitInfoAt(1).operation()).isEqualTo("REPLACE TABLE AS SELECT");
+        assertThat(table.lines(table.log().getSnapshotForVersionAsOf(0)))
                 .containsExactly("[1,\"city1\"]");
     }
 
     @Test
     void replaceKeepsTheGivenPhysicalNamesUnlessTheirIdsWereTaken() throws Exception {
         insert(sink().option("delta.columnMapping.mode", "id"), calls(1));
-        StructType schema = Types.toDelta(Location.of(table), OTHER);
+        StructType schema = Types.toDelta(Location.of(path), OTHER);
         Metadata planned =
                 NewTable.replacing(
-                        "calls", Tables.latest(table).getMetadata(), schema, List.of(), Map.of());
-        Tables.addColumn(table, "note", PrimitiveType.STRING);
+                        "calls", table.snapshot().getMetadata(), schema, List.of(), Map.of());
+        OtherEngine.addColumn(path, "note", PrimitiveType.STRING);
         assertThatThrownBy(sink(OTHER).tableDefinition(planned).replaceTable()::build)
                 .hasMessageContaining("conflicting write");
 
         Metadata fresh =
                 NewTable.replacing(
-                        "calls", Tables.latest(table).getMetadata(), schema, List.of(), Map.of());
+                        "calls", table.snapshot().getMetadata(), schema, List.of(), Map.of());
         insert(sink(OTHER).tableDefinition(fresh).replaceTable(), row(2, "a"));
 
-        assertThat(Tables.latest(table).getSchema()).isEqualTo(fresh.schema());
+        assertThat(table.snapshot().getSchema()).isEqualTo(fresh.schema());
         assertThat(rows()).containsExactly("[2,\"a\"]");
     }
 
@@ -291,7 +289,7 @@ class OverwriteTest extends SinkFixture {
     void replaceConflictsWithAChangedDefinition() throws Exception {
         insert(sink(), calls(1));
         SinkHarness job = batch(sink(OTHER).replaceTable()).start(1).write(row(2, "a"));
-        Tables.addColumn(table, "note", PrimitiveType.STRING);
+        OtherEngine.addColumn(path, "note", PrimitiveType.STRING);
 
         assertThatThrownBy(job::endInput).hasMessageContaining("changed the definition");
         assertThat(ids()).containsExactly(1);

@@ -1,8 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-import static io.deltaj.flink.sink.Tables.insert;
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -23,10 +21,10 @@ class PartitionOverwriteTest extends SinkFixture {
 
     @Test
     void sqlKeepsRomeUnlessToldOtherwise() {
-        Sql sql = Sql.batch(table.getParent());
+        Sql sql = Sql.batch(path.getParent());
         Table t =
                 TestTables.create(
-                        table.resolveSibling("default.db/t"), "id INT, city STRING", "city");
+                        path.resolveSibling("default.db/t"), "id INT, city STRING", "city");
         t.append(Row.of(7, "Oslo"), Row.of(8, "Rome"));
 
         assertThat(sql.error("INSERT OVERWRITE t VALUES (1, 'Oslo')"))

@@ -1,7 +1,5 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +7,7 @@ import io.deltaj.flink.options.DeltaOptions.OnStaleState;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.OtherEngine;
 
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.util.FileUtils;
@@ -87,7 +86,7 @@ class RestoreTest extends SinkFixture {
 
         assertThat(ids()).containsExactly(1, 2, 3, 4, 5, 6);
         assertThat(idleSizes).hasSize(1);
-        assertThat(Tables.latest(table).transactions()).hasSize(1);
+        assertThat(table.snapshot().transactions()).hasSize(1);
     }
 
     @ParameterizedTest
@@ -147,8 +146,8 @@ class RestoreTest extends SinkFixture {
         Checkpoint withFiles = job.write(calls(1)).checkpoint();
         Checkpoint state = pending ? withFiles : job.checkpoint();
         job.close();
-        FileUtils.deleteDirectory(table.toFile());
-        Tables.insert(sink(), calls(7));
+        FileUtils.deleteDirectory(path.toFile());
+        insert(sink(), calls(7));
 
         assertThatThrownBy(() -> job.restore(state, 1))
                 .hasMessageContainingAll("is not the table", WAY_ON);
@@ -165,8 +164,8 @@ class RestoreTest extends SinkFixture {
         job.write(calls(2)).checkpoint();
         Checkpoint state = pending ? job.write(calls(3)).barrier() : job.checkpoint();
         job.close();
-        Files.delete(table.resolve("_delta_log/00000000000000000002.json"));
-        Files.deleteIfExists(table.resolve("_delta_log/00000000000000000002.crc"));
+        Files.delete(path.resolve("_delta_log/00000000000000000002.json"));
+        Files.deleteIfExists(path.resolve("_delta_log/00000000000000000002.crc"));
 
         assertThatThrownBy(() -> job.restore(state, 1).write(calls(4)).checkpoint())
                 .hasMessageContainingAll("calls has lost commits", WAY_ON);
@@ -180,7 +179,7 @@ class RestoreTest extends SinkFixture {
     void vacuumedPendingFilesAreNamed() throws Exception {
         SinkHarness job = streaming(sink()).start(2);
         Checkpoint pending = job.write(calls(1, 2)).barrier();
-        Path lost = Tables.dataFiles(table).get(1);
+        Path lost = dataFiles().get(1);
         Files.delete(lost);
 
         assertThatThrownBy(() -> job.restore(pending, 2))
@@ -192,7 +191,7 @@ class RestoreTest extends SinkFixture {
     void vacuumedFilesOfAnUnfinishedOverwriteAreNamed() throws Exception {
         SinkHarness job = streaming(sink().overwrite()).start(1);
         Checkpoint held = job.write(calls(1)).checkpoint();
-        Path lost = Tables.dataFiles(table).get(0);
+        Path lost = dataFiles().get(0);
         Files.delete(lost);
 
         assertThatThrownBy(() -> job.restore(held, 1))
@@ -227,7 +226,7 @@ class RestoreTest extends SinkFixture {
     void filesCommittedAndSinceCompactedAreNoError() throws Exception {
         SinkHarness job = streaming(sink()).start(2);
         Checkpoint committed = job.write(calls(1, 2)).checkpoint();
-        Tables.compactAndVacuum(table);
+        OtherEngine.compactAndVacuum(path);
 
         job.restore(committed, 2).write(calls(3)).checkpoint();
 
@@ -242,7 +241,7 @@ class RestoreTest extends SinkFixture {
 
         job.restore(committed, 1).close();
         assertThat(version()).isEqualTo(1);
-        Tables.cleanUpLog(table);
+        OtherEngine.cleanUpLog(path);
         job.restore(committed, 1);
         assertThat(version()).isEqualTo(10);
 
@@ -264,7 +263,7 @@ class RestoreTest extends SinkFixture {
     void commitThatLeftNoTraceIsUndecidableOnceTheLogIsGone() throws Exception {
         SinkHarness job = streaming(forgetful()).start(1);
         Checkpoint pending = job.write(calls(1)).barrier();
-        Tables.cleanUpLog(table);
+        OtherEngine.cleanUpLog(path);
 
         assertThatThrownBy(() -> job.restore(pending, 1))
                 .hasMessageContainingAll("no longer shows", WAY_ON);
@@ -327,6 +326,6 @@ class RestoreTest extends SinkFixture {
     }
 
     private void awaitExpiry() {
-        Await.until("the transaction expires", () -> Tables.latest(table).transactions().isEmpty());
+        Await.until("the transaction expires", () -> table.snapshot().transactions().isEmpty());
     }
 }

@@ -1,7 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +14,7 @@ import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.OtherEngine;
 import io.deltaj.testing.TestTables;
 
 import org.apache.flink.table.data.TimestampData;
@@ -32,7 +32,7 @@ class SchemaTest extends SinkFixture {
 
     @Test
     void inputThatDoesNotFitIsRefusedWhenTheSinkIsBuilt() throws Exception {
-        Tables.insert(sink(rowType("id INT NOT NULL, city STRING")).partitionBy("city"), calls(1));
+        insert(sink(rowType("id INT NOT NULL, city STRING")).partitionBy("city"), calls(1));
 
         assertThatThrownBy(sink(WIDER)::build)
                 .hasMessageContainingAll("no column `units`", "'merge'");
@@ -64,20 +64,20 @@ class SchemaTest extends SinkFixture {
 
     @Test
     void staticPartitionFillsAColumnThatTheRowsLack() throws Exception {
-        Tables.insert(sink().partitionBy("city"), calls(1));
+        insert(sink().partitionBy("city"), calls(1));
 
-        Tables.insert(sink(rowType("id INT")).staticPartition("CITY", "a/b"), row(2));
-        Tables.insert(sink(rowType("id INT")).staticPartition("city", null), row(3));
+        insert(sink(rowType("id INT")).staticPartition("CITY", "a/b"), row(2));
+        insert(sink(rowType("id INT")).staticPartition("city", null), row(3));
 
         assertThat(rows()).containsExactly("[1,\"city1\"]", "[2,\"a/b\"]", "[3,null]");
     }
 
     @Test
     void mergeAddsColumnsAndTheirFeatureInTheCommitOfTheData() throws Exception {
-        Tables.insert(
+        insert(
                 sink(rowType("id INT, s ROW<a INT>")).option("delta.checkpointInterval", "7"),
                 row(1, row(1)));
-        Metadata before = Tables.latest(table).getMetadata();
+        Metadata before = table.snapshot().getMetadata();
         SinkHarness job =
                 streaming(
                                 merging(
@@ -90,7 +90,7 @@ class SchemaTest extends SinkFixture {
 
         job.write(row(2, row(3, 4), TimestampData.fromEpochMillis(1))).checkpoint();
 
-        Snapshot after = Tables.latest(table);
+        Snapshot after = table.snapshot();
         assertThat(after.getVersion()).isEqualTo(2);
         assertThat(after.getMetadata().withSchema(before.schema())).isEqualTo(before);
         assertThat(after.getProtocol().readerFeatures()).containsExactly("timestampNtz");
@@ -101,7 +101,7 @@ class SchemaTest extends SinkFixture {
     @ParameterizedTest
     @ValueSource(strings = {"name", "id"})
     void writersAndRestoredJobsAgreeOnANewMappedColumn(String mapping) throws Exception {
-        Tables.insert(mapped(mapping), calls(1));
+        insert(mapped(mapping), calls(1));
         SinkHarness job = streaming(merging(WIDER)).start(2);
         job.write(row(2, "a", 20), row(3, "b", 30)).barrier();
         Checkpoint pending = job.write(row(4, "c", 40)).barrier();
@@ -115,19 +115,20 @@ class SchemaTest extends SinkFixture {
                         "[3,\"b\",30]",
                         "[4,\"c\",40]",
                         "[5,\"d\",50]");
-        assertThat(Tables.latest(table).getMetadata().configuration())
+        assertThat(table.snapshot().getMetadata().configuration())
                 .containsEntry("delta.columnMapping.maxColumnId", "3");
-        assertThat(Tables.dataFiles(table)).as("nothing was rewritten").hasSize(5);
+        assertThat(dataFiles()).as("nothing was rewritten").hasSize(5);
     }
 
     @ParameterizedTest
     @CsvSource({"id,other", "id,units", "name,other", "name,units"})
     void pendingRowsSurviveAnotherEngineTakingTheNewColumnsId(String mapping, String theirs)
             throws Exception {
-        Tables.insert(mapped(mapping), calls(1));
+        insert(mapped(mapping), calls(1));
         SinkHarness job = streaming(merging(WIDER)).start(1);
         Checkpoint pending = job.write(row(2, "a", 20)).barrier();
-        store.before(atNextCommit(() -> Tables.addColumn(table, theirs, PrimitiveType.INTEGER)));
+        store.before(
+                atNextCommit(() -> OtherEngine.addColumn(path, theirs, PrimitiveType.INTEGER)));
 
         job.restore(pending, 1).write(row(3, "b", 30)).checkpoint();
 
@@ -141,7 +142,7 @@ class SchemaTest extends SinkFixture {
 
     @Test
     void pendingMergeIsCommittedByAJobThatNoLongerMerges() throws Exception {
-        Tables.insert(sink(), calls(1));
+        insert(sink(), calls(1));
         Checkpoint pending = streaming(merging(WIDER)).start(1).write(row(2, "a", 20)).barrier();
 
         streaming(sink()).restore(pending, 1).write(calls(3)).checkpoint();
@@ -153,28 +154,27 @@ class SchemaTest extends SinkFixture {
     @Test
     void columnAndPropertyAddedUnderARunningSinkStay() throws Exception {
         SinkHarness job = streaming(sink()).start(1).write(calls(1));
-        Tables.addColumn(table, "note", PrimitiveType.STRING);
+        OtherEngine.addColumn(path, "note", PrimitiveType.STRING);
         store.before(
                 atNextCommit(
                         () ->
-                                Tables.alter(
-                                        table, metadata -> metadata.withProperty("owner", "ops"))));
+                                OtherEngine.alter(
+                                        path, metadata -> metadata.withProperty("owner", "ops"))));
 
         job.checkpoint();
         job.write(calls(2)).checkpoint();
 
         assertThat(rows()).containsExactly("[1,\"city1\",null]", "[2,\"city2\",null]");
-        assertThat(Tables.latest(table).getMetadata().configuration())
-                .containsEntry("owner", "ops");
-        assertThat(Tables.dataFiles(table)).as("nothing was rewritten").hasSize(2);
+        assertThat(table.snapshot().getMetadata().configuration()).containsEntry("owner", "ops");
+        assertThat(dataFiles()).as("nothing was rewritten").hasSize(2);
     }
 
     @Test
     void constraintAddedUnderARunningSinkHoldsForPendingAndLaterRows() throws Exception {
         SinkHarness valid = streaming(sink()).start(1).write(calls(1));
         SinkHarness invalid = streaming(sink()).start(1).write(calls(-1));
-        Tables.alter(
-                table, metadata -> metadata.withProperty("delta.constraints.positive", "id > 0"));
+        OtherEngine.alter(
+                path, metadata -> metadata.withProperty("delta.constraints.positive", "id > 0"));
 
         valid.checkpoint();
 
@@ -187,8 +187,8 @@ class SchemaTest extends SinkFixture {
     void pendingRowsFollowARenamedAndAWidenedColumn() throws Exception {
         DeltaSinkBuilder sink = mapped("id").option("delta.enableTypeWidening", "true");
         SinkHarness first = streaming(sink).start(1).write(calls(1));
-        Tables.alter(
-                table,
+        OtherEngine.alter(
+                path,
                 metadata ->
                         metadata.withSchema(
                                 StructType.of(
@@ -196,8 +196,8 @@ class SchemaTest extends SinkFixture {
                                         metadata.schema().get(1))));
         first.checkpoint();
         first.write(calls(2));
-        Tables.alter(
-                table,
+        OtherEngine.alter(
+                path,
                 metadata ->
                         metadata.withSchema(
                                 StructType.of(
@@ -213,20 +213,20 @@ class SchemaTest extends SinkFixture {
     @Test
     void mergeGivesAVoidColumnItsType() throws Exception {
         TestTables.create(
-                table,
+                path,
                 StructType.of().add("id", PrimitiveType.INTEGER).add("city", PrimitiveType.VOID),
                 Map.of());
 
-        Tables.insert(merging(Tables.CALLS), calls(1));
+        insert(merging(CALLS), calls(1));
 
         assertThat(rows()).containsExactly("[1,\"city1\"]");
     }
 
     @Test
     void mergeWidensATypeWhereTheTableAllowsIt() throws Exception {
-        Tables.insert(sink().option("delta.enableTypeWidening", "true"), calls(1));
+        insert(sink().option("delta.enableTypeWidening", "true"), calls(1));
 
-        Tables.insert(merging(rowType("id BIGINT, city STRING")), row(1L << 40, "a"));
+        insert(merging(rowType("id BIGINT, city STRING")), row(1L << 40, "a"));
 
         assertThat(rows()).containsExactly("[1,\"city1\"]", "[1099511627776,\"a\"]");
         assertThat(version()).isEqualTo(2);
@@ -235,14 +235,14 @@ class SchemaTest extends SinkFixture {
     @Test
     void pendingRowsFollowANewPartitioning() throws Exception {
         SinkHarness job = streaming(sink()).start(1).write(calls(1, 2));
-        Tables.insert(
+        insert(
                 sink().partitionBy("city").overwrite().schemaEvolution(SchemaEvolution.OVERWRITE),
                 calls(3));
 
         job.checkpoint();
 
         assertThat(rows()).containsExactly("[1,\"city1\"]", "[2,\"city2\"]", "[3,\"city0\"]");
-        assertThat(Tables.latest(table).getAllFiles())
+        assertThat(table.snapshot().getAllFiles())
                 .allMatch(file -> file.path().startsWith("city="));
     }
 
@@ -250,12 +250,12 @@ class SchemaTest extends SinkFixture {
     void pendingValuesOfADroppedColumnAreRefusedUntilMerged() throws Exception {
         SinkHarness job = streaming(mapped("name")).start(1);
         Checkpoint pending = job.write(calls(1)).barrier();
-        Tables.alter(
-                table, metadata -> metadata.withSchema(StructType.of(metadata.schema().get(0))));
+        OtherEngine.alter(
+                path, metadata -> metadata.withSchema(StructType.of(metadata.schema().get(0))));
 
         assertThatThrownBy(() -> job.complete(pending))
                 .hasMessageContainingAll("no column `city`", "'merge'");
-        streaming(merging(Tables.CALLS)).restore(pending, 1);
+        streaming(merging(CALLS)).restore(pending, 1);
 
         assertThat(rows()).containsExactly("[1,\"city1\"]");
     }
@@ -264,7 +264,7 @@ class SchemaTest extends SinkFixture {
     void unsupportedFeatureAddedUnderARunningSinkStopsItsCommit() throws Exception {
         SinkHarness job = streaming(sink()).start(1).write(calls(1));
         Files.writeString(
-                table.resolve("_delta_log/00000000000000000001.json"),
+                path.resolve("_delta_log/00000000000000000001.json"),
                 "{\"protocol\":{\"minReaderVersion\":1,\"minWriterVersion\":7,\"writerFeatures\":[\"future\"]}}\n");
 
         assertThatThrownBy(job::checkpoint).hasMessageContaining("future");
@@ -280,16 +280,16 @@ class SchemaTest extends SinkFixture {
     })
     void unusablePropertyOfAnotherEngineIsRefusedWithItsTableAndCanBeCorrected(
             String key, String value) throws Exception {
-        Tables.insert(sink(), calls(1));
-        Metadata usable = Tables.latest(table).getMetadata();
+        insert(sink(), calls(1));
+        Metadata usable = table.snapshot().getMetadata();
         Files.writeString(
-                table.resolve("_delta_log/00000000000000000002.json"),
+                path.resolve("_delta_log/00000000000000000002.json"),
                 ActionJson.toJson(usable.withProperty(key, value)) + '\n');
 
-        assertThatThrownBy(sink()::build).hasMessageContainingAll(table.toString(), key, value);
+        assertThatThrownBy(sink()::build).hasMessageContainingAll(path.toString(), key, value);
 
-        Tables.alter(table, unusable -> usable);
-        Tables.insert(sink(), calls(2));
+        OtherEngine.alter(path, unusable -> usable);
+        insert(sink(), calls(2));
         assertThat(ids()).containsExactly(1, 2);
     }
 

@@ -2,7 +2,11 @@ package io.deltaj.flink.sink;
 
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.Folders;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.function.ThrowingRunnable;
@@ -13,17 +17,24 @@ import org.junit.jupiter.api.io.TempDir;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** A table behind a faulty store, and the jobs that a test runs on it. */
-abstract class SinkFixture {
-    final FaultyStorage store = new FaultyStorage();
+public abstract class SinkFixture {
+    static final RowType CALLS = TestTables.rowType("id INT, city STRING");
+
+    protected final FaultyStorage store = new FaultyStorage();
     private final List<SinkHarness> jobs = new ArrayList<>();
-    Path table;
+    protected Path path;
+
+    /** The table as other engines see it, past the faulty store. */
+    protected Table table;
 
     @BeforeEach
     void placeTable(@TempDir Path folder) {
-        table = folder.resolve("calls");
+        path = folder.resolve("calls");
+        table = TestTables.open(path);
     }
 
     @AfterEach
@@ -33,33 +44,71 @@ abstract class SinkFixture {
     }
 
     DeltaSinkBuilder sink() {
-        return sink(Tables.CALLS);
+        return sink(CALLS);
     }
 
     DeltaSinkBuilder sink(RowType type) {
-        return DeltaSink.builder(store.path(table), type);
+        return DeltaSink.builder(store.path(path), type);
     }
 
-    SinkHarness streaming(DeltaSinkBuilder sink) {
+    /** Returns a keyed sink for the table of {@link People}. */
+    protected DeltaSinkBuilder keyedSink() {
+        return keyedSink(People.COLUMNS, "id");
+    }
+
+    /** Returns a sink with a primary key and without compaction. */
+    protected DeltaSinkBuilder keyedSink(String columns, String... key) {
+        return sink(TestTables.rowType(columns))
+                .primaryKey(key)
+                .option("sink.auto-compact", "false");
+    }
+
+    protected SinkHarness streaming(DeltaSinkBuilder sink) {
         jobs.add(SinkHarness.streaming(sink.build()));
         return jobs.get(jobs.size() - 1);
     }
 
-    SinkHarness batch(DeltaSinkBuilder sink) {
+    protected SinkHarness batch(DeltaSinkBuilder sink) {
         jobs.add(SinkHarness.batch(sink.build()));
         return jobs.get(jobs.size() - 1);
     }
 
     long version() {
-        return Tables.latest(table).getVersion();
+        return table.snapshot().getVersion();
     }
 
     List<Integer> ids() {
-        return Tables.ids(table);
+        return table.ids();
     }
 
     List<String> rows() {
-        return Tables.rows(table);
+        return table.lines();
+    }
+
+    List<Path> dataFiles() {
+        return Folders.sizes(path).keySet().stream()
+                .filter(name -> name.endsWith(".parquet"))
+                .map(path::resolve)
+                .toList();
+    }
+
+    /** Returns rows of {@link #CALLS} with these ids. */
+    static RowData[] calls(int... ids) {
+        return Arrays.stream(ids)
+                .mapToObj(id -> TestTables.row(id, "city" + id % 3))
+                .toArray(RowData[]::new);
+    }
+
+    /** Runs a batch job. */
+    static void insert(DeltaSinkBuilder sink, RowData... rows) throws Exception {
+        try (SinkHarness job = SinkHarness.batch(sink.build())) {
+            job.start(1).write(rows).endInput();
+        }
+    }
+
+    /** Lets another engine take the version that the sink is about to put. */
+    protected void beforeNextCommit(Runnable other) {
+        store.before(atNextCommit(other::run));
     }
 
     /** Returns a hook that runs once, just before or after the next log entry is put. */

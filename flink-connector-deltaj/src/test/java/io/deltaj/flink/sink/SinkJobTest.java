@@ -89,7 +89,7 @@ class SinkJobTest extends SinkFixture {
 
     @Test
     void speculativeBatchJobThatFailsAroundItsCommitLeavesOneCopy() throws Exception {
-        Tables.insert(sink());
+        insert(sink());
         StreamExecutionEnvironment env =
                 restarting(
                         Map.of(
@@ -137,7 +137,7 @@ class SinkJobTest extends SinkFixture {
 
     @Test
     void twoSinksGoThroughSavepointsAndRescalingAndDrain() throws Exception {
-        String savepoints = table.resolveSibling("savepoints").toUri().toString();
+        String savepoints = path.resolveSibling("savepoints").toUri().toString();
         JobClient first = startTwoSinks(2, 0, null);
         // Such a savepoint commits nothing, so the next job restores pending files.
         String pending = first.triggerSavepoint(savepoints, SavepointFormatType.CANONICAL).get();
@@ -153,7 +153,7 @@ class SinkJobTest extends SinkFixture {
         JobClient last = startTwoSinks(1, 2, stopped);
         last.stopWithSavepoint(true, savepoints, SavepointFormatType.CANONICAL).get();
         assertThat(ids()).containsExactly(0, 0, 1, 1, 2, 2);
-        assertThat(Tables.latest(table).transactions()).hasSize(2);
+        assertThat(table.snapshot().transactions()).hasSize(2);
     }
 
     @Test
@@ -165,7 +165,7 @@ class SinkJobTest extends SinkFixture {
         Await.until(
                 "the row is committed", () -> metric(job, "committedVersion").equals(List.of(1L)));
 
-        long bytes = Files.size(Tables.dataFiles(table).get(0));
+        long bytes = Files.size(dataFiles().get(0));
         for (String one : List.of("numCommits", "numFilesCommitted", "numRowsCommitted")) {
             assertThat(metric(job, one)).as(one).containsExactly(1L);
         }
@@ -199,15 +199,15 @@ class SinkJobTest extends SinkFixture {
 
     @Test
     void overwriteConflictsWithRowsThatCameAfterItsSourceWasBuilt() throws Exception {
-        Tables.insert(sink(), Tables.calls(1));
-        DeltaSource latest = DeltaSource.builder(store.path(table)).bounded().build();
-        Tables.insert(sink(), Tables.calls(2));
+        insert(sink(), calls(1));
+        DeltaSource latest = DeltaSource.builder(store.path(path)).bounded().build();
+        insert(sink(), calls(2));
 
         assertThatThrownBy(() -> overwriteFrom(latest))
                 .hasStackTraceContaining("conflicting write: version 2");
         assertThat(ids()).containsExactly(1, 2);
 
-        overwriteFrom(DeltaSource.builder(store.path(table)).version(1).build());
+        overwriteFrom(DeltaSource.builder(store.path(path)).version(1).build());
         assertThat(ids()).containsExactly(1);
     }
 
@@ -215,17 +215,17 @@ class SinkJobTest extends SinkFixture {
     @ValueSource(strings = {"", " WHERE city = 'city1'"})
     void insertOverwriteConflictsWithRowsThatCameAfterItsQueryWasPlanned(String filter)
             throws Exception {
-        Tables.insert(sink().partitionBy("city"), Tables.calls(1));
+        insert(sink().partitionBy("city"), calls(1));
         StreamExecutionEnvironment env =
                 TestCluster.environment(Map.of("execution.runtime-mode", "batch"));
         StreamTableEnvironment sql = StreamTableEnvironment.create(env);
         sql.executeSql(
                 "CREATE TABLE t (id INT, city STRING) PARTITIONED BY (city) WITH ('connector' = 'deltaj', 'path' = '%s')"
-                        .formatted(store.path(table)));
+                        .formatted(store.path(path)));
         sql.createStatementSet()
                 .addInsertSql("INSERT OVERWRITE t SELECT * FROM t" + filter)
                 .attachAsDataStream();
-        Tables.insert(sink(), Tables.calls(4));
+        insert(sink(), calls(4));
 
         assertThatThrownBy(env::execute).hasStackTraceContaining("conflicting write: version 2");
         assertThat(ids()).containsExactly(1, 4);
@@ -274,7 +274,7 @@ class SinkJobTest extends SinkFixture {
         calls(env.fromSequence(0, 1).uid("ids"))
                 .uid("rows")
                 .sinkTo(
-                        DeltaSink.builder(table.toString(), Tables.CALLS)
+                        DeltaSink.builder(path.toString(), CALLS)
                                 .option("sink.parallelism", "3")
                                 .build())
                 .uid("calls");
@@ -290,8 +290,8 @@ class SinkJobTest extends SinkFixture {
                                                         + node.getParallelism()))
                 .contains("calls x3", "calls: aggregator x1", "Sink Committer: calls x2");
         LineageDataset written = graph.getLineageGraph().sinks().get(0).datasets().get(0);
-        assertThat(written.namespace() + ":" + written.name()).isEqualTo("file:" + table);
-        assertThat(table).doesNotExist();
+        assertThat(written.namespace() + ":" + written.name()).isEqualTo("file:" + path);
+        assertThat(path).doesNotExist();
     }
 
     private void overwriteFrom(DeltaSource source) throws Exception {
@@ -304,7 +304,7 @@ class SinkJobTest extends SinkFixture {
     private void assertRefused(Map<String, String> settings, DeltaSinkBuilder sink, String reason) {
         StreamExecutionEnvironment env = TestCluster.environment(settings);
         calls(oneRowThenIdle(env, 1)).sinkTo(sink.build());
-        assertThatThrownBy(env::getStreamGraph).hasMessageContainingAll(table.toString(), reason);
+        assertThatThrownBy(env::getStreamGraph).hasMessageContainingAll(path.toString(), reason);
     }
 
     /** One sink has a uid, and the other relies on Flink's generated ones. */
@@ -356,7 +356,7 @@ class SinkJobTest extends SinkFixture {
 
     /** Emits one row object, and one string buffer, again and again. */
     private static SingleOutputStreamOperator<RowData> calls(DataStream<Long> ids) {
-        return ids.map(new ReusingMapper(), InternalTypeInfo.of(Tables.CALLS));
+        return ids.map(new ReusingMapper(), InternalTypeInfo.of(CALLS));
     }
 
     @SuppressWarnings("deprecation") // The shortest source that is unbounded and has no state.

@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.row;
 import static io.deltaj.testing.OldSpelling.endangered;
+import static io.deltaj.testing.TestTables.row;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -50,9 +50,9 @@ class SinkRepairTest extends SinkFixture {
             throws IOException {
         createOldTable();
 
-        (batch ? Sql.batch(table.getParent()) : Sql.streaming(table.getParent())).run(statement);
+        (batch ? Sql.batch(path.getParent()) : Sql.streaming(path.getParent())).run(statement);
 
-        assertThat(endangered(table)).isEmpty();
+        assertThat(endangered(path)).isEmpty();
         assertThat(ids()).hasSize(rows).contains(2);
     }
 
@@ -73,12 +73,12 @@ class SinkRepairTest extends SinkFixture {
         try {
             Await.until("the copying has begun", proceed::hasQueuedThreads);
             job.write(row(1, "Oslo")).checkpoint();
-            assertThat(endangered(table)).hasSize(1);
+            assertThat(endangered(path)).hasSize(1);
         } finally {
             proceed.release(100);
         }
 
-        Await.until("the file is repaired", () -> endangered(table).isEmpty());
+        Await.until("the file is repaired", () -> endangered(path).isEmpty());
         job.write(row(2, "Rome")).checkpoint();
         assertThat(rows()).containsExactly("[1,\"Oslo\"]", "[2,\"Rome\"]", "[3,\"Oslo\"]");
     }
@@ -91,9 +91,9 @@ class SinkRepairTest extends SinkFixture {
 
         job.restore(savepoint, 1);
 
-        assertThat(Files.readString(table.resolve("_delta_log/00000000000000000001.json")))
+        assertThat(Files.readString(path.resolve("_delta_log/00000000000000000001.json")))
                 .contains("Z%C3%BCrich");
-        Await.until("the file is repaired", () -> endangered(table).isEmpty());
+        Await.until("the file is repaired", () -> endangered(path).isEmpty());
         job.restore(savepoint, 1).write(row(2, "Zürich")).checkpoint();
         assertThat(ids()).containsExactly(1, 2);
     }
@@ -104,14 +104,14 @@ class SinkRepairTest extends SinkFixture {
         store.before(FaultyStorage.failOnce(Op.FINISH, "rich/part-"));
         store.before(FaultyStorage.failOnce(Op.FINISH, "rich/part-"));
 
-        Tables.insert(sink(TestTables.rowType(COLUMNS)), row(9, "Oslo"));
+        insert(sink(TestTables.rowType(COLUMNS)), row(9, "Oslo"));
 
-        assertThat(endangered(table)).isEmpty();
+        assertThat(endangered(path)).isEmpty();
     }
 
     @Test
     void aLargeCleanTableIsScannedByOneJobOnly() throws Exception {
-        Table large = TestTables.create(table, "id INT, city STRING", "city");
+        Table large = TestTables.create(path, "id INT, city STRING", "city");
         large.commit(
                 "WRITE",
                 IntStream.range(0, 1000)
@@ -126,11 +126,11 @@ class SinkRepairTest extends SinkFixture {
                                 Thread.currentThread().getName().contains("path-repair") ? 1 : 0;
                     }
                 });
-        Tables.insert(sink(), row(1, "Zürich"));
+        insert(sink(), row(1, "Zürich"));
         assertThat(scans[0]).isPositive();
         scans[0] = 0;
 
-        Tables.insert(sink(), row(2, "Oslo"));
+        insert(sink(), row(2, "Oslo"));
         try (SinkHarness job = streaming(sink()).start(1)) {
             job.write(row(3, "Oslo")).checkpoint();
             job.write(row(4, "Oslo")).checkpoint();
@@ -138,25 +138,25 @@ class SinkRepairTest extends SinkFixture {
 
         assertThat(scans[0]).isZero();
         large.append(Row.of(5, "Zürich"));
-        Path commit = table.resolve("_delta_log/00000000000000000006.json");
+        Path commit = path.resolve("_delta_log/00000000000000000006.json");
         Files.writeString(commit, Files.readString(commit).replace("Zürich/", "Z%C3%BCrich/"));
-        assertThat(endangered(table)).hasSize(1);
-        Tables.insert(sink(), row(6, "Oslo"));
-        assertThat(endangered(table)).isEmpty();
+        assertThat(endangered(path)).hasSize(1);
+        insert(sink(), row(6, "Oslo"));
+        assertThat(endangered(path)).isEmpty();
     }
 
     private void createOldTable() throws IOException {
-        Table old = TestTables.create(table, COLUMNS, TestTables.DELETION_VECTORS, "city");
+        Table old = TestTables.create(path, COLUMNS, TestTables.DELETION_VECTORS, "city");
         old.append(Row.of(1, "Zürich"), Row.of(2, "Zürich"), Row.of(3, "Oslo"));
         OldSpelling.respell(old);
-        assertThat(endangered(table)).hasSize(1);
+        assertThat(endangered(path)).hasSize(1);
     }
 
     /**
      * The file's name loses the four bytes that its folder gains, so the state keeps its layout.
      */
     private void respellPendingFile(SinkHarness.Checkpoint savepoint) throws IOException {
-        Path file = Tables.dataFiles(table).get(0);
+        Path file = dataFiles().get(0);
         String name = file.getFileName().toString();
         String shorter = name.substring(4);
         Files.move(file, file.resolveSibling(shorter));

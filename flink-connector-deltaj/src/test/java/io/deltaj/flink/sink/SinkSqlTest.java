@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
 
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -37,7 +38,7 @@ class SinkSqlTest {
                 .contains("execution.checkpointing.interval");
         sql.run("INSERT INTO a VALUES (1)");
 
-        assertThat(Tables.ids(folder.resolve("a"))).containsExactly(1);
+        assertThat(TestTables.open(folder.resolve("a")).ids()).containsExactly(1);
     }
 
     @Test
@@ -62,9 +63,10 @@ class SinkSqlTest {
                             .get();
         }
 
-        assertThat(Tables.ids(folder.resolve("a"))).isEqualTo(Tables.ids(folder.resolve("b")));
-        assertThat(Tables.latest(folder.resolve("a")).transactions()).hasSize(1);
-        assertThat(Tables.latest(folder.resolve("b")).transactions()).hasSize(1);
+        assertThat(TestTables.open(folder.resolve("a")).ids())
+                .isEqualTo(TestTables.open(folder.resolve("b")).ids());
+        assertThat(TestTables.open(folder.resolve("a")).snapshot().transactions()).hasSize(1);
+        assertThat(TestTables.open(folder.resolve("b")).snapshot().transactions()).hasSize(1);
     }
 
     private Sql declare(Sql sql) {
@@ -81,6 +83,6 @@ class SinkSqlTest {
     }
 
     private long version(String table) {
-        return Tables.latest(folder.resolve(table)).getVersion();
+        return TestTables.open(folder.resolve(table)).snapshot().getVersion();
     }
 }

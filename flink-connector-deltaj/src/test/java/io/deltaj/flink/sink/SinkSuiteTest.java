@@ -122,7 +122,7 @@ class SinkSuiteTest extends SinkTestSuiteBase<SinkSuiteTest.Line> {
 
                 @Override
                 public List<Line> poll(Duration timeout) {
-                    List<String> fresh = new ArrayList<>(Tables.rows(path));
+                    List<String> fresh = new ArrayList<>(TestTables.open(path).lines());
                     polled.forEach(fresh::remove);
                     polled.addAll(fresh);
                     return fresh.stream().map(row -> new Line(row.split("\"")[1])).toList();

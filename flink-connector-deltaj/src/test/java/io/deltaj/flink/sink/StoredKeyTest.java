@@ -1,7 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.insert;
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.OtherEngine;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
@@ -33,8 +33,8 @@ class StoredKeyTest extends SinkFixture {
 
     @BeforeEach
     void openCatalog() {
-        sql = Sql.batch(table.getParent());
-        table = table.resolveSibling("default.db/t");
+        sql = Sql.batch(path.getParent());
+        path = path.resolveSibling("default.db/t");
     }
 
     @ParameterizedTest
@@ -57,8 +57,8 @@ class StoredKeyTest extends SinkFixture {
         createKeyed();
         String byPath =
                 "CREATE TEMPORARY TABLE %s (id INT, city STRING%s) WITH ('connector' = 'deltaj', 'path' = '%s')";
-        sql.run(byPath, "plain", "", table)
-                .run(byPath, "other", ", PRIMARY KEY (city) NOT ENFORCED", table);
+        sql.run(byPath, "plain", "", path)
+                .run(byPath, "other", ", PRIMARY KEY (city) NOT ENFORCED", path);
 
         sql.run("INSERT INTO plain VALUES (1, 'b')");
 
@@ -84,7 +84,7 @@ class StoredKeyTest extends SinkFixture {
     @Test
     void keyThatLostItsColumnStopsAppends() throws Exception {
         createKeyed();
-        Tables.alter(table, metadata -> metadata.withSchema(Schemas.of("id INT, city STRING")));
+        OtherEngine.alter(path, metadata -> metadata.withSchema(Schemas.of("id INT, city STRING")));
 
         assertThatThrownBy(sink()::build).hasMessageContaining("RESET ('deltaj.primary-key')");
     }
@@ -112,7 +112,7 @@ class StoredKeyTest extends SinkFixture {
             throws Exception {
         createWithoutKey();
         Table source =
-                TestTables.create(table.resolveSibling("source"), "id INT NOT NULL, city STRING");
+                TestTables.create(path.resolveSibling("source"), "id INT NOT NULL, city STRING");
         source.append(Row.of(1, "a"), Row.of(2, "a"));
         try {
             JobClient appending = copySource("auto", Map.of());
@@ -139,24 +139,24 @@ class StoredKeyTest extends SinkFixture {
     }
 
     private JobClient copySource(String distribution, Map<String, String> settings) {
-        Sql session = Sql.streaming(table.getParent().getParent()).set("parallelism.default", "2");
+        Sql session = Sql.streaming(path.getParent().getParent()).set("parallelism.default", "2");
         settings.forEach(session::set);
         return session.run(
                         "CREATE TEMPORARY TABLE plain (id INT NOT NULL, city STRING) WITH ('connector' = 'deltaj', 'path' = '%s', 'sink.distribution' = '%s')",
-                        table, distribution)
+                        path, distribution)
                 .start("INSERT INTO plain SELECT * FROM source");
     }
 
     @Test
     void keyIsNotAddedOverARowThatWasAppendedDuringItsCheck() {
         createWithoutKey();
-        Table rival = TestTables.open(table);
+        Table rival = TestTables.open(path);
         rival.append(Row.of(1, "a"));
         store.before(atNextCommit(() -> rival.append(Row.of(1, "b"))));
         String addKey = "ALTER TABLE delta.`%s` ADD PRIMARY KEY (id) NOT ENFORCED";
 
-        assertThat(sql.error(addKey, store.path(table))).contains("should have read");
-        assertThat(sql.error(addKey, store.path(table))).contains("several rows");
+        assertThat(sql.error(addKey, store.path(path))).contains("should have read");
+        assertThat(sql.error(addKey, store.path(path))).contains("several rows");
     }
 
     @Test

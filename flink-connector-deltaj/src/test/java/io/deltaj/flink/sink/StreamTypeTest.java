@@ -1,6 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -61,13 +61,13 @@ class StreamTypeTest extends SinkFixture {
                 .setParallelism(shuffled ? 2 : 1);
         env.execute();
 
-        assertThat(TestTables.open(table).rows())
+        assertThat(TestTables.open(path).rows())
                 .containsExactly(Row.of(1, 50, TIME, new Row[] {Row.of(3, 4, TIME)}));
     }
 
     @Test
     void timestampFromADeltaSourceSurvivesARebalance() throws Exception {
-        Table from = TestTables.create(table.resolveSibling("from"), "t TIMESTAMP_LTZ(6)");
+        Table from = TestTables.create(path.resolveSibling("from"), "t TIMESTAMP_LTZ(6)");
         from.append(Row.of(TIME));
         StreamExecutionEnvironment env = TestCluster.environment();
 
@@ -79,7 +79,7 @@ class StreamTypeTest extends SinkFixture {
                 .sinkTo(sink(rowType("t TIMESTAMP_LTZ(3)")).build());
         env.execute();
 
-        assertThat(TestTables.open(table).rows()).containsExactly(Row.of(TIME));
+        assertThat(TestTables.open(path).rows()).containsExactly(Row.of(TIME));
     }
 
     @Test
@@ -87,18 +87,19 @@ class StreamTypeTest extends SinkFixture {
         StreamExecutionEnvironment env = TestCluster.environment();
         DataStream<RowData> rows =
                 stream(env, rowType("city STRING, id INT"), row("a", 1), row("b", 2), row("c", 1));
-        Path appended = table.resolveSibling("appended");
+        Path appended = path.resolveSibling("appended");
 
         rows.sinkTo(sink().primaryKey("id").autoCompact(false).build());
         rows.sinkTo(
-                DeltaSink.builder(appended.toString(), Tables.CALLS)
+                DeltaSink.builder(appended.toString(), CALLS)
                         .partitionBy("city")
                         .distribution(Distribution.HASH)
                         .build());
         env.execute();
 
         assertThat(rows()).containsExactly("[1,\"c\"]", "[2,\"b\"]");
-        assertThat(Tables.rows(appended)).containsExactly("[1,\"a\"]", "[1,\"c\"]", "[2,\"b\"]");
+        assertThat(TestTables.open(appended).lines())
+                .containsExactly("[1,\"a\"]", "[1,\"c\"]", "[2,\"b\"]");
     }
 
     @Test
@@ -113,9 +114,9 @@ class StreamTypeTest extends SinkFixture {
 
     @Test
     void sqlGoesByPositionWhateverTheNames() {
-        Table t = TestTables.create(table.resolveSibling("default.db/t"), "id INT, qty INT");
+        Table t = TestTables.create(path.resolveSibling("default.db/t"), "id INT, qty INT");
 
-        Sql.batch(table.getParent())
+        Sql.batch(path.getParent())
                 .run("INSERT INTO t SELECT qty, id FROM (VALUES (1, 50)) AS v (id, qty)");
 
         assertThat(t.rows()).containsExactly(Row.of(50, 1));
@@ -147,7 +148,7 @@ class StreamTypeTest extends SinkFixture {
         StreamExecutionEnvironment env = TestCluster.environment();
         DeltaSink sink = sink().build();
 
-        stream(env, Tables.CALLS).sinkTo(sink);
+        stream(env, CALLS).sinkTo(sink);
         stream(env, rowType("city STRING, id INT")).sinkTo(sink);
 
         assertThatThrownBy(env::getStreamGraph)

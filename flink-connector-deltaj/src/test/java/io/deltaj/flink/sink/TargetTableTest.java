@@ -1,8 +1,6 @@
 package io.deltaj.flink.sink;
 
-import static io.deltaj.flink.sink.Tables.calls;
-import static io.deltaj.flink.sink.Tables.insert;
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -11,7 +9,9 @@ import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.testing.OtherEngine;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
 
 import org.apache.flink.table.api.PlanReference;
 import org.junit.jupiter.api.Test;
@@ -39,10 +39,10 @@ class TargetTableTest extends SinkFixture {
             assertThatThrownBy(sink::build).hasMessageContaining(foreign.getFileName().toString());
         }
         assertThat(
-                        Sql.batch(table.resolveSibling("lake"))
+                        Sql.batch(path.resolveSibling("lake"))
                                 .run(
                                         "CREATE TEMPORARY TABLE p (id INT) WITH ('connector' = 'deltaj', 'path' = '%s')",
-                                        table)
+                                        path)
                                 .error("INSERT INTO p VALUES (1)"))
                 .contains("belong to no Delta table");
         assertThat(version()).isEqualTo(-1);
@@ -65,7 +65,7 @@ class TargetTableTest extends SinkFixture {
         DeltaSinkBuilder sink = sink().partitionBy("city").primaryKey("id").createWithData();
         store.before(atNextCommit(SinkFixture::crash));
         assertThatThrownBy(() -> insert(sink, calls(1, 1, 2))).isInstanceOf(Crash.class);
-        assertThat(Tables.dataFiles(table)).isNotEmpty();
+        assertThat(dataFiles()).isNotEmpty();
 
         insert(sink, calls(3));
 
@@ -87,7 +87,7 @@ class TargetTableTest extends SinkFixture {
 
         assertThatThrownBy(sink().option(key, value)::build)
                 .hasMessageContaining(
-                        "ALTER TABLE delta.`%s` SET ('%s' = '%s')", store.path(table), key, value);
+                        "ALTER TABLE delta.`%s` SET ('%s' = '%s')", store.path(path), key, value);
     }
 
     @Test
@@ -106,7 +106,7 @@ class TargetTableTest extends SinkFixture {
 
     @Test
     void sqlRefusesADeclaredOrHintedPropertyUntilTheNamedStatementHasRun() {
-        Sql sql = Sql.batch(table.getParent()).run("CREATE TABLE t (id INT)");
+        Sql sql = Sql.batch(path.getParent()).run("CREATE TABLE t (id INT)");
         sql.run("CREATE TEMPORARY TABLE w WITH ('delta.constraints.c' = 'id > 0') LIKE t");
 
         assertThat(
@@ -128,7 +128,7 @@ class TargetTableTest extends SinkFixture {
     @Test
     void compiledPlanRefusesAHintButOutlivesAChangeOfTheTablesProperties() throws Exception {
         Sql sql =
-                Sql.streaming(table.getParent())
+                Sql.streaming(path.getParent())
                         .run("CREATE TABLE t (id INT) WITH ('delta.checkpointInterval' = '7')");
         assertThatThrownBy(
                         () ->
@@ -141,19 +141,20 @@ class TargetTableTest extends SinkFixture {
         sql.run("ALTER TABLE t SET ('delta.checkpointInterval' = '8')");
         sql.tables().executePlan(PlanReference.fromJsonString(plan)).await();
 
-        assertThat(Tables.ids(table.resolveSibling("default.db/t"))).containsExactly(1);
+        assertThat(TestTables.open(path.resolveSibling("default.db/t")).ids()).containsExactly(1);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"true", "false"})
     void replaceSetsPropertiesThatDifferFromTheOldTables(String atomic) {
-        Sql sql = Sql.batch(table.getParent()).set("table.rtas-ctas.atomicity-enabled", atomic);
+        Sql sql = Sql.batch(path.getParent()).set("table.rtas-ctas.atomicity-enabled", atomic);
         sql.run("CREATE TABLE t (id INT) WITH ('delta.checkpointInterval' = '7')");
 
         sql.run("REPLACE TABLE t WITH ('delta.checkpointInterval' = '8') AS SELECT 1 AS id");
 
         assertThat(
-                        Tables.latest(table.resolveSibling("default.db/t"))
+                        TestTables.open(path.resolveSibling("default.db/t"))
+                                .snapshot()
                                 .getMetadata()
                                 .configuration())
                 .containsEntry("delta.checkpointInterval", "8");
@@ -168,7 +169,7 @@ class TargetTableTest extends SinkFixture {
                 .hasMessageContaining("'delta.constraints.c' is not set");
 
         // A property that is altered later does not keep a job from restarting.
-        Tables.alter(table, metadata -> metadata.withProperty("delta.checkpointInterval", "8"));
+        OtherEngine.alter(path, metadata -> metadata.withProperty("delta.checkpointInterval", "8"));
         winner.start(1).write(calls(1)).checkpoint();
         assertThat(ids()).containsExactly(1);
     }
@@ -177,7 +178,7 @@ class TargetTableTest extends SinkFixture {
     void filesThatTheCommitterRewritesKeepStatisticsOfClusteringColumns() throws Exception {
         insert(sink().option("delta.dataSkippingNumIndexedCols", "1"));
         Files.write(
-                table.resolve("_delta_log/00000000000000000001.json"),
+                path.resolve("_delta_log/00000000000000000001.json"),
                 List.of(
                         ActionJson.toJson(
                                 new Protocol(
@@ -187,12 +188,12 @@ class TargetTableTest extends SinkFixture {
                                         "delta.clustering",
                                         "{\"clusteringColumns\":[[\"city\"]]}"))));
         SinkHarness job = batch(sink()).start(1).write(row(1, "Oslo"));
-        Tables.alter(table, metadata -> metadata.withProperty("delta.constraints.c", "id > 0"));
+        OtherEngine.alter(path, metadata -> metadata.withProperty("delta.constraints.c", "id > 0"));
 
         job.endInput();
 
-        assertThat(Tables.dataFiles(table)).as("the file and its rewrite").hasSize(2);
-        assertThat(Tables.latest(table).getAllFiles())
+        assertThat(dataFiles()).as("the file and its rewrite").hasSize(2);
+        assertThat(table.snapshot().getAllFiles())
                 .singleElement()
                 .extracting(AddFile::stats)
                 .asString()
@@ -207,6 +208,6 @@ class TargetTableTest extends SinkFixture {
 
     private Path addForeignFile() throws Exception {
         return Files.writeString(
-                Files.createDirectories(table.resolve("city=Oslo")).resolve("000000_0"), "1");
+                Files.createDirectories(path.resolve("city=Oslo")).resolve("000000_0"), "1");
     }
 }

@@ -1,6 +1,6 @@
 package io.deltaj.flink.sink.compact;
 
-import static io.deltaj.flink.sink.Tables.row;
+import static io.deltaj.testing.TestTables.row;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

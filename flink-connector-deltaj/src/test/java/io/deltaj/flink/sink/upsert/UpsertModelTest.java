@@ -1,12 +1,22 @@
 package io.deltaj.flink.sink.upsert;
 
+import static io.deltaj.flink.sink.People.CHANGE_FEED;
+import static io.deltaj.flink.sink.People.change;
+import static io.deltaj.flink.sink.People.changes;
+import static io.deltaj.flink.sink.People.people;
+import static io.deltaj.flink.sink.People.text;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.sink.People;
+import io.deltaj.flink.sink.People.Change;
+import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.testing.FaultyStorage.Call;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.OtherEngine;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
@@ -28,7 +38,7 @@ import java.util.stream.IntStream;
  * Random changelogs meet storage faults, aborted checkpoints, restores, rescaling and other
  * engines. The model is a plain list of rows, changed at the moment each commit is stored.
  */
-class UpsertModelTest extends UpsertFixture {
+class UpsertModelTest extends SinkFixture {
     private static final int KEYS = 25;
     private static final String FAULT = "Injected fault";
 
@@ -58,9 +68,9 @@ class UpsertModelTest extends UpsertFixture {
     @MethodSource("seeds")
     void theTableAndItsChangeFeedAlwaysEqualTheModel(int seed) throws Exception {
         random = new Random(seed);
-        create(CHANGE_FEED);
+        People.create(path, CHANGE_FEED);
         history.put(0L, List.of());
-        job = streaming(sink()).start(parallelism);
+        job = streaming(keyedSink()).start(parallelism);
         completed = job.checkpoint();
         latest = completed;
         store.before(this::beforeCall).after(this::afterCall);
@@ -71,7 +81,9 @@ class UpsertModelTest extends UpsertFixture {
             } catch (Exception e) {
                 recover(e);
             }
-            assertThat(rows()).as("step %s", step).containsExactlyInAnyOrderElementsOf(model);
+            assertThat(people(table))
+                    .as("step %s", step)
+                    .containsExactlyInAnyOrderElementsOf(model);
             replayFeed();
         }
         assertThat(commits).isGreaterThan(5);
@@ -169,19 +181,21 @@ class UpsertModelTest extends UpsertFixture {
             }
             case 2 -> {
                 long version = history.floorKey(Math.max(0, history.lastKey() - random.nextInt(6)));
-                restoreTo(version);
+                OtherEngine.restoreTo(table, version);
                 model.clear();
                 model.addAll(history.get(version));
             }
             default ->
-                    optimize(table.files().stream().filter(file -> random.nextInt(4) > 0).toList());
+                    OtherEngine.optimize(
+                            table,
+                            table.files().stream().filter(file -> random.nextInt(4) > 0).toList());
         }
         history.put(table.snapshot().getVersion(), List.copyOf(model));
     }
 
     private void replayFeed() {
         while (replayedVersion < history.lastKey()) {
-            List<Change> changes = changes(++replayedVersion);
+            List<Change> changes = changes(table, ++replayedVersion);
             for (Change change : changes) {
                 if (change.type().isRetraction()) {
                     assertThat(replayed.remove(change.row())).as("%s was there", change).isTrue();

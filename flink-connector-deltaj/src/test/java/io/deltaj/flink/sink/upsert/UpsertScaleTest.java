@@ -1,8 +1,14 @@
 package io.deltaj.flink.sink.upsert;
 
+import static io.deltaj.flink.sink.People.people;
+import static io.deltaj.flink.sink.People.put;
+import static io.deltaj.flink.sink.People.text;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.sink.DeltaSink;
+import io.deltaj.flink.sink.People;
+import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.testing.Await;
@@ -20,15 +26,15 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 
-class UpsertScaleTest extends UpsertFixture {
+class UpsertScaleTest extends SinkFixture {
     private static final int KEYS = 10_000_000;
 
     @Test
     void steadyUpsertsWithCompactionLevelOffAndLoseNothing() throws Exception {
-        create();
+        People.create(path);
         Random random = new Random(5);
         Map<Integer, String> model = new HashMap<>();
-        SinkHarness job = streaming(sink().autoCompact(true)).start(1);
+        SinkHarness job = streaming(keyedSink().autoCompact(true)).start(1);
         for (int checkpoint = 1; checkpoint <= 500; checkpoint++) {
             for (int i = 0; i < 5; i++) {
                 // Without compaction, most files would keep a live row to the end.
@@ -40,7 +46,7 @@ class UpsertScaleTest extends UpsertFixture {
             assertThat(table.files()).as("files while upserts go on").hasSizeLessThan(80);
             if (checkpoint % 100 == 0) {
                 Await.until("few files are left", () -> table.files().size() < 20);
-                assertThat(rows()).isEqualTo(model.values().stream().sorted().toList());
+                assertThat(people(table)).isEqualTo(model.values().stream().sorted().toList());
             }
         }
     }

@@ -1,5 +1,13 @@
 package io.deltaj.flink.sink.upsert;
 
+import static io.deltaj.flink.sink.People.CHANGE_FEED;
+import static io.deltaj.flink.sink.People.COLUMNS;
+import static io.deltaj.flink.sink.People.change;
+import static io.deltaj.flink.sink.People.delete;
+import static io.deltaj.flink.sink.People.lastChanges;
+import static io.deltaj.flink.sink.People.people;
+import static io.deltaj.flink.sink.People.put;
+
 import static org.apache.flink.types.RowKind.DELETE;
 import static org.apache.flink.types.RowKind.UPDATE_AFTER;
 import static org.apache.flink.types.RowKind.UPDATE_BEFORE;
@@ -7,6 +15,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
+import io.deltaj.flink.sink.People;
+import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.log.action.AddFile;
@@ -27,15 +37,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-class UpsertTest extends UpsertFixture {
+class UpsertTest extends SinkFixture {
 
     @Test
     void aValueFromAnAbortedCheckpointIsSupersededByTheNext() throws Exception {
-        SinkHarness job = streaming(sink()).start(1);
+        SinkHarness job = streaming(keyedSink()).start(1);
         job.write(put(1, "oslo", 1), put(2, "oslo", 1)).abortAfter(0);
         job.write(put(1, "oslo", 2), delete(2)).checkpoint();
 
-        assertThat(rows()).containsExactly("1:oslo:2");
+        assertThat(people(table)).containsExactly("1:oslo:2");
         assertThat(table.files()).hasSize(1);
         assertThat(table.snapshot().getMetadata().configuration())
                 .containsAllEntriesOf(TestTables.DELETION_VECTORS);
@@ -44,9 +54,9 @@ class UpsertTest extends UpsertFixture {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void theLastOperationOnAKeyWins(boolean inBatch) throws Exception {
-        create();
+        People.create(path);
         table.append(Row.of(1, "old", 0), Row.of(2, "old", 0), Row.of(4, "old", 0));
-        SinkHarness job = (inBatch ? batch(sink()) : streaming(sink())).start(3);
+        SinkHarness job = (inBatch ? batch(keyedSink()) : streaming(keyedSink())).start(3);
         job.write(put(1, "oslo", 1), delete(1), delete(2), put(2, "oslo", 2), delete(9));
         for (int v = 0; v < 5000; v++) {
             job.write(put(3, "city" + v % 7, v));
@@ -55,45 +65,45 @@ class UpsertTest extends UpsertFixture {
         if (!inBatch) {
             job.checkpoint();
         }
-        assertThat(rows()).containsExactly("2:oslo:2", "3:city1:4999", "4:old:0");
+        assertThat(people(table)).containsExactly("2:oslo:2", "3:city1:4999", "4:old:0");
     }
 
     @Test
     void aKeyMovesToAnotherPartitionWithOrWithoutABeforeImage() throws Exception {
-        create();
-        SinkHarness job = streaming(sink()).start(2);
+        People.create(path);
+        SinkHarness job = streaming(keyedSink()).start(2);
         job.write(put(1, "oslo", 1), put(2, "oslo", 1)).checkpoint();
         job.write(change(UPDATE_BEFORE, 1, "oslo", 1), change(UPDATE_AFTER, 1, "rome", 2));
         job.write(change(UPDATE_AFTER, 2, "bern", 2)).checkpoint();
 
-        assertThat(rows()).containsExactly("1:rome:2", "2:bern:2");
+        assertThat(people(table)).containsExactly("1:rome:2", "2:bern:2");
         assertThat(table.files()).as("emptied files are removed").hasSize(2);
     }
 
     @Test
     void aSecondInsertReplacesTheFirstAndADeleteNeedsOnlyTheKey() throws Exception {
         SinkHarness job =
-                streaming(sink("id INT NOT NULL, city STRING NOT NULL, v INT NOT NULL", "ID"))
+                streaming(keyedSink("id INT NOT NULL, city STRING NOT NULL, v INT NOT NULL", "ID"))
                         .start(2);
         job.write(put(1, "oslo", 1)).checkpoint();
         job.write(put(1, "oslo", 2)).checkpoint();
-        assertThat(rows()).containsExactly("1:oslo:2");
+        assertThat(people(table)).containsExactly("1:oslo:2");
 
         job.write(delete(1)).checkpoint();
-        assertThat(rows()).isEmpty();
+        assertThat(people(table)).isEmpty();
         assertThat(sideFiles()).isEmpty();
     }
 
     @Test
     void theChangeFeedHasEachKeysNetChangeWithTheStoredPreImage() throws Exception {
-        create(CHANGE_FEED);
+        People.create(path, CHANGE_FEED);
         table.append(Row.of(1, "oslo", 1), Row.of(2, "oslo", 1), Row.of(3, "oslo", 1));
-        SinkHarness job = streaming(sink()).start(2);
+        SinkHarness job = streaming(keyedSink()).start(2);
         job.write(change(UPDATE_BEFORE, 1, "wrong", 99), put(1, "bern", 2), put(1, "rome", 3));
         job.write(delete(2), put(4, "oslo", 1), put(5, "oslo", 1), delete(5), delete(6))
                 .checkpoint();
 
-        assertThat(lastChanges())
+        assertThat(lastChanges(table))
                 .containsExactlyInAnyOrder(
                         "-U 1:oslo:1", "+U 1:rome:3", "-D 2:oslo:1", "+I 4:oslo:1");
         assertThat(table.log().getCommitInfoAt(2).operationMetrics())
@@ -103,9 +113,9 @@ class UpsertTest extends UpsertFixture {
 
     @Test
     void rowsThatShareAKeyAreAllReplacedAndNullKeysAreLeftAlone() throws Exception {
-        create(CHANGE_FEED);
+        People.create(path, CHANGE_FEED);
         table.append(Row.of(1, "oslo", 1), Row.of(1, "oslo", 1), Row.of(null, "oslo", 1));
-        SinkHarness job = streaming(sink()).start(1);
+        SinkHarness job = streaming(keyedSink()).start(1);
         table.append(Row.of(1, "oslo", 1));
         try (TableIndex index =
                 new TableIndex(table.log(), table.snapshot().getMetadata(), List.of("id"), path)) {
@@ -114,8 +124,8 @@ class UpsertTest extends UpsertFixture {
         }
         job.write(put(1, "oslo", 2), delete(0)).checkpoint();
 
-        assertThat(rows()).containsExactly("1:oslo:2", "null:oslo:1");
-        assertThat(lastChanges())
+        assertThat(people(table)).containsExactly("1:oslo:2", "null:oslo:1");
+        assertThat(lastChanges(table))
                 .containsExactlyInAnyOrder(
                         "-U 1:oslo:1", "-D 1:oslo:1", "-D 1:oslo:1", "+U 1:oslo:2");
     }
@@ -123,7 +133,8 @@ class UpsertTest extends UpsertFixture {
     @Test
     void thePartsOfACompositeKeyDoNotRunTogether() throws Exception {
         SinkHarness job =
-                streaming(sink("a STRING, b STRING, v INT", "a", "b").partitionBy("a")).start(2);
+                streaming(keyedSink("a STRING, b STRING, v INT", "a", "b").partitionBy("a"))
+                        .start(2);
         String longText = "é".repeat(500);
         job.write(put("ab", "c", 1), put("a", "bc", 1), put("a", longText, 1), put("a", "", 1))
                 .checkpoint();
@@ -141,17 +152,17 @@ class UpsertTest extends UpsertFixture {
         properties.put("delta.columnMapping.mode", "id");
         table = TestTables.create(path, "ID " + type + ", city STRING, v INT", properties);
         table.append(COLUMNS, Row.of(10, "oslo", 1), Row.of(20, "oslo", 1), Row.of(30, "oslo", 1));
-        streaming(sink()).start(1).write(put(10, "oslo", 2), delete(20)).checkpoint();
+        streaming(keyedSink()).start(1).write(put(10, "oslo", 2), delete(20)).checkpoint();
 
         assertThat(table.rows()).extracting(row -> row.getField(2)).containsExactlyInAnyOrder(1, 2);
     }
 
     @Test
     void aFileWithoutStatisticsGetsItsRowCountWithItsVector() throws Exception {
-        create();
+        People.create(path);
         AddFile file = table.write(List.of(Row.of(1, "oslo", 1), Row.of(2, "oslo", 1))).get(0);
         table.commit("WRITE", List.of(file.withStats(null)));
-        streaming(sink()).start(1).write(delete(1)).checkpoint();
+        streaming(keyedSink()).start(1).write(delete(1)).checkpoint();
 
         assertThat(FileStats.parse(table.files().get(0).stats(), List.of()))
                 .isEqualTo(new FileStats(2, false, Map.of()));
@@ -159,8 +170,8 @@ class UpsertTest extends UpsertFixture {
 
     @Test
     void untouchedRowsKeepTheirIdsAndTheCommitClaimsNoMore() throws Exception {
-        create("delta.enableRowTracking");
-        SinkHarness job = streaming(sink()).start(1);
+        People.create(path, "delta.enableRowTracking");
+        SinkHarness job = streaming(keyedSink()).start(1);
         job.write(put(1, "oslo", 1), put(2, "oslo", 1), put(3, "oslo", 1)).checkpoint();
         job.write(put(1, "oslo", 2)).checkpoint();
 
@@ -173,20 +184,20 @@ class UpsertTest extends UpsertFixture {
 
     @Test
     void anOverwriteKeepsOneRowPerKeyOfItsOwnInput() throws Exception {
-        create();
+        People.create(path);
         table.append(Row.of(1, "old", 0), Row.of(2, "old", 0));
-        batch(sink().overwrite().partitionOverwrite(PartitionOverwrite.STATIC))
+        batch(keyedSink().overwrite().partitionOverwrite(PartitionOverwrite.STATIC))
                 .start(2)
                 .write(put(1, "oslo", 1), put(1, "rome", 2))
                 .endInput();
 
-        assertThat(rows()).containsExactly("1:rome:2");
+        assertThat(people(table)).containsExactly("1:rome:2");
     }
 
     @Test
     void aTableWithoutVectorsIsRefusedWithTheStatementThatEnablesThem() {
         TestTables.create(path, COLUMNS);
-        assertThatThrownBy(() -> sink().build())
+        assertThatThrownBy(() -> keyedSink().build())
                 .hasMessageContaining(
                         "ALTER TABLE delta.`%s` SET ('delta.enableDeletionVectors' = 'true')",
                         store.path(path));
@@ -194,17 +205,17 @@ class UpsertTest extends UpsertFixture {
 
     @Test
     void anAppendOnlyTableAndUnusableKeysAreRefusedWhenTheSinkIsBuilt() {
-        assertThatThrownBy(() -> sink(COLUMNS, "idd").build()).hasMessageContaining("`idd`");
-        assertThatThrownBy(() -> sink("a ARRAY<INT>, v INT", "a").build())
+        assertThatThrownBy(() -> keyedSink(COLUMNS, "idd").build()).hasMessageContaining("`idd`");
+        assertThatThrownBy(() -> keyedSink("a ARRAY<INT>, v INT", "a").build())
                 .hasMessageContaining("`a` of type ARRAY<INT> cannot be part of a primary key");
-        create("delta.appendOnly");
-        assertThatThrownBy(() -> sink().build()).hasMessageContaining("append-only");
+        People.create(path, "delta.appendOnly");
+        assertThatThrownBy(() -> keyedSink().build()).hasMessageContaining("append-only");
     }
 
     @Test
     void aKeyThatIsNullOrWouldBeReadAsNullFailsTheJob() throws Exception {
-        create();
-        SinkHarness job = streaming(sink(COLUMNS, "id", "city"));
+        People.create(path);
+        SinkHarness job = streaming(keyedSink(COLUMNS, "id", "city"));
         for (RowData row : List.of(put(1, null, 1), delete(1), put(1, "", 1))) {
             assertThatThrownBy(() -> job.start(2).write(row))
                     .hasMessageContainingAll("`city`", "primary key");
@@ -213,9 +224,9 @@ class UpsertTest extends UpsertFixture {
 
     @Test
     void damagedDeletesFailTheCommitAndChangeNothing() throws Exception {
-        create();
+        People.create(path);
         table.append(Row.of(1, "oslo", 1), Row.of(2, "oslo", 1));
-        SinkHarness job = streaming(sink()).start(1);
+        SinkHarness job = streaming(keyedSink()).start(1);
         Checkpoint pending = job.write(delete(1)).barrier();
         Path file = sideFiles().get(0);
         byte[] intact = Files.readAllBytes(file);
@@ -226,13 +237,13 @@ class UpsertTest extends UpsertFixture {
             assertThatThrownBy(() -> job.restore(pending, 1))
                     .hasStackTraceContaining(file.getFileName() + " is damaged");
         }
-        assertThat(rows()).hasSize(2);
+        assertThat(people(table)).hasSize(2);
 
         Files.write(file, intact);
-        assertThatThrownBy(() -> streaming(sink(COLUMNS, "v")).restore(pending, 1))
+        assertThatThrownBy(() -> streaming(keyedSink(COLUMNS, "v")).restore(pending, 1))
                 .hasStackTraceContaining("pending deletes by the primary key [id]");
         job.restore(pending, 1);
-        assertThat(rows()).containsExactly("2:oslo:1");
+        assertThat(people(table)).containsExactly("2:oslo:1");
     }
 
     private List<Path> sideFiles() throws Exception {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.sink.Tables;
 import io.deltaj.testing.TestTables;
 
 import org.apache.flink.api.common.JobID;
@@ -61,7 +60,7 @@ class SharedBudgetTest {
         byte[] noise = new byte[768];
         for (int i = 0; i < rows; i++) {
             random.nextBytes(noise);
-            writer.write(Tables.row(Base64.getEncoder().encodeToString(noise)));
+            writer.write(TestTables.row(Base64.getEncoder().encodeToString(noise)));
         }
     }
 }

@@ -1,0 +1,108 @@
+package io.deltaj.flink.sink;
+
+import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.read.FileSlice;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.RemoveFile;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The keyed table of the upsert tests: its rows and its changes, as short text. */
+public final class People {
+    public static final String COLUMNS = "id INT, city STRING, v INT";
+    public static final String CHANGE_FEED = "delta.enableChangeDataFeed";
+
+    private People() {}
+
+    /** A row of the change feed. */
+    public record Change(ChangeType type, String row) {
+        @Override
+        public String toString() {
+            return type.rowKind().shortString() + " " + row;
+        }
+    }
+
+    /** Creates the table, partitioned by city, with vectors and the given flags set. */
+    public static Table create(Path path, String... flags) {
+        Map<String, String> properties = new HashMap<>(TestTables.DELETION_VECTORS);
+        for (String flag : flags) {
+            properties.put(flag, "true");
+        }
+        return TestTables.create(path, COLUMNS, properties, "city");
+    }
+
+    public static RowData put(Object... values) {
+        return TestTables.row(values);
+    }
+
+    public static RowData delete(int id) {
+        return change(RowKind.DELETE, id, null, null);
+    }
+
+    public static RowData change(RowKind kind, Object... values) {
+        RowData row = TestTables.row(values);
+        row.setRowKind(kind);
+        return row;
+    }
+
+    /** Returns the rows as sorted text such as {@code 1:oslo:5}. */
+    public static List<String> people(Table table) {
+        return table.read(table.readPlan(), table.files()).stream()
+                .map(People::text)
+                .sorted()
+                .toList();
+    }
+
+    public static String text(RowData row) {
+        return (row.isNullAt(0) ? null : row.getInt(0))
+                + ":"
+                + row.getString(1)
+                + ":"
+                + row.getInt(2);
+    }
+
+    /** Reads a version's cdc files, or else takes its removed and added rows for the changes. */
+    public static List<Change> changes(Table table, long version) {
+        List<Action> actions = table.log().readCommit(version).orElseThrow().getActions();
+        boolean hasFeed = actions.stream().anyMatch(AddCdcFile.class::isInstance);
+        ReadPlan plan = table.readPlan();
+        List<Change> changes = new ArrayList<>();
+        for (Action action : actions) {
+            FileSlice slice;
+            if (action instanceof AddCdcFile cdc) {
+                slice = FileSlice.of(cdc);
+            } else if (action instanceof AddFile add && add.dataChange() && !hasFeed) {
+                slice = FileSlice.of(add);
+            } else if (action instanceof RemoveFile remove && remove.dataChange() && !hasFeed) {
+                slice = FileSlice.of(remove);
+            } else {
+                continue;
+            }
+            for (RowBatch batch : table.batches(plan, slice, 0)) {
+                for (int i = 0; i < batch.size(); i++) {
+                    changes.add(new Change(batch.changeType(i), text(batch.row(i))));
+                }
+            }
+        }
+        return changes;
+    }
+
+    public static List<String> lastChanges(Table table) {
+        return changes(table, table.snapshot().getVersion()).stream()
+                .map(Change::toString)
+                .toList();
+    }
+}

@@ -2,8 +2,10 @@ package io.deltaj.log.action;
 
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
+import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,7 @@ public final class Metadata implements Action {
     private final Map<String, String> configuration;
     private final @Nullable Long createdTime;
     private transient volatile @Nullable StructType schema;
+    private transient volatile @Nullable TableColumns columns;
 
     /** The encoding of the data files. */
     public record Format(String provider, Map<String, String> options) implements Serializable {
@@ -107,6 +110,18 @@ public final class Metadata implements Action {
             schema = parsed;
         }
         return parsed;
+    }
+
+    /** Returns the schema resolved against column mapping and partitioning, built on first use. */
+    @Internal
+    public TableColumns columns() {
+        TableColumns resolved = columns;
+        if (resolved == null) {
+            resolved =
+                    new TableColumns(schema(), partitionColumns, ColumnMapping.of(configuration));
+            columns = resolved;
+        }
+        return resolved;
     }
 
     /** Returns logical names. */

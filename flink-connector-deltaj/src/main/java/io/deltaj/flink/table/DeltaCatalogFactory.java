@@ -4,7 +4,7 @@ import io.deltaj.common.Spelling;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.catalog.DeltaCatalog;
 import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -38,7 +38,7 @@ public final class DeltaCatalogFactory implements CatalogFactory {
 
     @Override
     public String factoryIdentifier() {
-        return DeclaredTable.CONNECTOR;
+        return SqlTable.CONNECTOR;
     }
 
     @Override

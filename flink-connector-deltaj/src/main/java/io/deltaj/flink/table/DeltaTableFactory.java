@@ -2,7 +2,7 @@ package io.deltaj.flink.table;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.sink.PlannedProperties;
 import io.deltaj.flink.table.source.DeltaTableSource;
@@ -23,7 +23,7 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
 
     @Override
     public String factoryIdentifier() {
-        return DeclaredTable.CONNECTOR;
+        return SqlTable.CONNECTOR;
     }
 
     @Override
@@ -50,8 +50,7 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
                         .requireWritable());
     }
 
-    private static DeclaredTable declared(Context context) {
-        return DeclaredTable.of(
-                context, context.getCatalogTable().getOptions(), DeclaredTable.Origin.DDL);
+    private static SqlTable declared(Context context) {
+        return SqlTable.of(context, context.getCatalogTable().getOptions(), SqlTable.Origin.DDL);
     }
 }

@@ -3,10 +3,11 @@ package io.deltaj.flink.table.catalog;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.directory.WarehouseTable;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.SqlTable.Origin;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
+import io.deltaj.flink.table.statement.TimeTravelScans;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.configuration.ConfigOption;
@@ -36,7 +37,7 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
             return ownFactory(context, DynamicTableSourceFactory.class)
                     .createDynamicTableSource(context);
         }
-        VersionsInQuery.onScan(
+        TimeTravelScans.onScan(
                 context.getObjectIdentifier(), context.getCatalogTable().getSnapshot());
         ObjectPath path = context.getObjectIdentifier().toObjectPath();
         ResolvedName target = ResolvedName.find(warehouse, path).orElseThrow(() -> gone(path));
@@ -44,7 +45,7 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         WarehouseTable table;
         if (target instanceof ResolvedName.Changes changes) {
             table = changes.table();
-            TableViews.yieldToHintedStart(given);
+            FlinkDefinitions.yieldToHintedStart(given);
         } else if (target instanceof ResolvedName.Report report) {
             return report.table().source(context);
         } else if (target instanceof ResolvedName.Version version) {
@@ -89,11 +90,11 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         return FactoryUtil.discoverFactory(context.getClassLoader(), kind, connector);
     }
 
-    private static DeclaredTable declare(
+    private static SqlTable declare(
             Context context, WarehouseTable table, Map<String, String> given) {
         Map<String, String> options = new HashMap<>(table.options().asMap());
         options.putAll(given);
-        return DeclaredTable.of(context, options, Origin.CATALOG);
+        return SqlTable.of(context, options, Origin.CATALOG);
     }
 
     private static void checkPath(WarehouseTable table, Map<String, String> given) {
@@ -114,7 +115,7 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
 
     @Override
     public String factoryIdentifier() {
-        return DeclaredTable.CONNECTOR;
+        return SqlTable.CONNECTOR;
     }
 
     @Override

@@ -4,9 +4,10 @@ import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.directory.WarehouseTable;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.schema.StoredOptions;
+import io.deltaj.flink.table.schema.TableConverter;
+import io.deltaj.flink.table.statement.CopiedPaths;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.storage.Location;
@@ -54,18 +55,19 @@ final class CreateTableStatement {
                                             + " (EXCLUDING OPTIONS).")
                                     .formatted(Location.parse(path)));
         }
-        Definitions.check(table.options(), given);
+        TableConverter.check(table.options(), given);
         StoredOptions.toProperties(table.options(), given.getOptions());
     }
 
     /** CREATE TABLE LIKE brings along the path of the table that it copies. */
     private static boolean isOwnOrCopied(WarehouseTable table, String path) {
-        return ShownPaths.isCopied(path) || Location.parse(path).equals(table.options().location());
+        return CopiedPaths.isCopied(path)
+                || Location.parse(path).equals(table.options().location());
     }
 
     static void checkConnector(WarehouseTable table, Map<String, String> options) {
         String connector = options.get(FactoryUtil.CONNECTOR.key());
-        if (connector != null && !connector.equals(DeclaredTable.CONNECTOR)) {
+        if (connector != null && !connector.equals(SqlTable.CONNECTOR)) {
             throw table.options()
                     .invalid(
                             ("a deltaj catalog holds only Delta tables. Declare a '%s' table with"
@@ -83,7 +85,7 @@ final class CreateTableStatement {
         }
         try {
             return TableFolder.createTable(
-                    log, missing, Definitions.toDelta(table.options(), given, null));
+                    log, missing, TableConverter.toDelta(table.options(), given, null));
         } finally {
             log.awaitMaintenance();
         }

@@ -4,10 +4,14 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.directory.WarehouseTable;
-import io.deltaj.flink.table.procedure.Procedures;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.DeclaredTable.Origin;
-import io.deltaj.flink.table.schema.MarkedTable;
+import io.deltaj.flink.table.procedure.ProcedureRegistry;
+import io.deltaj.flink.table.schema.CatalogTableWithOrigin;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.flink.table.statement.CopiedPaths;
+import io.deltaj.flink.table.statement.CreateAsTargets;
+import io.deltaj.flink.table.statement.RunningStatement;
+import io.deltaj.flink.table.statement.TimeTravelScans;
 import io.deltaj.flink.table.system.SystemTableResolver;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.history.TimeTravel;
@@ -141,12 +145,12 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public List<String> listProcedures(String database) throws DatabaseNotExistException {
         requireDatabase(database, false);
-        return database.equals(Warehouse.SYSTEM_DATABASE) ? Procedures.names() : List.of();
+        return database.equals(Warehouse.SYSTEM_DATABASE) ? ProcedureRegistry.names() : List.of();
     }
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return Procedures.find(warehouse(), defaultDatabase, session, path)
+        return ProcedureRegistry.find(warehouse(), defaultDatabase, session, path)
                 .orElseThrow(() -> new ProcedureNotExistException(name, path));
     }
 
@@ -157,7 +161,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
-        VersionsInQuery.onLookup();
+        TimeTravelScans.onLookup();
         Optional<CatalogBaseTable> pending = createAsTargets.find(path);
         return pending.isPresent() ? pending.get() : shown(definitionOf(find(path)));
     }
@@ -165,28 +169,28 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     /** The mark lets the table check the hints that Flink applies to it. */
     private static CatalogTable shown(CatalogTable table) {
         Optional.ofNullable(table.getOptions().get(DeltaOptions.PATH.key()))
-                .ifPresent(ShownPaths::add);
-        return new MarkedTable(table, Origin.CATALOG, Map.of());
+                .ifPresent(CopiedPaths::add);
+        return new CatalogTableWithOrigin(table, Origin.CATALOG, Map.of());
     }
 
     private static CatalogTable definitionOf(ResolvedName target) {
-        if (RunningStatement.isDrop()) {
+        if (RunningStatement.isLoadingTableToDrop()) {
             return CatalogTable.newBuilder().schema(Schema.derived()).build();
         } else if (target instanceof ResolvedName.Version past) {
             WarehouseTable table = past.table();
-            return TableViews.past(
+            return FlinkDefinitions.past(
                     table, table.openLog().getSnapshotForVersionAsOf(past.version()));
         } else if (target instanceof ResolvedName.Changes changes) {
-            return TableViews.changes(changes.table());
+            return FlinkDefinitions.changes(changes.table());
         } else if (target instanceof ResolvedName.Report report) {
             return report.table().definition();
         }
-        return TableViews.current(((ResolvedName.Current) target).table());
+        return FlinkDefinitions.current(((ResolvedName.Current) target).table());
     }
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path, long millis) throws TableNotExistException {
-        VersionsInQuery.onLookup();
+        TimeTravelScans.onLookup();
         if (!(find(path) instanceof ResolvedName.Current current)) {
             throw new CatalogException(
                     "FOR SYSTEM_TIME AS OF cannot be applied to %s. Name the table without its suffix."
@@ -194,7 +198,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         }
         WarehouseTable table = current.table();
         Snapshot then = TimeTravel.snapshotAt(table.openLog(), Instant.ofEpochMilli(millis));
-        return shown(TableViews.past(table, then));
+        return shown(FlinkDefinitions.past(table, then));
     }
 
     @Override
@@ -212,7 +216,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         CreateTableStatement.check(table, resolved);
         if (RunningStatement.isReplace() && tableExists(path)) {
             createAsTargets.remember(path, resolved, Origin.REPLACEMENT);
-        } else if (ifNotExists && DeclaredTable.isBatch(session) && RunningStatement.isCreateAs()) {
+        } else if (ifNotExists && SqlTable.isBatch(session) && RunningStatement.isCreateAs()) {
             // If a failed job left an empty table, the next run would skip its query.
             createAsTargets.remember(path, resolved, Origin.CREATED_WITH_ROWS);
         } else if (tableExists(path) || !CreateTableStatement.create(table, resolved)) {
@@ -221,7 +225,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
             } else if (RunningStatement.isCreateAs()) {
                 createAsTargets.remember(path, resolved, Origin.ALREADY_CREATED);
             } else {
-                KnownCallers.requireCreateWithoutQuery(table.options().location());
+                RunningStatement.requirePlainCreate(table.options().location());
             }
         }
     }
@@ -234,7 +238,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
             return;
         }
         Location folder = table.get().options().location();
-        if (!KnownCallers.isDrop()) {
+        if (!RunningStatement.isPlainDrop()) {
             throw new CatalogException(
                     ("Table %s was not dropped: Flink asked for it in a way that deltaj does not"
                                     + " know, perhaps as a step of another statement. For REPLACE"
@@ -277,13 +281,13 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                                         table,
                                         (ResolvedCatalogTable) definition,
                                         changes,
-                                        DeclaredTable.zone(session)));
+                                        SqlTable.zone(session)));
     }
 
     @Override
     public List<CatalogPartitionSpec> listPartitions(ObjectPath path)
             throws TableNotExistException {
-        return LivePartitions.list(snapshotOf(path), Map.of(), DeclaredTable.zone(session));
+        return LivePartitions.list(snapshotOf(path), Map.of(), SqlTable.zone(session));
     }
 
     @Override
@@ -294,7 +298,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (!columns.containsAll(spec.getPartitionSpec().keySet())) {
             throw new PartitionSpecInvalidException(name, columns, path, spec);
         }
-        return LivePartitions.list(snapshot, spec.getPartitionSpec(), DeclaredTable.zone(session));
+        return LivePartitions.list(snapshot, spec.getPartitionSpec(), SqlTable.zone(session));
     }
 
     @Override
@@ -324,7 +328,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     }
 
     private static boolean isDeltaj(ResolvedCatalogTable table) {
-        return DeclaredTable.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()));
+        return SqlTable.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()));
     }
 
     private ResolvedName find(ObjectPath path) throws TableNotExistException {
@@ -332,7 +336,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (target.isEmpty()
                 && path.getDatabaseName().equals(Warehouse.PATH_DATABASE)
                 && path.getObjectName().contains("/")
-                && RunningStatement.isReadingQuery()) {
+                && RunningStatement.isResolvingQuery()) {
             // Flink would say no more than "Object 'delta' not found".
             throw new CatalogException(
                     "There is no Delta table at %s: it has no _delta_log with a commit. Check the path and its suffix."

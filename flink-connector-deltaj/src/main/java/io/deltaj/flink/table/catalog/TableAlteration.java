@@ -4,8 +4,8 @@ import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.directory.WarehouseTable;
-import io.deltaj.flink.table.schema.Definitions;
 import io.deltaj.flink.table.schema.StoredOptions;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.TableZone;
@@ -64,7 +64,7 @@ final class TableAlteration {
             ResolvedCatalogTable wanted,
             List<TableChange> changes,
             ZoneId zone) {
-        Definitions.check(table.options(), wanted);
+        TableConverter.check(table.options(), wanted);
         DeltaLog log = table.openLog();
         try {
             new TableAlteration(table.options(), wanted, log, zone).run(changes);
@@ -245,13 +245,13 @@ final class TableAlteration {
         wanted.getResolvedSchema()
                 .getPrimaryKey()
                 .ifPresent(key -> checkUniqueIfNew(altered, key.getColumns()));
-        Metadata stored = Definitions.store(altered, wanted.getResolvedSchema());
-        String lostKey = wanted.getOptions().get(Definitions.KEY);
+        Metadata stored = TableConverter.store(altered, wanted.getResolvedSchema());
+        String lostKey = wanted.getOptions().get(TableConverter.KEY);
         return lostKey == null
-                        || reset.contains(Definitions.KEY)
+                        || reset.contains(TableConverter.KEY)
                         || wanted.getResolvedSchema().getPrimaryKey().isPresent()
                 ? stored
-                : stored.withProperty(Definitions.KEY, lostKey);
+                : stored.withProperty(TableConverter.KEY, lostKey);
     }
 
     private void checkUniqueIfNew(Metadata altered, List<String> key) {
@@ -260,7 +260,7 @@ final class TableAlteration {
                         .filter(old -> old.fits() && key.containsAll(old.columns()))
                         .isPresent();
         // A stored key that was lost to a nullable column fits again, but was not kept meanwhile.
-        if (!known || wanted.getOptions().containsKey(Definitions.KEY)) {
+        if (!known || wanted.getOptions().containsKey(TableConverter.KEY)) {
             new UniqueKeyCheck(log, TableZone.seenFrom(zone, altered), key).run(alter.readRows());
         }
     }
@@ -307,6 +307,6 @@ final class TableAlteration {
     }
 
     private StructField field(Column column) {
-        return Definitions.toField(table.location(), column);
+        return TableConverter.toField(table.location(), column);
     }
 }

@@ -4,9 +4,9 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.Timestamps;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.Definitions;
-import io.deltaj.flink.table.schema.MarkedTable;
+import io.deltaj.flink.table.schema.CatalogTableWithOrigin;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.history.TimeTravel;
@@ -29,14 +29,14 @@ final class TemporaryTables {
             ResolvedCatalogTable declared,
             Map<String, String> catalogStorage,
             ReadableConfig session) {
-        TableOptions options = DeclaredTable.parseOptions(declared.getOptions());
-        Definitions.check(options, declared);
+        TableOptions options = SqlTable.parseOptions(declared.getOptions());
+        TableConverter.check(options, declared);
         Map<String, String> own = new HashMap<>(options.asMap());
         own.keySet().removeIf(key -> !TableOptions.isStorageKey(key));
         Map<String, String> storage = own.isEmpty() ? catalogStorage : own;
         if (!declared.getResolvedSchema().getColumns().isEmpty()) {
             return new ResolvedCatalogTable(
-                    new MarkedTable(declared.getOrigin(), DeclaredTable.Origin.DDL, storage),
+                    new CatalogTableWithOrigin(declared.getOrigin(), SqlTable.Origin.DDL, storage),
                     declared.getResolvedSchema());
         }
         DeltaLog log =
@@ -44,12 +44,13 @@ final class TemporaryTables {
                         options.location().toString(),
                         StorageOptions.inThisProcess(
                                 StorageOptions.complete(storage, session.toMap())));
-        ZoneId zone = DeclaredTable.zone(session);
+        ZoneId zone = SqlTable.zone(session);
         CatalogTable stored =
-                Definitions.toFlink(options.location(), snapshot(log, options, zone).getMetadata());
+                TableConverter.toFlink(
+                        options.location(), snapshot(log, options, zone).getMetadata());
         Map<String, String> all = new HashMap<>(stored.getOptions());
         all.putAll(declared.getOptions());
-        return new MarkedTable(stored.copy(all), DeclaredTable.Origin.DDL, storage);
+        return new CatalogTableWithOrigin(stored.copy(all), SqlTable.Origin.DDL, storage);
     }
 
     private static Snapshot snapshot(DeltaLog log, TableOptions options, ZoneId zone) {

@@ -1,10 +1,9 @@
 package io.deltaj.flink.table.compat;
 
-import io.deltaj.flink.table.catalog.CreateAsTargets;
-import io.deltaj.flink.table.catalog.KnownCallers;
-import io.deltaj.flink.table.catalog.RunningStatement;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.flink.table.statement.CreateAsTargets;
+import io.deltaj.flink.table.statement.RunningStatement;
 
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.CatalogBaseTable;
@@ -43,17 +42,17 @@ final class CompatCatalog extends GenericInMemoryCatalog {
             super.createTable(path, table, ignoreIfExists);
             return;
         }
-        LoggedTable logged = logged(path, table);
+        CompatDdl logged = logged(path, table);
         boolean fromQuery = RunningStatement.isCreateAs() || RunningStatement.isReplace();
         boolean exists = tableExists(path) || logged.exists();
         if (exists && fromQuery) {
-            boolean mayExist = ignoreIfExists || DeclaredTable.resumesFromSavepoint(session);
+            boolean mayExist = ignoreIfExists || SqlTable.resumesFromSavepoint(session);
             if (!mayExist || RunningStatement.isReplace()) {
                 throw logged.cannotReplace();
             }
             createAsTargets.remember(path, logged.withoutProperties(), Origin.ALREADY_CREATED);
         } else if (exists) {
-            KnownCallers.requireCreateWithoutQuery(path);
+            RunningStatement.requirePlainCreate(path);
         }
         if (!tableExists(path)) {
             logged.createOrAdopt();
@@ -106,13 +105,13 @@ final class CompatCatalog extends GenericInMemoryCatalog {
                                 .formatted(path, key));
             }
         }
-        LoggedTable logged = logged(path, table);
+        CompatDdl logged = logged(path, table);
         logged.alterProperties(reset);
         super.alterTable(path, logged.withoutProperties(), ignoreIfMissing);
     }
 
-    private LoggedTable logged(ObjectPath path, CatalogBaseTable table) {
-        return new LoggedTable(path, (ResolvedCatalogTable) table, session);
+    private CompatDdl logged(ObjectPath path, CatalogBaseTable table) {
+        return new CompatDdl(path, (ResolvedCatalogTable) table, session);
     }
 
     private static boolean isLogged(CatalogBaseTable table) {

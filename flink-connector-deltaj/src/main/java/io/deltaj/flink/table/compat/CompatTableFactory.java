@@ -4,7 +4,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.Timestamps;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
 import io.deltaj.log.DeltaLog;
@@ -59,15 +59,14 @@ public final class CompatTableFactory
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         Translation given = translate(context);
-        DeclaredTable declared =
-                DeclaredTable.of(context, given.options(), DeclaredTable.Origin.DDL);
+        SqlTable declared = SqlTable.of(context, given.options(), SqlTable.Origin.DDL);
         TableOptions options = declared.options();
         if (given.follows() && declared.isBatch()) {
             throw options.invalid(
                     "'mode' = 'streaming' follows the log, which a batch job cannot. Remove the option, or set 'execution.runtime-mode' to streaming.");
         }
         Snapshot latest = latest(declared).requireTable();
-        DeclaredKey.checkForReading(given, declared, latest);
+        CompatKeyRules.checkForReading(given, declared, latest);
         if (given.startsWithLastCommit()) {
             options =
                     options.with(
@@ -84,8 +83,7 @@ public final class CompatTableFactory
                                 : declared.schema().getColumns(),
                         declared.schema().getPrimaryKey().orElse(null),
                         declared.table().getPartitionKeys());
-        DeclaredTable toRead =
-                new DeclaredTable(options, table, declared.session(), declared.origin());
+        SqlTable toRead = new SqlTable(options, table, declared.session(), declared.origin());
         boolean partitionsInUtc =
                 !Collections.disjoint(
                         retyped(declared, table.getResolvedSchema().getColumns()).stream()
@@ -101,17 +99,16 @@ public final class CompatTableFactory
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
         Translation given = translate(context);
-        DeclaredTable declared =
-                DeclaredTable.of(context, given.options(), DeclaredTable.Origin.DDL)
-                        .requireWritable();
+        SqlTable declared =
+                SqlTable.of(context, given.options(), SqlTable.Origin.DDL).requireWritable();
         Snapshot latest = latest(declared);
-        UniqueConstraint key = DeclaredKey.forWriting(given, declared, latest);
+        UniqueConstraint key = CompatKeyRules.forWriting(given, declared, latest);
         List<Column> columns =
                 given.isVersion3() ? instants(declared, latest) : declared.schema().getColumns();
         ResolvedCatalogTable table = redefine(declared, columns, key, partitions(given, declared));
         DeltaTableSink sink =
                 DeltaTableSink.of(
-                        new DeclaredTable(
+                        new SqlTable(
                                 declared.options(),
                                 table,
                                 declared.session(),
@@ -128,18 +125,18 @@ public final class CompatTableFactory
                 context.getCatalogTable().getOptions());
     }
 
-    private static Snapshot latest(DeclaredTable declared) {
+    private static Snapshot latest(SqlTable declared) {
         return DeltaLog.open(declared.options().location(), declared.options().storage())
                 .snapshot();
     }
 
-    private static List<Column> instants(DeclaredTable declared, Snapshot latest) {
+    private static List<Column> instants(SqlTable declared, Snapshot latest) {
         return InstantColumns.of(
                 declared.schema().getColumns(), latest.exists() ? latest.getSchema() : null);
     }
 
     /** Returns the names of the columns whose type {@link #instants} has changed. */
-    private static Set<String> retyped(DeclaredTable declared, List<Column> columns) {
+    private static Set<String> retyped(SqlTable declared, List<Column> columns) {
         List<Column> written = declared.schema().getColumns();
         return IntStream.range(0, columns.size())
                 .filter(i -> !typeOf(columns.get(i)).equals(typeOf(written.get(i))))
@@ -155,8 +152,8 @@ public final class CompatTableFactory
      * Makes the source read partition values without an offset in UTC, as delta-flink 3.3 wrote
      * them. The times in deltaj's own options keep the session's zone.
      */
-    private static DeclaredTable inUtcSession(DeclaredTable table) {
-        ZoneId zone = DeclaredTable.zone(table.session());
+    private static SqlTable inUtcSession(SqlTable table) {
+        ZoneId zone = SqlTable.zone(table.session());
         TableOptions options = table.options();
         for (ConfigOption<String> time :
                 List.of(
@@ -170,7 +167,7 @@ public final class CompatTableFactory
         }
         Configuration session = Configuration.fromMap(table.session().toMap());
         session.set(TableConfigOptions.LOCAL_TIME_ZONE, "UTC");
-        return new DeclaredTable(options, table.table(), session, table.origin());
+        return new SqlTable(options, table.table(), session, table.origin());
     }
 
     /** Makes a streaming job end where a batch job would. */
@@ -203,7 +200,7 @@ public final class CompatTableFactory
         return Stream.of(wanted).anyMatch(option -> options.find(option).isPresent());
     }
 
-    private static List<String> partitions(Translation given, DeclaredTable declared) {
+    private static List<String> partitions(Translation given, SqlTable declared) {
         List<String> clause = declared.table().getPartitionKeys();
         List<String> option = given.partitions();
         if (!clause.isEmpty() && !option.isEmpty() && !clause.equals(option)) {
@@ -216,7 +213,7 @@ public final class CompatTableFactory
     }
 
     private static ResolvedCatalogTable redefine(
-            DeclaredTable declared,
+            SqlTable declared,
             List<Column> columns,
             @Nullable UniqueConstraint key,
             List<String> partitions) {

@@ -156,11 +156,12 @@ public final class FilterConverter {
             return column(left)
                     .flatMap(
                             column ->
-                                    new Comparison(column, typeOf(withoutWidening(left)), operator)
+                                    new ColumnComparison(
+                                                    column, typeOf(withoutWidening(left)), operator)
                                             .with(constant));
         }
         return left instanceof ValueLiteralExpression
-                ? comparison(Comparison.mirror(operator), right, left)
+                ? comparison(ColumnComparison.mirror(operator), right, left)
                 : Optional.empty();
     }
 
@@ -191,7 +192,7 @@ public final class FilterConverter {
         if (expression instanceof CallExpression call
                 && call.getFunctionDefinition().equals(CAST)) {
             ResolvedExpression input = call.getResolvedChildren().get(0);
-            if (Comparison.comparesAlike(typeOf(input), typeOf(call))) {
+            if (ColumnComparison.comparesAlike(typeOf(input), typeOf(call))) {
                 return withoutWidening(input);
             }
         }

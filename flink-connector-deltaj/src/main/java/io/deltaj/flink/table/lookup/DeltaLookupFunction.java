@@ -2,7 +2,7 @@ package io.deltaj.flink.table.lookup;
 
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.annotation.Internal;
@@ -46,10 +46,7 @@ public final class DeltaLookupFunction extends LookupFunction {
      * @param skipping a condition that the join also applies to the rows, if there is one
      */
     public static DeltaLookupFunction of(
-            DeclaredTable table,
-            List<ReadColumn> columns,
-            int[][] keys,
-            @Nullable Expression skipping) {
+            SqlTable table, List<ReadColumn> columns, int[][] keys, @Nullable Expression skipping) {
         return new DeltaLookupFunction(LookupPlan.of(table, columns, keys, skipping));
     }
 

@@ -5,7 +5,7 @@ import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.Timestamps;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.expr.Expression;
@@ -42,12 +42,12 @@ record LookupPlan(
 
     /** Checks all that can be known before the job starts. */
     static LookupPlan of(
-            DeclaredTable table,
+            SqlTable table,
             List<ReadColumn> columns,
             int[][] keyPaths,
             @Nullable Expression skipping) {
         TableOptions options = table.options();
-        DeclaredTable.WHAT_TO_READ.forEach(option -> checkApplies(options, option));
+        SqlTable.WHAT_TO_READ.forEach(option -> checkApplies(options, option));
         List<Integer> keys = new ArrayList<>();
         for (int[] path : keyPaths) {
             ReadColumn key = columns.get(path[0]);
@@ -67,7 +67,7 @@ record LookupPlan(
                         List.copyOf(keys),
                         skipping,
                         pinnedVersion(table, log),
-                        DeclaredTable.zone(table.session()));
+                        SqlTable.zone(table.session()));
         plan.readPlan(plan.snapshot(log));
         return plan;
     }
@@ -86,7 +86,7 @@ record LookupPlan(
         }
     }
 
-    private static @Nullable Long pinnedVersion(DeclaredTable table, DeltaLog log) {
+    private static @Nullable Long pinnedVersion(SqlTable table, DeltaLog log) {
         TableOptions options = table.options();
         Optional<Long> version = options.find(DeltaOptions.SCAN_VERSION);
         Optional<String> timestamp = options.find(DeltaOptions.SCAN_TIMESTAMP);
@@ -98,7 +98,7 @@ record LookupPlan(
         }
         Instant time;
         try {
-            time = Timestamps.parse(timestamp.get(), DeclaredTable.zone(table.session()));
+            time = Timestamps.parse(timestamp.get(), SqlTable.zone(table.session()));
         } catch (IllegalArgumentException e) {
             throw options.invalid("'scan.timestamp' is not valid. " + e.getMessage());
         }

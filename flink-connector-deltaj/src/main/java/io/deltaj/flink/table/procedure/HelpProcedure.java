@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.procedure;
 
-import io.deltaj.flink.table.system.Help;
+import io.deltaj.flink.table.system.HelpRows;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.DataTypeHint;
@@ -17,6 +17,8 @@ public final class HelpProcedure implements Procedure {
 
     @ProcedureHint(output = @DataTypeHint("ROW<" + RESULT + ">"))
     public Row[] call(ProcedureContext context) {
-        return Help.rows().stream().map(row -> Results.named(RESULT, row)).toArray(Row[]::new);
+        return HelpRows.rows().stream()
+                .map(row -> ResultRows.named(RESULT, row))
+                .toArray(Row[]::new);
     }
 }

@@ -107,10 +107,10 @@ public final class MaintainProcedure implements Procedure {
                         vacuumed.add(cleaner.run(environment));
                     }
                     return Row.join(
-                            optimizes ? summary(optimized) : Results.blank(OPTIMIZED),
+                            optimizes ? summary(optimized) : ResultRows.blank(OPTIMIZED),
                             vacuums
                                     ? VacuumProcedure.summary(vacuumed)
-                                    : Results.blank(VacuumProcedure.SUMMARY),
+                                    : ResultRows.blank(VacuumProcedure.SUMMARY),
                             Row.of(forced, optimizes, vacuums, onlyPlan));
                 });
     }

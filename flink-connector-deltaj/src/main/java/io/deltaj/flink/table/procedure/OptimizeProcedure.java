@@ -2,7 +2,7 @@ package io.deltaj.flink.table.procedure;
 
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.optimize.OptimizeResult;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -63,7 +63,7 @@ public final class OptimizeProcedure implements Procedure {
             @Nullable Boolean dryRun)
             throws Exception {
         MemorySize size = targetSize == null ? null : parseSize(targetSize);
-        ZoneId zone = DeclaredTable.zone(context.getExecutionEnvironment().getConfiguration());
+        ZoneId zone = SqlTable.zone(context.getExecutionEnvironment().getConfiguration());
         return targets.forEach(
                 tableName,
                 RESULT,

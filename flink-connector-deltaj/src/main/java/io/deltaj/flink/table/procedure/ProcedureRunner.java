@@ -57,7 +57,7 @@ record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConf
         for (int i = 0; i < rows.length; i++) {
             WarehouseTable table = tables.get(i);
             LOG.info("Starting on table {}, {} of {}", table.qualifiedName(), i + 1, rows.length);
-            Row result = Results.blank(fields);
+            Row result = ResultRows.blank(fields);
             Row error = new Row(1);
             try {
                 result = action.apply(DeltaMaintenance.of(table.options()));
@@ -71,7 +71,7 @@ record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConf
                 error.setField(0, Objects.requireNonNullElseGet(e.getMessage(), e::toString));
             }
             rows[i] =
-                    Results.named(
+                    ResultRows.named(
                             NAMES + fields + ERROR,
                             Row.join(Row.of(table.database(), table.name()), result, error));
         }

@@ -3,7 +3,7 @@ package io.deltaj.flink.table.procedure;
 import io.deltaj.flink.maintenance.restore.RestoreResult;
 import io.deltaj.flink.options.Timestamps;
 import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -70,7 +70,7 @@ public final class RestoreProcedure implements Procedure {
             ProcedureContext context, @Nullable String tableName, String text) {
         try {
             return Timestamps.parse(
-                    text, DeclaredTable.zone(context.getExecutionEnvironment().getConfiguration()));
+                    text, SqlTable.zone(context.getExecutionEnvironment().getConfiguration()));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
                     "Cannot restore %s: as_of is no time. %s".formatted(tableName, e.getMessage()),

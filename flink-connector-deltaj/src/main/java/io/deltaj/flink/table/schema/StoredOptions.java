@@ -50,9 +50,7 @@ public final class StoredOptions {
     /** Refuses a key that is neither an option nor a property. */
     public static void checkKey(TableOptions table, String key) {
         boolean known =
-                Stream.concat(
-                                TableOptions.declared().stream(),
-                                DeclaredTable.PLANNER_OPTIONS.stream())
+                Stream.concat(TableOptions.declared().stream(), SqlTable.PLANNER_OPTIONS.stream())
                         .anyMatch(option -> option.key().equals(key));
         if (!known) {
             TableOptions.of(Map.of(DeltaOptions.PATH.key(), table.location().toString(), key, ""));
@@ -63,7 +61,7 @@ public final class StoredOptions {
     public static Map<String, String> toProperties(TableOptions table, Map<String, String> given) {
         Map<String, String> options = new TreeMap<>(given);
         options.put(DeltaOptions.PATH.key(), table.location().toString());
-        DeclaredTable.parseOptions(options);
+        SqlTable.parseOptions(options);
         options.remove(DeltaOptions.PATH.key());
         options.remove(FactoryUtil.CONNECTOR.key());
         Map<String, String> properties = new TreeMap<>();
@@ -113,7 +111,7 @@ public final class StoredOptions {
         }
         options.keySet().removeIf(TableOptions::isStorageKey);
         options.keySet().removeIf(UserProperties::isManaged);
-        options.put(FactoryUtil.CONNECTOR.key(), DeclaredTable.CONNECTOR);
+        options.put(FactoryUtil.CONNECTOR.key(), SqlTable.CONNECTOR);
         options.put(DeltaOptions.PATH.key(), location.toString());
         return options;
     }

@@ -3,8 +3,8 @@ package io.deltaj.flink.table.sink;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging {
     private @Nullable StagingPurpose purpose;
 
-    CatalogTableSink(DeclaredTable declared) {
+    CatalogTableSink(SqlTable declared) {
         super(declared);
-        if (declared.origin() == DeclaredTable.Origin.REPLACEMENT) {
+        if (declared.origin() == SqlTable.Origin.REPLACEMENT) {
             purpose = StagingPurpose.REPLACE_TABLE_AS;
-        } else if (declared.origin() == DeclaredTable.Origin.CREATED_WITH_ROWS) {
+        } else if (declared.origin() == SqlTable.Origin.CREATED_WITH_ROWS) {
             purpose = StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS;
         }
     }
@@ -34,7 +34,7 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
     /** Lets Flink offer it a DELETE's condition. */
     static final class DeletingPartitions extends CatalogTableSink
             implements SupportsDeletePushDown {
-        DeletingPartitions(DeclaredTable declared) {
+        DeletingPartitions(SqlTable declared) {
             super(declared);
         }
     }
@@ -66,9 +66,9 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
 
     /** Whether the statement is CREATE TABLE IF NOT EXISTS AS, and the table exists. */
     private boolean skipsQuery() {
-        if (declared.origin() == DeclaredTable.Origin.ALREADY_CREATED) {
+        if (declared.origin() == SqlTable.Origin.ALREADY_CREATED) {
             // A restored job is the one that created the table, and goes on filling it.
-            return !DeclaredTable.resumesFromSavepoint(declared.session());
+            return !SqlTable.resumesFromSavepoint(declared.session());
         }
         return purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS && openLog().tableExists();
     }
@@ -79,7 +79,7 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
 
     @Override
     boolean keepsDefinition() {
-        return purpose == null && declared.origin() == DeclaredTable.Origin.CATALOG;
+        return purpose == null && declared.origin() == SqlTable.Origin.CATALOG;
     }
 
     @Override
@@ -90,7 +90,7 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
         TableOptions options = declared.options();
         DeltaLog log = openLog();
         Snapshot existing = log.update();
-        if (!existing.exists() && DeclaredTable.resumesFromSavepoint(declared.session())) {
+        if (!existing.exists() && SqlTable.resumesFromSavepoint(declared.session())) {
             // The savepoint may be of a release that wrote its files without reserving the folder.
             TableFolder.reserve(log);
         }
@@ -100,7 +100,7 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
         DeltaSinkBuilder sink =
                 builder()
                         .tableDefinition(
-                                Definitions.toDelta(
+                                TableConverter.toDelta(
                                         options,
                                         declared.table(),
                                         replaces && existing.exists()

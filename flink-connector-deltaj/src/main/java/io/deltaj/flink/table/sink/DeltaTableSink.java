@@ -6,8 +6,8 @@ import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.sink.rowlevel.WholeFileDeletion;
 import io.deltaj.flink.table.filter.FilterConverter;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.statement.ReadVersions;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 
@@ -58,7 +58,7 @@ public sealed class DeltaTableSink
         permits CatalogTableSink, DeltaTableSink.DeletingPartitions {
     private static final int STORED_PRECISION = 6;
 
-    final DeclaredTable declared;
+    final SqlTable declared;
 
     // What the planner applied. The values are immutable, and copy() carries every one.
     private Map<String, String> staticPartition = Map.of();
@@ -69,25 +69,25 @@ public sealed class DeltaTableSink
 
     private boolean propertiesChecked;
 
-    DeltaTableSink(DeclaredTable declared) {
+    DeltaTableSink(SqlTable declared) {
         this.declared = declared;
     }
 
     /** Lets Flink offer it a DELETE's condition. */
     static final class DeletingPartitions extends DeltaTableSink implements SupportsDeletePushDown {
-        DeletingPartitions(DeclaredTable declared) {
+        DeletingPartitions(SqlTable declared) {
             super(declared);
         }
     }
 
     /** Only a catalog's tables can be staged: Flink does not register a staged table itself. */
-    public static DeltaTableSink of(DeclaredTable declared) {
+    public static DeltaTableSink of(SqlTable declared) {
         // Flink fails with a MatchError when it offers a condition that names a field of a ROW.
         boolean takesConditions =
                 declared.table().isPartitioned()
                         || declared.rowType().getChildren().stream()
                                 .noneMatch(type -> type.is(LogicalTypeRoot.ROW));
-        if (declared.origin() == DeclaredTable.Origin.DDL) {
+        if (declared.origin() == SqlTable.Origin.DDL) {
             return takesConditions
                     ? new DeletingPartitions(declared)
                     : new DeltaTableSink(declared);
@@ -111,7 +111,7 @@ public sealed class DeltaTableSink
 
     /** Whether the statement is known to leave the definition of an existing table as it is. */
     boolean keepsDefinition() {
-        return declared.origin() == DeclaredTable.Origin.DDL;
+        return declared.origin() == SqlTable.Origin.DDL;
     }
 
     /** Flink checks NOT NULL on deletes too, and fails on or drops one that has only its key. */
@@ -159,7 +159,7 @@ public sealed class DeltaTableSink
         Expression condition = Expressions.and(conditions);
         // Flink made this sink without the statement's hints, which may aim at other rows.
         boolean fromLog =
-                ReadVersions.isScanned(declared.options())
+                RowLevelScans.isScanned(declared.options())
                         && conditions.size() == filters.size()
                         && wholeFileDeletion().canDelete(condition);
         deletedPartitions = fromLog ? condition : null;
@@ -200,16 +200,16 @@ public sealed class DeltaTableSink
     private RowLevelStatement planRowLevel(
             List<Column> assigned, @Nullable RowLevelModificationScanContext scans) {
         checkAimsAtLatestRows();
-        rowLevel = new RowLevelStatement(declared, assigned, ReadVersions.of(scans));
+        rowLevel = new RowLevelStatement(declared, assigned, RowLevelScans.of(scans));
         return rowLevel;
     }
 
     /** Returns the zone of partition values without an offset. delta-flink wrote those in UTC. */
-    static ZoneId zoneOf(DeclaredTable declared) {
+    static ZoneId zoneOf(SqlTable declared) {
         return declared.table().getPartitionKeys().stream()
                         .anyMatch(declared.utcColumns()::contains)
                 ? ZoneOffset.UTC
-                : DeclaredTable.zone(declared.session());
+                : SqlTable.zone(declared.session());
     }
 
     private WholeFileDeletion wholeFileDeletion() {

@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.sink;
 
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.PrimitiveType;
 
@@ -16,14 +16,14 @@ import java.util.Objects;
 final class PartitionClause {
     private PartitionClause() {}
 
-    static Map<String, String> inLogSpelling(DeclaredTable declared, Map<String, String> clause) {
+    static Map<String, String> inLogSpelling(SqlTable declared, Map<String, String> clause) {
         Map<String, String> values = new LinkedHashMap<>(clause);
         values.replaceAll(
                 (name, text) -> isInstant(declared, name) ? inUtc(declared, name, text) : text);
         return values;
     }
 
-    private static boolean isInstant(DeclaredTable declared, String name) {
+    private static boolean isInstant(SqlTable declared, String name) {
         return declared.schema()
                 .getColumn(name)
                 .map(column -> column.getDataType().getLogicalType())
@@ -32,11 +32,11 @@ final class PartitionClause {
     }
 
     /** Flink means the session's zone, and the log UTC. */
-    private static String inUtc(DeclaredTable declared, String name, String text) {
+    private static String inUtc(SqlTable declared, String name, String text) {
         ZoneId zone =
                 declared.utcColumns().contains(name)
                         ? ZoneOffset.UTC
-                        : DeclaredTable.zone(declared.session());
+                        : SqlTable.zone(declared.session());
         Object instant;
         try {
             instant = PartitionValues.parse(text, PrimitiveType.TIMESTAMP, zone);
@@ -53,8 +53,7 @@ final class PartitionClause {
         return Objects.requireNonNull(PartitionValues.format(instant, PrimitiveType.TIMESTAMP));
     }
 
-    private static IllegalArgumentException malformed(
-            DeclaredTable declared, String name, String text) {
+    private static IllegalArgumentException malformed(SqlTable declared, String name, String text) {
         return declared.options()
                 .invalid(
                         "PARTITION gives `%s` the value '%s'. Write it as '2025-01-31 08:30:00', in the session's zone and without an offset."

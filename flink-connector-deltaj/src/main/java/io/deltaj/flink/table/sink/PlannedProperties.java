@@ -2,7 +2,7 @@ package io.deltaj.flink.table.sink;
 
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.PropertyCheck;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
@@ -35,7 +35,7 @@ public final class PlannedProperties {
      *
      * @param inCatalog the table's present options, which Flink gives only when it loads a plan
      */
-    public static DeclaredTable refresh(DeclaredTable planned, Map<String, String> inCatalog) {
+    public static SqlTable refresh(SqlTable planned, Map<String, String> inCatalog) {
         TableOptions old = planned.options();
         if (inCatalog.isEmpty()
                 || old.tableProperties().isEmpty()
@@ -50,7 +50,7 @@ public final class PlannedProperties {
                         TableOptions.isPropertyKey(key)
                                 ? inCatalog.getOrDefault(key, value)
                                 : value);
-        return new DeclaredTable(
+        return new SqlTable(
                 TableOptions.of(options),
                 planned.table(),
                 planned.session(),

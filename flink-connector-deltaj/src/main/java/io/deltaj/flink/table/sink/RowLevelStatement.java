@@ -6,8 +6,8 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.rowlevel.RowLevelMode;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.statement.ReadVersions;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.constraint.Constraints;
@@ -29,7 +29,7 @@ import java.util.Optional;
  *
  * @param assigned the columns that an UPDATE sets; none for a DELETE
  */
-record RowLevelStatement(DeclaredTable declared, List<Column> assigned, ReadVersions versions)
+record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans versions)
         implements SupportsRowLevelDelete.RowLevelDeleteInfo,
                 SupportsRowLevelUpdate.RowLevelUpdateInfo {
 

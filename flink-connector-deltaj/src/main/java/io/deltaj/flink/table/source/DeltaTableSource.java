@@ -8,8 +8,8 @@ import io.deltaj.flink.source.DeltaSource;
 import io.deltaj.flink.source.DeltaSourceBuilder;
 import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.flink.table.lookup.DeltaLookupFunction;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.statement.ReadVersions;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.expr.Expression;
@@ -69,7 +69,7 @@ public final class DeltaTableSource
                 SupportsStatisticReport,
                 SupportsRowLevelModificationScan {
 
-    private final DeclaredTable declared;
+    private final SqlTable declared;
     private final TableOptions options;
     private final boolean standsForLatest;
 
@@ -81,19 +81,19 @@ public final class DeltaTableSource
     private List<String> dynamicFilterColumns = List.of();
     private ScanProviders.@Nullable Count count;
     private boolean countRefused;
-    private @Nullable ReadVersions pinned;
+    private @Nullable RowLevelScans pinned;
 
-    public DeltaTableSource(DeclaredTable declared) {
+    public DeltaTableSource(SqlTable declared) {
         this(declared, declared.readsLatestRows());
     }
 
     /**
      * Is told if the user asked for the latest rows, where the options already name their version.
      */
-    public DeltaTableSource(DeclaredTable declared, boolean standsForLatest) {
+    public DeltaTableSource(SqlTable declared, boolean standsForLatest) {
         this.standsForLatest = standsForLatest;
         this.declared = declared;
-        this.options = ChangeRules.apply(declared);
+        this.options = ChangeScanRules.apply(declared);
         this.columns = ScanColumns.of(declared.rowType());
     }
 
@@ -118,7 +118,7 @@ public final class DeltaTableSource
 
     @Override
     public ChangelogMode getChangelogMode() {
-        return ChangeRules.changelogMode(declared);
+        return ChangeScanRules.changelogMode(declared);
     }
 
     @Override
@@ -161,7 +161,7 @@ public final class DeltaTableSource
             if (decides && ScanFilters.readsOnly(condition, declared.table().getPartitionKeys())) {
                 filters = filters.withDecided(condition);
             } else {
-                if (ChangeRules.maySkipBy(condition, declared)) {
+                if (ChangeScanRules.maySkipBy(condition, declared)) {
                     filters = filters.withRetained(condition);
                 }
                 remaining.add(filter);
@@ -236,7 +236,7 @@ public final class DeltaTableSource
     @Override
     public RowLevelModificationScanContext applyRowLevelModificationScan(
             RowLevelModificationType type, @Nullable RowLevelModificationScanContext earlier) {
-        ReadVersions versions = ReadVersions.of(earlier);
+        RowLevelScans versions = RowLevelScans.of(earlier);
         if (declared.isBatch() && declared.readsLatestRows()) {
             pinned = versions.pin(options);
         }
@@ -272,7 +272,7 @@ public final class DeltaTableSource
         }
         return new ScanProviders.Stream(
                 build(),
-                StrategyParts.alignment(strategy()),
+                WatermarkStrategies.alignment(strategy()),
                 chained ? Optional.empty() : parallelism,
                 chained ? parallelism : Optional.empty());
     }
@@ -284,8 +284,8 @@ public final class DeltaTableSource
                 standsForLatest && !declared.isBatch()
                         ? options.without(DeltaOptions.SCAN_VERSION)
                         : optionsToRead();
-        DeclaredTable table =
-                new DeclaredTable(toRead, declared.table(), declared.session(), declared.origin());
+        SqlTable table =
+                new SqlTable(toRead, declared.table(), declared.session(), declared.origin());
         return LookupFunctionProvider.of(
                 DeltaLookupFunction.of(table, columns.all(), context.getKeys(), filters.all()));
     }
@@ -296,7 +296,7 @@ public final class DeltaTableSource
         }
         return builder()
                 .readColumns(columns.all())
-                .watermarks(StrategyParts.withoutAlignment(strategy()))
+                .watermarks(WatermarkStrategies.withoutAlignment(strategy()))
                 .limit(limit)
                 .dynamicFilterColumns(dynamicFilterColumns)
                 .primaryKey(declared.primaryKey())
@@ -316,7 +316,7 @@ public final class DeltaTableSource
         return DeltaSource.builder(options.location().toString())
                 .options(optionsToRead().asMap())
                 .bounded(declared.isBatch())
-                .timeZone(DeclaredTable.zone(declared.session()))
+                .timeZone(SqlTable.zone(declared.session()))
                 .skipping(filters.all());
     }
 
@@ -336,7 +336,7 @@ public final class DeltaTableSource
 
     private boolean isUpdating() {
         return options.get(DeltaOptions.SCAN_CHANGES) == ChangeMode.CHANGELOG
-                || ChangeRules.repeatsKeys(declared);
+                || ChangeScanRules.repeatsKeys(declared);
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.SizeFrom;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.Configuration;
@@ -16,10 +16,10 @@ import java.util.Map;
 /** One system table, as the catalog hands it to Flink. */
 @Internal
 public final class SystemTable {
-    private final Report report;
+    private final SystemTableContent report;
     private final boolean measures;
 
-    SystemTable(Report report, boolean measures) {
+    SystemTable(SystemTableContent report, boolean measures) {
         this.report = report;
         this.measures = measures;
     }
@@ -47,7 +47,8 @@ public final class SystemTable {
         }
         SizeFrom sizeFrom = Configuration.fromMap(hints).get(DeltaOptions.SIZE_FROM);
         var settings =
-                new Report.Settings(sizeFrom, DeclaredTable.zone(context.getConfiguration()));
+                new SystemTableContent.Settings(
+                        sizeFrom, SqlTable.zone(context.getConfiguration()));
         return new SystemTableSource(name, report, settings, context.getPhysicalRowDataType());
     }
 }

@@ -26,16 +26,18 @@ public final class SystemTableResolver {
         String name = path.getObjectName();
         if (path.getDatabaseName().equals(Warehouse.SYSTEM_DATABASE)) {
             return switch (name) {
-                case HELP -> Optional.of(new SystemTable(new Report.OfHelp(), false));
+                case HELP -> Optional.of(new SystemTable(new SystemTableContent.OfHelp(), false));
                 case LAST_MAINTENANCE ->
                         Optional.of(
                                 new SystemTable(
-                                        new CatalogReport(warehouse, TableReport.MAINTENANCE),
+                                        new AllTablesContent(
+                                                warehouse, SystemTableKind.MAINTENANCE),
                                         false));
                 case TABLE_SIZES ->
                         Optional.of(
                                 new SystemTable(
-                                        new CatalogReport(warehouse, TableReport.SIZE), true));
+                                        new AllTablesContent(warehouse, SystemTableKind.SIZE),
+                                        true));
                 default -> Optional.empty();
             };
         }
@@ -43,7 +45,7 @@ public final class SystemTableResolver {
         if (dollar < 0 || name.substring(0, dollar).isBlank()) {
             return Optional.empty();
         }
-        return TableReport.withSuffix(name.substring(dollar))
+        return SystemTableKind.withSuffix(name.substring(dollar))
                 .flatMap(
                         kind ->
                                 warehouse
@@ -51,7 +53,8 @@ public final class SystemTableResolver {
                                         .map(
                                                 table ->
                                                         new SystemTable(
-                                                                new Report.OfTable(table, kind),
-                                                                kind == TableReport.SIZE)));
+                                                                new SystemTableContent.OfTable(
+                                                                        table, kind),
+                                                                kind == SystemTableKind.SIZE)));
     }
 }

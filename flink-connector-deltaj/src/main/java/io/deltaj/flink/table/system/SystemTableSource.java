@@ -18,6 +18,7 @@ import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.types.Row;
@@ -30,13 +31,17 @@ import java.util.List;
 final class SystemTableSource
         implements ScanTableSource, SupportsFilterPushDown, SupportsLimitPushDown {
     private final String name;
-    private final Report report;
-    private final Report.Settings settings;
+    private final SystemTableContent report;
+    private final SystemTableContent.Settings settings;
     private final DataType rowType;
     private List<Expression> filters = List.of();
     private long limit = Long.MAX_VALUE;
 
-    SystemTableSource(String name, Report report, Report.Settings settings, DataType rowType) {
+    SystemTableSource(
+            String name,
+            SystemTableContent report,
+            SystemTableContent.Settings settings,
+            DataType rowType) {
         this.name = name;
         this.report = report;
         this.settings = settings;
@@ -47,7 +52,7 @@ final class SystemTableSource
     public Result applyFilters(List<ResolvedExpression> conditions) {
         List<ResolvedExpression> used = new ArrayList<>();
         List<Expression> converted = new ArrayList<>();
-        if (report instanceof CatalogReport) {
+        if (report instanceof AllTablesContent) {
             for (ResolvedExpression condition : conditions) {
                 FilterConverter.convert(condition)
                         .ifPresent(
@@ -118,15 +123,15 @@ final class SystemTableSource
     private static final class Emitter extends RichFlatMapFunction<Long, RowData> {
         private static final long serialVersionUID = 1L;
 
-        private final Report report;
-        private final Report.Settings settings;
+        private final SystemTableContent report;
+        private final SystemTableContent.Settings settings;
         private final List<Expression> filters;
         private final long limit;
         private final DataStructureConverter converter;
 
         Emitter(
-                Report report,
-                Report.Settings settings,
+                SystemTableContent report,
+                SystemTableContent.Settings settings,
                 List<Expression> filters,
                 long limit,
                 DataStructureConverter converter) {

@@ -2,7 +2,7 @@ package io.deltaj.flink.table.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.txn.AlterTable;
@@ -238,7 +238,7 @@ class CatalogTest {
                 new FactoryUtil.DefaultDynamicTableContext(
                         like, table, Map.of(), sql.tables().getConfig(), null, true);
         assertThat(
-                        DeclaredTable.of(context, table.getOptions(), DeclaredTable.Origin.DDL)
+                        SqlTable.of(context, table.getOptions(), SqlTable.Origin.DDL)
                                 .options()
                                 .storageOptions())
                 .containsEntry("s3.secret-key", "hush-2");

@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.flink.table.statement.CreateAsTargets;
 import io.deltaj.log.RawLog;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;

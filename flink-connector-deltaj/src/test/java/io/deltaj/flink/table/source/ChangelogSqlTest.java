@@ -3,7 +3,7 @@ package io.deltaj.flink.table.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
@@ -159,15 +159,14 @@ class ChangelogSqlTest {
     }
 
     private static boolean isParallel(Map<String, String> session) {
-        DeclaredTable declared =
-                new DeclaredTable(
-                        DeclaredTable.parseOptions(
-                                Map.of("path", "/t", "scan.changes", "changelog")),
+        SqlTable declared =
+                new SqlTable(
+                        SqlTable.parseOptions(Map.of("path", "/t", "scan.changes", "changelog")),
                         new ResolvedCatalogTable(
                                 CatalogTable.newBuilder().schema(Schema.derived()).build(),
                                 ResolvedSchema.of()),
                         Configuration.fromMap(session),
-                        DeclaredTable.Origin.DDL);
-        return ChangeRules.apply(declared).get(DeltaOptions.SCAN_PARALLEL_SNAPSHOT);
+                        SqlTable.Origin.DDL);
+        return ChangeScanRules.apply(declared).get(DeltaOptions.SCAN_PARALLEL_SNAPSHOT);
     }
 }

@@ -2,7 +2,7 @@ package io.deltaj.flink.table.schema;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.schema.DeclaredTable.Origin;
+import io.deltaj.flink.table.schema.SqlTable.Origin;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.Schema;
@@ -20,7 +20,8 @@ import java.util.Optional;
  * @param storageOptions the catalog's, for a table that has none of its own
  */
 @Internal
-public record MarkedTable(CatalogTable table, Origin origin, Map<String, String> storageOptions)
+public record CatalogTableWithOrigin(
+        CatalogTable table, Origin origin, Map<String, String> storageOptions)
         implements CatalogTable {
 
     @Override
@@ -77,7 +78,7 @@ public record MarkedTable(CatalogTable table, Origin origin, Map<String, String>
         if (origin == Origin.CATALOG) {
             options.forEach(this::refuseSecret);
         }
-        return new MarkedTable(table.copy(options), origin, storageOptions);
+        return new CatalogTableWithOrigin(table.copy(options), origin, storageOptions);
     }
 
     private void refuseSecret(String key, String value) {

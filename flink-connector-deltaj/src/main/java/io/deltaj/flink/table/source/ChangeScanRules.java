@@ -5,7 +5,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -16,11 +16,11 @@ import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.RowKind;
 
 /** The rules for {@code scan.changes} that only SQL can check, and that Flink does not. */
-final class ChangeRules {
-    private ChangeRules() {}
+final class ChangeScanRules {
+    private ChangeScanRules() {}
 
     /** Returns the table's options with the defaults that depend on the session. */
-    static TableOptions apply(DeclaredTable table) {
+    static TableOptions apply(SqlTable table) {
         ChangeMode mode = table.options().get(DeltaOptions.SCAN_CHANGES);
         if (mode == ChangeMode.FEED) {
             checkFeed(table);
@@ -37,7 +37,7 @@ final class ChangeRules {
      * Tells the planner which rows to expect. It takes the key of an insert-only scan to be unique,
      * and then drops a DISTINCT or GROUP BY on it, so a scan that repeats keys gives upserts.
      */
-    static ChangelogMode changelogMode(DeclaredTable table) {
+    static ChangelogMode changelogMode(SqlTable table) {
         if (table.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.CHANGELOG) {
             return ChangelogMode.all();
         }
@@ -59,7 +59,7 @@ final class ChangeRules {
     }
 
     /** Whether an append scan goes on past commits that change the rows of a declared key. */
-    static boolean repeatsKeys(DeclaredTable table) {
+    static boolean repeatsKeys(SqlTable table) {
         TableOptions options = table.options();
         boolean oneSnapshot =
                 (table.isBatch() && table.readsLatestRows())
@@ -72,14 +72,14 @@ final class ChangeRules {
     }
 
     /** An upsert replaces its key's last row, so it must arrive even if it fails the filter. */
-    static boolean maySkipBy(Expression condition, DeclaredTable table) {
+    static boolean maySkipBy(Expression condition, SqlTable table) {
         return !repeatsKeys(table)
                 || table.options().get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.REEMIT
                 || ScanFilters.readsOnly(condition, table.primaryKey());
     }
 
-    private static void checkFeed(DeclaredTable table) {
-        if (table.schema().getColumns().stream().noneMatch(ChangeRules::isChangeType)) {
+    private static void checkFeed(SqlTable table) {
+        if (table.schema().getColumns().stream().noneMatch(ChangeScanRules::isChangeType)) {
             throw table.options()
                     .invalid(
                             "with 'scan.changes' = 'feed', deleted rows look like inserted ones"
@@ -102,7 +102,7 @@ final class ChangeRules {
                         .equals(MetadataColumn.CHANGE_TYPE.key());
     }
 
-    private static void checkChangelog(DeclaredTable table) {
+    private static void checkChangelog(SqlTable table) {
         TableOptions options = table.options();
         if (table.isBatch()) {
             throw options.invalid(
@@ -117,7 +117,7 @@ final class ChangeRules {
         }
     }
 
-    private static TableOptions withParallelSnapshot(DeclaredTable table) {
+    private static TableOptions withParallelSnapshot(SqlTable table) {
         TableOptions options = table.options();
         boolean aligned = hasAlignedCheckpoints(table.session());
         boolean parallel = options.find(DeltaOptions.SCAN_PARALLEL_SNAPSHOT).orElse(aligned);

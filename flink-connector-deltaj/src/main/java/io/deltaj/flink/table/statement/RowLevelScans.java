@@ -26,9 +26,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * look the version up only when their job is built.
  */
 @Internal
-public final class ReadVersions implements RowLevelModificationScanContext {
+public final class RowLevelScans implements RowLevelModificationScanContext {
     /** Flink holds the object for the thread, but shows it only to row-level sinks. */
-    private static final ThreadLocal<WeakReference<ReadVersions>> CURRENT = new ThreadLocal<>();
+    private static final ThreadLocal<WeakReference<RowLevelScans>> CURRENT = new ThreadLocal<>();
 
     private final Map<Location, Long> versions = new ConcurrentHashMap<>();
     private final Map<Location, Integer> scans = new ConcurrentHashMap<>();
@@ -36,8 +36,9 @@ public final class ReadVersions implements RowLevelModificationScanContext {
     private final Map<Location, Map<String, String>> properties = new ConcurrentHashMap<>();
 
     /** Continues the context of the statement's earlier scans, or starts one. */
-    public static ReadVersions of(@Nullable RowLevelModificationScanContext context) {
-        ReadVersions versions = context instanceof ReadVersions known ? known : new ReadVersions();
+    public static RowLevelScans of(@Nullable RowLevelModificationScanContext context) {
+        RowLevelScans versions =
+                context instanceof RowLevelScans known ? known : new RowLevelScans();
         CURRENT.set(new WeakReference<>(versions));
         return versions;
     }
@@ -47,15 +48,15 @@ public final class ReadVersions implements RowLevelModificationScanContext {
      * no other properties than these options have.
      */
     public static boolean isScanned(TableOptions options) {
-        WeakReference<ReadVersions> reference = CURRENT.get();
-        ReadVersions current = reference == null ? null : reference.get();
+        WeakReference<RowLevelScans> reference = CURRENT.get();
+        RowLevelScans current = reference == null ? null : reference.get();
         return current != null
                 && current.versionOf(options).isPresent()
                 && current.propertiesOf(options).equals(options.tableProperties());
     }
 
     /** Notes a scan of a table's latest snapshot. */
-    public ReadVersions pin(TableOptions options) {
+    public RowLevelScans pin(TableOptions options) {
         DeltaLog log = DeltaLog.open(options.location(), options.storage());
         versions.put(options.location(), log.update().requireTable().getVersion());
         scans.merge(options.location(), 1, Integer::sum);

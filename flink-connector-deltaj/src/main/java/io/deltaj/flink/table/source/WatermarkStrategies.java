@@ -7,8 +7,8 @@ import org.apache.flink.table.data.RowData;
 import java.time.Duration;
 
 /** Divides the planner's watermark strategy between the source and Flink, which aligns sources. */
-final class StrategyParts {
-    private StrategyParts() {}
+final class WatermarkStrategies {
+    private WatermarkStrategies() {}
 
     static WatermarkStrategy<RowData> withoutAlignment(WatermarkStrategy<RowData> strategy) {
         return WatermarkStrategy.<RowData>forGenerator(strategy).withTimestampAssigner(strategy);

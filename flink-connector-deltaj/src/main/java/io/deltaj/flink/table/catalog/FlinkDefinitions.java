@@ -3,8 +3,8 @@ package io.deltaj.flink.table.catalog;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.directory.WarehouseTable;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.Snapshot;
 
 import org.apache.flink.table.api.Schema;
@@ -16,11 +16,11 @@ import java.util.List;
 import java.util.Map;
 
 /** The definitions under which Flink sees a table: now, in the past, and as its changes. */
-final class TableViews {
+final class FlinkDefinitions {
     // Not 'earliest': after log cleanup that would silently leave the oldest changes out.
     private static final String FIRST_VERSION = "0";
 
-    private TableViews() {}
+    private FlinkDefinitions() {}
 
     static CatalogTable current(WarehouseTable table) {
         return of(table, table.openLog().snapshot());
@@ -72,14 +72,14 @@ final class TableViews {
     }
 
     private static CatalogTable of(WarehouseTable table, Snapshot snapshot) {
-        return Definitions.toFlink(
+        return TableConverter.toFlink(
                 table.options().location(), snapshot.requireTable().getMetadata());
     }
 
     /** A table's stored choice of what to read gives way to a name that makes its own. */
     private static Map<String, String> withoutChoice(CatalogTable table) {
         Map<String, String> options = new HashMap<>(table.getOptions());
-        DeclaredTable.WHAT_TO_READ.forEach(option -> options.remove(option.key()));
+        SqlTable.WHAT_TO_READ.forEach(option -> options.remove(option.key()));
         options.remove(DeltaOptions.SCAN_ON_CHANGE_COMMIT.key());
         return options;
     }

@@ -21,14 +21,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Prints the parts of a Flink schema that Delta lacks. {@link DefinitionReader} reads them. */
-final class DefinitionWriter {
+/** Prints the parts of a Flink schema that Delta lacks. {@link FlinkSchemaReader} reads them. */
+final class FlinkSchemaWriter {
     private final ResolvedSchema declared;
     private final Metadata table;
     private final Set<String> virtualColumns;
 
     /** The table has the declared physical columns, already under their physical names. */
-    DefinitionWriter(ResolvedSchema declared, Metadata table) {
+    FlinkSchemaWriter(ResolvedSchema declared, Metadata table) {
         this.declared = declared;
         this.table = table;
         this.virtualColumns =
@@ -40,9 +40,9 @@ final class DefinitionWriter {
 
     Map<String, String> properties() {
         Map<String, String> properties = new LinkedHashMap<>();
-        declared.getPrimaryKey().ifPresent(key -> properties.put(Definitions.KEY, key(key)));
+        declared.getPrimaryKey().ifPresent(key -> properties.put(TableConverter.KEY, key(key)));
         for (WatermarkSpec watermark : declared.getWatermarkSpecs()) {
-            properties.put(Definitions.WATERMARK, watermark(watermark));
+            properties.put(TableConverter.WATERMARK, watermark(watermark));
         }
         List<Object> columns = new ArrayList<>();
         List<Object> precisions = new ArrayList<>();
@@ -59,10 +59,10 @@ final class DefinitionWriter {
             }
         }
         if (!columns.isEmpty()) {
-            properties.put(Definitions.COLUMNS, object(Map.of("columns", columns)));
+            properties.put(TableConverter.COLUMNS, object(Map.of("columns", columns)));
         }
         if (!precisions.isEmpty()) {
-            properties.put(Definitions.PRECISIONS, object(Map.of("columns", precisions)));
+            properties.put(TableConverter.PRECISIONS, object(Map.of("columns", precisions)));
         }
         return properties;
     }

@@ -26,7 +26,7 @@ import java.util.Optional;
  *
  * @param type what the column is declared as in Flink
  */
-record Comparison(Expression column, LogicalType type, Operator operator) {
+record ColumnComparison(Expression column, LogicalType type, Operator operator) {
     private static final int STORED_TIME_DIGITS = 6;
 
     /** Up to this many digits, every way of turning a decimal into a double agrees. */

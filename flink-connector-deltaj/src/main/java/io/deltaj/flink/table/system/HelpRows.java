@@ -8,8 +8,8 @@ import java.util.List;
 
 /** Each procedure and system table: name, kind, description and an example. */
 @Internal
-public final class Help {
-    private Help() {}
+public final class HelpRows {
+    private HelpRows() {}
 
     public static List<Row> rows() {
         List<Row> rows = new ArrayList<>();
@@ -43,7 +43,7 @@ public final class Help {
                                 + " consumer_id",
                         "table_name => 'db.t', consumer_id => 'billing'"));
         rows.add(procedure("help", "Gives this list", ""));
-        for (TableReport report : TableReport.values()) {
+        for (SystemTableKind report : SystemTableKind.values()) {
             rows.add(
                     table(
                             "t" + report.suffix(),

@@ -28,7 +28,7 @@ import java.util.Map;
 
 /** Turns a table's {@link Metadata} into Flink's definition of it, and back. */
 @Internal
-public final class Definitions {
+public final class TableConverter {
     /** Shows among a table's options only while it does not fit the columns, and bars writing. */
     public static final String KEY = StoredKey.PROPERTY;
 
@@ -36,11 +36,11 @@ public final class Definitions {
     static final String COLUMNS = "deltaj.virtual-columns";
     static final String PRECISIONS = StoredPrecisions.PROPERTY;
 
-    private Definitions() {}
+    private TableConverter() {}
 
     /** Returns a table's definition, whose options have its connector and path, and no secret. */
     public static CatalogTable toFlink(Location location, Metadata table) {
-        Schema schema = DefinitionReader.read(location, table);
+        Schema schema = FlinkSchemaReader.read(location, table);
         Map<String, String> options = StoredOptions.read(location, table.configuration());
         String key = table.configuration().get(KEY);
         if (key != null && schema.getPrimaryKey().isEmpty()) {
@@ -94,7 +94,7 @@ public final class Definitions {
     public static Metadata store(Metadata table, ResolvedSchema declared) {
         Map<String, String> properties = new LinkedHashMap<>(table.configuration());
         properties.keySet().removeAll(List.of(KEY, WATERMARK, COLUMNS, PRECISIONS));
-        properties.putAll(new DefinitionWriter(declared, table).properties());
+        properties.putAll(new FlinkSchemaWriter(declared, table).properties());
         return table.withConfiguration(properties);
     }
 

@@ -14,7 +14,7 @@ import java.time.ZoneId;
 import java.util.List;
 
 /** The content of a system table. It travels to the cluster, and is computed when the job runs. */
-interface Report extends Serializable {
+interface SystemTableContent extends Serializable {
 
     /** Returns each column as its name, a space and its type. */
     List<String> columns();
@@ -26,7 +26,7 @@ interface Report extends Serializable {
     record Settings(SizeFrom sizeFrom, ZoneId zone) implements Serializable {}
 
     /** A report on one table. */
-    record OfTable(WarehouseTable table, TableReport kind) implements Report {
+    record OfTable(WarehouseTable table, SystemTableKind kind) implements SystemTableContent {
         @Override
         public List<String> columns() {
             return kind.columns();
@@ -44,7 +44,7 @@ interface Report extends Serializable {
     }
 
     /** {@code sys.help}. */
-    record OfHelp() implements Report {
+    record OfHelp() implements SystemTableContent {
         @Override
         public List<String> columns() {
             return List.of("name STRING", "kind STRING", "description STRING", "example STRING");
@@ -52,7 +52,7 @@ interface Report extends Serializable {
 
         @Override
         public CloseableIterator<Row> rows(Settings settings, List<Expression> filters) {
-            return Iterators.of(Help.rows());
+            return Iterators.of(HelpRows.rows());
         }
     }
 }

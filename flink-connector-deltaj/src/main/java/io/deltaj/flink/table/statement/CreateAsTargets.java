@@ -1,7 +1,7 @@
-package io.deltaj.flink.table.catalog;
+package io.deltaj.flink.table.statement;
 
-import io.deltaj.flink.table.schema.DeclaredTable.Origin;
-import io.deltaj.flink.table.schema.MarkedTable;
+import io.deltaj.flink.table.schema.CatalogTableWithOrigin;
+import io.deltaj.flink.table.schema.SqlTable.Origin;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogBaseTable;
@@ -14,15 +14,21 @@ import java.util.Optional;
 import java.util.WeakHashMap;
 
 /**
- * Passes a statement's definition from {@code createTable} to {@code getTable}. Without atomicity,
- * Flink runs CREATE TABLE AS and REPLACE TABLE AS as these two calls and a plain insert, and the
- * sink can learn what the statement means only from the table that the second call returns.
+ * Passes a statement's table definition from a catalog's {@code createTable} to its {@code
+ * getTable}.
+ *
+ * <p>Without atomicity, Flink runs CREATE TABLE AS and REPLACE TABLE AS as those two calls and an
+ * ordinary insert. The sink can learn which statement it serves only from the table that {@code
+ * getTable} returns.
  */
 @Internal
 public final class CreateAsTargets {
     private record Pending(
-            ObjectPath path, ResolvedCatalogTable table, Origin origin, boolean shown) {
-        /** A later REPLACE TABLE AS looks its table up before it calls {@code createTable}. */
+            ObjectPath path, ResolvedCatalogTable table, Origin origin, boolean returned) {
+        /**
+         * Needed because a later REPLACE TABLE AS calls {@code getTable} before {@code
+         * createTable}.
+         */
         boolean isOfRunningStatement() {
             return origin == Origin.REPLACEMENT
                     ? RunningStatement.isReplace()
@@ -39,7 +45,8 @@ public final class CreateAsTargets {
 
     /** Makes the running statement write through its own definition, marked with this origin. */
     public void remember(ObjectPath path, ResolvedCatalogTable table, Origin origin) {
-        MarkedTable marked = new MarkedTable(table.getOrigin(), origin, Map.of());
+        CatalogTableWithOrigin marked =
+                new CatalogTableWithOrigin(table.getOrigin(), origin, Map.of());
         pending.put(
                 Thread.currentThread(),
                 new Pending(
@@ -58,9 +65,9 @@ public final class CreateAsTargets {
         boolean wanted = found.path().equals(path);
         if (!found.isOfRunningStatement()) {
             forget();
-            if (wanted && !found.shown()) {
-                // The statement's insert may be asking, and would append to the stored table.
-                throw KnownCallers.unknownCreate(path);
+            if (wanted && !found.returned()) {
+                // The caller may be the statement's insert, which would append to the stored table.
+                throw RunningStatement.unknownCreate(path);
             }
             return Optional.empty();
         } else if (!wanted) {

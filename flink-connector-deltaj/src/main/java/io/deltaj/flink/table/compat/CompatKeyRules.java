@@ -1,8 +1,8 @@
 package io.deltaj.flink.table.compat;
 
 import io.deltaj.flink.data.key.StoredKey;
-import io.deltaj.flink.table.catalog.RunningStatement;
-import io.deltaj.flink.table.schema.DeclaredTable;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.statement.RunningStatement;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.schema.FieldWalker;
 
@@ -21,16 +21,14 @@ import java.util.stream.Collectors;
  * <p>The rules apply while a statement is planned. A stored plan is past that, and runs as it was
  * compiled.
  */
-final class DeclaredKey {
+final class CompatKeyRules {
     private static final String CHOICE =
             " Set 'write.mode' = 'upsert' to keep one row for each key, or remove the PRIMARY KEY.";
 
-    private DeclaredKey() {}
+    private CompatKeyRules() {}
 
-    static void checkForReading(Translation given, DeclaredTable declared, Snapshot latest) {
-        if (!given.isVersion3()
-                && isIgnoredByWrites(given, declared, latest)
-                && !RunningStatement.isRunningPlan()) {
+    static void checkForReading(Translation given, SqlTable declared, Snapshot latest) {
+        if (!given.isVersion3() && isIgnoredByWrites(given, declared, latest) && !isRunningPlan()) {
             throw declared.options()
                     .invalid(
                             "its writes append, so a key can repeat, but a query would rely on the"
@@ -41,14 +39,14 @@ final class DeclaredKey {
 
     /** Returns the key to upsert by, or null to append. */
     static @Nullable UniqueConstraint forWriting(
-            Translation given, DeclaredTable declared, Snapshot latest) {
+            Translation given, SqlTable declared, Snapshot latest) {
         UniqueConstraint key = declared.schema().getPrimaryKey().orElse(null);
         if (given.upserts() && key == null) {
             throw declared.options()
                     .invalid("'write.mode' = 'upsert' needs a key. Declare a PRIMARY KEY.");
         } else if (!isIgnoredByWrites(given, declared, latest)) {
             return key;
-        } else if (given.isVersion3() && !RunningStatement.isRunningPlan()) {
+        } else if (given.isVersion3() && !isRunningPlan()) {
             throw declared.options()
                     .invalid(
                             "appended rows could repeat a key, and queries rely on the PRIMARY KEY"
@@ -60,7 +58,7 @@ final class DeclaredKey {
 
     /** Every writer upserts by the key that a table stores, whatever its mode. */
     private static boolean isIgnoredByWrites(
-            Translation given, DeclaredTable declared, Snapshot latest) {
+            Translation given, SqlTable declared, Snapshot latest) {
         if (declared.primaryKey().isEmpty() || given.upserts()) {
             return false;
         }
@@ -68,6 +66,12 @@ final class DeclaredKey {
                 || StoredKey.of(declared.options().location().toString(), latest.getMetadata())
                         .filter(key -> folded(key.columns()).equals(folded(declared.primaryKey())))
                         .isEmpty();
+    }
+
+    /** Whether Flink creates a source or sink again, for a plan that it has already compiled. */
+    private static boolean isRunningPlan() {
+        return RunningStatement.isCalledBy(".exec.spec.DynamicTableSourceSpec")
+                || RunningStatement.isCalledBy(".exec.spec.DynamicTableSinkSpec");
     }
 
     private static Set<String> folded(List<String> columns) {

@@ -15,7 +15,7 @@ import java.util.function.Function;
 
 /** Finds procedures by name. */
 @Internal
-public final class Procedures {
+public final class ProcedureRegistry {
     private static final Map<String, Function<ProcedureRunner, Procedure>> ALL =
             Map.of(
                     "optimize", OptimizeProcedure::new,
@@ -25,7 +25,7 @@ public final class Procedures {
                     "drop_consumer", DropConsumerProcedure::new,
                     "help", targets -> new HelpProcedure());
 
-    private Procedures() {}
+    private ProcedureRegistry() {}
 
     public static List<String> names() {
         return ALL.keySet().stream().sorted().toList();

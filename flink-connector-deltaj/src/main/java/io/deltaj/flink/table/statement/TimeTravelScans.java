@@ -1,5 +1,6 @@
-package io.deltaj.flink.table.catalog;
+package io.deltaj.flink.table.statement;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 
@@ -8,24 +9,28 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Refuses a query that reads one name at two times. Flink's logical plan tells scans apart by name
- * and hints, not by FOR SYSTEM_TIME AS OF, and would answer both from one of the versions.
+ * Refuses a query that reads one table at two points in time. Flink's logical plan tells scans
+ * apart by name and hints, not by FOR SYSTEM_TIME AS OF, and would answer both from one version.
  */
-final class VersionsInQuery {
+@Internal
+public final class TimeTravelScans {
     private static final ThreadLocal<Map<ObjectIdentifier, Optional<Long>>> SCANNED =
             ThreadLocal.withInitial(HashMap::new);
 
-    private VersionsInQuery() {}
+    private TimeTravelScans() {}
 
-    /** Each statement looks its tables up for validation before it turns any into a scan. */
-    static void onLookup() {
+    /**
+     * Forgets the previous statement. Flink looks up all tables of a statement for validation
+     * before it creates the first scan.
+     */
+    public static void onLookup() {
         if (!RunningStatement.isConvertingQuery()) {
             SCANNED.remove();
         }
     }
 
-    /** Notes a scan of the version that FOR SYSTEM_TIME AS OF chose, or of the present table. */
-    static void onScan(ObjectIdentifier table, Optional<Long> version) {
+    /** Records a scan of the version that FOR SYSTEM_TIME AS OF chose, or of the latest if none. */
+    public static void onScan(ObjectIdentifier table, Optional<Long> version) {
         if (!RunningStatement.isConvertingQuery()) {
             return;
         }

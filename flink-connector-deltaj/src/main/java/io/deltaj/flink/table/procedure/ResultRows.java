@@ -8,8 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.stream.IntStream;
 
 /** Makes result rows from the text of their fields, such as {@code a INT, b ARRAY<STRING>}. */
-final class Results {
-    private Results() {}
+final class ResultRows {
+    private ResultRows() {}
 
     static Row blank(String fields) {
         return new Row(positions(fields).size());

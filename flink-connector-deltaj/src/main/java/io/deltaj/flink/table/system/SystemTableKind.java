@@ -14,7 +14,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** The system tables that follow a table's name. Each column is its name, a space and its type. */
-enum TableReport {
+enum SystemTableKind {
     HISTORY("Each retained commit, newest first", HistoryRows.COLUMNS, HistoryRows::of),
     DETAIL("Identity, size, properties and protocol", DetailRows.COLUMNS, DetailRows::of),
     FILES("Each live data file", FileRows.FILE_COLUMNS, FileRows::files),
@@ -24,16 +24,16 @@ enum TableReport {
             FileRows::partitions),
     CONSUMERS(
             "Each registered reader and how far behind it is",
-            HealthRows.CONSUMER_COLUMNS,
-            HealthRows::consumers),
+            MaintenanceRows.CONSUMER_COLUMNS,
+            MaintenanceRows::consumers),
     SIZE(
             "Live size, stored size and what a vacuum would free",
-            HealthRows.SIZE_COLUMNS,
-            HealthRows::size),
+            MaintenanceRows.SIZE_COLUMNS,
+            MaintenanceRows::size),
     MAINTENANCE(
             "The last optimize and the last vacuum",
-            HealthRows.MAINTENANCE_COLUMNS,
-            HealthRows::maintenance);
+            MaintenanceRows.MAINTENANCE_COLUMNS,
+            MaintenanceRows::maintenance);
 
     private final String description;
 
@@ -43,14 +43,14 @@ enum TableReport {
     @SuppressWarnings("ImmutableEnumChecker")
     private final BiFunction<WarehouseTable, ZoneId, CloseableIterator<Row>> rows;
 
-    TableReport(
+    SystemTableKind(
             String description,
             List<String> columns,
             Function<WarehouseTable, CloseableIterator<Row>> rows) {
         this(description, columns, (table, session) -> rows.apply(table));
     }
 
-    TableReport(
+    SystemTableKind(
             String description,
             List<String> columns,
             BiFunction<WarehouseTable, ZoneId, CloseableIterator<Row>> rows) {
@@ -59,7 +59,7 @@ enum TableReport {
         this.rows = rows;
     }
 
-    static Optional<TableReport> withSuffix(String suffix) {
+    static Optional<SystemTableKind> withSuffix(String suffix) {
         return Arrays.stream(values()).filter(report -> report.suffix().equals(suffix)).findFirst();
     }
 

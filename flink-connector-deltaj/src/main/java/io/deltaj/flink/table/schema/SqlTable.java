@@ -35,7 +35,7 @@ import java.util.Set;
  * @param utcColumns instants whose text is in UTC, and not in the session's zone
  */
 @Internal
-public record DeclaredTable(
+public record SqlTable(
         TableOptions options,
         ResolvedCatalogTable table,
         ReadableConfig session,
@@ -91,7 +91,7 @@ public record DeclaredTable(
         CREATED_WITH_ROWS
     }
 
-    public DeclaredTable(
+    public SqlTable(
             TableOptions options,
             ResolvedCatalogTable table,
             ReadableConfig session,
@@ -99,13 +99,13 @@ public record DeclaredTable(
         this(options, table, session, origin, Set.of());
     }
 
-    public static DeclaredTable of(
+    public static SqlTable of(
             DynamicTableFactory.Context context, Map<String, String> given, Origin origin) {
         ResolvedCatalogTable table = context.getCatalogTable();
-        MarkedTable marks =
-                table.getOrigin() instanceof MarkedTable marked
+        CatalogTableWithOrigin marks =
+                table.getOrigin() instanceof CatalogTableWithOrigin marked
                         ? marked
-                        : new MarkedTable(table, origin, Map.of());
+                        : new CatalogTableWithOrigin(table, origin, Map.of());
         Map<String, String> all = S3Settings.overlay(given, marks.storageOptions());
         TableOptions options =
                 parseOptions(StorageOptions.complete(all, context.getConfiguration().toMap()));
@@ -116,15 +116,15 @@ public record DeclaredTable(
                                     + " my_catalog.delta.%s.")
                             .formatted(StoredExpression.quote(options.location().toString())));
         }
-        Definitions.check(options, table);
-        return new DeclaredTable(options, table, context.getConfiguration(), marks.origin());
+        TableConverter.check(options, table);
+        return new SqlTable(options, table, context.getConfiguration(), marks.origin());
     }
 
     /** Checks the options of a WITH clause, and returns those that are deltaj's own. */
     public static TableOptions parseOptions(Map<String, String> given) {
         Map<String, String> own = new HashMap<>(given);
         PLANNER_OPTIONS.forEach(option -> own.remove(option.key()));
-        own.remove(Definitions.KEY);
+        own.remove(TableConverter.KEY);
         TableOptions options = TableOptions.of(own);
         Configuration all = Configuration.fromMap(given);
         PLANNER_OPTIONS.forEach(all::getOptional);
@@ -151,13 +151,13 @@ public record DeclaredTable(
     }
 
     /** Refuses a table whose stored key is lost, since its upserts would turn into appends. */
-    public DeclaredTable requireWritable() {
-        if (table.getOptions().containsKey(Definitions.KEY) && primaryKey().isEmpty()) {
+    public SqlTable requireWritable() {
+        if (table.getOptions().containsKey(TableConverter.KEY) && primaryKey().isEmpty()) {
             throw options.invalid(
                     ("a column of its primary key was dropped or made nullable. Run ALTER TABLE"
                                     + " with ADD PRIMARY KEY, or with RESET ('%s') to append from"
                                     + " now on.")
-                            .formatted(Definitions.KEY));
+                            .formatted(TableConverter.KEY));
         }
         return this;
     }

@@ -4,8 +4,8 @@ import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.DeclaredTypes;
 import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.schema.DeclaredTable;
-import io.deltaj.flink.table.schema.Definitions;
+import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -30,7 +30,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** What the DDL of a table in a {@link CompatCatalog} does to its log. */
-final class LoggedTable {
+final class CompatDdl {
     private final ObjectPath name;
     private final ResolvedCatalogTable table;
     private final Map<String, String> connectorOptions = new TreeMap<>();
@@ -39,7 +39,7 @@ final class LoggedTable {
     private final TableOptions options;
     private final DeltaLog log;
 
-    LoggedTable(ObjectPath name, ResolvedCatalogTable table, ReadableConfig session) {
+    CompatDdl(ObjectPath name, ResolvedCatalogTable table, ReadableConfig session) {
         this.name = name;
         this.table = table;
         for (Map.Entry<String, String> option : table.getOptions().entrySet()) {
@@ -49,12 +49,12 @@ final class LoggedTable {
         Translation translation = new Translation(name.getFullName(), connectorOptions);
         upserts = translation.upserts();
         options =
-                DeclaredTable.parseOptions(
+                SqlTable.parseOptions(
                         StorageOptions.complete(translation.options(), session.toMap()));
         if (!translation.partitions().isEmpty()) {
             throw options.invalid("'partitions' goes with 'table_path'. Write PARTITIONED BY.");
         }
-        Definitions.check(options, table);
+        TableConverter.check(options, table);
         log = DeltaLog.open(options.location(), options.storage());
     }
 
@@ -95,7 +95,7 @@ final class LoggedTable {
     void alterProperties(List<String> reset) {
         try {
             AlterTable alter = new AlterTable(log);
-            List<String> unset = reset.stream().filter(LoggedTable::isProperty).toList();
+            List<String> unset = reset.stream().filter(CompatDdl::isProperty).toList();
             if (!properties.isEmpty()) {
                 alter.setProperties(properties);
             }
@@ -112,7 +112,7 @@ final class LoggedTable {
     private boolean create(Snapshot missing) {
         List<StructField> fields =
                 physicalColumns(null).stream()
-                        .map(column -> Definitions.toField(options.location(), column))
+                        .map(column -> TableConverter.toField(options.location(), column))
                         .toList();
         Map<String, String> all = new TreeMap<>(properties);
         if (upserts) {

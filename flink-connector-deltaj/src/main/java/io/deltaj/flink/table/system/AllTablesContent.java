@@ -21,8 +21,8 @@ import java.util.Objects;
  * A report on every table of a catalog. Each table has a row, even if it has nothing to report or
  * cannot be read. The first column of the report on one table is its name.
  */
-record CatalogReport(Warehouse warehouse, TableReport kind) implements Report {
-    private static final Logger LOG = LoggerFactory.getLogger(CatalogReport.class);
+record AllTablesContent(Warehouse warehouse, SystemTableKind kind) implements SystemTableContent {
+    private static final Logger LOG = LoggerFactory.getLogger(AllTablesContent.class);
     private static final StructType DATABASE =
             StructType.of().add("database_name", PrimitiveType.STRING);
     private static final StructType TABLE = DATABASE.add("table_name", PrimitiveType.STRING);

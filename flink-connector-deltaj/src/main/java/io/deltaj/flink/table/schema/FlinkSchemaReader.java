@@ -35,8 +35,8 @@ import java.util.function.Consumer;
  * Builds a table's Flink schema. The Delta schema has the last word: a stored part that no longer
  * fits it is left out, so that no change by another engine makes the table unreadable.
  */
-final class DefinitionReader {
-    private static final Logger LOG = LoggerFactory.getLogger(DefinitionReader.class);
+final class FlinkSchemaReader {
+    private static final Logger LOG = LoggerFactory.getLogger(FlinkSchemaReader.class);
 
     private final Location location;
     private final Metadata table;
@@ -45,24 +45,28 @@ final class DefinitionReader {
     private final SortedMap<Integer, UnresolvedColumn> virtualColumns = new TreeMap<>();
     private final Set<String> virtualNames = new HashSet<>();
 
-    private DefinitionReader(Location location, Metadata table) {
+    private FlinkSchemaReader(Location location, Metadata table) {
         this.location = location;
         this.table = table;
         this.precisions = StoredPrecisions.of(location.toString(), table);
     }
 
     static Schema read(Location location, Metadata table) {
-        return new DefinitionReader(location, table).read();
+        return new FlinkSchemaReader(location, table).read();
     }
 
     private Schema read() {
-        parse(Definitions.COLUMNS, json -> json.objects("columns").forEach(this::metadataColumn));
-        parse(Definitions.COLUMNS, json -> json.objects("columns").forEach(this::computedColumn));
+        parse(
+                TableConverter.COLUMNS,
+                json -> json.objects("columns").forEach(this::metadataColumn));
+        parse(
+                TableConverter.COLUMNS,
+                json -> json.objects("columns").forEach(this::computedColumn));
         List<UnresolvedColumn> columns = new ArrayList<>();
         table.schema().fields().forEach(field -> columns.add(physicalColumn(field)));
         virtualColumns.forEach((at, column) -> columns.add(Math.min(at, columns.size()), column));
         schema.fromColumns(columns);
-        parse(Definitions.WATERMARK, this::watermark);
+        parse(TableConverter.WATERMARK, this::watermark);
         StoredKey.of(location.toString(), table).ifPresent(this::key);
         return schema.build();
     }

@@ -17,7 +17,7 @@ import java.time.Instant;
 import java.util.List;
 
 /** {@code t$size}, {@code t$maintenance} and {@code t$consumers}. */
-final class HealthRows {
+final class MaintenanceRows {
     static final List<String> SIZE_COLUMNS =
             List.of(
                     "table_name STRING",
@@ -50,7 +50,7 @@ final class HealthRows {
                     "versions_behind BIGINT",
                     "updated_at TIMESTAMP_LTZ(3)");
 
-    private HealthRows() {}
+    private MaintenanceRows() {}
 
     static CloseableIterator<Row> size(WarehouseTable table) {
         DeltaMaintenance maintenance = DeltaMaintenance.of(table.options());

@@ -6,6 +6,8 @@ import io.deltaj.common.Iterators;
 import io.deltaj.common.Supported;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.files.Commit;
+import io.deltaj.log.files.CommitStore;
+import io.deltaj.log.files.ListedVersions;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
 import io.deltaj.log.history.CommitSequence;
@@ -23,6 +25,7 @@ import io.deltaj.storage.Storage;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 
@@ -74,6 +77,12 @@ public final class DeltaLog {
         return new DeltaLog(new LogDirectory(root, storage));
     }
 
+    /** Opens a table whose commits are decided by a store other than its log folder. */
+    @Internal
+    public static DeltaLog open(Location root, Storage storage, CommitStore commits) {
+        return new DeltaLog(new LogDirectory(root, storage, commits));
+    }
+
     public String getPath() {
         return log.root().toString();
     }
@@ -120,6 +129,21 @@ public final class DeltaLog {
     public Snapshot getSnapshotForTimestampAsOf(long timestamp) {
         return getSnapshotForVersionAsOf(
                 new TimeTravel(update().state()).snapshotVersionAt(timestamp));
+    }
+
+    /**
+     * Returns the snapshot that was current at a time. Unlike {@link #getSnapshotForTimestampAsOf},
+     * it accepts a past time after the latest commit.
+     *
+     * @throws io.deltaj.log.history.VersionUnavailableException before the earliest snapshot, or in
+     *     the future, where the answer could still change
+     */
+    @Internal
+    public Snapshot snapshotAt(Instant time) {
+        // Read the clock before the log, so that the snapshot has every commit up to that moment.
+        Instant now = Instant.ofEpochMilli(System.currentTimeMillis());
+        return getSnapshotForVersionAsOf(
+                new TimeTravel(update().state()).versionCurrentAt(time, now));
     }
 
     /**
@@ -201,6 +225,17 @@ public final class DeltaLog {
     @Internal
     public Storage storage() {
         return log.storage();
+    }
+
+    @Internal
+    public CommitStore commits() {
+        return log.commits();
+    }
+
+    /** Lists the log from a version on, to tell the end of the log from a gap in it. */
+    @Internal
+    public ListedVersions versionsFrom(long version) {
+        return log.versionsFrom(version);
     }
 
     /** Looks for one commit, with one storage call and no listing. */

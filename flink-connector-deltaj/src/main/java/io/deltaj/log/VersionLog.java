@@ -62,6 +62,12 @@ public final class VersionLog {
         return commit.actions(kinds);
     }
 
+    /** Tells whether two calls of {@link DeltaLog#readCommit} found the same, unchanged file. */
+    @Internal
+    public boolean isSameFile(VersionLog other) {
+        return commit.file().equals(other.commit.file());
+    }
+
     /** Tells, with one storage call, whether the file is still the one that readCommit found. */
     @Internal
     public boolean isIntact() {

@@ -4,7 +4,6 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.LazyIterator;
-import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
@@ -18,7 +17,11 @@ import java.util.Optional;
 
 /** One table's {@code _delta_log}. Its failures are {@link DeltaException}s that name the table. */
 @Internal
-public record LogDirectory(Location root, Storage storage) {
+public record LogDirectory(Location root, Storage storage, CommitStore commits) {
+    /** Opens a log whose commits are plain files in the folder. */
+    public LogDirectory(Location root, Storage storage) {
+        this(root, storage, new FileCommitStore(root, storage));
+    }
 
     public Location locate(LogFile file) {
         return LogPaths.directory(root).child(file.name());
@@ -26,9 +29,14 @@ public record LogDirectory(Location root, Storage storage) {
 
     /** Looks for a commit with one storage call. */
     public Optional<LogFile> commit(long version) {
-        return version < 0 ? Optional.empty() : find(LogPaths.commit(root, version));
+        try {
+            return version < 0 ? Optional.empty() : commits.find(version);
+        } catch (IOException e) {
+            throw unreadable(LogPaths.commit(root, version), e);
+        }
     }
 
+    /** Looks for a checkpoint or another file that is not a commit. */
     public Optional<LogFile> find(Location location) {
         try {
             return storage.status(location).map(LogFile::of);
@@ -39,15 +47,17 @@ public record LogDirectory(Location root, Storage storage) {
 
     /** Tells whether a file is still the one that was seen. */
     public boolean isUnchanged(LogFile file) {
-        return find(locate(file)).filter(file::isSameFile).isPresent();
+        Optional<LogFile> current =
+                file.kind() == LogFile.Kind.COMMIT ? commit(file.version()) : find(locate(file));
+        return current.filter(file::isSameFile).isPresent();
     }
 
     /** Lists the files of a version and of all later ones, ascending by name. */
     public CloseableIterator<LogFile> listFrom(long version) {
         Location directory = LogPaths.directory(root);
-        CloseableIterator<FileStatus> children;
+        CloseableIterator<LogFile> files;
         try {
-            children = storage.list(directory, LogPaths.prefix(version));
+            files = commits.listFrom(version);
         } catch (IOException e) {
             throw unreadable(directory, e);
         }
@@ -55,13 +65,7 @@ public record LogDirectory(Location root, Storage storage) {
             @Override
             protected @Nullable LogFile computeNext() {
                 try {
-                    LogFile file = null;
-                    while (file == null && children.hasNext()) {
-                        file = LogFile.of(followLink(children.next()));
-                    }
-                    return file;
-                } catch (IOException e) {
-                    throw unreadable(directory, e);
+                    return files.hasNext() ? files.next() : null;
                 } catch (UncheckedIOException e) {
                     throw unreadable(directory, e.getCause());
                 }
@@ -69,15 +73,27 @@ public record LogDirectory(Location root, Storage storage) {
 
             @Override
             public void close() {
-                children.close();
+                files.close();
             }
         };
     }
 
-    private FileStatus followLink(FileStatus status) throws IOException {
-        return status.kind() == FileStatus.Kind.LINK
-                ? storage.status(status.location()).orElse(status)
-                : status;
+    /** Summarizes the listing from a version on, without holding its files in memory. */
+    public ListedVersions versionsFrom(long version) {
+        long firstCommit = Long.MAX_VALUE;
+        long latest = -1;
+        try (CloseableIterator<LogFile> files = listFrom(version)) {
+            while (files.hasNext()) {
+                LogFile file = files.next();
+                if (file.kind() == LogFile.Kind.COMMIT) {
+                    firstCommit = Math.min(firstCommit, file.version());
+                }
+                if (file.kind() != LogFile.Kind.COMPACTION) {
+                    latest = Math.max(latest, file.version());
+                }
+            }
+        }
+        return new ListedVersions(firstCommit, latest);
     }
 
     public DeltaException noTable() {

@@ -2,6 +2,7 @@ package io.deltaj.log.history;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.files.LogDirectory;
@@ -40,22 +41,27 @@ public final class TimeTravel {
         return version;
     }
 
+    public static Snapshot snapshotAt(DeltaLog log, Instant time) {
+        return log.snapshotAt(time);
+    }
+
     /**
-     * Returns the snapshot that was current at a time. A time in the future is refused, because its
+     * Returns the version that was current at a time. A time in the future is refused, because the
      * answer could still change.
      */
-    public static Snapshot snapshotAt(DeltaLog log, Instant time) {
-        // Read the clock before the log, so that the snapshot has every commit up to that moment.
-        long now = System.currentTimeMillis();
-        TimeTravel travel = new TimeTravel(log.update().state());
+    public long versionCurrentAt(Instant time, Instant now) {
         long timestamp = time.toEpochMilli();
-        long version = travel.retainedVersionAt(timestamp);
-        if (timestamp > now && travel.isAfterLatest(version, timestamp)) {
-            throw new IllegalArgumentException(
-                    "The time %s is in the future, so table %s has no version for it yet. Choose one up to %s, or read the latest version, %d."
-                            .formatted(time, log.getPath(), Instant.ofEpochMilli(now), version));
+        long version = retainedVersionAt(timestamp);
+        if (timestamp > now.toEpochMilli() && isAfterLatest(version, timestamp)) {
+            throw unavailable(
+                            TableError.of(
+                                    latest.log().root(),
+                                    "has no version yet for the time %s, which is in the future",
+                                    time),
+                            timeline.earliestSnapshot())
+                    .remedy("Choose a time up to %s, or read the latest version, %d", now, version);
         }
-        return log.getSnapshotForVersionAsOf(version);
+        return version;
     }
 
     /** Delta Standalone's rule: any time after the last commit is refused, even a past one. */
@@ -80,17 +86,25 @@ public final class TimeTravel {
         return version == latest.version() && timestamp > timeline.timestampOf(version);
     }
 
-    private IllegalArgumentException outside(long timestamp, String where, long earliest) {
-        return new IllegalArgumentException(
-                "The time %s is %s version of table %s. Choose one from %s (version %d) to %s (version %d)."
-                        .formatted(
-                                Instant.ofEpochMilli(timestamp),
-                                where,
+    private VersionUnavailableException outside(long timestamp, String where, long earliest) {
+        return unavailable(
+                        TableError.in(
                                 latest.log().root(),
-                                Instant.ofEpochMilli(timeline.timestampOf(earliest)),
-                                earliest,
-                                Instant.ofEpochMilli(timeline.timestampOf(latest.version())),
-                                latest.version()));
+                                "the time %s is %s version",
+                                Instant.ofEpochMilli(timestamp),
+                                where),
+                        earliest)
+                .remedy(
+                        "Choose a time from %s (version %d) to %s (version %d)",
+                        Instant.ofEpochMilli(timeline.timestampOf(earliest)),
+                        earliest,
+                        Instant.ofEpochMilli(timeline.timestampOf(latest.version())),
+                        latest.version());
+    }
+
+    private static TableError<VersionUnavailableException> unavailable(
+            TableError<?> error, long earliest) {
+        return error.as((message, cause) -> new VersionUnavailableException(message, earliest));
     }
 
     public static RuntimeException noSnapshot(LogDirectory log, long version) {
@@ -112,8 +126,7 @@ public final class TimeTravel {
                     "Cannot read version %d of table %s: files of its log are missing. Restore the log from a backup."
                             .formatted(version, log.root()));
         }
-        return new IllegalArgumentException(
-                "Table %s has no version %d. Available versions are %d to %d."
-                        .formatted(log.root(), version, first, last));
+        return unavailable(TableError.of(log.root(), "has no version %d", version), first)
+                .remedy("Available versions are %d to %d", first, last);
     }
 }

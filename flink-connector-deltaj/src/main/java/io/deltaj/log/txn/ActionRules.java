@@ -1,6 +1,7 @@
 package io.deltaj.log.txn;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.log.AppendOnly;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
@@ -51,15 +52,12 @@ final class ActionRules {
         }
     }
 
-    /** Checks for the table as it is before the commit, which may not lift the rule for itself. */
-    static void checkAppendOnly(
-            String table, PendingActions actions, Protocol protocol, Metadata metadata) {
-        if (TableFeature.APPEND_ONLY.isActive(protocol, metadata)
-                && actions.removes.values().stream().anyMatch(RemoveFile::dataChange)) {
-            throw new DeltaException(
-                    ("Table %s is append-only, so its rows cannot be changed or removed. Set its"
-                                    + " property 'delta.appendOnly' = 'false' first.")
-                            .formatted(table));
+    /**
+     * Takes the metadata from before the commit, so that a commit cannot lift the rule for itself.
+     */
+    static void checkAppendOnly(String table, PendingActions actions, Metadata before) {
+        if (actions.removes.values().stream().anyMatch(RemoveFile::dataChange)) {
+            AppendOnly.checkRowsMayChange(table, before);
         }
     }
 

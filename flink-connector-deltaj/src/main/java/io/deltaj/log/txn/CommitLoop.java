@@ -9,7 +9,6 @@ import io.deltaj.log.TableReplacedException;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.conflict.ConcurrentWriteException;
-import io.deltaj.log.files.LogPaths;
 
 import org.jspecify.annotations.Nullable;
 
@@ -124,7 +123,7 @@ final class CommitLoop {
     private @Nullable Exception tryPut(long version, byte[] content) {
         attempts++;
         try {
-            log.storage().putIfAbsent(LogPaths.commit(log.root(), version), content);
+            log.commits().putIfAbsent(version, content);
             return null;
         } catch (IOException | RuntimeException e) {
             return e;
@@ -137,7 +136,7 @@ final class CommitLoop {
 
     private boolean has(long version) {
         try {
-            return log.storage().status(LogPaths.commit(log.root(), version)).isPresent();
+            return log.commits().find(version).isPresent();
         } catch (IOException | UncheckedIOException e) {
             throw new DeltaException(
                     "Cannot look at the log of table %s: %s. Nothing was committed; try again."

@@ -57,7 +57,7 @@ final class LogEntry {
         Protocol protocol = actions.protocol == null ? base.protocol() : actions.protocol;
         ActionRules.check(table, actions, protocol, metadata);
         if (base.exists()) {
-            ActionRules.checkAppendOnly(table, actions, base.protocol(), base.metadata());
+            ActionRules.checkAppendOnly(table, actions, base.metadata());
         }
         long now = System.currentTimeMillis();
         Long inCommitTimestamp = null;

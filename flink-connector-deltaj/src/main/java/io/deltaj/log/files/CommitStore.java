@@ -1,0 +1,35 @@
+package io.deltaj.log.files;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.Internal;
+
+import java.io.IOException;
+import java.util.Optional;
+
+/**
+ * Decides which file is the commit of each version of one table. Every lookup, listing and put of a
+ * commit goes through it; the content of a commit is read from storage, at {@link
+ * LogDirectory#locate}. Implementations are thread-safe.
+ *
+ * <p>In {@link FileCommitStore}, a commit exists once its file has the version's name. A catalog
+ * that manages a table's commits may instead return a ratified file that is still staged in a
+ * subfolder of the log.
+ */
+@Internal
+public interface CommitStore {
+    /** Looks up the commit of a version, without listing the log. */
+    Optional<LogFile> find(long version) throws IOException;
+
+    /**
+     * Lists the commits of this version and all later ones, together with their checkpoints,
+     * checksums and compactions, so that loading a snapshot needs one listing. Files come in
+     * ascending order of version. The iterator may throw {@link java.io.UncheckedIOException}.
+     */
+    CloseableIterator<LogFile> listFrom(long version) throws IOException;
+
+    /**
+     * Atomically makes the content the commit of a version, or throws if the version is taken.
+     * After any exception the commit may still have happened: {@link #find} it and read it to know.
+     */
+    void putIfAbsent(long version, byte[] content) throws IOException;
+}

@@ -257,7 +257,6 @@ public final class DeltaSinkBuilder {
                         omitted,
                         partitionColumns,
                         new LinkedHashMap<>(staticPartition),
-                        rows instanceof UpsertMode,
                         creation,
                         defines ? define(checked, chosen, table) : null,
                         chosen,

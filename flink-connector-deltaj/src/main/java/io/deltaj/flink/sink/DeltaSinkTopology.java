@@ -87,7 +87,7 @@ final class DeltaSinkTopology extends DeltaSink
     public DataStream<CommittableMessage<Committable>> addPreCommitTopology(
             DataStream<CommittableMessage<Flush>> flushes) {
         boolean checkpointed = JobSettings.check(spec, flushes);
-        boolean oneCommit = !checkpointed || spec.mode().isAtomic();
+        boolean oneCommit = !checkpointed || spec.mode().commitsOnceAtEnd();
         long readVersion = oneCommit ? readVersion(flushes) : -1;
 
         Transformation<?> writer = writerOf(flushes.getTransformation());

@@ -24,7 +24,7 @@ final class JobSettings {
         StreamExecutionEnvironment env = input.getExecutionEnvironment();
         StorageOptions.requireKnownToSink(spec.options(), env.getConfiguration().toMap());
         boolean unbounded = isUnbounded(input.getTransformation());
-        if (unbounded && spec.mode().isAtomic()) {
+        if (unbounded && spec.mode().commitsOnceAtEnd()) {
             throw spec.options()
                     .invalid(
                             "overwriting or replacing a table is one commit at the end of the"

@@ -153,7 +153,7 @@ public final class Aggregator
     @Override
     public void prepareSnapshotPreBarrier(long checkpointId) {
         lastBarrier = checkpointId;
-        if (!finished && checkpointed && !spec.mode().isAtomic()) {
+        if (!finished && checkpointed && !spec.mode().commitsOnceAtEnd()) {
             emit(checkpointId);
         }
     }
@@ -162,9 +162,9 @@ public final class Aggregator
     @Override
     public void finish() {
         finished = true;
-        mayBeDrained = spec.mode().isAtomic() && !statementDone;
+        mayBeDrained = spec.mode().commitsOnceAtEnd() && !statementDone;
         emit(lastBarrier + 1);
-        statementDone = spec.mode().isAtomic();
+        statementDone = spec.mode().commitsOnceAtEnd();
     }
 
     @Override
@@ -202,7 +202,7 @@ public final class Aggregator
             return;
         }
         long version = checkpointed ? TxnVersions.next(last, runTag) : TxnVersions.ONLY;
-        if (!spec.mode().isAtomic() && checkpointed) {
+        if (!spec.mode().commitsOnceAtEnd() && checkpointed) {
             baseVersion = gathered.stream().mapToLong(Flush::tableVersion).max().orElseThrow();
         }
         Committable committable =

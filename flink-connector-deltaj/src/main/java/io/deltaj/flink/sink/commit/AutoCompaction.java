@@ -41,7 +41,7 @@ final class AutoCompaction implements AutoCloseable {
      * must commit first, because moving its files would be a conflict.
      */
     void opened() {
-        if (!spec.mode().isAtomic()) {
+        if (!spec.mode().commitsOnceAtEnd()) {
             Snapshot table = log.update();
             if (table.exists() && BackgroundRepair.mayBeNeeded(table.getMetadata())) {
                 repair().committed();
@@ -54,7 +54,8 @@ final class AutoCompaction implements AutoCloseable {
         if (BackgroundRepair.mayBeNeeded(commit.metadata())) {
             request(repair(), commit);
         }
-        if (BackgroundCompactor.isEnabled(spec.options(), commit.metadata(), spec.keyed())) {
+        if (BackgroundCompactor.isEnabled(
+                spec.options(), commit.metadata(), spec.mode().isKeyed())) {
             request(compactor(), commit);
         }
     }

@@ -33,7 +33,7 @@ class DrainGuard implements Function {
     }
 
     static DrainGuard of(SinkSpec spec, boolean checkpointed) {
-        return spec.mode().isAtomic() && !checkpointed
+        return spec.mode().commitsOnceAtEnd() && !checkpointed
                 ? new RefusingSavepoints(spec.table())
                 : new DrainGuard(spec.table());
     }

@@ -54,7 +54,7 @@ public final class FileRewriter {
         if (result.isEmpty() || LayoutCheck.fits(layout.metadata(), metadata)) {
             return flush;
         }
-        if (result.details().length > 0) {
+        if (!(result instanceof WriteResult.Rewritable rewritable)) {
             throw new DeltaException(
                     "Table %s changed its columns, partitioning or constraints while rows were being written to it, and these rows cannot be converted. Undo that change, or run the job again from a point before them."
                             .formatted(options.location()));
@@ -76,7 +76,7 @@ public final class FileRewriter {
             return new Flush(
                     WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
                     flush.tableVersion(),
-                    new WriteResult(writer.flush(), result.sideFiles(), result.details()));
+                    rewritable.withFiles(writer.flush()));
         }
     }
 

@@ -88,7 +88,7 @@ final class IdentityCheck {
             }
             return Optional.of(committable.appId());
         }
-        if (!restored || !spec.continuesOnStaleState() || spec.mode().isAtomic()) {
+        if (!restored || !spec.continuesOnStaleState() || spec.mode().commitsOnceAtEnd()) {
             throw RecoveryErrors.replaced(spec.table(), committable.tableId(), snapshot);
         }
         LOG.warn("Table {} was replaced; {} belongs to the old one", spec.table(), committable);

@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.log.Snapshot;
@@ -80,6 +81,12 @@ final class RecoveryErrors {
         return new DeltaException(
                 "Table %s has uncommitted rows that a sink wrote to %s, but this sink is set to %s. Restore the job as it was, and stop it with a savepoint before changing that."
                         .formatted(table, restored, current));
+    }
+
+    static DeltaException undecoded(String table) {
+        return TableError.of(table, "got a writer's result that is damaged or from a newer deltaj")
+                .remedy(
+                        "Give every task the same deltaj, or restore the job from another checkpoint");
     }
 
     static DeltaException statementDone(String table) {

@@ -7,6 +7,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.TxnVersions;
+import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
@@ -70,9 +71,9 @@ final class TableCommitter implements AutoCloseable {
                                         spec.options(),
                                         log,
                                         resources,
-                                        context.metricGroup(),
                                         spec.readZone(),
                                         spec.redefinesTable()));
+        mode.gauges().forEach((name, value) -> context.metricGroup().gauge(name, value::getAsLong));
         compaction.opened();
     }
 
@@ -127,6 +128,9 @@ final class TableCommitter implements AutoCloseable {
     /** Replaces flushes that had to be rewritten, so that the next attempt need not do it again. */
     private CommitAttempt fit(Committable committable, List<Flush> flushes, Snapshot snapshot)
             throws IOException {
+        if (flushes.stream().anyMatch(flush -> flush.result() instanceof WriteResult.Undecoded)) {
+            throw RecoveryErrors.undecoded(spec.table());
+        }
         Metadata metadata =
                 table.metadataFor(
                         snapshot, flushes.stream().map(Flush::layout).distinct().toList());
@@ -141,7 +145,7 @@ final class TableCommitter implements AutoCloseable {
                 flushes.stream().map(Flush::result).filter(result -> !result.isEmpty()).toList(),
                 committable.baseVersion(),
                 spec.redefinesTable(),
-                committable.version() != TxnVersions.ONLY && !spec.mode().isAtomic());
+                committable.version() != TxnVersions.ONLY && !spec.mode().commitsOnceAtEnd());
     }
 
     /** Returns false if another writer has taken the version. */

@@ -1,7 +1,6 @@
 package io.deltaj.flink.sink.committable;
 
 import io.deltaj.flink.data.StateCodec;
-import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
@@ -121,10 +120,7 @@ public final class SinkSerializers {
                 (target, flush) -> {
                     target.writeInt(layouts.indexOf(flush.layout()));
                     target.writeLong(flush.tableVersion());
-                    StateCodec.writeActions(target, flush.result().files());
-                    StateCodec.writeList(
-                            target, flush.result().sideFiles(), StateCodec::writeString);
-                    StateCodec.writeBytes(target, flush.result().details());
+                    WriteResultCodec.write(target, flush.result());
                 });
     }
 
@@ -136,10 +132,7 @@ public final class SinkSerializers {
                         new Flush(
                                 layouts.get(source.readInt()),
                                 source.readLong(),
-                                new WriteResult(
-                                        StateCodec.readActions(source, AddFile.class),
-                                        StateCodec.readList(source, StateCodec::readString),
-                                        StateCodec.readBytes(source))));
+                                WriteResultCodec.readV1(source)));
     }
 
     private static void writeLayout(DataOutput out, WrittenLayout layout) throws IOException {

@@ -1,38 +1,123 @@
 package io.deltaj.flink.sink.committable;
 
+import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.annotation.Internal;
 
 import java.util.List;
 
-/**
- * What one flush of one writer made durable. It is stored in checkpoints.
- *
- * <p>If the table changes so that the data files no longer suit it, the committer writes their live
- * rows to new files. It cannot do that for a result with details, which may describe the files, and
- * fails instead.
- *
- * @param files new data files
- * @param sideFiles other files that the commit needs, as encoded URIs relative to the table. A
- *     restore checks that they still exist
- * @param details bytes for the mode's committer, starting with a version of the mode's own
- */
+/** What one flush of one writer made durable. It is stored in checkpoints. */
 @Internal
-@SuppressWarnings("ArrayRecordComponent") // Opaque bytes, never compared or changed.
-public record WriteResult(List<AddFile> files, List<String> sideFiles, byte[] details) {
-    public static final WriteResult EMPTY = of(List.of());
+public sealed interface WriteResult {
 
-    public WriteResult {
-        files = List.copyOf(files);
-        sideFiles = List.copyOf(sideFiles);
+    /** Returns the new data files. */
+    List<AddFile> files();
+
+    /**
+     * Returns the other files that the commit needs, as encoded URIs relative to the table. A
+     * restore checks that they still exist.
+     */
+    List<String> sideFiles();
+
+    default boolean isEmpty() {
+        return false;
     }
 
-    public static WriteResult of(List<AddFile> files) {
-        return new WriteResult(files, List.of(), new byte[0]);
+    /**
+     * A result that does not depend on which file holds which row. If the table changes so that the
+     * files no longer fit it, the committer can copy their live rows to new files.
+     */
+    sealed interface Rewritable extends WriteResult {
+        WriteResult withFiles(List<AddFile> rewritten);
+
+        @Override
+        default boolean isEmpty() {
+            return files().isEmpty() && sideFiles().isEmpty();
+        }
     }
 
-    public boolean isEmpty() {
-        return files.isEmpty() && sideFiles.isEmpty() && details.length == 0;
+    /** Rows to add to the table. */
+    record Appended(List<AddFile> files) implements Rewritable {
+        public Appended {
+            files = List.copyOf(files);
+        }
+
+        @Override
+        public List<String> sideFiles() {
+            return List.of();
+        }
+
+        @Override
+        public Appended withFiles(List<AddFile> rewritten) {
+            return new Appended(rewritten);
+        }
     }
+
+    /**
+     * Changes by key: first delete the keys in {@code deletedKeyFiles}, then put the live rows of
+     * {@code files}.
+     */
+    record Upserted(List<AddFile> files, List<String> deletedKeyFiles) implements Rewritable {
+        public Upserted {
+            files = List.copyOf(files);
+            deletedKeyFiles = List.copyOf(deletedKeyFiles);
+        }
+
+        /**
+         * Returns the result as an upsert. Appended rows are puts: the table may have got its key
+         * while they were pending, and an upsert without deletes is stored like an append.
+         */
+        public static Upserted of(WriteResult result) {
+            return result instanceof Appended
+                    ? new Upserted(result.files(), List.of())
+                    : (Upserted) result;
+        }
+
+        @Override
+        public List<String> sideFiles() {
+            return deletedKeyFiles;
+        }
+
+        @Override
+        public Upserted withFiles(List<AddFile> rewritten) {
+            return new Upserted(rewritten, deletedKeyFiles);
+        }
+    }
+
+    /**
+     * One writer's part of a DELETE or UPDATE.
+     *
+     * @param files the updated rows, and the rows copied out of files without deletion vectors
+     * @param replaced the files that lose rows, as the statement read them
+     * @param marked the replaced files that stay in the table, with their new deletion vectors
+     */
+    record Edited(
+            List<AddFile> files,
+            List<AddFile> replaced,
+            List<AddFile> marked,
+            List<AddCdcFile> changeFiles,
+            long matchedRows,
+            long copiedRows)
+            implements WriteResult {
+        public Edited {
+            files = List.copyOf(files);
+            replaced = List.copyOf(replaced);
+            marked = List.copyOf(marked);
+            changeFiles = List.copyOf(changeFiles);
+        }
+
+        @Override
+        public List<String> sideFiles() {
+            return changeFiles.stream().map(AddCdcFile::path).toList();
+        }
+    }
+
+    /**
+     * A stored result whose edits this release cannot decode. It restores, because its commit may
+     * be in the table already. The committer refuses to commit it, so no write mode sees one.
+     */
+    @SuppressWarnings("ArrayRecordComponent") // The bytes are never compared or changed.
+    record Undecoded(List<AddFile> files, List<String> sideFiles, byte[] edits)
+            implements WriteResult {}
 }

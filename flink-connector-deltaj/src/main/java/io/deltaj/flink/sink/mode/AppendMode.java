@@ -3,11 +3,11 @@ package io.deltaj.flink.sink.mode;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.key.KeyRules;
 import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -43,8 +43,8 @@ public final class AppendMode implements WriteMode {
     }
 
     @Override
-    public void check(String table, Metadata metadata) {
-        KeyRules.check(table, List.of(), metadata);
+    public void check(TableRef table, Metadata metadata) {
+        KeyRules.check(table.toString(), List.of(), metadata);
     }
 
     @Override
@@ -64,10 +64,8 @@ public final class AppendMode implements WriteMode {
     }
 
     @Override
-    public ModeWriter createWriter(WriterContext context) throws IOException {
-        return new Writer(
-                context.options().location(),
-                TableWriter.open(context.storage(), context.plan(), context.resources()));
+    public ModeWriter createWriter(WriterContext context) {
+        return new Writer(context);
     }
 
     @Override
@@ -83,7 +81,15 @@ public final class AppendMode implements WriteMode {
         };
     }
 
-    private record Writer(Location table, TableWriter files) implements ModeWriter {
+    private static final class Writer implements ModeWriter {
+        private final TableRef table;
+        private TableWriter files;
+
+        Writer(WriterContext context) {
+            this.table = context.options().table();
+            this.files = context.openFiles();
+        }
+
         @Override
         public void write(RowData row) throws IOException {
             if (row.getRowKind() != RowKind.INSERT) {
@@ -96,7 +102,14 @@ public final class AppendMode implements WriteMode {
 
         @Override
         public WriteResult flush() throws IOException {
-            return WriteResult.of(files.flush());
+            return new WriteResult.Appended(files.flush());
+        }
+
+        @Override
+        public void changeLayout(WriterContext changed) throws IOException {
+            TableWriter outdated = files;
+            files = changed.openFiles();
+            outdated.close();
         }
 
         @Override

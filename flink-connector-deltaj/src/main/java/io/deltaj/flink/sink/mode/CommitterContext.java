@@ -5,17 +5,16 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.metrics.MetricGroup;
 
 import java.time.ZoneId;
 
 /**
  * What a {@link ModeCommitter} works with.
  *
- * @param log of a table that the writers may not have created yet
- * @param resources what the committer may use for files of its own
- * @param zone of timestamp partition values that have no offset
- * @param startsEmpty whether the table's present rows and schema do not count, as in {@link
+ * @param log the table's log. The writers may not have created the table yet
+ * @param resources the memory and folder for files that the committer writes itself
+ * @param zone the time zone of timestamp partition values that have no offset
+ * @param startsEmpty whether to ignore the table's current rows and schema, as in {@link
  *     CommitAttempt#startsEmpty}
  */
 @Internal
@@ -23,11 +22,10 @@ public record CommitterContext(
         TableOptions options,
         DeltaLog log,
         WriterResources resources,
-        MetricGroup metrics,
         ZoneId zone,
         boolean startsEmpty) {
 
-    public CommitterContext startingEmpty() {
-        return new CommitterContext(options, log, resources, metrics, zone, true);
+    CommitterContext startingEmpty() {
+        return new CommitterContext(options, log, resources, zone, true);
     }
 }

@@ -4,23 +4,31 @@ import org.apache.flink.annotation.Internal;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Map;
+import java.util.function.LongSupplier;
 
 /** Turns the writers' results into the actions of one commit. */
 @Internal
 public interface ModeCommitter extends Closeable {
 
     /**
-     * Returns the changes that are right for exactly the attempt's snapshot. The sink commits them
-     * as the next version or not at all, and after a lost race asks again with a newer snapshot.
-     * Throwing fails the job.
+     * Returns the changes for exactly the attempt's snapshot. The sink commits them as the next
+     * version or not at all, and after a lost race calls this again with a newer snapshot. An
+     * exception fails the job.
      */
     CommitContent prepare(CommitAttempt attempt) throws IOException;
 
     /**
-     * Tells that the changes last prepared are now this version. A commit whose answer was lost
-     * shows only in the next attempt's snapshot, like another writer's.
+     * Called when the last prepared changes have been committed as this version. It is not called
+     * if the store's reply was lost: that commit shows up in the next attempt's snapshot, like
+     * another writer's.
      */
     default void committed(long version) throws IOException {}
+
+    /** Returns the mode's own gauges by metric name. Another thread reads them. */
+    default Map<String, LongSupplier> gauges() {
+        return Map.of();
+    }
 
     @Override
     default void close() throws IOException {}

@@ -8,20 +8,31 @@ import org.apache.flink.table.data.RowData;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** One subtask's writer. It remembers nothing across a flush: the sink keeps no writer state. */
+/**
+ * Writes one subtask's rows for a {@link WriteMode}. The sink keeps no writer state, so whatever
+ * the writer holds across a flush must be a cache that it can rebuild.
+ */
 @Internal
 public interface ModeWriter extends Closeable {
 
-    /** Takes a row that the caller may reuse as soon as this returns. */
+    /** Writes a row. The caller may reuse the row as soon as this returns. */
     void write(RowData row) throws IOException;
 
     /** Makes everything since the last flush durable. */
     WriteResult flush() throws IOException;
 
-    /** Returns the heap held now. It is called often, and only by the writing thread. */
+    /**
+     * Writes the following rows for a changed metadata or protocol. It is called only when all rows
+     * are flushed.
+     */
+    void changeLayout(WriterContext changed) throws IOException;
+
+    /**
+     * Returns the heap that the writer holds. It is called often, and only by the writing thread.
+     */
     long bufferedBytes();
 
-    /** Discards what was not flushed. */
+    /** Discards the rows that were not flushed. */
     @Override
     void close() throws IOException;
 }

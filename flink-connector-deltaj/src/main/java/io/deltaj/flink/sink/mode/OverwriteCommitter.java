@@ -23,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /**
@@ -202,6 +203,11 @@ final class OverwriteCommitter implements ModeCommitter {
     @Override
     public void committed(long version) throws IOException {
         rows.committed(version);
+    }
+
+    @Override
+    public Map<String, LongSupplier> gauges() {
+        return rows.gauges();
     }
 
     @Override

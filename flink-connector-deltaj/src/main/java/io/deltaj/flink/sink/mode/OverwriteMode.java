@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.mode;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
@@ -64,8 +65,13 @@ public final class OverwriteMode implements WriteMode {
     }
 
     @Override
-    public boolean isAtomic() {
+    public boolean commitsOnceAtEnd() {
         return true;
+    }
+
+    @Override
+    public boolean isKeyed() {
+        return rows.isKeyed();
     }
 
     @Override
@@ -74,8 +80,9 @@ public final class OverwriteMode implements WriteMode {
     }
 
     @Override
-    public void checkExisting(String table, Metadata metadata) {
-        if (kind != Kind.CREATE && TableProperty.APPEND_ONLY.get(metadata.configuration())) {
+    public void checkExisting(TableRef table, Snapshot current) {
+        if (kind != Kind.CREATE
+                && TableProperty.APPEND_ONLY.get(current.getMetadata().configuration())) {
             throw new DeltaException(
                     "Table %s is append-only, so its rows cannot be overwritten. Set the table property '%s' = 'false' first."
                             .formatted(table, TableProperty.APPEND_ONLY.key()));
@@ -83,7 +90,7 @@ public final class OverwriteMode implements WriteMode {
     }
 
     @Override
-    public void check(String table, Metadata metadata) {
+    public void check(TableRef table, Metadata metadata) {
         rows.check(table, metadata);
     }
 

@@ -33,7 +33,6 @@ public record SinkSpec(
         List<String> omitted,
         List<String> partitionColumns,
         Map<String, String> staticPartition,
-        boolean keyed,
         Creation creation,
         @Nullable Metadata definition,
         WriteMode mode,

@@ -4,6 +4,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
+import io.deltaj.flink.sink.commit.FileRewriter;
 import io.deltaj.flink.sink.committable.WrittenLayout;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -97,7 +98,7 @@ public final class TargetTable {
         if (spec.creation() == SinkSpec.Creation.IF_MISSING) {
             UserProperties.checkForWriting(spec.table(), current);
         }
-        spec.mode().checkExisting(spec.table(), current);
+        spec.mode().checkExisting(spec.options().table(), snapshot);
         return switch (spec.creation()) {
             case WITH_DATA -> fit(definition(), false);
             case REPLACE ->
@@ -128,7 +129,7 @@ public final class TargetTable {
                 SchemaMerger.enforce(spec.table(), metadata.schema(), layout.supplied());
             }
         }
-        spec.mode().check(spec.table(), metadata);
+        spec.mode().check(spec.options().table(), metadata);
         return metadata;
     }
 
@@ -156,7 +157,7 @@ public final class TargetTable {
         } else {
             SchemaMerger.enforce(spec.table(), table.schema(), given);
         }
-        spec.mode().check(spec.table(), metadata);
+        spec.mode().check(spec.options().table(), metadata);
         if (spec.mode().addsRows()) {
             List<String> supplied =
                     given.names().stream().filter(name -> !spec.omitted().contains(name)).toList();

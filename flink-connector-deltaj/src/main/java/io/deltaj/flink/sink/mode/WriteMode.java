@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 
@@ -12,11 +13,11 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.Map;
 
-/** One way of turning rows into commits. */
+/** One way of turning rows into commits: append, upsert, overwrite, DELETE or UPDATE. */
 @Internal
 public interface WriteMode extends Serializable {
 
-    /** Names the mode in state. */
+    /** Returns the name under which committables record this mode. It is stored in state. */
     String name();
 
     /** Whether this mode can commit restored results that a mode of the given name wrote. */
@@ -25,40 +26,48 @@ public interface WriteMode extends Serializable {
     }
 
     /**
-     * Whether the whole input is one statement: bounded, and committed once, at its end, even if it
-     * is empty. Otherwise each checkpoint with rows is a commit.
+     * Whether the whole input is one statement, which is bounded and is committed once at its end,
+     * even if it is empty. Otherwise each checkpoint with rows is a commit.
      */
-    default boolean isAtomic() {
+    default boolean commitsOnceAtEnd() {
         return false;
     }
 
-    /** Is false for a mode that only changes or removes stored rows. */
+    /** Returns false for a mode that only changes or removes stored rows. */
     default boolean addsRows() {
         return true;
     }
 
-    /** Returns the properties that a table created by the sink gets unless the user set them. */
+    /** Whether the mode keeps one row for each primary key. */
+    default boolean isKeyed() {
+        return false;
+    }
+
+    /** Returns default properties for a table that the sink creates. The user's values win. */
     default Map<String, String> newTableProperties() {
         return Map.of();
     }
 
     /**
-     * Throws if the mode cannot write such a table. It is asked when the sink is built, and by
-     * writers and committer whenever the metadata has changed.
+     * Throws if the mode cannot write a table with this metadata. The builder calls it, and so do
+     * the writers and the committer whenever the metadata has changed.
      */
-    default void check(String table, Metadata metadata) {}
+    default void check(TableRef table, Metadata metadata) {}
 
-    /** Throws if the mode cannot change a table that exists, whatever the commit makes of it. */
-    default void checkExisting(String table, Metadata metadata) {}
+    /**
+     * Throws if the mode cannot change the table as it is now. Unlike {@link #check}, this sees the
+     * table from before a commit that replaces its definition.
+     */
+    default void checkExisting(TableRef table, Snapshot current) {}
 
-    /** Routes rows of this type to writers, as {@link Shuffle} does. It must add no operator. */
+    /** Routes rows of this type to writers, usually by {@link Shuffle}. It must add no operator. */
     default DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
         return input;
     }
 
-    /** Called before the first row, and between two flushes if the table's metadata has changed. */
+    /** Called once for each writing subtask, before its first row. */
     ModeWriter createWriter(WriterContext context) throws IOException;
 
-    /** Called in the one committing subtask, during task initialization. */
+    /** Called once in the committing subtask, during task initialization. */
     ModeCommitter createCommitter(CommitterContext context) throws IOException;
 }

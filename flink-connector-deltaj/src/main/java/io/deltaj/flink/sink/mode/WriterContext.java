@@ -1,8 +1,10 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
@@ -27,7 +29,7 @@ import java.util.Map;
 @Internal
 public record WriterContext(
         TableOptions options,
-        Storage storage,
+        DeltaLog log,
         Metadata metadata,
         Protocol protocol,
         RowType rowType,
@@ -37,8 +39,16 @@ public record WriterContext(
         Snapshot snapshot,
         ZoneId zone) {
 
-    /** Returns the plan for writing rows of the row type as data files. */
-    public WritePlan plan() {
+    public Storage storage() {
+        return log.storage();
+    }
+
+    /** Opens a writer of data files for rows of the row type. */
+    public TableWriter openFiles() {
+        return TableWriter.open(storage(), plan(), resources);
+    }
+
+    private WritePlan plan() {
         return WritePlan.of(options.location(), metadata, protocol, rowType, staticPartition)
                 .withOptions(options)
                 .omitting(omitted)

@@ -115,10 +115,10 @@ final class RowLevelCommitter implements ModeCommitter {
         return true;
     }
 
-    private static StatementEdits changesOf(CommitAttempt attempt) throws IOException {
+    private static StatementEdits changesOf(CommitAttempt attempt) {
         StatementEdits changes = new StatementEdits();
         for (WriteResult result : attempt.results()) {
-            changes.add(result);
+            changes.add((WriteResult.Edited) result);
         }
         return changes;
     }

@@ -91,7 +91,7 @@ public final class RowLevelMode implements WriteMode {
     }
 
     @Override
-    public boolean isAtomic() {
+    public boolean commitsOnceAtEnd() {
         return true;
     }
 
@@ -109,8 +109,8 @@ public final class RowLevelMode implements WriteMode {
 
     @Override
     public ModeWriter createWriter(WriterContext context) {
-        DeltaLog log = DeltaLog.open(context.options().location(), context.storage());
-        return new RowLevelWriter(context, readSnapshot(log), assigned);
+
+        return new RowLevelWriter(context, readSnapshot(context.log()), assigned);
     }
 
     @Override

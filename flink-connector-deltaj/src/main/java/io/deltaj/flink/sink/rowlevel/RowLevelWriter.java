@@ -101,6 +101,13 @@ final class RowLevelWriter implements ModeWriter {
         return changes.toResult();
     }
 
+    /**
+     * A statement writes for the version that it read, and its commit conflicts with any other
+     * layout.
+     */
+    @Override
+    public void changeLayout(WriterContext changed) {}
+
     private void writeAssignments() throws IOException {
         lookUpFiles();
         for (MatchedFile file : files.values()) {

@@ -1,15 +1,10 @@
 package io.deltaj.flink.sink.rowlevel;
 
-import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
-
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +14,6 @@ import java.util.stream.Collectors;
 
 /** What a statement, or one writer's part of it, does to the table's files. */
 final class StatementEdits {
-    private static final int VERSION = 1;
 
     /** The entries, as they were read, of the files that lose rows. */
     final List<AddFile> replaced = new ArrayList<>();
@@ -32,32 +26,18 @@ final class StatementEdits {
     long matchedRows;
     long copiedRows;
 
-    WriteResult toResult() throws IOException {
-        DataOutputSerializer out = new DataOutputSerializer(1024);
-        out.writeByte(VERSION);
-        StateCodec.writeActions(out, replaced);
-        StateCodec.writeActions(out, marked);
-        StateCodec.writeActions(out, changeFiles);
-        out.writeLong(matchedRows);
-        out.writeLong(copiedRows);
-        List<String> sideFiles = changeFiles.stream().map(AddCdcFile::path).toList();
-        return new WriteResult(newFiles, sideFiles, out.getCopyOfBuffer());
+    WriteResult.Edited toResult() {
+        return new WriteResult.Edited(
+                newFiles, replaced, marked, changeFiles, matchedRows, copiedRows);
     }
 
-    void add(WriteResult result) throws IOException {
-        DataInputDeserializer in = new DataInputDeserializer(result.details());
-        int version = in.readByte();
-        if (version != VERSION) {
-            throw new IOException(
-                    "A writer's result has version %s. Give every task the same deltaj."
-                            .formatted(version));
-        }
+    void add(WriteResult.Edited result) {
         newFiles.addAll(result.files());
-        replaced.addAll(StateCodec.readActions(in, AddFile.class));
-        marked.addAll(StateCodec.readActions(in, AddFile.class));
-        changeFiles.addAll(StateCodec.readActions(in, AddCdcFile.class));
-        matchedRows += in.readLong();
-        copiedRows += in.readLong();
+        replaced.addAll(result.replaced());
+        marked.addAll(result.marked());
+        changeFiles.addAll(result.changeFiles());
+        matchedRows += result.matchedRows();
+        copiedRows += result.copiedRows();
     }
 
     List<Action> actions() {

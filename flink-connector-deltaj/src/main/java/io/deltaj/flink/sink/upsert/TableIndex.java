@@ -104,14 +104,14 @@ final class TableIndex implements Closeable {
     }
 
     /** Applies results in their order, to be {@link #settle}d once they are committed. */
-    void stage(List<WriteResult> results) throws IOException {
+    void stage(List<WriteResult.Upserted> results) throws IOException {
         tombstoneId = nextId();
         long tombstone = IndexedFile.address(tombstoneId, 0);
         LongConsumer doom = this::doom;
-        for (WriteResult result : results) {
+        for (WriteResult.Upserted result : results) {
             // Whatever they replace, these keys are distinct.
             index.reserve(Math.max(0, expectedRows(result.files()) - rows), rows + tombstones);
-            for (String uri : result.sideFiles()) {
+            for (String uri : result.deletedKeyFiles()) {
                 DeletedKeys.read(
                         log.storage(),
                         log.root(),

@@ -15,14 +15,15 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ColumnMapping;
 
-import org.apache.flink.metrics.Gauge;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /** Finds the rows that a commit's keys replace, in the snapshot that it commits on. */
@@ -49,8 +50,7 @@ final class UpsertCommitter implements ModeCommitter {
     /** Reads the table's keys now, while no checkpoint is waiting. */
     static UpsertCommitter open(CommitterContext context, List<String> key) throws IOException {
         UpsertCommitter committer = new UpsertCommitter(context, key);
-        context.metrics().gauge("keyIndexBytes", (Gauge<Long>) () -> committer.indexBytes);
-        context.metrics().gauge("repeatedKeysAtStart", (Gauge<Long>) () -> committer.repeatedRows);
+
         try {
             if (!context.startsEmpty()) {
                 committer.load(context.log().update());
@@ -104,7 +104,7 @@ final class UpsertCommitter implements ModeCommitter {
         TableIndex current = index(attempt.metadata());
         boolean replacesOtherRows = !attempt.startsEmpty() && current.advance(attempt.snapshot());
         if (lost == null) {
-            current.stage(attempt.results());
+            current.stage(attempt.results().stream().map(WriteResult.Upserted::of).toList());
         }
         indexBytes = current.bytes();
         UpsertCommit commit = UpsertCommit.write(current, log);
@@ -175,6 +175,11 @@ final class UpsertCommitter implements ModeCommitter {
         } catch (IOException e) {
             LOG.warn("Side files of version {} of {} are left to vacuum.", version, log.root(), e);
         }
+    }
+
+    @Override
+    public Map<String, LongSupplier> gauges() {
+        return Map.of("keyIndexBytes", () -> indexBytes, "repeatedKeysAtStart", () -> repeatedRows);
     }
 
     /** Drops the index. The next attempt, if there is one, reads it anew. */

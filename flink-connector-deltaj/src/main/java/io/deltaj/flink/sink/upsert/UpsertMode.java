@@ -8,6 +8,7 @@ import io.deltaj.flink.data.key.KeyRules;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.read.PartialChangelog;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
@@ -92,17 +93,22 @@ public final class UpsertMode implements WriteMode {
     }
 
     @Override
+    public boolean isKeyed() {
+        return true;
+    }
+
+    @Override
     public Map<String, String> newTableProperties() {
         return Map.of(TableProperty.DELETION_VECTORS.key(), "true");
     }
 
     @Override
-    public void check(String table, Metadata metadata) {
+    public void check(TableRef table, Metadata metadata) {
         if (TableProperty.APPEND_ONLY.get(metadata)) {
-            throw needs(table, "is append-only", TableProperty.APPEND_ONLY, false);
+            throw needs(table.toString(), "is append-only", TableProperty.APPEND_ONLY, false);
         }
         if (!TableProperty.DELETION_VECTORS.get(metadata)) {
-            throw withoutVectors(table);
+            throw withoutVectors(table.toString());
         }
         for (String column : key) {
             if (metadata.schema().indexOf(column) < 0) {
@@ -111,7 +117,7 @@ public final class UpsertMode implements WriteMode {
                                 .formatted(table, column));
             }
         }
-        KeyRules.check(table, key, metadata);
+        KeyRules.check(table.toString(), key, metadata);
     }
 
     static DeltaException withoutVectors(String table) {

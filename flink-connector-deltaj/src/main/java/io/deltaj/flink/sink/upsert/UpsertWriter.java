@@ -35,12 +35,13 @@ final class UpsertWriter implements ModeWriter {
     private final Location root;
     private final RowType rowType;
     private final List<String> key;
-    private final int[] partitionFields;
+
     private final KeyEncoder encoder;
     private final KeyHasher hasher = KeyHasher.random();
     private final LastOperations lastOperations;
     private final DeletedKeys.Writer deletedKeys;
-    private final TableWriter rows;
+    private int[] partitionFields;
+    private TableWriter rows;
 
     UpsertWriter(WriterContext context, List<String> key) throws IOException {
         this.storage = context.storage();
@@ -50,15 +51,24 @@ final class UpsertWriter implements ModeWriter {
         this.encoder = new KeyEncoder(rowType, key);
         this.lastOperations = new LastOperations(context.resources().temporaryDirectory());
         this.deletedKeys = new DeletedKeys.Writer(storage, root, key);
-        this.partitionFields =
-                key.stream()
-                        .filter(
-                                name ->
-                                        context.metadata().partitionColumns().stream()
-                                                .anyMatch(name::equalsIgnoreCase))
-                        .mapToInt(rowType::getFieldIndex)
-                        .toArray();
-        this.rows = TableWriter.open(storage, context.plan(), context.resources());
+        this.partitionFields = partitionFields(context);
+        this.rows = context.openFiles();
+    }
+
+    private int[] partitionFields(WriterContext context) {
+        List<String> partitionColumns = context.metadata().partitionColumns();
+        return key.stream()
+                .filter(name -> partitionColumns.stream().anyMatch(name::equalsIgnoreCase))
+                .mapToInt(rowType::getFieldIndex)
+                .toArray();
+    }
+
+    @Override
+    public void changeLayout(WriterContext changed) throws IOException {
+        TableWriter outdated = rows;
+        rows = changed.openFiles();
+        partitionFields = partitionFields(changed);
+        outdated.close();
     }
 
     @Override
@@ -82,7 +92,7 @@ final class UpsertWriter implements ModeWriter {
         List<AddFile> files = hideSuperseded(written);
         List<String> sideFiles = deletedKeys.finish();
         lastOperations.clear();
-        return new WriteResult(files, sideFiles, new byte[0]);
+        return new WriteResult.Upserted(files, sideFiles);
     }
 
     private List<AddFile> hideSuperseded(FlushOutput written) throws IOException {

@@ -45,7 +45,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
     private Metadata seen;
     private WrittenLayout layout;
     private Protocol protocol;
-    private ModeWriter writer;
+    private final ModeWriter writer;
     private long tableVersion;
     private long rowsSinceFlush;
     private boolean ended;
@@ -68,7 +68,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
         this.layout = table.layout(snapshot);
         this.protocol = table.protocolFor(snapshot, layout.metadata());
         this.seen = snapshot.exists() ? snapshot.getMetadata() : layout.metadata();
-        this.writer = openWriter(snapshot);
+        this.writer = spec.mode().createWriter(contextFor(snapshot));
 
         context.metricGroup().gauge("bufferedBytes", () -> bufferedBytes);
         context.metricGroup().gauge("bufferLimitBytes", resources::memoryBudget);
@@ -79,7 +79,7 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
 
     @Override
     public void write(RowData row, Context context) throws IOException {
-        if (rowsSinceFlush == 0 && !spec.mode().isAtomic()) {
+        if (rowsSinceFlush == 0 && !spec.mode().commitsOnceAtEnd()) {
             followTable();
         }
         writer.write(row);
@@ -96,12 +96,13 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
 
     @Override
     public Collection<Flush> prepareCommit() throws IOException {
-        WriteResult result = rowsSinceFlush == 0 ? WriteResult.EMPTY : writer.flush();
+        WriteResult result =
+                rowsSinceFlush == 0 ? new WriteResult.Appended(List.of()) : writer.flush();
         rowsSinceFlush = 0;
         bufferedBytes = writer.bufferedBytes();
         result.files().forEach(file -> bytesSent.inc(file.size()));
         // A statement is committed even without rows, and then still needs its layout.
-        boolean wanted = !result.isEmpty() || (ended && spec.mode().isAtomic());
+        boolean wanted = !result.isEmpty() || (ended && spec.mode().commitsOnceAtEnd());
         return wanted ? List.of(new Flush(layout, tableVersion, result)) : List.of();
     }
 
@@ -121,24 +122,20 @@ public final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flus
         seen = snapshot.getMetadata();
         layout = table.layout(snapshot);
         protocol = table.protocolFor(snapshot, layout.metadata());
-        ModeWriter outdated = writer;
-        writer = openWriter(snapshot);
-        outdated.close();
+        writer.changeLayout(contextFor(snapshot));
     }
 
-    private ModeWriter openWriter(Snapshot snapshot) throws IOException {
-        return spec.mode()
-                .createWriter(
-                        new WriterContext(
-                                spec.options(),
-                                log.storage(),
-                                layout.metadata(),
-                                protocol,
-                                rowType,
-                                spec.staticPartition(),
-                                resources,
-                                spec.omitted(),
-                                snapshot,
-                                spec.readZone()));
+    private WriterContext contextFor(Snapshot snapshot) {
+        return new WriterContext(
+                spec.options(),
+                log,
+                layout.metadata(),
+                protocol,
+                rowType,
+                spec.staticPartition(),
+                resources,
+                spec.omitted(),
+                snapshot,
+                spec.readZone());
     }
 }

@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.committable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.Metadata;
@@ -39,12 +40,13 @@ class SinkSerializersTest {
             new Flush(
                     new WrittenLayout(METADATA, SCHEMA, true),
                     7,
-                    new WriteResult(List.of(FILE), List.of("_deltaj/keys"), new byte[] {1, 2}));
+                    new WriteResult.Undecoded(
+                            List.of(FILE), List.of("_deltaj/keys"), new byte[] {1, 2}));
     private static final Flush EMPTY =
             new Flush(
                     new WrittenLayout(METADATA, StructType.of(SCHEMA.get(0)), false),
                     8,
-                    WriteResult.EMPTY);
+                    new WriteResult.Appended(List.of()));
     private static final long FIRST = TxnVersions.next(TxnVersions.NONE, 0xabc);
     private static final long SECOND = TxnVersions.next(FIRST, 0xdef);
 
@@ -76,6 +78,37 @@ class SinkSerializersTest {
                 SinkSerializers.AGGREGATOR,
                 new AggregatorState(
                         "table-id", "app-id", SECOND, FIRST, 8, true, false, List.of(FLUSH)));
+    }
+
+    @Test
+    void everyKindOfResultKeepsItsType() throws IOException {
+        AddCdcFile changes = AddCdcFile.of("_change_data/cdc-0.parquet", Map.of(), 64);
+        for (WriteResult result :
+                List.of(
+                        new WriteResult.Appended(List.of(FILE)),
+                        new WriteResult.Upserted(List.of(FILE), List.of("_deltaj/keys")),
+                        new WriteResult.Edited(
+                                List.of(),
+                                List.of(FILE, FILE),
+                                List.of(FILE),
+                                List.of(changes),
+                                5,
+                                3))) {
+            assertThat(stored(result)).isEqualTo(result);
+        }
+    }
+
+    @Test
+    void upsertWithoutDeletesIsStillAnUpsertToItsCommitter() throws IOException {
+        WriteResult puts = new WriteResult.Upserted(List.of(FILE), List.of());
+        assertThat(WriteResult.Upserted.of(stored(puts))).isEqualTo(puts);
+    }
+
+    private static WriteResult stored(WriteResult result) throws IOException {
+        byte[] bytes = SinkSerializers.FLUSH.serialize(new Flush(FLUSH.layout(), 0, result));
+        return SinkSerializers.FLUSH
+                .deserialize(SinkSerializers.FLUSH.getVersion(), bytes)
+                .result();
     }
 
     @Test
@@ -126,7 +159,7 @@ class SinkSerializersTest {
                 new Flush(
                         new WrittenLayout(Metadata.of(wide), wide, false),
                         0,
-                        WriteResult.of(List.of(FILE)));
+                        new WriteResult.Appended(List.of(FILE)));
 
         byte[] bytes =
                 SinkSerializers.COMMITTABLE.serialize(

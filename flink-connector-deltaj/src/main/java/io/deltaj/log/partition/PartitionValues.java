@@ -11,6 +11,7 @@ import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
 
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,17 @@ public final class PartitionValues {
                     .withZone(ZoneOffset.UTC);
 
     private PartitionValues() {}
+
+    /**
+     * Returns a partition column's value from a file's partition values.
+     *
+     * @throws IllegalArgumentException if the text is not a value of the column's type
+     */
+    public static @Nullable Object read(
+            Metadata table, StructField column, Map<String, String> partitionValues) {
+        String text = find(partitionValues, table.columns().physicalName(column));
+        return parse(text, column.type(), table);
+    }
 
     /**
      * Reads a value of a table's log. A timestamp without an offset is in the {@link TableZone}.

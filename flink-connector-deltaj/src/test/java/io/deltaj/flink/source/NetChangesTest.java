@@ -248,6 +248,21 @@ class NetChangesTest {
     }
 
     @Test
+    void noCheckpointFallsBetweenADeleteAndTheUpdateOfTheRowThatStays() throws Exception {
+        Table table = amounts(true);
+        table.append(Row.of(1L, 1L), Row.of(1L, 2L));
+        table.commit("WRITE", rewrite(table, List.of(Row.of(1L, 1L)), true));
+
+        try (SimulatedJob job = SimulatedJob.start(changelog(table, 2), 1)) {
+            job.plan().reader(0).step();
+            job.checkpoint();
+            job.restart(changelog(table, 2).build(), 1);
+
+            assertThat(job.run().rows()).containsExactly("-D 1, 2", "-U 1, 1", "+U 1, 1");
+        }
+    }
+
+    @Test
     void aVersionLargerThanMemoryIsPairedOnDisk() throws Exception {
         int size = 30_000;
         Table table = amounts(true);

@@ -31,7 +31,7 @@ final class RowEmitter {
     /** Emits at most {@code most} rows of a chunk from {@code from} on, and returns how many. */
     int emit(Chunk chunk, int from, long most, SourceOutput<RowData> output) {
         int count = (int) Math.min(Math.min(rowsPerPoll, chunk.size() - from), most);
-        if (count > 0 && chunk.isTiedToNext(from + count - 1)) {
+        while (count > 0 && chunk.isTiedToNext(from + count - 1)) {
             count++;
         }
         long start = System.nanoTime();

@@ -9,11 +9,11 @@ import io.deltaj.flink.source.enumerator.DeltaEnumerator;
 import io.deltaj.flink.source.enumerator.EnumeratorMetrics;
 import io.deltaj.flink.source.enumerator.EnumeratorState;
 import io.deltaj.flink.source.plan.DynamicFilter;
-import io.deltaj.flink.source.plan.Estimates;
-import io.deltaj.flink.source.plan.MissingRows;
-import io.deltaj.flink.source.query.ChangeKey;
-import io.deltaj.flink.source.query.Query;
-import io.deltaj.flink.source.query.Request;
+import io.deltaj.flink.source.plan.MaterializerCheck;
+import io.deltaj.flink.source.plan.ScanSize;
+import io.deltaj.flink.source.query.ChangelogKey;
+import io.deltaj.flink.source.query.SourceQuery;
+import io.deltaj.flink.source.query.SourceSettings;
 import io.deltaj.flink.source.reader.WatermarkingReader;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.StateSerializer;
@@ -66,21 +66,21 @@ public final class DeltaSource
                 ReadsLatest {
     private static final long serialVersionUID = 1L;
 
-    private Query query;
+    private SourceQuery query;
     private final boolean declaresKey;
     private final boolean standsForLatest;
     private final @Nullable WatermarkStrategy<RowData> watermarks;
-    private @Nullable MissingRows missingRows;
+    private @Nullable MaterializerCheck missingRows;
     private transient @Nullable EnumeratorMetrics metrics;
 
     DeltaSource(
-            Request request,
+            SourceSettings request,
             boolean standsForLatest,
             @Nullable WatermarkStrategy<RowData> watermarks) {
         this.watermarks = watermarks;
         this.standsForLatest = standsForLatest;
         this.declaresKey = !request.primaryKey().isEmpty();
-        this.query = Query.resolve(request);
+        this.query = SourceQuery.resolve(request);
     }
 
     /** Starts on the table at a plain path or a URI. */
@@ -109,12 +109,12 @@ public final class DeltaSource
     /** Counts a snapshot read's rows from file statistics. Empty if a file has none. */
     @Internal
     public OptionalLong countRowsFromLog() {
-        return Estimates.rows(query);
+        return ScanSize.rows(query);
     }
 
     @Internal
     public OptionalLong estimateRows() {
-        return Estimates.rows(query);
+        return ScanSize.rows(query);
     }
 
     @Internal
@@ -133,7 +133,7 @@ public final class DeltaSource
     @Internal
     @Override
     public void requireAllRows(String sinkTable) {
-        missingRows = MissingRows.check(query, sinkTable).orElse(null);
+        missingRows = MaterializerCheck.check(query, sinkTable).orElse(null);
     }
 
     /**
@@ -143,7 +143,7 @@ public final class DeltaSource
     @Internal
     @Override
     public void orderChangesFor(List<String> sinkKey) {
-        ChangeKey key = query.key();
+        ChangelogKey key = query.key();
         if (key != null && !declaresKey && !key.isPartOf(sinkKey)) {
             query = query.withoutKey();
         }
@@ -181,7 +181,7 @@ public final class DeltaSource
         double perReader =
                 (double) Math.max(1, Math.min(splitSize, context.getDataVolumePerTask()));
         try {
-            long cost = Estimates.cost(query, wanted, (long) (perReader * most));
+            long cost = ScanSize.cost(query, wanted, (long) (perReader * most));
             return (int) Math.max(1, Math.min(most, Math.ceil(cost / perReader)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);

@@ -6,8 +6,8 @@ import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
-import io.deltaj.flink.source.query.Request;
 import io.deltaj.flink.source.query.RequestedFields;
+import io.deltaj.flink.source.query.SourceSettings;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
 
@@ -276,7 +276,7 @@ public final class DeltaSourceBuilder {
                     "Flink takes watermark alignment only from the strategy given to fromSource. Move it there, as WatermarkStrategy.noWatermarks().withWatermarkAlignment(...).");
         }
         return new DeltaSource(
-                new Request(
+                new SourceSettings(
                         checked,
                         projection,
                         metadataColumns,

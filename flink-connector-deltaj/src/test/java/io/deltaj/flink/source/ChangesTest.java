@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
-import io.deltaj.flink.source.split.Events.Checkpoints;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
@@ -212,7 +212,7 @@ class ChangesTest {
     void aSharedSnapshotIsRefusedWithoutAlignedCheckpoints() {
         DeltaSourceBuilder builder =
                 source(Fixtures.ids(folder)).changes(ChangeMode.CHANGELOG).parallelSnapshot(true);
-        for (Checkpoints checkpoints : List.of(Checkpoints.NONE, Checkpoints.UNALIGNED)) {
+        for (JobCheckpoints checkpoints : List.of(JobCheckpoints.NONE, JobCheckpoints.UNALIGNED)) {
             assertThatThrownBy(() -> SimulatedJob.start(builder, 2, checkpoints))
                     .hasMessageContaining("'scan.parallel-snapshot' needs aligned checkpoints");
         }

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.source.plan.ReadStopped;
+import io.deltaj.flink.source.plan.ReadStoppedException;
 import io.deltaj.testing.TestTables.Table;
 
 import org.junit.jupiter.api.BeforeEach;
@@ -52,7 +52,7 @@ class ConsumerOwnersTest {
                 second.run();
                 append(table, rows(2, 4));
                 assertThat(catchThrowable(() -> catchUpAndPublish(first)))
-                        .isInstanceOf(ReadStopped.class)
+                        .isInstanceOf(ReadStoppedException.class)
                         .hasMessageContainingAll("another job", "'billing'", "id of its own");
             }
         }

@@ -7,8 +7,8 @@ import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.AddFile;
@@ -209,7 +209,7 @@ class GrowthTest {
             take(job, 20);
             assertThat(job.reader(0).events())
                     .hasSize(3)
-                    .allMatch(Events.Settled.class::isInstance);
+                    .allMatch(CoordinatorEvents.RoundEnded.class::isInstance);
             assertThat(job.coordinator().backlogFlags()).containsExactly(true);
             take(job, 100);
             assertThat(job.coordinator().backlogFlags()).containsExactly(true, false);

@@ -9,8 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.TestTables.Table;
 
@@ -89,7 +89,7 @@ class InsideCommitTest {
                 SourceReader<RowData, DeltaSplit> reader = builder.build().createReader(context)) {
             reader.addSplits(job.plan().reader(0).splits());
             reader.start();
-            reader.handleSourceEvents(new Events.Resume());
+            reader.handleSourceEvents(new CoordinatorEvents.RestoreApproved());
             for (List<DeltaSplit> rest = reader.snapshotState(0);
                     !rest.isEmpty();
                     rest = reader.snapshotState(0)) {
@@ -119,7 +119,7 @@ class InsideCommitTest {
                         builder.build().createReader(new TestingReaderContext())) {
             reader.addSplits(job.plan().reader(0).splits());
             reader.start();
-            reader.handleSourceEvents(new Events.Resume());
+            reader.handleSourceEvents(new CoordinatorEvents.RestoreApproved());
 
             assertThatThrownBy(
                             () -> {

@@ -1,9 +1,9 @@
 package io.deltaj.flink.source;
 
 import io.deltaj.flink.source.enumerator.EnumeratorState;
+import io.deltaj.flink.source.split.CoordinatorEvents;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
-import io.deltaj.flink.source.split.Events.Checkpoints;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 
@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 final class SimulatedJob implements AutoCloseable {
     private final List<RowData> sink = new ArrayList<>();
     private final List<SimulatedReader> readers = new ArrayList<>();
-    private Checkpoints checkpoints = Checkpoints.ALIGNED;
+    private JobCheckpoints checkpoints = JobCheckpoints.ALIGNED;
     private DeltaSource source;
     private SimulatedCoordinator coordinator;
     private SplitEnumerator<DeltaSplit, EnumeratorState> enumerator;
@@ -35,10 +35,11 @@ final class SimulatedJob implements AutoCloseable {
     record Checkpoint(long id, byte[] enumerator, List<List<byte[]>> readers, int sinkRows) {}
 
     static SimulatedJob start(DeltaSourceBuilder builder, int parallelism) throws Exception {
-        return start(builder, parallelism, Checkpoints.ALIGNED);
+        return start(builder, parallelism, JobCheckpoints.ALIGNED);
     }
 
-    static SimulatedJob start(DeltaSourceBuilder builder, int parallelism, Checkpoints checkpoints)
+    static SimulatedJob start(
+            DeltaSourceBuilder builder, int parallelism, JobCheckpoints checkpoints)
             throws Exception {
         SimulatedJob job = new SimulatedJob();
         job.checkpoints = checkpoints;
@@ -53,7 +54,7 @@ final class SimulatedJob implements AutoCloseable {
 
     /** Returns the rows of a read that ends, in the order of one reader. */
     static List<String> read(DeltaSourceBuilder builder) throws Exception {
-        try (SimulatedJob job = start(builder.bounded(), 1, Checkpoints.NONE)) {
+        try (SimulatedJob job = start(builder.bounded(), 1, JobCheckpoints.NONE)) {
             job.run();
             if (!job.hasEnded()) {
                 throw new AssertionError("The read did not end");
@@ -115,8 +116,9 @@ final class SimulatedJob implements AutoCloseable {
     private void deliver(int subtask, SourceEvent event) {
         if (event == null) {
             enumerator.handleSplitRequest(subtask, null);
-        } else if (event instanceof Events.Hello hello) {
-            enumerator.handleSourceEvent(subtask, new Events.Hello(checkpoints, hello.unread()));
+        } else if (event instanceof CoordinatorEvents.ReaderStarted hello) {
+            enumerator.handleSourceEvent(
+                    subtask, new CoordinatorEvents.ReaderStarted(checkpoints, hello.unread()));
         } else {
             enumerator.handleSourceEvent(subtask, event);
         }

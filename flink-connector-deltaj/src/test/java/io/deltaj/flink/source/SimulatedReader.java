@@ -1,7 +1,7 @@
 package io.deltaj.flink.source;
 
+import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
 
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -104,10 +104,10 @@ final class SimulatedReader {
     }
 
     void receive(SourceEvent event) {
-        if (event instanceof Events.Resume) {
+        if (event instanceof CoordinatorEvents.RestoreApproved) {
             active = true;
             reader.handleSourceEvents(event);
-        } else if (event instanceof Events.TableTime) {
+        } else if (event instanceof CoordinatorEvents.TableWatermark) {
             reader.handleSourceEvents(event);
         } else {
             // Passed on, it would make the test wait for a watermark's head start.

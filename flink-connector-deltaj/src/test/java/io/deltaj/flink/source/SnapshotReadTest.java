@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.split.Events.Checkpoints;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.Expressions;
@@ -189,7 +189,7 @@ class SnapshotReadTest {
             throws Exception {
         DeltaSourceBuilder changes =
                 source(people()).changes(ChangeMode.CHANGELOG).startAtEarliest().bounded();
-        try (SimulatedJob job = SimulatedJob.start(changes, 2, Checkpoints.NONE)) {
+        try (SimulatedJob job = SimulatedJob.start(changes, 2, JobCheckpoints.NONE)) {
             job.reader(1).step();
             assertThat(job.reader(1).hasEnded()).isTrue();
             assertThat(job.run().rows()).hasSize(3);

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
-import io.deltaj.flink.source.split.Events.Checkpoints;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
@@ -216,7 +216,7 @@ class TableChangesTest {
     @Test
     void withoutCheckpointsTheStopStillComesAfterTheEarlierRows() throws Exception {
         Table table = mapped();
-        try (SimulatedJob job = SimulatedJob.start(source(table), 1, Checkpoints.NONE)) {
+        try (SimulatedJob job = SimulatedJob.start(source(table), 1, JobCheckpoints.NONE)) {
             alter(table).dropColumn(List.of("note")).commit();
             assertThat(job.run().poll().rows()).hasSize(1);
             assertThatThrownBy(job::poll).hasMessageContaining("`note` no longer exists");

@@ -5,8 +5,8 @@ import static io.deltaj.flink.source.Fixtures.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.TestTables.Table;
@@ -147,7 +147,10 @@ class TableWatermarkTest {
             assertThat(job.reader(1 - failed).splits()).isEmpty();
 
             job.enumerator()
-                    .handleSourceEvent(failed, new Events.Hello(Events.Checkpoints.ALIGNED, null));
+                    .handleSourceEvent(
+                            failed,
+                            new CoordinatorEvents.ReaderStarted(
+                                    CoordinatorEvents.JobCheckpoints.ALIGNED, null));
             job.enumerator().handleSplitRequest(failed, null);
             assertThat(job.reader(failed).splits()).hasSize(2);
         }
@@ -186,9 +189,10 @@ class TableWatermarkTest {
             job.run();
             table.append(rows(60, 61));
             job.poll().poll();
-            Events.Settled active = new Events.Settled(false);
+            CoordinatorEvents.RoundEnded active = new CoordinatorEvents.RoundEnded(false);
             assertThat(job.reader(0).events()).containsExactly(active, active);
-            assertThat(job.reader(1).events()).containsExactly(active, new Events.Settled(true));
+            assertThat(job.reader(1).events())
+                    .containsExactly(active, new CoordinatorEvents.RoundEnded(true));
         }
     }
 

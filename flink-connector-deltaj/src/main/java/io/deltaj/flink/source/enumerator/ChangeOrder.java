@@ -2,10 +2,10 @@ package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.plan.ReadStopped;
-import io.deltaj.flink.source.query.Query;
-import io.deltaj.flink.source.split.Events.Checkpoints;
-import io.deltaj.flink.source.split.Events.Hello;
+import io.deltaj.flink.source.plan.ReadStoppedException;
+import io.deltaj.flink.source.query.SourceQuery;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
+import io.deltaj.flink.source.split.CoordinatorEvents.ReaderStarted;
 
 /**
  * Keeps each key's changes in order. Flink keeps order only within a channel, so all changes leave
@@ -13,15 +13,15 @@ import io.deltaj.flink.source.split.Events.Hello;
  * wait for an aligned checkpoint that began after it, whose barrier follows every one of its rows.
  */
 final class ChangeOrder {
-    private final Query query;
-    private final Readers readers;
+    private final SourceQuery query;
+    private final ReaderTracker readers;
     private final boolean restored;
     private final boolean mayShare;
     private final CheckpointFence afterSnapshot = new CheckpointFence(1);
     private int changeReader;
     private boolean shared;
 
-    ChangeOrder(Query query, Readers readers, EnumeratorState state, boolean restored) {
+    ChangeOrder(SourceQuery query, ReaderTracker readers, EnumeratorState state, boolean restored) {
         this.query = query;
         this.readers = readers;
         this.restored = restored;
@@ -33,14 +33,14 @@ final class ChangeOrder {
         this.mayShare = query.ordered() && (shared || asked);
     }
 
-    void greet(int subtask, Hello hello, int parallelism) {
-        if (mayShare && hello.checkpoints() != Checkpoints.ALIGNED) {
-            throw new ReadStopped(
+    void greet(int subtask, ReaderStarted hello, int parallelism) {
+        if (mayShare && hello.checkpoints() != JobCheckpoints.ALIGNED) {
+            throw new ReadStoppedException(
                     query.root(),
                     "'%s' needs aligned checkpoints to keep changes after the snapshot, and this job has %s. Enable them, or start without the option."
                             .formatted(
                                     DeltaOptions.SCAN_PARALLEL_SNAPSHOT.key(),
-                                    hello.checkpoints() == Checkpoints.NONE
+                                    hello.checkpoints() == JobCheckpoints.NONE
                                             ? "none"
                                             : "unaligned ones"));
         }

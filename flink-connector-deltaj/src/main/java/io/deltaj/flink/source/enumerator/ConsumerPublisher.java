@@ -3,8 +3,8 @@ package io.deltaj.flink.source.enumerator;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.plan.ReadStopped;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.plan.ReadStoppedException;
+import io.deltaj.flink.source.query.SourceQuery;
 
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.util.ExceptionUtils;
@@ -25,16 +25,16 @@ import java.util.function.Consumer;
 final class ConsumerPublisher {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerPublisher.class);
 
-    private final Query query;
+    private final SourceQuery query;
     private final SplitEnumeratorContext<?> context;
     private final ConsumerStore store;
     private final String owner = UUID.randomUUID().toString();
     // Null until the first publication, which so also replaces any last write of a fenced job.
     private @Nullable Cursor published;
     private @Nullable Cursor restoredAt;
-    private volatile @Nullable ConsumerClaim claim;
+    private volatile @Nullable ConsumerIdLock claim;
 
-    ConsumerPublisher(Query query, SplitEnumeratorContext<?> context) {
+    ConsumerPublisher(SourceQuery query, SplitEnumeratorContext<?> context) {
         this.query = query;
         this.context = context;
         this.store = new ConsumerStore(query.options().storage(), query.root());
@@ -46,7 +46,7 @@ final class ConsumerPublisher {
      */
     void open(Cursor start, boolean restored) {
         query.consumerId()
-                .ifPresent(id -> claim = ConsumerClaim.acquire(query, id, context.metricGroup()));
+                .ifPresent(id -> claim = ConsumerIdLock.acquire(query, id, context.metricGroup()));
         restoredAt = restored ? start : null;
         call(
                 true,
@@ -86,7 +86,7 @@ final class ConsumerPublisher {
     }
 
     void close() {
-        ConsumerClaim held = claim;
+        ConsumerIdLock held = claim;
         if (held != null) {
             held.release();
         }
@@ -106,8 +106,8 @@ final class ConsumerPublisher {
         }
     }
 
-    private ReadStopped fenced(String id, Cursor cursor) {
-        return new ReadStopped(
+    private ReadStoppedException fenced(String id, Cursor cursor) {
+        return new ReadStoppedException(
                 query.root(),
                 "another job has started with '%s' = '%s', and the stored offset is now that job's. If this job is still needed, give it an id of its own, and restore its state or start it with '%s' = '%s'"
                         .formatted(
@@ -129,7 +129,7 @@ final class ConsumerPublisher {
                     return id;
                 },
                 (done, failure) -> {
-                    if (failure != null && (required || failure instanceof ReadStopped)) {
+                    if (failure != null && (required || failure instanceof ReadStoppedException)) {
                         ExceptionUtils.rethrow(failure);
                     } else if (failure != null) {
                         published = null;

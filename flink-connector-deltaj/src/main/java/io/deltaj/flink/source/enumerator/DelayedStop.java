@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.source.plan.ReadStopped;
-import io.deltaj.flink.source.query.Query;
-import io.deltaj.flink.source.split.Events.Checkpoints;
+import io.deltaj.flink.source.plan.ReadStoppedException;
+import io.deltaj.flink.source.query.SourceQuery;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 final class DelayedStop {
     private static final Logger LOG = LoggerFactory.getLogger(DelayedStop.class);
 
-    private final Query query;
+    private final SourceQuery query;
     private final SplitEnumeratorContext<?> context;
     // Sinks commit when the first completes, and have done so when the second does.
     private final CheckpointFence committed = new CheckpointFence(2);
@@ -25,7 +25,7 @@ final class DelayedStop {
     private boolean thrown;
     private int drainedPolls;
 
-    DelayedStop(Query query, SplitEnumeratorContext<?> context, boolean restored) {
+    DelayedStop(SourceQuery query, SplitEnumeratorContext<?> context, boolean restored) {
         this.query = query;
         this.context = context;
         this.mayHaveEmitted = restored;
@@ -55,7 +55,10 @@ final class DelayedStop {
     /**
      * Takes the planner's reason to stop, if it has one, and the checkpoints, if they are known.
      */
-    void check(@Nullable ReadStopped stop, boolean allAssigned, @Nullable Checkpoints checkpoints) {
+    void check(
+            @Nullable ReadStoppedException stop,
+            boolean allAssigned,
+            @Nullable JobCheckpoints checkpoints) {
         if (stop == null || thrown) {
             return;
         }
@@ -66,15 +69,15 @@ final class DelayedStop {
         }
         if ((allAssigned && !mayHaveEmitted) || committed.isPassed()) {
             fail(stop);
-        } else if (checkpoints == Checkpoints.NONE && !query.range().follows()) {
+        } else if (checkpoints == JobCheckpoints.NONE && !query.range().follows()) {
             fail(stop.incomplete());
-        } else if (checkpoints == Checkpoints.NONE && drainedPolls > 1) {
+        } else if (checkpoints == JobCheckpoints.NONE && drainedPolls > 1) {
             // Nothing tells when the last rows have arrived. They have had a whole poll interval.
             fail(stop.incomplete());
         }
     }
 
-    private void fail(ReadStopped stop) {
+    private void fail(ReadStoppedException stop) {
         thrown = true;
         // This queues behind the last write of the consumer's offset.
         context.callAsync(

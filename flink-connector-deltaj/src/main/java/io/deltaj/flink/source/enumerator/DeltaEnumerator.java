@@ -3,11 +3,11 @@ package io.deltaj.flink.source.enumerator;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.DynamicFilter;
-import io.deltaj.flink.source.plan.Page.Status;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.plan.SlicePage.Status;
+import io.deltaj.flink.source.query.SourceQuery;
+import io.deltaj.flink.source.split.CoordinatorEvents;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
-import io.deltaj.flink.source.split.Events.Checkpoints;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -31,26 +31,26 @@ public final class DeltaEnumerator
                 SupportsHandleExecutionAttemptSourceEvent {
     private static final Logger LOG = LoggerFactory.getLogger(DeltaEnumerator.class);
 
-    private final Query query;
+    private final SourceQuery query;
     private final SplitEnumeratorContext<DeltaSplit> context;
     private final EnumeratorMetrics metrics;
     private final EnumeratorState initial;
     private final boolean restored;
     private final SplitQueue queue;
-    private final Readers readers;
-    private final Discovery discovery;
+    private final ReaderTracker readers;
+    private final SplitDiscovery discovery;
     private final ChangeOrder order;
-    private final WatermarkControl watermarks;
+    private final WatermarkCoordinator watermarks;
     private final DelayedStop delayedStop;
-    private final GlobalOffsets offsets = new GlobalOffsets();
+    private final CheckpointOffsets offsets = new CheckpointOffsets();
     private final ConsumerPublisher consumer;
-    private @Nullable Checkpoints checkpoints;
+    private @Nullable JobCheckpoints checkpoints;
     private boolean limitReached;
     private boolean backlog;
 
     /** Is told whether the readers run a watermark strategy themselves. */
     public DeltaEnumerator(
-            Query query,
+            SourceQuery query,
             boolean runsStrategy,
             SplitEnumeratorContext<DeltaSplit> context,
             EnumeratorMetrics metrics,
@@ -65,12 +65,12 @@ public final class DeltaEnumerator
                         initial.cursor(),
                         query.options().get(DeltaOptions.SCAN_SPLIT_SIZE).getBytes());
         this.queue.addBack(initial.returned());
-        this.readers = new Readers(context);
-        this.discovery = new Discovery(query, context, queue, this::advance);
+        this.readers = new ReaderTracker(context);
+        this.discovery = new SplitDiscovery(query, context, queue, this::advance);
         this.order = new ChangeOrder(query, readers, initial, restored);
         this.watermarks =
                 runsStrategy
-                        ? new TableWatermark(readers, queue)
+                        ? new WatermarkMerger(readers, queue)
                         : new WatermarkRounds(query, readers, queue);
         this.delayedStop = new DelayedStop(query, context, restored);
         this.consumer = new ConsumerPublisher(query, context);
@@ -133,14 +133,14 @@ public final class DeltaEnumerator
     @Override
     public void handleSourceEvent(int subtask, SourceEvent event) {
         watermarks.handle(subtask, event);
-        if (event instanceof Events.Hello hello) {
+        if (event instanceof CoordinatorEvents.ReaderStarted hello) {
             checkpoints = hello.checkpoints();
             readers.greet(subtask, hello.unread());
             consumer.greet(hello.unread(), readers.allGreeted());
             order.greet(subtask, hello, context.currentParallelism());
-        } else if (event instanceof Events.Checkpointed report) {
+        } else if (event instanceof CoordinatorEvents.CheckpointPosition report) {
             offsets.report(report.checkpointId(), subtask, report.unread());
-        } else if (event instanceof Events.LimitReached) {
+        } else if (event instanceof CoordinatorEvents.LimitReached) {
             limitReached = true;
         } else if (event instanceof DynamicFilteringEvent filter) {
             queue.keepOnly(DynamicFilter.of(query, filter.getData()));
@@ -195,7 +195,7 @@ public final class DeltaEnumerator
         boolean finished =
                 limitReached || (discovery.status() == Status.FINISHED && queue.isEmpty());
         // A batch job may need an unused reader's slot for the one that has the work.
-        boolean batch = !query.range().follows() && checkpoints == Checkpoints.NONE;
+        boolean batch = !query.range().follows() && checkpoints == JobCheckpoints.NONE;
         for (int subtask : readers.waiting()) {
             if (finished || (batch && order.excludes(subtask))) {
                 readers.end(subtask);

@@ -30,7 +30,7 @@ public final class EnumeratorMetrics {
         group.setUnassignedSplitsGauge(() -> now.files());
     }
 
-    void update(Cursor oldest, SplitQueue queue, Discovery discovery) {
+    void update(Cursor oldest, SplitQueue queue, SplitDiscovery discovery) {
         long latest = discovery.latestVersion();
         now =
                 new Figures(

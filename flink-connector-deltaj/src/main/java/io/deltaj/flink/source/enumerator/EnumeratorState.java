@@ -5,8 +5,8 @@ import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.source.plan.ReadStopped;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.plan.ReadStoppedException;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.DeltaSplit;
 
 import org.apache.flink.annotation.Internal;
@@ -36,7 +36,7 @@ public record EnumeratorState(
         int changeReader,
         boolean snapshotShared) {
 
-    static EnumeratorState initial(Query query) {
+    static EnumeratorState initial(SourceQuery query) {
         return new EnumeratorState(
                 query.tableId(),
                 query.mode(),
@@ -47,12 +47,12 @@ public record EnumeratorState(
                 false);
     }
 
-    void requireOf(Query query) {
+    void requireOf(SourceQuery query) {
         if (!tableId.equals(query.tableId())) {
-            throw ReadStopped.replaced(query.root(), tableId, query.tableId());
+            throw ReadStoppedException.replaced(query.root(), tableId, query.tableId());
         }
         if (mode != query.mode()) {
-            throw new ReadStopped(
+            throw new ReadStoppedException(
                     query.root(),
                     "the state was taken with '%s' = '%s'. Use that, or start without state from an offset."
                             .formatted(DeltaOptions.SCAN_CHANGES.key(), TableOptions.format(mode)));

@@ -2,7 +2,7 @@ package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.source.plan.Page;
+import io.deltaj.flink.source.plan.SlicePage;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
 
@@ -32,7 +32,7 @@ final class SplitQueue {
         this.splitSize = splitSize;
     }
 
-    void add(Page page) {
+    void add(SlicePage page) {
         page.slices().forEach(this::append);
         planned = page.next();
     }

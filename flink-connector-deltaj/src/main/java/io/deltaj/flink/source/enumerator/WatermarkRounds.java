@@ -2,9 +2,9 @@ package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.plan.Page.Status;
-import io.deltaj.flink.source.query.Query;
-import io.deltaj.flink.source.split.Events;
+import io.deltaj.flink.source.plan.SlicePage.Status;
+import io.deltaj.flink.source.query.SourceQuery;
+import io.deltaj.flink.source.split.CoordinatorEvents;
 
 import org.apache.flink.api.connector.source.SourceEvent;
 
@@ -21,24 +21,24 @@ import java.util.Set;
  * table is not idle. One reader, the lead, takes part in every round. It reads a small round alone,
  * which makes its watermark the table's.
  */
-final class WatermarkRounds implements WatermarkControl {
+final class WatermarkRounds implements WatermarkCoordinator {
     // Watermarks pass only while all readers are drained, which a backlog would never let happen.
     private static final int SPLITS_PER_READER = 8;
     private static final long SMALL_BYTES = 1 << 20;
     private static final int SMALL_FILES = 16;
     private static final int NOBODY = -1;
 
-    private final Query query;
-    private final Readers readers;
+    private final SourceQuery query;
+    private final ReaderTracker readers;
     private final SplitQueue queue;
     private final long smallBytes;
     private final Set<Integer> inRound = new HashSet<>();
     private final Set<Integer> paused = new HashSet<>();
-    private final Map<Integer, Events.Settled> settled = new HashMap<>();
+    private final Map<Integer, CoordinatorEvents.RoundEnded> settled = new HashMap<>();
     private int lead = NOBODY;
     private long splits;
 
-    WatermarkRounds(Query query, Readers readers, SplitQueue queue) {
+    WatermarkRounds(SourceQuery query, ReaderTracker readers, SplitQueue queue) {
         this.query = query;
         this.readers = readers;
         this.queue = queue;
@@ -48,9 +48,9 @@ final class WatermarkRounds implements WatermarkControl {
 
     @Override
     public void handle(int subtask, SourceEvent event) {
-        if (event instanceof Events.Hello hello && hello.unread() != null) {
+        if (event instanceof CoordinatorEvents.ReaderStarted hello && hello.unread() != null) {
             join(subtask);
-        } else if (event instanceof Events.Paused pause) {
+        } else if (event instanceof CoordinatorEvents.AlignmentPaused pause) {
             if (pause.paused()) {
                 paused.add(subtask);
             } else {
@@ -121,8 +121,9 @@ final class WatermarkRounds implements WatermarkControl {
         for (int subtask : readers.waiting()) {
             // After a round without work, each reader stays as it is.
             if (!inRound.isEmpty() || !settled.containsKey(subtask)) {
-                Events.Settled event =
-                        new Events.Settled(!inRound.isEmpty() && !inRound.contains(subtask));
+                CoordinatorEvents.RoundEnded event =
+                        new CoordinatorEvents.RoundEnded(
+                                !inRound.isEmpty() && !inRound.contains(subtask));
                 if (!event.equals(settled.put(subtask, event))) {
                     readers.send(subtask, event);
                 }

@@ -10,7 +10,7 @@ import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.flink.source.split.WholeCommit;
 import io.deltaj.log.DeltaLog;
@@ -35,7 +35,7 @@ import java.util.stream.Stream;
  * Plans consecutive commits, and keeps track of the metadata that their files are written under.
  */
 final class CommitPlanner {
-    private final Query query;
+    private final SourceQuery query;
     private final DeltaLog log;
     private final OnChangeCommit onChangeCommit;
     private final @Nullable FileFilter filter;
@@ -44,11 +44,11 @@ final class CommitPlanner {
     private Optional<String> problem;
 
     /** Starts with the commit that follows a snapshot. */
-    CommitPlanner(Query query, DeltaLog log, Snapshot before) {
+    CommitPlanner(SourceQuery query, DeltaLog log, Snapshot before) {
         this.query = query;
         this.log = log;
         this.onChangeCommit = query.options().get(DeltaOptions.SCAN_ON_CHANGE_COMMIT);
-        this.filter = CommitFiles.filterOf(query);
+        this.filter = CommitDiff.filterOf(query);
         this.protocol = before.getProtocol();
         this.metadata = before.getMetadata();
         this.problem = problemAt(before.getVersion());
@@ -62,12 +62,12 @@ final class CommitPlanner {
     /**
      * Returns a commit's slices from a cursor in it.
      *
-     * @throws ReadStopped if nothing of the commit may be emitted
+     * @throws ReadStoppedException if nothing of the commit may be emitted
      */
     CloseableIterator<PlannedSlice> plan(VersionLog commit, Cursor from, Runnable checkOpen) {
         Optional<String> problemBefore = problem;
         Metadata before = metadata;
-        try (CommitFiles files = new CommitFiles(query, filter)) {
+        try (CommitDiff files = new CommitDiff(query, filter)) {
             CommitInfo info = read(commit, from, files, checkOpen);
             long timestamp = commit.getTimestamp();
             if (files.isEmpty()
@@ -83,7 +83,7 @@ final class CommitPlanner {
                 return changes(files, before, from, timestamp);
             }
             CloseableIterator<PlannedSlice> added =
-                    SliceSorter.sort(from, timestamp, files::addedRows);
+                    SliceCollector.sort(from, timestamp, files::addedRows);
             if (!files.removesData() || onChangeCommit == OnChangeCommit.REEMIT) {
                 return added;
             }
@@ -106,9 +106,10 @@ final class CommitPlanner {
 
     /** Returns the files' slices, or the whole commit if a reader must see all of it at once. */
     private CloseableIterator<PlannedSlice> changes(
-            CommitFiles files, Metadata before, Cursor from, long timestamp) {
+            CommitDiff files, Metadata before, Cursor from, long timestamp) {
         files.findMissingPartitions(log, from.version());
-        CloseableIterator<PlannedSlice> slices = SliceSorter.sort(from, timestamp, files::changes);
+        CloseableIterator<PlannedSlice> slices =
+                SliceCollector.sort(from, timestamp, files::changes);
         FilePosition resume = from.position();
         boolean begunWhole =
                 resume != null && (resume.part().isNet() || resume.part() == Part.KEYS);
@@ -123,7 +124,7 @@ final class CommitPlanner {
         return Iterators.of(List.of(PlannedSlice.of(commit, from, timestamp, files.bytes())));
     }
 
-    private CommitInfo read(VersionLog commit, Cursor from, CommitFiles files, Runnable checkOpen) {
+    private CommitInfo read(VersionLog commit, Cursor from, CommitDiff files, Runnable checkOpen) {
         CommitInfo info = new CommitInfo(Map.of());
         boolean redefined = false;
         try (CloseableIterator<Action> actions = commit.actions()) {
@@ -158,7 +159,7 @@ final class CommitPlanner {
         boolean later = version > query.schemaVersion();
         return later && !metadata.id().equals(query.tableId())
                 ? Optional.of("the table has another id")
-                : Compatibility.problem(query.plan(), metadata, later);
+                : SchemaCompatibility.problem(query.plan(), metadata, later);
     }
 
     private void requireReadable(Cursor at) {
@@ -187,14 +188,14 @@ final class CommitPlanner {
                         .formatted(at.version(), problem.get(), remedy));
     }
 
-    private ReadStopped cannotRetract(Cursor at, String reason) {
+    private ReadStoppedException cannotRetract(Cursor at, String reason) {
         return stop(
                 Cursor.snapshot(at.version()),
                 "version %s removes rows that cannot be retracted, as their schema is not the one that this job reads: %s. Clear what the job has built, and read the table anew with"
                         .formatted(at.version(), reason));
     }
 
-    private void requireSkippable(CommitFiles files, CommitInfo info, Cursor at) {
+    private void requireSkippable(CommitDiff files, CommitInfo info, Cursor at) {
         // RESTORE alone can swap a vector for a larger one that does not contain it.
         boolean deletes =
                 files.onlyDeletes()
@@ -223,9 +224,9 @@ final class CommitPlanner {
                         .allMatch(metric -> "0".equals(info.operationMetrics().get(metric)));
     }
 
-    private ReadStopped stop(Cursor at, String causeAndRemedy) {
+    private ReadStoppedException stop(Cursor at, String causeAndRemedy) {
         String tableId = at.version() > query.schemaVersion() ? metadata.id() : query.tableId();
-        return ReadStopped.at(
+        return ReadStoppedException.at(
                 query.root(), causeAndRemedy, new Offset(tableId, at, query.range().startTime()));
     }
 }

@@ -3,7 +3,7 @@ package io.deltaj.flink.source.plan;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.Types;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.ColumnMapping;
@@ -31,7 +31,7 @@ public final class DynamicFilter implements Predicate<FileSlice> {
     }
 
     /** Keeps everything where the keys cannot be compared with partition values for certain. */
-    public static Predicate<FileSlice> of(Query query, DynamicFilteringData keys) {
+    public static Predicate<FileSlice> of(SourceQuery query, DynamicFilteringData keys) {
         Metadata metadata = query.plan().metadata();
         List<String> names = query.dynamicFilterColumns();
         if (!keys.isFiltering() || names.size() != keys.getRowType().getFieldCount()) {

@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
@@ -22,7 +22,7 @@ final class LogTail {
     private static final Pattern VERSIONED =
             Pattern.compile("(00[0-9]{18})\\.(json|crc|checkpoint\\.(?:.*\\.)?(?:parquet|json))");
 
-    private final Query query;
+    private final SourceQuery query;
     private final DeltaLog log;
     private long latest;
     private long misses;
@@ -31,7 +31,7 @@ final class LogTail {
     private Optional<FileStatus> anchor;
 
     /** Anchors at the last version that the read has begun, which may be -1. */
-    LogTail(Query query, DeltaLog log, long begun) throws IOException {
+    LogTail(SourceQuery query, DeltaLog log, long begun) throws IOException {
         this.query = query;
         this.log = log;
         this.latest = query.range().latestVersion();
@@ -109,10 +109,10 @@ final class LogTail {
         Snapshot now = fresh.update();
         String id = now.exists() ? now.getMetadata().id() : null;
         if (!query.tableId().equals(id)) {
-            throw ReadStopped.replaced(query.root(), query.tableId(), id);
+            throw ReadStoppedException.replaced(query.root(), query.tableId(), id);
         }
         if (now.getVersion() < begun) {
-            throw new ReadStopped(
+            throw new ReadStoppedException(
                     query.root(),
                     "the log ends at version %s, but this job has read version %s. Commits were deleted: bring them back, or start the job without state."
                             .formatted(now.getVersion(), begun));

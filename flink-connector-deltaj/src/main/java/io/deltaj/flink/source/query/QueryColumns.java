@@ -37,7 +37,8 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
                     MetadataColumn.COMMIT_TIMESTAMP);
 
     /** Takes the schema at the end of the read, or the latest if the columns fit only that. */
-    static QueryColumns resolve(Request request, DeltaLog log, Snapshot latest, long endVersion) {
+    static QueryColumns resolve(
+            SourceSettings request, DeltaLog log, Snapshot latest, long endVersion) {
         if (endVersion >= 0 && endVersion < latest.getVersion()) {
             try {
                 return of(request, log.getSnapshotForVersionAsOf(endVersion));
@@ -48,7 +49,7 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
         return of(request, latest);
     }
 
-    private static QueryColumns of(Request request, Snapshot snapshot) {
+    private static QueryColumns of(SourceSettings request, Snapshot snapshot) {
         Metadata metadata = snapshot.getMetadata();
         DeclaredTypes types = new DeclaredTypes(request.options().location());
         List<ReadColumn> columns = new ArrayList<>(projected(request, types, metadata));
@@ -98,7 +99,7 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
         }
     }
 
-    private static ReadPlan withSkipping(Request request, ReadPlan plan) {
+    private static ReadPlan withSkipping(SourceSettings request, ReadPlan plan) {
         List<Expression> conditions =
                 Stream.of(request.filter(), usable(request.skipping(), plan))
                         .filter(Objects::nonNull)
@@ -116,7 +117,7 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
     }
 
     private static List<ReadColumn> projected(
-            Request request, DeclaredTypes types, Metadata metadata) {
+            SourceSettings request, DeclaredTypes types, Metadata metadata) {
         if (request.projection() instanceof RequestedFields.Declared declared) {
             return declared.columns();
         }
@@ -133,7 +134,7 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 field.name(), List.of(field.name()), Types.toFlink(field.type(), field.nullable()));
     }
 
-    private static List<MetadataColumn> metadataColumns(Request request) {
+    private static List<MetadataColumn> metadataColumns(SourceSettings request) {
         if (request.metadataColumns().isEmpty()
                 && request.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.FEED
                 && !(request.projection() instanceof RequestedFields.Declared)) {

@@ -29,7 +29,7 @@ import java.util.Optional;
  * the planner meets the gap.
  */
 final class RangeResolver {
-    private final Request request;
+    private final SourceSettings request;
     private final TableOptions options;
     private final DeltaLog log;
     private final Snapshot table;
@@ -38,7 +38,7 @@ final class RangeResolver {
     private final Optional<Long> endTime;
     private final Optional<Long> endVersion;
 
-    RangeResolver(Request request, DeltaLog log, Snapshot table) {
+    RangeResolver(SourceSettings request, DeltaLog log, Snapshot table) {
         this.request = request;
         this.options = request.options();
         this.log = log;
@@ -49,7 +49,7 @@ final class RangeResolver {
         this.endVersion = options.find(SCAN_END_VERSION);
     }
 
-    Range resolve() {
+    ResolvedRange resolve() {
         if (startTime.isPresent() && endTime.isPresent() && startTime.get() > endTime.get()) {
             throw endsBeforeStart();
         }
@@ -58,26 +58,26 @@ final class RangeResolver {
         Optional<Cursor> given =
                 resumed.map(Offset::cursor).or(this::startVersion).or(this::firstAtStartTime);
         if (given.isEmpty() && !hasEnd && request.bounded()) {
-            return Range.snapshot(latest);
+            return ResolvedRange.snapshot(latest);
         }
         // Not the earliest retained commit: after log cleanup that would silently leave rows out.
         Cursor start = given.orElseGet(() -> hasEnd ? Cursor.commit(0) : Cursor.snapshot(latest));
         long present = Math.max(System.currentTimeMillis(), table.getTimestamp());
         Optional<Long> futureEnd = endTime.filter(time -> time > present && !request.bounded());
-        long end = futureEnd.isPresent() ? Range.OPEN : lastVersion();
+        long end = futureEnd.isPresent() ? ResolvedRange.OPEN : lastVersion();
         if (start.inSnapshot() && end < start.version()) {
             throw endsBeforeStart();
         }
         if (given.isEmpty() && endVersion.isPresent() && end < start.version()) {
             throw outOfRange("'%s' = '%s'".formatted(SCAN_END_VERSION.key(), end));
         }
-        Range range =
-                new Range(
+        ResolvedRange range =
+                new ResolvedRange(
                         start,
                         false,
                         resumed.map(Offset::notBefore).orElseGet(() -> timeAheadOfLog(start)),
                         end,
-                        futureEnd.orElse(Range.OPEN),
+                        futureEnd.orElse(ResolvedRange.OPEN),
                         endTime.isPresent() && futureEnd.isEmpty()
                                 ? Math.max(latest, end)
                                 : latest);
@@ -161,7 +161,7 @@ final class RangeResolver {
         if (version > latest + 1) {
             throw outOfRange(given);
         }
-        if (version > endVersion.orElse(Range.OPEN)) {
+        if (version > endVersion.orElse(ResolvedRange.OPEN)) {
             throw endsBeforeStart();
         }
         return Cursor.commit(version);
@@ -198,10 +198,10 @@ final class RangeResolver {
         }
         return endVersion
                 .or(() -> endTime.map(time -> lastAtOrBefore(time - 1)))
-                .orElse(request.bounded() ? latest : Range.OPEN);
+                .orElse(request.bounded() ? latest : ResolvedRange.OPEN);
     }
 
-    private void requireRetained(Range range) {
+    private void requireRetained(ResolvedRange range) {
         Cursor start = range.start();
         if (!start.inSnapshot()
                 && options.get(SCAN_FAIL_ON_DATA_LOSS)

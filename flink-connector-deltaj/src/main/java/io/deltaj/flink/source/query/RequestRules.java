@@ -31,7 +31,7 @@ final class RequestRules {
 
     private RequestRules() {}
 
-    static void check(Request request) {
+    static void check(SourceSettings request) {
         TableOptions options = request.options();
         atMostOne(options, SNAPSHOT, "which snapshot to read");
         atMostOne(options, START, "where to start");

@@ -25,7 +25,7 @@ final class CheckpointHold {
     }
 
     /** Sorting a version can take long, and holds nothing up until its first row has left. */
-    void emitted(Chunk chunk, int rows) {
+    void emitted(OutputChunk chunk, int rows) {
         insideVersion = chunk.retractsFirst() && (insideVersion || rows > 0);
     }
 

@@ -8,5 +8,5 @@ import java.io.IOException;
 /** Reads one slice of a split. */
 interface ChunkReader extends Closeable {
     /** Returns the next chunk, which may have no rows, or null at the end. */
-    @Nullable Chunk next() throws IOException;
+    @Nullable OutputChunk next() throws IOException;
 }

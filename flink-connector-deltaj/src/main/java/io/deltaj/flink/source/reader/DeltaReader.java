@@ -2,11 +2,11 @@ package io.deltaj.flink.source.reader;
 
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.reader.SplitScanner.Fetched;
+import io.deltaj.flink.source.split.CoordinatorEvents;
+import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
-import io.deltaj.flink.source.split.Events.Checkpoints;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.RuntimeContext;
@@ -37,10 +37,10 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     /** Watermarks need a poll now and then, also from a reader without work. */
     static final long TICK_MILLIS = 100;
 
-    private final Query query;
+    private final SourceQuery query;
     private final SourceReaderContext context;
-    private final Checkpoints checkpoints;
-    private final Fetcher fetcher;
+    private final JobCheckpoints checkpoints;
+    private final ChunkFetcher fetcher;
     private final RowEmitter emitter;
     private final CheckpointHold hold;
     private final Runnable requestSplit;
@@ -50,14 +50,14 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     private final Counter bytesIn;
     private final AtomicLong pendingBytes = new AtomicLong();
     private @Nullable SplitProgress current;
-    private @Nullable Chunk chunk;
+    private @Nullable OutputChunk chunk;
     private int emittedOfChunk;
     private long rowsWanted;
     private boolean noMoreSplits;
     // The job may have been rebuilt for another schema or table than its restored splits are of.
     private boolean awaitsResume;
 
-    DeltaReader(Query query, SourceReaderContext context, Runnable requestSplit) {
+    DeltaReader(SourceQuery query, SourceReaderContext context, Runnable requestSplit) {
         this.query = query;
         this.requestSplit = requestSplit;
         this.context = context;
@@ -71,7 +71,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
                                 : context.getConfiguration());
         SplitScanner scanner = new SplitScanner(query, WriterResources.of(query.options(), task));
         this.fetcher =
-                new Fetcher(scanner, "deltaj-fetcher for " + Thread.currentThread().getName());
+                new ChunkFetcher(scanner, "deltaj-fetcher for " + Thread.currentThread().getName());
         this.emitter = new RowEmitter(query);
         this.rowsIn = context.metricGroup().getIOMetricGroup().getNumRecordsInCounter();
         this.bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
@@ -79,24 +79,25 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         context.metricGroup().setPendingBytesGauge(pendingBytes::get);
     }
 
-    private static Checkpoints checkpointsOf(SourceReaderContext context) {
+    private static JobCheckpoints checkpointsOf(SourceReaderContext context) {
         if (context instanceof RichSourceReaderContext rich
                 && rich.getRuntimeContext() instanceof StreamingRuntimeContext runtime) {
             Configuration job = runtime.getJobConfiguration();
             if (CheckpointingOptions.isCheckpointingEnabled(job)) {
                 return CheckpointingOptions.isUnalignedCheckpointEnabled(job)
-                        ? Checkpoints.UNALIGNED
-                        : Checkpoints.ALIGNED;
+                        ? JobCheckpoints.UNALIGNED
+                        : JobCheckpoints.ALIGNED;
             }
         }
-        return Checkpoints.NONE;
+        return JobCheckpoints.NONE;
     }
 
     @Override
     public void start() {
         fetcher.wakeEvery(TICK_MILLIS);
         awaitsResume = hasWork();
-        context.sendSourceEventToCoordinator(new Events.Hello(checkpoints, startOf(unread())));
+        context.sendSourceEventToCoordinator(
+                new CoordinatorEvents.ReaderStarted(checkpoints, startOf(unread())));
         if (!hasWork()) {
             requestSplit.run();
         }
@@ -153,7 +154,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         }
     }
 
-    private void emit(Chunk rows, SplitProgress split, ReaderOutput<RowData> output) {
+    private void emit(OutputChunk rows, SplitProgress split, ReaderOutput<RowData> output) {
         int count = emitter.emit(rows, emittedOfChunk, rowsWanted, output);
         emittedOfChunk += count;
         rowsWanted -= count;
@@ -171,7 +172,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         chunk = null;
         pendingBytes.set(0);
         fetcher.start(List.of());
-        context.sendSourceEventToCoordinator(new Events.LimitReached());
+        context.sendSourceEventToCoordinator(new CoordinatorEvents.LimitReached());
         requestSplit.run();
     }
 
@@ -204,7 +205,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
 
     @Override
     public void handleSourceEvents(SourceEvent event) {
-        if (event instanceof Events.Resume) {
+        if (event instanceof CoordinatorEvents.RestoreApproved) {
             awaitsResume = false;
         }
         fetcher.wake();
@@ -215,7 +216,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         List<DeltaSplit> splits = unread();
         if (query.consumerId().isPresent()) {
             context.sendSourceEventToCoordinator(
-                    new Events.Checkpointed(checkpointId, startOf(splits)));
+                    new CoordinatorEvents.CheckpointPosition(checkpointId, startOf(splits)));
         }
         return splits;
     }

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.table.data.RowData;
@@ -20,7 +20,7 @@ final class RowEmitter {
     private final int @Nullable [] producedFields;
     private int rowsPerPoll = 1;
 
-    RowEmitter(Query query) {
+    RowEmitter(SourceQuery query) {
         int produced = query.rowType().getFieldCount();
         this.producedFields =
                 produced == query.plan().columns().size()
@@ -29,7 +29,7 @@ final class RowEmitter {
     }
 
     /** Emits at most {@code most} rows of a chunk from {@code from} on, and returns how many. */
-    int emit(Chunk chunk, int from, long most, SourceOutput<RowData> output) {
+    int emit(OutputChunk chunk, int from, long most, SourceOutput<RowData> output) {
         int count = (int) Math.min(Math.min(rowsPerPoll, chunk.size() - from), most);
         while (count > 0 && chunk.isTiedToNext(from + count - 1)) {
             count++;

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.source.reader.SliceBatches.Batch;
+import io.deltaj.flink.source.reader.SliceBatchReader.Batch;
 
 import org.jspecify.annotations.Nullable;
 

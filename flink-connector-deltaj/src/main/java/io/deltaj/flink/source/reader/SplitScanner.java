@@ -3,9 +3,9 @@ package io.deltaj.flink.source.reader;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.offset.FilePosition.Part;
-import io.deltaj.flink.source.plan.CommitChanges;
-import io.deltaj.flink.source.query.ChangeKey;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.plan.WholeCommitPlan;
+import io.deltaj.flink.source.query.ChangelogKey;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.flink.source.split.WholeCommit;
 import io.deltaj.log.DeltaLog;
@@ -23,11 +23,11 @@ import java.util.Set;
 
 /** Reads the slices of one split after another. */
 final class SplitScanner implements Closeable {
-    private final Query query;
+    private final SourceQuery query;
     private final WriterResources memory;
     private final Storage storage;
     private final @Nullable RowCondition condition;
-    private final @Nullable KeyChanges keyChanges;
+    private final @Nullable KeyUpdateDetector keyChanges;
     private @Nullable DeltaLog log;
     private List<PlannedSlice> slices = List.of();
     private Set<Long> mixedVersions = Set.of();
@@ -35,15 +35,15 @@ final class SplitScanner implements Closeable {
     private @Nullable ChunkReader reader;
 
     /** A chunk, and the position in its split of the slice that is being read. */
-    record Fetched(int slice, Chunk chunk) {}
+    record Fetched(int slice, OutputChunk chunk) {}
 
-    SplitScanner(Query query, WriterResources memory) {
+    SplitScanner(SourceQuery query, WriterResources memory) {
         Expression filter = query.rowFilter();
         this.query = query;
         this.memory = memory;
         this.storage = query.options().storage();
         this.condition = filter == null ? null : new RowCondition(query.plan(), filter);
-        this.keyChanges = KeyChanges.of(query, storage);
+        this.keyChanges = KeyUpdateDetector.of(query, storage);
     }
 
     /**
@@ -63,13 +63,13 @@ final class SplitScanner implements Closeable {
             if (reader == null) {
                 reader = open(planned);
             }
-            Chunk chunk = reader.next();
+            OutputChunk chunk = reader.next();
             if (chunk != null) {
                 return Optional.of(new Fetched(index, chunk));
             }
             close();
             if (++index < slices.size() && version(slices.get(index)) != version(planned)) {
-                return Optional.of(new Fetched(index, new Chunk.EndOfCommit()));
+                return Optional.of(new Fetched(index, new OutputChunk.EndOfCommit()));
             }
         }
         return Optional.empty();
@@ -96,7 +96,7 @@ final class SplitScanner implements Closeable {
         WholeCommit commit = planned.commit();
         if (commit == null) {
             RowSelector selector = new RowSelector(condition, UnchangedRows.NONE);
-            return new FileChunks(
+            return new FileChunkReader(
                     query,
                     storage,
                     List.of(planned),
@@ -107,24 +107,27 @@ final class SplitScanner implements Closeable {
         if (log == null) {
             log = query.openLog();
         }
-        return open(CommitChanges.of(query, log, planned, commit));
+        return open(WholeCommitPlan.of(query, log, planned, commit));
     }
 
-    private ChunkReader open(CommitChanges changes) throws IOException {
+    private ChunkReader open(WholeCommitPlan changes) throws IOException {
         ReadPlan wholeRows = changes.wholeRows();
         UnchangedRows unchanged =
                 wholeRows == null
                         ? UnchangedRows.NONE
                         : UnchangedRows.find(storage, wholeRows, changes.slices(), memory);
-        ChangeKey key = changes.key();
+        ChangelogKey key = changes.key();
         if (key == null) {
             RowSelector selector = new RowSelector(condition, unchanged);
-            return new FileChunks(query, storage, changes.unread(), selector, keyChanges, true);
+            return new FileChunkReader(
+                    query, storage, changes.unread(), selector, keyChanges, true);
         }
-        KeyedChunks keyed = new KeyedChunks(key, query.rowType(), changes.resume(), memory);
+        KeyedChunkReader keyed =
+                new KeyedChunkReader(key, query.rowType(), changes.resume(), memory);
         // If loading fails, closing this scanner deletes what was spilled.
         reader = keyed;
-        try (SliceBatches batches = new SliceBatches(storage, key.plan(), changes.slices())) {
+        try (SliceBatchReader batches =
+                new SliceBatchReader(storage, key.plan(), changes.slices())) {
             keyed.load(batches, condition, unchanged);
         }
         return keyed;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.reader;
 
+import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
 import io.deltaj.flink.source.split.PlannedSlice;
 
 import org.apache.flink.api.common.eventtime.TimestampAssigner;
@@ -44,18 +44,19 @@ final class StrategyRunner implements ReaderWatermarks {
     private final boolean follows;
     private final TimestampAssigner<RowData> timestamps;
     private final WatermarkGenerator<RowData> generator;
-    private final Generated generated = new Generated();
+    private final GeneratorOutput generated = new GeneratorOutput();
     private @Nullable RowOutput rows;
     private long newestVersion = -1;
-    private Events.@Nullable Generated reported;
-    private Events.TableTime table = new Events.TableTime(NONE, false);
+    private CoordinatorEvents.@Nullable WatermarkReport reported;
+    private CoordinatorEvents.TableWatermark table =
+            new CoordinatorEvents.TableWatermark(NONE, false);
     private long emitted = NONE;
     private boolean markedIdle;
     private boolean wakingUp;
     private long awakeAt;
 
     /** Takes the generator's output. */
-    private static final class Generated implements WatermarkOutput {
+    private static final class GeneratorOutput implements WatermarkOutput {
         private long watermark = NONE;
         private boolean idle;
 
@@ -101,7 +102,7 @@ final class StrategyRunner implements ReaderWatermarks {
                     Math.max(newestVersion, slices.get(slices.size() - 1).place().version());
             // The enumerator forgets on each assignment that this reader was idle.
             reported = null;
-            table = new Events.TableTime(table.watermark(), false);
+            table = new CoordinatorEvents.TableWatermark(table.watermark(), false);
             return;
         }
         // A watermark from one row with a wrong time would otherwise make all rows late for good.
@@ -114,7 +115,7 @@ final class StrategyRunner implements ReaderWatermarks {
 
     @Override
     public void handle(SourceEvent event) {
-        if (event instanceof Events.TableTime next) {
+        if (event instanceof CoordinatorEvents.TableWatermark next) {
             if (table.watermark() <= emitted) {
                 awakeAt = System.nanoTime() + WAKE_UP_NANOS;
             }
@@ -164,8 +165,9 @@ final class StrategyRunner implements ReaderWatermarks {
     @Override
     public void report() {
         generator.onPeriodicEmit(generated);
-        Events.Generated now =
-                new Events.Generated(newestVersion, generated.watermark, generated.idle);
+        CoordinatorEvents.WatermarkReport now =
+                new CoordinatorEvents.WatermarkReport(
+                        newestVersion, generated.watermark, generated.idle);
         if ((now.watermark() != NONE || now.idle()) && !now.equals(reported)) {
             reported = now;
             context.sendSourceEventToCoordinator(now);

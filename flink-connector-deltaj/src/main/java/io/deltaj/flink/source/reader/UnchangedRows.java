@@ -2,7 +2,7 @@ package io.deltaj.flink.source.reader;
 
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.source.reader.SliceBatches.Batch;
+import io.deltaj.flink.source.reader.SliceBatchReader.Batch;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.storage.Storage;
@@ -50,15 +50,15 @@ final class UnchangedRows {
                 slices.stream()
                         .filter(s -> !partitioned || s.slice().file().partitionValues() != null)
                         .toList();
-        try (HashSorter sorter = new HashSorter(wholeRows.producedType(), memory);
-                SliceBatches batches = new SliceBatches(storage, wholeRows, readable)) {
+        try (HashGrouper sorter = new HashGrouper(wholeRows.producedType(), memory);
+                SliceBatchReader batches = new SliceBatchReader(storage, wholeRows, readable)) {
             found.cancel(sorter, found.number(batches, sorter));
         }
         return found;
     }
 
     /** Adds all rows to the sorter, and returns the number at which the additions begin. */
-    private long number(SliceBatches batches, HashSorter sorter) throws IOException {
+    private long number(SliceBatchReader batches, HashGrouper sorter) throws IOException {
         long end = 0;
         long endOfRetractions = 0;
         for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
@@ -79,10 +79,10 @@ final class UnchangedRows {
         return endOfRetractions;
     }
 
-    private void cancel(HashSorter sorter, long endOfRetractions) throws IOException {
+    private void cancel(HashGrouper sorter, long endOfRetractions) throws IOException {
         Map<Long, Retractions> ofHash = new HashMap<>();
         long hash = -1;
-        for (HashSorter.Entry row = sorter.next(); row != null; row = sorter.next()) {
+        for (HashGrouper.Entry row = sorter.next(); row != null; row = sorter.next()) {
             if (row.hash() != hash) {
                 hash = row.hash();
                 ofHash.clear();

@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.reader;
 
+import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
 
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -50,7 +50,7 @@ final class WatermarkGate implements ReaderWatermarks {
 
     @Override
     public void handle(SourceEvent event) {
-        if (event instanceof Events.Settled settled) {
+        if (event instanceof CoordinatorEvents.RoundEnded settled) {
             releaseAt = now() + RELEASE_DELAY_MILLIS;
             wantsIdle = settled.idle();
         }
@@ -59,7 +59,7 @@ final class WatermarkGate implements ReaderWatermarks {
     /** Flink itself stops polling a reader that is ahead; the others must not wait for it then. */
     @Override
     public void pause(boolean paused) {
-        context.sendSourceEventToCoordinator(new Events.Paused(paused));
+        context.sendSourceEventToCoordinator(new CoordinatorEvents.AlignmentPaused(paused));
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.DeltaSplit;
 
 import org.apache.flink.annotation.Internal;
@@ -27,7 +27,7 @@ public final class WatermarkingReader implements SourceReader<RowData, DeltaSpli
 
     /** Without a strategy, the job may have given one to Flink, which then runs it. */
     public WatermarkingReader(
-            Query query,
+            SourceQuery query,
             @Nullable WatermarkStrategy<RowData> strategy,
             SourceReaderContext context) {
         ReaderWatermarks chosen =

@@ -30,9 +30,9 @@ import java.util.Optional;
  * @param key by which a changelog pairs old and new rows, if it has one
  */
 @Internal
-public record Query(
+public record SourceQuery(
         TableOptions options,
-        Range range,
+        ResolvedRange range,
         ReadPlan plan,
         long schemaVersion,
         RowType rowType,
@@ -40,19 +40,19 @@ public record Query(
         long limit,
         boolean ordered,
         List<String> dynamicFilterColumns,
-        @Nullable ChangeKey key)
+        @Nullable ChangelogKey key)
         implements Serializable {
 
     /** Checks a request, and ties it to the table as that is now. */
-    public static Query resolve(Request request) {
+    public static SourceQuery resolve(SourceSettings request) {
         RequestRules.check(request);
         TableOptions options = request.options();
         DeltaLog log = DeltaLog.open(options.location(), options.storage());
-        Optional<Snapshot> pinned = PinnedSnapshot.find(request, log);
+        Optional<Snapshot> pinned = ReadOptimizedSnapshot.find(request, log);
         Snapshot table = pinned.orElseGet(() -> log.update().requireTable());
-        Range range =
+        ResolvedRange range =
                 pinned.isPresent()
-                        ? Range.snapshot(table.getVersion())
+                        ? ResolvedRange.snapshot(table.getVersion())
                         : new RangeResolver(request, log, table).resolve();
         QueryColumns columns = QueryColumns.resolve(request, log, table, range.endVersion());
         ChangeMode mode = options.get(DeltaOptions.SCAN_CHANGES);
@@ -70,7 +70,7 @@ public record Query(
         boolean unlimited =
                 mode == ChangeMode.CHANGELOG
                         || options.find(DeltaOptions.SCAN_CONSUMER_ID).isPresent();
-        return new Query(
+        return new SourceQuery(
                 options,
                 range,
                 columns.plan(),
@@ -81,11 +81,11 @@ public record Query(
                 ordered && !range.snapshotOnly(),
                 request.dynamicFilterColumns(),
                 mode == ChangeMode.CHANGELOG
-                        ? ChangeKey.of(columns.plan(), request.primaryKey())
+                        ? ChangelogKey.of(columns.plan(), request.primaryKey())
                         : null);
     }
 
-    private static void requireKeyColumns(Request request, ReadPlan plan, Snapshot latest) {
+    private static void requireKeyColumns(SourceSettings request, ReadPlan plan, Snapshot latest) {
         for (String name : request.primaryKey()) {
             if (plan.metadata().schema().find(name).isEmpty()
                     && latest.getMetadata().schema().find(name).isEmpty()) {
@@ -98,17 +98,17 @@ public record Query(
     }
 
     /** A restored read keeps the start time of its first run, whatever the options say now. */
-    public Query withStartTime(long time) {
+    public SourceQuery withStartTime(long time) {
         return with(range.withStartTime(time), key);
     }
 
     /** Returns a changelog that emits all of a version's retractions first. */
-    public Query withoutKey() {
+    public SourceQuery withoutKey() {
         return with(range, null);
     }
 
-    private Query with(Range newRange, @Nullable ChangeKey newKey) {
-        return new Query(
+    private SourceQuery with(ResolvedRange newRange, @Nullable ChangelogKey newKey) {
+        return new SourceQuery(
                 options,
                 newRange,
                 plan,

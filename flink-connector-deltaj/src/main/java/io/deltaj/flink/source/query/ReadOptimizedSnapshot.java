@@ -17,10 +17,10 @@ import java.util.EnumSet;
 import java.util.Optional;
 
 /** Finds the one snapshot that a request names, if it names one. */
-final class PinnedSnapshot {
-    private PinnedSnapshot() {}
+final class ReadOptimizedSnapshot {
+    private ReadOptimizedSnapshot() {}
 
-    static Optional<Snapshot> find(Request request, DeltaLog log) {
+    static Optional<Snapshot> find(SourceSettings request, DeltaLog log) {
         TableOptions options = request.options();
         if (options.get(DeltaOptions.SCAN_READ_OPTIMIZED)) {
             return Optional.of(newestWithoutVectors(log));

@@ -6,7 +6,7 @@ import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.offset.FilePosition.Part;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddCdcFile;
@@ -30,7 +30,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 /** The files whose rows one commit changes, and the slices that they mean. It is read once. */
-final class CommitFiles implements AutoCloseable {
+final class CommitDiff implements AutoCloseable {
     private final @Nullable FileFilter filter;
     private final boolean partitioned;
     private final boolean needsStats;
@@ -74,14 +74,14 @@ final class CommitFiles implements AutoCloseable {
         private @Nullable Entry changeFile;
     }
 
-    CommitFiles(Query query, @Nullable FileFilter filter) {
+    CommitDiff(SourceQuery query, @Nullable FileFilter filter) {
         this.filter = filter;
         this.partitioned = !query.plan().metadata().partitionColumns().isEmpty();
         this.needsStats =
                 query.mode() == ChangeMode.APPEND && filter != null && !filter.partitionsDecide();
     }
 
-    static @Nullable FileFilter filterOf(Query query) {
+    static @Nullable FileFilter filterOf(SourceQuery query) {
         Expression condition = query.plan().filter();
         return condition == null ? null : FileFilter.of(query.plan().metadata(), condition);
     }
@@ -205,7 +205,7 @@ final class CommitFiles implements AutoCloseable {
     }
 
     /** Gives the live rows of the added files. */
-    void addedRows(SliceSorter out) {
+    void addedRows(SliceCollector out) {
         forEachPath(
                 touch -> {
                     Entry added = touch.added;
@@ -219,7 +219,7 @@ final class CommitFiles implements AutoCloseable {
     }
 
     /** Gives the changes: from the change files alone, if the commit has any. */
-    void changes(SliceSorter out) {
+    void changes(SliceCollector out) {
         forEachPath(
                 touch -> {
                     if (changeFiles) {
@@ -235,13 +235,13 @@ final class CommitFiles implements AutoCloseable {
                 });
     }
 
-    private void give(SliceSorter out, Part part, @Nullable Entry entry) {
+    private void give(SliceCollector out, Part part, @Nullable Entry entry) {
         if (entry != null && entry.mayMatch()) {
             give(out, part, entry.time(), entry.slice());
         }
     }
 
-    private void give(SliceSorter out, Part part, long time, FileSlice slice) {
+    private void give(SliceCollector out, Part part, long time, FileSlice slice) {
         retracts |= part == Part.RETRACTIONS;
         inserts |= part == Part.ADDITIONS;
         bytes += slice.length();
@@ -249,7 +249,7 @@ final class CommitFiles implements AutoCloseable {
     }
 
     /** Statistics may cover only live rows, so each direction goes by the side where they live. */
-    private void giveDifference(SliceSorter out, Entry removed, Entry added) {
+    private void giveDifference(SliceCollector out, Entry removed, Entry added) {
         DeletionVectorDescriptor before = removed.slice().except();
         DeletionVectorDescriptor after = added.slice().except();
         if (Objects.equals(before, after)) {

@@ -6,7 +6,7 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /** Some rows that are ready to be emitted. */
-interface Chunk {
+interface OutputChunk {
     int size();
 
     /** Returns a row. It begins with the fields that the source produces. */
@@ -26,7 +26,7 @@ interface Chunk {
     }
 
     /** Follows the last rows of a commit, so that its end is known before the next is read. */
-    record EndOfCommit() implements Chunk {
+    record EndOfCommit() implements OutputChunk {
         @Override
         public int size() {
             return 0;

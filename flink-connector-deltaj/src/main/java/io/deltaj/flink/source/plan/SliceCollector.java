@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** Puts the slices of one snapshot or commit in order, without what lies before a cursor in it. */
-final class SliceSorter {
+final class SliceCollector {
     private final Cursor from;
     private final long timestamp;
     private final ExternalSorter<PlannedSlice> sorter =
@@ -23,15 +23,15 @@ final class SliceSorter {
                     PlannedSlice::read,
                     ExternalSorter.RUN_LENGTH);
 
-    private SliceSorter(Cursor from, long timestamp) {
+    private SliceCollector(Cursor from, long timestamp) {
         this.from = from;
         this.timestamp = timestamp;
     }
 
     /** Returns the slices that {@code source} adds, which belong to the cursor's version. */
     static CloseableIterator<PlannedSlice> sort(
-            Cursor from, long timestamp, Consumer<SliceSorter> source) {
-        SliceSorter slices = new SliceSorter(from, timestamp);
+            Cursor from, long timestamp, Consumer<SliceCollector> source) {
+        SliceCollector slices = new SliceCollector(from, timestamp);
         try {
             source.accept(slices);
             AtomicBoolean first = new AtomicBoolean(from.position() == null);

@@ -5,7 +5,7 @@ import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 
@@ -16,14 +16,14 @@ import java.util.Optional;
 
 /** A changelog starts without some of the table's rows, and a sink would miss their deletes. */
 @Internal
-public record MissingRows(String causeAndRemedy) implements Serializable {
+public record MaterializerCheck(String causeAndRemedy) implements Serializable {
     /**
      * Checks a query that feeds Flink's upsert materializer. A fixed start is refused at once. One
      * that moves is not: the job may restore state from when that start still gave all rows.
      *
      * @return what to refuse if the job starts without state
      */
-    public static Optional<MissingRows> check(Query query, String sinkTable) {
+    public static Optional<MaterializerCheck> check(SourceQuery query, String sinkTable) {
         if (query.mode() != ChangeMode.CHANGELOG || !leavesRowsOut(query)) {
             return Optional.empty();
         }
@@ -33,11 +33,11 @@ public record MissingRows(String causeAndRemedy) implements Serializable {
         if (!startMoves(query)) {
             throw query.options().invalid(message);
         }
-        return Optional.of(new MissingRows(message));
+        return Optional.of(new MaterializerCheck(message));
     }
 
     /** Whether the start is a consumer's offset, 'earliest' or 'latest'. */
-    private static boolean startMoves(Query query) {
+    private static boolean startMoves(SourceQuery query) {
         boolean named =
                 query.options()
                         .find(DeltaOptions.SCAN_START_VERSION)
@@ -47,7 +47,7 @@ public record MissingRows(String causeAndRemedy) implements Serializable {
                 && (named || query.consumerId().isPresent());
     }
 
-    private static boolean leavesRowsOut(Query query) {
+    private static boolean leavesRowsOut(SourceQuery query) {
         Cursor start = query.range().start();
         if (start.position() != null || query.range().startTime() != Offset.ANY_TIME) {
             return true;
@@ -66,7 +66,7 @@ public record MissingRows(String causeAndRemedy) implements Serializable {
         }
     }
 
-    public ReadStopped refusal(Query query) {
-        return new ReadStopped(query.root(), causeAndRemedy);
+    public ReadStoppedException refusal(SourceQuery query) {
+        return new ReadStoppedException(query.root(), causeAndRemedy);
     }
 }

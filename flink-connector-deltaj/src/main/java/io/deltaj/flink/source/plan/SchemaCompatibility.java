@@ -22,14 +22,14 @@ import java.util.Optional;
  * Decides whether files written under some version's metadata can be read with a plan made for
  * another's. Fields are followed by physical name, and only those that are read count.
  */
-final class Compatibility {
+final class SchemaCompatibility {
     private final Metadata ours;
     private final Metadata theirs;
     private final ColumnMapping ourMapping;
     private final ColumnMapping theirMapping;
     private final boolean later;
 
-    private Compatibility(Metadata ours, Metadata theirs, boolean later) {
+    private SchemaCompatibility(Metadata ours, Metadata theirs, boolean later) {
         this.ours = ours;
         this.theirs = theirs;
         this.ourMapping = ColumnMapping.of(ours.configuration());
@@ -48,7 +48,7 @@ final class Compatibility {
         if (other.equals(ours)) {
             return Optional.empty();
         }
-        Compatibility check = new Compatibility(ours, other, later);
+        SchemaCompatibility check = new SchemaCompatibility(ours, other, later);
         return plan.columns().stream()
                 .filter(ReadColumn.Data.class::isInstance)
                 .map(ReadColumn.Data.class::cast)

@@ -16,13 +16,13 @@ import java.util.List;
  * @param beforeStart why splits from before the planner's start cannot be read, if that is so
  */
 @Internal
-public record Page(
+public record SlicePage(
         List<PlannedSlice> slices,
         Cursor next,
         long latestVersion,
         Status status,
-        @Nullable ReadStopped stop,
-        @Nullable ReadStopped beforeStart) {
+        @Nullable ReadStoppedException stop,
+        @Nullable ReadStoppedException beforeStart) {
 
     /** What follows a page. */
     public enum Status {

@@ -22,7 +22,7 @@ import java.util.concurrent.TimeoutException;
  * A thread that reads a few chunks ahead of the task, so that the store never holds up a
  * checkpoint, and that wakes the task. All methods are for the task's thread.
  */
-final class Fetcher {
+final class ChunkFetcher {
     private static final int CHUNKS_AHEAD = 3;
     private static final long CLOSE_TIMEOUT_SECONDS = 30;
 
@@ -32,7 +32,7 @@ final class Fetcher {
     private List<PlannedSlice> split = List.of();
     private volatile CompletableFuture<Void> awake = new CompletableFuture<>();
 
-    Fetcher(SplitScanner scanner, String threadName) {
+    ChunkFetcher(SplitScanner scanner, String threadName) {
         this.scanner = scanner;
         this.thread =
                 Executors.newSingleThreadScheduledExecutor(

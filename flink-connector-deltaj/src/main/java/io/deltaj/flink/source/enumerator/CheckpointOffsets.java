@@ -16,7 +16,7 @@ import java.util.TreeMap;
  * <p>Sinks commit on the same notification that completes a checkpoint here, so its offset is safe
  * only once a checkpoint that began after that notification has completed too.
  */
-final class GlobalOffsets {
+final class CheckpointOffsets {
     private final NavigableMap<Long, Merge> merges = new TreeMap<>();
     private long lastCompleted = -1;
 

@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.plan.ReadStopped;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.plan.ReadStoppedException;
+import io.deltaj.flink.source.query.SourceQuery;
 
 import org.apache.flink.metrics.MetricGroup;
 
@@ -16,22 +16,22 @@ import java.util.Set;
  * options of the table. If two stored their offsets under one id, the next job would resume both at
  * the faster one's.
  */
-record ConsumerClaim(String job, String operator, String table, String consumer) {
+record ConsumerIdLock(String job, String operator, String table, String consumer) {
     // The enumerators of a job share a JVM and a class loader, but have no other way to meet.
-    private static final Set<ConsumerClaim> HELD = new HashSet<>();
+    private static final Set<ConsumerIdLock> HELD = new HashSet<>();
 
     /** Only its metrics' scope tells an enumerator which job and operator it belongs to. */
-    static ConsumerClaim acquire(Query query, String consumer, MetricGroup metrics) {
+    static ConsumerIdLock acquire(SourceQuery query, String consumer, MetricGroup metrics) {
         Map<String, String> scope = metrics.getAllVariables();
-        ConsumerClaim claim =
-                new ConsumerClaim(
+        ConsumerIdLock claim =
+                new ConsumerIdLock(
                         Objects.toString(scope.get("<job_id>")),
                         Objects.toString(scope.get("<operator_id>")),
                         query.root().toString(),
                         consumer);
         synchronized (HELD) {
             if (HELD.stream().anyMatch(claim::rivals)) {
-                throw new ReadStopped(
+                throw new ReadStoppedException(
                         query.root(),
                         "this job reads it twice with '%s' = '%s', and one offset cannot hold the positions of two reads. Give each read its own id, in SQL with an OPTIONS hint."
                                 .formatted(DeltaOptions.SCAN_CONSUMER_ID.key(), consumer));
@@ -47,7 +47,7 @@ record ConsumerClaim(String job, String operator, String table, String consumer)
         }
     }
 
-    private boolean rivals(ConsumerClaim other) {
+    private boolean rivals(ConsumerIdLock other) {
         return job.equals(other.job)
                 && table.equals(other.table)
                 && consumer.equals(other.consumer)

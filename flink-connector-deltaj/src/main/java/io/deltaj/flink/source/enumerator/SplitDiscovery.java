@@ -2,11 +2,11 @@ package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.plan.Page;
-import io.deltaj.flink.source.plan.Page.Status;
-import io.deltaj.flink.source.plan.Planner;
-import io.deltaj.flink.source.plan.ReadStopped;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.plan.ReadStoppedException;
+import io.deltaj.flink.source.plan.SlicePage;
+import io.deltaj.flink.source.plan.SlicePage.Status;
+import io.deltaj.flink.source.plan.SlicePlanner;
+import io.deltaj.flink.source.query.SourceQuery;
 
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.util.ExceptionUtils;
@@ -19,28 +19,31 @@ import java.util.function.Consumer;
  * Keeps the queue filled, with one planner call in flight at a time. Its results take effect only
  * on the coordinator's thread, so a checkpoint sees all of a page or none of it.
  */
-final class Discovery implements AutoCloseable {
+final class SplitDiscovery implements AutoCloseable {
     private final SplitEnumeratorContext<?> context;
     private final SplitQueue queue;
     private final Cursor start;
-    private final Planner planner;
+    private final SlicePlanner planner;
     private final Runnable onProgress;
     private final int lowWater;
     private Status status = Status.MORE;
-    private @Nullable ReadStopped stop;
-    private @Nullable ReadStopped beforeStart;
+    private @Nullable ReadStoppedException stop;
+    private @Nullable ReadStoppedException beforeStart;
     private boolean busy;
     private long latestVersion;
     private long latestAtStart = -1;
     private long polledAt = System.nanoTime();
     private volatile boolean closed;
 
-    Discovery(
-            Query query, SplitEnumeratorContext<?> context, SplitQueue queue, Runnable onProgress) {
+    SplitDiscovery(
+            SourceQuery query,
+            SplitEnumeratorContext<?> context,
+            SplitQueue queue,
+            Runnable onProgress) {
         this.context = context;
         this.queue = queue;
         this.start = queue.cursor();
-        this.planner = new Planner(query, start);
+        this.planner = new SlicePlanner(query, start);
         this.onProgress = onProgress;
         this.lowWater = query.options().get(DeltaOptions.SCAN_MAX_FILES_PER_POLL) / 2;
         this.latestVersion = query.range().latestVersion();
@@ -64,7 +67,7 @@ final class Discovery implements AutoCloseable {
         }
     }
 
-    private void accept(Page page) {
+    private void accept(SlicePage page) {
         queue.add(page);
         status = page.status();
         stop = page.stop();
@@ -109,7 +112,7 @@ final class Discovery implements AutoCloseable {
         return status;
     }
 
-    @Nullable ReadStopped stop() {
+    @Nullable ReadStoppedException stop() {
         return stop;
     }
 

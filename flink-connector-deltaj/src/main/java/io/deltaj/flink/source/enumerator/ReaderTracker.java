@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.Events;
 
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** What each reader is doing. None of it is checkpointed: a restarted reader says so again. */
-final class Readers {
+final class ReaderTracker {
     private final SplitEnumeratorContext<DeltaSplit> context;
     private final Set<Integer> greeted = new HashSet<>();
     private final Set<Integer> restoring = new HashSet<>();
@@ -27,7 +27,7 @@ final class Readers {
     private final Set<Integer> ended = new HashSet<>();
     private final Map<Integer, Cursor> unread = new HashMap<>();
 
-    Readers(SplitEnumeratorContext<DeltaSplit> context) {
+    ReaderTracker(SplitEnumeratorContext<DeltaSplit> context) {
         this.context = context;
     }
 
@@ -48,7 +48,7 @@ final class Readers {
     void resume() {
         for (int subtask : restoring) {
             if (context.registeredReaders().containsKey(subtask)) {
-                context.sendEventToSourceReader(subtask, new Events.Resume());
+                context.sendEventToSourceReader(subtask, new CoordinatorEvents.RestoreApproved());
             }
         }
         restoring.clear();

@@ -4,9 +4,9 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.source.plan.Page.Status;
-import io.deltaj.flink.source.query.Query;
-import io.deltaj.flink.source.query.Range;
+import io.deltaj.flink.source.plan.SlicePage.Status;
+import io.deltaj.flink.source.query.ResolvedRange;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -29,13 +29,13 @@ import java.util.concurrent.locks.ReentrantLock;
  * is of no use after an exception, or after a page that is FINISHED or STOPPED.
  */
 @Internal
-public final class Planner implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Planner.class);
+public final class SlicePlanner implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(SlicePlanner.class);
     // Each commit is a round trip to the store, and readers wait for the whole page.
     private static final int COMMITS_PER_PAGE = 100;
 
-    private final Query query;
-    private final Range range;
+    private final SourceQuery query;
+    private final ResolvedRange range;
     private final DeltaLog log;
     private final int pageSize;
     private final ReentrantLock planning = new ReentrantLock();
@@ -44,12 +44,12 @@ public final class Planner implements AutoCloseable {
     private @Nullable LogTail tail;
     private @Nullable CommitPlanner commits;
     private boolean followsGap;
-    private @Nullable ReadStopped beforeStart;
+    private @Nullable ReadStoppedException beforeStart;
     // The slices of the cursor's version that are still to come: one in hand, and those after it.
     private @Nullable PlannedSlice ahead;
     private @Nullable CloseableIterator<PlannedSlice> open;
 
-    public Planner(Query query, Cursor start) {
+    public SlicePlanner(SourceQuery query, Cursor start) {
         this.query = query;
         this.range = query.range();
         this.log = query.openLog();
@@ -57,8 +57,10 @@ public final class Planner implements AutoCloseable {
         this.cursor = start;
     }
 
-    /** Returns the next page, or throws a {@link ReadStopped} if earlier ones are void too. */
-    public Page next() throws IOException {
+    /**
+     * Returns the next page, or throws a {@link ReadStoppedException} if earlier ones are void too.
+     */
+    public SlicePage next() throws IOException {
         planning.lock();
         try {
             checkOpen();
@@ -76,14 +78,14 @@ public final class Planner implements AutoCloseable {
         return tail().probe();
     }
 
-    private Page plan() throws IOException {
+    private SlicePage plan() throws IOException {
         LogTail following = range.snapshotOnly() ? null : tail();
         List<PlannedSlice> slices = new ArrayList<>();
         Status status;
-        ReadStopped stop = null;
+        ReadStoppedException stop = null;
         try {
             status = fill(slices);
-        } catch (ReadStopped e) {
+        } catch (ReadStoppedException e) {
             if (cursor.inSnapshot() || cursor.position() != null) {
                 // A version that is half read leaves no clean place to stop at.
                 throw e;
@@ -94,7 +96,7 @@ public final class Planner implements AutoCloseable {
         if (following != null) {
             following.confirm(ahead == null ? cursor.lastBegunVersion() : cursor.version());
         }
-        return new Page(
+        return new SlicePage(
                 slices,
                 ahead == null ? cursor : ahead.cursor(),
                 following == null ? range.latestVersion() : following.latest(),
@@ -111,9 +113,9 @@ public final class Planner implements AutoCloseable {
             } else if (ahead != null) {
                 page.add(ahead);
             } else if (cursor.inSnapshot()) {
-                Snapshot snapshot = SnapshotFiles.load(query, log, cursor.version());
+                Snapshot snapshot = SnapshotPlanner.load(query, log, cursor.version());
                 commits = new CommitPlanner(query, log, snapshot);
-                open = SnapshotFiles.plan(query, snapshot, cursor, this::checkOpen);
+                open = SnapshotPlanner.plan(query, snapshot, cursor, this::checkOpen);
             } else {
                 long now = System.currentTimeMillis();
                 Optional<VersionLog> commit = tail().read(cursor.version());
@@ -122,7 +124,7 @@ public final class Planner implements AutoCloseable {
                     continue;
                 } else if (commit.isEmpty()) {
                     return now >= range.endTime() ? Status.FINISHED : Status.CAUGHT_UP;
-                } else if (range.endTime() != Range.OPEN
+                } else if (range.endTime() != ResolvedRange.OPEN
                         && commit.get().getTimestamp() >= range.endTime()) {
                     break;
                 }
@@ -159,8 +161,8 @@ public final class Planner implements AutoCloseable {
         return commits;
     }
 
-    private ReadStopped restoredSplitsDoNotFit(String reason) {
-        return new ReadStopped(
+    private ReadStoppedException restoredSplitsDoNotFit(String reason) {
+        return new ReadStoppedException(
                 query.root(),
                 "the state has unread files from before version %s that do not fit the schema that this job reads: %s. Start the job without state, from an offset or a snapshot."
                         .formatted(cursor.version(), reason));
@@ -180,7 +182,7 @@ public final class Planner implements AutoCloseable {
         Cursor next =
                 Cursor.commit(Math.max(cursor.version() + 1, tail().listFrom(cursor.version())));
         if (query.options().get(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS)) {
-            throw ReadStopped.at(
+            throw ReadStoppedException.at(
                     query.root(),
                     cursor.version() == 0
                             ? "version 0 is gone from the log, so the table's history cannot be read from its beginning. Give a start: 'scan.start-version' = 'earliest', a later version, or"

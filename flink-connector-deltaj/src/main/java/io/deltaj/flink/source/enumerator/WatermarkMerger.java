@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.source.plan.Page.Status;
-import io.deltaj.flink.source.split.Events;
+import io.deltaj.flink.source.plan.SlicePage.Status;
+import io.deltaj.flink.source.split.CoordinatorEvents;
 
 import org.apache.flink.api.connector.source.SourceEvent;
 
@@ -20,30 +20,31 @@ import java.util.TreeMap;
  * order, so the report counts once every row up to that version is emitted. A report is a fact
  * about the data, and stays true after a failover: it just waits for the rows to be emitted again.
  */
-final class TableWatermark implements WatermarkControl {
+final class WatermarkMerger implements WatermarkCoordinator {
     private static final long NONE = Long.MIN_VALUE;
-    private static final Events.TableTime AT_START = new Events.TableTime(NONE, false);
+    private static final CoordinatorEvents.TableWatermark AT_START =
+            new CoordinatorEvents.TableWatermark(NONE, false);
 
-    private final Readers readers;
+    private final ReaderTracker readers;
     private final SplitQueue queue;
     private final NavigableMap<Long, Long> byVersion = new TreeMap<>();
     private final Set<Integer> idleReaders = new HashSet<>();
     private final Map<Integer, Sent> sent = new HashMap<>();
-    private Events.TableTime current = AT_START;
+    private CoordinatorEvents.TableWatermark current = AT_START;
     private long completeVersion = -1;
     private boolean due;
 
     /** What a reader was last told, and the newest version that was complete by then. */
-    private record Sent(Events.TableTime time, long version) {}
+    private record Sent(CoordinatorEvents.TableWatermark time, long version) {}
 
-    TableWatermark(Readers readers, SplitQueue queue) {
+    WatermarkMerger(ReaderTracker readers, SplitQueue queue) {
         this.readers = readers;
         this.queue = queue;
     }
 
     @Override
     public void handle(int subtask, SourceEvent event) {
-        if (event instanceof Events.Generated report) {
+        if (event instanceof CoordinatorEvents.WatermarkReport report) {
             if (report.watermark() != NONE) {
                 byVersion.merge(report.version(), report.watermark(), Math::max);
             }
@@ -95,7 +96,9 @@ final class TableWatermark implements WatermarkControl {
         if (due || idle != current.idle() || oldest.lastCompleteVersion() != completeVersion) {
             due = false;
             completeVersion = oldest.lastCompleteVersion();
-            current = new Events.TableTime(oldest.inSnapshot() ? NONE : mergeComplete(), idle);
+            current =
+                    new CoordinatorEvents.TableWatermark(
+                            oldest.inSnapshot() ? NONE : mergeComplete(), idle);
             readers.running().forEach(this::send);
         }
         return false;
@@ -118,10 +121,11 @@ final class TableWatermark implements WatermarkControl {
         Sent last = sent.getOrDefault(subtask, new Sent(AT_START, -1));
         boolean advances = current.watermark() > last.time().watermark();
         if (advances || current.idle() != last.time().idle()) {
-            Events.TableTime time =
+            CoordinatorEvents.TableWatermark time =
                     advances
                             ? current
-                            : new Events.TableTime(last.time().watermark(), current.idle());
+                            : new CoordinatorEvents.TableWatermark(
+                                    last.time().watermark(), current.idle());
             long version = advances ? Math.max(last.version(), completeVersion) : last.version();
             sent.put(subtask, new Sent(time, version));
             readers.send(subtask, time);

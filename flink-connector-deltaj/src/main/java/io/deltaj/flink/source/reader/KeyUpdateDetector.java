@@ -6,8 +6,8 @@ import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
-import io.deltaj.flink.source.query.ChangeKey;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.ChangelogKey;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.table.data.binary.BinaryRowData;
@@ -31,7 +31,7 @@ import java.util.Set;
  * <p>A delete is always right, and only leaves the key absent until its new row arrives. So a
  * pre-image stays one only if the same file is known to set its key again.
  */
-final class KeyChanges {
+final class KeyUpdateDetector {
     private static final long MOST_BYTES = 32 << 20;
     private static final int KEY_OVERHEAD = 200;
 
@@ -42,7 +42,7 @@ final class KeyChanges {
     private @Nullable String path;
     private Set<BinaryRowData> setAgain = Set.of();
 
-    private KeyChanges(ReadPlan plan, List<Integer> key, Storage storage) {
+    private KeyUpdateDetector(ReadPlan plan, List<Integer> key, Storage storage) {
         this.storage = storage;
         this.keyPlan =
                 ReadPlan.of(
@@ -54,14 +54,16 @@ final class KeyChanges {
     }
 
     /** Returns null unless the query reads a whole key; nothing can upsert by it otherwise. */
-    static @Nullable KeyChanges of(Query query, Storage storage) {
-        ChangeKey key = query.key();
+    static @Nullable KeyUpdateDetector of(SourceQuery query, Storage storage) {
+        ChangelogKey key = query.key();
         if (key == null) {
             return null;
         }
         List<List<String>> read = paths(query.plan());
         List<Integer> positions = paths(key.alone()).stream().map(read::indexOf).toList();
-        return positions.contains(-1) ? null : new KeyChanges(query.plan(), positions, storage);
+        return positions.contains(-1)
+                ? null
+                : new KeyUpdateDetector(query.plan(), positions, storage);
     }
 
     private static List<List<String>> paths(ReadPlan plan) {

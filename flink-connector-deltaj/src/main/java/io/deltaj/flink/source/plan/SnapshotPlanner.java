@@ -4,7 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition.Part;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -15,29 +15,29 @@ import io.deltaj.log.stats.FileFilter;
 import java.util.Optional;
 
 /** Finds the files that a query reads in one snapshot. */
-final class SnapshotFiles {
-    private SnapshotFiles() {}
+final class SnapshotPlanner {
+    private SnapshotPlanner() {}
 
     /** Loads a snapshot, which restored state or an offset may name long after it was current. */
-    static Snapshot load(Query query, DeltaLog log, long version) {
+    static Snapshot load(SourceQuery query, DeltaLog log, long version) {
         Snapshot snapshot;
         try {
             snapshot = log.getSnapshotForVersionAsOf(version);
         } catch (IllegalArgumentException e) {
-            throw new ReadStopped(
+            throw new ReadStoppedException(
                     query.root(),
                     "the snapshot of version %s is gone before it was read. Start the job without state or offset. %s"
                             .formatted(version, e.getMessage()));
         }
         String id = snapshot.getMetadata().id();
         if (query.range().snapshotOnly() && !id.equals(query.tableId())) {
-            throw ReadStopped.replaced(query.root(), query.tableId(), id);
+            throw ReadStoppedException.replaced(query.root(), query.tableId(), id);
         }
         Optional<String> problem =
-                Compatibility.problem(
+                SchemaCompatibility.problem(
                         query.plan(), snapshot.getMetadata(), version > query.schemaVersion());
         if (problem.isPresent()) {
-            throw new ReadStopped(
+            throw new ReadStoppedException(
                     query.root(),
                     "the snapshot of version %s does not fit the schema that this job reads: %s. Start the job without state or offset."
                             .formatted(version, problem.get()));
@@ -47,9 +47,9 @@ final class SnapshotFiles {
 
     /** Returns the slices from a cursor on, by modification time and path, after one scan. */
     static CloseableIterator<PlannedSlice> plan(
-            Query query, Snapshot snapshot, Cursor from, Runnable checkOpen) {
+            SourceQuery query, Snapshot snapshot, Cursor from, Runnable checkOpen) {
         try (CloseableIterator<AddFile> files = scan(query, snapshot, false)) {
-            return SliceSorter.sort(
+            return SliceCollector.sort(
                     from,
                     snapshot.getTimestamp(),
                     out -> {
@@ -62,7 +62,8 @@ final class SnapshotFiles {
         }
     }
 
-    static CloseableIterator<AddFile> scan(Query query, Snapshot snapshot, boolean withStats) {
+    static CloseableIterator<AddFile> scan(
+            SourceQuery query, Snapshot snapshot, boolean withStats) {
         Expression condition = query.plan().filter();
         if (condition == null) {
             return withStats ? snapshot.scan() : snapshot.scanWithoutStats();

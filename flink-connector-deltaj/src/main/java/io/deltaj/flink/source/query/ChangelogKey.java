@@ -28,9 +28,9 @@ import java.util.StringJoiner;
  *     only under the same signature
  */
 @Internal
-public record ChangeKey(ReadPlan plan, int size, String signature) implements Serializable {
+public record ChangelogKey(ReadPlan plan, int size, String signature) implements Serializable {
     /** Returns the declared key, or else the one that is stored with the table, if there is one. */
-    static @Nullable ChangeKey of(ReadPlan read, List<String> declared) {
+    static @Nullable ChangelogKey of(ReadPlan read, List<String> declared) {
         Metadata metadata = read.metadata();
         List<String> names =
                 declared.isEmpty()
@@ -56,7 +56,7 @@ public record ChangeKey(ReadPlan plan, int size, String signature) implements Se
             columns.add(ReadColumn.of(name, List.of(field.name()), type));
             signature.add(mapping.physicalName(field) + ' ' + type.asSerializableString());
         }
-        return new ChangeKey(
+        return new ChangelogKey(
                 ReadPlan.of(read.root(), metadata, columns).withFilter(read.filter()),
                 fields.size(),
                 signature.toString());

@@ -5,8 +5,8 @@ import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.offset.FilePosition;
-import io.deltaj.flink.source.query.ChangeKey;
-import io.deltaj.flink.source.reader.SliceBatches.Batch;
+import io.deltaj.flink.source.query.ChangelogKey;
+import io.deltaj.flink.source.reader.SliceBatchReader.Batch;
 
 import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.data.GenericRowData;
@@ -35,18 +35,18 @@ import java.util.stream.IntStream;
  * its further additions are inserts after it. If a key loses one row and keeps another that the
  * commit copied, the kept row follows as an update, or a sink that upserts would lose the key.
  */
-final class KeyedChunks implements ChunkReader {
+final class KeyedChunkReader implements ChunkReader {
     private static final int CHUNK_ROWS = 1024;
     private static final long CHUNK_BYTES = 1 << 20;
     private static final long RETRACTION = 0;
     private static final long ADDITION = 1;
     private static final long COPY = 2;
 
-    private final ChangeKey key;
+    private final ChangelogKey key;
     private final RowType produced;
     private final RowData.FieldGetter[] getters;
     private final int[] changeTypeFields;
-    private final HashSorter sorter;
+    private final HashGrouper sorter;
     private final FilePosition resume;
 
     // Of the hash that is being read: its keys' last retractions and copied rows, and its changes
@@ -63,8 +63,8 @@ final class KeyedChunks implements ChunkReader {
     /** A row, and the position after the change that it belongs to. */
     private record Change(RowData row, FilePosition end) {}
 
-    KeyedChunks(
-            ChangeKey key,
+    KeyedChunkReader(
+            ChangelogKey key,
             RowType produced,
             @Nullable FilePosition resume,
             WriterResources memory) {
@@ -85,12 +85,12 @@ final class KeyedChunks implements ChunkReader {
                                         columns.get(field) instanceof ReadColumn.Meta meta
                                                 && meta.column() == MetadataColumn.CHANGE_TYPE)
                         .toArray();
-        this.sorter = new HashSorter(key.type(), memory);
+        this.sorter = new HashGrouper(key.type(), memory);
         this.resume = resume == null ? FilePosition.amongKeys(key.signature(), 0, 0) : resume;
     }
 
     /** Takes the commit's rows, as the key's plan reads them, with all retractions first. */
-    void load(SliceBatches batches, @Nullable RowCondition condition, UnchangedRows unchanged)
+    void load(SliceBatchReader batches, @Nullable RowCondition condition, UnchangedRows unchanged)
             throws IOException {
         RowSelector selector = new RowSelector(condition, UnchangedRows.NONE);
         RowDataSerializer serializer = new RowDataSerializer(produced);
@@ -120,9 +120,9 @@ final class KeyedChunks implements ChunkReader {
     }
 
     @Override
-    public @Nullable Chunk next() throws IOException {
+    public @Nullable OutputChunk next() throws IOException {
         while (ready.size() < CHUNK_ROWS && readyBytes < CHUNK_BYTES) {
-            HashSorter.Entry entry = sorter.next();
+            HashGrouper.Entry entry = sorter.next();
             if (entry == null) {
                 endHash();
                 break;
@@ -210,7 +210,7 @@ final class KeyedChunks implements ChunkReader {
         sorter.close();
     }
 
-    private record Changes(List<Change> changes) implements Chunk {
+    private record Changes(List<Change> changes) implements OutputChunk {
         @Override
         public int size() {
             return changes.size();

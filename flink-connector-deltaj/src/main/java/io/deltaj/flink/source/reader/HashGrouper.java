@@ -28,7 +28,7 @@ import java.util.List;
  * Brings entries with equal values together, in bounded memory, by the values' SHA-256. Entries
  * come back by ascending {@link Entry#hash}, and those of one hash in the order they were added.
  */
-final class HashSorter implements Closeable {
+final class HashGrouper implements Closeable {
     // Offsets hold the hash, and many JSON tools round larger numbers.
     private static final int HASH_BITS = 52;
     private static final long LEAST_MEMORY = 1 << 20;
@@ -55,7 +55,7 @@ final class HashSorter implements Closeable {
     record Entry(long hash, long rest, long number, byte[] bytes) {}
 
     /** Takes half of a writer's memory, since the slot may hold a writer too. */
-    HashSorter(RowType valueType, WriterResources resources) {
+    HashGrouper(RowType valueType, WriterResources resources) {
         this.serializer = new RowDataSerializer(valueType);
         this.memory = Math.max(LEAST_MEMORY, Math.min(MOST_MEMORY, resources.memoryBudget() / 2));
         this.sorter =
@@ -83,7 +83,7 @@ final class HashSorter implements Closeable {
     /** Ends the input, and returns the next entry or null. */
     @Nullable Entry next() throws IOException {
         if (sorted == null || (batch != null && row == batch.size())) {
-            SliceBatches.checkInterrupt();
+            SliceBatchReader.checkInterrupt();
             sorted = sorted == null ? sorter.sorted() : sorted;
             batch = sorted.next();
             row = 0;

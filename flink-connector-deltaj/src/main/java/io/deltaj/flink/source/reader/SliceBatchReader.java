@@ -14,7 +14,7 @@ import java.io.InterruptedIOException;
 import java.util.List;
 
 /** The batches of some files' slices, with one file open at a time. */
-final class SliceBatches implements Closeable {
+final class SliceBatchReader implements Closeable {
     private final Storage storage;
     private final ReadPlan plan;
     private final List<PlannedSlice> slices;
@@ -34,7 +34,7 @@ final class SliceBatches implements Closeable {
         }
     }
 
-    SliceBatches(Storage storage, ReadPlan plan, List<PlannedSlice> slices) {
+    SliceBatchReader(Storage storage, ReadPlan plan, List<PlannedSlice> slices) {
         this.storage = storage;
         this.plan = plan;
         this.slices = slices;

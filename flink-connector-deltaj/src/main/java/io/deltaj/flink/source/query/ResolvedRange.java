@@ -18,7 +18,7 @@ import java.io.Serializable;
  * @param latestVersion a version that is known to have been committed
  */
 @Internal
-public record Range(
+public record ResolvedRange(
         Cursor start,
         boolean snapshotOnly,
         long startTime,
@@ -28,12 +28,13 @@ public record Range(
         implements Serializable {
     public static final long OPEN = Long.MAX_VALUE;
 
-    static Range snapshot(long version) {
-        return new Range(Cursor.snapshot(version), true, Offset.ANY_TIME, version, OPEN, version);
+    static ResolvedRange snapshot(long version) {
+        return new ResolvedRange(
+                Cursor.snapshot(version), true, Offset.ANY_TIME, version, OPEN, version);
     }
 
-    Range withStartTime(long time) {
-        return new Range(start, snapshotOnly, time, endVersion, endTime, latestVersion);
+    ResolvedRange withStartTime(long time) {
+        return new ResolvedRange(start, snapshotOnly, time, endVersion, endTime, latestVersion);
     }
 
     public boolean isBounded() {

@@ -2,7 +2,7 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.stats.FileStats;
@@ -15,11 +15,11 @@ import java.util.function.Predicate;
 
 /** Sizes a read from the log alone. */
 @Internal
-public final class Estimates {
-    private Estimates() {}
+public final class ScanSize {
+    private ScanSize() {}
 
     /** Counts the live rows in the files of a snapshot read exactly, if each has statistics. */
-    public static OptionalLong rows(Query query) {
+    public static OptionalLong rows(SourceQuery query) {
         if (!query.range().snapshotOnly()) {
             return OptionalLong.empty();
         }
@@ -37,7 +37,7 @@ public final class Estimates {
     }
 
     /** Adds up the cost of the wanted slices, and stops early once it is {@code enough}. */
-    public static long cost(Query query, Predicate<FileSlice> wanted, long enough)
+    public static long cost(SourceQuery query, Predicate<FileSlice> wanted, long enough)
             throws IOException {
         long cost = 0;
         if (query.range().snapshotOnly()) {
@@ -49,21 +49,21 @@ public final class Estimates {
             }
             return cost;
         }
-        try (Planner planner = new Planner(query, query.range().start())) {
-            Page page;
+        try (SlicePlanner planner = new SlicePlanner(query, query.range().start())) {
+            SlicePage page;
             do {
                 page = planner.next();
                 for (PlannedSlice planned : page.slices()) {
                     cost += wanted.test(planned.slice()) ? planned.cost() : 0;
                 }
-            } while (cost < enough && page.status() == Page.Status.MORE);
+            } while (cost < enough && page.status() == SlicePage.Status.MORE);
         }
         return cost;
     }
 
-    private static CloseableIterator<AddFile> snapshotFiles(Query query, boolean withStats) {
+    private static CloseableIterator<AddFile> snapshotFiles(SourceQuery query, boolean withStats) {
         long version = query.range().start().version();
-        return SnapshotFiles.scan(
-                query, SnapshotFiles.load(query, query.openLog(), version), withStats);
+        return SnapshotPlanner.scan(
+                query, SnapshotPlanner.load(query, query.openLog(), version), withStats);
     }
 }

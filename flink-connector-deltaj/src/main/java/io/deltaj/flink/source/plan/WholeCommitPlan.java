@@ -7,8 +7,8 @@ import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.FilePosition.Part;
-import io.deltaj.flink.source.query.ChangeKey;
-import io.deltaj.flink.source.query.Query;
+import io.deltaj.flink.source.query.ChangelogKey;
+import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.flink.source.split.WholeCommit;
 import io.deltaj.log.DeltaLog;
@@ -40,18 +40,18 @@ import java.util.List;
  * @param key pairs the changes; null to emit all retractions first
  */
 @Internal
-public record CommitChanges(
+public record WholeCommitPlan(
         List<PlannedSlice> slices,
         @Nullable FilePosition resume,
         @Nullable ReadPlan wholeRows,
-        @Nullable ChangeKey key) {
+        @Nullable ChangelogKey key) {
 
     /** Reads the commit from the log. */
-    public static CommitChanges of(
-            Query query, DeltaLog log, PlannedSlice planned, WholeCommit commit) {
+    public static WholeCommitPlan of(
+            SourceQuery query, DeltaLog log, PlannedSlice planned, WholeCommit commit) {
         List<PlannedSlice> slices = list(query, log, planned, commit);
         FilePosition resume = planned.cursor().position();
-        ChangeKey key = readableKey(query, commit);
+        ChangelogKey key = readableKey(query, commit);
         boolean net;
         if (resume == null) {
             net = key != null || slices.stream().noneMatch(each -> each.slice().isChangeFile());
@@ -61,7 +61,7 @@ public record CommitChanges(
         } else if (key != null && key.signature().equals(resume.path())) {
             net = true;
         } else {
-            throw new ReadStopped(
+            throw new ReadStoppedException(
                     query.root(),
                     "the state or offset lies inside version %s, which was being read as a changelog with the key (%s). Finish that version with the same key, or start without state from 'scan.start-version' = '%s', which repeats some of its changes."
                             .formatted(
@@ -69,7 +69,7 @@ public record CommitChanges(
                                     resume.path(),
                                     planned.place().version()));
         }
-        return new CommitChanges(slices, resume, net ? wholeRows(query, commit) : null, key);
+        return new WholeCommitPlan(slices, resume, net ? wholeRows(query, commit) : null, key);
     }
 
     /** Returns the slices that are left, for a read in the order of the files. */
@@ -82,10 +82,10 @@ public record CommitChanges(
     }
 
     private static List<PlannedSlice> list(
-            Query query, DeltaLog log, PlannedSlice planned, WholeCommit whole) {
+            SourceQuery query, DeltaLog log, PlannedSlice planned, WholeCommit whole) {
         long version = planned.place().version();
         VersionLog commit = log.readCommit(version).orElseThrow(() -> gone(query, version));
-        try (CommitFiles files = new CommitFiles(query, CommitFiles.filterOf(query));
+        try (CommitDiff files = new CommitDiff(query, CommitDiff.filterOf(query));
                 CloseableIterator<Action> actions = commit.actions()) {
             while (actions.hasNext()) {
                 if (actions.next() instanceof FileAction file) {
@@ -96,7 +96,7 @@ public record CommitChanges(
                 throw gone(query, version);
             }
             files.findMissingPartitions(log, version);
-            return SliceSorter.sort(
+            return SliceCollector.sort(
                             planned.place().at(null),
                             planned.slice().commitTimestamp(),
                             files::changes)
@@ -104,23 +104,23 @@ public record CommitChanges(
         }
     }
 
-    private static ReadStopped gone(Query query, long version) {
-        return new ReadStopped(
+    private static ReadStoppedException gone(SourceQuery query, long version) {
+        return new ReadStoppedException(
                 query.root(),
                 "version %s is gone from the log before it was read, as the log was cleaned up or the table recreated. Read the table anew without state or offset."
                         .formatted(version));
     }
 
     /** A job need not read the key's columns, and then goes on whatever becomes of them. */
-    private static @Nullable ChangeKey readableKey(Query query, WholeCommit commit) {
-        ChangeKey key = query.key();
+    private static @Nullable ChangelogKey readableKey(SourceQuery query, WholeCommit commit) {
+        ChangelogKey key = query.key();
         if (key == null) {
             return null;
         }
         ReadPlan plan = key.alone();
         // A key column that is missing on either side would make all rows one key.
-        return Compatibility.problem(plan, commit.before(), true).isEmpty()
-                        && Compatibility.problem(plan, commit.after(), true).isEmpty()
+        return SchemaCompatibility.problem(plan, commit.before(), true).isEmpty()
+                        && SchemaCompatibility.problem(plan, commit.after(), true).isEmpty()
                 ? key
                 : null;
     }
@@ -130,15 +130,15 @@ public record CommitChanges(
      * columns nor a later schema change what a position means. Returns null if the commit drops or
      * retypes a column, and so changes every row.
      */
-    private static @Nullable ReadPlan wholeRows(Query query, WholeCommit commit) {
+    private static @Nullable ReadPlan wholeRows(SourceQuery query, WholeCommit commit) {
         try {
             ReadPlan after = allColumns(query, commit.after());
             if (commit.before().equals(commit.after())) {
                 return after;
             }
             ReadPlan before = allColumns(query, commit.before());
-            return Compatibility.problem(after, commit.before(), false).isEmpty()
-                            && Compatibility.problem(before, commit.after(), true).isEmpty()
+            return SchemaCompatibility.problem(after, commit.before(), false).isEmpty()
+                            && SchemaCompatibility.problem(before, commit.after(), true).isEmpty()
                     ? after
                     : null;
         } catch (DeltaException noFlinkTypeForAColumn) {
@@ -146,7 +146,7 @@ public record CommitChanges(
         }
     }
 
-    private static ReadPlan allColumns(Query query, Metadata metadata) {
+    private static ReadPlan allColumns(SourceQuery query, Metadata metadata) {
         List<ReadColumn> columns =
                 metadata.schema().fields().stream()
                         .map(

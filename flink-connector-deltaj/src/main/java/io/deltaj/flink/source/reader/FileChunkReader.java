@@ -3,8 +3,8 @@ package io.deltaj.flink.source.reader;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.flink.source.query.Query;
-import io.deltaj.flink.source.reader.SliceBatches.Batch;
+import io.deltaj.flink.source.query.SourceQuery;
+import io.deltaj.flink.source.reader.SliceBatchReader.Batch;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.storage.Storage;
 
@@ -17,21 +17,21 @@ import java.util.BitSet;
 import java.util.List;
 
 /** Reads rows in the order of their files. */
-final class FileChunks implements ChunkReader {
-    private final SliceBatches batches;
+final class FileChunkReader implements ChunkReader {
+    private final SliceBatchReader batches;
     private final RowSelector selector;
-    private final @Nullable KeyChanges keyChanges;
+    private final @Nullable KeyUpdateDetector keyChanges;
     private final boolean changelog;
     private final boolean retractsAndAdds;
 
-    FileChunks(
-            Query query,
+    FileChunkReader(
+            SourceQuery query,
             Storage storage,
             List<PlannedSlice> slices,
             RowSelector selector,
-            @Nullable KeyChanges keyChanges,
+            @Nullable KeyUpdateDetector keyChanges,
             boolean retractsAndAdds) {
-        this.batches = new SliceBatches(storage, query.plan(), slices);
+        this.batches = new SliceBatchReader(storage, query.plan(), slices);
         this.selector = selector;
         this.keyChanges = keyChanges;
         this.changelog = query.mode() == ChangeMode.CHANGELOG;
@@ -39,7 +39,7 @@ final class FileChunks implements ChunkReader {
     }
 
     @Override
-    public @Nullable Chunk next() throws IOException {
+    public @Nullable OutputChunk next() throws IOException {
         Batch batch = batches.next();
         if (batch == null) {
             return null;
@@ -56,7 +56,7 @@ final class FileChunks implements ChunkReader {
         batches.close();
     }
 
-    private final class Rows implements Chunk {
+    private final class Rows implements OutputChunk {
         private final FilePosition start;
         private final RowBatch batch;
         private final int @Nullable [] selected;

@@ -21,7 +21,7 @@ import java.util.Optional;
  * @param bounded whether the read ends with what the table holds now
  */
 @Internal
-public record Request(
+public record SourceSettings(
         TableOptions options,
         RequestedFields projection,
         List<String> metadataColumns,

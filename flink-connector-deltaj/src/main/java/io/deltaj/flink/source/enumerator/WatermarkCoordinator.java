@@ -1,12 +1,12 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.source.plan.Page.Status;
+import io.deltaj.flink.source.plan.SlicePage.Status;
 
 import org.apache.flink.api.connector.source.SourceEvent;
 
 /** The enumerator's part in the table's watermark, which also limits who may read what. */
-sealed interface WatermarkControl permits TableWatermark, WatermarkRounds {
+sealed interface WatermarkCoordinator permits WatermarkMerger, WatermarkRounds {
     void handle(int subtask, SourceEvent event);
 
     /** Drops what is known of a reader that starts or has failed. */

@@ -3,6 +3,7 @@ package io.deltaj.flink.offset;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.upkeep.ConsumerFiles;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -63,9 +64,12 @@ public final class ConsumerStore {
     public void write(String id, Offset offset) {
         byte[] content = (offset.toJson() + '\n').getBytes(UTF_8);
         if (content.length > Offset.MAX_LENGTH) {
-            throw new DeltaException(
-                    "Table %s: the offset of consumer '%s' is over the limit of %d bytes, because a file's path is that long. Rewrite the file under a shorter path."
-                            .formatted(root, id, Offset.MAX_LENGTH));
+            throw TableError.in(
+                            root,
+                            "the offset of consumer '%s' is over the limit of %d bytes, because a file's path is that long",
+                            id,
+                            Offset.MAX_LENGTH)
+                    .remedy("Rewrite the file under a shorter path");
         }
         put(id, fileOf(id), content);
     }
@@ -112,10 +116,14 @@ public final class ConsumerStore {
         } catch (NoSuchFileException dropped) {
             return Optional.empty();
         } catch (IllegalArgumentException e) {
-            throw new DeltaException(
-                    "Table %s: the file %s of consumer '%s' is damaged. %s Remove it with sys.drop_consumer."
-                            .formatted(root, file.location(), id, e.getMessage()),
-                    e);
+            throw TableError.in(
+                            root,
+                            "the file %s of consumer '%s' is damaged. %s",
+                            file.location(),
+                            id,
+                            e.getMessage())
+                    .causedBy(e)
+                    .remedy("Remove it with sys.drop_consumer");
         }
     }
 
@@ -125,18 +133,17 @@ public final class ConsumerStore {
 
     private Location fileOf(String id, String suffix) {
         if (!ConsumerFiles.isId(id)) {
-            throw new IllegalArgumentException(
-                    ("Table %s: '%s' cannot name a consumer. Use up to 128 letters, digits, dots,"
-                                    + " dashes and underscores, starting with a letter or digit.")
-                            .formatted(root, id));
+            throw TableError.in(root, "'%s' cannot name a consumer", id)
+                    .as(IllegalArgumentException::new)
+                    .remedy(
+                            "Use up to 128 letters, digits, dots, dashes and underscores, starting with a letter or digit");
         }
         return root.child(DIRECTORY).child(id + suffix);
     }
 
     private DeltaException failed(String action, Exception cause) {
-        return new DeltaException(
-                "Table %s: cannot %s (%s). Check access to %s."
-                        .formatted(root, action, cause, root.child(DIRECTORY)),
-                cause);
+        return TableError.in(root, "cannot %s (%s)", action, cause)
+                .causedBy(cause)
+                .remedy("Check access to %s", root.child(DIRECTORY));
     }
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
 
-/** A reading position in one table. Everything before it is read, and nothing from it on. */
+/** A reading position in one table. Everything before it has been read, and nothing after it. */
 @PublicEvolving
 public final class DeltaOffset implements Serializable {
     private static final long serialVersionUID = 1L;
@@ -19,12 +19,12 @@ public final class DeltaOffset implements Serializable {
         this.offset = offset;
     }
 
-    /** Returns the offset at which the snapshot of a version is next, and then later commits. */
+    /** Returns an offset from which a source reads a version's snapshot, and then later commits. */
     public static DeltaOffset atSnapshot(String tableId, long version) {
         return fromJson(new Offset(tableId, Cursor.snapshot(version)).toJson());
     }
 
-    /** Returns the offset at which the commit of a version is next. */
+    /** Returns an offset from which a source reads a version's commit, and then later ones. */
     public static DeltaOffset atCommit(String tableId, long version) {
         return fromJson(new Offset(tableId, Cursor.commit(version)).toJson());
     }
@@ -32,7 +32,7 @@ public final class DeltaOffset implements Serializable {
     /**
      * Parses the text of {@link #toJson}.
      *
-     * @throws IllegalArgumentException with what is wrong with it
+     * @throws IllegalArgumentException if the text is not an offset; the message says why
      */
     public static DeltaOffset fromJson(String json) {
         return new DeltaOffset(Offset.fromJson(json));
@@ -42,7 +42,7 @@ public final class DeltaOffset implements Serializable {
         return offset.toJson();
     }
 
-    /** Returns the id in the table's metadata, which a recreated table does not share. */
+    /** Returns the id in the table's metadata. A table that is recreated gets another id. */
     public String getTableId() {
         return offset.tableId();
     }

@@ -1,22 +1,24 @@
 package io.deltaj.flink.source;
 
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.PartialChangelog;
 import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.source.enumerator.DeltaEnumerator;
 import io.deltaj.flink.source.enumerator.EnumeratorMetrics;
 import io.deltaj.flink.source.enumerator.EnumeratorState;
 import io.deltaj.flink.source.plan.DynamicFilter;
 import io.deltaj.flink.source.plan.MaterializerCheck;
+import io.deltaj.flink.source.plan.ReadStoppedException;
 import io.deltaj.flink.source.plan.ScanSize;
 import io.deltaj.flink.source.query.ChangelogKey;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.query.SourceSettings;
 import io.deltaj.flink.source.reader.WatermarkingReader;
 import io.deltaj.flink.source.split.DeltaSplit;
-import io.deltaj.flink.source.split.StateSerializer;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -39,6 +41,8 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
+
+import software.amazon.awssdk.core.interceptor.Context;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -68,22 +72,23 @@ public final class DeltaSource
 
     private SourceQuery query;
     private final boolean declaresKey;
-    private final boolean standsForLatest;
+    private final boolean pinnedByPlanner;
     private final @Nullable WatermarkStrategy<RowData> watermarks;
-    private @Nullable MaterializerCheck missingRows;
+    // Why the job must not start without state, if that is so.
+    private @Nullable String freshStartRefusal;
     private transient @Nullable EnumeratorMetrics metrics;
 
     DeltaSource(
-            SourceSettings request,
-            boolean standsForLatest,
+            SourceSettings settings,
+            boolean pinnedByPlanner,
             @Nullable WatermarkStrategy<RowData> watermarks) {
         this.watermarks = watermarks;
-        this.standsForLatest = standsForLatest;
-        this.declaresKey = !request.primaryKey().isEmpty();
-        this.query = SourceQuery.resolve(request);
+        this.pinnedByPlanner = pinnedByPlanner;
+        this.declaresKey = !settings.primaryKey().isEmpty();
+        this.query = SourceQuery.resolve(settings);
     }
 
-    /** Starts on the table at a plain path or a URI. */
+    /** Returns a builder for the table at a plain path or a URI. */
     public static DeltaSourceBuilder builder(String path) {
         return builder(TableRef.at(path));
     }
@@ -120,12 +125,8 @@ public final class DeltaSource
     @Internal
     @Override
     public OptionalLong versionTakenForLatest(Location table) {
-        boolean timeTravel =
-                query.options().find(DeltaOptions.SCAN_VERSION).isPresent()
-                        || query.options().find(DeltaOptions.SCAN_TIMESTAMP).isPresent();
-        return query.root().equals(table)
-                        && query.range().snapshotOnly()
-                        && (standsForLatest || !timeTravel)
+        boolean timeTravel = query.requestedRange() instanceof ReadRange.AsOf && !pinnedByPlanner;
+        return query.table().location().equals(table) && query.range().snapshotOnly() && !timeTravel
                 ? OptionalLong.of(query.range().start().version())
                 : OptionalLong.empty();
     }
@@ -133,18 +134,19 @@ public final class DeltaSource
     @Internal
     @Override
     public void requireAllRows(String sinkTable) {
-        missingRows = MaterializerCheck.check(query, sinkTable).orElse(null);
+        freshStartRefusal = MaterializerCheck.check(query, sinkTable).orElse(null);
     }
 
     /**
-     * If a value of the sink's key moves between two of the table's keys, its retraction must come
-     * first. The planner sees to that for a declared key, with its materializer.
+     * Stops pairing changes by key if the sink writes by another key. A value of the sink's key can
+     * then move from one of the table's keys to another, and its retraction must come first. With a
+     * declared key, the SQL planner's upsert materializer handles this.
      */
     @Internal
     @Override
     public void orderChangesFor(List<String> sinkKey) {
         ChangelogKey key = query.key();
-        if (key != null && !declaresKey && !key.isPartOf(sinkKey)) {
+        if (key != null && !declaresKey && !key.isPartOf(new PrimaryKey(sinkKey))) {
             query = query.withoutKey();
         }
     }
@@ -161,15 +163,17 @@ public final class DeltaSource
 
     @Override
     public SourceLineageVertex getLineageVertex() {
-        return new SourceLineage(query.root(), getBoundedness());
+        return new SourceLineage(query.table().location(), getBoundedness());
     }
 
-    /** Gives each reader Flink's data volume per task, or one split if that is less. */
+    /**
+     * Plans one reader for each split size or for Flink's data volume per task, whichever is less.
+     */
     @Internal
     @Override
     public int inferParallelism(Context context) {
-        int most = context.getParallelismInferenceUpperBound();
-        if (query.ordered() || most == 1) {
+        int maxReaders = context.getParallelismInferenceUpperBound();
+        if (query.ordered() || maxReaders == 1) {
             return 1;
         }
         Predicate<FileSlice> wanted =
@@ -181,8 +185,8 @@ public final class DeltaSource
         double perReader =
                 (double) Math.max(1, Math.min(splitSize, context.getDataVolumePerTask()));
         try {
-            long cost = ScanSize.cost(query, wanted, (long) (perReader * most));
-            return (int) Math.max(1, Math.min(most, Math.ceil(cost / perReader)));
+            long cost = ScanSize.cost(query, wanted, (long) (perReader * maxReaders));
+            return (int) Math.max(1, Math.min(maxReaders, Math.ceil(cost / perReader)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -198,8 +202,8 @@ public final class DeltaSource
     @Override
     public SplitEnumerator<DeltaSplit, EnumeratorState> createEnumerator(
             SplitEnumeratorContext<DeltaSplit> context) {
-        if (missingRows != null) {
-            throw missingRows.refusal(query);
+        if (freshStartRefusal != null) {
+            throw new ReadStoppedException(freshStartRefusal, null);
         }
         return new DeltaEnumerator(query, watermarks != null, context, metrics(), null);
     }
@@ -219,13 +223,13 @@ public final class DeltaSource
     @Internal
     @Override
     public SimpleVersionedSerializer<DeltaSplit> getSplitSerializer() {
-        return new StateSerializer<>(DeltaSplit::write, DeltaSplit::read);
+        return DeltaSplit.FORMAT;
     }
 
     @Internal
     @Override
     public SimpleVersionedSerializer<EnumeratorState> getEnumeratorCheckpointSerializer() {
-        return new StateSerializer<>(EnumeratorState::write, EnumeratorState::read);
+        return EnumeratorState.FORMAT;
     }
 
     private synchronized EnumeratorMetrics metrics() {

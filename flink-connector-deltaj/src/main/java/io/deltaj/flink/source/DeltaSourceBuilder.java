@@ -1,9 +1,11 @@
 package io.deltaj.flink.source;
 
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.source.query.RequestedFields;
@@ -30,8 +32,8 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Configures a {@link DeltaSource}. Left alone, it reads all columns of the latest snapshot and
- * then follows the log. Most typed methods set an option of {@link DeltaOptions}.
+ * Configures a {@link DeltaSource}. By default the source reads all columns of the latest snapshot
+ * and then follows the log. Most typed methods set an option of {@link DeltaOptions}.
  */
 @PublicEvolving
 public final class DeltaSourceBuilder {
@@ -44,10 +46,10 @@ public final class DeltaSourceBuilder {
     private @Nullable WatermarkStrategy<RowData> watermarks;
     private long limit = Long.MAX_VALUE;
     private boolean bounded;
-    private boolean standsForLatest;
+    private boolean pinnedByPlanner;
     private ZoneId zone = ZoneOffset.UTC;
     private List<String> dynamicFilterColumns = List.of();
-    private List<String> primaryKey = List.of();
+    private PrimaryKey primaryKey = PrimaryKey.NONE;
 
     DeltaSourceBuilder(TableRef table) {
         this.table = table;
@@ -70,7 +72,9 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Ends with what the table holds when the source is built. A batch job needs this. */
+    /**
+     * Reads only the data that the table holds when the source is built. A batch job needs this.
+     */
     public DeltaSourceBuilder bounded() {
         return bounded(true);
     }
@@ -111,7 +115,10 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Emits only rows that meet this condition and any earlier ones, and skips files by it. */
+    /**
+     * Emits only the rows that meet this condition and those of earlier calls. Files without such
+     * rows are skipped.
+     */
     public DeltaSourceBuilder filter(Expression condition) {
         filter = filter == null ? condition : Expressions.and(filter, condition);
         return this;
@@ -123,8 +130,8 @@ public final class DeltaSourceBuilder {
     }
 
     /**
-     * Ends the read once a reader has emitted this many rows. Others may have emitted rows too. It
-     * has no effect on a changelog or a consumer.
+     * Ends the read once one reader has emitted this many rows, so the total may be higher. A
+     * changelog or a read with a consumer id ignores the limit.
      */
     public DeltaSourceBuilder limit(long rows) {
         limit = rows;
@@ -132,8 +139,8 @@ public final class DeltaSourceBuilder {
     }
 
     /**
-     * Has the source run this strategy, and emit one watermark for the whole table from every
-     * reader. Give {@code fromSource} {@link WatermarkStrategy#noWatermarks()}, with {@code
+     * Lets the source run this strategy, so that every reader emits the watermark of the whole
+     * table. Pass {@link WatermarkStrategy#noWatermarks()} to {@code fromSource}, with {@code
      * withWatermarkAlignment} if the job aligns its sources.
      */
     public DeltaSourceBuilder watermarks(WatermarkStrategy<RowData> strategy) {
@@ -235,7 +242,10 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    /** Names the partition columns of the planner's dynamic filter, in the order of its rows. */
+    /**
+     * Names the partition columns of the planner's dynamic filter, in the order of that filter's
+     * fields.
+     */
     @Internal
     public DeltaSourceBuilder dynamicFilterColumns(List<String> names) {
         dynamicFilterColumns = List.copyOf(names);
@@ -247,24 +257,24 @@ public final class DeltaSourceBuilder {
      * table. They must be unique in the table. Name the key by which the job upserts the rows.
      */
     public DeltaSourceBuilder primaryKey(List<String> names) {
-        primaryKey = List.copyOf(names);
+        primaryKey = new PrimaryKey(names);
         return this;
     }
 
     /** Says that the SQL planner, and not the user, set {@code scan.version} to the latest one. */
     @Internal
     public DeltaSourceBuilder pinnedByPlanner(boolean pinned) {
-        return standsForLatest(pinned);
+        pinnedByPlanner = pinned;
+        return this;
     }
 
     @Internal
     public DeltaSourceBuilder standsForLatest(boolean latest) {
-        standsForLatest = latest;
-        return this;
+        return pinnedByPlanner(latest);
     }
 
     /**
-     * Checks the options against each other and the table, and fixes where the read starts.
+     * Checks the options against each other and the table, and determines where the read starts.
      *
      * @throws IllegalArgumentException for options that are wrong, contradictory or out of range
      * @throws io.deltaj.common.DeltaException if the table is missing or cannot be read as asked
@@ -278,6 +288,7 @@ public final class DeltaSourceBuilder {
         return new DeltaSource(
                 new SourceSettings(
                         checked,
+                        ReadRange.of(checked, zone),
                         projection,
                         metadataColumns,
                         filter,
@@ -287,7 +298,7 @@ public final class DeltaSourceBuilder {
                         zone,
                         dynamicFilterColumns,
                         primaryKey),
-                standsForLatest,
+                pinnedByPlanner,
                 watermarks);
     }
 }

@@ -9,7 +9,7 @@ import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 
 import java.util.List;
 
-/** A table's lineage, with whether it is read to an end. */
+/** A table's lineage, and whether the read is bounded. */
 record SourceLineage(Location root, Boundedness boundedness) implements SourceLineageVertex {
     @Override
     public List<LineageDataset> datasets() {

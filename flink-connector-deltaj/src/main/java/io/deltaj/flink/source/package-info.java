@@ -1,6 +1,7 @@
 /**
- * The source. A builder resolves options to a query, the planner turns the log into file slices in
- * one fixed order, the enumerator packs them into splits, and readers emit their rows.
+ * The source. The builder resolves its settings to a query, the planner turns the log into file
+ * slices in a fixed order, the enumerator packs the slices into splits, and readers emit their
+ * rows.
  */
 @NullMarked
 package io.deltaj.flink.source;

@@ -1,5 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.ReadStoppedException;
@@ -35,14 +36,13 @@ final class ChangeOrder {
 
     void greet(int subtask, ReaderStarted hello, int parallelism) {
         if (mayShare && hello.checkpoints() != JobCheckpoints.ALIGNED) {
-            throw new ReadStoppedException(
-                    query.root(),
-                    "'%s' needs aligned checkpoints to keep changes after the snapshot, and this job has %s. Enable them, or start without the option."
-                            .formatted(
-                                    DeltaOptions.SCAN_PARALLEL_SNAPSHOT.key(),
-                                    hello.checkpoints() == JobCheckpoints.NONE
-                                            ? "none"
-                                            : "unaligned ones"));
+            throw TableError.in(
+                            query.table(),
+                            "'%s' needs aligned checkpoints to keep changes after the snapshot, and this job has %s",
+                            DeltaOptions.SCAN_PARALLEL_SNAPSHOT.key(),
+                            hello.checkpoints() == JobCheckpoints.NONE ? "none" : "unaligned ones")
+                    .as(ReadStoppedException::new)
+                    .remedy("Enable them, or start without the option");
         }
         // Rescaling can move the split in progress to any subtask, and the changes follow it.
         changeReader = hello.unread() != null && !shared ? subtask : changeReader % parallelism;

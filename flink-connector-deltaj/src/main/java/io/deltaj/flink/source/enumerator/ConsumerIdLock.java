@@ -1,5 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.ReadStoppedException;
 import io.deltaj.flink.source.query.SourceQuery;
@@ -27,14 +28,17 @@ record ConsumerIdLock(String job, String operator, String table, String consumer
                 new ConsumerIdLock(
                         Objects.toString(scope.get("<job_id>")),
                         Objects.toString(scope.get("<operator_id>")),
-                        query.root().toString(),
+                        query.table().toString(),
                         consumer);
         synchronized (HELD) {
             if (HELD.stream().anyMatch(claim::rivals)) {
-                throw new ReadStoppedException(
-                        query.root(),
-                        "this job reads it twice with '%s' = '%s', and one offset cannot hold the positions of two reads. Give each read its own id, in SQL with an OPTIONS hint."
-                                .formatted(DeltaOptions.SCAN_CONSUMER_ID.key(), consumer));
+                throw TableError.in(
+                                query.table(),
+                                "this job reads it twice with '%s' = '%s', and one offset cannot hold the positions of two reads",
+                                DeltaOptions.SCAN_CONSUMER_ID.key(),
+                                consumer)
+                        .as(ReadStoppedException::new)
+                        .remedy("Give each read its own id, in SQL with an OPTIONS hint");
             }
             HELD.add(claim);
         }

@@ -1,5 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
@@ -37,7 +38,7 @@ final class ConsumerPublisher {
     ConsumerPublisher(SourceQuery query, SplitEnumeratorContext<?> context) {
         this.query = query;
         this.context = context;
-        this.store = new ConsumerStore(query.options().storage(), query.root());
+        this.store = new ConsumerStore(query.table().storage(), query.table().location());
     }
 
     /**
@@ -107,14 +108,15 @@ final class ConsumerPublisher {
     }
 
     private ReadStoppedException fenced(String id, Cursor cursor) {
-        return new ReadStoppedException(
-                query.root(),
-                "another job has started with '%s' = '%s', and the stored offset is now that job's. If this job is still needed, give it an id of its own, and restore its state or start it with '%s' = '%s'"
-                        .formatted(
-                                DeltaOptions.SCAN_CONSUMER_ID.key(),
-                                id,
-                                DeltaOptions.SCAN_START_OFFSET.key(),
-                                query.offsetOf(cursor).toJson().replace("'", "''")));
+        return TableError.in(
+                        query.table(),
+                        "another job has started with '%s' = '%s', and the stored offset is now that job's",
+                        DeltaOptions.SCAN_CONSUMER_ID.key(),
+                        id)
+                .as(ReadStoppedException::new)
+                .remedy(
+                        "If this job is still needed, give it an id of its own, and restore its state or start it with %s",
+                        ReadStoppedException.startOption(query.offsetOf(cursor)));
     }
 
     // Flink runs these calls on one thread, so a later offset cannot be overtaken.
@@ -135,7 +137,7 @@ final class ConsumerPublisher {
                         published = null;
                         LOG.warn(
                                 "Table {}: consumer '{}' keeps its last offset.",
-                                query.root(),
+                                query.table(),
                                 id,
                                 failure);
                     }

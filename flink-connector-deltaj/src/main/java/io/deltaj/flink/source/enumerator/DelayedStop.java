@@ -69,11 +69,11 @@ final class DelayedStop {
         }
         if ((allAssigned && !mayHaveEmitted) || committed.isPassed()) {
             fail(stop);
-        } else if (checkpoints == JobCheckpoints.NONE && !query.range().follows()) {
-            fail(stop.incomplete());
+        } else if (checkpoints == JobCheckpoints.NONE && !query.range().followsLog()) {
+            fail(stop.withoutCheckpoints());
         } else if (checkpoints == JobCheckpoints.NONE && drainedPolls > 1) {
             // Nothing tells when the last rows have arrived. They have had a whole poll interval.
-            fail(stop.incomplete());
+            fail(stop.withoutCheckpoints());
         }
     }
 

@@ -80,12 +80,12 @@ public final class DeltaEnumerator
     public void start() {
         LOG.info(
                 "Table {}: {} at offset {}",
-                query.root(),
+                query.table(),
                 restored ? "restored, with earlier splits in the readers," : "starting",
                 query.offsetOf(queue.next()).toJson());
         metrics.register(context.metricGroup());
         consumer.open(queue.next(), restored);
-        if (query.range().follows()) {
+        if (query.range().followsLog()) {
             long interval = query.options().get(DeltaOptions.SCAN_POLL_INTERVAL).toMillis();
             context.callAsync(() -> true, (tick, failure) -> poll(), interval, interval);
         }
@@ -195,7 +195,7 @@ public final class DeltaEnumerator
         boolean finished =
                 limitReached || (discovery.status() == Status.FINISHED && queue.isEmpty());
         // A batch job may need an unused reader's slot for the one that has the work.
-        boolean batch = !query.range().follows() && checkpoints == JobCheckpoints.NONE;
+        boolean batch = !query.range().followsLog() && checkpoints == JobCheckpoints.NONE;
         for (int subtask : readers.waiting()) {
             if (finished || (batch && order.excludes(subtask))) {
                 readers.end(subtask);

@@ -1,6 +1,8 @@
 package io.deltaj.flink.source.enumerator;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.data.StateFormat;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
@@ -36,6 +38,13 @@ public record EnumeratorState(
         int changeReader,
         boolean snapshotShared) {
 
+    /** Version 2 adds whole commits and positions in them. Version 1 is a subset of its layout. */
+    public static final StateFormat<EnumeratorState> FORMAT =
+            new StateFormat<>(
+                    "enumerator state of a deltaj source",
+                    EnumeratorState::write,
+                    List.of(EnumeratorState::read, EnumeratorState::read));
+
     static EnumeratorState initial(SourceQuery query) {
         return new EnumeratorState(
                 query.tableId(),
@@ -49,17 +58,20 @@ public record EnumeratorState(
 
     void requireOf(SourceQuery query) {
         if (!tableId.equals(query.tableId())) {
-            throw ReadStoppedException.replaced(query.root(), tableId, query.tableId());
+            throw ReadStoppedException.tableReplaced(query.table(), tableId, query.tableId());
         }
         if (mode != query.mode()) {
-            throw new ReadStoppedException(
-                    query.root(),
-                    "the state was taken with '%s' = '%s'. Use that, or start without state from an offset."
-                            .formatted(DeltaOptions.SCAN_CHANGES.key(), TableOptions.format(mode)));
+            throw TableError.in(
+                            query.table(),
+                            "the state was taken with '%s' = '%s'",
+                            DeltaOptions.SCAN_CHANGES.key(),
+                            TableOptions.format(mode))
+                    .as(ReadStoppedException::new)
+                    .remedy("Use that value again, or start without state from an offset");
         }
     }
 
-    public static void write(DataOutput out, EnumeratorState state) throws IOException {
+    private static void write(DataOutput out, EnumeratorState state) throws IOException {
         StateCodec.writeString(out, state.tableId);
         StateCodec.writeEnum(out, state.mode);
         Cursor.write(out, state.cursor);
@@ -69,7 +81,7 @@ public record EnumeratorState(
         out.writeBoolean(state.snapshotShared);
     }
 
-    public static EnumeratorState read(DataInput in) throws IOException {
+    private static EnumeratorState read(DataInput in) throws IOException {
         return new EnumeratorState(
                 StateCodec.readString(in),
                 StateCodec.readEnum(in, ChangeMode.class),

@@ -87,13 +87,13 @@ final class WatermarkRounds implements WatermarkCoordinator {
 
     /** Ordered changes have one reader already. */
     private boolean hasLead() {
-        return query.range().follows() && !query.ordered();
+        return query.range().followsLog() && !query.ordered();
     }
 
     /** A full round only finishes the version that it has begun. */
     @Override
     public boolean wantsOneVersion() {
-        return query.range().follows() && splits >= (long) SPLITS_PER_READER * readers.count();
+        return query.range().followsLog() && splits >= (long) SPLITS_PER_READER * readers.count();
     }
 
     @Override
@@ -112,7 +112,7 @@ final class WatermarkRounds implements WatermarkCoordinator {
     @Override
     public boolean update(Status discovery) {
         boolean awaitingPage = queue.isEmpty() && discovery == Status.MORE;
-        if (!query.range().follows()
+        if (!query.range().followsLog()
                 || !queue.isBetweenVersions()
                 || !readers.allDrainedOr(paused::contains)
                 || (awaitingPage && !wantsOneVersion())) {

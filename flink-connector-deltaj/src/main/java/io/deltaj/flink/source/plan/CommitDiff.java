@@ -76,7 +76,7 @@ final class CommitDiff implements AutoCloseable {
 
     CommitDiff(SourceQuery query, @Nullable FileFilter filter) {
         this.filter = filter;
-        this.partitioned = !query.plan().metadata().partitionColumns().isEmpty();
+        this.partitioned = query.plan().metadata().columns().isPartitioned();
         this.needsStats =
                 query.mode() == ChangeMode.APPEND && filter != null && !filter.partitionsDecide();
     }

@@ -3,6 +3,7 @@ package io.deltaj.flink.source.plan;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Iterators;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.FilePosition.Part;
@@ -164,12 +165,15 @@ final class CommitPlanner {
 
     private void requireReadable(Cursor at) {
         try {
-            Features.checkReadable(query.root().toString(), protocol, metadata);
+            Features.checkReadable(query.table().toString(), protocol, metadata);
         } catch (DeltaException e) {
-            throw stop(
-                    at,
-                    "version %s cannot be read. %s Reading stopped at"
-                            .formatted(at.version(), e.getMessage()));
+            throw TableError.in(
+                            query.table(),
+                            "version %s cannot be read. %s",
+                            at.version(),
+                            e.getMessage())
+                    .as(ReadStoppedException::new)
+                    .remedy("Reading stopped at %s", startOption(at));
         }
     }
 
@@ -182,17 +186,25 @@ final class CommitPlanner {
                         ? "Adapt the job to the new schema, and restart it with"
                         : "The schema changed later on. Start after that change, or end before it"
                                 + " with 'scan.end-version' and start with";
-        throw stop(
-                at,
-                "version %s does not fit the schema that this job reads: %s. Nothing of it was emitted. %s"
-                        .formatted(at.version(), problem.get(), remedy));
+        throw TableError.in(
+                        query.table(),
+                        "version %s does not fit the schema that this job reads: %s. Nothing of it was emitted",
+                        at.version(),
+                        problem.get())
+                .as(ReadStoppedException::new)
+                .remedy("%s %s", remedy, startOption(at));
     }
 
     private ReadStoppedException cannotRetract(Cursor at, String reason) {
-        return stop(
-                Cursor.snapshot(at.version()),
-                "version %s removes rows that cannot be retracted, as their schema is not the one that this job reads: %s. Clear what the job has built, and read the table anew with"
-                        .formatted(at.version(), reason));
+        return TableError.in(
+                        query.table(),
+                        "version %s removes rows that cannot be retracted, as their schema is not the one that this job reads: %s",
+                        at.version(),
+                        reason)
+                .as(ReadStoppedException::new)
+                .remedy(
+                        "Clear what the job has built, and read the table anew with %s",
+                        startOption(Cursor.snapshot(at.version())));
     }
 
     private void requireSkippable(CommitDiff files, CommitInfo info, Cursor at) {
@@ -204,14 +216,16 @@ final class CommitPlanner {
                 || (onChangeCommit == OnChangeCommit.IGNORE_DELETES && deletes)) {
             return;
         }
-        throw stop(
-                at,
-                "version %s%s %s rows, which a read of appended rows cannot express. Set 'scan.changes' = 'changelog' to get the changes, or 'scan.on-change-commit' to %s'skip' or 'reemit', and restart with"
-                        .formatted(
-                                at.version(),
-                                info.operation() == null ? "" : " (" + info.operation() + ")",
-                                deletes ? "deletes" : "changes",
-                                deletes ? "'ignore-deletes', " : ""));
+        throw TableError.in(
+                        query.table(),
+                        "version %s%s %s rows, which a read of appended rows cannot express",
+                        at.version(),
+                        info.operation() == null ? "" : " (" + info.operation() + ")",
+                        deletes ? "deletes" : "changes")
+                .as(ReadStoppedException::new)
+                .remedy(
+                        "Set 'scan.changes' = 'changelog' to get the changes, or 'scan.on-change-commit' to %s'skip' or 'reemit', and restart with %s",
+                        deletes ? "'ignore-deletes', " : "", startOption(at));
     }
 
     /** Spark's MERGE can rewrite files without changing a row, and then writes no change files. */
@@ -224,9 +238,8 @@ final class CommitPlanner {
                         .allMatch(metric -> "0".equals(info.operationMetrics().get(metric)));
     }
 
-    private ReadStoppedException stop(Cursor at, String causeAndRemedy) {
+    private String startOption(Cursor at) {
         String tableId = at.version() > query.schemaVersion() ? metadata.id() : query.tableId();
-        return ReadStoppedException.at(
-                query.root(), causeAndRemedy, new Offset(tableId, at, query.range().startTime()));
+        return ReadStoppedException.startOption(new Offset(tableId, at, query.range().startTime()));
     }
 }

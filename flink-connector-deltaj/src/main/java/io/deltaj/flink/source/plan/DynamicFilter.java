@@ -6,7 +6,6 @@ import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.PartitionValues;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.StructField;
 
 import org.apache.flink.annotation.Internal;
@@ -23,10 +22,12 @@ import java.util.function.Predicate;
 @Internal
 public final class DynamicFilter implements Predicate<FileSlice> {
     private final DynamicFilteringData keys;
+    private final Metadata metadata;
     private final List<StructField> columns;
 
-    private DynamicFilter(DynamicFilteringData keys, List<StructField> columns) {
+    private DynamicFilter(DynamicFilteringData keys, Metadata metadata, List<StructField> columns) {
         this.keys = keys;
+        this.metadata = metadata;
         this.columns = columns;
     }
 
@@ -37,19 +38,19 @@ public final class DynamicFilter implements Predicate<FileSlice> {
         if (!keys.isFiltering() || names.size() != keys.getRowType().getFieldCount()) {
             return slice -> true;
         }
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+
         List<StructField> columns = new ArrayList<>();
         for (String name : names) {
             LogicalType keyType = keys.getRowType().getTypeAt(columns.size());
             StructField column = metadata.schema().find(name).orElse(null);
             if (column == null
-                    || metadata.partitionColumns().stream().noneMatch(name::equalsIgnoreCase)
+                    || !metadata.columns().isPartition(name)
                     || !isComparable(column, keyType)) {
                 return slice -> true;
             }
-            columns.add(column.withName(mapping.physicalName(column)));
+            columns.add(column);
         }
-        return new DynamicFilter(keys, columns);
+        return new DynamicFilter(keys, metadata, columns);
     }
 
     /** Flink looks keys up by {@code equals}, which for the other types is not SQL's. */
@@ -69,10 +70,7 @@ public final class DynamicFilter implements Predicate<FileSlice> {
         }
         GenericRowData key = new GenericRowData(columns.size());
         for (int i = 0; i < columns.size(); i++) {
-            StructField column = columns.get(i);
-            Object value =
-                    PartitionValues.parse(
-                            PartitionValues.find(values, column.name()), column.type());
+            Object value = PartitionValues.read(metadata, columns.get(i), values);
             key.setField(i, FlinkValues.toFlink(value, keys.getRowType().getTypeAt(i)));
         }
         return keys.contains(key);

@@ -1,6 +1,7 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -86,7 +87,7 @@ final class LogTail {
         Optional<FileStatus> next = moved ? status(begun) : Optional.empty();
         Optional<FileStatus> old = status(anchorVersion);
         if (!old.equals(anchor) || (moved && old.isEmpty())) {
-            requireSameTable(query.openLog(), begun);
+            requireSameTable(query.table().open(), begun);
         }
         anchorVersion = begun;
         anchor = moved ? next : old;
@@ -109,13 +110,16 @@ final class LogTail {
         Snapshot now = fresh.update();
         String id = now.exists() ? now.getMetadata().id() : null;
         if (!query.tableId().equals(id)) {
-            throw ReadStoppedException.replaced(query.root(), query.tableId(), id);
+            throw ReadStoppedException.tableReplaced(query.table(), query.tableId(), id);
         }
         if (now.getVersion() < begun) {
-            throw new ReadStoppedException(
-                    query.root(),
-                    "the log ends at version %s, but this job has read version %s. Commits were deleted: bring them back, or start the job without state."
-                            .formatted(now.getVersion(), begun));
+            throw TableError.in(
+                            query.table(),
+                            "the log ends at version %s, but this job has read version %s",
+                            now.getVersion(),
+                            begun)
+                    .as(ReadStoppedException::new)
+                    .remedy("Commits were deleted: restore them, or start the job without state");
         }
         latest = Math.max(latest, now.getVersion());
     }

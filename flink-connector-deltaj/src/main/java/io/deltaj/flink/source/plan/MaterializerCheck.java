@@ -1,53 +1,62 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.Offset;
-import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.annotation.Internal;
 
-import java.io.Serializable;
 import java.util.Optional;
 
-/** A changelog starts without some of the table's rows, and a sink would miss their deletes. */
+/**
+ * Refuses a changelog that starts without some of the table's rows and feeds Flink's upsert
+ * materializer, which drops the delete of any row that it has not seen.
+ */
 @Internal
-public record MaterializerCheck(String causeAndRemedy) implements Serializable {
+public final class MaterializerCheck {
+
+    private MaterializerCheck() {}
+
     /**
-     * Checks a query that feeds Flink's upsert materializer. A fixed start is refused at once. One
-     * that moves is not: the job may restore state from when that start still gave all rows.
+     * Throws if the query has a fixed start that omits rows. A start that moves with the log is not
+     * refused yet, because the job may restore the state of a run whose start omitted nothing.
      *
-     * @return what to refuse if the job starts without state
+     * @return the error message for the case that the job starts without state
      */
-    public static Optional<MaterializerCheck> check(SourceQuery query, String sinkTable) {
-        if (query.mode() != ChangeMode.CHANGELOG || !leavesRowsOut(query)) {
+    public static Optional<String> check(SourceQuery query, String sinkTable) {
+        if (query.mode() != ChangeMode.CHANGELOG || !omitsRows(query)) {
             return Optional.empty();
         }
-        String message =
-                "its changelog starts at version %s without the earlier rows, and Flink puts an upsert materializer before table %s, which drops the deletes of rows that it has not seen. Start with the snapshot, or read this table through a declaration with that table's key: CREATE TEMPORARY TABLE keyed (<columns>, PRIMARY KEY (<key>) NOT ENFORCED) WITH ('connector' = 'deltaj', 'path' = '%s')."
-                        .formatted(query.range().start().version(), sinkTable, query.root());
+        IllegalArgumentException refusal =
+                TableError.in(
+                                query.table(),
+                                "its changelog starts at version %s without the earlier rows, and Flink puts an upsert materializer before table %s, which drops the deletes of rows that it has not seen",
+                                query.range().start().version(),
+                                sinkTable)
+                        .as(IllegalArgumentException::new)
+                        .remedy(
+                                "Start with the snapshot, or read this table through a declaration with that table's key: CREATE TEMPORARY TABLE keyed (<columns>, PRIMARY KEY (<key>) NOT ENFORCED) WITH ('connector' = 'deltaj', 'path' = '%s')",
+                                query.table());
         if (!startMoves(query)) {
-            throw query.options().invalid(message);
+            throw refusal;
         }
-        return Optional.of(new MaterializerCheck(message));
+        return Optional.ofNullable(refusal.getMessage());
     }
 
     /** Whether the start is a consumer's offset, 'earliest' or 'latest'. */
     private static boolean startMoves(SourceQuery query) {
-        boolean named =
-                query.options()
-                        .find(DeltaOptions.SCAN_START_VERSION)
-                        .filter(version -> !version.strip().matches("[0-9]+"))
-                        .isPresent();
-        return query.options().find(DeltaOptions.SCAN_START_OFFSET).isEmpty()
-                && (named || query.consumerId().isPresent());
+        return query.requestedRange() instanceof ReadRange.Incremental range
+                && !(range.start() instanceof ReadRange.AtOffset)
+                && (range.start() instanceof ReadRange.LogEdge || query.consumerId().isPresent());
     }
 
-    private static boolean leavesRowsOut(SourceQuery query) {
+    private static boolean omitsRows(SourceQuery query) {
         Cursor start = query.range().start();
         if (start.position() != null || query.range().startTime() != Offset.ANY_TIME) {
             return true;
@@ -57,16 +66,12 @@ public record MaterializerCheck(String causeAndRemedy) implements Serializable {
         }
         Snapshot before;
         try {
-            before = query.openLog().getSnapshotForVersionAsOf(start.version() - 1);
+            before = query.table().open().getSnapshotForVersionAsOf(start.version() - 1);
         } catch (IllegalArgumentException cleanedUp) {
             return true;
         }
         try (CloseableIterator<AddFile> files = before.scanWithoutStats()) {
             return files.hasNext();
         }
-    }
-
-    public ReadStoppedException refusal(SourceQuery query) {
-        return new ReadStoppedException(query.root(), causeAndRemedy);
     }
 }

@@ -64,6 +64,6 @@ public final class ScanSize {
     private static CloseableIterator<AddFile> snapshotFiles(SourceQuery query, boolean withStats) {
         long version = query.range().start().version();
         return SnapshotPlanner.scan(
-                query, SnapshotPlanner.load(query, query.openLog(), version), withStats);
+                query, SnapshotPlanner.load(query, query.table().open(), version), withStats);
     }
 }

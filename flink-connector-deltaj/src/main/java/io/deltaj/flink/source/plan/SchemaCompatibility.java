@@ -10,6 +10,7 @@ import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.schema.TypeWidening;
 
 import org.apache.flink.table.types.logical.LogicalType;
@@ -19,69 +20,64 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Decides whether files written under some version's metadata can be read with a plan made for
- * another's. Fields are followed by physical name, and only those that are read count.
+ * Decides whether a plan can read files that were written under another version's metadata. Fields
+ * are matched by physical name, and only the fields that the plan reads are checked.
  */
 final class SchemaCompatibility {
-    private final Metadata ours;
-    private final Metadata theirs;
-    private final ColumnMapping ourMapping;
-    private final ColumnMapping theirMapping;
-    private final boolean later;
+    private final TableColumns planned;
+    private final TableColumns written;
+    private final boolean writtenLater;
 
-    private SchemaCompatibility(Metadata ours, Metadata theirs, boolean later) {
-        this.ours = ours;
-        this.theirs = theirs;
-        this.ourMapping = ColumnMapping.of(ours.configuration());
-        this.theirMapping = ColumnMapping.of(theirs.configuration());
-        this.later = later;
+    private SchemaCompatibility(TableColumns planned, TableColumns written, boolean writtenLater) {
+        this.planned = planned;
+        this.written = written;
+        this.writtenLater = writtenLater;
     }
 
     /**
-     * Returns the first obstacle, as a clause.
+     * Returns the first incompatibility, as a clause for an error message.
      *
-     * @param later whether {@code other} came after the plan's metadata. A field that it lacks was
-     *     then dropped; in an earlier version it was not yet added, and reads as null
+     * @param writtenLater whether {@code written} is newer than the plan's metadata. If so, a field
+     *     that it lacks was dropped. If not, the field was not yet added, and reads as null
      */
-    static Optional<String> problem(ReadPlan plan, Metadata other, boolean later) {
-        Metadata ours = plan.metadata();
-        if (other.equals(ours)) {
+    static Optional<String> problem(ReadPlan plan, Metadata written, boolean writtenLater) {
+        Metadata planned = plan.metadata();
+        if (written.equals(planned)) {
             return Optional.empty();
         }
-        SchemaCompatibility check = new SchemaCompatibility(ours, other, later);
-        return plan.columns().stream()
-                .filter(ReadColumn.Data.class::isInstance)
-                .map(ReadColumn.Data.class::cast)
-                .flatMap(
-                        c ->
-                                check
-                                        .field(
-                                                "",
-                                                ours.schema(),
-                                                other.schema(),
-                                                c.path(),
-                                                c.type())
-                                        .stream())
-                .findFirst();
+        SchemaCompatibility check =
+                new SchemaCompatibility(planned.columns(), written.columns(), writtenLater);
+        for (ReadColumn column : plan.columns()) {
+            if (column instanceof ReadColumn.Data data) {
+                Optional<String> problem =
+                        check.fieldProblem(
+                                "", planned.schema(), written.schema(), data.path(), data.type());
+                if (problem.isPresent()) {
+                    return problem;
+                }
+            }
+        }
+        return Optional.empty();
     }
 
-    private Optional<String> field(
+    private Optional<String> fieldProblem(
             String prefix,
-            StructType ourParent,
-            StructType theirParent,
+            StructType plannedParent,
+            StructType writtenParent,
             List<String> path,
             LogicalType declared) {
-        StructField field = ourParent.find(path.get(0)).orElseThrow();
+        StructField field = plannedParent.find(path.get(0)).orElseThrow();
         String name = prefix + field.name();
         StructField match =
-                theirParent.fields().stream()
-                        .filter(other -> same(field, other))
+                writtenParent.fields().stream()
+                        .filter(other -> isSameField(field, other))
                         .findFirst()
                         .orElse(null);
         if (match == null) {
-            return missing(name, field, ourParent, theirParent, declared);
+            return missingFieldProblem(name, field, plannedParent, writtenParent, declared);
         }
-        if (prefix.isEmpty() && isPartition(ours, field) != isPartition(theirs, match)) {
+        if (prefix.isEmpty()
+                && planned.isPartition(field.name()) != written.isPartition(match.name())) {
             return Optional.of("`%s` is a partition column in only one of them".formatted(name));
         }
         if (match.nullable() && !field.nullable() && !declared.isNullable()) {
@@ -89,31 +85,36 @@ final class SchemaCompatibility {
         }
         if (path.size() > 1
                 && field.type() instanceof StructType struct
-                && match.type() instanceof StructType theirStruct) {
-            return field(name + '.', struct, theirStruct, path.subList(1, path.size()), declared);
+                && match.type() instanceof StructType writtenStruct) {
+            return fieldProblem(
+                    name + '.', struct, writtenStruct, path.subList(1, path.size()), declared);
         }
-        return type(name, field.type(), match.type(), declared);
+        return typeProblem(name, field.type(), match.type(), declared);
     }
 
-    private Optional<String> missing(
+    private Optional<String> missingFieldProblem(
             String name,
             StructField field,
-            StructType ourParent,
-            StructType theirParent,
+            StructType plannedParent,
+            StructType writtenParent,
             LogicalType declared) {
-        // Values stored under another physical name must not pass for nulls.
+        // A column of this name may exist under another physical name. Its values must not be read
+        // as nulls.
         boolean replaced =
-                theirParent.find(field.name()).filter(old -> !survives(old, ourParent)).isPresent()
-                        || (!later
-                                && ourMapping == ColumnMapping.NONE
-                                && theirMapping != ColumnMapping.NONE
-                                && !theirParent.fields().stream()
-                                        .allMatch(old -> survives(old, ourParent)));
+                writtenParent
+                                .find(field.name())
+                                .filter(old -> !isKeptIn(old, plannedParent))
+                                .isPresent()
+                        || (!writtenLater
+                                && !planned.isMapped()
+                                && written.isMapped()
+                                && !writtenParent.fields().stream()
+                                        .allMatch(old -> isKeptIn(old, plannedParent)));
         if (replaced) {
             return Optional.of(
                     "`%s` is stored as another column than the one read".formatted(name));
         }
-        if (later) {
+        if (writtenLater) {
             return Optional.of("`%s` no longer exists".formatted(name));
         }
         return declared.isNullable()
@@ -121,62 +122,57 @@ final class SchemaCompatibility {
                 : Optional.of("`%s` does not exist yet, but is read as NOT NULL".formatted(name));
     }
 
-    private Optional<String> type(
-            String name, DataType type, DataType theirType, LogicalType declared) {
+    private Optional<String> typeProblem(
+            String name, DataType type, DataType writtenType, LogicalType declared) {
         List<LogicalType> children = declared.getChildren();
         if (type instanceof StructType struct
-                && theirType instanceof StructType theirStruct
+                && writtenType instanceof StructType writtenStruct
                 && declared instanceof RowType row) {
             return row.getFields().stream()
                     .flatMap(
                             f ->
-                                    field(
+                                    fieldProblem(
                                             name + '.',
                                             struct,
-                                            theirStruct,
+                                            writtenStruct,
                                             List.of(f.getName()),
                                             f.getType())
                                             .stream())
                     .findFirst();
         }
-        if (type instanceof ArrayType array && theirType instanceof ArrayType theirArray) {
-            return type(
+        if (type instanceof ArrayType array && writtenType instanceof ArrayType writtenArray) {
+            return typeProblem(
                     name + ".element",
                     array.elementType(),
-                    theirArray.elementType(),
+                    writtenArray.elementType(),
                     children.get(0));
         }
-        if (type instanceof MapType map && theirType instanceof MapType theirMap) {
-            return type(name + ".key", map.keyType(), theirMap.keyType(), children.get(0))
+        if (type instanceof MapType map && writtenType instanceof MapType writtenMap) {
+            return typeProblem(name + ".key", map.keyType(), writtenMap.keyType(), children.get(0))
                     .or(
                             () ->
-                                    type(
+                                    typeProblem(
                                             name + ".value",
                                             map.valueType(),
-                                            theirMap.valueType(),
+                                            writtenMap.valueType(),
                                             children.get(1)));
         }
-        return type.equals(theirType)
-                        || theirType == PrimitiveType.VOID
-                        || TypeWidening.isWidening(theirType, type)
+        return type.equals(writtenType)
+                        || writtenType == PrimitiveType.VOID
+                        || TypeWidening.isWidening(writtenType, type)
                 ? Optional.empty()
                 : Optional.of(
-                        "`%s` has type %s, but is read as %s".formatted(name, theirType, type));
+                        "`%s` has type %s, but is read as %s".formatted(name, writtenType, type));
     }
 
-    private boolean survives(StructField theirField, StructType ourParent) {
-        return ourParent.fields().stream().anyMatch(field -> same(field, theirField));
+    private boolean isKeptIn(StructField writtenField, StructType plannedParent) {
+        return plannedParent.fields().stream().anyMatch(field -> isSameField(field, writtenField));
     }
 
-    private boolean same(StructField field, StructField theirField) {
-        return ourMapping
-                        .physicalName(field)
-                        .equalsIgnoreCase(theirMapping.physicalName(theirField))
-                && (ourMapping != ColumnMapping.ID
-                        || ColumnMapping.fieldId(field).equals(ColumnMapping.fieldId(theirField)));
-    }
-
-    private static boolean isPartition(Metadata metadata, StructField field) {
-        return metadata.partitionColumns().stream().anyMatch(field.name()::equalsIgnoreCase);
+    private boolean isSameField(StructField field, StructField writtenField) {
+        return planned.physicalName(field).equalsIgnoreCase(written.physicalName(writtenField))
+                && (planned.mapping() != ColumnMapping.ID
+                        || ColumnMapping.fieldId(field)
+                                .equals(ColumnMapping.fieldId(writtenField)));
     }
 }

@@ -2,6 +2,7 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.SlicePage.Status;
@@ -52,7 +53,7 @@ public final class SlicePlanner implements AutoCloseable {
     public SlicePlanner(SourceQuery query, Cursor start) {
         this.query = query;
         this.range = query.range();
-        this.log = query.openLog();
+        this.log = query.table().open();
         this.pageSize = query.options().get(DeltaOptions.SCAN_MAX_FILES_PER_POLL);
         this.cursor = start;
     }
@@ -154,7 +155,7 @@ public final class SlicePlanner implements AutoCloseable {
             } catch (DeltaException | IllegalArgumentException unbridged) {
                 LOG.warn(
                         "Table {}: the schema is taken to be as it was before the gap.",
-                        query.root());
+                        query.table());
             }
         }
         followsGap = false;
@@ -162,10 +163,13 @@ public final class SlicePlanner implements AutoCloseable {
     }
 
     private ReadStoppedException restoredSplitsDoNotFit(String reason) {
-        return new ReadStoppedException(
-                query.root(),
-                "the state has unread files from before version %s that do not fit the schema that this job reads: %s. Start the job without state, from an offset or a snapshot."
-                        .formatted(cursor.version(), reason));
+        return TableError.in(
+                        query.table(),
+                        "the state has unread files from before version %s that do not fit the schema that this job reads: %s",
+                        cursor.version(),
+                        reason)
+                .as(ReadStoppedException::new)
+                .remedy("Start the job without state, from an offset or a snapshot");
     }
 
     /** Commits can outlive the snapshots before them. The oldest one left is then the nearest. */
@@ -182,21 +186,36 @@ public final class SlicePlanner implements AutoCloseable {
         Cursor next =
                 Cursor.commit(Math.max(cursor.version() + 1, tail().listFrom(cursor.version())));
         if (query.options().get(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS)) {
-            throw ReadStoppedException.at(
-                    query.root(),
-                    cursor.version() == 0
-                            ? "version 0 is gone from the log, so the table's history cannot be read from its beginning. Give a start: 'scan.start-version' = 'earliest', a later version, or"
-                            : "version %s is gone from the log before it was read. Read the table anew without state, and raise 'delta.logRetentionDuration'. To accept the loss, set 'scan.fail-on-data-loss' = 'false' or restart with"
-                                    .formatted(cursor.version()),
-                    query.offsetOf(next));
+            throw gapBefore(next);
         }
         LOG.warn(
                 "Table {}: versions {} to {} are gone from the log, and are passed over.",
-                query.root(),
+                query.table(),
                 cursor.version(),
                 next.version() - 1);
         cursor = next;
         followsGap = true;
+    }
+
+    private ReadStoppedException gapBefore(Cursor next) {
+        String startOption = ReadStoppedException.startOption(query.offsetOf(next));
+        if (cursor.version() == 0) {
+            return TableError.in(
+                            query.table(),
+                            "version 0 is gone from the log, so the table's history cannot be read from its beginning")
+                    .as(ReadStoppedException::new)
+                    .remedy(
+                            "Give a start: 'scan.start-version' = 'earliest', a later version, or %s",
+                            startOption);
+        }
+        return TableError.in(
+                        query.table(),
+                        "version %s is gone from the log before it was read",
+                        cursor.version())
+                .as(ReadStoppedException::new)
+                .remedy(
+                        "Read the table anew without state, and raise 'delta.logRetentionDuration'. To accept the loss, set 'scan.fail-on-data-loss' = 'false' or restart with %s",
+                        startOption);
     }
 
     private LogTail tail() throws IOException {
@@ -208,7 +227,7 @@ public final class SlicePlanner implements AutoCloseable {
 
     private void checkOpen() {
         if (closed) {
-            throw new CancellationException("The source of table " + query.root() + " is closed.");
+            throw new CancellationException("The source is closed.");
         }
     }
 

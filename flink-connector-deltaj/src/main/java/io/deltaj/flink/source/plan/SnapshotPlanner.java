@@ -1,6 +1,7 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition.Part;
@@ -24,23 +25,28 @@ final class SnapshotPlanner {
         try {
             snapshot = log.getSnapshotForVersionAsOf(version);
         } catch (IllegalArgumentException e) {
-            throw new ReadStoppedException(
-                    query.root(),
-                    "the snapshot of version %s is gone before it was read. Start the job without state or offset. %s"
-                            .formatted(version, e.getMessage()));
+            throw TableError.in(
+                            query.table(),
+                            "the snapshot of version %s is gone before it was read",
+                            version)
+                    .as(ReadStoppedException::new)
+                    .remedy("Start the job without state or offset. %s", e.getMessage());
         }
         String id = snapshot.getMetadata().id();
         if (query.range().snapshotOnly() && !id.equals(query.tableId())) {
-            throw ReadStoppedException.replaced(query.root(), query.tableId(), id);
+            throw ReadStoppedException.tableReplaced(query.table(), query.tableId(), id);
         }
         Optional<String> problem =
                 SchemaCompatibility.problem(
                         query.plan(), snapshot.getMetadata(), version > query.schemaVersion());
         if (problem.isPresent()) {
-            throw new ReadStoppedException(
-                    query.root(),
-                    "the snapshot of version %s does not fit the schema that this job reads: %s. Start the job without state or offset."
-                            .formatted(version, problem.get()));
+            throw TableError.in(
+                            query.table(),
+                            "the snapshot of version %s does not fit the schema that this job reads: %s",
+                            version,
+                            problem.get())
+                    .as(ReadStoppedException::new)
+                    .remedy("Start the job without state or offset");
         }
         return snapshot;
     }

@@ -2,6 +2,7 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.Types;
@@ -61,13 +62,16 @@ public record WholeCommitPlan(
         } else if (key != null && key.signature().equals(resume.path())) {
             net = true;
         } else {
-            throw new ReadStoppedException(
-                    query.root(),
-                    "the state or offset lies inside version %s, which was being read as a changelog with the key (%s). Finish that version with the same key, or start without state from 'scan.start-version' = '%s', which repeats some of its changes."
-                            .formatted(
-                                    planned.place().version(),
-                                    resume.path(),
-                                    planned.place().version()));
+            long version = planned.place().version();
+            throw TableError.in(
+                            query.table(),
+                            "the state or offset lies inside version %s, which was being read as a changelog with the key (%s)",
+                            version,
+                            resume.path())
+                    .as(ReadStoppedException::new)
+                    .remedy(
+                            "Finish that version with the same key, or start without state from 'scan.start-version' = '%s', which repeats some of its changes",
+                            version);
         }
         return new WholeCommitPlan(slices, resume, net ? wholeRows(query, commit) : null, key);
     }
@@ -105,10 +109,12 @@ public record WholeCommitPlan(
     }
 
     private static ReadStoppedException gone(SourceQuery query, long version) {
-        return new ReadStoppedException(
-                query.root(),
-                "version %s is gone from the log before it was read, as the log was cleaned up or the table recreated. Read the table anew without state or offset."
-                        .formatted(version));
+        return TableError.in(
+                        query.table(),
+                        "version %s is gone from the log before it was read, as the log was cleaned up or the table recreated",
+                        version)
+                .as(ReadStoppedException::new)
+                .remedy("Read the table anew without state or offset");
     }
 
     /** A job need not read the key's columns, and then goes on whatever becomes of them. */
@@ -117,7 +123,7 @@ public record WholeCommitPlan(
         if (key == null) {
             return null;
         }
-        ReadPlan plan = key.alone();
+        ReadPlan plan = key.keyOnlyPlan();
         // A key column that is missing on either side would make all rows one key.
         return SchemaCompatibility.problem(plan, commit.before(), true).isEmpty()
                         && SchemaCompatibility.problem(plan, commit.after(), true).isEmpty()
@@ -159,7 +165,7 @@ public record WholeCommitPlan(
                         .toList();
         // The plan carries the session's zone, in which partition values are compared.
         ZoneId zone = TableProperty.TIME_ZONE.get(query.plan().metadata());
-        return ReadPlan.of(query.root(), TableZone.seenFrom(zone, metadata), columns);
+        return ReadPlan.of(query.plan().root(), TableZone.seenFrom(zone, metadata), columns);
     }
 
     /** Flink's interval cannot hold microseconds, and reading such a value as one fails. */

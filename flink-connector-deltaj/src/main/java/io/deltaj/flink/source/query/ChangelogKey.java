@@ -1,12 +1,12 @@
 package io.deltaj.flink.source.query;
 
-import io.deltaj.flink.data.key.StoredKey;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.TableColumns;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -23,38 +23,38 @@ import java.util.StringJoiner;
 /**
  * The key by which a changelog pairs a row's old and new values.
  *
- * @param plan reads the query's columns, and after them the key's
- * @param signature the key's physical names and types. A position among a commit's keys is valid
- *     only under the same signature
+ * @param plan reads the query's columns, followed by the key's
+ * @param size the number of key columns
+ * @param signature the key's physical names and types. A position inside a commit that is read by
+ *     key is valid only with the same signature
  */
 @Internal
 public record ChangelogKey(ReadPlan plan, int size, String signature) implements Serializable {
-    /** Returns the declared key, or else the one that is stored with the table, if there is one. */
-    static @Nullable ChangelogKey of(ReadPlan read, List<String> declared) {
+    /**
+     * Returns the declared key, or else the table's stored key. Null if a key column is missing.
+     */
+    static @Nullable ChangelogKey of(ReadPlan read, PrimaryKey declared) {
         Metadata metadata = read.metadata();
-        List<String> names =
-                declared.isEmpty()
-                        ? StoredKey.of(read.root().toString(), metadata)
-                                .map(StoredKey::columns)
-                                .orElse(List.of())
-                        : declared;
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        TableColumns table = metadata.columns();
         List<StructField> fields =
-                names.stream()
-                        .flatMap(name -> metadata.schema().find(name).stream())
-                        .sorted(Comparator.comparing(mapping::physicalName))
+                declared
+                        .orStoredIn(read.root(), metadata)
+                        .fieldsIn(metadata.schema())
+                        .orElse(List.of())
+                        .stream()
+                        .sorted(Comparator.comparing(table::physicalName))
                         .toList();
-        if (fields.isEmpty() || fields.size() < names.size()) {
+        if (fields.isEmpty()) {
             return null;
         }
         List<ReadColumn> columns = new ArrayList<>(read.columns());
         StringJoiner signature = new StringJoiner(", ");
         for (StructField field : fields) {
             LogicalType type = typeOf(field, read);
-            // The position keeps the name apart from a produced field's.
+            // The suffix avoids a clash with an emitted field of the same name.
             String name = field.name() + '\0' + columns.size();
             columns.add(ReadColumn.of(name, List.of(field.name()), type));
-            signature.add(mapping.physicalName(field) + ' ' + type.asSerializableString());
+            signature.add(table.physicalName(field) + ' ' + type.asSerializableString());
         }
         return new ChangelogKey(
                 ReadPlan.of(read.root(), metadata, columns).withFilter(read.filter()),
@@ -62,7 +62,10 @@ public record ChangelogKey(ReadPlan plan, int size, String signature) implements
                 signature.toString());
     }
 
-    /** Times that differ only below the precision that the job reads are one key to the job. */
+    /**
+     * A timestamp keeps the job's precision, since the job sees values that differ below it as one
+     * key.
+     */
     private static LogicalType typeOf(StructField field, ReadPlan read) {
         for (ReadColumn column : read.columns()) {
             if (column instanceof ReadColumn.Data data
@@ -84,21 +87,21 @@ public record ChangelogKey(ReadPlan plan, int size, String signature) implements
         return positions;
     }
 
-    /** Returns a plan that reads the key alone, from all rows. */
-    public ReadPlan alone() {
+    /** Returns a plan that reads only the key's columns, without the filter. */
+    public ReadPlan keyOnlyPlan() {
         List<ReadColumn> all = plan.columns();
         return ReadPlan.of(
                 plan.root(), plan.metadata(), all.subList(all.size() - size, all.size()));
     }
 
-    /** Whether each of the key's columns is among these. */
-    public boolean isPartOf(List<String> columns) {
-        return alone().columns().stream()
+    /** Whether another key contains all columns of this one. */
+    public boolean isPartOf(PrimaryKey other) {
+        return keyOnlyPlan().columns().stream()
                 .map(column -> ((ReadColumn.Data) column).path().get(0))
-                .allMatch(name -> columns.stream().anyMatch(name::equalsIgnoreCase));
+                .allMatch(other::contains);
     }
 
     public RowType type() {
-        return alone().producedType();
+        return keyOnlyPlan().producedType();
     }
 }

@@ -28,67 +28,71 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A request's columns and filters, matched with the schema of one version. */
+/** The requested columns and filters, resolved against the schema of one version. */
 record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
-    private static final List<MetadataColumn> OF_A_FEED =
+    private static final List<MetadataColumn> FEED_METADATA =
             List.of(
                     MetadataColumn.CHANGE_TYPE,
                     MetadataColumn.COMMIT_VERSION,
                     MetadataColumn.COMMIT_TIMESTAMP);
 
-    /** Takes the schema at the end of the read, or the latest if the columns fit only that. */
+    /**
+     * Uses the schema at the end of the read. Falls back to the latest schema if that version is
+     * gone or the columns do not fit it.
+     */
     static QueryColumns resolve(
-            SourceSettings request, DeltaLog log, Snapshot latest, long endVersion) {
+            SourceSettings settings, DeltaLog log, Snapshot latest, long endVersion) {
         if (endVersion >= 0 && endVersion < latest.getVersion()) {
             try {
-                return of(request, log.getSnapshotForVersionAsOf(endVersion));
+                return of(settings, log.getSnapshotForVersionAsOf(endVersion));
             } catch (DeltaException | IllegalArgumentException noSuchSnapshotOrColumn) {
-                return of(request, latest);
+                return of(settings, latest);
             }
         }
-        return of(request, latest);
+        return of(settings, latest);
     }
 
-    private static QueryColumns of(SourceSettings request, Snapshot snapshot) {
+    private static QueryColumns of(SourceSettings settings, Snapshot snapshot) {
         Metadata metadata = snapshot.getMetadata();
-        DeclaredTypes types = new DeclaredTypes(request.options().location());
-        List<ReadColumn> columns = new ArrayList<>(projected(request, types, metadata));
-        metadataColumns(request).forEach(meta -> columns.add(ReadColumn.of(meta.key(), meta)));
+        DeclaredTypes types = new DeclaredTypes(settings.options().table().location());
+        List<ReadColumn> columns = new ArrayList<>(projected(settings, types, metadata));
+        metadataColumns(settings).forEach(meta -> columns.add(ReadColumn.of(meta.key(), meta)));
         Set<String> names = new HashSet<>();
         for (ReadColumn column : columns) {
             if (!names.add(column.name())) {
-                throw request.options()
+                throw settings.options()
                         .invalid("`%s` is asked for twice. Name it once.".formatted(column.name()));
             }
         }
         int produced = columns.size();
-        Expression filter = request.filter();
+        Expression filter = settings.filter();
         if (filter != null) {
             for (Column used : Expressions.columns(filter)) {
-                ReadColumn whole = whole(types, metadata, used.path().get(0));
-                if (!columns.contains(whole)) {
-                    // The position keeps the name apart from a produced field of another type.
-                    String name = whole.name() + '\0' + columns.size();
-                    columns.add(ReadColumn.of(name, List.of(whole.name()), whole.type()));
+                ReadColumn column = wholeColumn(types, metadata, used.path().get(0));
+                if (!columns.contains(column)) {
+                    // The suffix avoids a clash with an emitted field of the same name and another
+                    // type.
+                    String name = column.name() + '\0' + columns.size();
+                    columns.add(ReadColumn.of(name, List.of(column.name()), column.type()));
                 }
             }
         }
         ReadPlan plan =
                 ReadPlan.of(
-                        request.options().location(),
-                        TableZone.seenFrom(request.zone(), metadata),
+                        settings.options().table().location(),
+                        TableZone.seenFrom(settings.zone(), metadata),
                         columns);
         RowType rowType =
                 new RowType(
                         false, List.copyOf(plan.producedType().getFields().subList(0, produced)));
-        return new QueryColumns(withSkipping(request, plan), rowType, snapshot.getVersion());
+        return new QueryColumns(withSkipping(settings, plan), rowType, snapshot.getVersion());
     }
 
     /**
-     * Returns null for a hint that does not fit the table's types, as one on an interval that is
-     * declared as BIGINT does not. Flink still tests each row.
+     * Returns null if the skipping condition does not fit the table's types, for example on an
+     * interval column that the job declares as BIGINT. That is safe, since Flink tests each row.
      */
-    private static @Nullable Expression usable(@Nullable Expression skipping, ReadPlan plan) {
+    private static @Nullable Expression ifApplicable(@Nullable Expression skipping, ReadPlan plan) {
         try {
             if (skipping != null) {
                 FileFilter.of(plan.metadata(), skipping);
@@ -99,9 +103,9 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
         }
     }
 
-    private static ReadPlan withSkipping(SourceSettings request, ReadPlan plan) {
+    private static ReadPlan withSkipping(SourceSettings settings, ReadPlan plan) {
         List<Expression> conditions =
-                Stream.of(request.filter(), usable(request.skipping(), plan))
+                Stream.of(settings.filter(), ifApplicable(settings.skipping(), plan))
                         .filter(Objects::nonNull)
                         .toList();
         if (conditions.isEmpty()) {
@@ -111,42 +115,42 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
         try {
             FileFilter.of(plan.metadata(), condition);
         } catch (IllegalArgumentException e) {
-            throw request.options().invalid("the filter cannot be used. " + e.getMessage());
+            throw settings.options().invalid("the filter cannot be used. " + e.getMessage());
         }
         return plan.withFilter(condition);
     }
 
     private static List<ReadColumn> projected(
-            SourceSettings request, DeclaredTypes types, Metadata metadata) {
-        if (request.projection() instanceof RequestedFields.Declared declared) {
+            SourceSettings settings, DeclaredTypes types, Metadata metadata) {
+        if (settings.projection() instanceof RequestedFields.Declared declared) {
             return declared.columns();
         }
         List<String> names =
-                request.projection() instanceof RequestedFields.Named named
+                settings.projection() instanceof RequestedFields.Named named
                         ? named.names()
                         : metadata.schema().names();
-        return names.stream().map(name -> whole(types, metadata, name)).toList();
+        return names.stream().map(name -> wholeColumn(types, metadata, name)).toList();
     }
 
-    private static ReadColumn whole(DeclaredTypes types, Metadata metadata, String name) {
+    private static ReadColumn wholeColumn(DeclaredTypes types, Metadata metadata, String name) {
         StructField field = types.find(metadata.schema(), "", name);
         return ReadColumn.of(
                 field.name(), List.of(field.name()), Types.toFlink(field.type(), field.nullable()));
     }
 
-    private static List<MetadataColumn> metadataColumns(SourceSettings request) {
-        if (request.metadataColumns().isEmpty()
-                && request.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.FEED
-                && !(request.projection() instanceof RequestedFields.Declared)) {
-            return OF_A_FEED;
+    private static List<MetadataColumn> metadataColumns(SourceSettings settings) {
+        if (settings.metadataColumns().isEmpty()
+                && settings.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.FEED
+                && !(settings.projection() instanceof RequestedFields.Declared)) {
+            return FEED_METADATA;
         }
         List<MetadataColumn> known = MetadataColumn.declarable();
         List<MetadataColumn> columns = new ArrayList<>();
-        for (String name : request.metadataColumns()) {
+        for (String name : settings.metadataColumns()) {
             MetadataColumn column = MetadataColumn.find(name).filter(known::contains).orElse(null);
             if (column == null) {
                 List<String> keys = known.stream().map(MetadataColumn::key).toList();
-                throw request.options()
+                throw settings.options()
                         .invalid(
                                 "there is no metadata column `%s`. Choose from %s."
                                         .formatted(name, keys));

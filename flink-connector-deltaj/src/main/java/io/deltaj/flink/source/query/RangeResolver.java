@@ -6,107 +6,94 @@ import static io.deltaj.flink.options.DeltaOptions.SCAN_END_TIMESTAMP;
 import static io.deltaj.flink.options.DeltaOptions.SCAN_END_VERSION;
 import static io.deltaj.flink.options.DeltaOptions.SCAN_FAIL_ON_DATA_LOSS;
 import static io.deltaj.flink.options.DeltaOptions.SCAN_START_OFFSET;
-import static io.deltaj.flink.options.DeltaOptions.SCAN_START_TIMESTAMP;
 import static io.deltaj.flink.options.DeltaOptions.SCAN_START_VERSION;
+import static io.deltaj.flink.source.query.ResolvedRange.OPEN;
 
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.ReadRange.AtOffset;
+import io.deltaj.flink.options.ReadRange.AtTime;
+import io.deltaj.flink.options.ReadRange.AtVersion;
+import io.deltaj.flink.options.ReadRange.End;
+import io.deltaj.flink.options.ReadRange.Incremental;
+import io.deltaj.flink.options.ReadRange.LogEdge;
+import io.deltaj.flink.options.ReadRange.Start;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
-import java.time.Instant;
+import org.apache.flink.configuration.ConfigOption;
+import org.jspecify.annotations.Nullable;
+
 import java.util.Optional;
 
 /**
- * Turns start and end options into versions.
+ * Turns the start and the end of an incremental read into versions.
  *
- * <p>A following job that restores its state ignores the start, which the log may have dropped long
- * ago. So a start that is too old is refused here only for a read that does not follow; otherwise
- * the planner meets the gap.
+ * <p>A start that log cleanup has removed is refused here only if the read does not follow the log.
+ * A job that follows it may restore state and then ignore its start. If that job has no state, the
+ * planner reports the gap.
  */
 final class RangeResolver {
-    private final SourceSettings request;
-    private final TableOptions options;
-    private final DeltaLog log;
-    private final Snapshot table;
-    private final long latest;
-    private final Optional<Long> startTime;
-    private final Optional<Long> endTime;
-    private final Optional<Long> endVersion;
 
-    RangeResolver(SourceSettings request, DeltaLog log, Snapshot table) {
-        this.request = request;
-        this.options = request.options();
+    private final TableOptions options;
+    private final boolean bounded;
+    private final DeltaLog log;
+    private final Snapshot latestSnapshot;
+    private final long latest;
+    private final @Nullable Start start;
+    private final @Nullable End end;
+
+    RangeResolver(SourceSettings settings, DeltaLog log, Snapshot latestSnapshot) {
+        Incremental bounds =
+                settings.range() instanceof Incremental given ? given : new Incremental(null, null);
+        this.options = settings.options();
+        this.bounded = settings.bounded();
         this.log = log;
-        this.table = table;
-        this.latest = table.getVersion();
-        this.startTime = request.time(SCAN_START_TIMESTAMP).map(RangeResolver::roundUp);
-        this.endTime = request.time(SCAN_END_TIMESTAMP).map(RangeResolver::roundUp);
-        this.endVersion = options.find(SCAN_END_VERSION);
+        this.latestSnapshot = latestSnapshot;
+        this.latest = latestSnapshot.getVersion();
+        this.start = bounds.start();
+        this.end = bounds.end();
     }
 
     ResolvedRange resolve() {
-        if (startTime.isPresent() && endTime.isPresent() && startTime.get() > endTime.get()) {
-            throw endsBeforeStart();
-        }
-        boolean hasEnd = endTime.isPresent() || endVersion.isPresent();
-        Optional<Offset> resumed = givenOffset().or(this::consumerOffset);
-        Optional<Cursor> given =
-                resumed.map(Offset::cursor).or(this::startVersion).or(this::firstAtStartTime);
-        if (given.isEmpty() && !hasEnd && request.bounded()) {
+        if (start == null && end == null && bounded) {
             return ResolvedRange.snapshot(latest);
         }
-        // Not the earliest retained commit: after log cleanup that would silently leave rows out.
-        Cursor start = given.orElseGet(() -> hasEnd ? Cursor.commit(0) : Cursor.snapshot(latest));
-        long present = Math.max(System.currentTimeMillis(), table.getTimestamp());
-        Optional<Long> futureEnd = endTime.filter(time -> time > present && !request.bounded());
-        long end = futureEnd.isPresent() ? ResolvedRange.OPEN : lastVersion();
-        if (start.inSnapshot() && end < start.version()) {
+        if (start instanceof AtTime from && end instanceof AtTime to && millis(from) > millis(to)) {
             throw endsBeforeStart();
         }
-        if (given.isEmpty() && endVersion.isPresent() && end < start.version()) {
-            throw outOfRange("'%s' = '%s'".formatted(SCAN_END_VERSION.key(), end));
+        Optional<Offset> resumed = resumedOffset();
+        Cursor first = resumed.map(Offset::cursor).orElseGet(this::requestedStart);
+        long endTime = futureEndTime();
+        long last = endTime == OPEN ? lastVersion() : OPEN;
+        if (first.inSnapshot() && last < first.version()) {
+            throw endsBeforeStart();
         }
         ResolvedRange range =
                 new ResolvedRange(
-                        start,
+                        first,
                         false,
-                        resumed.map(Offset::notBefore).orElseGet(() -> timeAheadOfLog(start)),
-                        end,
-                        futureEnd.orElse(ResolvedRange.OPEN),
-                        endTime.isPresent() && futureEnd.isEmpty()
-                                ? Math.max(latest, end)
-                                : latest);
-        if (!range.follows()) {
-            requireRetained(range);
+                        resumed.map(Offset::notBefore).orElseGet(() -> futureStartTime(first)),
+                        last,
+                        endTime,
+                        // Looking up the end time may have found newer commits.
+                        end instanceof AtTime && endTime == OPEN ? Math.max(latest, last) : latest);
+        if (!range.followsLog()) {
+            requireRetained(first);
         }
         return range;
     }
 
-    private long timeAheadOfLog(Cursor start) {
-        return startTime
-                .filter(time -> time > table.getTimestamp() && start.version() > latest)
-                .orElse(Offset.ANY_TIME);
-    }
-
-    private Optional<Offset> givenOffset() {
-        String source = "'" + SCAN_START_OFFSET.key() + "'";
-        return options.find(SCAN_START_OFFSET).map(json -> checked(source, parse(source, json)));
-    }
-
-    private Offset parse(String source, String json) {
-        try {
-            return Offset.fromJson(json);
-        } catch (IllegalArgumentException e) {
-            throw options.invalid(source + " is not valid. " + e.getMessage());
+    /** A given offset wins over a consumer's stored one, which wins over any other start. */
+    private Optional<Offset> resumedOffset() {
+        if (start instanceof AtOffset given) {
+            String origin = "'" + SCAN_START_OFFSET.key() + "'";
+            return Optional.of(checked(origin, parse(origin, given.json())));
         }
-    }
-
-    private Optional<Offset> consumerOffset() {
         return options.find(SCAN_CONSUMER_ID)
                 .flatMap(new ConsumerStore(log.storage(), log.root())::read)
                 .map(
@@ -116,18 +103,26 @@ final class RangeResolver {
                                         found.offset()));
     }
 
-    private Offset checked(String source, Offset offset) {
-        String tableId = table.getMetadata().id();
+    private Offset parse(String origin, String json) {
+        try {
+            return Offset.fromJson(json);
+        } catch (IllegalArgumentException e) {
+            throw options.invalid(origin + " is not valid. " + e.getMessage());
+        }
+    }
+
+    private Offset checked(String origin, Offset offset) {
+        String tableId = latestSnapshot.getMetadata().id();
         if (!offset.tableId().equals(tableId)) {
             throw options.invalid(
                     "%s belongs to another table: its id is %s, and this table's is %s. If the table was recreated, start without the offset."
-                            .formatted(source, offset.tableId(), tableId));
+                            .formatted(origin, offset.tableId(), tableId));
         }
         Cursor cursor = offset.cursor();
-        // A consumer can move on between the loading of the table and the reading of its offset.
+        // A running consumer may have advanced since the snapshot was loaded, so ask the log again.
         if (cursor.lastBegunVersion() > latest
                 && cursor.lastBegunVersion() > log.update().getVersion()) {
-            throw outOfRange("%s, at version %s,".formatted(source, cursor.version()));
+            throw outOfRange("%s, at version %s,".formatted(origin, cursor.version()));
         }
         FilePosition position = cursor.position();
         boolean appending = options.get(SCAN_CHANGES) == ChangeMode.APPEND;
@@ -135,40 +130,58 @@ final class RangeResolver {
                 && !cursor.inSnapshot()
                 && (position.part() == FilePosition.Part.ROWS) != appending) {
             throw options.invalid(
-                    "%s was taken inside a commit under another '%s'. Use that one, or remove the offset's `position` to read the commit from its start."
-                            .formatted(source, SCAN_CHANGES.key()));
+                    "%s was taken inside a commit under another '%s'. Use the same value again, or remove the offset's `position` to read the commit from its start."
+                            .formatted(origin, SCAN_CHANGES.key()));
         }
         return offset;
     }
 
-    private Optional<Cursor> startVersion() {
-        return options.find(SCAN_START_VERSION).map(String::strip).map(this::startVersion);
+    private Cursor requestedStart() {
+        if (start instanceof AtVersion from) {
+            if (from.version() > latest + 1) {
+                throw outOfRange(SCAN_START_VERSION, from.version());
+            }
+            if (end instanceof AtVersion to && from.version() > to.version()) {
+                throw endsBeforeStart();
+            }
+            return Cursor.commit(from.version());
+        }
+        if (start instanceof AtTime from) {
+            return Cursor.commit(firstAtOrAfter(millis(from)));
+        }
+        if (start instanceof LogEdge edge) {
+            return Cursor.commit(edge == LogEdge.EARLIEST_COMMIT ? earliestCommit() : latest + 1);
+        }
+        // Version 0, since the earliest retained commit would silently omit rows after log cleanup.
+        return end == null ? Cursor.snapshot(latest) : Cursor.commit(0);
     }
 
-    private Cursor startVersion(String text) {
-        if (text.equalsIgnoreCase("earliest")) {
-            return earliest();
-        }
-        if (text.equalsIgnoreCase("latest")) {
-            return Cursor.commit(latest + 1);
-        }
-        String given = "'%s' = '%s'".formatted(SCAN_START_VERSION.key(), text);
-        if (!text.matches("[0-9]{1,18}")) {
-            throw options.invalid(
-                    given + " is not valid. Give a version of 0 or more, 'earliest' or 'latest'.");
-        }
-        long version = Long.parseLong(text);
-        if (version > latest + 1) {
-            throw outOfRange(given);
-        }
-        if (version > endVersion.orElse(ResolvedRange.OPEN)) {
-            throw endsBeforeStart();
-        }
-        return Cursor.commit(version);
+    /** Returns the start time if no commit has reached it yet. */
+    private long futureStartTime(Cursor first) {
+        return start instanceof AtTime from
+                        && millis(from) > latestSnapshot.getTimestamp()
+                        && first.version() > latest
+                ? millis(from)
+                : Offset.ANY_TIME;
     }
 
-    private Optional<Cursor> firstAtStartTime() {
-        return startTime.map(time -> Cursor.commit(firstAtOrAfter(time)));
+    /** Returns the end time if the read must wait for it. */
+    private long futureEndTime() {
+        long now = Math.max(System.currentTimeMillis(), latestSnapshot.getTimestamp());
+        return !bounded && end instanceof AtTime to && millis(to) > now ? millis(to) : OPEN;
+    }
+
+    private long lastVersion() {
+        if (end instanceof AtVersion to) {
+            if (bounded && to.version() > latest) {
+                throw outOfRange(SCAN_END_VERSION, to.version());
+            }
+            return to.version();
+        }
+        if (end instanceof AtTime to) {
+            return lastAtOrBefore(millis(to) - 1);
+        }
+        return bounded ? latest : OPEN;
     }
 
     private long firstAtOrAfter(long time) {
@@ -178,8 +191,8 @@ final class RangeResolver {
         } catch (IllegalArgumentException afterLastCommit) {
             return latest + 1;
         }
-        // Whether a commit that is gone lay at or after the time cannot be known: it counts as
-        // lost.
+        // If all retained commits are later, a removed commit may have been at or after the time
+        // too. Starting at that commit reports it as lost.
         boolean mayBeLost = version > 0 && lastAtOrBefore(time) < 0;
         return mayBeLost ? version - 1 : version;
     }
@@ -192,54 +205,46 @@ final class RangeResolver {
         }
     }
 
-    private long lastVersion() {
-        if (endVersion.isPresent() && endVersion.get() > latest && request.bounded()) {
-            throw outOfRange("'%s' = '%s'".formatted(SCAN_END_VERSION.key(), endVersion.get()));
-        }
-        return endVersion
-                .or(() -> endTime.map(time -> lastAtOrBefore(time - 1)))
-                .orElse(request.bounded() ? latest : ResolvedRange.OPEN);
-    }
-
-    private void requireRetained(ResolvedRange range) {
-        Cursor start = range.start();
-        if (!start.inSnapshot()
+    private void requireRetained(Cursor first) {
+        if (!first.inSnapshot()
                 && options.get(SCAN_FAIL_ON_DATA_LOSS)
-                && start.version() <= latest
-                && log.readCommit(start.version()).isEmpty()) {
+                && first.version() <= latest
+                && log.readCommit(first.version()).isEmpty()) {
             throw options.invalid(
                     "the read starts at or before version %s, which is gone from the log. The retained commits are %s to %s. Give a start among them, such as '%s' = 'earliest', or set '%s' = 'false'."
                             .formatted(
-                                    start.version(),
-                                    earliest().version(),
+                                    first.version(),
+                                    earliestCommit(),
                                     latest,
                                     SCAN_START_VERSION.key(),
                                     SCAN_FAIL_ON_DATA_LOSS.key()));
         }
     }
 
-    private Cursor earliest() {
+    private long earliestCommit() {
         long version = log.earliestCommit();
-        return Cursor.commit(version < 0 ? latest + 1 : version);
+        return version < 0 ? latest + 1 : version;
+    }
+
+    private IllegalArgumentException outOfRange(ConfigOption<?> option, long version) {
+        return outOfRange("'%s' = '%s'".formatted(option.key(), version));
     }
 
     private IllegalArgumentException outOfRange(String given) {
         return options.invalid(
                 "%s is out of range. The retained commits are %s to %s."
-                        .formatted(given, earliest().version(), latest));
+                        .formatted(given, earliestCommit(), latest));
     }
 
     private IllegalArgumentException endsBeforeStart() {
+        ConfigOption<?> option = end instanceof AtVersion ? SCAN_END_VERSION : SCAN_END_TIMESTAMP;
         return options.invalid(
                 "'%s' lies before the start of the read. Move one of them."
-                        .formatted(
-                                endVersion.isPresent()
-                                        ? SCAN_END_VERSION.key()
-                                        : SCAN_END_TIMESTAMP.key()));
+                        .formatted(option.key()));
     }
 
-    /** Commit times are whole milliseconds. */
-    private static long roundUp(Instant time) {
-        return time.plusNanos(999_999).toEpochMilli();
+    /** Rounds up, because commit times are whole milliseconds. */
+    private static long millis(AtTime bound) {
+        return bound.time().plusNanos(999_999).toEpochMilli();
     }
 }

@@ -1,9 +1,8 @@
 package io.deltaj.flink.source.query;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
@@ -11,33 +10,19 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.RemoveFile;
-import io.deltaj.log.history.TimeTravel;
 
 import java.util.EnumSet;
 import java.util.Optional;
 
-/** Finds the one snapshot that a request names, if it names one. */
+/** Finds the snapshot for {@code scan.read-optimized}: the newest one without deletion vectors. */
 final class ReadOptimizedSnapshot {
     private ReadOptimizedSnapshot() {}
 
-    static Optional<Snapshot> find(SourceSettings request, DeltaLog log) {
-        TableOptions options = request.options();
-        if (options.get(DeltaOptions.SCAN_READ_OPTIMIZED)) {
-            return Optional.of(newestWithoutVectors(log));
-        }
-        Optional<Long> version = options.find(DeltaOptions.SCAN_VERSION);
-        if (version.isPresent()) {
-            return Optional.of(log.getSnapshotForVersionAsOf(version.get()));
-        }
-        return request.time(DeltaOptions.SCAN_TIMESTAMP)
-                .map(time -> TimeTravel.snapshotAt(log, time));
-    }
-
     /**
-     * Undoes commits one by one while counting the files with a vector. A file can be added twice,
-     * which makes the count too low, so each candidate is confirmed by a scan.
+     * Walks back through the commits and tracks how many live files have a deletion vector. A file
+     * that was added twice makes that count too low, so a scan confirms each candidate.
      */
-    private static Snapshot newestWithoutVectors(DeltaLog log) {
+    static Snapshot find(DeltaLog log) {
         Snapshot snapshot = log.update().requireTable();
         long vectors = countVectors(snapshot);
         long earliest = vectors == 0 ? 0 : log.earliestSnapshot();
@@ -45,9 +30,11 @@ final class ReadOptimizedSnapshot {
             Optional<VersionLog> commit =
                     version > earliest ? log.readCommit(version) : Optional.empty();
             if (commit.isEmpty()) {
-                throw new DeltaException(
-                        "Table %s has deletion vectors in every retained version, so '%s' has nothing to read. Run sys.optimize, or remove the option."
-                                .formatted(log.getPath(), DeltaOptions.SCAN_READ_OPTIMIZED.key()));
+                throw TableError.of(
+                                log.getPath(),
+                                "has deletion vectors in every retained version, so '%s' has nothing to read",
+                                DeltaOptions.SCAN_READ_OPTIMIZED.key())
+                        .remedy("Run sys.optimize, or remove the option");
             }
             vectors -= vectorsGained(commit.get());
             if (vectors <= 0) {

@@ -15,6 +15,6 @@ public sealed interface RequestedFields {
     /** Some columns, with the table's types. */
     record Named(List<String> names) implements RequestedFields {}
 
-    /** Fields with their own types. */
+    /** Fields with the types that the job declares. */
     record Declared(List<ReadColumn> columns) implements RequestedFields {}
 }

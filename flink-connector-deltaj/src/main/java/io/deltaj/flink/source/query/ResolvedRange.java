@@ -2,20 +2,23 @@ package io.deltaj.flink.source.query;
 
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.options.ReadRange;
 
 import org.apache.flink.annotation.Internal;
 
 import java.io.Serializable;
 
 /**
- * The part of a table's history that a query reads.
+ * A {@link ReadRange} with its bounds looked up in the table.
  *
  * @param start where a job without state begins
- * @param snapshotOnly whether the read ends with its snapshot, at whatever version that is
- * @param startTime commits before this time yield nothing; set if it lay ahead of the log
+ * @param snapshotOnly whether the read ends after its snapshot. A restored job may be reading
+ *     another version than {@code start}
+ * @param startTime commits before this time are skipped. It is {@link Offset#ANY_TIME} unless the
+ *     requested start time was later than the newest commit
  * @param endVersion the last version to read, or {@link #OPEN}
- * @param endTime the first time not to read, if it lay in the future, or {@link #OPEN}
- * @param latestVersion a version that is known to have been committed
+ * @param endTime the exclusive end if it was still in the future, or else {@link #OPEN}
+ * @param latestVersion the newest version that was known when the job was built
  */
 @Internal
 public record ResolvedRange(
@@ -26,6 +29,7 @@ public record ResolvedRange(
         long endTime,
         long latestVersion)
         implements Serializable {
+
     public static final long OPEN = Long.MAX_VALUE;
 
     static ResolvedRange snapshot(long version) {
@@ -41,8 +45,8 @@ public record ResolvedRange(
         return endVersion != OPEN || endTime != OPEN;
     }
 
-    /** Whether the read waits for commits that are still to come. */
-    public boolean follows() {
+    /** Whether the read waits for commits that did not exist when the job was built. */
+    public boolean followsLog() {
         return endVersion > latestVersion;
     }
 

@@ -6,11 +6,12 @@ import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.expr.Expression;
-import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
@@ -23,15 +24,17 @@ import java.util.Optional;
 /**
  * Everything about a read that is fixed when the job is built.
  *
- * @param plan reads the fields of {@code rowType}, and after them any that only the filter needs
+ * @param requestedRange the range as the options give it
+ * @param plan reads the fields of {@code rowType}, followed by those that only the filter needs
  * @param schemaVersion the version whose metadata the plan holds
  * @param rowFilter the condition that readers test on each row
- * @param ordered whether changes must leave through one reader, in the order of the log
- * @param key by which a changelog pairs old and new rows, if it has one
+ * @param ordered whether one reader must emit all changes, in the order of the log
+ * @param key pairs a changelog's old and new rows; null without a key, and in the other modes
  */
 @Internal
 public record SourceQuery(
         TableOptions options,
+        ReadRange requestedRange,
         ResolvedRange range,
         ReadPlan plan,
         long schemaVersion,
@@ -43,53 +46,64 @@ public record SourceQuery(
         @Nullable ChangelogKey key)
         implements Serializable {
 
-    /** Checks a request, and ties it to the table as that is now. */
-    public static SourceQuery resolve(SourceSettings request) {
-        RequestRules.check(request);
-        TableOptions options = request.options();
-        DeltaLog log = DeltaLog.open(options.location(), options.storage());
-        Optional<Snapshot> pinned = ReadOptimizedSnapshot.find(request, log);
-        Snapshot table = pinned.orElseGet(() -> log.update().requireTable());
+    /** Opens the table, and resolves the settings against its current versions and schema. */
+    public static SourceQuery resolve(SourceSettings settings) {
+        TableOptions options = settings.options();
+        DeltaLog log = options.table().open();
+        Snapshot snapshot = snapshotOf(settings.range(), log);
         ResolvedRange range =
-                pinned.isPresent()
-                        ? ResolvedRange.snapshot(table.getVersion())
-                        : new RangeResolver(request, log, table).resolve();
-        QueryColumns columns = QueryColumns.resolve(request, log, table, range.endVersion());
+                settings.range() instanceof ReadRange.OneSnapshot
+                        ? ResolvedRange.snapshot(snapshot.getVersion())
+                        : new RangeResolver(settings, log, snapshot).resolve();
+        QueryColumns columns = QueryColumns.resolve(settings, log, snapshot, range.endVersion());
+
         ChangeMode mode = options.get(DeltaOptions.SCAN_CHANGES);
+        ChangelogKey key = null;
         if (mode == ChangeMode.CHANGELOG) {
-            requireKeyColumns(request, columns.plan(), table);
+            requireKeyColumns(settings, columns.plan(), snapshot);
+            key = ChangelogKey.of(columns.plan(), settings.primaryKey());
         }
         boolean upserts =
-                !request.primaryKey().isEmpty()
+                !settings.primaryKey().isEmpty()
                         && options.get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.FAIL;
-        // A batch job keeps no order anyway, and each row of a feed can tell its version.
+        // A bounded feed needs no order: a batch job keeps none, and each row carries its version.
         boolean ordered =
                 mode == ChangeMode.CHANGELOG
-                        || ((upserts || mode == ChangeMode.FEED) && !request.bounded());
-        // A changelog's rows cancel out, and a consumer must not pass rows that were dropped.
-        boolean unlimited =
+                        || ((upserts || mode == ChangeMode.FEED) && !settings.bounded());
+        // A changelog may retract the rows that met the limit, and a consumer's offset must not
+        // advance past rows that the limit dropped.
+        boolean ignoresLimit =
                 mode == ChangeMode.CHANGELOG
                         || options.find(DeltaOptions.SCAN_CONSUMER_ID).isPresent();
         return new SourceQuery(
                 options,
+                settings.range(),
                 range,
                 columns.plan(),
                 columns.schemaVersion(),
                 columns.rowType(),
-                request.filter(),
-                unlimited ? Long.MAX_VALUE : request.limit(),
+                settings.filter(),
+                ignoresLimit ? Long.MAX_VALUE : settings.limit(),
                 ordered && !range.snapshotOnly(),
-                request.dynamicFilterColumns(),
-                mode == ChangeMode.CHANGELOG
-                        ? ChangelogKey.of(columns.plan(), request.primaryKey())
-                        : null);
+                settings.dynamicFilterColumns(),
+                key);
     }
 
-    private static void requireKeyColumns(SourceSettings request, ReadPlan plan, Snapshot latest) {
-        for (String name : request.primaryKey()) {
+    /** Returns the snapshot that a range names, or else the latest one. */
+    private static Snapshot snapshotOf(ReadRange range, DeltaLog log) {
+        if (range instanceof ReadRange.AsOf asOf) {
+            return asOf.snapshot(log);
+        }
+        return range instanceof ReadRange.ReadOptimized
+                ? ReadOptimizedSnapshot.find(log)
+                : log.update().requireTable();
+    }
+
+    private static void requireKeyColumns(SourceSettings settings, ReadPlan plan, Snapshot latest) {
+        for (String name : settings.primaryKey().columns()) {
             if (plan.metadata().schema().find(name).isEmpty()
                     && latest.getMetadata().schema().find(name).isEmpty()) {
-                throw request.options()
+                throw settings.options()
                         .invalid(
                                 "it has no column `%s` for the primary key. Choose from %s."
                                         .formatted(name, plan.metadata().schema().names()));
@@ -97,12 +111,12 @@ public record SourceQuery(
         }
     }
 
-    /** A restored read keeps the start time of its first run, whatever the options say now. */
+    /** A restored read keeps the start time of its first run, even if the options have changed. */
     public SourceQuery withStartTime(long time) {
         return with(range.withStartTime(time), key);
     }
 
-    /** Returns a changelog that emits all of a version's retractions first. */
+    /** Without a key, a changelog emits all of a version's retractions before its additions. */
     public SourceQuery withoutKey() {
         return with(range, null);
     }
@@ -110,6 +124,7 @@ public record SourceQuery(
     private SourceQuery with(ResolvedRange newRange, @Nullable ChangelogKey newKey) {
         return new SourceQuery(
                 options,
+                requestedRange,
                 newRange,
                 plan,
                 schemaVersion,
@@ -121,8 +136,8 @@ public record SourceQuery(
                 newKey);
     }
 
-    public Location root() {
-        return options.location();
+    public TableRef table() {
+        return options.table();
     }
 
     public String tableId() {
@@ -139,9 +154,5 @@ public record SourceQuery(
 
     public Offset offsetOf(Cursor cursor) {
         return new Offset(tableId(), cursor, range.startTime());
-    }
-
-    public DeltaLog openLog() {
-        return DeltaLog.open(root(), options.storage());
     }
 }

@@ -1,28 +1,35 @@
 package io.deltaj.flink.source.query;
 
+import static io.deltaj.flink.options.DeltaOptions.SCAN_CHANGES;
+import static io.deltaj.flink.options.DeltaOptions.SCAN_CONSUMER_ID;
+import static io.deltaj.flink.options.DeltaOptions.SCAN_ON_CHANGE_COMMIT;
+import static io.deltaj.flink.options.DeltaOptions.SCAN_START_OFFSET;
+
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.options.Timestamps;
 import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.configuration.ConfigOption;
 import org.jspecify.annotations.Nullable;
 
-import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
-import java.util.Optional;
 
 /**
- * What the builder was told.
+ * The values that were given to the source's builder. They are checked against each other here, and
+ * against the table by {@link SourceQuery#resolve}.
  *
- * @param filter decides on each row
- * @param skipping decides only on files and row groups
- * @param bounded whether the read ends with what the table holds now
+ * @param filter is tested on each row
+ * @param skipping only rules out files and row groups
+ * @param bounded whether the read ends with the data that the table holds when the job is built
  */
 @Internal
 public record SourceSettings(
         TableOptions options,
+        ReadRange range,
         RequestedFields projection,
         List<String> metadataColumns,
         @Nullable Expression filter,
@@ -31,13 +38,26 @@ public record SourceSettings(
         boolean bounded,
         ZoneId zone,
         List<String> dynamicFilterColumns,
-        List<String> primaryKey) {
+        PrimaryKey primaryKey) {
 
-    Optional<Instant> time(ConfigOption<String> option) {
-        try {
-            return options.find(option).map(text -> Timestamps.parse(text, zone));
-        } catch (IllegalArgumentException e) {
-            throw options.invalid("'%s' is not valid. %s".formatted(option.key(), e.getMessage()));
+    public SourceSettings {
+        ChangeMode mode = options.get(SCAN_CHANGES);
+        if (mode != ChangeMode.APPEND
+                && options.get(SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.FAIL) {
+            throw options.invalid(
+                    "'%s' = '%s' emits every change, so '%s' does not apply. Remove one."
+                            .formatted(
+                                    SCAN_CHANGES.key(),
+                                    TableOptions.format(mode),
+                                    SCAN_ON_CHANGE_COMMIT.key()));
+        }
+        if (options.find(SCAN_CONSUMER_ID).isPresent() && bounded) {
+            throw options.invalid(
+                    "'%s' moves on as checkpoints complete, which a batch read does not take. Run a streaming job, or give the offset as '%s'."
+                            .formatted(SCAN_CONSUMER_ID.key(), SCAN_START_OFFSET.key()));
+        }
+        if (limit < 0) {
+            throw options.invalid("the limit is negative. Give 0 or more rows.");
         }
     }
 }

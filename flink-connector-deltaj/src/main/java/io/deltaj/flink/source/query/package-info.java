@@ -1,5 +1,5 @@
 /**
- * From the builder's options to a query: checked, and tied to versions and a schema of the table.
+ * Checks the builder's settings, and resolves them to the versions and the schema that a job reads.
  */
 @NullMarked
 package io.deltaj.flink.source.query;

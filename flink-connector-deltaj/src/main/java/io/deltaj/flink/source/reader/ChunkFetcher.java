@@ -1,11 +1,13 @@
 package io.deltaj.flink.source.reader;
 
+import io.deltaj.common.Threads;
 import io.deltaj.flink.source.reader.SplitScanner.Fetched;
 import io.deltaj.flink.source.split.PlannedSlice;
 
 import org.apache.flink.util.ExceptionUtils;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -24,7 +26,7 @@ import java.util.concurrent.TimeoutException;
  */
 final class ChunkFetcher {
     private static final int CHUNKS_AHEAD = 3;
-    private static final long CLOSE_TIMEOUT_SECONDS = 30;
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
     private final SplitScanner scanner;
     private final ScheduledExecutorService thread;
@@ -34,13 +36,7 @@ final class ChunkFetcher {
 
     ChunkFetcher(SplitScanner scanner, String threadName) {
         this.scanner = scanner;
-        this.thread =
-                Executors.newSingleThreadScheduledExecutor(
-                        work -> {
-                            Thread created = new Thread(work, threadName);
-                            created.setDaemon(true);
-                            return created;
-                        });
+        this.thread = Executors.newSingleThreadScheduledExecutor(Threads.named(threadName));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -120,17 +116,7 @@ final class ChunkFetcher {
     }
 
     void close() throws IOException {
-        thread.shutdownNow();
-        // A cancelled task is interrupted, and must still not leave the thread and its file behind.
-        boolean interrupted = Thread.interrupted();
-        try (scanner) {
-            thread.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            interrupted = true;
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        Threads.stop(thread, CLOSE_TIMEOUT);
+        scanner.close();
     }
 }

@@ -1,6 +1,5 @@
 package io.deltaj.flink.source.reader;
 
-import io.deltaj.flink.data.Closer;
 import io.deltaj.flink.data.sort.BatchSorter;
 import io.deltaj.flink.data.sort.KeyedBatch;
 import io.deltaj.flink.data.sort.SortedRows;
@@ -110,6 +109,10 @@ final class HashGrouper implements Closeable {
 
     @Override
     public void close() throws IOException {
-        Closer.closeAll(sorted == null ? List.of(sorter) : List.of(sorted, sorter));
+        try (sorter) {
+            if (sorted != null) {
+                sorted.close();
+            }
+        }
     }
 }

@@ -60,7 +60,7 @@ final class KeyUpdateDetector {
             return null;
         }
         List<List<String>> read = paths(query.plan());
-        List<Integer> positions = paths(key.alone()).stream().map(read::indexOf).toList();
+        List<Integer> positions = paths(key.keyOnlyPlan()).stream().map(read::indexOf).toList();
         return positions.contains(-1)
                 ? null
                 : new KeyUpdateDetector(query.plan(), positions, storage);

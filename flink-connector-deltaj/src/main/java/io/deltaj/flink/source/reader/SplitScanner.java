@@ -41,7 +41,7 @@ final class SplitScanner implements Closeable {
         Expression filter = query.rowFilter();
         this.query = query;
         this.memory = memory;
-        this.storage = query.options().storage();
+        this.storage = query.table().storage();
         this.condition = filter == null ? null : new RowCondition(query.plan(), filter);
         this.keyChanges = KeyUpdateDetector.of(query, storage);
     }
@@ -105,7 +105,7 @@ final class SplitScanner implements Closeable {
                     mixedVersions.contains(version(planned)));
         }
         if (log == null) {
-            log = query.openLog();
+            log = query.table().open();
         }
         return open(WholeCommitPlan.of(query, log, planned, commit));
     }

@@ -45,7 +45,7 @@ final class UnchangedRows {
             Storage storage, ReadPlan wholeRows, List<PlannedSlice> slices, WriterResources memory)
             throws IOException {
         UnchangedRows found = new UnchangedRows();
-        boolean partitioned = !wholeRows.metadata().partitionColumns().isEmpty();
+        boolean partitioned = wholeRows.metadata().columns().isPartitioned();
         List<PlannedSlice> readable =
                 slices.stream()
                         .filter(s -> !partitioned || s.slice().file().partitionValues() != null)

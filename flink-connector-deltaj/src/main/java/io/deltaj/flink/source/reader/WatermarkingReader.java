@@ -33,7 +33,7 @@ public final class WatermarkingReader implements SourceReader<RowData, DeltaSpli
         ReaderWatermarks chosen =
                 strategy == null
                         ? new WatermarkGate(context)
-                        : new StrategyRunner(strategy, query.range().follows(), context);
+                        : new StrategyRunner(strategy, query.range().followsLog(), context);
         this.watermarks = chosen;
         this.reader =
                 new DeltaReader(

@@ -2,6 +2,7 @@ package io.deltaj.flink.source.split;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.data.StateFormat;
 import io.deltaj.flink.offset.Cursor;
 
 import org.apache.flink.annotation.Internal;
@@ -34,6 +35,13 @@ public final class DeltaSplit implements SourceSplit {
      * a metric group until the task ends; a reader's splits are one stream and need one of each.
      */
     public static final String ID = "rows";
+
+    /** Version 2 adds whole commits and watermark splits. Version 1 is a subset of its layout. */
+    public static final StateFormat<DeltaSplit> FORMAT =
+            new StateFormat<>(
+                    "split state of a deltaj source",
+                    DeltaSplit::write,
+                    List.of(DeltaSplit::read, DeltaSplit::read));
 
     private final Cursor cursor;
     private final int files;
@@ -106,7 +114,7 @@ public final class DeltaSplit implements SourceSplit {
             }
             return slices;
         } catch (IOException | RuntimeException e) {
-            throw new DeltaException(StateCodec.damaged("state of a deltaj source", e), e);
+            throw new DeltaException(StateCodec.damaged(FORMAT.name(), e), e);
         }
     }
 

@@ -27,7 +27,7 @@ public record WholeCommit(Metadata before, Metadata after, long fingerprint) {
     }
 
     private static Metadata layoutOf(Metadata metadata) {
-        String mapping = ColumnMapping.of(metadata.configuration()).toString();
+        String mapping = metadata.columns().mapping().toString();
         return metadata.withDescription(null)
                 .withConfiguration(Map.of(ColumnMapping.MODE_PROPERTY, mapping));
     }

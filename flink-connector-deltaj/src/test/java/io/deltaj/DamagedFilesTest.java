@@ -11,7 +11,6 @@ import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.Offset;
 import io.deltaj.flink.source.DeltaOffset;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
@@ -20,6 +19,7 @@ import io.deltaj.log.stats.FileFilter;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 import io.deltaj.testing.Damage;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 

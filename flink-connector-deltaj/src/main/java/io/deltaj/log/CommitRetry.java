@@ -3,7 +3,6 @@ package io.deltaj.log;
 import io.deltaj.common.Internal;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.conflict.ConflictException;
-import io.deltaj.log.txn.Transaction;
 
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

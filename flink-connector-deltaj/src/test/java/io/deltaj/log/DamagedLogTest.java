@@ -1,7 +1,7 @@
 package io.deltaj.log;
 
-import static io.deltaj.log.RawLog.add;
-import static io.deltaj.log.RawLog.paths;
+import static io.deltaj.testing.RawLog.add;
+import static io.deltaj.testing.RawLog.paths;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,6 +16,7 @@ import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.Json;
 import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

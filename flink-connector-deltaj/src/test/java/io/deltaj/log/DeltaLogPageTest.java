@@ -3,6 +3,7 @@ package io.deltaj.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.testing.DocExamples;
+import io.deltaj.testing.RawLog;
 
 import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;

@@ -19,6 +19,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.replay.FileTotals;
 import io.deltaj.log.replay.VersionChecksum;
+import io.deltaj.testing.RawLog;
 
 import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.io.TempDir;

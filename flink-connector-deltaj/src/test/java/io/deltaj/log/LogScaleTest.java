@@ -10,6 +10,7 @@ import io.deltaj.log.expr.Expressions;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Call;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

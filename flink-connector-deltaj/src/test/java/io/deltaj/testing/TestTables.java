@@ -12,6 +12,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.OptimisticTransaction;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -21,7 +22,6 @@ import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.FileStats;
-import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.GenericRowData;

@@ -2,7 +2,6 @@ package io.deltaj.flink.data;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.log.RawLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
@@ -14,6 +13,7 @@ import io.deltaj.parquet.vector.LongVector;
 import io.deltaj.parquet.write.ParquetWriter;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Shared;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;

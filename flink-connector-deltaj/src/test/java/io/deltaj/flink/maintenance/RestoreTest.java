@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.maintenance.restore.RestoreResult;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -17,6 +16,7 @@ import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Shared;
 import io.deltaj.testing.TestTables;
 

@@ -3,9 +3,9 @@ package io.deltaj.flink.maintenance;
 import static io.deltaj.testing.Folders.plant;
 
 import io.deltaj.flink.maintenance.vacuum.VacuumResult;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;

@@ -10,9 +10,9 @@ import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.Offset;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.RawLog;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

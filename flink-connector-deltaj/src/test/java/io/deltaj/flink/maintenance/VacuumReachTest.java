@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.maintenance.vacuum.Vacuum;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.AddFile;
@@ -14,6 +13,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.testing.FakeS3;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.Test;
 

@@ -10,21 +10,19 @@ import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Call;
 import io.deltaj.testing.FaultyStorage.Op;
-
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-
+import io.deltaj.testing.RawLog;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The enumerator on synthetic logs, whose files the test takes in the readers' place. */
 class GrowthTest {

@@ -3,12 +3,10 @@ package io.deltaj.flink.source;
 import static io.deltaj.flink.source.Fixtures.rewrite;
 import static io.deltaj.flink.source.Fixtures.source;
 import static io.deltaj.flink.source.SimulatedJob.read;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -16,18 +14,9 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-
-import org.apache.flink.configuration.MemorySize;
-import org.apache.flink.types.Row;
-import org.apache.flink.types.RowKind;
-import org.apache.flink.types.variant.Variant;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -36,6 +25,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.types.variant.Variant;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A commit yields the rows that it changed, and none that it only copied. */
 class NetChangesTest {

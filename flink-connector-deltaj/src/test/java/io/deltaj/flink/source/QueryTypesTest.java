@@ -11,10 +11,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.RawLog;
-import io.deltaj.log.txn.AlterTable;
+import io.deltaj.log.AlterTable;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.CapturedLog;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.api.connector.source.Boundedness;

@@ -6,20 +6,24 @@ import static io.deltaj.flink.source.Fixtures.rows;
 import static io.deltaj.flink.source.Fixtures.source;
 import static io.deltaj.flink.source.Fixtures.texts;
 import static io.deltaj.flink.source.SimulatedJob.read;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.DynamicFilteringInfo;
 import org.apache.flink.api.connector.source.DynamicParallelismInference;
@@ -28,13 +32,6 @@ import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.stream.IntStream;
 
 class SnapshotReadTest {
     @TempDir Path folder;

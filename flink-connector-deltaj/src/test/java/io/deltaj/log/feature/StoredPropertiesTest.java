@@ -3,14 +3,14 @@ package io.deltaj.log.feature;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
-import io.deltaj.log.RawLog;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.log.txn.AlterTable;
-import io.deltaj.log.txn.Transaction;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Schemas;
 
 import org.junit.jupiter.api.Test;

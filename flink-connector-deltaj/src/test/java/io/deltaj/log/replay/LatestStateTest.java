@@ -3,10 +3,10 @@ package io.deltaj.log.replay;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.log.RawLog;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

@@ -3,13 +3,13 @@ package io.deltaj.log.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.log.RawLog;
+import io.deltaj.log.AlterTable;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.schema.SchemaChanges.Position;
-import io.deltaj.log.txn.AlterTable;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;

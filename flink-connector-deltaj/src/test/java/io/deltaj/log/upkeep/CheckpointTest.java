@@ -1,13 +1,12 @@
 package io.deltaj.log.upkeep;
 
-import static io.deltaj.log.RawLog.add;
+import static io.deltaj.testing.RawLog.add;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
@@ -22,6 +21,7 @@ import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

@@ -3,10 +3,10 @@ package io.deltaj.log.upkeep;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.files.LogPaths;
+import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

@@ -2,11 +2,11 @@ package io.deltaj.flink.data.file;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.Clustering;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.txn.Clustering;
 import io.deltaj.parquet.Compression;
 import io.deltaj.storage.Location;
 

@@ -5,10 +5,10 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.files.LogPaths;
-import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 

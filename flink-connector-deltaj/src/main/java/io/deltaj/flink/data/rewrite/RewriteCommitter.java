@@ -5,13 +5,13 @@ import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.feature.TableFeature;
-import io.deltaj.log.txn.Transaction;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;

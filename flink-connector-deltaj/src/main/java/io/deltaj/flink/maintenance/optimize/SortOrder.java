@@ -1,6 +1,7 @@
 package io.deltaj.flink.maintenance.optimize;
 
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.Clustering;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Column;
@@ -11,7 +12,6 @@ import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.StatsColumn;
 import io.deltaj.log.stats.StatsSchema;
-import io.deltaj.log.txn.Clustering;
 
 import java.util.ArrayList;
 import java.util.List;

@@ -3,8 +3,8 @@ package io.deltaj.flink.maintenance.vacuum;
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.conflict.ConflictException;
-import io.deltaj.log.txn.Transaction;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -7,21 +7,19 @@ import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.conflict.ConcurrentDeleteDeleteException;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.txn.Transaction;
-
-import org.jspecify.annotations.Nullable;
-
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Commits a statement if it would still match the same rows, under the same metadata. */
 final class RowLevelCommitter implements ModeCommitter {

@@ -6,6 +6,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.PropertyCheck;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
@@ -13,7 +14,6 @@ import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.stats.FileFilter;
 import io.deltaj.log.stats.FileStats;
-import io.deltaj.log.txn.Transaction;
 
 import org.apache.flink.annotation.Internal;
 

@@ -6,6 +6,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.directory.WarehouseTable;
 import io.deltaj.flink.table.schema.StoredOptions;
 import io.deltaj.flink.table.schema.TableConverter;
+import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.TableZone;
@@ -19,7 +20,6 @@ import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaChanges.Position;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.log.txn.AlterTable;
 
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;

@@ -6,6 +6,7 @@ import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.schema.TableConverter;
+import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -16,7 +17,6 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.feature.UserProperties;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.log.txn.AlterTable;
 
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.catalog.Column;

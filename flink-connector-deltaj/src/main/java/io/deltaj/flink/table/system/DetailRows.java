@@ -4,12 +4,12 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.log.Clustering;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.replay.FileTotals;
-import io.deltaj.log.txn.Clustering;
 
 import org.apache.flink.types.Row;
 

@@ -10,12 +10,12 @@ import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.log.AlterTable;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.schema.PrimitiveType;
-import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 

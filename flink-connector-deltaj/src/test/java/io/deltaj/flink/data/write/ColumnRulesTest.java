@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.data.type.Types;
-import io.deltaj.log.RawLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
@@ -15,6 +14,7 @@ import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;

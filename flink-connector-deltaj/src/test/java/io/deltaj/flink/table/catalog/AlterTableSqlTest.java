@@ -2,12 +2,12 @@ package io.deltaj.flink.table.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaChanges.Position;
 import io.deltaj.log.schema.StructField;
-import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;

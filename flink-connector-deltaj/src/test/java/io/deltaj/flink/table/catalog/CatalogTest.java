@@ -3,9 +3,9 @@ package io.deltaj.flink.table.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.txn.AlterTable;
 import io.deltaj.testing.FakeS3;
 import io.deltaj.testing.Sql;
 

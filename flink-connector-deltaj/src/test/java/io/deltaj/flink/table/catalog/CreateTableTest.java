@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.table.schema.SqlTable.Origin;
 import io.deltaj.flink.table.statement.CreateAsTargets;
-import io.deltaj.log.RawLog;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.log.Operation;
-import io.deltaj.log.RawLog;
+import io.deltaj.log.Transaction;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.txn.Transaction;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;

@@ -6,10 +6,10 @@ import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.Offset;
-import io.deltaj.log.RawLog;
 import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.Folders;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 

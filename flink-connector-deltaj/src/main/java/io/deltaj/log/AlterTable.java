@@ -1,11 +1,7 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
-import io.deltaj.log.CommitResult;
-import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Operation;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.UserProperties;

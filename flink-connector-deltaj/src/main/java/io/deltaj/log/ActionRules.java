@@ -1,4 +1,4 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.AppendOnly;
@@ -12,11 +12,9 @@ import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.storage.Location;
-
-import org.jspecify.annotations.Nullable;
-
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What a table's protocol and properties demand of the actions in a commit. */
 final class ActionRules {

@@ -1,7 +1,6 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.ActionKind;
@@ -12,14 +11,12 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
-
-import org.jspecify.annotations.Nullable;
-
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The content of a commit file. Row ids and timestamps depend on the version it follows. */
 final class LogEntry {

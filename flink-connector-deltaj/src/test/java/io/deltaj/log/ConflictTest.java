@@ -1,8 +1,8 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
-import static io.deltaj.log.txn.LogOnlyTable.commit;
-import static io.deltaj.log.txn.LogOnlyTable.definition;
-import static io.deltaj.log.txn.LogOnlyTable.file;
+import static io.deltaj.log.LogOnlyTable.commit;
+import static io.deltaj.log.LogOnlyTable.definition;
+import static io.deltaj.log.LogOnlyTable.file;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,6 +1,6 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
-import static io.deltaj.log.txn.LogOnlyTable.file;
+import static io.deltaj.log.LogOnlyTable.file;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,8 +1,5 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
-import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Operation;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;

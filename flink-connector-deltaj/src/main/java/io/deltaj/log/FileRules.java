@@ -1,7 +1,6 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;

@@ -1,7 +1,5 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
-import io.deltaj.log.Snapshot;
-import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.Metadata;

@@ -1,8 +1,7 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;

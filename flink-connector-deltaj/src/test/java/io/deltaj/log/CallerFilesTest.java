@@ -1,13 +1,12 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
-import static io.deltaj.log.txn.LogOnlyTable.WRITE;
-import static io.deltaj.log.txn.LogOnlyTable.file;
+import static io.deltaj.log.LogOnlyTable.WRITE;
+import static io.deltaj.log.LogOnlyTable.file;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.OptimisticTransaction;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;

@@ -1,12 +1,11 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
-import static io.deltaj.log.txn.LogOnlyTable.commit;
-import static io.deltaj.log.txn.LogOnlyTable.file;
+import static io.deltaj.log.LogOnlyTable.commit;
+import static io.deltaj.log.LogOnlyTable.file;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;

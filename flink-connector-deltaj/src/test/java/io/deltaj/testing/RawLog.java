@@ -1,5 +1,7 @@
-package io.deltaj.log;
+package io.deltaj.testing;
 
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.AddFile;

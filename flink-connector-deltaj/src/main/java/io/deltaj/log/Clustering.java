@@ -1,7 +1,6 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.Internal;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableFeature;

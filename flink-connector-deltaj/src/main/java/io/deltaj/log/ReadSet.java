@@ -1,8 +1,7 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.stats.FileFilter;

@@ -1,4 +1,4 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

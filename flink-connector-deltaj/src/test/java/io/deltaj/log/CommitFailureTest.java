@@ -1,16 +1,14 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
-import static io.deltaj.log.txn.LogOnlyTable.commit;
-import static io.deltaj.log.txn.LogOnlyTable.definition;
-import static io.deltaj.log.txn.LogOnlyTable.file;
+import static io.deltaj.log.LogOnlyTable.commit;
+import static io.deltaj.log.LogOnlyTable.definition;
+import static io.deltaj.log.LogOnlyTable.file;
 import static io.deltaj.testing.FaultyStorage.failOnce;
 import static io.deltaj.testing.FaultyStorage.once;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.log.CommitInDoubtException;
-import io.deltaj.log.TableReplacedException;
 import io.deltaj.log.conflict.ConcurrentWriteException;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;

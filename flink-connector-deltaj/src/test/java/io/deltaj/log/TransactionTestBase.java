@@ -1,4 +1,4 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;

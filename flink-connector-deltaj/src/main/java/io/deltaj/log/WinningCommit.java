@@ -1,7 +1,6 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;

@@ -1,4 +1,4 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.SqlText;

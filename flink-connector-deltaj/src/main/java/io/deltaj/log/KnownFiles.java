@@ -1,10 +1,7 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
-import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Snapshot;
-import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.FileAction;

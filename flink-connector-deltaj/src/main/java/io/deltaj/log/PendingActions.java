@@ -1,4 +1,4 @@
-package io.deltaj.log.txn;
+package io.deltaj.log;
 
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;

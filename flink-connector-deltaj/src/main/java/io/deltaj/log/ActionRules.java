@@ -1,7 +1,6 @@
 package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.AppendOnly;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
@@ -12,9 +11,11 @@ import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.storage.Location;
+
+import org.jspecify.annotations.Nullable;
+
 import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** What a table's protocol and properties demand of the actions in a commit. */
 final class ActionRules {

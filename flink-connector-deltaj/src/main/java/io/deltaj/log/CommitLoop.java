@@ -3,10 +3,12 @@ package io.deltaj.log;
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.conflict.ConcurrentWriteException;
+
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Puts an entry at the next free version. A failed put proves nothing, since the store may have

@@ -19,11 +19,13 @@ import io.deltaj.log.replay.TableState;
 import io.deltaj.log.upkeep.BackgroundUpkeep;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
 
 /**
  * The transaction log of one Delta table. It is thread-safe and needs no closing. Keep an instance:

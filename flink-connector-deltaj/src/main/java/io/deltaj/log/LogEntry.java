@@ -11,12 +11,14 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
+
+import org.jspecify.annotations.Nullable;
+
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 
 /** The content of a commit file. Row ids and timestamps depend on the version it follows. */
 final class LogEntry {

@@ -35,6 +35,7 @@ class StoredKeyTest extends SinkFixture {
     void openCatalog() {
         sql = Sql.batch(path.getParent());
         path = path.resolveSibling("default.db/t");
+        table = TestTables.open(path);
     }
 
     @ParameterizedTest

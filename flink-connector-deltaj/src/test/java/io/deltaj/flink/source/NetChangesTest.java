@@ -3,6 +3,7 @@ package io.deltaj.flink.source;
 import static io.deltaj.flink.source.Fixtures.rewrite;
 import static io.deltaj.flink.source.Fixtures.source;
 import static io.deltaj.flink.source.SimulatedJob.read;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.options.DeltaOptions;
@@ -17,14 +18,7 @@ import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-import java.math.BigDecimal;
-import java.nio.file.Path;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.function.LongFunction;
-import java.util.stream.LongStream;
+
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
@@ -33,6 +27,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongFunction;
+import java.util.stream.LongStream;
 
 /** A commit yields the rows that it changed, and none that it only copied. */
 class NetChangesTest {

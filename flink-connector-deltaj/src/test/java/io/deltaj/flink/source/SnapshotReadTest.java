@@ -6,6 +6,7 @@ import static io.deltaj.flink.source.Fixtures.rows;
 import static io.deltaj.flink.source.Fixtures.source;
 import static io.deltaj.flink.source.Fixtures.texts;
 import static io.deltaj.flink.source.SimulatedJob.read;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -18,12 +19,7 @@ import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.stream.IntStream;
+
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.DynamicFilteringInfo;
 import org.apache.flink.api.connector.source.DynamicParallelismInference;
@@ -32,6 +28,13 @@ import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 class SnapshotReadTest {
     @TempDir Path folder;

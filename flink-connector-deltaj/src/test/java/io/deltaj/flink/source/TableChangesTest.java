@@ -5,6 +5,7 @@ import static io.deltaj.flink.source.Fixtures.offsetIn;
 import static io.deltaj.flink.source.Fixtures.rows;
 import static io.deltaj.flink.source.Fixtures.source;
 import static io.deltaj.flink.source.SimulatedJob.read;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -24,17 +25,19 @@ import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
+
 import org.apache.flink.types.Row;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** What happens to a table, and to its log, under a running source. */
 class TableChangesTest {

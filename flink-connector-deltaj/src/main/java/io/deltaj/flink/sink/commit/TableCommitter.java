@@ -24,15 +24,17 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.conflict.ConcurrentWriteException;
+
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.util.IOUtils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import org.apache.flink.api.connector.sink2.CommitterInitContext;
-import org.apache.flink.util.IOUtils;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The commit loop of every mode. An attempt checks the identity, fits the files to the metadata and

@@ -14,12 +14,14 @@ import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.conflict.ConcurrentDeleteDeleteException;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableProperty;
+
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Commits a statement if it would still match the same rows, under the same metadata. */
 final class RowLevelCommitter implements ModeCommitter {

@@ -21,7 +21,9 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
@@ -40,7 +42,7 @@ public final class TableFolder {
     /** Says that a job writes files here for a table that its commit is yet to create. */
     private static final String RESERVATION = "_deltaj/creating";
 
-    private static final String UUID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
+    private static final String UUID_PATTERN = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
 
     /**
      * The names of deltaj's data files, change files, deletion vectors and temporary files. Spark,
@@ -48,7 +50,7 @@ public final class TableFolder {
      */
     private static final String OWN_NAME =
             "(part|cdc)-%1$s(\\.\\w+)?\\.parquet|deletion_vector_%1$s\\.bin|\\.%1$s\\.tmp"
-                    .formatted(UUID);
+                    .formatted(UUID_PATTERN);
 
     /** Hadoop's local file system keeps a checksum file beside each file. */
     private static final Pattern OWN_FILE =
@@ -75,6 +77,28 @@ public final class TableFolder {
             return true;
         } catch (ConflictException lostRace) {
             return false;
+        }
+    }
+
+    /**
+     * Creates an empty table unless the folder has one. Returns whether this call created it.
+     *
+     * <p>The table gets a new id, so that state can tell it from an earlier table at the same path.
+     */
+    public static boolean createIfAbsent(DeltaLog log, Supplier<Metadata> definition) {
+        Snapshot missing = log.snapshot();
+        if (missing.exists()) {
+            return false;
+        }
+        Metadata metadata =
+                definition
+                        .get()
+                        .withId(UUID.randomUUID().toString())
+                        .withCreatedTime(System.currentTimeMillis());
+        try {
+            return createTable(log, missing, metadata);
+        } finally {
+            log.awaitMaintenance();
         }
     }
 

@@ -1,6 +1,6 @@
 package io.deltaj.log;
 
-import io.deltaj.storage.StorageProvider;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
@@ -18,7 +18,7 @@ final class HadoopSettings {
         Map<String, String> options = new HashMap<>();
         for (Map.Entry<String, String> entry : configuration) {
             options.put(
-                    StorageProvider.HADOOP_PREFIX + entry.getKey(),
+                    StorageSettings.HADOOP_PREFIX + entry.getKey(),
                     configuration.get(entry.getKey(), entry.getValue()));
         }
         return options;

@@ -79,7 +79,7 @@ final class CoreSite {
         Matcher environment = ENVIRONMENT.matcher(variable);
         if (!environment.matches()) {
             return System.getProperty(
-                    variable, options.get(StorageProvider.HADOOP_PREFIX + variable));
+                    variable, options.get(StorageSettings.HADOOP_PREFIX + variable));
         }
         String value = System.getenv(environment.group(1));
         boolean unset = value == null || (value.isEmpty() && ":-".equals(environment.group(2)));
@@ -92,7 +92,7 @@ final class CoreSite {
         for (int i = 0; i < properties.getLength(); i++) {
             Element property = (Element) properties.item(i);
             options.put(
-                    StorageProvider.HADOOP_PREFIX + part(property, "name"),
+                    StorageSettings.HADOOP_PREFIX + part(property, "name"),
                     part(property, "value"));
         }
         return options;

@@ -18,6 +18,13 @@ import java.util.stream.Collectors;
 
 /** Sends each call to the store of its location, since a log may name files on other stores. */
 final class RoutingStorage implements Storage {
+    /** Every provider on the class path, with the fallback last. */
+    static final List<StorageProvider> PROVIDERS =
+            ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader()).stream()
+                    .map(ServiceLoader.Provider::get)
+                    .sorted(Comparator.comparing(StorageProvider::isFallback))
+                    .toList();
+
     private static final Storage LOCAL = new LocalStorage();
     private static final Pattern UNUSABLE_LOG_STORE_KEY =
             Pattern.compile("(hadoop\\.)?delta\\.logStore\\.(?![a-z][a-z0-9+.-]*\\.impl$).*");
@@ -39,7 +46,7 @@ final class RoutingStorage implements Storage {
 
     /** Passing over a LogStore would commit without excluding the writers that rely on it. */
     private static void checkLogStoreKeys(Location location, Map<String, String> options) {
-        if (StorageProvider.logStore(location.scheme(), options).isPresent()) {
+        if (StorageSettings.logStore(location.scheme(), options).isPresent()) {
             return;
         }
         for (Map.Entry<String, String> option : options.entrySet()) {
@@ -50,7 +57,7 @@ final class RoutingStorage implements Storage {
                                 .formatted(
                                         location,
                                         key,
-                                        StorageProvider.logStoreKey(location.scheme())));
+                                        StorageSettings.logStoreKey(location.scheme())));
             }
         }
     }
@@ -65,10 +72,9 @@ final class RoutingStorage implements Storage {
     }
 
     private static StorageProvider providerOf(Location location, Map<String, String> options) {
-        return ServiceLoader.load(StorageProvider.class, Storage.class.getClassLoader()).stream()
-                .map(ServiceLoader.Provider::get)
+        return PROVIDERS.stream()
                 .filter(provider -> provider.handles(location.scheme(), options))
-                .min(Comparator.comparing(StorageProvider::isFallback))
+                .findFirst()
                 .orElseThrow(
                         () ->
                                 new DeltaException(

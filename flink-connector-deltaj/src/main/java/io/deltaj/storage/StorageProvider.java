@@ -8,29 +8,14 @@ import java.util.Optional;
 /** Adds schemes to {@link Storage#of}. Found by {@link java.util.ServiceLoader}. */
 @Internal
 public interface StorageProvider {
-    /**
-     * Followed by a scheme and {@code .impl}, this option names a LogStore class to commit with.
-     */
-    String LOG_STORE_PREFIX = "delta.logStore.";
-
-    /** Followed by the name of a Hadoop property, this option sets that property. */
-    String HADOOP_PREFIX = "hadoop.";
-
-    static String logStoreKey(String scheme) {
-        return LOG_STORE_PREFIX + scheme + ".impl";
-    }
-
-    /** Returns the LogStore that an option, or else a Hadoop setting among them, names. */
-    static Optional<String> logStore(String scheme, Map<String, String> options) {
-        String key = logStoreKey(scheme);
-        return Optional.ofNullable(options.getOrDefault(key, options.get(HADOOP_PREFIX + key)))
-                .map(String::strip)
-                .filter(name -> !name.isEmpty());
-    }
-
     boolean handles(String scheme, Map<String, String> options);
 
-    /** Whether this provider comes into play only when no other handles a scheme. */
+    /** Declares the settings that this provider takes, if it takes any. */
+    default Optional<ProviderSettings> settings() {
+        return Optional.empty();
+    }
+
+    /** Whether this provider is used only when no other handles a scheme. */
     default boolean isFallback() {
         return false;
     }

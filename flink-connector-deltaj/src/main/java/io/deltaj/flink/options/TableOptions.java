@@ -7,8 +7,7 @@ import io.deltaj.common.Spelling;
 import io.deltaj.log.feature.UserProperties;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
-import io.deltaj.storage.StorageProvider;
-import io.deltaj.storage.s3.S3Settings;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -40,12 +39,6 @@ public final class TableOptions implements Serializable {
     private static final long serialVersionUID = 1L;
 
     private static final Map<String, ConfigOption<?>> DECLARED = findDeclared();
-
-    /** Hadoop's file systems name their credentials freely, so this errs on the side of secrecy. */
-    private static final Pattern SECRET_KEY =
-            Pattern.compile(
-                    "(?i)secret|passw|pwd|token|credential|key|sas|auth|signature|header|jaas"
-                            + "|connection.?string|external.?id");
 
     private static final Pattern SECRET_IN_URL =
             Pattern.compile("(?i)//[^/:]*:(?!\\d*/)[^@]*@|[?&](sig|signature|token)=");
@@ -94,15 +87,13 @@ public final class TableOptions implements Serializable {
 
     /** Whether a key configures a store. Such values are never stored or logged. */
     public static boolean isStorageKey(String key) {
-        return key.startsWith("s3.")
-                || key.startsWith("hadoop.")
-                || key.startsWith(StorageProvider.LOG_STORE_PREFIX);
+        return StorageSettings.isKey(key);
     }
 
     /** Whether an option, even a misspelt one, looks like a credential by its key or its value. */
     public static boolean mayBeSecret(String key, String value) {
         boolean known = DECLARED.containsKey(key) || isPropertyKey(key);
-        return (!known && SECRET_KEY.matcher(key).find()) || SECRET_IN_URL.matcher(value).find();
+        return (!known && StorageSettings.isSecret(key)) || SECRET_IN_URL.matcher(value).find();
     }
 
     /** Whether a key names a property to set on a new table. */
@@ -184,8 +175,8 @@ public final class TableOptions implements Serializable {
         ConfigOption<?> option = DECLARED.get(key);
         if (option != null) {
             checkValue(option);
-        } else if (key.startsWith("s3.") && !S3Settings.isKey(key)) {
-            throw unknown(key, S3Settings.keys());
+        } else if (!StorageSettings.alternativesTo(key).isEmpty()) {
+            throw unknown(key, StorageSettings.alternativesTo(key));
         } else if (!isStorageKey(key) && !isPropertyKey(key)) {
             throw unknown(key, DECLARED.keySet());
         }

@@ -1,6 +1,6 @@
 package io.deltaj.storage.hadoop;
 
-import static io.deltaj.storage.StorageProvider.HADOOP_PREFIX;
+import static io.deltaj.storage.StorageSettings.HADOOP_PREFIX;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
@@ -10,7 +10,7 @@ import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.Storage;
 import io.deltaj.storage.hadoop.FileSystems.Lease;
-import io.deltaj.storage.s3.S3Settings;
+import io.deltaj.storage.s3.S3Keys;
 
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
@@ -46,7 +46,7 @@ final class HadoopStorage implements Storage {
                 });
         if (store.scheme().startsWith("s3")) {
             // Without these, S3A would take a table on another endpoint for one on AWS.
-            settings.putAll(S3Settings.forHadoop(store, options));
+            settings.putAll(S3Keys.forHadoop(store, options));
         }
         try (Lease lease = lease()) {
             this.commits = new LogStoreCommits(store, options, lease.files().getConf());

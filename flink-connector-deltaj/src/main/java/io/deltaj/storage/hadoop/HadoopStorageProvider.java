@@ -3,14 +3,21 @@ package io.deltaj.storage.hadoop;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.storage.Location;
+import io.deltaj.storage.ProviderSettings;
 import io.deltaj.storage.Storage;
 import io.deltaj.storage.StorageProvider;
 
 import java.util.Map;
+import java.util.Optional;
 
 /** Hands every scheme that deltaj does not serve itself to Hadoop. */
 @Internal
 public final class HadoopStorageProvider implements StorageProvider {
+    @Override
+    public Optional<ProviderSettings> settings() {
+        return Optional.of(new HadoopKeys());
+    }
+
     @Override
     public boolean handles(String scheme, Map<String, String> options) {
         return true;

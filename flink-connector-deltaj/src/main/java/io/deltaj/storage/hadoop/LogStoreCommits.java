@@ -7,7 +7,7 @@ import io.delta.storage.GCSLogStore;
 import io.delta.storage.HDFSLogStore;
 import io.deltaj.common.DeltaException;
 import io.deltaj.storage.Location;
-import io.deltaj.storage.StorageProvider;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
@@ -39,9 +39,9 @@ final class LogStoreCommits {
     LogStoreCommits(Location location, Map<String, String> options, Configuration configuration) {
         this.location = location;
         this.configuration = configuration;
-        String key = StorageProvider.logStoreKey(location.scheme());
+        String key = StorageSettings.logStoreKey(location.scheme());
         String name =
-                StorageProvider.logStore(location.scheme(), options)
+                StorageSettings.logStore(location.scheme(), options)
                         .orElse(configuration.getTrimmed(key, ""));
         this.custom = !name.isEmpty();
         try {
@@ -94,7 +94,7 @@ final class LogStoreCommits {
                             .formatted(
                                     location,
                                     location.scheme(),
-                                    StorageProvider.logStoreKey(location.scheme())));
+                                    StorageSettings.logStoreKey(location.scheme())));
         }
         return store;
     }

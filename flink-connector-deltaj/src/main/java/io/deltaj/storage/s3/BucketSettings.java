@@ -1,6 +1,6 @@
 package io.deltaj.storage.s3;
 
-import static io.deltaj.storage.s3.S3Settings.S3A_OPTION;
+import static io.deltaj.storage.s3.S3Keys.S3A_OPTION;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -49,13 +49,13 @@ final class BucketSettings {
                         renamed.put("s3." + key.substring(own.length()), value);
                     }
                 });
-        return S3Settings.canonical(renamed);
+        return S3Keys.canonical(renamed);
     }
 
     /** Returns the bucket's {@link #own} settings, and the general ones that they leave open. */
     static Map<String, String> inEffect(String bucket, Map<String, String> options) {
         Map<String, String> values = own(bucket, options);
-        values.putAll(S3Settings.inherited(values, options));
+        values.putAll(S3Keys.inherited(values, options));
         return values;
     }
 
@@ -65,7 +65,7 @@ final class BucketSettings {
     static boolean isSettledBy(Map<String, String> options, String key) {
         Matcher setting = CONNECTION_KEY.matcher(key);
         return setting.matches()
-                && S3Settings.inherited(
+                && S3Keys.inherited(
                                 inEffect(setting.group(1), options),
                                 Map.of("s3." + setting.group(2), ""))
                         .isEmpty();

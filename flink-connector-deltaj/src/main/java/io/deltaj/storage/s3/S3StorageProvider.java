@@ -2,10 +2,13 @@ package io.deltaj.storage.s3;
 
 import io.deltaj.common.Internal;
 import io.deltaj.storage.Location;
+import io.deltaj.storage.ProviderSettings;
 import io.deltaj.storage.Storage;
 import io.deltaj.storage.StorageProvider;
+import io.deltaj.storage.StorageSettings;
 
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Serves {@code s3://} and {@code s3a://}, unless the options ask for a LogStore. */
@@ -15,20 +18,25 @@ public final class S3StorageProvider implements StorageProvider {
     private static final Pattern DIRECTORY_BUCKET = Pattern.compile(".*--xa?-s3");
 
     @Override
+    public Optional<ProviderSettings> settings() {
+        return Optional.of(new S3Keys());
+    }
+
+    @Override
     public boolean handles(String scheme, Map<String, String> options) {
         return (scheme.equals("s3") || scheme.equals("s3a"))
-                && StorageProvider.logStore(scheme, options).isEmpty();
+                && StorageSettings.logStore(scheme, options).isEmpty();
     }
 
     @Override
     public Map<String, String> withCoreSite(
             Location location, Map<String, String> options, Map<String, String> coreSite) {
         String bucket = location.authority();
-        Map<String, String> all = S3Settings.overlay(options, coreSite);
+        Map<String, String> all = StorageSettings.overlay(options, coreSite);
         Map<String, String> used = BucketSettings.inEffect(bucket, all);
         // The options may come from Flink's configuration, and be meant for its checkpoints.
         Map<String, String> forBucket =
-                S3Settings.inherited(
+                S3Keys.inherited(
                         BucketSettings.own(bucket, options), BucketSettings.own(bucket, coreSite));
         forBucket.forEach(
                 (key, value) -> {

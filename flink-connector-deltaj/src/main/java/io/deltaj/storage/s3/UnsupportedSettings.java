@@ -1,7 +1,7 @@
 package io.deltaj.storage.s3;
 
 import io.deltaj.storage.Location;
-import io.deltaj.storage.StorageProvider;
+import io.deltaj.storage.StorageSettings;
 
 import java.util.List;
 import java.util.Locale;
@@ -61,9 +61,9 @@ final class UnsupportedSettings {
     }
 
     static void refuseForOwnClient(Location location, Map<String, String> options) {
-        String ownKey = StorageProvider.logStoreKey(location.scheme());
+        String ownKey = StorageSettings.logStoreKey(location.scheme());
         for (String scheme : List.of("s3", "s3a", "s3n")) {
-            if (StorageProvider.logStore(scheme, options).isPresent()) {
+            if (StorageSettings.logStore(scheme, options).isPresent()) {
                 throw new IllegalArgumentException(
                         "Cannot reach %s: a LogStore is named for %s:// only, and a commit here would go past it. Write the path with %s://, or set '%s' too."
                                 .formatted(location, scheme, scheme, ownKey));

@@ -2,7 +2,7 @@ package io.deltaj.flink.options;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.storage.s3.S3Settings;
+import io.deltaj.storage.StorageSettings;
 
 import org.junit.jupiter.api.Test;
 
@@ -60,6 +60,7 @@ class StorageOptionsTest {
                         StorageOptions.complete(
                                 keys, Map.of("flink.hadoop.fs.s3a.session.token", "theirs")))
                 .isEqualTo(keys);
-        assertThat(S3Settings.overlay(keys, Map.of("s3.session-token", "theirs"))).isEqualTo(keys);
+        assertThat(StorageSettings.overlay(keys, Map.of("s3.session-token", "theirs")))
+                .isEqualTo(keys);
     }
 }

@@ -3,7 +3,7 @@ package io.deltaj.flink.table.schema;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.storage.s3.S3Settings;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -106,7 +106,7 @@ public record SqlTable(
                 table.getOrigin() instanceof CatalogTableWithOrigin marked
                         ? marked
                         : new CatalogTableWithOrigin(table, origin, Map.of());
-        Map<String, String> all = S3Settings.overlay(given, marks.storageOptions());
+        Map<String, String> all = StorageSettings.overlay(given, marks.storageOptions());
         TableOptions options =
                 parseOptions(StorageOptions.complete(all, context.getConfiguration().toMap()));
         if (table.getResolvedSchema().getColumns().isEmpty()) {

@@ -2,6 +2,7 @@ package io.deltaj.common;
 
 import com.google.errorprone.annotations.CheckReturnValue;
 import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
 
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +54,7 @@ public final class TableError<E extends Exception> {
     /** Starts with "Cannot read table /data/calls:", if the action is "read". */
     @FormatMethod
     public static TableError<DeltaException> cannot(
-            String action, Object table, String clause, @Nullable Object... args) {
+            String action, Object table, @FormatString String clause, @Nullable Object... args) {
         return start("Cannot " + action + " table " + table + ": " + clause.formatted(args));
     }
 

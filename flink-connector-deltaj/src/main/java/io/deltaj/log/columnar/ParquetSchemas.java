@@ -4,6 +4,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
@@ -40,7 +41,7 @@ public final class ParquetSchemas {
                 field.name(),
                 type(field.type(), field.name(), nestedIds),
                 field.nullable(),
-                id(field.metadata().get(FIELD_ID)));
+                id(field.metadata().get(FieldKeys.PARQUET_FIELD_ID)));
     }
 
     public static FieldType type(DataType type) {

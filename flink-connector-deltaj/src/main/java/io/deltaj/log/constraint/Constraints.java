@@ -1,8 +1,11 @@
 package io.deltaj.log.constraint;
 
+import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.constraint.Rule.Origin;
 import io.deltaj.log.expr.Cast;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Evaluator;
@@ -11,7 +14,6 @@ import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.json.Json;
-import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.NotNullRules;
@@ -20,6 +22,7 @@ import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
 
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -71,21 +74,20 @@ public final class Constraints {
      */
     public static void checkTimeZone(
             Location table, Metadata metadata, ZoneId session, Collection<String> supplied) {
-        if (TableZone.isUtc(session) || metadata.configuration().containsKey(TIME_ZONE_PROPERTY)) {
+        if (session.normalized().equals(ZoneOffset.UTC)
+                || metadata.configuration().containsKey(TableProperty.TIME_ZONE.key())) {
             return;
         }
         for (Rule rule : of(table, metadata).rulesInUse(supplied)) {
             if (Evaluator.dependsOnZone(rule.expression(), metadata.schema())) {
-                throw new DeltaException(
-                        ("Table %s has %s, whose result depends on the time zone, and this job runs"
-                                        + " in %s. Say in which zone the table's Spark sessions run:"
-                                        + " ALTER TABLE ... SET ('%s' = '%s'), or 'UTC'.")
-                                .formatted(
-                                        table,
-                                        rule.description(),
-                                        session,
-                                        TIME_ZONE_PROPERTY,
-                                        session));
+                throw TableError.of(
+                                table,
+                                "has %s, whose result depends on the time zone, and this job runs in %s",
+                                rule.origin().description(),
+                                session)
+                        .remedy(
+                                "Say in which zone the table's Spark sessions run: ALTER TABLE ... SET ('%s' = '%s'), or 'UTC'",
+                                TableProperty.TIME_ZONE, session);
             }
         }
     }
@@ -119,7 +121,7 @@ public final class Constraints {
                 .map(
                         rule ->
                                 condition(
-                                        rule.description(),
+                                        rule.origin(),
                                         () -> Expressions.nullSafeEqual(given, rule.expression())));
     }
 
@@ -134,9 +136,10 @@ public final class Constraints {
     private void addCheckConstraint(String key, String text) {
         if (key.toLowerCase(Locale.ROOT).startsWith(TableProperty.CONSTRAINT_PREFIX)) {
             String name = key.substring(TableProperty.CONSTRAINT_PREFIX.length());
+            String description = "the CHECK constraint `%s` (%s)".formatted(name, text);
             checks.add(
                     condition(
-                            "the CHECK constraint `%s` (%s)".formatted(name, text),
+                            new Origin(description, Reason.CONSTRAINT, null),
                             () -> Expressions.parse(text, schema)));
         }
     }
@@ -156,7 +159,8 @@ public final class Constraints {
                                         FieldWalker.display(field),
                                         FieldWalker.display(struct),
                                         modifyClause(field.get(0)));
-                checks.add(condition(description, () -> Expressions.isNotNull(new Column(struct))));
+                Origin origin = new Origin(description, Reason.NOT_NULL, String.join(".", field));
+                checks.add(condition(origin, () -> Expressions.isNotNull(new Column(struct))));
             }
         }
     }
@@ -176,12 +180,13 @@ public final class Constraints {
 
     private void addFieldRules(List<String> path, StructField field) {
         Map<String, Object> metadata = field.metadata();
-        String name = FieldWalker.display(path);
+
         if (metadata.get(FieldKeys.INVARIANTS) instanceof String json) {
-            checks.add(
-                    condition(
-                            "the invariant of column %s (%s)".formatted(name, invariant(json)),
-                            () -> Expressions.parse(invariant(json), schema)));
+            String sql = invariant(json);
+            String description =
+                    "the invariant of column %s (%s)".formatted(FieldWalker.display(path), sql);
+            Origin origin = new Origin(description, Reason.CONSTRAINT, String.join(".", path));
+            checks.add(condition(origin, () -> Expressions.parse(sql, schema)));
         }
         if (metadata.get(FieldKeys.GENERATION_EXPRESSION) instanceof String text) {
             addGenerator(path, field, text);
@@ -192,7 +197,7 @@ public final class Constraints {
         Rule rule = value("the generation expression", field, text);
         if (path.size() > 1 || hasKey(rule, FieldKeys.GENERATION_EXPRESSION)) {
             throw refusal(
-                    rule.description(),
+                    rule.origin(),
                     new IllegalArgumentException(
                             "A generated column cannot be nested or read a generated column."));
         }
@@ -211,31 +216,33 @@ public final class Constraints {
         }
     }
 
-    private Rule condition(String description, Supplier<Expression> source) {
-        return rule(description, source, true);
+    private Rule condition(Origin origin, Supplier<Expression> source) {
+        return rule(origin, source, true);
     }
 
     private Rule value(String kind, StructField field, String text) {
+        String description =
+                "%s of column %s (%s)".formatted(kind, SqlText.name(field.name()), text);
         return rule(
-                "%s of column %s (%s)".formatted(kind, SqlText.name(field.name()), text),
+                new Origin(description, Reason.GENERATED_COLUMN, field.name()),
                 () -> new Cast(Expressions.parse(text, schema), field.type()),
                 false);
     }
 
-    private Rule rule(String description, Supplier<Expression> source, boolean isCondition) {
+    private Rule rule(Origin origin, Supplier<Expression> source, boolean isCondition) {
         try {
             Expression expression = source.get();
             Evaluator evaluator =
                     isCondition
                             ? Evaluator.bindCondition(expression, schema, zone)
                             : Evaluator.bind(expression, schema, zone);
-            Rule rule = new Rule(table, schema, description, expression, evaluator);
+            Rule rule = new Rule(table, schema, origin, expression, evaluator);
             if (hasKey(rule, FieldKeys.COLLATIONS)) {
                 throw new IllegalArgumentException("Columns with a collation are not supported.");
             }
             return rule;
         } catch (IllegalArgumentException e) {
-            throw refusal(description, e);
+            throw refusal(origin, e);
         }
     }
 
@@ -245,10 +252,13 @@ public final class Constraints {
                 .anyMatch(field -> field.metadata().containsKey(key));
     }
 
-    private DeltaException refusal(String description, IllegalArgumentException cause) {
-        return new DeltaException(
-                "Table %s has %s, which deltaj cannot evaluate. %s Change or drop it, or write to this table with Spark."
-                        .formatted(table, description, cause.getMessage()),
-                cause);
+    private DeltaException refusal(Origin origin, IllegalArgumentException cause) {
+        return TableError.of(
+                        table,
+                        "has %s, which deltaj cannot evaluate. %s",
+                        origin.description(),
+                        cause.getMessage())
+                .causedBy(cause)
+                .remedy("Change or drop it, or write to this table with Spark");
     }
 }

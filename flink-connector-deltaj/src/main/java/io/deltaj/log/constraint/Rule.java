@@ -1,7 +1,10 @@
 package io.deltaj.log.constraint;
 
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
@@ -25,26 +28,32 @@ public final class Rule {
 
     private final Location table;
     private final StructType schema;
-    private final String description;
+    private final Origin origin;
     private final Expression expression;
     private final Evaluator evaluator;
+
+    /**
+     * The part of the metadata that a rule comes from.
+     *
+     * @param column the path of the column that declares the rule, or null for a CHECK constraint
+     */
+    record Origin(String description, Reason reason, @Nullable String column) {}
 
     Rule(
             Location table,
             StructType schema,
-            String description,
+            Origin origin,
             Expression expression,
             Evaluator evaluator) {
         this.table = table;
         this.schema = schema;
-        this.description = description;
+        this.origin = origin;
         this.expression = expression;
         this.evaluator = evaluator;
     }
 
-    /** Returns words such as "the CHECK constraint `adult` (age >= 18)". */
-    public String description() {
-        return description;
+    Origin origin() {
+        return origin;
     }
 
     /** Returns the columns that it reads. */
@@ -61,19 +70,25 @@ public final class Rule {
         try {
             return evaluator.evaluate(row);
         } catch (IllegalArgumentException e) {
-            throw new DeltaException(
-                    "Table %s cannot evaluate %s for %s. %s Correct or filter out such rows."
-                            .formatted(table, description, show(row), e.getMessage()),
-                    e);
+            throw TableError.of(
+                            table,
+                            "cannot evaluate %s for %s. %s",
+                            origin.description(),
+                            show(row),
+                            e.getMessage())
+                    .causedBy(e)
+                    .as(BadRowException.of(table, origin.reason(), origin.column()))
+                    .remedy("Correct or filter out such rows");
         }
     }
 
     /** Fails unless the condition is true. In Delta, null is a violation too. */
     public void enforce(Evaluator.Row row) {
         if (!(evaluate(row) instanceof Boolean holds && holds)) {
-            throw new DeltaException(
-                    "Table %s refuses %s: it violates %s. Correct or filter out such rows."
-                            .formatted(table, show(row), description));
+            throw TableError.of(
+                            table, "refuses %s: it violates %s", show(row), origin.description())
+                    .as(BadRowException.of(table, origin.reason(), origin.column()))
+                    .remedy("Correct or filter out such rows");
         }
     }
 

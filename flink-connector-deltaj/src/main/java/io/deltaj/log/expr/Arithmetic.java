@@ -98,8 +98,7 @@ final class Arithmetic {
         if (TypeRules.isIntegral(operand.type())
                 && operand.isConstant()
                 && operand.evaluate(Evaluator.NO_ROW) instanceof Number whole) {
-            return arguments.cast(
-                    operand, LiteralTypes.of(ValueConversions.toDecimal(whole)).type());
+            return arguments.cast(operand, Literal.of(ValueConversions.toDecimal(whole)).type());
         }
         return arguments.cast(
                 operand, operand.type() == VOID ? common : TypeRules.asDecimal(operand.type()));

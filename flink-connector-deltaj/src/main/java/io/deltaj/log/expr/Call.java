@@ -19,7 +19,7 @@ public record Call(Operator operator, List<Expression> arguments) implements Exp
 
     /** Returns a reading of the clock that was typed as a bare word, which a column may be too. */
     static Call withoutBrackets(Operator clock) {
-        return new Call(clock, LiteralTypes.of(true));
+        return new Call(clock, Literal.of(true));
     }
 
     boolean isWithoutBrackets() {

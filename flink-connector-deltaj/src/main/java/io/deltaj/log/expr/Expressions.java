@@ -49,7 +49,7 @@ public final class Expressions {
      * Instant or LocalDateTime. Times may be as fine as a microsecond.
      */
     public static Expression literal(@Nullable Object value) {
-        return LiteralTypes.of(value);
+        return Literal.of(value);
     }
 
     public static Expression alwaysTrue() {

@@ -106,7 +106,7 @@ public enum Operator {
     }
 
     /** Finds the operator that a function's name stands for, in any letter case. */
-    public static Optional<Operator> ofFunction(String name) {
+    static Optional<Operator> ofFunction(String name) {
         String wanted = name.toLowerCase(Locale.ROOT);
         return Arrays.stream(values()).filter(each -> each.names.contains(wanted)).findFirst();
     }
@@ -117,7 +117,7 @@ public enum Operator {
     }
 
     /** Tells whether equal arguments give equal results, whenever it is evaluated. */
-    public boolean isDeterministic() {
+    boolean isDeterministic() {
         return this != CURRENT_DATE && this != CURRENT_TIMESTAMP;
     }
 

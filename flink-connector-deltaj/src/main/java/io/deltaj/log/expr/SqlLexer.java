@@ -70,12 +70,12 @@ final class SqlLexer {
         String upper = spelling.toUpperCase(Locale.ROOT);
         String digits = upper.replaceFirst("[A-Z]+$", "");
         return switch (upper.substring(digits.length())) {
-            case "Y" -> LiteralTypes.of(Values.cast(digits, PrimitiveType.BYTE));
-            case "S" -> LiteralTypes.of(Values.cast(digits, PrimitiveType.SHORT));
-            case "L" -> LiteralTypes.of(Values.cast(digits, PrimitiveType.LONG));
+            case "Y" -> Literal.of(Values.cast(digits, PrimitiveType.BYTE));
+            case "S" -> Literal.of(Values.cast(digits, PrimitiveType.SHORT));
+            case "L" -> Literal.of(Values.cast(digits, PrimitiveType.LONG));
             case "F" -> finite(Float.valueOf(digits), spelling);
             case "D" -> finite(Double.valueOf(digits), spelling);
-            case "BD" -> LiteralTypes.of(new BigDecimal(digits));
+            case "BD" -> Literal.of(new BigDecimal(digits));
             default ->
                     digits.contains("E") ? finite(Double.valueOf(digits), spelling) : exact(digits);
         };
@@ -85,16 +85,16 @@ final class SqlLexer {
         BigDecimal value = new BigDecimal(digits);
         int bits = digits.contains(".") ? Long.SIZE : value.toBigInteger().bitLength();
         if (bits < Integer.SIZE) {
-            return LiteralTypes.of(value.intValue());
+            return Literal.of(value.intValue());
         }
-        return bits < Long.SIZE ? LiteralTypes.of(value.longValue()) : LiteralTypes.of(value);
+        return bits < Long.SIZE ? Literal.of(value.longValue()) : Literal.of(value);
     }
 
     private static Expression finite(Number value, String spelling) {
         if (Double.isInfinite(value.doubleValue())) {
             throw new IllegalArgumentException("The number " + spelling + " is out of range.");
         }
-        return LiteralTypes.of(value);
+        return Literal.of(value);
     }
 
     private Token next() {

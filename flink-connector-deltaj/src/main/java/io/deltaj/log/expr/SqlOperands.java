@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 
 /** Parses what stands between operators: constants, columns, calls, CASE and CAST. */
 final class SqlOperands {
-    private static final Expression NULL = LiteralTypes.of(null);
+    private static final Expression NULL = Literal.of(null);
 
     private final SqlTokens tokens;
     private final StructType schema;
@@ -37,7 +37,7 @@ final class SqlOperands {
             while (tokens.at(Kind.STRING)) {
                 adjacent.append(tokens.take(Kind.STRING).text());
             }
-            return LiteralTypes.of(adjacent.toString());
+            return Literal.of(adjacent.toString());
         }
         if (tokens.at(Kind.QUOTED)) {
             return column(tokens.take(Kind.QUOTED));
@@ -70,9 +70,9 @@ final class SqlOperands {
         if (tokens.skip("NULL")) {
             return NULL;
         } else if (tokens.skip("TRUE")) {
-            return LiteralTypes.of(true);
+            return Literal.of(true);
         } else if (tokens.skip("FALSE")) {
-            return LiteralTypes.of(false);
+            return Literal.of(false);
         } else if (tokens.skipUnlessName("CASE")) {
             return caseWhen();
         }
@@ -106,8 +106,7 @@ final class SqlOperands {
         DataType type = primitive(name);
         if (name.equals("X")) {
             String digits = tokens.take(Kind.STRING).text();
-            return LiteralTypes.of(
-                    HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits));
+            return Literal.of(HexFormat.of().parseHex("0".repeat(digits.length() % 2) + digits));
         }
         if (type == null || !TypeRules.isTemporal(type)) {
             throw unsupported(name);
@@ -116,7 +115,7 @@ final class SqlOperands {
         Object value = Values.cast(text, type);
         // Which instant the text means is known only with the time zone.
         return type == PrimitiveType.TIMESTAMP
-                ? new Cast(LiteralTypes.of(text), type)
+                ? new Cast(Literal.of(text), type)
                 : new Literal(value, type);
     }
 

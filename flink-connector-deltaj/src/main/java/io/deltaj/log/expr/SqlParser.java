@@ -135,10 +135,7 @@ final class SqlParser {
     private Expression like(Expression text, Expression pattern) {
         return tokens.skip("ESCAPE")
                 ? new Call(
-                        Operator.LIKE,
-                        text,
-                        pattern,
-                        LiteralTypes.of(tokens.take(Kind.STRING).text()))
+                        Operator.LIKE, text, pattern, Literal.of(tokens.take(Kind.STRING).text()))
                 : new Call(Operator.LIKE, text, pattern);
     }
 

@@ -1,7 +1,5 @@
 package io.deltaj.log.expr;
 
-import io.deltaj.common.Internal;
-
 import org.jspecify.annotations.Nullable;
 
 import java.time.DateTimeException;
@@ -20,8 +18,7 @@ import java.util.Locale;
  * yyyy[-m[-d[(T| )h[:m[:s[.fraction]]][zone]]]]}. The log's partition values and statistics are
  * among them, and planning reads millions of those, hence no pattern matching.
  */
-@Internal
-public final class TimeText {
+final class TimeText {
     private static final DateTimeFormatter SQL =
             new DateTimeFormatterBuilder()
                     .appendPattern("uuuu-MM-dd HH:mm:ss")
@@ -55,7 +52,7 @@ public final class TimeText {
     }
 
     /** Prints {@code 2025-01-31 12:00:00.5}, without trailing zeros in the fraction. */
-    public static String format(LocalDateTime time) {
+    static String format(LocalDateTime time) {
         return SQL.format(time);
     }
 

@@ -36,7 +36,7 @@ public final class TypeRules {
                 || (type instanceof PrimitiveType && type != VARIANT && type != VOID);
     }
 
-    public static boolean isIntegral(DataType type) {
+    static boolean isIntegral(DataType type) {
         return INTEGRAL.contains(type);
     }
 

@@ -116,7 +116,7 @@ final class ValueConversions {
                 : BigDecimal.valueOf(number.longValue());
     }
 
-    static LocalDateTime toLocal(Object value, ZoneId zone) {
+    private static LocalDateTime toLocal(Object value, ZoneId zone) {
         if (value instanceof String text) {
             return TimeText.parseLocal(text);
         }

@@ -65,7 +65,7 @@ public final class DeclaredProperties {
 
     private static Expression withFoldedNames(Expression expression) {
         if (expression instanceof Column column) {
-            return new Column(column.path().stream().map(FieldWalker::fold).toList());
+            return new Column(FieldWalker.foldPath(column.path()));
         } else if (expression instanceof Cast cast) {
             return new Cast(withFoldedNames(cast.input()), cast.type());
         } else if (expression instanceof Call call) {

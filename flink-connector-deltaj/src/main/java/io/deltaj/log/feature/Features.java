@@ -2,6 +2,7 @@ package io.deltaj.log.feature;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.TableFeature.Support;
@@ -20,7 +21,7 @@ import java.util.Set;
 /** Refuses, by name, a table that deltaj would misread or damage. */
 @Internal
 public final class Features {
-    private static final String OTHER_ENGINE = "Use an engine that supports it, such as Spark.";
+    private static final String OTHER_ENGINE = "Use an engine that supports it, such as Spark";
 
     private static final String UNIVERSAL_FORMATS = "delta.universalFormat.enabledFormats";
 
@@ -36,9 +37,12 @@ public final class Features {
             refuse("read", table, List.of(TableFeature.COORDINATED_COMMITS.toString()));
         }
         if (!metadata.format().provider().equalsIgnoreCase("parquet")) {
-            throw new DeltaException(
-                    "Cannot read table %s: its files are '%s', not Parquet. %s"
-                            .formatted(table, metadata.format().provider(), OTHER_ENGINE));
+            throw TableError.cannot(
+                            "read",
+                            table,
+                            "its files are '%s', not Parquet",
+                            metadata.format().provider())
+                    .remedy(OTHER_ENGINE);
         }
         // Early writers could commit a table before it had a schema.
         if (!metadata.schemaString().isEmpty()) {
@@ -71,19 +75,22 @@ public final class Features {
     public static void checkFilesMayChange(String table, Metadata metadata) {
         Map<String, String> properties = metadata.configuration();
         if (TableProperty.SYMLINK_MANIFESTS.get(table, properties)) {
-            throw new DeltaException(
-                    ("Cannot write table %s: deltaj does not update its symlink manifests, so their"
-                                    + " readers would get wrong rows. Write it with Spark, or set"
-                                    + " its property '%s' = 'false' and read it as a Delta table.")
-                            .formatted(table, TableProperty.SYMLINK_MANIFESTS));
+            throw TableError.cannot(
+                            "write",
+                            table,
+                            "deltaj does not update its symlink manifests, so their readers would get wrong rows")
+                    .remedy(
+                            "Write it with Spark, or set its property '%s' = 'false' and read it as a Delta table",
+                            TableProperty.SYMLINK_MANIFESTS);
         }
         String formats = properties.get(UNIVERSAL_FORMATS);
         if (formats != null && !formats.isBlank()) {
-            throw new DeltaException(
-                    ("Cannot write table %s: deltaj does not update its metadata for %s, whose"
-                                    + " readers would get wrong rows. Write it with Spark, or"
-                                    + " remove its property '%s'.")
-                            .formatted(table, formats, UNIVERSAL_FORMATS));
+            throw TableError.cannot(
+                            "write",
+                            table,
+                            "deltaj does not update its metadata for %s, whose readers would get wrong rows",
+                            formats)
+                    .remedy("Write it with Spark, or remove its property '%s'", UNIVERSAL_FORMATS);
         }
     }
 
@@ -93,10 +100,12 @@ public final class Features {
         Optional<List<String>> identity =
                 FieldWalker.firstWithKey(metadata.schema(), FieldKeys.IDENTITY_START);
         if (identity.isPresent()) {
-            throw new DeltaException(
-                    ("Cannot write table %s: %s is an identity column (the table feature"
-                                    + " identityColumns), which deltaj does not support. %s")
-                            .formatted(table, FieldWalker.display(identity.get()), OTHER_ENGINE));
+            throw TableError.cannot(
+                            "write",
+                            table,
+                            "%s is an identity column (the table feature identityColumns), which deltaj does not support",
+                            FieldWalker.display(identity.get()))
+                    .remedy(OTHER_ENGINE);
         }
     }
 
@@ -112,21 +121,22 @@ public final class Features {
             schema = metadata.schema();
             TableProperty.COLUMN_MAPPING_MODE.get(metadata);
         } catch (IllegalArgumentException | DeltaException e) {
-            throw new DeltaException("Cannot read table " + table + ": " + e.getMessage(), e);
+            throw TableError.cannot("read", table, "%s", e.getMessage())
+                    .causedBy(e)
+                    .withQuotedRemedy();
         }
         FieldWalker.forEach(
                 schema,
                 (path, field) -> {
                     Optional<String> change = TypeWidening.unsupportedChange(field);
                     if (change.isPresent()) {
-                        throw new DeltaException(
-                                ("Cannot read table %s: column %s was changed from %s, which is no"
-                                                + " part of the table feature typeWidening. %s")
-                                        .formatted(
-                                                table,
-                                                FieldWalker.display(path),
-                                                change.get(),
-                                                OTHER_ENGINE));
+                        throw TableError.cannot(
+                                        "read",
+                                        table,
+                                        "column %s was changed from %s, which the table feature typeWidening does not allow",
+                                        FieldWalker.display(path),
+                                        change.get())
+                                .remedy(OTHER_ENGINE);
                     }
                 });
     }
@@ -154,14 +164,13 @@ public final class Features {
         if (features.isEmpty()) {
             return;
         }
-        throw new DeltaException(
-                "Cannot %s table %s: deltaj does not support its table feature%s %s. %s"
-                        .formatted(
-                                verb,
-                                table,
-                                features.size() > 1 ? "s" : "",
-                                String.join(", ", features),
-                                remedy(features)));
+        throw TableError.cannot(
+                        verb,
+                        table,
+                        "deltaj does not support its table feature%s %s",
+                        features.size() > 1 ? "s" : "",
+                        String.join(", ", features))
+                .remedy("%s", remedy(features));
     }
 
     private static String remedy(List<String> features) {
@@ -177,8 +186,12 @@ public final class Features {
     }
 
     private static DeltaException tooNew(String verb, String table, String role, int version) {
-        return new DeltaException(
-                "Cannot %s table %s: its protocol asks for %s version %s, which deltaj does not know. %s"
-                        .formatted(verb, table, role, version, OTHER_ENGINE));
+        return TableError.cannot(
+                        verb,
+                        table,
+                        "its protocol asks for %s version %s, which deltaj does not know",
+                        role,
+                        version)
+                .remedy(OTHER_ENGINE);
     }
 }

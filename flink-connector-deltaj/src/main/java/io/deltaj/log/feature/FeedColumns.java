@@ -1,16 +1,16 @@
 package io.deltaj.log.feature;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ArrayType;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 
 import java.util.HashMap;
 import java.util.List;
@@ -79,8 +79,8 @@ public final class FeedColumns {
         if (!TableProperty.CHANGE_DATA_FEED.get(after)) {
             return;
         }
-        ColumnMapping from = ColumnMapping.of(before.configuration());
-        ColumnMapping to = ColumnMapping.of(after.configuration());
+        TableColumns from = before.columns();
+        TableColumns to = after.columns();
         Map<String, String> stored = new HashMap<>();
         FieldWalker.forEach(
                 before.schema(), (path, field) -> stored.put(key(path), from.physicalName(field)));
@@ -89,12 +89,13 @@ public final class FeedColumns {
                 (path, field) -> {
                     String old = stored.get(key(path));
                     if (old != null && !old.equalsIgnoreCase(to.physicalName(field))) {
-                        throw new DeltaException(
-                                "Table %s cannot replace its rows and give %s another type or column mapping while the change feed is on: Spark's feed would show nulls for the deleted rows. Replace it with '%s' = 'false', and turn the feed on afterwards."
-                                        .formatted(
-                                                table,
-                                                FieldWalker.display(path),
-                                                TableProperty.CHANGE_DATA_FEED));
+                        throw TableError.of(
+                                        table,
+                                        "cannot replace its rows and give %s another type or column mapping while the change feed is on: Spark's feed would show nulls for the deleted rows",
+                                        FieldWalker.display(path))
+                                .remedy(
+                                        "Replace it with '%s' = 'false', and turn the feed on afterwards",
+                                        TableProperty.CHANGE_DATA_FEED);
                     }
                 });
     }

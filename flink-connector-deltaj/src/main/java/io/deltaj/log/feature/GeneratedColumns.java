@@ -1,6 +1,6 @@
 package io.deltaj.log.feature;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expressions;
@@ -22,9 +22,14 @@ final class GeneratedColumns {
                     && (existing == null || !hasExpression(existing.schema(), sql))) {
                 DataType type = typeOf(sql, schema);
                 if (type != null && !type.equals(column.type())) {
-                    throw new DeltaException(
-                            "Table %s cannot generate column `%s` of type %s from %s, which is of type %s. Add a CAST."
-                                    .formatted(table, column.name(), column.type(), sql, type));
+                    throw TableError.of(
+                                    table,
+                                    "cannot generate column `%s` of type %s from %s, which is of type %s",
+                                    column.name(),
+                                    column.type(),
+                                    sql,
+                                    type)
+                            .remedy("Add a CAST");
                 }
             }
         }

@@ -1,6 +1,6 @@
 package io.deltaj.log.feature;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.schema.ArrayType;
@@ -42,8 +42,9 @@ final class IndexedColumns {
             if (!isNew) {
                 return metadata;
             }
-            throw new DeltaException(
-                    "Table %s cannot have this '%s': %s".formatted(table, LIST, e.getMessage()), e);
+            throw TableError.of(table, "cannot have this '%s': %s", LIST, e.getMessage())
+                    .causedBy(e)
+                    .withQuotedRemedy();
         }
         List<List<String>> valid = new ArrayList<>();
         for (List<String> path : listed) {
@@ -51,8 +52,7 @@ final class IndexedColumns {
             if (problem.isEmpty()) {
                 valid.add(path);
             } else if (isNew) {
-                throw new DeltaException(
-                        "Table %s %s. Take it out of '%s'.".formatted(table, problem.get(), LIST));
+                throw TableError.of(table, "%s", problem.get()).remedy("Take it out of '%s'", LIST);
             }
         }
         List<List<String>> kept = withoutRepeats(valid);
@@ -75,17 +75,14 @@ final class IndexedColumns {
                 path ->
                         metadata.schema().find(path).isPresent()
                                 && problem(metadata, path).isPresent());
-        return withoutRepeats(paths).stream().map(IndexedColumns::fold).collect(Collectors.toSet());
-    }
-
-    private static List<String> fold(List<String> path) {
-        return path.stream().map(FieldWalker::fold).toList();
+        return withoutRepeats(paths).stream()
+                .map(FieldWalker::foldPath)
+                .collect(Collectors.toSet());
     }
 
     private static Optional<String> problem(Metadata metadata, List<String> path) {
         Optional<DataType> type = metadata.schema().find(path).map(StructField::type);
-        if (type.isEmpty()
-                || metadata.partitionColumns().stream().anyMatch(path.get(0)::equalsIgnoreCase)) {
+        if (type.isEmpty() || metadata.columns().isPartition(path.get(0))) {
             return Optional.of("has no data column " + FieldWalker.display(path));
         }
         // Inside a struct, Spark takes any type and counts its nulls.
@@ -106,7 +103,7 @@ final class IndexedColumns {
 
     /** A struct stands for all of its fields. */
     private static List<List<String>> withoutRepeats(List<List<String>> paths) {
-        List<List<String>> folded = paths.stream().map(IndexedColumns::fold).toList();
+        List<List<String>> folded = paths.stream().map(FieldWalker::foldPath).toList();
         Set<List<String>> all = new HashSet<>(folded);
         Set<List<String>> seen = new HashSet<>();
         List<List<String>> kept = new ArrayList<>();

@@ -1,12 +1,11 @@
 package io.deltaj.log.feature;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
-import io.deltaj.log.schema.IntervalColumns;
 import io.deltaj.log.schema.NotNullRules;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.SchemaValidator;
@@ -46,7 +45,7 @@ public final class MetadataRules {
      */
     public static Metadata complete(String table, @Nullable Metadata existing, Metadata proposed) {
         checkReadable(table, proposed);
-        IntervalColumns.checkNoneAdded(
+        SchemaValidator.checkNoIntervalAdded(
                 table, existing == null ? StructType.of() : existing.schema(), proposed.schema());
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Metadata metadata =
@@ -69,10 +68,7 @@ public final class MetadataRules {
         GeneratedColumns.checkTypes(table, existing, schema);
         PropertyRules.check(table, earlier, metadata);
         metadata = IndexedColumns.fit(table, earlier, metadata);
-        return metadata.withPartitionColumns(
-                metadata.partitionColumns().stream()
-                        .map(name -> schema.find(name).map(StructField::name).orElse(name))
-                        .toList());
+        return metadata.withPartitionColumns(metadata.columns().partitions().names());
     }
 
     /** Returns an earlier version's metadata with what must never go back in time kept as it is. */
@@ -100,9 +96,9 @@ public final class MetadataRules {
                 ? NotNullRules.relax(metadata.schema())
                 : NotNullRules.relax(
                         existing.schema(),
-                        ColumnMapping.of(existing.configuration()),
+                        existing.columns().mapping(),
                         metadata.schema(),
-                        ColumnMapping.of(metadata.configuration()));
+                        metadata.columns().mapping());
     }
 
     /** Keeps an identity column from handing out again the values of rows that a restore undoes. */
@@ -112,12 +108,11 @@ public final class MetadataRules {
         if (!(then.get(FieldKeys.IDENTITY_STEP) instanceof Long step)) {
             return column;
         }
-        String stored = ColumnMapping.of(earlier.configuration()).physicalName(column);
-        ColumnMapping mapping = ColumnMapping.of(existing.configuration());
+        String physicalName = earlier.columns().physicalName(column);
         for (StructField later : existing.schema().fields()) {
             Map<String, Object> now = later.metadata();
             // A replaced table may count in another sequence, or have started this one again.
-            if (mapping.physicalName(later).equals(stored)
+            if (existing.columns().physicalName(later).equals(physicalName)
                     && step.equals(now.get(FieldKeys.IDENTITY_STEP))
                     && Objects.equals(
                             then.get(FieldKeys.IDENTITY_START), now.get(FieldKeys.IDENTITY_START))
@@ -145,10 +140,12 @@ public final class MetadataRules {
             metadata.schema();
             ActionJson.toLine(metadata);
         } catch (IllegalArgumentException e) {
-            throw new DeltaException(
-                    "Table %s cannot have this definition, which could not be read again (%s). Make its schema, comments or properties smaller."
-                            .formatted(table, e.getMessage()),
-                    e);
+            throw TableError.of(
+                            table,
+                            "cannot have this definition, which could not be read again (%s)",
+                            e.getMessage())
+                    .causedBy(e)
+                    .remedy("Make its schema, comments or properties smaller");
         }
     }
 

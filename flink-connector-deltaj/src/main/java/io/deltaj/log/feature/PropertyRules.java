@@ -1,8 +1,8 @@
 package io.deltaj.log.feature;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.schema.ColumnMapping;
 
 import java.time.Duration;
 import java.util.List;
@@ -37,10 +37,11 @@ final class PropertyRules {
         for (String name : CHANGE_FEED_COLUMNS) {
             if (TableProperty.CHANGE_DATA_FEED.get(metadata)
                     && metadata.schema().find(name).isPresent()) {
-                throw new DeltaException(
-                        ("Table %s cannot have both the change feed and a column `%s`, which"
-                                        + " the feed adds. Rename the column.")
-                                .formatted(table, name));
+                throw TableError.of(
+                                table,
+                                "cannot have both the change feed and a column `%s`, which the feed adds",
+                                name)
+                        .remedy("Rename the column");
             }
         }
     }
@@ -50,18 +51,18 @@ final class PropertyRules {
             String table, Map<String, String> earlier, Metadata metadata) {
         TableProperty<Boolean> manifests = TableProperty.SYMLINK_MANIFESTS;
         if (!manifests.get(table, earlier)) {
-            throw new DeltaException(
-                    ("Table %s cannot get the property '%s': deltaj does not update symlink"
-                                    + " manifests, so it could not write the table. Leave it out.")
-                            .formatted(table, manifests));
+            throw TableError.of(
+                            table,
+                            "cannot get the property '%s': deltaj does not update symlink manifests, so it could not write the table",
+                            manifests)
+                    .remedy("Leave it out");
         }
         if (TableProperty.DELETION_VECTORS.get(metadata)) {
             throw both(table, manifests, TableProperty.DELETION_VECTORS);
         }
-        if (TableProperty.COLUMN_MAPPING_MODE.get(metadata) != ColumnMapping.NONE) {
-            throw new DeltaException(
-                    "Table %s cannot have both column mapping and '%s'. Set that to 'false'."
-                            .formatted(table, manifests));
+        if (metadata.columns().isMapped()) {
+            throw TableError.of(table, "cannot have both column mapping and '%s'", manifests)
+                    .remedy("Set that to 'false'");
         }
     }
 
@@ -76,16 +77,14 @@ final class PropertyRules {
         Duration ofLog = log.get(table, properties);
         Duration ofFiles = files.get(table, properties);
         if (ofLog.compareTo(ofFiles) < 0) {
-            throw new DeltaException(
-                    ("Table %s cannot keep its log for less time than its deleted files: '%s' is"
-                                    + " '%s', and '%s' is '%s'. Raise the first or lower the"
-                                    + " second.")
-                            .formatted(
-                                    table,
-                                    log,
-                                    Intervals.print(ofLog),
-                                    files,
-                                    Intervals.print(ofFiles)));
+            throw TableError.of(
+                            table,
+                            "cannot keep its log for less time than its deleted files: '%s' is '%s', and '%s' is '%s'",
+                            log,
+                            Intervals.print(ofLog),
+                            files,
+                            Intervals.print(ofFiles))
+                    .remedy("Raise the first or lower the second");
         }
     }
 
@@ -98,8 +97,7 @@ final class PropertyRules {
     }
 
     private static DeltaException both(String table, TableProperty<?> one, TableProperty<?> other) {
-        return new DeltaException(
-                "Table %s cannot have both '%s' and '%s'. Set one of them to 'false'."
-                        .formatted(table, one, other));
+        return TableError.of(table, "cannot have both '%s' and '%s'", one, other)
+                .remedy("Set one of them to 'false'");
     }
 }

@@ -6,6 +6,7 @@ import static io.deltaj.log.feature.PropertyValues.oneOf;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ColumnMapping;
 
@@ -108,7 +109,7 @@ public final class TableProperty<T> {
                     ZoneOffset.UTC);
 
     /** The former name of {@link #CHANGE_DATA_FEED}, which counts where that is not set. */
-    static final TableProperty<Boolean> CHANGE_DATA_CAPTURE =
+    private static final TableProperty<Boolean> CHANGE_DATA_CAPTURE =
             flag("enableChangeDataCapture", false);
 
     static final TableProperty<Boolean> SYMLINK_MANIFESTS =
@@ -251,7 +252,7 @@ public final class TableProperty<T> {
         try {
             return get(configuration);
         } catch (DeltaException e) {
-            throw new DeltaException("Table " + table + ": " + e.getMessage(), e);
+            throw TableError.in(table, "%s", e.getMessage()).causedBy(e).withQuotedRemedy();
         }
     }
 

@@ -3,6 +3,7 @@ package io.deltaj.log.feature;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Spelling;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableFeature.Support;
 
@@ -60,9 +61,14 @@ public final class UserProperties {
                     String value = spelling(key, text);
                     String other = normal.put(key, value);
                     if (other != null && !other.equals(value)) {
-                        throw new IllegalArgumentException(
-                                "Table %s is given both '%s' and '%s' for the property '%s'. Keep one."
-                                        .formatted(table, other, value, key));
+                        throw TableError.of(
+                                        table,
+                                        "is given both '%s' and '%s' for the property '%s'",
+                                        other,
+                                        value,
+                                        key)
+                                .as(IllegalArgumentException::new)
+                                .remedy("Keep one");
                     }
                 });
         return normal;
@@ -144,9 +150,9 @@ public final class UserProperties {
     public static void checkRemovable(String table, String key) {
         String canonical = canonicalKey(key);
         if (isProtocolRequest(key)) {
-            throw new IllegalArgumentException(
-                    "Table %s cannot lose '%s', which is part of its protocol. Spark can drop features."
-                            .formatted(table, key));
+            throw TableError.of(table, "cannot lose '%s', which is part of its protocol", key)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Spark can drop features");
         }
         if (key.toLowerCase(Locale.ROOT).startsWith(PREFIX)
                 && !canonical.startsWith(TableProperty.CONSTRAINT_PREFIX)
@@ -172,9 +178,11 @@ public final class UserProperties {
     private static String checkedKey(String table, String typed, String value) {
         if (typed.length() > MAX_KEY_LENGTH
                 || (value != null && value.length() > MAX_VALUE_LENGTH)) {
-            throw new IllegalArgumentException(
-                    "Table %s: the property '%.100s' is too long. Keep a key within %d characters and a value within %d."
-                            .formatted(table, typed, MAX_KEY_LENGTH, MAX_VALUE_LENGTH));
+            throw TableError.in(table, "the property '%.100s' is too long", typed)
+                    .as(IllegalArgumentException::new)
+                    .remedy(
+                            "Keep a key within %d characters and a value within %d",
+                            MAX_KEY_LENGTH, MAX_VALUE_LENGTH);
         }
         String key = canonicalKey(typed);
         if (key.startsWith(TableProperty.FEATURE_PREFIX)) {
@@ -186,7 +194,10 @@ public final class UserProperties {
             try {
                 property.get(Map.of(key, value));
             } catch (DeltaException e) {
-                throw new IllegalArgumentException("Table " + table + ": " + e.getMessage(), e);
+                throw TableError.in(table, "%s", e.getMessage())
+                        .causedBy(e)
+                        .as(IllegalArgumentException::new)
+                        .withQuotedRemedy();
             }
         }
         return key;
@@ -212,8 +223,9 @@ public final class UserProperties {
         } else {
             return;
         }
-        throw new IllegalArgumentException(
-                "Table %s cannot have the property '%s': %s".formatted(table, key, problem));
+        throw TableError.of(table, "cannot have the property '%s': %s", key, problem)
+                .as(IllegalArgumentException::new)
+                .withQuotedRemedy();
     }
 
     private static IllegalArgumentException unknown(String table, String key) {
@@ -222,8 +234,8 @@ public final class UserProperties {
                         .filter(property -> !property.isManaged())
                         .map(TableProperty::key)
                         .toList();
-        return new IllegalArgumentException(
-                "Table %s cannot have the unknown property '%s'. Did you mean '%s'?"
-                        .formatted(table, key, Spelling.nearest(key, keys).orElse("")));
+        return TableError.of(table, "cannot have the unknown property '%s'", key)
+                .as(IllegalArgumentException::new)
+                .remedy("Did you mean '%s'?", Spelling.nearest(key, keys).orElse(""));
     }
 }

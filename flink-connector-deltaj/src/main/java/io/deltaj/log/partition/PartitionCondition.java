@@ -5,8 +5,6 @@ import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
-import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.StructField;
 
 import java.time.ZoneId;
 import java.util.function.Predicate;
@@ -15,25 +13,21 @@ import java.util.function.Predicate;
 @Internal
 public final class PartitionCondition implements Predicate<FileAction> {
     private final Metadata metadata;
-    private final ColumnMapping mapping;
+
     private final Evaluator condition;
 
     /** Takes a condition that reads only partition columns. */
     public PartitionCondition(Metadata table, Expression condition, ZoneId session) {
         this.metadata = TableZone.seenFrom(session, table);
-        this.mapping = ColumnMapping.of(table.configuration());
+
         this.condition = Evaluator.bindCondition(condition, table.schema(), session);
     }
 
     @Override
     public boolean test(FileAction file) {
         return condition.test(
-                index -> {
-                    StructField column = metadata.schema().get(index);
-                    String text =
-                            PartitionValues.find(
-                                    file.partitionValues(), mapping.physicalName(column));
-                    return PartitionValues.parse(text, column.type(), metadata);
-                });
+                index ->
+                        PartitionValues.read(
+                                metadata, metadata.schema().get(index), file.partitionValues()));
     }
 }

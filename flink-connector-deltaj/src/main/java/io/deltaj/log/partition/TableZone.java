@@ -32,13 +32,15 @@ public final class TableZone {
     }
 
     /** Tells whether a zone is UTC under any of its names. */
-    public static boolean isUtc(ZoneId zone) {
+    private static boolean isUtc(ZoneId zone) {
         return zone.normalized().equals(ZoneOffset.UTC);
     }
 
     private static boolean hasTimestampPartition(Metadata metadata) {
-        return metadata.partitionColumns().stream()
-                .flatMap(name -> metadata.schema().find(name).stream())
-                .anyMatch(column -> column.type() == PrimitiveType.TIMESTAMP);
+        return metadata.schema().fields().stream()
+                .anyMatch(
+                        column ->
+                                column.type() == PrimitiveType.TIMESTAMP
+                                        && metadata.columns().isPartition(column.name()));
     }
 }

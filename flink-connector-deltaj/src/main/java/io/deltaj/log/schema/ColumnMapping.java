@@ -104,7 +104,7 @@ public enum ColumnMapping {
         return FieldWalker.transform(schema, ColumnMapping::unmapped);
     }
 
-    static StructField unmapped(StructField field) {
+    private static StructField unmapped(StructField field) {
         Map<String, Object> metadata = new LinkedHashMap<>(field.metadata());
         metadata.keySet().removeIf(key -> key.startsWith("delta.columnMapping."));
         return field.withMetadata(metadata);

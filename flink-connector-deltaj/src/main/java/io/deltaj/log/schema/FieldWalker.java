@@ -38,17 +38,22 @@ public final class FieldWalker {
         }
     }
 
-    /** Returns the path of the first field that passes a test. */
-    public static Optional<List<String>> first(StructType schema, Predicate<StructField> test) {
+    /** Returns the paths of the fields that pass a test, parents first. */
+    static List<List<String>> paths(StructType schema, Predicate<StructField> test) {
         List<List<String>> found = new ArrayList<>();
         forEach(
                 schema,
                 (path, field) -> {
-                    if (found.isEmpty() && test.test(field)) {
+                    if (test.test(field)) {
                         found.add(path);
                     }
                 });
-        return found.stream().findFirst();
+        return found;
+    }
+
+    /** Returns the path of the first field that passes a test. */
+    public static Optional<List<String>> first(StructType schema, Predicate<StructField> test) {
+        return paths(schema, test).stream().findFirst();
     }
 
     /** Returns the path of the first field whose metadata has a key. */
@@ -120,6 +125,11 @@ public final class FieldWalker {
                 .map(letter -> Character.toLowerCase(Character.toUpperCase(letter)))
                 .forEach(folded::appendCodePoint);
         return folded.toString();
+    }
+
+    /** Applies {@link #fold} to each name of a path. */
+    public static List<String> foldPath(List<String> path) {
+        return path.stream().map(FieldWalker::fold).toList();
     }
 
     public static List<String> child(List<String> path, String name) {

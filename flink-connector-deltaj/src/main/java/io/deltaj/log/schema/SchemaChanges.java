@@ -1,8 +1,8 @@
 package io.deltaj.log.schema;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Spelling;
+import io.deltaj.common.TableError;
 
 import org.jspecify.annotations.Nullable;
 
@@ -150,9 +150,12 @@ public record SchemaChanges(String table, StructType schema) {
                     key ? map.valueType() : edit(map.valueType(), path, depth + 1, change),
                     map.valueContainsNull());
         }
-        throw new DeltaException(
-                "Table %s has no fields in %s, whose type is %s. Name a field of a struct."
-                        .formatted(table, FieldWalker.display(path.subList(0, depth)), type));
+        throw TableError.of(
+                        table,
+                        "has no fields in %s, whose type is %s",
+                        FieldWalker.display(path.subList(0, depth)),
+                        type)
+                .remedy("Name a field of a struct");
     }
 
     private void insert(
@@ -169,12 +172,10 @@ public record SchemaChanges(String table, StructType schema) {
         String name = path.get(path.size() - 1);
         int index = struct.indexOf(name);
         if (index < 0) {
-            throw new DeltaException(
-                    "Table %s has no column %s. Did you mean `%s`?"
-                            .formatted(
-                                    table,
-                                    FieldWalker.display(path),
-                                    Spelling.nearest(name, struct.names()).orElse("")));
+            throw TableError.of(table, "has no column %s", FieldWalker.display(path))
+                    .remedy(
+                            "Did you mean `%s`?",
+                            Spelling.nearest(name, struct.names()).orElse(""));
         }
         return index;
     }

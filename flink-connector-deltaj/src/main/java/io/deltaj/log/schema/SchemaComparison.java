@@ -26,6 +26,10 @@ public final class SchemaComparison {
     private final List<List<String>> madeNotNull = new ArrayList<>();
     private final List<String> newRules = new ArrayList<>();
 
+    public SchemaComparison(TableColumns before, TableColumns after, boolean mayWiden) {
+        this(before.schema(), before.mapping(), after.schema(), after.mapping(), mayWiden);
+    }
+
     public SchemaComparison(
             StructType before,
             ColumnMapping oldMapping,

@@ -3,6 +3,7 @@ package io.deltaj.log.schema;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Spelling;
+import io.deltaj.common.TableError;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -92,11 +93,11 @@ public final class SchemaMerger {
         if (!field.nullable()
                 && !field.metadata().containsKey(FieldKeys.GENERATION_EXPRESSION)
                 && !field.metadata().containsKey(FieldKeys.CURRENT_DEFAULT)) {
-            throw new DeltaException(
-                    "Table %s needs a value for its NOT NULL column %s. Add it to the input."
-                            .formatted(
-                                    table,
-                                    FieldWalker.display(FieldWalker.child(path, field.name()))));
+            throw TableError.of(
+                            table,
+                            "needs a value for its NOT NULL column %s",
+                            FieldWalker.display(FieldWalker.child(path, field.name())))
+                    .remedy("Add it to the input");
         }
     }
 
@@ -153,9 +154,13 @@ public final class SchemaMerger {
 
     private DeltaException mismatch(
             DataType existing, DataType incoming, List<String> path, String remedy) {
-        return new DeltaException(
-                "Table %s has column %s of type %s, but the input has %s. %s"
-                        .formatted(table, FieldWalker.display(path), existing, incoming, remedy));
+        return TableError.of(
+                        table,
+                        "has column %s of type %s, but the input has %s",
+                        FieldWalker.display(path),
+                        existing,
+                        incoming)
+                .remedy("%s", remedy);
     }
 
     private DeltaException unknownField(
@@ -164,12 +169,10 @@ public final class SchemaMerger {
                 Spelling.nearest(field.name(), new StructType(omitted).names())
                         .map(name -> " The nearest column that the input lacks is `" + name + "`.")
                         .orElse("");
-        return new DeltaException(
-                "Table %s has no column %s. %s to add it.%s"
-                        .formatted(
-                                table,
-                                FieldWalker.display(FieldWalker.child(path, field.name())),
-                                MERGE,
-                                hint));
+        return TableError.of(
+                        table,
+                        "has no column %s",
+                        FieldWalker.display(FieldWalker.child(path, field.name())))
+                .remedy("%s to add it.%s", MERGE, hint);
     }
 }

@@ -3,6 +3,7 @@ package io.deltaj.log.schema;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Spelling;
+import io.deltaj.common.TableError;
 
 import java.util.HashSet;
 import java.util.List;
@@ -85,7 +86,7 @@ public final class SchemaValidator {
                                         .formatted(field.name(), MAX_NAME_LENGTH),
                                 "Shorten it.");
                     }
-                    if (!seen.add(path.stream().map(FieldWalker::fold).toList())) {
+                    if (!seen.add(FieldWalker.foldPath(path))) {
                         throw refusal(
                                 table,
                                 "column " + FieldWalker.display(path) + " occurs twice",
@@ -142,16 +143,47 @@ public final class SchemaValidator {
         checkNames(table, mapping.physical(schema));
     }
 
+    /**
+     * Refuses a schema that has more interval columns than the table had. Spark reads and writes
+     * existing interval columns, but refuses to commit a schema that has one.
+     */
+    public static void checkNoIntervalAdded(String table, StructType before, StructType after) {
+        List<List<String>> existing = intervalPaths(before);
+        List<List<String>> added = intervalPaths(after);
+        if (added.size() > existing.size()) {
+            added.removeAll(existing);
+            throw TableError.of(
+                            table,
+                            "cannot get the INTERVAL column %s: Spark could no longer alter the table",
+                            FieldWalker.display(added.get(0)))
+                    .remedy("Store its length as a BIGINT");
+        }
+    }
+
+    private static List<List<String>> intervalPaths(StructType schema) {
+        return FieldWalker.paths(schema, field -> holdsInterval(field.type()));
+    }
+
+    private static boolean holdsInterval(DataType type) {
+        if (type instanceof ArrayType array) {
+            return holdsInterval(array.elementType());
+        } else if (type instanceof MapType map) {
+            return holdsInterval(map.keyType()) || holdsInterval(map.valueType());
+        }
+        return type instanceof IntervalType;
+    }
+
     /** Checks that data files can hold rows of this schema: they omit void and need a column. */
     public static void checkStorable(String table, StructType schema) {
         Optional<List<String>> column =
                 FieldWalker.first(schema, field -> !isStorable(field.type()));
         if (column.isPresent() || !isStorable(schema)) {
-            throw new DeltaException(
-                    ("Cannot write rows to table %s: %s is empty or void where a file needs a"
-                                    + " value. Give it another type with ALTER TABLE.")
-                            .formatted(
-                                    table, column.map(FieldWalker::display).orElse("its schema")));
+            throw TableError.cannot(
+                            "write rows to",
+                            table,
+                            "%s is empty or void where a file needs a value",
+                            column.map(FieldWalker::display).orElse("its schema"))
+                    .remedy("Give it another type with ALTER TABLE");
         }
     }
 
@@ -168,7 +200,6 @@ public final class SchemaValidator {
     }
 
     private static DeltaException refusal(String table, String cause, String remedy) {
-        return new DeltaException(
-                "Table %s cannot have this schema: %s. %s".formatted(table, cause, remedy));
+        return TableError.of(table, "cannot have this schema: %s", cause).remedy("%s", remedy);
     }
 }

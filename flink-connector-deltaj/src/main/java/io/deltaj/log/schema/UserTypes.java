@@ -1,7 +1,7 @@
 package io.deltaj.log.schema;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 
 import org.jspecify.annotations.Nullable;
 
@@ -53,9 +53,11 @@ public final class UserTypes {
     static StructType checkUnchanged(String table, StructType schema) {
         Optional<List<String>> changed = FieldWalker.first(schema, UserTypes::isChanged);
         if (changed.isPresent()) {
-            throw new DeltaException(
-                    "Table %s cannot change the type of column %s or the fields inside it, which a user-defined type of Spark defines. Add another column instead."
-                            .formatted(table, FieldWalker.display(changed.get())));
+            throw TableError.of(
+                            table,
+                            "cannot change the type of column %s or the fields inside it, which a user-defined type of Spark defines",
+                            FieldWalker.display(changed.get()))
+                    .remedy("Add another column instead");
         }
         return schema;
     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public record ColumnStats(
         @Nullable Object min, @Nullable Object max, long nullCount, boolean mayHaveNaN) {
-    public static final ColumnStats UNKNOWN = unbounded(-1);
+    static final ColumnStats UNKNOWN = unbounded(-1);
 
     private static final char REPLACEMENT = '\uFFFD';
 

@@ -1,7 +1,7 @@
 package io.deltaj.log.stats;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
@@ -10,7 +10,6 @@ import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.StructField;
 
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ import java.util.Map;
 @Internal
 public final class FileFilter {
     private final Metadata metadata;
-    private final ColumnMapping mapping;
+
     private final Evaluator condition;
     private final SkippingPlan plan;
     private final boolean partitionsDecide;
@@ -31,7 +30,7 @@ public final class FileFilter {
 
     private FileFilter(Metadata metadata, Expression filter) {
         this.metadata = metadata;
-        mapping = ColumnMapping.of(metadata.configuration());
+
         condition = Evaluator.bindCondition(filter, metadata.schema(), ZoneOffset.UTC);
         plan = new SkippingPlan(metadata, filter);
         partitionsDecide = plan.readsOnlyPartitions(filter);
@@ -119,15 +118,15 @@ public final class FileFilter {
         public @Nullable Object get(int index) {
             StructField field = metadata.schema().get(index);
             try {
-                return PartitionValues.parse(
-                        PartitionValues.find(partitionValues, mapping.physicalName(field)),
-                        field.type(),
-                        metadata);
+                return PartitionValues.read(metadata, field, partitionValues);
             } catch (IllegalArgumentException e) {
-                throw new DeltaException(
-                        "The log of table %s has a bad value of the partition column `%s`. %s"
-                                .formatted(metadata.id(), field.name(), e.getMessage()),
-                        e);
+                throw TableError.in(
+                                metadata.id(),
+                                "its log has a bad value of the partition column `%s`. %s",
+                                field.name(),
+                                e.getMessage())
+                        .causedBy(e)
+                        .withQuotedRemedy();
             }
         }
 

@@ -11,9 +11,9 @@ import io.deltaj.log.expr.Literal;
 import io.deltaj.log.expr.Operator;
 import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ import java.util.function.Predicate;
  */
 final class SkippingPlan {
 
-    private final Metadata metadata;
+    private final TableColumns table;
     private final StructType schema;
     private final List<StatsColumn> columns = new ArrayList<>();
     private final Predicate<Group> test;
@@ -48,7 +48,7 @@ final class SkippingPlan {
     }
 
     SkippingPlan(Metadata metadata, Expression condition) {
-        this.metadata = metadata;
+        this.table = metadata.columns();
         this.schema = metadata.schema();
         this.test = plan(condition, true, Set.of());
     }
@@ -217,14 +217,14 @@ final class SkippingPlan {
     }
 
     private boolean isPartition(Column column) {
-        return metadata.partitionColumns().stream()
-                .anyMatch(column.path().get(0)::equalsIgnoreCase);
+        return table.isPartition(column.path().get(0));
     }
 
     private int indexOf(Column column) {
         StatsColumn resolved =
-                StatsColumn.resolve(
-                        column.path(), schema, ColumnMapping.of(metadata.configuration()));
+                new StatsColumn(
+                        table.physicalPath(column.path()),
+                        schema.find(column.path()).orElseThrow());
         if (!columns.contains(resolved)) {
             columns.add(resolved);
         }

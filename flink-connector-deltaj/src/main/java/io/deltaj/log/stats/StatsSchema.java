@@ -4,11 +4,11 @@ import io.deltaj.common.Internal;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.schema.UserTypes;
 import io.deltaj.parquet.LeafStats;
 
@@ -23,28 +23,24 @@ import java.util.Optional;
 @Internal
 public final class StatsSchema {
     private final List<StatsColumn> columns = new ArrayList<>();
-    private final ColumnMapping mapping;
+    private final TableColumns table;
     private final int prefixLength;
     private final List<List<String>> named = new ArrayList<>();
     private int leadingLeft;
 
     private StatsSchema(Metadata metadata, Collection<List<String>> required) {
         Map<String, String> properties = metadata.configuration();
-        mapping = ColumnMapping.of(properties);
+        table = metadata.columns();
         prefixLength = TableProperty.STATS_STRING_PREFIX_LENGTH.get(properties);
         Optional<String> listed = TableProperty.STATS_COLUMNS.get(properties);
         leadingLeft = listed.isPresent() ? 0 : TableProperty.NUM_INDEXED_COLUMNS.get(properties);
         for (List<String> path : listed.map(SqlText::parseNames).orElse(List.of())) {
             if (metadata.schema().find(path).isPresent()) {
-                named.add(StatsColumn.resolve(path, metadata.schema(), mapping).path());
+                named.add(table.physicalPath(path));
             }
         }
         named.addAll(required);
-        for (StructField field : metadata.schema().fields()) {
-            if (metadata.partitionColumns().stream().noneMatch(field.name()::equalsIgnoreCase)) {
-                collect(List.of(), field, false);
-            }
-        }
+        table.dataColumns().fields().forEach(column -> collect(List.of(), column, false));
     }
 
     /** Follows {@code delta.dataSkippingStatsColumns}, or else the number of indexed columns. */
@@ -80,7 +76,7 @@ public final class StatsSchema {
     }
 
     private void collect(List<String> parent, StructField field, boolean parentNamed) {
-        List<String> path = FieldWalker.child(parent, mapping.physicalName(field));
+        List<String> path = FieldWalker.child(parent, table.physicalName(field));
         boolean isNamed = parentNamed || named.contains(path);
         // To Spark a user-defined type is one column without bounds, whatever it is stored as.
         boolean opaque = UserTypes.isUserType(field);

@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 import java.util.Map;
 
-/** Translates a physical Delta schema to Parquet fields, position for position, and back. */
+/** Converts between a physical Delta schema and Parquet fields, keeping the order of the fields. */
 @Internal
 public final class ParquetSchemas {
     /** The entry of a field's metadata that holds its Parquet field id. */
     public static final String FIELD_ID = "parquet.field.id";
 
-    /** The entry that holds the ids of elements, keys and values, by paths like {@code a.key}. */
+    /** The metadata key of the field ids of array elements and map keys and values, by paths like {@code a.key}. */
     public static final String NESTED_FIELD_IDS = "parquet.field.nested.ids";
 
     private ParquetSchemas() {}
@@ -91,7 +91,7 @@ public final class ParquetSchemas {
         return value instanceof Number number ? number.intValue() : null;
     }
 
-    /** Returns the Delta schema of a file's own fields, without their ids. */
+    /** Returns the Delta schema of a Parquet file's fields, without their ids. */
     public static StructType schema(List<Field> fields) {
         return new StructType(
                 fields.stream()

@@ -35,8 +35,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Moves single values, in the Java classes that {@link DataType} names, in and out of vectors. A
- * variant is a list of two byte arrays, metadata and value. Too slow for every row of a data file.
+ * Reads and appends boxed values, of the Java classes that {@link DataType} lists, in column vectors. A variant is a list of two byte arrays: metadata and value. Boxing is too slow to use for every row of a data file.
  */
 @Internal
 public final class VectorValues {
@@ -103,7 +102,7 @@ public final class VectorValues {
     }
 
     /**
-     * Converts a primitive from its vector's form, which is also the form of a statistics bound.
+     * Converts a primitive from the form that vectors and Parquet statistics store to its Java class.
      */
     public static Object fromStored(DataType type, Object stored) {
         if (type instanceof DecimalType decimal) {
@@ -184,7 +183,7 @@ public final class VectorValues {
                     ((LongVector) vector)
                             .append(micros(((LocalDateTime) value).toInstant(ZoneOffset.UTC)));
             case VARIANT, VOID ->
-                    throw new IllegalArgumentException(value + " is no " + type + ".");
+                    throw new IllegalArgumentException(value + " is not a " + type + ".");
         }
     }
 
@@ -194,7 +193,7 @@ public final class VectorValues {
                 Math.floorMod(micros, MICROS_PER_SECOND) * 1000);
     }
 
-    /** Before 1970 it borrows a second, or the product would overflow for the lowest timestamps. */
+    /** Borrows one second for times before 1970; otherwise the multiplication overflows for the lowest timestamps. */
     private static long micros(Instant instant) {
         int borrow = instant.getEpochSecond() < 0 ? 1 : 0;
         return Math.addExact(

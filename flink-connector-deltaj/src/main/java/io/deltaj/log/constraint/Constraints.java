@@ -37,8 +37,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * A table's invariants, CHECK constraints, generated columns and defaults. NOT NULL and length
- * limits are not among them. Columns are given by their position in the table's schema.
+ * A table's invariants, CHECK constraints, generated columns and defaults. Writers check NOT NULL and length limits themselves. Columns are identified by their position in the table's schema.
  */
 @Internal
 public final class Constraints {
@@ -60,17 +59,16 @@ public final class Constraints {
         new TreeMap<>(metadata.configuration()).forEach(this::addCheckConstraint);
     }
 
-    /** Refuses, by name, each rule that cannot be evaluated. */
+    /** Binds a table's rules. Throws, naming the rule, if deltaj cannot evaluate one. */
     public static Constraints of(Location table, Metadata metadata) {
         return new Constraints(table, metadata);
     }
 
     /**
-     * Refuses to write from a session outside UTC if a rule depends on the time zone and the table
-     * names none. Spark evaluates the rule in its own session's zone, so either guess could put a
+     * Refuses to write from a session outside UTC if a rule depends on the time zone and the table does not set one. Spark evaluates the rule in its own session's zone, so either guess could put a
      * row in a partition where Spark does not look for it.
      *
-     * @param supplied the columns that the writer gives, whose defaults are not used
+     * @param supplied the columns that the input has, whose defaults are therefore not evaluated
      */
     public static void checkTimeZone(
             Location table, Metadata metadata, ZoneId session, Collection<String> supplied) {
@@ -104,12 +102,12 @@ public final class Constraints {
         return rules;
     }
 
-    /** Returns the conditions to {@link Rule#enforce} on every row, once it is complete. */
+    /** Returns the conditions to {@link Rule#enforce} on every row, after defaults and generated values are filled in. */
     public List<Rule> checks() {
         return List.copyOf(checks);
     }
 
-    /** Returns how to compute a generated column, which reads no other generated column. */
+    /** Returns the rule that computes a generated column. It reads no other generated column. */
     public Optional<Rule> generator(int column) {
         return Optional.ofNullable(generators.get(column));
     }
@@ -125,7 +123,7 @@ public final class Constraints {
                                         () -> Expressions.nullSafeEqual(given, rule.expression())));
     }
 
-    /** Returns a column's default. One that cannot be evaluated is refused only here. */
+    /** Returns a column's default. It is bound only here, so an unsupported default fails only the writes that need it. */
     public Optional<Rule> defaultValue(int column) {
         StructField field = schema.get(column);
         return field.metadata().get(FieldKeys.CURRENT_DEFAULT) instanceof String text
@@ -145,7 +143,7 @@ public final class Constraints {
     }
 
     /**
-     * Spark would refuse to rewrite a file that has a null in the place of the struct. One check
+     * Forbids null in a nullable struct that has a NOT NULL field, because Spark would refuse to rewrite a file with such a row. One check
      * serves all fields of a struct, because each check converts the whole column.
      */
     private void addNestedNotNulls() {
@@ -165,7 +163,7 @@ public final class Constraints {
         }
     }
 
-    /** Flink shows such a field as nullable already, so only a position makes it see a change. */
+    /** Includes a position, because Flink already shows the field as nullable and would otherwise see no change. */
     private String modifyClause(String column) {
         int index = schema.indexOf(column);
         return "MODIFY %s <its type without NOT NULL> %s"
@@ -204,7 +202,7 @@ public final class Constraints {
         generators.put(schema.indexOf(field.name()), rule);
     }
 
-    /** Text that is not the expected JSON is handed on, to be refused as an expression. */
+    /** Extracts an invariant's SQL from its JSON. Other text is returned unchanged, and the SQL parser refuses it. */
     private static String invariant(String json) {
         try {
             return Json.parseObject(json).get("expression") instanceof Map<?, ?> outer

@@ -19,8 +19,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * One expression of a table's metadata, over rows in the order of the table's whole schema. It
- * fails with a {@link DeltaException} that names the table, the rule and the row's values.
+ * A constraint, invariant, generation expression or default, bound to the table's whole schema. It fails with a {@link BadRowException} that names the table, the rule and the row's values.
  */
 @Internal
 public final class Rule {
@@ -56,7 +55,7 @@ public final class Rule {
         return origin;
     }
 
-    /** Returns the columns that it reads. */
+    /** Returns the columns that the rule reads. */
     public Set<Column> columns() {
         return Expressions.columns(expression);
     }

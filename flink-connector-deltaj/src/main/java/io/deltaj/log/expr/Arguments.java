@@ -25,7 +25,7 @@ record Arguments(Operator operator, List<Evaluator> all, TrackedZone zone) {
         return all.get(index).type();
     }
 
-    /** Converts within a family of types, and to and from strings. */
+    /** Casts an argument implicitly: between numeric types, between temporal types, or to and from a string. */
     Evaluator as(int index, DataType type) {
         DataType from = type(index);
         if (!from.equals(type)
@@ -47,7 +47,7 @@ record Arguments(Operator operator, List<Evaluator> all, TrackedZone zone) {
         return as(index, PrimitiveType.INTEGER);
     }
 
-    /** Returns an argument that has to be known before any row is seen. */
+    /** Returns the value of an argument that must be a non-null constant. */
     Object constant(int index, DataType type) {
         Object value = get(index).isConstant() ? as(index, type).evaluate(Evaluator.NO_ROW) : null;
         if (value == null) {
@@ -62,13 +62,13 @@ record Arguments(Operator operator, List<Evaluator> all, TrackedZone zone) {
         return Binder.cast(input, type, zone);
     }
 
-    /** Casts some of the arguments to the one type in which they meet. */
+    /** Casts the inputs to their common type. */
     List<Evaluator> unify(List<Evaluator> inputs) {
         DataType type = commonType(inputs);
         return inputs.stream().map(input -> cast(input, type)).toList();
     }
 
-    /** Gives all arguments one Java class. Decimals keep their scales, so no digit is lost. */
+    /** Casts all arguments to one Java class, so that they can be compared. Decimals keep their scales, so no digit is lost. */
     List<Evaluator> comparable() {
         DataType type = commonType(all);
         if (type instanceof DecimalType) {

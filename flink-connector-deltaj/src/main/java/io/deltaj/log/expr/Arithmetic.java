@@ -18,7 +18,7 @@ import java.util.List;
 
 /** Operators on numbers. Overflow and division by zero are errors, as in Spark's ANSI mode. */
 final class Arithmetic {
-    /** The digits after the point that Spark keeps when a result would have more than 38. */
+    /** The minimum scale that Spark keeps when a decimal result would need more than 38 digits. */
     private static final int MIN_SCALE = 6;
 
     private static final int MAX_ROUNDING_DIGITS = 400;
@@ -92,7 +92,7 @@ final class Arithmetic {
                 (Double a, Double b) -> as(type, apply(operator, a, b)));
     }
 
-    /** A whole constant counts with the digits it has, not with those of its type. */
+    /** An integer constant gets the precision of its value, not the precision of its type. */
     private static Evaluator decimalOperand(Arguments arguments, int index, DecimalType common) {
         Evaluator operand = arguments.get(index);
         if (TypeRules.isIntegral(operand.type())

@@ -26,7 +26,7 @@ final class Binder {
         this.zone = new TrackedZone(zone);
     }
 
-    /** Tells whether anything bound so far gives other results in another time zone. */
+    /** Returns whether anything bound so far gives other results in another time zone. */
     boolean usedZone() {
         return zone.isUsed();
     }
@@ -42,7 +42,7 @@ final class Binder {
             return cast(operands(List.of(cast.input())).get(0), cast.type(), zone);
         }
         Call call = (Call) expression;
-        if (call.isWithoutBrackets() && schema.find(call.operator().sql()).isPresent()) {
+        if (call.isWithoutParentheses() && schema.find(call.operator().sql()).isPresent()) {
             throw new IllegalArgumentException(
                     "%1$s is both a column and a function. Write `%1$s` or %1$s()."
                             .formatted(call));
@@ -81,7 +81,7 @@ final class Binder {
             return false;
         }
         if (input.isConstant() && input.evaluate(Evaluator.NO_ROW) instanceof String text) {
-            // Only text with an offset of its own is the same instant in two zones.
+            // Text gives the same instant in two zones only if it has its own offset.
             return !ValueConversions.cast(text, type, ZoneOffset.UTC)
                     .equals(ValueConversions.cast(text, type, ZoneOffset.MAX));
         }

@@ -3,10 +3,10 @@ package io.deltaj.log.expr;
 import java.util.regex.Pattern;
 
 /**
- * The pattern of an RLIKE. A match that would not end, or would overflow the stack, is an error.
+ * The pattern of an RLIKE. A match that backtracks too much or overflows the stack is an error.
  */
 final class BoundedRegex {
-    /** How often one match may look at a character: this, and more for a long text. */
+    /** The character reads allowed for one match, plus {@link #STEPS_PER_CHARACTER} for each character of the text. */
     private static final int MAX_STEPS = 100_000_000;
 
     private static final int STEPS_PER_CHARACTER = 100;

@@ -17,12 +17,12 @@ public record Call(Operator operator, List<Expression> arguments) implements Exp
         this(operator, List.of(arguments));
     }
 
-    /** Returns a reading of the clock that was typed as a bare word, which a column may be too. */
-    static Call withoutBrackets(Operator clock) {
+    /** Returns CURRENT_DATE or CURRENT_TIMESTAMP as written without parentheses, in which form it could also be a column's name. A dummy argument marks this form. */
+    static Call withoutParentheses(Operator clock) {
         return new Call(clock, Literal.of(true));
     }
 
-    boolean isWithoutBrackets() {
+    boolean isWithoutParentheses() {
         return !operator.isDeterministic() && !arguments.isEmpty();
     }
 

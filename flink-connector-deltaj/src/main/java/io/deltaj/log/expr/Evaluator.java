@@ -25,7 +25,7 @@ public final class Evaluator {
     private final Code code;
     private final boolean constant;
 
-    /** The single values of a row, by position in the schema. A struct is a List or a Row. */
+    /** The values of a row, by position in the schema. A struct is a List or a Row. */
     @FunctionalInterface
     public interface Row {
         @Nullable Object get(int field);
@@ -50,7 +50,7 @@ public final class Evaluator {
         return new Evaluator(type, row -> value, true);
     }
 
-    /** Binds an expression with UTC in the place of Spark's session time zone. */
+    /** Binds an expression with UTC as the session time zone. */
     public static Evaluator bind(Expression expression, StructType schema) {
         return bind(expression, schema, ZoneOffset.UTC);
     }
@@ -69,7 +69,7 @@ public final class Evaluator {
         return bound;
     }
 
-    /** Tells whether an expression may give another result in another time zone. */
+    /** Returns whether an expression may give another result in another time zone. */
     public static boolean dependsOnZone(Expression expression, StructType schema) {
         Binder binder = new Binder(schema, ZoneOffset.UTC);
         binder.bind(expression);
@@ -86,7 +86,7 @@ public final class Evaluator {
         return type;
     }
 
-    /** Tells whether the result is the same for every row. */
+    /** Returns whether the result is the same for every row. */
     public boolean isConstant() {
         return constant;
     }
@@ -100,7 +100,7 @@ public final class Evaluator {
         }
     }
 
-    /** Tells whether a condition is true, as opposed to false or null. */
+    /** Returns whether a condition is true, as opposed to false or null. */
     public boolean test(Row row) {
         return evaluate(row) instanceof Boolean result && result;
     }

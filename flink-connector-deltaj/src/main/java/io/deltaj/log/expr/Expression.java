@@ -5,7 +5,7 @@ import io.deltaj.common.Supported;
 import java.io.Serializable;
 
 /**
- * An immutable condition or value over the columns of a row. {@link Expressions} makes them, and
+ * An immutable condition or value over the columns of a row. {@link Expressions} creates expressions, and
  * {@code toString()} gives their Spark SQL text.
  */
 @Supported

@@ -15,8 +15,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Makes {@link Expression}s, from Spark SQL text or piece by piece. Columns and types are checked
- * when an expression meets a table.
+ * Creates {@link Expression}s, from Spark SQL text or with factory methods. Columns and types are checked when an expression is applied to a table.
  */
 @Supported
 public final class Expressions {
@@ -31,13 +30,13 @@ public final class Expressions {
         return parse(sparkSql, StructType.of());
     }
 
-    /** Parses text for a table, whose column named {@code current_date} hides that function. */
+    /** Parses text for a table. A column named {@code current_date} or {@code current_timestamp} hides the function of that name. */
     @Internal
     public static Expression parse(String sparkSql, StructType schema) {
         return SqlParser.parse(sparkSql, schema);
     }
 
-    /** Refers to a column, or with further names to a field inside it. A dot is part of a name. */
+    /** Refers to a column, or to a nested field if further names are given. A dot does not separate names. */
     public static Expression column(String name, String... nestedNames) {
         List<String> path = new ArrayList<>(List.of(name));
         path.addAll(Arrays.asList(nestedNames));
@@ -45,8 +44,8 @@ public final class Expressions {
     }
 
     /**
-     * Makes a constant of null, a boxed primitive, or a String, byte[], BigDecimal, LocalDate,
-     * Instant or LocalDateTime. Times may be as fine as a microsecond.
+     * Creates a constant from null, a boxed primitive, or a String, byte[], BigDecimal, LocalDate,
+     * Instant or LocalDateTime. Times may have at most microsecond precision.
      */
     public static Expression literal(@Nullable Object value) {
         return Literal.of(value);
@@ -90,8 +89,8 @@ public final class Expressions {
         return and(greaterThanOrEqual(value, low), lessThanOrEqual(value, high));
     }
 
-    /** Is false for an empty collection. */
-    public static Expression in(Expression value, Collection<? extends Expression> candidates) {
+    /** Returns the constant false for an empty collection. */
+public static Expression in(Expression value, Collection<? extends Expression> candidates) {
         if (candidates.isEmpty()) {
             return literal(false);
         }
@@ -124,7 +123,7 @@ public final class Expressions {
         return and(List.of(conditions));
     }
 
-    /** Is true for an empty collection. */
+    /** Returns the constant true for an empty collection. */
     public static Expression and(Collection<? extends Expression> conditions) {
         return junction(Operator.AND, conditions);
     }
@@ -133,7 +132,7 @@ public final class Expressions {
         return or(List.of(conditions));
     }
 
-    /** Is false for an empty collection. */
+    /** Returns the constant false for an empty collection. */
     public static Expression or(Collection<? extends Expression> conditions) {
         return junction(Operator.OR, conditions);
     }
@@ -152,7 +151,7 @@ public final class Expressions {
         return columns;
     }
 
-    /** Keeps chains flat, so that a long one does not become a deep tree. */
+    /** Flattens nested ANDs or ORs, so that a long chain does not become a deep tree. */
     private static Expression junction(Operator operator, Collection<? extends Expression> parts) {
         List<Expression> flat = new ArrayList<>();
         for (Expression part : parts) {

@@ -41,7 +41,7 @@ public final class LikePattern {
         symbols = Arrays.copyOf(letters, count);
     }
 
-    /** Returns what every matching text starts with. */
+    /** Returns the prefix that every matching text starts with. */
     public String prefix() {
         int length = 0;
         while (length < symbols.length && symbols[length] >= 0) {
@@ -50,7 +50,7 @@ public final class LikePattern {
         return new String(symbols, 0, length);
     }
 
-    /** On a mismatch only the latest % needs to take one more character. */
+    /** On a mismatch, backtracks only to the last %, which then consumes one more character. */
     boolean matches(String text) {
         int symbol = 0;
         int position = 0;

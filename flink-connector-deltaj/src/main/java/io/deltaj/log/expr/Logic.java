@@ -45,7 +45,7 @@ final class Logic {
         };
     }
 
-    /** The result is {@code decisive} as soon as one operand is. */
+    /** Binds AND or OR. Evaluation stops at the first operand that equals {@code decisive}. */
     private static Evaluator junction(Arguments arguments, boolean decisive) {
         List<Evaluator> operands =
                 IntStream.range(0, arguments.size())

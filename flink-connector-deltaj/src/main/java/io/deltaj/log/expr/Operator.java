@@ -24,7 +24,7 @@ public enum Operator {
     IS_NAN(1, 1, "isnan"),
     /** The value, then the candidates. */
     IN(2, Operator.MANY, "IN"),
-    /** Pairs of condition and result, then the result otherwise. */
+    /** Pairs of condition and result, then the ELSE result. */
     CASE(3, Operator.MANY, "CASE"),
     COALESCE(1, Operator.MANY, "coalesce", "nvl", "ifnull"),
     GREATEST(2, Operator.MANY, "greatest"),
@@ -87,7 +87,7 @@ public enum Operator {
     DATE_TRUNC(2, 2, "date_trunc"),
     DATE_FORMAT(2, 2, "date_format"),
     UNIX_TIMESTAMP(1, 1, "unix_timestamp", "to_unix_timestamp"),
-    /** The argument of this and the next marks {@link Call#withoutBrackets}. */
+    /** The optional argument here and in CURRENT_TIMESTAMP is the marker of {@link Call#withoutParentheses}. */
     CURRENT_DATE(0, 1, "current_date", "curdate"),
     CURRENT_TIMESTAMP(0, 1, "current_timestamp", "now");
 
@@ -116,12 +116,12 @@ public enum Operator {
         return names.get(0);
     }
 
-    /** Tells whether equal arguments give equal results, whenever it is evaluated. */
+    /** Returns whether equal arguments give equal results, at any time. */
     boolean isDeterministic() {
         return this != CURRENT_DATE && this != CURRENT_TIMESTAMP;
     }
 
-    /** Returns what binds this operator. The constants are declared family by family. */
+    /** Returns the function that binds this operator. It relies on the order in which the constants are declared. */
     Function<Arguments, Evaluator> family() {
         if (compareTo(ADD) < 0) {
             return Logic::bind;

@@ -37,7 +37,7 @@ final class SqlLexer {
         END
     }
 
-    /** The text of a string or quoted name is what it stands for. */
+    /** For a string or a quoted name, {@code text} is the content, unquoted and unescaped. */
     record Token(Kind kind, String text, int position) {
         boolean is(String spelling) {
             return (kind == Kind.WORD || kind == Kind.SYMBOL) && text.equalsIgnoreCase(spelling);
@@ -62,7 +62,7 @@ final class SqlLexer {
         return tokens;
     }
 
-    /** Types a number, which may start with a minus sign, by its suffix or else by its form. */
+    /** Parses a number, which may start with a minus sign. Its suffix gives its type, or else its form and size do. */
     static Expression number(String spelling) {
         if (spelling.length() > MAX_NUMBER_LENGTH) {
             throw new IllegalArgumentException("A number has too many digits.");

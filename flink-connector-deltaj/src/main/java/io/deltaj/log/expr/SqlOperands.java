@@ -14,7 +14,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Parses what stands between operators: constants, columns, calls, CASE and CAST. */
+/** Parses the operands of operators: constants, columns, calls, CASE and CAST. */
 final class SqlOperands {
     private static final Expression NULL = Literal.of(null);
 
@@ -90,7 +90,7 @@ final class SqlOperands {
         }
         boolean readsClock = name.equals("CURRENT_DATE") || name.equals("CURRENT_TIMESTAMP");
         return readsClock && schema.find(name).isEmpty() && !tokens.peek().is(".")
-                ? Call.withoutBrackets(Operator.valueOf(name))
+                ? Call.withoutParentheses(Operator.valueOf(name))
                 : column(word);
     }
 
@@ -113,7 +113,7 @@ final class SqlOperands {
         }
         String text = tokens.take(Kind.STRING).text();
         Object value = Values.cast(text, type);
-        // Which instant the text means is known only with the time zone.
+        // A TIMESTAMP stays a cast, because its instant depends on the time zone, which is known only at binding.
         return type == PrimitiveType.TIMESTAMP
                 ? new Cast(Literal.of(text), type)
                 : new Literal(value, type);
@@ -136,7 +136,7 @@ final class SqlOperands {
         return new Call(Operator.CASE, arguments);
     }
 
-    /** Parses what is between the brackets of a call. */
+    /** Parses the arguments of a call, between its parentheses. */
     private Expression call(String name, String spelling) {
         if (name.equals("CAST")) {
             Expression input = expression.get();

@@ -81,7 +81,7 @@ public final class SqlText {
     }
 
     private static String call(Call call) {
-        if (call.isWithoutBrackets()) {
+        if (call.isWithoutParentheses()) {
             return call.operator().sql();
         }
         List<Expression> arguments = call.arguments();

@@ -6,7 +6,7 @@ import io.deltaj.log.expr.SqlLexer.Token;
 import java.util.List;
 import java.util.Set;
 
-/** A position in the tokens of an expression. */
+/** A cursor over the tokens of an expression. */
 final class SqlTokens {
     private static final Set<String> STARTS_OF_OPERANDS = Set.of("(", "+", "-", "!");
 
@@ -26,7 +26,7 @@ final class SqlTokens {
         return lastGuess;
     }
 
-    /** Steps over a keyword that stands where a column of that name could stand too. */
+    /** Consumes a keyword at a position where it could also be a column's name, unless it is read as a name. */
     boolean skipUnlessName(String keyword) {
         if (!peek().is(keyword) || names.contains(index)) {
             return false;
@@ -36,7 +36,7 @@ final class SqlTokens {
                 || (next.kind() == Kind.SYMBOL && !STARTS_OF_OPERANDS.contains(next.text()))) {
             return false;
         }
-        // No bracket follows a column's name.
+        // A word before a parenthesis is never a column's name, so there is no guess to undo.
         lastGuess = next.is("(") ? lastGuess : index;
         index++;
         return true;
@@ -57,7 +57,7 @@ final class SqlTokens {
         return tokens.get(index++);
     }
 
-    /** Steps over the next token if it is one of these words or symbols. */
+    /** Consumes the next token if it is one of these words or symbols. */
     boolean skip(String... spellings) {
         for (String spelling : spellings) {
             if (peek().is(spelling)) {

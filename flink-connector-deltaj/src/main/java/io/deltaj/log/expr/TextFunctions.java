@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 
 /** Functions on strings. Positions and lengths count code points, from 1. */
 final class TextFunctions {
-    /** The longest text that padding or replacing makes of a shorter one. */
+    /** The maximum length to which padding or replacing may grow a string. */
     private static final int MAX_GROWN_LENGTH = 1 << 24;
 
     private static final Evaluator SPACE = Evaluator.constant(STRING, " ");

@@ -91,10 +91,10 @@ final class TimeFunctions {
         return strict(INTEGER, wallClock(arguments), (LocalDateTime time) -> time.get(field));
     }
 
-    /** Text becomes an instant first, so that an offset in it counts. */
+    /** Converts the first argument to local time. Text is cast to an instant first, so that its offset applies. */
     private static Evaluator wallClock(Arguments arguments) {
         if (arguments.type(0) == DATE) {
-            // A date goes into the zone and out again, so it stays the same day in every zone.
+            // A date is converted to the zone and back, so the day does not depend on the zone.
             ZoneId zone = arguments.zone().id();
             return strict(
                     TIMESTAMP_NTZ,
@@ -142,7 +142,7 @@ final class TimeFunctions {
                     case "MICROSECOND" -> ChronoUnit.MICROS;
                     default -> null;
                 };
-        // Today's zones differ from each other by whole minutes.
+        // Current zone offsets are whole minutes, so truncating to a minute or less does not depend on the zone.
         ZoneId zone =
                 small != null && small.compareTo(ChronoUnit.MINUTES) <= 0
                         ? tracked.id()

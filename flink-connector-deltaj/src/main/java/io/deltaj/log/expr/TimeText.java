@@ -15,8 +15,7 @@ import java.util.Locale;
 
 /**
  * Reads and writes the spellings of dates and times that Spark's casts accept: {@code
- * yyyy[-m[-d[(T| )h[:m[:s[.fraction]]][zone]]]]}. The log's partition values and statistics are
- * among them, and planning reads millions of those, hence no pattern matching.
+ * yyyy[-m[-d[(T| )h[:m[:s[.fraction]]][zone]]]]}. Partition values and statistics use these forms. The parser is handwritten, without regular expressions, because planning parses millions of values.
  */
 final class TimeText {
     private static final DateTimeFormatter SQL =

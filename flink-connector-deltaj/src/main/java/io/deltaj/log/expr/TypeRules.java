@@ -20,17 +20,17 @@ import io.deltaj.log.schema.PrimitiveType;
 
 import java.util.List;
 
-/** The families of types, and the type in which Spark's ANSI mode lets two of them meet. */
+/** Classifies types, and finds the common type of two types as Spark's ANSI mode does. */
 @Internal
 public final class TypeRules {
-    // Both in the order in which they widen.
+    // Both lists go from narrowest to widest.
     private static final List<DataType> INTEGRAL = List.of(BYTE, SHORT, INTEGER, LONG);
     private static final List<DataType> TEMPORAL = List.of(DATE, TIMESTAMP_NTZ, TIMESTAMP);
     private static final int[] INTEGRAL_DIGITS = {3, 5, 10, 20};
 
     private TypeRules() {}
 
-    /** Tells whether the type's values are single and ordered. */
+    /** Returns whether the type is a scalar whose values can be compared. */
     public static boolean isAtomic(DataType type) {
         return type instanceof DecimalType
                 || (type instanceof PrimitiveType && type != VARIANT && type != VOID);
@@ -80,7 +80,7 @@ public final class TypeRules {
                 : new DecimalType(INTEGRAL_DIGITS[INTEGRAL.indexOf(type)], 0);
     }
 
-    /** Keeps the integer digits and at least {@code minScale} others when over 38 are needed. */
+    /** Returns a decimal type. If it needs more than 38 digits, the scale is reduced, but not below {@code minScale}. */
     static DecimalType decimal(int integerDigits, int scale, int minScale) {
         int max = DecimalType.MAX_PRECISION;
         return integerDigits + scale <= max

@@ -20,7 +20,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.Locale;
 
-/** Spark's ANSI casts between single values: what does not fit is an error, never a wrap-around. */
+/** Spark's ANSI casts. A value that does not fit is an error, and never wraps around. */
 final class ValueConversions {
     private static final int MAX_NUMBER_LENGTH = 1000;
 
@@ -86,7 +86,7 @@ final class ValueConversions {
 
     /** Rounds half up to the type's scale. */
     static BigDecimal fit(BigDecimal value, DecimalType type) {
-        // Judged before rescaling, which would spell out all digits of 1e999999999.
+        // Check the magnitude first, because rescaling would expand all digits of 1e999999999.
         long integerDigits = (long) value.precision() - value.scale();
         if (value.signum() == 0 || integerDigits < -type.scale() - 1) {
             return BigDecimal.valueOf(0, type.scale());

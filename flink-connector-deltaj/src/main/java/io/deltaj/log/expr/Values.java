@@ -9,7 +9,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 
-/** Compares and converts single values, each in the one Java class of its type. */
+/** Compares and casts values, each in the Java class that {@link DataType} lists for its type. */
 @Internal
 public final class Values {
     private Values() {}
@@ -53,7 +53,7 @@ public final class Values {
                 && Double.isNaN(((Number) value).doubleValue());
     }
 
-    /** Returns a string above all that start with the prefix, or null if there is none. */
+    /** Returns a string that sorts above every string with this prefix, or null if there is none. */
     public static @Nullable String abovePrefix(String prefix) {
         for (int end = prefix.length(); end > 0; ) {
             int last = prefix.codePointBefore(end);

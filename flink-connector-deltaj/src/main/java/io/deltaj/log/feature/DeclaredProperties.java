@@ -19,11 +19,9 @@ public final class DeclaredProperties {
     private DeclaredProperties() {}
 
     /**
-     * Tells whether the table already is as a property asks. Spellings do not count, a property
-     * that the table lacks has its default, and a request for a feature or a protocol version is
-     * met by the protocol.
+     * Returns whether a declared property is already in effect. Values are compared parsed, an unset property has its default, and a request for a feature or a protocol version is compared with the protocol.
      *
-     * @throws IllegalArgumentException for an unknown key or a bad value that the table lacks
+     * @throws IllegalArgumentException for an unknown key or an invalid value, unless the table stores that very entry
      */
     public static boolean isInEffect(
             String table, Protocol protocol, Metadata metadata, String typedKey, String value) {

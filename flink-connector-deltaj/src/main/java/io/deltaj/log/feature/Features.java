@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Refuses, by name, a table that deltaj would misread or damage. */
+/** Refuses a table that deltaj would misread or damage, and names the feature that is the cause. */
 @Internal
 public final class Features {
     private static final String OTHER_ENGINE = "Use an engine that supports it, such as Spark";
@@ -32,7 +32,7 @@ public final class Features {
             throw tooNew("read", table, "reader", protocol.minReaderVersion());
         }
         refuse("read", table, unsupported(protocol.readerFeatures(), Support.NONE));
-        // The protocol lists this one for writers only, but readers would miss unpublished commits.
+        // The protocol lists this feature for writers only, but readers would miss unpublished commits.
         if (TableFeature.COORDINATED_COMMITS.isSupportedBy(protocol)) {
             refuse("read", table, List.of(TableFeature.COORDINATED_COMMITS.toString()));
         }
@@ -50,7 +50,7 @@ public final class Features {
         }
     }
 
-    /** Checks that deltaj may commit, checkpoint and vacuum, short of adding data files. */
+    /** Checks that deltaj may commit, checkpoint and vacuum. Adding data files needs further checks. */
     public static void checkCommittable(String table, Protocol protocol, Metadata metadata) {
         checkReadable(table, protocol, metadata);
         if (protocol.minWriterVersion() > Protocol.WRITER_FEATURES_VERSION) {
@@ -60,7 +60,7 @@ public final class Features {
         refuse("write", table, readOnlyInUse(protocol, metadata));
     }
 
-    /** Checks that deltaj may write data files with rows that the table has already. */
+    /** Checks that deltaj may rewrite existing rows into new data files. */
     public static void checkRewritable(String table, Protocol protocol, Metadata metadata) {
         checkCommittable(table, protocol, metadata);
         checkFilesMayChange(table, metadata);
@@ -69,8 +69,7 @@ public final class Features {
     }
 
     /**
-     * Checks that deltaj may add or remove data files. It may not where other engines find the
-     * files through a listing that Spark updates after each commit, and deltaj does not.
+     * Checks that deltaj may add or remove data files. It may not if other engines find the files through symlink manifests or UniForm metadata, which Spark updates after each commit and deltaj does not.
      */
     public static void checkFilesMayChange(String table, Metadata metadata) {
         Map<String, String> properties = metadata.configuration();
@@ -109,7 +108,7 @@ public final class Features {
         }
     }
 
-    /** Tells whether new files are given row ids, which may be before readers can rely on them. */
+    /** Returns whether new files get row ids. This can be true before {@code delta.enableRowTracking} is set. */
     public static boolean assignsRowIds(Protocol protocol, Metadata metadata) {
         return TableFeature.ROW_TRACKING.isSupportedBy(protocol)
                 && !TableProperty.ROW_TRACKING_SUSPENDED.get(metadata);
@@ -141,7 +140,7 @@ public final class Features {
                 });
     }
 
-    /** Returns the names that are unknown, or supported no better than {@code level}. */
+    /** Returns the features that are unknown, or whose support is {@code level} or worse. */
     private static List<String> unsupported(Set<String> names, Support level) {
         return names.stream()
                 .filter(

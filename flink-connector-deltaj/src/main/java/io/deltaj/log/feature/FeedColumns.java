@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Keeps the change feed right across a commit that replaces both rows and schema. Spark reads the
+ * Keeps the change feed correct across a commit that replaces both rows and schema. Spark reads the
  * removed files under the new schema, so a column that got a new physical name would be null in
  * every deleted row.
  */
@@ -63,7 +63,7 @@ public final class FeedColumns {
         return type;
     }
 
-    /** Ignores nullability, and the fields of structs, which are matched one by one. */
+    /** Compares types, ignoring nullability and the fields of structs, which the caller matches by name. */
     private static boolean isAlike(DataType old, DataType type) {
         if (old instanceof ArrayType was && type instanceof ArrayType array) {
             return isAlike(was.elementType(), array.elementType());
@@ -74,7 +74,7 @@ public final class FeedColumns {
         return old.equals(type) || (old instanceof StructType && type instanceof StructType);
     }
 
-    /** Checks the metadata of a commit that removes rows. */
+    /** Refuses a commit that removes rows and changes a column's physical name while the change feed is on. */
     public static void check(String table, Metadata before, Metadata after) {
         if (!TableProperty.CHANGE_DATA_FEED.get(after)) {
             return;

@@ -20,21 +20,20 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Fits {@code delta.dataSkippingStatsColumns} to the schema. Spark checks the list at every change
+ * Keeps {@code delta.dataSkippingStatsColumns} consistent with the schema. Spark checks the list at every change
  * of metadata, so one bad entry would block all of its ALTER TABLE statements.
  */
 final class IndexedColumns {
-    private static final TableProperty<Optional<String>> LIST = TableProperty.STATS_COLUMNS;
+    private static final TableProperty<Optional<String>> PROPERTY = TableProperty.STATS_COLUMNS;
 
     private IndexedColumns() {}
 
     /**
-     * Refuses a bad entry of a new list, and drops one from a list that the table had. Entries that
-     * repeat another go, and names get the backticks that Spark needs.
+     * Normalizes the list: removes duplicates and adds the backticks that Spark needs. An invalid entry is refused if the list is new, and dropped if the table already had the list.
      */
-    static Metadata fit(String table, Map<String, String> earlier, Metadata metadata) {
-        String text = LIST.get(metadata).orElse("");
-        boolean isNew = !text.equals(LIST.get(earlier).orElse(""));
+    static Metadata normalize(String table, Map<String, String> earlier, Metadata metadata) {
+        String text = PROPERTY.get(metadata).orElse("");
+        boolean isNew = !text.equals(PROPERTY.get(earlier).orElse(""));
         List<List<String>> listed;
         try {
             listed = SqlText.parseNames(text);
@@ -42,7 +41,7 @@ final class IndexedColumns {
             if (!isNew) {
                 return metadata;
             }
-            throw TableError.of(table, "cannot have this '%s': %s", LIST, e.getMessage())
+            throw TableError.of(table, "cannot have this '%s': %s", PROPERTY, e.getMessage())
                     .causedBy(e)
                     .withQuotedRemedy();
         }
@@ -52,30 +51,30 @@ final class IndexedColumns {
             if (problem.isEmpty()) {
                 valid.add(path);
             } else if (isNew) {
-                throw TableError.of(table, "%s", problem.get()).remedy("Take it out of '%s'", LIST);
+                throw TableError.of(table, "%s", problem.get()).remedy("Take it out of '%s'", PROPERTY);
             }
         }
-        List<List<String>> kept = withoutRepeats(valid);
+        List<List<String>> kept = withoutDuplicates(valid);
         return kept.equals(listed) && isQuoted(text)
                 ? metadata
-                : metadata.withProperty(LIST.key(), SqlText.printNames(kept));
+                : metadata.withProperty(PROPERTY.key(), SqlText.printNames(kept));
     }
 
     /**
-     * Whether two lists are the same once they are fitted, whatever their order and letter case.
+     * Returns whether two lists are equal after normalization, ignoring order and letter case.
      */
     static boolean areEquivalent(Metadata metadata, String one, String other) {
-        return fitted(metadata, one).equals(fitted(metadata, other));
+        return comparable(metadata, one).equals(comparable(metadata, other));
     }
 
-    /** Keeps the names that the table lacks, so that a misspelled one still makes a difference. */
-    private static Set<List<String>> fitted(Metadata metadata, String list) {
+    /** Keeps names that are not in the schema, so that a misspelled name makes two lists differ. */
+    private static Set<List<String>> comparable(Metadata metadata, String list) {
         List<List<String>> paths = new ArrayList<>(SqlText.parseNames(list));
         paths.removeIf(
                 path ->
                         metadata.schema().find(path).isPresent()
                                 && problem(metadata, path).isPresent());
-        return withoutRepeats(paths).stream()
+        return withoutDuplicates(paths).stream()
                 .map(FieldWalker::foldPath)
                 .collect(Collectors.toSet());
     }
@@ -85,7 +84,7 @@ final class IndexedColumns {
         if (type.isEmpty() || metadata.columns().isPartition(path.get(0))) {
             return Optional.of("has no data column " + FieldWalker.display(path));
         }
-        // Inside a struct, Spark takes any type and counts its nulls.
+        // Spark accepts a nested field of any type, and counts its nulls.
         return type.filter(listed -> path.size() == 1 && !hasBounds(listed))
                 .map(
                         listed ->
@@ -101,8 +100,8 @@ final class IndexedColumns {
                 || type == PrimitiveType.VOID);
     }
 
-    /** A struct stands for all of its fields. */
-    private static List<List<String>> withoutRepeats(List<List<String>> paths) {
+    /** Removes duplicates, and the fields of a struct that is itself listed. */
+    private static List<List<String>> withoutDuplicates(List<List<String>> paths) {
         List<List<String>> folded = paths.stream().map(FieldWalker::foldPath).toList();
         Set<List<String>> all = new HashSet<>(folded);
         Set<List<String>> seen = new HashSet<>();
@@ -120,7 +119,7 @@ final class IndexedColumns {
         return kept;
     }
 
-    /** Tells whether all that stands outside backticks is a plain name. */
+    /** Returns whether every name that needs backticks has them. */
     private static boolean isQuoted(String text) {
         return Arrays.stream(text.replaceAll("`[^`]*`", "").split("[\\s.,]+"))
                 .allMatch(name -> name.matches("([\\p{L}_][\\p{L}\\w]*)?"));

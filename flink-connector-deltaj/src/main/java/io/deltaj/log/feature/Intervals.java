@@ -7,21 +7,21 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Lengths of time in table properties, such as {@code interval 1 week 12 hours}. */
+/** Parses and prints the durations in table properties, such as {@code interval 1 week 12 hours}. */
 final class Intervals {
     private static final String UNIT = "(week|day|hour|minute|second|millisecond|microsecond)s?";
     private static final Pattern TERM =
             Pattern.compile(
                     "\\s*([+-]?)\\s*(\\d{1,18}(?:\\.\\d{0,9})?|\\.\\d{1,9})\\s+" + UNIT + "\\b");
 
-    /** Spark takes a fraction only of seconds, and counts days in an int. */
+    /** The text that Spark parses: only seconds may have a fraction, and days must fit an int. */
     private static final Pattern READ_BY_SPARK =
             Pattern.compile(
                     "(?:interval +)?(?:(?:[+-]? *\\d{1,8} +%s|\\d{1,8}\\.\\d{1,9} +seconds?)(?: +|$))++"
                             .formatted(UNIT),
                     Pattern.CASE_INSENSITIVE);
 
-    /** Spark counts the whole length in microseconds, in a long. */
+    /** Spark holds a duration as microseconds in a long. */
     private static final Duration LONGEST = Duration.ofDays(99_999_999);
 
     private Intervals() {}
@@ -47,8 +47,8 @@ final class Intervals {
         return length.compareTo(LONGEST) > 0 ? LONGEST : length;
     }
 
-    /** Keeps text that Spark reads, and restates any other in its largest whole unit. */
-    static String spell(String text) {
+    /** Returns the text unchanged if Spark can parse it, and otherwise reprints it in its largest whole unit. */
+    static String normalize(String text) {
         Duration length = parse(text);
         return length.compareTo(LONGEST) < 0 && READ_BY_SPARK.matcher(text.trim()).matches()
                 ? text.trim()

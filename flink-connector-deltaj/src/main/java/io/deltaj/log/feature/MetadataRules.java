@@ -20,14 +20,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 
-/** Adds to new metadata all that its properties entail, and refuses what contradicts itself. */
+/** Completes and validates new metadata before a commit: column ids, managed properties, type history and names. */
 @Internal
 public final class MetadataRules {
     private MetadataRules() {}
 
     /**
-     * Returns the table's metadata with the columns and wider types of incoming rows, or an equal
-     * one if they fit already. New columns get random physical names under column mapping.
+     * Returns the table's metadata with the columns and wider types of incoming rows, or the same metadata if the rows already fit. New columns get random physical names under column mapping.
      */
     public static Metadata merge(String table, Metadata existing, StructType incoming) {
         SchemaValidator.checkDepth(table, incoming);
@@ -39,21 +38,21 @@ public final class MetadataRules {
     }
 
     /**
-     * Returns metadata that is fit to be committed. Completing it again changes nothing.
+     * Returns metadata that is ready to commit. The operation is idempotent.
      *
      * @param existing null for a new table
      */
     public static Metadata complete(String table, @Nullable Metadata existing, Metadata proposed) {
-        checkReadable(table, proposed);
+        checkRoundTrip(table, proposed);
         SchemaValidator.checkNoIntervalAdded(
                 table, existing == null ? StructType.of() : existing.schema(), proposed.schema());
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Metadata metadata =
                 proposed.withConfiguration(
                         UserProperties.normalizeChanges(table, earlier, proposed.configuration()));
-        metadata = withColumnIds(existing, withBookkeeping(existing, metadata));
+        metadata = withColumnIds(existing, withManagedProperties(existing, metadata));
         ColumnMapping mapping = TableProperty.COLUMN_MAPPING_MODE.get(metadata);
-        metadata = withSchema(metadata, withCommonNotNulls(existing, metadata));
+        metadata = withSchema(metadata, withRelaxedNotNulls(existing, metadata));
         if (existing != null && TableProperty.TYPE_WIDENING.get(metadata)) {
             metadata =
                     withSchema(
@@ -67,11 +66,11 @@ public final class MetadataRules {
         }
         GeneratedColumns.checkTypes(table, existing, schema);
         PropertyRules.check(table, earlier, metadata);
-        metadata = IndexedColumns.fit(table, earlier, metadata);
+        metadata = IndexedColumns.normalize(table, earlier, metadata);
         return metadata.withPartitionColumns(metadata.columns().partitions().names());
     }
 
-    /** Returns an earlier version's metadata with what must never go back in time kept as it is. */
+    /** Returns the metadata that a RESTORE commits: the earlier version's, but with the current managed properties, in-commit timestamp setting and identity high-water marks, which must never go back. */
     public static Metadata restore(Metadata existing, Metadata earlier) {
         String timestamps = TableProperty.IN_COMMIT_TIMESTAMPS.key();
         Map<String, String> properties = new LinkedHashMap<>(earlier.configuration());
@@ -80,18 +79,18 @@ public final class MetadataRules {
         StructType schema =
                 new StructType(
                         earlier.schema().fields().stream()
-                                .map(column -> withLatestCounter(column, earlier, existing))
+                                .map(column -> withLatestHighWaterMark(column, earlier, existing))
                                 .toList());
-        // What Spark refuses does not come back, even if that version had it.
+        // Do not restore properties or NOT NULLs that Spark refuses, even if the earlier version had them.
         Metadata restored =
                 earlier.withConfiguration(
                         UserProperties.normalizeChanges(earlier.id(), properties, properties));
         restored = withSchema(restored, schema);
-        restored = withSchema(restored, withCommonNotNulls(restored, restored));
-        return withBookkeeping(existing, IndexedColumns.fit(earlier.id(), properties, restored));
+        restored = withSchema(restored, withRelaxedNotNulls(restored, restored));
+        return withManagedProperties(existing, IndexedColumns.normalize(earlier.id(), properties, restored));
     }
 
-    private static StructType withCommonNotNulls(@Nullable Metadata existing, Metadata metadata) {
+    private static StructType withRelaxedNotNulls(@Nullable Metadata existing, Metadata metadata) {
         return existing == null
                 ? NotNullRules.relax(metadata.schema())
                 : NotNullRules.relax(
@@ -101,8 +100,8 @@ public final class MetadataRules {
                         metadata.columns().mapping());
     }
 
-    /** Keeps an identity column from handing out again the values of rows that a restore undoes. */
-    private static StructField withLatestCounter(
+    /** Keeps an identity column's high-water mark, so that the values of the rows that a restore removes are not reused. */
+    private static StructField withLatestHighWaterMark(
             StructField column, Metadata earlier, Metadata existing) {
         Map<String, Object> then = column.metadata();
         if (!(then.get(FieldKeys.IDENTITY_STEP) instanceof Long step)) {
@@ -111,7 +110,7 @@ public final class MetadataRules {
         String physicalName = earlier.columns().physicalName(column);
         for (StructField later : existing.schema().fields()) {
             Map<String, Object> now = later.metadata();
-            // A replaced table may count in another sequence, or have started this one again.
+            // After a REPLACE, the column may have another start or step, or its sequence may have restarted.
             if (existing.columns().physicalName(later).equals(physicalName)
                     && step.equals(now.get(FieldKeys.IDENTITY_STEP))
                     && Objects.equals(
@@ -134,8 +133,8 @@ public final class MetadataRules {
                 TableProperty.MAX_COLUMN_ID.get(metadata), ColumnMapping.maxId(metadata.schema()));
     }
 
-    /** A sink completes its metadata before it writes files, long before the commit would fail. */
-    private static void checkReadable(String table, Metadata metadata) {
+    /** Checks that the metadata can be serialized and parsed again, so that a sink fails before it writes files and not at its commit. */
+    private static void checkRoundTrip(String table, Metadata metadata) {
         try {
             metadata.schema();
             ActionJson.toLine(metadata);
@@ -150,7 +149,7 @@ public final class MetadataRules {
     }
 
     /** Keeps the table's identity and the properties that writers manage. */
-    private static Metadata withBookkeeping(@Nullable Metadata existing, Metadata metadata) {
+    private static Metadata withManagedProperties(@Nullable Metadata existing, Metadata metadata) {
         Map<String, String> properties = new LinkedHashMap<>(metadata.configuration());
         Metadata kept = metadata;
         if (existing != null) {
@@ -187,7 +186,7 @@ public final class MetadataRules {
                 .withProperty(TableProperty.MAX_COLUMN_ID.key(), Long.toString(max));
     }
 
-    /** Keeps the text of an unchanged schema, as the engine that wrote it spelt it. */
+    /** Keeps the text of an unchanged schema, exactly as its engine wrote it. */
     private static Metadata withSchema(Metadata metadata, StructType schema) {
         return schema.equals(metadata.schema()) ? metadata : metadata.withSchema(schema);
     }
@@ -196,7 +195,7 @@ public final class MetadataRules {
         return TableFeature.COLUMN_MAPPING.isNeededBy(metadata);
     }
 
-    /** Some engines write such names without column mapping; their tables must stay usable. */
+    /** Some engines write names with special characters without column mapping; their tables must stay usable. */
     private static boolean toleratesSpecialNames(@Nullable Metadata existing) {
         return existing != null
                 && !isMapped(existing)

@@ -15,7 +15,7 @@ import java.util.Map;
 
 /**
  * Turns what a user declares into valid metadata, without touching storage. Physical names are
- * random, so files must be written for the very result that is committed.
+ * random, so data files must be written with the same result that is committed.
  */
 @Internal
 public final class NewTable {
@@ -35,8 +35,7 @@ public final class NewTable {
     }
 
     /**
-     * Describes what replaces all of a table but its id, history and protocol. Its commit must
-     * remove every file. To replace only the schema, pass the table's own properties.
+     * Describes a replacement for a table, which keeps only the id, history and protocol. The commit must remove every file. To replace only the schema, pass the table's own properties.
      */
     public static Metadata replacing(
             String table,
@@ -57,7 +56,7 @@ public final class NewTable {
         Map<String, String> earlier = existing == null ? Map.of() : existing.configuration();
         Map<String, String> properties =
                 new LinkedHashMap<>(UserProperties.normalizeChanges(table, earlier, declared));
-        // CREATE TABLE LIKE copies these from a table for which alone they are true.
+        // CREATE TABLE LIKE copies managed properties, which are valid only for the source table.
         properties.keySet().removeIf(UserProperties::isManaged);
         ColumnMapping inherited = TableProperty.COLUMN_MAPPING_MODE.get(earlier);
         if (inherited != ColumnMapping.NONE) {

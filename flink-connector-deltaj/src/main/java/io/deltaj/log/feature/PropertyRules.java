@@ -19,7 +19,7 @@ final class PropertyRules {
     /**
      * Checks new metadata.
      *
-     * @param earlier the table's properties until now
+     * @param earlier the table's properties before the change
      */
     static void check(String table, Map<String, String> earlier, Metadata metadata) {
         checkChangeFeed(table, metadata);
@@ -46,7 +46,7 @@ final class PropertyRules {
         }
     }
 
-    /** A manifest lists whole files, whose readers know no deleted rows and no physical names. */
+    /** Readers of symlink manifests support neither deletion vectors nor column mapping. */
     private static void checkManifests(
             String table, Map<String, String> earlier, Metadata metadata) {
         TableProperty<Boolean> manifests = TableProperty.SYMLINK_MANIFESTS;
@@ -66,7 +66,7 @@ final class PropertyRules {
         }
     }
 
-    /** Spark applies this rule only when one of the two is set, so others may work on meanwhile. */
+    /** As in Spark, the check runs only when one of the two retentions changes, so that it blocks no unrelated change. */
     private static void checkRetention(
             String table, Map<String, String> earlier, Map<String, String> properties) {
         TableProperty<Duration> log = TableProperty.LOG_RETENTION;
@@ -92,7 +92,7 @@ final class PropertyRules {
             TableProperty<?> property, Map<String, String> before, Map<String, String> after) {
         String old = before.get(property.key());
         return !Objects.equals(
-                old == null ? null : UserProperties.spelling(property.key(), old),
+                old == null ? null : UserProperties.normalizeValue(property.key(), old),
                 after.get(property.key()));
     }
 

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
-/** Parsers of property values. Each throws with a description of what it accepts. */
+/** Parsers of property values. Each throws an {@link IllegalArgumentException} whose message describes the valid values. */
 final class PropertyValues {
     private PropertyValues() {}
 
@@ -14,7 +14,7 @@ final class PropertyValues {
         return Boolean.valueOf(oneOf("true", "false").apply(text));
     }
 
-    /** Matches in any letter case, and returns the choice as it is spelt here. */
+    /** Matches in any letter case, and returns the choice as it is spelled here. */
     static Function<String, String> oneOf(String... choices) {
         return text ->
                 List.of(choices).stream()

@@ -26,8 +26,7 @@ public final class ProtocolUpgrade {
     }
 
     /**
-     * Adds what a change of metadata asks for. What the earlier metadata did without stays out, so
-     * that an unrelated change never locks other engines out.
+     * Adds the features that the new metadata needs and the earlier metadata did not. A feature that was already needed but not listed is not added, so that an unrelated change never locks other engines out.
      */
     public static Protocol upgrade(Protocol protocol, @Nullable Metadata before, Metadata after) {
         Set<TableFeature> wanted = EnumSet.noneOf(TableFeature.class);
@@ -45,13 +44,13 @@ public final class ProtocolUpgrade {
                 wanted);
     }
 
-    /** Returns the lowest protocol that has all of two others. */
+    /** Returns the lowest protocol that includes both protocols. */
     public static Protocol union(Protocol one, Protocol other) {
         Protocol known =
                 grow(one, other.minReaderVersion(), other.minWriterVersion(), supported(other));
         Set<String> readers = new HashSet<>(known.readerFeatures());
         Set<String> writers = new HashSet<>(known.writerFeatures());
-        // Names that deltaj does not know stay, so that they are refused rather than lost.
+        // Keep unknown features, so that they are refused later instead of silently dropped.
         readers.addAll(other.readerFeatures());
         writers.addAll(other.readerFeatures());
         writers.addAll(other.writerFeatures());
@@ -80,7 +79,7 @@ public final class ProtocolUpgrade {
             return Protocol.of(reader, writer);
         }
         if (!protocol.listsWriterFeatures()) {
-            // Any feature of the numbered version may have been used in the table's past.
+            // List every feature that the legacy version implies, since the table may have used any of them.
             added.addAll(supported(protocol));
         }
         Set<String> writers = new HashSet<>(protocol.writerFeatures());

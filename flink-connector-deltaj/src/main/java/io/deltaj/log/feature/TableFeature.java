@@ -60,7 +60,7 @@ public enum TableFeature {
     /** What deltaj does with a table that lists a feature. */
     enum Support {
         FULL,
-        /** While the table uses it, no new row is added; other commits are fine. */
+        /** While the table uses the feature, deltaj adds no rows. Other commits are allowed. */
         NO_ROWS_WHILE_USED,
         READ_ONLY_WHILE_USED,
         READ_ONLY,
@@ -91,7 +91,7 @@ public enum TableFeature {
                 .findFirst();
     }
 
-    /** Tells whether a protocol has this feature, under its final name or that of its preview. */
+    /** Returns whether a protocol has this feature, under its final name or that of its preview. */
     public boolean isSupportedBy(Protocol protocol) {
         if (protocol.listsWriterFeatures()) {
             return protocol.writerFeatures().contains(featureName)
@@ -101,12 +101,12 @@ public enum TableFeature {
                 && protocol.minReaderVersion() >= readerVersion();
     }
 
-    /** Tells whether the protocol has this feature and the metadata uses it. */
+    /** Returns whether the protocol has this feature and the metadata uses it. */
     public boolean isActive(Protocol protocol, Metadata metadata) {
         return isSupportedBy(protocol) && isNeededBy(metadata);
     }
 
-    /** Tells whether a property or a column calls for this feature. */
+    /** Returns whether a property or a column needs this feature. */
     boolean isNeededBy(Metadata metadata) {
         return switch (this) {
             case APPEND_ONLY -> TableProperty.APPEND_ONLY.get(metadata);

@@ -21,13 +21,13 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** A table property: its key, its values, how they are spelt in the log, and its default. */
+/** A table property: its key, its parser, its stored form and its default. */
 @Internal
 public final class TableProperty<T> {
-    /** Followed by a name, the key of a CHECK constraint. */
+    /** The prefix of the key of a CHECK constraint. The constraint's name follows. */
     public static final String CONSTRAINT_PREFIX = "delta.constraints.";
 
-    /** Followed by a feature's name, asks for that feature. It is not stored. */
+    /** The prefix of a key that requests a table feature by name. Such a key is not stored. */
     public static final String FEATURE_PREFIX = "delta.feature.";
 
     private static final List<TableProperty<?>> ALL = new ArrayList<>();
@@ -100,7 +100,7 @@ public final class TableProperty<T> {
                     oneOf("true", "false", "auto", "legacy").andThen(v -> !v.equals("false")),
                     false);
 
-    /** Stands in for Spark's session time zone. It is a property so that all jobs agree. */
+    /** Takes the role of Spark's session time zone. It is a table property so that all jobs use the same zone. */
     public static final TableProperty<ZoneId> TIME_ZONE =
             register(
                     "deltaj.expression-time-zone",
@@ -108,14 +108,14 @@ public final class TableProperty<T> {
                     text -> PropertyValues.zone(text).getId(),
                     ZoneOffset.UTC);
 
-    /** The former name of {@link #CHANGE_DATA_FEED}, which counts where that is not set. */
+    /** The former name of {@link #CHANGE_DATA_FEED}, which applies if the new name is not set. */
     private static final TableProperty<Boolean> CHANGE_DATA_CAPTURE =
             flag("enableChangeDataCapture", false);
 
     static final TableProperty<Boolean> SYMLINK_MANIFESTS =
             flag("compatibility.symlinkFormatManifest.enabled", false);
 
-    // Kept by writers; users cannot set these.
+    // Managed by writers; users cannot set these.
     public static final TableProperty<Long> MAX_COLUMN_ID =
             of("columnMapping.maxColumnId", number(0, MAX), 0L);
     public static final TableProperty<Optional<String>> ROW_ID_COLUMN =
@@ -129,7 +129,7 @@ public final class TableProperty<T> {
     public static final TableProperty<Long> CHECKPOINT_PROTECTION_VERSION =
             of("requireCheckpointProtectionBeforeVersion", number(0, Long.MAX_VALUE), 0L);
 
-    // Requests for a protocol, which are not stored.
+    // These request a protocol version, and are not stored.
     static final TableProperty<Integer> MIN_READER_VERSION =
             of("minReaderVersion", integer(1, 3), 1);
     static final TableProperty<Integer> MIN_WRITER_VERSION =
@@ -140,7 +140,7 @@ public final class TableProperty<T> {
     static final TableProperty<Boolean> ICEBERG_COMPAT_V3 = flag("enableIcebergCompatV3", false);
 
     static {
-        // Advice to other engines, which deltaj validates and keeps.
+        // Only other engines use these. deltaj validates and stores them.
         flag("autoOptimize", false);
 
         flag("enableFullRetentionRollback", true);
@@ -155,43 +155,43 @@ public final class TableProperty<T> {
 
     private final String key;
     private final Function<String, T> parser;
-    private final UnaryOperator<String> speller;
+    private final UnaryOperator<String> normalizer;
     private final T defaultValue;
 
     private TableProperty(
-            String key, Function<String, T> parser, UnaryOperator<String> speller, T defaultValue) {
+            String key, Function<String, T> parser, UnaryOperator<String> normalizer, T defaultValue) {
         this.key = key;
         this.parser = parser;
-        this.speller = speller;
+        this.normalizer = normalizer;
         this.defaultValue = defaultValue;
     }
 
     private static <T> TableProperty<T> register(
-            String key, Function<String, T> parser, UnaryOperator<String> speller, T absent) {
-        TableProperty<T> property = new TableProperty<>(key, parser, speller, absent);
+            String key, Function<String, T> parser, UnaryOperator<String> normalizer, T defaultValue) {
+        TableProperty<T> property = new TableProperty<>(key, parser, normalizer, defaultValue);
         ALL.add(property);
         return property;
     }
 
     /** Declares a property whose parsed values print as Spark spells them. */
-    private static <T> TableProperty<T> of(String name, Function<String, T> parser, T absent) {
-        return register("delta." + name, parser, text -> parser.apply(text).toString(), absent);
+    private static <T> TableProperty<T> of(String name, Function<String, T> parser, T defaultValue) {
+        return register("delta." + name, parser, text -> parser.apply(text).toString(), defaultValue);
     }
 
-    private static TableProperty<Duration> interval(String name, Duration absent) {
-        return register("delta." + name, Intervals::parse, Intervals::spell, absent);
+    private static TableProperty<Duration> interval(String name, Duration defaultValue) {
+        return register("delta." + name, Intervals::parse, Intervals::normalize, defaultValue);
     }
 
     private static TableProperty<Optional<Duration>> interval(String name) {
         return register(
                 "delta." + name,
                 text -> Optional.of(Intervals.parse(text)),
-                Intervals::spell,
+                Intervals::normalize,
                 Optional.empty());
     }
 
-    private static TableProperty<Boolean> flag(String name, boolean absent) {
-        return of(name, PropertyValues::bool, absent);
+    private static TableProperty<Boolean> flag(String name, boolean defaultValue) {
+        return of(name, PropertyValues::bool, defaultValue);
     }
 
     private static <T> TableProperty<Optional<T>> optional(String name, Function<String, T> parse) {
@@ -206,7 +206,7 @@ public final class TableProperty<T> {
         return Collections.unmodifiableList(ALL);
     }
 
-    /** Tells whether writers keep this property, so that users may not set it. */
+    /** Returns whether writers manage this property, so that users may not set it. */
     boolean isManaged() {
         return List.of(
                         MAX_COLUMN_ID,
@@ -223,8 +223,8 @@ public final class TableProperty<T> {
     }
 
     /** Returns the text to store for a valid value. */
-    String spell(String text) {
-        return speller.apply(text);
+    String normalize(String text) {
+        return normalizer.apply(text);
     }
 
     public T get(Metadata metadata) {
@@ -247,7 +247,7 @@ public final class TableProperty<T> {
         }
     }
 
-    /** Names the table if the value is unusable, as one that another engine stored may be. */
+    /** Like {@link #get(Map)}, but the error names the table. Use it for a value that another engine may have stored. */
     public T get(String table, Map<String, String> configuration) {
         try {
             return get(configuration);

@@ -17,11 +17,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Checks the properties that a user gives to a table. Keys outside {@code delta.} are free. */
+/** Checks the properties that a user gives to a table. Keys that do not start with {@code delta.} may have any value. */
 @Internal
 public final class UserProperties {
     /**
-     * The longest key of a property or an option, in characters. A catalog shows one as the other.
+     * The longest key of a property or an option, in characters. The limit is shared because a catalog shows properties as options.
      */
     public static final int MAX_KEY_LENGTH = 4096;
 
@@ -49,7 +49,7 @@ public final class UserProperties {
     private UserProperties() {}
 
     /**
-     * Returns the properties with each known key and its value spelt as Spark reads them.
+     * Returns the properties with each known key and its value spelled as Spark reads them.
      *
      * @throws IllegalArgumentException for an unknown key or a bad value
      */
@@ -58,7 +58,7 @@ public final class UserProperties {
         properties.forEach(
                 (typed, text) -> {
                     String key = checkedKey(table, typed, text);
-                    String value = spelling(key, text);
+                    String value = normalizeValue(key, text);
                     String other = normal.put(key, value);
                     if (other != null && !other.equals(value)) {
                         throw TableError.of(
@@ -75,8 +75,7 @@ public final class UserProperties {
     }
 
     /**
-     * Returns what to store. It refuses nothing that the table has already, since another engine
-     * may know more keys and values, but mends its spelling.
+     * Returns the properties to store. Only changed entries are validated, since another engine may know more keys and values. The spelling of unchanged values is still normalized.
      */
     static Map<String, String> normalizeChanges(
             String table, Map<String, String> existing, Map<String, String> properties) {
@@ -85,8 +84,8 @@ public final class UserProperties {
         properties.forEach(
                 (key, value) -> {
                     if (existing.containsKey(key) && Objects.equals(value, existing.get(key))) {
-                        // A stored request that changed its text would count as a new one.
-                        normal.put(key, isProtocolRequest(key) ? value : spelling(key, value));
+                        // A stored protocol request keeps its text; otherwise it would count as a new request.
+                        normal.put(key, isProtocolRequest(key) ? value : normalizeValue(key, value));
                     } else {
                         changed.put(key, value);
                     }
@@ -97,17 +96,17 @@ public final class UserProperties {
         return normal;
     }
 
-    /** Returns a value as it is stored. One that deltaj cannot read stays as it is. */
-    static String spelling(String key, String value) {
+    /** Returns the stored form of a value. A value that deltaj cannot parse is returned unchanged. */
+    static String normalizeValue(String key, String value) {
         Optional<TableProperty<?>> property = known(key);
         try {
-            return value == null || property.isEmpty() ? value : property.get().spell(value);
-        } catch (IllegalArgumentException ofAnotherEngine) {
+            return value == null || property.isEmpty() ? value : property.get().normalize(value);
+        } catch (IllegalArgumentException unparsable) {
             return value;
         }
     }
 
-    /** Refuses, before any file is written, a stored value that a write or its commit needs. */
+    /** Parses every property that a write or its commit reads, so that an invalid value fails before any file is written. */
     public static void checkForWriting(String table, Metadata metadata) {
         READ_BY_WRITERS.forEach(property -> property.get(table, metadata.configuration()));
     }
@@ -121,14 +120,13 @@ public final class UserProperties {
                 : known(key).map(TableProperty::key).orElse(key);
     }
 
-    /** Tells whether writers keep a property, so that users neither set nor copy it. */
+    /** Returns whether writers manage a property, so that users neither set nor copy it. */
     public static boolean isManaged(String key) {
         return known(key).filter(TableProperty::isManaged).isPresent();
     }
 
     /**
-     * Returns the properties that ask for a protocol, and are not to be stored. Those that another
-     * engine has stored ask for nothing.
+     * Returns the properties that request a feature or a protocol version, which must not be stored. Requests that another engine has already stored are left out.
      */
     public static Map<String, String> newRequests(@Nullable Metadata before, Metadata after) {
         Map<String, String> requests = new LinkedHashMap<>(after.configuration());
@@ -146,7 +144,7 @@ public final class UserProperties {
                 || canonical.equals(TableProperty.MIN_WRITER_VERSION.key());
     }
 
-    /** Refuses to unset a key that is misspelt or stands for a feature, which stays for good. */
+    /** Refuses to unset an unknown {@code delta.} key, or a protocol request, since deltaj never lowers a protocol. */
     public static void checkRemovable(String table, String key) {
         String canonical = canonicalKey(key);
         if (isProtocolRequest(key)) {

@@ -1,4 +1,4 @@
-/** What a table's protocol and properties ask of readers and writers, and what deltaj can meet. */
+/** Table features, properties and constraints: what a table requires of readers and writers, and which of it deltaj supports. */
 @NullMarked
 package io.deltaj.log.feature;
 

@@ -9,14 +9,14 @@ import io.deltaj.log.expr.Expression;
 import java.time.ZoneId;
 import java.util.function.Predicate;
 
-/** A condition on partition columns that a user typed in a session, with its time zone. */
+/** Tests files against a condition on partition columns, evaluated in the session's time zone. */
 @Internal
 public final class PartitionCondition implements Predicate<FileAction> {
     private final Metadata metadata;
 
     private final Evaluator condition;
 
-    /** Takes a condition that reads only partition columns. */
+    /** The condition must read only partition columns. */
     public PartitionCondition(Metadata table, Expression condition, ZoneId session) {
         this.metadata = TableZone.seenFrom(session, table);
 

@@ -28,7 +28,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 
-/** Converts between single values and the strings of {@code partitionValues}. */
+/** Converts partition values to and from the text in a file's {@code partitionValues}, and names partition folders. */
 @Internal
 public final class PartitionValues {
     private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
@@ -55,9 +55,9 @@ public final class PartitionValues {
     }
 
     /**
-     * Reads a value of a table's log. A timestamp without an offset is in the {@link TableZone}.
-     *
-     * @throws IllegalArgumentException if the text is no value of the type
+     * Parses a value from a table's log. A timestamp without an offset is in the {@link TableZone}.
+ *
+ * @throws IllegalArgumentException if the text is not a value of the type
      */
     public static @Nullable Object parse(@Nullable String text, DataType type, Metadata table) {
         boolean needsZone = type == PrimitiveType.TIMESTAMP && text != null && !text.endsWith("Z");
@@ -65,15 +65,15 @@ public final class PartitionValues {
     }
 
     /**
-     * Reads a value. The empty string is null, and a timestamp without an offset is in UTC.
-     *
-     * @throws IllegalArgumentException if the text is no value of the type
+     * Parses a value. The empty string is null, and a timestamp without an offset is in UTC.
+ *
+ * @throws IllegalArgumentException if the text is not a value of the type
      */
     public static @Nullable Object parse(@Nullable String text, DataType type) {
         return parse(text, type, ZoneOffset.UTC);
     }
 
-    /** Reads a value, and a timestamp without an offset in this zone. */
+    /** Parses a value. A timestamp without an offset is in the given zone. */
     public static @Nullable Object parse(@Nullable String text, DataType type, ZoneId zone) {
         if (text == null || text.isEmpty() || type == PrimitiveType.VOID) {
             return null;
@@ -102,7 +102,7 @@ public final class PartitionValues {
     }
 
     /**
-     * Spells a value. An empty one gives null, which is how every reader would see it.
+     * Returns a value's canonical text. An empty value gives null, because every reader treats it as null.
      *
      * @throws IllegalArgumentException for bytes that are not UTF-8, which the log cannot hold
      */
@@ -125,7 +125,7 @@ public final class PartitionValues {
         return text;
     }
 
-    /** Refuses a new value so long that its file's line in the log could pass the limit. */
+    /** Refuses a value so long that the file's add action could exceed the log's limit on line length. */
     public static void checkLength(@Nullable String text) {
         if (text != null && text.length() > MAX_VALUE_LENGTH) {
             throw new IllegalArgumentException(
@@ -136,8 +136,7 @@ public final class PartitionValues {
 
     /**
      * Returns Hive-style folders such as {@code city=Oslo/day=2025-01-31}, or "" without columns.
-     * These are the names in storage, so the log's path is their percent-encoding. Readers take
-     * values from the log alone, which allows a name that is too long for a file system to be cut.
+     * These are the names in storage; the path in the log is their percent-encoding. A name that is too long for a file system is truncated, which is safe because readers take values only from the log.
      *
      * @param columns the physical names of the partition columns, in the table's order
      */

@@ -18,9 +18,7 @@ public final class TableZone {
     private TableZone() {}
 
     /**
-     * Returns metadata under which partition values read as a session in this zone sees them. It is
-     * for read plans and file filters, and must never be committed. Where the session's zone makes
-     * no difference, it is the given metadata.
+     * Returns metadata whose time zone property is the session's zone, for parsing partition values in read plans and file filters. Never commit it. Returns the given metadata if the session's zone makes no difference.
      */
     public static Metadata seenFrom(ZoneId session, Metadata metadata) {
         String key = TableProperty.TIME_ZONE.key();
@@ -31,7 +29,7 @@ public final class TableZone {
                 : metadata.withProperty(key, session.getId());
     }
 
-    /** Tells whether a zone is UTC under any of its names. */
+    /** Returns whether a zone is UTC under any of its names. */
     private static boolean isUtc(ZoneId zone) {
         return zone.normalized().equals(ZoneOffset.UTC);
     }

@@ -1,4 +1,4 @@
-/** Partition values as the log spells them, and the folders that are named after them. */
+/** Partition values: their text in the log, their canonical form, their time zone and their folders. */
 @NullMarked
 package io.deltaj.log.partition;
 

@@ -9,14 +9,14 @@ import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** How a table's columns are found in its files, partition values and statistics. */
+/** The column mapping mode: how columns are identified in data files, partition values and statistics. */
 @Internal
 public enum ColumnMapping {
-    /** By the names that users see. */
+    /** By logical name, which is the name that users see. */
     NONE,
     /** By physical name. */
     NAME,
-    /** In data files by field id, elsewhere by physical name. */
+    /** By field id in data files, and by physical name in partition values and statistics. */
     ID;
 
     public static final String MODE_PROPERTY = "delta.columnMapping.mode";
@@ -43,9 +43,7 @@ public enum ColumnMapping {
     }
 
     /**
-     * Returns the schema of the files: the same fields in the same order, under their physical
-     * names. If the table maps columns, each has a {@link #fieldId} unless it is inside a
-     * user-defined type.
+     * Returns the schema of the data files: the same fields in the same order, under their physical names. With column mapping, each field has a {@link #fieldId}, except the fields inside a user-defined type.
      */
     public StructType physical(StructType schema) {
         return FieldWalker.transform(schema, this::physicalField);
@@ -80,7 +78,7 @@ public enum ColumnMapping {
      * Gives an id and a physical name to each field that lacks them.
      *
      * @param maxUsedId the highest id that the table has ever used
-     * @param keepNames whether files already hold the fields under their present names
+     * @param keepNames whether to use the logical names as physical names, because existing files have them
      */
     public static StructType assign(StructType schema, long maxUsedId, boolean keepNames) {
         AtomicLong last = new AtomicLong(Math.max(maxUsedId, maxId(schema)));
@@ -99,7 +97,7 @@ public enum ColumnMapping {
                 });
     }
 
-    /** Returns a schema without ids and physical names, which belong to the table it came from. */
+    /** Removes ids and physical names, which are valid only in the table that assigned them. */
     public static StructType strip(StructType schema) {
         return FieldWalker.transform(schema, ColumnMapping::unmapped);
     }

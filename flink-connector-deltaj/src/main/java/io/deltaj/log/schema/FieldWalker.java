@@ -61,7 +61,7 @@ public final class FieldWalker {
         return first(schema, field -> field.metadata().containsKey(key));
     }
 
-    /** Tells whether a type, or any type inside it, passes a test. */
+    /** Returns whether a type, or any type inside it, passes a test. */
     public static boolean anyType(DataType type, Predicate<DataType> test) {
         if (test.test(type)) {
             return true;
@@ -83,7 +83,7 @@ public final class FieldWalker {
         return new StructType(fields);
     }
 
-    /** Replaces a field and each field inside it. */
+    /** Replaces a field and its nested fields. */
     static StructField transform(StructField field, UnaryOperator<StructField> change) {
         if (UserTypes.isInside(field)) {
             return field;
@@ -107,7 +107,7 @@ public final class FieldWalker {
         return type;
     }
 
-    /** Lets the elements and values of arrays and maps be null, down to the next struct. */
+    /** Makes array elements and map values nullable. The fields of nested structs are unchanged. */
     static DataType withNullableParts(DataType type) {
         if (type instanceof ArrayType array) {
             return new ArrayType(withNullableParts(array.elementType()), true);
@@ -118,7 +118,7 @@ public final class FieldWalker {
         return type;
     }
 
-    /** Returns one spelling for all names that {@link String#equalsIgnoreCase} takes for equal. */
+    /** Folds letter case, so that names that {@link String#equalsIgnoreCase} matches are equal. */
     public static String fold(String name) {
         StringBuilder folded = new StringBuilder(name.length());
         name.codePoints()

@@ -22,8 +22,7 @@ public enum IntervalType implements DataType {
     }
 
     /**
-     * Also takes a narrower name such as {@code interval hour to minute}, whose values are stored
-     * alike.
+     * Parses a type name. A narrower name such as {@code interval hour to minute} gives the full type, because its values are stored in the same way.
      */
     static Optional<IntervalType> named(String name) {
         String[] ends =
@@ -39,7 +38,7 @@ public enum IntervalType implements DataType {
         return Optional.empty();
     }
 
-    /** Returns the units, the longest first. */
+    /** Returns the names of the units, from longest to shortest. */
     List<String> units() {
         return List.of(units.split(" "));
     }

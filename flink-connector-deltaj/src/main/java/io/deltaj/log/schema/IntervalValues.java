@@ -12,14 +12,14 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Intervals as the numbers that files hold, and as the SQL literals of partition values. */
+/** Converts intervals to and from numbers (in data files) and SQL literals (in partition values). */
 @Internal
 public final class IntervalValues {
     private static final Pattern LITERAL =
             Pattern.compile(
                     "interval ([+-]?)'([+-]?)(\\d{1,19}(?:[- :]\\d\\d?){0,3}(?:\\.\\d{1,6})?)' ((\\w+)(?: to (\\w+))?)");
 
-    /** The months or microseconds in each of {@link IntervalType#units}. */
+    /** The length of each of {@link IntervalType#units}, in months or microseconds. */
     private static final long[] MONTHS = {12, 1};
 
     private static final long[] MICROS = {86_400_000_000L, 3_600_000_000L, 60_000_000, 1_000_000};
@@ -43,7 +43,7 @@ public final class IntervalValues {
     /**
      * Reads a literal such as {@code INTERVAL '7 12:34' DAY TO MINUTE}.
      *
-     * @throws IllegalArgumentException if the text is no value of the type
+     * @throws IllegalArgumentException if the text is not a value of the type
      */
     public static Object parse(String text, IntervalType type) {
         Matcher literal = LITERAL.matcher(text.strip().toLowerCase(Locale.ROOT));
@@ -87,8 +87,7 @@ public final class IntervalValues {
     }
 
     /**
-     * Returns the literal in the units of an interval column. Spark reads a partition value in no
-     * others.
+     * Returns the literal in the units that an interval column declares. Spark cannot read a partition value in other units.
      *
      * @throws IllegalArgumentException if the column's smallest unit cannot express the value
      */

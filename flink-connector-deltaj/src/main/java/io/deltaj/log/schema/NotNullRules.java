@@ -24,21 +24,20 @@ public final class NotNullRules {
         this.newMapping = newMapping;
     }
 
-    /** Returns a new table's schema, nullable wherever the two engines would disagree. */
+    /** Returns a new table's schema without the NOT NULLs on which Flink and Spark disagree. */
     public static StructType relax(StructType schema) {
         return relax(StructType.of(), ColumnMapping.NONE, schema, ColumnMapping.NONE);
     }
 
     /**
-     * Relaxes a changed schema. A NOT NULL that the table has already stays unless Spark refuses
-     * it, because it may be a Spark user's constraint.
+     * Does the same for a changed schema, but keeps each NOT NULL that the table already has and that Spark accepts, because a Spark user may rely on it as a constraint.
      */
     public static StructType relax(
             StructType before, ColumnMapping oldMapping, StructType after, ColumnMapping mapping) {
         return new NotNullRules(oldMapping, mapping).struct(before, false, after, false);
     }
 
-    /** Returns the NOT NULL fields that lie, outside arrays and maps, in a nullable struct. */
+    /** Returns the paths of the NOT NULL fields of nullable structs, outside arrays and maps. */
     public static List<List<String>> inNullableStructs(StructType schema) {
         List<List<String>> paths = new ArrayList<>();
         collect(schema, List.of(), false, paths);
@@ -57,7 +56,12 @@ public final class NotNullRules {
         }
     }
 
-    /** The flags tell whether the struct, or one around it, is nullable. */
+    /**
+ * Relaxes the fields of one struct.
+ *
+ * @param couldBeNull whether this struct or an enclosing one was nullable before the change
+ * @param mayBeNull whether this struct or an enclosing one is nullable after the change
+ */
     private StructType struct(
             StructType before, boolean couldBeNull, StructType after, boolean mayBeNull) {
         List<StructField> fields = new ArrayList<>(after.size());
@@ -67,8 +71,8 @@ public final class NotNullRules {
                 continue;
             }
             Optional<StructField> old = counterpart(before, field);
-            boolean established = couldBeNull && old.filter(f -> !f.nullable()).isPresent();
-            boolean nullable = field.nullable() || (mayBeNull && !established);
+            boolean wasNotNull = couldBeNull && old.filter(f -> !f.nullable()).isPresent();
+            boolean nullable = field.nullable() || (mayBeNull && !wasNotNull);
             DataType oldType = old.map(StructField::type).orElse(PrimitiveType.VOID);
             DataType type =
                     field.type() instanceof StructType nested
@@ -96,15 +100,15 @@ public final class NotNullRules {
 
     private static DataType collection(DataType before, DataType after) {
         if (after instanceof ArrayType array) {
-            boolean established = before instanceof ArrayType old && !old.containsNull();
+            boolean wasNotNull = before instanceof ArrayType old && !old.containsNull();
             return new ArrayType(
-                    allNullable(array.elementType()), array.containsNull() || !established);
+                    allNullable(array.elementType()), array.containsNull() || !wasNotNull);
         } else if (after instanceof MapType map) {
-            boolean established = before instanceof MapType old && !old.valueContainsNull();
+            boolean wasNotNull = before instanceof MapType old && !old.valueContainsNull();
             return new MapType(
                     allNullable(map.keyType()),
                     allNullable(map.valueType()),
-                    map.valueContainsNull() || !established);
+                    map.valueContainsNull() || !wasNotNull);
         }
         return after;
     }

@@ -23,7 +23,7 @@ public enum PrimitiveType implements DataType {
     TIMESTAMP,
     /** A {@code LocalDateTime} of microsecond precision. */
     TIMESTAMP_NTZ,
-    /** Semi-structured data. It has no single-value form. */
+    /** Semi-structured data. It cannot be a literal, a partition value or a statistics bound. */
     VARIANT,
     /** Always null, and absent from data files. */
     VOID;

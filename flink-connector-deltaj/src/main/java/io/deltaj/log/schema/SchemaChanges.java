@@ -15,13 +15,12 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Edits of a schema by path. They keep ids and other metadata, and do not judge whether the table's
- * files allow the result: {@link SchemaComparison} does.
+ * Edits a schema by field path, keeping column ids and other field metadata. It does not check that existing files can be read with the result; {@link SchemaComparison} does.
  */
 @Internal
 public record SchemaChanges(String table, StructType schema) {
 
-    /** A place among the fields of a struct. */
+    /** A position among the fields of a struct. */
     public record Position(boolean first, @Nullable String previous) {
         public static final Position FIRST = new Position(true, null);
         public static final Position LAST = new Position(false, null);
@@ -31,7 +30,7 @@ public record SchemaChanges(String table, StructType schema) {
         }
     }
 
-    /** Adds a field to the struct at a path, which is empty for a column. */
+    /** Adds a field to the struct at {@code parent}. An empty path adds a top-level column. */
     public StructType add(List<String> parent, StructField field, Position position) {
         return edit(parent, fields -> insert(fields, parent, field, position));
     }
@@ -76,7 +75,7 @@ public record SchemaChanges(String table, StructType schema) {
         return update(path, field -> field.withType(carryOver(field.type(), type)));
     }
 
-    /** Collations are kept under paths that start with the field's name. */
+    /** Also renames the keys of the field's collations, which are paths that start with its name. */
     private static StructField renamed(StructField field, String name) {
         if (!(field.metadata().get(FieldKeys.COLLATIONS) instanceof Map<?, ?> collations)) {
             return field.withName(name);

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** What becomes of files written for one schema when they are read with another. */
+/** Compares two schemas to find what breaks when files written with the first are read with the second. */
 @Internal
 public final class SchemaComparison {
     private static final List<String> RULES =
@@ -42,22 +42,22 @@ public final class SchemaComparison {
         struct(before, after, List.of());
     }
 
-    /** Describes a change under which the files would give wrong values or none. */
+    /** Describes the first change that would make existing files return wrong values or nulls. */
     public Optional<String> misread() {
         return misread.stream().findFirst();
     }
 
-    /** Returns the paths of what may have been null in the files and no longer may be. */
+    /** Returns the paths of the fields, elements and map values that change from nullable to NOT NULL. */
     public List<List<String>> madeNotNull() {
         return madeNotNull;
     }
 
-    /** Describes any other restriction that the files' rows were not checked against. */
+    /** Describes the first new column rule, other than NOT NULL, that existing rows were not checked against. */
     public Optional<String> newRule() {
         return newRules.stream().findFirst();
     }
 
-    /** Tells whether every value of one type has the same partition text in another. */
+    /** Returns whether a change of type leaves the text of every partition value unchanged. */
     public static boolean haveSameText(DataType before, DataType after) {
         return before.equals(after)
                 || (TypeWidening.isWidening(before, after)

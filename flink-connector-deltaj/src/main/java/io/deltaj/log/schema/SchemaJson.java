@@ -14,8 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The {@code schemaString} of a table. Text that is no schema is an {@link
- * IllegalArgumentException}, to which the caller adds the table.
+ * Reads and writes a table's {@code schemaString}. Malformed text throws {@link IllegalArgumentException}; the caller adds the table's name to the message.
  */
 @Internal
 public final class SchemaJson {
@@ -34,25 +33,25 @@ public final class SchemaJson {
         throw new IllegalArgumentException("The schema is not a struct.");
     }
 
-    /** Reads what {@link #toJson} wrote for a type of any kind. */
+    /** Parses the JSON of any type, as {@link #toJson} writes it. */
     public static DataType parseType(String json) {
         return type(Json.parse(json));
     }
 
     static DataType type(@Nullable Object json) {
-        return type(json, new Place(0, "", new LinkedHashMap<>(), false));
+        return type(json, new Context(0, "", new LinkedHashMap<>(), false));
     }
 
     /**
-     * Where a type stands while it is parsed.
+     * The position in the schema of the type that is being parsed.
      *
      * @param path the steps through arrays and maps from the enclosing field
-     * @param annotations collects that field's {@link UserTypes} by such paths
+     * @param annotations collects the enclosing field's {@link UserTypes} annotations, keyed by path
      */
-    private record Place(
+    private record Context(
             int depth, String path, Map<String, Object> annotations, boolean inUserType) {
-        Place below(String step) {
-            return new Place(depth + 1, path + '.' + step, annotations, inUserType);
+        Context below(String step) {
+            return new Context(depth + 1, path + '.' + step, annotations, inUserType);
         }
     }
 
@@ -63,7 +62,7 @@ public final class SchemaJson {
         return Json.write(plain(type, "", Map.of()));
     }
 
-    /** Tells whether a type has more levels below it than these. It is safe at any depth. */
+    /** Returns whether a type nests more than {@code levels} deep. It recurses no deeper, so it cannot overflow the stack. */
     static boolean nestsDeeper(DataType type, int levels) {
         if (levels < 0) {
             return true;
@@ -78,7 +77,7 @@ public final class SchemaJson {
                         || nestsDeeper(map.valueType(), levels - 1));
     }
 
-    /** Returns a field as the plain values of its JSON form. */
+    /** Returns a field's JSON form as maps, lists and scalars. */
     public static Map<String, Object> plain(StructField field) {
         if (UserTypes.isChanged(field)) {
             throw new IllegalArgumentException(
@@ -117,7 +116,7 @@ public final class SchemaJson {
         return json;
     }
 
-    /** Returns the type without parts that has this name, such as {@code decimal(10,2)}. */
+    /** Returns the non-nested type with this name, such as {@code decimal(10,2)}. */
     static DataType named(String name) {
         for (PrimitiveType type : PrimitiveType.values()) {
             if (type.toString().equals(name)) {
@@ -141,16 +140,16 @@ public final class SchemaJson {
         };
     }
 
-    private static DataType type(@Nullable Object json, Place place) {
-        if (place.depth > MAX_DEPTH) {
+    private static DataType type(@Nullable Object json, Context context) {
+        if (context.depth > MAX_DEPTH) {
             throw tooDeep();
         }
         if (json instanceof String name) {
             DataType named = named(name);
             if (named instanceof IntervalType
-                    && !place.inUserType
+                    && !context.inUserType
                     && !name.equals(named.toString())) {
-                place.annotations.put(place.path, name);
+                context.annotations.put(context.path, name);
             }
             return named;
         }
@@ -159,29 +158,29 @@ public final class SchemaJson {
         }
         String kind = member(object, "type", String.class);
         return switch (kind) {
-            case "struct" -> struct(member(object, "fields", List.class), place);
+            case "struct" -> struct(member(object, "fields", List.class), context);
             case "array" ->
                     new ArrayType(
-                            type(object.get("elementType"), place.below("element")),
+                            type(object.get("elementType"), context.below("element")),
                             member(object, "containsNull", Boolean.class));
             case "map" ->
                     new MapType(
-                            type(object.get("keyType"), place.below("key")),
-                            type(object.get("valueType"), place.below("value")),
+                            type(object.get("keyType"), context.below("key")),
+                            type(object.get("valueType"), context.below("value")),
                             member(object, "valueContainsNull", Boolean.class));
             case "udt" -> {
-                if (!place.inUserType) {
-                    place.annotations.put(place.path, object);
+                if (!context.inUserType) {
+                    context.annotations.put(context.path, object);
                 }
                 yield type(
                         object.get(UserTypes.STORED_TYPE),
-                        new Place(place.depth + 1, place.path, place.annotations, true));
+                        new Context(context.depth + 1, context.path, context.annotations, true));
             }
             default -> throw unsupported(kind);
         };
     }
 
-    private static StructType struct(List<?> json, Place place) {
+    private static StructType struct(List<?> json, Context context) {
         List<StructField> fields = new ArrayList<>();
         for (Object item : json) {
             if (!(item instanceof Map<?, ?> field)) {
@@ -191,12 +190,12 @@ public final class SchemaJson {
             if (field.get("metadata") instanceof Map<?, ?> entries) {
                 entries.forEach((key, value) -> metadata.put(String.valueOf(key), value));
             }
-            Place own = new Place(place.depth + 1, "", new LinkedHashMap<>(), place.inUserType);
+            Context own = new Context(context.depth + 1, "", new LinkedHashMap<>(), context.inUserType);
             String name = member(field, "name", String.class);
             DataType type = type(field.get("type"), own);
             metadata.remove(UserTypes.ANNOTATIONS);
             metadata.remove(UserTypes.INSIDE);
-            if (place.inUserType) {
+            if (context.inUserType) {
                 metadata.put(UserTypes.INSIDE, true);
             } else if (!own.annotations.isEmpty()) {
                 metadata.put(UserTypes.ANNOTATIONS, own.annotations);

@@ -12,10 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Fits the schema of incoming rows to a table's. Fields match by name, in any order or letter case.
- * An incoming type may be narrower than the table's ({@link TypeWidening#isWidening}), and a field
- * may be left out if null, a default or a generated value can stand in. Nullability is no part of
- * the match: writers check each value.
+ * Matches the schema of incoming rows against a table's schema. Fields match by name, in any order or letter case.
+ * An incoming type may be narrower than the table's ({@link TypeWidening#isWidening}), and a field may be omitted if it is nullable, has a default or is generated. Nullability is not compared, because writers check each value.
  */
 @Internal
 public final class SchemaMerger {
@@ -38,8 +36,7 @@ public final class SchemaMerger {
     }
 
     /**
-     * Returns the schema with the incoming fields that it lacks appended as nullable ones, still
-     * without column ids, and with types widened if that is allowed.
+     * Returns the schema with the missing incoming fields appended, and with wider types if {@code widenTypes} is set. The new fields are nullable and have no column ids yet.
      */
     public static StructType merge(
             String table, StructType schema, StructType incoming, boolean widenTypes) {
@@ -75,7 +72,7 @@ public final class SchemaMerger {
         return new StructType(merged);
     }
 
-    /** Files written before a field existed read it as null, at every level inside it. */
+    /** Makes a new field nullable at every level, because older files read it as null. */
     private static StructField asAdded(StructField field) {
         return FieldWalker.transform(
                 field,

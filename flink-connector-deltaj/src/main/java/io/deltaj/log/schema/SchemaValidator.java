@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** What a schema must satisfy for every engine to be able to use its table. */
+/** Checks that every engine can use a table with a given schema. */
 @Internal
 public final class SchemaValidator {
-    /** Names are keys in the JSON of partition values and statistics, and must fit its limit. */
+    /** Names are keys in the JSON of partition values and statistics, and the JSON parser limits their length. */
     private static final int MAX_NAME_LENGTH = 10_000;
 
     private static final String SPECIAL_CHARACTERS = " ,;{}()\n\t=";
@@ -33,7 +33,7 @@ public final class SchemaValidator {
         }
     }
 
-    /** Checks a schema of any depth, and so comes before code that walks all of one. */
+    /** Refuses a schema that nests too deeply. Call it before any code that recurses over the schema. */
     public static void checkDepth(String table, StructType schema) {
         for (StructField column : schema.fields()) {
             if (SchemaJson.nestsDeeper(column.type(), SchemaJson.MAX_DEPTH - 1)) {
@@ -69,7 +69,7 @@ public final class SchemaValidator {
                 field -> field.name().chars().anyMatch(c -> SPECIAL_CHARACTERS.indexOf(c) >= 0));
     }
 
-    /** Checks that each field has a name, and no sibling with the same in another letter case. */
+    /** Checks that each field has a name, and that siblings' names differ in more than letter case. */
     static void checkNames(String table, StructType schema) {
         checkDepth(table, schema);
         Set<List<String>> seen = new HashSet<>();
@@ -173,7 +173,7 @@ public final class SchemaValidator {
         return type instanceof IntervalType;
     }
 
-    /** Checks that data files can hold rows of this schema: they omit void and need a column. */
+    /** Checks that Parquet can hold rows of this schema. Void fields are not stored, and every struct needs a stored field. */
     public static void checkStorable(String table, StructType schema) {
         Optional<List<String>> column =
                 FieldWalker.first(schema, field -> !isStorable(field.type()));

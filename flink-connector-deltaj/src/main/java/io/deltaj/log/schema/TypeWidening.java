@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The changes of type that need no file to be rewritten, and their record in the schema. */
+/** The type changes that need no rewrite of data files, and their history in {@code delta.typeChanges}. */
 @Internal
 public final class TypeWidening {
     private static final List<PrimitiveType> INTEGERS =
@@ -23,7 +23,7 @@ public final class TypeWidening {
 
     private TypeWidening() {}
 
-    /** Tells whether the protocol lets {@code from} become the different type {@code to}. */
+    /** Returns whether the protocol lets {@code from} become the different type {@code to}. */
     public static boolean isWidening(DataType from, DataType to) {
         int rank = from instanceof PrimitiveType primitive ? INTEGERS.indexOf(primitive) : -1;
         if (to instanceof DecimalType wide) {
@@ -54,7 +54,7 @@ public final class TypeWidening {
                 : Optional.empty();
     }
 
-    /** Records each widening between two schemas that the later one does not have on record. */
+    /** Adds to each field's history the widening between two schemas, unless {@code after} records it already. */
     public static StructType recordAll(StructType before, StructType after, ColumnMapping mapping) {
         Map<String, StructField> earlier = new HashMap<>();
         before.fields().forEach(field -> earlier.put(mapping.physicalName(field), field));
@@ -91,7 +91,7 @@ public final class TypeWidening {
     }
 
     /**
-     * Appends to a field's history what differs between its type and the one it had. Fields of
+     * Appends the widenings from {@code before} to the field's type to the field's history. Fields of
      * nested structs keep their own history.
      */
     static StructField record(StructField field, DataType before) {

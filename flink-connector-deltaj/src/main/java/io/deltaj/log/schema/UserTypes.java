@@ -12,24 +12,21 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * Spark's user-defined types, such as its ML vectors. A parsed schema has the type that the files
- * hold. The annotation waits in the metadata of the enclosing field, so it follows that field
- * through every edit, and {@link SchemaJson} writes it back as it was read. Neither key reaches the
- * log. The name of a narrow interval type, such as {@code interval hour}, is kept in the same way.
+ * Spark's user-defined types, such as its ML vectors. A parsed schema shows the underlying SQL type, which is what the data files hold. The type's original JSON (its annotation) is kept in the metadata of the enclosing field, so it survives every edit of the schema, and {@link SchemaJson} writes it back unchanged. The two metadata keys below are never written to the log. The name of a narrow interval type, such as {@code interval hour}, is kept in the same way.
  */
 @Internal
 public final class UserTypes {
     /** Maps a path of {@code .element}, {@code .key} and {@code .value} steps to an annotation. */
     static final String ANNOTATIONS = "deltaj.userTypes";
 
-    /** Marks the fields inside such a type. Its class defines them, so they get no column ids. */
+    /** Marks the fields inside a user-defined type. They get no column ids, because the type's class defines them. */
     static final String INSIDE = "deltaj.insideUserType";
 
     static final String STORED_TYPE = "sqlType";
 
     private UserTypes() {}
 
-    /** Tells whether a field's own type is user-defined. */
+    /** Returns whether a field's own type is user-defined. */
     public static boolean isUserType(StructField field) {
         return annotations(field).get("") instanceof Map;
     }
@@ -42,14 +39,14 @@ public final class UserTypes {
         return field.metadata().get(ANNOTATIONS) instanceof Map<?, ?> all ? all : Map.of();
     }
 
-    /** Returns a field's metadata as the log has it. */
+    /** Returns a field's metadata without the two in-memory keys. */
     static Map<String, Object> storedMetadata(StructField field) {
         Map<String, Object> metadata = new LinkedHashMap<>(field.metadata());
         metadata.keySet().removeAll(List.of(ANNOTATIONS, INSIDE));
         return metadata;
     }
 
-    /** Returns an edited schema, or refuses it if the edit reaches into a user-defined type. */
+    /** Returns the edited schema, or throws if the edit changed a user-defined type. */
     static StructType checkUnchanged(String table, StructType schema) {
         Optional<List<String>> changed = FieldWalker.first(schema, UserTypes::isChanged);
         if (changed.isPresent()) {
@@ -89,7 +86,7 @@ public final class UserTypes {
         return path.isEmpty() ? type : null;
     }
 
-    /** Ignores NOT NULL, which Flink is not shown in a nullable struct. The annotation's stays. */
+    /** Ignores nullability, because Flink sees the fields of a nullable struct as nullable. The annotation keeps its own NOT NULLs. */
     private static boolean haveSameShape(DataType one, DataType other) {
         if (one instanceof StructType a && other instanceof StructType b) {
             boolean same = a.names().equals(b.names());

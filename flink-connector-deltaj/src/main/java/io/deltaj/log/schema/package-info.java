@@ -1,4 +1,4 @@
-/** Delta's types, their JSON form, and the rules by which a schema may change. */
+/** Delta's types, their JSON and Parquet forms, column mapping, and the rules for changing a schema. */
 @NullMarked
 package io.deltaj.log.schema;
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
 
 /**
- * Reads a minimum or maximum of the log. A cast alone is too lenient: it would take the day count
+ * Parses a minimum or maximum from the log's statistics. A cast alone is too lenient: it would take the day count
  * 19548 for a year, and the date of a timestamp for its midnight.
  */
 final class BoundText {
@@ -23,7 +23,7 @@ final class BoundText {
 
     private BoundText() {}
 
-    /** Returns null for text that is not certainly a value of the column. */
+    /** Returns null unless the text is certainly a value of the column's type. */
     static @Nullable Object parse(@Nullable String text, StatsColumn column) {
         if (text == null || !column.hasBounds() || !hasForm(text, column)) {
             return null;

@@ -10,10 +10,10 @@ import io.deltaj.parquet.LeafStats;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of a column in a file or row group. Bounds are single values, or null if unknown.
+ * The statistics of one column in a file or row group. A bound is null if it is unknown.
  *
  * @param nullCount -1 if unknown
- * @param mayHaveNaN false only if it is certain that no value is NaN, which bounds leave out
+ * @param mayHaveNaN false only if certainly no value is NaN; the bounds exclude NaN
  */
 @Internal
 public record ColumnStats(

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 import java.time.ZoneOffset;
 import java.util.Map;
 
-/** Decides from the log alone which files a condition may match. It is thread-safe. */
+/** Decides from partition values and statistics which files a condition may match. It is thread-safe. */
 @Internal
 public final class FileFilter {
     private final Metadata metadata;
@@ -43,18 +43,18 @@ public final class FileFilter {
     /**
      * Prepares a filter for the files of a table.
      *
-     * @throws IllegalArgumentException if it is no condition on the table's columns
+     * @throws IllegalArgumentException if the filter is not a condition on the table's columns
      */
     public static FileFilter of(Metadata metadata, Expression filter) {
         return new FileFilter(metadata, filter);
     }
 
-    /** Tells whether only partition columns are read, so that {@link #mayMatch} is exact. */
+    /** Returns whether only partition columns are read, so that {@link #mayMatch} is exact. */
     public boolean partitionsDecide() {
         return partitionsDecide;
     }
 
-    /** Is false only if no row of the file matches. */
+    /** Returns false only if no row of the file matches. */
     public boolean mayMatch(FileAction file) {
         if (file instanceof RemoveFile && file.partitionValues().isEmpty()) {
             // A remove need not repeat the partition values.
@@ -65,7 +65,7 @@ public final class FileFilter {
                 : plan.mayMatch(new File(file.partitionValues(), stats(file)));
     }
 
-    /** Is true only if partition values show that every row of the file matches. */
+    /** Returns true only if partition values show that every row of the file matches. */
     public boolean matchesAll(FileAction file) {
         return partitionsDecide && condition.test(new File(file.partitionValues(), null));
     }
@@ -77,7 +77,7 @@ public final class FileFilter {
         return file instanceof RemoveFile remove ? remove.stats() : null;
     }
 
-    /** Parses no more of a file's entry than the plan asks for. */
+    /** One file's partition values and statistics, parsed lazily as the plan asks for them. */
     private final class File implements SkippingPlan.Group, Evaluator.Row {
         private final Map<String, String> partitionValues;
         private final @Nullable String json;
@@ -105,11 +105,11 @@ public final class FileFilter {
         }
 
         @Override
-        public boolean partitionMayGive(Evaluator part, boolean result) {
+        public boolean partitionMayEvaluateTo(Evaluator part, boolean result) {
             try {
                 return part.evaluate(this) instanceof Boolean value && value == result;
             } catch (IllegalArgumentException e) {
-                // Another part of the condition may keep every row from reaching this one.
+                // Keep the file: short-circuit evaluation may skip this part of the condition for every row.
                 return true;
             }
         }

@@ -11,16 +11,16 @@ import java.util.Map;
 import java.util.OptionalLong;
 
 /**
- * The {@code stats} of a file. Statistics are optional, so what is malformed counts as unknown.
+ * The {@code stats} of a file. Statistics are optional, so malformed ones count as unknown.
  *
- * @param rowCount with the rows that a deletion vector hides; -1 if unknown
+ * @param rowCount includes the rows that a deletion vector deletes; -1 if unknown
  * @param columns by physical path
  */
 @Internal
 public record FileStats(
         long rowCount, boolean tightBounds, Map<List<String>, ColumnStats> columns) {
 
-    /** Reads the given columns. Bounds come as they were written, perhaps cut off or rounded. */
+    /** Reads the given columns. Bounds are returned as written, so they may be truncated or rounded. */
     public static FileStats parse(@Nullable String json, List<StatsColumn> columns) {
         return new StatsReader(columns).read(json).toFileStats();
     }
@@ -48,7 +48,7 @@ public record FileStats(
         return StatsPrinter.widen(json, rowCount);
     }
 
-    /** Leaves out each bound that JSON cannot hold, and shortens strings to true bounds. */
+    /** Omits the bounds that JSON cannot hold, and truncates string bounds so that they remain valid bounds. */
     public String toJson(int stringPrefixLength) {
         return StatsPrinter.print(this, stringPrefixLength);
     }

@@ -11,13 +11,13 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDateTime;
 
-/** Turns the bounds that any engine wrote into the log into bounds that certainly hold. */
+/** Widens the bounds in the log to allow for the truncation and rounding that other engines are known to apply. */
 final class LooseBounds {
     /** The significant digits that survive a writer which prints decimals as doubles. */
     private static final int DOUBLE_DIGITS = 15;
 
     /** Maxima are truncated to milliseconds. */
-    private static final long CUT_NANOS = 999_000;
+    private static final long TRUNCATED_NANOS = 999_000;
 
     /** Until 1972 zones had offsets with seconds, which Spark used to leave out of the text. */
     private static final Instant WHOLE_MINUTE_OFFSETS = Instant.parse("1972-01-08T00:00:00Z");
@@ -35,22 +35,22 @@ final class LooseBounds {
             return ColumnStats.unbounded(stats.nullCount());
         }
         return new ColumnStats(
-                move(stats.min(), field, -1),
-                move(stats.max(), field, 1),
+                widen(stats.min(), field, -1),
+                widen(stats.max(), field, 1),
                 stats.nullCount(),
                 stats.mayHaveNaN());
     }
 
-    private @Nullable Object move(@Nullable Object bound, StructField field, int direction) {
+    private @Nullable Object widen(@Nullable Object bound, StructField field, int direction) {
         if (bound instanceof String text) {
             return text(text, direction > 0);
         }
         if (bound instanceof Instant time) {
             long seconds = time.isBefore(WHOLE_MINUTE_OFFSETS) ? 60L * direction : 0;
-            return time.plusSeconds(seconds).plusNanos(direction > 0 ? CUT_NANOS : 0);
+            return time.plusSeconds(seconds).plusNanos(direction > 0 ? TRUNCATED_NANOS : 0);
         }
         if (bound instanceof LocalDateTime time && direction > 0) {
-            return time.plusNanos(CUT_NANOS);
+            return time.plusNanos(TRUNCATED_NANOS);
         }
         if (bound instanceof BigDecimal number
                 && ((DecimalType) field.type()).precision() > DOUBLE_DIGITS) {
@@ -67,8 +67,7 @@ final class LooseBounds {
     }
 
     /**
-     * A long string may have been cut off with nothing appended, or with a character that is too
-     * low, and in the middle of a surrogate pair. What precedes its last two chars is reliable.
+     * Widens a string bound. A writer may have truncated it, even inside a surrogate pair, and appended nothing or a marker character that sorts too low. If it ends in a marker, its last two chars are unreliable.
      */
     private @Nullable String text(String bound, boolean upper) {
         if (bound.length() < prefixLength) {

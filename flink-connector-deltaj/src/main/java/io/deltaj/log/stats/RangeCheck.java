@@ -20,14 +20,14 @@ import java.util.Optional;
 import java.util.TreeSet;
 
 /**
- * A column, perhaps under casts that keep its order, set against constants.
+ * Compares a column's bounds with constants. The column may be wrapped in order-preserving casts.
  *
- * @param constants those that are not null, in the type in which they meet the column
+ * @param constants the non-null constants, cast to the type of the comparison
  */
 record RangeCheck(
         Column column, Evaluator operand, NavigableSet<Object> constants, boolean hasNull) {
 
-    /** Matches a comparison or IN whose operand at {@code side} alone reads the row. */
+    /** Matches a comparison or IN in which all operands but the one at {@code side} are constants. */
     static Optional<RangeCheck> of(Call call, int side, StructType schema) {
         List<Expression> operands = new ArrayList<>(call.arguments());
         Expression subject = operands.remove(side);
@@ -50,7 +50,7 @@ record RangeCheck(
         return Optional.of(new RangeCheck(column, bound.get(0), constants, hasNull));
     }
 
-    /** Tells whether some value may be below the constant, or equal to it if that counts. */
+    /** Returns whether some value may be below the constant, or equal to it if {@code orEqual} is set. */
     boolean mayBeBelow(ColumnStats stats, boolean orEqual) {
         Object min = convert(stats.min());
         return min == null || Values.compare(min, constants.first()) < (orEqual ? 1 : 0);
@@ -77,7 +77,7 @@ record RangeCheck(
                 || !constants.contains(min);
     }
 
-    /** NaN sorts last. */
+    /** Returns whether a constant is NaN, which sorts last. */
     boolean hasNaN() {
         return !constants.isEmpty() && Values.isNaN(constants.last());
     }
@@ -90,7 +90,7 @@ record RangeCheck(
         }
     }
 
-    /** The operand reads one field, so a row may give the same answer for all of them. */
+    /** Returns a row with this value in every field, which is enough because the operand reads only one. */
     private static Evaluator.Row rowOf(Object value, int depth) {
         Object inner = depth == 1 ? value : rowOf(value, depth - 1);
         return field -> inner;

@@ -10,8 +10,7 @@ import java.time.ZoneOffset;
 import java.util.function.Predicate;
 
 /**
- * Keeps the row groups in which a condition may match. Columns are looked up by physical path, and
- * one that was not requested from the reader skips nothing.
+ * Keeps the row groups in which a condition may match. Columns are looked up by physical path, and a column that the reader was not asked for has no statistics to skip by.
  */
 @Internal
 public final class RowGroupSkipping implements Predicate<RowGroupStats> {
@@ -24,7 +23,7 @@ public final class RowGroupSkipping implements Predicate<RowGroupStats> {
     /**
      * Prepares a filter for the files of a table.
      *
-     * @throws IllegalArgumentException if it is no condition on the table's columns
+     * @throws IllegalArgumentException if the filter is not a condition on the table's columns
      */
     public static RowGroupSkipping of(Metadata metadata, Expression filter) {
         Evaluator.bindCondition(filter, metadata.schema(), ZoneOffset.UTC);
@@ -49,7 +48,7 @@ public final class RowGroupSkipping implements Predicate<RowGroupStats> {
                     }
 
                     @Override
-                    public boolean partitionMayGive(Evaluator condition, boolean result) {
+                    public boolean partitionMayEvaluateTo(Evaluator condition, boolean result) {
                         return true;
                     }
                 });

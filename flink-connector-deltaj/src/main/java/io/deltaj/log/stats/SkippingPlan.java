@@ -24,9 +24,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Rewrites a condition on rows into one on the statistics of a group of rows, which is false only
- * if the condition is true for none of them. Each part is asked whether it may be true or, under a
- * NOT, whether it may be false: null is neither, and so negation stays sound.
+ * Translates a condition on rows into a test on the statistics of a file or row group. The test is false only if no row matches. Each subexpression is tested for "may be true" or, under a NOT, for "may be false". Null is neither, which keeps negation correct.
  */
 final class SkippingPlan {
 
@@ -40,11 +38,11 @@ final class SkippingPlan {
         /** Returns -1 if unknown. */
         long rowCount();
 
-        /** Returns bounds of all values but NaN, for a position in {@link #columns}. */
+        /** Returns the statistics of the column at this position in {@link #columns}. The bounds exclude NaN. */
         ColumnStats column(int index);
 
-        /** Tells whether a condition on partition columns alone may have the given result. */
-        boolean partitionMayGive(Evaluator condition, boolean result);
+        /** Returns whether a condition on partition columns alone may have the given result. */
+        boolean partitionMayEvaluateTo(Evaluator condition, boolean result);
     }
 
     SkippingPlan(Metadata metadata, Expression condition) {
@@ -65,11 +63,15 @@ final class SkippingPlan {
         return Expressions.columns(expression).stream().allMatch(this::isPartition);
     }
 
-    /** The columns of {@code notNaN} are those whose NaN rows fail an enclosing AND anyway. */
+    /**
+ * Returns a test of whether the expression may evaluate to {@code wanted} for some row.
+ *
+ * @param notNaN the columns whose NaN values can be ignored, because an enclosing AND rejects them
+ */
     private Predicate<Group> plan(Expression expression, boolean wanted, Set<Column> notNaN) {
         if (readsOnlyPartitions(expression)) {
             Evaluator condition = Evaluator.bind(expression, schema);
-            return group -> group.partitionMayGive(condition, wanted);
+            return group -> group.partitionMayEvaluateTo(condition, wanted);
         }
         if (!(expression instanceof Call call)) {
             return expression instanceof Column
@@ -94,7 +96,7 @@ final class SkippingPlan {
         if (all && wanted) {
             call.arguments().forEach(part -> rulesOutNaN(part).ifPresent(notNaN::add));
         }
-        // Partition values come first, since they spare parsing the statistics.
+        // Test partition values first, which may avoid parsing the statistics.
         List<Predicate<Group>> parts =
                 call.arguments().stream()
                         .sorted(Comparator.comparing(part -> !readsOnlyPartitions(part)))
@@ -125,7 +127,7 @@ final class SkippingPlan {
                 : Optional.empty();
     }
 
-    /** Only the counts "none" and "all" are used, as only they survive deletion vectors. */
+    /** Uses a null count only if it means "none" or "all", because other counts are stale once a file has a deletion vector. */
     private Predicate<Group> nullCheck(Expression operand, boolean wanted) {
         if (!(operand instanceof Column column)
                 || isPartition(column)
@@ -160,7 +162,7 @@ final class SkippingPlan {
         if (range.constants().isEmpty() || (range.hasNull() && !wanted)) {
             return always(false);
         }
-        // Most writers leave NaN out of the bounds, and it is above every constant.
+        // Most writers leave NaN out of the bounds, and NaN sorts above every constant.
         boolean nanMatches =
                 TypeRules.isFloating(Evaluator.bind(range.column(), schema).type())
                         && !notNaN.contains(range.column());

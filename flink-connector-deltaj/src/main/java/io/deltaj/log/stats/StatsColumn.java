@@ -15,7 +15,7 @@ import java.util.List;
 @Internal
 public record StatsColumn(List<String> path, StructField field) {
 
-    /** Tells whether the log holds a minimum and a maximum beside the null count. */
+    /** Returns whether the log holds a minimum and a maximum beside the null count. */
     public boolean hasBounds() {
         return TypeRules.isAtomic(field.type())
                 && field.type() != PrimitiveType.BOOLEAN

@@ -25,7 +25,7 @@ import java.util.function.Function;
 
 /** Writes the JSON of statistics. */
 final class StatsPrinter {
-    /** Our addition, which other engines ignore. Without it a maximum may hide a NaN above it. */
+    /** A deltaj extension, which other engines ignore. Without it, a file may hold a NaN above its maximum. */
     static final String NAN_COUNT = "nanCount";
 
     private static final DateTimeFormatter TIME =

@@ -27,15 +27,15 @@ final class StatsReader {
     private final List<StatsColumn> columns;
     private final Node root = new Node();
 
-    /** A JSON object that leads to wanted values, or the place of one such value. */
+    /** A node in the tree of wanted JSON paths. A leaf has the index of its value in the result. */
     private static final class Node {
         final Map<String, Node> children = new HashMap<>();
-        int place = -1;
+        int slot = -1;
 
-        /** The type whose JSON form the value must have. It is ignored in any other form. */
+        /** The expected type. A value whose JSON token does not fit the type is ignored. */
         DataType type = PrimitiveType.LONG;
 
-        boolean takes(JsonToken token) {
+        boolean accepts(JsonToken token) {
             // Trino quotes decimals, and Spark reads those too.
             return token == JsonToken.VALUE_STRING
                     ? type instanceof DecimalType || !TypeRules.isNumeric(type)
@@ -51,14 +51,14 @@ final class StatsReader {
                 for (String name : columns.get(column).path()) {
                     node = child(node, name);
                 }
-                node.place = column * SECTIONS.size() + section;
+                node.slot = column * SECTIONS.size() + section;
                 if (section < 2) {
                     node.type = columns.get(column).field().type();
                 }
             }
         }
-        child(root, "numRecords").place = columns.size() * SECTIONS.size();
-        child(root, "tightBounds").place = columns.size() * SECTIONS.size() + 1;
+        child(root, "numRecords").slot = columns.size() * SECTIONS.size();
+        child(root, "tightBounds").slot = columns.size() * SECTIONS.size() + 1;
     }
 
     static long rowCount(@Nullable String json) {
@@ -101,8 +101,8 @@ final class StatsReader {
                 in.skipChildren();
             } else if (token == JsonToken.START_OBJECT) {
                 readObject(in, child, texts);
-            } else if (child.place >= 0 && child.takes(token)) {
-                texts[child.place] = in.getText();
+            } else if (child.slot >= 0 && child.accepts(token)) {
+                texts[child.slot] = in.getText();
             }
         }
     }
@@ -124,21 +124,21 @@ final class StatsReader {
         }
 
         ColumnStats column(int index) {
-            int place = index * SECTIONS.size();
+            int slot = index * SECTIONS.size();
             StatsColumn column = columns.get(index);
-            Object min = BoundText.parse(texts[place], column);
-            Object max = BoundText.parse(texts[place + 1], column);
-            // Numbers cross if a writer printed unsigned ones as signed.
-            boolean crossed =
+            Object min = BoundText.parse(texts[slot], column);
+            Object max = BoundText.parse(texts[slot + 1], column);
+            // The minimum can exceed the maximum if a writer printed unsigned numbers as signed.
+            boolean inverted =
                     min != null
                             && max != null
                             && TypeRules.isNumeric(column.field().type())
                             && Values.compare(min, max) > 0;
             return new ColumnStats(
-                    crossed ? null : min,
-                    crossed ? null : max,
-                    count(texts[place + 2]),
-                    count(texts[place + 3]) != 0);
+                    inverted ? null : min,
+                    inverted ? null : max,
+                    count(texts[slot + 2]),
+                    count(texts[slot + 3]) != 0);
         }
 
         FileStats toFileStats() {

@@ -19,21 +19,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The columns of a table that get statistics, and the statistics of a file that was written. */
+/** Chooses the columns of a table that get statistics, and builds the statistics of a new file. */
 @Internal
 public final class StatsSchema {
     private final List<StatsColumn> columns = new ArrayList<>();
     private final TableColumns table;
     private final int prefixLength;
     private final List<List<String>> named = new ArrayList<>();
-    private int leadingLeft;
+    private int remainingIndexed;
 
     private StatsSchema(Metadata metadata, Collection<List<String>> required) {
         Map<String, String> properties = metadata.configuration();
         table = metadata.columns();
         prefixLength = TableProperty.STATS_STRING_PREFIX_LENGTH.get(properties);
         Optional<String> listed = TableProperty.STATS_COLUMNS.get(properties);
-        leadingLeft = listed.isPresent() ? 0 : TableProperty.NUM_INDEXED_COLUMNS.get(properties);
+        remainingIndexed = listed.isPresent() ? 0 : TableProperty.NUM_INDEXED_COLUMNS.get(properties);
         for (List<String> path : listed.map(SqlText::parseNames).orElse(List.of())) {
             if (metadata.schema().find(path).isPresent()) {
                 named.add(table.physicalPath(path));
@@ -48,12 +48,12 @@ public final class StatsSchema {
         return of(metadata, List.of());
     }
 
-    /** Also takes the given physical paths, as clustering demands for its columns. */
+    /** Also includes the given physical paths, because clustering columns must have statistics. */
     public static StatsSchema of(Metadata metadata, Collection<List<String>> required) {
         return new StatsSchema(metadata, required);
     }
 
-    /** Returns the fields that are not structs, in the schema's order. */
+    /** Returns the leaf fields that get statistics, in the schema's order. */
     public List<StatsColumn> columns() {
         return List.copyOf(columns);
     }
@@ -64,7 +64,7 @@ public final class StatsSchema {
         for (StatsColumn column : columns) {
             LeafStats leaf = leaves.get(column.path());
             if (leaf != null) {
-                // Engines disagree on where NaN sorts, so no bound around it is true for all.
+                // Engines disagree on where NaN sorts, so a column with NaN gets no bounds.
                 stats.put(
                         column.path(),
                         column.hasBounds() && !leaf.mayHaveNaN()
@@ -84,9 +84,9 @@ public final class StatsSchema {
             struct.fields().forEach(child -> collect(path, child, isNamed));
             return;
         }
-        if ((isNamed || leadingLeft != 0) && field.type() != PrimitiveType.VOID && !opaque) {
+        if ((isNamed || remainingIndexed != 0) && field.type() != PrimitiveType.VOID && !opaque) {
             columns.add(new StatsColumn(List.copyOf(path), field));
         }
-        leadingLeft -= leadingLeft > 0 ? 1 : 0;
+        remainingIndexed -= remainingIndexed > 0 ? 1 : 0;
     }
 }

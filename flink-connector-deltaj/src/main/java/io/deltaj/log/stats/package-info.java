@@ -1,6 +1,5 @@
 /**
- * The statistics of data files, and skipping by them. What deltaj writes are true bounds. What it
- * reads is loosened first by whatever other writers are known to cut off or round.
+ * File statistics and data skipping. The bounds that deltaj writes always hold. The bounds that it reads are widened first, to allow for other writers' truncation and rounding.
  */
 @NullMarked
 package io.deltaj.log.stats;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.PrimitiveType;
@@ -65,7 +66,7 @@ class ConstraintsTest {
     @Test
     void aGeneratedColumnIsComputedAndCheckedInTheTablesZone() {
         Constraints utc = of(Map.of(), TS, DAY);
-        Constraints oslo = of(Map.of(Constraints.TIME_ZONE_PROPERTY, "Europe/Oslo"), TS, DAY);
+        Constraints oslo = of(Map.of(TableProperty.TIME_ZONE.key(), "Europe/Oslo"), TS, DAY);
         LocalDate march = LocalDate.of(2024, 3, 1);
 
         assertThat(utc.generator(0)).isEmpty();

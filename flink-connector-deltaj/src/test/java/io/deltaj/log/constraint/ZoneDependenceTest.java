@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
@@ -68,7 +69,7 @@ class ZoneDependenceTest {
             assertThat(refusal).isNull();
         }
         check(table, ZoneId.of("Etc/UTC"));
-        check(table.withProperty(Constraints.TIME_ZONE_PROPERTY, "UTC"), OSLO);
+        check(table.withProperty(TableProperty.TIME_ZONE.key(), "UTC"), OSLO);
     }
 
     @Test

@@ -124,7 +124,7 @@ public enum Operator {
     /** Returns the function that binds this operator. It relies on the order in which the constants are declared. */
     Function<Arguments, Evaluator> family() {
         if (compareTo(ADD) < 0) {
-            return Logic::bind;
+            return LogicalOperators::bind;
         }
         if (compareTo(LENGTH) < 0) {
             return Arithmetic::bind;

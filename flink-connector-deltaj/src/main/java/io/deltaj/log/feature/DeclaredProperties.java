@@ -44,7 +44,7 @@ public final class DeclaredProperties {
                         && withFoldedNames(Expressions.parse(stored))
                                 .equals(withFoldedNames(Expressions.parse(value)));
             } else if (key.equals(TableProperty.STATS_COLUMNS.key())) {
-                return stored != null && IndexedColumns.areEquivalent(metadata, stored, value);
+                return stored != null && StatsColumnsProperty.areEquivalent(metadata, stored, value);
             } else if (key.equals(TableProperty.TIME_ZONE.key())) {
                 // A table without the property leaves the zone to each session.
                 return stored != null

@@ -66,7 +66,7 @@ public final class MetadataRules {
         }
         GeneratedColumns.checkTypes(table, existing, schema);
         PropertyRules.check(table, earlier, metadata);
-        metadata = IndexedColumns.normalize(table, earlier, metadata);
+        metadata = StatsColumnsProperty.normalize(table, earlier, metadata);
         return metadata.withPartitionColumns(metadata.columns().partitions().names());
     }
 
@@ -87,7 +87,7 @@ public final class MetadataRules {
                         UserProperties.normalizeChanges(earlier.id(), properties, properties));
         restored = withSchema(restored, schema);
         restored = withSchema(restored, withRelaxedNotNulls(restored, restored));
-        return withManagedProperties(existing, IndexedColumns.normalize(earlier.id(), properties, restored));
+        return withManagedProperties(existing, StatsColumnsProperty.normalize(earlier.id(), properties, restored));
     }
 
     private static StructType withRelaxedNotNulls(@Nullable Metadata existing, Metadata metadata) {

@@ -81,9 +81,9 @@ final class PropertyRules {
                             table,
                             "cannot keep its log for less time than its deleted files: '%s' is '%s', and '%s' is '%s'",
                             log,
-                            Intervals.print(ofLog),
+                            DurationText.print(ofLog),
                             files,
-                            Intervals.print(ofFiles))
+                            DurationText.print(ofFiles))
                     .remedy("Raise the first or lower the second");
         }
     }

@@ -179,14 +179,14 @@ public final class TableProperty<T> {
     }
 
     private static TableProperty<Duration> interval(String name, Duration defaultValue) {
-        return register("delta." + name, Intervals::parse, Intervals::normalize, defaultValue);
+        return register("delta." + name, DurationText::parse, DurationText::normalize, defaultValue);
     }
 
     private static TableProperty<Optional<Duration>> interval(String name) {
         return register(
                 "delta." + name,
-                text -> Optional.of(Intervals.parse(text)),
-                Intervals::normalize,
+                text -> Optional.of(DurationText.parse(text)),
+                DurationText::normalize,
                 Optional.empty());
     }
 

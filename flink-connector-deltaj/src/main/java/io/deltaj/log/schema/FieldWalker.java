@@ -85,7 +85,7 @@ public final class FieldWalker {
 
     /** Replaces a field and its nested fields. */
     static StructField transform(StructField field, UnaryOperator<StructField> change) {
-        if (UserTypes.isInside(field)) {
+        if (UserDefinedTypes.isInside(field)) {
             return field;
         }
         StructField changed = change.apply(field);

@@ -96,7 +96,7 @@ public final class IntervalValues {
         return format(
                 interval,
                 type,
-                UserTypes.annotations(column).get("") instanceof String narrow
+                UserDefinedTypes.annotations(column).get("") instanceof String narrow
                         ? narrow
                         : type.toString());
     }

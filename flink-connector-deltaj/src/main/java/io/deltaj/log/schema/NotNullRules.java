@@ -49,7 +49,7 @@ public final class NotNullRules {
         for (StructField field : struct.fields()) {
             if (mayBeNull && !field.nullable()) {
                 found.add(FieldWalker.child(path, field.name()));
-            } else if (field.type() instanceof StructType nested && !UserTypes.isUserType(field)) {
+            } else if (field.type() instanceof StructType nested && !UserDefinedTypes.isUserType(field)) {
                 // Spark does not look inside a user-defined type.
                 collect(nested, FieldWalker.child(path, field.name()), field.nullable(), found);
             }

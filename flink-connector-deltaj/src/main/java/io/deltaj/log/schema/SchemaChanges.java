@@ -123,7 +123,7 @@ public record SchemaChanges(String table, StructType schema) {
     }
 
     private StructType edit(List<String> struct, Consumer<List<StructField>> change) {
-        return UserTypes.checkUnchanged(table, (StructType) edit(schema, struct, 0, change));
+        return UserDefinedTypes.checkUnchanged(table, (StructType) edit(schema, struct, 0, change));
     }
 
     private DataType edit(

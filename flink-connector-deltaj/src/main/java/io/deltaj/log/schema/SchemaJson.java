@@ -46,7 +46,7 @@ public final class SchemaJson {
      * The position in the schema of the type that is being parsed.
      *
      * @param path the steps through arrays and maps from the enclosing field
-     * @param annotations collects the enclosing field's {@link UserTypes} annotations, keyed by path
+     * @param annotations collects the enclosing field's {@link UserDefinedTypes} annotations, keyed by path
      */
     private record Context(
             int depth, String path, Map<String, Object> annotations, boolean inUserType) {
@@ -79,16 +79,16 @@ public final class SchemaJson {
 
     /** Returns a field's JSON form as maps, lists and scalars. */
     public static Map<String, Object> plain(StructField field) {
-        if (UserTypes.isChanged(field)) {
+        if (UserDefinedTypes.isChanged(field)) {
             throw new IllegalArgumentException(
                     "The column `%s` has a user-defined type of Spark, which cannot be changed. Add another column instead."
                             .formatted(field.name()));
         }
         Map<String, Object> json = new LinkedHashMap<>();
         json.put("name", field.name());
-        json.put("type", plain(field.type(), "", UserTypes.annotations(field)));
+        json.put("type", plain(field.type(), "", UserDefinedTypes.annotations(field)));
         json.put("nullable", field.nullable());
-        json.put("metadata", UserTypes.storedMetadata(field));
+        json.put("metadata", UserDefinedTypes.storedMetadata(field));
         return json;
     }
 
@@ -173,7 +173,7 @@ public final class SchemaJson {
                     context.annotations.put(context.path, object);
                 }
                 yield type(
-                        object.get(UserTypes.STORED_TYPE),
+                        object.get(UserDefinedTypes.STORED_TYPE),
                         new Context(context.depth + 1, context.path, context.annotations, true));
             }
             default -> throw unsupported(kind);
@@ -193,12 +193,12 @@ public final class SchemaJson {
             Context own = new Context(context.depth + 1, "", new LinkedHashMap<>(), context.inUserType);
             String name = member(field, "name", String.class);
             DataType type = type(field.get("type"), own);
-            metadata.remove(UserTypes.ANNOTATIONS);
-            metadata.remove(UserTypes.INSIDE);
+            metadata.remove(UserDefinedTypes.ANNOTATIONS);
+            metadata.remove(UserDefinedTypes.INSIDE);
             if (context.inUserType) {
-                metadata.put(UserTypes.INSIDE, true);
+                metadata.put(UserDefinedTypes.INSIDE, true);
             } else if (!own.annotations.isEmpty()) {
-                metadata.put(UserTypes.ANNOTATIONS, own.annotations);
+                metadata.put(UserDefinedTypes.ANNOTATIONS, own.annotations);
             }
             fields.add(
                     new StructField(

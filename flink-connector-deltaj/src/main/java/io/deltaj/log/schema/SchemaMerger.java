@@ -41,7 +41,7 @@ public final class SchemaMerger {
     public static StructType merge(
             String table, StructType schema, StructType incoming, boolean widenTypes) {
         SchemaValidator.checkNames(table, incoming);
-        return UserTypes.checkUnchanged(
+        return UserDefinedTypes.checkUnchanged(
                 table,
                 new SchemaMerger(table, true, widenTypes).struct(schema, incoming, List.of()));
     }

@@ -132,7 +132,7 @@ public final class SchemaValidator {
         FieldWalker.forEach(
                 schema,
                 (path, field) -> {
-                    if (!UserTypes.isInside(field)
+                    if (!UserDefinedTypes.isInside(field)
                             && !ids.add(ColumnMapping.fieldId(field).orElse(0))) {
                         throw refusal(
                                 table,

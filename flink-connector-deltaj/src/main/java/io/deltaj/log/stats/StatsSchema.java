@@ -9,7 +9,7 @@ import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.schema.TableColumns;
-import io.deltaj.log.schema.UserTypes;
+import io.deltaj.log.schema.UserDefinedTypes;
 import io.deltaj.parquet.LeafStats;
 
 import java.util.ArrayList;
@@ -79,7 +79,7 @@ public final class StatsSchema {
         List<String> path = FieldWalker.child(parent, table.physicalName(field));
         boolean isNamed = parentNamed || named.contains(path);
         // To Spark a user-defined type is one column without bounds, whatever it is stored as.
-        boolean opaque = UserTypes.isUserType(field);
+        boolean opaque = UserDefinedTypes.isUserType(field);
         if (field.type() instanceof StructType struct && !opaque) {
             struct.fields().forEach(child -> collect(path, child, isNamed));
             return;

@@ -13,16 +13,14 @@ import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
 
 class NotNullRulesTest {
     private static final List<String> ADDRESS = List.of("address");
@@ -115,7 +113,7 @@ ROW<a INT NOT NULL, b ROW<c INT NOT NULL>> NOT NULL | ROW<a INT NOT NULL, b ROW<
         StructField vector =
                 Schemas.of("v ROW<kind TINYINT NOT NULL>")
                         .get(0)
-                        .withMetadata(UserTypes.ANNOTATIONS, Map.of("", Map.of()));
+                        .withMetadata(UserDefinedTypes.ANNOTATIONS, Map.of("", Map.of()));
 
         assertThat(NotNullRules.inNullableStructs(StructType.of(vector))).isEmpty();
     }

@@ -19,8 +19,8 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Three-valued logic, comparisons, and the operators that choose among values. */
-final class Logic {
-    private Logic() {}
+final class LogicalOperators {
+    private LogicalOperators() {}
 
     static Evaluator bind(Arguments arguments) {
         return switch (arguments.operator()) {

@@ -15,7 +15,7 @@ import java.util.Optional;
  * Spark's user-defined types, such as its ML vectors. A parsed schema shows the underlying SQL type, which is what the data files hold. The type's original JSON (its annotation) is kept in the metadata of the enclosing field, so it survives every edit of the schema, and {@link SchemaJson} writes it back unchanged. The two metadata keys below are never written to the log. The name of a narrow interval type, such as {@code interval hour}, is kept in the same way.
  */
 @Internal
-public final class UserTypes {
+public final class UserDefinedTypes {
     /** Maps a path of {@code .element}, {@code .key} and {@code .value} steps to an annotation. */
     static final String ANNOTATIONS = "deltaj.userTypes";
 
@@ -24,7 +24,7 @@ public final class UserTypes {
 
     static final String STORED_TYPE = "sqlType";
 
-    private UserTypes() {}
+    private UserDefinedTypes() {}
 
     /** Returns whether a field's own type is user-defined. */
     public static boolean isUserType(StructField field) {
@@ -48,7 +48,7 @@ public final class UserTypes {
 
     /** Returns the edited schema, or throws if the edit changed a user-defined type. */
     static StructType checkUnchanged(String table, StructType schema) {
-        Optional<List<String>> changed = FieldWalker.first(schema, UserTypes::isChanged);
+        Optional<List<String>> changed = FieldWalker.first(schema, UserDefinedTypes::isChanged);
         if (changed.isPresent()) {
             throw TableError.of(
                             table,

@@ -23,10 +23,10 @@ import java.util.stream.Collectors;
  * Keeps {@code delta.dataSkippingStatsColumns} consistent with the schema. Spark checks the list at every change
  * of metadata, so one bad entry would block all of its ALTER TABLE statements.
  */
-final class IndexedColumns {
+final class StatsColumnsProperty {
     private static final TableProperty<Optional<String>> PROPERTY = TableProperty.STATS_COLUMNS;
 
-    private IndexedColumns() {}
+    private StatsColumnsProperty() {}
 
     /**
      * Normalizes the list: removes duplicates and adds the backticks that Spark needs. An invalid entry is refused if the list is new, and dropped if the table already had the list.

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Parses and prints the durations in table properties, such as {@code interval 1 week 12 hours}. */
-final class Intervals {
+final class DurationText {
     private static final String UNIT = "(week|day|hour|minute|second|millisecond|microsecond)s?";
     private static final Pattern TERM =
             Pattern.compile(
@@ -24,7 +24,7 @@ final class Intervals {
     /** Spark holds a duration as microseconds in a long. */
     private static final Duration LONGEST = Duration.ofDays(99_999_999);
 
-    private Intervals() {}
+    private DurationText() {}
 
     static Duration parse(String text) {
         String terms = text.trim().toLowerCase(Locale.ROOT).replaceFirst("^interval\\s", "");

@@ -25,7 +25,10 @@ public final class ParquetSchemas {
     /** The entry of a field's metadata that holds its Parquet field id. */
     public static final String FIELD_ID = "parquet.field.id";
 
-    /** The metadata key of the field ids of array elements and map keys and values, by paths like {@code a.key}. */
+    /**
+     * The metadata key of the field ids of array elements and map keys and values, by paths like
+     * {@code a.key}.
+     */
     public static final String NESTED_FIELD_IDS = "parquet.field.nested.ids";
 
     private ParquetSchemas() {}

@@ -35,7 +35,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Reads and appends boxed values, of the Java classes that {@link DataType} lists, in column vectors. A variant is a list of two byte arrays: metadata and value. Boxing is too slow to use for every row of a data file.
+ * Reads and appends boxed values, of the Java classes that {@link DataType} lists, in column
+ * vectors. A variant is a list of two byte arrays: metadata and value. Boxing is too slow to use
+ * for every row of a data file.
  */
 @Internal
 public final class VectorValues {
@@ -102,7 +104,8 @@ public final class VectorValues {
     }
 
     /**
-     * Converts a primitive from the form that vectors and Parquet statistics store to its Java class.
+     * Converts a primitive from the form that vectors and Parquet statistics store to its Java
+     * class.
      */
     public static Object fromStored(DataType type, Object stored) {
         if (type instanceof DecimalType decimal) {
@@ -193,7 +196,10 @@ public final class VectorValues {
                 Math.floorMod(micros, MICROS_PER_SECOND) * 1000);
     }
 
-    /** Borrows one second for times before 1970; otherwise the multiplication overflows for the lowest timestamps. */
+    /**
+     * Borrows one second for times before 1970; otherwise the multiplication overflows for the
+     * lowest timestamps.
+     */
     private static long micros(Instant instant) {
         int borrow = instant.getEpochSecond() < 0 ? 1 : 0;
         return Math.addExact(

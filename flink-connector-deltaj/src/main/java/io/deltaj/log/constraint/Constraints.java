@@ -37,7 +37,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * A table's invariants, CHECK constraints, generated columns and defaults. Writers check NOT NULL and length limits themselves. Columns are identified by their position in the table's schema.
+ * A table's invariants, CHECK constraints, generated columns and defaults. Writers check NOT NULL
+ * and length limits themselves. Columns are identified by their position in the table's schema.
  */
 @Internal
 public final class Constraints {
@@ -65,8 +66,9 @@ public final class Constraints {
     }
 
     /**
-     * Refuses to write from a session outside UTC if a rule depends on the time zone and the table does not set one. Spark evaluates the rule in its own session's zone, so either guess could put a
-     * row in a partition where Spark does not look for it.
+     * Refuses to write from a session outside UTC if a rule depends on the time zone and the table
+     * does not set one. Spark evaluates the rule in its own session's zone, so either guess could
+     * put a row in a partition where Spark does not look for it.
      *
      * @param supplied the columns that the input has, whose defaults are therefore not evaluated
      */
@@ -102,7 +104,10 @@ public final class Constraints {
         return rules;
     }
 
-    /** Returns the conditions to {@link Rule#enforce} on every row, after defaults and generated values are filled in. */
+    /**
+     * Returns the conditions to {@link Rule#enforce} on every row, after defaults and generated
+     * values are filled in.
+     */
     public List<Rule> checks() {
         return List.copyOf(checks);
     }
@@ -123,7 +128,10 @@ public final class Constraints {
                                         () -> Expressions.nullSafeEqual(given, rule.expression())));
     }
 
-    /** Returns a column's default. It is bound only here, so an unsupported default fails only the writes that need it. */
+    /**
+     * Returns a column's default. It is bound only here, so an unsupported default fails only the
+     * writes that need it.
+     */
     public Optional<Rule> defaultValue(int column) {
         StructField field = schema.get(column);
         return field.metadata().get(FieldKeys.CURRENT_DEFAULT) instanceof String text
@@ -143,8 +151,9 @@ public final class Constraints {
     }
 
     /**
-     * Forbids null in a nullable struct that has a NOT NULL field, because Spark would refuse to rewrite a file with such a row. One check
-     * serves all fields of a struct, because each check converts the whole column.
+     * Forbids null in a nullable struct that has a NOT NULL field, because Spark would refuse to
+     * rewrite a file with such a row. One check serves all fields of a struct, because each check
+     * converts the whole column.
      */
     private void addNestedNotNulls() {
         Set<List<String>> checked = new HashSet<>();
@@ -163,7 +172,10 @@ public final class Constraints {
         }
     }
 
-    /** Includes a position, because Flink already shows the field as nullable and would otherwise see no change. */
+    /**
+     * Includes a position, because Flink already shows the field as nullable and would otherwise
+     * see no change.
+     */
     private String modifyClause(String column) {
         int index = schema.indexOf(column);
         return "MODIFY %s <its type without NOT NULL> %s"
@@ -202,7 +214,10 @@ public final class Constraints {
         generators.put(schema.indexOf(field.name()), rule);
     }
 
-    /** Extracts an invariant's SQL from its JSON. Other text is returned unchanged, and the SQL parser refuses it. */
+    /**
+     * Extracts an invariant's SQL from its JSON. Other text is returned unchanged, and the SQL
+     * parser refuses it.
+     */
     private static String invariant(String json) {
         try {
             return Json.parseObject(json).get("expression") instanceof Map<?, ?> outer

@@ -2,7 +2,6 @@ package io.deltaj.log.constraint;
 
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.TableError;
 import io.deltaj.log.expr.Column;
@@ -19,7 +18,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * A constraint, invariant, generation expression or default, bound to the table's whole schema. It fails with a {@link BadRowException} that names the table, the rule and the row's values.
+ * A constraint, invariant, generation expression or default, bound to the table's whole schema. It
+ * fails with a {@link BadRowException} that names the table, the rule and the row's values.
  */
 @Internal
 public final class Rule {

@@ -25,7 +25,10 @@ record Arguments(Operator operator, List<Evaluator> all, TrackedZone zone) {
         return all.get(index).type();
     }
 
-    /** Casts an argument implicitly: between numeric types, between temporal types, or to and from a string. */
+    /**
+     * Casts an argument implicitly: between numeric types, between temporal types, or to and from a
+     * string.
+     */
     Evaluator as(int index, DataType type) {
         DataType from = type(index);
         if (!from.equals(type)
@@ -68,7 +71,10 @@ record Arguments(Operator operator, List<Evaluator> all, TrackedZone zone) {
         return inputs.stream().map(input -> cast(input, type)).toList();
     }
 
-    /** Casts all arguments to one Java class, so that they can be compared. Decimals keep their scales, so no digit is lost. */
+    /**
+     * Casts all arguments to one Java class, so that they can be compared. Decimals keep their
+     * scales, so no digit is lost.
+     */
     List<Evaluator> comparable() {
         DataType type = commonType(all);
         if (type instanceof DecimalType) {

@@ -2,11 +2,12 @@ package io.deltaj.log.expr;
 
 import java.util.regex.Pattern;
 
-/**
- * The pattern of an RLIKE. A match that backtracks too much or overflows the stack is an error.
- */
+/** The pattern of an RLIKE. A match that backtracks too much or overflows the stack is an error. */
 final class BoundedRegex {
-    /** The character reads allowed for one match, plus {@link #STEPS_PER_CHARACTER} for each character of the text. */
+    /**
+     * The character reads allowed for one match, plus {@link #STEPS_PER_CHARACTER} for each
+     * character of the text.
+     */
     private static final int MAX_STEPS = 100_000_000;
 
     private static final int STEPS_PER_CHARACTER = 100;

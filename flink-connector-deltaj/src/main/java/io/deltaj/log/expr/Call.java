@@ -17,7 +17,10 @@ public record Call(Operator operator, List<Expression> arguments) implements Exp
         this(operator, List.of(arguments));
     }
 
-    /** Returns CURRENT_DATE or CURRENT_TIMESTAMP as written without parentheses, in which form it could also be a column's name. A dummy argument marks this form. */
+    /**
+     * Returns CURRENT_DATE or CURRENT_TIMESTAMP as written without parentheses, in which form it
+     * could also be a column's name. A dummy argument marks this form.
+     */
     static Call withoutParentheses(Operator clock) {
         return new Call(clock, Literal.of(true));
     }

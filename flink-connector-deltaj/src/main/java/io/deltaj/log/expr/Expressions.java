@@ -15,7 +15,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Creates {@link Expression}s, from Spark SQL text or with factory methods. Columns and types are checked when an expression is applied to a table.
+ * Creates {@link Expression}s, from Spark SQL text or with factory methods. Columns and types are
+ * checked when an expression is applied to a table.
  */
 @Supported
 public final class Expressions {
@@ -30,13 +31,19 @@ public final class Expressions {
         return parse(sparkSql, StructType.of());
     }
 
-    /** Parses text for a table. A column named {@code current_date} or {@code current_timestamp} hides the function of that name. */
+    /**
+     * Parses text for a table. A column named {@code current_date} or {@code current_timestamp}
+     * hides the function of that name.
+     */
     @Internal
     public static Expression parse(String sparkSql, StructType schema) {
         return SqlParser.parse(sparkSql, schema);
     }
 
-    /** Refers to a column, or to a nested field if further names are given. A dot does not separate names. */
+    /**
+     * Refers to a column, or to a nested field if further names are given. A dot does not separate
+     * names.
+     */
     public static Expression column(String name, String... nestedNames) {
         List<String> path = new ArrayList<>(List.of(name));
         path.addAll(Arrays.asList(nestedNames));
@@ -90,7 +97,7 @@ public final class Expressions {
     }
 
     /** Returns the constant false for an empty collection. */
-public static Expression in(Expression value, Collection<? extends Expression> candidates) {
+    public static Expression in(Expression value, Collection<? extends Expression> candidates) {
         if (candidates.isEmpty()) {
             return literal(false);
         }

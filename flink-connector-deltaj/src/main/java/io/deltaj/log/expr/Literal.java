@@ -17,7 +17,10 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
 
-/** A constant, in the Java class that {@link DataType} lists for its type. A bare NULL has the type void. */
+/**
+ * A constant, in the Java class that {@link DataType} lists for its type. A bare NULL has the type
+ * void.
+ */
 @Internal
 public record Literal(@Nullable Object value, DataType type) implements Expression {
     private static final Map<Class<?>, PrimitiveType> TYPES =

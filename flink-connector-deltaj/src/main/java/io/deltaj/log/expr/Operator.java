@@ -87,7 +87,10 @@ public enum Operator {
     DATE_TRUNC(2, 2, "date_trunc"),
     DATE_FORMAT(2, 2, "date_format"),
     UNIX_TIMESTAMP(1, 1, "unix_timestamp", "to_unix_timestamp"),
-    /** The optional argument here and in CURRENT_TIMESTAMP is the marker of {@link Call#withoutParentheses}. */
+    /**
+     * The optional argument here and in CURRENT_TIMESTAMP is the marker of {@link
+     * Call#withoutParentheses}.
+     */
     CURRENT_DATE(0, 1, "current_date", "curdate"),
     CURRENT_TIMESTAMP(0, 1, "current_timestamp", "now");
 
@@ -121,7 +124,10 @@ public enum Operator {
         return this != CURRENT_DATE && this != CURRENT_TIMESTAMP;
     }
 
-    /** Returns the function that binds this operator. It relies on the order in which the constants are declared. */
+    /**
+     * Returns the function that binds this operator. It relies on the order in which the constants
+     * are declared.
+     */
     Function<Arguments, Evaluator> family() {
         if (compareTo(ADD) < 0) {
             return LogicalOperators::bind;

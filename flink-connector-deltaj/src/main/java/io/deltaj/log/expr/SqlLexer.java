@@ -62,7 +62,10 @@ final class SqlLexer {
         return tokens;
     }
 
-    /** Parses a number, which may start with a minus sign. Its suffix gives its type, or else its form and size do. */
+    /**
+     * Parses a number, which may start with a minus sign. Its suffix gives its type, or else its
+     * form and size do.
+     */
     static Expression number(String spelling) {
         if (spelling.length() > MAX_NUMBER_LENGTH) {
             throw new IllegalArgumentException("A number has too many digits.");

@@ -113,7 +113,8 @@ final class SqlOperands {
         }
         String text = tokens.take(Kind.STRING).text();
         Object value = Values.cast(text, type);
-        // A TIMESTAMP stays a cast, because its instant depends on the time zone, which is known only at binding.
+        // A TIMESTAMP stays a cast, because its instant depends on the time zone, which is known
+        // only at binding.
         return type == PrimitiveType.TIMESTAMP
                 ? new Cast(Literal.of(text), type)
                 : new Literal(value, type);

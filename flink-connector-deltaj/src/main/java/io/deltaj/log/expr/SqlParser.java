@@ -12,7 +12,8 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 
 /**
- * Parses the operators of Spark SQL, by recursive descent from the lowest precedence to the highest.
+ * Parses the operators of Spark SQL, by recursive descent from the lowest precedence to the
+ * highest.
  *
  * <p>It is not built on a general SQL parser because a constraint that is read with another
  * precedence is enforced wrongly, and silently: JSqlParser 5.3 takes {@code a IN (1) OR b} for
@@ -202,7 +203,8 @@ final class SqlParser {
         if (minus && !tokens.at(Kind.NUMBER)) {
             return new Call(Operator.NEGATE, nested(this::signed));
         }
-        // The sign is part of a number, because otherwise the lowest value of each type would overflow.
+        // The sign is part of a number, because otherwise the lowest value of each type would
+        // overflow.
         Expression value =
                 minus ? SqlLexer.number("-" + tokens.take(Kind.NUMBER).text()) : operands.operand();
         while (tokens.skip("::")) {
@@ -226,7 +228,10 @@ final class SqlParser {
         return expression;
     }
 
-    /** Limits the depth and size of the finished tree. Operator chains get deep without parentheses, and nested BETWEENs duplicate an operand at each level. */
+    /**
+     * Limits the depth and size of the finished tree. Operator chains get deep without parentheses,
+     * and nested BETWEENs duplicate an operand at each level.
+     */
     private void measure(Expression expression, int level) {
         checkDepth(level);
         if (++nodes > MAX_NODES) {

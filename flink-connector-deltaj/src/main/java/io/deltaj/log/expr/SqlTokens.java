@@ -26,7 +26,10 @@ final class SqlTokens {
         return lastGuess;
     }
 
-    /** Consumes a keyword at a position where it could also be a column's name, unless it is read as a name. */
+    /**
+     * Consumes a keyword at a position where it could also be a column's name, unless it is read as
+     * a name.
+     */
     boolean skipUnlessName(String keyword) {
         if (!peek().is(keyword) || names.contains(index)) {
             return false;

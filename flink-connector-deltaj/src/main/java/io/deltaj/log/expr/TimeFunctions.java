@@ -91,7 +91,10 @@ final class TimeFunctions {
         return strict(INTEGER, wallClock(arguments), (LocalDateTime time) -> time.get(field));
     }
 
-    /** Converts the first argument to local time. Text is cast to an instant first, so that its offset applies. */
+    /**
+     * Converts the first argument to local time. Text is cast to an instant first, so that its
+     * offset applies.
+     */
     private static Evaluator wallClock(Arguments arguments) {
         if (arguments.type(0) == DATE) {
             // A date is converted to the zone and back, so the day does not depend on the zone.
@@ -142,7 +145,8 @@ final class TimeFunctions {
                     case "MICROSECOND" -> ChronoUnit.MICROS;
                     default -> null;
                 };
-        // Current zone offsets are whole minutes, so truncating to a minute or less does not depend on the zone.
+        // Current zone offsets are whole minutes, so truncating to a minute or less does not depend
+        // on the zone.
         ZoneId zone =
                 small != null && small.compareTo(ChronoUnit.MINUTES) <= 0
                         ? tracked.id()

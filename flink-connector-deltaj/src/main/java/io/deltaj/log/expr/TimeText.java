@@ -15,7 +15,9 @@ import java.util.Locale;
 
 /**
  * Reads and writes the spellings of dates and times that Spark's casts accept: {@code
- * yyyy[-m[-d[(T| )h[:m[:s[.fraction]]][zone]]]]}. Partition values and statistics use these forms. The parser is handwritten, without regular expressions, because planning parses millions of values.
+ * yyyy[-m[-d[(T| )h[:m[:s[.fraction]]][zone]]]]}. Partition values and statistics use these forms.
+ * The parser is handwritten, without regular expressions, because planning parses millions of
+ * values.
  */
 final class TimeText {
     private static final DateTimeFormatter SQL =

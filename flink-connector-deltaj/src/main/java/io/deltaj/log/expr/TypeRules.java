@@ -80,7 +80,10 @@ public final class TypeRules {
                 : new DecimalType(INTEGRAL_DIGITS[INTEGRAL.indexOf(type)], 0);
     }
 
-    /** Returns a decimal type. If it needs more than 38 digits, the scale is reduced, but not below {@code minScale}. */
+    /**
+     * Returns a decimal type. If it needs more than 38 digits, the scale is reduced, but not below
+     * {@code minScale}.
+     */
     static DecimalType decimal(int integerDigits, int scale, int minScale) {
         int max = DecimalType.MAX_PRECISION;
         return integerDigits + scale <= max

@@ -53,7 +53,9 @@ public final class Values {
                 && Double.isNaN(((Number) value).doubleValue());
     }
 
-    /** Returns a string that sorts above every string with this prefix, or null if there is none. */
+    /**
+     * Returns a string that sorts above every string with this prefix, or null if there is none.
+     */
     public static @Nullable String abovePrefix(String prefix) {
         for (int end = prefix.length(); end > 0; ) {
             int last = prefix.codePointBefore(end);

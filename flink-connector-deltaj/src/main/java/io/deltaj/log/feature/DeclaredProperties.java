@@ -19,9 +19,12 @@ public final class DeclaredProperties {
     private DeclaredProperties() {}
 
     /**
-     * Returns whether a declared property is already in effect. Values are compared parsed, an unset property has its default, and a request for a feature or a protocol version is compared with the protocol.
+     * Returns whether a declared property is already in effect. Values are compared parsed, an
+     * unset property has its default, and a request for a feature or a protocol version is compared
+     * with the protocol.
      *
-     * @throws IllegalArgumentException for an unknown key or an invalid value, unless the table stores that very entry
+     * @throws IllegalArgumentException for an unknown key or an invalid value, unless the table
+     *     stores that very entry
      */
     public static boolean isInEffect(
             String table, Protocol protocol, Metadata metadata, String typedKey, String value) {
@@ -44,7 +47,8 @@ public final class DeclaredProperties {
                         && withFoldedNames(Expressions.parse(stored))
                                 .equals(withFoldedNames(Expressions.parse(value)));
             } else if (key.equals(TableProperty.STATS_COLUMNS.key())) {
-                return stored != null && StatsColumnsProperty.areEquivalent(metadata, stored, value);
+                return stored != null
+                        && StatsColumnsProperty.areEquivalent(metadata, stored, value);
             } else if (key.equals(TableProperty.TIME_ZONE.key())) {
                 // A table without the property leaves the zone to each session.
                 return stored != null

@@ -7,7 +7,9 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Parses and prints the durations in table properties, such as {@code interval 1 week 12 hours}. */
+/**
+ * Parses and prints the durations in table properties, such as {@code interval 1 week 12 hours}.
+ */
 final class DurationText {
     private static final String UNIT = "(week|day|hour|minute|second|millisecond|microsecond)s?";
     private static final Pattern TERM =
@@ -47,7 +49,10 @@ final class DurationText {
         return length.compareTo(LONGEST) > 0 ? LONGEST : length;
     }
 
-    /** Returns the text unchanged if Spark can parse it, and otherwise reprints it in its largest whole unit. */
+    /**
+     * Returns the text unchanged if Spark can parse it, and otherwise reprints it in its largest
+     * whole unit.
+     */
     static String normalize(String text) {
         Duration length = parse(text);
         return length.compareTo(LONGEST) < 0 && READ_BY_SPARK.matcher(text.trim()).matches()

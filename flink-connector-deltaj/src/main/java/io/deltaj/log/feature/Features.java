@@ -32,7 +32,8 @@ public final class Features {
             throw tooNew("read", table, "reader", protocol.minReaderVersion());
         }
         refuse("read", table, unsupported(protocol.readerFeatures(), Support.NONE));
-        // The protocol lists this feature for writers only, but readers would miss unpublished commits.
+        // The protocol lists this feature for writers only, but readers would miss unpublished
+        // commits.
         if (TableFeature.COORDINATED_COMMITS.isSupportedBy(protocol)) {
             refuse("read", table, List.of(TableFeature.COORDINATED_COMMITS.toString()));
         }
@@ -50,7 +51,9 @@ public final class Features {
         }
     }
 
-    /** Checks that deltaj may commit, checkpoint and vacuum. Adding data files needs further checks. */
+    /**
+     * Checks that deltaj may commit, checkpoint and vacuum. Adding data files needs further checks.
+     */
     public static void checkCommittable(String table, Protocol protocol, Metadata metadata) {
         checkReadable(table, protocol, metadata);
         if (protocol.minWriterVersion() > Protocol.WRITER_FEATURES_VERSION) {
@@ -69,7 +72,9 @@ public final class Features {
     }
 
     /**
-     * Checks that deltaj may add or remove data files. It may not if other engines find the files through symlink manifests or UniForm metadata, which Spark updates after each commit and deltaj does not.
+     * Checks that deltaj may add or remove data files. It may not if other engines find the files
+     * through symlink manifests or UniForm metadata, which Spark updates after each commit and
+     * deltaj does not.
      */
     public static void checkFilesMayChange(String table, Metadata metadata) {
         Map<String, String> properties = metadata.configuration();
@@ -108,7 +113,10 @@ public final class Features {
         }
     }
 
-    /** Returns whether new files get row ids. This can be true before {@code delta.enableRowTracking} is set. */
+    /**
+     * Returns whether new files get row ids. This can be true before {@code
+     * delta.enableRowTracking} is set.
+     */
     public static boolean assignsRowIds(Protocol protocol, Metadata metadata) {
         return TableFeature.ROW_TRACKING.isSupportedBy(protocol)
                 && !TableProperty.ROW_TRACKING_SUSPENDED.get(metadata);

@@ -63,7 +63,10 @@ public final class FeedColumns {
         return type;
     }
 
-    /** Compares types, ignoring nullability and the fields of structs, which the caller matches by name. */
+    /**
+     * Compares types, ignoring nullability and the fields of structs, which the caller matches by
+     * name.
+     */
     private static boolean isAlike(DataType old, DataType type) {
         if (old instanceof ArrayType was && type instanceof ArrayType array) {
             return isAlike(was.elementType(), array.elementType());
@@ -74,7 +77,10 @@ public final class FeedColumns {
         return old.equals(type) || (old instanceof StructType && type instanceof StructType);
     }
 
-    /** Refuses a commit that removes rows and changes a column's physical name while the change feed is on. */
+    /**
+     * Refuses a commit that removes rows and changes a column's physical name while the change feed
+     * is on.
+     */
     public static void check(String table, Metadata before, Metadata after) {
         if (!TableProperty.CHANGE_DATA_FEED.get(after)) {
             return;

@@ -11,7 +11,10 @@ import io.deltaj.log.schema.StructType;
 
 import org.jspecify.annotations.Nullable;
 
-/** Checks that a generated column has the type of its expression. Otherwise Spark refuses to alter the table. */
+/**
+ * Checks that a generated column has the type of its expression. Otherwise Spark refuses to alter
+ * the table.
+ */
 final class GeneratedColumns {
     private GeneratedColumns() {}
 
@@ -40,7 +43,10 @@ final class GeneratedColumns {
                 .anyMatch(old -> sql.equals(old.metadata().get(FieldKeys.GENERATION_EXPRESSION)));
     }
 
-    /** Returns null if the expression cannot be evaluated; the commit refuses such an expression later. */
+    /**
+     * Returns null if the expression cannot be evaluated; the commit refuses such an expression
+     * later.
+     */
     private static @Nullable DataType typeOf(String sql, StructType schema) {
         try {
             return Evaluator.bind(Expressions.parse(sql, schema), schema).type();

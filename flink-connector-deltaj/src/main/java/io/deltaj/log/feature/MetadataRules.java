@@ -20,13 +20,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 
-/** Completes and validates new metadata before a commit: column ids, managed properties, type history and names. */
+/**
+ * Completes and validates new metadata before a commit: column ids, managed properties, type
+ * history and names.
+ */
 @Internal
 public final class MetadataRules {
     private MetadataRules() {}
 
     /**
-     * Returns the table's metadata with the columns and wider types of incoming rows, or the same metadata if the rows already fit. New columns get random physical names under column mapping.
+     * Returns the table's metadata with the columns and wider types of incoming rows, or the same
+     * metadata if the rows already fit. New columns get random physical names under column mapping.
      */
     public static Metadata merge(String table, Metadata existing, StructType incoming) {
         SchemaValidator.checkDepth(table, incoming);
@@ -70,7 +74,11 @@ public final class MetadataRules {
         return metadata.withPartitionColumns(metadata.columns().partitions().names());
     }
 
-    /** Returns the metadata that a RESTORE commits: the earlier version's, but with the current managed properties, in-commit timestamp setting and identity high-water marks, which must never go back. */
+    /**
+     * Returns the metadata that a RESTORE commits: the earlier version's, but with the current
+     * managed properties, in-commit timestamp setting and identity high-water marks, which must
+     * never go back.
+     */
     public static Metadata restore(Metadata existing, Metadata earlier) {
         String timestamps = TableProperty.IN_COMMIT_TIMESTAMPS.key();
         Map<String, String> properties = new LinkedHashMap<>(earlier.configuration());
@@ -81,13 +89,15 @@ public final class MetadataRules {
                         earlier.schema().fields().stream()
                                 .map(column -> withLatestHighWaterMark(column, earlier, existing))
                                 .toList());
-        // Do not restore properties or NOT NULLs that Spark refuses, even if the earlier version had them.
+        // Do not restore properties or NOT NULLs that Spark refuses, even if the earlier version
+        // had them.
         Metadata restored =
                 earlier.withConfiguration(
                         UserProperties.normalizeChanges(earlier.id(), properties, properties));
         restored = withSchema(restored, schema);
         restored = withSchema(restored, withRelaxedNotNulls(restored, restored));
-        return withManagedProperties(existing, StatsColumnsProperty.normalize(earlier.id(), properties, restored));
+        return withManagedProperties(
+                existing, StatsColumnsProperty.normalize(earlier.id(), properties, restored));
     }
 
     private static StructType withRelaxedNotNulls(@Nullable Metadata existing, Metadata metadata) {
@@ -100,7 +110,10 @@ public final class MetadataRules {
                         metadata.columns().mapping());
     }
 
-    /** Keeps an identity column's high-water mark, so that the values of the rows that a restore removes are not reused. */
+    /**
+     * Keeps an identity column's high-water mark, so that the values of the rows that a restore
+     * removes are not reused.
+     */
     private static StructField withLatestHighWaterMark(
             StructField column, Metadata earlier, Metadata existing) {
         Map<String, Object> then = column.metadata();
@@ -110,7 +123,8 @@ public final class MetadataRules {
         String physicalName = earlier.columns().physicalName(column);
         for (StructField later : existing.schema().fields()) {
             Map<String, Object> now = later.metadata();
-            // After a REPLACE, the column may have another start or step, or its sequence may have restarted.
+            // After a REPLACE, the column may have another start or step, or its sequence may have
+            // restarted.
             if (existing.columns().physicalName(later).equals(physicalName)
                     && step.equals(now.get(FieldKeys.IDENTITY_STEP))
                     && Objects.equals(
@@ -133,7 +147,10 @@ public final class MetadataRules {
                 TableProperty.MAX_COLUMN_ID.get(metadata), ColumnMapping.maxId(metadata.schema()));
     }
 
-    /** Checks that the metadata can be serialized and parsed again, so that a sink fails before it writes files and not at its commit. */
+    /**
+     * Checks that the metadata can be serialized and parsed again, so that a sink fails before it
+     * writes files and not at its commit.
+     */
     private static void checkRoundTrip(String table, Metadata metadata) {
         try {
             metadata.schema();
@@ -195,7 +212,10 @@ public final class MetadataRules {
         return TableFeature.COLUMN_MAPPING.isNeededBy(metadata);
     }
 
-    /** Some engines write names with special characters without column mapping; their tables must stay usable. */
+    /**
+     * Some engines write names with special characters without column mapping; their tables must
+     * stay usable.
+     */
     private static boolean toleratesSpecialNames(@Nullable Metadata existing) {
         return existing != null
                 && !isMapped(existing)

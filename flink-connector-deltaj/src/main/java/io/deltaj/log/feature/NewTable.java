@@ -35,7 +35,8 @@ public final class NewTable {
     }
 
     /**
-     * Describes a replacement for a table, which keeps only the id, history and protocol. The commit must remove every file. To replace only the schema, pass the table's own properties.
+     * Describes a replacement for a table, which keeps only the id, history and protocol. The
+     * commit must remove every file. To replace only the schema, pass the table's own properties.
      */
     public static Metadata replacing(
             String table,

@@ -66,7 +66,10 @@ final class PropertyRules {
         }
     }
 
-    /** As in Spark, the check runs only when one of the two retentions changes, so that it blocks no unrelated change. */
+    /**
+     * As in Spark, the check runs only when one of the two retentions changes, so that it blocks no
+     * unrelated change.
+     */
     private static void checkRetention(
             String table, Map<String, String> earlier, Map<String, String> properties) {
         TableProperty<Duration> log = TableProperty.LOG_RETENTION;

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
-/** Parsers of property values. Each throws an {@link IllegalArgumentException} whose message describes the valid values. */
+/**
+ * Parsers of property values. Each throws an {@link IllegalArgumentException} whose message
+ * describes the valid values.
+ */
 final class PropertyValues {
     private PropertyValues() {}
 

@@ -26,7 +26,9 @@ public final class ProtocolUpgrade {
     }
 
     /**
-     * Adds the features that the new metadata needs and the earlier metadata did not. A feature that was already needed but not listed is not added, so that an unrelated change never locks other engines out.
+     * Adds the features that the new metadata needs and the earlier metadata did not. A feature
+     * that was already needed but not listed is not added, so that an unrelated change never locks
+     * other engines out.
      */
     public static Protocol upgrade(Protocol protocol, @Nullable Metadata before, Metadata after) {
         Set<TableFeature> wanted = EnumSet.noneOf(TableFeature.class);
@@ -79,7 +81,8 @@ public final class ProtocolUpgrade {
             return Protocol.of(reader, writer);
         }
         if (!protocol.listsWriterFeatures()) {
-            // List every feature that the legacy version implies, since the table may have used any of them.
+            // List every feature that the legacy version implies, since the table may have used any
+            // of them.
             added.addAll(supported(protocol));
         }
         Set<String> writers = new HashSet<>(protocol.writerFeatures());

@@ -20,8 +20,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Keeps {@code delta.dataSkippingStatsColumns} consistent with the schema. Spark checks the list at every change
- * of metadata, so one bad entry would block all of its ALTER TABLE statements.
+ * Keeps {@code delta.dataSkippingStatsColumns} consistent with the schema. Spark checks the list at
+ * every change of metadata, so one bad entry would block all of its ALTER TABLE statements.
  */
 final class StatsColumnsProperty {
     private static final TableProperty<Optional<String>> PROPERTY = TableProperty.STATS_COLUMNS;
@@ -29,7 +29,8 @@ final class StatsColumnsProperty {
     private StatsColumnsProperty() {}
 
     /**
-     * Normalizes the list: removes duplicates and adds the backticks that Spark needs. An invalid entry is refused if the list is new, and dropped if the table already had the list.
+     * Normalizes the list: removes duplicates and adds the backticks that Spark needs. An invalid
+     * entry is refused if the list is new, and dropped if the table already had the list.
      */
     static Metadata normalize(String table, Map<String, String> earlier, Metadata metadata) {
         String text = PROPERTY.get(metadata).orElse("");
@@ -51,7 +52,8 @@ final class StatsColumnsProperty {
             if (problem.isEmpty()) {
                 valid.add(path);
             } else if (isNew) {
-                throw TableError.of(table, "%s", problem.get()).remedy("Take it out of '%s'", PROPERTY);
+                throw TableError.of(table, "%s", problem.get())
+                        .remedy("Take it out of '%s'", PROPERTY);
             }
         }
         List<List<String>> kept = withoutDuplicates(valid);
@@ -60,9 +62,7 @@ final class StatsColumnsProperty {
                 : metadata.withProperty(PROPERTY.key(), SqlText.printNames(kept));
     }
 
-    /**
-     * Returns whether two lists are equal after normalization, ignoring order and letter case.
-     */
+    /** Returns whether two lists are equal after normalization, ignoring order and letter case. */
     static boolean areEquivalent(Metadata metadata, String one, String other) {
         return comparable(metadata, one).equals(comparable(metadata, other));
     }

@@ -100,7 +100,10 @@ public final class TableProperty<T> {
                     oneOf("true", "false", "auto", "legacy").andThen(v -> !v.equals("false")),
                     false);
 
-    /** Takes the role of Spark's session time zone. It is a table property so that all jobs use the same zone. */
+    /**
+     * Takes the role of Spark's session time zone. It is a table property so that all jobs use the
+     * same zone.
+     */
     public static final TableProperty<ZoneId> TIME_ZONE =
             register(
                     "deltaj.expression-time-zone",
@@ -159,7 +162,10 @@ public final class TableProperty<T> {
     private final T defaultValue;
 
     private TableProperty(
-            String key, Function<String, T> parser, UnaryOperator<String> normalizer, T defaultValue) {
+            String key,
+            Function<String, T> parser,
+            UnaryOperator<String> normalizer,
+            T defaultValue) {
         this.key = key;
         this.parser = parser;
         this.normalizer = normalizer;
@@ -167,19 +173,25 @@ public final class TableProperty<T> {
     }
 
     private static <T> TableProperty<T> register(
-            String key, Function<String, T> parser, UnaryOperator<String> normalizer, T defaultValue) {
+            String key,
+            Function<String, T> parser,
+            UnaryOperator<String> normalizer,
+            T defaultValue) {
         TableProperty<T> property = new TableProperty<>(key, parser, normalizer, defaultValue);
         ALL.add(property);
         return property;
     }
 
     /** Declares a property whose parsed values print as Spark spells them. */
-    private static <T> TableProperty<T> of(String name, Function<String, T> parser, T defaultValue) {
-        return register("delta." + name, parser, text -> parser.apply(text).toString(), defaultValue);
+    private static <T> TableProperty<T> of(
+            String name, Function<String, T> parser, T defaultValue) {
+        return register(
+                "delta." + name, parser, text -> parser.apply(text).toString(), defaultValue);
     }
 
     private static TableProperty<Duration> interval(String name, Duration defaultValue) {
-        return register("delta." + name, DurationText::parse, DurationText::normalize, defaultValue);
+        return register(
+                "delta." + name, DurationText::parse, DurationText::normalize, defaultValue);
     }
 
     private static TableProperty<Optional<Duration>> interval(String name) {
@@ -247,7 +259,10 @@ public final class TableProperty<T> {
         }
     }
 
-    /** Like {@link #get(Map)}, but the error names the table. Use it for a value that another engine may have stored. */
+    /**
+     * Like {@link #get(Map)}, but the error names the table. Use it for a value that another engine
+     * may have stored.
+     */
     public T get(String table, Map<String, String> configuration) {
         try {
             return get(configuration);

@@ -17,11 +17,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Checks the properties that a user gives to a table. Keys that do not start with {@code delta.} may have any value. */
+/**
+ * Checks the properties that a user gives to a table. Keys that do not start with {@code delta.}
+ * may have any value.
+ */
 @Internal
 public final class UserProperties {
     /**
-     * The longest key of a property or an option, in characters. The limit is shared because a catalog shows properties as options.
+     * The longest key of a property or an option, in characters. The limit is shared because a
+     * catalog shows properties as options.
      */
     public static final int MAX_KEY_LENGTH = 4096;
 
@@ -75,7 +79,8 @@ public final class UserProperties {
     }
 
     /**
-     * Returns the properties to store. Only changed entries are validated, since another engine may know more keys and values. The spelling of unchanged values is still normalized.
+     * Returns the properties to store. Only changed entries are validated, since another engine may
+     * know more keys and values. The spelling of unchanged values is still normalized.
      */
     static Map<String, String> normalizeChanges(
             String table, Map<String, String> existing, Map<String, String> properties) {
@@ -84,8 +89,10 @@ public final class UserProperties {
         properties.forEach(
                 (key, value) -> {
                     if (existing.containsKey(key) && Objects.equals(value, existing.get(key))) {
-                        // A stored protocol request keeps its text; otherwise it would count as a new request.
-                        normal.put(key, isProtocolRequest(key) ? value : normalizeValue(key, value));
+                        // A stored protocol request keeps its text; otherwise it would count as a
+                        // new request.
+                        normal.put(
+                                key, isProtocolRequest(key) ? value : normalizeValue(key, value));
                     } else {
                         changed.put(key, value);
                     }
@@ -96,7 +103,9 @@ public final class UserProperties {
         return normal;
     }
 
-    /** Returns the stored form of a value. A value that deltaj cannot parse is returned unchanged. */
+    /**
+     * Returns the stored form of a value. A value that deltaj cannot parse is returned unchanged.
+     */
     static String normalizeValue(String key, String value) {
         Optional<TableProperty<?>> property = known(key);
         try {
@@ -106,7 +115,10 @@ public final class UserProperties {
         }
     }
 
-    /** Parses every property that a write or its commit reads, so that an invalid value fails before any file is written. */
+    /**
+     * Parses every property that a write or its commit reads, so that an invalid value fails before
+     * any file is written.
+     */
     public static void checkForWriting(String table, Metadata metadata) {
         READ_BY_WRITERS.forEach(property -> property.get(table, metadata.configuration()));
     }
@@ -126,7 +138,8 @@ public final class UserProperties {
     }
 
     /**
-     * Returns the properties that request a feature or a protocol version, which must not be stored. Requests that another engine has already stored are left out.
+     * Returns the properties that request a feature or a protocol version, which must not be
+     * stored. Requests that another engine has already stored are left out.
      */
     public static Map<String, String> newRequests(@Nullable Metadata before, Metadata after) {
         Map<String, String> requests = new LinkedHashMap<>(after.configuration());
@@ -144,7 +157,10 @@ public final class UserProperties {
                 || canonical.equals(TableProperty.MIN_WRITER_VERSION.key());
     }
 
-    /** Refuses to unset an unknown {@code delta.} key, or a protocol request, since deltaj never lowers a protocol. */
+    /**
+     * Refuses to unset an unknown {@code delta.} key, or a protocol request, since deltaj never
+     * lowers a protocol.
+     */
     public static void checkRemovable(String table, String key) {
         String canonical = canonicalKey(key);
         if (isProtocolRequest(key)) {

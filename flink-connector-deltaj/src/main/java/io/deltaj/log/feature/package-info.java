@@ -1,4 +1,7 @@
-/** Table features, properties and constraints: what a table requires of readers and writers, and which of it deltaj supports. */
+/**
+ * Table features, properties and constraints: what a table requires of readers and writers, and
+ * which of it deltaj supports.
+ */
 @NullMarked
 package io.deltaj.log.feature;
 

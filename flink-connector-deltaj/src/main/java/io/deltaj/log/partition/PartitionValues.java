@@ -28,7 +28,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 
-/** Converts partition values to and from the text in a file's {@code partitionValues}, and names partition folders. */
+/**
+ * Converts partition values to and from the text in a file's {@code partitionValues}, and names
+ * partition folders.
+ */
 @Internal
 public final class PartitionValues {
     private static final String NULL_FOLDER = "__HIVE_DEFAULT_PARTITION__";
@@ -56,8 +59,8 @@ public final class PartitionValues {
 
     /**
      * Parses a value from a table's log. A timestamp without an offset is in the {@link TableZone}.
- *
- * @throws IllegalArgumentException if the text is not a value of the type
+     *
+     * @throws IllegalArgumentException if the text is not a value of the type
      */
     public static @Nullable Object parse(@Nullable String text, DataType type, Metadata table) {
         boolean needsZone = type == PrimitiveType.TIMESTAMP && text != null && !text.endsWith("Z");
@@ -66,8 +69,8 @@ public final class PartitionValues {
 
     /**
      * Parses a value. The empty string is null, and a timestamp without an offset is in UTC.
- *
- * @throws IllegalArgumentException if the text is not a value of the type
+     *
+     * @throws IllegalArgumentException if the text is not a value of the type
      */
     public static @Nullable Object parse(@Nullable String text, DataType type) {
         return parse(text, type, ZoneOffset.UTC);
@@ -102,7 +105,8 @@ public final class PartitionValues {
     }
 
     /**
-     * Returns a value's canonical text. An empty value gives null, because every reader treats it as null.
+     * Returns a value's canonical text. An empty value gives null, because every reader treats it
+     * as null.
      *
      * @throws IllegalArgumentException for bytes that are not UTF-8, which the log cannot hold
      */
@@ -125,7 +129,10 @@ public final class PartitionValues {
         return text;
     }
 
-    /** Refuses a value so long that the file's add action could exceed the log's limit on line length. */
+    /**
+     * Refuses a value so long that the file's add action could exceed the log's limit on line
+     * length.
+     */
     public static void checkLength(@Nullable String text) {
         if (text != null && text.length() > MAX_VALUE_LENGTH) {
             throw new IllegalArgumentException(
@@ -136,7 +143,9 @@ public final class PartitionValues {
 
     /**
      * Returns Hive-style folders such as {@code city=Oslo/day=2025-01-31}, or "" without columns.
-     * These are the names in storage; the path in the log is their percent-encoding. A name that is too long for a file system is truncated, which is safe because readers take values only from the log.
+     * These are the names in storage; the path in the log is their percent-encoding. A name that is
+     * too long for a file system is truncated, which is safe because readers take values only from
+     * the log.
      *
      * @param columns the physical names of the partition columns, in the table's order
      */

@@ -18,7 +18,9 @@ public final class TableZone {
     private TableZone() {}
 
     /**
-     * Returns metadata whose time zone property is the session's zone, for parsing partition values in read plans and file filters. Never commit it. Returns the given metadata if the session's zone makes no difference.
+     * Returns metadata whose time zone property is the session's zone, for parsing partition values
+     * in read plans and file filters. Never commit it. Returns the given metadata if the session's
+     * zone makes no difference.
      */
     public static Metadata seenFrom(ZoneId session, Metadata metadata) {
         String key = TableProperty.TIME_ZONE.key();

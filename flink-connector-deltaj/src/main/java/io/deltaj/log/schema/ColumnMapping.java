@@ -9,7 +9,10 @@ import java.util.OptionalInt;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The column mapping mode: how columns are identified in data files, partition values and statistics. */
+/**
+ * The column mapping mode: how columns are identified in data files, partition values and
+ * statistics.
+ */
 @Internal
 public enum ColumnMapping {
     /** By logical name, which is the name that users see. */
@@ -43,7 +46,9 @@ public enum ColumnMapping {
     }
 
     /**
-     * Returns the schema of the data files: the same fields in the same order, under their physical names. With column mapping, each field has a {@link #fieldId}, except the fields inside a user-defined type.
+     * Returns the schema of the data files: the same fields in the same order, under their physical
+     * names. With column mapping, each field has a {@link #fieldId}, except the fields inside a
+     * user-defined type.
      */
     public StructType physical(StructType schema) {
         return FieldWalker.transform(schema, this::physicalField);
@@ -78,7 +83,8 @@ public enum ColumnMapping {
      * Gives an id and a physical name to each field that lacks them.
      *
      * @param maxUsedId the highest id that the table has ever used
-     * @param keepNames whether to use the logical names as physical names, because existing files have them
+     * @param keepNames whether to use the logical names as physical names, because existing files
+     *     have them
      */
     public static StructType assign(StructType schema, long maxUsedId, boolean keepNames) {
         AtomicLong last = new AtomicLong(Math.max(maxUsedId, maxId(schema)));

@@ -7,7 +7,10 @@ import java.io.Serializable;
 /**
  * A Delta type. {@code toString()} gives the name that Spark prints for it.
  *
- * <p>Outside column vectors (in literals, partition values and statistics), the values of each type have one Java class. A decimal is a {@code BigDecimal}, an array is a {@code List}, a struct is a {@code List} of its fields in order, and a map is a {@code Map}. {@link PrimitiveType} and {@link IntervalType} name the classes of the other types.
+ * <p>Outside column vectors (in literals, partition values and statistics), the values of each type
+ * have one Java class. A decimal is a {@code BigDecimal}, an array is a {@code List}, a struct is a
+ * {@code List} of its fields in order, and a map is a {@code Map}. {@link PrimitiveType} and {@link
+ * IntervalType} name the classes of the other types.
  */
 @Supported
 public sealed interface DataType extends Serializable

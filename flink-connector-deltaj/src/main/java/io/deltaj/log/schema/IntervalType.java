@@ -22,7 +22,8 @@ public enum IntervalType implements DataType {
     }
 
     /**
-     * Parses a type name. A narrower name such as {@code interval hour to minute} gives the full type, because its values are stored in the same way.
+     * Parses a type name. A narrower name such as {@code interval hour to minute} gives the full
+     * type, because its values are stored in the same way.
      */
     static Optional<IntervalType> named(String name) {
         String[] ends =

@@ -12,7 +12,9 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Converts intervals to and from numbers (in data files) and SQL literals (in partition values). */
+/**
+ * Converts intervals to and from numbers (in data files) and SQL literals (in partition values).
+ */
 @Internal
 public final class IntervalValues {
     private static final Pattern LITERAL =
@@ -87,7 +89,8 @@ public final class IntervalValues {
     }
 
     /**
-     * Returns the literal in the units that an interval column declares. Spark cannot read a partition value in other units.
+     * Returns the literal in the units that an interval column declares. Spark cannot read a
+     * partition value in other units.
      *
      * @throws IllegalArgumentException if the column's smallest unit cannot express the value
      */

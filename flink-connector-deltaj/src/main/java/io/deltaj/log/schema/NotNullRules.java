@@ -30,7 +30,8 @@ public final class NotNullRules {
     }
 
     /**
-     * Does the same for a changed schema, but keeps each NOT NULL that the table already has and that Spark accepts, because a Spark user may rely on it as a constraint.
+     * Does the same for a changed schema, but keeps each NOT NULL that the table already has and
+     * that Spark accepts, because a Spark user may rely on it as a constraint.
      */
     public static StructType relax(
             StructType before, ColumnMapping oldMapping, StructType after, ColumnMapping mapping) {
@@ -49,7 +50,8 @@ public final class NotNullRules {
         for (StructField field : struct.fields()) {
             if (mayBeNull && !field.nullable()) {
                 found.add(FieldWalker.child(path, field.name()));
-            } else if (field.type() instanceof StructType nested && !UserDefinedTypes.isUserType(field)) {
+            } else if (field.type() instanceof StructType nested
+                    && !UserDefinedTypes.isUserType(field)) {
                 // Spark does not look inside a user-defined type.
                 collect(nested, FieldWalker.child(path, field.name()), field.nullable(), found);
             }
@@ -57,11 +59,11 @@ public final class NotNullRules {
     }
 
     /**
- * Relaxes the fields of one struct.
- *
- * @param couldBeNull whether this struct or an enclosing one was nullable before the change
- * @param mayBeNull whether this struct or an enclosing one is nullable after the change
- */
+     * Relaxes the fields of one struct.
+     *
+     * @param couldBeNull whether this struct or an enclosing one was nullable before the change
+     * @param mayBeNull whether this struct or an enclosing one is nullable after the change
+     */
     private StructType struct(
             StructType before, boolean couldBeNull, StructType after, boolean mayBeNull) {
         List<StructField> fields = new ArrayList<>(after.size());

@@ -15,7 +15,8 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Edits a schema by field path, keeping column ids and other field metadata. It does not check that existing files can be read with the result; {@link SchemaComparison} does.
+ * Edits a schema by field path, keeping column ids and other field metadata. It does not check that
+ * existing files can be read with the result; {@link SchemaComparison} does.
  */
 @Internal
 public record SchemaChanges(String table, StructType schema) {
@@ -75,7 +76,9 @@ public record SchemaChanges(String table, StructType schema) {
         return update(path, field -> field.withType(carryOver(field.type(), type)));
     }
 
-    /** Also renames the keys of the field's collations, which are paths that start with its name. */
+    /**
+     * Also renames the keys of the field's collations, which are paths that start with its name.
+     */
     private static StructField renamed(StructField field, String name) {
         if (!(field.metadata().get(FieldKeys.COLLATIONS) instanceof Map<?, ?> collations)) {
             return field.withName(name);

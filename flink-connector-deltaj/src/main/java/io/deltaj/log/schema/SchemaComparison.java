@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Compares two schemas to find what breaks when files written with the first are read with the second. */
+/**
+ * Compares two schemas to find what breaks when files written with the first are read with the
+ * second.
+ */
 @Internal
 public final class SchemaComparison {
     private static final List<String> RULES =
@@ -47,12 +50,18 @@ public final class SchemaComparison {
         return misread.stream().findFirst();
     }
 
-    /** Returns the paths of the fields, elements and map values that change from nullable to NOT NULL. */
+    /**
+     * Returns the paths of the fields, elements and map values that change from nullable to NOT
+     * NULL.
+     */
     public List<List<String>> madeNotNull() {
         return madeNotNull;
     }
 
-    /** Describes the first new column rule, other than NOT NULL, that existing rows were not checked against. */
+    /**
+     * Describes the first new column rule, other than NOT NULL, that existing rows were not checked
+     * against.
+     */
     public Optional<String> newRule() {
         return newRules.stream().findFirst();
     }

@@ -14,7 +14,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads and writes a table's {@code schemaString}. Malformed text throws {@link IllegalArgumentException}; the caller adds the table's name to the message.
+ * Reads and writes a table's {@code schemaString}. Malformed text throws {@link
+ * IllegalArgumentException}; the caller adds the table's name to the message.
  */
 @Internal
 public final class SchemaJson {
@@ -46,7 +47,8 @@ public final class SchemaJson {
      * The position in the schema of the type that is being parsed.
      *
      * @param path the steps through arrays and maps from the enclosing field
-     * @param annotations collects the enclosing field's {@link UserDefinedTypes} annotations, keyed by path
+     * @param annotations collects the enclosing field's {@link UserDefinedTypes} annotations, keyed
+     *     by path
      */
     private record Context(
             int depth, String path, Map<String, Object> annotations, boolean inUserType) {
@@ -62,7 +64,10 @@ public final class SchemaJson {
         return Json.write(plain(type, "", Map.of()));
     }
 
-    /** Returns whether a type nests more than {@code levels} deep. It recurses no deeper, so it cannot overflow the stack. */
+    /**
+     * Returns whether a type nests more than {@code levels} deep. It recurses no deeper, so it
+     * cannot overflow the stack.
+     */
     static boolean nestsDeeper(DataType type, int levels) {
         if (levels < 0) {
             return true;
@@ -190,7 +195,8 @@ public final class SchemaJson {
             if (field.get("metadata") instanceof Map<?, ?> entries) {
                 entries.forEach((key, value) -> metadata.put(String.valueOf(key), value));
             }
-            Context own = new Context(context.depth + 1, "", new LinkedHashMap<>(), context.inUserType);
+            Context own =
+                    new Context(context.depth + 1, "", new LinkedHashMap<>(), context.inUserType);
             String name = member(field, "name", String.class);
             DataType type = type(field.get("type"), own);
             metadata.remove(UserDefinedTypes.ANNOTATIONS);

@@ -12,8 +12,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Matches the schema of incoming rows against a table's schema. Fields match by name, in any order or letter case.
- * An incoming type may be narrower than the table's ({@link TypeWidening#isWidening}), and a field may be omitted if it is nullable, has a default or is generated. Nullability is not compared, because writers check each value.
+ * Matches the schema of incoming rows against a table's schema. Fields match by name, in any order
+ * or letter case. An incoming type may be narrower than the table's ({@link
+ * TypeWidening#isWidening}), and a field may be omitted if it is nullable, has a default or is
+ * generated. Nullability is not compared, because writers check each value.
  */
 @Internal
 public final class SchemaMerger {
@@ -36,7 +38,8 @@ public final class SchemaMerger {
     }
 
     /**
-     * Returns the schema with the missing incoming fields appended, and with wider types if {@code widenTypes} is set. The new fields are nullable and have no column ids yet.
+     * Returns the schema with the missing incoming fields appended, and with wider types if {@code
+     * widenTypes} is set. The new fields are nullable and have no column ids yet.
      */
     public static StructType merge(
             String table, StructType schema, StructType incoming, boolean widenTypes) {

@@ -13,7 +13,10 @@ import java.util.Set;
 /** Checks that every engine can use a table with a given schema. */
 @Internal
 public final class SchemaValidator {
-    /** Names are keys in the JSON of partition values and statistics, and the JSON parser limits their length. */
+    /**
+     * Names are keys in the JSON of partition values and statistics, and the JSON parser limits
+     * their length.
+     */
     private static final int MAX_NAME_LENGTH = 10_000;
 
     private static final String SPECIAL_CHARACTERS = " ,;{}()\n\t=";
@@ -33,7 +36,10 @@ public final class SchemaValidator {
         }
     }
 
-    /** Refuses a schema that nests too deeply. Call it before any code that recurses over the schema. */
+    /**
+     * Refuses a schema that nests too deeply. Call it before any code that recurses over the
+     * schema.
+     */
     public static void checkDepth(String table, StructType schema) {
         for (StructField column : schema.fields()) {
             if (SchemaJson.nestsDeeper(column.type(), SchemaJson.MAX_DEPTH - 1)) {
@@ -69,7 +75,9 @@ public final class SchemaValidator {
                 field -> field.name().chars().anyMatch(c -> SPECIAL_CHARACTERS.indexOf(c) >= 0));
     }
 
-    /** Checks that each field has a name, and that siblings' names differ in more than letter case. */
+    /**
+     * Checks that each field has a name, and that siblings' names differ in more than letter case.
+     */
     static void checkNames(String table, StructType schema) {
         checkDepth(table, schema);
         Set<List<String>> seen = new HashSet<>();
@@ -173,7 +181,10 @@ public final class SchemaValidator {
         return type instanceof IntervalType;
     }
 
-    /** Checks that Parquet can hold rows of this schema. Void fields are not stored, and every struct needs a stored field. */
+    /**
+     * Checks that Parquet can hold rows of this schema. Void fields are not stored, and every
+     * struct needs a stored field.
+     */
     public static void checkStorable(String table, StructType schema) {
         Optional<List<String>> column =
                 FieldWalker.first(schema, field -> !isStorable(field.type()));

@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The type changes that need no rewrite of data files, and their history in {@code delta.typeChanges}. */
+/**
+ * The type changes that need no rewrite of data files, and their history in {@code
+ * delta.typeChanges}.
+ */
 @Internal
 public final class TypeWidening {
     private static final List<PrimitiveType> INTEGERS =
@@ -54,7 +57,10 @@ public final class TypeWidening {
                 : Optional.empty();
     }
 
-    /** Adds to each field's history the widening between two schemas, unless {@code after} records it already. */
+    /**
+     * Adds to each field's history the widening between two schemas, unless {@code after} records
+     * it already.
+     */
     public static StructType recordAll(StructType before, StructType after, ColumnMapping mapping) {
         Map<String, StructField> earlier = new HashMap<>();
         before.fields().forEach(field -> earlier.put(mapping.physicalName(field), field));
@@ -91,8 +97,8 @@ public final class TypeWidening {
     }
 
     /**
-     * Appends the widenings from {@code before} to the field's type to the field's history. Fields of
-     * nested structs keep their own history.
+     * Appends the widenings from {@code before} to the field's type to the field's history. Fields
+     * of nested structs keep their own history.
      */
     static StructField record(StructField field, DataType before) {
         List<Object> changes = new ArrayList<>(history(field));

@@ -12,14 +12,21 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * Spark's user-defined types, such as its ML vectors. A parsed schema shows the underlying SQL type, which is what the data files hold. The type's original JSON (its annotation) is kept in the metadata of the enclosing field, so it survives every edit of the schema, and {@link SchemaJson} writes it back unchanged. The two metadata keys below are never written to the log. The name of a narrow interval type, such as {@code interval hour}, is kept in the same way.
+ * Spark's user-defined types, such as its ML vectors. A parsed schema shows the underlying SQL
+ * type, which is what the data files hold. The type's original JSON (its annotation) is kept in the
+ * metadata of the enclosing field, so it survives every edit of the schema, and {@link SchemaJson}
+ * writes it back unchanged. The two metadata keys below are never written to the log. The name of a
+ * narrow interval type, such as {@code interval hour}, is kept in the same way.
  */
 @Internal
 public final class UserDefinedTypes {
     /** Maps a path of {@code .element}, {@code .key} and {@code .value} steps to an annotation. */
     static final String ANNOTATIONS = "deltaj.userTypes";
 
-    /** Marks the fields inside a user-defined type. They get no column ids, because the type's class defines them. */
+    /**
+     * Marks the fields inside a user-defined type. They get no column ids, because the type's class
+     * defines them.
+     */
     static final String INSIDE = "deltaj.insideUserType";
 
     static final String STORED_TYPE = "sqlType";
@@ -86,7 +93,10 @@ public final class UserDefinedTypes {
         return path.isEmpty() ? type : null;
     }
 
-    /** Ignores nullability, because Flink sees the fields of a nullable struct as nullable. The annotation keeps its own NOT NULLs. */
+    /**
+     * Ignores nullability, because Flink sees the fields of a nullable struct as nullable. The
+     * annotation keeps its own NOT NULLs.
+     */
     private static boolean haveSameShape(DataType one, DataType other) {
         if (one instanceof StructType a && other instanceof StructType b) {
             boolean same = a.names().equals(b.names());

@@ -1,4 +1,6 @@
-/** Delta's types, their JSON and Parquet forms, column mapping, and the rules for changing a schema. */
+/**
+ * Delta's types, their JSON and Parquet forms, column mapping, and the rules for changing a schema.
+ */
 @NullMarked
 package io.deltaj.log.schema;
 

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
 
 /**
- * Parses a minimum or maximum from the log's statistics. A cast alone is too lenient: it would take the day count
- * 19548 for a year, and the date of a timestamp for its midnight.
+ * Parses a minimum or maximum from the log's statistics. A cast alone is too lenient: it would take
+ * the day count 19548 for a year, and the date of a timestamp for its midnight.
  */
 final class BoundText {
     private static final String DAY = "[+-]?\\d{4,7}-\\d\\d-\\d\\d";

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import java.time.ZoneOffset;
 import java.util.Map;
 
-/** Decides from partition values and statistics which files a condition may match. It is thread-safe. */
+/**
+ * Decides from partition values and statistics which files a condition may match. It is
+ * thread-safe.
+ */
 @Internal
 public final class FileFilter {
     private final Metadata metadata;
@@ -109,7 +112,8 @@ public final class FileFilter {
             try {
                 return part.evaluate(this) instanceof Boolean value && value == result;
             } catch (IllegalArgumentException e) {
-                // Keep the file: short-circuit evaluation may skip this part of the condition for every row.
+                // Keep the file: short-circuit evaluation may skip this part of the condition for
+                // every row.
                 return true;
             }
         }

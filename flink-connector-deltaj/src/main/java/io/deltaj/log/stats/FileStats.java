@@ -20,7 +20,9 @@ import java.util.OptionalLong;
 public record FileStats(
         long rowCount, boolean tightBounds, Map<List<String>, ColumnStats> columns) {
 
-    /** Reads the given columns. Bounds are returned as written, so they may be truncated or rounded. */
+    /**
+     * Reads the given columns. Bounds are returned as written, so they may be truncated or rounded.
+     */
     public static FileStats parse(@Nullable String json, List<StatsColumn> columns) {
         return new StatsReader(columns).read(json).toFileStats();
     }
@@ -48,7 +50,10 @@ public record FileStats(
         return StatsPrinter.widen(json, rowCount);
     }
 
-    /** Omits the bounds that JSON cannot hold, and truncates string bounds so that they remain valid bounds. */
+    /**
+     * Omits the bounds that JSON cannot hold, and truncates string bounds so that they remain valid
+     * bounds.
+     */
     public String toJson(int stringPrefixLength) {
         return StatsPrinter.print(this, stringPrefixLength);
     }

@@ -11,7 +11,10 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDateTime;
 
-/** Widens the bounds in the log to allow for the truncation and rounding that other engines are known to apply. */
+/**
+ * Widens the bounds in the log to allow for the truncation and rounding that other engines are
+ * known to apply.
+ */
 final class LooseBounds {
     /** The significant digits that survive a writer which prints decimals as doubles. */
     private static final int DOUBLE_DIGITS = 15;
@@ -67,7 +70,9 @@ final class LooseBounds {
     }
 
     /**
-     * Widens a string bound. A writer may have truncated it, even inside a surrogate pair, and appended nothing or a marker character that sorts too low. If it ends in a marker, its last two chars are unreliable.
+     * Widens a string bound. A writer may have truncated it, even inside a surrogate pair, and
+     * appended nothing or a marker character that sorts too low. If it ends in a marker, its last
+     * two chars are unreliable.
      */
     private @Nullable String text(String bound, boolean upper) {
         if (bound.length() < prefixLength) {

@@ -27,7 +27,9 @@ import java.util.TreeSet;
 record RangeCheck(
         Column column, Evaluator operand, NavigableSet<Object> constants, boolean hasNull) {
 
-    /** Matches a comparison or IN in which all operands but the one at {@code side} are constants. */
+    /**
+     * Matches a comparison or IN in which all operands but the one at {@code side} are constants.
+     */
     static Optional<RangeCheck> of(Call call, int side, StructType schema) {
         List<Expression> operands = new ArrayList<>(call.arguments());
         Expression subject = operands.remove(side);
@@ -50,7 +52,10 @@ record RangeCheck(
         return Optional.of(new RangeCheck(column, bound.get(0), constants, hasNull));
     }
 
-    /** Returns whether some value may be below the constant, or equal to it if {@code orEqual} is set. */
+    /**
+     * Returns whether some value may be below the constant, or equal to it if {@code orEqual} is
+     * set.
+     */
     boolean mayBeBelow(ColumnStats stats, boolean orEqual) {
         Object min = convert(stats.min());
         return min == null || Values.compare(min, constants.first()) < (orEqual ? 1 : 0);
@@ -90,7 +95,10 @@ record RangeCheck(
         }
     }
 
-    /** Returns a row with this value in every field, which is enough because the operand reads only one. */
+    /**
+     * Returns a row with this value in every field, which is enough because the operand reads only
+     * one.
+     */
     private static Evaluator.Row rowOf(Object value, int depth) {
         Object inner = depth == 1 ? value : rowOf(value, depth - 1);
         return field -> inner;

@@ -10,7 +10,8 @@ import java.time.ZoneOffset;
 import java.util.function.Predicate;
 
 /**
- * Keeps the row groups in which a condition may match. Columns are looked up by physical path, and a column that the reader was not asked for has no statistics to skip by.
+ * Keeps the row groups in which a condition may match. Columns are looked up by physical path, and
+ * a column that the reader was not asked for has no statistics to skip by.
  */
 @Internal
 public final class RowGroupSkipping implements Predicate<RowGroupStats> {

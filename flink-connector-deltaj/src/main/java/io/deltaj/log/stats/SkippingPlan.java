@@ -24,7 +24,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Translates a condition on rows into a test on the statistics of a file or row group. The test is false only if no row matches. Each subexpression is tested for "may be true" or, under a NOT, for "may be false". Null is neither, which keeps negation correct.
+ * Translates a condition on rows into a test on the statistics of a file or row group. The test is
+ * false only if no row matches. Each subexpression is tested for "may be true" or, under a NOT, for
+ * "may be false". Null is neither, which keeps negation correct.
  */
 final class SkippingPlan {
 
@@ -38,7 +40,10 @@ final class SkippingPlan {
         /** Returns -1 if unknown. */
         long rowCount();
 
-        /** Returns the statistics of the column at this position in {@link #columns}. The bounds exclude NaN. */
+        /**
+         * Returns the statistics of the column at this position in {@link #columns}. The bounds
+         * exclude NaN.
+         */
         ColumnStats column(int index);
 
         /** Returns whether a condition on partition columns alone may have the given result. */
@@ -64,10 +69,11 @@ final class SkippingPlan {
     }
 
     /**
- * Returns a test of whether the expression may evaluate to {@code wanted} for some row.
- *
- * @param notNaN the columns whose NaN values can be ignored, because an enclosing AND rejects them
- */
+     * Returns a test of whether the expression may evaluate to {@code wanted} for some row.
+     *
+     * @param notNaN the columns whose NaN values can be ignored, because an enclosing AND rejects
+     *     them
+     */
     private Predicate<Group> plan(Expression expression, boolean wanted, Set<Column> notNaN) {
         if (readsOnlyPartitions(expression)) {
             Evaluator condition = Evaluator.bind(expression, schema);
@@ -127,7 +133,10 @@ final class SkippingPlan {
                 : Optional.empty();
     }
 
-    /** Uses a null count only if it means "none" or "all", because other counts are stale once a file has a deletion vector. */
+    /**
+     * Uses a null count only if it means "none" or "all", because other counts are stale once a
+     * file has a deletion vector.
+     */
     private Predicate<Group> nullCheck(Expression operand, boolean wanted) {
         if (!(operand instanceof Column column)
                 || isPartition(column)

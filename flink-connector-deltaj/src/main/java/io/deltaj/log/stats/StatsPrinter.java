@@ -25,7 +25,10 @@ import java.util.function.Function;
 
 /** Writes the JSON of statistics. */
 final class StatsPrinter {
-    /** A deltaj extension, which other engines ignore. Without it, a file may hold a NaN above its maximum. */
+    /**
+     * A deltaj extension, which other engines ignore. Without it, a file may hold a NaN above its
+     * maximum.
+     */
     static final String NAN_COUNT = "nanCount";
 
     private static final DateTimeFormatter TIME =

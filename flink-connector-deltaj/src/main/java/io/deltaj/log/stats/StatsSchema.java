@@ -33,7 +33,8 @@ public final class StatsSchema {
         table = metadata.columns();
         prefixLength = TableProperty.STATS_STRING_PREFIX_LENGTH.get(properties);
         Optional<String> listed = TableProperty.STATS_COLUMNS.get(properties);
-        remainingIndexed = listed.isPresent() ? 0 : TableProperty.NUM_INDEXED_COLUMNS.get(properties);
+        remainingIndexed =
+                listed.isPresent() ? 0 : TableProperty.NUM_INDEXED_COLUMNS.get(properties);
         for (List<String> path : listed.map(SqlText::parseNames).orElse(List.of())) {
             if (metadata.schema().find(path).isPresent()) {
                 named.add(table.physicalPath(path));

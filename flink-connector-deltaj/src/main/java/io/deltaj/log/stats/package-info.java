@@ -1,5 +1,6 @@
 /**
- * File statistics and data skipping. The bounds that deltaj writes always hold. The bounds that it reads are widened first, to allow for other writers' truncation and rounding.
+ * File statistics and data skipping. The bounds that deltaj writes always hold. The bounds that it
+ * reads are widened first, to allow for other writers' truncation and rounding.
  */
 @NullMarked
 package io.deltaj.log.stats;

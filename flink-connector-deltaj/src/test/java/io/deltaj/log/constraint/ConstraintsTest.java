@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.expr.Evaluator;
+import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;

@@ -158,7 +158,8 @@ a INT, l ARRAY<INT> | l | appendOnly=false | `l` has type array
 
     @Test
     void intervalsAreReadAsSparkReadsThem() {
-        assertThat(DurationText.parse(" INTERVAL 1 week 12 Hours ")).isEqualTo(Duration.ofHours(180));
+        assertThat(DurationText.parse(" INTERVAL 1 week 12 Hours "))
+                .isEqualTo(Duration.ofHours(180));
         assertThat(DurationText.parse("1.5 seconds")).isEqualTo(Duration.ofMillis(1500));
         for (String bad : List.of("7", "-1 day", "1 day x", "999999999999999999 weeks", "")) {
             assertThatThrownBy(() -> DurationText.parse(bad))

@@ -13,14 +13,16 @@ import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
+
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 
 class NotNullRulesTest {
     private static final List<String> ADDRESS = List.of("address");

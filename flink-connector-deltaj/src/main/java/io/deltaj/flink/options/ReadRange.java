@@ -13,7 +13,6 @@ import static io.deltaj.flink.options.DeltaOptions.SCAN_VERSION;
 
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.history.TimeTravel;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -72,7 +71,7 @@ public sealed interface ReadRange extends Serializable {
     record AsOfTime(Instant time) implements AsOf {
         @Override
         public Snapshot snapshot(DeltaLog log) {
-            return TimeTravel.snapshotAt(log, time);
+            return log.snapshotAt(time);
         }
     }
 

@@ -44,8 +44,6 @@ import org.jspecify.annotations.Nullable;
 
 import software.amazon.awssdk.core.interceptor.Context;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
@@ -184,12 +182,8 @@ public final class DeltaSource
         long splitSize = query.options().get(DeltaOptions.SCAN_SPLIT_SIZE).getBytes();
         double perReader =
                 (double) Math.max(1, Math.min(splitSize, context.getDataVolumePerTask()));
-        try {
-            long cost = ScanSize.cost(query, wanted, (long) (perReader * maxReaders));
-            return (int) Math.max(1, Math.min(maxReaders, Math.ceil(cost / perReader)));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        long cost = ScanSize.cost(query, wanted, (long) (perReader * maxReaders));
+        return (int) Math.max(1, Math.min(maxReaders, Math.ceil(cost / perReader)));
     }
 
     @Internal

@@ -16,6 +16,7 @@ import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.FileKey;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.expr.Expression;
+import io.deltaj.log.history.VersionUnavailableException;
 import io.deltaj.log.stats.FileFilter;
 
 import org.jspecify.annotations.Nullable;
@@ -138,7 +139,7 @@ final class CommitDiff implements AutoCloseable {
         Snapshot before;
         try {
             before = log.getSnapshotForVersionAsOf(version - 1);
-        } catch (IllegalArgumentException cleanedUp) {
+        } catch (VersionUnavailableException cleanedUp) {
             return;
         }
         try (CloseableIterator<AddFile> files = before.scan()) {

@@ -1,18 +1,13 @@
 package io.deltaj.flink.source.plan;
 
-import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
-import io.deltaj.log.files.LogPaths;
-import io.deltaj.storage.FileStatus;
+import io.deltaj.log.files.ListedVersions;
 
-import java.io.IOException;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * Asks the log for one version after another, with a number of calls that does not depend on its
@@ -20,8 +15,6 @@ import java.util.regex.Pattern;
  */
 final class LogTail {
     private static final int MISSES_PER_LISTING = 20;
-    private static final Pattern VERSIONED =
-            Pattern.compile("(00[0-9]{18})\\.(json|crc|checkpoint\\.(?:.*\\.)?(?:parquet|json))");
 
     private final SourceQuery query;
     private final DeltaLog log;
@@ -29,15 +22,15 @@ final class LogTail {
     private long misses;
     // A commit file that is known to be our table's. Recreating the table deletes or replaces it.
     private long anchorVersion;
-    private Optional<FileStatus> anchor;
+    private Optional<VersionLog> anchor;
 
     /** Anchors at the last version that the read has begun, which may be -1. */
-    LogTail(SourceQuery query, DeltaLog log, long begun) throws IOException {
+    LogTail(SourceQuery query, DeltaLog log, long begun) {
         this.query = query;
         this.log = log;
         this.latest = query.range().latestVersion();
         this.anchorVersion = begun;
-        this.anchor = status(begun);
+        this.anchor = log.readCommit(begun);
         requireSameTable(log, begun);
     }
 
@@ -47,7 +40,7 @@ final class LogTail {
     }
 
     /** Returns a commit. If it is absent and {@link #latest} has reached it, it is lost. */
-    Optional<VersionLog> read(long version) throws IOException {
+    Optional<VersionLog> read(long version) {
         Optional<VersionLog> commit = log.readCommit(version);
         if (commit.isEmpty() && version > latest && misses++ % MISSES_PER_LISTING == 0) {
             listFrom(version);
@@ -61,32 +54,23 @@ final class LogTail {
     }
 
     /** Returns the first version from this one on that has a commit, or else the next to come. */
-    long listFrom(long version) throws IOException {
-        long firstCommit = Long.MAX_VALUE;
-        try (CloseableIterator<FileStatus> files =
-                log.storage().list(LogPaths.directory(log.root()), LogPaths.prefix(version))) {
-            while (files.hasNext()) {
-                FileStatus file = files.next();
-                Matcher name = VERSIONED.matcher(file.name());
-                if (!file.isDirectory() && name.matches()) {
-                    long found = Long.parseLong(name.group(1));
-                    latest = Math.max(latest, found);
-                    if (name.group(2).equals("json")) {
-                        firstCommit = Math.min(firstCommit, found);
-                    }
-                }
-            }
-        }
-        return Math.min(firstCommit, latest + 1);
+    long listFrom(long version) {
+        ListedVersions listed = log.versionsFrom(version);
+        latest = Math.max(latest, listed.latest());
+        return Math.min(listed.firstCommit(), latest + 1);
     }
 
     /** Checks that all commits read so far were our table's. Call it before they are used. */
-    void confirm(long begun) throws IOException {
+    void confirm(long begun) {
         boolean moved = begun != anchorVersion;
         // The new anchor is taken first, so that the old one vouches for it too.
-        Optional<FileStatus> next = moved ? status(begun) : Optional.empty();
-        Optional<FileStatus> old = status(anchorVersion);
-        if (!old.equals(anchor) || (moved && old.isEmpty())) {
+        Optional<VersionLog> next = moved ? log.readCommit(begun) : Optional.empty();
+        Optional<VersionLog> old = log.readCommit(anchorVersion);
+        boolean intact =
+                old.isPresent()
+                        ? anchor.filter(old.get()::isSameFile).isPresent()
+                        : anchor.isEmpty() && !moved;
+        if (!intact) {
             requireSameTable(query.table().open(), begun);
         }
         anchorVersion = begun;
@@ -94,14 +78,14 @@ final class LogTail {
     }
 
     /** Finds the newest commit without reading any, by doubling and then halving the step. */
-    long probe() throws IOException {
+    long probe() {
         long step = 1;
-        while (status(latest + step).isPresent()) {
+        while (log.readCommit(latest + step).isPresent()) {
             latest += step;
             step *= 2;
         }
         for (step /= 2; step > 0; step /= 2) {
-            latest += status(latest + step).isPresent() ? step : 0;
+            latest += log.readCommit(latest + step).isPresent() ? step : 0;
         }
         return latest;
     }
@@ -122,11 +106,5 @@ final class LogTail {
                     .remedy("Commits were deleted: restore them, or start the job without state");
         }
         latest = Math.max(latest, now.getVersion());
-    }
-
-    private Optional<FileStatus> status(long version) throws IOException {
-        return version < 0
-                ? Optional.empty()
-                : log.storage().status(LogPaths.commit(log.root(), version));
     }
 }

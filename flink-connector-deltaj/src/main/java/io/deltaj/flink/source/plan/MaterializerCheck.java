@@ -9,6 +9,7 @@ import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.history.VersionUnavailableException;
 
 import org.apache.flink.annotation.Internal;
 
@@ -67,7 +68,7 @@ public final class MaterializerCheck {
         Snapshot before;
         try {
             before = query.table().open().getSnapshotForVersionAsOf(start.version() - 1);
-        } catch (IllegalArgumentException cleanedUp) {
+        } catch (VersionUnavailableException cleanedUp) {
             return true;
         }
         try (CloseableIterator<AddFile> files = before.scanWithoutStats()) {

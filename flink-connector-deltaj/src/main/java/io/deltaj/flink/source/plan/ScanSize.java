@@ -9,7 +9,6 @@ import io.deltaj.log.stats.FileStats;
 
 import org.apache.flink.annotation.Internal;
 
-import java.io.IOException;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
@@ -37,8 +36,7 @@ public final class ScanSize {
     }
 
     /** Adds up the cost of the wanted slices, and stops early once it is {@code enough}. */
-    public static long cost(SourceQuery query, Predicate<FileSlice> wanted, long enough)
-            throws IOException {
+    public static long cost(SourceQuery query, Predicate<FileSlice> wanted, long enough) {
         long cost = 0;
         if (query.range().snapshotOnly()) {
             try (CloseableIterator<AddFile> files = snapshotFiles(query, false)) {

@@ -12,13 +12,13 @@ import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
+import io.deltaj.log.history.VersionUnavailableException;
 
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -61,7 +61,7 @@ public final class SlicePlanner implements AutoCloseable {
     /**
      * Returns the next page, or throws a {@link ReadStoppedException} if earlier ones are void too.
      */
-    public SlicePage next() throws IOException {
+    public SlicePage next() {
         planning.lock();
         try {
             checkOpen();
@@ -75,11 +75,11 @@ public final class SlicePlanner implements AutoCloseable {
     }
 
     /** Returns the table's newest version without planning anything. */
-    public long probe() throws IOException {
+    public long probe() {
         return tail().probe();
     }
 
-    private SlicePage plan() throws IOException {
+    private SlicePage plan() {
         LogTail following = range.snapshotOnly() ? null : tail();
         List<PlannedSlice> slices = new ArrayList<>();
         Status status;
@@ -106,7 +106,7 @@ public final class SlicePlanner implements AutoCloseable {
                 beforeStart);
     }
 
-    private Status fill(List<PlannedSlice> page) throws IOException {
+    private Status fill(List<PlannedSlice> page) {
         int versions = 0;
         while (!range.endsBefore(cursor)) {
             if (page.size() == pageSize || (ahead == null && versions++ == COMMITS_PER_PAGE)) {
@@ -152,7 +152,7 @@ public final class SlicePlanner implements AutoCloseable {
         } else if (followsGap) {
             try {
                 commits = new CommitPlanner(query, log, snapshotBefore());
-            } catch (DeltaException | IllegalArgumentException unbridged) {
+            } catch (DeltaException | VersionUnavailableException unbridged) {
                 LOG.warn(
                         "Table {}: the schema is taken to be as it was before the gap.",
                         query.table());
@@ -177,12 +177,12 @@ public final class SlicePlanner implements AutoCloseable {
         long before = Math.max(cursor.version() - 1, 0);
         try {
             return log.getSnapshotForVersionAsOf(before);
-        } catch (IllegalArgumentException gone) {
-            return log.getSnapshotForVersionAsOf(Math.max(before, log.earliestSnapshot()));
+        } catch (VersionUnavailableException gone) {
+            return log.getSnapshotForVersionAsOf(Math.max(before, gone.earliestVersion()));
         }
     }
 
-    private void passGap() throws IOException {
+    private void passGap() {
         Cursor next =
                 Cursor.commit(Math.max(cursor.version() + 1, tail().listFrom(cursor.version())));
         if (query.options().get(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS)) {
@@ -218,7 +218,7 @@ public final class SlicePlanner implements AutoCloseable {
                         startOption);
     }
 
-    private LogTail tail() throws IOException {
+    private LogTail tail() {
         if (tail == null) {
             tail = new LogTail(query, log, cursor.lastBegunVersion());
         }

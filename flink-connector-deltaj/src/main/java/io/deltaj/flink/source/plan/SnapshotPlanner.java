@@ -11,6 +11,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.Expression;
+import io.deltaj.log.history.VersionUnavailableException;
 import io.deltaj.log.stats.FileFilter;
 
 import java.util.Optional;
@@ -24,7 +25,7 @@ final class SnapshotPlanner {
         Snapshot snapshot;
         try {
             snapshot = log.getSnapshotForVersionAsOf(version);
-        } catch (IllegalArgumentException e) {
+        } catch (VersionUnavailableException e) {
             throw TableError.in(
                             query.table(),
                             "the snapshot of version %s is gone before it was read",

@@ -24,6 +24,7 @@ import io.deltaj.flink.options.ReadRange.Start;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.history.VersionUnavailableException;
 
 import org.apache.flink.configuration.ConfigOption;
 import org.jspecify.annotations.Nullable;
@@ -188,7 +189,7 @@ final class RangeResolver {
         long version;
         try {
             version = log.getVersionAtOrAfterTimestamp(time);
-        } catch (IllegalArgumentException afterLastCommit) {
+        } catch (VersionUnavailableException afterLastCommit) {
             return latest + 1;
         }
         // If all retained commits are later, a removed commit may have been at or after the time
@@ -200,7 +201,7 @@ final class RangeResolver {
     private long lastAtOrBefore(long time) {
         try {
             return log.getVersionBeforeOrAtTimestamp(time);
-        } catch (IllegalArgumentException beforeFirstCommit) {
+        } catch (VersionUnavailableException beforeFirstCommit) {
             return -1;
         }
     }

@@ -20,12 +20,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The consumers of one table. Each has a file with its offset as JSON, and another that names the
- * run of a job that may write it.
+ * Stores the consumers of one table. Each consumer has a JSON file with its offset, and an owner
+ * file that names the job run which may write that offset.
  */
 @Internal
 public final class ConsumerStore {
-    /** The folder of the files, from the table's root. */
+    /** The folder of the consumers' files, relative to the table's root. */
     public static final String DIRECTORY = ConsumerFiles.DIRECTORY;
 
     private static final String OWNER_SUFFIX = ".owner";
@@ -39,7 +39,9 @@ public final class ConsumerStore {
         this.root = root;
     }
 
-    /** Returns all consumers by id. One that cannot be read is an error, never left out. */
+    /**
+     * Returns all consumers, ordered by id. A file that cannot be read is an error, never skipped.
+     */
     public List<Consumer> list() {
         List<Consumer> consumers = new ArrayList<>();
         try {
@@ -74,12 +76,14 @@ public final class ConsumerStore {
         put(id, fileOf(id), content);
     }
 
-    /** Makes {@code owner} the only one that may write a consumer's offset from now on. */
+    /**
+     * Records {@code owner} as the only writer of a consumer's offset, replacing any earlier owner.
+     */
     public void claim(String id, String owner) {
         put(id, fileOf(id, OWNER_SUFFIX), owner.getBytes(UTF_8));
     }
 
-    /** Returns who claimed a consumer last, unless it was dropped since. */
+    /** Returns the consumer's owner, or nothing if the consumer was dropped or never claimed. */
     public Optional<String> owner(String id) {
         try (InputStream in = storage.read(fileOf(id, OWNER_SUFFIX))) {
             return Optional.of(new String(in.readNBytes(MAX_OWNER_BYTES), UTF_8));
@@ -98,7 +102,7 @@ public final class ConsumerStore {
         }
     }
 
-    /** Forgets a consumer, even one that cannot be read, and says whether it existed. */
+    /** Deletes a consumer, even a damaged one, and returns whether it existed. */
     public boolean drop(String id) {
         try {
             boolean existed = storage.status(fileOf(id)).isPresent();

@@ -12,10 +12,10 @@ import java.io.Serializable;
 import java.util.Comparator;
 
 /**
- * The next thing to read. A read is at most one snapshot and then commits in ascending order, so
- * cursors of one read are totally ordered.
+ * A place in a read: everything before it is done. A read is at most one snapshot followed by
+ * commits in ascending order, so the cursors of one read are totally ordered.
  *
- * @param position null at the start of the snapshot or commit
+ * @param position the place inside the snapshot or commit, or null at its start
  */
 @Internal
 public record Cursor(Phase phase, long version, @Nullable FilePosition position)
@@ -26,7 +26,7 @@ public record Cursor(Phase phase, long version, @Nullable FilePosition position)
                     .thenComparing(
                             Cursor::position, Comparator.nullsFirst(Comparator.naturalOrder()));
 
-    /** Whether the version is read whole or as a commit. */
+    /** Whether the version is read as a snapshot or as a commit. */
     @Internal
     public enum Phase {
         SNAPSHOT,
@@ -54,7 +54,7 @@ public record Cursor(Phase phase, long version, @Nullable FilePosition position)
         return inSnapshot() ? -1 : version - 1;
     }
 
-    /** Returns the newest version that must exist for a read to have come here. */
+    /** Returns the newest version that must exist if a read has reached this cursor. */
     public long lastBegunVersion() {
         return inSnapshot() || position != null ? version : version - 1;
     }

@@ -6,17 +6,17 @@ import java.io.Serializable;
 import java.util.Comparator;
 
 /**
- * A place among the files of one snapshot or commit. It is made of the files' own values, so it
- * means the same under any filter and however the log is replayed.
+ * A place among the files of one snapshot or commit. It consists of the file's own attributes and
+ * not of an index, so it does not depend on a filter or on the order of log replay.
  *
- * @param time the file's modification time, or 0 where the log has none
- * @param firstByte row groups whose middle lies before this byte are done
+ * @param time the file's modification time, or 0 if the log has none
+ * @param firstByte row groups whose midpoint lies before this byte are done
  * @param firstRow rows before this physical index are done
  */
 @Internal
 public record FilePosition(Part part, long time, String path, long firstByte, long firstRow)
         implements Comparable<FilePosition>, Serializable {
-    /** Orders files, whatever the place inside them. */
+    /** Orders positions by their file, and ignores byte and row. */
     public static final Comparator<FilePosition> FILE_ORDER =
             Comparator.comparing(FilePosition::part)
                     .thenComparingLong(FilePosition::time)
@@ -27,15 +27,15 @@ public record FilePosition(Part part, long time, String path, long firstByte, lo
                     .thenComparingLong(FilePosition::firstByte)
                     .thenComparingLong(FilePosition::firstRow);
 
-    /** The passes over a version. Without a key, changes take two, and retractions go first. */
+    /** The passes over a version. Changes without a key take two passes, retractions first. */
     @Internal
     public enum Part {
         ROWS,
         RETRACTIONS,
         ADDITIONS,
-        /** Leaves out the rows that the commit adds again. */
+        /** Retractions, without the rows that the commit adds again. */
         NET_RETRACTIONS,
-        /** Leaves out the rows that the commit also retracts. */
+        /** Additions, without the rows that the commit also retracts. */
         NET_ADDITIONS,
         /** One change per key. See {@link #amongKeys}. */
         KEYS;
@@ -50,8 +50,9 @@ public record FilePosition(Part part, long time, String path, long firstByte, lo
     }
 
     /**
-     * Returns the place after all keys of a lower hash, and after some changes to keys of this one.
-     * The key's signature stands for the path, and the hash for the byte.
+     * Returns a position in a commit that is read by key: all keys with a lower hash are done, and
+     * so are the first {@code changes} changes with this hash. It is stored with the key's
+     * signature as the path, the hash as the byte and the count as the row.
      */
     public static FilePosition amongKeys(String signature, long hash, long changes) {
         return new FilePosition(Part.KEYS, 0, signature, hash, changes);

@@ -13,10 +13,11 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * A cursor and the table it belongs to, as users hand it from one job to the next.
+ * A cursor and the id of its table, in the JSON form that consumers store and users pass from one
+ * job to the next.
  *
- * @param notBefore commits before this time are passed over, since the read began at a time that
- *     lay ahead of the log
+ * @param notBefore commits before this time are skipped. It is set if the read's start time was
+ *     later than the newest commit
  */
 @Internal
 public record Offset(String tableId, Cursor cursor, long notBefore) implements Serializable {
@@ -67,13 +68,13 @@ public record Offset(String tableId, Cursor cursor, long notBefore) implements S
             Cursor cursor =
                     new Cursor(
                             constant(json, "phase", Cursor.Phase.values()),
-                            count(json, "version"),
+                            nonNegativeLong(json, "version"),
                             null);
             Object position = json.get("position");
             return new Offset(
                     tableId,
                     position == null ? cursor : cursor.at(position(cursor, position)),
-                    json.containsKey("notBefore") ? count(json, "notBefore") : ANY_TIME);
+                    json.containsKey("notBefore") ? nonNegativeLong(json, "notBefore") : ANY_TIME);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
                     "The text is not an offset: %s. An offset is JSON such as %s."
@@ -91,7 +92,9 @@ public record Offset(String tableId, Cursor cursor, long notBefore) implements S
         if (text(Part.KEYS).equals(json.get("part")) && !cursor.inSnapshot()) {
             allowOnly(json, List.of("part", "key", "hash", "row"));
             return FilePosition.amongKeys(
-                    string(json, "key"), count(json, "hash"), count(json, "row"));
+                    string(json, "key"),
+                    nonNegativeLong(json, "hash"),
+                    nonNegativeLong(json, "row"));
         }
         allowOnly(json, List.of("part", "time", "path", "byte", "row"));
         if (!(json.get("time") instanceof Long time)) {
@@ -101,11 +104,11 @@ public record Offset(String tableId, Cursor cursor, long notBefore) implements S
                 constant(json, "part", parts),
                 time,
                 string(json, "path"),
-                count(json, "byte"),
-                count(json, "row"));
+                nonNegativeLong(json, "byte"),
+                nonNegativeLong(json, "row"));
     }
 
-    // A field that was passed over could be the one that says where to resume.
+    // Unknown fields are refused, because ignoring one could resume the read in the wrong place.
     private static void allowOnly(Map<?, ?> json, List<String> names) {
         for (Object name : json.keySet()) {
             if (!names.contains(String.valueOf(name))) {
@@ -121,7 +124,7 @@ public record Offset(String tableId, Cursor cursor, long notBefore) implements S
         throw new IllegalArgumentException("`" + name + "` must be given as text");
     }
 
-    private static long count(Map<?, ?> json, String name) {
+    private static long nonNegativeLong(Map<?, ?> json, String name) {
         if (json.get(name) instanceof Long number && number >= 0 && number < Long.MAX_VALUE) {
             return number;
         }

@@ -116,9 +116,10 @@ final class SimulatedJob implements AutoCloseable {
     private void deliver(int subtask, SourceEvent event) {
         if (event == null) {
             enumerator.handleSplitRequest(subtask, null);
-        } else if (event instanceof CoordinatorEvents.ReaderStarted hello) {
+        } else if (event instanceof CoordinatorEvents.ReaderStarted started) {
             enumerator.handleSourceEvent(
-                    subtask, new CoordinatorEvents.ReaderStarted(checkpoints, hello.unread()));
+                    subtask,
+                    new CoordinatorEvents.ReaderStarted(checkpoints, started.oldestUnread()));
         } else {
             enumerator.handleSourceEvent(subtask, event);
         }

@@ -9,68 +9,80 @@ import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.flink.source.split.CoordinatorEvents.ReaderStarted;
 
 /**
- * Keeps each key's changes in order. Flink keeps order only within a channel, so all changes leave
- * through one reader, a split at a time. Other readers may share the snapshot; the changes then
- * wait for an aligned checkpoint that began after it, whose barrier follows every one of its rows.
+ * Keeps each key's changes in order. Flink keeps order only within a channel, so one reader emits
+ * all changes, one split at a time.
+ *
+ * <p>With {@code scan.parallel-snapshot}, all readers share the snapshot. The changes then wait for
+ * an aligned checkpoint that began after the snapshot was emitted, because that checkpoint's
+ * barrier follows every row of the snapshot.
  */
 final class ChangeOrder {
     private final SourceQuery query;
     private final ReaderTracker readers;
     private final boolean restored;
-    private final boolean mayShare;
+    private final boolean mayShareSnapshot;
     private final CheckpointFence afterSnapshot = new CheckpointFence(1);
     private int changeReader;
-    private boolean shared;
+    private boolean snapshotShared;
 
     ChangeOrder(SourceQuery query, ReaderTracker readers, EnumeratorState state, boolean restored) {
         this.query = query;
         this.readers = readers;
         this.restored = restored;
         this.changeReader = state.changeReader();
-        this.shared = state.snapshotShared();
-        boolean asked =
+        this.snapshotShared = state.snapshotShared();
+        boolean requested =
                 state.cursor().inSnapshot()
                         && query.options().get(DeltaOptions.SCAN_PARALLEL_SNAPSHOT);
-        this.mayShare = query.ordered() && (shared || asked);
+        this.mayShareSnapshot = query.ordered() && (snapshotShared || requested);
     }
 
-    void greet(int subtask, ReaderStarted hello, int parallelism) {
-        if (mayShare && hello.checkpoints() != JobCheckpoints.ALIGNED) {
+    void readerStarted(int subtask, ReaderStarted started, int parallelism) {
+        if (mayShareSnapshot && started.checkpoints() != JobCheckpoints.ALIGNED) {
             throw TableError.in(
                             query.table(),
                             "'%s' needs aligned checkpoints to keep changes after the snapshot, and this job has %s",
                             DeltaOptions.SCAN_PARALLEL_SNAPSHOT.key(),
-                            hello.checkpoints() == JobCheckpoints.NONE ? "none" : "unaligned ones")
+                            started.checkpoints() == JobCheckpoints.NONE
+                                    ? "none"
+                                    : "unaligned ones")
                     .as(ReadStoppedException::new)
                     .remedy("Enable them, or start without the option");
         }
-        // Rescaling can move the split in progress to any subtask, and the changes follow it.
-        changeReader = hello.unread() != null && !shared ? subtask : changeReader % parallelism;
+        // Rescaling can move the unfinished split to any subtask, which then becomes the change
+        // reader.
+        changeReader =
+                started.oldestUnread() != null && !snapshotShared
+                        ? subtask
+                        : changeReader % parallelism;
     }
 
     /** Returns how many readers share the work at a cursor. */
-    int sharers(Cursor next, int parallelism) {
-        return !query.ordered() || (mayShare && next.inSnapshot()) ? parallelism : 1;
+    int readerCount(Cursor next, int parallelism) {
+        return !query.ordered() || (mayShareSnapshot && next.inSnapshot()) ? parallelism : 1;
     }
 
     boolean allows(int subtask, Cursor next) {
         if (!query.ordered()) {
             return true;
         }
-        if (restored && !readers.allGreeted()) {
+        if (restored && !readers.allStarted()) {
             return false;
         }
-        return (mayShare && next.inSnapshot()) || (!shared && subtask == changeReader);
+        return (mayShareSnapshot && next.inSnapshot())
+                || (!snapshotShared && subtask == changeReader);
     }
 
     /** Whether a reader of a job without checkpoints can never be given any work. */
-    boolean excludes(int subtask) {
-        return query.ordered() && !restored && !mayShare && subtask != changeReader;
+    boolean neverAllows(int subtask) {
+        return query.ordered() && !restored && !mayShareSnapshot && subtask != changeReader;
     }
 
     void assigned(int subtask, Cursor cursor) {
-        if (mayShare && cursor.inSnapshot() && (shared || subtask != changeReader)) {
-            shared = true;
+        if (mayShareSnapshot
+                && cursor.inSnapshot()
+                && (snapshotShared || subtask != changeReader)) {
+            snapshotShared = true;
             afterSnapshot.reset();
         }
     }
@@ -80,12 +92,13 @@ final class ChangeOrder {
     }
 
     void beginCheckpoint(long checkpointId, Cursor next) {
-        afterSnapshot.begin(checkpointId, shared && !next.inSnapshot() && readers.allDrained());
+        afterSnapshot.begin(
+                checkpointId, snapshotShared && !next.inSnapshot() && readers.allDrained());
     }
 
     void completeCheckpoint(long checkpointId) {
         afterSnapshot.complete(checkpointId);
-        shared &= !afterSnapshot.isPassed();
+        snapshotShared &= !afterSnapshot.isPassed();
     }
 
     int changeReader() {
@@ -93,6 +106,6 @@ final class ChangeOrder {
     }
 
     boolean isSnapshotShared() {
-        return shared;
+        return snapshotShared;
     }
 }

@@ -1,38 +1,41 @@
 package io.deltaj.flink.source.enumerator;
 
-/** Waits for a number of checkpoints, each of which began after the one before had completed. */
+/** Waits for a number of checkpoints to complete, each begun after the previous one completed. */
 final class CheckpointFence {
     private static final long NONE = Long.MAX_VALUE;
 
-    private final int needed;
+    private final int required;
     private int completed;
-    private long firstBegun = NONE;
+    private long awaitedId = NONE;
 
-    CheckpointFence(int needed) {
-        this.needed = needed;
+    CheckpointFence(int required) {
+        this.required = required;
     }
 
-    /** Notes the start of a checkpoint, which counts only if what it must cover has happened. */
-    void begin(long checkpointId, boolean covers) {
-        if (covers && firstBegun == NONE) {
-            firstBegun = checkpointId;
+    /**
+     * Notes the start of a checkpoint. {@code counts} says if the event that it must cover has
+     * happened.
+     */
+    void begin(long checkpointId, boolean counts) {
+        if (counts && awaitedId == NONE) {
+            awaitedId = checkpointId;
         }
     }
 
     void complete(long checkpointId) {
-        if (checkpointId >= firstBegun) {
+        if (checkpointId >= awaitedId) {
             completed++;
-            firstBegun = NONE;
+            awaitedId = NONE;
         }
     }
 
     /** Starts over, because a reader went back to an earlier state. */
     void reset() {
         completed = 0;
-        firstBegun = NONE;
+        awaitedId = NONE;
     }
 
     boolean isPassed() {
-        return completed >= needed;
+        return completed >= required;
     }
 }

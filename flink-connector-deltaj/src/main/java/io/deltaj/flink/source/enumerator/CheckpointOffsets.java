@@ -13,53 +13,57 @@ import java.util.TreeMap;
 /**
  * Merges the positions of the enumerator and the readers into one offset for each checkpoint.
  *
- * <p>Sinks commit on the same notification that completes a checkpoint here, so its offset is safe
- * only once a checkpoint that began after that notification has completed too.
+ * <p>Sinks only begin to commit when a checkpoint completes. So a checkpoint's offset is safe to
+ * publish only after a second checkpoint, begun after that completion, has completed too.
  */
 final class CheckpointOffsets {
-    private final NavigableMap<Long, Merge> merges = new TreeMap<>();
+    private final NavigableMap<Long, Pending> byCheckpoint = new TreeMap<>();
     private long lastCompleted = -1;
 
-    private static final class Merge {
+    private static final class Pending {
         private final long completedBefore;
-        private final Set<Integer> missing;
-        private Cursor least;
+        private final Set<Integer> unreportedReaders;
+        private Cursor oldest;
 
-        Merge(long completedBefore, Set<Integer> missing, Cursor least) {
+        Pending(long completedBefore, Set<Integer> unreportedReaders, Cursor oldest) {
             this.completedBefore = completedBefore;
-            this.missing = missing;
-            this.least = least;
+            this.unreportedReaders = unreportedReaders;
+            this.oldest = oldest;
         }
     }
 
     void begin(long checkpointId, Cursor unassigned, Set<Integer> readers) {
-        merges.put(checkpointId, new Merge(lastCompleted, new HashSet<>(readers), unassigned));
+        byCheckpoint.put(
+                checkpointId, new Pending(lastCompleted, new HashSet<>(readers), unassigned));
     }
 
-    void report(long checkpointId, int subtask, @Nullable Cursor unread) {
-        Merge merge = merges.get(checkpointId);
-        if (merge != null) {
-            merge.missing.remove(subtask);
-            merge.least = unread == null ? merge.least : Cursor.min(merge.least, unread);
+    void report(long checkpointId, int subtask, @Nullable Cursor oldestUnread) {
+        Pending pending = byCheckpoint.get(checkpointId);
+        if (pending != null) {
+            pending.unreportedReaders.remove(subtask);
+            pending.oldest =
+                    oldestUnread == null
+                            ? pending.oldest
+                            : Cursor.min(pending.oldest, oldestUnread);
         }
     }
 
     void abort(long checkpointId) {
-        merges.remove(checkpointId);
+        byCheckpoint.remove(checkpointId);
     }
 
     /** Returns the offset that this completion makes safe, if any. */
     Optional<Cursor> complete(long checkpointId) {
         lastCompleted = Math.max(lastCompleted, checkpointId);
-        Merge completed = merges.get(checkpointId);
+        Pending completed = byCheckpoint.get(checkpointId);
         if (completed == null) {
             return Optional.empty();
         }
-        Merge earlier = merges.get(completed.completedBefore);
-        // With concurrent checkpoints, later ones may still count on the same earlier one.
-        merges.headMap(completed.completedBefore).clear();
-        return earlier != null && earlier.missing.isEmpty()
-                ? Optional.of(earlier.least)
+        Pending earlier = byCheckpoint.get(completed.completedBefore);
+        // Keep the earlier checkpoint itself, since a concurrent checkpoint may refer to it too.
+        byCheckpoint.headMap(completed.completedBefore).clear();
+        return earlier != null && earlier.unreportedReaders.isEmpty()
+                ? Optional.of(earlier.oldest)
                 : Optional.empty();
     }
 }

@@ -13,25 +13,25 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * One source's use of a consumer id in a job. SQL makes a source for each scan, all with the
- * options of the table. If two stored their offsets under one id, the next job would resume both at
- * the faster one's.
+ * Keeps two sources of one job from using the same consumer id on a table. SQL creates a source for
+ * each scan, all with the table's options. If two stored their offsets under one id, the next job
+ * would resume both at the offset of the faster one.
  */
 record ConsumerIdLock(String job, String operator, String table, String consumer) {
-    // The enumerators of a job share a JVM and a class loader, but have no other way to meet.
+    // Static, because a job's enumerators share nothing but their JVM and class loader.
     private static final Set<ConsumerIdLock> HELD = new HashSet<>();
 
-    /** Only its metrics' scope tells an enumerator which job and operator it belongs to. */
+    /** An enumerator can learn its job and operator only from the scope of its metrics. */
     static ConsumerIdLock acquire(SourceQuery query, String consumer, MetricGroup metrics) {
         Map<String, String> scope = metrics.getAllVariables();
-        ConsumerIdLock claim =
+        ConsumerIdLock lock =
                 new ConsumerIdLock(
                         Objects.toString(scope.get("<job_id>")),
                         Objects.toString(scope.get("<operator_id>")),
                         query.table().toString(),
                         consumer);
         synchronized (HELD) {
-            if (HELD.stream().anyMatch(claim::rivals)) {
+            if (HELD.stream().anyMatch(lock::conflictsWith)) {
                 throw TableError.in(
                                 query.table(),
                                 "this job reads it twice with '%s' = '%s', and one offset cannot hold the positions of two reads",
@@ -40,9 +40,9 @@ record ConsumerIdLock(String job, String operator, String table, String consumer
                         .as(ReadStoppedException::new)
                         .remedy("Give each read its own id, in SQL with an OPTIONS hint");
             }
-            HELD.add(claim);
+            HELD.add(lock);
         }
-        return claim;
+        return lock;
     }
 
     void release() {
@@ -51,7 +51,7 @@ record ConsumerIdLock(String job, String operator, String table, String consumer
         }
     }
 
-    private boolean rivals(ConsumerIdLock other) {
+    private boolean conflictsWith(ConsumerIdLock other) {
         return job.equals(other.job)
                 && table.equals(other.table)
                 && consumer.equals(other.consumer)

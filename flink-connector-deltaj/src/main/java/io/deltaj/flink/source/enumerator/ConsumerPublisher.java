@@ -18,10 +18,11 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
- * Stores a query's offset under its consumer id, if it has one, off the coordinator's thread.
+ * Stores a query's offset under its consumer id, if it has one. The I/O runs off the coordinator's
+ * thread.
  *
- * <p>Each enumerator claims the id when it starts, which fences the one before: that one finds
- * another owner at its next checkpoint, and fails.
+ * <p>Each enumerator claims the id when it starts. That fences the previous owner, which sees the
+ * new owner at its next checkpoint and fails.
  */
 final class ConsumerPublisher {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerPublisher.class);
@@ -30,10 +31,11 @@ final class ConsumerPublisher {
     private final SplitEnumeratorContext<?> context;
     private final ConsumerStore store;
     private final String owner = UUID.randomUUID().toString();
-    // Null until the first publication, which so also replaces any last write of a fenced job.
+    // Initially null, so that the first publish always writes and replaces any late write of a
+    // fenced job.
     private @Nullable Cursor published;
     private @Nullable Cursor restoredAt;
-    private volatile @Nullable ConsumerIdLock claim;
+    private volatile @Nullable ConsumerIdLock lock;
 
     ConsumerPublisher(SourceQuery query, SplitEnumeratorContext<?> context) {
         this.query = query;
@@ -42,14 +44,14 @@ final class ConsumerPublisher {
     }
 
     /**
-     * Takes the id over and, for a job without state, stores its start for vacuum and log cleanup.
-     * Fails the job if that fails, or if another of its sources has the same id.
+     * Claims the id. A job without state also stores its start, so that vacuum and log cleanup keep
+     * what it needs. Fails the job on an error, or if another of its sources has the same id.
      */
     void open(Cursor start, boolean restored) {
         query.consumerId()
-                .ifPresent(id -> claim = ConsumerIdLock.acquire(query, id, context.metricGroup()));
+                .ifPresent(id -> lock = ConsumerIdLock.acquire(query, id, context.metricGroup()));
         restoredAt = restored ? start : null;
-        call(
+        runAsync(
                 true,
                 id -> {
                     store.claim(id, owner);
@@ -59,21 +61,24 @@ final class ConsumerPublisher {
                 });
     }
 
-    /** Once a restored job's position is known, makes sure that the stored one is not ahead. */
-    void greet(@Nullable Cursor unread, boolean allGreeted) {
+    /**
+     * Once all readers of a restored job have reported, moves the stored offset back if it is
+     * ahead.
+     */
+    void readerStarted(@Nullable Cursor oldestUnread, boolean allStarted) {
         if (restoredAt == null) {
             return;
         }
-        Cursor least = unread == null ? restoredAt : Cursor.min(restoredAt, unread);
-        restoredAt = allGreeted ? null : least;
-        if (allGreeted) {
-            call(
+        Cursor oldest = oldestUnread == null ? restoredAt : Cursor.min(restoredAt, oldestUnread);
+        restoredAt = allStarted ? null : oldest;
+        if (allStarted) {
+            runAsync(
                     true,
                     id -> {
                         if (store.read(id)
-                                .filter(stored -> stored.offset().cursor().compareTo(least) <= 0)
+                                .filter(stored -> stored.offset().cursor().compareTo(oldest) <= 0)
                                 .isEmpty()) {
-                            write(id, least, true);
+                            write(id, oldest, true);
                         }
                     });
         }
@@ -83,11 +88,11 @@ final class ConsumerPublisher {
     void publish(Cursor cursor) {
         boolean moved = !cursor.equals(published);
         published = cursor;
-        call(false, id -> write(id, cursor, moved));
+        runAsync(false, id -> write(id, cursor, moved));
     }
 
     void close() {
-        ConsumerIdLock held = claim;
+        ConsumerIdLock held = lock;
         if (held != null) {
             held.release();
         }
@@ -100,7 +105,7 @@ final class ConsumerPublisher {
         }
         if (moved) {
             if (current.isEmpty()) {
-                // The consumer was dropped under this job.
+                // The consumer was dropped while this job was running.
                 store.claim(id, owner);
             }
             store.write(id, query.offsetOf(cursor));
@@ -119,8 +124,8 @@ final class ConsumerPublisher {
                         ReadStoppedException.startOption(query.offsetOf(cursor)));
     }
 
-    // Flink runs these calls on one thread, so a later offset cannot be overtaken.
-    private void call(boolean required, Consumer<String> action) {
+    // Flink runs these calls in order on one thread, so an older offset never replaces a newer one.
+    private void runAsync(boolean required, Consumer<String> action) {
         String id = query.consumerId().orElse(null);
         if (id == null) {
             return;

@@ -10,15 +10,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Fails the job at a version that cannot be read, but only when all before it is safe: a restart
- * from the offset in the error would otherwise skip rows that the sinks had not yet committed.
+ * Fails the job at a version that cannot be read, but only after the sinks have committed all
+ * earlier rows. Otherwise a restart from the offset in the error would skip those rows.
  */
 final class DelayedStop {
     private static final Logger LOG = LoggerFactory.getLogger(DelayedStop.class);
 
     private final SourceQuery query;
     private final SplitEnumeratorContext<?> context;
-    // Sinks commit when the first completes, and have done so when the second does.
+    // Sinks begin to commit when the first checkpoint completes, and have finished by the second.
     private final CheckpointFence committed = new CheckpointFence(2);
     private boolean mayHaveEmitted;
     private boolean stopping;
@@ -53,37 +53,42 @@ final class DelayedStop {
     }
 
     /**
-     * Takes the planner's reason to stop, if it has one, and the checkpoints, if they are known.
+     * Fails the job if it is time to.
+     *
+     * @param error the planner's reason to stop, or null
+     * @param checkpoints null until a reader has reported them
      */
     void check(
-            @Nullable ReadStoppedException stop,
+            @Nullable ReadStoppedException error,
             boolean allAssigned,
             @Nullable JobCheckpoints checkpoints) {
-        if (stop == null || thrown) {
+        if (error == null || thrown) {
             return;
         }
         if (!stopping) {
             stopping = true;
             LOG.warn(
-                    "The job will fail once all earlier rows are committed. {}", stop.getMessage());
+                    "The job will fail once all earlier rows are committed. {}",
+                    error.getMessage());
         }
         if ((allAssigned && !mayHaveEmitted) || committed.isPassed()) {
-            fail(stop);
+            fail(error);
         } else if (checkpoints == JobCheckpoints.NONE && !query.range().followsLog()) {
-            fail(stop.withoutCheckpoints());
+            fail(error.withoutCheckpoints());
         } else if (checkpoints == JobCheckpoints.NONE && drainedPolls > 1) {
-            // Nothing tells when the last rows have arrived. They have had a whole poll interval.
-            fail(stop.withoutCheckpoints());
+            // Without checkpoints nothing confirms that the last rows have reached the sinks, so
+            // they get one full poll interval.
+            fail(error.withoutCheckpoints());
         }
     }
 
-    private void fail(ReadStoppedException stop) {
+    private void fail(ReadStoppedException error) {
         thrown = true;
-        // This queues behind the last write of the consumer's offset.
+        // Going through callAsync lets the pending write of the consumer's offset finish first.
         context.callAsync(
                 () -> true,
                 (done, failure) -> {
-                    throw stop;
+                    throw error;
                 });
     }
 }

@@ -34,7 +34,7 @@ public final class DeltaEnumerator
     private final SourceQuery query;
     private final SplitEnumeratorContext<DeltaSplit> context;
     private final EnumeratorMetrics metrics;
-    private final EnumeratorState initial;
+    private final EnumeratorState initialState;
     private final boolean restored;
     private final SplitQueue queue;
     private final ReaderTracker readers;
@@ -48,10 +48,13 @@ public final class DeltaEnumerator
     private boolean limitReached;
     private boolean backlog;
 
-    /** Is told whether the readers run a watermark strategy themselves. */
+    /**
+     * @param sourceRunsStrategy whether the builder was given a watermark strategy
+     * @param state null for a job that starts without state
+     */
     public DeltaEnumerator(
             SourceQuery query,
-            boolean runsStrategy,
+            boolean sourceRunsStrategy,
             SplitEnumeratorContext<DeltaSplit> context,
             EnumeratorMetrics metrics,
             @Nullable EnumeratorState state) {
@@ -59,17 +62,17 @@ public final class DeltaEnumerator
         this.context = context;
         this.metrics = metrics;
         this.restored = state != null;
-        this.initial = state == null ? EnumeratorState.initial(query) : state;
+        this.initialState = state == null ? EnumeratorState.initial(query) : state;
         this.queue =
                 new SplitQueue(
-                        initial.cursor(),
+                        initialState.cursor(),
                         query.options().get(DeltaOptions.SCAN_SPLIT_SIZE).getBytes());
-        this.queue.addBack(initial.returned());
+        this.queue.addBack(initialState.returned());
         this.readers = new ReaderTracker(context);
         this.discovery = new SplitDiscovery(query, context, queue, this::advance);
-        this.order = new ChangeOrder(query, readers, initial, restored);
+        this.order = new ChangeOrder(query, readers, initialState, restored);
         this.watermarks =
-                runsStrategy
+                sourceRunsStrategy
                         ? new WatermarkMerger(readers, queue)
                         : new WatermarkRounds(query, readers, queue);
         this.delayedStop = new DelayedStop(query, context, restored);
@@ -133,13 +136,13 @@ public final class DeltaEnumerator
     @Override
     public void handleSourceEvent(int subtask, SourceEvent event) {
         watermarks.handle(subtask, event);
-        if (event instanceof CoordinatorEvents.ReaderStarted hello) {
-            checkpoints = hello.checkpoints();
-            readers.greet(subtask, hello.unread());
-            consumer.greet(hello.unread(), readers.allGreeted());
-            order.greet(subtask, hello, context.currentParallelism());
+        if (event instanceof CoordinatorEvents.ReaderStarted started) {
+            checkpoints = started.checkpoints();
+            readers.readerStarted(subtask, started.oldestUnread());
+            consumer.readerStarted(started.oldestUnread(), readers.allStarted());
+            order.readerStarted(subtask, started, context.currentParallelism());
         } else if (event instanceof CoordinatorEvents.CheckpointPosition report) {
-            offsets.report(report.checkpointId(), subtask, report.unread());
+            offsets.report(report.checkpointId(), subtask, report.oldestUnread());
         } else if (event instanceof CoordinatorEvents.LimitReached) {
             limitReached = true;
         } else if (event instanceof DynamicFilteringEvent filter) {
@@ -156,10 +159,10 @@ public final class DeltaEnumerator
             offsets.begin(checkpointId, queue.next(), readers.notEnded());
         }
         return new EnumeratorState(
-                initial.tableId(),
-                initial.mode(),
+                initialState.tableId(),
+                initialState.mode(),
                 queue.cursor(),
-                initial.startTime(),
+                initialState.startTime(),
                 queue.returned(),
                 order.changeReader(),
                 order.isSnapshotShared());
@@ -179,10 +182,11 @@ public final class DeltaEnumerator
     }
 
     private void advance() {
-        // Not only at the start: events keep coming after a failure, and must lead to no work.
-        initial.requireOf(query);
-        if (discovery.hasVetted(readers.oldest(queue.next()))) {
-            readers.resume();
+        // Checked on every call, because events keep arriving after a failure and must not lead to
+        // assignments.
+        initialState.requireMatches(query);
+        if (discovery.isValidated(readers.oldest(queue.next()))) {
+            readers.approveRestores();
             assign();
             if (!limitReached && watermarks.update(discovery.status())) {
                 assign();
@@ -190,14 +194,14 @@ public final class DeltaEnumerator
         }
         if (!limitReached) {
             discovery.refill();
-            delayedStop.check(discovery.stop(), queue.isEmpty(), checkpoints);
+            delayedStop.check(discovery.stopError(), queue.isEmpty(), checkpoints);
         }
         boolean finished =
                 limitReached || (discovery.status() == Status.FINISHED && queue.isEmpty());
         // A batch job may need an unused reader's slot for the one that has the work.
         boolean batch = !query.range().followsLog() && checkpoints == JobCheckpoints.NONE;
         for (int subtask : readers.waiting()) {
-            if (finished || (batch && order.excludes(subtask))) {
+            if (finished || (batch && order.neverAllows(subtask))) {
                 readers.end(subtask);
             }
         }
@@ -206,7 +210,9 @@ public final class DeltaEnumerator
         metrics.update(oldest, queue, discovery);
     }
 
-    /** Offers again after each assignment, which can make other readers eligible. */
+    /**
+     * Repeats until no reader takes a split, since one assignment can make other readers eligible.
+     */
     private void assign() {
         boolean assigned = true;
         while (assigned) {
@@ -222,11 +228,11 @@ public final class DeltaEnumerator
             }
             Cursor next = queue.next();
             if (order.allows(subtask, next) && watermarks.allows(subtask, next)) {
-                int sharers =
-                        watermarks.wantsOneReader()
+                int readerCount =
+                        watermarks.needsSingleReader()
                                 ? 1
-                                : order.sharers(next, context.currentParallelism());
-                readers.assign(subtask, queue.take(sharers, watermarks.wantsOneVersion()));
+                                : order.readerCount(next, context.currentParallelism());
+                readers.assign(subtask, queue.take(readerCount, watermarks.needsSingleVersion()));
                 order.assigned(subtask, next);
                 delayedStop.assigned();
                 watermarks.assigned(subtask);
@@ -242,12 +248,14 @@ public final class DeltaEnumerator
 
     /** The backlog is what the table held when this enumerator started. */
     private void reportBacklog(Cursor oldest) {
-        // Flink sends the flag to every reader, and a reader that has ended cannot take it.
+        // Flink sends the flag to every reader, which fails if one has ended. So it is used only
+        // where no reader can end.
         if (query.range().isBounded() || query.limit() != Long.MAX_VALUE) {
             return;
         }
-        // Checkpoints may be rare or off during a backlog, and these two wait for one.
-        boolean needsCheckpoint = order.isSnapshotShared() || discovery.stop() != null;
+        // Flink may take few or no checkpoints during a backlog. A shared snapshot and a delayed
+        // stop both wait for a checkpoint, so they end the backlog.
+        boolean needsCheckpoint = order.isSnapshotShared() || discovery.stopError() != null;
         boolean behind =
                 oldest.inSnapshot()
                         || (!needsCheckpoint && oldest.version() <= discovery.latestAtStart());

@@ -8,32 +8,32 @@ import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The enumerator's gauges. After a global failover Flink makes a new enumerator but keeps the first
- * one's gauges, so these belong to the source and serve each enumerator in turn.
+ * The enumerator's gauges. After a global failover Flink creates a new enumerator but keeps the
+ * first one's gauges, so the source owns this object and passes it to each enumerator.
  */
 @Internal
 public final class EnumeratorMetrics {
-    private volatile Figures now = new Figures(-1, -1, 0, 0, 0, System.nanoTime());
+    private volatile GaugeValues values = new GaugeValues(-1, -1, 0, 0, 0, System.nanoTime());
 
-    private record Figures(
+    private record GaugeValues(
             long current, long latest, long behind, long files, long bytes, long polledAt) {}
 
     void register(SplitEnumeratorMetricGroup group) {
-        group.gauge("currentVersion", () -> now.current());
-        group.gauge("latestVersion", () -> now.latest());
-        group.gauge("versionsBehind", () -> now.behind());
-        group.gauge("pendingFiles", () -> now.files());
-        group.gauge("pendingBytes", () -> now.bytes());
+        group.gauge("currentVersion", () -> values.current());
+        group.gauge("latestVersion", () -> values.latest());
+        group.gauge("versionsBehind", () -> values.behind());
+        group.gauge("pendingFiles", () -> values.files());
+        group.gauge("pendingBytes", () -> values.bytes());
         group.gauge(
                 "millisSinceLastPoll",
-                () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - now.polledAt()));
-        group.setUnassignedSplitsGauge(() -> now.files());
+                () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - values.polledAt()));
+        group.setUnassignedSplitsGauge(() -> values.files());
     }
 
     void update(Cursor oldest, SplitQueue queue, SplitDiscovery discovery) {
         long latest = discovery.latestVersion();
-        now =
-                new Figures(
+        values =
+                new GaugeValues(
                         oldest.lastCompleteVersion(),
                         latest,
                         Math.max(0, latest - oldest.version() + 1),

@@ -19,14 +19,14 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * All that the enumerator checkpoints. Files that were discovered but not assigned are planned
- * anew.
+ * The enumerator's checkpointed state. Files that were discovered but not assigned are planned
+ * again after a restore.
  *
  * @param cursor everything before it was assigned
- * @param startTime commits before this time yield nothing
+ * @param startTime commits before this time are skipped
  * @param returned splits that came back from a failed reader
- * @param changeReader the subtask through which ordered changes leave
- * @param snapshotShared whether rows of the snapshot may still be on their way from other subtasks
+ * @param changeReader the subtask that emits ordered changes
+ * @param snapshotShared whether snapshot rows from other subtasks may still be in flight
  */
 @Internal
 public record EnumeratorState(
@@ -56,7 +56,7 @@ public record EnumeratorState(
                 false);
     }
 
-    void requireOf(SourceQuery query) {
+    void requireMatches(SourceQuery query) {
         if (!tableId.equals(query.tableId())) {
             throw ReadStoppedException.tableReplaced(query.table(), tableId, query.tableId());
         }

@@ -18,34 +18,37 @@ import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** What each reader is doing. None of it is checkpointed: a restarted reader says so again. */
+/**
+ * Tracks what each reader is doing. Nothing is checkpointed, since a restarted reader reports
+ * again.
+ */
 final class ReaderTracker {
     private final SplitEnumeratorContext<DeltaSplit> context;
-    private final Set<Integer> greeted = new HashSet<>();
+    private final Set<Integer> started = new HashSet<>();
     private final Set<Integer> restoring = new HashSet<>();
     private final Set<Integer> waiting = new LinkedHashSet<>();
     private final Set<Integer> ended = new HashSet<>();
-    private final Map<Integer, Cursor> unread = new HashMap<>();
+    private final Map<Integer, Cursor> splitStarts = new HashMap<>();
 
     ReaderTracker(SplitEnumeratorContext<DeltaSplit> context) {
         this.context = context;
     }
 
     void forget(int subtask) {
-        List.of(greeted, restoring, waiting, ended).forEach(set -> set.remove(subtask));
-        unread.remove(subtask);
+        List.of(started, restoring, waiting, ended).forEach(set -> set.remove(subtask));
+        splitStarts.remove(subtask);
     }
 
-    void greet(int subtask, @Nullable Cursor restored) {
-        greeted.add(subtask);
+    void readerStarted(int subtask, @Nullable Cursor restored) {
+        started.add(subtask);
         if (restored != null) {
-            unread.put(subtask, restored);
+            splitStarts.put(subtask, restored);
             restoring.add(subtask);
         }
     }
 
     /** Lets the readers start on the splits that they restored. */
-    void resume() {
+    void approveRestores() {
         for (int subtask : restoring) {
             if (context.registeredReaders().containsKey(subtask)) {
                 context.sendEventToSourceReader(subtask, new CoordinatorEvents.RestoreApproved());
@@ -55,7 +58,7 @@ final class ReaderTracker {
     }
 
     void request(int subtask) {
-        unread.remove(subtask);
+        splitStarts.remove(subtask);
         if (!ended.contains(subtask)) {
             waiting.add(subtask);
         }
@@ -72,14 +75,14 @@ final class ReaderTracker {
 
     void assign(int subtask, DeltaSplit split) {
         waiting.remove(subtask);
-        unread.put(subtask, split.cursor());
+        splitStarts.put(subtask, split.cursor());
         context.assignSplit(split, subtask);
     }
 
-    /** Returns the readers that can take an event. */
+    /** Returns the readers that can receive an event. */
     List<Integer> running() {
         Set<Integer> registered = context.registeredReaders().keySet();
-        return greeted.stream().filter(s -> registered.contains(s) && !ended.contains(s)).toList();
+        return started.stream().filter(s -> registered.contains(s) && !ended.contains(s)).toList();
     }
 
     void send(int subtask, SourceEvent event) {
@@ -96,8 +99,8 @@ final class ReaderTracker {
         context.signalNoMoreSplits(subtask);
     }
 
-    boolean allGreeted() {
-        return all(greeted::contains);
+    boolean allStarted() {
+        return all(started::contains);
     }
 
     /** Whether every assigned row has been emitted. */
@@ -106,9 +109,9 @@ final class ReaderTracker {
     }
 
     /** Like {@link #allDrained}, but not counting some readers. */
-    boolean allDrainedOr(IntPredicate excused) {
+    boolean allDrainedOr(IntPredicate ignored) {
         Set<Integer> idle = Set.copyOf(waiting());
-        return all(s -> idle.contains(s) || ended.contains(s) || excused.test(s));
+        return all(s -> idle.contains(s) || ended.contains(s) || ignored.test(s));
     }
 
     /** Returns the subtasks that may hold work. */
@@ -119,14 +122,14 @@ final class ReaderTracker {
                 .collect(Collectors.toSet());
     }
 
-    /** Returns the least of a cursor and the starts of the splits being read. */
+    /** Returns the oldest among a cursor and the starts of the splits that are being read. */
     Cursor oldest(Cursor unassigned) {
-        return unread.values().stream().reduce(unassigned, Cursor::min);
+        return splitStarts.values().stream().reduce(unassigned, Cursor::min);
     }
 
     // A batch job may not know its parallelism before the first reader has started.
     private boolean all(IntPredicate condition) {
-        return !greeted.isEmpty()
+        return !started.isEmpty()
                 && IntStream.range(0, context.currentParallelism()).allMatch(condition);
     }
 }

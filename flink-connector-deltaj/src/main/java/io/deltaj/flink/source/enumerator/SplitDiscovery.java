@@ -16,8 +16,8 @@ import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
 /**
- * Keeps the queue filled, with one planner call in flight at a time. Its results take effect only
- * on the coordinator's thread, so a checkpoint sees all of a page or none of it.
+ * Keeps the queue filled, with at most one planner call in flight. Results are applied only on the
+ * coordinator's thread, so a checkpoint sees all of a page or none of it.
  */
 final class SplitDiscovery implements AutoCloseable {
     private final SplitEnumeratorContext<?> context;
@@ -25,11 +25,11 @@ final class SplitDiscovery implements AutoCloseable {
     private final Cursor start;
     private final SlicePlanner planner;
     private final Runnable onProgress;
-    private final int lowWater;
+    private final int refillThreshold;
     private Status status = Status.MORE;
-    private @Nullable ReadStoppedException stop;
-    private @Nullable ReadStoppedException beforeStart;
-    private boolean busy;
+    private @Nullable ReadStoppedException stopError;
+    private @Nullable ReadStoppedException restoreError;
+    private boolean callInFlight;
     private long latestVersion;
     private long latestAtStart = -1;
     private long polledAt = System.nanoTime();
@@ -45,42 +45,45 @@ final class SplitDiscovery implements AutoCloseable {
         this.start = queue.cursor();
         this.planner = new SlicePlanner(query, start);
         this.onProgress = onProgress;
-        this.lowWater = query.options().get(DeltaOptions.SCAN_MAX_FILES_PER_POLL) / 2;
+        this.refillThreshold = query.options().get(DeltaOptions.SCAN_MAX_FILES_PER_POLL) / 2;
         this.latestVersion = query.range().latestVersion();
     }
 
-    /** Plans on, if more may exist and the readers have made room. */
+    /** Plans the next page if there may be one and the queue is running low. */
     void refill() {
-        if (status == Status.MORE && queue.slices() <= lowWater) {
+        if (status == Status.MORE && queue.slices() <= refillThreshold) {
             call(planner::next, this::accept);
         }
     }
 
-    /** Looks for new commits. Under back pressure it only learns how far behind the read is. */
+    /**
+     * Looks for new commits. If the queue is full, it only updates the latest version for the
+     * metrics.
+     */
     void poll() {
         if (status == Status.CAUGHT_UP) {
             status = Status.MORE;
         }
         refill();
         if (status == Status.MORE) {
-            call(planner::probe, version -> latestVersion = version);
+            call(planner::findLatestVersion, version -> latestVersion = version);
         }
     }
 
     private void accept(SlicePage page) {
         queue.add(page);
         status = page.status();
-        stop = page.stop();
-        beforeStart = page.beforeStart();
+        stopError = page.stopError();
+        restoreError = page.restoreError();
         latestVersion = page.latestVersion();
         latestAtStart = latestAtStart < 0 ? latestVersion : latestAtStart;
     }
 
     private <T> void call(Callable<T> step, Consumer<T> handler) {
-        if (busy) {
+        if (callInFlight) {
             return;
         }
-        busy = true;
+        callInFlight = true;
         context.callAsync(
                 step,
                 (result, failure) -> {
@@ -90,7 +93,7 @@ final class SplitDiscovery implements AutoCloseable {
                     if (failure != null) {
                         ExceptionUtils.rethrow(failure);
                     }
-                    busy = false;
+                    callInFlight = false;
                     polledAt = System.nanoTime();
                     handler.accept(result);
                     onProgress.run();
@@ -98,12 +101,14 @@ final class SplitDiscovery implements AutoCloseable {
     }
 
     /**
-     * Tells whether the first page has shown that the table fits the query. It throws if that is
-     * not so for restored splits, which start at {@code oldest}.
+     * Whether the first page has arrived, which shows that the table fits the query.
+     *
+     * @param oldest the cursor of the oldest unread split
+     * @throws ReadStoppedException if restored splits do not fit the query
      */
-    boolean hasVetted(Cursor oldest) {
-        if (beforeStart != null && oldest.compareTo(start) < 0) {
-            throw beforeStart;
+    boolean isValidated(Cursor oldest) {
+        if (restoreError != null && oldest.compareTo(start) < 0) {
+            throw restoreError;
         }
         return latestAtStart >= 0;
     }
@@ -112,15 +117,15 @@ final class SplitDiscovery implements AutoCloseable {
         return status;
     }
 
-    @Nullable ReadStoppedException stop() {
-        return stop;
+    @Nullable ReadStoppedException stopError() {
+        return stopError;
     }
 
     long latestVersion() {
         return latestVersion;
     }
 
-    /** Returns the newest version that the first page knew of, or before that -1. */
+    /** Returns the latest version as of the first page, or -1 before that page has arrived. */
     long latestAtStart() {
         return latestAtStart;
     }

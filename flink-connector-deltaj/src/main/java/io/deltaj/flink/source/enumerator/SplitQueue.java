@@ -14,27 +14,29 @@ import java.util.List;
 import java.util.PriorityQueue;
 import java.util.function.Predicate;
 
-/** The work that no reader has, in order. Splits are formed as they are asked for. */
+/**
+ * The unassigned work, in order. Slices are packed into a split only when a reader asks for one.
+ */
 final class SplitQueue {
-    // A range much smaller than a row group would most likely hold none.
-    private static final long SMALLEST_CUT = 1 << 20;
+    // A byte range that is much smaller than a row group would most likely contain no row group.
+    private static final long MIN_CUT_BYTES = 1 << 20;
 
     private final long splitSize;
     private final PriorityQueue<DeltaSplit> returned =
             new PriorityQueue<>(Comparator.comparing(DeltaSplit::cursor));
     private final Deque<PlannedSlice> slices = new ArrayDeque<>();
     private Predicate<FileSlice> wanted = slice -> true;
-    private Cursor planned;
+    private Cursor plannedUpTo;
     private long sliceBytes;
 
     SplitQueue(Cursor start, long splitSize) {
-        this.planned = start;
+        this.plannedUpTo = start;
         this.splitSize = splitSize;
     }
 
     void add(SlicePage page) {
         page.slices().forEach(this::append);
-        planned = page.next();
+        plannedUpTo = page.next();
     }
 
     private void append(PlannedSlice slice) {
@@ -48,7 +50,7 @@ final class SplitQueue {
         returned.addAll(splits);
     }
 
-    /** Drops other slices, now and as they arrive. */
+    /** Drops the slices that fail a condition, both the queued ones and those added later. */
     void keepOnly(Predicate<FileSlice> condition) {
         List<PlannedSlice> queued = List.copyOf(slices);
         wanted = condition;
@@ -63,7 +65,7 @@ final class SplitQueue {
 
     /** Returns the cursor before which everything was assigned at least once. */
     Cursor cursor() {
-        return slices.isEmpty() ? planned : slices.getFirst().cursor();
+        return slices.isEmpty() ? plannedUpTo : slices.getFirst().cursor();
     }
 
     /** Returns the cursor of the next split. */
@@ -93,12 +95,12 @@ final class SplitQueue {
     }
 
     /**
-     * Takes one reader's share of what is queued, up to the split size. Shares shrink with the
-     * queue, so that a small input reaches all readers and they finish a large one together.
+     * Takes one reader's share of the queue, up to the split size. Shares shrink with the queue, so
+     * a small input is spread over all readers, and they finish a large one at about the same time.
      *
-     * @param oneVersion whether the split must not reach into the next commit
+     * @param singleVersion whether the split must stay within one commit
      */
-    DeltaSplit take(int readers, boolean oneVersion) {
+    DeltaSplit take(int readers, boolean singleVersion) {
         if (!returned.isEmpty()) {
             return returned.remove();
         }
@@ -106,8 +108,8 @@ final class SplitQueue {
                 Math.min(
                         splitSize, (sliceBytes + slices.size() * PlannedSlice.OPEN_COST) / readers);
         PlannedSlice first = slices.removeFirst();
-        long cut = Math.max(share, Math.min(splitSize, SMALLEST_CUT));
-        if (first.commit() == null && first.slice().length() > cut) {
+        long cut = Math.max(share, Math.min(splitSize, MIN_CUT_BYTES));
+        if (first.wholeCommit() == null && first.slice().length() > cut) {
             long middle = first.slice().start() + cut;
             slices.addFirst(first.from(middle, first.position().firstRow()));
             first = first.until(middle);
@@ -115,7 +117,9 @@ final class SplitQueue {
         List<PlannedSlice> taken = new ArrayList<>(List.of(first));
         long cost = first.cost();
         for (PlannedSlice next = slices.peekFirst();
-                next != null && cost + next.cost() <= share && belongs(next, first, oneVersion);
+                next != null
+                        && cost + next.cost() <= share
+                        && mayShareSplit(next, first, singleVersion);
                 next = slices.peekFirst()) {
             taken.add(slices.removeFirst());
             cost += next.cost();
@@ -125,9 +129,11 @@ final class SplitQueue {
         return split;
     }
 
-    private static boolean belongs(PlannedSlice next, PlannedSlice first, boolean oneVersion) {
-        // Changes never share a split with the snapshot, as another reader may have to get them.
-        return next.place().version() == first.place().version()
-                || (!oneVersion && !first.place().inSnapshot());
+    private static boolean mayShareSplit(
+            PlannedSlice next, PlannedSlice first, boolean singleVersion) {
+        // Commits never share a split with the snapshot, since they may have to go to another
+        // reader.
+        return next.start().version() == first.start().version()
+                || (!singleVersion && !first.start().inSnapshot());
     }
 }

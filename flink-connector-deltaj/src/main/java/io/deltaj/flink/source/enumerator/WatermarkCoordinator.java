@@ -5,7 +5,7 @@ import io.deltaj.flink.source.plan.SlicePage.Status;
 
 import org.apache.flink.api.connector.source.SourceEvent;
 
-/** The enumerator's part in the table's watermark, which also limits who may read what. */
+/** The enumerator's side of watermarking, which also restricts the assignment of splits. */
 sealed interface WatermarkCoordinator permits WatermarkMerger, WatermarkRounds {
     void handle(int subtask, SourceEvent event);
 
@@ -17,19 +17,21 @@ sealed interface WatermarkCoordinator permits WatermarkMerger, WatermarkRounds {
 
     void assigned(int subtask);
 
-    /** Sends the readers what is due, and says whether that lets more splits be assigned. */
+    /**
+     * Sends any events that are due, and returns whether more splits may be assignable as a result.
+     */
     boolean update(Status discovery);
 
-    /** Is called once in each poll interval. */
+    /** Called once in each poll interval. */
     default void tick() {}
 
-    /** Whether the next split should take all that is queued, and not one reader's share. */
-    default boolean wantsOneReader() {
+    /** Whether the next split should take the whole queue, and not just one reader's share. */
+    default boolean needsSingleReader() {
         return false;
     }
 
-    /** Whether the next split must not reach into another commit. */
-    default boolean wantsOneVersion() {
+    /** Whether the next split must stay within one commit. */
+    default boolean needsSingleVersion() {
         return false;
     }
 }

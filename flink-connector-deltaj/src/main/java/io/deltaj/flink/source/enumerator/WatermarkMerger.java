@@ -14,15 +14,17 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Merges the watermarks that readers generate into the table's, and sends that to every reader.
+ * Merges the readers' watermarks into the table's, and sends that to every reader. It is used when
+ * the source runs the watermark strategy itself.
  *
- * <p>A reader reports the watermark of its rows up to some version. Rows of one version are in no
- * order, so the report counts once every row up to that version is emitted. A report is a fact
- * about the data, and stays true after a failover: it just waits for the rows to be emitted again.
+ * <p>A reader reports the watermark of its rows up to some version. The rows of one version are
+ * unordered, so a report takes effect only once all rows up to its version are emitted. A report
+ * depends only on the data, so it stays valid after a failover, and takes effect again when the
+ * rows have been emitted again.
  */
 final class WatermarkMerger implements WatermarkCoordinator {
     private static final long NONE = Long.MIN_VALUE;
-    private static final CoordinatorEvents.TableWatermark AT_START =
+    private static final CoordinatorEvents.TableWatermark INITIAL =
             new CoordinatorEvents.TableWatermark(NONE, false);
 
     private final ReaderTracker readers;
@@ -30,12 +32,12 @@ final class WatermarkMerger implements WatermarkCoordinator {
     private final NavigableMap<Long, Long> byVersion = new TreeMap<>();
     private final Set<Integer> idleReaders = new HashSet<>();
     private final Map<Integer, Sent> sent = new HashMap<>();
-    private CoordinatorEvents.TableWatermark current = AT_START;
+    private CoordinatorEvents.TableWatermark current = INITIAL;
     private long completeVersion = -1;
-    private boolean due;
+    private boolean updateDue;
 
-    /** What a reader was last told, and the newest version that was complete by then. */
-    private record Sent(CoordinatorEvents.TableWatermark time, long version) {}
+    /** The last event sent to a reader, and the newest version that was complete at that time. */
+    private record Sent(CoordinatorEvents.TableWatermark event, long version) {}
 
     WatermarkMerger(ReaderTracker readers, SplitQueue queue) {
         this.readers = readers;
@@ -60,10 +62,13 @@ final class WatermarkMerger implements WatermarkCoordinator {
     public void forget(int subtask) {
         idleReaders.remove(subtask);
         sent.remove(subtask);
-        due = true;
+        updateDue = true;
     }
 
-    /** A failed reader's rows must not go to one that kept running and is past them. */
+    /**
+     * A failed reader's splits must not go to a reader whose watermark has already passed their
+     * rows.
+     */
     @Override
     public boolean allows(int subtask, Cursor next) {
         Sent last = sent.get(subtask);
@@ -75,16 +80,18 @@ final class WatermarkMerger implements WatermarkCoordinator {
         idleReaders.remove(subtask);
     }
 
-    /** A strategy that follows the clock reports all the time; that is passed on once a poll. */
+    /**
+     * A strategy based on the clock reports constantly, so its reports are forwarded once per poll.
+     */
     @Override
     public void tick() {
-        due = true;
+        updateDue = true;
     }
 
     @Override
     public boolean update(Status discovery) {
-        // A reader that has not greeted yet may hold restored rows of any version.
-        if (!readers.allGreeted()) {
+        // A reader that has not reported yet may hold restored rows of any version.
+        if (!readers.allStarted()) {
             return false;
         }
         Cursor oldest = readers.oldest(queue.next());
@@ -93,8 +100,10 @@ final class WatermarkMerger implements WatermarkCoordinator {
                         && idleReaders.size() == readers.count()
                         && queue.isEmpty()
                         && readers.allDrained();
-        if (due || idle != current.idle() || oldest.lastCompleteVersion() != completeVersion) {
-            due = false;
+        if (updateDue
+                || idle != current.idle()
+                || oldest.lastCompleteVersion() != completeVersion) {
+            updateDue = false;
             completeVersion = oldest.lastCompleteVersion();
             current =
                     new CoordinatorEvents.TableWatermark(
@@ -118,17 +127,17 @@ final class WatermarkMerger implements WatermarkCoordinator {
     }
 
     private void send(int subtask) {
-        Sent last = sent.getOrDefault(subtask, new Sent(AT_START, -1));
-        boolean advances = current.watermark() > last.time().watermark();
-        if (advances || current.idle() != last.time().idle()) {
-            CoordinatorEvents.TableWatermark time =
+        Sent last = sent.getOrDefault(subtask, new Sent(INITIAL, -1));
+        boolean advances = current.watermark() > last.event().watermark();
+        if (advances || current.idle() != last.event().idle()) {
+            CoordinatorEvents.TableWatermark event =
                     advances
                             ? current
                             : new CoordinatorEvents.TableWatermark(
-                                    last.time().watermark(), current.idle());
+                                    last.event().watermark(), current.idle());
             long version = advances ? Math.max(last.version(), completeVersion) : last.version();
-            sent.put(subtask, new Sent(time, version));
-            readers.send(subtask, time);
+            sent.put(subtask, new Sent(event, version));
+            readers.send(subtask, event);
         }
     }
 }

@@ -14,15 +14,19 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * For a strategy that was given to {@code fromSource}, whose watermarks the source cannot see.
+ * Coordinates the watermarks of a strategy that was given to {@code fromSource}. The source cannot
+ * see those watermarks, and can only hold them back.
  *
- * <p>Work is assigned in rounds of whole versions, and readers hold their watermarks until a round
- * ends. Readers without work in the round then go idle, and the rest stay active, so that a quiet
- * table is not idle. One reader, the lead, takes part in every round. It reads a small round alone,
- * which makes its watermark the table's.
+ * <p>Work is assigned in rounds of whole versions, and readers hold their watermarks until the
+ * round ends. Then the readers that had no work in the round go idle. The others stay active, so
+ * that a table without new commits does not become idle.
+ *
+ * <p>One reader, the lead, takes part in every round. It reads a small round alone, and its
+ * watermark is then the table's.
  */
 final class WatermarkRounds implements WatermarkCoordinator {
-    // Watermarks pass only while all readers are drained, which a backlog would never let happen.
+    // Limits the size of a round. Watermarks advance only when all readers are drained, which would
+    // otherwise never happen during a backlog.
     private static final int SPLITS_PER_READER = 8;
     private static final long SMALL_BYTES = 1 << 20;
     private static final int SMALL_FILES = 16;
@@ -34,7 +38,7 @@ final class WatermarkRounds implements WatermarkCoordinator {
     private final long smallBytes;
     private final Set<Integer> inRound = new HashSet<>();
     private final Set<Integer> paused = new HashSet<>();
-    private final Map<Integer, CoordinatorEvents.RoundEnded> settled = new HashMap<>();
+    private final Map<Integer, CoordinatorEvents.RoundEnded> lastSent = new HashMap<>();
     private int lead = NOBODY;
     private long splits;
 
@@ -48,7 +52,8 @@ final class WatermarkRounds implements WatermarkCoordinator {
 
     @Override
     public void handle(int subtask, SourceEvent event) {
-        if (event instanceof CoordinatorEvents.ReaderStarted hello && hello.unread() != null) {
+        if (event instanceof CoordinatorEvents.ReaderStarted started
+                && started.oldestUnread() != null) {
             join(subtask);
         } else if (event instanceof CoordinatorEvents.AlignmentPaused pause) {
             if (pause.paused()) {
@@ -63,21 +68,21 @@ final class WatermarkRounds implements WatermarkCoordinator {
     public void forget(int subtask) {
         inRound.remove(subtask);
         paused.remove(subtask);
-        settled.remove(subtask);
+        lastSent.remove(subtask);
         lead = lead == subtask ? NOBODY : lead;
     }
 
     @Override
     public boolean allows(int subtask, Cursor next) {
-        if (wantsOneVersion() && queue.isBetweenVersions()) {
+        if (needsSingleVersion() && queue.isBetweenVersions()) {
             return false;
         }
-        boolean leadOnly = hasLead() && (inRound.isEmpty() || wantsOneReader());
+        boolean leadOnly = hasLead() && (inRound.isEmpty() || needsSingleReader());
         return !leadOnly || lead == NOBODY || subtask == lead;
     }
 
     @Override
-    public boolean wantsOneReader() {
+    public boolean needsSingleReader() {
         return hasLead()
                 && !paused.contains(lead)
                 && inRound.stream().allMatch(subtask -> subtask == lead)
@@ -85,14 +90,14 @@ final class WatermarkRounds implements WatermarkCoordinator {
                 && queue.bytes() < smallBytes;
     }
 
-    /** Ordered changes have one reader already. */
+    /** Ordered changes need no lead, since they have a single reader anyway. */
     private boolean hasLead() {
         return query.range().followsLog() && !query.ordered();
     }
 
-    /** A full round only finishes the version that it has begun. */
+    /** A round that has reached its size limit only finishes its current version. */
     @Override
-    public boolean wantsOneVersion() {
+    public boolean needsSingleVersion() {
         return query.range().followsLog() && splits >= (long) SPLITS_PER_READER * readers.count();
     }
 
@@ -104,27 +109,27 @@ final class WatermarkRounds implements WatermarkCoordinator {
 
     private void join(int subtask) {
         inRound.add(subtask);
-        settled.remove(subtask);
+        lastSent.remove(subtask);
         lead = lead == NOBODY ? subtask : lead;
     }
 
-    /** Ends the round if it can. Rows of one version come in any order, so never inside one. */
+    /** Ends the round if possible. It never ends inside a version, whose rows are unordered. */
     @Override
     public boolean update(Status discovery) {
         boolean awaitingPage = queue.isEmpty() && discovery == Status.MORE;
         if (!query.range().followsLog()
                 || !queue.isBetweenVersions()
                 || !readers.allDrainedOr(paused::contains)
-                || (awaitingPage && !wantsOneVersion())) {
+                || (awaitingPage && !needsSingleVersion())) {
             return false;
         }
         for (int subtask : readers.waiting()) {
             // After a round without work, each reader stays as it is.
-            if (!inRound.isEmpty() || !settled.containsKey(subtask)) {
+            if (!inRound.isEmpty() || !lastSent.containsKey(subtask)) {
                 CoordinatorEvents.RoundEnded event =
                         new CoordinatorEvents.RoundEnded(
                                 !inRound.isEmpty() && !inRound.contains(subtask));
-                if (!event.equals(settled.put(subtask, event))) {
+                if (!event.equals(lastSent.put(subtask, event))) {
                     readers.send(subtask, event);
                 }
             }

@@ -1,6 +1,6 @@
 /**
- * Hands out splits, and decides what needs all readers in view: the order of changes, when
- * watermarks may pass, the global offset, and when to stop.
+ * Assigns splits, and makes the decisions that involve all readers: the order of changes, when
+ * watermarks advance, the consumer's offset, and when to stop.
  */
 @NullMarked
 package io.deltaj.flink.source.enumerator;

@@ -30,7 +30,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 
-/** The files whose rows one commit changes, and the slices that they mean. It is read once. */
+/**
+ * Collects one commit's file actions, and turns them into slices of added or changed rows. Only one
+ * of {@link #addedRows} and {@link #changes} may be called, and only once.
+ */
 final class CommitDiff implements AutoCloseable {
     private final @Nullable FileFilter filter;
     private final boolean partitioned;
@@ -41,21 +44,25 @@ final class CommitDiff implements AutoCloseable {
                     Entry::write,
                     Entry::read,
                     ExternalSorter.RUN_LENGTH);
-    // Removes of which the commit says too little, and what the previous snapshot says about them.
-    private final Map<FileKey, String> undescribed = new HashMap<>();
-    private final Map<String, Entry> described = new HashMap<>();
+    // Removes without the partition values or statistics that are needed, and the same removes
+    // completed from the previous snapshot.
+    private final Map<FileKey, String> incompleteRemoves = new HashMap<>();
+    private final Map<String, Entry> completedRemoves = new HashMap<>();
     private long fingerprint;
     private long bytes;
-    private boolean removesMatches;
+    private boolean removesMatchingRows;
     private boolean retracts;
     private boolean inserts;
     private boolean adds;
     private boolean removes;
-    private boolean changeFiles;
+    private boolean hasChangeFiles;
     private boolean onlyDeletes = true;
     private boolean changesVectors;
 
-    /** One action. It is kept even if the filter rules it out, since it may complete a pair. */
+    /**
+     * One file action. It is kept even if the filter excludes it, since its path may have a second
+     * one.
+     */
     private record Entry(FileSlice slice, long time, boolean mayMatch) {
         static void write(DataOutput out, Entry entry) throws IOException {
             FileSlice.write(out, entry.slice);
@@ -68,8 +75,8 @@ final class CommitDiff implements AutoCloseable {
         }
     }
 
-    /** What the commit says about one path. */
-    private static final class Touch {
+    /** The commit's actions for one path. */
+    private static final class PathActions {
         private @Nullable Entry added;
         private @Nullable Entry removed;
         private @Nullable Entry changeFile;
@@ -90,7 +97,7 @@ final class CommitDiff implements AutoCloseable {
     void add(FileAction action) {
         fingerprint += action.path().hashCode();
         if (action instanceof AddCdcFile changeFile) {
-            changeFiles = true;
+            hasChangeFiles = true;
             byPath.add(new Entry(FileSlice.of(changeFile), 0, mayMatch(action)));
         } else if (action instanceof AddFile add && add.dataChange()) {
             adds = true;
@@ -111,29 +118,31 @@ final class CommitDiff implements AutoCloseable {
                                         .withStats(remove.stats()));
         byPath.add(new Entry(FileSlice.of(remove), 0, mayMatch));
         if (mayMatch && (lacksPartition || (needsStats && remove.stats() == null))) {
-            undescribed.put(remove.key(), remove.path());
+            incompleteRemoves.put(remove.key(), remove.path());
         } else {
-            removesMatches |= mayMatch;
+            removesMatchingRows |= mayMatch;
         }
     }
 
-    /** Lets the rows of removed files be read, or ruled out, by their partition values. */
+    /**
+     * Looks up the partition values that removes omit. Reading and filtering their rows needs them.
+     */
     void findMissingPartitions(DeltaLog log, long version) {
-        if (!changeFiles) {
-            describeRemoves(log, version);
+        if (!hasChangeFiles) {
+            completeRemoves(log, version);
         }
     }
 
     /** Whether the commit removes a file that may hold a row which meets the filter. */
-    boolean removesMatches(DeltaLog log, long version) {
-        if (filter != null && !removesMatches) {
-            describeRemoves(log, version);
+    boolean removesMatchingRows(DeltaLog log, long version) {
+        if (filter != null && !removesMatchingRows) {
+            completeRemoves(log, version);
         }
-        return removesMatches || !undescribed.isEmpty();
+        return removesMatchingRows || !incompleteRemoves.isEmpty();
     }
 
-    private void describeRemoves(DeltaLog log, long version) {
-        if (undescribed.isEmpty()) {
+    private void completeRemoves(DeltaLog log, long version) {
+        if (incompleteRemoves.isEmpty()) {
             return;
         }
         Snapshot before;
@@ -143,18 +152,18 @@ final class CommitDiff implements AutoCloseable {
             return;
         }
         try (CloseableIterator<AddFile> files = before.scan()) {
-            while (!undescribed.isEmpty() && files.hasNext()) {
+            while (!incompleteRemoves.isEmpty() && files.hasNext()) {
                 AddFile file = files.next();
-                String path = undescribed.remove(file.key());
+                String path = incompleteRemoves.remove(file.key());
                 if (path != null) {
-                    // Positions name a file as the commit spells it.
-                    AddFile spelled =
+                    // Keep the commit's spelling of the path, because positions contain it.
+                    AddFile asInCommit =
                             AddFile.of(path, file.partitionValues(), file.size(), 0)
                                     .withDeletionVector(file.deletionVector());
                     Entry entry =
-                            new Entry(FileSlice.of(spelled.remove(0, true)), 0, mayMatch(file));
-                    described.put(path, entry);
-                    removesMatches |= entry.mayMatch();
+                            new Entry(FileSlice.of(asInCommit.remove(0, true)), 0, mayMatch(file));
+                    completedRemoves.put(path, entry);
+                    removesMatchingRows |= entry.mayMatch();
                 }
             }
         }
@@ -164,13 +173,14 @@ final class CommitDiff implements AutoCloseable {
         try {
             return filter == null || filter.mayMatch(action);
         } catch (IllegalArgumentException | DeltaException otherSchema) {
-            // The commit may bring a schema that the filter does not fit, which stops the read.
+            // The commit may change the schema so that the filter does not apply. The planner then
+            // stops the read.
             return true;
         }
     }
 
     boolean isEmpty() {
-        return !adds && !removes && !changeFiles;
+        return !adds && !removes && !hasChangeFiles;
     }
 
     boolean removesData() {
@@ -178,7 +188,7 @@ final class CommitDiff implements AutoCloseable {
     }
 
     boolean hasChangeFiles() {
-        return changeFiles;
+        return hasChangeFiles;
     }
 
     long fingerprint() {
@@ -195,101 +205,110 @@ final class CommitDiff implements AutoCloseable {
         return bytes;
     }
 
-    /** After {@link #addedRows}: whether each added file only came back with a larger vector. */
+    /** After {@link #addedRows}: whether every add only re-adds a file with more rows deleted. */
     boolean onlyDeletes() {
         return onlyDeletes;
     }
 
-    /** After {@link #addedRows}: whether any file came back with another vector. */
+    /** After {@link #addedRows}: whether any file was removed and re-added. */
     boolean changesVectors() {
         return changesVectors;
     }
 
-    /** Gives the live rows of the added files. */
+    /** Collects the live rows of the added files. */
     void addedRows(SliceCollector out) {
         forEachPath(
-                touch -> {
-                    Entry added = touch.added;
-                    Entry removed = touch.removed;
+                actions -> {
+                    Entry added = actions.added;
+                    Entry removed = actions.removed;
                     if (added != null && added.mayMatch()) {
                         changesVectors |= removed != null;
-                        onlyDeletes &= removed != null && deleted(added) >= deleted(removed);
-                        give(out, Part.ROWS, added);
+                        onlyDeletes &=
+                                removed != null && deletedCount(added) >= deletedCount(removed);
+                        collect(out, Part.ROWS, added);
                     }
                 });
     }
 
-    /** Gives the changes: from the change files alone, if the commit has any. */
+    /** Collects the changed rows. If the commit has change files, only those are used. */
     void changes(SliceCollector out) {
         forEachPath(
-                touch -> {
-                    if (changeFiles) {
-                        // Its rows come in any order, so a change file is read once for each part.
-                        give(out, Part.RETRACTIONS, touch.changeFile);
-                        give(out, Part.ADDITIONS, touch.changeFile);
-                    } else if (touch.added != null && touch.removed != null) {
-                        giveDifference(out, touch.removed, touch.added);
+                actions -> {
+                    if (hasChangeFiles) {
+                        // A change file mixes both kinds of rows, so it is read once for each part.
+                        collect(out, Part.RETRACTIONS, actions.changeFile);
+                        collect(out, Part.ADDITIONS, actions.changeFile);
+                    } else if (actions.added != null && actions.removed != null) {
+                        collectDifference(out, actions.removed, actions.added);
                     } else {
-                        give(out, Part.RETRACTIONS, touch.removed);
-                        give(out, Part.ADDITIONS, touch.added);
+                        collect(out, Part.RETRACTIONS, actions.removed);
+                        collect(out, Part.ADDITIONS, actions.added);
                     }
                 });
     }
 
-    private void give(SliceCollector out, Part part, @Nullable Entry entry) {
+    private void collect(SliceCollector out, Part part, @Nullable Entry entry) {
         if (entry != null && entry.mayMatch()) {
-            give(out, part, entry.time(), entry.slice());
+            collect(out, part, entry.time(), entry.slice());
         }
     }
 
-    private void give(SliceCollector out, Part part, long time, FileSlice slice) {
+    private void collect(SliceCollector out, Part part, long time, FileSlice slice) {
         retracts |= part == Part.RETRACTIONS;
         inserts |= part == Part.ADDITIONS;
         bytes += slice.length();
         out.add(part, time, slice);
     }
 
-    /** Statistics may cover only live rows, so each direction goes by the side where they live. */
-    private void giveDifference(SliceCollector out, Entry removed, Entry added) {
+    /**
+     * Collects the rows in which a re-added file's two deletion vectors differ. Statistics may
+     * cover only live rows, so deleted rows are filtered by the remove's and restored rows by the
+     * add's.
+     */
+    private void collectDifference(SliceCollector out, Entry removed, Entry added) {
         DeletionVectorDescriptor before = removed.slice().except();
         DeletionVectorDescriptor after = added.slice().except();
         if (Objects.equals(before, after)) {
             return;
         }
         if (after != null && removed.mayMatch()) {
-            FileSlice gone = added.slice().withRows(after, before);
-            give(out, Part.RETRACTIONS, added.time(), gone.withChangeType(ChangeType.DELETE));
+            FileSlice deletedRows = added.slice().withRows(after, before);
+            collect(
+                    out,
+                    Part.RETRACTIONS,
+                    added.time(),
+                    deletedRows.withChangeType(ChangeType.DELETE));
         }
         if (before != null && added.mayMatch()) {
-            give(out, Part.ADDITIONS, added.time(), added.slice().withRows(before, after));
+            collect(out, Part.ADDITIONS, added.time(), added.slice().withRows(before, after));
         }
     }
 
-    private static long deleted(Entry entry) {
+    private static long deletedCount(Entry entry) {
         DeletionVectorDescriptor vector = entry.slice().except();
         return vector == null ? 0 : vector.cardinality();
     }
 
-    private void forEachPath(Consumer<Touch> action) {
+    private void forEachPath(Consumer<PathActions> handler) {
         try (CloseableIterator<Entry> entries = byPath.sorted()) {
-            Touch touch = new Touch();
+            PathActions actions = new PathActions();
             String path = null;
             while (entries.hasNext()) {
                 Entry entry = entries.next();
                 if (path != null && !path.equals(entry.slice().path())) {
-                    action.accept(touch);
-                    touch = new Touch();
+                    handler.accept(actions);
+                    actions = new PathActions();
                 }
                 path = entry.slice().path();
                 if (entry.slice().isChangeFile()) {
-                    touch.changeFile = entry;
+                    actions.changeFile = entry;
                 } else if (entry.slice().changeType() == ChangeType.DELETE) {
-                    touch.removed = described.getOrDefault(path, entry);
+                    actions.removed = completedRemoves.getOrDefault(path, entry);
                 } else {
-                    touch.added = entry;
+                    actions.added = entry;
                 }
             }
-            action.accept(touch);
+            handler.accept(actions);
         }
     }
 

@@ -32,9 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/**
- * Plans consecutive commits, and keeps track of the metadata that their files are written under.
- */
+/** Plans consecutive commits, and tracks the metadata under which their files were written. */
 final class CommitPlanner {
     private final SourceQuery query;
     private final DeltaLog log;
@@ -42,7 +40,7 @@ final class CommitPlanner {
     private final @Nullable FileFilter filter;
     private Protocol protocol;
     private Metadata metadata;
-    private Optional<String> problem;
+    private Optional<String> schemaProblem;
 
     /** Starts with the commit that follows a snapshot. */
     CommitPlanner(SourceQuery query, DeltaLog log, Snapshot before) {
@@ -52,12 +50,12 @@ final class CommitPlanner {
         this.filter = CommitDiff.filterOf(query);
         this.protocol = before.getProtocol();
         this.metadata = before.getMetadata();
-        this.problem = problemAt(before.getVersion());
+        this.schemaProblem = schemaProblemAt(before.getVersion());
     }
 
-    /** Returns why files written under the present metadata cannot be read, if that is so. */
-    Optional<String> problem() {
-        return problem;
+    /** Returns why the query cannot read files of the current metadata, or nothing if it can. */
+    Optional<String> schemaProblem() {
+        return schemaProblem;
     }
 
     /**
@@ -65,11 +63,11 @@ final class CommitPlanner {
      *
      * @throws ReadStoppedException if nothing of the commit may be emitted
      */
-    CloseableIterator<PlannedSlice> plan(VersionLog commit, Cursor from, Runnable checkOpen) {
-        Optional<String> problemBefore = problem;
+    CloseableIterator<PlannedSlice> plan(VersionLog commit, Cursor from, Runnable checkNotClosed) {
+        Optional<String> schemaProblemBefore = schemaProblem;
         Metadata before = metadata;
         try (CommitDiff files = new CommitDiff(query, filter)) {
-            CommitInfo info = read(commit, from, files, checkOpen);
+            CommitInfo info = readActions(commit, from, files, checkNotClosed);
             long timestamp = commit.getTimestamp();
             if (files.isEmpty()
                     || (isEmptyMerge(info) && !files.hasChangeFiles())
@@ -78,8 +76,10 @@ final class CommitPlanner {
             }
             requireCompatible(from);
             if (query.mode() != ChangeMode.APPEND) {
-                if (files.removesData() && !files.hasChangeFiles() && problemBefore.isPresent()) {
-                    throw cannotRetract(from, problemBefore.get());
+                if (files.removesData()
+                        && !files.hasChangeFiles()
+                        && schemaProblemBefore.isPresent()) {
+                    throw cannotRetract(from, schemaProblemBefore.get());
                 }
                 return changes(files, before, from, timestamp);
             }
@@ -88,16 +88,19 @@ final class CommitPlanner {
             if (!files.removesData() || onChangeCommit == OnChangeCommit.REEMIT) {
                 return added;
             }
-            boolean appends = false;
+            boolean onlyAppends = false;
             try {
-                // The filter says nothing about files of a schema that it does not fit.
-                appends = problemBefore.isEmpty() && !files.removesMatches(log, from.version());
+                // Removed files can be ignored if the filter excludes them, but the filter is valid
+                // only for a compatible schema.
+                onlyAppends =
+                        schemaProblemBefore.isEmpty()
+                                && !files.removesMatchingRows(log, from.version());
             } finally {
-                if (!appends) {
+                if (!onlyAppends) {
                     added.close();
                 }
             }
-            if (appends) {
+            if (onlyAppends) {
                 return added;
             }
             requireSkippable(files, info, from);
@@ -105,19 +108,23 @@ final class CommitPlanner {
         }
     }
 
-    /** Returns the files' slices, or the whole commit if a reader must see all of it at once. */
+    /**
+     * Returns the files' slices, or one {@link WholeCommit} slice if a single reader must compare
+     * or order the commit's rows.
+     */
     private CloseableIterator<PlannedSlice> changes(
             CommitDiff files, Metadata before, Cursor from, long timestamp) {
         files.findMissingPartitions(log, from.version());
         CloseableIterator<PlannedSlice> slices =
                 SliceCollector.sort(from, timestamp, files::changes);
         FilePosition resume = from.position();
-        boolean begunWhole =
+        boolean resumesWholeCommit =
                 resume != null && (resume.part().isNet() || resume.part() == Part.KEYS);
-        boolean compares = !files.hasChangeFiles() && resume == null;
-        if (!begunWhole
-                && !(files.retractsAndAdds()
-                        && (compares || query.mode() == ChangeMode.CHANGELOG))) {
+        boolean mayHaveCopiedRows = !files.hasChangeFiles() && resume == null;
+        boolean needsOneReader =
+                files.retractsAndAdds()
+                        && (mayHaveCopiedRows || query.mode() == ChangeMode.CHANGELOG);
+        if (!resumesWholeCommit && !needsOneReader) {
             return slices;
         }
         slices.close();
@@ -125,12 +132,13 @@ final class CommitPlanner {
         return Iterators.of(List.of(PlannedSlice.of(commit, from, timestamp, files.bytes())));
     }
 
-    private CommitInfo read(VersionLog commit, Cursor from, CommitDiff files, Runnable checkOpen) {
+    private CommitInfo readActions(
+            VersionLog commit, Cursor from, CommitDiff files, Runnable checkNotClosed) {
         CommitInfo info = new CommitInfo(Map.of());
-        boolean redefined = false;
+        boolean definitionChanged = false;
         try (CloseableIterator<Action> actions = commit.actions()) {
             while (actions.hasNext()) {
-                checkOpen.run();
+                checkNotClosed.run();
                 Action action = actions.next();
                 if (action instanceof FileAction file) {
                     files.add(file);
@@ -138,17 +146,17 @@ final class CommitPlanner {
                     info = found;
                 } else if (action instanceof Metadata found) {
                     metadata = found;
-                    redefined = true;
+                    definitionChanged = true;
                 } else if (action instanceof Protocol found) {
                     protocol = found;
-                    redefined = true;
+                    definitionChanged = true;
                 }
             }
         }
-        if (redefined) {
+        if (definitionChanged) {
             requireReadable(from);
-            problem = problemAt(from.version());
-            // An earlier schema matters only if a commit has rows under it.
+            schemaProblem = schemaProblemAt(from.version());
+            // A schema that is older than the query's matters only if a commit has rows in it.
             if (from.version() > query.schemaVersion()) {
                 requireCompatible(from);
             }
@@ -156,7 +164,7 @@ final class CommitPlanner {
         return info;
     }
 
-    private Optional<String> problemAt(long version) {
+    private Optional<String> schemaProblemAt(long version) {
         boolean later = version > query.schemaVersion();
         return later && !metadata.id().equals(query.tableId())
                 ? Optional.of("the table has another id")
@@ -178,7 +186,7 @@ final class CommitPlanner {
     }
 
     private void requireCompatible(Cursor at) {
-        if (problem.isEmpty()) {
+        if (schemaProblem.isEmpty()) {
             return;
         }
         String remedy =
@@ -190,7 +198,7 @@ final class CommitPlanner {
                         query.table(),
                         "version %s does not fit the schema that this job reads: %s. Nothing of it was emitted",
                         at.version(),
-                        problem.get())
+                        schemaProblem.get())
                 .as(ReadStoppedException::new)
                 .remedy("%s %s", remedy, startOption(at));
     }
@@ -208,7 +216,7 @@ final class CommitPlanner {
     }
 
     private void requireSkippable(CommitDiff files, CommitInfo info, Cursor at) {
-        // RESTORE alone can swap a vector for a larger one that does not contain it.
+        // A larger deletion vector normally contains the old one. Only RESTORE can break that.
         boolean deletes =
                 files.onlyDeletes()
                         && !(files.changesVectors() && "RESTORE".equals(info.operation()));

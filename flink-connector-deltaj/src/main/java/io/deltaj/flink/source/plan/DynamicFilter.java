@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Keeps the files of the partitions that the other side of a join has values for. */
+/**
+ * Dynamic partition pruning: keeps the files whose partition values occur on the other side of a
+ * join.
+ */
 @Internal
 public final class DynamicFilter implements Predicate<FileSlice> {
     private final DynamicFilteringData keys;
@@ -31,7 +34,10 @@ public final class DynamicFilter implements Predicate<FileSlice> {
         this.columns = columns;
     }
 
-    /** Keeps everything where the keys cannot be compared with partition values for certain. */
+    /**
+     * Returns a filter that keeps all files if keys and partition values cannot be compared
+     * reliably.
+     */
     public static Predicate<FileSlice> of(SourceQuery query, DynamicFilteringData keys) {
         Metadata metadata = query.plan().metadata();
         List<String> names = query.dynamicFilterColumns();
@@ -53,7 +59,7 @@ public final class DynamicFilter implements Predicate<FileSlice> {
         return new DynamicFilter(keys, metadata, columns);
     }
 
-    /** Flink looks keys up by {@code equals}, which for the other types is not SQL's. */
+    /** Flink looks keys up by {@code equals}, which matches SQL's equality only for these types. */
     private static boolean isComparable(StructField column, LogicalType keyType) {
         return switch (keyType.getTypeRoot()) {
             case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT, DATE, VARCHAR ->

@@ -22,7 +22,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
 
-/** Sorts any number of items in bounded memory: full runs go to temporary files and are merged. */
+/**
+ * Sorts objects by a comparator in bounded memory: full runs go to temporary files and are merged.
+ * It is for lists of files. Rows are sorted in columnar form, by {@code BatchSorter}.
+ */
 final class ExternalSorter<T> implements AutoCloseable {
     static final int RUN_LENGTH = 40_000;
     private static final int BUFFER_SIZE = 32 << 10;

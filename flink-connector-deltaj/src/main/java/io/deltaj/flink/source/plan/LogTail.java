@@ -10,8 +10,9 @@ import io.deltaj.log.files.ListedVersions;
 import java.util.Optional;
 
 /**
- * Asks the log for one version after another, with a number of calls that does not depend on its
- * length, and tells a log that has nothing new from one with a gap or of another table.
+ * Polls the log for consecutive versions, with a number of storage calls that does not depend on
+ * the log's length. It tells apart a log without new commits, a log with a gap, and the log of a
+ * recreated table.
  */
 final class LogTail {
     private static final int MISSES_PER_LISTING = 20;
@@ -20,18 +21,19 @@ final class LogTail {
     private final DeltaLog log;
     private long latest;
     private long misses;
-    // A commit file that is known to be our table's. Recreating the table deletes or replaces it.
+    // The anchor is a commit file that is known to belong to the query's table. Recreating the
+    // table deletes or replaces that file.
     private long anchorVersion;
     private Optional<VersionLog> anchor;
 
-    /** Anchors at the last version that the read has begun, which may be -1. */
-    LogTail(SourceQuery query, DeltaLog log, long begun) {
+    /** Takes the last version that the read has begun, or -1, as the first anchor. */
+    LogTail(SourceQuery query, DeltaLog log, long lastRead) {
         this.query = query;
         this.log = log;
         this.latest = query.range().latestVersion();
-        this.anchorVersion = begun;
-        this.anchor = log.readCommit(begun);
-        requireSameTable(log, begun);
+        this.anchorVersion = lastRead;
+        this.anchor = log.readCommit(lastRead);
+        requireSameTable(log, lastRead);
     }
 
     /** Returns the newest version that is known to have been committed. */
@@ -39,12 +41,12 @@ final class LogTail {
         return latest;
     }
 
-    /** Returns a commit. If it is absent and {@link #latest} has reached it, it is lost. */
+    /** Returns a commit. An absent commit is lost if its version is at most {@link #latest}. */
     Optional<VersionLog> read(long version) {
         Optional<VersionLog> commit = log.readCommit(version);
         if (commit.isEmpty() && version > latest && misses++ % MISSES_PER_LISTING == 0) {
             listFrom(version);
-            // It may have been committed just now, and others after it.
+            // The version may have been committed between the first attempt and the listing.
             commit = version <= latest ? log.readCommit(version) : commit;
         }
         if (commit.isPresent()) {
@@ -53,32 +55,35 @@ final class LogTail {
         return commit;
     }
 
-    /** Returns the first version from this one on that has a commit, or else the next to come. */
+    /** Returns the first version at or after this one that has a commit, or else latest + 1. */
     long listFrom(long version) {
         ListedVersions listed = log.versionsFrom(version);
         latest = Math.max(latest, listed.latest());
         return Math.min(listed.firstCommit(), latest + 1);
     }
 
-    /** Checks that all commits read so far were our table's. Call it before they are used. */
-    void confirm(long begun) {
-        boolean moved = begun != anchorVersion;
-        // The new anchor is taken first, so that the old one vouches for it too.
-        Optional<VersionLog> next = moved ? log.readCommit(begun) : Optional.empty();
+    /**
+     * Checks that the commits read so far belong to the query's table. Call it before using them.
+     */
+    void requireNotReplaced(long lastRead) {
+        boolean moved = lastRead != anchorVersion;
+        // Read the new anchor first. If the old one is intact afterwards, both are from the same
+        // table.
+        Optional<VersionLog> next = moved ? log.readCommit(lastRead) : Optional.empty();
         Optional<VersionLog> old = log.readCommit(anchorVersion);
         boolean intact =
                 old.isPresent()
                         ? anchor.filter(old.get()::isSameFile).isPresent()
                         : anchor.isEmpty() && !moved;
         if (!intact) {
-            requireSameTable(query.table().open(), begun);
+            requireSameTable(query.table().open(), lastRead);
         }
-        anchorVersion = begun;
+        anchorVersion = lastRead;
         anchor = moved ? next : old;
     }
 
-    /** Finds the newest commit without reading any, by doubling and then halving the step. */
-    long probe() {
+    /** Finds the newest version by exponential search, without reading any commit. */
+    long findLatest() {
         long step = 1;
         while (log.readCommit(latest + step).isPresent()) {
             latest += step;
@@ -90,18 +95,18 @@ final class LogTail {
         return latest;
     }
 
-    private void requireSameTable(DeltaLog fresh, long begun) {
+    private void requireSameTable(DeltaLog fresh, long lastRead) {
         Snapshot now = fresh.update();
         String id = now.exists() ? now.getMetadata().id() : null;
         if (!query.tableId().equals(id)) {
             throw ReadStoppedException.tableReplaced(query.table(), query.tableId(), id);
         }
-        if (now.getVersion() < begun) {
+        if (now.getVersion() < lastRead) {
             throw TableError.in(
                             query.table(),
                             "the log ends at version %s, but this job has read version %s",
                             now.getVersion(),
-                            begun)
+                            lastRead)
                     .as(ReadStoppedException::new)
                     .remedy("Commits were deleted: restore them, or start the job without state");
         }

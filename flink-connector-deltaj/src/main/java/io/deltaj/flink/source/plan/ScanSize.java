@@ -12,12 +12,15 @@ import org.apache.flink.annotation.Internal;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
-/** Sizes a read from the log alone. */
+/** Measures a read from the log alone. */
 @Internal
 public final class ScanSize {
     private ScanSize() {}
 
-    /** Counts the live rows in the files of a snapshot read exactly, if each has statistics. */
+    /**
+     * Counts the live rows in a snapshot read's files. Empty for other reads, or without
+     * statistics.
+     */
     public static OptionalLong rows(SourceQuery query) {
         if (!query.range().snapshotOnly()) {
             return OptionalLong.empty();
@@ -35,12 +38,12 @@ public final class ScanSize {
         return OptionalLong.of(rows);
     }
 
-    /** Adds up the cost of the wanted slices, and stops early once it is {@code enough}. */
-    public static long cost(SourceQuery query, Predicate<FileSlice> wanted, long enough) {
+    /** Sums the cost of the wanted slices, and stops early once the sum reaches {@code limit}. */
+    public static long cost(SourceQuery query, Predicate<FileSlice> wanted, long limit) {
         long cost = 0;
         if (query.range().snapshotOnly()) {
             try (CloseableIterator<AddFile> files = snapshotFiles(query, false)) {
-                while (cost < enough && files.hasNext()) {
+                while (cost < limit && files.hasNext()) {
                     FileSlice slice = FileSlice.of(files.next());
                     cost += wanted.test(slice) ? slice.length() + PlannedSlice.OPEN_COST : 0;
                 }
@@ -54,7 +57,7 @@ public final class ScanSize {
                 for (PlannedSlice planned : page.slices()) {
                     cost += wanted.test(planned.slice()) ? planned.cost() : 0;
                 }
-            } while (cost < enough && page.status() == SlicePage.Status.MORE);
+            } while (cost < limit && page.status() == SlicePage.Status.MORE);
         }
         return cost;
     }

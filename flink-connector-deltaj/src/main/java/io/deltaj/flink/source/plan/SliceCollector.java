@@ -12,7 +12,9 @@ import java.util.Comparator;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
-/** Puts the slices of one snapshot or commit in order, without what lies before a cursor in it. */
+/**
+ * Collects the slices of one snapshot or commit, drops those before a cursor, and sorts the rest.
+ */
 final class SliceCollector {
     private final Cursor from;
     private final long timestamp;
@@ -28,7 +30,9 @@ final class SliceCollector {
         this.timestamp = timestamp;
     }
 
-    /** Returns the slices that {@code source} adds, which belong to the cursor's version. */
+    /**
+     * Returns the sorted slices that {@code source} adds. They all belong to the cursor's version.
+     */
     static CloseableIterator<PlannedSlice> sort(
             Cursor from, long timestamp, Consumer<SliceCollector> source) {
         SliceCollector slices = new SliceCollector(from, timestamp);

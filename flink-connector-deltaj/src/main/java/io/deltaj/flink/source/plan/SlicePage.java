@@ -9,11 +9,11 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 
 /**
- * One step of planning.
+ * The result of one planner call.
  *
  * @param next where the following page begins
- * @param stop why the read cannot go past {@code next}, if the status is STOPPED
- * @param beforeStart why splits from before the planner's start cannot be read, if that is so
+ * @param stopError why the read cannot go past {@code next}, if the status is STOPPED
+ * @param restoreError why restored splits from before the planner's start cannot be read, or null
  */
 @Internal
 public record SlicePage(
@@ -21,8 +21,8 @@ public record SlicePage(
         Cursor next,
         long latestVersion,
         Status status,
-        @Nullable ReadStoppedException stop,
-        @Nullable ReadStoppedException beforeStart) {
+        @Nullable ReadStoppedException stopError,
+        @Nullable ReadStoppedException restoreError) {
 
     /** What follows a page. */
     public enum Status {

@@ -26,8 +26,8 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Reads a query's slices from a cursor on, a page at a time. One thread plans and any may close. It
- * is of no use after an exception, or after a page that is FINISHED or STOPPED.
+ * Plans a query's slices from a cursor on, one page at a time. One thread plans, and any thread may
+ * close the planner. It must not be used after an exception or a FINISHED or STOPPED page.
  */
 @Internal
 public final class SlicePlanner implements AutoCloseable {
@@ -44,11 +44,11 @@ public final class SlicePlanner implements AutoCloseable {
     private Cursor cursor;
     private @Nullable LogTail tail;
     private @Nullable CommitPlanner commits;
-    private boolean followsGap;
-    private @Nullable ReadStoppedException beforeStart;
-    // The slices of the cursor's version that are still to come: one in hand, and those after it.
-    private @Nullable PlannedSlice ahead;
-    private @Nullable CloseableIterator<PlannedSlice> open;
+    private boolean afterGap;
+    private @Nullable ReadStoppedException restoreError;
+    // The unplanned slices of the cursor's version: the next one, and an iterator over the rest.
+    private @Nullable PlannedSlice nextSlice;
+    private @Nullable CloseableIterator<PlannedSlice> remainingSlices;
 
     public SlicePlanner(SourceQuery query, Cursor start) {
         this.query = query;
@@ -59,12 +59,15 @@ public final class SlicePlanner implements AutoCloseable {
     }
 
     /**
-     * Returns the next page, or throws a {@link ReadStoppedException} if earlier ones are void too.
+     * Returns the next page.
+     *
+     * @throws ReadStoppedException if there is no clean place to stop. Otherwise the page has the
+     *     status STOPPED and carries the error
      */
     public SlicePage next() {
         planning.lock();
         try {
-            checkOpen();
+            checkNotClosed();
             return plan();
         } finally {
             planning.unlock();
@@ -75,53 +78,55 @@ public final class SlicePlanner implements AutoCloseable {
     }
 
     /** Returns the table's newest version without planning anything. */
-    public long probe() {
-        return tail().probe();
+    public long findLatestVersion() {
+        return tail().findLatest();
     }
 
     private SlicePage plan() {
-        LogTail following = range.snapshotOnly() ? null : tail();
+        LogTail logTail = range.snapshotOnly() ? null : tail();
         List<PlannedSlice> slices = new ArrayList<>();
         Status status;
-        ReadStoppedException stop = null;
+        ReadStoppedException stopError = null;
         try {
             status = fill(slices);
         } catch (ReadStoppedException e) {
             if (cursor.inSnapshot() || cursor.position() != null) {
-                // A version that is half read leaves no clean place to stop at.
+                // The job cannot stop cleanly in the middle of a version.
                 throw e;
             }
             status = Status.STOPPED;
-            stop = e;
+            stopError = e;
         }
-        if (following != null) {
-            following.confirm(ahead == null ? cursor.lastBegunVersion() : cursor.version());
+        if (logTail != null) {
+            logTail.requireNotReplaced(
+                    nextSlice == null ? cursor.lastBegunVersion() : cursor.version());
         }
         return new SlicePage(
                 slices,
-                ahead == null ? cursor : ahead.cursor(),
-                following == null ? range.latestVersion() : following.latest(),
+                nextSlice == null ? cursor : nextSlice.cursor(),
+                logTail == null ? range.latestVersion() : logTail.latest(),
                 status,
-                stop,
-                beforeStart);
+                stopError,
+                restoreError);
     }
 
     private Status fill(List<PlannedSlice> page) {
         int versions = 0;
         while (!range.endsBefore(cursor)) {
-            if (page.size() == pageSize || (ahead == null && versions++ == COMMITS_PER_PAGE)) {
+            if (page.size() == pageSize || (nextSlice == null && versions++ == COMMITS_PER_PAGE)) {
                 return Status.MORE;
-            } else if (ahead != null) {
-                page.add(ahead);
+            } else if (nextSlice != null) {
+                page.add(nextSlice);
             } else if (cursor.inSnapshot()) {
                 Snapshot snapshot = SnapshotPlanner.load(query, log, cursor.version());
                 commits = new CommitPlanner(query, log, snapshot);
-                open = SnapshotPlanner.plan(query, snapshot, cursor, this::checkOpen);
+                remainingSlices =
+                        SnapshotPlanner.plan(query, snapshot, cursor, this::checkNotClosed);
             } else {
                 long now = System.currentTimeMillis();
                 Optional<VersionLog> commit = tail().read(cursor.version());
                 if (commit.isEmpty() && cursor.version() <= tail().latest()) {
-                    passGap();
+                    skipGap();
                     continue;
                 } else if (commit.isEmpty()) {
                     return now >= range.endTime() ? Status.FINISHED : Status.CAUGHT_UP;
@@ -129,18 +134,21 @@ public final class SlicePlanner implements AutoCloseable {
                         && commit.get().getTimestamp() >= range.endTime()) {
                     break;
                 }
-                open = commitPlanner().plan(commit.get(), cursor, this::checkOpen);
+                remainingSlices = commitPlanner().plan(commit.get(), cursor, this::checkNotClosed);
             }
-            pull();
+            advance();
         }
         return Status.FINISHED;
     }
 
-    /** Takes the open version's next slice in hand, or moves the cursor past the version. */
-    private void pull() {
-        ahead = open != null && open.hasNext() ? open.next() : null;
-        if (ahead == null) {
-            release();
+    /** Moves to the current version's next slice, or moves the cursor to the next version. */
+    private void advance() {
+        nextSlice =
+                remainingSlices != null && remainingSlices.hasNext()
+                        ? remainingSlices.next()
+                        : null;
+        if (nextSlice == null) {
+            closeSlices();
             cursor = cursor.nextCommit();
         }
     }
@@ -148,17 +156,17 @@ public final class SlicePlanner implements AutoCloseable {
     private CommitPlanner commitPlanner() {
         if (commits == null) {
             commits = new CommitPlanner(query, log, snapshotBefore());
-            beforeStart = commits.problem().map(this::restoredSplitsDoNotFit).orElse(null);
-        } else if (followsGap) {
+            restoreError = commits.schemaProblem().map(this::restoredSplitsDoNotFit).orElse(null);
+        } else if (afterGap) {
             try {
                 commits = new CommitPlanner(query, log, snapshotBefore());
-            } catch (DeltaException | VersionUnavailableException unbridged) {
+            } catch (DeltaException | VersionUnavailableException noSnapshotAfterGap) {
                 LOG.warn(
-                        "Table {}: the schema is taken to be as it was before the gap.",
+                        "Table {}: no snapshot follows the gap in the log, so the schema is assumed to be unchanged.",
                         query.table());
             }
         }
-        followsGap = false;
+        afterGap = false;
         return commits;
     }
 
@@ -172,7 +180,10 @@ public final class SlicePlanner implements AutoCloseable {
                 .remedy("Start the job without state, from an offset or a snapshot");
     }
 
-    /** Commits can outlive the snapshots before them. The oldest one left is then the nearest. */
+    /**
+     * Returns the snapshot before the cursor. Log cleanup can remove that snapshot and keep the
+     * later commits; the oldest remaining snapshot is then used.
+     */
     private Snapshot snapshotBefore() {
         long before = Math.max(cursor.version() - 1, 0);
         try {
@@ -182,19 +193,19 @@ public final class SlicePlanner implements AutoCloseable {
         }
     }
 
-    private void passGap() {
+    private void skipGap() {
         Cursor next =
                 Cursor.commit(Math.max(cursor.version() + 1, tail().listFrom(cursor.version())));
         if (query.options().get(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS)) {
             throw gapBefore(next);
         }
         LOG.warn(
-                "Table {}: versions {} to {} are gone from the log, and are passed over.",
+                "Table {}: versions {} to {} are gone from the log, and are skipped.",
                 query.table(),
                 cursor.version(),
                 next.version() - 1);
         cursor = next;
-        followsGap = true;
+        afterGap = true;
     }
 
     private ReadStoppedException gapBefore(Cursor next) {
@@ -225,26 +236,28 @@ public final class SlicePlanner implements AutoCloseable {
         return tail;
     }
 
-    private void checkOpen() {
+    private void checkNotClosed() {
         if (closed) {
             throw new CancellationException("The source is closed.");
         }
     }
 
-    private void release() {
-        if (open != null) {
-            open.close();
-            open = null;
+    private void closeSlices() {
+        if (remainingSlices != null) {
+            remainingSlices.close();
+            remainingSlices = null;
         }
     }
 
-    /** Never waits: a page that is being planned is abandoned, and cleans up after itself. */
+    /**
+     * Does not block. If a page is being planned, that thread is cancelled and frees the resources.
+     */
     @Override
     public void close() {
         closed = true;
         if (planning.tryLock()) {
             try {
-                release();
+                closeSlices();
             } finally {
                 planning.unlock();
             }

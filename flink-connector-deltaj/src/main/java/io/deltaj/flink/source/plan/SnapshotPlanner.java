@@ -16,11 +16,11 @@ import io.deltaj.log.stats.FileFilter;
 
 import java.util.Optional;
 
-/** Finds the files that a query reads in one snapshot. */
+/** Plans the files that a query reads in one snapshot. */
 final class SnapshotPlanner {
     private SnapshotPlanner() {}
 
-    /** Loads a snapshot, which restored state or an offset may name long after it was current. */
+    /** Loads a snapshot and checks it against the query. Restored state may name a very old one. */
     static Snapshot load(SourceQuery query, DeltaLog log, long version) {
         Snapshot snapshot;
         try {
@@ -52,16 +52,19 @@ final class SnapshotPlanner {
         return snapshot;
     }
 
-    /** Returns the slices from a cursor on, by modification time and path, after one scan. */
+    /**
+     * Scans the snapshot once, and returns the slices from a cursor on, by modification time and
+     * path.
+     */
     static CloseableIterator<PlannedSlice> plan(
-            SourceQuery query, Snapshot snapshot, Cursor from, Runnable checkOpen) {
+            SourceQuery query, Snapshot snapshot, Cursor from, Runnable checkNotClosed) {
         try (CloseableIterator<AddFile> files = scan(query, snapshot, false)) {
             return SliceCollector.sort(
                     from,
                     snapshot.getTimestamp(),
                     out -> {
                         while (files.hasNext()) {
-                            checkOpen.run();
+                            checkNotClosed.run();
                             AddFile file = files.next();
                             out.add(Part.ROWS, file.modificationTime(), FileSlice.of(file));
                         }
@@ -75,7 +78,7 @@ final class SnapshotPlanner {
         if (condition == null) {
             return withStats ? snapshot.scan() : snapshot.scanWithoutStats();
         }
-        // The condition names columns as the plan's version does.
+        // The condition uses the column names of the plan's version, not the snapshot's.
         FileFilter filter = FileFilter.of(query.plan().metadata(), condition);
         return snapshot.scan(filter);
     }

@@ -31,38 +31,39 @@ import java.time.ZoneId;
 import java.util.List;
 
 /**
- * How a reader reads a {@link WholeCommit}. A commit that was begun is finished the way it was
- * begun, which the part of its position tells.
+ * How a reader reads a {@link WholeCommit}. A commit that was begun must be finished in the same
+ * order, which the {@link Part} of the position records.
  *
- * @param slices all that retract, and then all that add
- * @param resume where to go on, or null to read the commit from its start
- * @param wholeRows reads the rows to find those that are both retracted and added; null to emit
- *     them too
+ * @param slices the retracting slices, followed by the adding ones
+ * @param resume where to continue, or null to read the commit from its start
+ * @param comparisonPlan reads all columns, to find and drop the rows that are both retracted and
+ *     added; null to emit those rows too
  * @param key pairs the changes; null to emit all retractions first
  */
 @Internal
 public record WholeCommitPlan(
         List<PlannedSlice> slices,
         @Nullable FilePosition resume,
-        @Nullable ReadPlan wholeRows,
+        @Nullable ReadPlan comparisonPlan,
         @Nullable ChangelogKey key) {
 
-    /** Reads the commit from the log. */
+    /** Reads the commit's actions from the log, and chooses how to read its rows. */
     public static WholeCommitPlan of(
             SourceQuery query, DeltaLog log, PlannedSlice planned, WholeCommit commit) {
-        List<PlannedSlice> slices = list(query, log, planned, commit);
+        List<PlannedSlice> slices = listSlices(query, log, planned, commit);
         FilePosition resume = planned.cursor().position();
         ChangelogKey key = readableKey(query, commit);
-        boolean net;
+        boolean netChanges;
         if (resume == null) {
-            net = key != null || slices.stream().noneMatch(each -> each.slice().isChangeFile());
+            netChanges =
+                    key != null || slices.stream().noneMatch(each -> each.slice().isChangeFile());
         } else if (resume.part() != Part.KEYS) {
-            net = resume.part().isNet();
+            netChanges = resume.part().isNet();
             key = null;
         } else if (key != null && key.signature().equals(resume.path())) {
-            net = true;
+            netChanges = true;
         } else {
-            long version = planned.place().version();
+            long version = planned.start().version();
             throw TableError.in(
                             query.table(),
                             "the state or offset lies inside version %s, which was being read as a changelog with the key (%s)",
@@ -73,22 +74,23 @@ public record WholeCommitPlan(
                             "Finish that version with the same key, or start without state from 'scan.start-version' = '%s', which repeats some of its changes",
                             version);
         }
-        return new WholeCommitPlan(slices, resume, net ? wholeRows(query, commit) : null, key);
+        return new WholeCommitPlan(
+                slices, resume, netChanges ? comparisonPlan(query, commit) : null, key);
     }
 
-    /** Returns the slices that are left, for a read in the order of the files. */
-    public List<PlannedSlice> unread() {
-        boolean net = resume == null ? wholeRows != null : resume.part().isNet();
+    /** Returns the slices after the resume position, for a read in file order. */
+    public List<PlannedSlice> unreadSlices() {
+        boolean netChanges = resume == null ? comparisonPlan != null : resume.part().isNet();
         return slices.stream()
-                .map(slice -> net ? slice.at(slice.position().net()) : slice)
+                .map(slice -> netChanges ? slice.at(slice.position().net()) : slice)
                 .flatMap(slice -> slice.restFrom(resume).stream())
                 .toList();
     }
 
-    private static List<PlannedSlice> list(
+    private static List<PlannedSlice> listSlices(
             SourceQuery query, DeltaLog log, PlannedSlice planned, WholeCommit whole) {
-        long version = planned.place().version();
-        VersionLog commit = log.readCommit(version).orElseThrow(() -> gone(query, version));
+        long version = planned.start().version();
+        VersionLog commit = log.readCommit(version).orElseThrow(() -> commitGone(query, version));
         try (CommitDiff files = new CommitDiff(query, CommitDiff.filterOf(query));
                 CloseableIterator<Action> actions = commit.actions()) {
             while (actions.hasNext()) {
@@ -97,18 +99,18 @@ public record WholeCommitPlan(
                 }
             }
             if (files.fingerprint() != whole.fingerprint()) {
-                throw gone(query, version);
+                throw commitGone(query, version);
             }
             files.findMissingPartitions(log, version);
             return SliceCollector.sort(
-                            planned.place().at(null),
+                            planned.start().at(null),
                             planned.slice().commitTimestamp(),
                             files::changes)
                     .toList();
         }
     }
 
-    private static ReadStoppedException gone(SourceQuery query, long version) {
+    private static ReadStoppedException commitGone(SourceQuery query, long version) {
         return TableError.in(
                         query.table(),
                         "version %s is gone from the log before it was read, as the log was cleaned up or the table recreated",
@@ -117,7 +119,10 @@ public record WholeCommitPlan(
                 .remedy("Read the table anew without state or offset");
     }
 
-    /** A job need not read the key's columns, and then goes on whatever becomes of them. */
+    /**
+     * Returns the query's key, or null if this commit's schemas lack it. A job that does not read
+     * the key's columns continues even after they are dropped.
+     */
     private static @Nullable ChangelogKey readableKey(SourceQuery query, WholeCommit commit) {
         ChangelogKey key = query.key();
         if (key == null) {
@@ -132,11 +137,11 @@ public record WholeCommitPlan(
     }
 
     /**
-     * Rows are compared on all columns that the table has in that commit, so neither the job's
-     * columns nor a later schema change what a position means. Returns null if the commit drops or
-     * retypes a column, and so changes every row.
+     * Compares rows on all columns that the table has in this commit, so that a position does not
+     * depend on the job's columns or on later schema changes. Returns null if the commit drops a
+     * column or changes its type, since then every row changes.
      */
-    private static @Nullable ReadPlan wholeRows(SourceQuery query, WholeCommit commit) {
+    private static @Nullable ReadPlan comparisonPlan(SourceQuery query, WholeCommit commit) {
         try {
             ReadPlan after = allColumns(query, commit.after());
             if (commit.before().equals(commit.after())) {
@@ -168,7 +173,10 @@ public record WholeCommitPlan(
         return ReadPlan.of(query.plan().root(), TableZone.seenFrom(zone, metadata), columns);
     }
 
-    /** Flink's interval cannot hold microseconds, and reading such a value as one fails. */
+    /**
+     * Reads day-time intervals as BIGINT. Flink's interval has only milliseconds, and reading a
+     * finer value into it fails.
+     */
     private static final class IntervalsAsMicros extends LogicalTypeDuplicator {
         @Override
         public LogicalType visit(DayTimeIntervalType interval) {

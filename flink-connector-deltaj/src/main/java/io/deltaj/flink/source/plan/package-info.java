@@ -1,6 +1,6 @@
 /**
- * Turns the log into file slices, page by page and in one fixed order. All of the enumerator's I/O
- * is here, and none of it runs on the coordinator's thread.
+ * Turns the log into file slices, page by page and in a fixed order. The enumerator reads the log
+ * only through this package, and never on the coordinator's thread.
  */
 @NullMarked
 package io.deltaj.flink.source.plan;

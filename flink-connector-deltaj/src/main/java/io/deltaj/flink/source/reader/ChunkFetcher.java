@@ -21,8 +21,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /**
- * A thread that reads a few chunks ahead of the task, so that the store never holds up a
- * checkpoint, and that wakes the task. All methods are for the task's thread.
+ * Reads a few chunks ahead on its own thread, so that slow storage never delays a checkpoint, and
+ * wakes the task when a chunk is ready. Call all methods from the task's thread.
  */
 final class ChunkFetcher {
     private static final int CHUNKS_AHEAD = 3;
@@ -30,9 +30,9 @@ final class ChunkFetcher {
 
     private final SplitScanner scanner;
     private final ScheduledExecutorService thread;
-    private final Deque<FutureTask<Optional<Fetched>>> ahead = new ArrayDeque<>();
+    private final Deque<FutureTask<Optional<Fetched>>> prefetched = new ArrayDeque<>();
     private List<PlannedSlice> split = List.of();
-    private volatile CompletableFuture<Void> awake = new CompletableFuture<>();
+    private volatile CompletableFuture<Void> wakeUpFuture = new CompletableFuture<>();
 
     ChunkFetcher(SplitScanner scanner, String threadName) {
         this.scanner = scanner;
@@ -45,41 +45,43 @@ final class ChunkFetcher {
     }
 
     void wake() {
-        awake.complete(null);
+        wakeUpFuture.complete(null);
     }
 
-    /** Call this before looking for work, so that a wake-up after the look is not lost. */
+    /**
+     * Renews the wake-up future. Call it before looking for work, so that no later wake-up is lost.
+     */
     void rearm() {
-        if (awake.isDone()) {
-            awake = new CompletableFuture<>();
+        if (wakeUpFuture.isDone()) {
+            wakeUpFuture = new CompletableFuture<>();
         }
     }
 
-    CompletableFuture<Void> awake() {
-        return awake;
+    CompletableFuture<Void> wakeUpFuture() {
+        return wakeUpFuture;
     }
 
     /** Drops what was read ahead, and starts on a split. */
     void start(List<PlannedSlice> slices) {
-        ahead.forEach(fetch -> fetch.cancel(false));
-        ahead.clear();
+        prefetched.forEach(fetch -> fetch.cancel(false));
+        prefetched.clear();
         split = slices;
-        while (ahead.size() < CHUNKS_AHEAD) {
+        while (prefetched.size() < CHUNKS_AHEAD) {
             fetchOne();
         }
     }
 
     boolean isReady() {
-        return ahead.getFirst().isDone();
+        return prefetched.getFirst().isDone();
     }
 
-    /** Waits for at most this long, and tells whether the next chunk {@link #isReady}. */
+    /** Waits for at most this long, and returns whether the next chunk {@link #isReady}. */
     boolean awaitReady(long nanos) throws InterruptedException {
         if (nanos == 0) {
             return isReady();
         }
         try {
-            ahead.getFirst().get(nanos, TimeUnit.NANOSECONDS);
+            prefetched.getFirst().get(nanos, TimeUnit.NANOSECONDS);
             return true;
         } catch (ExecutionException thrownByTake) {
             return true;
@@ -91,7 +93,7 @@ final class ChunkFetcher {
     /** Returns the next chunk once {@link #isReady}, or nothing at the end of the split. */
     Optional<Fetched> take() throws Exception {
         try {
-            Optional<Fetched> chunk = ahead.removeFirst().get();
+            Optional<Fetched> chunk = prefetched.removeFirst().get();
             if (chunk.isPresent()) {
                 fetchOne();
             }
@@ -111,7 +113,7 @@ final class ChunkFetcher {
                         wake();
                     }
                 };
-        ahead.addLast(fetch);
+        prefetched.addLast(fetch);
         thread.execute(fetch);
     }
 

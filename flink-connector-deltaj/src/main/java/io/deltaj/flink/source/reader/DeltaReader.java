@@ -8,7 +8,6 @@ import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.flink.source.split.DeltaSplit;
 
-import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.RichSourceReaderContext;
@@ -32,9 +31,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Emits its splits one after another, and asks for another when it has none. */
-@Internal
-public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
-    /** Watermarks need a poll now and then, also from a reader without work. */
+final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
+    /** Flink is woken this often, because watermarks are emitted in polls, even without rows. */
     static final long TICK_MILLIS = 100;
 
     private final SourceQuery query;
@@ -51,11 +49,12 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     private final AtomicLong pendingBytes = new AtomicLong();
     private @Nullable SplitProgress current;
     private @Nullable OutputChunk chunk;
-    private int emittedOfChunk;
-    private long rowsWanted;
+    private int emittedFromChunk;
+    private long rowsUntilLimit;
     private boolean noMoreSplits;
-    // The job may have been rebuilt for another schema or table than its restored splits are of.
-    private boolean awaitsResume;
+    // Restored splits wait for the enumerator's check, since the job may have been rebuilt for
+    // another schema or table.
+    private boolean awaitsRestoreApproval;
 
     DeltaReader(SourceQuery query, SourceReaderContext context, Runnable requestSplit) {
         this.query = query;
@@ -75,7 +74,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         this.emitter = new RowEmitter(query);
         this.rowsIn = context.metricGroup().getIOMetricGroup().getNumRecordsInCounter();
         this.bytesIn = context.metricGroup().getIOMetricGroup().getNumBytesInCounter();
-        this.rowsWanted = query.limit();
+        this.rowsUntilLimit = query.limit();
         context.metricGroup().setPendingBytesGauge(pendingBytes::get);
     }
 
@@ -95,7 +94,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     @Override
     public void start() {
         fetcher.wakeEvery(TICK_MILLIS);
-        awaitsResume = hasWork();
+        awaitsRestoreApproval = hasWork();
         context.sendSourceEventToCoordinator(
                 new CoordinatorEvents.ReaderStarted(checkpoints, startOf(unread())));
         if (!hasWork()) {
@@ -109,10 +108,10 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         if (!hasWork() && noMoreSplits) {
             return InputStatus.END_OF_INPUT;
         }
-        if (!hasWork() || awaitsResume) {
+        if (!hasWork() || awaitsRestoreApproval) {
             return InputStatus.NOTHING_AVAILABLE;
         }
-        if (rowsWanted == 0) {
+        if (rowsUntilLimit == 0) {
             abandonSplits();
             return InputStatus.MORE_AVAILABLE;
         }
@@ -141,8 +140,8 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     private void takeChunk(SplitProgress split) throws Exception {
         Fetched next = fetcher.take().orElse(null);
         chunk = next == null ? null : next.chunk();
-        emittedOfChunk = 0;
-        long finished = split.enter(next == null ? split.slices().size() : next.slice());
+        emittedFromChunk = 0;
+        long finished = split.moveToSlice(next == null ? split.slices().size() : next.slice());
         bytesIn.inc(finished);
         pendingBytes.addAndGet(-finished);
         if (chunk == null) {
@@ -155,13 +154,13 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     }
 
     private void emit(OutputChunk rows, SplitProgress split, ReaderOutput<RowData> output) {
-        int count = emitter.emit(rows, emittedOfChunk, rowsWanted, output);
-        emittedOfChunk += count;
-        rowsWanted -= count;
+        int count = emitter.emit(rows, emittedFromChunk, rowsUntilLimit, output);
+        emittedFromChunk += count;
+        rowsUntilLimit -= count;
         rowsIn.inc(count);
         hold.emitted(rows, count);
-        split.passed(rows.positionAfter(emittedOfChunk));
-        if (emittedOfChunk == rows.size()) {
+        split.advanceTo(rows.positionAfter(emittedFromChunk));
+        if (emittedFromChunk == rows.size()) {
             chunk = null;
         }
     }
@@ -178,16 +177,18 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
 
     @Override
     public CompletableFuture<Void> isAvailable() {
-        // Under back pressure Flink asks even after a poll that had more to give.
+        // Under backpressure Flink calls this even after a poll that returned MORE_AVAILABLE.
         boolean ready =
                 chunk != null || (current != null ? fetcher.isReady() : hasWork() || noMoreSplits);
-        return ready && !awaitsResume ? CompletableFuture.completedFuture(null) : fetcher.awake();
+        return ready && !awaitsRestoreApproval
+                ? CompletableFuture.completedFuture(null)
+                : fetcher.wakeUpFuture();
     }
 
     /** Completes at the next tick or event, for a caller that does not poll meanwhile. */
     CompletableFuture<Void> nextWakeUp() {
         fetcher.rearm();
-        return fetcher.awake();
+        return fetcher.wakeUpFuture();
     }
 
     @Override
@@ -206,7 +207,7 @@ public final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
     @Override
     public void handleSourceEvents(SourceEvent event) {
         if (event instanceof CoordinatorEvents.RestoreApproved) {
-            awaitsResume = false;
+            awaitsRestoreApproval = false;
         }
         fetcher.wake();
     }

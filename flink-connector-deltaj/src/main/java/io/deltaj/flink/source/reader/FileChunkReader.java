@@ -19,8 +19,9 @@ import java.util.List;
 /** Reads rows in the order of their files. */
 final class FileChunkReader implements ChunkReader {
     private final SliceBatchReader batches;
-    private final RowSelector selector;
-    private final @Nullable KeyUpdateDetector keyChanges;
+    private final @Nullable RowCondition condition;
+    private final UnchangedRows unchanged;
+    private final @Nullable KeyUpdateDetector keyUpdates;
     private final boolean changelog;
     private final boolean retractsAndAdds;
 
@@ -28,12 +29,14 @@ final class FileChunkReader implements ChunkReader {
             SourceQuery query,
             Storage storage,
             List<PlannedSlice> slices,
-            RowSelector selector,
-            @Nullable KeyUpdateDetector keyChanges,
+            @Nullable RowCondition condition,
+            UnchangedRows unchanged,
+            @Nullable KeyUpdateDetector keyUpdates,
             boolean retractsAndAdds) {
         this.batches = new SliceBatchReader(storage, query.plan(), slices);
-        this.selector = selector;
-        this.keyChanges = keyChanges;
+        this.condition = condition;
+        this.unchanged = unchanged;
+        this.keyUpdates = keyUpdates;
         this.changelog = query.mode() == ChangeMode.CHANGELOG;
         this.retractsAndAdds = retractsAndAdds;
     }
@@ -45,10 +48,10 @@ final class FileChunkReader implements ChunkReader {
             return null;
         }
         BitSet deletes =
-                keyChanges != null && batch.retracts()
-                        ? keyChanges.in(batch.planned().slice(), batch.rows())
+                keyUpdates != null && batch.retracts()
+                        ? keyUpdates.findDeletes(batch.planned().slice(), batch.rows())
                         : null;
-        return new Rows(batch, selector.select(batch), deletes);
+        return new BatchChunk(batch, batch.select(condition, unchanged), deletes);
     }
 
     @Override
@@ -56,14 +59,14 @@ final class FileChunkReader implements ChunkReader {
         batches.close();
     }
 
-    private final class Rows implements OutputChunk {
+    private final class BatchChunk implements OutputChunk {
         private final FilePosition start;
         private final RowBatch batch;
         private final int @Nullable [] selected;
-        // The rows that are deletes, whatever the file says.
+        // Pre-images that are emitted as deletes, because the update may have changed the key.
         private final @Nullable BitSet deletes;
 
-        Rows(Batch batch, int @Nullable [] selected, @Nullable BitSet deletes) {
+        BatchChunk(Batch batch, int @Nullable [] selected, @Nullable BitSet deletes) {
             this.start = batch.planned().position();
             this.batch = batch.rows();
             this.selected = selected;
@@ -92,7 +95,9 @@ final class FileChunkReader implements ChunkReader {
             return row;
         }
 
-        /** Even a chunk without rows moves the position on. */
+        /**
+         * The end of a chunk is the end of its batch, so even an empty chunk advances the position.
+         */
         @Override
         public FilePosition positionAfter(int count) {
             int last = count == size() ? batch.size() - 1 : inBatch(count - 1);

@@ -24,20 +24,20 @@ import java.security.NoSuchAlgorithmException;
 import java.util.List;
 
 /**
- * Brings entries with equal values together, in bounded memory, by the values' SHA-256. Entries
+ * Groups entries by a row value in bounded memory, by sorting them on the value's SHA-256. Entries
  * come back by ascending {@link Entry#hash}, and those of one hash in the order they were added.
  */
 final class HashGrouper implements Closeable {
-    // Offsets hold the hash, and many JSON tools round larger numbers.
+    // Offsets contain the hash, and many JSON tools round numbers of more bits.
     private static final int HASH_BITS = 52;
-    private static final long LEAST_MEMORY = 1 << 20;
-    private static final long MOST_MEMORY = 64 << 20;
+    private static final long MIN_MEMORY = 1 << 20;
+    private static final long MAX_MEMORY = 64 << 20;
     private static final int CHUNKS_IN_MEMORY = 128;
     private static final List<Field> FIELDS =
             List.of(
-                    Field.required("rest", FieldType.Simple.INT64),
-                    Field.required("number", FieldType.Simple.INT64),
-                    Field.required("bytes", FieldType.Simple.BINARY));
+                    Field.required("hash_suffix", FieldType.Simple.INT64),
+                    Field.required("tag", FieldType.Simple.INT64),
+                    Field.required("payload", FieldType.Simple.BINARY));
 
     private final RowDataSerializer serializer;
     private final MessageDigest digest = sha256();
@@ -48,32 +48,33 @@ final class HashGrouper implements Closeable {
     private int row;
 
     /**
-     * @param rest 64 more bits of the digest, which tell apart values of one hash
+     * @param hashSuffix 64 more bits of the digest, which tell apart different values with one hash
      */
     @SuppressWarnings("ArrayRecordComponent")
-    record Entry(long hash, long rest, long number, byte[] bytes) {}
+    record Entry(long hash, long hashSuffix, long tag, byte[] payload) {}
 
-    /** Takes half of a writer's memory, since the slot may hold a writer too. */
+    /** Uses half of a writer's memory budget, since a writer may run in the same slot. */
     HashGrouper(RowType valueType, WriterResources resources) {
         this.serializer = new RowDataSerializer(valueType);
-        this.memory = Math.max(LEAST_MEMORY, Math.min(MOST_MEMORY, resources.memoryBudget() / 2));
+        this.memory = Math.max(MIN_MEMORY, Math.min(MAX_MEMORY, resources.memoryBudget() / 2));
         this.sorter =
                 new BatchSorter(
                         FIELDS, resources.temporaryDirectory(), memory / CHUNKS_IN_MEMORY, memory);
     }
 
-    /** Adds an entry that carries a number and some bytes. */
-    void add(RowData value, long number, byte[] bytes) throws IOException {
-        // Flink's keyed state relies on this form too: equal values have equal bytes, for good.
+    /** Adds an entry. The value is only hashed; the tag and the payload come back unchanged. */
+    void add(RowData value, long tag, byte[] payload) throws IOException {
+        // Equal values have equal binary rows in every Flink release, since keyed state relies on
+        // that too.
         BinaryRowData binary = serializer.toBinaryRow(value);
         digest.update(binary.getSegments()[0].getArray(), 0, binary.getSizeInBytes());
         ByteBuffer hash = ByteBuffer.wrap(digest.digest());
         ColumnBatch entries = sorter.batch();
         ((LongVector) entries.column(0)).append(hash.getLong(Long.BYTES));
-        ((LongVector) entries.column(1)).append(number);
-        ((BytesVector) entries.column(2)).append(bytes);
+        ((LongVector) entries.column(1)).append(tag);
+        ((BytesVector) entries.column(2)).append(payload);
         entries.endRow();
-        sorter.added(hash.getLong(0) >>> (Long.SIZE - HASH_BITS), 3 * Long.BYTES + bytes.length);
+        sorter.added(hash.getLong(0) >>> (Long.SIZE - HASH_BITS), 3 * Long.BYTES + payload.length);
         if (entries.size() % 16 == 1 && sorter.memorySize() > memory) {
             sorter.spill();
         }

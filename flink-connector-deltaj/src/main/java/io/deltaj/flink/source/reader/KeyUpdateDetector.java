@@ -23,16 +23,16 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * For a keyed commit that is read in the order of its files, as state of format 1 has it: finds the
- * updates in a change file that may have changed the primary key. Their pre-images must be emitted
- * as deletes: Flink drops a {@code -U} before whatever upserts by that key, which would keep the
- * old key's row for good.
+ * Finds the updates in a change file that may have changed the primary key. It is needed only when
+ * a keyed commit is read in file order, as restored state of format 1 requires.
  *
- * <p>A delete is always right, and only leaves the key absent until its new row arrives. So a
- * pre-image stays one only if the same file is known to set its key again.
+ * <p>The pre-image of such an update must be emitted as a delete. Flink drops {@code -U} before an
+ * operator that upserts by the key, so the old key's row would stay forever. A delete is always
+ * correct, and only leaves the key absent until its new row arrives. So a pre-image remains {@code
+ * -U} only if the same file is known to have a post-image with that key.
  */
 final class KeyUpdateDetector {
-    private static final long MOST_BYTES = 32 << 20;
+    private static final long MAX_BYTES = 32 << 20;
     private static final int KEY_OVERHEAD = 200;
 
     private final Storage storage;
@@ -40,7 +40,7 @@ final class KeyUpdateDetector {
     private final ProjectedRowData keyOfRow;
     private final RowDataSerializer serializer;
     private @Nullable String path;
-    private Set<BinaryRowData> setAgain = Set.of();
+    private Set<BinaryRowData> postImageKeys = Set.of();
 
     private KeyUpdateDetector(ReadPlan plan, List<Integer> key, Storage storage) {
         this.storage = storage;
@@ -53,7 +53,10 @@ final class KeyUpdateDetector {
         this.serializer = new RowDataSerializer(keyPlan.producedType());
     }
 
-    /** Returns null unless the query reads a whole key; nothing can upsert by it otherwise. */
+    /**
+     * Returns null if the query does not read all key columns, since then nothing can upsert by the
+     * key.
+     */
     static @Nullable KeyUpdateDetector of(SourceQuery query, Storage storage) {
         ChangelogKey key = query.key();
         if (key == null) {
@@ -77,24 +80,24 @@ final class KeyUpdateDetector {
                 .toList();
     }
 
-    /** Returns the positions in a batch of the pre-images that are to be deletes. */
-    BitSet in(FileSlice slice, RowBatch batch) throws IOException {
+    /** Returns the positions in a batch of the pre-images that must be emitted as deletes. */
+    BitSet findDeletes(FileSlice slice, RowBatch batch) throws IOException {
         BitSet deletes = new BitSet();
         for (int i = 0; i < batch.size(); i++) {
             if (batch.changeType(i) == ChangeType.UPDATE_PREIMAGE) {
                 if (!slice.path().equals(path)) {
-                    load(slice.withRange(0, Long.MAX_VALUE));
+                    loadPostImageKeys(slice.withRange(0, Long.MAX_VALUE));
                 }
                 BinaryRowData key = serializer.toBinaryRow(keyOfRow.replaceRow(batch.row(i)));
-                deletes.set(i, !setAgain.contains(key));
+                deletes.set(i, !postImageKeys.contains(key));
             }
         }
         return deletes;
     }
 
-    private void load(FileSlice file) throws IOException {
+    private void loadPostImageKeys(FileSlice file) throws IOException {
         path = file.path();
-        setAgain = new HashSet<>();
+        postImageKeys = new HashSet<>();
         long bytes = 0;
         try (DataFileReader reader = DataFileReader.open(storage, keyPlan, file, 0)) {
             for (RowBatch keys = reader.next(); keys != null; keys = reader.next()) {
@@ -102,10 +105,10 @@ final class KeyUpdateDetector {
                     if (keys.changeType(i) == ChangeType.UPDATE_POSTIMAGE) {
                         BinaryRowData key = serializer.toBinaryRow(keys.row(i));
                         bytes += (long) KEY_OVERHEAD + key.getSizeInBytes();
-                        if (bytes > MOST_BYTES) {
+                        if (bytes > MAX_BYTES) {
                             return;
                         }
-                        setAgain.add(key.copy());
+                        postImageKeys.add(key.copy());
                     }
                 }
             }

@@ -28,30 +28,30 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /**
- * Reads a commit as one change per key: a delete, an insert, or {@code -U} and {@code +U} side by
- * side. Keys come in the order of their hashes, which no filter or projection changes.
+ * Reads a commit as one change per key: a delete, an insert, or an adjacent {@code -U} and {@code
+ * +U}. Keys come in the order of their hashes, which no filter or projection changes.
  *
- * <p>Delta does not enforce keys. A key's further retractions are deletes before its update, and
- * its further additions are inserts after it. If a key loses one row and keeps another that the
- * commit copied, the kept row follows as an update, or a sink that upserts would lose the key.
+ * <p>Delta does not enforce keys, so a key may have several rows. Extra retractions become deletes
+ * before the key's update, and extra additions become inserts after it. If a key loses one row and
+ * keeps another that the commit only copied, the kept row follows as an update. Otherwise a sink
+ * that upserts would lose the key.
  */
 final class KeyedChunkReader implements ChunkReader {
-    private static final int CHUNK_ROWS = 1024;
-    private static final long CHUNK_BYTES = 1 << 20;
+    private static final int MAX_CHUNK_ROWS = 1024;
+    private static final long MAX_CHUNK_BYTES = 1 << 20;
     private static final long RETRACTION = 0;
     private static final long ADDITION = 1;
     private static final long COPY = 2;
 
     private final ChangelogKey key;
-    private final RowType produced;
+    private final RowType rowType;
     private final RowData.FieldGetter[] getters;
     private final int[] changeTypeFields;
-    private final HashGrouper sorter;
+    private final HashGrouper byKey;
     private final FilePosition resume;
 
-    // Of the hash that is being read: its keys' last retractions and copied rows, and its changes
-    // so
-    // far.
+    // State for the current hash. The maps hold each key's last retraction and last copied row, by
+    // the key's hash suffix.
     private final Map<Long, byte[]> retracted = new LinkedHashMap<>();
     private final Map<Long, byte[]> copied = new HashMap<>();
     private long hash = -1;
@@ -65,40 +65,40 @@ final class KeyedChunkReader implements ChunkReader {
 
     KeyedChunkReader(
             ChangelogKey key,
-            RowType produced,
+            RowType rowType,
             @Nullable FilePosition resume,
-            WriterResources memory) {
+            WriterResources resources) {
         List<ReadColumn> columns = key.plan().columns();
         this.key = key;
-        this.produced = produced;
+        this.rowType = rowType;
         this.getters =
-                IntStream.range(0, produced.getFieldCount())
+                IntStream.range(0, rowType.getFieldCount())
                         .mapToObj(
                                 field ->
                                         RowData.createFieldGetter(
-                                                produced.getTypeAt(field).copy(true), field))
+                                                rowType.getTypeAt(field).copy(true), field))
                         .toArray(RowData.FieldGetter[]::new);
         this.changeTypeFields =
-                IntStream.range(0, produced.getFieldCount())
+                IntStream.range(0, rowType.getFieldCount())
                         .filter(
                                 field ->
                                         columns.get(field) instanceof ReadColumn.Meta meta
                                                 && meta.column() == MetadataColumn.CHANGE_TYPE)
                         .toArray();
-        this.sorter = new HashGrouper(key.type(), memory);
+        this.byKey = new HashGrouper(key.type(), resources);
         this.resume = resume == null ? FilePosition.amongKeys(key.signature(), 0, 0) : resume;
     }
 
-    /** Takes the commit's rows, as the key's plan reads them, with all retractions first. */
+    /** Groups the commit's rows by key. They are read with the key's plan, retractions first. */
     void load(SliceBatchReader batches, @Nullable RowCondition condition, UnchangedRows unchanged)
             throws IOException {
-        RowSelector selector = new RowSelector(condition, UnchangedRows.NONE);
-        RowDataSerializer serializer = new RowDataSerializer(produced);
+
+        RowDataSerializer serializer = new RowDataSerializer(rowType);
         ProjectedRowData keyOfRow = ProjectedRowData.from(key.positions());
         ProjectedRowData fieldsOfRow =
-                ProjectedRowData.from(IntStream.range(0, produced.getFieldCount()).toArray());
+                ProjectedRowData.from(IntStream.range(0, rowType.getFieldCount()).toArray());
         for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
-            int[] selected = selector.select(batch);
+            int[] selected = batch.select(condition, UnchangedRows.NONE);
             int count = selected == null ? batch.rows().size() : selected.length;
             IntPredicate isUnchanged = unchanged.in(batch);
             for (int i = 0; i < count; i++) {
@@ -111,7 +111,7 @@ final class KeyedChunkReader implements ChunkReader {
                 BinaryRowData binary = serializer.toBinaryRow(fieldsOfRow.replaceRow(row));
                 byte[] bytes = new byte[binary.getSizeInBytes()];
                 binary.getSegments()[0].get(0, bytes);
-                sorter.add(
+                byKey.add(
                         keyOfRow.replaceRow(row),
                         batch.retracts() ? RETRACTION : copy ? COPY : ADDITION,
                         bytes);
@@ -121,8 +121,8 @@ final class KeyedChunkReader implements ChunkReader {
 
     @Override
     public @Nullable OutputChunk next() throws IOException {
-        while (ready.size() < CHUNK_ROWS && readyBytes < CHUNK_BYTES) {
-            HashGrouper.Entry entry = sorter.next();
+        while (ready.size() < MAX_CHUNK_ROWS && readyBytes < MAX_CHUNK_BYTES) {
+            HashGrouper.Entry entry = byKey.next();
             if (entry == null) {
                 endHash();
                 break;
@@ -131,40 +131,40 @@ final class KeyedChunkReader implements ChunkReader {
                 endHash();
                 hash = entry.hash();
             }
-            if (entry.number() == COPY) {
-                copied.put(entry.rest(), entry.bytes());
+            if (entry.tag() == COPY) {
+                copied.put(entry.hashSuffix(), entry.payload());
                 continue;
             }
-            byte[] old = retracted.remove(entry.rest());
-            if (entry.number() == ADDITION) {
-                change(old, entry.bytes());
+            byte[] old = retracted.remove(entry.hashSuffix());
+            if (entry.tag() == ADDITION) {
+                addChange(old, entry.payload());
             } else {
-                retracted.put(entry.rest(), entry.bytes());
+                retracted.put(entry.hashSuffix(), entry.payload());
                 if (old != null) {
-                    change(old, null);
+                    addChange(old, null);
                 }
             }
         }
         List<Change> changes = ready;
         ready = new ArrayList<>();
         readyBytes = 0;
-        return changes.isEmpty() ? null : new Changes(changes);
+        return changes.isEmpty() ? null : new ChangesChunk(changes);
     }
 
     private void endHash() {
-        retracted.forEach((rest, old) -> delete(old, copied.get(rest)));
+        retracted.forEach((hashSuffix, old) -> addDelete(old, copied.get(hashSuffix)));
         retracted.clear();
         copied.clear();
         changesOfHash = 0;
     }
 
-    private void delete(byte[] old, byte @Nullable [] kept) {
+    private void addDelete(byte[] old, byte @Nullable [] kept) {
         FilePosition end = nextPosition();
         if (end != null) {
-            add(old, ChangeType.DELETE, end);
+            addRow(old, ChangeType.DELETE, end);
             if (kept != null) {
-                add(kept, ChangeType.UPDATE_PREIMAGE, end);
-                add(kept, ChangeType.UPDATE_POSTIMAGE, end);
+                addRow(kept, ChangeType.UPDATE_PREIMAGE, end);
+                addRow(kept, ChangeType.UPDATE_POSTIMAGE, end);
             }
         }
     }
@@ -175,29 +175,29 @@ final class KeyedChunkReader implements ChunkReader {
         return end.compareTo(resume) <= 0 ? null : end;
     }
 
-    private void change(byte @Nullable [] before, byte @Nullable [] after) {
+    private void addChange(byte @Nullable [] before, byte @Nullable [] after) {
         FilePosition end = nextPosition();
         if (end == null) {
             return;
         }
         if (before != null) {
-            add(before, after == null ? ChangeType.DELETE : ChangeType.UPDATE_PREIMAGE, end);
+            addRow(before, after == null ? ChangeType.DELETE : ChangeType.UPDATE_PREIMAGE, end);
         }
         if (after != null) {
-            add(after, before == null ? ChangeType.INSERT : ChangeType.UPDATE_POSTIMAGE, end);
+            addRow(after, before == null ? ChangeType.INSERT : ChangeType.UPDATE_POSTIMAGE, end);
         }
     }
 
-    private void add(byte[] bytes, ChangeType type, FilePosition end) {
-        BinaryRowData binary = new BinaryRowData(produced.getFieldCount());
+    private void addRow(byte[] bytes, ChangeType type, FilePosition end) {
+        BinaryRowData binary = new BinaryRowData(rowType.getFieldCount());
         binary.pointTo(MemorySegmentFactory.wrap(bytes), 0, bytes.length);
-        // A binary row misreads a timestamp that is asked for with another precision. The source's
-        // other rows do not, so a job would go wrong only on updates.
+        // Copy into a generic row. A binary row misreads a timestamp that is requested with another
+        // precision. The source's other rows allow that, so a job would fail only on updates.
         GenericRowData row = new GenericRowData(type.rowKind(), getters.length);
         for (int field = 0; field < getters.length; field++) {
             row.setField(field, getters[field].getFieldOrNull(binary));
         }
-        // The file knew the row only as deleted or inserted, or as half of another update.
+        // Replace the file's change type, which may differ from the one that pairing found.
         for (int field : changeTypeFields) {
             row.setField(field, StringData.fromString(type.text()));
         }
@@ -207,10 +207,10 @@ final class KeyedChunkReader implements ChunkReader {
 
     @Override
     public void close() throws IOException {
-        sorter.close();
+        byKey.close();
     }
 
-    private record Changes(List<Change> changes) implements OutputChunk {
+    private record ChangesChunk(List<Change> changes) implements OutputChunk {
         @Override
         public int size() {
             return changes.size();

@@ -9,23 +9,29 @@ import org.jspecify.annotations.Nullable;
 interface OutputChunk {
     int size();
 
-    /** Returns a row. It begins with the fields that the source produces. */
+    /** Returns a row. Fields that only the filter needs may follow those that the source emits. */
     RowData row(int index);
 
     /** Returns where to resume once this many rows are emitted, or null if that has not moved. */
     @Nullable FilePosition positionAfter(int count);
 
-    /** Whether the next row must leave with this one, before any checkpoint. */
+    /**
+     * Whether the next row must be emitted in the same poll as this one, with no checkpoint
+     * between.
+     */
     default boolean isTiedToNext(int index) {
         return false;
     }
 
-    /** Whether these are rows of a changelog's version in which all retractions come first. */
+    /** Whether the rows belong to a changelog version that emits all its retractions first. */
     default boolean retractsFirst() {
         return false;
     }
 
-    /** Follows the last rows of a commit, so that its end is known before the next is read. */
+    /**
+     * An empty chunk that marks the end of a commit, so that the reader need not wait for the next
+     * commit's rows to see it.
+     */
     record EndOfCommit() implements OutputChunk {
         @Override
         public int size() {

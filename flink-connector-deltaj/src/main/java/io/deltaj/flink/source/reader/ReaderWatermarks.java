@@ -8,25 +8,25 @@ import org.apache.flink.table.data.RowData;
 
 import java.util.Optional;
 
-/** A reader's part in the table's watermark. All methods are for the task's thread. */
+/** The reader's side of watermarking. Call all methods from the task's thread. */
 sealed interface ReaderWatermarks permits StrategyRunner, WatermarkGate {
-    /** Emits what is due before a poll, and returns the output for that poll's rows. */
+    /** Emits any watermark or idleness that is due, and returns the output for this poll's rows. */
     ReaderOutput<RowData> update(ReaderOutput<RowData> output, boolean hasWork);
 
     void handle(SourceEvent event);
 
-    /** Whether rows may be emitted. */
-    default boolean isOpen() {
+    /** False while rows must wait for a watermark to be released. */
+    default boolean mayEmitRows() {
         return true;
     }
 
-    /** Sees each assigned or restored split. */
+    /** Called for each assigned or restored split. */
     default void add(DeltaSplit split) {}
 
-    /** Tells the enumerator what is new. It is called before each request for a split. */
+    /** Sends the enumerator any new watermark. Called before each split request. */
     default void report() {}
 
-    /** Is told when watermark alignment pauses or resumes the reader's rows. */
+    /** Called when watermark alignment pauses or resumes the reader. */
     default void pause(boolean paused) {}
 
     /** Returns the state to checkpoint beside the reader's splits. */

@@ -16,7 +16,10 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** A condition on the table's columns, tested on the rows of a plan that reads those whole. */
+/**
+ * Tests a condition on rows. The plan must read the condition's columns whole, with the table's
+ * types.
+ */
 final class RowCondition implements Predicate<RowData> {
     private final Evaluator condition;
     private final int[] positions;

@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 import java.util.stream.IntStream;
 
 /**
- * Emits many rows in each poll, but only as many as take about a millisecond: a checkpoint has to
- * wait for the poll, however slow the job is downstream.
+ * Emits as many rows in each poll as take about a millisecond. Checkpoints wait for the poll, so it
+ * must stay short however slow the downstream operators are.
  */
 final class RowEmitter {
     private static final long POLL_NANOS = 1_000_000;
-    private static final int MOST_ROWS = 1024;
+    private static final int MAX_ROWS_PER_POLL = 1024;
 
     private final int @Nullable [] producedFields;
     private int rowsPerPoll = 1;
@@ -28,9 +28,12 @@ final class RowEmitter {
                         : IntStream.range(0, produced).toArray();
     }
 
-    /** Emits at most {@code most} rows of a chunk from {@code from} on, and returns how many. */
-    int emit(OutputChunk chunk, int from, long most, SourceOutput<RowData> output) {
-        int count = (int) Math.min(Math.min(rowsPerPoll, chunk.size() - from), most);
+    /**
+     * Emits rows of a chunk from {@code from} on, and returns how many. Tied rows may exceed the
+     * maximum.
+     */
+    int emit(OutputChunk chunk, int from, long maxRows, SourceOutput<RowData> output) {
+        int count = (int) Math.min(Math.min(rowsPerPoll, chunk.size() - from), maxRows);
         while (count > 0 && chunk.isTiedToNext(from + count - 1)) {
             count++;
         }
@@ -44,9 +47,11 @@ final class RowEmitter {
         }
         long nanos = Math.max(1, System.nanoTime() - start);
         if (count > 0) {
-            long fitting =
-                    Math.min(count * POLL_NANOS / nanos, Math.min(2L * rowsPerPoll, MOST_ROWS));
-            rowsPerPoll = (int) Math.max(1, fitting);
+            long affordable =
+                    Math.min(
+                            count * POLL_NANOS / nanos,
+                            Math.min(2L * rowsPerPoll, MAX_ROWS_PER_POLL));
+            rowsPerPoll = (int) Math.max(1, affordable);
         }
         return count;
     }

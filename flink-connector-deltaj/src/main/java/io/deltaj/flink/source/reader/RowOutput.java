@@ -6,7 +6,10 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.table.data.RowData;
 
-/** The output of a {@link DeltaReader}, which emits rows and leaves watermarks to its wrapper. */
+/**
+ * The output of a {@link DeltaReader}. It takes only rows, since {@link WatermarkingReader} emits
+ * the watermarks.
+ */
 @FunctionalInterface
 interface RowOutput extends ReaderOutput<RowData> {
     @Override

@@ -11,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntPredicate;
 
-/** The batches of some files' slices, with one file open at a time. */
+/** Reads the batches of a list of slices, with one file open at a time. */
 final class SliceBatchReader implements Closeable {
     private final Storage storage;
     private final ReadPlan plan;
@@ -21,7 +23,7 @@ final class SliceBatchReader implements Closeable {
     private int index;
     private @Nullable DataFileReader file;
 
-    /** A batch, and the slice that it is of. */
+    /** A batch, and the slice that it comes from. */
     record Batch(PlannedSlice planned, RowBatch rows) {
         boolean retracts() {
             return planned.position().part().retracts();
@@ -31,6 +33,27 @@ final class SliceBatchReader implements Closeable {
         boolean isOfThisPass(int row) {
             return !planned.slice().isChangeFile()
                     || rows.changeType(row).isRetraction() == retracts();
+        }
+
+        /** Returns the positions of the rows to emit, or null for all rows. */
+        @SuppressWarnings("ReferenceEquality")
+        int @Nullable [] select(@Nullable RowCondition condition, UnchangedRows unchanged) {
+            if (condition == null
+                    && unchanged == UnchangedRows.NONE
+                    && !planned.slice().isChangeFile()) {
+                return null;
+            }
+            IntPredicate isUnchanged = unchanged.in(this);
+            int[] selected = new int[rows.size()];
+            int count = 0;
+            for (int row = 0; row < selected.length; row++) {
+                if (isOfThisPass(row)
+                        && !isUnchanged.test(row)
+                        && (condition == null || condition.test(rows.row(row)))) {
+                    selected[count++] = row;
+                }
+            }
+            return Arrays.copyOf(selected, count);
         }
     }
 

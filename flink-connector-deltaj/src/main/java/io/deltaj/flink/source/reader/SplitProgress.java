@@ -23,8 +23,10 @@ final class SplitProgress {
         return slices;
     }
 
-    /** Moves on to a slice, or past the last. Returns the bytes of those that this finishes. */
-    long enter(int index) {
+    /**
+     * Moves to a slice, or past the last one, and returns the bytes of the slices finished by that.
+     */
+    long moveToSlice(int index) {
         long bytes = 0;
         for (; slice < index; slice++) {
             bytes += slices.get(slice).slice().length();
@@ -33,7 +35,7 @@ final class SplitProgress {
         return bytes;
     }
 
-    void passed(@Nullable FilePosition reached) {
+    void advanceTo(@Nullable FilePosition reached) {
         position = reached == null ? position : reached;
     }
 

@@ -21,34 +21,34 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Reads the slices of one split after another. */
+/** Turns the slices of a split into chunks. It runs on the fetch thread. */
 final class SplitScanner implements Closeable {
     private final SourceQuery query;
-    private final WriterResources memory;
+    private final WriterResources resources;
     private final Storage storage;
     private final @Nullable RowCondition condition;
-    private final @Nullable KeyUpdateDetector keyChanges;
+    private final @Nullable KeyUpdateDetector keyUpdates;
     private @Nullable DeltaLog log;
     private List<PlannedSlice> slices = List.of();
     private Set<Long> mixedVersions = Set.of();
     private int index;
     private @Nullable ChunkReader reader;
 
-    /** A chunk, and the position in its split of the slice that is being read. */
+    /** A chunk, and the index of its slice in the split. */
     record Fetched(int slice, OutputChunk chunk) {}
 
-    SplitScanner(SourceQuery query, WriterResources memory) {
+    SplitScanner(SourceQuery query, WriterResources resources) {
         Expression filter = query.rowFilter();
         this.query = query;
-        this.memory = memory;
+        this.resources = resources;
         this.storage = query.table().storage();
         this.condition = filter == null ? null : new RowCondition(query.plan(), filter);
-        this.keyChanges = KeyUpdateDetector.of(query, storage);
+        this.keyUpdates = KeyUpdateDetector.of(query, storage);
     }
 
     /**
-     * Returns the next rows of a split, or nothing at its end. Given another list than last time,
-     * it starts on that.
+     * Returns the next chunk of a split, or nothing at its end. Passing another list object than in
+     * the last call starts a new split.
      */
     @SuppressWarnings("ReferenceEquality")
     Optional<Fetched> next(List<PlannedSlice> split) throws IOException {
@@ -75,7 +75,10 @@ final class SplitScanner implements Closeable {
         return Optional.empty();
     }
 
-    /** Finds commits that retract and add file by file, as a changelog's state of format 1 has. */
+    /**
+     * Finds the commits that have both retracting and adding slices in this split. In a changelog,
+     * only restored state of format 1 has them.
+     */
     private static Set<Long> mixedVersions(List<PlannedSlice> split) {
         Set<Long> mixed = new HashSet<>();
         for (int i = 1; i < split.size(); i++) {
@@ -89,19 +92,20 @@ final class SplitScanner implements Closeable {
     }
 
     private static long version(PlannedSlice slice) {
-        return slice.place().version();
+        return slice.start().version();
     }
 
     private ChunkReader open(PlannedSlice planned) throws IOException {
-        WholeCommit commit = planned.commit();
+        WholeCommit commit = planned.wholeCommit();
         if (commit == null) {
-            RowSelector selector = new RowSelector(condition, UnchangedRows.NONE);
+
             return new FileChunkReader(
                     query,
                     storage,
                     List.of(planned),
-                    selector,
-                    keyChanges,
+                    condition,
+                    UnchangedRows.NONE,
+                    keyUpdates,
                     mixedVersions.contains(version(planned)));
         }
         if (log == null) {
@@ -110,24 +114,25 @@ final class SplitScanner implements Closeable {
         return open(WholeCommitPlan.of(query, log, planned, commit));
     }
 
-    private ChunkReader open(WholeCommitPlan changes) throws IOException {
-        ReadPlan wholeRows = changes.wholeRows();
+    private ChunkReader open(WholeCommitPlan commit) throws IOException {
+        ReadPlan comparisonPlan = commit.comparisonPlan();
         UnchangedRows unchanged =
-                wholeRows == null
+                comparisonPlan == null
                         ? UnchangedRows.NONE
-                        : UnchangedRows.find(storage, wholeRows, changes.slices(), memory);
-        ChangelogKey key = changes.key();
+                        : UnchangedRows.find(storage, comparisonPlan, commit.slices(), resources);
+        ChangelogKey key = commit.key();
         if (key == null) {
-            RowSelector selector = new RowSelector(condition, unchanged);
+
             return new FileChunkReader(
-                    query, storage, changes.unread(), selector, keyChanges, true);
+                    query, storage, commit.unreadSlices(), condition, unchanged, keyUpdates, true);
         }
         KeyedChunkReader keyed =
-                new KeyedChunkReader(key, query.rowType(), changes.resume(), memory);
-        // If loading fails, closing this scanner deletes what was spilled.
+                new KeyedChunkReader(key, query.rowType(), commit.resume(), resources);
+        // Set before loading, so that closing this scanner deletes the spill files if loading
+        // fails.
         reader = keyed;
         try (SliceBatchReader batches =
-                new SliceBatchReader(storage, key.plan(), changes.slices())) {
+                new SliceBatchReader(storage, key.plan(), commit.slices())) {
             keyed.load(batches, condition, unchanged);
         }
         return keyed;

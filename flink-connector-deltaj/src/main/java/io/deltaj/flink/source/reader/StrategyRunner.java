@@ -25,37 +25,37 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Runs a watermark strategy on one reader's rows. What the strategy generates goes to the
- * enumerator, and only the table's watermark, which comes back, goes downstream.
+ * Runs a watermark strategy on one reader's rows. The generated watermarks go to the enumerator,
+ * and only the table's watermark that it sends back goes downstream.
  *
- * <p>Every reader emits the table's watermark behind its own rows, and Flink takes the least of all
- * channels. So no delay in a channel can make a row late.
+ * <p>Every reader emits the table's watermark after its own rows, and Flink takes the minimum over
+ * all channels. So a delay in one channel cannot make a row late.
  */
 final class StrategyRunner implements ReaderWatermarks {
     private static final long NONE = Long.MIN_VALUE;
     private static final String SILENT_OUTPUT = "hold";
-    // Flink does not wait for an idle channel. After the user's idle timeout, each reader's notice
-    // that it is active again therefore needs a head start over the others' watermarks.
+    // Flink ignores idle channels. When the table becomes active again, watermarks wait this long,
+    // so that every reader's active status arrives downstream first.
     private static final long WAKE_UP_NANOS = Duration.ofSeconds(1).toNanos();
-    // A local time that is read as UTC is less than a day ahead of the clock.
-    private static final long PLAUSIBLE_LEAD_MILLIS = Duration.ofDays(1).toMillis();
+    // A local time that is read as UTC can be ahead of the clock, but by less than a day.
+    private static final long MAX_FUTURE_MILLIS = Duration.ofDays(1).toMillis();
 
     private final SourceReaderContext context;
-    private final boolean follows;
+    private final boolean followsLog;
     private final TimestampAssigner<RowData> timestamps;
     private final WatermarkGenerator<RowData> generator;
     private final GeneratorOutput generated = new GeneratorOutput();
     private @Nullable RowOutput rows;
     private long newestVersion = -1;
     private CoordinatorEvents.@Nullable WatermarkReport reported;
-    private CoordinatorEvents.TableWatermark table =
+    private CoordinatorEvents.TableWatermark tableWatermark =
             new CoordinatorEvents.TableWatermark(NONE, false);
     private long emitted = NONE;
     private boolean markedIdle;
     private boolean wakingUp;
-    private long awakeAt;
+    private long emitAt;
 
-    /** Takes the generator's output. */
+    /** Records the generator's output. */
     private static final class GeneratorOutput implements WatermarkOutput {
         private long watermark = NONE;
         private boolean idle;
@@ -77,18 +77,24 @@ final class StrategyRunner implements ReaderWatermarks {
         }
     }
 
-    /** The clock runs under back pressure too, but a table with unread rows is never idle. */
+    /**
+     * The activity clock also runs under backpressure. That is harmless, since the enumerator never
+     * declares a table with unread rows idle.
+     */
     private record GeneratorContext(MetricGroup getMetricGroup, RelativeClock getInputActivityClock)
             implements WatermarkGeneratorSupplier.Context {}
 
-    /** A read that does not follow the log gets only timestamps, and Flink's final watermark. */
+    /**
+     * A read that does not follow the log gets timestamps, but no watermark except Flink's final
+     * one.
+     */
     StrategyRunner(
-            WatermarkStrategy<RowData> strategy, boolean follows, SourceReaderContext context) {
+            WatermarkStrategy<RowData> strategy, boolean followsLog, SourceReaderContext context) {
         this.context = context;
-        this.follows = follows;
+        this.followsLog = followsLog;
         this.timestamps = strategy.createTimestampAssigner(context::metricGroup);
         this.generator =
-                (follows ? strategy : WatermarkStrategy.<RowData>noWatermarks())
+                (followsLog ? strategy : WatermarkStrategy.<RowData>noWatermarks())
                         .createWatermarkGenerator(
                                 new GeneratorContext(
                                         context.metricGroup(), SystemClock.getInstance()));
@@ -99,15 +105,17 @@ final class StrategyRunner implements ReaderWatermarks {
         if (split.watermark().isEmpty()) {
             List<PlannedSlice> slices = split.slices();
             newestVersion =
-                    Math.max(newestVersion, slices.get(slices.size() - 1).place().version());
-            // The enumerator forgets on each assignment that this reader was idle.
+                    Math.max(newestVersion, slices.get(slices.size() - 1).start().version());
+            // An assignment clears this reader's idleness in the enumerator, so report it again.
             reported = null;
-            table = new CoordinatorEvents.TableWatermark(table.watermark(), false);
+            tableWatermark =
+                    new CoordinatorEvents.TableWatermark(tableWatermark.watermark(), false);
             return;
         }
-        // A watermark from one row with a wrong time would otherwise make all rows late for good.
+        // A watermark far in the future is not restored. One row with a wrong time would otherwise
+        // make all rows late forever.
         long restored = split.watermark().getAsLong();
-        if (follows && restored <= System.currentTimeMillis() + PLAUSIBLE_LEAD_MILLIS) {
+        if (followsLog && restored <= System.currentTimeMillis() + MAX_FUTURE_MILLIS) {
             newestVersion = Math.max(newestVersion, split.cursor().version());
             generated.watermark = Math.max(generated.watermark, restored);
         }
@@ -116,11 +124,11 @@ final class StrategyRunner implements ReaderWatermarks {
     @Override
     public void handle(SourceEvent event) {
         if (event instanceof CoordinatorEvents.TableWatermark next) {
-            if (table.watermark() <= emitted) {
-                awakeAt = System.nanoTime() + WAKE_UP_NANOS;
+            if (tableWatermark.watermark() <= emitted) {
+                emitAt = System.nanoTime() + WAKE_UP_NANOS;
             }
             wakingUp |= next.idle();
-            table = next;
+            tableWatermark = next;
         }
     }
 
@@ -129,17 +137,18 @@ final class StrategyRunner implements ReaderWatermarks {
         if (rows == null) {
             rows = rowsTo(output);
         }
-        if (markedIdle && !table.idle()) {
+        if (markedIdle && !tableWatermark.idle()) {
             output.markActive();
             markedIdle = false;
         }
-        if (table.watermark() > emitted && (!wakingUp || System.nanoTime() - awakeAt >= 0)) {
-            emitted = table.watermark();
+        if (tableWatermark.watermark() > emitted
+                && (!wakingUp || System.nanoTime() - emitAt >= 0)) {
+            emitted = tableWatermark.watermark();
             output.emitWatermark(new Watermark(emitted));
-            wakingUp = table.idle();
+            wakingUp = tableWatermark.idle();
             markedIdle = false;
         }
-        if (table.idle() && table.watermark() <= emitted) {
+        if (tableWatermark.idle() && tableWatermark.watermark() <= emitted) {
             output.markIdle();
             markedIdle = true;
         }
@@ -150,8 +159,8 @@ final class StrategyRunner implements ReaderWatermarks {
     }
 
     private RowOutput rowsTo(ReaderOutput<RowData> output) {
-        // Flink passes on the least watermark of all split outputs. So a silent one blocks the
-        // watermarks of a strategy that was also given to fromSource.
+        // Flink forwards the minimum watermark of all split outputs. An output that stays silent
+        // therefore blocks the watermarks of a strategy that was also given to fromSource.
         output.createOutputForSplit(SILENT_OUTPUT);
         SourceOutput<RowData> target = output.createOutputForSplit(DeltaSplit.ID);
         return (row, noTimestamp) -> {
@@ -174,7 +183,10 @@ final class StrategyRunner implements ReaderWatermarks {
         }
     }
 
-    /** The enumerator's state is taken earlier than the readers', so it could lack a report. */
+    /**
+     * Readers store the watermark, because the enumerator checkpoints first and could miss a
+     * report.
+     */
     @Override
     public Optional<DeltaSplit> snapshot() {
         generator.onPeriodicEmit(generated);

@@ -14,15 +14,15 @@ import java.util.Map;
 import java.util.function.IntPredicate;
 
 /**
- * The rows that a commit both retracts and adds, as rewriting a file does to all that it keeps. Of
- * several equal rows, the first ones on each side cancel out, so every run finds the same rows.
+ * The rows that a commit both retracts and adds, such as the rows that a file rewrite copies. Among
+ * equal rows, the first ones on each side cancel out, so every run finds the same rows.
  */
 final class UnchangedRows {
     static final UnchangedRows NONE = new UnchangedRows();
 
-    private static final byte[] NO_BYTES = {};
+    private static final byte[] NO_PAYLOAD = {};
 
-    // Rows are numbered through all slices, and each slice begins where the one before it ended.
+    // Rows are numbered consecutively over all slices. This holds the first number of each slice.
     private final Map<Pass, Long> firstNumbers = new HashMap<>();
     private final DeletionVector unchanged = new DeletionVector();
 
@@ -32,7 +32,9 @@ final class UnchangedRows {
         }
     }
 
-    /** The retractions of one value. Those before {@link #next} have met an equal addition. */
+    /**
+     * The retractions of one value. Those before {@link #next} are matched with an equal addition.
+     */
     private static final class Retractions {
         private final DeletionVector numbers = new DeletionVector();
         private long next;
@@ -40,37 +42,43 @@ final class UnchangedRows {
 
     private UnchangedRows() {}
 
-    /** Compares the rows of some slices, of which all that retract come first. */
+    /** Compares the rows of a commit's slices. The retracting slices must come first. */
     static UnchangedRows find(
-            Storage storage, ReadPlan wholeRows, List<PlannedSlice> slices, WriterResources memory)
+            Storage storage,
+            ReadPlan comparisonPlan,
+            List<PlannedSlice> slices,
+            WriterResources resources)
             throws IOException {
         UnchangedRows found = new UnchangedRows();
-        boolean partitioned = wholeRows.metadata().columns().isPartitioned();
+        boolean partitioned = comparisonPlan.metadata().columns().isPartitioned();
         List<PlannedSlice> readable =
                 slices.stream()
                         .filter(s -> !partitioned || s.slice().file().partitionValues() != null)
                         .toList();
-        try (HashGrouper sorter = new HashGrouper(wholeRows.producedType(), memory);
-                SliceBatchReader batches = new SliceBatchReader(storage, wholeRows, readable)) {
-            found.cancel(sorter, found.number(batches, sorter));
+        try (HashGrouper byValue = new HashGrouper(comparisonPlan.producedType(), resources);
+                SliceBatchReader batches =
+                        new SliceBatchReader(storage, comparisonPlan, readable)) {
+            found.cancelPairs(byValue, found.addRows(batches, byValue));
         }
         return found;
     }
 
-    /** Adds all rows to the sorter, and returns the number at which the additions begin. */
-    private long number(SliceBatchReader batches, HashGrouper sorter) throws IOException {
+    /**
+     * Adds all rows, tagged with their numbers, and returns the number at which additions begin.
+     */
+    private long addRows(SliceBatchReader batches, HashGrouper byValue) throws IOException {
         long end = 0;
         long endOfRetractions = 0;
         for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
             if (!batch.retracts() && endOfRetractions == 0) {
                 break;
             }
-            long ifNew = end;
-            long first = firstNumbers.computeIfAbsent(Pass.of(batch), pass -> ifNew);
+            long nextNumber = end;
+            long first = firstNumbers.computeIfAbsent(Pass.of(batch), pass -> nextNumber);
             for (int row = 0; row < batch.rows().size(); row++) {
                 if (batch.isOfThisPass(row)) {
                     long number = first + batch.rows().rowIndex(row);
-                    sorter.add(batch.rows().row(row), number, NO_BYTES);
+                    byValue.add(batch.rows().row(row), number, NO_PAYLOAD);
                     endOfRetractions = batch.retracts() ? number + 1 : endOfRetractions;
                 }
             }
@@ -79,31 +87,32 @@ final class UnchangedRows {
         return endOfRetractions;
     }
 
-    private void cancel(HashGrouper sorter, long endOfRetractions) throws IOException {
-        Map<Long, Retractions> ofHash = new HashMap<>();
+    private void cancelPairs(HashGrouper byValue, long endOfRetractions) throws IOException {
+        Map<Long, Retractions> retractionsOfHash = new HashMap<>();
         long hash = -1;
-        for (HashGrouper.Entry row = sorter.next(); row != null; row = sorter.next()) {
+        for (HashGrouper.Entry row = byValue.next(); row != null; row = byValue.next()) {
             if (row.hash() != hash) {
                 hash = row.hash();
-                ofHash.clear();
+                retractionsOfHash.clear();
             }
-            if (row.number() < endOfRetractions) {
-                ofHash.computeIfAbsent(row.rest(), rest -> new Retractions())
+            if (row.tag() < endOfRetractions) {
+                retractionsOfHash
+                        .computeIfAbsent(row.hashSuffix(), suffix -> new Retractions())
                         .numbers
-                        .add(row.number());
+                        .add(row.tag());
                 continue;
             }
-            Retractions equal = ofHash.get(row.rest());
-            long twin = equal == null ? -1 : equal.numbers.next(equal.next);
-            if (equal != null && twin >= 0) {
-                equal.next = twin + 1;
-                unchanged.add(twin);
-                unchanged.add(row.number());
+            Retractions equal = retractionsOfHash.get(row.hashSuffix());
+            long match = equal == null ? -1 : equal.numbers.next(equal.next);
+            if (equal != null && match >= 0) {
+                equal.next = match + 1;
+                unchanged.add(match);
+                unchanged.add(row.tag());
             }
         }
     }
 
-    /** Tells for each row of a batch whether it is unchanged. */
+    /** Returns a test for whether the row at a position in the batch is unchanged. */
     IntPredicate in(Batch batch) {
         Long first = firstNumbers.get(Pass.of(batch));
         return row -> first != null && unchanged.contains(first + batch.rows().rowIndex(row));

@@ -14,21 +14,22 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * For a strategy that was given to {@code fromSource}: holds a reader's watermark back until the
- * enumerator says that no reader has older rows left, and marks the reader idle when told to.
+ * Holds back the watermarks of a strategy that was given to {@code fromSource}, until the
+ * enumerator ends the round. It also marks the reader idle when the enumerator says so.
  *
- * <p>A reader never sees the watermarks that Flink generates from its rows. But Flink passes on the
- * least of all split outputs, so a second output that stays silent holds them.
+ * <p>A reader cannot see the watermarks that Flink generates from its rows. But Flink forwards the
+ * minimum of all split outputs, so a second output that stays silent holds them back.
  */
 final class WatermarkGate implements ReaderWatermarks {
-    // An idle channel holds nothing back downstream, so the rows of a reader that was idle until
-    // now need this head start. It is well above the default buffer timeout.
+    // Downstream operators ignore an idle channel, so the rows of a reader that was idle need a
+    // head start over other readers' watermarks. This is well above the default buffer timeout.
     private static final long RELEASE_DELAY_MILLIS = 250;
-    // New rows may put a release off, and after this long they wait for it instead.
-    private static final long PATIENCE_MILLIS = 2000;
-    private static final long LAST_REMINDER_MILLIS = 100_000;
+    // New rows cancel a pending release, unless the watermark has been held this long. Then the
+    // rows wait for the release.
+    private static final long MAX_POSTPONEMENT_MILLIS = 2000;
+    private static final long MAX_IDLE_REPEAT_MILLIS = 100_000;
     private static final long NEVER = Long.MAX_VALUE;
-    private static final List<String> HOLDS = List.of("hold-a", "hold-b");
+    private static final List<String> HOLD_OUTPUTS = List.of("hold-a", "hold-b");
 
     private final SourceReaderContext context;
     private @Nullable RowOutput rows;
@@ -37,12 +38,12 @@ final class WatermarkGate implements ReaderWatermarks {
     private boolean wantsIdle;
     private boolean markedIdle;
     private boolean forcedActive;
-    private int hold;
+    private int holdIndex;
     private long heldSince;
     private long renewAt;
     private long releaseAt = NEVER;
-    private long remindAt = NEVER;
-    private long reminderGap;
+    private long markIdleAt = NEVER;
+    private long idleRepeatMillis;
 
     WatermarkGate(SourceReaderContext context) {
         this.context = context;
@@ -50,13 +51,16 @@ final class WatermarkGate implements ReaderWatermarks {
 
     @Override
     public void handle(SourceEvent event) {
-        if (event instanceof CoordinatorEvents.RoundEnded settled) {
+        if (event instanceof CoordinatorEvents.RoundEnded roundEnded) {
             releaseAt = now() + RELEASE_DELAY_MILLIS;
-            wantsIdle = settled.idle();
+            wantsIdle = roundEnded.idle();
         }
     }
 
-    /** Flink itself stops polling a reader that is ahead; the others must not wait for it then. */
+    /**
+     * Alignment stops Flink from polling a reader that is ahead. The round must not wait for that
+     * reader.
+     */
     @Override
     public void pause(boolean paused) {
         context.sendSourceEventToCoordinator(new CoordinatorEvents.AlignmentPaused(paused));
@@ -68,7 +72,7 @@ final class WatermarkGate implements ReaderWatermarks {
         SourceOutput<RowData> split = output.createOutputForSplit(DeltaSplit.ID);
         if (hasWork) {
             wantsIdle = false;
-            if (!holding || now - heldSince < PATIENCE_MILLIS) {
+            if (!holding || now - heldSince < MAX_POSTPONEMENT_MILLIS) {
                 releaseAt = NEVER;
             }
         }
@@ -78,7 +82,7 @@ final class WatermarkGate implements ReaderWatermarks {
         wantsHold |= hasWork;
         if (wantsHold && (!holding || now >= renewAt)) {
             hold(output, now);
-        } else if (!wantsHold && wantsIdle && isOpen() && now >= remindAt) {
+        } else if (!wantsHold && wantsIdle && mayEmitRows() && now >= markIdleAt) {
             markIdle(output, split, now);
         }
         if (rows == null) {
@@ -88,17 +92,20 @@ final class WatermarkGate implements ReaderWatermarks {
     }
 
     @Override
-    public boolean isOpen() {
+    public boolean mayEmitRows() {
         return releaseAt == NEVER;
     }
 
-    /** A strategy with an idle timeout gives up on a silent output, so each one is young. */
+    /**
+     * Replaces the silent output at each tick, because a strategy with an idle timeout would mark
+     * an old one idle.
+     */
     private void hold(ReaderOutput<?> output, long now) {
-        int previous = hold;
-        hold = 1 - hold;
-        output.createOutputForSplit(HOLDS.get(hold));
+        int previous = holdIndex;
+        holdIndex = 1 - holdIndex;
+        output.createOutputForSplit(HOLD_OUTPUTS.get(holdIndex));
         if (holding) {
-            output.releaseOutputForSplit(HOLDS.get(previous));
+            output.releaseOutputForSplit(HOLD_OUTPUTS.get(previous));
         } else {
             heldSince = now;
         }
@@ -114,8 +121,8 @@ final class WatermarkGate implements ReaderWatermarks {
     private void release(ReaderOutput<?> output, long now) {
         if (holding) {
             // This makes Flink combine the outputs now, before the next hold begins.
-            output.createOutputForSplit(HOLDS.get(hold)).markIdle();
-            output.releaseOutputForSplit(HOLDS.get(hold));
+            output.createOutputForSplit(HOLD_OUTPUTS.get(holdIndex)).markIdle();
+            output.releaseOutputForSplit(HOLD_OUTPUTS.get(holdIndex));
         }
         if (forcedActive) {
             // An active main output would defeat the user's idle timeout. The reader stays active
@@ -126,17 +133,20 @@ final class WatermarkGate implements ReaderWatermarks {
         holding = false;
         wantsHold = false;
         releaseAt = NEVER;
-        remindAt = now;
-        reminderGap = RELEASE_DELAY_MILLIS;
+        markIdleAt = now;
+        idleRepeatMillis = RELEASE_DELAY_MILLIS;
     }
 
-    /** Repeats itself at growing intervals, since a late periodic watermark ends idleness. */
+    /**
+     * Is repeated at growing intervals, since a late periodic watermark makes the output active
+     * again.
+     */
     private void markIdle(ReaderOutput<?> output, SourceOutput<?> split, long now) {
         split.markIdle();
         output.markIdle();
         markedIdle = true;
-        remindAt = reminderGap > LAST_REMINDER_MILLIS ? NEVER : now + reminderGap;
-        reminderGap *= 4;
+        markIdleAt = idleRepeatMillis > MAX_IDLE_REPEAT_MILLIS ? NEVER : now + idleRepeatMillis;
+        idleRepeatMillis *= 4;
     }
 
     private static long now() {

@@ -19,13 +19,15 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Adds watermarks to a {@link DeltaReader}, which knows only of rows. */
+/** Adds watermarks to a {@link DeltaReader}, which handles only rows. */
 @Internal
 public final class WatermarkingReader implements SourceReader<RowData, DeltaSplit> {
     private final ReaderWatermarks watermarks;
     private final DeltaReader reader;
 
-    /** Without a strategy, the job may have given one to Flink, which then runs it. */
+    /**
+     * The strategy is null if the job has none, or gave it to {@code fromSource} for Flink to run.
+     */
     public WatermarkingReader(
             SourceQuery query,
             @Nullable WatermarkStrategy<RowData> strategy,
@@ -54,7 +56,7 @@ public final class WatermarkingReader implements SourceReader<RowData, DeltaSpli
     @Override
     public InputStatus pollNext(ReaderOutput<RowData> output) throws Exception {
         ReaderOutput<RowData> rows = watermarks.update(output, reader.hasWork());
-        if (!watermarks.isOpen()) {
+        if (!watermarks.mayEmitRows()) {
             return InputStatus.NOTHING_AVAILABLE;
         }
         return reader.pollNext(rows);
@@ -62,7 +64,7 @@ public final class WatermarkingReader implements SourceReader<RowData, DeltaSpli
 
     @Override
     public CompletableFuture<Void> isAvailable() {
-        return watermarks.isOpen() ? reader.isAvailable() : reader.nextWakeUp();
+        return watermarks.mayEmitRows() ? reader.isAvailable() : reader.nextWakeUp();
     }
 
     @Override

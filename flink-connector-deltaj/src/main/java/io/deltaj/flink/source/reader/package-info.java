@@ -1,4 +1,4 @@
-/** Reads splits on a fetch thread and emits their rows on the task's. */
+/** Reads splits on a fetch thread, and emits their rows on the task's thread. */
 @NullMarked
 package io.deltaj.flink.source.reader;
 

@@ -7,52 +7,56 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What readers and the enumerator tell each other. Besides these, a reader asks for a split exactly
- * when it has emitted all that it was given.
+ * The events between readers and the enumerator. A split request also carries meaning: a reader
+ * sends one exactly when it has emitted all its splits.
  */
 @Internal
 public final class CoordinatorEvents {
     private CoordinatorEvents() {}
 
-    /** The job's checkpoints, which only a reader can see. */
+    /** How the job takes checkpoints. The enumerator cannot see this, so readers report it. */
     public enum JobCheckpoints {
         NONE,
         ALIGNED,
         UNALIGNED
     }
 
-    /** A reader's first event, with the start of the work that it restored, if any. */
-    public record ReaderStarted(JobCheckpoints checkpoints, @Nullable Cursor unread)
+    /** A reader's first event, with the cursor of its oldest restored split, if it has one. */
+    public record ReaderStarted(JobCheckpoints checkpoints, @Nullable Cursor oldestUnread)
             implements SourceEvent {}
 
-    /** To a reader with restored work: it still fits the table and the query, and may go on. */
+    /** Tells a reader that its restored splits fit the table and the query, so it may read them. */
     public record RestoreApproved() implements SourceEvent {}
 
-    /** The start of the work in a reader's state for a checkpoint, if any. */
-    public record CheckpointPosition(long checkpointId, @Nullable Cursor unread)
+    /**
+     * Reports the cursor of the oldest split that a reader stored in a checkpoint, if it stored
+     * one.
+     */
+    public record CheckpointPosition(long checkpointId, @Nullable Cursor oldestUnread)
             implements SourceEvent {}
 
-    /** Watermark alignment has begun or ceased to hold a reader up. */
+    /** Reports that watermark alignment has paused or resumed a reader. */
     public record AlignmentPaused(boolean paused) implements SourceEvent {}
 
-    /** One reader alone has emitted as many rows as the query wants. */
+    /** Reports that a single reader has emitted as many rows as the query's limit. */
     public record LimitReached() implements SourceEvent {}
 
     /**
-     * To a reader without work: no other has rows left of the versions that it has read from.
+     * Tells a waiting reader that all assigned versions are emitted, so it may release its
+     * watermark.
      *
-     * @param idle whether other readers hold the table's watermark now
+     * @param idle whether the reader must mark itself idle, because it had no work in the round
      */
     public record RoundEnded(boolean idle) implements SourceEvent {}
 
     /**
-     * What the source's watermark strategy has made of one reader's rows.
+     * Reports the watermark that the source's strategy generated from one reader's rows.
      *
-     * @param version none of the rows is from a later version
+     * @param version the newest version among those rows
      */
     public record WatermarkReport(long version, long watermark, boolean idle)
             implements SourceEvent {}
 
-    /** To every reader: the table's watermark, and whether the user's idle timeout has passed. */
+    /** Tells every reader the table's watermark, and whether the user's idle timeout has passed. */
     public record TableWatermark(long watermark, boolean idle) implements SourceEvent {}
 }

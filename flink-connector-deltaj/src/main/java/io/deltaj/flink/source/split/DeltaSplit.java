@@ -31,8 +31,9 @@ import java.util.zip.InflaterInputStream;
 @Internal
 public final class DeltaSplit implements SourceSplit {
     /**
-     * The id of every split. For each id it sees, Flink starts a new watermark generator and keeps
-     * a metric group until the task ends; a reader's splits are one stream and need one of each.
+     * All splits share one id. Flink creates a watermark generator and a metric group for each id,
+     * and keeps the group until the task ends. A reader's splits form one stream, which needs only
+     * one of each.
      */
     public static final String ID = "rows";
 
@@ -46,41 +47,43 @@ public final class DeltaSplit implements SourceSplit {
     private final Cursor cursor;
     private final int files;
     private final long bytes;
-    private final byte[] packed;
+    private final byte[] compressed;
 
-    private DeltaSplit(Cursor cursor, int files, long bytes, byte[] packed) {
+    private DeltaSplit(Cursor cursor, int files, long bytes, byte[] compressed) {
         this.cursor = cursor;
         this.files = files;
         this.bytes = bytes;
-        this.packed = packed;
+        this.compressed = compressed;
     }
 
-    /** Packs at least one slice. */
+    /** Returns a split of one or more slices. */
     public static DeltaSplit of(List<PlannedSlice> slices) {
-        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        ByteArrayOutputStream compressed = new ByteArrayOutputStream();
         try (DataOutputStream out =
-                new DataOutputStream(new BufferedOutputStream(new DeflaterOutputStream(packed)))) {
+                new DataOutputStream(
+                        new BufferedOutputStream(new DeflaterOutputStream(compressed)))) {
             StateCodec.writeList(out, slices, PlannedSlice::write);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
         long bytes = slices.stream().mapToLong(planned -> planned.slice().length()).sum();
-        return new DeltaSplit(slices.get(0).cursor(), slices.size(), bytes, packed.toByteArray());
+        return new DeltaSplit(
+                slices.get(0).cursor(), slices.size(), bytes, compressed.toByteArray());
     }
 
     /**
-     * Returns a split without files that holds a watermark, since splits are all that a reader can
-     * checkpoint. The watermark is that of rows up to {@code version}.
+     * Returns a split without files that stores a watermark, since a reader can checkpoint nothing
+     * but splits. The watermark covers the rows up to {@code version}.
      */
     public static DeltaSplit ofWatermark(long version, long watermark) {
-        byte[] packed = ByteBuffer.allocate(Long.BYTES).putLong(watermark).array();
-        return new DeltaSplit(Cursor.commit(version), 0, 0, packed);
+        byte[] compressed = ByteBuffer.allocate(Long.BYTES).putLong(watermark).array();
+        return new DeltaSplit(Cursor.commit(version), 0, 0, compressed);
     }
 
     /** Returns the value of a split from {@link #ofWatermark}, and nothing for any other. */
     public OptionalLong watermark() {
-        return files == 0 && packed.length == Long.BYTES
-                ? OptionalLong.of(ByteBuffer.wrap(packed).getLong())
+        return files == 0 && compressed.length == Long.BYTES
+                ? OptionalLong.of(ByteBuffer.wrap(compressed).getLong())
                 : OptionalLong.empty();
     }
 
@@ -89,7 +92,7 @@ public final class DeltaSplit implements SourceSplit {
         return ID;
     }
 
-    /** Returns the cursor at which this split is next. */
+    /** Returns the cursor at the start of this split. */
     public Cursor cursor() {
         return cursor;
     }
@@ -106,9 +109,9 @@ public final class DeltaSplit implements SourceSplit {
         try (DataInputStream in =
                 new DataInputStream(
                         new BufferedInputStream(
-                                new InflaterInputStream(new ByteArrayInputStream(packed))))) {
+                                new InflaterInputStream(new ByteArrayInputStream(compressed))))) {
             List<PlannedSlice> slices = StateCodec.readList(in, PlannedSlice::read);
-            // The compressed stream's checksum is compared only on reaching its end.
+            // Read to the end of the stream, because only that verifies its checksum.
             if (in.read() >= 0 || slices.size() != files) {
                 throw new IOException("a split has the wrong number of files");
             }
@@ -122,7 +125,7 @@ public final class DeltaSplit implements SourceSplit {
         Cursor.write(out, split.cursor);
         out.writeInt(split.files);
         out.writeLong(split.bytes);
-        StateCodec.writeBytes(out, split.packed);
+        StateCodec.writeBytes(out, split.compressed);
     }
 
     public static DeltaSplit read(DataInput in) throws IOException {

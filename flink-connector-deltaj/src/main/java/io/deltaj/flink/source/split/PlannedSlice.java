@@ -17,73 +17,78 @@ import java.util.Optional;
 /**
  * Rows to read, and their place in the order of the read.
  *
- * @param place has a position, whose first byte is the start of the slice
- * @param first whether nothing of its snapshot or commit comes before its file
- * @param commit set if the rows are a whole commit's changes; {@code slice} then gives only their
- *     size, version and time
+ * @param start the cursor of the slice's first byte; its position is never null
+ * @param firstOfVersion whether the slice's file is the first of its snapshot or commit
+ * @param wholeCommit set if the slice stands for all changes of a commit. Then {@code slice} holds
+ *     only their size, version and time
  */
 @Internal
 public record PlannedSlice(
-        Cursor place, FileSlice slice, boolean first, @Nullable WholeCommit commit) {
-    /** What opening a file costs, in bytes that could be read instead. */
+        Cursor start, FileSlice slice, boolean firstOfVersion, @Nullable WholeCommit wholeCommit) {
+    /** The cost of opening a file, as the number of bytes that could be read in that time. */
     public static final long OPEN_COST = 64 << 10;
 
-    // A whole commit carries its schema. Pricing that keeps a split within Flink's message size.
+    // A whole commit carries its schema. Counting that as cost limits how many commits share a
+    // split, and so keeps the split within Flink's RPC message size.
     private static final long COST_PER_SCHEMA_CHARACTER = 64;
 
     // Version 1 of the format has only the first flag.
-    private static final int FIRST = 1;
+    private static final int FIRST_OF_VERSION = 1;
     private static final int WHOLE_COMMIT = 2;
 
-    public PlannedSlice(Cursor place, FileSlice slice, boolean first) {
-        this(place, slice, first, null);
+    public PlannedSlice(Cursor start, FileSlice slice, boolean firstOfVersion) {
+        this(start, slice, firstOfVersion, null);
     }
 
-    /** Returns a commit's changes from a cursor in it, whose files have this many bytes. */
-    public static PlannedSlice of(WholeCommit commit, Cursor from, long timestamp, long bytes) {
-        boolean first = from.position() == null;
+    /**
+     * Returns a slice for a commit's changes from a cursor on. {@code bytes} is the size of its
+     * files.
+     */
+    public static PlannedSlice of(
+            WholeCommit wholeCommit, Cursor from, long timestamp, long bytes) {
+        boolean firstOfVersion = from.position() == null;
         FileSlice.File all = new FileSlice.File("", bytes, null, null, null);
         return new PlannedSlice(
-                first ? from.at(FilePosition.startOf(Part.RETRACTIONS, 0, "")) : from,
+                firstOfVersion ? from.at(FilePosition.startOf(Part.RETRACTIONS, 0, "")) : from,
                 new FileSlice(all, 0, bytes, null, null, null, from.version(), timestamp),
-                first,
-                commit);
+                firstOfVersion,
+                wholeCommit);
     }
 
     public FilePosition position() {
-        return Objects.requireNonNull(place.position());
+        return Objects.requireNonNull(start.position());
     }
 
-    /** Returns the cursor at which this slice is next. */
+    /** Like {@link #start}, but without a position if nothing of the version comes before it. */
     public Cursor cursor() {
         FilePosition position = position();
-        boolean untouched = position.firstByte() == 0 && position.firstRow() == 0;
-        return first && untouched ? place.at(null) : place;
+        boolean atStartOfFile = position.firstByte() == 0 && position.firstRow() == 0;
+        return firstOfVersion && atStartOfFile ? start.at(null) : start;
     }
 
     public long cost() {
-        long schema = commit == null ? 0 : commit.after().schemaString().length();
+        long schema = wholeCommit == null ? 0 : wholeCommit.after().schemaString().length();
         return slice.length() + OPEN_COST + schema * COST_PER_SCHEMA_CHARACTER;
     }
 
     public PlannedSlice asFirst() {
-        return new PlannedSlice(place, slice, true, commit);
+        return new PlannedSlice(start, slice, true, wholeCommit);
     }
 
-    /** Returns what is left of this slice once a reader has come to a position. */
+    /** Returns the rest of this slice from a position on. */
     public PlannedSlice at(FilePosition position) {
-        return new PlannedSlice(place.at(position), slice, first, commit);
+        return new PlannedSlice(start.at(position), slice, firstOfVersion, wholeCommit);
     }
 
     /** Returns the rest of a file's slice, from a byte and a row of the file. */
     public PlannedSlice from(long firstByte, long firstRow) {
         return new PlannedSlice(
-                place.at(position().at(firstByte, firstRow)),
+                start.at(position().at(firstByte, firstRow)),
                 slice.withRange(firstByte, slice.end()),
-                first);
+                firstOfVersion);
     }
 
-    /** Returns what a position in its version leaves of a file's slice, if anything. */
+    /** Returns the part of a file's slice that lies at or after a position, if there is one. */
     public Optional<PlannedSlice> restFrom(@Nullable FilePosition resume) {
         int order = resume == null ? 1 : FilePosition.FILE_ORDER.compare(position(), resume);
         if (resume != null && order == 0) {
@@ -92,29 +97,31 @@ public record PlannedSlice(
         return order > 0 ? Optional.of(this) : Optional.empty();
     }
 
-    /** Returns the start of a file's slice. */
+    /** Returns the part of a file's slice before a byte. */
     public PlannedSlice until(long endByte) {
-        return new PlannedSlice(place, slice.withRange(slice.start(), endByte), first);
+        return new PlannedSlice(start, slice.withRange(slice.start(), endByte), firstOfVersion);
     }
 
     public static void write(DataOutput out, PlannedSlice planned) throws IOException {
-        WholeCommit commit = planned.commit;
-        Cursor.write(out, planned.place);
+        WholeCommit wholeCommit = planned.wholeCommit;
+        Cursor.write(out, planned.start);
         FileSlice.write(out, planned.slice);
-        out.writeByte((planned.first ? FIRST : 0) | (commit == null ? 0 : WHOLE_COMMIT));
-        if (commit != null) {
-            WholeCommit.write(out, commit);
+        out.writeByte(
+                (planned.firstOfVersion ? FIRST_OF_VERSION : 0)
+                        | (wholeCommit == null ? 0 : WHOLE_COMMIT));
+        if (wholeCommit != null) {
+            WholeCommit.write(out, wholeCommit);
         }
     }
 
     public static PlannedSlice read(DataInput in) throws IOException {
-        Cursor place = Cursor.read(in);
+        Cursor start = Cursor.read(in);
         FileSlice slice = FileSlice.read(in);
         int flags = in.readByte();
         return new PlannedSlice(
-                place,
+                start,
                 slice,
-                (flags & FIRST) != 0,
+                (flags & FIRST_OF_VERSION) != 0,
                 (flags & WHOLE_COMMIT) != 0 ? WholeCommit.read(in) : null);
     }
 }

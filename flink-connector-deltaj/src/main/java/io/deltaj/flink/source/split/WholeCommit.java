@@ -12,21 +12,22 @@ import java.io.IOException;
 import java.util.Map;
 
 /**
- * A commit that both retracts and adds rows, so that one reader must see all of it. The reader
- * lists the files from the log, which keeps the split small however many there are.
+ * A commit that both retracts and adds rows, so that one reader must see all of it. That reader
+ * lists the files from the log, which keeps the split small however many files there are.
  *
- * @param before the layout of the files that the commit removes
- * @param after the layout of the files that it adds
- * @param fingerprint of its file actions; tells it from the same version of a recreated table
+ * @param before the metadata of the files that the commit removes
+ * @param after the metadata of the files that it adds
+ * @param fingerprint a hash of the commit's paths, which tells it from the same version of a
+ *     recreated table
  */
 @Internal
 public record WholeCommit(Metadata before, Metadata after, long fingerprint) {
-    /** Keeps no property but the one that is needed to read files. */
+    /** Drops all table properties except the column mapping mode, which is needed to read files. */
     public static WholeCommit of(Metadata before, Metadata after, long fingerprint) {
-        return new WholeCommit(layoutOf(before), layoutOf(after), fingerprint);
+        return new WholeCommit(stripped(before), stripped(after), fingerprint);
     }
 
-    private static Metadata layoutOf(Metadata metadata) {
+    private static Metadata stripped(Metadata metadata) {
         String mapping = metadata.columns().mapping().toString();
         return metadata.withDescription(null)
                 .withConfiguration(Map.of(ColumnMapping.MODE_PROPERTY, mapping));

@@ -3,8 +3,9 @@ package io.deltaj.flink.table;
 import io.deltaj.common.Spelling;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.catalog.DeltaCatalog;
+import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -30,7 +31,7 @@ public final class DeltaCatalogFactory implements CatalogFactory {
     private static final ConfigOption<String> DEFAULT_DATABASE =
             ConfigOptions.key("default-database")
                     .stringType()
-                    .defaultValue(Warehouse.DEFAULT_DATABASE)
+                    .defaultValue(TableDirectory.DEFAULT_DATABASE)
                     .withDescription("The database that USE CATALOG selects.");
 
     private static final List<String> KEYS =
@@ -38,7 +39,7 @@ public final class DeltaCatalogFactory implements CatalogFactory {
 
     @Override
     public String factoryIdentifier() {
-        return SqlTable.CONNECTOR;
+        return WithClause.CONNECTOR;
     }
 
     @Override

@@ -3,6 +3,8 @@ package io.deltaj.flink.table;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableOrigin;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.sink.PlannedProperties;
 import io.deltaj.flink.table.source.DeltaTableSource;
@@ -23,7 +25,7 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
 
     @Override
     public String factoryIdentifier() {
-        return SqlTable.CONNECTOR;
+        return WithClause.CONNECTOR;
     }
 
     @Override
@@ -51,6 +53,7 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
     }
 
     private static SqlTable declared(Context context) {
-        return SqlTable.of(context, context.getCatalogTable().getOptions(), SqlTable.Origin.DDL);
+        return SqlTable.of(
+                context, WithClause.parse(context.getCatalogTable().getOptions()), TableOrigin.DDL);
     }
 }

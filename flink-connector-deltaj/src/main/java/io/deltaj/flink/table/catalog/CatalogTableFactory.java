@@ -1,10 +1,12 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.schema.SqlTable;
-import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.flink.table.schema.TableOrigin;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
 import io.deltaj.flink.table.statement.TimeTravelScans;
@@ -23,66 +25,69 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** Adds the catalog's storage options to its tables, out of sight of SHOW CREATE and of plans. */
+/**
+ * Creates the sources and sinks of a catalog's tables. The catalog's storage settings reach them
+ * here and not as options, which SHOW CREATE TABLE and compiled plans would show.
+ */
 final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
-    private final Warehouse warehouse;
+    private final TableDirectory directory;
 
-    CatalogTableFactory(Warehouse warehouse) {
-        this.warehouse = warehouse;
+    CatalogTableFactory(TableDirectory directory) {
+        this.directory = directory;
     }
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         if (context.isTemporary()) {
-            return ownFactory(context, DynamicTableSourceFactory.class)
+            return connectorFactory(context, DynamicTableSourceFactory.class)
                     .createDynamicTableSource(context);
         }
         TimeTravelScans.onScan(
                 context.getObjectIdentifier(), context.getCatalogTable().getSnapshot());
         ObjectPath path = context.getObjectIdentifier().toObjectPath();
-        ResolvedName target = ResolvedName.find(warehouse, path).orElseThrow(() -> gone(path));
+        ResolvedName target = ResolvedName.find(directory, path).orElseThrow(() -> dropped(path));
         Map<String, String> given = new HashMap<>(context.getCatalogTable().getOptions());
-        WarehouseTable table;
+        TableRef table;
         if (target instanceof ResolvedName.Changes changes) {
             table = changes.table();
-            FlinkDefinitions.yieldToHintedStart(given);
-        } else if (target instanceof ResolvedName.Report report) {
-            return report.table().source(context);
+            FlinkDefinitions.preferHintedStart(given);
+        } else if (target instanceof ResolvedName.OfSystemTable system) {
+            return system.table().source(context);
         } else if (target instanceof ResolvedName.Version version) {
             table = version.table();
         } else {
             table = ((ResolvedName.Current) target).table();
         }
-        CreateTableStatement.checkConnector(table, given);
-        checkPath(table, given);
+
         return new DeltaTableSource(declare(context, table, given));
     }
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
         if (context.isTemporary()) {
-            return ownFactory(context, DynamicTableSinkFactory.class)
+            return connectorFactory(context, DynamicTableSinkFactory.class)
                     .createDynamicTableSink(context);
         }
         ObjectPath path = context.getObjectIdentifier().toObjectPath();
         Map<String, String> given = context.getCatalogTable().getOptions();
-        ResolvedName target = ResolvedName.find(warehouse, path).orElse(null);
-        WarehouseTable table;
+        ResolvedName target = ResolvedName.find(directory, path).orElse(null);
+        TableRef table;
         if (target == null) {
-            table = CreateTableStatement.locate(warehouse, path);
+            table = CreateTableStatement.locate(directory, path);
         } else if (target instanceof ResolvedName.Current current) {
             table = current.table();
         } else {
             throw DeltaCatalog.readOnly(path);
         }
-        CreateTableStatement.checkConnector(table, given);
-        checkPath(table, given);
 
         return DeltaTableSink.of(declare(context, table, given).requireWritable());
     }
 
-    /** To merge scans or load a compiled plan, Flink asks a catalog about temporary tables too. */
-    private static <T extends Factory> T ownFactory(Context context, Class<T> kind) {
+    /**
+     * Finds the factory of a temporary table. Flink asks the catalog's factory about those too when
+     * it merges scans or loads a compiled plan.
+     */
+    private static <T extends Factory> T connectorFactory(Context context, Class<T> kind) {
         String connector =
                 context.getCatalogTable()
                         .getOptions()
@@ -90,32 +95,30 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         return FactoryUtil.discoverFactory(context.getClassLoader(), kind, connector);
     }
 
-    private static SqlTable declare(
-            Context context, WarehouseTable table, Map<String, String> given) {
-        Map<String, String> options = new HashMap<>(table.options().asMap());
-        options.putAll(given);
-        return SqlTable.of(context, options, Origin.CATALOG);
+    private static SqlTable declare(Context context, TableRef table, Map<String, String> given) {
+        CreateTableStatement.checkConnector(table, given);
+        checkPath(table, given);
+        return SqlTable.of(context, WithClause.parse(table, given), TableOrigin.CATALOG);
     }
 
-    private static void checkPath(WarehouseTable table, Map<String, String> given) {
+    private static void checkPath(TableRef table, Map<String, String> given) {
         String path = given.get(DeltaOptions.PATH.key());
-        if (path != null && !Location.parse(path).equals(table.options().location())) {
-            throw table.options()
-                    .invalid(
-                            "the name of a catalog's table decides its 'path'. Remove the option,"
-                                    + " or address the other table as delta.`path`.");
+        if (path != null && !Location.parse(path).equals(table.location())) {
+            throw TableError.in(table, "the name of a catalog's table decides its 'path'")
+                    .as(IllegalArgumentException::new)
+                    .remedy("Remove the option, or address the other table as delta.`path`");
         }
     }
 
-    private IllegalArgumentException gone(ObjectPath path) {
+    private IllegalArgumentException dropped(ObjectPath path) {
         return new IllegalArgumentException(
                 "The catalog at %s no longer has the table %s. Create it again."
-                        .formatted(warehouse.root(), path));
+                        .formatted(directory, path));
     }
 
     @Override
     public String factoryIdentifier() {
-        return SqlTable.CONNECTOR;
+        return WithClause.CONNECTOR;
     }
 
     @Override

@@ -1,20 +1,23 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.StorageOptions;
-import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.procedure.ProcedureRegistry;
 import io.deltaj.flink.table.schema.CatalogTableWithOrigin;
-import io.deltaj.flink.table.schema.SqlTable;
-import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.flink.table.schema.SqlSession;
+import io.deltaj.flink.table.schema.TableOrigin;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.statement.CopiedPaths;
 import io.deltaj.flink.table.statement.CreateAsTargets;
 import io.deltaj.flink.table.statement.RunningStatement;
 import io.deltaj.flink.table.statement.TimeTravelScans;
-import io.deltaj.flink.table.system.SystemTableResolver;
+import io.deltaj.flink.table.system.SystemTable;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.history.TimeTravel;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -22,6 +25,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.CatalogDatabaseImpl;
 import org.apache.flink.table.catalog.CatalogPartition;
 import org.apache.flink.table.catalog.CatalogPartitionImpl;
 import org.apache.flink.table.catalog.CatalogPartitionSpec;
@@ -43,36 +47,44 @@ import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.procedures.Procedure;
 
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Flink's view of a {@link Warehouse}. It caches nothing: other engines change the same tables. */
+/**
+ * Flink's view of a {@link TableDirectory}. It caches nothing, because other engines change the
+ * same tables.
+ */
 @Internal
 public final class DeltaCatalog extends TablesOnlyCatalog {
     private final CreateAsTargets createAsTargets = new CreateAsTargets();
-    private final Warehouse declared;
+    private final TableDirectory configured;
     private final String defaultDatabase;
     private final ReadableConfig session;
 
     public DeltaCatalog(
-            String name, Warehouse declared, String defaultDatabase, ReadableConfig session) {
+            String name,
+            TableDirectory configured,
+            String defaultDatabase,
+            ReadableConfig session) {
         super(name);
-        this.declared = declared;
+        this.configured = configured;
         this.defaultDatabase = defaultDatabase;
         this.session = session;
     }
 
-    /** The session's storage settings can change after CREATE CATALOG, as when keys are renewed. */
-    private Warehouse warehouse() {
-        return new Warehouse(
-                declared.root(),
-                StorageOptions.complete(declared.storageOptions(), session.toMap()));
+    /**
+     * Adds the session's storage settings, which can change at any time, as when keys are renewed.
+     */
+    private TableDirectory directory() {
+        return configured.withStorageSettings(
+                StorageOptions.complete(configured.storageSettings(), session.toMap()));
     }
 
     @Override
     public Optional<Factory> getFactory() {
-        return Optional.of(new CatalogTableFactory(warehouse()));
+        return Optional.of(new CatalogTableFactory(directory()));
     }
 
     @Override
@@ -82,25 +94,27 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public List<String> listDatabases() {
-        return warehouse().databases();
+        return directory().databases();
     }
 
     @Override
     public boolean databaseExists(String database) {
-        return Warehouse.isReserved(database) || warehouse().hasDatabase(database);
+        return TableDirectory.isReserved(database) || directory().hasDatabase(database);
     }
 
     @Override
     public CatalogDatabase getDatabase(String database) throws DatabaseNotExistException {
         requireDatabase(database, false);
-        return new Databases(warehouse()).get(database);
+        return TableDirectory.isReserved(database)
+                ? new CatalogDatabaseImpl(new HashMap<>(), null)
+                : directory().getDatabase(database);
     }
 
     @Override
     public void createDatabase(String database, CatalogDatabase definition, boolean ifNotExists)
             throws DatabaseAlreadyExistException {
-        if (!warehouse().hasDatabase(database)) {
-            new Databases(warehouse()).put(database, definition);
+        if (!directory().hasDatabase(database)) {
+            putDatabase(database, definition);
         } else if (!ifNotExists) {
             throw new DatabaseAlreadyExistException(name, database);
         }
@@ -110,7 +124,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     public void alterDatabase(String database, CatalogDatabase definition, boolean ifExists)
             throws DatabaseNotExistException {
         if (requireDatabase(database, ifExists)) {
-            new Databases(warehouse()).put(database, definition);
+            putDatabase(database, definition);
         }
     }
 
@@ -118,11 +132,36 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     public void dropDatabase(String database, boolean ifExists, boolean cascade)
             throws DatabaseNotExistException, DatabaseNotEmptyException {
         if (requireDatabase(database, ifExists)) {
-            if (!cascade && !warehouse().tables(database).isEmpty()) {
+            if (!cascade && !tableNames(database).isEmpty()) {
                 throw new DatabaseNotEmptyException(name, database);
             }
-            new Databases(warehouse()).drop(database);
+            refuseReserved(database);
+            directory().dropDatabase(database);
         }
+    }
+
+    private void putDatabase(String database, CatalogDatabase definition) {
+        refuseReserved(database);
+        if (definition.getProperties().keySet().stream().anyMatch(TableOptions::isStorageKey)) {
+            throw new CatalogException(
+                    "Database %s cannot keep storage options. Set them on the catalog."
+                            .formatted(database));
+        }
+        directory().putDatabase(database, definition);
+    }
+
+    private static void refuseReserved(String database) {
+        if (TableDirectory.isReserved(database)) {
+            throw new CatalogException(
+                    "The database `%s` is reserved, and cannot be changed. Use another."
+                            .formatted(database));
+        }
+    }
+
+    private List<String> tableNames(String database) {
+        return directory().tables(database, all -> true).stream()
+                .map(table -> TableDirectory.nameOf(table).getObjectName())
+                .toList();
     }
 
     private boolean requireDatabase(String database, boolean optional)
@@ -137,53 +176,59 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public List<String> listTables(String database) throws DatabaseNotExistException {
         requireDatabase(database, false);
-        return database.equals(Warehouse.SYSTEM_DATABASE)
-                ? SystemTableResolver.catalogWide()
-                : warehouse().tables(database);
+        return database.equals(TableDirectory.SYSTEM_DATABASE)
+                ? SystemTable.namesInSystemDatabase()
+                : tableNames(database);
     }
 
     @Override
     public List<String> listProcedures(String database) throws DatabaseNotExistException {
         requireDatabase(database, false);
-        return database.equals(Warehouse.SYSTEM_DATABASE) ? ProcedureRegistry.names() : List.of();
+        return database.equals(TableDirectory.SYSTEM_DATABASE)
+                ? ProcedureRegistry.names()
+                : List.of();
     }
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return ProcedureRegistry.find(warehouse(), defaultDatabase, session, path)
+        return ProcedureRegistry.find(directory(), defaultDatabase, session, path)
                 .orElseThrow(() -> new ProcedureNotExistException(name, path));
     }
 
     @Override
     public boolean tableExists(ObjectPath path) {
-        return ResolvedName.find(warehouse(), path).isPresent();
+        return ResolvedName.find(directory(), path).isPresent();
     }
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path) throws TableNotExistException {
         TimeTravelScans.onLookup();
         Optional<CatalogBaseTable> pending = createAsTargets.find(path);
-        return pending.isPresent() ? pending.get() : shown(definitionOf(find(path)));
+        return pending.isPresent() ? pending.get() : handOut(definitionOf(find(path)));
     }
 
-    /** The mark lets the table check the hints that Flink applies to it. */
-    private static CatalogTable shown(CatalogTable table) {
+    /**
+     * Prepares a definition for Flink. With its origin, it can check the hints that Flink applies.
+     */
+    private static CatalogTable handOut(CatalogTable table) {
         Optional.ofNullable(table.getOptions().get(DeltaOptions.PATH.key()))
                 .ifPresent(CopiedPaths::add);
-        return new CatalogTableWithOrigin(table, Origin.CATALOG, Map.of());
+        return new CatalogTableWithOrigin(table, TableOrigin.CATALOG, Map.of());
     }
 
     private static CatalogTable definitionOf(ResolvedName target) {
         if (RunningStatement.isLoadingTableToDrop()) {
+            // The log is not read, so that a damaged table can be dropped.
+
             return CatalogTable.newBuilder().schema(Schema.derived()).build();
         } else if (target instanceof ResolvedName.Version past) {
-            WarehouseTable table = past.table();
+            TableRef table = past.table();
             return FlinkDefinitions.past(
-                    table, table.openLog().getSnapshotForVersionAsOf(past.version()));
+                    table, table.open().getSnapshotForVersionAsOf(past.version()));
         } else if (target instanceof ResolvedName.Changes changes) {
             return FlinkDefinitions.changes(changes.table());
-        } else if (target instanceof ResolvedName.Report report) {
-            return report.table().definition();
+        } else if (target instanceof ResolvedName.OfSystemTable system) {
+            return system.table().definition();
         }
         return FlinkDefinitions.current(((ResolvedName.Current) target).table());
     }
@@ -196,9 +241,9 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                     "FOR SYSTEM_TIME AS OF cannot be applied to %s. Name the table without its suffix."
                             .formatted(path));
         }
-        WarehouseTable table = current.table();
-        Snapshot then = TimeTravel.snapshotAt(table.openLog(), Instant.ofEpochMilli(millis));
-        return shown(FlinkDefinitions.past(table, then));
+        TableRef table = current.table();
+        Snapshot then = new ReadRange.AsOfTime(Instant.ofEpochMilli(millis)).snapshot(table.open());
+        return handOut(FlinkDefinitions.past(table, then));
     }
 
     @Override
@@ -212,20 +257,20 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                                     + " TEMPORARY VIEW for a view.")
                             .formatted(path));
         }
-        WarehouseTable table = CreateTableStatement.locate(warehouse(), path);
-        CreateTableStatement.check(table, resolved);
+        TableRef table = CreateTableStatement.prepare(directory(), path, resolved);
         if (RunningStatement.isReplace() && tableExists(path)) {
-            createAsTargets.remember(path, resolved, Origin.REPLACEMENT);
-        } else if (ifNotExists && SqlTable.isBatch(session) && RunningStatement.isCreateAs()) {
-            // If a failed job left an empty table, the next run would skip its query.
-            createAsTargets.remember(path, resolved, Origin.CREATED_WITH_ROWS);
+            createAsTargets.remember(path, resolved, TableOrigin.REPLACEMENT);
+        } else if (ifNotExists && SqlSession.isBatch(session) && RunningStatement.isCreateAs()) {
+            // The job creates the table. An empty table left by a failed job would make the next
+            // run skip its query.
+            createAsTargets.remember(path, resolved, TableOrigin.CREATED_WITH_ROWS);
         } else if (tableExists(path) || !CreateTableStatement.create(table, resolved)) {
             if (!ifNotExists) {
                 throw new TableAlreadyExistException(name, path);
             } else if (RunningStatement.isCreateAs()) {
-                createAsTargets.remember(path, resolved, Origin.ALREADY_CREATED);
+                createAsTargets.remember(path, resolved, TableOrigin.ALREADY_CREATED);
             } else {
-                RunningStatement.requirePlainCreate(table.options().location());
+                RunningStatement.requirePlainCreate(table);
             }
         }
     }
@@ -233,38 +278,33 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     /** For REPLACE TABLE AS the table stays: the job replaces its contents in one commit. */
     @Override
     public void dropTable(ObjectPath path, boolean ifExists) throws TableNotExistException {
-        Optional<WarehouseTable> table = findToChange(path, ifExists);
+        Optional<TableRef> table = findToChange(path, ifExists);
         if (table.isEmpty() || RunningStatement.isReplace()) {
             return;
         }
-        Location folder = table.get().options().location();
         if (!RunningStatement.isPlainDrop()) {
-            throw new CatalogException(
-                    ("Table %s was not dropped: Flink asked for it in a way that deltaj does not"
-                                    + " know, perhaps as a step of another statement. For REPLACE"
-                                    + " TABLE AS, set 'table.rtas-ctas.atomicity-enabled' = 'true'."
-                                    + " To drop the table, call Catalog.dropTable or delete %s.")
-                            .formatted(path, folder));
+            throw TableError.of(
+                            path,
+                            "was not dropped: Flink asked for it in a way that deltaj does not know, perhaps as a step of another statement")
+                    .as(CatalogException::new)
+                    .remedy(
+                            "For REPLACE TABLE AS, set 'table.rtas-ctas.atomicity-enabled' = 'true'. To drop the table, call Catalog.dropTable or delete %s",
+                            table.get());
         }
-        new FolderRemoval(warehouse()).remove(List.of(folder));
+        directory().drop(table.get());
     }
 
     @Override
     public void renameTable(ObjectPath path, String newName, boolean ifExists)
             throws TableNotExistException {
-        if (findToChange(path, ifExists).isPresent()) {
-            throw new CatalogException(
-                    ("Table %s cannot be renamed, because its name is its folder. Stop its jobs and"
-                                    + " move the folder, or copy it with CREATE TABLE AS.")
-                            .formatted(path));
-        }
+        findToChange(path, ifExists).ifPresent(table -> directory().rename(table, newName));
     }
 
     @Override
     public void alterTable(ObjectPath path, CatalogBaseTable definition, boolean ifExists) {
-        throw new CatalogException(
-                "Table %s is altered by a list of changes. Pass one, or use ALTER TABLE."
-                        .formatted(path));
+        throw TableError.of(path, "is altered by a list of changes")
+                .as(CatalogException::new)
+                .remedy("Pass one, or use ALTER TABLE");
     }
 
     @Override
@@ -281,13 +321,13 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                                         table,
                                         (ResolvedCatalogTable) definition,
                                         changes,
-                                        SqlTable.zone(session)));
+                                        SqlSession.zone(session)));
     }
 
     @Override
     public List<CatalogPartitionSpec> listPartitions(ObjectPath path)
             throws TableNotExistException {
-        return LivePartitions.list(snapshotOf(path), Map.of(), SqlTable.zone(session));
+        return LivePartitions.list(snapshotOf(path), Map.of(), SqlSession.zone(session));
     }
 
     @Override
@@ -298,7 +338,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (!columns.containsAll(spec.getPartitionSpec().keySet())) {
             throw new PartitionSpecInvalidException(name, columns, path, spec);
         }
-        return LivePartitions.list(snapshot, spec.getPartitionSpec(), SqlTable.zone(session));
+        return LivePartitions.list(snapshot, spec.getPartitionSpec(), SqlSession.zone(session));
     }
 
     @Override
@@ -323,18 +363,18 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     @Override
     public CatalogBaseTable onCreateTemporaryTable(ObjectPath path, CatalogBaseTable definition) {
         return definition instanceof ResolvedCatalogTable table && isDeltaj(table)
-                ? TemporaryTables.complete(table, declared.storageOptions(), session)
+                ? TemporaryTables.complete(table, configured.storageSettings(), session)
                 : definition;
     }
 
     private static boolean isDeltaj(ResolvedCatalogTable table) {
-        return SqlTable.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()));
+        return WithClause.CONNECTOR.equals(table.getOptions().get(FactoryUtil.CONNECTOR.key()));
     }
 
     private ResolvedName find(ObjectPath path) throws TableNotExistException {
-        Optional<ResolvedName> target = ResolvedName.find(warehouse(), path);
+        Optional<ResolvedName> target = ResolvedName.find(directory(), path);
         if (target.isEmpty()
-                && path.getDatabaseName().equals(Warehouse.PATH_DATABASE)
+                && path.getDatabaseName().equals(TableDirectory.PATH_DATABASE)
                 && path.getObjectName().contains("/")
                 && RunningStatement.isResolvingQuery()) {
             // Flink would say no more than "Object 'delta' not found".
@@ -345,7 +385,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         return target.orElseThrow(() -> new TableNotExistException(name, path));
     }
 
-    private Optional<WarehouseTable> findToChange(ObjectPath path, boolean optional)
+    private Optional<TableRef> findToChange(ObjectPath path, boolean optional)
             throws TableNotExistException {
         if (optional && !tableExists(path)) {
             return Optional.empty();
@@ -359,9 +399,9 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
     private Snapshot snapshotOf(ObjectPath path) throws TableNotExistException {
         ResolvedName target = find(path);
         if (target instanceof ResolvedName.Version past) {
-            return past.table().openLog().getSnapshotForVersionAsOf(past.version());
+            return past.table().open().getSnapshotForVersionAsOf(past.version());
         } else if (target instanceof ResolvedName.Current current) {
-            return current.table().openLog().snapshot();
+            return current.table().open().snapshot();
         }
         throw new CatalogException("%s has no partitions. Name its table.".formatted(path));
     }

@@ -2,8 +2,8 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.table.directory.WarehouseTable;
-import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.options.ReadRange;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.Snapshot;
 
@@ -15,21 +15,27 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The definitions under which Flink sees a table: now, in the past, and as its changes. */
+/**
+ * Builds the definitions that Flink gets for a table's latest version, for an earlier one, and for
+ * its changes.
+ */
 final class FlinkDefinitions {
     // Not 'earliest': after log cleanup that would silently leave the oldest changes out.
     private static final String FIRST_VERSION = "0";
 
     private FlinkDefinitions() {}
 
-    static CatalogTable current(WarehouseTable table) {
-        return of(table, table.openLog().snapshot());
+    static CatalogTable current(TableRef table) {
+        return of(table, table.open().snapshot());
     }
 
-    /** The snapshot mark keeps the planner from merging scans of different versions. */
-    static CatalogTable past(WarehouseTable table, Snapshot snapshot) {
+    /**
+     * Sets the snapshot of the definition, which keeps the planner from merging scans of different
+     * versions.
+     */
+    static CatalogTable past(TableRef table, Snapshot snapshot) {
         CatalogTable then = of(table, snapshot);
-        Map<String, String> options = withoutChoice(then);
+        Map<String, String> options = withoutReadRange(then);
         options.put(DeltaOptions.SCAN_VERSION.key(), Long.toString(snapshot.getVersion()));
         return CatalogTable.newBuilder()
                 .schema(then.getUnresolvedSchema())
@@ -40,8 +46,11 @@ final class FlinkDefinitions {
                 .build();
     }
 
-    /** Keys repeat and event time runs backwards in a feed, so it has no key and no watermark. */
-    static CatalogTable changes(WarehouseTable table) {
+    /**
+     * Has no key and no watermark, because in a change feed keys repeat and event time runs
+     * backwards.
+     */
+    static CatalogTable changes(TableRef table) {
         CatalogTable current = current(table);
         Schema.Builder schema =
                 Schema.newBuilder()
@@ -57,29 +66,28 @@ final class FlinkDefinitions {
             schema.columnByMetadata(
                     column.key(), TypeConversions.fromLogicalToDataType(column.type()), true);
         }
-        Map<String, String> options = withoutChoice(current);
+        Map<String, String> options = withoutReadRange(current);
         options.put(DeltaOptions.SCAN_CHANGES.key(), "feed");
         options.put(DeltaOptions.SCAN_START_VERSION.key(), FIRST_VERSION);
         return CatalogTable.newBuilder().schema(schema.build()).options(options).build();
     }
 
-    /** Lets a hint for another kind of start replace the default of {@link #changes}. */
-    static void yieldToHintedStart(Map<String, String> options) {
+    /** Removes the default start of {@link #changes} if a hint gives another kind of start. */
+    static void preferHintedStart(Map<String, String> options) {
         if (options.containsKey(DeltaOptions.SCAN_START_TIMESTAMP.key())
                 || options.containsKey(DeltaOptions.SCAN_START_OFFSET.key())) {
             options.remove(DeltaOptions.SCAN_START_VERSION.key(), FIRST_VERSION);
         }
     }
 
-    private static CatalogTable of(WarehouseTable table, Snapshot snapshot) {
-        return TableConverter.toFlink(
-                table.options().location(), snapshot.requireTable().getMetadata());
+    private static CatalogTable of(TableRef table, Snapshot snapshot) {
+        return TableConverter.toFlink(table.location(), snapshot.requireTable().getMetadata());
     }
 
-    /** A table's stored choice of what to read gives way to a name that makes its own. */
-    private static Map<String, String> withoutChoice(CatalogTable table) {
+    /** Removes the stored options that say what to read, since the name's suffix says that. */
+    private static Map<String, String> withoutReadRange(CatalogTable table) {
         Map<String, String> options = new HashMap<>(table.getOptions());
-        SqlTable.WHAT_TO_READ.forEach(option -> options.remove(option.key()));
+        ReadRange.OPTIONS.forEach(option -> options.remove(option.key()));
         options.remove(DeltaOptions.SCAN_ON_CHANGE_COMMIT.key());
         return options;
     }

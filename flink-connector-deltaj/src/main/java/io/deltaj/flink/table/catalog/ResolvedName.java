@@ -1,9 +1,8 @@
 package io.deltaj.flink.table.catalog;
 
-import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.system.SystemTable;
-import io.deltaj.flink.table.system.SystemTableResolver;
 
 import org.apache.flink.table.catalog.ObjectPath;
 
@@ -15,31 +14,31 @@ import java.util.regex.Pattern;
 sealed interface ResolvedName {
     Pattern SUFFIXED = Pattern.compile("(.*\\S.*)(?:@[vV](\\d{1,18})|\\$(\\w+))", Pattern.DOTALL);
 
-    /** A table as it is now: the only target that can be changed. */
-    record Current(WarehouseTable table) implements ResolvedName {}
+    /** The latest version of a table. Only this kind of name can be written or altered. */
+    record Current(TableRef table) implements ResolvedName {}
 
     /** {@code t@v3}. */
-    record Version(WarehouseTable table, long version) implements ResolvedName {}
+    record Version(TableRef table, long version) implements ResolvedName {}
 
     /** {@code t$changes}. */
-    record Changes(WarehouseTable table) implements ResolvedName {}
+    record Changes(TableRef table) implements ResolvedName {}
 
     /** {@code t$history} and the like, and the tables of {@code sys}. */
-    record Report(SystemTable table) implements ResolvedName {}
+    record OfSystemTable(SystemTable table) implements ResolvedName {}
 
-    /** A folder that has the very name wins over a suffix. */
-    static Optional<ResolvedName> find(Warehouse warehouse, ObjectPath path) {
+    /** Resolves a name. A table with exactly this name wins over any reading of a suffix. */
+    static Optional<ResolvedName> find(TableDirectory directory, ObjectPath path) {
         String database = path.getDatabaseName();
-        Optional<WarehouseTable> plain = warehouse.find(database, path.getObjectName());
+        Optional<TableRef> plain = directory.find(database, path.getObjectName());
         Matcher name = SUFFIXED.matcher(path.getObjectName());
         if (plain.isPresent()) {
             return plain.map(Current::new);
         }
-        Optional<SystemTable> report = SystemTableResolver.find(warehouse, path);
-        if (report.isPresent() || !name.matches()) {
-            return report.map(Report::new);
+        Optional<SystemTable> system = SystemTable.find(directory, path);
+        if (system.isPresent() || !name.matches()) {
+            return system.map(OfSystemTable::new);
         }
-        Optional<WarehouseTable> table = warehouse.find(database, name.group(1));
+        Optional<TableRef> table = directory.find(database, name.group(1));
         if (name.group(2) != null) {
             return table.map(found -> new Version(found, Long.parseLong(name.group(2))));
         }

@@ -1,9 +1,10 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.table.schema.StoredOptions;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.AlterTable;
@@ -11,7 +12,6 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.ArrayType;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.MapType;
@@ -35,22 +35,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** One ALTER TABLE statement as one commit. */
+/** Runs one ALTER TABLE statement as one commit. */
 final class TableAlteration {
     /** Flink has no statement for a table's comment, so it is set like an option, as in Spark. */
     private static final String COMMENT = "comment";
 
-    private final TableOptions table;
+    private final TableRef table;
     private final ResolvedCatalogTable wanted;
     private final DeltaLog log;
     private final ZoneId zone;
     private final AlterTable alter;
     private final Map<String, String> set = new HashMap<>();
     private final Set<String> reset = new LinkedHashSet<>();
-    private final List<Column> placed = new ArrayList<>();
+    private final List<Column> repositioned = new ArrayList<>();
 
     private TableAlteration(
-            TableOptions table, ResolvedCatalogTable wanted, DeltaLog log, ZoneId zone) {
+            TableRef table, ResolvedCatalogTable wanted, DeltaLog log, ZoneId zone) {
         this.table = table;
         this.wanted = wanted;
         this.log = log;
@@ -58,16 +58,13 @@ final class TableAlteration {
         this.alter = new AlterTable(log);
     }
 
-    /** Applies the changes by which Flink arrived at the wanted definition. */
+    /** Applies the changes. {@code wanted} is the definition that Flink expects after them. */
     static void commit(
-            WarehouseTable table,
-            ResolvedCatalogTable wanted,
-            List<TableChange> changes,
-            ZoneId zone) {
-        TableConverter.check(table.options(), wanted);
-        DeltaLog log = table.openLog();
+            TableRef table, ResolvedCatalogTable wanted, List<TableChange> changes, ZoneId zone) {
+        TableConverter.check(table, wanted);
+        DeltaLog log = table.open();
         try {
-            new TableAlteration(table.options(), wanted, log, zone).run(changes);
+            new TableAlteration(table, wanted, log, zone).run(changes);
         } finally {
             log.awaitMaintenance();
         }
@@ -84,7 +81,7 @@ final class TableAlteration {
         if (changes.stream().allMatch(TableAlteration::isAboutOption)) {
             alter.commit();
         } else {
-            placeColumns();
+            repositionColumns();
             changeNullability();
             alter.commit(this::storeDefinition);
         }
@@ -95,29 +92,35 @@ final class TableAlteration {
     }
 
     /**
-     * Without column mapping a column's name says where its values are. Changes that move names
-     * around could otherwise pass for none, and give a column the values of another.
+     * Without column mapping, data files identify a column by its name. Several drops and renames
+     * in one list could cancel out in the schema, and still give one column the values of another.
      */
     private void requireMappingToDropOrRename(TableChange change) {
-        String leaving;
+        String oldName;
         if (change instanceof TableChange.DropColumn drop) {
-            leaving = drop.getColumnName();
+            oldName = drop.getColumnName();
         } else if (change instanceof TableChange.ModifyColumn modify
                 && !modify.getOldColumn().getName().equals(modify.getNewColumn().getName())) {
-            leaving = modify.getOldColumn().getName();
+            oldName = modify.getOldColumn().getName();
         } else {
             return;
         }
         Metadata before = alter.metadata();
-        if (ColumnMapping.of(before.configuration()) == ColumnMapping.NONE
-                && before.schema().names().contains(leaving)) {
-            throw table.invalid(
-                    "column `%s` can be dropped or renamed only with column mapping. First set 'delta.columnMapping.mode' = 'name', in a change of its own."
-                            .formatted(leaving));
+        if (!before.columns().isMapped() && before.schema().names().contains(oldName)) {
+            throw TableError.in(
+                            table,
+                            "column `%s` can be dropped or renamed only with column mapping",
+                            oldName)
+                    .as(IllegalArgumentException::new)
+                    .remedy(
+                            "First set 'delta.columnMapping.mode' = 'name', in a change of its own");
         }
     }
 
-    /** Keys, watermarks and virtual columns need no step: they are stored as a whole. */
+    /**
+     * Ignores changes of keys, watermarks and virtual columns, which {@link #storeDefinition}
+     * stores as a whole.
+     */
     private void apply(TableChange change) {
         if (change instanceof TableChange.SetOption option) {
             reset.remove(option.getKey());
@@ -128,7 +131,7 @@ final class TableAlteration {
         } else if (change instanceof TableChange.AddColumn add && add.getColumn().isPhysical()) {
             alter.addColumn(List.of(), field(add.getColumn()), Position.LAST);
             if (add.getPosition() != null) {
-                placed.add(add.getColumn());
+                repositioned.add(add.getColumn());
             }
         } else if (change instanceof TableChange.DropColumn drop) {
             if (alter.metadata().schema().names().contains(drop.getColumnName())) {
@@ -144,9 +147,12 @@ final class TableAlteration {
         Column after = change.getNewColumn();
         List<String> path = List.of(before.getName());
         if (before.isPhysical() != after.isPhysical()) {
-            throw table.invalid(
-                    "column `%s` cannot change between stored and virtual. Drop it, and add it again."
-                            .formatted(before.getName()));
+            throw TableError.in(
+                            table,
+                            "column `%s` cannot change between stored and virtual",
+                            before.getName())
+                    .as(IllegalArgumentException::new)
+                    .remedy("Drop it, and add it again");
         }
         if (!before.isPhysical()) {
             return;
@@ -163,7 +169,7 @@ final class TableAlteration {
             alter.renameColumn(path, after.getName());
         }
         if (change.getNewPosition() != null) {
-            placed.add(after);
+            repositioned.add(after);
             makeFieldsNullableAsWritten(after);
         }
     }
@@ -175,9 +181,11 @@ final class TableAlteration {
     private void refuseInvisibleModify() {
         List<List<String>> hidden = NotNullRules.inNullableStructs(alter.metadata().schema());
         if (!hidden.isEmpty()) {
-            throw table.invalid(
-                    "Flink sees no change in this statement. To make the field %s nullable, MODIFY its column with a position: FIRST, or AFTER the column before it."
-                            .formatted(FieldWalker.display(hidden.get(0))));
+            throw TableError.in(table, "Flink sees no change in this statement")
+                    .as(IllegalArgumentException::new)
+                    .remedy(
+                            "To make the field %s nullable, MODIFY its column with a position: FIRST, or AFTER the column before it",
+                            FieldWalker.display(hidden.get(0)));
         }
     }
 
@@ -192,7 +200,10 @@ final class TableAlteration {
                 });
     }
 
-    /** A field under another name looks like a rename, but would be a new field without values. */
+    /**
+     * Refuses a MODIFY that drops one nested field and adds another. It looks like a rename, but
+     * the new field would have no values.
+     */
     private void refuseNestedRename(String column, DataType before, DataType after) {
         if (before instanceof ArrayType old && after instanceof ArrayType now) {
             refuseNestedRename(column, old.elementType(), now.elementType());
@@ -200,24 +211,28 @@ final class TableAlteration {
             refuseNestedRename(column, old.keyType(), now.keyType());
             refuseNestedRename(column, old.valueType(), now.valueType());
         } else if (before instanceof StructType old && after instanceof StructType now) {
-            boolean gains = now.names().stream().anyMatch(name -> old.find(name).isEmpty());
+            boolean hasNewField = now.names().stream().anyMatch(name -> old.find(name).isEmpty());
             for (StructField field : old.fields()) {
                 Optional<StructField> kept = now.find(field.name());
                 if (kept.isPresent()) {
                     refuseNestedRename(column, field.type(), kept.get().type());
-                } else if (gains) {
-                    throw table.invalid(
-                            ("MODIFY cannot rename the field `%s` in column `%s`: its values would be lost."
-                                            + " Rename it with Spark. To drop it and add another, use two statements.")
-                                    .formatted(field.name(), column));
+                } else if (hasNewField) {
+                    throw TableError.in(
+                                    table,
+                                    "MODIFY cannot rename the field `%s` in column `%s`: its values would be lost",
+                                    field.name(),
+                                    column)
+                            .as(IllegalArgumentException::new)
+                            .remedy(
+                                    "Rename it with Spark. To drop it and add another, use two statements");
                 }
             }
         }
     }
 
-    /** A position may refer to a virtual column, so the wanted order is what counts. */
-    private void placeColumns() {
-        List<String> names = placed.stream().map(Column::getName).toList();
+    /** Takes positions from the wanted definition, because AFTER may name a virtual column. */
+    private void repositionColumns() {
+        List<String> names = repositioned.stream().map(Column::getName).toList();
         Position next = Position.FIRST;
         for (Column column : physicalColumns()) {
             if (names.contains(column.getName())) {
@@ -240,27 +255,27 @@ final class TableAlteration {
         }
     }
 
-    /** A key that no longer fits goes on barring writes until the user decides about it. */
+    /** Keeps a broken key, which bars writes, until the user resets it or declares a new one. */
     private Metadata storeDefinition(Metadata altered) {
         wanted.getResolvedSchema()
                 .getPrimaryKey()
                 .ifPresent(key -> checkUniqueIfNew(altered, key.getColumns()));
         Metadata stored = TableConverter.store(altered, wanted.getResolvedSchema());
-        String lostKey = wanted.getOptions().get(TableConverter.KEY);
-        return lostKey == null
-                        || reset.contains(TableConverter.KEY)
+        String brokenKey = wanted.getOptions().get(StoredKey.PROPERTY);
+        return brokenKey == null
+                        || reset.contains(StoredKey.PROPERTY)
                         || wanted.getResolvedSchema().getPrimaryKey().isPresent()
                 ? stored
-                : stored.withProperty(TableConverter.KEY, lostKey);
+                : stored.withProperty(StoredKey.PROPERTY, brokenKey);
     }
 
     private void checkUniqueIfNew(Metadata altered, List<String> key) {
         boolean known =
-                StoredKey.of(log.getPath(), altered)
-                        .filter(old -> old.fits() && key.containsAll(old.columns()))
+                StoredKey.read(table, altered)
+                        .filter(old -> !old.isBroken() && key.containsAll(old.key().columns()))
                         .isPresent();
-        // A stored key that was lost to a nullable column fits again, but was not kept meanwhile.
-        if (!known || wanted.getOptions().containsKey(TableConverter.KEY)) {
+        // A broken key may fit the columns again, but nothing kept it unique in the meantime.
+        if (!known || wanted.getOptions().containsKey(StoredKey.PROPERTY)) {
             new UniqueKeyCheck(log, TableZone.seenFrom(zone, altered), key).run(alter.readRows());
         }
     }
@@ -268,8 +283,9 @@ final class TableAlteration {
     private void changeOptions() {
         for (String fixed : List.of(FactoryUtil.CONNECTOR.key(), DeltaOptions.PATH.key())) {
             if (set.containsKey(fixed) || reset.contains(fixed)) {
-                throw table.invalid(
-                        "'%s' cannot be changed. Create another table.".formatted(fixed));
+                throw TableError.in(table, "'%s' cannot be changed", fixed)
+                        .as(IllegalArgumentException::new)
+                        .remedy("Create another table");
             }
         }
         if (set.containsKey(COMMENT) || reset.remove(COMMENT)) {

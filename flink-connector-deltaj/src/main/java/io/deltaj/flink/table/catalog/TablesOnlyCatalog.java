@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.common.TableError;
+
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.CatalogFunction;
 import org.apache.flink.table.catalog.CatalogModel;
@@ -16,8 +18,8 @@ import org.apache.flink.table.expressions.Expression;
 import java.util.List;
 
 /**
- * Answers for all that a Delta log does not hold: views, functions, and partitions and statistics
- * as objects of their own. Row counts reach the planner through the scan.
+ * Implements the parts of a catalog that a Delta log has no place for: views, functions, and
+ * partitions and statistics as objects of their own. Row counts reach the planner through the scan.
  */
 abstract class TablesOnlyCatalog implements Catalog, TemporaryOperationListener {
     final String name;
@@ -105,22 +107,28 @@ abstract class TablesOnlyCatalog implements Catalog, TemporaryOperationListener 
 
     @Override
     public void createPartition(
-            ObjectPath path, CatalogPartitionSpec spec, CatalogPartition partition, boolean quiet) {
-        throw fixedPartitions(path);
+            ObjectPath path,
+            CatalogPartitionSpec spec,
+            CatalogPartition partition,
+            boolean ignored) {
+        throw partitionsFollowRows(path);
     }
 
     @Override
-    public void dropPartition(ObjectPath path, CatalogPartitionSpec spec, boolean quiet) {
-        throw fixedPartitions(path);
+    public void dropPartition(ObjectPath path, CatalogPartitionSpec spec, boolean ignored) {
+        throw partitionsFollowRows(path);
     }
 
     @Override
     public void alterPartition(
-            ObjectPath path, CatalogPartitionSpec spec, CatalogPartition partition, boolean quiet) {
-        throw fixedPartitions(path);
+            ObjectPath path,
+            CatalogPartitionSpec spec,
+            CatalogPartition partition,
+            boolean ignored) {
+        throw partitionsFollowRows(path);
     }
 
-    private static CatalogException fixedPartitions(ObjectPath path) {
+    private static CatalogException partitionsFollowRows(ObjectPath path) {
         return new CatalogException(
                 "A partition of %s exists while it has rows. Use INSERT or DELETE."
                         .formatted(path));
@@ -149,14 +157,15 @@ abstract class TablesOnlyCatalog implements Catalog, TemporaryOperationListener 
     }
 
     @Override
-    public void alterTableStatistics(ObjectPath path, CatalogTableStatistics stats, boolean quiet) {
-        throw ownStatistics(path);
+    public void alterTableStatistics(
+            ObjectPath path, CatalogTableStatistics stats, boolean ignored) {
+        throw statisticsFollowWrites(path);
     }
 
     @Override
     public void alterTableColumnStatistics(
-            ObjectPath path, CatalogColumnStatistics stats, boolean quiet) {
-        throw ownStatistics(path);
+            ObjectPath path, CatalogColumnStatistics stats, boolean ignored) {
+        throw statisticsFollowWrites(path);
     }
 
     @Override
@@ -164,8 +173,8 @@ abstract class TablesOnlyCatalog implements Catalog, TemporaryOperationListener 
             ObjectPath path,
             CatalogPartitionSpec spec,
             CatalogTableStatistics stats,
-            boolean quiet) {
-        throw ownStatistics(path);
+            boolean ignored) {
+        throw statisticsFollowWrites(path);
     }
 
     @Override
@@ -173,13 +182,13 @@ abstract class TablesOnlyCatalog implements Catalog, TemporaryOperationListener 
             ObjectPath path,
             CatalogPartitionSpec spec,
             CatalogColumnStatistics stats,
-            boolean quiet) {
-        throw ownStatistics(path);
+            boolean ignored) {
+        throw statisticsFollowWrites(path);
     }
 
-    private static CatalogException ownStatistics(ObjectPath path) {
-        return new CatalogException(
-                "Table %s gets statistics with every write, so ANALYZE TABLE is not needed."
-                        .formatted(path));
+    private static CatalogException statisticsFollowWrites(ObjectPath path) {
+        return TableError.of(path, "gets statistics with every write")
+                .as(CatalogException::new)
+                .remedy("ANALYZE TABLE is not needed");
     }
 }

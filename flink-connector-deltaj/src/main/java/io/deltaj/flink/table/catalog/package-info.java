@@ -1,6 +1,6 @@
 /**
- * The {@code deltaj} catalog. It has no store of its own: folders are its databases and tables, and
- * each table's log is all that it knows of that table.
+ * The {@code deltaj} catalog. It takes the names of databases and tables from a {@code
+ * TableDirectory}, and everything else about a table from the table's log.
  */
 @NullMarked
 package io.deltaj.flink.table.catalog;

@@ -1,7 +1,8 @@
 package io.deltaj.flink.table.compat;
 
-import io.deltaj.flink.table.schema.SqlTable;
-import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.table.schema.SqlSession;
+import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.statement.CreateAsTargets;
 import io.deltaj.flink.table.statement.RunningStatement;
 
@@ -21,9 +22,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Flink's in-memory catalog, in which the DDL of a delta-flink 3.3 table also goes to its log. The
- * properties are kept there alone, so that a strange key at the factory can only be a misspelt
- * hint.
+ * Flink's in-memory catalog, which also applies the DDL of a delta-flink 3.3 table to the table's
+ * log. Table properties are kept only in the log, so an unknown key that reaches the factory can
+ * only be a misspelt hint.
  */
 final class CompatCatalog extends GenericInMemoryCatalog {
     private final CreateAsTargets createAsTargets = new CreateAsTargets();
@@ -38,26 +39,26 @@ final class CompatCatalog extends GenericInMemoryCatalog {
     public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
         createAsTargets.forget();
-        if (!isLogged(table) || !databaseExists(path.getDatabaseName())) {
+        if (!isDeltaTable(table) || !databaseExists(path.getDatabaseName())) {
             super.createTable(path, table, ignoreIfExists);
             return;
         }
-        CompatDdl logged = logged(path, table);
+        CompatDdl ddl = ddl(path, table);
         boolean fromQuery = RunningStatement.isCreateAs() || RunningStatement.isReplace();
-        boolean exists = tableExists(path) || logged.exists();
+        boolean exists = tableExists(path) || ddl.exists();
         if (exists && fromQuery) {
-            boolean mayExist = ignoreIfExists || SqlTable.resumesFromSavepoint(session);
+            boolean mayExist = ignoreIfExists || SqlSession.resumesFromSavepoint(session);
             if (!mayExist || RunningStatement.isReplace()) {
-                throw logged.cannotReplace();
+                throw ddl.cannotReplace();
             }
-            createAsTargets.remember(path, logged.withoutProperties(), Origin.ALREADY_CREATED);
+            createAsTargets.remember(path, ddl.withoutProperties(), TableOrigin.ALREADY_CREATED);
         } else if (exists) {
             RunningStatement.requirePlainCreate(path);
         }
         if (!tableExists(path)) {
-            logged.createOrAdopt();
+            ddl.createOrAdopt();
         }
-        super.createTable(path, logged.withoutProperties(), ignoreIfExists);
+        super.createTable(path, ddl.withoutProperties(), ignoreIfExists);
     }
 
     @Override
@@ -69,8 +70,8 @@ final class CompatCatalog extends GenericInMemoryCatalog {
     /** REPLACE TABLE AS drops the name first, and must be refused before the name is gone. */
     @Override
     public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
-        if (RunningStatement.isReplace() && tableExists(path) && isLogged(getTable(path))) {
-            throw logged(path, getTable(path)).cannotReplace();
+        if (RunningStatement.isReplace() && tableExists(path) && isDeltaTable(getTable(path))) {
+            throw ddl(path, getTable(path)).cannotReplace();
         }
         super.dropTable(path, ignoreIfMissing);
     }
@@ -82,7 +83,7 @@ final class CompatCatalog extends GenericInMemoryCatalog {
             List<TableChange> changes,
             boolean ignoreIfMissing)
             throws TableNotExistException {
-        if (!tableExists(path) || !isLogged(getTable(path))) {
+        if (!tableExists(path) || !isDeltaTable(getTable(path))) {
             super.alterTable(path, table, ignoreIfMissing);
             return;
         }
@@ -95,26 +96,27 @@ final class CompatCatalog extends GenericInMemoryCatalog {
                 key = option.getKey();
                 reset.add(key);
             } else {
-                throw new IllegalArgumentException(
-                        "Table %s: a 'delta-catalog' alters only options and names. Change the columns through a catalog of 'type' = 'deltaj', and declare the table again."
-                                .formatted(path));
+                throw TableError.in(path, "a 'delta-catalog' alters only options and names")
+                        .as(IllegalArgumentException::new)
+                        .remedy(
+                                "Change the columns through a catalog of 'type' = 'deltaj', and declare the table again");
             }
             if (key.equals(CompatOptionKeys.PATH_3) || key.equals(FactoryUtil.CONNECTOR.key())) {
-                throw new IllegalArgumentException(
-                        "Table %s: '%s' cannot be changed. Declare another table."
-                                .formatted(path, key));
+                throw TableError.in(path, "'%s' cannot be changed", key)
+                        .as(IllegalArgumentException::new)
+                        .remedy("Declare another table");
             }
         }
-        CompatDdl logged = logged(path, table);
-        logged.alterProperties(reset);
-        super.alterTable(path, logged.withoutProperties(), ignoreIfMissing);
+        CompatDdl ddl = ddl(path, table);
+        ddl.alterProperties(reset);
+        super.alterTable(path, ddl.withoutProperties(), ignoreIfMissing);
     }
 
-    private CompatDdl logged(ObjectPath path, CatalogBaseTable table) {
+    private CompatDdl ddl(ObjectPath path, CatalogBaseTable table) {
         return new CompatDdl(path, (ResolvedCatalogTable) table, session);
     }
 
-    private static boolean isLogged(CatalogBaseTable table) {
+    private static boolean isDeltaTable(CatalogBaseTable table) {
         return table.getTableKind() == CatalogBaseTable.TableKind.TABLE
                 && CompatOptionKeys.CONNECTOR.equals(
                         table.getOptions().get(FactoryUtil.CONNECTOR.key()))

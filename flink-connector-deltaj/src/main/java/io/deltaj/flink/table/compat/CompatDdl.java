@@ -2,10 +2,10 @@ package io.deltaj.flink.table.compat;
 
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.DeclaredTypes;
-import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.SqlSession;
 import io.deltaj.flink.table.schema.TableConverter;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -29,7 +29,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What the DDL of a table in a {@link CompatCatalog} does to its log. */
+/** Applies the DDL of a table in a {@link CompatCatalog} to its log. */
 final class CompatDdl {
     private final ObjectPath name;
     private final ResolvedCatalogTable table;
@@ -48,14 +48,12 @@ final class CompatDdl {
         }
         Translation translation = new Translation(name.getFullName(), connectorOptions);
         upserts = translation.upserts();
-        options =
-                SqlTable.parseOptions(
-                        StorageOptions.complete(translation.options(), session.toMap()));
+        options = WithClause.parse(translation.options());
         if (!translation.partitions().isEmpty()) {
             throw options.invalid("'partitions' goes with 'table_path'. Write PARTITIONED BY.");
         }
-        TableConverter.check(options, table);
-        log = DeltaLog.open(options.location(), options.storage());
+        TableConverter.check(options.table(), table);
+        log = SqlSession.withStorage(session, options.table()).open();
     }
 
     ResolvedCatalogTable withoutProperties() {
@@ -108,11 +106,11 @@ final class CompatDdl {
         }
     }
 
-    /** Returns false if another creator was just ahead. */
+    /** Returns false if another creator won the race. */
     private boolean create(Snapshot missing) {
         List<StructField> fields =
                 physicalColumns(null).stream()
-                        .map(column -> TableConverter.toField(options.location(), column))
+                        .map(column -> TableConverter.toField(options.table().location(), column))
                         .toList();
         Map<String, String> all = new TreeMap<>(properties);
         if (upserts) {
@@ -132,7 +130,7 @@ final class CompatDdl {
     private void adopt() {
         AlterTable alter = new AlterTable(log);
         Metadata stored = alter.metadata();
-        DeclaredTypes types = new DeclaredTypes(options.location());
+        DeclaredTypes types = new DeclaredTypes(options.table().location());
         for (Column column : physicalColumns(stored.schema())) {
             StructField field = types.find(stored.schema(), "", column.getName());
             types.reshape(field.name(), field.type(), column.getDataType().getLogicalType());

@@ -1,25 +1,21 @@
 package io.deltaj.flink.table.compat;
 
-import io.deltaj.flink.data.key.StoredKey;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.statement.RunningStatement;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.table.catalog.UniqueConstraint;
 import org.jspecify.annotations.Nullable;
 
-import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
-
 /**
  * The rules for a PRIMARY KEY in delta-flink's DDL, where a key alone does not make writes upsert.
- * The planner takes any declared key to be unique, so one declaration must not both append and be
- * read. Each dialect keeps the use that its key had: 3.3 reads, and 4.4, only a sink, appends.
  *
- * <p>The rules apply while a statement is planned. A stored plan is past that, and runs as it was
- * compiled.
+ * <p>The planner takes any declared key to be unique, so a declaration whose writes append must not
+ * also be read. Each version keeps the use that its key had: a table of 3.3 can be read, and a
+ * table of 4.4, which was only a sink, can be appended to.
+ *
+ * <p>The rules apply while a statement is planned. A compiled plan runs as it was compiled.
  */
 final class CompatKeyRules {
     private static final String CHOICE =
@@ -56,25 +52,23 @@ final class CompatKeyRules {
         return null;
     }
 
-    /** Every writer upserts by the key that a table stores, whatever its mode. */
+    /**
+     * Whether writes append despite the declared key. A key that the table stores makes every
+     * writer upsert, whatever its mode.
+     */
     private static boolean isIgnoredByWrites(
             Translation given, SqlTable declared, Snapshot latest) {
         if (declared.primaryKey().isEmpty() || given.upserts()) {
             return false;
         }
         return !latest.exists()
-                || StoredKey.of(declared.options().location().toString(), latest.getMetadata())
-                        .filter(key -> folded(key.columns()).equals(folded(declared.primaryKey())))
-                        .isEmpty();
+                || !PrimaryKey.storedIn(declared.table(), latest.getMetadata())
+                        .matches(declared.primaryKey());
     }
 
     /** Whether Flink creates a source or sink again, for a plan that it has already compiled. */
     private static boolean isRunningPlan() {
         return RunningStatement.isCalledBy(".exec.spec.DynamicTableSourceSpec")
                 || RunningStatement.isCalledBy(".exec.spec.DynamicTableSinkSpec");
-    }
-
-    private static Set<String> folded(List<String> columns) {
-        return columns.stream().map(FieldWalker::fold).collect(Collectors.toSet());
     }
 }

@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The keys of a WITH clause for {@code 'connector' = 'delta'}, sorted by what becomes of them. */
+/**
+ * Classifies the keys of a WITH clause for {@code 'connector' = 'delta'}: translated, passed on,
+ * refused, or a table property.
+ */
 final class CompatOptionKeys {
     static final String CONNECTOR = "delta";
     static final String PATH_3 = "table-path";
@@ -113,7 +116,7 @@ final class CompatOptionKeys {
                 && refusal(key).isEmpty();
     }
 
-    /** Returns the keys among which to look for the one that a typist meant. */
+    /** Returns the keys to suggest for a misspelt one. */
     static List<String> known() {
         return Stream.concat(TRANSLATED.stream(), declared()).toList();
     }

@@ -1,15 +1,15 @@
 package io.deltaj.flink.table.compat;
 
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.Timestamps;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableOrigin;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.sink.DeltaTableSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
-import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -27,14 +27,12 @@ import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
-import java.time.ZoneId;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Reads and writes tables that are declared with {@code 'connector' = 'delta'}. */
 @Internal
@@ -59,9 +57,10 @@ public final class CompatTableFactory
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         Translation given = translate(context);
-        SqlTable declared = SqlTable.of(context, given.options(), SqlTable.Origin.DDL);
+        SqlTable declared =
+                SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL);
         TableOptions options = declared.options();
-        if (given.follows() && declared.isBatch()) {
+        if (given.isStreaming() && declared.isBatch()) {
             throw options.invalid(
                     "'mode' = 'streaming' follows the log, which a batch job cannot. Remove the option, or set 'execution.runtime-mode' to streaming.");
         }
@@ -72,8 +71,9 @@ public final class CompatTableFactory
                     options.with(
                             DeltaOptions.SCAN_START_VERSION, String.valueOf(latest.getVersion()));
         }
-        if (!given.follows() && !declared.isBatch()) {
-            options = endingAt(latest.getVersion(), options);
+        boolean mustEnd = !given.isStreaming() && !declared.isBatch();
+        if (mustEnd && !declared.readsLatestRows()) {
+            options = endingAt(latest.getVersion(), declared.withOptions(options));
         }
         ResolvedCatalogTable table =
                 redefine(
@@ -82,38 +82,39 @@ public final class CompatTableFactory
                                 ? instants(declared, latest)
                                 : declared.schema().getColumns(),
                         declared.schema().getPrimaryKey().orElse(null),
-                        declared.table().getPartitionKeys());
+                        declared.definition().getPartitionKeys());
         SqlTable toRead = new SqlTable(options, table, declared.session(), declared.origin());
-        boolean partitionsInUtc =
-                !Collections.disjoint(
-                        retyped(declared, table.getResolvedSchema().getColumns()).stream()
-                                .map(FieldWalker::fold)
-                                .toList(),
-                        latest.getMetadata().partitionColumns().stream()
-                                .map(FieldWalker::fold)
-                                .toList());
-        return new DeltaTableSource(
-                partitionsInUtc ? inUtcSession(toRead) : toRead, declared.readsLatestRows());
+        if (retyped(declared, table.getResolvedSchema().getColumns()).stream()
+                .anyMatch(latest.getMetadata().columns()::isPartition)) {
+            toRead = inUtcSession(toRead.withOptions(withAbsoluteTimes(toRead)));
+        }
+        return mustEnd && declared.readsLatestRows()
+                ? new PinnedSource(toRead, latest.getVersion())
+                : new DeltaTableSource(toRead);
     }
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
         Translation given = translate(context);
         SqlTable declared =
-                SqlTable.of(context, given.options(), SqlTable.Origin.DDL).requireWritable();
+                SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL)
+                        .requireWritable();
         Snapshot latest = latest(declared);
         UniqueConstraint key = CompatKeyRules.forWriting(given, declared, latest);
         List<Column> columns =
                 given.isVersion3() ? instants(declared, latest) : declared.schema().getColumns();
         ResolvedCatalogTable table = redefine(declared, columns, key, partitions(given, declared));
-        DeltaTableSink sink =
-                DeltaTableSink.of(
-                        new SqlTable(
-                                declared.options(),
-                                table,
-                                declared.session(),
-                                declared.origin(),
-                                retyped(declared, columns)));
+        SqlTable toWrite =
+                new SqlTable(declared.options(), table, declared.session(), declared.origin());
+        DeltaTableSink sink;
+        if (Collections.disjoint(retyped(declared, columns), table.getPartitionKeys())) {
+            sink = DeltaTableSink.of(toWrite);
+        } else if (declared.origin() == TableOrigin.DDL) {
+            sink = new UtcPartitionSink(inUtcSession(toWrite), declared);
+        } else {
+            // CREATE TABLE AS has no PARTITION clause.
+            sink = DeltaTableSink.of(inUtcSession(toWrite));
+        }
         return given.uid() == null && given.operatorName() == null
                 ? sink
                 : new NamedSink(sink, given.uid(), given.operatorName());
@@ -126,8 +127,7 @@ public final class CompatTableFactory
     }
 
     private static Snapshot latest(SqlTable declared) {
-        return DeltaLog.open(declared.options().location(), declared.options().storage())
-                .snapshot();
+        return declared.table().open().snapshot();
     }
 
     private static List<Column> instants(SqlTable declared, Snapshot latest) {
@@ -148,12 +148,15 @@ public final class CompatTableFactory
         return column.getDataType().getLogicalType();
     }
 
-    /**
-     * Makes the source read partition values without an offset in UTC, as delta-flink 3.3 wrote
-     * them. The times in deltaj's own options keep the session's zone.
-     */
+    /** Makes partition values without an offset mean UTC, as delta-flink 3.3 wrote them. */
     private static SqlTable inUtcSession(SqlTable table) {
-        ZoneId zone = SqlTable.zone(table.session());
+        Configuration session = Configuration.fromMap(table.session().toMap());
+        session.set(TableConfigOptions.LOCAL_TIME_ZONE, "UTC");
+        return new SqlTable(table.options(), table.definition(), session, table.origin());
+    }
+
+    /** Resolves the times in deltaj's own options, which keep meaning the user's zone. */
+    private static TableOptions withAbsoluteTimes(SqlTable table) {
         TableOptions options = table.options();
         for (ConfigOption<String> time :
                 List.of(
@@ -162,46 +165,27 @@ public final class CompatTableFactory
                         DeltaOptions.SCAN_END_TIMESTAMP)) {
             Optional<String> text = options.find(time);
             if (text.isPresent()) {
-                options = options.with(time, Timestamps.parse(text.get(), zone).toString());
+                options = options.with(time, Timestamps.parse(text.get(), table.zone()).toString());
             }
         }
-        Configuration session = Configuration.fromMap(table.session().toMap());
-        session.set(TableConfigOptions.LOCAL_TIME_ZONE, "UTC");
-        return new SqlTable(options, table.table(), session, table.origin());
+        return options;
     }
 
-    /** Makes a streaming job end where a batch job would. */
-    private static TableOptions endingAt(long version, TableOptions options) {
-        if (options.get(DeltaOptions.SCAN_READ_OPTIMIZED)
-                || hasAny(
-                        options,
-                        DeltaOptions.SCAN_VERSION,
-                        DeltaOptions.SCAN_TIMESTAMP,
-                        DeltaOptions.SCAN_END_VERSION,
-                        DeltaOptions.SCAN_END_TIMESTAMP)) {
-            return options;
+    /** Makes a streaming read of commits end where a batch job would. */
+    private static TableOptions endingAt(long version, SqlTable table) {
+        if (!(table.range() instanceof ReadRange.Incremental commits) || commits.end() != null) {
+            return table.options();
         }
-        if (hasAny(
-                options,
-                DeltaOptions.SCAN_START_VERSION,
-                DeltaOptions.SCAN_START_TIMESTAMP,
-                DeltaOptions.SCAN_START_OFFSET)) {
-            return options.with(DeltaOptions.SCAN_END_VERSION, version);
+        if (commits.start() == null) {
+            throw table.options()
+                    .invalid(
+                            "'mode' is 'batch' by default, and reads a snapshot without changes or a consumer. Set 'mode' = 'streaming', or a 'startingVersion'.");
         }
-        if (options.get(DeltaOptions.SCAN_CHANGES) != ChangeMode.APPEND
-                || hasAny(options, DeltaOptions.SCAN_CONSUMER_ID)) {
-            throw options.invalid(
-                    "'mode' is 'batch' by default, and reads a snapshot without changes or a consumer. Set 'mode' = 'streaming', or a 'startingVersion'.");
-        }
-        return options.with(DeltaOptions.SCAN_VERSION, version);
-    }
-
-    private static boolean hasAny(TableOptions options, ConfigOption<?>... wanted) {
-        return Stream.of(wanted).anyMatch(option -> options.find(option).isPresent());
+        return table.options().with(DeltaOptions.SCAN_END_VERSION, version);
     }
 
     private static List<String> partitions(Translation given, SqlTable declared) {
-        List<String> clause = declared.table().getPartitionKeys();
+        List<String> clause = declared.definition().getPartitionKeys();
         List<String> option = given.partitions();
         if (!clause.isEmpty() && !option.isEmpty() && !clause.equals(option)) {
             throw declared.options()
@@ -217,7 +201,7 @@ public final class CompatTableFactory
             List<Column> columns,
             @Nullable UniqueConstraint key,
             List<String> partitions) {
-        ResolvedCatalogTable table = declared.table();
+        ResolvedCatalogTable table = declared.definition();
         return new ResolvedCatalogTable(
                 CatalogTable.newBuilder()
                         .schema(table.getUnresolvedSchema())

@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 
 /**
- * For delta-flink 3.3, Flink's TIMESTAMP is Delta's {@code timestamp} on a clock in UTC. Flink
- * holds such a value exactly as it holds the instant, and filters are evaluated in UTC, so it is
- * enough to tell the source and the sink the other type.
+ * Maps TIMESTAMP to Delta's {@code timestamp}, as delta-flink 3.3 does by reading it as UTC. Flink
+ * represents such a value exactly like the instant, and filters are evaluated in UTC, so it is
+ * enough to tell the source and the sink that the column is a TIMESTAMP_LTZ.
  */
 final class InstantColumns {
     private InstantColumns() {}

@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.compat;
 
 import io.deltaj.common.Spelling;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.Timestamps;
@@ -18,7 +19,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The options of a {@code 'delta'} table, checked under their own names and put into deltaj's. */
+/**
+ * Translates the options of a {@code 'delta'} table into deltaj's. Errors name an option as the
+ * user wrote it.
+ */
 final class Translation {
     /** Stands for a size that no file reaches. */
     private static final String NO_ROLLING = "1 tb";
@@ -35,32 +39,34 @@ final class Translation {
                 Stream.of(CompatOptionKeys.PATH_3, CompatOptionKeys.PATH_4, DeltaOptions.PATH.key())
                         .filter(given::containsKey)
                         .toList();
-        // Parsing comes first, since it refuses a path with a password.
+        // Parse the path before any error prints it, since parsing refuses a path with a password.
         String subject =
                 paths.size() == 1
-                        ? atPath(given.getOrDefault(paths.get(0), "")).location().toString()
+                        ? atPath(given.getOrDefault(paths.get(0), "")).table().toString()
                         : name;
         for (String key : this.given.keySet()) {
             Optional<String> remedy = CompatOptionKeys.refusal(key);
             if (remedy.isPresent()) {
-                throw new IllegalArgumentException(
-                        "Table %s: the option '%s' has no counterpart. %s"
-                                .formatted(subject, key, remedy.get()));
+                throw TableError.in(subject, "the option '%s' has no counterpart", key)
+                        .as(IllegalArgumentException::new)
+                        .remedy("%s", remedy.get());
             }
             if (CompatOptionKeys.isFreeProperty(key)) {
-                throw new IllegalArgumentException(
-                        "Table %s: there is no option '%.200s'. Did you mean '%s'? Only a table with 'table-path' in a 'delta-catalog' takes other keys, as properties."
-                                .formatted(
-                                        subject,
-                                        key,
-                                        Spelling.nearest(key, CompatOptionKeys.known())
-                                                .orElseThrow()));
+                throw TableError.in(subject, "there is no option '%.200s'", key)
+                        .as(IllegalArgumentException::new)
+                        .remedy(
+                                "Did you mean '%s'? Only a table with 'table-path' in a 'delta-catalog' takes other keys, as properties",
+                                Spelling.nearest(key, CompatOptionKeys.known()).orElseThrow());
             }
         }
         if (paths.size() != 1) {
-            throw new IllegalArgumentException(
-                    "Table %s needs exactly one of '%s' and '%s'. Set it to the table's folder."
-                            .formatted(name, CompatOptionKeys.PATH_3, CompatOptionKeys.PATH_4));
+            throw TableError.of(
+                            name,
+                            "needs exactly one of '%s' and '%s'",
+                            CompatOptionKeys.PATH_3,
+                            CompatOptionKeys.PATH_4)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Set it to the table's folder");
         }
         String path = given.getOrDefault(paths.get(0), "");
         table = atPath(path);
@@ -75,7 +81,7 @@ final class Translation {
         return TableOptions.of(Map.of(DeltaOptions.PATH.key(), path));
     }
 
-    /** Returns deltaj's options, among them a start at {@code latest} as it was written. */
+    /** Returns deltaj's options. A start at {@code latest} is left for the factory to resolve. */
     Map<String, String> options() {
         return new TreeMap<>(translated);
     }
@@ -85,7 +91,7 @@ final class Translation {
         return given.containsKey(CompatOptionKeys.PATH_3);
     }
 
-    boolean follows() {
+    boolean isStreaming() {
         return choice("mode", "batch", "streaming").equals("streaming");
     }
 
@@ -132,7 +138,7 @@ final class Translation {
         number("endingVersion", DeltaOptions.SCAN_END_VERSION, 0, "");
         number("updateCheckIntervalMillis", DeltaOptions.SCAN_POLL_INTERVAL, 1, " ms");
         number("maxFilesPerTrigger", DeltaOptions.SCAN_MAX_FILES_PER_POLL, 1, "");
-        // It only puts off the first look at the log, which changes no row.
+        // Checked but ignored: it only delays the first poll of the log, which changes no row.
         number("updateCheckDelayMillis", 0);
         if (isTrue("readChangeFeed")) {
             put("readChangeFeed", DeltaOptions.SCAN_CHANGES.key(), "feed");
@@ -141,9 +147,9 @@ final class Translation {
             String fails = String.valueOf(isTrue("failOnDataLoss"));
             put("failOnDataLoss", DeltaOptions.SCAN_FAIL_ON_DATA_LOSS.key(), fails);
         }
-        boolean follows = follows();
+        boolean isStreaming = isStreaming();
         for (String travel : List.of("versionAsOf", "timestampAsOf")) {
-            if (follows && given.containsKey(travel)) {
+            if (isStreaming && given.containsKey(travel)) {
                 throw table.invalid(
                         "'%s' reads one snapshot, but 'mode' is 'streaming'. Remove one."
                                 .formatted(travel));
@@ -151,7 +157,7 @@ final class Translation {
         }
     }
 
-    /** Each of the two wider options includes {@code ignoreDeletes}. */
+    /** {@code ignoreChanges} and {@code skipChangeCommits} each imply {@code ignoreDeletes}. */
     private void translateChangeCommits() {
         String target = DeltaOptions.SCAN_ON_CHANGE_COMMIT.key();
         boolean ignoresDeletes = isTrue("ignoreDeletes");

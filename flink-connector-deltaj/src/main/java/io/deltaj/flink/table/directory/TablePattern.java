@@ -1,22 +1,31 @@
 package io.deltaj.flink.table.directory;
 
+import io.deltaj.flink.options.TableRef;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.ObjectPath;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The {@code table_name} argument of a procedure.
+ * Names one table or many: {@code db.t}, {@code t}, {@code delta.`path`}, {@code db.*} or {@code
+ * *.*}.
  *
+ * @param text as the user wrote it
  * @param database null for every database
  * @param table null for every table
  */
-record TablePattern(@Nullable String database, @Nullable String table) {
+@Internal
+public record TablePattern(String text, @Nullable String database, @Nullable String table) {
     private static final String PART = "(`(?:[^`]++|``)++`|[^`.]++)";
     private static final Pattern PATTERN = Pattern.compile("(?:" + PART + "\\.)?" + PART);
     private static final Pattern PLAIN = Pattern.compile("\\w+");
 
-    static TablePattern parse(String text, String defaultDatabase) {
+    public static TablePattern parse(String text, String defaultDatabase) {
         Matcher parts = PATTERN.matcher(text.strip());
         if (!parts.matches()) {
             throw new IllegalArgumentException(
@@ -24,11 +33,51 @@ record TablePattern(@Nullable String database, @Nullable String table) {
                             .formatted(text));
         }
         return new TablePattern(
+                text,
                 parts.group(1) == null ? defaultDatabase : unquote(parts.group(1)),
                 unquote(parts.group(2)));
     }
 
-    static String quote(String name) {
+    public boolean isWildcard() {
+        return database == null || table == null;
+    }
+
+    /**
+     * Returns the matching tables, ordered by name.
+     *
+     * @throws IllegalArgumentException if it names a database or a table that does not exist
+     */
+    public List<TableRef> resolve(TableDirectory directory) {
+        if (database != null && table != null) {
+            return List.of(
+                    directory
+                            .find(database, table)
+                            .orElseThrow(() -> missing(directory, "table", text)));
+        }
+        if (database != null && !directory.hasDatabase(database)) {
+            throw missing(directory, "database", database);
+        }
+        List<TableRef> found = new ArrayList<>();
+        for (String each : database == null ? directory.databases() : List.of(database)) {
+            found.addAll(directory.tables(each, name -> table == null || name.equals(table)));
+        }
+        return found;
+    }
+
+    /** Returns the pattern that names exactly this table of a directory. */
+    public static String qualifiedName(TableRef table) {
+        ObjectPath name = TableDirectory.nameOf(table);
+        return quote(name.getDatabaseName()) + '.' + quote(name.getObjectName());
+    }
+
+    private static IllegalArgumentException missing(
+            TableDirectory directory, String kind, String name) {
+        return new IllegalArgumentException(
+                "The catalog at %s has no %s %s. Write db.table, delta.`path`, db.* or *.*."
+                        .formatted(directory, kind, name));
+    }
+
+    private static String quote(String name) {
         return PLAIN.matcher(name).matches() ? name : '`' + name.replace("`", "``") + '`';
     }
 

@@ -1,19 +1,20 @@
 package io.deltaj.flink.table.directory;
 
-import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.StorageOptions;
-import io.deltaj.flink.options.TableOptions;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,52 +26,35 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * The folders of one catalog. New tables go to {@code <root>/<database>.db/<table>}. Also found are
- * database folders without {@code .db}, and tables directly in the root, where Spark keeps those of
- * {@code default}.
+ * A directory that is a folder, and needs no metastore. New tables go to {@code
+ * <root>/<database>.db/<table>}. It also finds database folders without {@code .db}, and tables
+ * directly in the root, where Spark keeps the tables of {@code default}.
  */
 @Internal
-public final class Warehouse implements Serializable {
-    public static final String DEFAULT_DATABASE = "default";
-
-    /** The database whose table names are paths. */
-    public static final String PATH_DATABASE = "delta";
-
-    /** The database of procedures and of the tables that describe the whole catalog. */
-    public static final String SYSTEM_DATABASE = "sys";
-
+public final class Warehouse implements TableDirectory {
     private static final long serialVersionUID = 1L;
     private static final String SUFFIX = ".db";
 
     private final Location root;
-    private final TreeMap<String, String> storageOptions;
+    private final TreeMap<String, String> storageSettings;
     private transient @Nullable Storage storage;
 
-    public Warehouse(Location root, Map<String, String> storageOptions) {
+    public Warehouse(Location root, Map<String, String> storageSettings) {
         this.root = root;
-        this.storageOptions = new TreeMap<>(storageOptions);
+        this.storageSettings = new TreeMap<>(storageSettings);
     }
 
-    public static boolean isReserved(String database) {
-        return database.equals(PATH_DATABASE) || database.equals(SYSTEM_DATABASE);
+    @Override
+    public Map<String, String> storageSettings() {
+        return Map.copyOf(storageSettings);
     }
 
-    public Location root() {
-        return root;
+    @Override
+    public TableDirectory withStorageSettings(Map<String, String> settings) {
+        return new Warehouse(root, settings);
     }
 
-    public Map<String, String> storageOptions() {
-        return Map.copyOf(storageOptions);
-    }
-
-    public Storage storage() {
-        if (storage == null) {
-            storage = Storage.of(StorageOptions.inThisProcess(storageOptions));
-        }
-        return storage;
-    }
-
-    /** Returns the databases that can hold tables, ascending; the reserved ones are not listed. */
+    @Override
     public List<String> databases() {
         Set<String> names = new TreeSet<>(Set.of(DEFAULT_DATABASE));
         for (String folder : folders(root)) {
@@ -85,13 +69,108 @@ public final class Warehouse implements Serializable {
         return List.copyOf(names);
     }
 
+    @Override
     public boolean hasDatabase(String database) {
         return database.equals(DEFAULT_DATABASE) || !databaseFolders(database).isEmpty();
     }
 
-    /** Returns the existing folders of a database, the one that takes new tables first. */
-    public List<Location> databaseFolders(String database) {
-        if (isReserved(database) || !isFolderName(database)) {
+    @Override
+    public CatalogDatabase getDatabase(String database) {
+        return DatabaseFile.read(storage(), databaseLocation(database));
+    }
+
+    @Override
+    public void putDatabase(String database, CatalogDatabase definition) {
+        DatabaseFile.write(storage(), databaseLocation(database), definition);
+    }
+
+    @Override
+    public void dropDatabase(String database) {
+        if (database.equals(DEFAULT_DATABASE)) {
+            throw new CatalogException("The database `default` always exists. Drop its tables.");
+        }
+        databaseFolders(database).forEach(removal()::removeDatabase);
+    }
+
+    @Override
+    public List<TableRef> tables(String database, Predicate<String> wanted) {
+        Map<String, TableRef> tables = new TreeMap<>();
+        for (Location parent : parentsOfTables(database)) {
+            for (String name : folders(parent)) {
+                if (wanted.test(name) && mayBeTable(parent.child(name))) {
+                    tables.putIfAbsent(name, tableIn(parent, database, name));
+                }
+            }
+        }
+        return List.copyOf(tables.values());
+    }
+
+    @Override
+    public Optional<TableRef> findInDatabase(String database, String name) {
+        if (!isFolderName(name)) {
+            return Optional.empty();
+        }
+        return parentsOfTables(database).stream()
+                .filter(parent -> isTable(parent.child(name)))
+                .findFirst()
+                .map(parent -> tableIn(parent, database, name));
+    }
+
+    @Override
+    public TableRef locateInDatabase(String database, String name) {
+        checkFolderName("table", name);
+        return findInDatabase(database, name)
+                .orElseGet(() -> tableIn(databaseLocation(database), database, name));
+    }
+
+    @Override
+    public TableRef placeAt(TableRef table, Location location) {
+        if (!location.equals(table.location())) {
+            throw TableError.in(table, "the catalog cannot register a table at %s", location)
+                    .as(IllegalArgumentException::new)
+                    .remedy(
+                            "Address that one as delta.`path`, or declare it with CREATE TEMPORARY TABLE. To copy its definition, write LIKE t (EXCLUDING OPTIONS)");
+        }
+        return table;
+    }
+
+    @Override
+    public void rename(TableRef table, String newName) {
+        throw TableError.of(
+                        TableDirectory.nameOf(table),
+                        "cannot be renamed, because its name is its folder")
+                .as(CatalogException::new)
+                .remedy("Stop its jobs and move the folder, or copy it with CREATE TABLE AS");
+    }
+
+    @Override
+    public void drop(TableRef table) {
+        removal().removeTables(List.of(table.location()));
+    }
+
+    @Override
+    public String toString() {
+        return root.toString();
+    }
+
+    private Storage storage() {
+        if (storage == null) {
+            storage = new TableRef(null, root, storageSettings).storage();
+        }
+        return storage;
+    }
+
+    private FolderRemoval removal() {
+        return new FolderRemoval(root, storageSettings);
+    }
+
+    private TableRef tableIn(Location parent, String database, String name) {
+        return new TableRef(new ObjectPath(database, name), parent.child(name), storageSettings);
+    }
+
+    /** Returns the existing folders of a database. The first one takes new tables. */
+    private List<Location> databaseFolders(String database) {
+        if (TableDirectory.isReserved(database) || !isFolderName(database)) {
             return List.of();
         }
         List<Location> candidates = new ArrayList<>(List.of(root.child(database + SUFFIX)));
@@ -102,107 +181,11 @@ public final class Warehouse implements Serializable {
     }
 
     /** Returns the folder that a database has or would get. */
-    public Location databaseLocation(String database) {
+    private Location databaseLocation(String database) {
         checkFolderName("database", database);
         return databaseFolders(database).stream()
                 .findFirst()
                 .orElseGet(() -> root.child(database + SUFFIX));
-    }
-
-    /** Returns the names of a database's tables, ascending; none if there is no such database. */
-    public List<String> tables(String database) {
-        return tables(database, name -> true).stream().map(WarehouseTable::name).toList();
-    }
-
-    /**
-     * Returns the wanted tables of a database by name, and looks into no other folder. A folder
-     * that cannot be read counts as a table, so that its error does not hide the others.
-     */
-    public List<WarehouseTable> tables(String database, Predicate<String> wanted) {
-        Map<String, WarehouseTable> tables = new TreeMap<>();
-        for (Location parent : parentsOfTables(database)) {
-            for (String name : folders(parent)) {
-                if (wanted.test(name) && mayBeTable(parent.child(name))) {
-                    tables.putIfAbsent(name, at(database, name, parent.child(name)));
-                }
-            }
-        }
-        return List.copyOf(tables.values());
-    }
-
-    private boolean mayBeTable(Location folder) {
-        try {
-            return isTable(folder);
-        } catch (DeltaException unreadable) {
-            return true;
-        }
-    }
-
-    /** Finds a table that exists, by name or, in {@link #PATH_DATABASE}, by path. */
-    public Optional<WarehouseTable> find(String database, String name) {
-        List<Location> candidates;
-        if (database.equals(PATH_DATABASE)) {
-            candidates = List.of(Location.parse(name));
-        } else if (isFolderName(name)) {
-            candidates = parentsOfTables(database).stream().map(p -> p.child(name)).toList();
-        } else {
-            candidates = List.of();
-        }
-        return candidates.stream()
-                .filter(this::isTable)
-                .findFirst()
-                .map(at -> at(database, name, at));
-    }
-
-    /** Returns a table where it is or would be created. */
-    public WarehouseTable locate(String database, String name) {
-        if (database.equals(PATH_DATABASE)) {
-            return at(database, name, Location.parse(name));
-        }
-        checkFolderName("table", name);
-        return find(database, name)
-                .orElseGet(() -> at(database, name, databaseLocation(database).child(name)));
-    }
-
-    /** Whether a pattern of {@link #resolve} can stand for more than one table. */
-    public static boolean isWildcard(String pattern) {
-        TablePattern parsed = TablePattern.parse(pattern, DEFAULT_DATABASE);
-        return parsed.database() == null || parsed.table() == null;
-    }
-
-    /**
-     * Returns the tables that {@code db.t}, {@code t}, {@code delta.`path`}, {@code db.*} or {@code
-     * *.*} stands for, ordered by name.
-     *
-     * @throws IllegalArgumentException if it names a database or a table that does not exist
-     */
-    public List<WarehouseTable> resolve(String pattern) {
-        TablePattern parsed = TablePattern.parse(pattern, DEFAULT_DATABASE);
-        String database = parsed.database();
-        String table = parsed.table();
-        if (database != null && table != null) {
-            return List.of(find(database, table).orElseThrow(() -> missing("table", pattern)));
-        }
-        if (database != null && !hasDatabase(database)) {
-            throw missing("database", database);
-        }
-        List<WarehouseTable> found = new ArrayList<>();
-        for (String each : database == null ? databases() : List.of(database)) {
-            found.addAll(tables(each, name -> table == null || name.equals(table)));
-        }
-        return found;
-    }
-
-    private IllegalArgumentException missing(String kind, String name) {
-        return new IllegalArgumentException(
-                "The catalog at %s has no %s %s. Write db.table, delta.`path`, db.* or *.*."
-                        .formatted(root, kind, name));
-    }
-
-    private WarehouseTable at(String database, String name, Location location) {
-        Map<String, String> options = new TreeMap<>(storageOptions);
-        options.put(DeltaOptions.PATH.key(), location.toString());
-        return new WarehouseTable(database, name, TableOptions.of(options));
     }
 
     private List<Location> parentsOfTables(String database) {
@@ -217,7 +200,7 @@ public final class Warehouse implements Serializable {
         return !name.isBlank()
                 && !name.equals(".")
                 && !name.equals("..")
-                && !name.equals("_delta_log")
+                && !name.equals(LogPaths.DIRECTORY)
                 && name.chars().noneMatch(c -> c == '/' || c == '\\' || Character.isISOControl(c));
     }
 
@@ -235,16 +218,19 @@ public final class Warehouse implements Serializable {
         try {
             return storage().isDirectory(location);
         } catch (IOException e) {
-            throw unreadable(location, e);
+            throw LogProbe.unreadable(location, e);
         }
     }
 
-    /** A table has a commit or a checkpoint, and their names start with a zero. */
     private boolean isTable(Location folder) {
-        try (CloseableIterator<FileStatus> log = storage().list(folder.child("_delta_log"), "0")) {
-            return log.hasNext() && log.next().name().startsWith("0");
-        } catch (IOException | UncheckedIOException e) {
-            throw unreadable(folder, e);
+        return LogProbe.isTable(storage(), folder);
+    }
+
+    private boolean mayBeTable(Location folder) {
+        try {
+            return isTable(folder);
+        } catch (DeltaException unreadable) {
+            return true;
         }
     }
 
@@ -256,14 +242,7 @@ public final class Warehouse implements Serializable {
                     .filter(Warehouse::isFolderName)
                     .toList();
         } catch (IOException | UncheckedIOException e) {
-            throw unreadable(parent, e);
+            throw LogProbe.unreadable(parent, e);
         }
-    }
-
-    private static DeltaException unreadable(Location location, Exception cause) {
-        return new DeltaException(
-                "Cannot read the folder %s: %s. Check the path and the permissions."
-                        .formatted(location, cause),
-                cause);
     }
 }

@@ -80,7 +80,10 @@ public final class DeltaLookupFunction extends LookupFunction {
         } catch (Throwable e) {
             // The cache has kept it for the task's thread.
             if (!closed) {
-                LOG.warn("Table {}: the next lookup will fail.", plan.options().location(), e);
+                LOG.warn(
+                        "Table {}: the next lookup will fail.",
+                        plan.options().table().location(),
+                        e);
             }
         }
     }

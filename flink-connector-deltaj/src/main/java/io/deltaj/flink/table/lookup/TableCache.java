@@ -76,7 +76,7 @@ final class TableCache {
 
     TableCache(LookupPlan plan) {
         this.plan = plan;
-        this.log = DeltaLog.open(plan.options().location(), plan.options().storage());
+        this.log = plan.options().table().open();
         this.limit = plan.options().get(DeltaOptions.LOOKUP_MAX_SIZE);
         this.keys = new JoinKeys(plan);
         this.index = new RowIndex(plan, keys);

@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
 public final class DropConsumerProcedure implements Procedure {
     private static final String RESULT = "consumer_id STRING, dropped BOOLEAN";
 
-    private final ProcedureRunner targets;
+    private final ProcedureRunner runner;
 
-    DropConsumerProcedure(ProcedureRunner targets) {
-        this.targets = targets;
+    DropConsumerProcedure(ProcedureRunner runner) {
+        this.runner = runner;
     }
 
     @ProcedureHint(
@@ -38,6 +38,6 @@ public final class DropConsumerProcedure implements Procedure {
             ProcedureContext context, @Nullable String tableName, @Nullable String consumerId)
             throws Exception {
         String id = ProcedureRunner.required(consumerId, "consumer_id");
-        return targets.forEach(tableName, RESULT, table -> Row.of(id, table.dropConsumer(id)));
+        return runner.forEach(tableName, RESULT, table -> Row.of(id, table.dropConsumer(id)));
     }
 }

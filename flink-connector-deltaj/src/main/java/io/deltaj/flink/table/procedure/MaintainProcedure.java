@@ -30,10 +30,10 @@ public final class MaintainProcedure implements Procedure {
                     + VacuumProcedure.SUMMARY
                     + ", force BOOLEAN, optimize BOOLEAN, vacuum BOOLEAN, dry_run BOOLEAN";
 
-    private final ProcedureRunner targets;
+    private final ProcedureRunner runner;
 
-    MaintainProcedure(ProcedureRunner targets) {
-        this.targets = targets;
+    MaintainProcedure(ProcedureRunner runner) {
+        this.runner = runner;
     }
 
     @ProcedureHint(
@@ -71,47 +71,49 @@ public final class MaintainProcedure implements Procedure {
             @Nullable Boolean optimize,
             @Nullable Boolean vacuum)
             throws Exception {
-        boolean onlyPlan = ProcedureRunner.required(dryRun, "dry_run");
+        boolean isDryRun = ProcedureRunner.required(dryRun, "dry_run");
         boolean forced = Boolean.TRUE.equals(force);
         boolean optimizes = !Boolean.FALSE.equals(optimize);
         boolean vacuums = !Boolean.FALSE.equals(vacuum);
-        return targets.forEach(
+        return runner.forEach(
                 tableName,
                 RESULT,
                 table -> {
-                    Vacuum cleaner =
-                            VacuumProcedure.prepare(table, retainHours, forced).dryRun(onlyPlan);
+                    Vacuum vacuumer =
+                            VacuumProcedure.prepare(table, retainHours, forced).dryRun(isDryRun);
                     if (vacuums) {
-                        // A retention that will be refused should not cost a rewrite first.
-                        cleaner.check();
+                        // Check the retention first, so that a refusal does not come after a
+                        // rewrite.
+                        vacuumer.check();
                     }
-                    StreamExecutionEnvironment environment = targets.environment(context);
+                    StreamExecutionEnvironment environment = runner.environment(context);
                     Optimize optimizer = table.optimize();
                     List<OptimizeResult> optimized = new ArrayList<>();
                     List<VacuumResult> vacuumed = new ArrayList<>();
                     if (optimizes) {
                         optimized.add(
-                                optimizer.zOrderBy(zOrderBy).dryRun(onlyPlan).run(environment));
+                                optimizer.zOrderBy(zOrderBy).dryRun(isDryRun).run(environment));
                     }
                     if (vacuums) {
-                        vacuumed.add(cleaner.run(environment));
+                        vacuumed.add(vacuumer.run(environment));
                     }
-                    // A rewrite that copied a row before its deletion can commit until an OPTIMIZE
-                    // or a VACUUM does. Without the first, one may have come in before the second.
+                    // A concurrent rewrite that copied a row before its deletion can commit until
+                    // an OPTIMIZE or a VACUUM commit conflicts with it. If our OPTIMIZE committed
+                    // nothing, such a rewrite may have come before our VACUUM, so check again.
                     if (optimizes
                             && vacuums
-                            && !onlyPlan
+                            && !isDryRun
                             && optimized.get(0).filesRemoved() == 0
                             && optimizer.dryRun(true).run(environment).deletedRowsPurged() > 0) {
                         optimized.add(optimizer.dryRun(false).run(environment));
-                        vacuumed.add(cleaner.run(environment));
+                        vacuumed.add(vacuumer.run(environment));
                     }
                     return Row.join(
                             optimizes ? summary(optimized) : ResultRows.blank(OPTIMIZED),
                             vacuums
                                     ? VacuumProcedure.summary(vacuumed)
                                     : ResultRows.blank(VacuumProcedure.SUMMARY),
-                            Row.of(forced, optimizes, vacuums, onlyPlan));
+                            Row.of(forced, optimizes, vacuums, isDryRun));
                 });
     }
 

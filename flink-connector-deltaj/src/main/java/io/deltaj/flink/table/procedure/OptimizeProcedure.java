@@ -2,7 +2,7 @@ package io.deltaj.flink.table.procedure;
 
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.optimize.OptimizeResult;
-import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.SqlSession;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
@@ -25,10 +25,10 @@ public final class OptimizeProcedure implements Procedure {
                     + " files_skipped BIGINT, partition_filter STRING, zorder_by STRING, target_size"
                     + " STRING, dry_run BOOLEAN, files_repaired BIGINT";
 
-    private final ProcedureRunner targets;
+    private final ProcedureRunner runner;
 
-    OptimizeProcedure(ProcedureRunner targets) {
-        this.targets = targets;
+    OptimizeProcedure(ProcedureRunner runner) {
+        this.runner = runner;
     }
 
     @ProcedureHint(
@@ -63,8 +63,8 @@ public final class OptimizeProcedure implements Procedure {
             @Nullable Boolean dryRun)
             throws Exception {
         MemorySize size = targetSize == null ? null : parseSize(targetSize);
-        ZoneId zone = SqlTable.zone(context.getExecutionEnvironment().getConfiguration());
-        return targets.forEach(
+        ZoneId zone = SqlSession.zone(context.getExecutionEnvironment().getConfiguration());
+        return runner.forEach(
                 tableName,
                 RESULT,
                 table -> {
@@ -76,7 +76,7 @@ public final class OptimizeProcedure implements Procedure {
                                     .dryRun(Boolean.TRUE.equals(dryRun));
                     OptimizeResult result =
                             (size == null ? optimize : optimize.targetSize(size))
-                                    .run(targets.environment(context));
+                                    .run(runner.environment(context));
                     return Row.of(
                             result.version().isPresent() ? result.version().getAsLong() : null,
                             result.filesRemoved(),

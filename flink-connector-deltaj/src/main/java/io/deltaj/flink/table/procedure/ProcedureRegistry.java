@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.procedure;
 
-import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.flink.table.directory.TableDirectory;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;
@@ -23,7 +23,7 @@ public final class ProcedureRegistry {
                     "maintain", MaintainProcedure::new,
                     "restore", RestoreProcedure::new,
                     "drop_consumer", DropConsumerProcedure::new,
-                    "help", targets -> new HelpProcedure());
+                    "help", runner -> new HelpProcedure());
 
     private ProcedureRegistry() {}
 
@@ -32,12 +32,15 @@ public final class ProcedureRegistry {
     }
 
     public static Optional<Procedure> find(
-            Warehouse warehouse, String defaultDatabase, ReadableConfig session, ObjectPath path) {
+            TableDirectory directory,
+            String defaultDatabase,
+            ReadableConfig session,
+            ObjectPath path) {
         return Optional.ofNullable(ALL.get(path.getObjectName().toLowerCase(Locale.ROOT)))
-                .filter(procedure -> path.getDatabaseName().equals(Warehouse.SYSTEM_DATABASE))
+                .filter(procedure -> path.getDatabaseName().equals(TableDirectory.SYSTEM_DATABASE))
                 .map(
                         procedure ->
                                 procedure.apply(
-                                        new ProcedureRunner(warehouse, defaultDatabase, session)));
+                                        new ProcedureRunner(directory, defaultDatabase, session)));
     }
 }

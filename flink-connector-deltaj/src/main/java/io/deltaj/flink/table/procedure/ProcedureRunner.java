@@ -1,14 +1,16 @@
 package io.deltaj.flink.table.procedure;
 
 import io.deltaj.flink.maintenance.DeltaMaintenance;
-import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.TableDirectory;
+import io.deltaj.flink.table.directory.TablePattern;
 
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.function.FunctionWithException;
@@ -21,16 +23,19 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Runs a procedure on the tables that its {@code table_name} stands for. */
-record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConfig session) {
-    /** How each result type starts. */
+record ProcedureRunner(TableDirectory directory, String defaultDatabase, ReadableConfig session) {
+    /** The first fields of every result. */
     static final String NAMES = "database_name STRING, table_name STRING, ";
 
-    /** How each result type ends. */
+    /** The last field of every result. */
     static final String ERROR = ", error STRING";
 
     private static final Logger LOG = LoggerFactory.getLogger(ProcedureRunner.class);
 
-    /** Every argument is declared optional, because Flink does not say which one is missing. */
+    /**
+     * Throws if an argument is missing. Procedures declare every argument as optional, because
+     * Flink would not say which one is missing.
+     */
     static <T> T required(@Nullable T value, String argument) {
         if (value == null) {
             throw new IllegalArgumentException(
@@ -40,10 +45,10 @@ record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConf
     }
 
     /**
-     * Returns a row for each table. A named table's failure is thrown; under a wildcard it goes
-     * into that table's row, and the others go on.
+     * Runs an action on each table, and returns a row for each. A failure is thrown if one table is
+     * named. Under a wildcard it goes into that table's row, and the other tables go on.
      *
-     * @param fields those of the action's result
+     * @param fields the fields of the action's result
      */
     Row[] forEach(
             @Nullable String tableName,
@@ -51,29 +56,37 @@ record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConf
             FunctionWithException<DeltaMaintenance, Row, Exception> action)
             throws Exception {
         String pattern = required(tableName, "table_name");
-        List<WarehouseTable> tables = resolve(pattern);
-        boolean wildcard = Warehouse.isWildcard(pattern);
+        List<TableRef> tables = resolve(pattern);
+        boolean wildcard = parse(pattern).isWildcard();
         Row[] rows = new Row[tables.size()];
         for (int i = 0; i < rows.length; i++) {
-            WarehouseTable table = tables.get(i);
-            LOG.info("Starting on table {}, {} of {}", table.qualifiedName(), i + 1, rows.length);
+            TableRef table = tables.get(i);
+            ObjectPath name = TableDirectory.nameOf(table);
+            LOG.info(
+                    "Starting on table {}, {} of {}",
+                    TablePattern.qualifiedName(table),
+                    i + 1,
+                    rows.length);
             Row result = ResultRows.blank(fields);
             Row error = new Row(1);
             try {
-                result = action.apply(DeltaMaintenance.of(table.options()));
+                result = action.apply(DeltaMaintenance.forTable(table));
             } catch (Exception e) {
                 if (!wildcard
                         || e instanceof InterruptedException
                         || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
-                LOG.warn("Failed on table {}", table.qualifiedName(), e);
+                LOG.warn("Failed on table {}", TablePattern.qualifiedName(table), e);
                 error.setField(0, Objects.requireNonNullElseGet(e.getMessage(), e::toString));
             }
             rows[i] =
                     ResultRows.named(
                             NAMES + fields + ERROR,
-                            Row.join(Row.of(table.database(), table.name()), result, error));
+                            Row.join(
+                                    Row.of(name.getDatabaseName(), name.getObjectName()),
+                                    result,
+                                    error));
         }
         return rows;
     }
@@ -92,28 +105,40 @@ record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConf
         return environment;
     }
 
+    TablePattern parse(String pattern) {
+        return TablePattern.parse(pattern, defaultDatabase);
+    }
+
+    private static String databaseOf(TableRef table) {
+        return TableDirectory.nameOf(table).getDatabaseName();
+    }
+
     /**
      * A name without a database means the catalog's default one. A procedure cannot see the
      * session's current database, so the name is refused if it fits another database too.
      */
-    private List<WarehouseTable> resolve(String pattern) {
+    private List<TableRef> resolve(String pattern) {
         if (pattern.replaceAll("`[^`]*`", "").contains(".")) {
-            return warehouse.resolve(pattern);
+            return parse(pattern).resolve(directory);
         }
         String name = pattern.strip();
-        Optional<WarehouseTable> other =
-                warehouse.resolve("*." + name).stream()
-                        .filter(table -> !table.database().equals(defaultDatabase))
+        Optional<TableRef> other =
+                parse("*." + name).resolve(directory).stream()
+                        .filter(table -> !databaseOf(table).equals(defaultDatabase))
                         .findFirst();
-        List<WarehouseTable> tables;
+        List<TableRef> tables;
         try {
-            tables = warehouse.resolve('`' + defaultDatabase.replace("`", "``") + "`." + name);
+            tables =
+                    parse('`' + defaultDatabase.replace("`", "``") + "`." + name)
+                            .resolve(directory);
         } catch (IllegalArgumentException missing) {
             throw other.isEmpty()
                     ? missing
                     : new IllegalArgumentException(
                             "%s Did you mean '%s'? A procedure cannot see the current database."
-                                    .formatted(missing.getMessage(), other.get().qualifiedName()),
+                                    .formatted(
+                                            missing.getMessage(),
+                                            TablePattern.qualifiedName(other.get())),
                             missing);
         }
         if (other.isPresent()) {
@@ -121,7 +146,7 @@ record ProcedureRunner(Warehouse warehouse, String defaultDatabase, ReadableConf
                     "The databases %s and %s both have %s. Write table_name with its database, such as '%s.%s'."
                             .formatted(
                                     defaultDatabase,
-                                    other.get().database(),
+                                    databaseOf(other.get()),
                                     name.equals("*") ? "tables" : "a table " + name,
                                     defaultDatabase,
                                     name));

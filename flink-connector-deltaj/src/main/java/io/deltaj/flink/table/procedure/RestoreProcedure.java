@@ -2,8 +2,7 @@ package io.deltaj.flink.table.procedure;
 
 import io.deltaj.flink.maintenance.restore.RestoreResult;
 import io.deltaj.flink.options.Timestamps;
-import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.SqlSession;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -24,10 +23,10 @@ public final class RestoreProcedure implements Procedure {
                     + " files_removed BIGINT, bytes_removed BIGINT, active_files BIGINT, active_bytes"
                     + " BIGINT, as_of TIMESTAMP_LTZ(3)";
 
-    private final ProcedureRunner targets;
+    private final ProcedureRunner runner;
 
-    RestoreProcedure(ProcedureRunner targets) {
-        this.targets = targets;
+    RestoreProcedure(ProcedureRunner runner) {
+        this.runner = runner;
     }
 
     @ProcedureHint(
@@ -49,16 +48,16 @@ public final class RestoreProcedure implements Procedure {
             @Nullable String asOf)
             throws Exception {
         if (version != null && asOf == null) {
-            if (tableName != null && Warehouse.isWildcard(tableName)) {
+            if (tableName != null && runner.parse(tableName).isWildcard()) {
                 throw new IllegalArgumentException(
                         "Cannot restore %s to version %d: each table numbers its own versions. Name one table, or give as_of to restore them all to one time."
                                 .formatted(tableName, version));
             }
-            return targets.forEach(
+            return runner.forEach(
                     tableName, RESULT, table -> row(table.restoreToVersion(version), null));
         } else if (version == null && asOf != null) {
             Instant time = parse(context, tableName, asOf);
-            return targets.forEach(
+            return runner.forEach(
                     tableName, RESULT, table -> row(table.restoreToTimestamp(time), time));
         }
         throw new IllegalArgumentException(
@@ -70,7 +69,7 @@ public final class RestoreProcedure implements Procedure {
             ProcedureContext context, @Nullable String tableName, String text) {
         try {
             return Timestamps.parse(
-                    text, SqlTable.zone(context.getExecutionEnvironment().getConfiguration()));
+                    text, SqlSession.zone(context.getExecutionEnvironment().getConfiguration()));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException(
                     "Cannot restore %s: as_of is no time. %s".formatted(tableName, e.getMessage()),

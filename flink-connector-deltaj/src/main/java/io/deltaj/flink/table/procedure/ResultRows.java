@@ -7,7 +7,7 @@ import org.apache.flink.types.RowUtils;
 import java.util.LinkedHashMap;
 import java.util.stream.IntStream;
 
-/** Makes result rows from the text of their fields, such as {@code a INT, b ARRAY<STRING>}. */
+/** Builds result rows from a list of fields, such as {@code a INT, b ARRAY<STRING>}. */
 final class ResultRows {
     private ResultRows() {}
 
@@ -16,7 +16,7 @@ final class ResultRows {
     }
 
     /**
-     * Flink hands a procedure's rows to the caller as they are, so the names have to be in them.
+     * Adds field names to a row, because Flink hands a procedure's rows to the caller unchanged.
      */
     static Row named(String fields, Row row) {
         Object[] values = IntStream.range(0, row.getArity()).mapToObj(row::getField).toArray();

@@ -27,10 +27,10 @@ public final class VacuumProcedure implements Procedure {
     private static final String RESULT =
             "version BIGINT, " + SUMMARY + ", force BOOLEAN, dry_run BOOLEAN, files ARRAY<STRING>";
 
-    private final ProcedureRunner targets;
+    private final ProcedureRunner runner;
 
-    VacuumProcedure(ProcedureRunner targets) {
-        this.targets = targets;
+    VacuumProcedure(ProcedureRunner runner) {
+        this.runner = runner;
     }
 
     @ProcedureHint(
@@ -56,23 +56,23 @@ public final class VacuumProcedure implements Procedure {
             @Nullable Double retainHours,
             @Nullable Boolean force)
             throws Exception {
-        boolean onlyList = ProcedureRunner.required(dryRun, "dry_run");
+        boolean isDryRun = ProcedureRunner.required(dryRun, "dry_run");
         boolean forced = Boolean.TRUE.equals(force);
-        return targets.forEach(
+        return runner.forEach(
                 tableName,
                 RESULT,
                 table -> {
                     VacuumResult result =
                             prepare(table, retainHours, forced)
-                                    .dryRun(onlyList)
-                                    .run(targets.environment(context));
+                                    .dryRun(isDryRun)
+                                    .run(runner.environment(context));
                     return Row.join(
                             Row.of(
                                     result.version().isPresent()
                                             ? result.version().getAsLong()
                                             : null),
                             summary(List.of(result)),
-                            Row.of(forced, onlyList, result.files().toArray(String[]::new)));
+                            Row.of(forced, isDryRun, result.files().toArray(String[]::new)));
                 });
     }
 

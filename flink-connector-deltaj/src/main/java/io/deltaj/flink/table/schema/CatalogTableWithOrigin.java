@@ -1,8 +1,8 @@
 package io.deltaj.flink.table.schema;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.table.schema.SqlTable.Origin;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.Schema;
@@ -11,17 +11,18 @@ import org.apache.flink.table.catalog.CatalogTable;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 
 /**
- * A definition with what the catalog must tell the factory, but not as an option: Flink prints
- * options, and LIKE copies them.
+ * A table definition that carries information from the catalog to the factory. Options cannot carry
+ * it, because Flink prints options and LIKE copies them.
  *
- * @param storageOptions the catalog's, for a table that has none of its own
+ * @param storageSettings the catalog's, for a temporary table that has none of its own
  */
 @Internal
 public record CatalogTableWithOrigin(
-        CatalogTable table, Origin origin, Map<String, String> storageOptions)
+        CatalogTable table, TableOrigin origin, Map<String, String> storageSettings)
         implements CatalogTable {
 
     @Override
@@ -75,20 +76,21 @@ public record CatalogTableWithOrigin(
      */
     @Override
     public CatalogTable copy(Map<String, String> options) {
-        if (origin == Origin.CATALOG) {
+        if (origin == TableOrigin.CATALOG) {
             options.forEach(this::refuseSecret);
         }
-        return new CatalogTableWithOrigin(table.copy(options), origin, storageOptions);
+        return new CatalogTableWithOrigin(table.copy(options), origin, storageSettings);
     }
 
     private void refuseSecret(String key, String value) {
         if (!value.equals(getOptions().get(key)) && TableOptions.mayBeSecret(key, value)) {
             String path = getOptions().get(DeltaOptions.PATH.key());
-            throw new IllegalArgumentException(
-                    ("%s: '%s' may hold a secret. Flink shows hints in plans and operator names,"
-                                    + " and everybody can read a table's options. Set it on the"
-                                    + " catalog, or in Flink's configuration.")
-                            .formatted(path == null ? "A system table" : "Table " + path, key));
+            throw TableError.in(
+                            Objects.requireNonNullElse(path, "(system table)"),
+                            "'%s' may hold a secret. Flink shows hints in plans and operator names, and everybody can read a table's options",
+                            key)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Set it on the catalog, or in Flink's configuration");
         }
     }
 

@@ -32,8 +32,9 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
- * Builds a table's Flink schema. The Delta schema has the last word: a stored part that no longer
- * fits it is left out, so that no change by another engine makes the table unreadable.
+ * Builds a table's Flink schema from its Delta schema and its {@code deltaj.*} properties. A stored
+ * key, watermark or column that does not fit the Delta schema is left out, so that no change by
+ * another engine makes the table unreadable.
  */
 final class FlinkSchemaReader {
     private static final Logger LOG = LoggerFactory.getLogger(FlinkSchemaReader.class);
@@ -67,7 +68,7 @@ final class FlinkSchemaReader {
         virtualColumns.forEach((at, column) -> columns.add(Math.min(at, columns.size()), column));
         schema.fromColumns(columns);
         parse(TableConverter.WATERMARK, this::watermark);
-        StoredKey.of(location.toString(), table).ifPresent(this::key);
+        StoredKey.read(location, table).ifPresent(this::key);
         return schema.build();
     }
 
@@ -83,29 +84,35 @@ final class FlinkSchemaReader {
     }
 
     private UnresolvedColumn physicalColumn(StructField field) {
-        var stored = Types.toFlink(relax(field.type(), field.nullable()), field.nullable());
+        var stored =
+                Types.toFlink(withNullableFields(field.type(), field.nullable()), field.nullable());
         var type = TypeConversions.fromLogicalToDataType(precisions.apply(field.name(), stored));
         String comment = field.metadata().get(FieldKeys.COMMENT) instanceof String c ? c : null;
         return new Schema.UnresolvedPhysicalColumn(field.name(), type, comment);
     }
 
     /**
-     * Flink folds {@code s.a IS NULL} to false for a required field even where its row is null, so
-     * such fields are shown as nullable. The writer still enforces them.
+     * Makes the NOT NULL fields of a nullable struct nullable. Flink would otherwise fold {@code
+     * s.a IS NULL} to false even where {@code s} is null. The writer still enforces NOT NULL.
      */
-    private static DataType relax(DataType type, boolean mayBeAbsent) {
+    private static DataType withNullableFields(DataType type, boolean mayBeAbsent) {
         if (type instanceof StructType struct) {
             List<StructField> fields = new ArrayList<>();
             for (StructField field : struct.fields()) {
                 boolean nullable = mayBeAbsent || field.nullable();
-                fields.add(field.withNullable(nullable).withType(relax(field.type(), nullable)));
+                fields.add(
+                        field.withNullable(nullable)
+                                .withType(withNullableFields(field.type(), nullable)));
             }
             return new StructType(fields);
         } else if (type instanceof ArrayType array) {
-            return new ArrayType(relax(array.elementType(), true), array.containsNull());
+            return new ArrayType(
+                    withNullableFields(array.elementType(), true), array.containsNull());
         } else if (type instanceof MapType map) {
             return new MapType(
-                    map.keyType(), relax(map.valueType(), true), map.valueContainsNull());
+                    map.keyType(),
+                    withNullableFields(map.valueType(), true),
+                    map.valueContainsNull());
         }
         return type;
     }
@@ -160,10 +167,10 @@ final class FlinkSchemaReader {
     }
 
     private void key(StoredKey key) {
-        if (key.fits()) {
-            schema.primaryKeyNamed(key.name(), key.columns());
-        } else {
+        if (key.isBroken()) {
             leaveOut("primary key");
+        } else {
+            schema.primaryKeyNamed(key.name(), key.key().columns());
         }
     }
 

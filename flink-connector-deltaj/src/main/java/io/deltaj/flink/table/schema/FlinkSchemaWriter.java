@@ -1,6 +1,9 @@
 package io.deltaj.flink.table.schema;
 
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.type.ColumnReference;
+import io.deltaj.flink.data.type.StoredPrecisions;
 import io.deltaj.flink.data.type.StoredProperty;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.Json;
@@ -21,13 +24,16 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Prints the parts of a Flink schema that Delta lacks. {@link FlinkSchemaReader} reads them. */
+/**
+ * Turns the parts of a Flink schema that Delta lacks into table properties, which {@link
+ * FlinkSchemaReader} reads.
+ */
 final class FlinkSchemaWriter {
     private final ResolvedSchema declared;
     private final Metadata table;
     private final Set<String> virtualColumns;
 
-    /** The table has the declared physical columns, already under their physical names. */
+    /** The metadata must already have the declared physical columns, with their physical names. */
     FlinkSchemaWriter(ResolvedSchema declared, Metadata table) {
         this.declared = declared;
         this.table = table;
@@ -40,7 +46,7 @@ final class FlinkSchemaWriter {
 
     Map<String, String> properties() {
         Map<String, String> properties = new LinkedHashMap<>();
-        declared.getPrimaryKey().ifPresent(key -> properties.put(TableConverter.KEY, key(key)));
+        declared.getPrimaryKey().ifPresent(key -> properties.put(StoredKey.PROPERTY, key(key)));
         for (WatermarkSpec watermark : declared.getWatermarkSpecs()) {
             properties.put(TableConverter.WATERMARK, watermark(watermark));
         }
@@ -59,22 +65,20 @@ final class FlinkSchemaWriter {
             }
         }
         if (!columns.isEmpty()) {
-            properties.put(TableConverter.COLUMNS, object(Map.of("columns", columns)));
+            properties.put(TableConverter.COLUMNS, versioned(Map.of("columns", columns)));
         }
         if (!precisions.isEmpty()) {
-            properties.put(TableConverter.PRECISIONS, object(Map.of("columns", precisions)));
+            properties.put(StoredPrecisions.PROPERTY, versioned(Map.of("columns", precisions)));
         }
         return properties;
     }
 
     private String key(UniqueConstraint key) {
-        List<?> columns =
-                key.getColumns().stream().map(c -> ColumnReference.to(table, c).toJson()).toList();
-        return object(Map.of("name", key.getName(), "columns", columns));
+        return new StoredKey(key.getName(), new PrimaryKey(key.getColumns())).toJson(table);
     }
 
     private String watermark(WatermarkSpec watermark) {
-        return object(
+        return versioned(
                 Map.of(
                         "column",
                         expression(StoredExpression.quote(watermark.getRowtimeAttribute())),
@@ -100,7 +104,7 @@ final class FlinkSchemaWriter {
         return StoredExpression.of(sql, table, virtualColumns).toJson();
     }
 
-    private static String object(Map<String, Object> fields) {
+    private static String versioned(Map<String, Object> fields) {
         Map<String, Object> json = new LinkedHashMap<>();
         json.put("version", StoredProperty.VERSION);
         json.putAll(new TreeMap<>(fields));

@@ -1,169 +1,81 @@
 package io.deltaj.flink.table.schema;
 
-import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.StorageOptions;
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.key.StoredKey;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.storage.StorageSettings;
+import io.deltaj.flink.options.TableRef;
 
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
-import org.apache.flink.configuration.StateRecoveryOptions;
-import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
-import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.factories.DynamicTableFactory;
-import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
 
 import java.time.ZoneId;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
- * One use of a table in a statement.
+ * A table as one SQL statement reads or writes it.
  *
- * @param options those of the table, its hints and its catalog's storage
- * @param table as Flink resolved it; its options may lack the path
- * @param utcColumns instants whose text is in UTC, and not in the session's zone
+ * @param options the table's options and hints, with the storage settings of catalog and session
+ * @param definition as Flink resolved it. Its options may lack the path
  */
 @Internal
 public record SqlTable(
         TableOptions options,
-        ResolvedCatalogTable table,
+        ResolvedCatalogTable definition,
         ReadableConfig session,
-        Origin origin,
-        Set<String> utcColumns) {
+        TableOrigin origin) {
 
-    public static final String CONNECTOR = "deltaj";
-
-    /** The options that make a read something else than the table's present rows. */
-    public static final List<ConfigOption<?>> WHAT_TO_READ =
-            List.of(
-                    DeltaOptions.SCAN_VERSION,
-                    DeltaOptions.SCAN_TIMESTAMP,
-                    DeltaOptions.SCAN_READ_OPTIMIZED,
-                    DeltaOptions.SCAN_START_VERSION,
-                    DeltaOptions.SCAN_START_TIMESTAMP,
-                    DeltaOptions.SCAN_START_OFFSET,
-                    DeltaOptions.SCAN_END_VERSION,
-                    DeltaOptions.SCAN_END_TIMESTAMP,
-                    DeltaOptions.SCAN_CHANGES,
-                    DeltaOptions.SCAN_CONSUMER_ID);
-
-    /** The planner reads these from the table itself. */
-    static final List<ConfigOption<?>> PLANNER_OPTIONS =
-            List.of(
-                    FactoryUtil.CONNECTOR,
-                    FactoryUtil.PROPERTY_VERSION,
-                    FactoryUtil.WATERMARK_EMIT_STRATEGY,
-                    FactoryUtil.WATERMARK_ALIGNMENT_GROUP,
-                    FactoryUtil.WATERMARK_ALIGNMENT_MAX_DRIFT,
-                    FactoryUtil.WATERMARK_ALIGNMENT_UPDATE_INTERVAL,
-                    FactoryUtil.SOURCE_IDLE_TIMEOUT);
-
-    /** Where a definition comes from. */
-    public enum Origin {
-        /** A temporary table, or a table of another catalog, with {@code 'connector'}. */
-        DDL,
-        /** A table of a deltaj catalog, or one that CREATE TABLE AS is about to add to it. */
-        CATALOG,
-        /**
-         * What REPLACE TABLE AS puts in the place of a catalog's table, without Flink's staging.
-         */
-        REPLACEMENT,
-        /**
-         * What CREATE TABLE IF NOT EXISTS AS declares for a table that exists, without Flink's
-         * staging.
-         */
-        ALREADY_CREATED,
-        /**
-         * What CREATE TABLE IF NOT EXISTS AS declares in batch mode, where the job's one commit
-         * creates the table.
-         */
-        CREATED_WITH_ROWS
-    }
-
-    public SqlTable(
-            TableOptions options,
-            ResolvedCatalogTable table,
-            ReadableConfig session,
-            Origin origin) {
-        this(options, table, session, origin, Set.of());
-    }
-
+    /**
+     * Returns the table of a factory's context.
+     *
+     * @param origin applies unless a catalog has given the definition one
+     */
     public static SqlTable of(
-            DynamicTableFactory.Context context, Map<String, String> given, Origin origin) {
-        ResolvedCatalogTable table = context.getCatalogTable();
-        CatalogTableWithOrigin marks =
-                table.getOrigin() instanceof CatalogTableWithOrigin marked
-                        ? marked
-                        : new CatalogTableWithOrigin(table, origin, Map.of());
-        Map<String, String> all = StorageSettings.overlay(given, marks.storageOptions());
-        TableOptions options =
-                parseOptions(StorageOptions.complete(all, context.getConfiguration().toMap()));
-        if (table.getResolvedSchema().getColumns().isEmpty()) {
+            DynamicTableFactory.Context context, TableOptions given, TableOrigin origin) {
+        ResolvedCatalogTable definition = context.getCatalogTable();
+        ReadableConfig session = context.getConfiguration();
+        CatalogTableWithOrigin fromCatalog =
+                definition.getOrigin() instanceof CatalogTableWithOrigin known
+                        ? known
+                        : new CatalogTableWithOrigin(definition, origin, Map.of());
+        TableRef own = given.table();
+        Map<String, String> storage =
+                StorageSettings.overlay(own.storageSettings(), fromCatalog.storageSettings());
+        TableRef table =
+                SqlSession.withStorage(session, new TableRef(own.name(), own.location(), storage));
+        TableOptions options = TableOptions.of(table, given.asMap());
+        if (definition.getResolvedSchema().getColumns().isEmpty()) {
             throw options.invalid(
-                    ("the declaration has no columns. List them, or read the table without a"
-                                    + " declaration through a catalog of 'type' = 'deltaj', as"
-                                    + " my_catalog.delta.%s.")
-                            .formatted(StoredExpression.quote(options.location().toString())));
+                    "the declaration has no columns. List them, or read the table without a declaration through a catalog of 'type' = 'deltaj', as my_catalog.delta.%s."
+                            .formatted(StoredExpression.quote(table.location().toString())));
         }
-        TableConverter.check(options, table);
-        return new SqlTable(options, table, context.getConfiguration(), marks.origin());
+        TableConverter.check(table, definition);
+        return new SqlTable(options, definition, session, fromCatalog.origin());
     }
 
-    /** Checks the options of a WITH clause, and returns those that are deltaj's own. */
-    public static TableOptions parseOptions(Map<String, String> given) {
-        Map<String, String> own = new HashMap<>(given);
-        PLANNER_OPTIONS.forEach(option -> own.remove(option.key()));
-        own.remove(TableConverter.KEY);
-        TableOptions options = TableOptions.of(own);
-        Configuration all = Configuration.fromMap(given);
-        PLANNER_OPTIONS.forEach(all::getOptional);
-        FactoryUtil.checkWatermarkOptions(all)
-                .ifPresent(
-                        problem -> {
-                            throw options.invalid(problem);
-                        });
-        return options;
+    public SqlTable withOptions(TableOptions changed) {
+        return new SqlTable(changed, definition, session, origin);
     }
 
-    /** Returns the zone of timestamps that are written without an offset. */
-    public static ZoneId zone(ReadableConfig session) {
-        String zone = session.get(TableConfigOptions.LOCAL_TIME_ZONE);
-        return zone.equals(TableConfigOptions.LOCAL_TIME_ZONE.defaultValue())
-                ? ZoneId.systemDefault()
-                : ZoneId.of(zone);
+    public TableRef table() {
+        return options.table();
     }
 
-    /** Whether the session's next streaming job starts from a savepoint or a checkpoint. */
-    public static boolean resumesFromSavepoint(ReadableConfig session) {
-        return !isBatch(session)
-                && !session.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).orElse("").isBlank();
-    }
-
-    /** Refuses a table whose stored key is lost, since its upserts would turn into appends. */
+    /** Refuses a table whose stored key is broken, since its upserts would turn into appends. */
     public SqlTable requireWritable() {
-        if (table.getOptions().containsKey(TableConverter.KEY) && primaryKey().isEmpty()) {
-            throw options.invalid(
-                    ("a column of its primary key was dropped or made nullable. Run ALTER TABLE"
-                                    + " with ADD PRIMARY KEY, or with RESET ('%s') to append from"
-                                    + " now on.")
-                            .formatted(TableConverter.KEY));
+        if (definition.getOptions().containsKey(StoredKey.PROPERTY) && primaryKey().isEmpty()) {
+            throw options.invalid(StoredKey.BROKEN);
         }
         return this;
     }
 
     public ResolvedSchema schema() {
-        return table.getResolvedSchema();
+        return definition.getResolvedSchema();
     }
 
     /** Returns the physical columns, with their comments. */
@@ -181,26 +93,26 @@ public record SqlTable(
                         .toList());
     }
 
-    public List<String> primaryKey() {
-        return schema().getPrimaryKey().map(UniqueConstraint::getColumns).orElse(List.of());
+    public PrimaryKey primaryKey() {
+        return PrimaryKey.declaredIn(schema());
     }
 
     /** Whether a scan starts with the latest snapshot, and emits plain rows. */
     public boolean readsLatestRows() {
-        return WHAT_TO_READ.stream()
-                .allMatch(
-                        option ->
-                                options.find(option)
-                                        .filter(value -> !value.equals(option.defaultValue()))
-                                        .isEmpty());
+        return ReadRange.givenKeys(options, ReadRange.OPTIONS).isEmpty();
+    }
+
+    /** Parses the scan options. A sink must not call this, since they do not concern it. */
+    public ReadRange range() {
+        return ReadRange.of(options, zone());
+    }
+
+    public ZoneId zone() {
+        return SqlSession.zone(session);
     }
 
     public boolean isBatch() {
-        return isBatch(session);
-    }
-
-    public static boolean isBatch(ReadableConfig session) {
-        return session.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH;
+        return SqlSession.isBatch(session);
     }
 
     /** Leaves out the session and Flink's copy of the options, which may hold credentials. */

@@ -27,7 +27,10 @@ record StoredExpression(String sql, List<ColumnReference> fields, List<String> v
     private static final String NAME = "`(?:[^`]++|``)*+`";
     private static final Pattern NAMES = Pattern.compile(NAME);
 
-    /** A string, a function's name, a field of some result, or (group 1) a path from a column. */
+    /**
+     * Matches a string literal, a function name, a field access on a result or, as group 1, a path
+     * that starts at a column.
+     */
     private static final Pattern TOKEN =
             Pattern.compile(
                     "'[^']*+'|%1$s\\(|\\.%1$s|(%1$s)"
@@ -48,7 +51,10 @@ record StoredExpression(String sql, List<ColumnReference> fields, List<String> v
         return new StoredExpression(sql, List.copyOf(fields), List.copyOf(virtual));
     }
 
-    /** Returns the text under today's names, unless something it reads is gone or has changed. */
+    /**
+     * Returns the text with the columns' current names, or nothing if a column that it reads was
+     * dropped or has changed its type.
+     */
     Optional<String> bind(Metadata table, Set<String> presentVirtualColumns) {
         Map<List<String>, List<String>> renamed = new HashMap<>();
         for (ColumnReference field : fields) {

@@ -1,8 +1,11 @@
 package io.deltaj.flink.table.schema;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.log.constraint.Constraints;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.feature.UserProperties;
 import io.deltaj.storage.Location;
 
@@ -18,25 +21,16 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The WITH clause of a catalog's table, as table properties. */
+/** Stores the WITH clause of a catalog's table as table properties, and reads it back. */
 @Internal
 public final class StoredOptions {
     private static final Logger LOG = LoggerFactory.getLogger(StoredOptions.class);
     private static final String PREFIX = "deltaj.option.";
 
     /** These say where one job reads or how it recovers. Stored, they would apply to every job. */
-    private static final Set<String> OF_ONE_JOB =
-            Stream.of(
-                            DeltaOptions.SCAN_VERSION,
-                            DeltaOptions.SCAN_TIMESTAMP,
-                            DeltaOptions.SCAN_READ_OPTIMIZED,
-                            DeltaOptions.SCAN_START_VERSION,
-                            DeltaOptions.SCAN_START_TIMESTAMP,
-                            DeltaOptions.SCAN_START_OFFSET,
-                            DeltaOptions.SCAN_END_VERSION,
-                            DeltaOptions.SCAN_END_TIMESTAMP,
-                            DeltaOptions.SCAN_CONSUMER_ID,
-                            DeltaOptions.SINK_ON_STALE_STATE)
+    private static final Set<String> PER_JOB_KEYS =
+            Stream.concat(ReadRange.OPTIONS.stream(), Stream.of(DeltaOptions.SINK_ON_STALE_STATE))
+                    .filter(option -> !option.equals(DeltaOptions.SCAN_CHANGES))
                     .map(ConfigOption::key)
                     .collect(Collectors.toUnmodifiableSet());
 
@@ -48,38 +42,42 @@ public final class StoredOptions {
     }
 
     /** Refuses a key that is neither an option nor a property. */
-    public static void checkKey(TableOptions table, String key) {
+    public static void checkKey(TableRef table, String key) {
         boolean known =
-                Stream.concat(TableOptions.declared().stream(), SqlTable.PLANNER_OPTIONS.stream())
+                Stream.concat(TableOptions.declared().stream(), WithClause.PLANNER_OPTIONS.stream())
                         .anyMatch(option -> option.key().equals(key));
         if (!known) {
-            TableOptions.of(Map.of(DeltaOptions.PATH.key(), table.location().toString(), key, ""));
+            TableOptions.of(table, Map.of(key, ""));
         }
     }
 
-    /** Checks options, and returns the properties that hold all but connector and path. */
-    public static Map<String, String> toProperties(TableOptions table, Map<String, String> given) {
+    /** Checks a WITH clause, and returns it as properties, without connector and path. */
+    public static Map<String, String> toProperties(TableRef table, Map<String, String> given) {
         Map<String, String> options = new TreeMap<>(given);
-        options.put(DeltaOptions.PATH.key(), table.location().toString());
-        SqlTable.parseOptions(options);
         options.remove(DeltaOptions.PATH.key());
+        WithClause.parse(table, options);
         options.remove(FactoryUtil.CONNECTOR.key());
         Map<String, String> properties = new TreeMap<>();
         options.forEach(
                 (key, value) -> {
                     if (TableOptions.isStorageKey(key)) {
-                        throw table.invalid(
-                                "'%s' is never stored with a table. Set it on the catalog."
-                                        .formatted(key));
+                        throw TableError.in(table, "'%s' is never stored with a table", key)
+                                .as(IllegalArgumentException::new)
+                                .remedy("Set it on the catalog");
                     }
-                    if (OF_ONE_JOB.contains(key)) {
-                        throw table.invalid(
-                                "'%s' concerns one job, and cannot be stored for all who use the table. Give it as a hint or in a temporary table; after LIKE, write (EXCLUDING OPTIONS)."
-                                        .formatted(key));
+                    if (PER_JOB_KEYS.contains(key)) {
+                        throw TableError.in(
+                                        table,
+                                        "'%s' concerns one job, and cannot be stored for all who use the table",
+                                        key)
+                                .as(IllegalArgumentException::new)
+                                .remedy(
+                                        "Give it as a hint or in a temporary table; after LIKE, write (EXCLUDING OPTIONS)");
                     }
-                    if (key.startsWith("deltaj.") && !isUsersProperty(key)) {
-                        throw table.invalid(
-                                "'%s' is reserved for the catalog. Remove it.".formatted(key));
+                    if (key.startsWith("deltaj.") && !isUserProperty(key)) {
+                        throw TableError.in(table, "'%s' is reserved for the catalog", key)
+                                .as(IllegalArgumentException::new)
+                                .remedy("Remove it");
                     }
                     properties.put(propertyOf(key), value);
                 });
@@ -87,8 +85,9 @@ public final class StoredOptions {
     }
 
     /**
-     * Returns what CREATE TABLE would take to make such a table. Anyone who can write a table can
-     * set its properties, so they never decide where a reader connects.
+     * Returns the WITH clause that would create such a table. It leaves out stored paths and
+     * storage settings: anyone who can write a table can set its properties, and must not be able
+     * to redirect its readers.
      */
     static Map<String, String> read(Location location, Map<String, String> properties) {
         Map<String, String> options = new TreeMap<>();
@@ -96,11 +95,11 @@ public final class StoredOptions {
                 (key, value) -> {
                     if (value != null && key.startsWith(PREFIX)) {
                         options.put(key.substring(PREFIX.length()), value);
-                    } else if (value != null && isUsersProperty(key)) {
+                    } else if (value != null && isUserProperty(key)) {
                         options.put(key, value);
                     }
                 });
-        for (String key : OF_ONE_JOB) {
+        for (String key : PER_JOB_KEYS) {
             if (options.remove(key) != null) {
                 LOG.warn(
                         "Table {} stores '{}', which concerns one job and is ignored. Give it as a"
@@ -111,13 +110,13 @@ public final class StoredOptions {
         }
         options.keySet().removeIf(TableOptions::isStorageKey);
         options.keySet().removeIf(UserProperties::isManaged);
-        options.put(FactoryUtil.CONNECTOR.key(), SqlTable.CONNECTOR);
+        options.put(FactoryUtil.CONNECTOR.key(), WithClause.CONNECTOR);
         options.put(DeltaOptions.PATH.key(), location.toString());
         return options;
     }
 
-    private static boolean isUsersProperty(String key) {
+    private static boolean isUserProperty(String key) {
         return key.startsWith("delta.")
-                || UserProperties.canonicalKey(key).equals(Constraints.TIME_ZONE_PROPERTY);
+                || UserProperties.canonicalKey(key).equals(TableProperty.TIME_ZONE.key());
     }
 }

@@ -1,13 +1,14 @@
 package io.deltaj.flink.table.schema;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.type.StoredPrecisions;
 import io.deltaj.flink.data.type.Types;
-import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.NewTable;
-import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -29,26 +30,26 @@ import java.util.Map;
 /** Turns a table's {@link Metadata} into Flink's definition of it, and back. */
 @Internal
 public final class TableConverter {
-    /** Shows among a table's options only while it does not fit the columns, and bars writing. */
-    public static final String KEY = StoredKey.PROPERTY;
 
     static final String WATERMARK = "deltaj.watermark";
     static final String COLUMNS = "deltaj.virtual-columns";
-    static final String PRECISIONS = StoredPrecisions.PROPERTY;
 
     private TableConverter() {}
 
-    /** Returns a table's definition, whose options have its connector and path, and no secret. */
+    /**
+     * Returns a table's definition. Its options have the connector and the path, and no secret.
+     * They include {@link StoredKey#PROPERTY} only if the stored key is broken, which bars writing.
+     */
     public static CatalogTable toFlink(Location location, Metadata table) {
         Schema schema = FlinkSchemaReader.read(location, table);
         Map<String, String> options = StoredOptions.read(location, table.configuration());
-        String key = table.configuration().get(KEY);
+        String key = table.configuration().get(StoredKey.PROPERTY);
         if (key != null && schema.getPrimaryKey().isEmpty()) {
-            options.put(KEY, key);
+            options.put(StoredKey.PROPERTY, key);
         }
         List<String> partitionKeys =
                 table.partitionColumns().stream()
-                        .map(name -> table.schema().find(name).map(StructField::name).orElse(name))
+                        .map(name -> table.columns().find(name).map(StructField::name).orElse(name))
                         .toList();
         return CatalogTable.newBuilder()
                 .schema(schema)
@@ -59,20 +60,18 @@ public final class TableConverter {
     }
 
     /**
-     * Returns metadata that remembers all of a definition. It must be committed with the physical
-     * names that it has.
+     * Returns metadata that stores the whole definition. The stored parts refer to columns by
+     * physical name, so the commit must keep these physical names.
      *
-     * @param replaced what the table is now, or null for a new table
+     * @param replaced the table's current metadata, or null for a new table
      */
     public static Metadata toDelta(
-            TableOptions options, ResolvedCatalogTable table, @Nullable Metadata replaced) {
-        Location location = options.location();
-        check(options, table);
-        ResolvedSchema declared = table.getResolvedSchema();
-        Map<String, String> properties = StoredOptions.toProperties(options, table.getOptions());
-        if (declared.getPrimaryKey().isPresent()) {
-            properties.putIfAbsent(TableProperty.DELETION_VECTORS.key(), "true");
-        }
+            TableRef table, ResolvedCatalogTable definition, @Nullable Metadata replaced) {
+        Location location = table.location();
+        check(table, definition);
+        ResolvedSchema declared = definition.getResolvedSchema();
+        Map<String, String> properties = StoredOptions.toProperties(table, definition.getOptions());
+        PrimaryKey.declaredIn(declared).newTableProperties().forEach(properties::putIfAbsent);
         List<StructField> fields =
                 declared.getColumns().stream()
                         .filter(Column::isPhysical)
@@ -80,20 +79,25 @@ public final class TableConverter {
                         .toList();
         String name = location.toString();
         StructType schema = new StructType(fields);
-        List<String> partitionKeys = table.getPartitionKeys();
+        List<String> partitionKeys = definition.getPartitionKeys();
         Metadata metadata =
                 replaced == null
                         ? NewTable.metadata(name, schema, partitionKeys, properties)
                         : NewTable.replacing(name, replaced, schema, partitionKeys, properties);
-        String comment = table.getComment();
+        String comment = definition.getComment();
         return store(metadata, declared)
                 .withDescription(comment == null || comment.isEmpty() ? null : comment);
     }
 
-    /** Replaces the stored key, watermark, virtual columns and precisions with the declared. */
+    /**
+     * Replaces the stored key, watermark, virtual columns and precisions with the declared ones.
+     */
     public static Metadata store(Metadata table, ResolvedSchema declared) {
         Map<String, String> properties = new LinkedHashMap<>(table.configuration());
-        properties.keySet().removeAll(List.of(KEY, WATERMARK, COLUMNS, PRECISIONS));
+        properties
+                .keySet()
+                .removeAll(
+                        List.of(StoredKey.PROPERTY, WATERMARK, COLUMNS, StoredPrecisions.PROPERTY));
         properties.putAll(new FlinkSchemaWriter(declared, table).properties());
         return table.withConfiguration(properties);
     }
@@ -109,18 +113,20 @@ public final class TableConverter {
     }
 
     /** Refuses the clauses of DDL that no Delta table can honour. */
-    public static void check(TableOptions options, ResolvedCatalogTable table) {
-        if (table.getDistribution().isPresent()) {
-            throw options.invalid("Delta has no buckets. Remove DISTRIBUTED BY.");
+    public static void check(TableRef table, ResolvedCatalogTable definition) {
+        if (definition.getDistribution().isPresent()) {
+            throw TableError.in(table, "Delta has no buckets")
+                    .as(IllegalArgumentException::new)
+                    .remedy("Remove DISTRIBUTED BY");
         }
         List<String> known = MetadataColumn.declarable().stream().map(MetadataColumn::key).toList();
-        for (Column column : table.getResolvedSchema().getColumns()) {
+        for (Column column : definition.getResolvedSchema().getColumns()) {
             if (column instanceof Column.MetadataColumn metadata) {
                 String key = metadata.getMetadataKey().orElse(column.getName());
                 if (!known.contains(key)) {
-                    throw options.invalid(
-                            "there is no metadata column '%s'. Choose from %s."
-                                    .formatted(key, String.join(", ", known)));
+                    throw TableError.in(table, "there is no metadata column '%s'", key)
+                            .as(IllegalArgumentException::new)
+                            .remedy("Choose from %s", String.join(", ", known));
                 }
             }
         }

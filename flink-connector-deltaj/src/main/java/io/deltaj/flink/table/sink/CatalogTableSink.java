@@ -1,10 +1,11 @@
 package io.deltaj.flink.table.sink;
 
 import io.deltaj.flink.data.file.TableFolder;
-import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
+import io.deltaj.flink.table.schema.SqlSession;
 import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.schema.TableConverter;
+import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
@@ -16,30 +17,33 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds CREATE TABLE AS and REPLACE TABLE AS. Definition and rows are one commit, made by the job:
- * Flink's staging hook would run only after the job has been reported as finished.
+ * Adds CREATE TABLE AS and REPLACE TABLE AS. The job commits the definition and the rows together,
+ * because Flink's staging hook would run only after the job has been reported as finished.
  */
 sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging {
     private @Nullable StagingPurpose purpose;
 
     CatalogTableSink(SqlTable declared) {
         super(declared);
-        if (declared.origin() == SqlTable.Origin.REPLACEMENT) {
+        if (declared.origin() == TableOrigin.REPLACEMENT) {
             purpose = StagingPurpose.REPLACE_TABLE_AS;
-        } else if (declared.origin() == SqlTable.Origin.CREATED_WITH_ROWS) {
+        } else if (declared.origin() == TableOrigin.CREATED_WITH_ROWS) {
             purpose = StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS;
         }
     }
 
-    /** Lets Flink offer it a DELETE's condition. */
-    static final class DeletingPartitions extends CatalogTableSink
+    /** The same sink, to which Flink also offers the condition of a DELETE. */
+    static final class WithDeletePushDown extends CatalogTableSink
             implements SupportsDeletePushDown {
-        DeletingPartitions(SqlTable declared) {
+        WithDeletePushDown(SqlTable declared) {
             super(declared);
         }
     }
 
-    /** An aborted job has committed nothing, and its files are left to vacuum. */
+    /**
+     * Does nothing, since the job commits. An aborted job has committed nothing, and vacuum deletes
+     * its files.
+     */
     private record CommittedByTheJob() implements StagedTable {
         @Override
         public void begin() {}
@@ -60,26 +64,23 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
         return skipsQuery()
-                ? new SkippedQuery(declared.options().location().toString())
+                ? new SkippedQuery(declared.table())
                 : super.getSinkRuntimeProvider(context);
     }
 
     /** Whether the statement is CREATE TABLE IF NOT EXISTS AS, and the table exists. */
     private boolean skipsQuery() {
-        if (declared.origin() == SqlTable.Origin.ALREADY_CREATED) {
+        if (declared.origin() == TableOrigin.ALREADY_CREATED) {
             // A restored job is the one that created the table, and goes on filling it.
-            return !SqlTable.resumesFromSavepoint(declared.session());
+            return !SqlSession.resumesFromSavepoint(declared.session());
         }
-        return purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS && openLog().tableExists();
-    }
-
-    private DeltaLog openLog() {
-        return DeltaLog.open(declared.options().location(), declared.options().storage());
+        return purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS
+                && declared.table().open().tableExists();
     }
 
     @Override
     boolean keepsDefinition() {
-        return purpose == null && declared.origin() == SqlTable.Origin.CATALOG;
+        return purpose == null && declared.origin() == TableOrigin.CATALOG;
     }
 
     @Override
@@ -87,11 +88,11 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
         if (purpose == null) {
             return super.insertion();
         }
-        TableOptions options = declared.options();
-        DeltaLog log = openLog();
+
+        DeltaLog log = declared.table().open();
         Snapshot existing = log.update();
-        if (!existing.exists() && SqlTable.resumesFromSavepoint(declared.session())) {
-            // The savepoint may be of a release that wrote its files without reserving the folder.
+        if (!existing.exists() && SqlSession.resumesFromSavepoint(declared.session())) {
+            // The savepoint may come from a release that wrote files without reserving the folder.
             TableFolder.reserve(log);
         }
         boolean replaces =
@@ -101,8 +102,8 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
                 builder()
                         .tableDefinition(
                                 TableConverter.toDelta(
-                                        options,
                                         declared.table(),
+                                        declared.definition(),
                                         replaces && existing.exists()
                                                 ? existing.getMetadata()
                                                 : null));
@@ -110,7 +111,7 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
     }
 
     @Override
-    DeltaTableSink blank() {
+    protected DeltaTableSink newSink() {
         CatalogTableSink copy = (CatalogTableSink) of(declared);
         copy.purpose = purpose;
         return copy;

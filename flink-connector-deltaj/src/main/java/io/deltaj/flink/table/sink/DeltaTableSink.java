@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.sink.rowlevel.WholeFileDeletion;
 import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
@@ -34,8 +35,6 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,57 +46,59 @@ import java.util.Optional;
  * is still parsing, so only the two {@code execute} methods change anything.
  */
 @Internal
-public sealed class DeltaTableSink
+public class DeltaTableSink
         implements DynamicTableSink,
                 SupportsPartitioning,
                 SupportsOverwrite,
                 SupportsTargetColumnWriting,
                 SupportsTruncate,
                 SupportsRowLevelDelete,
-                SupportsRowLevelUpdate
-        permits CatalogTableSink, DeltaTableSink.DeletingPartitions {
+                SupportsRowLevelUpdate {
     private static final int STORED_PRECISION = 6;
 
     final SqlTable declared;
 
-    // What the planner applied. The values are immutable, and copy() carries every one.
+    // What the planner applied. The values are immutable, and copy() must copy every field.
     private Map<String, String> staticPartition = Map.of();
     private boolean overwrite;
-    private List<String> padding = List.of();
+    private List<String> omittedColumns = List.of();
     private @Nullable Expression deletedPartitions;
     private @Nullable RowLevelStatement rowLevel;
 
     private boolean propertiesChecked;
 
-    DeltaTableSink(SqlTable declared) {
+    protected DeltaTableSink(SqlTable declared) {
         this.declared = declared;
     }
 
-    /** Lets Flink offer it a DELETE's condition. */
-    static final class DeletingPartitions extends DeltaTableSink implements SupportsDeletePushDown {
-        DeletingPartitions(SqlTable declared) {
+    /** The same sink, to which Flink also offers the condition of a DELETE. */
+    static final class WithDeletePushDown extends DeltaTableSink implements SupportsDeletePushDown {
+        WithDeletePushDown(SqlTable declared) {
             super(declared);
         }
     }
 
-    /** Only a catalog's tables can be staged: Flink does not register a staged table itself. */
+    /**
+     * Returns a sink with the abilities that are safe for this table. Only a catalog's tables
+     * support staging, because Flink does not register a staged table itself.
+     */
     public static DeltaTableSink of(SqlTable declared) {
         // Flink fails with a MatchError when it offers a condition that names a field of a ROW.
-        boolean takesConditions =
-                declared.table().isPartitioned()
+        boolean acceptsDeleteFilters =
+                declared.definition().isPartitioned()
                         || declared.rowType().getChildren().stream()
                                 .noneMatch(type -> type.is(LogicalTypeRoot.ROW));
-        if (declared.origin() == SqlTable.Origin.DDL) {
-            return takesConditions
-                    ? new DeletingPartitions(declared)
+        if (declared.origin() == TableOrigin.DDL) {
+            return acceptsDeleteFilters
+                    ? new WithDeletePushDown(declared)
                     : new DeltaTableSink(declared);
         }
-        return takesConditions
-                ? new CatalogTableSink.DeletingPartitions(declared)
+        return acceptsDeleteFilters
+                ? new CatalogTableSink.WithDeletePushDown(declared)
                 : new CatalogTableSink(declared);
     }
 
-    /** Flink 2.3 demands ON CONFLICT even for plain inserts unless the answer to them is plain. */
+    /** Returns insert-only for insert-only input; otherwise Flink 2.3 requires ON CONFLICT. */
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         if (!propertiesChecked && keepsDefinition()) {
@@ -111,14 +112,17 @@ public sealed class DeltaTableSink
 
     /** Whether the statement is known to leave the definition of an existing table as it is. */
     boolean keepsDefinition() {
-        return declared.origin() == SqlTable.Origin.DDL;
+        return declared.origin() == TableOrigin.DDL;
     }
 
-    /** Flink checks NOT NULL on deletes too, and fails on or drops one that has only its key. */
+    /**
+     * Whether deletes may hold just the key. Flink checks NOT NULL on deletes too, and fails on or
+     * drops a delete with a null in a required column.
+     */
     private boolean onlyTheKeyIsRequired() {
         return declared.rowType().getFields().stream()
                 .filter(field -> !field.getType().isNullable())
-                .allMatch(field -> declared.primaryKey().contains(field.getName()));
+                .allMatch(field -> declared.primaryKey().columns().contains(field.getName()));
     }
 
     @Override
@@ -131,33 +135,39 @@ public sealed class DeltaTableSink
         overwrite = enabled;
     }
 
-    /** Flink fills the other columns with nulls, where the table may have defaults. */
+    /**
+     * Records the columns that an INSERT omits. Flink fills them with nulls, but the table may have
+     * defaults.
+     */
     @Override
     public boolean applyTargetColumns(int[][] targets) {
         List<String> others = new ArrayList<>(declared.rowType().getFieldNames());
         for (int[] target : targets) {
             declared.schema().getColumn(target[0]).map(Column::getName).ifPresent(others::remove);
         }
-        padding = List.copyOf(others);
+        omittedColumns = List.copyOf(others);
         return true;
     }
 
     @Override
     public void executeTruncation() {
-        checkAimsAtLatestRows();
+        requireLatestRows();
         wholeFileDeletion().truncate();
     }
 
     /**
-     * Serves the subclasses with {@link SupportsDeletePushDown}, as does the next public method.
+     * Implements {@link SupportsDeletePushDown} for the subclasses that declare it, together with
+     * {@link #executeDeletion}.
      */
     public boolean applyDeleteFilters(List<ResolvedExpression> filters) {
-        checkAimsAtLatestRows();
+        requireLatestRows();
         List<Expression> conditions = new ArrayList<>();
         filters.forEach(
-                f -> FilterConverter.convert(f, this::storedAsSeen).ifPresent(conditions::add));
+                f ->
+                        FilterConverter.convert(f, this::pathIfNotTruncated)
+                                .ifPresent(conditions::add));
         Expression condition = Expressions.and(conditions);
-        // Flink made this sink without the statement's hints, which may aim at other rows.
+        // Flink created this sink without the statement's hints, which may select other rows.
         boolean fromLog =
                 RowLevelScans.isScanned(declared.options())
                         && conditions.size() == filters.size()
@@ -166,18 +176,21 @@ public sealed class DeltaTableSink
         return fromLog;
     }
 
-    /** Returns the path of a column whose stored values are those that Flink compares. */
-    private Optional<List<String>> storedAsSeen(List<String> path) {
+    /**
+     * Returns the path of a physical column, unless Flink sees its values with fewer digits than
+     * are stored.
+     */
+    private Optional<List<String>> pathIfNotTruncated(List<String> path) {
         return declared.schema()
                 .getColumn(path.get(0))
                 .filter(
                         column ->
                                 column.isPhysical()
-                                        && !isCut(column.getDataType().getLogicalType()))
+                                        && !isTruncated(column.getDataType().getLogicalType()))
                 .map(column -> path);
     }
 
-    private static boolean isCut(LogicalType type) {
+    private static boolean isTruncated(LogicalType type) {
         return type.is(LogicalTypeFamily.TIMESTAMP)
                 && LogicalTypeChecks.getPrecision(type) < STORED_PRECISION;
     }
@@ -199,24 +212,16 @@ public sealed class DeltaTableSink
 
     private RowLevelStatement planRowLevel(
             List<Column> assigned, @Nullable RowLevelModificationScanContext scans) {
-        checkAimsAtLatestRows();
+        requireLatestRows();
         rowLevel = new RowLevelStatement(declared, assigned, RowLevelScans.of(scans));
         return rowLevel;
     }
 
-    /** Returns the zone of partition values without an offset. delta-flink wrote those in UTC. */
-    static ZoneId zoneOf(SqlTable declared) {
-        return declared.table().getPartitionKeys().stream()
-                        .anyMatch(declared.utcColumns()::contains)
-                ? ZoneOffset.UTC
-                : SqlTable.zone(declared.session());
-    }
-
     private WholeFileDeletion wholeFileDeletion() {
-        return new WholeFileDeletion(declared.options(), zoneOf(declared));
+        return new WholeFileDeletion(declared.options(), declared.zone());
     }
 
-    private void checkAimsAtLatestRows() {
+    private void requireLatestRows() {
         if (!declared.readsLatestRows()) {
             throw declared.options()
                     .invalid(
@@ -239,35 +244,40 @@ public sealed class DeltaTableSink
 
     DeltaSinkBuilder builder() {
         TableOptions options = declared.options();
-        return DeltaSink.builder(options.location().toString(), declared.rowType())
+        return DeltaSink.builder(options.table(), declared.rowType())
                 .options(options.asMap())
                 .matchedByPlanner()
-                .timeZone(zoneOf(declared))
-                .partitionBy(declared.table().getPartitionKeys())
-                .primaryKey(declared.primaryKey())
+                .timeZone(declared.zone())
+                .partitionBy(declared.definition().getPartitionKeys())
+                .primaryKey(declared.primaryKey().columns())
                 .staticPartition(staticPartition)
                 .overwrite(overwrite)
-                .omitting(padding.stream().filter(c -> !staticPartition.containsKey(c)).toList());
+                .omitting(
+                        omittedColumns.stream()
+                                .filter(c -> !staticPartition.containsKey(c))
+                                .toList());
     }
 
     @Override
     public DeltaTableSink copy() {
-        DeltaTableSink copy = blank();
+        DeltaTableSink copy = newSink();
         copy.staticPartition = staticPartition;
         copy.overwrite = overwrite;
-        copy.padding = padding;
+        copy.omittedColumns = omittedColumns;
         copy.deletedPartitions = deletedPartitions;
         copy.rowLevel = rowLevel;
         return copy;
     }
 
-    /** Returns a sink of the same kind, with the state of the subclass alone. */
-    DeltaTableSink blank() {
+    /**
+     * Returns a sink of the same class for {@link #copy}. A subclass copies its own fields here.
+     */
+    protected DeltaTableSink newSink() {
         return of(declared);
     }
 
     @Override
     public String asSummaryString() {
-        return "deltaj " + declared.options().location();
+        return "deltaj " + declared.table().location();
     }
 }

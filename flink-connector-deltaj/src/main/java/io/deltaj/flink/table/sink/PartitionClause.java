@@ -4,16 +4,18 @@ import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.PrimitiveType;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-import java.time.ZoneId;
+import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 
-/** Restates the values of a PARTITION clause as the log spells them. */
-final class PartitionClause {
+/** Converts the values of a PARTITION clause to the text that the log stores. */
+@Internal
+public final class PartitionClause {
     private PartitionClause() {}
 
     static Map<String, String> inLogSpelling(SqlTable declared, Map<String, String> clause) {
@@ -23,7 +25,7 @@ final class PartitionClause {
         return values;
     }
 
-    private static boolean isInstant(SqlTable declared, String name) {
+    public static boolean isInstant(SqlTable declared, String name) {
         return declared.schema()
                 .getColumn(name)
                 .map(column -> column.getDataType().getLogicalType())
@@ -31,26 +33,30 @@ final class PartitionClause {
                 .isPresent();
     }
 
-    /** Flink means the session's zone, and the log UTC. */
+    /** Flink means the session's zone, and the log stores UTC. */
     private static String inUtc(SqlTable declared, String name, String text) {
-        ZoneId zone =
-                declared.utcColumns().contains(name)
-                        ? ZoneOffset.UTC
-                        : SqlTable.zone(declared.session());
+        return parseInstant(declared, name, text)
+                .map(instant -> PartitionValues.format(instant, PrimitiveType.TIMESTAMP))
+                .orElse(text);
+    }
+
+    /** Parses the value of a TIMESTAMP_LTZ column in the session's zone. It is empty for a null. */
+    public static Optional<Instant> parseInstant(SqlTable declared, String name, String text) {
         Object instant;
         try {
-            instant = PartitionValues.parse(text, PrimitiveType.TIMESTAMP, zone);
+            instant = PartitionValues.parse(text, PrimitiveType.TIMESTAMP, declared.zone());
         } catch (IllegalArgumentException e) {
             throw malformed(declared, name, text);
         }
-        if (instant == null) {
-            return text;
-        }
-        // Flink casts the text for each row too, and fails on an offset.
-        if (instant.equals(PartitionValues.parse(text, PrimitiveType.TIMESTAMP, ZoneOffset.MAX))) {
+        // Text that means the same in another zone has an offset. Flink also casts the text for
+        // each
+        // row, and would fail on the offset.
+        if (instant != null
+                && instant.equals(
+                        PartitionValues.parse(text, PrimitiveType.TIMESTAMP, ZoneOffset.MAX))) {
             throw malformed(declared, name, text);
         }
-        return Objects.requireNonNull(PartitionValues.format(instant, PrimitiveType.TIMESTAMP));
+        return Optional.ofNullable((Instant) instant);
     }
 
     private static IllegalArgumentException malformed(SqlTable declared, String name, String text) {

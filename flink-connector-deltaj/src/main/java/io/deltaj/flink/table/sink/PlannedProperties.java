@@ -3,7 +3,6 @@ package io.deltaj.flink.table.sink;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.PropertyCheck;
 import io.deltaj.flink.table.schema.SqlTable;
-import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
 import org.apache.flink.annotation.Internal;
@@ -12,9 +11,11 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Checks declared properties around a compiled plan. The plan stores hinted properties together
- * with those that a catalog's table had at the time, which ALTER TABLE may change. So all are
- * checked while planning, and only the catalog's present ones when the plan runs.
+ * Checks the table properties that a write declares, when its plan is compiled and when it runs.
+ *
+ * <p>A compiled plan mixes hinted properties with those that the catalog's table had at the time,
+ * and ALTER TABLE may change the latter. So planning checks all of them, and running the plan
+ * checks only those that the catalog still shows, with their current values.
  */
 @Internal
 public final class PlannedProperties {
@@ -23,7 +24,7 @@ public final class PlannedProperties {
     /** COMPILE PLAN builds no sink, so the sink's own check would not see its hints. */
     static void check(TableOptions options) {
         if (!options.tableProperties().isEmpty()) {
-            Snapshot table = DeltaLog.open(options.location(), options.storage()).update();
+            Snapshot table = options.table().open().update();
             if (table.exists()) {
                 PropertyCheck.run(options, table);
             }
@@ -39,7 +40,7 @@ public final class PlannedProperties {
         TableOptions old = planned.options();
         if (inCatalog.isEmpty()
                 || old.tableProperties().isEmpty()
-                || !DeltaLog.open(old.location(), old.storage()).tableExists()) {
+                || !old.table().open().tableExists()) {
             return planned;
         }
         Map<String, String> options = new HashMap<>(old.asMap());
@@ -50,11 +51,6 @@ public final class PlannedProperties {
                         TableOptions.isPropertyKey(key)
                                 ? inCatalog.getOrDefault(key, value)
                                 : value);
-        return new SqlTable(
-                TableOptions.of(options),
-                planned.table(),
-                planned.session(),
-                planned.origin(),
-                planned.utcColumns());
+        return planned.withOptions(TableOptions.of(old.table(), options));
     }
 }

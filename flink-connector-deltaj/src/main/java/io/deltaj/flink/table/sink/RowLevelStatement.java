@@ -8,7 +8,6 @@ import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.rowlevel.RowLevelMode;
 import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.statement.RowLevelScans;
-import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.constraint.Constraints;
 
@@ -29,7 +28,7 @@ import java.util.Optional;
  *
  * @param assigned the columns that an UPDATE sets; none for a DELETE
  */
-record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans versions)
+record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans scans)
         implements SupportsRowLevelDelete.RowLevelDeleteInfo,
                 SupportsRowLevelUpdate.RowLevelUpdateInfo {
 
@@ -44,7 +43,7 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
         }
         RowLevelMode.checkKeyStays(
                 declared.options(),
-                declared.primaryKey(),
+                declared.primaryKey().columns(),
                 assigned.stream().map(Column::getName).toList());
     }
 
@@ -76,7 +75,8 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
                 return column;
             }
         }
-        // To add a column, Flink puts a bare scan in the place of the one that computes the others.
+        // To add a metadata column, Flink replaces the scan with a bare one, which loses the
+        // declared computed and metadata columns.
         if (!columns.stream().allMatch(Column::isPhysical)) {
             throw declared.options()
                     .invalid(
@@ -92,45 +92,40 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
     DeltaSink sink() {
         TableOptions options = declared.options();
         long version =
-                versions.versionOf(options)
+                scans.versionOf(options)
                         .orElseThrow(
                                 () ->
                                         options.invalid(
                                                 "DELETE and UPDATE need a batch scan of the table's"
                                                         + " latest version in the same statement."
                                                         + " Run it directly, without scan hints."));
-        Snapshot read =
-                DeltaLog.open(options.location(), options.storage())
-                        .getSnapshotForVersionAsOf(version);
+        Snapshot read = options.table().open().getSnapshotForVersionAsOf(version);
+        RowType table = declared.rowType();
         RowType newValues =
                 new RowType(
                         false,
                         assigned.stream()
-                                // A factory may have retyped the columns that Flink knows.
-                                .map(c -> declared.schema().getColumn(c.getName()).orElseThrow())
+                                .map(Column::getName)
                                 .map(
-                                        c ->
+                                        name ->
                                                 new RowType.RowField(
-                                                        c.getName(),
-                                                        c.getDataType().getLogicalType()))
+                                                        name,
+                                                        table.getTypeAt(table.getFieldIndex(name))))
                                 .toList());
-        ZoneId zone = DeltaTableSink.zoneOf(declared);
+        ZoneId zone = declared.zone();
         if (!assigned.isEmpty()) {
             Constraints.checkTimeZone(
-                    options.location(), read.getMetadata(), zone, read.getSchema().names());
+                    options.table().location(), read.getMetadata(), zone, read.getSchema().names());
         }
-        return DeltaSink.builder(options.location().toString(), Types.toFlink(read.getSchema()))
+        return DeltaSink.builder(options.table(), Types.toFlink(read.getSchema()))
                 .options(options.asMap())
-                .options(versions.propertiesOf(options))
+                .options(scans.propertiesOf(options))
                 .schemaEvolution(DeltaOptions.SchemaEvolution.NONE)
                 .autoCompact(false)
                 .timeZone(zone)
                 .writeMode(
                         RowLevelMode.of(
-                                options,
-                                read,
-                                newValues,
-                                versions.conditionOf(options).orElse(null)))
+                                options, read, newValues, scans.conditionOf(options).orElse(null)))
                 .build();
     }
 }

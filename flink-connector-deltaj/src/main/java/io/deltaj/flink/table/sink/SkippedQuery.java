@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.sink;
 
+import io.deltaj.flink.options.TableRef;
+
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
@@ -8,11 +10,11 @@ import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.data.RowData;
 
 /**
- * Takes the place of the query in CREATE TABLE IF NOT EXISTS AS when the table exists. Flink always
- * submits a job, so this one ends at once. Running the query and discarding its rows would move its
+ * Replaces the query of CREATE TABLE IF NOT EXISTS AS when the table exists. Flink always submits a
+ * job, so this is a job that ends at once. Running the query and discarding its rows would move its
  * sources' committed offsets, and might never end.
  */
-record SkippedQuery(String table) implements DataStreamSinkProvider {
+record SkippedQuery(TableRef table) implements DataStreamSinkProvider {
     @Override
     public DataStreamSink<?> consumeDataStream(ProviderContext plan, DataStream<RowData> unused) {
         return unused.getExecutionEnvironment()

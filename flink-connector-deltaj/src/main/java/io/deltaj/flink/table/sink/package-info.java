@@ -1,4 +1,6 @@
-/** The planner's side of writing: what a statement asks of the sink. */
+/**
+ * The planner's side of writing: turns INSERT, DELETE, UPDATE and TRUNCATE into a sink or a commit.
+ */
 @NullMarked
 package io.deltaj.flink.table.sink;
 

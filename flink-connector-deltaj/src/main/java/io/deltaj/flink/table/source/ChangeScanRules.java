@@ -4,6 +4,7 @@ import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.expr.Expression;
@@ -34,8 +35,9 @@ final class ChangeScanRules {
     }
 
     /**
-     * Tells the planner which rows to expect. It takes the key of an insert-only scan to be unique,
-     * and then drops a DISTINCT or GROUP BY on it, so a scan that repeats keys gives upserts.
+     * Returns the kinds of rows that the scan emits. A scan that can repeat a key reports upserts,
+     * because the planner takes the key of an insert-only scan to be unique and drops a DISTINCT or
+     * GROUP BY on it.
      */
     static ChangelogMode changelogMode(SqlTable table) {
         if (table.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.CHANGELOG) {
@@ -63,19 +65,20 @@ final class ChangeScanRules {
         TableOptions options = table.options();
         boolean oneSnapshot =
                 (table.isBatch() && table.readsLatestRows())
-                        || options.find(DeltaOptions.SCAN_VERSION).isPresent()
-                        || options.find(DeltaOptions.SCAN_TIMESTAMP).isPresent()
-                        || options.get(DeltaOptions.SCAN_READ_OPTIMIZED);
+                        || !ReadRange.givenKeys(options, ReadRange.SNAPSHOT_OPTIONS).isEmpty();
         return !table.primaryKey().isEmpty()
                 && options.get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.FAIL
                 && !oneSnapshot;
     }
 
-    /** An upsert replaces its key's last row, so it must arrive even if it fails the filter. */
+    /**
+     * Whether the scan may skip rows by a condition. An upsert replaces its key's last row, so it
+     * must arrive even if it fails the condition.
+     */
     static boolean maySkipBy(Expression condition, SqlTable table) {
         return !repeatsKeys(table)
                 || table.options().get(DeltaOptions.SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.REEMIT
-                || ScanFilters.readsOnly(condition, table.primaryKey());
+                || ScanFilters.readsOnly(condition, table.primaryKey().columns());
     }
 
     private static void checkFeed(SqlTable table) {

@@ -56,7 +56,7 @@ import java.util.OptionalLong;
  * until a much later execution, which must see the table as it is then.
  */
 @Internal
-public final class DeltaTableSource
+public class DeltaTableSource
         implements ScanTableSource,
                 LookupTableSource,
                 SupportsProjectionPushDown,
@@ -71,9 +71,9 @@ public final class DeltaTableSource
 
     private final SqlTable declared;
     private final TableOptions options;
-    private final boolean standsForLatest;
 
-    // What the planner pushed. The values are immutable, and copy() carries every one.
+    // What the planner pushed. The values are immutable, and the copy constructor must copy every
+    // field.
     private ScanColumns columns;
     private ScanFilters filters = ScanFilters.NONE;
     private long limit = Long.MAX_VALUE;
@@ -81,26 +81,19 @@ public final class DeltaTableSource
     private List<String> dynamicFilterColumns = List.of();
     private ScanProviders.@Nullable Count count;
     private boolean countRefused;
-    private @Nullable RowLevelScans pinned;
+    private @Nullable RowLevelScans rowLevelScans;
 
     public DeltaTableSource(SqlTable declared) {
-        this(declared, declared.readsLatestRows());
-    }
 
-    /**
-     * Is told if the user asked for the latest rows, where the options already name their version.
-     */
-    public DeltaTableSource(SqlTable declared, boolean standsForLatest) {
-        this.standsForLatest = standsForLatest;
         this.declared = declared;
         this.options = ChangeScanRules.apply(declared);
         this.columns = ScanColumns.of(declared.rowType());
     }
 
-    private DeltaTableSource(DeltaTableSource original) {
+    protected DeltaTableSource(DeltaTableSource original) {
         declared = original.declared;
         options = original.options;
-        standsForLatest = original.standsForLatest;
+
         columns = original.columns;
         filters = original.filters;
         limit = original.limit;
@@ -108,7 +101,7 @@ public final class DeltaTableSource
         dynamicFilterColumns = original.dynamicFilterColumns;
         count = original.count;
         countRefused = original.countRefused;
-        pinned = original.pinned;
+        rowLevelScans = original.rowLevelScans;
     }
 
     @Override
@@ -145,10 +138,13 @@ public final class DeltaTableSource
         columns = columns.withMetadata(keys);
     }
 
-    /** A stream may meet another partitioning later, so only a batch read decides a filter. */
+    /**
+     * Only a batch read takes a filter on partition columns out of the plan, because the table of a
+     * stream may be partitioned differently later.
+     */
     @Override
     public Result applyFilters(List<ResolvedExpression> offered) {
-        boolean decides = declared.isBatch() && declared.readsLatestRows();
+        boolean dropsPartitionFilters = declared.isBatch() && declared.readsLatestRows();
         List<ResolvedExpression> accepted = new ArrayList<>();
         List<ResolvedExpression> remaining = new ArrayList<>();
         for (ResolvedExpression filter : offered) {
@@ -158,11 +154,12 @@ public final class DeltaTableSource
                 continue;
             }
             accepted.add(filter);
-            if (decides && ScanFilters.readsOnly(condition, declared.table().getPartitionKeys())) {
-                filters = filters.withDecided(condition);
+            if (dropsPartitionFilters
+                    && ScanFilters.readsOnly(condition, declared.definition().getPartitionKeys())) {
+                filters = filters.withExact(condition);
             } else {
                 if (ChangeScanRules.maySkipBy(condition, declared)) {
-                    filters = filters.withRetained(condition);
+                    filters = filters.withRechecked(condition);
                 }
                 remaining.add(filter);
             }
@@ -170,7 +167,10 @@ public final class DeltaTableSource
         return Result.of(accepted, remaining);
     }
 
-    /** A later change can retract any row, and a consumer's offset must not pass unread rows. */
+    /**
+     * Ignores the limit if a later change could retract a row, or if a consumer's offset would pass
+     * rows that were not read.
+     */
     @Override
     public void applyLimit(long rows) {
         if (!isUpdating() && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty()) {
@@ -189,7 +189,7 @@ public final class DeltaTableSource
         boolean countsAll =
                 groupingSets.stream().allMatch(keys -> keys.length == 0)
                         && aggregates.stream().allMatch(DeltaTableSource::isCountStar)
-                        && filters.retained().isEmpty()
+                        && filters.rechecked().isEmpty()
                         && limit == Long.MAX_VALUE
                         && options.find(DeltaOptions.SCAN_START_OFFSET).isEmpty()
                         && options.find(DeltaOptions.SCAN_CONSUMER_ID).isEmpty();
@@ -200,11 +200,13 @@ public final class DeltaTableSource
 
     private ScanProviders.@Nullable Count countFromLog(RowType type) {
         DeltaSource source = withoutColumns();
-        OptionalLong rows = source.estimateRows();
+        OptionalLong rows = source.countRowsFromLog();
         return rows.isPresent() ? new ScanProviders.Count(rows.getAsLong(), source, type) : null;
     }
 
-    /** The function's class belongs to the planner, which a connector cannot see. */
+    /**
+     * Compares the class by name, because it belongs to the planner, which a connector cannot see.
+     */
     private static boolean isCountStar(AggregateExpression aggregate) {
         return aggregate.getArgs().isEmpty()
                 && aggregate
@@ -218,7 +220,7 @@ public final class DeltaTableSource
     public List<String> listAcceptedFilterFields() {
         return columns.data().stream()
                 .filter(column -> column.path().equals(List.of(column.name())))
-                .filter(column -> declared.table().getPartitionKeys().contains(column.name()))
+                .filter(column -> declared.definition().getPartitionKeys().contains(column.name()))
                 .filter(column -> !isTruncated(column.type()))
                 .map(column -> column.name())
                 .toList();
@@ -236,23 +238,24 @@ public final class DeltaTableSource
     @Override
     public RowLevelModificationScanContext applyRowLevelModificationScan(
             RowLevelModificationType type, @Nullable RowLevelModificationScanContext earlier) {
-        RowLevelScans versions = RowLevelScans.of(earlier);
+        RowLevelScans scans = RowLevelScans.of(earlier);
         if (declared.isBatch() && declared.readsLatestRows()) {
-            pinned = versions.pin(options);
+            rowLevelScans = scans.pin(options);
         }
-        return versions;
+        return scans;
     }
 
     @Override
     public TableStats reportStatistics() {
-        OptionalLong rows = withoutColumns().estimateRows();
+        OptionalLong rows = withoutColumns().countRowsFromLog();
         return rows.isPresent() ? new TableStats(rows.getAsLong()) : TableStats.UNKNOWN;
     }
 
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         if (countRefused) {
-            // The planner drops a source that refuses; only a compiled plan goes on with it.
+            // The planner drops a source that refuses the aggregate. Only a compiled plan gets
+            // here.
             throw options.invalid(
                     "this plan takes COUNT(*) from the log, which no longer has the row count of"
                             + " every file. Compile the plan again.");
@@ -264,43 +267,43 @@ public final class DeltaTableSource
         if (declared.isBatch()) {
             return new ScanProviders.Batch(this::build, parallelism);
         }
-        // Flink's exchange after a changelog source looks for the key at its declared position.
-        boolean chained =
-                isUpdating() && !declared.primaryKey().stream().allMatch(columns::isInPlace);
-        if (watermarks == null && (!chained || parallelism.isEmpty())) {
+        // With 'scan.parallelism', Flink adds an exchange that looks for the key at its declared
+        // position. If a projection moved the key, set the parallelism without that exchange.
+        boolean keyHasMoved =
+                isUpdating()
+                        && !declared.primaryKey().columns().stream().allMatch(columns::isInPlace);
+        if (watermarks == null && (!keyHasMoved || parallelism.isEmpty())) {
             return SourceProvider.of(build(), parallelism.orElse(null));
         }
         return new ScanProviders.Stream(
                 build(),
                 WatermarkStrategies.alignment(strategy()),
-                chained ? Optional.empty() : parallelism,
-                chained ? parallelism : Optional.empty());
+                keyHasMoved ? Optional.empty() : parallelism,
+                keyHasMoved ? parallelism : Optional.empty());
     }
 
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
-        // A version that only makes a streaming scan end must not freeze the lookup's cache.
-        TableOptions toRead =
-                standsForLatest && !declared.isBatch()
-                        ? options.without(DeltaOptions.SCAN_VERSION)
-                        : optionsToRead();
-        SqlTable table =
-                new SqlTable(toRead, declared.table(), declared.session(), declared.origin());
+        return lookup(optionsToRead(), context);
+    }
+
+    /** Returns a lookup with the pushed projection and filters. */
+    protected final LookupRuntimeProvider lookup(TableOptions toRead, LookupContext context) {
+        SqlTable table = declared.withOptions(toRead);
         return LookupFunctionProvider.of(
                 DeltaLookupFunction.of(table, columns.all(), context.getKeys(), filters.all()));
     }
 
     private DeltaSource build() {
-        if (pinned != null) {
-            pinned.noteFilter(options, filters.all());
+        if (rowLevelScans != null) {
+            rowLevelScans.noteFilter(options, filters.all());
         }
         return builder()
                 .readColumns(columns.all())
                 .watermarks(WatermarkStrategies.withoutAlignment(strategy()))
                 .limit(limit)
                 .dynamicFilterColumns(dynamicFilterColumns)
-                .primaryKey(declared.primaryKey())
-                .standsForLatest(standsForLatest)
+                .primaryKey(declared.primaryKey().columns())
                 .build();
     }
 
@@ -309,28 +312,33 @@ public final class DeltaTableSource
     }
 
     private DeltaSource withoutColumns() {
-        return builder().readColumns(List.of()).standsForLatest(standsForLatest).build();
+        return builder().readColumns(List.of()).build();
     }
 
-    private DeltaSourceBuilder builder() {
-        return DeltaSource.builder(options.location().toString())
+    /** Starts a source with all that does not depend on the projection. */
+    protected DeltaSourceBuilder builder() {
+        return DeltaSource.builder(options.table())
                 .options(optionsToRead().asMap())
+                .pinnedByPlanner(declared.readsLatestRows())
                 .bounded(declared.isBatch())
-                .timeZone(SqlTable.zone(declared.session()))
+                .timeZone(declared.zone())
                 .skipping(filters.all());
     }
 
-    /** Fixes the version if a statement pinned one, or if the plan relies on its partitioning. */
+    /**
+     * Pins the version if a DELETE or UPDATE needs that, or if the plan relies on the partitioning.
+     */
     private TableOptions optionsToRead() {
-        if (pinned == null && filters.decided().isEmpty()) {
+        if (rowLevelScans == null && filters.exact().isEmpty()) {
             return options;
         }
-        DeltaLog log = DeltaLog.open(options.location(), options.storage());
+        DeltaLog log = options.table().open();
         Snapshot snapshot =
-                pinned == null
+                rowLevelScans == null
                         ? log.snapshot().requireTable()
-                        : log.getSnapshotForVersionAsOf(pinned.versionOf(options).orElseThrow());
-        filters.confirm(options, snapshot);
+                        : log.getSnapshotForVersionAsOf(
+                                rowLevelScans.versionOf(options).orElseThrow());
+        filters.checkPartitioning(options, snapshot);
         return options.with(DeltaOptions.SCAN_VERSION, snapshot.getVersion());
     }
 
@@ -341,6 +349,6 @@ public final class DeltaTableSource
 
     @Override
     public String asSummaryString() {
-        return "deltaj " + options.location();
+        return "deltaj " + options.table().location();
     }
 }

@@ -69,7 +69,9 @@ record ScanColumns(RowType declared, List<ReadColumn.Data> data, List<MetadataCo
         return all;
     }
 
-    /** Returns where the table has a field of the produced row; nowhere for a metadata column. */
+    /**
+     * Returns the table's path for a field of the produced row, or nothing for a metadata column.
+     */
     Optional<List<String>> tablePath(List<String> producedPath) {
         for (ReadColumn.Data column : data) {
             if (column.name().equals(producedPath.get(0))) {

@@ -13,30 +13,30 @@ import java.util.stream.Stream;
 /**
  * The conditions by which a scan skips files.
  *
- * @param decided by partition values alone; the plan no longer tests them, which lets LIMIT and
+ * @param exact decided by partition values alone. They leave the plan, which lets LIMIT and
  *     COUNT(*) reach the scan
- * @param retained in the plan, since statistics only rule rows out
+ * @param rechecked stay in the plan, because statistics can only rule rows out
  */
-record ScanFilters(List<Expression> decided, List<Expression> retained) {
+record ScanFilters(List<Expression> exact, List<Expression> rechecked) {
     static final ScanFilters NONE = new ScanFilters(List.of(), List.of());
 
-    ScanFilters withDecided(Expression condition) {
-        return new ScanFilters(append(decided, condition), retained);
+    ScanFilters withExact(Expression condition) {
+        return new ScanFilters(append(exact, condition), rechecked);
     }
 
-    ScanFilters withRetained(Expression condition) {
-        return new ScanFilters(decided, append(retained, condition));
+    ScanFilters withRechecked(Expression condition) {
+        return new ScanFilters(exact, append(rechecked, condition));
     }
 
     @Nullable Expression all() {
-        List<Expression> all = Stream.concat(decided.stream(), retained.stream()).toList();
+        List<Expression> all = Stream.concat(exact.stream(), rechecked.stream()).toList();
         return all.isEmpty() ? null : Expressions.and(all);
     }
 
     /** Checks that the table is partitioned as the plan assumed. */
-    void confirm(TableOptions options, Snapshot snapshot) {
+    void checkPartitioning(TableOptions options, Snapshot snapshot) {
         List<String> actual = snapshot.getMetadata().partitionColumns();
-        for (Expression condition : decided) {
+        for (Expression condition : exact) {
             if (!readsOnly(condition, actual)) {
                 throw options.invalid(
                         "it is partitioned by %s, and not as the query's plan assumes. Correct PARTITIONED BY, or plan the query again."

@@ -24,13 +24,14 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 
-/** The forms in which a scan enters the job. */
+/** The ways in which a scan becomes operators of the job. */
 final class ScanProviders {
     private ScanProviders() {}
 
     /**
-     * The planner asks whether a batch scan is bounded before it projects. Building the source
-     * later lets a query read an old version that lacks columns which the query does not use.
+     * Builds the source late, because the planner asks whether a scan is bounded before it pushes
+     * the projection. A query can then read an old version that lacks columns which it does not
+     * use.
      */
     record Batch(Supplier<DeltaSource> source, Optional<Integer> getParallelism)
             implements SourceProvider {
@@ -46,6 +47,8 @@ final class ScanProviders {
     }
 
     /**
+     * A streaming scan with watermarks or a parallelism of its own.
+     *
      * @param alignment generates no watermarks, since the source does
      * @param getParallelism for Flink to apply, with an exchange after the source
      * @param chainedParallelism for the source and the operators that are chained to it

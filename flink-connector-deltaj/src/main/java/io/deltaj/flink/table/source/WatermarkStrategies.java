@@ -6,7 +6,9 @@ import org.apache.flink.table.data.RowData;
 
 import java.time.Duration;
 
-/** Divides the planner's watermark strategy between the source and Flink, which aligns sources. */
+/**
+ * Splits the planner's watermark strategy: the source generates watermarks, and Flink aligns them.
+ */
 final class WatermarkStrategies {
     private WatermarkStrategies() {}
 

@@ -1,4 +1,4 @@
-/** The planner's side of reading: what a query pushes into the scan, and what it may not ask. */
+/** The planner's side of reading: pushdown, and the checks that need the SQL session. */
 @NullMarked
 package io.deltaj.flink.table.source;
 

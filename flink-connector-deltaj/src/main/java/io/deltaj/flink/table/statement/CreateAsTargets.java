@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.statement;
 
 import io.deltaj.flink.table.schema.CatalogTableWithOrigin;
-import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.flink.table.schema.TableOrigin;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogBaseTable;
@@ -24,13 +24,13 @@ import java.util.WeakHashMap;
 @Internal
 public final class CreateAsTargets {
     private record Pending(
-            ObjectPath path, ResolvedCatalogTable table, Origin origin, boolean returned) {
+            ObjectPath path, ResolvedCatalogTable table, TableOrigin origin, boolean returned) {
         /**
          * Needed because a later REPLACE TABLE AS calls {@code getTable} before {@code
          * createTable}.
          */
         boolean isOfRunningStatement() {
-            return origin == Origin.REPLACEMENT
+            return origin == TableOrigin.REPLACEMENT
                     ? RunningStatement.isReplace()
                     : RunningStatement.isCreateAs();
         }
@@ -44,7 +44,7 @@ public final class CreateAsTargets {
     }
 
     /** Makes the running statement write through its own definition, marked with this origin. */
-    public void remember(ObjectPath path, ResolvedCatalogTable table, Origin origin) {
+    public void remember(ObjectPath path, ResolvedCatalogTable table, TableOrigin origin) {
         CatalogTableWithOrigin marked =
                 new CatalogTableWithOrigin(table.getOrigin(), origin, Map.of());
         pending.put(

@@ -18,16 +18,18 @@ import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The one version at which a statement reads each table, however often it scans it, and the rows
- * that it looks for there.
+ * What the scans of one DELETE or UPDATE tell its sink: the version, the filter and the hinted
+ * properties of each table. All scans of one table read the same version.
  *
- * <p>Flink keeps offering this object to scans until the thread parses another statement, also to
- * those of later Table API queries. So each new scan moves its table to the latest version, and all
- * look the version up only when their job is built.
+ * <p>Flink offers this object to every scan until the thread parses another statement, including
+ * the scans of later Table API queries. So each new scan moves its table to the latest version, and
+ * scans look the version up only when their job is built.
  */
 @Internal
 public final class RowLevelScans implements RowLevelModificationScanContext {
-    /** Flink holds the object for the thread, but shows it only to row-level sinks. */
+    /**
+     * Flink keeps this object per thread, but does not pass it to a sink that takes delete filters.
+     */
     private static final ThreadLocal<WeakReference<RowLevelScans>> CURRENT = new ThreadLocal<>();
 
     private final Map<Location, Long> versions = new ConcurrentHashMap<>();
@@ -44,8 +46,8 @@ public final class RowLevelScans implements RowLevelModificationScanContext {
     }
 
     /**
-     * Tells whether the statement that this thread is parsing scans a table's latest snapshot, with
-     * no other properties than these options have.
+     * Whether the statement that this thread is parsing scans the table's latest snapshot, and
+     * declares the same properties as these options.
      */
     public static boolean isScanned(TableOptions options) {
         WeakReference<RowLevelScans> reference = CURRENT.get();
@@ -55,44 +57,46 @@ public final class RowLevelScans implements RowLevelModificationScanContext {
                 && current.propertiesOf(options).equals(options.tableProperties());
     }
 
-    /** Notes a scan of a table's latest snapshot. */
+    /** Records a scan of a table's latest snapshot. */
     public RowLevelScans pin(TableOptions options) {
-        DeltaLog log = DeltaLog.open(options.location(), options.storage());
-        versions.put(options.location(), log.update().requireTable().getVersion());
-        scans.merge(options.location(), 1, Integer::sum);
+        DeltaLog log = options.table().open();
+        versions.put(key(options), log.update().requireTable().getVersion());
+        scans.merge(key(options), 1, Integer::sum);
         properties
-                .computeIfAbsent(options.location(), table -> new HashMap<>())
+                .computeIfAbsent(key(options), table -> new HashMap<>())
                 .putAll(options.tableProperties());
         return this;
     }
 
-    /** Notes the filter that was pushed into a scan. Null stands for none. */
+    /** Records the filter that was pushed into a scan. Null means no filter. */
     public void noteFilter(TableOptions options, @Nullable Expression filter) {
         filters.merge(
-                options.location(),
-                filter == null ? Expressions.alwaysTrue() : filter,
-                Expressions::or);
+                key(options), filter == null ? Expressions.alwaysTrue() : filter, Expressions::or);
     }
 
     /**
-     * Returns a condition that every row meets which the statement would change. It is empty if a
-     * subquery reads the table too, because then any row can decide which others match.
+     * Returns a condition that holds for every row that the statement would change. It is empty if
+     * a subquery reads the table too, because then any row can decide which others match.
      */
     public Optional<Expression> conditionOf(TableOptions options) {
-        return scans.getOrDefault(options.location(), 0) > 1
+        return scans.getOrDefault(key(options), 0) > 1
                 ? Optional.empty()
-                : Optional.of(filters.getOrDefault(options.location(), Expressions.alwaysTrue()));
+                : Optional.of(filters.getOrDefault(key(options), Expressions.alwaysTrue()));
     }
 
     /**
      * Returns the properties that a table's scans declare. Flink gives hints to the scans alone.
      */
     public Map<String, String> propertiesOf(TableOptions options) {
-        return properties.getOrDefault(options.location(), Map.of());
+        return properties.getOrDefault(key(options), Map.of());
+    }
+
+    private static Location key(TableOptions options) {
+        return options.table().location();
     }
 
     public OptionalLong versionOf(TableOptions options) {
-        Long version = versions.get(options.location());
+        Long version = versions.get(key(options));
         return version == null ? OptionalLong.empty() : OptionalLong.of(version);
     }
 }

@@ -2,8 +2,8 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
-import io.deltaj.flink.table.directory.Warehouse;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.log.Clustering;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -11,6 +11,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.replay.FileTotals;
 
+import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.types.Row;
 
 import java.time.Instant;
@@ -40,21 +41,22 @@ final class DetailRows {
 
     private DetailRows() {}
 
-    static CloseableIterator<Row> of(WarehouseTable table) {
-        Snapshot snapshot = table.openLog().update();
+    static CloseableIterator<Row> of(TableRef table) {
+        Snapshot snapshot = table.open().update();
         Metadata metadata = snapshot.getMetadata();
         Protocol protocol = snapshot.getProtocol();
         FileTotals totals = snapshot.totals();
+        ObjectPath name = TableDirectory.nameOf(table);
         Long created = metadata.createdTime();
         Row row =
                 Row.of(
                         "delta",
                         metadata.id(),
-                        table.database().equals(Warehouse.PATH_DATABASE)
+                        name.getDatabaseName().equals(TableDirectory.PATH_DATABASE)
                                 ? metadata.name()
-                                : table.database() + '.' + table.name(),
+                                : name.getFullName(),
                         metadata.description(),
-                        table.options().location().toString(),
+                        table.location().toString(),
                         created == null ? null : Instant.ofEpochMilli(created),
                         Instant.ofEpochMilli(snapshot.getTimestamp()),
                         metadata.partitionColumns().toArray(String[]::new),
@@ -70,7 +72,7 @@ final class DetailRows {
         return Iterators.of(List.of(row));
     }
 
-    /** A protocol without lists implies the features of its versions. */
+    /** A protocol that lists no features has those that its versions imply. */
     private static Stream<String> features(Protocol protocol) {
         return protocol.listsWriterFeatures()
                 ? protocol.writerFeatures().stream()

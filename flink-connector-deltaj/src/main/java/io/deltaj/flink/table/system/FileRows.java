@@ -2,7 +2,7 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
@@ -18,7 +18,6 @@ import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Instant;
-import java.time.ZoneId;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -47,13 +46,13 @@ final class FileRows {
                     "deleted_rows BIGINT",
                     "modified_at TIMESTAMP_LTZ(3)");
 
-    private record Figures(
+    private record Totals(
             long files, long bytes, @Nullable Long rows, long deleted, long modified) {
 
-        static Figures of(AddFile file) {
+        static Totals of(AddFile file) {
             OptionalLong rows = FileStats.liveRecords(file);
             DeletionVectorDescriptor vector = file.deletionVector();
-            return new Figures(
+            return new Totals(
                     1,
                     file.size(),
                     rows.isPresent() ? rows.getAsLong() : null,
@@ -61,8 +60,8 @@ final class FileRows {
                     file.modificationTime());
         }
 
-        Figures plus(Figures other) {
-            return new Figures(
+        Totals plus(Totals other) {
+            return new Totals(
                     files + other.files,
                     bytes + other.bytes,
                     rows == null || other.rows == null ? null : rows + other.rows,
@@ -73,34 +72,34 @@ final class FileRows {
 
     private FileRows() {}
 
-    static CloseableIterator<Row> files(WarehouseTable table, ZoneId session) {
-        Snapshot snapshot = table.openLog().update();
-        Metadata metadata = TableZone.seenFrom(session, snapshot.getMetadata());
-        Location root = table.options().location();
+    static CloseableIterator<Row> files(TableRef table, SystemTableContent.Settings settings) {
+        Snapshot snapshot = table.open().update();
+        Metadata metadata = TableZone.seenFrom(settings.zone(), snapshot.getMetadata());
+        Location root = table.location();
         return Iterators.map(
                 snapshot.scan(),
                 file -> {
-                    Figures figures = Figures.of(file);
+                    Totals totals = Totals.of(file);
                     return Row.of(
                             root.resolveUri(file.path()).toString(),
                             partition(metadata, file),
-                            figures.bytes,
-                            figures.rows,
-                            figures.deleted,
-                            Instant.ofEpochMilli(figures.modified),
+                            totals.bytes,
+                            totals.rows,
+                            totals.deleted,
+                            Instant.ofEpochMilli(totals.modified),
                             file.stats());
                 });
     }
 
-    static CloseableIterator<Row> partitions(WarehouseTable table, ZoneId session) {
-        Snapshot snapshot = table.openLog().update();
-        Metadata metadata = TableZone.seenFrom(session, snapshot.getMetadata());
-        Map<Map<String, String>, Figures> partitions = new HashMap<>();
+    static CloseableIterator<Row> partitions(TableRef table, SystemTableContent.Settings settings) {
+        Snapshot snapshot = table.open().update();
+        Metadata metadata = TableZone.seenFrom(settings.zone(), snapshot.getMetadata());
+        Map<Map<String, String>, Totals> partitions = new HashMap<>();
         try (CloseableIterator<AddFile> files = snapshot.scan()) {
             files.forEachRemaining(
                     file ->
                             partitions.merge(
-                                    partition(metadata, file), Figures.of(file), Figures::plus));
+                                    partition(metadata, file), Totals.of(file), Totals::plus));
         }
         return Iterators.of(
                 partitions.entrySet().stream()
@@ -109,7 +108,7 @@ final class FileRows {
                         .toList());
     }
 
-    private static Row partitionRow(Map<String, String> values, Figures sum) {
+    private static Row partitionRow(Map<String, String> values, Totals sum) {
         return Row.of(
                 values,
                 sum.files,

@@ -6,7 +6,10 @@ import org.apache.flink.types.Row;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Each procedure and system table: name, kind, description and an example. */
+/**
+ * {@code sys.help}: the name, the kind, a description and an example of each procedure and system
+ * table.
+ */
 @Internal
 public final class HelpRows {
     private HelpRows() {}
@@ -43,12 +46,8 @@ public final class HelpRows {
                                 + " consumer_id",
                         "table_name => 'db.t', consumer_id => 'billing'"));
         rows.add(procedure("help", "Gives this list", ""));
-        for (SystemTableKind report : SystemTableKind.values()) {
-            rows.add(
-                    table(
-                            "t" + report.suffix(),
-                            report.description(),
-                            "db.`t" + report.suffix() + '`'));
+        for (SystemTableKind kind : SystemTableKind.values()) {
+            rows.add(table("t" + kind.suffix(), kind.description(), "db.`t" + kind.suffix() + '`'));
         }
         rows.add(
                 table(

@@ -2,7 +2,7 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.history.History;
 
@@ -38,8 +38,8 @@ final class HistoryRows {
 
     private HistoryRows() {}
 
-    static CloseableIterator<Row> of(WarehouseTable table) {
-        return Iterators.map(History.upTo(table.openLog().update().state()), HistoryRows::row);
+    static CloseableIterator<Row> of(TableRef table) {
+        return Iterators.map(History.upTo(table.open().update().state()), HistoryRows::row);
     }
 
     private static Row row(History.Entry entry) {

@@ -7,7 +7,8 @@ import io.deltaj.flink.maintenance.report.TableSize;
 import io.deltaj.flink.offset.Consumer;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
@@ -52,14 +53,14 @@ final class MaintenanceRows {
 
     private MaintenanceRows() {}
 
-    static CloseableIterator<Row> size(WarehouseTable table) {
-        DeltaMaintenance maintenance = DeltaMaintenance.of(table.options());
-        boolean estimate = table.options().get(DeltaOptions.SIZE_FROM) == DeltaOptions.SizeFrom.LOG;
+    static CloseableIterator<Row> size(TableRef table, SystemTableContent.Settings settings) {
+        DeltaMaintenance maintenance = DeltaMaintenance.forTable(table);
+        boolean estimate = settings.sizeFrom() == DeltaOptions.SizeFrom.LOG;
         TableSize size = estimate ? maintenance.estimateSize() : maintenance.size();
         return Iterators.of(
                 List.of(
                         Row.of(
-                                table.name(),
+                                TableDirectory.nameOf(table).getObjectName(),
                                 size.activeBytes(),
                                 size.storageBytes(),
                                 size.reclaimableBytes(),
@@ -73,12 +74,12 @@ final class MaintenanceRows {
                                 size.estimated())));
     }
 
-    static CloseableIterator<Row> maintenance(WarehouseTable table) {
+    static CloseableIterator<Row> maintenance(TableRef table) {
         return Iterators.map(
-                Iterators.of(DeltaMaintenance.of(table.options()).lastMaintenance()),
+                Iterators.of(DeltaMaintenance.forTable(table).lastMaintenance()),
                 run ->
                         Row.of(
-                                table.name(),
+                                TableDirectory.nameOf(table).getObjectName(),
                                 run.operation(),
                                 run.version(),
                                 run.committedAt(),
@@ -87,14 +88,16 @@ final class MaintenanceRows {
                                 run.engine()));
     }
 
-    static CloseableIterator<Row> consumers(WarehouseTable table) {
-        DeltaLog log = table.openLog();
+    static CloseableIterator<Row> consumers(TableRef table) {
+        DeltaLog log = table.open();
         List<Consumer> consumers = new ConsumerStore(log.storage(), log.root()).list();
         Snapshot latest = log.update();
         return Iterators.map(Iterators.of(consumers), consumer -> consumerRow(consumer, latest));
     }
 
-    /** The offset of an earlier table at this path is behind nothing. */
+    /**
+     * A consumer of an earlier table at this path has no lag, so {@code versions_behind} is null.
+     */
     private static Row consumerRow(Consumer consumer, Snapshot latest) {
         boolean current = consumer.offset().tableId().equals(latest.getMetadata().id());
         return Row.of(

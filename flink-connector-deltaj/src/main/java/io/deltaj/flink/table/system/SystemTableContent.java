@@ -4,7 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.SizeFrom;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.types.Row;
@@ -22,11 +22,16 @@ interface SystemTableContent extends Serializable {
     /** Returns at least the rows that pass the filters, which Flink applies again. */
     CloseableIterator<Row> rows(Settings settings, List<Expression> filters);
 
-    /** What a statement's hints and its session choose. */
+    /** Whether it takes the option {@link DeltaOptions#SIZE_FROM}. */
+    default boolean measuresSize() {
+        return false;
+    }
+
+    /** The hints and session settings that affect the rows. */
     record Settings(SizeFrom sizeFrom, ZoneId zone) implements Serializable {}
 
-    /** A report on one table. */
-    record OfTable(WarehouseTable table, SystemTableKind kind) implements SystemTableContent {
+    /** A system table such as {@code t$history}. */
+    record OfTable(TableRef table, SystemTableKind kind) implements SystemTableContent {
         @Override
         public List<String> columns() {
             return kind.columns();
@@ -34,12 +39,12 @@ interface SystemTableContent extends Serializable {
 
         @Override
         public CloseableIterator<Row> rows(Settings settings, List<Expression> filters) {
-            return kind.rows(
-                    new WarehouseTable(
-                            table.database(),
-                            table.name(),
-                            table.options().with(DeltaOptions.SIZE_FROM, settings.sizeFrom())),
-                    settings.zone());
+            return kind.rows(table, settings);
+        }
+
+        @Override
+        public boolean measuresSize() {
+            return kind == SystemTableKind.SIZE;
         }
     }
 

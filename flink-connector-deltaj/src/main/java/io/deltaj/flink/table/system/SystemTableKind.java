@@ -1,11 +1,10 @@
 package io.deltaj.flink.table.system;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.flink.table.directory.WarehouseTable;
+import io.deltaj.flink.options.TableRef;
 
 import org.apache.flink.types.Row;
 
-import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -13,7 +12,10 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
-/** The system tables that follow a table's name. Each column is its name, a space and its type. */
+/**
+ * The system tables that describe one table, and are named by a suffix. Each column is given as its
+ * name, a space and its type.
+ */
 enum SystemTableKind {
     HISTORY("Each retained commit, newest first", HistoryRows.COLUMNS, HistoryRows::of),
     DETAIL("Identity, size, properties and protocol", DetailRows.COLUMNS, DetailRows::of),
@@ -41,26 +43,26 @@ enum SystemTableKind {
     private final List<String> columns;
 
     @SuppressWarnings("ImmutableEnumChecker")
-    private final BiFunction<WarehouseTable, ZoneId, CloseableIterator<Row>> rows;
+    private final BiFunction<TableRef, SystemTableContent.Settings, CloseableIterator<Row>> rows;
 
     SystemTableKind(
             String description,
             List<String> columns,
-            Function<WarehouseTable, CloseableIterator<Row>> rows) {
-        this(description, columns, (table, session) -> rows.apply(table));
+            Function<TableRef, CloseableIterator<Row>> rows) {
+        this(description, columns, (table, settings) -> rows.apply(table));
     }
 
     SystemTableKind(
             String description,
             List<String> columns,
-            BiFunction<WarehouseTable, ZoneId, CloseableIterator<Row>> rows) {
+            BiFunction<TableRef, SystemTableContent.Settings, CloseableIterator<Row>> rows) {
         this.description = description;
         this.columns = columns;
         this.rows = rows;
     }
 
     static Optional<SystemTableKind> withSuffix(String suffix) {
-        return Arrays.stream(values()).filter(report -> report.suffix().equals(suffix)).findFirst();
+        return Arrays.stream(values()).filter(kind -> kind.suffix().equals(suffix)).findFirst();
     }
 
     String suffix() {
@@ -75,7 +77,7 @@ enum SystemTableKind {
         return columns;
     }
 
-    CloseableIterator<Row> rows(WarehouseTable table, ZoneId session) {
-        return rows.apply(table, session);
+    CloseableIterator<Row> rows(TableRef table, SystemTableContent.Settings settings) {
+        return rows.apply(table, settings);
     }
 }

@@ -27,11 +27,11 @@ import org.apache.flink.util.Collector;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Runs a report in one task. It is bounded in streaming mode too. */
+/** Computes a system table in one task. It is bounded in streaming mode too. */
 final class SystemTableSource
         implements ScanTableSource, SupportsFilterPushDown, SupportsLimitPushDown {
     private final String name;
-    private final SystemTableContent report;
+    private final SystemTableContent content;
     private final SystemTableContent.Settings settings;
     private final DataType rowType;
     private List<Expression> filters = List.of();
@@ -39,11 +39,11 @@ final class SystemTableSource
 
     SystemTableSource(
             String name,
-            SystemTableContent report,
+            SystemTableContent content,
             SystemTableContent.Settings settings,
             DataType rowType) {
         this.name = name;
-        this.report = report;
+        this.content = content;
         this.settings = settings;
         this.rowType = rowType;
     }
@@ -52,7 +52,7 @@ final class SystemTableSource
     public Result applyFilters(List<ResolvedExpression> conditions) {
         List<ResolvedExpression> used = new ArrayList<>();
         List<Expression> converted = new ArrayList<>();
-        if (report instanceof AllTablesContent) {
+        if (content instanceof AllTablesContent) {
             for (ResolvedExpression condition : conditions) {
                 FilterConverter.convert(condition)
                         .ifPresent(
@@ -80,7 +80,7 @@ final class SystemTableSource
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
         Emitter emitter =
                 new Emitter(
-                        report,
+                        content,
                         settings,
                         filters,
                         limit,
@@ -108,7 +108,7 @@ final class SystemTableSource
 
     @Override
     public DynamicTableSource copy() {
-        SystemTableSource copy = new SystemTableSource(name, report, settings, rowType);
+        SystemTableSource copy = new SystemTableSource(name, content, settings, rowType);
         copy.filters = filters;
         copy.limit = limit;
         return copy;
@@ -119,23 +119,23 @@ final class SystemTableSource
         return name;
     }
 
-    /** Emits a whole report for one record, so that no checkpoint can fall inside it. */
+    /** Emits all rows for one input record, so that no checkpoint can fall between them. */
     private static final class Emitter extends RichFlatMapFunction<Long, RowData> {
         private static final long serialVersionUID = 1L;
 
-        private final SystemTableContent report;
+        private final SystemTableContent content;
         private final SystemTableContent.Settings settings;
         private final List<Expression> filters;
         private final long limit;
         private final DataStructureConverter converter;
 
         Emitter(
-                SystemTableContent report,
+                SystemTableContent content,
                 SystemTableContent.Settings settings,
                 List<Expression> filters,
                 long limit,
                 DataStructureConverter converter) {
-            this.report = report;
+            this.content = content;
             this.settings = settings;
             this.filters = filters;
             this.limit = limit;
@@ -146,7 +146,7 @@ final class SystemTableSource
         public void flatMap(Long trigger, Collector<RowData> out) {
             converter.open(
                     RuntimeConverter.Context.create(getRuntimeContext().getUserCodeClassLoader()));
-            try (CloseableIterator<Row> rows = report.rows(settings, filters)) {
+            try (CloseableIterator<Row> rows = content.rows(settings, filters)) {
                 for (long emitted = 0; emitted < limit && rows.hasNext(); emitted++) {
                     out.collect((RowData) converter.toInternal(rows.next()));
                 }

@@ -3,6 +3,8 @@ package io.deltaj.flink.table.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableOrigin;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -238,9 +240,9 @@ class CatalogTest {
                 new FactoryUtil.DefaultDynamicTableContext(
                         like, table, Map.of(), sql.tables().getConfig(), null, true);
         assertThat(
-                        SqlTable.of(context, table.getOptions(), SqlTable.Origin.DDL)
-                                .options()
-                                .storageOptions())
+                        SqlTable.of(context, WithClause.parse(table.getOptions()), TableOrigin.DDL)
+                                .table()
+                                .storageSettings())
                 .containsEntry("s3.secret-key", "hush-2");
         assertThat(
                         List.of(

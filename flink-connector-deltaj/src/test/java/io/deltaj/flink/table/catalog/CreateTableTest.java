@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.table.schema.SqlTable.Origin;
+import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.statement.CreateAsTargets;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.RawLog;
@@ -107,7 +107,9 @@ class CreateTableTest {
         CatalogTable declared = CatalogTable.newBuilder().schema(Schema.derived()).build();
         CreateAsTargets targets = new CreateAsTargets();
         targets.remember(
-                name, new ResolvedCatalogTable(declared, ResolvedSchema.of()), Origin.REPLACEMENT);
+                name,
+                new ResolvedCatalogTable(declared, ResolvedSchema.of()),
+                TableOrigin.REPLACEMENT);
 
         assertThatThrownBy(() -> targets.find(name))
                 .hasMessageContaining("might add a query's rows");

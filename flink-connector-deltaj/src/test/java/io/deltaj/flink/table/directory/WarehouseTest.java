@@ -3,6 +3,7 @@ package io.deltaj.flink.table.directory;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.storage.Location;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.TestTables;
@@ -27,8 +28,8 @@ class WarehouseTest {
         Warehouse warehouse = new Warehouse(Location.parse(storage.path(root)), Map.of());
         assertThat(warehouse.tables("a", "t"::equals)).hasSize(1);
         assertThat(storage.takeCalls()).noneMatch(call -> call.path().contains("/locked"));
-        assertThat(warehouse.resolve("*.*"))
-                .map(WarehouseTable::name)
+        assertThat(resolve(warehouse, "*.*"))
+                .map(table -> table.name().getObjectName())
                 .containsExactly("locked", "t");
     }
 
@@ -54,17 +55,22 @@ class WarehouseTest {
                         List.of("delta.`" + root + "/a.db/t`"))
                 .forEach(
                         (pattern, names) ->
-                                assertThat(warehouse.resolve(pattern))
-                                        .map(WarehouseTable::qualifiedName)
+                                assertThat(resolve(warehouse, pattern))
+                                        .map(TablePattern::qualifiedName)
                                         .isEqualTo(names));
-        assertThat(warehouse.resolve("a.t").get(0).options().asMap())
-                .isEqualTo(Map.of("path", root + "/a.db/t", "s3.region", "north"));
+        TableRef table = resolve(warehouse, "a.t").get(0);
+        assertThat(table.location()).hasToString(root + "/a.db/t");
+        assertThat(table.storageSettings()).isEqualTo(Map.of("s3.region", "north"));
         for (String pattern :
                 List.of("a.missing", "missing.*", "a.b.c", "", "a.`t", "`..`.t", "delta.*")) {
             assertThatIllegalArgumentException()
                     .as(pattern)
-                    .isThrownBy(() -> warehouse.resolve(pattern))
+                    .isThrownBy(() -> resolve(warehouse, pattern))
                     .withMessageContaining("db.table");
         }
+    }
+
+    private static List<TableRef> resolve(Warehouse warehouse, String pattern) {
+        return TablePattern.parse(pattern, "default").resolve(warehouse);
     }
 }

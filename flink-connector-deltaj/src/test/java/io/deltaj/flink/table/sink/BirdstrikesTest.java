@@ -21,13 +21,13 @@ class BirdstrikesTest {
     private static final String COLUMNS =
             """
             `Airport Name` STRING, `Aircraft Make Model` STRING, `Effect Amount of damage` STRING,
-            `Flight Date` DATE, `Aircraft Airline Operator` STRING, `Origin State` STRING,
+            `Flight Date` DATE, `Aircraft Airline Operator` STRING, `TableOrigin State` STRING,
             `Phase of flight` STRING, `Wildlife Size` STRING, `Wildlife Species` STRING,
             `Time of day` STRING, `Cost Other` INT, `Cost Repair` INT, `Cost Total $` BIGINT,
             `Speed IAS in knots` INT\
             """;
     private static final String FIGURES =
-            "SELECT COUNT(*), COUNT(DISTINCT `Origin State`), SUM(`Cost Total $`),"
+            "SELECT COUNT(*), COUNT(DISTINCT `TableOrigin State`), SUM(`Cost Total $`),"
                     + " COUNT(*) - COUNT(`Speed IAS in knots`) FROM strikes";
 
     @TempDir Path folder;
@@ -42,7 +42,7 @@ class BirdstrikesTest {
                 "CREATE TEMPORARY TABLE report (%s) WITH ('connector' = 'filesystem',"
                         + " 'path' = '%s', 'format' = 'csv', 'csv.null-literal' = '')",
                 COLUMNS, csv);
-        sql.run("CREATE TABLE strikes (%s) PARTITIONED BY (`Origin State`)", COLUMNS);
+        sql.run("CREATE TABLE strikes (%s) PARTITIONED BY (`TableOrigin State`)", COLUMNS);
         sql.run("INSERT INTO strikes SELECT * FROM report");
         sql.run(
                 "CREATE TEMPORARY TABLE wider (%s, costly BOOLEAN)"

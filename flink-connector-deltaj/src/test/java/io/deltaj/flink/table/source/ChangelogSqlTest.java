@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableOrigin;
+import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
@@ -161,12 +163,12 @@ class ChangelogSqlTest {
     private static boolean isParallel(Map<String, String> session) {
         SqlTable declared =
                 new SqlTable(
-                        SqlTable.parseOptions(Map.of("path", "/t", "scan.changes", "changelog")),
+                        WithClause.parse(Map.of("path", "/t", "scan.changes", "changelog")),
                         new ResolvedCatalogTable(
                                 CatalogTable.newBuilder().schema(Schema.derived()).build(),
                                 ResolvedSchema.of()),
                         Configuration.fromMap(session),
-                        SqlTable.Origin.DDL);
+                        TableOrigin.DDL);
         return ChangeScanRules.apply(declared).get(DeltaOptions.SCAN_PARALLEL_SNAPSHOT);
     }
 }

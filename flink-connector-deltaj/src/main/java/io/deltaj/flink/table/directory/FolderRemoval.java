@@ -1,41 +1,80 @@
-package io.deltaj.flink.table.catalog;
+package io.deltaj.flink.table.directory;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.file.OlderFiles;
-import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+
+import org.apache.flink.table.catalog.exceptions.CatalogException;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** Deletes a folder of the warehouse. A link is deleted itself, and never followed. */
+/**
+ * Deletes the folders of tables and databases in a {@link Warehouse}. It deletes a symbolic link
+ * itself, and never follows one.
+ */
 final class FolderRemoval {
-    private static final String LOG = "_delta_log";
+
     private static final int BATCH_SIZE = 1000;
 
-    private final Warehouse warehouse;
+    private final Location root;
+    private final Map<String, String> storageSettings;
     private final Storage storage;
 
-    FolderRemoval(Warehouse warehouse) {
-        this.warehouse = warehouse;
-        this.storage = warehouse.storage();
+    FolderRemoval(Location root, Map<String, String> storageSettings) {
+        this.root = root;
+        this.storageSettings = storageSettings;
+        this.storage = new TableRef(null, root, storageSettings).storage();
     }
 
     /** Deletes the folders of tables, but spares any other Delta table that lies within one. */
-    void remove(List<Location> tables) {
+    void removeTables(List<Location> tables) {
         tables.forEach(this::refuseForeignFiles);
         tables.forEach(this::remove);
     }
 
+    /** Deletes a database's tables and then its folder. Refuses if it holds anything else. */
+    void removeDatabase(Location folder) {
+        try {
+            if (!isLink(folder)) {
+                removeTables(tablesIn(folder));
+                storage.delete(List.of(folder.child(DatabaseFile.NAME)));
+            }
+            storage.deleteDirectory(folder);
+        } catch (IOException | UncheckedIOException e) {
+            throw new CatalogException(
+                    "Cannot delete %s: %s. Run the statement again.".formatted(folder, e), e);
+        }
+    }
+
+    private List<Location> tablesIn(Location database) throws IOException {
+        List<Location> children =
+                storage.list(database, "").toList().stream()
+                        .filter(child -> !child.name().equals(DatabaseFile.NAME))
+                        .map(FileStatus::location)
+                        .toList();
+        for (Location child : children) {
+            if (!LogProbe.isTable(storage, child)) {
+                throw new CatalogException(
+                        "Database %s holds `%s`, which is no Delta table. Move or delete it first."
+                                .formatted(database, child.name()));
+            }
+        }
+        return children;
+    }
+
     private void refuseForeignFiles(Location folder) {
-        DeltaLog log = DeltaLog.open(folder, storage);
+        DeltaLog log = new TableRef(null, folder, storageSettings).open();
         Optional<OlderFiles> suspected;
         try {
             suspected =
@@ -43,7 +82,7 @@ final class FolderRemoval {
                             ? Optional.empty()
                             : OlderFiles.suspectedIn(log, log.update().requireTable());
         } catch (DeltaException | IOException unreadable) {
-            // A damaged table can be dropped. The removal reports a folder that cannot be listed.
+            // A damaged table can be dropped. If the folder cannot be listed, remove() fails.
             return;
         }
         suspected.ifPresent(OlderFiles::requireNone);
@@ -63,14 +102,12 @@ final class FolderRemoval {
         }
     }
 
-    /** Whether a folder is a link. It must lie in the warehouse, and not behind another link. */
-    boolean isLink(Location folder) throws IOException {
+    /** Whether a folder is a link. Throws if it is outside the warehouse or behind another link. */
+    private boolean isLink(Location folder) throws IOException {
         String relative =
-                warehouse
-                        .root()
-                        .relativize(folder)
+                root.relativize(folder)
                         .orElseThrow(() -> refuse(folder, "it is outside the warehouse"));
-        Location at = warehouse.root();
+        Location at = root;
         boolean link = false;
         for (String name : relative.split("/", -1)) {
             if (link) {
@@ -92,21 +129,23 @@ final class FolderRemoval {
     private DeltaException refuse(Location folder, String reason) {
         return new DeltaException(
                 "The catalog at %s does not delete %s, because %s. Delete the folder yourself."
-                        .formatted(warehouse.root(), folder, reason));
+                        .formatted(root, folder, reason));
     }
 
-    /** The log goes last, so that an interrupted DROP leaves a table that can be dropped again. */
+    /**
+     * Deletes the log last, so that an interrupted DROP leaves a table that can be dropped again.
+     */
     private void removeTree(Location folder) throws IOException {
         List<Location> batch = new ArrayList<>();
         FileStatus log = null;
         try (CloseableIterator<FileStatus> children = storage.list(folder, "")) {
             while (children.hasNext()) {
                 FileStatus child = children.next();
-                if (child.name().equals(LOG)) {
+                if (child.name().equals(LogPaths.DIRECTORY)) {
                     log = child;
                 } else if (!child.isDirectory()) {
                     batch.add(child.location());
-                } else if (!storage.isDirectory(child.location().child(LOG))) {
+                } else if (!storage.isDirectory(child.location().child(LogPaths.DIRECTORY))) {
                     removeTree(child.location());
                 }
                 if (batch.size() == BATCH_SIZE) {

@@ -1,0 +1,33 @@
+package io.deltaj.flink.table.directory;
+
+import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.DeltaException;
+import io.deltaj.log.files.LogPaths;
+import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.Location;
+import io.deltaj.storage.Storage;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/** Tells whether a folder is a Delta table by one listing, even if its log is damaged. */
+final class LogProbe {
+    private LogProbe() {}
+
+    /** A table has a commit or a checkpoint, and the names of both start with a zero. */
+    static boolean isTable(Storage storage, Location folder) {
+        try (CloseableIterator<FileStatus> log =
+                storage.list(folder.child(LogPaths.DIRECTORY), "0")) {
+            return log.hasNext() && log.next().name().startsWith("0");
+        } catch (IOException | UncheckedIOException e) {
+            throw unreadable(folder, e);
+        }
+    }
+
+    static DeltaException unreadable(Location folder, Exception cause) {
+        return new DeltaException(
+                "Cannot read the folder %s: %s. Check the path and the permissions."
+                        .formatted(folder, cause),
+                cause);
+    }
+}

@@ -1,0 +1,106 @@
+package io.deltaj.flink.table.directory;
+
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.CatalogDatabase;
+import org.apache.flink.table.catalog.ObjectPath;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * Where a catalog keeps the names of its databases and tables. The catalog, the procedures and the
+ * system tables know a table only as the {@link TableRef} that a directory returns, which always
+ * has a name.
+ *
+ * <p>An implementation travels to the cluster with the system tables that cover all tables. Its
+ * {@code toString} says where it is, for error messages. It does not see the {@linkplain
+ * #isReserved reserved} databases, which are the same in every catalog.
+ */
+@Internal
+public interface TableDirectory extends Serializable {
+    String DEFAULT_DATABASE = "default";
+
+    /** The database whose table names are paths. */
+    String PATH_DATABASE = "delta";
+
+    /** The database of procedures and of the tables that describe the whole catalog. */
+    String SYSTEM_DATABASE = "sys";
+
+    static boolean isReserved(String database) {
+        return database.equals(PATH_DATABASE) || database.equals(SYSTEM_DATABASE);
+    }
+
+    /** Returns the name of a table that came from a directory. */
+    static ObjectPath nameOf(TableRef table) {
+        return Objects.requireNonNull(table.name());
+    }
+
+    /** Returns the storage settings that all its tables get. */
+    Map<String, String> storageSettings();
+
+    TableDirectory withStorageSettings(Map<String, String> settings);
+
+    /** Returns the databases in ascending order, without the reserved ones. */
+    List<String> databases();
+
+    /** Returns false for a reserved database. */
+    boolean hasDatabase(String database);
+
+    /** Returns the comment and the properties of a database. */
+    CatalogDatabase getDatabase(String database);
+
+    /** Creates a database, or replaces its comment and its properties. */
+    void putDatabase(String database, CatalogDatabase definition);
+
+    /** Drops a database together with its tables. */
+    void dropDatabase(String database);
+
+    /**
+     * Returns the wanted tables of a database, ordered by name, and touches no other table. A table
+     * that cannot be read is listed too, so that its error does not hide the others.
+     */
+    List<TableRef> tables(String database, Predicate<String> wanted);
+
+    /** Like {@link #find}, for a database that is not reserved. */
+    Optional<TableRef> findInDatabase(String database, String name);
+
+    /** Like {@link #locate}, for a database that is not reserved. */
+    TableRef locateInDatabase(String database, String name);
+
+    /**
+     * Returns a new table at the {@code 'path'} that its CREATE TABLE gives.
+     *
+     * @throws IllegalArgumentException if the directory cannot keep the table there
+     */
+    TableRef placeAt(TableRef table, Location location);
+
+    void rename(TableRef table, String newName);
+
+    /** Removes a table's name, and the files that the directory owns. */
+    void drop(TableRef table);
+
+    /** Finds an existing table by its name or, in {@link #PATH_DATABASE}, by its path. */
+    default Optional<TableRef> find(String database, String name) {
+        if (database.equals(PATH_DATABASE)) {
+            return Optional.of(locate(database, name))
+                    .filter(table -> LogProbe.isTable(table.storage(), table.location()));
+        }
+        return isReserved(database) ? Optional.empty() : findInDatabase(database, name);
+    }
+
+    /** Returns a table where it is, or where it would be created. */
+    default TableRef locate(String database, String name) {
+        if (!database.equals(PATH_DATABASE)) {
+            return locateInDatabase(database, name);
+        }
+        Location path = Location.parse(name);
+        return new TableRef(new ObjectPath(database, name), path, storageSettings());
+    }
+}

@@ -1,12 +1,12 @@
 package io.deltaj.flink.table;
 
 import io.deltaj.common.Spelling;
-import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.catalog.DeltaCatalog;
 import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.storage.Location;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -58,7 +58,7 @@ public final class DeltaCatalogFactory implements CatalogFactory {
         Map<String, String> storage = new TreeMap<>(options);
         storage.keySet().removeAll(KEYS);
         for (String key : storage.keySet()) {
-            if (!TableOptions.isStorageKey(key)) {
+            if (!StorageSettings.isKey(key)) {
                 throw new IllegalArgumentException(
                         "Catalog %s: there is no option '%s'. Did you mean '%s'?"
                                 .formatted(

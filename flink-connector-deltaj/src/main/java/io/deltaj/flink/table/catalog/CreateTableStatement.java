@@ -9,8 +9,6 @@ import io.deltaj.flink.table.schema.StoredOptions;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.statement.CopiedPaths;
-import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Snapshot;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.catalog.ObjectPath;
@@ -72,16 +70,7 @@ final class CreateTableStatement {
 
     /** Returns false if the table exists, which includes losing a race to create it. */
     static boolean create(TableRef table, ResolvedCatalogTable given) {
-        DeltaLog log = table.open();
-        Snapshot missing = log.snapshot();
-        if (missing.exists()) {
-            return false;
-        }
-        try {
-            return TableFolder.createTable(
-                    log, missing, TableConverter.toDelta(table, given, null));
-        } finally {
-            log.awaitMaintenance();
-        }
+        return TableFolder.createIfAbsent(
+                table.open(), () -> TableConverter.toDelta(table, given, null));
     }
 }

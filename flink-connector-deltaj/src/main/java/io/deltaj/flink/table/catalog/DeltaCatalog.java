@@ -2,9 +2,6 @@ package io.deltaj.flink.table.catalog;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.ReadRange;
-import io.deltaj.flink.options.StorageOptions;
-import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.procedure.ProcedureRegistry;
@@ -19,6 +16,7 @@ import io.deltaj.flink.table.statement.TimeTravelScans;
 import io.deltaj.flink.table.system.SystemTable;
 import io.deltaj.log.Snapshot;
 import io.deltaj.storage.Location;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;
@@ -79,7 +77,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
      */
     private TableDirectory directory() {
         return configured.withStorageSettings(
-                StorageOptions.complete(configured.storageSettings(), session.toMap()));
+                StorageSettings.withFlink(configured.storageSettings(), session.toMap()));
     }
 
     @Override
@@ -142,7 +140,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     private void putDatabase(String database, CatalogDatabase definition) {
         refuseReserved(database);
-        if (definition.getProperties().keySet().stream().anyMatch(TableOptions::isStorageKey)) {
+        if (definition.getProperties().keySet().stream().anyMatch(StorageSettings::isKey)) {
             throw new CatalogException(
                     "Database %s cannot keep storage options. Set them on the catalog."
                             .formatted(database));
@@ -242,7 +240,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                             .formatted(path));
         }
         TableRef table = current.table();
-        Snapshot then = new ReadRange.AsOfTime(Instant.ofEpochMilli(millis)).snapshot(table.open());
+        Snapshot then = table.open().snapshotAt(Instant.ofEpochMilli(millis));
         return handOut(FlinkDefinitions.past(table, then));
     }
 

@@ -8,7 +8,6 @@ import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.DeclaredProperties;
@@ -61,20 +60,19 @@ final class CompatDdl {
     }
 
     /**
-     * Creates the table, or checks the DDL against the one that is there and adds to its
-     * properties.
+     * Creates the table. If it exists, checks the DDL against it and adds the properties that it
+     * lacks.
      */
     void createOrAdopt() {
         if (physicalColumns(null).isEmpty()) {
             throw options.invalid("the declaration has no columns. List them.");
         }
-        try {
-            Snapshot found = log.snapshot();
-            if (found.exists() || !create(found)) {
+        if (!TableFolder.createIfAbsent(log, this::newMetadata)) {
+            try {
                 adopt();
+            } finally {
+                log.awaitMaintenance();
             }
-        } finally {
-            log.awaitMaintenance();
         }
     }
 
@@ -106,8 +104,7 @@ final class CompatDdl {
         }
     }
 
-    /** Returns false if another creator won the race. */
-    private boolean create(Snapshot missing) {
+    private Metadata newMetadata() {
         List<StructField> fields =
                 physicalColumns(null).stream()
                         .map(column -> TableConverter.toField(options.table().location(), column))
@@ -116,15 +113,10 @@ final class CompatDdl {
         if (upserts) {
             all.putIfAbsent(TableProperty.DELETION_VECTORS.key(), "true");
         }
-        Metadata metadata =
-                NewTable.metadata(
-                                log.getPath(),
-                                new StructType(fields),
-                                table.getPartitionKeys(),
-                                all)
-                        .withName(name.getObjectName())
-                        .withDescription(table.getComment().isEmpty() ? null : table.getComment());
-        return TableFolder.createTable(log, missing, metadata);
+        return NewTable.metadata(
+                        log.getPath(), new StructType(fields), table.getPartitionKeys(), all)
+                .withName(name.getObjectName())
+                .withDescription(table.getComment().isEmpty() ? null : table.getComment());
     }
 
     private void adopt() {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.compat;
 
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.factories.FactoryUtil;
@@ -125,7 +126,7 @@ final class CompatOptionKeys {
     private static boolean isOwn(String key) {
         return key.equals(FactoryUtil.CONNECTOR.key())
                 || key.equals(FactoryUtil.PROPERTY_VERSION.key())
-                || TableOptions.isStorageKey(key)
+                || StorageSettings.isKey(key)
                 || TableOptions.isPropertyKey(key)
                 || OWN_PREFIXES.stream().anyMatch(key::startsWith)
                 || declared().anyMatch(key::equals);

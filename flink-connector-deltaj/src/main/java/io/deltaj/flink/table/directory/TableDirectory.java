@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.directory;
 
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.storage.Location;
 
@@ -97,10 +98,14 @@ public interface TableDirectory extends Serializable {
 
     /** Returns a table where it is, or where it would be created. */
     default TableRef locate(String database, String name) {
-        if (!database.equals(PATH_DATABASE)) {
-            return locateInDatabase(database, name);
-        }
-        Location path = Location.parse(name);
-        return new TableRef(new ObjectPath(database, name), path, storageSettings());
+        return database.equals(PATH_DATABASE)
+                ? tableAt(database, name, Location.parse(name))
+                : locateInDatabase(database, name);
+    }
+
+    /** Refers to a table with this directory's storage settings, and refuses a misspelt setting. */
+    default TableRef tableAt(String database, String name, Location location) {
+        TableRef table = new TableRef(new ObjectPath(database, name), location, storageSettings());
+        return TableOptions.of(table, Map.of()).table();
     }
 }

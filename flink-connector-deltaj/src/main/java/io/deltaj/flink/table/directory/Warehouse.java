@@ -10,7 +10,6 @@ import io.deltaj.storage.Storage;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.CatalogDatabase;
-import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.jspecify.annotations.Nullable;
 
@@ -98,7 +97,7 @@ public final class Warehouse implements TableDirectory {
         for (Location parent : parentsOfTables(database)) {
             for (String name : folders(parent)) {
                 if (wanted.test(name) && mayBeTable(parent.child(name))) {
-                    tables.putIfAbsent(name, tableIn(parent, database, name));
+                    tables.putIfAbsent(name, tableAt(database, name, parent.child(name)));
                 }
             }
         }
@@ -113,14 +112,14 @@ public final class Warehouse implements TableDirectory {
         return parentsOfTables(database).stream()
                 .filter(parent -> isTable(parent.child(name)))
                 .findFirst()
-                .map(parent -> tableIn(parent, database, name));
+                .map(parent -> tableAt(database, name, parent.child(name)));
     }
 
     @Override
     public TableRef locateInDatabase(String database, String name) {
         checkFolderName("table", name);
         return findInDatabase(database, name)
-                .orElseGet(() -> tableIn(databaseLocation(database), database, name));
+                .orElseGet(() -> tableAt(database, name, databaseLocation(database).child(name)));
     }
 
     @Override
@@ -162,10 +161,6 @@ public final class Warehouse implements TableDirectory {
 
     private FolderRemoval removal() {
         return new FolderRemoval(root, storageSettings);
-    }
-
-    private TableRef tableIn(Location parent, String database, String name) {
-        return new TableRef(new ObjectPath(database, name), parent.child(name), storageSettings);
     }
 
     /** Returns the existing folders of a database. The first one takes new tables. */

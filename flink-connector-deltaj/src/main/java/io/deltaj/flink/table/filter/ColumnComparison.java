@@ -29,7 +29,7 @@ import java.util.Optional;
 record ColumnComparison(Expression column, LogicalType type, Operator operator) {
     private static final int STORED_TIME_DIGITS = 6;
 
-    /** Up to this many digits, every way of turning a decimal into a double agrees. */
+    /** Up to this many digits, all conversions from decimal to double give the same result. */
     private static final int DOUBLE_DIGITS = 15;
 
     private static final List<LogicalTypeRoot> INTEGERS =
@@ -51,7 +51,7 @@ record ColumnComparison(Expression column, LogicalType type, Operator operator) 
     }
 
     /** Tells whether a cast keeps every value, and with it the result of every comparison. */
-    static boolean comparesAlike(LogicalType from, LogicalType to) {
+    static boolean isLosslessCast(LogicalType from, LogicalType to) {
         int rank = INTEGERS.indexOf(from.getTypeRoot());
         if (rank >= 0 && to.is(LogicalTypeRoot.DECIMAL)) {
             return integerDigits(to) >= INTEGER_DIGITS[rank];
@@ -76,18 +76,20 @@ record ColumnComparison(Expression column, LogicalType type, Operator operator) 
     Optional<Expression> with(ValueLiteralExpression constant) {
         Optional<Object> value = constant.getValueAs(Object.class);
         return switch (type.getTypeRoot()) {
-            case BOOLEAN -> value.filter(Boolean.class::isInstance).map(this::plain);
-            case DATE -> value.filter(LocalDate.class::isInstance).map(this::plain);
+            case BOOLEAN -> value.filter(Boolean.class::isInstance).map(this::comparedWith);
+            case DATE -> value.filter(LocalDate.class::isInstance).map(this::comparedWith);
             case CHAR, VARCHAR ->
-                    constant.getValueAs(String.class).filter(this::hasOneOrder).map(this::plain);
+                    constant.getValueAs(String.class)
+                            .filter(this::ordersTheSameInBothEncodings)
+                            .map(this::comparedWith);
             case BINARY, VARBINARY ->
                     value.filter(bytes -> bytes instanceof byte[] && operator == Operator.EQUAL)
-                            .map(this::plain);
+                            .map(this::comparedWith);
             case TINYINT, SMALLINT, INTEGER, BIGINT, DECIMAL ->
                     constant.getOutputDataType()
                                     .getLogicalType()
                                     .is(LogicalTypeFamily.EXACT_NUMERIC)
-                            ? value.filter(Number.class::isInstance).map(this::plain)
+                            ? value.filter(Number.class::isInstance).map(this::comparedWith)
                             : Optional.empty();
             case FLOAT, DOUBLE ->
                     value.filter(Number.class::isInstance).flatMap(n -> floating((Number) n));
@@ -99,53 +101,58 @@ record ColumnComparison(Expression column, LogicalType type, Operator operator) 
         };
     }
 
-    private Expression plain(Object value) {
+    private Expression comparedWith(Object value) {
         return new Call(operator, column, Expressions.literal(value));
     }
 
     /**
-     * Flink orders strings by UTF-8 or by UTF-16, depending on how they happen to be held. The two
-     * agree about a constant that has no char from the surrogates upward.
+     * Flink compares strings as UTF-8 or as UTF-16, depending on their representation in memory.
+     * Both orders agree if all characters of the constant are below the surrogates.
      */
-    private boolean hasOneOrder(String constant) {
+    private boolean ordersTheSameInBothEncodings(String constant) {
         return operator == Operator.EQUAL
                 || constant.chars().allMatch(letter -> letter < Character.MIN_SURROGATE);
     }
 
     /**
-     * Against a decimal Flink uses {@code Double.compare}, which is Spark's order except that it
-     * parts the two zeros. Otherwise it uses Java's operators, for which NaN is never greater.
+     * Flink compares with a decimal by {@code Double.compare}, which is Spark's order except that
+     * -0.0 is less than 0.0. With other numbers it uses Java's operators, for which NaN is never
+     * greater.
      */
     private Optional<Expression> floating(Number constant) {
         if (constant instanceof BigDecimal decimal) {
-            boolean partsZeros =
+            boolean dependsOnSignOfZero =
                     decimal.signum() == 0
                             && operator != Operator.GREATER
                             && operator != Operator.LESS_OR_EQUAL;
-            return decimal.precision() > DOUBLE_DIGITS || partsZeros
+            return decimal.precision() > DOUBLE_DIGITS || dependsOnSignOfZero
                     ? Optional.empty()
-                    : Optional.of(plain(decimal.doubleValue()));
+                    : Optional.of(comparedWith(decimal.doubleValue()));
         }
         boolean inFloat = type.is(LogicalTypeRoot.FLOAT) && !(constant instanceof Double);
         double value = inFloat ? constant.floatValue() : constant.doubleValue();
-        // An IN list arrives as equalities, but runs as a hash set that parts the two zeros.
+        // An IN list arrives as equalities, but runs as a hash set in which -0.0 is not 0.0.
         if (Double.isNaN(value) || (value == 0 && operator == Operator.EQUAL)) {
             return Optional.empty();
         }
         return Optional.of(
                 operator == Operator.GREATER || operator == Operator.GREATER_OR_EQUAL
                         ? Expressions.and(
-                                plain(value), Expressions.not(new Call(Operator.IS_NAN, column)))
-                        : plain(value));
+                                comparedWith(value),
+                                Expressions.not(new Call(Operator.IS_NAN, column)))
+                        : comparedWith(value));
     }
 
-    /** A column that is declared with few digits is read truncated, so a value is a range. */
+    /**
+     * A column that is declared with fewer digits is read truncated, so one value stands for a
+     * range of stored values.
+     */
     private Expression time(Temporal constant) {
         int digits = Math.min(LogicalTypeChecks.getPrecision(type), STORED_TIME_DIGITS);
         long unit = (long) Math.pow(10, 9 - digits);
         long excess = constant.get(ChronoField.NANO_OF_SECOND) % unit;
         if (digits == STORED_TIME_DIGITS && excess == 0) {
-            return plain(constant);
+            return comparedWith(constant);
         }
         Expression after = Expressions.literal(constant.plus(unit - excess, ChronoUnit.NANOS));
         Expression first = excess == 0 ? Expressions.literal(constant) : after;

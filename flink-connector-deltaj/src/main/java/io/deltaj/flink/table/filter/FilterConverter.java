@@ -45,7 +45,10 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** Converts the filters whose meaning in Flink can be stated with Spark's semantics. */
+/**
+ * Converts Flink's filters into Delta expressions, which have Spark's semantics. A filter whose
+ * result could differ is not converted.
+ */
 @Internal
 public final class FilterConverter {
     private static final Pattern PREFIX_PATTERN = Pattern.compile("[^%_\\\\]*%");
@@ -77,9 +80,10 @@ public final class FilterConverter {
     }
 
     /**
-     * Returns a condition that has the filter's result for every row, if there is one.
+     * Returns a condition with the same result as the filter for every row, if there is one.
      *
-     * @param tablePath gives the table's path for that of a field; empty if it is no column
+     * @param tablePath maps the path of a field in the filter to its path in the table, or to
+     *     nothing if the field is not a stored column
      */
     public static Optional<Expression> convert(
             ResolvedExpression filter, Function<List<String>, Optional<List<String>>> tablePath) {
@@ -116,14 +120,14 @@ public final class FilterConverter {
     private Optional<Expression> junction(CallExpression call) {
         FunctionDefinition function = call.getFunctionDefinition();
         List<Expression> parts = new ArrayList<>();
-        Deque<ResolvedExpression> open = new ArrayDeque<>(call.getResolvedChildren());
-        while (!open.isEmpty()) {
-            ResolvedExpression next = open.removeFirst();
+        Deque<ResolvedExpression> pending = new ArrayDeque<>(call.getResolvedChildren());
+        while (!pending.isEmpty()) {
+            ResolvedExpression next = pending.removeFirst();
             if (next instanceof CallExpression inner
                     && inner.getFunctionDefinition().equals(function)) {
                 List<ResolvedExpression> children = inner.getResolvedChildren();
                 for (int i = children.size() - 1; i >= 0; i--) {
-                    open.addFirst(children.get(i));
+                    pending.addFirst(children.get(i));
                 }
             } else {
                 Optional<Expression> part = condition(next);
@@ -136,7 +140,10 @@ public final class FilterConverter {
         return Optional.of(function.equals(AND) ? Expressions.and(parts) : anyOf(parts));
     }
 
-    /** Restores an IN list, which is searched instead of being tried one by one. */
+    /**
+     * Turns equalities on one column back into an IN list, which is searched and not tested one by
+     * one.
+     */
     private static Expression anyOf(List<Expression> parts) {
         List<Expression> operands = new ArrayList<>();
         for (Expression part : parts) {
@@ -192,7 +199,7 @@ public final class FilterConverter {
         if (expression instanceof CallExpression call
                 && call.getFunctionDefinition().equals(CAST)) {
             ResolvedExpression input = call.getResolvedChildren().get(0);
-            if (ColumnComparison.comparesAlike(typeOf(input), typeOf(call))) {
+            if (ColumnComparison.isLosslessCast(typeOf(input), typeOf(call))) {
                 return withoutWidening(input);
             }
         }

@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.lookup;
 
+import io.deltaj.common.Threads;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.table.schema.SqlTable;
@@ -16,23 +17,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 /**
- * Answers lookups from a cache, which is loaded as the task starts. A thread of its own keeps it up
- * to date, so that the store holds up neither rows nor checkpoints.
+ * Answers lookups from a cache that is loaded when the task starts. A background thread refreshes
+ * it, so that slow storage delays neither rows nor checkpoints.
  */
 @Internal
 public final class DeltaLookupFunction extends LookupFunction {
     private static final long serialVersionUID = 1L;
     private static final Logger LOG = LoggerFactory.getLogger(DeltaLookupFunction.class);
-    private static final long CLOSE_TIMEOUT_MILLIS = 30_000;
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
     private final LookupPlan plan;
     private transient @Nullable TableCache cache;
-    private transient @Nullable Thread refresher;
+    private transient @Nullable ExecutorService refresher;
     private transient volatile boolean closed;
 
     DeltaLookupFunction(LookupPlan plan) {
@@ -62,9 +66,8 @@ public final class DeltaLookupFunction extends LookupFunction {
         metrics.gauge("cachedBytes", () -> table.contents().bytes());
         if (plan.version() == null) {
             String name = "deltaj-lookup for " + Thread.currentThread().getName();
-            refresher = new Thread(() -> follow(table), name);
-            refresher.setDaemon(true);
-            refresher.start();
+            refresher = Executors.newSingleThreadExecutor(Threads.named(name));
+            refresher.execute(() -> follow(table));
         }
     }
 
@@ -78,12 +81,9 @@ public final class DeltaLookupFunction extends LookupFunction {
         } catch (InterruptedException closing) {
             Thread.currentThread().interrupt();
         } catch (Throwable e) {
-            // The cache has kept it for the task's thread.
+            // The cache keeps the failure, and the task's next lookup throws it.
             if (!closed) {
-                LOG.warn(
-                        "Table {}: the next lookup will fail.",
-                        plan.options().table().location(),
-                        e);
+                LOG.warn("Table {}: the next lookup will fail.", plan.options().table(), e);
             }
         }
     }
@@ -99,12 +99,7 @@ public final class DeltaLookupFunction extends LookupFunction {
         closed = true;
         cache = null;
         if (refresher != null) {
-            refresher.interrupt();
-            try {
-                refresher.join(CLOSE_TIMEOUT_MILLIS);
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
+            Threads.stop(refresher, CLOSE_TIMEOUT);
         }
     }
 }

@@ -12,8 +12,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Gives keys that are equal exactly when SQL's {@code =} holds. Flink hands a key over in the type
- * of the join's other side or of a literal, which can be another kind of number than the column's.
+ * Builds keys that are equal exactly when SQL's {@code =} holds. Flink passes a key in the type of
+ * the join's other side or of a literal, which can be another numeric type than the column's.
  */
 final class JoinKeys {
     private final LogicalType[] types;
@@ -30,7 +30,8 @@ final class JoinKeys {
     }
 
     /**
-     * Returns the key of a row of the table; null if part of it is, since it then matches nothing.
+     * Returns the key of a table row, or null if a key column is null, since such a row matches
+     * nothing.
      */
     @Nullable Object ofRow(RowData row) {
         Object[] parts = new Object[types.length];
@@ -38,7 +39,7 @@ final class JoinKeys {
         return of(parts);
     }
 
-    /** The same, for the arguments of a lookup. */
+    /** Like {@link #ofRow}, for the arguments of a lookup. */
     @Nullable Object ofArguments(GenericRowData arguments) {
         Object[] parts = new Object[types.length];
         Arrays.setAll(parts, arguments::getField);

@@ -10,13 +10,16 @@ import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Rows by key, each in one array of Flink's binary format, so that their size is known. */
+/**
+ * A hash table of rows by key. Each row is one byte array in Flink's binary format, so that its
+ * size is known.
+ */
 final class RowIndex {
-    /** An entry, its array's header and its share of the table. */
+    /** The bytes of an entry, of its array's header and of its share of the hash table. */
     private static final int ROW_OVERHEAD = 72;
 
-    /** Picks rows by where they came from. */
-    interface Origins {
+    /** Selects rows by their file and their position in it. */
+    interface RowSelector {
         boolean includes(int file, long position);
     }
 
@@ -70,7 +73,9 @@ final class RowIndex {
         add(new Entry(copy, key.hashCode(), file, position));
     }
 
-    /** Takes over the rows of another index, which is of no use afterwards. */
+    /**
+     * Moves the rows of another index into this one. The other index must not be used afterwards.
+     */
     void addAll(RowIndex other) {
         for (Entry first : other.table) {
             for (Entry entry = first, next; entry != null; entry = next) {
@@ -103,11 +108,11 @@ final class RowIndex {
         return found;
     }
 
-    void remove(Origins gone) {
+    void remove(RowSelector gone) {
         relink(table.length, gone);
     }
 
-    private void relink(int slots, Origins gone) {
+    private void relink(int slots, RowSelector gone) {
         @Nullable Entry[] old = table;
         table = new Entry[slots];
         for (Entry first : old) {

@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.lookup;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
@@ -36,19 +36,27 @@ import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * One version of a table, by key. One thread refreshes it while another looks up. New rows are read
- * beside the old version for as long as both fit the limit; past that, lookups wait. After a failed
- * refresh every lookup fails.
+ * The rows of one table version, indexed by join key. One thread refreshes the cache while another
+ * looks up.
+ *
+ * <p>Lookups use the old version while new rows load, as long as both fit the size limit. Beyond
+ * that, they wait for the refresh. After a failed refresh every lookup fails.
  */
 final class TableCache {
     private static final int FILE_OVERHEAD = 512;
 
     private record CachedFile(int id, @Nullable DeletionVectorDescriptor deleted) {}
 
-    /** What lookups are answered from. */
+    /** The version that answers lookups, and its size, for metrics. */
     record Contents(long version, long rows, long bytes) {}
 
-    /** The live rows that are not cached, and by file id the cached ones that are not live. */
+    /**
+     * What a refresh must change.
+     *
+     * @param missing live rows that are not cached
+     * @param removed the ids of cached files that left the table
+     * @param newVectors the deletion vectors that changed, by file id
+     */
     private record Difference(
             List<FileSlice> missing,
             Set<Integer> removed,
@@ -88,10 +96,10 @@ final class TableCache {
         try {
             Throwable cause = failure;
             if (cause != null) {
-                throw new DeltaException(
-                        "The lookup join of table %s cannot go on: %s"
-                                .formatted(log.root(), cause.getMessage()),
-                        cause);
+                throw TableError.in(
+                                log.root(), "the lookup join cannot go on: %s", cause.getMessage())
+                        .causedBy(cause)
+                        .withQuotedRemedy();
             }
             return key == null ? List.of() : index.find(key);
         } finally {
@@ -117,7 +125,8 @@ final class TableCache {
     }
 
     private void moveTo(Snapshot snapshot) throws IOException {
-        // The metadata has the table's id, so this also notices a table that was made anew.
+        // The metadata includes the table's id, so this also notices a table that was created
+        // again.
         boolean sameMetadata = snapshot.getMetadata().equals(metadata);
         if (sameMetadata && snapshot.getVersion() == version) {
             return;
@@ -125,9 +134,10 @@ final class TableCache {
         version = snapshot.getVersion();
         metadata = snapshot.getMetadata();
         ReadPlan read = plan.readPlan(snapshot);
-        boolean stamped = showsCommit();
-        long timestamp = stamped ? snapshot.getTimestamp() : 0;
-        Difference difference = reconcile(liveFiles(snapshot, read), sameMetadata && !stamped);
+        boolean hasCommitColumns = readsCommitColumns();
+        long timestamp = hasCommitColumns ? snapshot.getTimestamp() : 0;
+        Difference difference =
+                reconcile(liveFiles(snapshot, read), sameMetadata && !hasCommitColumns);
         RowIndex added = new RowIndex(plan, keys);
         for (FileSlice missing : difference.missing()) {
             load(read, missing.withCommit(version, timestamp), added, difference);
@@ -152,7 +162,9 @@ final class TableCache {
             indexLock.lockInterruptibly();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new InterruptedIOException("The lookup join of table " + log.root() + " ends.");
+            throw TableError.in(log.root(), "the lookup join was interrupted")
+                    .as((message, cause) -> new InterruptedIOException(message))
+                    .withQuotedRemedy();
         }
     }
 
@@ -160,8 +172,11 @@ final class TableCache {
         return index.bytes() + (long) files.size() * FILE_OVERHEAD;
     }
 
-    /** Such a column has the snapshot's version or time in every row, so no row stays the same. */
-    private boolean showsCommit() {
+    /**
+     * A commit column holds the snapshot's version or time in every row, so a new version changes
+     * all rows.
+     */
+    private boolean readsCommitColumns() {
         return plan.columns().stream()
                 .anyMatch(
                         column ->
@@ -231,11 +246,12 @@ final class TableCache {
 
     private void checkSize(long bytes) {
         if (bytes > limit.getBytes()) {
-            throw new DeltaException(
-                    ("Table %s at version %s does not fit the cache of a lookup join:"
-                                    + " 'lookup.max-size' is %s, which each subtask keeps on its heap. Raise"
-                                    + " it, select fewer columns or partitions, or use a regular join.")
-                            .formatted(log.root(), version, limit));
+            throw TableError.of(
+                            log.root(),
+                            "at version %s does not fit the cache of a lookup join: 'lookup.max-size' is %s, which each subtask keeps on its heap",
+                            version,
+                            limit)
+                    .remedy("Raise it, select fewer columns or partitions, or use a regular join");
         }
     }
 }

@@ -13,7 +13,6 @@ import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 import java.util.ArrayList;
@@ -57,8 +56,7 @@ final class FlinkSchemaWriter {
             LogicalType type = column.getDataType().getLogicalType();
             if (!column.isPhysical()) {
                 columns.add(virtualColumn(column, position));
-            } else if (type.is(LogicalTypeFamily.TIMESTAMP)
-                    && LogicalTypeChecks.getPrecision(type) < 6) {
+            } else if (TableConverter.isTruncated(type)) {
                 Map<String, Object> json = ColumnReference.to(table, column.getName()).toJson();
                 json.put("precision", LogicalTypeChecks.getPrecision(type));
                 precisions.add(json);

@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.schema;
 
-import io.deltaj.flink.options.StorageOptions;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -40,6 +40,6 @@ public final class SqlSession {
         return new TableRef(
                 table.name(),
                 table.location(),
-                StorageOptions.complete(table.storageSettings(), session.toMap()));
+                StorageSettings.withFlink(table.storageSettings(), session.toMap()));
     }
 }

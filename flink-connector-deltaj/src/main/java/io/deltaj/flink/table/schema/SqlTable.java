@@ -5,6 +5,7 @@ import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;

@@ -8,6 +8,7 @@ import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.feature.UserProperties;
 import io.deltaj.storage.Location;
+import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -60,7 +61,7 @@ public final class StoredOptions {
         Map<String, String> properties = new TreeMap<>();
         options.forEach(
                 (key, value) -> {
-                    if (TableOptions.isStorageKey(key)) {
+                    if (StorageSettings.isKey(key)) {
                         throw TableError.in(table, "'%s' is never stored with a table", key)
                                 .as(IllegalArgumentException::new)
                                 .remedy("Set it on the catalog");
@@ -108,7 +109,7 @@ public final class StoredOptions {
                         key);
             }
         }
-        options.keySet().removeIf(TableOptions::isStorageKey);
+        options.keySet().removeIf(StorageSettings::isKey);
         options.keySet().removeIf(UserProperties::isManaged);
         options.put(FactoryUtil.CONNECTOR.key(), WithClause.CONNECTOR);
         options.put(DeltaOptions.PATH.key(), location.toString());

@@ -21,6 +21,8 @@ import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 import java.util.LinkedHashMap;
@@ -112,6 +114,21 @@ public final class TableConverter {
         return column.getComment().map(c -> field.withMetadata(FieldKeys.COMMENT, c)).orElse(field);
     }
 
+    /** Whether Flink reads a column with fewer digits than the six that Delta stores. */
+    public static boolean isTruncated(LogicalType type) {
+        return type.is(LogicalTypeFamily.TIMESTAMP) && LogicalTypeChecks.getPrecision(type) < 6;
+    }
+
+    /** Whether a declared column reads this metadata, under any name. */
+    public static boolean reads(Column column, MetadataColumn wanted) {
+        return column instanceof Column.MetadataColumn metadata
+                && keyOf(metadata).equals(wanted.key());
+    }
+
+    private static String keyOf(Column.MetadataColumn column) {
+        return column.getMetadataKey().orElse(column.getName());
+    }
+
     /** Refuses the clauses of DDL that no Delta table can honour. */
     public static void check(TableRef table, ResolvedCatalogTable definition) {
         if (definition.getDistribution().isPresent()) {
@@ -122,7 +139,7 @@ public final class TableConverter {
         List<String> known = MetadataColumn.declarable().stream().map(MetadataColumn::key).toList();
         for (Column column : definition.getResolvedSchema().getColumns()) {
             if (column instanceof Column.MetadataColumn metadata) {
-                String key = metadata.getMetadataKey().orElse(column.getName());
+                String key = keyOf(metadata);
                 if (!known.contains(key)) {
                     throw TableError.in(table, "there is no metadata column '%s'", key)
                             .as(IllegalArgumentException::new)

@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.sink.rowlevel.WholeFileDeletion;
 import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.expr.Expression;
@@ -28,10 +29,7 @@ import org.apache.flink.table.connector.sink.abilities.SupportsTargetColumnWriti
 import org.apache.flink.table.connector.sink.abilities.SupportsTruncate;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +52,6 @@ public class DeltaTableSink
                 SupportsTruncate,
                 SupportsRowLevelDelete,
                 SupportsRowLevelUpdate {
-    private static final int STORED_PRECISION = 6;
 
     final SqlTable declared;
 
@@ -186,13 +183,9 @@ public class DeltaTableSink
                 .filter(
                         column ->
                                 column.isPhysical()
-                                        && !isTruncated(column.getDataType().getLogicalType()))
+                                        && !TableConverter.isTruncated(
+                                                column.getDataType().getLogicalType()))
                 .map(column -> path);
-    }
-
-    private static boolean isTruncated(LogicalType type) {
-        return type.is(LogicalTypeFamily.TIMESTAMP)
-                && LogicalTypeChecks.getPrecision(type) < STORED_PRECISION;
     }
 
     public Optional<Long> executeDeletion() {

@@ -7,6 +7,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.rowlevel.RowLevelMode;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.constraint.Constraints;
@@ -69,8 +70,7 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
         var type = TypeConversions.fromLogicalToDataType(wanted.type());
         List<Column> columns = declared.schema().getColumns();
         for (Column column : columns) {
-            if (column instanceof Column.MetadataColumn metadata
-                    && metadata.getMetadataKey().orElse(column.getName()).equals(wanted.key())
+            if (TableConverter.reads(column, wanted)
                     && column.getDataType().getLogicalType().copy(true).equals(wanted.type())) {
                 return column;
             }

@@ -7,12 +7,12 @@ import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.CheckpointingMode;
-import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.RowKind;
 
@@ -82,7 +82,8 @@ final class ChangeScanRules {
     }
 
     private static void checkFeed(SqlTable table) {
-        if (table.schema().getColumns().stream().noneMatch(ChangeScanRules::isChangeType)) {
+        if (table.schema().getColumns().stream()
+                .noneMatch(column -> TableConverter.reads(column, MetadataColumn.CHANGE_TYPE))) {
             throw table.options()
                     .invalid(
                             "with 'scan.changes' = 'feed', deleted rows look like inserted ones"
@@ -96,13 +97,6 @@ final class ChangeScanRules {
                                     + " PRIMARY KEY. Declare the table without it (LIKE t"
                                     + " (EXCLUDING CONSTRAINTS)), or read `<table>$changes`.");
         }
-    }
-
-    private static boolean isChangeType(Column column) {
-        return column instanceof Column.MetadataColumn metadata
-                && metadata.getMetadataKey()
-                        .orElse(column.getName())
-                        .equals(MetadataColumn.CHANGE_TYPE.key());
     }
 
     private static void checkChangelog(SqlTable table) {

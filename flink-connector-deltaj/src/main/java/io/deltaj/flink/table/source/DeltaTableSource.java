@@ -9,6 +9,7 @@ import io.deltaj.flink.source.DeltaSourceBuilder;
 import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.flink.table.lookup.DeltaLookupFunction;
 import io.deltaj.flink.table.schema.SqlTable;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -37,10 +38,7 @@ import org.apache.flink.table.expressions.AggregateExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.table.types.utils.TypeConversions;
 import org.jspecify.annotations.Nullable;
 
@@ -221,13 +219,9 @@ public class DeltaTableSource
         return columns.data().stream()
                 .filter(column -> column.path().equals(List.of(column.name())))
                 .filter(column -> declared.definition().getPartitionKeys().contains(column.name()))
-                .filter(column -> !isTruncated(column.type()))
+                .filter(column -> !TableConverter.isTruncated(column.type()))
                 .map(column -> column.name())
                 .toList();
-    }
-
-    private static boolean isTruncated(LogicalType type) {
-        return type.is(LogicalTypeFamily.TIMESTAMP) && LogicalTypeChecks.getPrecision(type) < 6;
     }
 
     @Override

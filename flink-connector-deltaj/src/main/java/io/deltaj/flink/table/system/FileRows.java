@@ -7,10 +7,8 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.partition.PartitionValues;
+import io.deltaj.log.partition.Partition;
 import io.deltaj.log.partition.TableZone;
-import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.storage.Location;
 
@@ -20,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -118,19 +115,7 @@ final class FileRows {
                 Instant.ofEpochMilli(sum.modified));
     }
 
-    /** Gives the names that users see, and one spelling of each value. */
     private static Map<String, String> partition(Metadata metadata, AddFile file) {
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
-        Map<String, String> values = new LinkedHashMap<>();
-        for (String column : metadata.partitionColumns()) {
-            StructField field = metadata.schema().find(column).orElseThrow();
-            String stored =
-                    PartitionValues.find(file.partitionValues(), mapping.physicalName(field));
-            values.put(
-                    field.name(),
-                    PartitionValues.format(
-                            PartitionValues.parse(stored, field.type(), metadata), field.type()));
-        }
-        return values;
+        return Partition.ofFile(metadata, file.partitionValues()).values();
     }
 }

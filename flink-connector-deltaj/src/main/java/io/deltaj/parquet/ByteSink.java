@@ -14,7 +14,7 @@ public final class ByteSink extends OutputStream {
     private byte[] bytes = {};
     private int size;
 
-    /** Returns the backing array, which growth replaces. */
+    /** Returns the backing array. It is replaced when the sink grows. */
     public byte[] bytes() {
         return bytes;
     }
@@ -27,7 +27,10 @@ public final class ByteSink extends OutputStream {
         return bytes.length;
     }
 
-    /** Moves the end, back to drop bytes or forward over bytes put in reserved room. */
+    /**
+     * Sets the size: lower to drop bytes, or higher to include bytes written after {@link
+     * #reserve}.
+     */
     public void setSize(int newSize) {
         size = newSize;
     }
@@ -77,7 +80,7 @@ public final class ByteSink extends OutputStream {
         return Arrays.copyOf(bytes, size);
     }
 
-    /** Empties the sink and gives up its array. */
+    /** Empties the sink and frees its array. */
     public void release() {
         bytes = new byte[0];
         size = 0;

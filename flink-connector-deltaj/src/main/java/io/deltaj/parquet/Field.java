@@ -22,10 +22,6 @@ public record Field(String name, FieldType type, boolean nullable, @Nullable Int
         return new Field(name, type, false, null);
     }
 
-    public Field withId(@Nullable Integer newId) {
-        return new Field(name, type, nullable, newId);
-    }
-
     @Override
     public String toString() {
         return name + ":" + type;

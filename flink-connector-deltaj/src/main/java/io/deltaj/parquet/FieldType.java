@@ -5,11 +5,11 @@ import io.deltaj.common.Internal;
 import java.util.List;
 import java.util.Locale;
 
-/** What a field's values mean, whichever way a file stores them. Each type has one vector class. */
+/** A field's logical type, independent of how a file stores it. Each type has one vector class. */
 @Internal
 public sealed interface FieldType {
 
-    /** The longest path of names in a file, where each list and map takes two. */
+    /** The deepest nesting in a file's schema. Each list and each map counts as two levels. */
     int MAX_STORED_DEPTH = 512;
 
     /** The children of a variant's vector. */

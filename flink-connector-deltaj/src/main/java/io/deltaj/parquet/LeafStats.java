@@ -8,7 +8,7 @@ import java.math.BigInteger;
 import java.util.Arrays;
 
 /**
- * What is known of a primitive column in a file or row group.
+ * The statistics of a primitive column in a file or row group.
  *
  * <p>Bounds have the form of the column's vector: Boolean, Integer, Long, Float, Double or byte[].
  * They leave NaN out, order -0.0 below 0.0, and order strings and binaries by unsigned bytes. They

@@ -14,9 +14,9 @@ import java.util.HexFormat;
 import java.util.zip.CRC32;
 
 /**
- * Checksums of what Parquet's own leave out. One flipped bit in a footer can change a timestamp's
- * unit or the bounds that rows are skipped by, and one in a page header can shift a column against
- * the others. Both checksums lie where other readers do not look.
+ * Checksums of the footer and the page headers, which Parquet's own checksums do not cover. One
+ * flipped bit in a footer can change a timestamp's unit or the bounds used for skipping, and one in
+ * a page header can shift a column against the others. Other readers ignore both checksums.
  */
 @Internal
 public final class MetadataChecksums {
@@ -25,7 +25,7 @@ public final class MetadataChecksums {
 
     private static final byte[] MARK = {(byte) 0xFF, 'd', 'e', 'l', 't', 'a', 'j', 1};
 
-    /** The entry of a chunk's metadata that has four hex digits for each data page. */
+    /** The key in a column chunk's metadata whose value has four hex digits for each data page. */
     private static final String HEADERS_KEY = "deltaj.h1";
 
     private static final int DIGITS = 4;

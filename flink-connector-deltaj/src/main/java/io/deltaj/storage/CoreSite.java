@@ -35,8 +35,8 @@ final class CoreSite {
     private static final int MAX_NESTING = 5;
 
     /**
-     * Spark's default on S3 excludes no writer in another process. Following it would give up the
-     * conditional put and gain nothing.
+     * Spark's default LogStore on S3 is safe within one process only, so it is ignored in favour of
+     * deltaj's conditional put.
      */
     private static final String SINGLE_PROCESS_STORE = ".S3SingleDriverLogStore";
 

@@ -3,14 +3,14 @@ package io.deltaj.storage;
 import io.deltaj.common.Internal;
 
 /**
- * What a store says of one name.
+ * The metadata of a file, folder or link.
  *
  * @param modificationTime in milliseconds since the epoch; 0 for an object store's folders
  */
 @Internal
 public record FileStatus(Location location, Kind kind, long size, long modificationTime) {
 
-    /** A link is a symbolic link. Only listings report it; every other call follows it. */
+    /** Only listings report symbolic links. Every other call follows them. */
     public enum Kind {
         FILE,
         DIRECTORY,

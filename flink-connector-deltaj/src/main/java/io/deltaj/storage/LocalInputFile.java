@@ -7,7 +7,10 @@ import java.nio.channels.FileChannel;
 
 /** A local file, read by position. */
 final class LocalInputFile implements InputFile {
-    /** The JDK copies through a direct buffer as large as the call, and keeps it per thread. */
+    /**
+     * Caps each read, because the JDK allocates a direct buffer of the call's size and keeps it for
+     * the life of the thread.
+     */
     static final int MAX_TRANSFER = 256 * 1024;
 
     private final Location location;

@@ -26,7 +26,10 @@ final class LocalOutputFile extends OutputFile {
     enum Publish {
         IN_PLACE,
         RENAME,
-        /** A hard link fails if the name is taken; a rename would let two racers both win. */
+        /**
+         * A hard link fails if the name is taken. With a rename, two racing writers could both
+         * succeed.
+         */
         LINK
     }
 
@@ -52,7 +55,9 @@ final class LocalOutputFile extends OutputFile {
         this.channel = open(directory, written);
     }
 
-    /** A vacuum may remove the empty folder between its creation and the file's. */
+    /**
+     * Retries, because a vacuum may remove the new, empty folder before the file is created in it.
+     */
     private static FileChannel open(Path directory, Path file) throws IOException {
         for (int attempt = 1; ; attempt++) {
             try {
@@ -66,7 +71,7 @@ final class LocalOutputFile extends OutputFile {
         }
     }
 
-    /** Creates folders so that they outlast a power cut, as the files in them do. */
+    /** Creates folders and syncs them, so that they survive a power cut along with their files. */
     static void createDirectories(Path directory) throws IOException {
         Path parent = directory.getParent();
         if (parent == null || Files.isDirectory(directory)) {
@@ -144,7 +149,7 @@ final class LocalOutputFile extends OutputFile {
     public FileStatus finish() throws IOException {
         drainBuffer();
         try {
-            // A network file system reports a full disk only now.
+            // A network file system may not report a full disk before this sync.
             channel.force(true);
             channel.close();
         } catch (IOException e) {

@@ -24,7 +24,10 @@ public record Location(String scheme, String authority, String path) implements 
     private static final Pattern URI =
             Pattern.compile("([A-Za-z][A-Za-z0-9+.-]+):(?://([^/]*))?(/.*)?", Pattern.DOTALL);
 
-    /** A password may hold slashes, so only the digits of a port show that there is none. */
+    /**
+     * Matches user:password@host. A password may contain slashes, so any colon that is not followed
+     * by a port number counts.
+     */
     private static final Pattern PASSWORD = Pattern.compile("[^/]+//[^/:\\[]*:(?!\\d*/)[^@]*@");
 
     public Location {

@@ -30,7 +30,8 @@ public abstract class OutputFile extends OutputStream {
     }
 
     static IOException named(Object file, IOException error) {
-        // Subclasses, such as those for an interrupt or a taken name, mean something to callers.
+        // Callers tell an interrupt or a taken name by the exception's subclass, so only a plain
+        // IOException is wrapped.
         return error.getClass() != IOException.class
                 ? error
                 : new IOException(

@@ -16,9 +16,9 @@ public final class PercentEncoding {
     private PercentEncoding() {}
 
     /**
-     * Escapes a path as {@link java.net.URI} does, and so as Spark does: letters beyond ASCII stay.
-     * Spark's VACUUM compares spellings, and deletes a live file that the log spells in another
-     * way.
+     * Escapes a path as {@link java.net.URI} and Spark do, which leaves non-ASCII letters
+     * unescaped. Spark's VACUUM compares paths as text, and deletes a live file whose path the log
+     * escapes differently.
      */
     public static String encodePath(String path) {
         StringBuilder encoded = new StringBuilder(path.length() + 16);
@@ -26,7 +26,8 @@ public final class PercentEncoding {
         for (int i = 0; i < path.length(); i++) {
             char c = path.charAt(i);
             inFirstName &= c != '/';
-            // A colon in the first name would make a relative path look like a scheme.
+            // A colon in the first segment would make a relative path look like a URI with a
+            // scheme.
             if (isLegal(c) && !(inFirstName && c == ':')) {
                 encoded.append(c);
             } else {

@@ -44,7 +44,10 @@ final class RoutingStorage implements Storage {
                 location.scheme() + "://" + location.authority(), key -> connect(location));
     }
 
-    /** Passing over a LogStore would commit without excluding the writers that rely on it. */
+    /**
+     * Refuses a LogStore setting in a form that deltaj does not read. Ignoring it would let a
+     * commit race with the writers that use that LogStore.
+     */
     private static void checkLogStoreKeys(Location location, Map<String, String> options) {
         if (StorageSettings.logStore(location.scheme(), options).isPresent()) {
             return;

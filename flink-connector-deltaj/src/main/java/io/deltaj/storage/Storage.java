@@ -21,7 +21,10 @@ public interface Storage {
         return new RoutingStorage(options);
     }
 
-    /** Looks for a file. On an object store it does not find folders: see {@link #isDirectory}. */
+    /**
+     * Returns a file's status, if it exists. On an object store it does not find folders: see
+     * {@link #isDirectory}.
+     */
     Optional<FileStatus> status(Location location) throws IOException;
 
     default boolean isDirectory(Location location) throws IOException {
@@ -40,7 +43,10 @@ public interface Storage {
     /** Opens a file to be read by position. */
     InputFile open(Location location) throws IOException;
 
-    /** Starts a file under a name that is unique, so that nobody looks at it too early. */
+    /**
+     * Starts a new file. It may be visible before it is finished, so its name must be unique and
+     * not yet known to readers.
+     */
     OutputFile create(Location location) throws IOException;
 
     /** Starts a file that replaces any other of its name, atomically, when it is finished. */
@@ -52,13 +58,13 @@ public interface Storage {
      */
     void putIfAbsent(Location location, byte[] content) throws IOException;
 
-    /** Deletes files and links. Missing names are passed over. */
+    /** Deletes files and links, and ignores those that do not exist. */
     void delete(Collection<Location> locations) throws IOException;
 
     /** Removes a folder if it is empty. */
     void deleteDirectory(Location directory) throws IOException;
 
-    /** Makes a folder exist while it is empty. */
+    /** Creates an empty folder. On an object store that is a marker object. */
     void createDirectory(Location directory) throws IOException;
 
     default byte[] readAll(Location location) throws IOException {

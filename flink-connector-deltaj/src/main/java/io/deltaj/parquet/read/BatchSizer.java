@@ -11,7 +11,7 @@ import java.util.List;
 
 /**
  * Chooses the number of rows for each batch of a row group, by their decoded size. The footer's
- * sizes are not enough: dictionaries, shared prefixes and runs let a small page stand for
+ * sizes are not enough: with dictionary, prefix or run-length encoding a small page can decode to
  * gigabytes, and a few rows can hold most of a row group.
  */
 final class BatchSizer {
@@ -39,8 +39,8 @@ final class BatchSizer {
     }
 
     /**
-     * Returns at least one row. A batch ends where a page of strings or lists does, because nothing
-     * is known of the next page yet.
+     * Returns the size of the next batch, at least one row. A batch never crosses the end of a page
+     * of strings or lists, because the next page has not been measured yet.
      */
     int nextRows(long rowsLeft) throws IOException {
         int rows = (int) Math.min(maxRows, rowsLeft);

@@ -14,7 +14,7 @@ import java.util.function.IntFunction;
  * The requested children of a nested field.
  *
  * @param readers null for a child that the file lacks
- * @param column gives the parent its shape. If the file lacks every child it is a column that
+ * @param column supplies the parent's levels. If the file lacks every child it is a column that
  *     nobody asked for, which is read for its levels alone.
  */
 record Children(List<@Nullable FieldReader> readers, ColumnReader column) {

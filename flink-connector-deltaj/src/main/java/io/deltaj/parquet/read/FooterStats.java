@@ -1,6 +1,5 @@
 package io.deltaj.parquet.read;
 
-import io.deltaj.common.Internal;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.FieldType.Simple;
@@ -31,9 +30,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
-/** Gives a footer's statistics in the requested types, leaving out bounds that may be untrue. */
-@Internal
-public final class FooterStats {
+/**
+ * Returns a footer's statistics in the requested types, without the bounds that cannot be trusted.
+ */
+final class FooterStats {
     private final FileMetaData metadata;
     private final LegacyCalendar calendar;
     private final List<Field> fields;
@@ -50,7 +50,7 @@ public final class FooterStats {
         this.readers = readers;
     }
 
-    public Optional<LeafStats> of(CheckedFooter.Group group, List<String> path) {
+    Optional<LeafStats> of(CheckedFooter.Group group, List<String> path) {
         return path.isEmpty() ? Optional.empty() : find(group, path, fields, readers);
     }
 
@@ -169,7 +169,7 @@ public final class FooterStats {
         return box(vector, zero, type);
     }
 
-    /** A stored zero can stand for either sign, so {@code zero} replaces it. */
+    /** Boxes a bound. A stored zero may mean -0.0 or 0.0, so it is replaced by {@code zero}. */
     private static @Nullable Object box(ColumnVector vector, double zero, FieldType type) {
         if (vector instanceof FloatVector floats) {
             float value = floats.get(0) == 0 ? (float) zero : floats.get(0);

@@ -1,6 +1,5 @@
 package io.deltaj.parquet.read;
 
-import io.deltaj.common.Internal;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
@@ -16,17 +15,16 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Describes a file's fields by the types that they have without a table's schema. */
-@Internal
-public final class OwnFields {
+/** Derives a file's field types from the file alone, without a table's schema. */
+final class OwnFields {
     private final LegacyCalendar calendar;
 
-    public OwnFields(CheckedFooter file) {
+    OwnFields(CheckedFooter file) {
         this.calendar = new LegacyCalendar(file, ZoneId::systemDefault);
     }
 
     /** Leaves out the fields that no field type can hold. */
-    public List<Field> of(List<StoredField> stored) {
+    List<Field> of(List<StoredField> stored) {
         List<Field> fields = new ArrayList<>();
         for (StoredField field : stored) {
             FieldType type = typeOf(field);

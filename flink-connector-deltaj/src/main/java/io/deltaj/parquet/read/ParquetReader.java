@@ -72,14 +72,14 @@ public final class ParquetReader implements Closeable {
         this.reusedBatch = options.reuseBatches() ? ColumnBatch.of(fields) : null;
     }
 
-    /** Takes over the file: it is closed with the reader, or at once if this throws. */
+    /** Takes ownership of the file: it is closed with the reader, or at once if this throws. */
     public static ParquetReader open(InputFile file, List<Field> fields, ReadOptions options)
             throws IOException {
         return takeOver(
                 file, () -> new ParquetReader(file, CheckedFooter.read(file), fields, options));
     }
 
-    /** The same, for a caller that has read the footer already. */
+    /** Like the other {@code open}, for a caller that has already read the footer. */
     public static ParquetReader open(
             InputFile file, ParquetFooter footer, List<Field> fields, ReadOptions options)
             throws IOException {

@@ -6,7 +6,7 @@ import io.deltaj.parquet.vector.ColumnVector;
 
 import java.io.IOException;
 
-/** Reads a primitive field, by way of the vector {@code stored} if it must be converted. */
+/** Reads a primitive field. Values that need a conversion are first read into {@code stored}. */
 record PrimitiveReader(ColumnReader column, Conversion conversion, ColumnVector stored)
         implements FieldReader {
 

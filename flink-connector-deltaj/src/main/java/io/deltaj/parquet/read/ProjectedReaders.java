@@ -1,6 +1,5 @@
 package io.deltaj.parquet.read;
 
-import io.deltaj.common.Internal;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.FieldType.Simple;
@@ -26,8 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The readers that give one file's values for the requested fields. */
-@Internal
-public final class ProjectedReaders {
+final class ProjectedReaders {
     private final InputFile file;
     private final CheckedFooter stored;
     private final LegacyCalendar calendar;
@@ -37,7 +35,7 @@ public final class ProjectedReaders {
     private final List<Field> fields;
     private final List<@Nullable FieldReader> readers;
 
-    public ProjectedReaders(
+    ProjectedReaders(
             InputFile file,
             CheckedFooter stored,
             LegacyCalendar calendar,
@@ -54,12 +52,12 @@ public final class ProjectedReaders {
     }
 
     /** Returns every stored column that is read. */
-    public List<ColumnReader> columns() {
+    List<ColumnReader> columns() {
         return columns;
     }
 
     /** Fills an empty batch. */
-    public void read(ColumnBatch batch, int records) throws IOException {
+    void read(ColumnBatch batch, int records) throws IOException {
         for (int i = 0; i < readers.size(); i++) {
             FieldReader reader = readers.get(i);
             if (reader == null) {
@@ -72,7 +70,7 @@ public final class ProjectedReaders {
     }
 
     /** Returns the statistics of the requested fields. */
-    public FooterStats stats() {
+    FooterStats stats() {
         return new FooterStats(stored, calendar, fields, readers);
     }
 

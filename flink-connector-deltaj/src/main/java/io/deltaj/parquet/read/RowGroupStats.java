@@ -6,7 +6,7 @@ import io.deltaj.parquet.LeafStats;
 import java.util.List;
 import java.util.Optional;
 
-/** What the footer says of one row group, in the names and types that were requested. */
+/** The footer's statistics of one row group, in the names and types that were requested. */
 @Internal
 public interface RowGroupStats {
 

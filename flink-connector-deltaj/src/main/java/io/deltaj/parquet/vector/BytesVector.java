@@ -17,7 +17,8 @@ public final class BytesVector extends ColumnVector {
     private int used;
 
     /**
-     * True if rows may overlap or lie outside {@code owned}, so that {@code used} is no measure.
+     * True if rows may overlap or lie outside {@code owned}. Then {@code used} is not the size of
+     * the data.
      */
     private boolean sliced;
 

@@ -24,8 +24,8 @@ public abstract sealed class ColumnVector
     int size;
 
     /**
-     * One for a null, as a number so that loops need not branch on it. All zero from {@code
-     * nullsEnd} on, so that appending a value need not touch it.
+     * 1 for a null row, else 0, so that loops can add it without a branch. Entries from {@code
+     * nullsEnd} on are all 0, so appending a value need not write here.
      */
     byte[] nulls = {};
 

@@ -13,7 +13,10 @@ public final class DoubleVector extends ColumnVector {
         return values[row];
     }
 
-    /** Returns the backing array, which growth replaces. A null row holds any value. */
+    /**
+     * Returns the backing array, which is replaced when the vector grows. A null row's value is
+     * undefined.
+     */
     public double[] values() {
         return values;
     }

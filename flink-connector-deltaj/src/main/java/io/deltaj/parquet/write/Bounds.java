@@ -1,17 +1,15 @@
 package io.deltaj.parquet.write;
 
-import io.deltaj.common.Internal;
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.LeafStats;
 
 import org.jspecify.annotations.Nullable;
 
 /** The exact range of some values, in their vector's form and without NaN. */
-@Internal
-public record Bounds(@Nullable Object min, @Nullable Object max, long nanCount) {
-    public static final Bounds NONE = new Bounds(null, null, 0);
+record Bounds(@Nullable Object min, @Nullable Object max, long nanCount) {
+    static final Bounds NONE = new Bounds(null, null, 0);
 
-    public Bounds merge(Bounds other, FieldType type) {
+    Bounds merge(Bounds other, FieldType type) {
         return new Bounds(
                 extreme(min, other.min, -1, type),
                 extreme(max, other.max, 1, type),
@@ -26,12 +24,12 @@ public record Bounds(@Nullable Object min, @Nullable Object max, long nanCount) 
         return Integer.signum(LeafStats.compare(b, a, type)) == direction ? b : a;
     }
 
-    public LeafStats toStats(long nullCount) {
+    LeafStats toStats(long nullCount) {
         return new LeafStats(min, max, nullCount, nanCount > 0);
     }
 
     /** Returns the bytes held by bounds of variable length. */
-    public long memorySize() {
+    long memorySize() {
         return min instanceof byte[] low && max instanceof byte[] high
                 ? (long) low.length + high.length
                 : 0;

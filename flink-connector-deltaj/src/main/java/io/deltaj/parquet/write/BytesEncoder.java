@@ -6,7 +6,7 @@ import io.deltaj.parquet.vector.ColumnVector;
 
 import java.util.Arrays;
 
-/** Strings and binaries behind their length, and wide decimals at a fixed width. */
+/** Encodes strings and binaries with a length prefix, and wide decimals at a fixed width. */
 final class BytesEncoder extends FallbackEncoder {
     private final Leaf leaf;
     private final int fixedWidth;

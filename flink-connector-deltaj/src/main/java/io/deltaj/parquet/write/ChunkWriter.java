@@ -1,6 +1,5 @@
 package io.deltaj.parquet.write;
 
-import io.deltaj.common.Internal;
 import io.deltaj.parquet.ByteSink;
 import io.deltaj.parquet.MetadataChecksums;
 import io.deltaj.parquet.vector.ColumnVector;
@@ -29,9 +28,11 @@ import java.util.List;
 import java.util.Map;
 
 /** One column of one row group: an open page, and sealed pages that wait for the group's end. */
-@Internal
-public final class ChunkWriter {
-    /** Bounds the open page's arrays. Pages end only between records, so it can be passed. */
+final class ChunkWriter {
+    /**
+     * A soft limit on the values in a page. A page can exceed it, because pages end only between
+     * records.
+     */
     private static final int PAGE_SLOTS = 20_000;
 
     private static final int CHUNK_OVERHEAD = 640;
@@ -56,10 +57,10 @@ public final class ChunkWriter {
     private long uncompressedBytes;
     private Bounds bounds = Bounds.NONE;
 
-    /** The stored bytes per encoded byte of what is not sealed yet; 0 until it is measured. */
+    /** The compression ratio of the open page and the dictionary, or 0 until it is measured. */
     private double measuredRatio;
 
-    public ChunkWriter(Leaf leaf, Workspace workspace) {
+    ChunkWriter(Leaf leaf, Workspace workspace) {
         this.leaf = leaf;
         this.workspace = workspace;
         this.repetition = new LevelEncoder(leaf.maxRepetition());
@@ -73,7 +74,7 @@ public final class ChunkWriter {
     }
 
     /** Adds the slots of whole records. */
-    public void append(ColumnVector vector, Slots slots) {
+    void append(ColumnVector vector, Slots slots) {
         int[] levels = slots.repetition();
         if (levels != null) {
             repetition.add(levels, slots.count());
@@ -101,12 +102,12 @@ public final class ChunkWriter {
         return new Slots(size, 0, kept, null);
     }
 
-    public boolean isPageFull() {
+    boolean isPageFull() {
         return pageSlots >= PAGE_SLOTS || values.isPageFull();
     }
 
     /** Seals the open page, if there is one, when the row group has this many rows. */
-    public void endPage(long groupRows) throws IOException {
+    void endPage(long groupRows) throws IOException {
         if (pageSlots == 0) {
             return;
         }
@@ -129,7 +130,7 @@ public final class ChunkWriter {
     }
 
     /** Seals the open page and frees the arrays that the next one would reuse. */
-    public void shrink(long groupRows) throws IOException {
+    void shrink(long groupRows) throws IOException {
         endPage(groupRows);
         values.release();
         definition.release();
@@ -143,17 +144,17 @@ public final class ChunkWriter {
         return sealed;
     }
 
-    public int pageCount() {
+    int pageCount() {
         return pages.size();
     }
 
     /** Returns the range of the sealed pages. */
-    public Bounds bounds() {
+    Bounds bounds() {
         return bounds;
     }
 
-    /** Writes the dictionary and the sealed pages. The writer is spent afterwards. */
-    public WrittenChunk writeTo(OutputFile out, boolean indexed) throws IOException {
+    /** Writes the dictionary and the sealed pages. The writer cannot be used afterwards. */
+    WrittenChunk writeTo(OutputFile out, boolean indexed) throws IOException {
         ColumnMetaData metadata = new ColumnMetaData();
         Dictionary dictionary = values.usedDictionary();
         if (dictionary != null) {
@@ -224,8 +225,10 @@ public final class ChunkWriter {
         Util.writeColumnIndex(index, out);
     }
 
-    /** Corrects {@link #estimatedSize} by compressing the open page and the dictionary on trial. */
-    public void measureCompression() throws IOException {
+    /**
+     * Improves {@link #estimatedSize} by a trial compression of the open page and the dictionary.
+     */
+    void measureCompression() throws IOException {
         long encoded = values.encodedSize();
         if (encoded > 0) {
             measuredRatio = 1 - (double) values.savedByCompression(workspace) / encoded;
@@ -233,14 +236,14 @@ public final class ChunkWriter {
     }
 
     /** Returns about how many bytes the chunk will take in the file. */
-    public long estimatedSize() {
+    long estimatedSize() {
         double sealedRatio = pages.isEmpty() ? 1 : (double) sealedBytes / uncompressedBytes;
         double ratio = measuredRatio > 0 ? measuredRatio : sealedRatio;
         long open = values.encodedSize() + definition.encodedSize() + repetition.encodedSize();
         return sealedBytes + (long) (open * ratio);
     }
 
-    public long memorySize() {
+    long memorySize() {
         return CHUNK_OVERHEAD
                 + sealedBytes
                 + (long) pages.size() * PAGE_OVERHEAD

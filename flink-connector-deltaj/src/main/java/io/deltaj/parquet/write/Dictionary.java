@@ -119,7 +119,7 @@ final class Dictionary {
         }
     }
 
-    /** Frees all but the entries, once no more values will be looked up. */
+    /** Frees the hash table, once no more values will be looked up. */
     void freeze() {
         keys = new long[0];
         offsets = new int[0];

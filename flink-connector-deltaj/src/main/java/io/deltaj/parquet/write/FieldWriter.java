@@ -15,7 +15,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 
-/** Takes one field of many records apart, level by level, down to its primitive columns. */
+/** Splits one field of a run of records into its primitive columns, with their levels. */
 final class FieldWriter {
 
     /**

@@ -39,7 +39,7 @@ final class FooterWriter {
     private static final KeyValue GREGORIAN =
             new KeyValue("org.apache.spark.version").setValue("3.5.0");
 
-    /** About what the footer says of a column, and of a chunk, besides its name. */
+    /** The approximate footer bytes for a column and for a column chunk, without the name. */
     private static final int COLUMN_BYTES = 16;
 
     private static final int CHUNK_BYTES = 96;

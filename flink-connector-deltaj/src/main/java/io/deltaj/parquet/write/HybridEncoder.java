@@ -5,7 +5,7 @@ import io.deltaj.parquet.LittleEndian;
 
 import java.util.Arrays;
 
-/** Parquet's mix of repeated runs and bit-packed groups of eight, for levels and ids. */
+/** Encodes levels and dictionary ids in Parquet's RLE and bit-packing hybrid. */
 final class HybridEncoder {
     private static final int GROUP = 8;
 

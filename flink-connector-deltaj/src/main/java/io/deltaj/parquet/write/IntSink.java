@@ -20,7 +20,7 @@ final class IntSink {
         return (long) values.length * Integer.BYTES;
     }
 
-    /** Empties the sink and gives up its array. */
+    /** Empties the sink and frees its array. */
     void release() {
         values = new int[0];
         size = 0;

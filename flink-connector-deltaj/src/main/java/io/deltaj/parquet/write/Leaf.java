@@ -1,6 +1,5 @@
 package io.deltaj.parquet.write;
 
-import io.deltaj.common.Internal;
 import io.deltaj.parquet.FieldType;
 
 import org.apache.parquet.format.Type;
@@ -9,10 +8,9 @@ import java.math.BigInteger;
 import java.util.List;
 
 /** A primitive column as it is stored. */
-@Internal
-public record Leaf(List<String> path, FieldType type, int maxDefinition, int maxRepetition) {
+record Leaf(List<String> path, FieldType type, int maxDefinition, int maxRepetition) {
 
-    public Type physicalType() {
+    Type physicalType() {
         if (type instanceof FieldType.Decimal decimal) {
             if (!decimal.fitsLong()) {
                 return Type.FIXED_LEN_BYTE_ARRAY;
@@ -31,7 +29,7 @@ public record Leaf(List<String> path, FieldType type, int maxDefinition, int max
     }
 
     /** Returns the bytes of one value, or 0 if they vary. */
-    public int width() {
+    int width() {
         return switch (physicalType()) {
             case BOOLEAN -> 1;
             case INT32, FLOAT -> Integer.BYTES;

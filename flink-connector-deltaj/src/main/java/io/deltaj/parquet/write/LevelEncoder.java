@@ -42,7 +42,7 @@ final class LevelEncoder {
         return at;
     }
 
-    /** Writes the levels behind their length, as a version 1 page has them, and forgets them. */
+    /** Writes the levels with a length prefix, as in a version 1 page, and clears them. */
     void drainTo(ByteSink out) {
         if (maxLevel > 0) {
             int width = HybridEncoder.bitWidth(maxLevel);

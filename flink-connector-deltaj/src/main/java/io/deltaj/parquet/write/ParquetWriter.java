@@ -26,7 +26,9 @@ public final class ParquetWriter implements Closeable {
     private static final long ROW_GROUP_BYTES = 128L << 20;
     private static final int FIELD_OVERHEAD = 320;
 
-    /** A row group goes on if sealing its open pages frees this fraction of its memory. */
+    /**
+     * A row group stays open if sealing its open pages frees at least this fraction of its memory.
+     */
     private static final int MIN_FREED_DIVISOR = 4;
 
     /** Rows go to the columns in steps that stay in cache, and pages end between steps. */
@@ -49,12 +51,12 @@ public final class ParquetWriter implements Closeable {
     private long rowCount;
     private long groupRows;
 
-    /** False during a change, and so for good after one that failed halfway. */
+    /** Set to false while a method changes the writer, so it stays false if that method fails. */
     private boolean usable = true;
 
     /**
-     * Takes over the output: {@link #finish} finishes it, and {@link #close} closes it, as does a
-     * refusal of the fields.
+     * Takes ownership of the output. It is closed by {@link #close}, or at once if the fields are
+     * refused.
      */
     public ParquetWriter(OutputFile output, List<Field> fields, Compression compression) {
         this.output = output;
@@ -78,7 +80,10 @@ public final class ParquetWriter implements Closeable {
         }
     }
 
-    /** Adds rows, fastest by the thousand. The batch may be reset as soon as this returns. */
+    /**
+     * Adds rows; batches of a thousand or more are fastest. The batch may be reset as soon as this
+     * returns.
+     */
     public void write(ColumnBatch batch) throws IOException {
         write(batch, 0, batch.size());
     }
@@ -127,10 +132,6 @@ public final class ParquetWriter implements Closeable {
         if (sealed && estimatedGroupSize() >= ROW_GROUP_BYTES) {
             writeRowGroup();
         }
-    }
-
-    public long rowCount() {
-        return rowCount;
     }
 
     /** Returns the heap bytes held. {@link #flushRowGroup} releases all but the footer's. */
@@ -185,8 +186,9 @@ public final class ParquetWriter implements Closeable {
     }
 
     /**
-     * Tells whether the file would have this size if it were finished now. Before it says so, it
-     * compresses the open pages and dictionaries on trial, since they may shrink to almost nothing.
+     * Whether the file would have this size if it were finished now. Before it returns true, it
+     * compresses the open pages and dictionaries as a trial, since they may shrink to almost
+     * nothing.
      */
     public boolean hasReached(long bytes) throws IOException {
         if (estimatedFileSize() < bytes) {

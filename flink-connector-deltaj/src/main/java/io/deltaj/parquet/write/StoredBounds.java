@@ -47,7 +47,7 @@ record StoredBounds(byte[] min, byte[] max) {
         return shortMax.length > maxLength ? null : new StoredBounds(shortMin, shortMax);
     }
 
-    /** The format asks for the zero that makes the range widest. */
+    /** Encodes a bound. The format requires -0.0 for a zero minimum and 0.0 for a zero maximum. */
     private static byte[] plain(Object value, double zero, int width) {
         long bits;
         if (value instanceof Float single) {

@@ -3,7 +3,6 @@ package io.deltaj.parquet.write;
 import com.github.luben.zstd.Zstd;
 
 import io.airlift.compress.lz4.Lz4Compressor;
-import io.deltaj.common.Internal;
 import io.deltaj.parquet.ByteSink;
 import io.deltaj.parquet.Compression;
 
@@ -19,8 +18,7 @@ import java.util.zip.CRC32;
 import java.util.zip.GZIPOutputStream;
 
 /** The codec and the scratch arrays that all columns of a row group use in turn. */
-@Internal
-public final class Workspace {
+final class Workspace {
     private static final int ZSTD_LEVEL = 3;
     private static final int GZIP_BUFFER = 8192;
 
@@ -30,7 +28,7 @@ public final class Workspace {
     private final ByteSink header = new ByteSink();
     private long[] numbers = {};
 
-    public Workspace(Compression compression) {
+    Workspace(Compression compression) {
         this.compression = compression;
     }
 
@@ -102,14 +100,14 @@ public final class Workspace {
         return compressed;
     }
 
-    public long memorySize() {
+    long memorySize() {
         return (long) numbers.length * Long.BYTES
                 + page.capacity()
                 + compressed.capacity()
                 + header.capacity();
     }
 
-    public void release() {
+    void release() {
         page.release();
         compressed.release();
         numbers = new long[0];

@@ -1,14 +1,11 @@
 package io.deltaj.parquet.write;
 
-import io.deltaj.common.Internal;
-
 import org.apache.parquet.format.ColumnChunk;
 
 /**
- * What the end of the file must say about a column chunk.
+ * A written column chunk's metadata and page indexes, for the footer.
  *
  * @param columnIndex serialized; empty if some page has values but no bounds
  * @param offsetIndex serialized
  */
-@Internal
-public record WrittenChunk(ColumnChunk metadata, byte[] columnIndex, byte[] offsetIndex) {}
+record WrittenChunk(ColumnChunk metadata, byte[] columnIndex, byte[] offsetIndex) {}

@@ -23,9 +23,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Lends out Hadoop file systems, one for each store and settings, and closes those that nobody has
- * used for a while. Hadoop's own cache ignores the settings, so it would lend one table another's
- * credentials.
+ * A pool of Hadoop file systems, one per store and settings, that closes idle ones. Hadoop's own
+ * cache ignores the settings, so it would give one table another table's credentials.
  */
 final class FileSystems {
     static final FileSystems SHARED = new FileSystems(Duration.ofMinutes(1));
@@ -64,7 +63,7 @@ final class FileSystems {
     }
 
     private static final class Entry {
-        // The pool's lock guards these two, and the entry's own lock the file system.
+        // The pool's lock guards these two fields. The entry's own lock guards the file system.
         int leases;
         long releasedAt;
         @Nullable FileSystem files;

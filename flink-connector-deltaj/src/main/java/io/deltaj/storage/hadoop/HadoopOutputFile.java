@@ -97,12 +97,13 @@ final class HadoopOutputFile extends OutputFile {
     }
 
     /**
-     * Avoids {@link FileContext} where it can. For most stores that starts a second client, which
-     * cannot be closed, only to delete and then rename.
+     * Renames over an existing file. It avoids {@link FileContext} where it can: on most stores
+     * that starts a second client, which cannot be closed, and is still not atomic.
      */
     private void renameOverTarget() throws IOException {
         if (files instanceof ViewFileSystem) {
-            // This is the only way to an atomic rename of the file system behind the view.
+            // On a view file system, only FileContext reaches the atomic rename of the underlying
+            // store.
             FileContext.getFileContext(target.toUri(), files.getConf())
                     .rename(written, target, Options.Rename.OVERWRITE);
         } else if (!renameAtomically()) {

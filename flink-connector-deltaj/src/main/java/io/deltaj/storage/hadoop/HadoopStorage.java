@@ -45,7 +45,7 @@ final class HadoopStorage implements Storage {
                     }
                 });
         if (store.scheme().startsWith("s3")) {
-            // Without these, S3A would take a table on another endpoint for one on AWS.
+            // Without these settings, S3A would look for the table on AWS and not at its endpoint.
             settings.putAll(S3Keys.forHadoop(store, options));
         }
         try (Lease lease = lease()) {
@@ -87,7 +87,7 @@ final class HadoopStorage implements Storage {
                     ? Optional.of(statusOf(location, files.getFileStatus(pathOf(location))))
                     : Optional.empty();
         } catch (IOException e) {
-            // HDFS reports a file that stands in the place of a folder as a lack of permission.
+            // HDFS reports "permission denied" when a part of the path is a file and not a folder.
             if (String.valueOf(e.getMessage()).contains("is not a directory")) {
                 return Optional.empty();
             }
@@ -104,7 +104,7 @@ final class HadoopStorage implements Storage {
             Path path = pathOf(directory);
             return Iterators.of(
                     Arrays.stream(lease.files().listStatus(path))
-                            // Asked about a file, Hadoop lists that file.
+                            // Listing a file's path returns the file itself, which is not a child.
                             .filter(file -> file.getPath().depth() > path.depth())
                             .map(file -> statusOf(directory.child(file.getPath().getName()), file))
                             .filter(file -> file.name().compareTo(startAfter) > 0)

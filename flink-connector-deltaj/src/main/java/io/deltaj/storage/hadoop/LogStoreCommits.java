@@ -69,7 +69,8 @@ final class LogStoreCommits {
 
     private static Class<?> named(String name) throws ClassNotFoundException {
         try {
-            // The job's loader also sees the job's jars, where deltaj may be in lib/.
+            // Use the job's class loader: the LogStore may be in the job's jar while deltaj is in
+            // lib/.
             return Class.forName(name, true, Thread.currentThread().getContextClassLoader());
         } catch (ClassNotFoundException notInTheJob) {
             return besideDeltaj(name);
@@ -99,7 +100,10 @@ final class LogStoreCommits {
         return store;
     }
 
-    /** Stores lines of text, which is all that a LogStore takes and all that a log puts. */
+    /**
+     * Puts a file if it is absent. A LogStore takes only lines of text, which is what a commit file
+     * is.
+     */
     void write(FileSystem fileSystem, Location file, byte[] content) throws IOException {
         Iterator<String> lines = new String(content, UTF_8).lines().iterator();
         try {
@@ -133,8 +137,8 @@ final class LogStoreCommits {
     }
 
     /**
-     * Returns whether a custom store knows of a log file. Stores that arbitrate in a database
-     * finish another writer's half-done commit only when they are asked for a listing.
+     * Asks a custom LogStore whether a log file exists. A store that coordinates through a database
+     * completes another writer's unfinished commit only during a listing, so this lists.
      */
     boolean recover(FileSystem fileSystem, Location file) throws IOException {
         if (!custom || !file.parent().name().equals(LOG_FOLDER)) {
@@ -162,7 +166,8 @@ final class LogStoreCommits {
         try {
             return target.getClass().getMethod(method, types).invoke(target, arguments);
         } catch (InvocationTargetException e) {
-            // Whatever went wrong, the write may have happened, which is what an IOException says.
+            // After any failure the write may have happened. An IOException makes the caller read
+            // it back.
             throw e.getCause() instanceof IOException io
                     ? io
                     : new IOException(
@@ -181,8 +186,8 @@ final class LogStoreCommits {
     }
 
     /**
-     * A LogStore asks its path for the file system. A plain path answers from Hadoop's cache, with
-     * the endpoint and credentials of whichever table came first.
+     * A path that is tied to our file system. A LogStore gets its file system from the path, and a
+     * plain path would take it from Hadoop's cache, with another table's endpoint and credentials.
      */
     private static final class BoundPath extends Path {
         private static final long serialVersionUID = 1L;

@@ -12,7 +12,10 @@ import java.util.regex.Pattern;
 final class BucketSettings {
     static final String PREFIX = "bucket.";
 
-    /** A bucket's name may hold dots, and the endpoint of STS is not the bucket's. */
+    /**
+     * Splits a key into bucket and setting. Bucket names may contain dots, and an STS endpoint is
+     * not the bucket's endpoint.
+     */
     private static final Pattern CONNECTION_KEY =
             Pattern.compile(
                     Pattern.quote(S3A_OPTION + PREFIX)
@@ -60,7 +63,7 @@ final class BucketSettings {
     }
 
     /**
-     * Whether a key gives a bucket an endpoint, region or credential that it has in the options.
+     * Whether a key sets a bucket's endpoint, region or credential that the options already set.
      */
     static boolean isSettledBy(Map<String, String> options, String key) {
         Matcher setting = CONNECTION_KEY.matcher(key);

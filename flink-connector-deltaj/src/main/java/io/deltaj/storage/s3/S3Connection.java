@@ -45,12 +45,15 @@ final class S3Connection {
 
     private static final Duration SILENCE = Duration.ofSeconds(60);
 
-    /** Sockets time out on reads only, so a store that stops taking an upload needs this limit. */
-    private static final int SILENCES_PER_ATTEMPT = 5;
+    /**
+     * Limits a whole attempt to this many read timeouts. Sockets have no write timeout, so a
+     * stalled upload would otherwise hang.
+     */
+    private static final int TIMEOUTS_PER_ATTEMPT = 5;
 
     private static final int MAX_CONNECTIONS = 64;
 
-    /** The SDK's own timer threads never end. */
+    /** Replaces the SDK's timer, whose threads never end and would keep a job's classes loaded. */
     private static final ScheduledExecutorService TIMER = IdleTimer.named("deltaj-s3-timer");
 
     private static final int FORBIDDEN = 403;
@@ -58,21 +61,21 @@ final class S3Connection {
     private static final int CONFLICT = 409;
     private static final Map<S3Settings, S3Connection> CONNECTIONS = new ConcurrentHashMap<>();
 
-    /** The buckets that have been seen to refuse a conditional put. */
+    /** The buckets that have passed the check that conditional puts work. */
     final Set<String> checkedBuckets = ConcurrentHashMap.newKeySet();
 
     private final S3Settings settings;
     private final S3Client client;
 
-    /** Gives up an attempt, and makes another, once the store has been silent for so long. */
-    S3Connection(S3Settings settings, Duration silence) {
+    /** Connects with a read timeout, after which a request is retried. */
+    S3Connection(S3Settings settings, Duration readTimeout) {
         this.settings = settings;
         S3ClientBuilder builder =
                 S3Client.builder()
                         .httpClient(
                                 UrlConnectionHttpClient.builder()
                                         .connectionTimeout(Duration.ofSeconds(10))
-                                        .socketTimeout(silence)
+                                        .socketTimeout(readTimeout)
                                         .build())
                         .credentialsProvider(credentials(settings))
                         .region(region(settings))
@@ -83,7 +86,8 @@ final class S3Connection {
                                                 .addExecutionInterceptor(new WholeReplies())
                                                 .addExecutionInterceptor(new UploadChecksum())
                                                 .apiCallAttemptTimeout(
-                                                        silence.multipliedBy(SILENCES_PER_ATTEMPT)))
+                                                        readTimeout.multipliedBy(
+                                                                TIMEOUTS_PER_ATTEMPT)))
                         // Many compatible stores know neither trailing checksums nor chunked
                         // signing.
                         .serviceConfiguration(
@@ -120,7 +124,7 @@ final class S3Connection {
         return location.path().substring(1);
     }
 
-    /** Returns what the keys of a folder's content start with. */
+    /** Returns the key prefix of a folder's content. */
     static String prefix(Location directory) {
         return key(directory).isEmpty() ? "" : key(directory) + '/';
     }
@@ -165,7 +169,8 @@ final class S3Connection {
                 .backoffStrategy(BACKOFF)
                 .throttlingBackoffStrategy(BACKOFF)
                 .circuitBreakerEnabled(false)
-                // Conditional puts that overlap in time are told to try again.
+                // S3 answers concurrent conditional puts of one key with a conflict, which must be
+                // retried.
                 .retryOnException(
                         error ->
                                 error instanceof S3Exception answer

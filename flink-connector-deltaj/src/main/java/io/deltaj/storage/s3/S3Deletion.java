@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Deletes keys in batches. A batch succeeds as a whole even when some of its keys fail, so the SDK
- * does not retry those.
+ * Deletes keys in batches, and retries the keys that failed. The SDK does not, because a batch
+ * request succeeds even when some of its keys fail.
  */
 final class S3Deletion {
     private static final int KEYS_PER_REQUEST = 1000;

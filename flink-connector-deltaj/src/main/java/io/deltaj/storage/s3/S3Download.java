@@ -67,13 +67,16 @@ final class S3Download extends InputStream {
         if (!startsAsAsked(answer.response(), range)) {
             answer.abort();
             throw new IOException(
-                    "The store's answer for %s lacks its length or is of another range. Check the proxies before it."
+                    "The store's answer for %s lacks its length or is of another range. Check any proxy between Flink and the store."
                             .formatted(location));
         }
         return answer;
     }
 
-    /** Bytes from another place would pass for the right ones. Any tail holds the last bytes. */
+    /**
+     * Whether the response starts at the requested offset. Bytes from another offset would go
+     * unnoticed. For a suffix range, any response that ends at the object's end will do.
+     */
     private static boolean startsAsAsked(GetObjectResponse response, @Nullable String range) {
         if (response.contentLength() == null) {
             return false;

@@ -23,7 +23,7 @@ final class S3InputFile implements InputFile {
             length = download.objectLength();
             tail = download.readAllBytes();
         } catch (IOException e) {
-            // An empty object has no last bytes.
+            // S3 refuses a suffix range of an empty object.
             if (!S3Connection.hasStatus(e, RANGE_NOT_SATISFIABLE)) {
                 throw e;
             }

@@ -67,7 +67,8 @@ final class S3Listing extends LazyIterator<FileStatus> {
                 s3.call(directory, client -> client.listObjectsV2(request));
         checkOrder(response.contents());
         for (S3Object object : response.contents()) {
-            // A HEAD gives whole seconds, and a file must look the same however it was found.
+            // Truncate to seconds, as HEAD does, so that a listed file equals the same file from
+            // status().
             long time = object.lastModified().getEpochSecond() * 1000;
             add(object.key(), FileStatus.Kind.FILE, object.size(), time);
         }
@@ -113,7 +114,10 @@ final class S3Listing extends LazyIterator<FileStatus> {
         return token;
     }
 
-    /** Each page is sorted here, but the log relies on the order of the pages. */
+    /**
+     * Checks that pages come in ascending order, which the log relies on. Sorting only helps within
+     * a page.
+     */
     private void checkOrder(List<S3Object> objects) throws IOException {
         List<byte[]> keys =
                 objects.stream()

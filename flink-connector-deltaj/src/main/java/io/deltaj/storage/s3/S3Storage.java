@@ -116,7 +116,10 @@ final class S3Storage implements Storage {
         }
     }
 
-    /** Some stores accept the condition and ignore it, which would let two writers both win. */
+    /**
+     * Checks that the store enforces If-None-Match. Some accept the header and ignore it, which
+     * would let two writers commit the same version.
+     */
     private void checkThatConditionsHold(Location directory) throws IOException {
         if (s3.checkedBuckets.contains(directory.authority())) {
             return;

@@ -34,7 +34,8 @@ public final class S3StorageProvider implements StorageProvider {
         String bucket = location.authority();
         Map<String, String> all = StorageSettings.overlay(options, coreSite);
         Map<String, String> used = BucketSettings.inEffect(bucket, all);
-        // The options may come from Flink's configuration, and be meant for its checkpoints.
+        // Refuse to choose between a bucket's setting in core-site.xml and a general one in the
+        // options, which may come from Flink's configuration and be meant for its checkpoints.
         Map<String, String> forBucket =
                 S3Keys.inherited(
                         BucketSettings.own(bucket, options), BucketSettings.own(bucket, coreSite));

@@ -150,7 +150,8 @@ final class S3Upload extends OutputFile {
         String unfinished = uploadId;
         uploadId = null;
         if (unfinished != null) {
-            // A cancelled task is interrupted, and its parts would be billed for good.
+            // Abort the upload even if the task was interrupted, or its parts would be stored and
+            // billed forever.
             boolean interrupted = Thread.interrupted();
             try {
                 s3.call(

@@ -19,7 +19,7 @@ final class UnsupportedSettings {
     private static final String PROVIDER = "aws.credentials.provider";
     private static final String PRESTO_PROVIDER = "credentials-provider";
 
-    /** Beginnings of names that Hadoop's S3A implements. */
+    /** Prefixes of the settings that Hadoop's S3A implements. */
     private static final List<String> OF_HADOOP =
             List.of(
                     "server-side-encryption",
@@ -32,7 +32,7 @@ final class UnsupportedSettings {
                     "endpoint.fips",
                     "proxy.host");
 
-    /** Beginnings of names that only Flink's Presto and native S3 file systems implement. */
+    /** Prefixes of the settings that only Flink's Presto and native S3 file systems implement. */
     private static final List<String> OF_FLINK =
             List.of(
                     "sse.",
@@ -45,7 +45,10 @@ final class UnsupportedSettings {
 
     private static final Set<String> SWITCHED_OFF = Set.of("", "false", "none");
 
-    /** The providers whose credentials the options or the SDK's own chain find too. */
+    /**
+     * Credential providers that need no refusal, because the options or the SDK's default chain
+     * find the same credentials.
+     */
     private static final Pattern USUAL_PROVIDER =
             Pattern.compile(
                     "(org\\.apache\\.hadoop|com\\.amazonaws|software\\.amazon)\\.[a-z0-9.]+(Default|Simple|Temporary|Environment|SystemPropert|WebIdentity|Profile|Container|EC2|Instance|IAMInstance)\\w*");
@@ -81,7 +84,10 @@ final class UnsupportedSettings {
         }
     }
 
-    /** Neither deltaj's client nor Hadoop's knows these. */
+    /**
+     * Refuses the settings of Flink's own S3 file systems, which neither deltaj's client nor
+     * Hadoop's implements.
+     */
     static void refuseFlinkSettings(Location location, Map<String, String> options) {
         for (Map.Entry<String, String> setting : inEffect(location, options).entrySet()) {
             if (startsWithAny(setting.getKey(), OF_FLINK)) {

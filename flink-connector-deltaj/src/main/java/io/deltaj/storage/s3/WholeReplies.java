@@ -13,14 +13,14 @@ import java.io.InputStream;
 import java.util.Optional;
 
 /**
- * Has a request tried again if its XML reply breaks off. The JDK's client ends such a body without
- * an error, and the SDK takes an empty one for an empty listing or a completed upload.
+ * Retries a request whose XML response is truncated. The JDK's HTTP client ends such a body without
+ * an error, and the SDK would read an empty body as an empty listing or a completed upload.
  */
 final class WholeReplies implements ExecutionInterceptor {
     @Override
     public Optional<InputStream> modifyHttpResponseContent(
             Context.ModifyHttpResponse context, ExecutionAttributes attributes) {
-        // A download resumes by itself, and a HEAD states the length of a body that it lacks.
+        // A download resumes by itself, and a HEAD response has a length but no body.
         if (context.request() instanceof GetObjectRequest
                 || context.httpRequest().method() == SdkHttpMethod.HEAD) {
             return context.responseBody();

@@ -7,7 +7,7 @@ import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.TimeUnit;
 
 /**
- * What a primitive column means, from its logical type or else its older converted type.
+ * A primitive column's logical type, or the equivalent of its older converted type.
  *
  * @param size an integer's bits, a decimal's precision, or a time's digits after the second
  */
@@ -17,7 +17,7 @@ public record Annotation(Kind kind, int size, int scale) {
     public static final int MICROS = 6;
     public static final int NANOS = 9;
 
-    /** The meanings that matter here. */
+    /** The logical types that the reader tells apart. */
     public enum Kind {
         NONE,
         TEXT,

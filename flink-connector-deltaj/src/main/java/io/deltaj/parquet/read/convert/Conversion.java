@@ -10,10 +10,13 @@ import java.util.function.IntToLongFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongUnaryOperator;
 
-/** Appends all values of one vector, which has no nulls, to another. Each keeps their order. */
+/**
+ * Converts all values of a vector without nulls, and appends them to another. Every conversion
+ * preserves the sort order, so it can be applied to statistics too.
+ */
 @Internal
 public interface Conversion {
-    /** Readers decode straight into the target instead of applying this. */
+    /** The identity. Readers recognise it and decode straight into the target. */
     Conversion NONE = (from, into) -> into.appendRange(from, 0, from.size());
 
     void apply(ColumnVector from, ColumnVector into);

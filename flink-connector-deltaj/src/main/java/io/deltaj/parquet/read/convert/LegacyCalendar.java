@@ -18,8 +18,8 @@ import java.util.TimeZone;
 import java.util.function.Supplier;
 
 /**
- * Spark 2, and later versions in legacy mode, count days in the Julian calendar before October
- * 1582, and ignore time zone history before 1900. This finds the dates and times that they meant.
+ * Rebases dates and timestamps from Spark's legacy calendar. Spark 2, and later versions in legacy
+ * mode, use the Julian calendar before October 1582 and ignore time zone history before 1900.
  */
 @Internal
 public final class LegacyCalendar {
@@ -34,7 +34,10 @@ public final class LegacyCalendar {
 
     private final Supplier<ZoneId> assumedZone;
 
-    /** Takes the zone for a file that does not name its writer's, as none before Spark 3.2 does. */
+    /**
+     * The given zone applies to files that do not record their writer's zone, such as all before
+     * Spark 3.2.
+     */
     public LegacyCalendar(CheckedFooter file, Supplier<ZoneId> assumedZone) {
         this.assumedZone = assumedZone;
         String spark = file.property("org.apache.spark.version");
@@ -89,7 +92,8 @@ public final class LegacyCalendar {
                                 wall.get(Calendar.MINUTE),
                                 wall.get(Calendar.SECOND))
                         .atZone(writerZone);
-        // Of a time that occurs twice, Spark takes the later unless the offset is about to change.
+        // For an ambiguous local time, Spark takes the later instant unless the offset is about to
+        // change.
         TimeZone offsets = wall.getTimeZone();
         long millis = wall.getTimeInMillis();
         boolean later = offsets.getOffset(millis) == offsets.getOffset(millis + MILLIS_PER_DAY);

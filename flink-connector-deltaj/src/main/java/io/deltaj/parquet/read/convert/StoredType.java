@@ -15,7 +15,8 @@ import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The field type that a primitive column has by itself, and how its stored values become that.
+ * The natural field type of a primitive column, and the conversion of its stored values to that
+ * type.
  *
  * @param unsigned whether all 32 or 64 stored bits are magnitude
  */
@@ -137,7 +138,10 @@ public record StoredType(FieldType type, Conversion decoding, boolean unsigned) 
         }
     }
 
-    /** Nanoseconds of the day, then the Julian day. Spark lets extreme values wrap, both ways. */
+    /**
+     * Converts INT96, which is nanoseconds of the day followed by the Julian day. Extreme values
+     * overflow as in Spark, on both write and read.
+     */
     private static void fromInt96(ColumnVector from, ColumnVector into) {
         BytesVector bytes = (BytesVector) from;
         for (int row = 0; row < bytes.size(); row++) {

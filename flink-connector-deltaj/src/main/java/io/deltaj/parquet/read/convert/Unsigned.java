@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 import java.nio.ByteBuffer;
 
 /**
- * Unsigned integers, which Delta lacks. By itself such a column has the next wider signed type.
- * Some writers declare it as the signed type of the same width, which holds only half of its range.
+ * Reads unsigned integers, which Delta lacks. By default such a column reads as the next wider
+ * signed type. Some writers declare it in the table as the signed type of the same width, which
+ * holds only half of its range.
  */
 final class Unsigned {
     private Unsigned() {}
@@ -24,7 +25,7 @@ final class Unsigned {
             return new StoredType(
                     Simple.INT64, Conversion.ofIntsToLongs(Integer::toUnsignedLong), true);
         }
-        // Some writers extend the highest bit as if it were a sign.
+        // Some writers sign-extend unsigned values.
         int lowestExtended = -(1 << (bits - 1));
         return new StoredType(
                 bits == Byte.SIZE ? Simple.INT16 : Simple.INT32,
@@ -52,7 +53,8 @@ final class Unsigned {
     }
 
     /**
-     * Converts stored values of 32 or 64 bits to a type that holds only some, and refuses the rest.
+     * Converts unsigned values of 32 or 64 bits to a narrower type, and refuses those that do not
+     * fit.
      */
     static @Nullable Conversion narrowing(FieldType wanted) {
         Conversion fromLong = Widening.of(Simple.INT64, wanted);

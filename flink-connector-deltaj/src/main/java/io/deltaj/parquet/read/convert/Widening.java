@@ -64,7 +64,7 @@ final class Widening {
         return to == Simple.DOUBLE ? Widening::toDoubles : null;
     }
 
-    /** Some writers store small integers without saying so. */
+    /** Checks the range, since some writers store bytes and shorts as plain 32-bit integers. */
     private static int checked(int value, FieldType type) {
         if (value != (type == Simple.INT8 ? (byte) value : (short) value)) {
             throw tooLarge(Integer.toString(value), type);

@@ -18,9 +18,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A footer whose parts agree with each other. Only those that deltaj wrote have a checksum. In
- * others, that agreement is what keeps a damaged name or count from reading as nulls or as fewer
- * rows.
+ * A footer that has been checked for consistency. Only files that deltaj wrote have a footer
+ * checksum. In other files, these checks keep a damaged name or count from reading as nulls or as
+ * fewer rows.
  *
  * @param groups the row groups that have rows
  * @param tail the file's last bytes, which for a small file are all of it

@@ -45,7 +45,7 @@ public final class ChunkInput {
     }
 
     /**
-     * A header does not say how long it is, so one that fails to parse is tried with more bytes.
+     * Reads a page header. Its length is not stored, so a failed parse is retried with more bytes.
      */
     public PageHeader readHeader() throws IOException {
         for (int guess = HEADER_GUESS; ; guess *= 4) {

@@ -103,7 +103,7 @@ final class SchemaParser {
         return new StoredField.Group(element, nesting, fields(node.children, nesting));
     }
 
-    /** Tells the older two-level lists, where the repeated node is itself the element. */
+    /** Whether this is a legacy two-level list, where the repeated node is itself the element. */
     private static boolean isElement(Node entry, String listName) {
         return entry.children.size() != 1
                 || entry.wrapsRepeated()

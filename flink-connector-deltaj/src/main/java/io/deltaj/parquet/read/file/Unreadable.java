@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 import java.io.EOFException;
 import java.io.IOException;
 
-/** Why a file cannot be read, thrown where its name is unknown. {@link #naming} adds the name. */
+/**
+ * Thrown by code that cannot read a file and does not know its name. {@link #naming} adds the name.
+ */
 @Internal
 public final class Unreadable extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -36,7 +38,7 @@ public final class Unreadable extends RuntimeException {
                 cause);
     }
 
-    /** For a sound file that cannot be read as asked. The reason ends with the remedy. */
+    /** For an intact file that cannot be read as asked. The reason ends with the remedy. */
     public static Unreadable refused(String reason) {
         return new Unreadable(reason, null);
     }

@@ -23,7 +23,7 @@ import java.util.Arrays;
 public final class ColumnReader {
     private static final int LOOKAHEAD = 1024;
 
-    /** What a value's levels and its place in a vector take. */
+    /** The bytes of a value's levels and of its entry in a vector. */
     private static final int SLOT_BYTES = 16;
 
     private final StoredField.Leaf leaf;
@@ -34,7 +34,10 @@ public final class ColumnReader {
     /** The unread records that begin in the current page, for a column in a list or map. */
     private int recordsInPage;
 
-    /** Repetition levels decoded ahead: a record is known to end only when the next begins. */
+    /**
+     * Repetition levels that were decoded early, since a record's end shows only where the next one
+     * begins.
+     */
     private int[] ahead = {};
 
     private int aheadAt;

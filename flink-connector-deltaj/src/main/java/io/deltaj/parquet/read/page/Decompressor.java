@@ -19,7 +19,7 @@ import java.util.zip.GZIPInputStream;
 record Decompressor(byte[] in, int start, int length, byte[] out, int at, int size) {
     private static final int GZIP_BUFFER = 8192;
 
-    /** Returns a bound on how many bytes one compressed byte can stand for. */
+    /** Returns the highest compression ratio that the codec can reach. */
     static int maxRatio(CompressionCodec codec) {
         return switch (codec) {
             case UNCOMPRESSED -> 1;
@@ -63,7 +63,10 @@ record Decompressor(byte[] in, int start, int length, byte[] out, int at, int si
         return length;
     }
 
-    /** The native code trusts the size in the data and would write past the array. */
+    /**
+     * Checks the size first, because Snappy's native code trusts the size in the data and would
+     * write past the array.
+     */
     private int snappy() throws IOException {
         int stated = Snappy.uncompressedLength(in, start, length);
         return stated == size ? Snappy.uncompress(in, start, length, out, at) : stated;

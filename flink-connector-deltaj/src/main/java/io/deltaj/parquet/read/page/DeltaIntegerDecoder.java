@@ -39,7 +39,7 @@ final class DeltaIntegerDecoder implements ValueDecoder {
         this.value = in.readZigZag();
     }
 
-    /** Reads on from where the other decoder is, without moving it. */
+    /** Creates an independent decoder at the same position. */
     DeltaIntegerDecoder(DeltaIntegerDecoder other) {
         this.in = other.in.copy();
         this.miniBlocks = other.miniBlocks;

@@ -5,14 +5,17 @@ import io.deltaj.parquet.read.file.Unreadable;
 
 import java.util.Arrays;
 
-/** Reads Parquet's mix of repeated runs and bit-packed groups: levels, ids and booleans. */
+/** Decodes Parquet's RLE and bit-packing hybrid, used for levels, dictionary ids and booleans. */
 final class HybridDecoder {
     private static final int GROUP = 8;
 
     private final PageCursor in;
     private final int width;
 
-    /** No level or id needs the sign bit, so dropping it keeps damaged values comparable. */
+    /**
+     * Clears the sign bit, which no level or id uses, so that a damaged value is never negative and
+     * fails the range checks.
+     */
     private final int mask;
 
     private long runLeft;
@@ -41,7 +44,7 @@ final class HybridDecoder {
         return decoder;
     }
 
-    /** Returns a decoder that reads on from here without moving this one. */
+    /** Returns an independent decoder at the same position. */
     HybridDecoder copy() {
         HybridDecoder copy = new HybridDecoder(in.copy(), width);
         copy.runLeft = runLeft;

@@ -3,7 +3,10 @@ package io.deltaj.parquet.read.page;
 import io.deltaj.parquet.LittleEndian;
 import io.deltaj.parquet.read.file.Unreadable;
 
-/** A position in part of a page. The array goes on for {@link #SLACK} bytes past the end. */
+/**
+ * A position in a slice of a page. The array has at least {@link #SLACK} bytes past the slice's
+ * end.
+ */
 final class PageCursor {
     /** Lets a decoder load eight bytes at any position. */
     static final int SLACK = Long.BYTES;
@@ -30,7 +33,7 @@ final class PageCursor {
         Unreadable.check(length >= 0 && length <= remaining(), "a page ends before its values do");
     }
 
-    /** Passes over bytes and returns where they start. */
+    /** Skips bytes and returns where they start. */
     int take(long length) {
         require(length);
         int start = position;

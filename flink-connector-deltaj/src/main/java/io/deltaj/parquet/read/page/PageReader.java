@@ -18,10 +18,13 @@ import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.zip.CRC32;
 
-/** Steps through the pages of a column's chunks: verifies, expands and splits each in its parts. */
+/**
+ * Iterates over the pages of a column's chunks. It verifies and decompresses each, and splits it
+ * into levels and values.
+ */
 final class PageReader {
-    /** Up to this size a page is believed even if its chunk claims to be smaller. */
-    private static final int UNSUSPICIOUS_SIZE = 4 << 20;
+    /** A page up to this size is accepted even if its chunk's metadata gives a smaller total. */
+    private static final int ALWAYS_ACCEPTED_SIZE = 4 << 20;
 
     private static final int MAX_PAGE_SIZE = Integer.MAX_VALUE - 32;
 
@@ -29,7 +32,10 @@ final class PageReader {
     private final Nesting nesting;
     private final ChunkInput input;
 
-    /** True if batches that stay valid point into the pages, so that none can be overwritten. */
+    /**
+     * True if the caller keeps batches. Their strings point into the pages, so page buffers cannot
+     * be reused.
+     */
     private final boolean keepPages;
 
     private ColumnMetaData chunk = new ColumnMetaData();
@@ -98,8 +104,8 @@ final class PageReader {
     }
 
     /**
-     * Returns the longest that a value of the current page can be. For a page that holds each value
-     * in full it is their average, since together they are no larger than the page.
+     * Returns a size per value that bounds the page's decoded size: the longest value for
+     * dictionary and prefix encodings, and the average for pages that store each value in full.
      */
     int bytesPerValue() {
         return bytesPerValue;
@@ -199,7 +205,9 @@ final class PageReader {
         int length = header.compressed_page_size;
         int size = header.uncompressed_page_size;
         long believable =
-                Math.max(UNSUSPICIOUS_SIZE, Math.min(MAX_PAGE_SIZE, chunk.total_uncompressed_size));
+                Math.max(
+                        ALWAYS_ACCEPTED_SIZE,
+                        Math.min(MAX_PAGE_SIZE, chunk.total_uncompressed_size));
         Unreadable.check(
                 raw >= 0
                         && raw <= Math.min(length, size)

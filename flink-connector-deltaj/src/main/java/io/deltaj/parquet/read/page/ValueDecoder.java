@@ -72,7 +72,9 @@ interface ValueDecoder {
         };
     }
 
-    /** Turns a stream for each byte of the values back into plain values. */
+    /**
+     * Decodes BYTE_STREAM_SPLIT, which has one stream for each byte of a value, into plain values.
+     */
     private static PageCursor joinStreams(PageCursor in, int width) {
         Unreadable.check(in.remaining() % width == 0, "split byte streams differ in length");
         int count = in.remaining() / width;

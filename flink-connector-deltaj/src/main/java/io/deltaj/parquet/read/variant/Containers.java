@@ -6,7 +6,10 @@ import io.deltaj.parquet.read.file.Unreadable;
 
 import java.util.List;
 
-/** Encodes objects and arrays: their values go out first, and the header is slid in before them. */
+/**
+ * Encodes variant objects and arrays. The values are written first, and the header is then inserted
+ * before them.
+ */
 final class Containers {
     private static final int OBJECT = 2;
     private static final int ARRAY = 3;

@@ -101,7 +101,8 @@ public final class ShreddedValue {
         List<Member> members = new ArrayList<>();
         if (untyped != null && !untyped.isNull(row)) {
             Containers.copyMembers(untyped.getBytes(row), members, out);
-            // Against the format, some writers repeat a shredded key here. Its column decides.
+            // Some writers repeat a shredded key here, which the format forbids. The shredded
+            // column wins.
             members.removeIf(member -> shreddedKeys.contains(keys.nameOf(member.id())));
         }
         for (ShreddedValue member : parts) {

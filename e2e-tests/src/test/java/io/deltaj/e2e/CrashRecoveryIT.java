@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.e2e.harness.DeltaRs;
 import io.deltaj.e2e.harness.FlinkProcesses;
-import io.deltaj.e2e.harness.RawLog;
 import io.deltaj.e2e.jobs.SlowCopyJob;
 import io.deltaj.e2e.jobs.SqlJob;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Shared;
 import io.deltaj.testing.TestTables;
@@ -139,17 +141,17 @@ class CrashRecoveryIT {
         Path file =
                 Files.copy(
                         Shared.path("data/flights-3m.parquet"), table.resolve("flights.parquet"));
-        RawLog.commit(
-                table,
-                0,
-                RawLog.create(
-                                List.of(),
-                                "date timestamp_ntz",
-                                "delay long",
-                                "distance long",
-                                "origin string",
-                                "destination string")
-                        + RawLog.add("flights.parquet", "", Files.size(file), 0));
+        StructType schema =
+                StructType.of()
+                        .add("date", PrimitiveType.TIMESTAMP_NTZ)
+                        .add("delay", PrimitiveType.LONG)
+                        .add("distance", PrimitiveType.LONG)
+                        .add("origin", PrimitiveType.STRING)
+                        .add("destination", PrimitiveType.STRING);
+        TestTables.create(table, schema, Map.of())
+                .commit(
+                        "WRITE",
+                        List.of(AddFile.of("flights.parquet", Map.of(), Files.size(file), 0)));
         return table;
     }
 

@@ -5,10 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deltaj.e2e.harness.DeltaRs;
 import io.deltaj.e2e.harness.Deployment;
 import io.deltaj.e2e.harness.FlinkProcesses;
-import io.deltaj.e2e.harness.RawLog;
 import io.deltaj.e2e.jobs.SqlJob;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 
@@ -18,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -108,19 +115,23 @@ class LargeLogIT {
         }
 
         long size = Files.size(file);
-        StringBuilder actions =
-                new StringBuilder(RawLog.create(List.of("part"), "id long", "part integer"));
-        for (int i = 0, version = 0; i < FILES; i++) {
-            int part = i % FOLDERS;
-            actions.append(
-                    RawLog.add(
+        StructType schema =
+                StructType.of().add("id", PrimitiveType.LONG).add("part", PrimitiveType.INTEGER);
+        RawLog log = new RawLog(table);
+        List<Action> actions =
+                new ArrayList<>(
+                        List.of(Protocol.of(1, 2), Metadata.of(schema, List.of("part"), Map.of())));
+        for (int i = 0; i < FILES; i++) {
+            String part = String.valueOf(i % FOLDERS);
+            actions.add(
+                    AddFile.of(
                             "part=" + part + "/" + fileName(i / FOLDERS),
-                            "\"part\":\"" + part + "\"",
+                            Map.of("part", part),
                             size,
-                            version));
+                            log.version() + 1));
             if ((i + 1) % (FILES / COMMITS) == 0) {
-                RawLog.commit(table, version++, actions);
-                actions.setLength(0);
+                log.commit(actions.stream());
+                actions.clear();
             }
         }
         return table;

@@ -11,15 +11,15 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Fetches the wanted chunks of a row group in few reads: small neighbours together, large ones
- * piecewise.
+ * Fetches the requested column chunks of a row group in few reads. Small adjacent chunks are
+ * fetched together, and large ones in pieces.
  */
 @Internal
 public final class ChunkFetcher {
     private static final int LOCAL_READ = 1 << 20;
     private static final int REMOTE_READ = 8 << 20;
 
-    /** A gap of up to this fraction of a read costs less than a read of its own. */
+    /** Reading across a gap of up to this fraction of a read is cheaper than a separate read. */
     private static final int GAP_DIVISOR = 16;
 
     private record Request(long start, long end, ChunkInput input) {}
@@ -35,7 +35,7 @@ public final class ChunkFetcher {
         this.bytesPerRead = file.location().scheme().equals("file") ? LOCAL_READ : REMOTE_READ;
     }
 
-    /** Asks that {@code input} be set to this chunk, by the end of {@link #fetch} at the latest. */
+    /** Registers a chunk. {@code input} points to it once {@link #fetch} has returned. */
     public void request(ColumnMetaData chunk, ChunkInput input) {
         long start = CheckedFooter.startOf(chunk);
         long length = chunk.total_compressed_size;

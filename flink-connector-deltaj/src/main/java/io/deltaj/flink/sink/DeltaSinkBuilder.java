@@ -1,10 +1,6 @@
 package io.deltaj.flink.sink;
 
-import io.deltaj.common.DeltaException;
-import io.deltaj.flink.data.file.TableFolder;
-import io.deltaj.flink.data.key.KeyRules;
-import io.deltaj.flink.data.type.Types;
-import io.deltaj.flink.data.write.WritePlan;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Distribution;
 import io.deltaj.flink.options.DeltaOptions.OnStaleState;
@@ -12,23 +8,9 @@ import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
-import io.deltaj.flink.sink.mode.AppendMode;
-import io.deltaj.flink.sink.mode.OverwriteMode;
-import io.deltaj.flink.sink.mode.PropertyCheck;
-import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.SinkSpec.Creation;
-import io.deltaj.flink.sink.mode.TargetTable;
 import io.deltaj.flink.sink.mode.WriteMode;
-import io.deltaj.flink.sink.upsert.UpsertMode;
-import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.action.Protocol;
-import io.deltaj.log.feature.MetadataRules;
-import io.deltaj.log.feature.NewTable;
-import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -38,7 +20,6 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 import java.time.ZoneId;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,12 +28,12 @@ import java.util.Objects;
 /** Configures a {@link DeltaSink}. Most typed methods set an option of {@link DeltaOptions}. */
 @PublicEvolving
 public final class DeltaSinkBuilder {
-    private final TableRef tableRef;
+    private final TableRef table;
     private final RowType rowType;
     private final Map<String, String> options = new LinkedHashMap<>();
     private final Map<String, String> staticPartition = new LinkedHashMap<>();
     private List<String> partitionColumns = List.of();
-    private List<String> primaryKey = List.of();
+    private PrimaryKey primaryKey = PrimaryKey.NONE;
     private List<String> omitted = List.of();
     private boolean overwrite;
     private boolean matchedByPlanner;
@@ -61,9 +42,9 @@ public final class DeltaSinkBuilder {
     private @Nullable WriteMode mode;
     private @Nullable ZoneId timeZone;
 
-    DeltaSinkBuilder(TableRef tableRef, RowType rowType) {
+    DeltaSinkBuilder(TableRef table, RowType rowType) {
         this.rowType = Objects.requireNonNull(rowType, "The row type is null.");
-        this.tableRef = tableRef;
+        this.table = table;
     }
 
     /**
@@ -98,14 +79,14 @@ public final class DeltaSinkBuilder {
 
     /**
      * Makes the sink take a changelog and keep one row for each key. If the table stores a key, the
-     * sink uses that key without this call, and refuses another.
+     * sink uses that key even without this call, and refuses a different one.
      */
     public DeltaSinkBuilder primaryKey(String... columns) {
         return primaryKey(List.of(columns));
     }
 
     public DeltaSinkBuilder primaryKey(List<String> columns) {
-        primaryKey = List.copyOf(columns);
+        primaryKey = new PrimaryKey(columns);
         return this;
     }
 
@@ -122,9 +103,10 @@ public final class DeltaSinkBuilder {
     }
 
     /**
-     * Replaces the table's rows with a bounded input, in one commit at its end. The job fails if a
-     * partition would go that neither gets rows nor is named in full, unless {@link
-     * #partitionOverwrite} says what to do with it.
+     * Replaces the table's rows with a bounded input, in one commit at its end. The job fails if it
+     * would delete a partition that gets no new rows and that {@link #staticPartition} does not
+     * name in full. {@link #partitionOverwrite} chooses to keep or to delete such partitions
+     * instead.
      */
     public DeltaSinkBuilder overwrite() {
         return overwrite(true);
@@ -182,7 +164,7 @@ public final class DeltaSinkBuilder {
 
     /**
      * Defines a new or replacing table in full, in place of the row type, the partition columns and
-     * the properties among the options. Column ids and physical names that it has are kept.
+     * the properties among the options. The definition's column ids and physical names are kept.
      */
     @Internal
     public DeltaSinkBuilder tableDefinition(Metadata metadata) {
@@ -190,7 +172,10 @@ public final class DeltaSinkBuilder {
         return this;
     }
 
-    /** Creates the table in the one commit of a bounded input, which fails if a table exists. */
+    /**
+     * Creates the table together with its rows, in one commit at the end of a bounded input. The
+     * job fails if the table exists.
+     */
     @Internal
     public DeltaSinkBuilder createWithData() {
         creation = Creation.WITH_DATA;
@@ -198,8 +183,8 @@ public final class DeltaSinkBuilder {
     }
 
     /**
-     * Replaces the definition and the rows of the table in the one commit of a bounded input, or
-     * creates it. Its id and history stay.
+     * Replaces the table's definition and rows in one commit at the end of a bounded input, or
+     * creates the table. The table keeps its id and history.
      */
     @Internal
     public DeltaSinkBuilder replaceTable() {
@@ -208,7 +193,8 @@ public final class DeltaSinkBuilder {
     }
 
     /**
-     * Names fields that are only padding, so that their columns get generated or default values.
+     * Names the fields that an INSERT's column list leaves out. Their values are ignored, and their
+     * columns get generated or default values.
      */
     @Internal
     public DeltaSinkBuilder omitting(List<String> fields) {
@@ -225,157 +211,34 @@ public final class DeltaSinkBuilder {
         return this;
     }
 
-    /** Hands the rows to a mode of the caller's. They need not be of the builder's row type. */
+    /**
+     * Sets a write mode in place of append or upsert. The mode decides how to read the rows, which
+     * need not be of the builder's row type.
+     */
     @Internal
     public DeltaSinkBuilder writeMode(WriteMode writeMode) {
         mode = writeMode;
         return this;
     }
 
-    /** Checks the options, and the row type against the table if that exists. It writes nothing. */
+    /**
+     * Validates the options and, if the table exists, checks the row type against it. This writes
+     * nothing.
+     */
     public DeltaSink build() {
-        TableOptions checked = TableOptions.of(tableRef, options);
-        checkCombination(checked);
-        DeltaLog log = DeltaLog.open(checked.location(), checked.storage());
-        Snapshot table = log.update();
-        if (!table.exists()) {
-            TableFolder.requireNoForeignFiles(log);
-        } else if (creation == Creation.IF_MISSING) {
-            PropertyCheck.run(checked, table);
-        } else if (creation == Creation.WITH_DATA) {
-            throw new DeltaException(
-                    "Table %s exists already. Use another name, or replace it."
-                            .formatted(checked.location()));
-        }
-        WriteMode rows = rowMode(checked, table);
-        WriteMode chosen = withOverwrite(checked, rows);
-        boolean defines = !table.exists() || creation == Creation.REPLACE;
-        SinkSpec spec =
-                new SinkSpec(
-                        checked,
+        SinkPlanner planner =
+                new SinkPlanner(
+                        TableOptions.of(table, options),
                         rowType,
                         omitted,
                         partitionColumns,
                         new LinkedHashMap<>(staticPartition),
+                        primaryKey,
+                        overwrite,
                         creation,
-                        defines ? define(checked, chosen, table) : null,
-                        chosen,
+                        definition,
+                        mode,
                         timeZone);
-
-        TargetTable target = new TargetTable(spec);
-        Metadata metadata = target.layout(table).metadata();
-        Protocol protocol = target.protocolFor(table, metadata);
-        if (mode == null) {
-            // Refuses the constraints, static values and codecs that the writers would.
-            WritePlan.of(checked.location(), metadata, protocol, rowType, staticPartition)
-                    .withOptions(checked)
-                    .omitting(omitted);
-        }
-        return new DeltaSinkTopology(spec, mode == null && !matchedByPlanner);
-    }
-
-    private void checkCombination(TableOptions checked) {
-        if (checked.get(DeltaOptions.SINK_SCHEMA_EVOLUTION) != SchemaEvolution.OVERWRITE
-                || creation != Creation.IF_MISSING) {
-            return;
-        }
-        if (!overwrite) {
-            throw checked.invalid(
-                    "'sink.schema-evolution' = 'overwrite' needs INSERT OVERWRITE, because the"
-                            + " present rows would not fit the new schema. To add columns, use"
-                            + " 'merge'.");
-        }
-        if (!staticPartition.isEmpty() || overwriteKind(checked) == OverwriteMode.Kind.DYNAMIC) {
-            throw checked.invalid(
-                    "'sink.schema-evolution' = 'overwrite' cannot keep other partitions, whose rows"
-                            + " would not fit the new schema. Overwrite the whole table, or use"
-                            + " 'merge'.");
-        }
-    }
-
-    private WriteMode rowMode(TableOptions checked, Snapshot table) {
-        if (mode != null) {
-            return mode;
-        }
-        List<String> key = primaryKey;
-        List<String> partitions = partitionColumns;
-        Map<String, String> properties = checked.tableProperties();
-        Metadata known =
-                table.exists() && creation == Creation.IF_MISSING
-                        ? table.getMetadata()
-                        : definition;
-        if (known != null) {
-            partitions = partitions.isEmpty() ? known.partitionColumns() : partitions;
-            properties = known.configuration();
-            key =
-                    key.isEmpty()
-                            ? KeyRules.storedColumns(checked.location().toString(), known)
-                            : key;
-        }
-        Distribution distribution = checked.get(DeltaOptions.SINK_DISTRIBUTION);
-        if (!key.isEmpty()) {
-            // A job that appended before its table had a key needs its old operator ids to restore.
-            boolean asIfAppending = primaryKey.isEmpty() && distribution == Distribution.NONE;
-            return new UpsertMode(checked, rowType, key, !asIfAppending);
-        }
-        boolean shuffle =
-                distribution == Distribution.HASH
-                        || (distribution == Distribution.AUTO
-                                && TableProperty.OPTIMIZE_WRITE.get(
-                                        checked.location().toString(), properties));
-        List<String> varying = new ArrayList<>(shuffle ? partitions : List.of());
-        varying.removeIf(
-                column -> staticPartition.keySet().stream().anyMatch(column::equalsIgnoreCase));
-        varying.removeIf(column -> omitted.stream().anyMatch(column::equalsIgnoreCase));
-        return new AppendMode(varying);
-    }
-
-    private WriteMode withOverwrite(TableOptions checked, WriteMode rows) {
-        return switch (creation) {
-            case WITH_DATA -> new OverwriteMode(rows, OverwriteMode.Kind.CREATE, Map.of());
-            case REPLACE -> new OverwriteMode(rows, OverwriteMode.Kind.REPLACE, Map.of());
-            case IF_MISSING ->
-                    overwrite
-                            ? new OverwriteMode(rows, overwriteKind(checked), staticPartition)
-                            : rows;
-        };
-    }
-
-    private Metadata define(TableOptions checked, WriteMode chosen, Snapshot table) {
-        Metadata declared =
-                definition != null
-                        ? definition
-                        : Metadata.of(
-                                Types.toDelta(checked.location(), rowType),
-                                partitionColumns,
-                                checked.tableProperties());
-        Map<String, String> properties = new LinkedHashMap<>(declared.configuration());
-        chosen.newTableProperties().forEach(properties::putIfAbsent);
-        String name = checked.location().toString();
-        Metadata existing = table.exists() ? table.getMetadata() : null;
-        StructType schema = declared.schema();
-        if (ColumnMapping.maxId(schema) > 0) {
-            return MetadataRules.complete(name, existing, declared.withConfiguration(properties));
-        }
-        Metadata defined =
-                existing == null
-                        ? NewTable.metadata(name, schema, declared.partitionColumns(), properties)
-                        : NewTable.replacing(
-                                name, existing, schema, declared.partitionColumns(), properties);
-        return defined.withName(declared.name()).withDescription(declared.description());
-    }
-
-    private static OverwriteMode.Kind overwriteKind(TableOptions checked) {
-        PartitionOverwrite chosen =
-                checked.find(DeltaOptions.SINK_PARTITION_OVERWRITE).orElse(null);
-        if (chosen == PartitionOverwrite.DYNAMIC) {
-            return OverwriteMode.Kind.DYNAMIC;
-        }
-        // No old partition can stay under a new schema, so there is nothing to choose.
-        boolean newSchema =
-                checked.get(DeltaOptions.SINK_SCHEMA_EVOLUTION) == SchemaEvolution.OVERWRITE;
-        return chosen != null || newSchema
-                ? OverwriteMode.Kind.STATIC
-                : OverwriteMode.Kind.UNSPECIFIED;
+        return new DeltaSinkTopology(planner.plan(), mode == null && !matchedByPlanner);
     }
 }

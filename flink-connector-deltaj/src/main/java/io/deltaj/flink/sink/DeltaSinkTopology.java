@@ -4,13 +4,10 @@ import io.deltaj.flink.data.TableLineage;
 import io.deltaj.flink.data.read.PartialChangelog;
 import io.deltaj.flink.data.read.ReadsLatest;
 import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.sink.commit.Aggregator;
-import io.deltaj.flink.sink.commit.DeltaCommitter;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.SinkSerializers;
 import io.deltaj.flink.sink.mode.SinkSpec;
-import io.deltaj.flink.sink.writer.DeltaSinkWriter;
 
 import org.apache.flink.api.common.SupportsConcurrentExecutionAttempts;
 import org.apache.flink.api.connector.sink2.Committer;
@@ -36,8 +33,8 @@ import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 
 /**
- * The three stages, as Flink's sink interfaces. Speculative attempts of a writer are harmless:
- * their files have unique names, and only the winner's reach the aggregator.
+ * Builds the three stages through Flink's sink interfaces. Speculative attempts of a writer are
+ * harmless: their files have unique names, and only the winner's reach the aggregator.
  */
 final class DeltaSinkTopology extends DeltaSink
         implements SupportsPreWriteTopology<RowData>,
@@ -50,7 +47,8 @@ final class DeltaSinkTopology extends DeltaSink
     private final boolean checksStreamType;
 
     /**
-     * How writers read their rows. It is set when Flink builds the job, before it ships the sink.
+     * The type by which writers read their rows. It is set while Flink builds the job graph, before
+     * the sink is serialized.
      */
     private @Nullable RowType streamType;
 
@@ -61,7 +59,7 @@ final class DeltaSinkTopology extends DeltaSink
 
     @Override
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> input) {
-        PartialChangelog.checkInputOf(spec.table(), input.getTransformation());
+        PartialChangelog.checkInputOf(spec.table().toString(), input.getTransformation());
         RowType type =
                 checksStreamType
                         ? StreamType.resolve(spec.options(), spec.rowType(), input.getType())
@@ -79,10 +77,11 @@ final class DeltaSinkTopology extends DeltaSink
 
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) throws IOException {
-        return new DeltaSinkWriter(spec, streamType == null ? spec.rowType() : streamType, context);
+        RowType rowType = streamType == null ? spec.rowType() : streamType;
+        return new DeltaSinkWriter(spec, rowType, context, SharedBudget.OF_THIS_PROCESS);
     }
 
-    /** Runs for EXPLAIN too, so it must not write. */
+    /** Flink calls this for EXPLAIN too, so it must not write to the table. */
     @Override
     public DataStream<CommittableMessage<Committable>> addPreCommitTopology(
             DataStream<CommittableMessage<Flush>> flushes) {
@@ -98,25 +97,29 @@ final class DeltaSinkTopology extends DeltaSink
                         .transform(
                                 "Aggregator",
                                 CommittableMessageTypeInfo.of(() -> SinkSerializers.COMMITTABLE),
-                                new Aggregator(spec, checkpointed, readVersion))
+                                new AggregatorOperator(spec, checkpointed, readVersion))
                         .forceNonParallel();
-        // The writer has the sink's uid. Flink puts it before ours, and refuses ours without it.
+        // The writer has the sink's uid. Flink prefixes the aggregator's uid with it, and refuses
+        // an
+        // aggregator uid if the sink has none.
         if (writer.getUid() != null) {
             aggregated.uid("aggregator");
         }
         return aggregated.global();
     }
 
-    /** Returns the table's version now, or the earlier one that a source of the job has fixed. */
+    /**
+     * Returns the table's latest version, or the earlier version that a source of this job reads.
+     */
     private long readVersion(DataStream<?> input) {
-        long version = spec.openLog().update().getVersion();
+        long version = spec.table().open().update().getVersion();
         for (Transformation<?> step : input.getTransformation().getTransitivePredecessors()) {
             if (step instanceof SourceTransformation<?, ?, ?> source
                     && source.getSource() instanceof ReadsLatest read) {
                 version =
                         Math.min(
                                 version,
-                                read.versionTakenForLatest(spec.options().location())
+                                read.versionTakenForLatest(spec.table().location())
                                         .orElse(version));
             }
         }
@@ -129,7 +132,7 @@ final class DeltaSinkTopology extends DeltaSink
 
     @Override
     public Committer<Committable> createCommitter(CommitterInitContext context) throws IOException {
-        return new DeltaCommitter(spec, context);
+        return new DeltaCommitter(spec, context, SharedBudget.OF_THIS_PROCESS);
     }
 
     @Override
@@ -144,6 +147,6 @@ final class DeltaSinkTopology extends DeltaSink
 
     @Override
     public LineageVertex getLineageVertex() {
-        return new TableLineage(spec.options().location());
+        return new TableLineage(spec.table().location());
     }
 }

@@ -19,7 +19,10 @@ import org.apache.flink.streaming.api.transformations.WithBoundedness;
 final class JobSettings {
     private JobSettings() {}
 
-    /** Returns whether commits follow checkpoints; if not, there is one at the end of the input. */
+    /**
+     * Returns true if the job takes checkpoints. Otherwise the sink commits once, at the end of the
+     * input.
+     */
     static boolean check(SinkSpec spec, DataStream<?> input) {
         StreamExecutionEnvironment env = input.getExecutionEnvironment();
         StorageOptions.requireKnownToSink(spec.options(), env.getConfiguration().toMap());
@@ -86,7 +89,7 @@ final class JobSettings {
                 && source.getBoundedness() != Boundedness.BOUNDED;
     }
 
-    /** Flink calls these sources unbounded, though they end. SQL's VALUES is one. */
+    /** Flink declares input format sources, such as SQL's VALUES, unbounded although they end. */
     private static boolean readsInputFormat(Transformation<?> step) {
         return step instanceof LegacySourceTransformation<?> source
                 && source.getOperatorFactory() instanceof InputFormatOperatorFactory;

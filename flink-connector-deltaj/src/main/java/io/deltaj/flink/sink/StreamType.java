@@ -33,7 +33,7 @@ final class StreamType {
     /**
      * Returns the sink's row type with the stream's order of fields and precision of timestamps.
      * Throws if the two differ in a way that changes values. A stream whose type information has no
-     * fields, such as a generic one, is taken to be of the sink's type.
+     * fields, such as a generic one, is assumed to have the sink's type.
      */
     static RowType resolve(TableOptions options, RowType declared, TypeInformation<?> stream) {
         if (!(stream instanceof DataTypeQueryable typed)) {
@@ -90,14 +90,14 @@ final class StreamType {
                     value(path + ".value", map.getValueType(), other.getValueType()));
         } else if (declared.is(LogicalTypeFamily.TIMESTAMP) && given.is(declared.getTypeRoot())) {
             return given.copy(declared.isNullable());
-        } else if (isHeldAlike(declared, given)) {
+        } else if (hasSameRepresentation(declared, given)) {
             return declared;
         }
         throw mismatch(path, declared, given);
     }
 
-    /** Lengths and NOT NULL do not change how a value is held, and the writer checks both. */
-    private static boolean isHeldAlike(LogicalType declared, LogicalType given) {
+    /** Lengths and NOT NULL do not change a value's form in memory, and the writer checks both. */
+    private static boolean hasSameRepresentation(LogicalType declared, LogicalType given) {
         return declared.copy(true).equals(given.copy(true))
                 || given.is(LogicalTypeRoot.NULL)
                 || (declared.is(LogicalTypeFamily.CHARACTER_STRING)

@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sink.mode.SinkSpec;
@@ -14,8 +15,9 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * Decides from a snapshot whether a committable is still to be committed. The decision holds for
- * that snapshot only, so it is taken again on every attempt.
+ * Decides from a snapshot whether a committable is still to be committed. It compares the table's
+ * {@code txn} version for the committable's application id with the committable's own versions. The
+ * decision holds for that snapshot only, so every attempt makes it again.
  */
 final class IdentityCheck {
     private static final Logger LOG = LoggerFactory.getLogger(IdentityCheck.class);
@@ -29,9 +31,10 @@ final class IdentityCheck {
     }
 
     /**
-     * Returns the application id to commit under, or nothing if no commit is due.
+     * Returns the application id to commit under, or empty if the committable must not be
+     * committed.
      *
-     * @param restored whether an earlier run may have committed it
+     * @param restored whether an earlier run may have committed the committable
      */
     Optional<String> appIdToCommit(Committable committable, boolean restored, Snapshot snapshot) {
         if (!snapshot.exists() || !snapshot.getMetadata().id().equals(committable.tableId())) {
@@ -40,6 +43,7 @@ final class IdentityCheck {
         String appId = committable.appId();
         OptionalLong seen = snapshot.txnVersion(appId);
         if (seen.isEmpty() && restored) {
+            // The txn action may have expired from the snapshot, and still be in the log.
             TxnSearch search =
                     TxnSearch.run(
                             log,
@@ -55,7 +59,7 @@ final class IdentityCheck {
             return Optional.of(appId);
         }
         long found = seen.getAsLong();
-        // One run commits in order, so any later commit of it proves this one.
+        // A run commits in order, so a later commit of the same run proves that this one was made.
         if (found == committable.version()
                 || (restored
                         && found > committable.version()
@@ -68,7 +72,8 @@ final class IdentityCheck {
         if (TxnVersions.sequence(found) >= TxnVersions.sequence(committable.previous())) {
             throw RecoveryErrors.ahead(spec.table(), appId, committable.previous(), found);
         }
-        // The aggregator cannot see this at a restore: to it, the missing commits may be pending.
+        // The table has lost commits. The aggregator cannot detect that at a restore, because the
+        // missing commits might just be pending.
         DeltaException behind =
                 RecoveryErrors.behind(spec.table(), appId, committable.previous(), found);
         if (!spec.continuesOnStaleState()) {
@@ -78,13 +83,14 @@ final class IdentityCheck {
         return Optional.of(appId);
     }
 
+    /** Decides for a table that is missing, or has another id than the committable. */
     private Optional<String> inOtherTable(
             Committable committable, boolean restored, Snapshot snapshot) {
         if (spec.createsWithCommit(committable.baseVersion())) {
             if (snapshot.exists()) {
-                throw new DeltaException(
-                        "Table %s was created by another writer while this job ran. Nothing was changed. Use another name, or replace that table."
-                                .formatted(spec.table()));
+                throw TableError.of(
+                                spec.table(), "was created by another writer while this job ran")
+                        .remedy("Nothing was changed. Use another name, or replace that table");
             }
             return Optional.of(committable.appId());
         }
@@ -95,6 +101,7 @@ final class IdentityCheck {
         return Optional.empty();
     }
 
+    /** Decides when the {@code txn} action has expired and the log has been cleaned up too. */
     private Optional<String> withoutLog(Committable committable, Snapshot snapshot) {
         if (PendingFiles.anyKnownTo(snapshot, committable)) {
             return Optional.empty();
@@ -106,8 +113,9 @@ final class IdentityCheck {
     }
 
     /**
-     * Another run has the identity, and need not have written these rows. They are committed under
-     * an id derived from their version, so that doing so is exactly-once too.
+     * Decides when another run has taken over the identity. That run may not have written these
+     * rows, so they are committed under an application id derived from the committable's version,
+     * which keeps this commit exactly-once too.
      */
     private Optional<String> besideOtherRun(
             Committable committable, long found, Snapshot snapshot) {

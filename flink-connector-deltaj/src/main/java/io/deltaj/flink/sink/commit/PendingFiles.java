@@ -17,12 +17,13 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Questions about the files of restored state. */
+/** Checks the files of restored state against the table and its storage. */
 final class PendingFiles {
     private PendingFiles() {}
 
     /**
-     * Whether the table names any of the files. Their names are unique, so that proves a commit.
+     * Whether the table has any of the data files, live or removed. File names are unique, so that
+     * proves that the committable was committed.
      */
     static boolean anyKnownTo(Snapshot snapshot, Committable committable) {
         Set<String> paths = new HashSet<>();
@@ -32,7 +33,7 @@ final class PendingFiles {
         return anyOf(snapshot.scan(), paths) || anyOf(snapshot.tombstones(), paths);
     }
 
-    /** Throws unless all files are still in storage. */
+    /** Throws unless all data files, deletion vectors and side files are still in storage. */
     static void requirePresent(DeltaLog log, List<Flush> flushes) throws IOException {
         Location root = log.root();
         Set<Location> needed = new LinkedHashSet<>();
@@ -53,7 +54,7 @@ final class PendingFiles {
             }
         }
         if (!missing.isEmpty()) {
-            throw RecoveryErrors.filesGone(log.getPath(), missing);
+            throw RecoveryErrors.filesGone(root, missing);
         }
     }
 

@@ -10,13 +10,13 @@ import io.deltaj.log.Snapshot;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Finds out whether a restored identity is still the right one for its table. */
+/** Checks that the aggregator's restored state still matches its table. */
 final class StaleStateCheck {
     private StaleStateCheck() {}
 
     /**
-     * Returns why the state is stale, if it is. The committer is restored at the same time, so the
-     * table may be anywhere among the state's pending commits.
+     * Returns the error that says why the state is stale, or empty if it is not. The committer is
+     * restored at the same time, so the table may have any number of the state's pending commits.
      */
     static Optional<DeltaException> run(SinkSpec spec, AggregatorState state, DeltaLog log) {
         Snapshot snapshot = log.update();

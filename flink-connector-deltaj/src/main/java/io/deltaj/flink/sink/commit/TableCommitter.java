@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.DeltaOptions;
@@ -8,13 +9,15 @@ import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.SinkSpec;
-import io.deltaj.flink.sink.mode.TargetTable;
-import io.deltaj.flink.sink.writer.TaskResources;
+import io.deltaj.flink.sink.writer.FileRewriter;
+import io.deltaj.flink.sink.writer.TargetTable;
+import io.deltaj.log.CommitRetry;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
@@ -23,114 +26,136 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.SetTransaction;
-import io.deltaj.log.conflict.ConcurrentWriteException;
+import io.deltaj.log.conflict.ConflictException;
 
-import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
 /**
- * The commit loop of every mode. An attempt checks the identity, fits the files to the metadata and
- * asks the mode for its actions, all against one snapshot, and then puts the very next version. So
- * nothing that it concluded can be outdated when the put succeeds.
+ * Commits one table's committables exactly once, in every write mode.
+ *
+ * <p>An attempt checks the identity, fits the files to the metadata and asks the mode for its
+ * actions, all against one snapshot. It then commits as exactly the next version, so nothing that
+ * it concluded can be outdated when the commit succeeds. After a lost race it starts over.
  */
-final class TableCommitter implements AutoCloseable {
+@Internal
+public final class TableCommitter implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableCommitter.class);
     private static final int MAX_ATTEMPTS = 1000;
-    private static final int MAX_PAUSE_MILLIS = 500;
 
     private final SinkSpec spec;
+    private final Consumer<Report> listener;
     private final DeltaLog log;
     private final TargetTable table;
     private final IdentityCheck identity;
     private final FileRewriter rewriter;
-    private final CommitMetrics metrics;
-    private final AutoCompaction compaction;
+    private final BackgroundWork background;
     private final ModeCommitter mode;
 
-    TableCommitter(SinkSpec spec, CommitterInitContext context) throws IOException {
-        WriterResources resources = TaskResources.of(context, spec.options());
+    /** A commit that this committer made. The duration covers all attempts. */
+    public record Report(long version, WrittenTotals written, int attempts, Duration duration) {}
+
+    /**
+     * Opens the table's log and the mode's committer, which may take long.
+     *
+     * @param listener called on the committing thread after each commit
+     */
+    public TableCommitter(SinkSpec spec, WriterResources resources, Consumer<Report> listener)
+            throws IOException {
         this.spec = spec;
-        this.log = spec.openLog();
+        this.listener = listener;
+        this.log = spec.table().open();
         this.table = new TargetTable(spec);
         this.identity = new IdentityCheck(spec, log);
         this.rewriter = new FileRewriter(spec.options(), log.storage(), resources);
-        this.metrics = new CommitMetrics(context.metricGroup());
-        this.compaction = new AutoCompaction(spec, log, resources, context.metricGroup());
-        this.mode =
-                spec.mode()
-                        .createCommitter(
-                                new CommitterContext(
-                                        spec.options(),
-                                        log,
-                                        resources,
-                                        spec.readZone(),
-                                        spec.redefinesTable()));
-        mode.gauges().forEach((name, value) -> context.metricGroup().gauge(name, value::getAsLong));
-        compaction.opened();
+        this.background = new BackgroundWork(spec, log, resources);
+        CommitterContext context =
+                new CommitterContext(
+                        spec.options(), log, resources, spec.readZone(), spec.redefinesTable());
+        this.mode = spec.mode().createCommitter(context);
+        background.start();
     }
 
-    /** Returns false if the committable turns out to be in the table already. */
-    boolean commit(Committable committable, boolean restored)
-            throws IOException, InterruptedException {
-        long start = System.nanoTime();
+    /** Returns the gauges of the mode and of the background work, by metric name. */
+    public Map<String, LongSupplier> gauges() {
+        Map<String, LongSupplier> gauges = new HashMap<>(background.gauges());
+        gauges.putAll(mode.gauges());
+        return gauges;
+    }
+
+    /**
+     * Commits the committable, or returns false if it needs no commit, usually because the table
+     * has it already.
+     *
+     * @param restored whether an earlier run may have committed it
+     */
+    public boolean commit(Committable committable, boolean restored) throws IOException {
+        long startNanos = System.nanoTime();
         List<Flush> flushes = new ArrayList<>(committable.flushes());
-        for (int attempts = 1; attempts <= MAX_ATTEMPTS; attempts++) {
-            Snapshot snapshot = log.update();
-            Optional<String> appId = identity.appIdToCommit(committable, restored, snapshot);
-            if (appId.isEmpty()) {
-                LOG.info("Table {} needs no commit for {}", spec.table(), committable);
-                return false;
-            }
-            if (restored && attempts == 1) {
-                checkRestored(committable, snapshot);
-            }
-            CommitAttempt attempt = fit(committable, flushes, snapshot);
-            CommitContent changes = mode.prepare(attempt);
-            if (changesNothing(attempt, changes)) {
-                return true;
-            }
-            if (putNext(attempt, changes, SetTransaction.of(appId.get(), committable.version()))) {
-                long version = snapshot.getVersion() + 1;
-                LOG.info("Table {} has {} as version {}", spec.table(), committable, version);
-                metrics.committed(version, attempt.files(), attempts, start);
-                if (!snapshot.exists()) {
-                    TableFolder.release(log);
-                }
-                mode.committed(version);
-                compaction.committed(attempt);
-                return true;
-            }
-            // Writers that lost together must not try together again.
-            Thread.sleep(
-                    ThreadLocalRandom.current()
-                            .nextInt(Math.min(attempts * attempts, MAX_PAUSE_MILLIS)));
-        }
-        throw new DeltaException(
-                "Table %s is too busy: other writers were first %s times in a row. Let them commit less often."
-                        .formatted(spec.table(), MAX_ATTEMPTS));
+        return CommitRetry.run(
+                MAX_ATTEMPTS,
+                this::tooBusy,
+                retry -> {
+                    Snapshot snapshot = log.update();
+                    Optional<String> appId =
+                            identity.appIdToCommit(committable, restored, snapshot);
+                    if (appId.isEmpty()) {
+                        LOG.info("Table {} needs no commit for {}", spec.table(), committable);
+                        return false;
+                    }
+                    if (retry.number() == 1) {
+                        checkUsable(committable, restored, snapshot);
+                    }
+                    CommitAttempt attempt = fit(committable, flushes, snapshot);
+                    CommitContent content = mode.prepare(attempt);
+                    if (!changesNothing(attempt, content)) {
+                        SetTransaction txn = SetTransaction.of(appId.get(), committable.version());
+                        long version = commitNextVersion(retry, attempt, content, txn);
+                        LOG.info(
+                                "Table {} has {} as version {}",
+                                spec.table(),
+                                committable,
+                                version);
+                        afterCommit(attempt, version, retry.number(), startNanos);
+                    }
+                    return true;
+                });
     }
 
-    private void checkRestored(Committable committable, Snapshot snapshot) throws IOException {
-        if (!spec.mode().canCommit(committable.mode(), snapshot)) {
-            throw RecoveryErrors.otherMode(spec.table(), committable.mode(), spec.mode().name());
+    private void checkUsable(Committable committable, boolean restored, Snapshot snapshot)
+            throws IOException {
+        if (restored) {
+            if (!spec.mode().canCommit(committable.mode(), snapshot)) {
+                throw RecoveryErrors.otherMode(
+                        spec.table(), committable.mode(), spec.mode().name());
+            }
+            PendingFiles.requirePresent(log, committable.flushes());
         }
-        PendingFiles.requirePresent(log, committable.flushes());
+        for (Flush flush : committable.flushes()) {
+            if (flush.result() instanceof WriteResult.Undecoded) {
+                throw RecoveryErrors.undecoded(spec.table());
+            }
+        }
     }
 
-    /** Replaces flushes that had to be rewritten, so that the next attempt need not do it again. */
+    /**
+     * Fits the flushes to the snapshot. A flush whose files had to be rewritten is replaced in the
+     * list, so that the next attempt does not rewrite them again.
+     */
     private CommitAttempt fit(Committable committable, List<Flush> flushes, Snapshot snapshot)
             throws IOException {
-        if (flushes.stream().anyMatch(flush -> flush.result() instanceof WriteResult.Undecoded)) {
-            throw RecoveryErrors.undecoded(spec.table());
-        }
         Metadata metadata =
                 table.metadataFor(
                         snapshot, flushes.stream().map(Flush::layout).distinct().toList());
@@ -148,57 +173,75 @@ final class TableCommitter implements AutoCloseable {
                 committable.version() != TxnVersions.ONLY && !spec.mode().commitsOnceAtEnd());
     }
 
-    /** Returns false if another writer has taken the version. */
-    private boolean putNext(CommitAttempt attempt, CommitContent changes, SetTransaction position) {
-        Snapshot snapshot = attempt.snapshot();
+    /**
+     * A checkpoint is committed even without actions, because the next committable expects to find
+     * its {@code txn} version in the table.
+     */
+    private static boolean changesNothing(CommitAttempt attempt, CommitContent content) {
+        return !attempt.streaming() && content.actions().isEmpty() && !changesMetadata(attempt);
+    }
 
-        Transaction transaction = Transaction.start(log, snapshot);
-        transaction.forbidRebase();
-        if (!snapshot.exists() || !attempt.metadata().equals(snapshot.getMetadata())) {
+    private static boolean changesMetadata(CommitAttempt attempt) {
+        return !attempt.snapshot().exists()
+                || !attempt.metadata().equals(attempt.snapshot().getMetadata());
+    }
+
+    /** Throws a conflict, which is retried, if another writer has taken the version. */
+    private long commitNextVersion(
+            CommitRetry.Attempt retry,
+            CommitAttempt attempt,
+            CommitContent content,
+            SetTransaction txn) {
+        Transaction transaction = Transaction.start(log, attempt.snapshot()).forbidRebase();
+        if (changesMetadata(attempt)) {
             transaction.updateMetadata(attempt.metadata());
         }
-        if (!changes.blindAppend()) {
+        if (!content.blindAppend()) {
             transaction.readWholeTable();
         }
-        if (changes.preservesRowIds()) {
+        if (content.preservesRowIds()) {
             transaction.preservesRowIds();
         }
         if (!spec.mode().addsRows()) {
             transaction.addsNoNewRows();
         }
-        List<Action> actions = new ArrayList<>(changes.actions().size() + 1);
-        actions.add(position);
-        actions.addAll(changes.actions());
+        List<Action> actions = new ArrayList<>(content.actions().size() + 1);
+        actions.add(txn);
+        actions.addAll(content.actions());
         Operation operation =
                 new Operation(
-                        changes.operation(),
-                        changes.parameters(),
-                        changes.metrics(),
+                        content.operation(),
+                        content.parameters(),
+                        content.metrics(),
                         spec.options().find(DeltaOptions.SINK_USER_METADATA).orElse(null));
-        try {
-            transaction.commit(
-                    actions, snapshot.exists() ? operation : TableFolder.claim(log, operation));
-            return true;
-        } catch (ConcurrentWriteException lostRace) {
-            LOG.debug(
-                    "Lost version {} of table {}",
-                    snapshot.getVersion() + 1,
-                    spec.table(),
-                    lostRace);
-            return false;
-        }
+        return retry.commit(
+                transaction,
+                actions,
+                attempt.snapshot().exists() ? operation : TableFolder.claim(log, operation));
     }
 
-    /** A checkpoint's commit is needed even without actions: the next one follows its identity. */
-    private static boolean changesNothing(CommitAttempt attempt, CommitContent changes) {
-        return !attempt.streaming()
-                && changes.actions().isEmpty()
-                && attempt.snapshot().exists()
-                && attempt.metadata().equals(attempt.snapshot().getMetadata());
+    private void afterCommit(CommitAttempt attempt, long version, int attempts, long startNanos)
+            throws IOException {
+        Duration duration = Duration.ofNanos(System.nanoTime() - startNanos);
+        listener.accept(new Report(version, WrittenTotals.of(attempt.files()), attempts, duration));
+        if (!attempt.snapshot().exists()) {
+            TableFolder.release(log);
+        }
+        mode.committed(version);
+        background.afterCommit(attempt);
+    }
+
+    private DeltaException tooBusy(ConflictException lastConflict) {
+        return TableError.of(
+                        spec.table(),
+                        "is too busy: other writers were first %s times in a row",
+                        MAX_ATTEMPTS)
+                .causedBy(lastConflict)
+                .remedy("Let them commit less often");
     }
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(compaction, mode, log::awaitMaintenance);
+        IOUtils.closeAll(background, mode, log::awaitMaintenance);
     }
 }

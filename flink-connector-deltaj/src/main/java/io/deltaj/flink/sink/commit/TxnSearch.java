@@ -13,14 +13,15 @@ import java.util.OptionalLong;
 import java.util.function.Predicate;
 
 /**
- * What the log still says about transactions that the snapshot may have let expire.
+ * The result of searching the log's commits for a {@code txn} action, which may have expired from
+ * the snapshot.
  *
- * @param found the newest matching version
+ * @param found the {@code txn} version of the newest match
  * @param complete false if the search ran into commits that were cleaned up
  */
 record TxnSearch(OptionalLong found, boolean complete) {
 
-    /** Reads back from the snapshot's commit to the one after the base. */
+    /** Reads the commits after {@code baseVersion} up to the snapshot, newest first. */
     static TxnSearch run(
             DeltaLog log, Snapshot snapshot, long baseVersion, Predicate<SetTransaction> wanted) {
         for (long version = snapshot.getVersion(); version > baseVersion; version--) {

@@ -1,6 +1,6 @@
 /**
- * The last two stages. The aggregator gathers one checkpoint's files and numbers them; the
- * committer compares that number with the table's and commits them if they are not there yet.
+ * Commits one table's files exactly once. The aggregator gathers a checkpoint's files and gives
+ * them a {@code txn} version. The committer commits them unless the table has that version already.
  */
 @NullMarked
 package io.deltaj.flink.sink.commit;

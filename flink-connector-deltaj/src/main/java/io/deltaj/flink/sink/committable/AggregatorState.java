@@ -6,14 +6,16 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 
 /**
- * A sink's identity, and how far it has got.
+ * The aggregator's state: the sink's {@code txn} identity and its progress.
  *
- * @param tableId null until a writer has sent something
- * @param last the version of the last committable
- * @param inherited what {@code last} was when the run that emitted it began. While that run's
- *     commits are pending, the table may still be there
- * @param baseVersion the base of the last committable, or of a statement's coming one
- * @param aligned false in a job without checkpoints, whose savepoints Flink does not align
+ * @param tableId null until the first flush arrives
+ * @param last the {@code txn} version of the last committable
+ * @param inherited the value of {@code last} when the run that emitted {@code last} started. The
+ *     table is still at this {@code txn} version while all commits of that run are pending
+ * @param baseVersion the {@link Committable#baseVersion} of the last committable, or of the one
+ *     that a statement has yet to emit
+ * @param aligned false in a job without checkpoints, where Flink does not align a savepoint's
+ *     barriers
  * @param statementDone whether the one commit of a statement has been emitted
  * @param held flushes that wait for the end of the input
  */
@@ -32,7 +34,7 @@ public record AggregatorState(
         held = List.copyOf(held);
     }
 
-    /** Whether a {@code txn} version in the table is one that led up to this state. */
+    /** Whether the table can be at this {@code txn} version without being ahead of this state. */
     public boolean accountsFor(long version) {
         return version == inherited || (TxnVersions.ofSameRun(version, last) && version <= last);
     }

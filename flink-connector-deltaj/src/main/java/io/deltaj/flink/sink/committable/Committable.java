@@ -5,12 +5,12 @@ import org.apache.flink.annotation.Internal;
 import java.util.List;
 
 /**
- * One Delta commit, with all that is needed to tell whether it has been made.
+ * One Delta commit, with the identity that tells whether the table already has it.
  *
  * @param previous the table's {@code txn} version of {@code appId} before this commit
- * @param version that version after it
+ * @param version that {@code txn} version after this commit
  * @param baseVersion a version of the table before this commit
- * @param checkpointId the first checkpoint whose completion allows it
+ * @param checkpointId the commit may be made once this checkpoint, or a later one, is complete
  * @param mode the name of the write mode that made the flushes
  */
 @Internal

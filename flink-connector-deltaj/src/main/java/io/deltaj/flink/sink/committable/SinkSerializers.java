@@ -1,11 +1,11 @@
 package io.deltaj.flink.sink.committable;
 
 import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.data.StateFormat;
 import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 
 import java.io.DataInput;
 import java.io.DataOutput;
@@ -13,55 +13,30 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * The stored formats. A change to any of them needs a new version, and all earlier ones must stay
- * readable: they are in users' savepoints.
+ * The sink's three stored formats. Each has its own version. All three contain flushes, so a change
+ * to the form of a flush needs a new version of each.
  */
 @Internal
 public final class SinkSerializers {
     public static final SimpleVersionedSerializer<Flush> FLUSH =
-            new Format<>(
-                    "writer result",
+            new StateFormat<>(
+                    "writer result of a deltaj sink",
                     (out, flush) -> writeFlushes(out, List.of(flush)),
-                    in -> readFlushes(in).get(0));
+                    List.of(in -> readFlushesV1(in).get(0)));
 
     public static final SimpleVersionedSerializer<Committable> COMMITTABLE =
-            new Format<>(
-                    "committable",
+            new StateFormat<>(
+                    "committable of a deltaj sink",
                     SinkSerializers::writeCommittable,
-                    SinkSerializers::readCommittable);
+                    List.of(SinkSerializers::readCommittableV1));
 
     public static final SimpleVersionedSerializer<AggregatorState> AGGREGATOR =
-            new Format<>(
-                    "aggregator state", SinkSerializers::writeState, SinkSerializers::readState);
-
-    private static final int VERSION = 1;
+            new StateFormat<>(
+                    "aggregator state of a deltaj sink",
+                    SinkSerializers::writeState,
+                    List.of(SinkSerializers::readStateV1));
 
     private SinkSerializers() {}
-
-    private record Format<T>(String name, StateCodec.Writer<T> writer, StateCodec.Reader<T> reader)
-            implements SimpleVersionedSerializer<T> {
-        @Override
-        public int getVersion() {
-            return VERSION;
-        }
-
-        @Override
-        public byte[] serialize(T value) throws IOException {
-            DataOutputSerializer out = new DataOutputSerializer(1024);
-            writer.write(out, value);
-            return out.getCopyOfBuffer();
-        }
-
-        @Override
-        public T deserialize(int version, byte[] bytes) throws IOException {
-            if (version != VERSION) {
-                throw new IOException(
-                        "The sink's %s has format version %s, but this deltaj reads version %s. Use the release that wrote the state, or a later one."
-                                .formatted(name, version, VERSION));
-            }
-            return StateCodec.readWhole(name + " of a deltaj sink", bytes, reader);
-        }
-    }
 
     private static void writeCommittable(DataOutput out, Committable committable)
             throws IOException {
@@ -75,7 +50,7 @@ public final class SinkSerializers {
         writeFlushes(out, committable.flushes());
     }
 
-    private static Committable readCommittable(DataInput in) throws IOException {
+    private static Committable readCommittableV1(DataInput in) throws IOException {
         return new Committable(
                 StateCodec.readString(in),
                 StateCodec.readString(in),
@@ -84,7 +59,7 @@ public final class SinkSerializers {
                 in.readLong(),
                 in.readLong(),
                 StateCodec.readString(in),
-                readFlushes(in));
+                readFlushesV1(in));
     }
 
     private static void writeState(DataOutput out, AggregatorState state) throws IOException {
@@ -98,7 +73,7 @@ public final class SinkSerializers {
         writeFlushes(out, state.held());
     }
 
-    private static AggregatorState readState(DataInput in) throws IOException {
+    private static AggregatorState readStateV1(DataInput in) throws IOException {
         return new AggregatorState(
                 StateCodec.readNullable(in, StateCodec::readString),
                 StateCodec.readString(in),
@@ -107,7 +82,7 @@ public final class SinkSerializers {
                 in.readLong(),
                 in.readBoolean(),
                 in.readBoolean(),
-                readFlushes(in));
+                readFlushesV1(in));
     }
 
     /** Stores each layout once: a wide schema would outweigh the files of every writer. */
@@ -124,8 +99,8 @@ public final class SinkSerializers {
                 });
     }
 
-    private static List<Flush> readFlushes(DataInput in) throws IOException {
-        List<WrittenLayout> layouts = StateCodec.readList(in, SinkSerializers::readLayout);
+    private static List<Flush> readFlushesV1(DataInput in) throws IOException {
+        List<WrittenLayout> layouts = StateCodec.readList(in, SinkSerializers::readLayoutV1);
         return StateCodec.readList(
                 in,
                 source ->
@@ -141,7 +116,7 @@ public final class SinkSerializers {
         out.writeBoolean(layout.evolved());
     }
 
-    private static WrittenLayout readLayout(DataInput in) throws IOException {
+    private static WrittenLayout readLayoutV1(DataInput in) throws IOException {
         return new WrittenLayout(
                 StateCodec.readAction(in, Metadata.class),
                 StateCodec.readSchema(in),

@@ -6,12 +6,12 @@ import java.security.SecureRandom;
 
 /**
  * The {@code txn} versions of a sink: a sequence number in the high bits, and in the low bits a
- * random tag of the run that assigned it. Two runs from one checkpoint use the same sequence
- * numbers for different rows, and only the tag tells their commits apart.
+ * random tag of the run that assigned it. Two runs restored from one checkpoint use the same
+ * sequence numbers for different rows, and only the tag tells their commits apart.
  */
 @Internal
 public final class TxnVersions {
-    /** Stands before a sink's first commit. It is never stored in a table. */
+    /** The version before a sink's first commit. It is never stored in a table. */
     public static final long NONE = -1;
 
     /** The version of the only commit of a job without checkpoints. */
@@ -22,7 +22,10 @@ public final class TxnVersions {
 
     private TxnVersions() {}
 
-    /** Returns a tag for a run that continues after a version, other than that version's. */
+    /**
+     * Returns a random tag for a new run. It differs from the tag of the version that the run
+     * continues from.
+     */
     public static long newTag(long last) {
         SecureRandom random = new SecureRandom();
         long tag;

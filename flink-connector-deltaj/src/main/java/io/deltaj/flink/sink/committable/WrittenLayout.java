@@ -18,10 +18,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What data files were written for. It is stored with them until they are committed, because the
- * table and even the job may have changed by then.
+ * The table definition that data files were written for. It is stored with the files until they are
+ * committed, because the table and even the job may have changed by then.
  *
- * @param metadata the table as the writer expected it to be after the commit
+ * @param metadata the metadata that the writer expected the table to have after the commit
  * @param supplied the columns and nested fields that the input had values for, in the table's types
  * @param evolved whether that metadata had columns or types that the table still lacked
  */

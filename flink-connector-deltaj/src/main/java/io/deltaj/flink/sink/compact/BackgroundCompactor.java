@@ -14,7 +14,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Compacts a sink's table as just another optimistic writer, which has no state. */
+/**
+ * Compacts a sink's table in the background. It commits optimistically, like any other writer, and
+ * keeps no state in checkpoints.
+ */
 @Internal
 public final class BackgroundCompactor extends BackgroundTask {
     private final Compaction compaction;
@@ -33,7 +36,7 @@ public final class BackgroundCompactor extends BackgroundTask {
                         () ->
                                 keyed
                                         || TableProperty.AUTO_COMPACT.get(
-                                                options.location().toString(),
+                                                options.table().toString(),
                                                 metadata.configuration()));
     }
 
@@ -51,7 +54,7 @@ public final class BackgroundCompactor extends BackgroundTask {
         return compactor;
     }
 
-    /** Returns how many files were due at the last look. */
+    /** Returns how many files needed compaction when the last round was planned. */
     public long backlogFiles() {
         return compaction.backlogFiles();
     }
@@ -63,7 +66,7 @@ public final class BackgroundCompactor extends BackgroundTask {
     /**
      * A rewrite leaves at most one small file for each bin, so each round gets rid of a small file
      * or of a deletion vector, and two rounds for each candidate are enough. The limit matters only
-     * if other writers keep adding work, for which a job that is ending must not wait.
+     * if other writers keep adding work: a job that is ending must not wait for that work.
      */
     @Override
     void work() throws IOException {

@@ -11,9 +11,9 @@ import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.PathSpelling;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.TableColumns;
 
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,8 +26,8 @@ import java.util.Set;
 
 /**
  * Runs a {@link PathRepair} whenever a sink's table needs one. It scans the table's file list once,
- * and then reads only new commits: a restored savepoint, RESTORE or an older release can still add
- * such files.
+ * and after that reads each new commit, because a restored savepoint, RESTORE or an older release
+ * can still add a misspelled path.
  */
 @Internal
 public final class BackgroundRepair extends BackgroundTask {
@@ -36,7 +36,10 @@ public final class BackgroundRepair extends BackgroundTask {
     /** A scan is cheaper than reading more commits than this. */
     private static final int MAX_COMMITS_READ = 100;
 
-    /** A table of fewer files is scanned as quickly as a {@link CheckedVersion} is kept. */
+    /**
+     * For a table with fewer files, a scan is as cheap as saving and loading a {@link
+     * CheckedVersion}.
+     */
     private static final int LARGE_TABLE_FILES = 1000;
 
     private static final int VERSIONS_BETWEEN_SAVES = 10;
@@ -54,16 +57,15 @@ public final class BackgroundRepair extends BackgroundTask {
     }
 
     /**
-     * Whether a sink may have misspelled a path in this table. Only letters beyond ASCII were
-     * misspelled, and only the names and text values of partition columns put them into a path.
+     * Whether this table can have misspelled paths. Only non-ASCII characters are affected, and
+     * they get into a path only through a partition column's name or its string or binary values.
      */
     public static boolean mayBeNeeded(Metadata metadata) {
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
-        for (String name : metadata.partitionColumns()) {
-            StructField column = metadata.schema().find(name).orElseThrow();
+        TableColumns columns = metadata.columns();
+        for (StructField column : columns.partitions().fields()) {
             if (column.type() == PrimitiveType.STRING
                     || column.type() == PrimitiveType.BINARY
-                    || mapping.physicalName(column).chars().anyMatch(letter -> letter > 0x7F)) {
+                    || columns.physicalName(column).chars().anyMatch(letter -> letter > 0x7F)) {
                 return true;
             }
         }
@@ -104,7 +106,10 @@ public final class BackgroundRepair extends BackgroundTask {
         }
     }
 
-    /** Is also false if the commits between the two versions cannot tell. */
+    /**
+     * Whether the commits between the versions add no misspelled path. Returns false if they are
+     * too many, or not all in the log.
+     */
     private boolean addsOnlySafeFiles(CheckedVersion from, CheckedVersion to) {
         long commits = to.version() - from.version();
         if (!from.tableId().equals(to.tableId()) || commits < 0 || commits > MAX_COMMITS_READ) {
@@ -127,8 +132,9 @@ public final class BackgroundRepair extends BackgroundTask {
     }
 
     /**
-     * Gives a running repair some time first. Flink does not tell a committer which checkpoint is a
-     * bounded stream's last, so such a job would otherwise end before the repair commits.
+     * Waits a while for a running repair before it stops the thread. Flink does not tell a
+     * committer which checkpoint is a bounded stream's last, so such a job would otherwise end
+     * before the repair commits.
      */
     @Override
     public void close() {

@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.compact;
 
 import io.deltaj.common.Internal;
+import io.deltaj.common.Threads;
 import io.deltaj.storage.Location;
 
 import org.slf4j.Logger;
@@ -13,9 +14,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Work that follows a sink's commits on a thread of its own, so that neither the work nor its
- * failures reach a checkpoint. Every failure is counted and retried, and only closing ends the
- * thread.
+ * Work that runs on its own thread after a sink's commits, so that it can neither delay nor fail a
+ * checkpoint. Every failure is counted and retried, and only closing ends the thread.
  */
 @Internal
 public abstract class BackgroundTask implements AutoCloseable {
@@ -39,18 +39,20 @@ public abstract class BackgroundTask implements AutoCloseable {
     private boolean working;
     private int commitsToSkip;
 
-    /** Is 0 after a success, and about doubles with each failure. */
+    /**
+     * The number of retry pauses to wait. It is 0 after a success, and about doubles with each
+     * failure.
+     */
     private int backoff;
 
     BackgroundTask(String name, Location table, Duration retryPause) {
         this.name = name;
         this.table = table;
         this.retryPause = retryPause;
-        this.thread = new Thread(this::loop, "deltaj-" + name + '-' + table.name());
-        thread.setDaemon(true);
+        this.thread = Threads.named("deltaj-" + name + '-' + table.name()).newThread(this::loop);
     }
 
-    /** Does all that is due. It must end by itself, and call {@link #checkOpen} often. */
+    /** Does all pending work. It must terminate, and must call {@link #checkOpen} often. */
     abstract void work() throws IOException;
 
     /** Starts the thread, which does nothing before the first request. */
@@ -58,7 +60,7 @@ public abstract class BackgroundTask implements AutoCloseable {
         thread.start();
     }
 
-    /** Tells of a new version, and returns at once. */
+    /** Requests the work after a commit, and returns at once. */
     public final synchronized void committed() {
         if (commitsToSkip > 0) {
             commitsToSkip--;
@@ -68,7 +70,10 @@ public abstract class BackgroundTask implements AutoCloseable {
         }
     }
 
-    /** Tells of a job's last version and waits for the work, which gets a few attempts. */
+    /**
+     * Requests the work after a job's last commit and waits for it. Failed work gets a few more
+     * attempts.
+     */
     public final synchronized void committedLast() throws InterruptedException {
         int attempts = 0;
         do {
@@ -85,7 +90,7 @@ public abstract class BackgroundTask implements AutoCloseable {
         }
     }
 
-    /** The same, for a limited time. Returns false if the work is still running. */
+    /** Like {@link #awaitIdle()}, with a time limit. Returns false if the work is still running. */
     final synchronized boolean awaitIdle(Duration limit) throws InterruptedException {
         long deadline = System.nanoTime() + limit.toNanos();
         while (isBusy() && deadline - System.nanoTime() > 0) {
@@ -110,7 +115,8 @@ public abstract class BackgroundTask implements AutoCloseable {
                     succeeded();
                 }
             } catch (Throwable failure) {
-                // Errors too: the memory of a rewrite that ran out of heap is free again here.
+                // Errors are retried too: a rewrite that ran out of heap has released its memory by
+                // now.
                 if (!closed) {
                     failed();
                     report(failure);
@@ -142,7 +148,7 @@ public abstract class BackgroundTask implements AutoCloseable {
         commitsToSkip = 0;
     }
 
-    /** A failure that lasts is retried ever more rarely, so that it wastes little. */
+    /** Backs off exponentially, so that a lasting failure wastes little work. */
     private synchronized void failed() {
         failures.incrementAndGet();
         commitsToSkip = backoff;

@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A version whose misspelled files are all repaired. A large table keeps it in a side file, which
- * saves the next job a scan. That file is only a cache: losing it costs the scan.
+ * A table version up to which all misspelled paths are repaired. For a large table it is saved in a
+ * side file, so that the next job need not scan the file list. The side file is only a cache.
  */
 record CheckedVersion(String tableId, long version) {
     private static final Logger LOG = LoggerFactory.getLogger(CheckedVersion.class);

@@ -17,12 +17,17 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Rounds of compaction on one table. It keeps no state that the log could not give again. */
+/**
+ * Runs rounds of compaction on one table. All that it keeps between rounds can be rebuilt from the
+ * log.
+ */
 final class Compaction {
-    /** Bounds the heap. Older small files than these are left to OPTIMIZE. */
+    /** Bounds the heap. If there are more small files, the oldest are left to OPTIMIZE. */
     private static final int MAX_TRACKED_FILES = 20_000;
 
-    /** With the bytes of one target file, this keeps a round short and its commit small. */
+    /**
+     * A round ends after this many files or one target file's bytes, which keeps its commit small.
+     */
     private static final int MAX_FILES_PER_ROUND = 2000;
 
     private final DeltaLog log;
@@ -37,7 +42,7 @@ final class Compaction {
     enum Round {
         NOTHING_DUE,
         COMMITTED,
-        /** Others changed the files first. */
+        /** Another writer changed the files first, so nothing was committed. */
         OVERTAKEN
     }
 
@@ -73,10 +78,7 @@ final class Compaction {
     }
 
     private List<RewrittenBin> rewrite(Snapshot base, List<Bin> due) throws IOException {
-        FileSettings settings =
-                FileSettings.of(log.root(), base.getMetadata(), base.getProtocol())
-                        .withOptions(options)
-                        .withClustering(base);
+        FileSettings settings = FileSettings.of(options, base);
         BinRewriter rewriter = new BinRewriter(log.storage(), settings, resources, progress);
         List<RewrittenBin> rewritten = new ArrayList<>();
         long bytes = 0;

@@ -19,15 +19,18 @@ record CompactionPolicy(long targetFileSize) {
     static final int FAN_IN = 8;
     private static final int TIERS = 5;
 
-    /** At this share a rewrite copies about two live rows for each deleted one. */
-    private static final double HEAVY_SHARE = 0.3;
+    /**
+     * A file with this share of deleted rows is rewritten. The rewrite then copies about two live
+     * rows for each deleted one.
+     */
+    private static final double MAX_DELETED_SHARE = 0.3;
 
-    /** Whether a file may be chosen, now or when others have joined it. */
+    /** Whether a file may be compacted, now or once its tier has enough files. */
     boolean isCandidate(AddFile file) {
-        return isSmall(file) || isHeavy(file);
+        return isSmall(file) || hasManyDeletes(file);
     }
 
-    /** Returns the bins that are due, those that free the most files per byte first. */
+    /** Returns the bins to compact now. Those that remove the most files per byte come first. */
     List<Bin> plan(Collection<AddFile> candidates) {
         List<Bin> due = new ArrayList<>();
         for (List<AddFile> partition : Bin.byPartition(candidates)) {
@@ -46,27 +49,33 @@ record CompactionPolicy(long targetFileSize) {
         return due;
     }
 
-    /** Every bin but the last is full, and the last waits for more files. */
+    /**
+     * Adds the bins of one tier that are worth a rewrite. All but the last are full; the last may
+     * wait for more files.
+     */
     private void addDue(List<Bin> bins, List<Bin> due) {
         for (int i = 0; i < bins.size(); i++) {
             Bin bin = bins.get(i);
             int files = bin.files().size();
             if (files >= FAN_IN
                     || (files > 1 && i < bins.size() - 1)
-                    || bin.files().stream().anyMatch(this::isHeavy)) {
+                    || bin.files().stream().anyMatch(this::hasManyDeletes)) {
                 due.add(bin);
             }
         }
     }
 
-    /** Merging a clustered file with others would undo its order. */
+    /** A clustered file never counts as small, because merging it would undo its order. */
     private boolean isSmall(AddFile file) {
         return Bin.liveBytes(file) < targetFileSize / 2 && file.clusteringProvider() == null;
     }
 
-    /** A tiny file is not worth a commit by itself, and its tier will fill soon. */
-    private boolean isHeavy(AddFile file) {
-        return Bin.deletedShare(file) >= HEAVY_SHARE && tier(file.size()) > 0;
+    /**
+     * A file of the lowest tier does not count: it is not worth a commit by itself, and its tier
+     * will fill soon.
+     */
+    private boolean hasManyDeletes(AddFile file) {
+        return Bin.deletedShare(file) >= MAX_DELETED_SHARE && tier(file.size()) > 0;
     }
 
     private int tier(long bytes) {

@@ -1,7 +1,7 @@
 package io.deltaj.flink.sink.mode;
 
-import io.deltaj.common.DeltaException;
-import io.deltaj.flink.data.key.KeyRules;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.committable.WriteResult;
@@ -30,8 +30,8 @@ public final class AppendMode implements WriteMode {
     private final List<String> shuffleColumns;
 
     /**
-     * Makes a mode in which rows that agree in these columns share a writer. Columns that the rows
-     * lack do not count, and without any, rows are written by the subtask that they reach.
+     * Makes a mode that sends rows with equal values in these columns to one writer. Columns that
+     * the rows lack are ignored. If no column remains, the rows are not shuffled.
      */
     public AppendMode(List<String> shuffleColumns) {
         this.shuffleColumns = List.copyOf(shuffleColumns);
@@ -44,7 +44,7 @@ public final class AppendMode implements WriteMode {
 
     @Override
     public void check(TableRef table, Metadata metadata) {
-        KeyRules.check(table.toString(), List.of(), metadata);
+        PrimaryKey.NONE.checkCanWrite(table, metadata);
     }
 
     @Override
@@ -93,9 +93,11 @@ public final class AppendMode implements WriteMode {
         @Override
         public void write(RowData row) throws IOException {
             if (row.getRowKind() != RowKind.INSERT) {
-                throw new DeltaException(
-                        "Table %s got a row of kind %s, but its sink only appends. Give the sink a primary key to write updates and deletes."
-                                .formatted(table, row.getRowKind()));
+                throw TableError.of(
+                                table,
+                                "got a row of kind %s, but its sink only appends",
+                                row.getRowKind())
+                        .remedy("Give the sink a primary key to write updates and deletes");
             }
             files.write(row);
         }

@@ -11,16 +11,16 @@ import org.apache.flink.annotation.Internal;
 import java.util.List;
 
 /**
- * One try at committing results as the version after a snapshot.
+ * One attempt to commit the writers' results as the version after a snapshot.
  *
- * @param metadata what the table will be after the commit; the sink adds that action
- * @param protocol what the table's protocol will be after the commit
- * @param results none empty. Those of one writer, and those from before and after a restore, are in
- *     the order of their flushes
- * @param baseVersion a version before the commit; for an atomic mode, the one when the job was
- *     built
- * @param startsEmpty whether the snapshot's files do not count, because there is no table yet or
- *     the sink removes them all in this commit
+ * @param metadata the table's metadata after the commit. The sink adds that action, not the mode
+ * @param protocol the table's protocol after the commit
+ * @param results the non-empty results. One writer's results are in the order of its flushes, and
+ *     results from before a restore come before later ones
+ * @param baseVersion a table version before the commit. For a mode that commits once at the end, it
+ *     is the version that the job was built on
+ * @param startsEmpty whether to ignore the snapshot's files, because there is no table yet or the
+ *     sink removes them all in this commit
  * @param streaming whether this is one checkpoint's commit among many
  */
 @Internal
@@ -33,7 +33,7 @@ public record CommitAttempt(
         boolean startsEmpty,
         boolean streaming) {
 
-    public CommitAttempt startingEmpty() {
+    CommitAttempt startingEmpty() {
         return new CommitAttempt(
                 snapshot, metadata, protocol, results, baseVersion, true, streaming);
     }

@@ -9,10 +9,10 @@ import java.util.Map;
 
 /**
  * The file actions of one commit, and how the table's history describes them. The sink adds the
- * transaction identity, changed metadata and the user's text.
+ * transaction identity, changed metadata and {@code sink.user-metadata}.
  *
  * @param operation a name such as {@code WRITE} or {@code MERGE}
- * @param blindAppend whether the actions are the same whatever the table holds
+ * @param blindAppend whether the actions do not depend on the table's rows
  * @param preservesRowIds whether every copied or updated row keeps its row id
  */
 @Internal

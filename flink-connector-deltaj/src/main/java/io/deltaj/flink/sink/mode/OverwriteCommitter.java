@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.mode;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -13,25 +14,30 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.json.Json;
+import io.deltaj.log.partition.Partition;
+import io.deltaj.log.partition.TableZone;
 
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
  * Adds the removal of the old files to another mode's changes.
  *
- * <p>The job may have read the table, so rows that others wrote to the same partitions since it was
- * built are a conflict: removing them would lose them unseen. A compaction is none, because the
- * files to remove are taken from the snapshot of the attempt.
+ * <p>Rows that others wrote to the overwritten partitions since the job was built are a conflict:
+ * the job may have read the table, and would delete them without having seen them. A compaction is
+ * not a conflict, because the files to remove are taken from the attempt's snapshot.
  */
 final class OverwriteCommitter implements ModeCommitter {
     private static final Set<ActionKind> CONFLICTING =
@@ -62,18 +68,7 @@ final class OverwriteCommitter implements ModeCommitter {
 
     @Override
     public CommitContent prepare(CommitAttempt attempt) throws IOException {
-        List<String> partitionColumns = attempt.metadata().partitionColumns();
-        for (String column : staticPartition.keySet()) {
-            if (partitionColumns.stream().noneMatch(column::equalsIgnoreCase)) {
-                throw new DeltaException(
-                        "Table %s has a conflicting write: it is no longer partitioned by `%s`. Nothing was changed. Overwrite by its present partition columns, %s."
-                                .formatted(log.getPath(), column, partitionColumns));
-            }
-        }
-        PartitionSet overwritten =
-                kind == OverwriteMode.Kind.DYNAMIC && !partitionColumns.isEmpty()
-                        ? PartitionSet.of(attempt.metadata(), zone, attempt.files())
-                        : PartitionSet.matching(attempt.metadata(), zone, staticPartition);
+        Predicate<FileAction> overwritten = overwrittenFiles(attempt);
         checkConcurrentCommits(attempt, overwritten);
 
         List<RemoveFile> removed = oldFiles(attempt.snapshot(), overwritten);
@@ -85,8 +80,9 @@ final class OverwriteCommitter implements ModeCommitter {
         List<Action> actions = new ArrayList<>(removed);
         for (Action action :
                 rows.prepare(removesAll ? attempt.startingEmpty() : attempt).actions()) {
-            // Change files would hide the removed rows from the feed, which without them is read
-            // from the adds and removes.
+            // A commit with change files is read from those alone, which would hide the removed
+            // rows.
+            // Without them, the change feed is derived from the add and remove actions.
             boolean superseded =
                     action instanceof AddCdcFile
                             || (action instanceof FileAction file
@@ -100,44 +96,83 @@ final class OverwriteCommitter implements ModeCommitter {
         return new CommitContent(actions, operation(attempt), parameters(attempt), metrics, false);
     }
 
-    private void refuseUnnamedPartitions(CommitAttempt attempt, List<RemoveFile> removed) {
+    private Predicate<FileAction> overwrittenFiles(CommitAttempt attempt) {
         Metadata metadata = attempt.metadata();
-        if (metadata.partitionColumns().stream()
-                .allMatch(
-                        column ->
-                                staticPartition.keySet().stream()
-                                        .anyMatch(column::equalsIgnoreCase))) {
+        for (String column : staticPartition.keySet()) {
+            if (!metadata.columns().isPartition(column)) {
+                throw TableError.of(
+                                log.root(),
+                                "has a conflicting write: it is no longer partitioned by `%s`",
+                                column)
+                        .remedy(
+                                "Nothing was changed. Overwrite by its present partition columns, %s",
+                                metadata.partitionColumns());
+            }
+        }
+        Metadata table = TableZone.seenFrom(zone, metadata);
+        if (kind == OverwriteMode.Kind.DYNAMIC && metadata.columns().isPartitioned()) {
+            return inPartitionsOf(attempt.files(), table);
+        }
+        if (staticPartition.isEmpty()) {
+            return file -> true;
+        }
+        // Like the writers, this reads a static value in the table's time zone, not the session's.
+        Partition named =
+                Partition.ofSpec(metadata, staticPartition, TableProperty.TIME_ZONE.get(metadata));
+        return file -> mayBeInAnyPartition(file) || named.contains(table, file.partitionValues());
+    }
+
+    private static Predicate<FileAction> inPartitionsOf(List<AddFile> files, Metadata table) {
+        Set<Partition> partitions = new HashSet<>();
+        files.forEach(file -> partitions.add(Partition.ofFile(table, file.partitionValues())));
+        return file ->
+                mayBeInAnyPartition(file)
+                        ? !partitions.isEmpty()
+                        : partitions.contains(Partition.ofFile(table, file.partitionValues()));
+    }
+
+    /** Old writers leave the partition values out of a remove action. */
+    private static boolean mayBeInAnyPartition(FileAction file) {
+        return file instanceof RemoveFile && file.partitionValues().isEmpty();
+    }
+
+    /** Throws if a partition would be emptied that the static partition does not name in full. */
+    private void refuseUnnamedPartitions(CommitAttempt attempt, List<RemoveFile> removed) {
+        Metadata table = TableZone.seenFrom(zone, attempt.metadata());
+        Set<String> named = staticPartition.keySet();
+        if (table.partitionColumns().stream()
+                .allMatch(column -> named.stream().anyMatch(column::equalsIgnoreCase))) {
             return;
         }
-        PartitionSet written = PartitionSet.of(metadata, zone, attempt.files());
         List<String> emptied =
                 removed.stream()
-                        .filter(file -> !written.contains(file))
-                        .map(written::describe)
+                        .filter(inPartitionsOf(attempt.files(), table).negate())
+                        .map(file -> Partition.ofFile(table, file.partitionValues()).toString())
                         .distinct()
                         .sorted()
                         .toList();
         if (!emptied.isEmpty()) {
-            int named = Math.min(emptied.size(), MAX_NAMED_PARTITIONS);
-            throw new DeltaException(
-                    "Table %s has partitions that get no rows from this overwrite: %s%s. Nothing was changed. Set 'sink.partition-overwrite' = 'dynamic' to keep them, or 'static' to delete them."
-                            .formatted(
-                                    log.getPath(),
-                                    String.join(", ", emptied.subList(0, named)),
-                                    named < emptied.size()
-                                            ? " and " + (emptied.size() - named) + " more"
-                                            : ""));
+            int shown = Math.min(emptied.size(), MAX_NAMED_PARTITIONS);
+            throw TableError.of(
+                            log.root(),
+                            "has partitions that get no rows from this overwrite: %s%s",
+                            String.join(", ", emptied.subList(0, shown)),
+                            shown < emptied.size()
+                                    ? " and " + (emptied.size() - shown) + " more"
+                                    : "")
+                    .remedy(
+                            "Nothing was changed. Set 'sink.partition-overwrite' = 'dynamic' to keep them, or 'static' to delete them");
         }
     }
 
-    private static List<RemoveFile> oldFiles(Snapshot snapshot, PartitionSet overwritten) {
+    private static List<RemoveFile> oldFiles(Snapshot snapshot, Predicate<FileAction> overwritten) {
         List<RemoveFile> removed = new ArrayList<>();
         if (snapshot.exists()) {
             long now = System.currentTimeMillis();
             try (CloseableIterator<AddFile> files = snapshot.scan()) {
                 files.forEachRemaining(
                         file -> {
-                            if (overwritten.contains(file)) {
+                            if (overwritten.test(file)) {
                                 removed.add(file.remove(now, true));
                             }
                         });
@@ -146,7 +181,7 @@ final class OverwriteCommitter implements ModeCommitter {
         return removed;
     }
 
-    private void checkConcurrentCommits(CommitAttempt attempt, PartitionSet overwritten) {
+    private void checkConcurrentCommits(CommitAttempt attempt, Predicate<FileAction> overwritten) {
         checkedVersion = Math.max(checkedVersion, attempt.baseVersion());
         while (checkedVersion < attempt.snapshot().getVersion()) {
             long version = checkedVersion + 1;
@@ -157,7 +192,7 @@ final class OverwriteCommitter implements ModeCommitter {
                 while (actions.hasNext()) {
                     Action action = actions.next();
                     if (action instanceof FileAction file) {
-                        if (file.dataChange() && overwritten.contains(file)) {
+                        if (file.dataChange() && overwritten.test(file)) {
                             throw conflict(version, "changed rows that this job overwrites");
                         }
                     } else if (attempt.startsEmpty() && version > 0) {
@@ -170,9 +205,12 @@ final class OverwriteCommitter implements ModeCommitter {
     }
 
     private DeltaException conflict(long version, String what) {
-        return new DeltaException(
-                "Table %s has a conflicting write: version %s, committed while this job ran, %s. Nothing was changed. Run the job again."
-                        .formatted(log.getPath(), version, what));
+        return TableError.of(
+                        log.root(),
+                        "has a conflicting write: version %s, committed while this job ran, %s",
+                        version,
+                        what)
+                .remedy("Nothing was changed. Run the job again");
     }
 
     private String operation(CommitAttempt attempt) {

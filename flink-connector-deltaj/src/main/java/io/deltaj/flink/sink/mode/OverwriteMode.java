@@ -1,10 +1,9 @@
 package io.deltaj.flink.sink.mode;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.log.AppendOnly;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.feature.TableProperty;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -16,23 +15,22 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * Writes rows as another mode does, appended or by key, and removes the old ones in the same
- * commit.
+ * Wraps the append or upsert mode, and removes the old rows in the commit that adds the new ones.
  */
 @Internal
 public final class OverwriteMode implements WriteMode {
     private static final long serialVersionUID = 1L;
 
-    /** The statement, which decides what is removed. */
+    /** The kind of statement. Each constant says which files the commit removes. */
     public enum Kind {
-        /** The files that match the static partition; all, if there is none. */
+        /** The files that match the static partition, or all files if there is none. */
         STATIC,
         /** The files of the partitions that get rows. */
         DYNAMIC,
         /**
-         * As {@link #STATIC}, but the commit fails if a partition would go that neither gets rows
-         * nor is named in full. Spark would remove such a partition, and Flink's file sink would
-         * keep it.
+         * Like {@link #STATIC}, but the commit fails if it would remove a partition that gets no
+         * rows and is not named in full. Spark would remove such a partition, and Flink's file sink
+         * would keep it.
          */
         UNSPECIFIED,
         /** Nothing, because the table is new. */
@@ -81,11 +79,8 @@ public final class OverwriteMode implements WriteMode {
 
     @Override
     public void checkExisting(TableRef table, Snapshot current) {
-        if (kind != Kind.CREATE
-                && TableProperty.APPEND_ONLY.get(current.getMetadata().configuration())) {
-            throw new DeltaException(
-                    "Table %s is append-only, so its rows cannot be overwritten. Set the table property '%s' = 'false' first."
-                            .formatted(table, TableProperty.APPEND_ONLY.key()));
+        if (kind != Kind.CREATE) {
+            AppendOnly.checkRowsMayChange(table, current.getMetadata());
         }
     }
 
@@ -106,8 +101,9 @@ public final class OverwriteMode implements WriteMode {
 
     @Override
     public ModeCommitter createCommitter(CommitterContext context) throws IOException {
-        boolean all = context.startsEmpty() || (kind != Kind.DYNAMIC && staticPartition.isEmpty());
-        ModeCommitter inner = rows.createCommitter(all ? context.startingEmpty() : context);
-        return new OverwriteCommitter(context, inner, kind, staticPartition, all);
+        boolean removesAll =
+                context.startsEmpty() || (kind != Kind.DYNAMIC && staticPartition.isEmpty());
+        ModeCommitter inner = rows.createCommitter(removesAll ? context.startingEmpty() : context);
+        return new OverwriteCommitter(context, inner, kind, staticPartition, removesAll);
     }
 }

@@ -7,14 +7,16 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
-/** Hashes a row's partition values. They are all of atomic types. */
+/** Hashes a row's partition values, which never have a nested type. */
 final class PartitionHash implements Shuffle.RowHash {
     private static final long serialVersionUID = 1L;
 
     private final RowData.FieldGetter[] values;
 
     PartitionHash(RowType rowType, List<Integer> columns) {
-        // Nullable, so that a null in a NOT NULL column reaches the writer, which names it.
+        // The getters accept null, so that a null in a NOT NULL column reaches the writer, whose
+        // error
+        // names the column.
         this.values =
                 columns.stream()
                         .map(

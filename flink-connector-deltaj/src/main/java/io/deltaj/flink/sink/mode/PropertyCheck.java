@@ -1,7 +1,8 @@
 package io.deltaj.flink.sink.mode;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.DeclaredProperties;
 import io.deltaj.log.feature.TableProperty;
@@ -38,26 +39,42 @@ public final class PropertyCheck {
                     actual.add(quote(key) + " is " + (stored == null ? "not set" : quote(stored)));
                     settings.add(quote(key) + " = " + quote(value));
                 });
-        boolean constrains =
+        boolean hasConstraint =
                 differing.keySet().stream()
                         .map(UserProperties::canonicalKey)
                         .anyMatch(key -> key.startsWith(TableProperty.CONSTRAINT_PREFIX));
-        String name = options.location().toString();
-        throw new DeltaException(
-                "Table %s exists with other properties than this write declares: %s. A write does not change properties. Leave them out, or run in a deltaj catalog: ALTER TABLE delta.`%s` SET (%s).%s"
-                        .formatted(
-                                name,
-                                actual,
-                                name.replace("`", "``"),
-                                settings,
-                                constrains
-                                        ? " If the table has rows, add a constraint with Spark's ALTER TABLE ADD CONSTRAINT, which checks them."
-                                        : ""));
+        throw TableError.of(
+                        options.table(),
+                        "exists with other properties than this write declares: %s. A write does not change properties",
+                        actual)
+                .remedy(
+                        "Leave them out, or run in a deltaj catalog: ALTER TABLE delta.`%s` SET (%s).%s",
+                        options.table().toString().replace("`", "``"),
+                        settings,
+                        hasConstraint
+                                ? " If the table has rows, add a constraint with Spark's ALTER TABLE ADD CONSTRAINT, which checks them."
+                                : "");
     }
 
-    /** Leaves out the keys that writers manage, which a new table ignores too. */
-    static Map<String, String> differing(TableOptions options, Snapshot table) {
-        String name = options.location().toString();
+    /**
+     * Like {@link #run}, for a sink that planned to create the table. It throws only if the table
+     * was created with other properties, so that a later ALTER TABLE does not fail every restart of
+     * a running job.
+     */
+    public static void runIfCreatedOtherwise(TableOptions options, DeltaLog log, Snapshot latest) {
+        if (!differing(options, latest).isEmpty()
+                && log.readCommit(0).isPresent()
+                && !differing(options, log.getSnapshotForVersionAsOf(0)).isEmpty()) {
+            run(options, latest);
+        }
+    }
+
+    /**
+     * Returns the declared properties that are not in effect. Like a new table, it ignores the keys
+     * that writers manage.
+     */
+    private static Map<String, String> differing(TableOptions options, Snapshot table) {
+        String name = options.table().toString();
         Map<String, String> differing = new TreeMap<>();
         options.tableProperties()
                 .forEach(

@@ -16,7 +16,7 @@ import java.io.IOException;
 import java.io.Serializable;
 
 /**
- * Sends rows with equal hashes to one writer, in order. Flink's own ways do not serve: {@code
+ * Sends rows with equal hashes to one writer, in order. Flink's own partitioners do not fit: {@code
  * keyBy} sorts a key's rows in batch mode, and {@code partitionCustom} is refused in any job with
  * unaligned checkpoints.
  */
@@ -43,7 +43,8 @@ public final class Shuffle {
 
         ByHash(RowHash hash) {
             this.hash = hash;
-            // Rows in flight could not be routed again, in order, after rescaling.
+            // After rescaling, the in-flight rows of an unaligned checkpoint could not be routed in
+            // order.
             disableUnalignedCheckpoints();
         }
 

@@ -4,7 +4,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.OnStaleState;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.log.DeltaLog;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
@@ -18,13 +18,15 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * All that was asked of one sink. It travels with the job graph.
+ * The validated settings of one sink. They are serialized with the job graph.
  *
- * @param omitted the fields of the row type that are only padding
- * @param partitionColumns as declared; empty accepts any partitioning of an existing table
- * @param definition the table to create or to replace with; null if the table existed when the sink
- *     was built and is not to be replaced
- * @param timeZone that of the SQL session, or the one given to the builder
+ * @param omitted the fields of the row type whose values are ignored, because the INSERT left their
+ *     columns out
+ * @param partitionColumns the declared partition columns. If empty, an existing table may have any
+ *     partitioning
+ * @param definition the table to create, or to replace the current one with. It is null if the
+ *     table existed when the sink was built and is not replaced
+ * @param timeZone the SQL session's time zone, or the one given to the builder
  */
 @Internal
 public record SinkSpec(
@@ -39,32 +41,31 @@ public record SinkSpec(
         @Nullable ZoneId timeZone)
         implements Serializable {
 
-    /** When the definition becomes the table. */
+    /** When the sink creates the table from its definition. */
     public enum Creation {
         /** Before the first row, if there is no table. */
         IF_MISSING,
         /** In the commit, which fails if there is a table. */
         WITH_DATA,
-        /** In the commit, in place of any table. */
+        /** In the commit, which replaces the table if there is one. */
         REPLACE
     }
 
-    /** Returns the table's name in messages. */
-    public String table() {
-        return options.location().toString();
+    public TableRef table() {
+        return options.table();
     }
 
-    public DeltaLog openLog() {
-        return DeltaLog.open(options.location(), options.storage());
-    }
-
-    /** Returns the zone in which the table's partition values are read, as a source would. */
+    /**
+     * Returns the time zone of timestamp partition values without an offset. A source reads them in
+     * the same zone.
+     */
     public ZoneId readZone() {
         return timeZone == null ? ZoneOffset.UTC : timeZone;
     }
 
     /**
-     * Returns the zone that a Spark session beside this job would evaluate the table's rules in.
+     * Returns the time zone in which a Spark session beside this job would evaluate constraints and
+     * generated columns.
      */
     public ZoneId writeZone() {
         return timeZone == null ? ZoneId.systemDefault() : timeZone;
@@ -74,7 +75,7 @@ public record SinkSpec(
         return options.get(DeltaOptions.SINK_SCHEMA_EVOLUTION);
     }
 
-    /** Whether the commit sets the table's schema without regard to the present one. */
+    /** Whether the commit sets the table's schema regardless of the current one. */
     public boolean redefinesTable() {
         return creation != Creation.IF_MISSING || evolution() == SchemaEvolution.OVERWRITE;
     }

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
@@ -20,11 +21,12 @@ import java.util.Map;
 /**
  * What a {@link ModeWriter} works with.
  *
- * @param metadata what the table will be once the files are committed, merged columns included
+ * @param log the writer's own log of the table
+ * @param metadata the table's metadata once the files are committed, including merged columns
  * @param rowType the type of the rows, already checked against the metadata
- * @param omitted the fields of the row type that are only padding
- * @param snapshot the table as the writer found it, if there is one
- * @param zone of timestamp partition values that have no offset
+ * @param omitted the fields of the row type whose values are ignored
+ * @param snapshot the table as the writer last read it. The table may not exist yet
+ * @param zone the time zone of timestamp partition values that have no offset
  */
 @Internal
 public record WriterContext(
@@ -45,13 +47,8 @@ public record WriterContext(
 
     /** Opens a writer of data files for rows of the row type. */
     public TableWriter openFiles() {
-        return TableWriter.open(storage(), plan(), resources);
-    }
-
-    private WritePlan plan() {
-        return WritePlan.of(options.location(), metadata, protocol, rowType, staticPartition)
-                .withOptions(options)
-                .omitting(omitted)
-                .withClustering(snapshot);
+        FileSettings files = FileSettings.of(options, snapshot, metadata, protocol);
+        WritePlan plan = WritePlan.of(files, rowType, staticPartition, omitted);
+        return TableWriter.open(storage(), plan, resources);
     }
 }

@@ -1,7 +1,7 @@
 /**
- * What rows mean to the table: appended, overwriting, upserted or deleted. A {@link
- * io.deltaj.flink.sink.mode.WriteMode} decides that; topology and exactly-once are the same for
- * all.
+ * What a sink was asked to do. A {@link io.deltaj.flink.sink.mode.WriteMode} decides whether rows
+ * are appended, upserted or deleted, or overwrite the table. The topology and the exactly-once
+ * protocol are the same for all modes.
  */
 @NullMarked
 package io.deltaj.flink.sink.mode;

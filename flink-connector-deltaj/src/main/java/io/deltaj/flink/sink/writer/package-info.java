@@ -1,4 +1,4 @@
-/** The sink's first stage, which turns rows into data files. */
+/** Writes one table's rows to data files, and keeps those files in line with a changing table. */
 @NullMarked
 package io.deltaj.flink.sink.writer;
 

@@ -1,6 +1,7 @@
-package io.deltaj.flink.sink.commit;
+package io.deltaj.flink.sink.writer;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -13,7 +14,6 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenLayout;
-import io.deltaj.flink.sink.mode.LayoutCheck;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -28,9 +28,9 @@ import org.slf4j.LoggerFactory;
 import java.io.IOException;
 
 /**
- * Writes uncommitted rows again when the table changed under them: another engine took a new
- * column's id, added a constraint or repartitioned. The rows belong to a completed checkpoint, so
- * the job cannot produce them a second time. The old files are left to vacuum.
+ * Rewrites uncommitted files that no longer fit the table, for example because another engine used
+ * a new column's id, added a constraint or changed the partitioning. The rows belong to a completed
+ * checkpoint, so the job cannot produce them a second time. The old files are left to vacuum.
  */
 @Internal
 public final class FileRewriter {
@@ -46,7 +46,10 @@ public final class FileRewriter {
         this.resources = resources;
     }
 
-    /** Returns the flush if its files suit the metadata, and otherwise one with files that do. */
+    /**
+     * Returns the flush itself if its files fit the metadata, and otherwise a flush with rewritten
+     * files.
+     */
     public Flush refit(Flush flush, Snapshot table, Metadata metadata, Protocol protocol)
             throws IOException {
         WrittenLayout layout = flush.layout();
@@ -55,20 +58,18 @@ public final class FileRewriter {
             return flush;
         }
         if (!(result instanceof WriteResult.Rewritable rewritable)) {
-            throw new DeltaException(
-                    "Table %s changed its columns, partitioning or constraints while rows were being written to it, and these rows cannot be converted. Undo that change, or run the job again from a point before them."
-                            .formatted(options.location()));
+            throw TableError.of(
+                            options.table(),
+                            "changed its columns, partitioning or constraints while rows were being written to it, and these rows cannot be converted")
+                    .remedy("Undo that change, or run the job again from a point before them");
         }
         LOG.info(
                 "Table {} changed while {} files were being written; rewriting them",
-                options.location(),
+                options.table(),
                 result.files().size());
         RowType rowType = Types.toFlink(layout.supplied());
-        ReadPlan from = ReadPlan.of(options.location(), layout.metadata(), rowType);
-        WritePlan to =
-                WritePlan.of(options.location(), metadata, protocol, rowType)
-                        .withOptions(options)
-                        .withClustering(table);
+        ReadPlan from = ReadPlan.of(options.table().location(), layout.metadata(), rowType);
+        WritePlan to = WritePlan.of(FileSettings.of(options, table, metadata, protocol), rowType);
         try (TableWriter writer = TableWriter.open(storage, to, resources)) {
             for (AddFile file : result.files()) {
                 copy(file, from, writer);

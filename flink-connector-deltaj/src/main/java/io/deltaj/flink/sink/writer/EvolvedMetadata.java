@@ -1,6 +1,7 @@
-package io.deltaj.flink.sink.mode;
+package io.deltaj.flink.sink.writer;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.NewTable;
@@ -19,25 +20,29 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * The metadata that a table has after a sink changed its schema.
+ * Computes a table's metadata after a sink has changed its schema.
  *
- * <p>Writers and committer work this out separately, before and after a restore, and must agree. So
- * each result depends on the arguments alone: a new column's physical name is derived from the
- * table's id and the column's id and name, where other engines draw it at random.
+ * <p>The writers and the committer compute it separately, before and after a restore, and must
+ * agree. So every method is deterministic: a new column's physical name is derived from the table's
+ * id and the column's id and name, while other engines choose it at random.
  */
 final class EvolvedMetadata {
     private EvolvedMetadata() {}
 
-    /** Adds the columns and nested fields that the table lacks, and widens types if it allows. */
-    static Metadata merge(String table, Metadata current, StructType input) {
-        return withStableNames(MetadataRules.merge(table, current, input), current);
+    /**
+     * Adds the columns and nested fields that the table lacks, and widens types if the table allows
+     * that.
+     */
+    static Metadata merge(TableRef table, Metadata current, StructType input) {
+        return withStableNames(MetadataRules.merge(table.toString(), current, input), current);
     }
 
     /**
-     * Takes the input's schema. Unless others are given, the partition columns that it has stay.
+     * Replaces the schema with the input's. If no partition columns are given, the table keeps
+     * those of its partition columns that the input has.
      */
     static Metadata overwrite(
-            String table, Metadata current, StructType input, List<String> partitionColumns) {
+            TableRef table, Metadata current, StructType input, List<String> partitionColumns) {
         List<String> partitions =
                 partitionColumns.isEmpty()
                         ? current.partitionColumns().stream()
@@ -45,20 +50,23 @@ final class EvolvedMetadata {
                                 .toList()
                         : partitionColumns;
         Metadata overwritten =
-                NewTable.replacing(table, current, input, partitions, current.configuration());
+                NewTable.replacing(
+                        table.toString(), current, input, partitions, current.configuration());
         return withStableNames(
                 overwritten.withName(current.name()).withDescription(current.description()),
                 current);
     }
 
     /**
-     * Takes a whole new definition, but for the table's id and what its history depends on. The
-     * physical names were fixed when the sink was built, and the definition's properties may hold
-     * them.
+     * Replaces the whole definition, except for the table's id and the settings that its history
+     * depends on. The definition keeps its physical names, because they were fixed when the sink
+     * was built and its properties may refer to them.
      */
-    static Metadata replace(String table, Metadata current, Metadata definition) {
+    static Metadata replace(TableRef table, Metadata current, Metadata definition) {
         long used = maxUsedId(current);
-        // A column may keep its id, and a writer that is run again finds those of its own commit.
+        // A used id is a conflict unless the table has that very column: the column may have been
+        // kept,
+        // or this job's own commit may have added it before a writer restarted.
         Set<String> live = new HashSet<>();
         FieldWalker.forEach(current.schema(), (path, field) -> live.add(identity(field)));
         Optional<List<String>> taken =
@@ -68,11 +76,12 @@ final class EvolvedMetadata {
                                 ColumnMapping.fieldId(field).orElse(Integer.MAX_VALUE) <= used
                                         && !live.contains(identity(field)));
         if (taken.isPresent()) {
-            throw new DeltaException(
-                    "Table %s has a conflicting write: its columns changed after this replacement was planned. Nothing was changed. Run the job again."
-                            .formatted(table));
+            throw TableError.of(
+                            table,
+                            "has a conflicting write: its columns changed after this replacement was planned")
+                    .remedy("Nothing was changed. Run the job again");
         }
-        return MetadataRules.complete(table, current, definition);
+        return MetadataRules.complete(table.toString(), current, definition);
     }
 
     private static String identity(StructField field) {
@@ -88,8 +97,7 @@ final class EvolvedMetadata {
 
     private static Metadata withStableNames(Metadata changed, Metadata current) {
         long used = maxUsedId(current);
-        if (changed.equals(current)
-                || ColumnMapping.of(changed.configuration()) == ColumnMapping.NONE) {
+        if (changed.equals(current) || !changed.columns().isMapped()) {
             return changed;
         }
         return changed.withSchema(

@@ -1,4 +1,4 @@
-package io.deltaj.flink.sink.writer;
+package io.deltaj.flink.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,20 +21,21 @@ class SharedBudgetTest {
 
     @Test
     void sinkCountsOnceAndUntilItsLastWriterCloses() {
+        SharedBudget shared = new SharedBudget();
         JobID job = new JobID();
-        OpenWriters.Writer left = new OpenWriters.Writer(job, "left");
-        OpenWriters.Writer right = new OpenWriters.Writer(job, "right");
-        OpenWriters.add(left);
-        OpenWriters.add(left);
-        OpenWriters.add(right);
-        assertThat(OpenWriters.sinksOf(job)).isEqualTo(2);
-        assertThat(OpenWriters.sinksOf(new JobID())).isZero();
+        SharedBudget.Writer left = new SharedBudget.Writer(job, "left");
+        SharedBudget.Writer right = new SharedBudget.Writer(job, "right");
+        shared.add(left);
+        shared.add(left);
+        shared.add(right);
+        assertThat(shared.sinksOf(job)).isEqualTo(2);
+        assertThat(shared.sinksOf(new JobID())).isZero();
 
-        OpenWriters.remove(left);
-        OpenWriters.remove(right);
-        assertThat(OpenWriters.sinksOf(job)).isEqualTo(1);
-        OpenWriters.remove(left);
-        assertThat(OpenWriters.sinksOf(job)).isZero();
+        shared.remove(left);
+        shared.remove(right);
+        assertThat(shared.sinksOf(job)).isEqualTo(1);
+        shared.remove(left);
+        assertThat(shared.sinksOf(job)).isZero();
     }
 
     @Test

@@ -1,11 +1,12 @@
-package io.deltaj.flink.sink.mode;
+package io.deltaj.flink.sink.writer;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
-import io.deltaj.flink.sink.commit.FileRewriter;
 import io.deltaj.flink.sink.committable.WrittenLayout;
+import io.deltaj.flink.sink.mode.PropertyCheck;
+import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -19,33 +20,32 @@ import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.annotation.Internal;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 import java.util.stream.Collectors;
 
-/** Fits a sink's input to whatever its table is at the moment, or refuses it. */
+/** Fits a sink's input to the current definition of its table, or refuses the input. */
 @Internal
 public final class TargetTable {
-    private static final Logger LOG = LoggerFactory.getLogger(TargetTable.class);
 
     private final SinkSpec spec;
+    private final String name;
     private final StructType input;
 
     public TargetTable(SinkSpec spec) {
         this.spec = spec;
-        this.input = Types.toDelta(spec.options().location(), spec.rowType());
+        this.name = spec.table().toString();
+        this.input = Types.toDelta(spec.table().location(), spec.rowType());
     }
 
     /**
-     * Returns the latest snapshot, after creating the table if that is due now. Whoever loses the
-     * race to create it goes on with the winner's table, which {@link #layout} then checks.
+     * Returns the latest snapshot. It first creates a missing table, unless the commit is to do
+     * that. A writer that loses the race to create the table goes on with the winner's table, which
+     * {@link #layout} then checks.
      */
-    public Snapshot openOrCreate(DeltaLog log) {
+    Snapshot openOrCreate(DeltaLog log) {
         Snapshot snapshot = log.update();
         if (spec.creation() != SinkSpec.Creation.IF_MISSING) {
             if (!snapshot.exists()) {
@@ -54,51 +54,29 @@ public final class TargetTable {
             return snapshot;
         }
         if (!snapshot.exists()) {
-            create(log, snapshot);
+            TableFolder.createIfAbsent(log, this::definition);
             snapshot = log.update().requireTable();
         }
         if (spec.definition() != null) {
-            checkCreatedAsDeclared(log, snapshot);
+            PropertyCheck.runIfCreatedOtherwise(spec.options(), log, snapshot);
         }
         return snapshot;
     }
 
-    private void create(DeltaLog log, Snapshot snapshot) {
-
-        // A new id each time, so that state can tell this table from an earlier one at its path.
-        Metadata metadata =
-                definition()
-                        .withId(UUID.randomUUID().toString())
-                        .withCreatedTime(System.currentTimeMillis());
-        if (!TableFolder.createTable(log, snapshot, metadata)) {
-            LOG.debug("Another writer created table {} first", spec.table());
-        }
-    }
-
     /**
-     * Refuses a table that another writer created with other properties than this sink declares. A
-     * property that was altered since is no reason to fail each restart of a running job.
+     * Returns the layout of the files to write for this snapshot, or throws if the input does not
+     * fit.
      */
-    private void checkCreatedAsDeclared(DeltaLog log, Snapshot latest) {
-        if (!PropertyCheck.differing(spec.options(), latest).isEmpty()
-                && log.readCommit(0).isPresent()
-                && !PropertyCheck.differing(spec.options(), log.getSnapshotForVersionAsOf(0))
-                        .isEmpty()) {
-            PropertyCheck.run(spec.options(), latest);
-        }
-    }
-
-    /** Returns what to write for a table in this state. */
     public WrittenLayout layout(Snapshot snapshot) {
         if (!snapshot.exists()) {
             return fit(definition(), false);
         }
         Metadata current = snapshot.getMetadata();
-        Features.checkCommittable(spec.table(), snapshot.getProtocol(), current);
+        Features.checkCommittable(name, snapshot.getProtocol(), current);
         if (spec.creation() == SinkSpec.Creation.IF_MISSING) {
-            UserProperties.checkForWriting(spec.table(), current);
+            UserProperties.checkForWriting(name, current);
         }
-        spec.mode().checkExisting(spec.options().table(), snapshot);
+        spec.mode().checkExisting(spec.table(), snapshot);
         return switch (spec.creation()) {
             case WITH_DATA -> fit(definition(), false);
             case REPLACE ->
@@ -114,22 +92,24 @@ public final class TargetTable {
     }
 
     /**
-     * Returns the metadata under which files of these layouts are committed after a snapshot. It
-     * has room for all their values, but some of the files may have to be {@linkplain FileRewriter
-     * rewritten} for it.
+     * Returns the metadata for a commit, after the snapshot, of files with these layouts. The
+     * metadata has a column for each of their values, but {@link FileRewriter} may have to rewrite
+     * some files for it.
      */
     public Metadata metadataFor(Snapshot snapshot, Collection<WrittenLayout> layouts) {
         Metadata metadata =
                 spec.redefinesTable() ? layout(snapshot).metadata() : snapshot.getMetadata();
         for (WrittenLayout layout : layouts) {
-            boolean fits = LayoutCheck.fits(layout.metadata(), metadata);
-            if (!fits && (layout.evolved() || spec.evolution() == SchemaEvolution.MERGE)) {
+            if (LayoutCheck.fits(layout.metadata(), metadata)) {
+                continue;
+            }
+            if (layout.evolved() || spec.evolution() == SchemaEvolution.MERGE) {
                 metadata = EvolvedMetadata.merge(spec.table(), metadata, layout.supplied());
-            } else if (!fits) {
-                SchemaMerger.enforce(spec.table(), metadata.schema(), layout.supplied());
+            } else {
+                SchemaMerger.enforce(name, metadata.schema(), layout.supplied());
             }
         }
-        spec.mode().check(spec.options().table(), metadata);
+        spec.mode().check(spec.table(), metadata);
         return metadata;
     }
 
@@ -141,9 +121,9 @@ public final class TargetTable {
                                 snapshot.getProtocol(), snapshot.getMetadata(), metadata)
                         : ProtocolUpgrade.lowest(metadata);
         if (spec.mode().addsRows()) {
-            Features.checkWritable(spec.table(), protocol, metadata);
+            Features.checkWritable(name, protocol, metadata);
         } else {
-            Features.checkRewritable(spec.table(), protocol, metadata);
+            Features.checkRewritable(name, protocol, metadata);
         }
         return protocol;
     }
@@ -155,33 +135,39 @@ public final class TargetTable {
         if (merge) {
             metadata = EvolvedMetadata.merge(spec.table(), table, given);
         } else {
-            SchemaMerger.enforce(spec.table(), table.schema(), given);
+            SchemaMerger.enforce(name, table.schema(), given);
         }
-        spec.mode().check(spec.options().table(), metadata);
+        spec.mode().check(spec.table(), metadata);
         if (spec.mode().addsRows()) {
             List<String> supplied =
-                    given.names().stream().filter(name -> !spec.omitted().contains(name)).toList();
+                    given.names().stream()
+                            .filter(column -> !spec.omitted().contains(column))
+                            .toList();
             Constraints.checkTimeZone(
-                    spec.options().location(), metadata, spec.writeZone(), supplied);
+                    spec.table().location(), metadata, spec.writeZone(), supplied);
         }
         return WrittenLayout.of(metadata, given, !metadata.equals(table));
     }
 
     private void checkPartitioning(Metadata table) {
-        Set<String> actual = folded(table.partitionColumns());
-        if (!spec.partitionColumns().isEmpty() && !actual.equals(folded(spec.partitionColumns()))) {
-            throw new DeltaException(
-                    "Table %s is partitioned by %s, but the sink declares %s. Declare the table's partition columns, or none."
-                            .formatted(
-                                    spec.table(),
-                                    table.partitionColumns(),
-                                    spec.partitionColumns()));
+        List<String> actual = table.partitionColumns();
+        List<String> declared = spec.partitionColumns();
+        if (!declared.isEmpty() && !folded(actual).equals(folded(declared))) {
+            throw TableError.of(
+                            spec.table(),
+                            "is partitioned by %s, but the sink declares %s",
+                            actual,
+                            declared)
+                    .remedy("Declare the table's partition columns, or none");
         }
         for (String column : spec.staticPartition().keySet()) {
-            if (!actual.contains(FieldWalker.fold(column))) {
-                throw new DeltaException(
-                        "Table %s is partitioned by %s, so `%s` cannot have a static value. Name a partition column."
-                                .formatted(spec.table(), table.partitionColumns(), column));
+            if (!table.columns().isPartition(column)) {
+                throw TableError.of(
+                                spec.table(),
+                                "is partitioned by %s, so `%s` cannot have a static value",
+                                actual,
+                                column)
+                        .remedy("Name a partition column");
             }
         }
     }
@@ -190,7 +176,7 @@ public final class TargetTable {
         StructType given = input;
         for (String column : spec.staticPartition().keySet()) {
             if (given.indexOf(column) < 0) {
-                given = given.add(column, table.schema().find(column).orElseThrow().type());
+                given = given.add(column, table.columns().get(column).type());
             }
         }
         return given;
@@ -199,9 +185,8 @@ public final class TargetTable {
     private Metadata definition() {
         Metadata definition = spec.definition();
         if (definition == null) {
-            throw new DeltaException(
-                    "Table %s existed when the job was built, and is gone. Submit the job again to create it anew."
-                            .formatted(spec.table()));
+            throw TableError.of(spec.table(), "existed when the job was built, and is gone")
+                    .remedy("Submit the job again to create it anew");
         }
         return definition;
     }

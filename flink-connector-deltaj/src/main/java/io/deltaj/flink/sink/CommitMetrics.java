@@ -1,16 +1,16 @@
-package io.deltaj.flink.sink.commit;
+package io.deltaj.flink.sink;
 
+import io.deltaj.flink.sink.commit.TableCommitter;
 import io.deltaj.flink.sink.committable.WrittenTotals;
-import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 
-import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
-/** What the committer reports. Gauges are read by another thread. */
-final class CommitMetrics {
+/** The committer's Flink metrics. Another thread reads the gauges. */
+final class CommitMetrics implements Consumer<TableCommitter.Report> {
     private final Counter commits;
     private final Counter files;
     private final Counter rows;
@@ -25,25 +25,24 @@ final class CommitMetrics {
         files = group.counter("numFilesCommitted");
         rows = group.counter("numRowsCommitted");
         bytes = group.counter("numBytesCommitted");
-        group.gauge("millisSinceLastCommit", () -> millisSince(lastCommitNanos));
+        group.gauge(
+                "millisSinceLastCommit",
+                () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - lastCommitNanos));
         group.gauge("lastCommitMillis", () -> durationMillis);
         group.gauge("lastCommitAttempts", () -> attempts);
         group.gauge("committedVersion", () -> version);
     }
 
-    void committed(long newVersion, List<AddFile> written, int attemptsMade, long startNanos) {
-        WrittenTotals totals = WrittenTotals.of(written);
+    @Override
+    public void accept(TableCommitter.Report commit) {
+        WrittenTotals totals = commit.written();
         commits.inc();
         files.inc(totals.files());
         rows.inc(totals.rows());
         bytes.inc(totals.bytes());
-        version = newVersion;
-        attempts = attemptsMade;
-        durationMillis = millisSince(startNanos);
+        version = commit.version();
+        attempts = commit.attempts();
+        durationMillis = commit.duration().toMillis();
         lastCommitNanos = System.nanoTime();
-    }
-
-    private static long millisSince(long nanos) {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanos);
     }
 }

@@ -9,38 +9,53 @@ import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
-import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
+import java.io.InterruptedIOException;
+import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 
 /**
- * Runs the background work that follows a commit: the repair of misspelled paths, and compaction if
- * {@code sink.auto-compact} is on. The table may change while the job runs, so each thread starts
- * at the first need.
+ * Runs the work that follows a commit: the repair of misspelled paths, and compaction if {@code
+ * sink.auto-compact} is on. Each thread starts when it is first needed, because the table may
+ * change while the job runs.
  */
-final class AutoCompaction implements AutoCloseable {
+final class BackgroundWork implements AutoCloseable {
     private final SinkSpec spec;
     private final DeltaLog log;
     private final WriterResources resources;
     private volatile @Nullable BackgroundCompactor compactor;
     private volatile @Nullable BackgroundRepair repair;
 
-    AutoCompaction(SinkSpec spec, DeltaLog log, WriterResources resources, MetricGroup metrics) {
+    BackgroundWork(SinkSpec spec, DeltaLog log, WriterResources resources) {
         this.spec = spec;
         this.log = log;
         this.resources = resources;
-        metrics.gauge("compactionBacklogFiles", () -> read(BackgroundCompactor::backlogFiles));
-        metrics.gauge("numCompactions", () -> read(BackgroundCompactor::commits));
-        metrics.gauge("numCompactionFailures", () -> failures(compactor) + failures(repair));
+    }
+
+    Map<String, LongSupplier> gauges() {
+        return Map.of(
+                "compactionBacklogFiles",
+                () -> valueOf(compactor, BackgroundCompactor::backlogFiles),
+                "numCompactions",
+                () -> valueOf(compactor, BackgroundCompactor::commits),
+                "numCompactionFailures",
+                () ->
+                        valueOf(compactor, BackgroundTask::failures)
+                                + valueOf(repair, BackgroundTask::failures));
+    }
+
+    private static <T> long valueOf(@Nullable T task, ToLongFunction<T> gauge) {
+        return task == null ? 0 : gauge.applyAsLong(task);
     }
 
     /**
-     * Starts the repair without waiting for a commit, which an idle stream never makes. A statement
-     * must commit first, because moving its files would be a conflict.
+     * Starts the repair before the first commit, because an idle stream never commits. A statement
+     * must commit first: a repair moves files, which would conflict with it.
      */
-    void opened() {
+    void start() {
         if (!spec.mode().commitsOnceAtEnd()) {
             Snapshot table = log.update();
             if (table.exists() && BackgroundRepair.mayBeNeeded(table.getMetadata())) {
@@ -49,8 +64,8 @@ final class AutoCompaction implements AutoCloseable {
         }
     }
 
-    /** Returns at once in a stream. A job's only commit is its only chance, so there it waits. */
-    void committed(CommitAttempt commit) throws InterruptedException {
+    /** Returns at once in a stream. After a job's only commit it waits, since the job then ends. */
+    void afterCommit(CommitAttempt commit) throws InterruptedIOException {
         if (BackgroundRepair.mayBeNeeded(commit.metadata())) {
             request(repair(), commit);
         }
@@ -61,11 +76,17 @@ final class AutoCompaction implements AutoCloseable {
     }
 
     private static void request(BackgroundTask task, CommitAttempt commit)
-            throws InterruptedException {
+            throws InterruptedIOException {
         if (commit.streaming()) {
             task.committed();
-        } else {
+            return;
+        }
+        try {
             task.committedLast();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException(
+                    "Interrupted while waiting for the work after a commit.");
         }
     }
 
@@ -85,15 +106,6 @@ final class AutoCompaction implements AutoCloseable {
             compactor = running;
         }
         return running;
-    }
-
-    private static long failures(@Nullable BackgroundTask task) {
-        return task == null ? 0 : task.failures();
-    }
-
-    private long read(ToLongFunction<BackgroundCompactor> figure) {
-        BackgroundCompactor running = compactor;
-        return running == null ? 0 : figure.applyAsLong(running);
     }
 
     @Override

@@ -1,6 +1,7 @@
-package io.deltaj.flink.sink.commit;
+package io.deltaj.flink.sink;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.SinkSpec;
 
 import org.apache.flink.api.common.functions.Function;
@@ -16,19 +17,20 @@ import java.util.concurrent.Executor;
 
 /**
  * Keeps a statement, such as an overwrite, from committing when {@code stop --drain} cuts its input
- * short. To an operator a drain looks like the real end of the input, until the barrier of the
- * stop's savepoint follows it.
+ * short. An operator cannot tell a drain from the real end of the input until the barrier of the
+ * stop's savepoint arrives.
  *
- * <p>With checkpoints, the commit waits for that barrier's savepoint, so the aggregator fails it.
- * Without checkpoints, Flink commits before the barrier arrives, so the JobManager must refuse the
- * savepoint before any source is drained. It cannot see the kind of savepoint, and refuses all.
+ * <p>With checkpoints, the commit waits for that savepoint to complete, so the aggregator fails the
+ * savepoint. Without checkpoints, Flink commits before the barrier arrives, so the JobManager must
+ * refuse the savepoint before any source is drained. A hook there cannot see the type of a
+ * savepoint, so it refuses all savepoints.
  */
 class DrainGuard implements Function {
     private static final long serialVersionUID = 1L;
 
-    final String table;
+    final TableRef table;
 
-    private DrainGuard(String table) {
+    private DrainGuard(TableRef table) {
         this.table = table;
     }
 
@@ -38,15 +40,15 @@ class DrainGuard implements Function {
                 : new DrainGuard(spec.table());
     }
 
-    /**
-     * Takes the first barrier after the end of a statement's input, and throws if it is a drain's.
-     */
+    /** Throws if the first barrier after the end of a statement's input belongs to a drain. */
     void confirmEndOfInput(CheckpointOptions barrier) {
         if (barrier.getCheckpointType() instanceof SavepointType savepoint
                 && savepoint.shouldDrain()) {
-            throw new DeltaException(
-                    "Table %s is being overwritten or created from a whole input, and a stop with drain would commit only a part of it. Nothing was changed. Cancel the job to give it up, or stop it without drain to resume it later."
-                            .formatted(table));
+            throw TableError.of(
+                            table,
+                            "is being overwritten or created from a whole input, and a stop with drain would commit only a part of it")
+                    .remedy(
+                            "Nothing was changed. Cancel the job to give it up, or stop it without drain to resume it later");
         }
     }
 
@@ -55,7 +57,7 @@ class DrainGuard implements Function {
             implements WithMasterCheckpointHook<Void>, MasterTriggerRestoreHook<Void> {
         private static final long serialVersionUID = 1L;
 
-        RefusingSavepoints(String table) {
+        RefusingSavepoints(TableRef table) {
             super(table);
         }
 
@@ -73,9 +75,11 @@ class DrainGuard implements Function {
         public CompletableFuture<Void> triggerCheckpoint(
                 long checkpointId, long timestamp, Executor executor) {
             return CompletableFuture.failedFuture(
-                    new DeltaException(
-                            "Table %s is being overwritten or created by a job without checkpointing, which cannot take a savepoint: a stop with drain would commit only a part of the input. Nothing was changed. Cancel the job to give it up, and set 'execution.checkpointing.interval' if you need savepoints."
-                                    .formatted(table)));
+                    TableError.of(
+                                    table,
+                                    "is being overwritten or created by a job without checkpointing, which cannot take a savepoint: a stop with drain would commit only a part of the input")
+                            .remedy(
+                                    "Nothing was changed. Cancel the job to give it up, and set 'execution.checkpointing.interval' if you need savepoints"));
         }
 
         @Override

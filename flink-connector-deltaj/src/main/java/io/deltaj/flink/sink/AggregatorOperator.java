@@ -1,0 +1,144 @@
+package io.deltaj.flink.sink;
+
+import io.deltaj.flink.sink.commit.TableAggregator;
+import io.deltaj.flink.sink.committable.AggregatorState;
+import io.deltaj.flink.sink.committable.Committable;
+import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.committable.SinkSerializers;
+import io.deltaj.flink.sink.mode.SinkSpec;
+
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
+import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
+import org.apache.flink.streaming.api.operators.AbstractUdfStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
+import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+
+/** The second stage: connects a {@link TableAggregator} to Flink's barriers and operator state. */
+final class AggregatorOperator
+        extends AbstractUdfStreamOperator<CommittableMessage<Committable>, DrainGuard>
+        implements OneInputStreamOperator<
+                CommittableMessage<Flush>, CommittableMessage<Committable>> {
+    private static final long serialVersionUID = 1L;
+
+    private final SinkSpec spec;
+    private final boolean checkpointed;
+    private final long readVersion;
+
+    /** Chosen when the job graph is built, so a failover does not change it. */
+    private final String nonce = UUID.randomUUID().toString();
+
+    private transient @Nullable ListState<AggregatorState> state;
+    private transient @Nullable TableAggregator table;
+    private long lastBarrier;
+    private boolean finished;
+    private boolean mayBeDrained;
+
+    /** See {@link TableAggregator#TableAggregator} for the parameters. */
+    AggregatorOperator(SinkSpec spec, boolean checkpointed, long readVersion) {
+        super(DrainGuard.of(spec, checkpointed));
+        this.spec = spec;
+        this.checkpointed = checkpointed;
+        this.readVersion = readVersion;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        ListStateDescriptor<byte[]> descriptor =
+                new ListStateDescriptor<>(
+                        "deltaj-aggregator", BytePrimitiveArraySerializer.INSTANCE);
+        state =
+                new SimpleVersionedListState<>(
+                        context.getOperatorStateStore().getListState(descriptor),
+                        SinkSerializers.AGGREGATOR);
+        table = new TableAggregator(spec, checkpointed, newAppId(), readVersion);
+        for (AggregatorState restored : state.get()) {
+            table.restore(restored);
+        }
+        lastBarrier = context.getRestoredCheckpointId().orElse(0);
+    }
+
+    /**
+     * With checkpoints the id is random and kept in state, because job ids change or can be fixed
+     * by the user. Without checkpoints there is no state, so the id is made of two values that
+     * survive a failover.
+     */
+    private String newAppId() {
+        return checkpointed
+                ? UUID.randomUUID().toString()
+                : getRuntimeContext().getJobInfo().getJobId() + "-" + nonce;
+    }
+
+    /**
+     * Ignores the checkpoint ids on the writers' messages. They lag behind after an aborted
+     * checkpoint, and after a writer has finished.
+     */
+    @Override
+    public void processElement(StreamRecord<CommittableMessage<Flush>> element) {
+        if (element.getValue() instanceof CommittableWithLineage<Flush> message) {
+            table().add(message.getCommittable());
+        }
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) {
+        lastBarrier = checkpointId;
+        if (!finished) {
+            table().atBarrier(checkpointId).ifPresent(this::emit);
+        }
+    }
+
+    @Override
+    public void finish() {
+        finished = true;
+        mayBeDrained = table().hasOpenStatement();
+        // Any checkpoint after the last barrier covers the end of the input.
+        table().atEndOfInput(lastBarrier + 1).ifPresent(this::emit);
+    }
+
+    @Override
+    public OperatorSnapshotFutures snapshotState(
+            long checkpointId,
+            long timestamp,
+            CheckpointOptions barrier,
+            CheckpointStreamFactory streams)
+            throws Exception {
+        if (mayBeDrained) {
+            userFunction.confirmEndOfInput(barrier);
+            mayBeDrained = false;
+        }
+        return super.snapshotState(checkpointId, timestamp, barrier, streams);
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        super.snapshotState(context);
+        Objects.requireNonNull(state).update(List.of(table().state()));
+    }
+
+    private void emit(Committable committable) {
+        long checkpointId = committable.checkpointId();
+        output.collect(new StreamRecord<>(new CommittableSummary<>(0, 1, checkpointId, 1, 0)));
+        output.collect(
+                new StreamRecord<>(new CommittableWithLineage<>(committable, checkpointId, 0)));
+    }
+
+    private TableAggregator table() {
+        return Objects.requireNonNull(table);
+    }
+}

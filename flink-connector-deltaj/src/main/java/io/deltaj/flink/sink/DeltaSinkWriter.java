@@ -1,0 +1,76 @@
+package io.deltaj.flink.sink;
+
+import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.writer.TableFlusher;
+
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+
+/** The first stage: connects a {@link TableFlusher} to Flink's barriers, metrics and memory. */
+final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
+    private static final int ROWS_PER_MEMORY_SAMPLE = 1024;
+
+    private final TableFlusher table;
+    private final SharedBudget budget;
+    private final SharedBudget.Writer self;
+    private final Counter rowsSent;
+    private final Counter bytesSent;
+
+    private long rowsSinceFlush;
+    private boolean inputEnded;
+    private volatile long bufferedBytes;
+
+    DeltaSinkWriter(SinkSpec spec, RowType rowType, WriterInitContext context, SharedBudget budget)
+            throws IOException {
+        WriterResources resources = budget.resourcesFor(context, spec.options());
+        this.table = new TableFlusher(spec, rowType, resources);
+        this.budget = budget;
+        this.self = SharedBudget.Writer.of(context);
+        this.rowsSent = context.metricGroup().getNumRecordsSendCounter();
+        this.bytesSent = context.metricGroup().getNumBytesSendCounter();
+        context.metricGroup().gauge("bufferedBytes", () -> bufferedBytes);
+        context.metricGroup().gauge("bufferLimitBytes", resources::memoryBudget);
+        // This comes last, because Flink does not close a writer whose constructor threw.
+        budget.add(self);
+    }
+
+    @Override
+    public void write(RowData row, Context context) throws IOException {
+        table.write(row);
+        rowsSent.inc();
+        if (rowsSinceFlush++ % ROWS_PER_MEMORY_SAMPLE == 0) {
+            bufferedBytes = table.bufferedBytes();
+        }
+    }
+
+    @Override
+    public void flush(boolean endOfInput) {
+        inputEnded = endOfInput;
+    }
+
+    @Override
+    public Collection<Flush> prepareCommit() throws IOException {
+        List<Flush> flushes = table.flush(inputEnded).stream().toList();
+        rowsSinceFlush = 0;
+        bufferedBytes = table.bufferedBytes();
+        for (Flush flush : flushes) {
+            flush.result().files().forEach(file -> bytesSent.inc(file.size()));
+        }
+        return flushes;
+    }
+
+    @Override
+    public void close() throws IOException {
+        budget.remove(self);
+        table.close();
+    }
+}

@@ -1,0 +1,128 @@
+package io.deltaj.flink.sink.writer;
+
+import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.committable.WrittenLayout;
+import io.deltaj.flink.sink.mode.ModeWriter;
+import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Writes one subtask's rows for one table, and hands them over as a {@link Flush} at each barrier.
+ *
+ * <p>It reads the table's log at the first row after each flush. So changed columns and constraints
+ * take effect within one checkpoint, and neither a barrier nor an idle writer waits for the log.
+ */
+@Internal
+public final class TableFlusher implements Closeable {
+    private final SinkSpec spec;
+    private final RowType rowType;
+    private final WriterResources resources;
+    private final TargetTable table;
+    private final DeltaLog log;
+    private final ModeWriter writer;
+
+    /** The table's metadata when the layout was chosen. */
+    private Metadata tableMetadata;
+
+    private WrittenLayout layout;
+    private Protocol protocol;
+    private long tableVersion;
+    private boolean hasUnflushedRows;
+
+    /**
+     * Opens the table, and creates it if the spec says so.
+     *
+     * @param rowType the type of the arriving rows, which has the fields of the spec's row type
+     */
+    public TableFlusher(SinkSpec spec, RowType rowType, WriterResources resources)
+            throws IOException {
+        this.spec = spec;
+        this.rowType = rowType;
+        this.resources = resources;
+        this.table = new TargetTable(spec);
+        this.log = spec.table().open();
+
+        Snapshot snapshot = table.openOrCreate(log);
+        log.awaitMaintenance();
+        this.tableVersion = snapshot.getVersion();
+        this.layout = table.layout(snapshot);
+        this.protocol = table.protocolFor(snapshot, layout.metadata());
+        this.tableMetadata = snapshot.exists() ? snapshot.getMetadata() : layout.metadata();
+        this.writer = spec.mode().createWriter(contextFor(snapshot));
+    }
+
+    /** Writes a row. The caller may reuse the row as soon as this returns. */
+    public void write(RowData row) throws IOException {
+        if (!hasUnflushedRows) {
+            if (!spec.mode().commitsOnceAtEnd()) {
+                followTable();
+            }
+            hasUnflushedRows = true;
+        }
+        writer.write(row);
+    }
+
+    /** Makes the rows since the last flush durable. Returns empty if there is nothing to commit. */
+    public Optional<Flush> flush(boolean endOfInput) throws IOException {
+        WriteResult result =
+                hasUnflushedRows ? writer.flush() : new WriteResult.Appended(List.of());
+        hasUnflushedRows = false;
+        // A statement commits even without rows, and that commit needs the layout.
+        boolean needed = !result.isEmpty() || (endOfInput && spec.mode().commitsOnceAtEnd());
+        return needed ? Optional.of(new Flush(layout, tableVersion, result)) : Optional.empty();
+    }
+
+    /** Returns the heap that the writer holds. Only the writing thread may call it. */
+    public long bufferedBytes() {
+        return writer.bufferedBytes();
+    }
+
+    /** Discards the rows that were not flushed. */
+    @Override
+    public void close() throws IOException {
+        writer.close();
+    }
+
+    private void followTable() throws IOException {
+        Snapshot snapshot = log.update().requireTable();
+        tableVersion = snapshot.getVersion();
+        // An evolved layout may need a protocol that the table gets only with the commit.
+        if (snapshot.getMetadata().equals(tableMetadata)
+                && (layout.evolved() || snapshot.getProtocol().equals(protocol))) {
+            return;
+        }
+        tableMetadata = snapshot.getMetadata();
+        layout = table.layout(snapshot);
+        protocol = table.protocolFor(snapshot, layout.metadata());
+        writer.changeLayout(contextFor(snapshot));
+    }
+
+    private WriterContext contextFor(Snapshot snapshot) {
+        return new WriterContext(
+                spec.options(),
+                log,
+                layout.metadata(),
+                protocol,
+                rowType,
+                spec.staticPartition(),
+                resources,
+                spec.omitted(),
+                snapshot,
+                spec.readZone());
+    }
+}

@@ -77,7 +77,8 @@ final class CopierFactory {
         List<LogicalType> parts = source.getChildren();
         if (source.is(LogicalTypeRoot.NULL)) {
             if (!column.nullable()) {
-                throw column.refuse("is NOT NULL, and the rows have no value for it. Add one.");
+                throw column.error("is NOT NULL, and the rows have no value for it")
+                        .remedy("Add one");
             }
             return copier(Kind.ABSENT, column, source, 0);
         }

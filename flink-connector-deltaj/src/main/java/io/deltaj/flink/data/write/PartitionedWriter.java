@@ -1,12 +1,16 @@
 package io.deltaj.flink.data.write;
 
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.table.data.RowData;
@@ -121,10 +125,16 @@ final class PartitionedWriter implements Closeable {
                     text = IntervalValues.format(value, column);
                 }
             } catch (IllegalArgumentException e) {
-                throw new DeltaException(
-                        "Cannot write to table %s, partition column `%.100s`: %s"
-                                .formatted(layout.settings().root(), column.name(), e.getMessage()),
-                        e);
+                Location table = layout.settings().root();
+                throw TableError.cannot(
+                                "write to",
+                                table,
+                                "a row has an invalid value in the partition column `%.100s`: %s",
+                                column.name(),
+                                e.getMessage())
+                        .causedBy(e)
+                        .as(BadRowException.of(table, Reason.PARTITION, column.name()))
+                        .withQuotedRemedy();
             }
             values.put(layout.partitionKeys().get(i), text);
         }

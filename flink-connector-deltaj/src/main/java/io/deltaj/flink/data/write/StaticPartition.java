@@ -1,6 +1,9 @@
 package io.deltaj.flink.data.write;
 
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.storage.Location;
@@ -55,9 +58,15 @@ final class StaticPartition {
         }
         String expected = PartitionValues.format(value(column), column.type());
         if (!Objects.equals(expected, text)) {
-            throw new DeltaException(
-                    "Cannot write to table %s: a row has `%s` = %s, but the write is to the partition %s. Filter such rows out, or drop the static value."
-                            .formatted(table, column.name(), text, expected));
+            throw TableError.cannot(
+                            "write to",
+                            table,
+                            "a row has `%s` = %s, but the write is to the partition %s",
+                            column.name(),
+                            text,
+                            expected)
+                    .as(BadRowException.of(table, Reason.PARTITION, column.name()))
+                    .remedy("Filter such rows out, or drop the static value");
         }
     }
 }

@@ -1,6 +1,9 @@
 package io.deltaj.flink.data.write;
 
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.storage.Location;
 
@@ -19,8 +22,13 @@ record TargetColumn(
         boolean partition,
         int maxLength) {
 
-    DeltaException refuse(String causeAndRemedy) {
-        return new DeltaException(
-                "Cannot write to table %s: column `%s` %s".formatted(table, path, causeAndRemedy));
+    /** Starts an error about this column. The predicate follows the column's name. */
+    TableError<DeltaException> error(String predicate) {
+        return TableError.cannot("write to", table, "column `%s` %s", path, predicate);
+    }
+
+    /** Like {@link #error}, for one row's value. */
+    TableError<BadRowException> badRow(Reason reason, String predicate) {
+        return error(predicate).as(BadRowException.of(table, reason, path));
     }
 }

@@ -2,7 +2,9 @@ package io.deltaj.flink.data.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.Variants;
 import io.deltaj.log.columnar.VectorValues;
@@ -148,17 +150,15 @@ final class ValueCopier {
                 yield 2 * WORD;
             }
             default ->
-                    throw column.refuse(
-                            "is of type void and takes only NULL. Write NULL, or give the column a"
-                                    + " type.");
+                    throw column.badRow(Reason.RANGE, "is of type void and takes only NULL")
+                            .remedy("Write NULL, or give the column a type");
         };
     }
 
     private int copyNull(ColumnVector target) {
         if (!column.nullable()) {
-            throw column.refuse(
-                    "is NOT NULL, and a row has null there. Filter such rows out, or give them a"
-                            + " value.");
+            throw column.badRow(Reason.NOT_NULL, "is NOT NULL, and a row has null there")
+                    .remedy("Filter such rows out, or give them a value");
         }
         target.appendNull();
         return WORD * (1 + children.length);
@@ -198,9 +198,11 @@ final class ValueCopier {
 
     private void checkLength(BinaryStringData text, int upperBound) {
         if (upperBound > column.maxLength() && text.numChars() > column.maxLength()) {
-            throw column.refuse(
-                    "takes at most %s characters, and a row has %s. Shorten the value."
-                            .formatted(column.maxLength(), text.numChars()));
+            throw column.badRow(
+                            Reason.LENGTH,
+                            "takes at most %s characters, and a row has %s"
+                                    .formatted(column.maxLength(), text.numChars()))
+                    .remedy("Shorten the value");
         }
     }
 
@@ -218,9 +220,10 @@ final class ValueCopier {
         } else if (column.nullable()) {
             target.appendNull();
         } else {
-            throw column.refuse(
-                    "is NOT NULL, and a row has an empty value there, which Delta reads as null in"
-                            + " a partition column. Give such rows another value.");
+            throw column.badRow(
+                            Reason.NOT_NULL,
+                            "is NOT NULL, and a row has an empty value there, which Delta reads as null in a partition column")
+                    .remedy("Give such rows another value");
         }
         return WORD;
     }
@@ -264,13 +267,16 @@ final class ValueCopier {
     }
 
     private DeltaException unfit(RuntimeException cause) {
+        String predicate =
+                "is %s, and a row's value does not fit it (%s)"
+                        .formatted(column.type(), cause.getMessage());
+        // A value of the wrong Java class is a fault in the job, not a bad row.
+        TableError<? extends DeltaException> problem =
+                cause instanceof ClassCastException
+                        ? column.error(predicate)
+                        : column.badRow(Reason.RANGE, predicate);
         DeltaException error =
-                column.refuse(
-                        "is %s, and a row's value does not fit it (%s). Give it a value of the declared type %s."
-                                .formatted(
-                                        column.type(),
-                                        cause.getMessage(),
-                                        input.asSummaryString()));
+                problem.remedy("Give it a value of the declared type %s", input.asSummaryString());
         error.addSuppressed(cause);
         return error;
     }

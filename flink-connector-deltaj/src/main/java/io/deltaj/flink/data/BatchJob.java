@@ -1,7 +1,8 @@
 package io.deltaj.flink.data;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.options.TableOptions;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.options.TableRef;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -31,7 +32,7 @@ public final class BatchJob {
     /** Returns the job's results, and leaves the environment as it was. */
     public static <T> List<T> run(
             StreamExecutionEnvironment environment,
-            TableOptions table,
+            TableRef table,
             String action,
             Callable<DataStream<T>> topology)
             throws Exception {
@@ -47,35 +48,33 @@ public final class BatchJob {
     }
 
     /** Flink's own message says only that a result could not be fetched. */
-    private static DeltaException explain(
-            RuntimeException failure, TableOptions table, String action) {
+    private static DeltaException explain(RuntimeException failure, TableRef table, String action) {
         if (ExceptionUtils.findThrowable(failure, InterruptedException.class).isPresent()) {
             Thread.currentThread().interrupt();
         }
         Throwable root =
                 ExceptionUtils.findThrowable(failure, cause -> cause.getCause() == null)
                         .orElse(failure);
-        return new DeltaException(
-                ExceptionUtils.findThrowable(failure, DeltaException.class)
-                        .map(Throwable::getMessage)
-                        .orElse(
-                                "Cannot %s table %s: %s. No retained version is harmed; run it again."
-                                        .formatted(
-                                                action.toLowerCase(Locale.ROOT),
-                                                table.location(),
-                                                root)),
-                failure);
+        return ExceptionUtils.findThrowable(failure, DeltaException.class)
+                .map(known -> new DeltaException(String.valueOf(known.getMessage()), failure))
+                .orElseGet(
+                        () ->
+                                TableError.cannot(
+                                                action.toLowerCase(Locale.ROOT), table, "%s", root)
+                                        .causedBy(failure)
+                                        .remedy("No retained version is harmed; run it again"));
     }
 
     private static <T> CloseableIterator<T> submit(
             StreamExecutionEnvironment environment,
-            TableOptions table,
+            TableRef table,
             String action,
             Callable<DataStream<T>> topology)
             throws Exception {
         if (!environment.getTransformations().isEmpty()) {
-            throw table.invalid(
-                    action + " runs a job of its own. Give it an environment without operators.");
+            throw TableError.in(table, "%s runs a job of its own", action)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Give it an environment without operators");
         }
         ReadableConfig given = environment.getConfiguration();
         Configuration previous =

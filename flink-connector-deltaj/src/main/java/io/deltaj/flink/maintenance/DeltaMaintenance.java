@@ -38,7 +38,7 @@ public final class DeltaMaintenance {
 
     private DeltaMaintenance(TableOptions options) {
         this.options = options;
-        this.log = DeltaLog.open(options.location(), options.storage());
+        this.log = options.table().open();
     }
 
     public static DeltaMaintenance forTable(String path) {
@@ -60,6 +60,7 @@ public final class DeltaMaintenance {
         return new DeltaMaintenance(TableOptions.of(table, Map.of()));
     }
 
+    /** Like {@link #forTable(TableRef)}, with the codec and the file size for optimize. */
     @Internal
     public static DeltaMaintenance of(TableOptions options) {
         return new DeltaMaintenance(options);
@@ -87,7 +88,7 @@ public final class DeltaMaintenance {
 
     /** Prepares the deletion of files that no retained version needs. */
     public Vacuum vacuum() {
-        return new Vacuum(options);
+        return new Vacuum(options.table());
     }
 
     /** Commits a new version with the rows, schema and properties of an earlier one. */

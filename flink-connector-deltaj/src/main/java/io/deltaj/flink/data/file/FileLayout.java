@@ -1,16 +1,16 @@
 package io.deltaj.flink.data.file;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.stats.StatsSchema;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
@@ -41,9 +41,9 @@ public final class FileLayout {
     private final FileSettings settings;
     private final boolean changes;
     private final boolean rowIds;
-    private final StructType partitionColumns;
+    private final TableColumns columns;
     private final StructType storedColumns;
-    private final List<String> partitionKeys;
+
     private final List<Field> fields;
     private final StatsSchema statsColumns;
     private final int randomPrefixLength;
@@ -51,33 +51,26 @@ public final class FileLayout {
     private FileLayout(FileSettings settings, boolean changes, List<Field> trailing) {
         Metadata metadata = settings.metadata();
         Map<String, String> properties = metadata.configuration();
-        ColumnMapping mapping = ColumnMapping.of(properties);
+
         this.settings = settings;
         this.changes = changes;
         this.rowIds = !changes && !trailing.isEmpty();
-        this.partitionColumns =
-                new StructType(
-                        metadata.partitionColumns().stream()
-                                .map(name -> metadata.schema().find(name).orElseThrow())
-                                .toList());
-        this.partitionKeys = mapping.physical(partitionColumns).names();
-
-        List<StructField> stored = new ArrayList<>(metadata.schema().fields());
-        stored.removeAll(partitionColumns.fields());
+        this.columns = metadata.columns();
+        List<StructField> stored = new ArrayList<>(columns.dataColumns().fields());
         if (settings.protocol().writerFeatures().contains("materializePartitionColumns")) {
-            stored.addAll(partitionColumns.fields());
+            stored.addAll(columns.partitions().fields());
         }
         this.storedColumns = new StructType(stored);
         SchemaValidator.checkStorable(settings.root().toString(), storedColumns);
-        List<Field> all = new ArrayList<>(ParquetSchemas.fields(mapping.physical(storedColumns)));
+        List<Field> all =
+                new ArrayList<>(ParquetSchemas.fields(columns.mapping().physical(storedColumns)));
         all.addAll(trailing);
         this.fields = List.copyOf(all);
         this.statsColumns = StatsSchema.of(metadata, settings.clustering());
 
         // Folders named by physical column would tell a person nothing, so Spark drops them too.
         boolean random =
-                mapping != ColumnMapping.NONE
-                        || TableProperty.RANDOMIZE_FILE_PREFIXES.get(properties);
+                columns.isMapped() || TableProperty.RANDOMIZE_FILE_PREFIXES.get(properties);
         this.randomPrefixLength = random ? TableProperty.RANDOM_PREFIX_LENGTH.get(properties) : 0;
     }
 
@@ -105,9 +98,11 @@ public final class FileLayout {
             FileSettings settings, TableProperty<Optional<String>> property) {
         Optional<String> name = property.get(settings.metadata().configuration());
         if (name.isEmpty()) {
-            throw new DeltaException(
-                    "Table %s tracks rows but lacks the property %s, so a rewrite would lose their ids. Turn delta.enableRowTracking off and on again."
-                            .formatted(settings.root(), property.key()));
+            throw TableError.of(
+                            settings.root(),
+                            "tracks rows but lacks the property %s, so a rewrite would lose their ids",
+                            property.key())
+                    .remedy("Turn delta.enableRowTracking off and on again");
         }
         return Field.optional(name.get(), FieldType.Simple.INT64);
     }
@@ -124,14 +119,8 @@ public final class FileLayout {
         return rowIds;
     }
 
-    /** Returns the partition columns in their order, under their logical names. */
-    public StructType partitionColumns() {
-        return partitionColumns;
-    }
-
-    /** Returns their physical names, which are the keys of a file's partition values. */
-    public List<String> partitionKeys() {
-        return partitionKeys;
+    public TableColumns columns() {
+        return columns;
     }
 
     /** Returns the table's columns that files hold, under their logical names. */
@@ -164,8 +153,9 @@ public final class FileLayout {
                     .ints(randomPrefixLength, 0, PREFIX_LETTERS.length())
                     .forEach(letter -> name.append(PREFIX_LETTERS.charAt(letter)));
             name.append('/');
-        } else if (!partitionKeys.isEmpty()) {
-            name.append(PartitionValues.folder(partitionKeys, partitionValues)).append('/');
+        } else if (columns.isPartitioned()) {
+            name.append(PartitionValues.folder(columns.partitionKeys(), partitionValues))
+                    .append('/');
         }
         return name.append(changes ? "cdc-" : "part-")
                 .append(UUID.randomUUID())

@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.read;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.type.Variants;
@@ -156,9 +156,12 @@ final class ColumnView {
     /** A rounded value could be written back by an UPDATE, so none is rounded. */
     private long toMillis(long micros) {
         if (micros % 1000 != 0) {
-            throw new DeltaException(
-                    "Table %s has an interval of %s microseconds in column `%s`, and Flink's intervals hold whole milliseconds only. Declare it as BIGINT to read the microseconds."
-                            .formatted(source.table(), micros, source.column()));
+            throw TableError.of(
+                            source.table(),
+                            "has an interval of %s microseconds in column `%s`, and Flink's intervals hold whole milliseconds only",
+                            micros,
+                            source.column())
+                    .remedy("Declare it as BIGINT to read the microseconds");
         }
         return micros / 1000;
     }

@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.read;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.ReadLayout.FromFile;
 import io.deltaj.flink.data.read.ReadLayout.Origin;
@@ -59,10 +60,10 @@ public final class DataFileReader implements Closeable {
         try {
             return new DataFileReader(storage, plan, slice, firstRow);
         } catch (NoSuchFileException e) {
-            throw new DeltaException(
-                    "Table %s lacks the file %s, which its log names. It was vacuumed or deleted: read a later version, or bring the file back."
-                            .formatted(plan.root(), e.getFile()),
-                    e);
+            throw TableError.of(plan.root(), "lacks the file %s, which its log names", e.getFile())
+                    .causedBy(e)
+                    .remedy(
+                            "It was vacuumed or deleted: read a later version, or bring the file back");
         }
     }
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.read;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.type.DeclaredTypes;
 import io.deltaj.log.action.Metadata;
@@ -12,6 +12,7 @@ import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.stats.RowGroupSkipping;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
@@ -53,7 +54,7 @@ final class ReadLayout {
 
     private final Location root;
     private final Metadata metadata;
-    private final ColumnMapping mapping;
+    private final TableColumns table;
     private final DeclaredTypes declared;
     private final List<Field> fields = new ArrayList<>();
     private final List<Origin> origins = new ArrayList<>();
@@ -66,7 +67,7 @@ final class ReadLayout {
             @Nullable Expression filter) {
         this.root = root;
         this.metadata = metadata;
-        this.mapping = ColumnMapping.of(metadata.configuration());
+        this.table = metadata.columns();
         this.declared = new DeclaredTypes(root);
         for (ReadColumn column : columns) {
             origins.add(
@@ -82,7 +83,7 @@ final class ReadLayout {
      */
     private Predicate<RowGroupStats> skipping(Expression filter) {
         RowGroupSkipping skipping = RowGroupSkipping.of(metadata, filter);
-        StructType stored = mapping.physical(metadata.schema());
+        StructType stored = table.physicalSchema();
         Set<List<String>> widened = new HashSet<>();
         for (Field field : fields) {
             FieldWalker.forEach(
@@ -113,13 +114,17 @@ final class ReadLayout {
 
     private Origin resolve(ReadColumn.Data column) {
         List<StructField> chain = new ArrayList<>();
-        DataType parent = metadata.schema();
+        DataType parent = table.schema();
         String prefix = "";
         for (String name : column.path()) {
             if (!(parent instanceof StructType struct)) {
-                throw new DeltaException(
-                        "Table %s has no column `%s%s`: what comes before the last dot is %s, not a struct. Declare the table's type."
-                                .formatted(root, prefix, name, parent));
+                throw TableError.of(
+                                root,
+                                "has no column `%s%s`: what comes before the last dot is %s, not a struct",
+                                prefix,
+                                name,
+                                parent)
+                        .remedy("Declare the table's type");
             }
             StructField field = declared.find(struct, prefix, name);
             chain.add(field);
@@ -129,8 +134,8 @@ final class ReadLayout {
         String name = prefix.substring(0, prefix.length() - 1);
         DataType produced = declared.reshape(name, parent, column.type());
         StructField top = chain.get(0);
-        if (metadata.partitionColumns().stream().anyMatch(top.name()::equalsIgnoreCase)) {
-            return new FromPartition(top, mapping.physicalName(top), column.type(), produced);
+        if (table.isPartition(top.name())) {
+            return new FromPartition(top, table.physicalName(top), column.type(), produced);
         }
         int depth = chain.size() - 1;
         StructField pruned = chain.get(depth).withType(produced);
@@ -139,7 +144,10 @@ final class ReadLayout {
             pruned = chain.get(level).withType(StructType.of(pruned));
             nullable |= pruned.nullable();
         }
-        int field = request(ParquetSchemas.field(mapping.physical(StructType.of(pruned)).get(0)));
+        int field =
+                request(
+                        ParquetSchemas.field(
+                                table.mapping().physical(StructType.of(pruned)).get(0)));
         return new FromFile(name, column.type().copy(nullable), field, depth);
     }
 
@@ -187,7 +195,7 @@ final class ReadLayout {
     }
 
     boolean matchesById() {
-        return mapping == ColumnMapping.ID;
+        return table.mapping() == ColumnMapping.ID;
     }
 
     Predicate<RowGroupStats> rowGroupFilter() {

@@ -3,6 +3,7 @@ package io.deltaj.flink.data.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.ReadLayout.FromLog;
 import io.deltaj.flink.data.read.ReadLayout.FromPartition;
@@ -102,9 +103,12 @@ final class SuppliedColumns {
                 return CHANGE_TYPES[i];
             }
         }
-        throw new DeltaException(
-                "Table %s has a change file with the unknown _change_type %s: %s. Start reading after its version."
-                        .formatted(root, texts.isNull(row) ? "NULL" : texts.getString(row), file));
+        throw TableError.of(
+                        root,
+                        "has a change file with the unknown _change_type %s: %s",
+                        texts.isNull(row) ? "NULL" : texts.getString(row),
+                        file)
+                .remedy("Start reading after its version");
     }
 
     /** Returns what the file stores for a row, or else {@code base + step * rowIndex}. */
@@ -149,9 +153,11 @@ final class SuppliedColumns {
         String name = partition.column().name();
         Map<String, String> values = slice.file().partitionValues();
         if (values == null) {
-            throw new DeltaException(
-                    "Table %s does not record the partition of the removed file %s, so its rows cannot be read. Start reading after that version."
-                            .formatted(root, file));
+            throw TableError.of(
+                            root,
+                            "does not record the partition of the removed file %s, so its rows cannot be read",
+                            file)
+                    .remedy("Start reading after that version");
         }
         Object value;
         try {
@@ -162,10 +168,14 @@ final class SuppliedColumns {
                             table);
             value = Values.cast(stored, partition.produced());
         } catch (IllegalArgumentException e) {
-            throw new DeltaException(
-                    "Table %s has a wrong value of the partition column `%s` in its log, for %s: %s"
-                            .formatted(root, name, file, e.getMessage()),
-                    e);
+            throw TableError.of(
+                            root,
+                            "has a wrong value of the partition column `%s` in its log, for %s: %s",
+                            name,
+                            file,
+                            e.getMessage())
+                    .causedBy(e)
+                    .withQuotedRemedy();
         }
         if (value == null && !partition.type().isNullable()) {
             throw forbiddenNull(root, name, file);
@@ -174,8 +184,11 @@ final class SuppliedColumns {
     }
 
     static DeltaException forbiddenNull(Location root, String column, Location file) {
-        return new DeltaException(
-                "Table %s has a null in column `%s`, which is declared NOT NULL, in %s. Declare it nullable, and outside the primary key."
-                        .formatted(root, column, file));
+        return TableError.of(
+                        root,
+                        "has a null in column `%s`, which is declared NOT NULL, in %s",
+                        column,
+                        file)
+                .remedy("Declare it nullable, and outside the primary key");
     }
 }

@@ -1,12 +1,13 @@
 package io.deltaj.flink.data.sort;
 
-import io.deltaj.flink.data.Closer;
 import io.deltaj.flink.data.sort.MemoryRun.Chunk;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.IntVector;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.IOUtils;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -100,7 +101,7 @@ public final class BatchSorter implements Closeable {
             List<SpillFile> replaced = List.copyOf(group);
             group.clear();
             spills.add(first, merged);
-            Closer.closeAll(replaced);
+            delete(replaced);
         }
         return new MergedRuns(fields, spills, chunkBytes);
     }
@@ -135,6 +136,14 @@ public final class BatchSorter implements Closeable {
     @Override
     public void close() throws IOException {
         chunks.clear();
-        Closer.closeAll(spills);
+        delete(spills);
+    }
+
+    private static void delete(List<SpillFile> files) throws IOException {
+        try {
+            IOUtils.closeAll(files);
+        } catch (Exception e) {
+            ExceptionUtils.rethrowIOException(e);
+        }
     }
 }

@@ -1,8 +1,8 @@
 package io.deltaj.flink.data.sort;
 
-import io.deltaj.flink.data.Closer;
 import io.deltaj.parquet.Field;
 
+import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -69,8 +69,8 @@ final class MergedRuns implements SortedRows {
     }
 
     @Override
-    public void close() throws IOException {
-        Closer.closeAll(opened);
+    public void close() {
+        IOUtils.closeAllQuietly(opened);
     }
 
     private static final class Cursor {

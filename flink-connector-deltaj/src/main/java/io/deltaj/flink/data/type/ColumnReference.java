@@ -2,12 +2,12 @@ package io.deltaj.flink.data.type;
 
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.schema.TypeWidening;
 
 import org.apache.flink.annotation.Internal;
@@ -31,7 +31,7 @@ public record ColumnReference(List<String> path, List<String> physicalPath, Data
 
     /** Refers to the longest start of a path that the table has. */
     public static Optional<ColumnReference> to(Metadata table, List<String> names) {
-        ColumnMapping mapping = ColumnMapping.of(table.configuration());
+        TableColumns columns = table.columns();
         List<String> physical = new ArrayList<>();
         DataType type = table.schema();
         for (String name : names) {
@@ -40,7 +40,7 @@ public record ColumnReference(List<String> path, List<String> physicalPath, Data
                 break;
             }
             StructField field = ((StructType) type).get(index);
-            physical.add(mapping.physicalName(field));
+            physical.add(columns.physicalName(field));
             type = field.type();
         }
         return physical.isEmpty()
@@ -54,15 +54,15 @@ public record ColumnReference(List<String> path, List<String> physicalPath, Data
     }
 
     public Optional<Target> find(Metadata table) {
-        ColumnMapping mapping = ColumnMapping.of(table.configuration());
+        TableColumns columns = table.columns();
         List<String> current = new ArrayList<>();
         StructField field = new StructField("", table.schema(), false);
-        for (String name : mapping == ColumnMapping.NONE ? path : physicalPath) {
+        for (String name : columns.isMapped() ? physicalPath : path) {
             List<StructField> children =
                     field.type() instanceof StructType struct ? struct.fields() : List.of();
             Optional<StructField> child =
                     children.stream()
-                            .filter(each -> mapping.physicalName(each).equalsIgnoreCase(name))
+                            .filter(each -> columns.physicalName(each).equalsIgnoreCase(name))
                             .findFirst();
             if (child.isEmpty()) {
                 return Optional.empty();

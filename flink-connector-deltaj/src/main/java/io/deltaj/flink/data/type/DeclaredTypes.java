@@ -2,6 +2,7 @@ package io.deltaj.flink.data.type;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Spelling;
+import io.deltaj.common.TableError;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.IntervalType;
@@ -44,11 +45,10 @@ public final class DeclaredTypes {
         }
         String hint =
                 Spelling.nearest(name, parent.names())
-                        .map(near -> " Did you mean `" + prefix + near + "`?")
+                        .map(near -> "Did you mean `" + prefix + near + "`? ")
                         .orElse("");
-        throw new DeltaException(
-                "Table %s has no column `%s%s`.%s Declare only columns that the table has."
-                        .formatted(table, prefix, name, hint));
+        throw TableError.of(table, "has no column `%s%s`", prefix, name)
+                .remedy("%sDeclare only columns that the table has", hint);
     }
 
     /**
@@ -107,13 +107,14 @@ public final class DeclaredTypes {
     }
 
     private DeltaException mismatch(String column, DataType stored, LogicalType declared) {
-        return new DeltaException(
-                "Table %s stores column `%s` as %s, which cannot be read as %s. Declare it as %s, and cast it in the query if need be."
-                        .formatted(
-                                table,
-                                column,
-                                stored,
-                                declared.copy(true).asSummaryString(),
-                                Types.toFlink(stored, true).asSummaryString()));
+        return TableError.of(
+                        table,
+                        "stores column `%s` as %s, which cannot be read as %s",
+                        column,
+                        stored,
+                        declared.copy(true).asSummaryString())
+                .remedy(
+                        "Declare it as %s, and cast it in the query if need be",
+                        Types.toFlink(stored, true).asSummaryString());
     }
 }

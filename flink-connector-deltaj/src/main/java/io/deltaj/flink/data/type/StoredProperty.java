@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.type;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
 
@@ -26,16 +26,14 @@ public final class StoredProperty {
         try {
             JsonFields json = JsonFields.parse(text);
             if (json.number("version") > VERSION) {
-                throw new DeltaException(
-                        "Table %s has a property '%s' from a newer deltaj. Upgrade deltaj."
-                                .formatted(table, property));
+                throw TableError.of(table, "has a property '%s' from a newer deltaj", property)
+                        .remedy("Upgrade deltaj");
             }
             return Optional.of(parser.apply(json));
         } catch (IllegalArgumentException e) {
-            throw new DeltaException(
-                    "Table %s has a damaged property '%s': %s. Unset it with another engine."
-                            .formatted(table, property, e.getMessage()),
-                    e);
+            throw TableError.of(table, "has a damaged property '%s': %s", property, e.getMessage())
+                    .causedBy(e)
+                    .remedy("Unset it with another engine");
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.type;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
@@ -208,8 +209,11 @@ public final class Types {
 
     private static DeltaException refuse(
             Location table, String column, LogicalType type, String remedy) {
-        return new DeltaException(
-                "Table %s cannot store column `%s`: Delta has no type for %s. %s"
-                        .formatted(table, column, type.copy(true).asSummaryString(), remedy));
+        return TableError.of(
+                        table,
+                        "cannot store column `%s`: Delta has no type for %s",
+                        column,
+                        type.copy(true).asSummaryString())
+                .remedy("%s", remedy);
     }
 }

@@ -4,7 +4,6 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.write.ValueCopier.Kind;
-import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.IntervalType;
@@ -13,6 +12,7 @@ import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.types.logical.LogicalType;
@@ -28,17 +28,17 @@ final class CopierFactory {
     private static final LogicalType ABSENT = new NullType();
 
     private final Location table;
-    private final Metadata metadata;
+    private final TableColumns tableColumns;
     private final RowType input;
     private final LengthLimits limits;
 
     /** Throws a {@link DeltaException} if rows of this type do not fit the table. */
-    CopierFactory(Location table, Metadata metadata, RowType input) {
-        SchemaMerger.enforce(table.toString(), metadata.schema(), Types.toDelta(table, input));
+    CopierFactory(Location table, TableColumns tableColumns, RowType input) {
+        SchemaMerger.enforce(table.toString(), tableColumns.schema(), Types.toDelta(table, input));
         this.table = table;
-        this.metadata = metadata;
+        this.tableColumns = tableColumns;
         this.input = input;
-        this.limits = new LengthLimits(metadata.schema());
+        this.limits = new LengthLimits(tableColumns.schema());
     }
 
     /** Returns the copier of some of the table's columns. */
@@ -48,8 +48,7 @@ final class CopierFactory {
         for (int i = 0; i < copiers.length; i++) {
             StructField column = columns.get(i);
             LogicalType source = typeAt(input, positions[i]);
-            boolean partition =
-                    metadata.partitionColumns().stream().anyMatch(column.name()::equalsIgnoreCase);
+            boolean partition = tableColumns.isPartition(column.name());
             // Flink makes a key column NOT NULL, and an empty one would be read back as null.
             boolean nullable = column.nullable() && (!partition || source.isNullable());
             copiers[i] = create(target(column.name(), column.type(), nullable, partition), source);

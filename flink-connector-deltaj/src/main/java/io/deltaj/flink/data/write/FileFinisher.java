@@ -1,9 +1,9 @@
 package io.deltaj.flink.data.write;
 
+import io.deltaj.common.Threads;
 import io.deltaj.flink.data.file.RollingWriter;
 
 import org.apache.flink.util.ExceptionUtils;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -13,7 +13,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Finishes a few files at once during one flush. Each waits for a sync or an upload, and with many
@@ -23,7 +22,7 @@ final class FileFinisher implements AutoCloseable {
     static final int THREADS = 8;
 
     private final ExecutorService threads =
-            Executors.newFixedThreadPool(THREADS, new ExecutorThreadFactory("deltaj-flush"));
+            Executors.newFixedThreadPool(THREADS, Threads.named("deltaj-flush"));
     private final Deque<Future<?>> pending = new ArrayDeque<>();
 
     /** The writer must not be touched again before {@link #awaitAll} or {@link #close} returns. */
@@ -60,20 +59,6 @@ final class FileFinisher implements AutoCloseable {
     /** Waits for the threads even if interrupted, since the caller goes on to close the writers. */
     @Override
     public void close() {
-        boolean interrupted = Thread.interrupted();
-        threads.shutdown();
-        while (!threads.isTerminated()) {
-            try {
-                if (interrupted) {
-                    threads.shutdownNow();
-                }
-                threads.awaitTermination(1, TimeUnit.MINUTES);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Threads.stop(threads, Threads.FOREVER, Threads.FOREVER);
     }
 }

@@ -3,7 +3,6 @@ package io.deltaj.flink.data.write;
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.data.type.Types;
-import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Values;
 import io.deltaj.log.schema.ArrayType;
@@ -12,6 +11,7 @@ import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.RowData;
@@ -34,8 +34,8 @@ final class InputValues implements Evaluator.Row {
     private final boolean[] partition;
 
     /** Reads from a row object whose content changes. */
-    InputValues(Location table, Metadata metadata, RowType rowType, RowData row) {
-        this.schema = metadata.schema();
+    InputValues(Location table, TableColumns columns, RowType rowType, RowData row) {
+        this.schema = columns.schema();
         this.rowType = rowType;
         this.given = Types.toDelta(table, rowType);
         this.row = row;
@@ -45,7 +45,9 @@ final class InputValues implements Evaluator.Row {
         }
         this.positions = new NameIndex(given.names()).of(schema.names());
         this.partition = new boolean[schema.size()];
-        metadata.partitionColumns().forEach(name -> partition[schema.indexOf(name)] = true);
+        for (int i = 0; i < partition.length; i++) {
+            partition[i] = columns.isPartition(schema.get(i).name());
+        }
     }
 
     @Override

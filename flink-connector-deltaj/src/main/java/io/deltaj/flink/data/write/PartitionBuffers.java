@@ -1,6 +1,5 @@
 package io.deltaj.flink.data.write;
 
-import io.deltaj.flink.data.Closer;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.flink.data.file.RollingWriter;
@@ -9,6 +8,9 @@ import io.deltaj.flink.data.sort.KeyedBatch;
 import io.deltaj.flink.data.sort.SortedRows;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.Storage;
+
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.IOUtils;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -235,6 +237,10 @@ final class PartitionBuffers implements Closeable {
     public void close() throws IOException {
         List<Closeable> all = new ArrayList<>(List.of(waiting));
         partitions.forEach(partition -> all.add(partition.writer));
-        Closer.closeAll(all);
+        try {
+            IOUtils.closeAll(all);
+        } catch (Exception e) {
+            ExceptionUtils.rethrowIOException(e);
+        }
     }
 }

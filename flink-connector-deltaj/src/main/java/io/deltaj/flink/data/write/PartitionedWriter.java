@@ -2,7 +2,6 @@ package io.deltaj.flink.data.write;
 
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.log.partition.PartitionValues;
@@ -18,6 +17,7 @@ import org.apache.flink.table.data.RowData;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Completes and checks each row, finds its partition, and copies it into that one's buffer. */
@@ -46,19 +46,19 @@ final class PartitionedWriter implements Closeable {
         this.resources = resources;
         this.staticPartition = new StaticPartition(plan);
         this.rules = new RowRules(plan, staticPartition, !layout.holdsChanges());
-        CopierFactory copiers = new CopierFactory(plan.root(), plan.metadata(), rules.rowType());
+        CopierFactory copiers = new CopierFactory(plan.root(), plan.columns(), rules.rowType());
         this.stored = copiers.create(layout.storedColumns());
-        this.partitionKey = copiers.create(layout.partitionColumns());
-        this.index = new PartitionIndex(layout.partitionColumns(), partitionKey);
+        this.partitionKey = copiers.create(layout.columns().partitions());
+        this.index = new PartitionIndex(layout.columns().partitions(), partitionKey);
         this.buffers = new PartitionBuffers(storage, layout, resources);
     }
 
     /** Throws what opening a writer would. */
     static void validate(WritePlan plan, FileLayout layout) {
         RowRules rules = new RowRules(plan, new StaticPartition(plan), true);
-        CopierFactory copiers = new CopierFactory(plan.root(), plan.metadata(), rules.rowType());
+        CopierFactory copiers = new CopierFactory(plan.root(), plan.columns(), rules.rowType());
         copiers.create(layout.storedColumns());
-        copiers.create(layout.partitionColumns());
+        copiers.create(layout.columns().partitions());
     }
 
     /** Returns the batch that the row went to. Append its trailing columns, then end the row. */
@@ -91,7 +91,7 @@ final class PartitionedWriter implements Closeable {
     FlushOutput flush() throws IOException {
         begin();
         FlushOutput files = new FlushOutput(buffers.finish());
-        index = new PartitionIndex(layout.partitionColumns(), partitionKey);
+        index = new PartitionIndex(layout.columns().partitions(), partitionKey);
         buffers = new PartitionBuffers(storage, layout, resources);
         bufferedBytes = 0;
         broken = false;
@@ -104,17 +104,20 @@ final class PartitionedWriter implements Closeable {
 
     private void begin() {
         if (broken) {
-            throw new DeltaException(
-                    "The writer of table %s has failed or was closed, and may have lost rows. Restart from the last checkpoint."
-                            .formatted(layout.settings().root()));
+            throw TableError.cannot(
+                            "write to",
+                            layout.settings().root(),
+                            "the writer has failed or was closed, and may have lost rows")
+                    .remedy("Restart from the last checkpoint");
         }
         broken = true;
     }
 
     private Map<String, String> partitionValues(int number) {
         Map<String, String> values = new LinkedHashMap<>();
-        for (int i = 0; i < layout.partitionKeys().size(); i++) {
-            StructField column = layout.partitionColumns().get(i);
+        List<String> keys = layout.columns().partitionKeys();
+        for (int i = 0; i < keys.size(); i++) {
+            StructField column = layout.columns().partitions().get(i);
             Object value = index.value(number, i);
             String text;
             try {
@@ -136,7 +139,7 @@ final class PartitionedWriter implements Closeable {
                         .as(BadRowException.of(table, Reason.PARTITION, column.name()))
                         .withQuotedRemedy();
             }
-            values.put(layout.partitionKeys().get(i), text);
+            values.put(keys.get(i), text);
         }
         return values;
     }

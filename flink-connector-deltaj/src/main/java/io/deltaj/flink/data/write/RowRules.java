@@ -45,7 +45,7 @@ final class RowRules {
                         .filter(i -> !plan.omits(input.get(i).getName()))
                         .toArray();
         IntStream.of(kept).forEach(i -> fields.add(input.get(i)));
-        if (enforce || fields.size() < plan.metadata().schema().size()) {
+        if (enforce || fields.size() < plan.columns().schema().size()) {
             complete(plan, partition);
         }
         if (!enforce) {
@@ -56,14 +56,14 @@ final class RowRules {
         this.given = ProjectedRowData.from(kept);
         this.computed = new GenericRowData(computations.size());
         this.completed = new JoinedRowData(given, computed);
-        this.values = new InputValues(plan.root(), plan.metadata(), rowType, completed);
+        this.values = new InputValues(plan.root(), plan.columns(), rowType, completed);
         this.passThrough =
                 kept.length == input.size() && computations.isEmpty() && checks.isEmpty();
     }
 
     /** Generated columns come last, because they may read defaults and static values. */
     private void complete(WritePlan plan, StaticPartition partition) {
-        StructType schema = plan.metadata().schema();
+        StructType schema = plan.columns().schema();
         Constraints constraints = Constraints.of(plan.root(), plan.metadata());
         NameIndex supplied = new NameIndex(fields.stream().map(RowField::getName).toList());
         List<Integer> generated = new ArrayList<>();

@@ -2,15 +2,14 @@ package io.deltaj.flink.data.write;
 
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.storage.Location;
 
 import org.jspecify.annotations.Nullable;
 
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -23,22 +22,26 @@ final class StaticPartition {
 
     StaticPartition(WritePlan plan) {
         this.table = plan.root();
-        List<String> partitionColumns = plan.metadata().partitionColumns();
+        TableColumns columns = plan.columns();
         for (Map.Entry<String, String> entry : plan.staticPartition().entrySet()) {
             String name = entry.getKey();
-            if (partitionColumns.stream().noneMatch(name::equalsIgnoreCase)) {
-                throw new DeltaException(
-                        "Table %s is not partitioned by `%s`. Name only its partition columns: %s."
-                                .formatted(table, name, partitionColumns));
+            if (!columns.isPartition(name)) {
+                throw TableError.of(table, "is not partitioned by `%s`", name)
+                        .remedy(
+                                "Name only its partition columns: %s",
+                                columns.partitions().names());
             }
-            StructField column = plan.metadata().schema().find(name).orElseThrow();
+            StructField column = columns.get(name);
             try {
                 values.put(name, PartitionValues.parse(entry.getValue(), column.type()));
             } catch (IllegalArgumentException e) {
-                throw new DeltaException(
-                        "Table %s cannot have the partition `%s` = '%s'. Give a value of type %s."
-                                .formatted(table, name, entry.getValue(), column.type()),
-                        e);
+                throw TableError.of(
+                                table,
+                                "cannot have the partition `%s` = '%s'",
+                                name,
+                                entry.getValue())
+                        .causedBy(e)
+                        .remedy("Give a value of type %s", column.type());
             }
         }
     }

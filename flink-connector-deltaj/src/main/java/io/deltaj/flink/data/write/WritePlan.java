@@ -7,6 +7,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -140,7 +141,7 @@ public record WritePlan(
         return files.metadata();
     }
 
-    public Protocol protocol() {
-        return files.protocol();
+    TableColumns columns() {
+        return files.metadata().columns();
     }
 }

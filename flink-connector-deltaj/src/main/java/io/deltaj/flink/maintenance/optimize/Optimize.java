@@ -1,6 +1,6 @@
 package io.deltaj.flink.maintenance.optimize;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.rewrite.PathRepair;
 import io.deltaj.flink.data.rewrite.RewriteCommitter;
 import io.deltaj.flink.data.rewrite.RewriteCommitter.Outcome;
@@ -77,8 +77,13 @@ public final class Optimize {
             this.zOrderBy =
                     columns == null || columns.isBlank() ? List.of() : SqlText.parseNames(columns);
         } catch (IllegalArgumentException e) {
-            throw options.invalid(
-                    "'%s' is no list of columns. %s".formatted(columns, e.getMessage()));
+            throw TableError.in(
+                            options.table(),
+                            "'%s' is no list of columns. %s",
+                            columns,
+                            e.getMessage())
+                    .as(IllegalArgumentException::new)
+                    .withQuotedRemedy();
         }
         return this;
     }
@@ -101,7 +106,7 @@ public final class Optimize {
      * that was deleted before the call. The environment must hold no other operators.
      */
     public OptimizeResult run(StreamExecutionEnvironment environment) throws Exception {
-        DeltaLog log = DeltaLog.open(options.location().toString(), options.storageOptions());
+        DeltaLog log = options.table().open();
         Snapshot base = log.update().requireTable();
         Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
         OptimizePlan plan = plan(base, file -> true);
@@ -147,13 +152,13 @@ public final class Optimize {
             if (outcomes.size() >= ROUNDS && unpurged.isEmpty()) {
                 break;
             } else if (outcomes.size() == PURGE_ROUNDS) {
-                throw new DeltaException(
-                        "Table %s still stores deleted rows in %d files, such as %s, because other writers changed them first %d times. Pause those writers, and optimize again."
-                                .formatted(
-                                        log.getPath(),
-                                        unpurged.size(),
-                                        unpurged.get(0).path(),
-                                        PURGE_ROUNDS));
+                throw TableError.of(
+                                log.root(),
+                                "still stores deleted rows in %d files, such as %s, because other writers changed them first %d times",
+                                unpurged.size(),
+                                unpurged.get(0).path(),
+                                PURGE_ROUNDS)
+                        .remedy("Pause those writers, and optimize again");
             }
             LOG.info("Optimizing table {}: {}", log.root(), OptimizeResult.planned(plan, 0));
             List<RewrittenBin> rewritten = RewriteJob.run(environment, options, plan);

@@ -1,6 +1,7 @@
 package io.deltaj.flink.maintenance.optimize;
 
 import io.deltaj.common.CloseableIterator;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.rewrite.Bin;
 import io.deltaj.flink.options.TableOptions;
@@ -12,6 +13,7 @@ import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.partition.PartitionCondition;
 import io.deltaj.log.stats.FileFilter;
+import io.deltaj.storage.Location;
 
 import org.jspecify.annotations.Nullable;
 
@@ -41,11 +43,8 @@ record OptimizePlan(
             ZoneId zone,
             List<List<String>> zOrderBy,
             Predicate<AddFile> wanted) {
-        FileSettings files =
-                FileSettings.of(options.location(), snapshot.getMetadata(), snapshot.getProtocol())
-                        .withOptions(options)
-                        .withClustering(snapshot);
-        SortOrder order = SortOrder.of(options, snapshot, zOrderBy);
+        FileSettings files = FileSettings.of(options, snapshot);
+        SortOrder order = SortOrder.of(files.root(), snapshot, zOrderBy);
         Strategy strategy =
                 order.isEmpty()
                         ? new BinPacking(files.targetFileSize())
@@ -53,7 +52,7 @@ record OptimizePlan(
         Predicate<AddFile> selected =
                 partitionFilter == null
                         ? file -> true
-                        : filter(options, snapshot, partitionFilter, zone);
+                        : filter(files.root(), snapshot, partitionFilter, zone);
         List<AddFile> candidates = new ArrayList<>();
         try (CloseableIterator<AddFile> all = snapshot.scan()) {
             all.forEachRemaining(
@@ -74,19 +73,26 @@ record OptimizePlan(
     }
 
     private static Predicate<AddFile> filter(
-            TableOptions options, Snapshot snapshot, String text, ZoneId zone) {
+            Location table, Snapshot snapshot, String text, ZoneId zone) {
         try {
             Expression condition = Expressions.parse(text, snapshot.getSchema());
             if (FileFilter.of(snapshot.getMetadata(), condition).partitionsDecide()) {
                 return new PartitionCondition(snapshot.getMetadata(), condition, zone)::test;
             }
         } catch (IllegalArgumentException e) {
-            throw options.invalid(
-                    "the partition filter (%s) is not valid. %s".formatted(text, e.getMessage()));
+            throw TableError.in(
+                            table,
+                            "the partition filter (%s) is not valid. %s",
+                            text,
+                            e.getMessage())
+                    .as(IllegalArgumentException::new)
+                    .withQuotedRemedy();
         }
-        throw options.invalid(
-                "the partition filter (%s) reads other columns. Use only the partition columns %s."
-                        .formatted(text, snapshot.getMetadata().partitionColumns()));
+        throw TableError.in(table, "the partition filter (%s) reads other columns", text)
+                .as(IllegalArgumentException::new)
+                .remedy(
+                        "Use only the partition columns %s",
+                        snapshot.getMetadata().partitionColumns());
     }
 
     List<AddFile> inputs() {

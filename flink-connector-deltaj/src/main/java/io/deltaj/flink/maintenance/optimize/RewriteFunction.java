@@ -58,7 +58,7 @@ final class RewriteFunction extends RichMapFunction<byte[], byte[]> {
         bytes = metrics.counter("bytesRewritten");
         rows = metrics.counter("rowsRewritten");
         WriterResources resources = WriterResources.of(options, getRuntimeContext());
-        rewriter = new BinRewriter(options.storage(), settings, resources, this::written);
+        rewriter = new BinRewriter(options.table().storage(), settings, resources, this::written);
     }
 
     /** Flink cancels a task by interrupting it, which a long sort would not notice. */

@@ -1,6 +1,6 @@
 package io.deltaj.flink.maintenance.optimize;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.BatchJob;
 import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.rewrite.Bin;
@@ -39,7 +39,7 @@ final class RewriteJob {
         for (byte[] result :
                 BatchJob.run(
                         environment,
-                        options,
+                        options.table(),
                         "Optimize",
                         () -> topology(environment, options, plan))) {
             DataInputDeserializer in = new DataInputDeserializer(result);
@@ -47,9 +47,11 @@ final class RewriteJob {
             done.put(number, plan.strategy().tag(RewrittenBin.read(in, bins.get(number))));
         }
         if (done.size() < bins.size()) {
-            throw new DeltaException(
-                    "The job that optimizes table %s ended early, and nothing was changed. Run it again."
-                            .formatted(options.location()));
+            throw TableError.cannot(
+                            "optimize",
+                            options.table(),
+                            "the job ended early, and nothing was changed")
+                    .remedy("Run it again");
         }
         return new ArrayList<>(done.values());
     }

@@ -1,17 +1,17 @@
 package io.deltaj.flink.maintenance.optimize;
 
-import io.deltaj.flink.options.TableOptions;
+import io.deltaj.common.TableError;
 import io.deltaj.log.Clustering;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.json.Json;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.stats.StatsColumn;
 import io.deltaj.log.stats.StatsSchema;
+import io.deltaj.storage.Location;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -27,67 +27,72 @@ record SortOrder(List<List<String>> paths, String signature, boolean clustering)
     /** Each column has fewer bits of the key as there are more. */
     private static final int MAX_COLUMNS = 16;
 
-    static SortOrder of(TableOptions table, Snapshot snapshot, List<List<String>> asked) {
+    static SortOrder of(Location table, Snapshot snapshot, List<List<String>> asked) {
         List<List<String>> clustering = Clustering.columns(snapshot);
         if (!asked.isEmpty() && !clustering.isEmpty()) {
-            throw table.invalid(
-                    "it is clustered by %s, and takes no other order. Leave the Z-order columns out."
-                            .formatted(names(clustering)));
+            throw TableError.in(
+                            table,
+                            "it is clustered by %s, and takes no other order",
+                            names(clustering))
+                    .as(IllegalArgumentException::new)
+                    .remedy("Leave the Z-order columns out");
         }
         if (asked.size() > MAX_COLUMNS) {
-            throw table.invalid(
-                    "a Z-order has at most %s columns. Name fewer.".formatted(MAX_COLUMNS));
+            throw TableError.in(table, "a Z-order has at most %s columns", MAX_COLUMNS)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Name fewer");
         }
         Metadata metadata = snapshot.getMetadata();
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+
         List<StatsColumn> indexed =
                 StatsSchema.of(metadata, Clustering.physicalColumns(snapshot)).columns();
         List<List<String>> logical = new ArrayList<>();
         List<List<String>> physical = new ArrayList<>();
         for (List<String> path : asked.isEmpty() ? clustering : asked) {
-            List<StructField> fields = resolve(table, metadata, path);
-            List<String> stored = fields.stream().map(mapping::physicalName).toList();
+            List<String> resolved = resolve(table, metadata.columns(), path);
+            List<String> stored = metadata.columns().physicalPath(resolved);
             if (physical.contains(stored)) {
-                throw refuse(table, path, "is named twice. Name it once");
+                throw invalid(table, path, "is named twice").remedy("Name it once");
             }
             if (indexed.stream().noneMatch(c -> c.path().equals(stored) && c.hasBounds())) {
-                throw refuse(
-                        table,
-                        path,
-                        "has no minimum and maximum in the table's statistics, so no filter would"
-                                + " gain. Name a number, string, date or timestamp that"
-                                + " 'delta.dataSkippingStatsColumns' covers");
+                throw invalid(
+                                table,
+                                path,
+                                "has no minimum and maximum in the table's statistics, so sorting by it would skip no files")
+                        .remedy(
+                                "Name a number, string, date or timestamp that 'delta.dataSkippingStatsColumns' covers");
             }
-            logical.add(fields.stream().map(StructField::name).toList());
+            logical.add(resolved);
             physical.add(stored);
         }
         return new SortOrder(logical, Json.write(physical), !clustering.isEmpty());
     }
 
-    private static List<StructField> resolve(
-            TableOptions table, Metadata metadata, List<String> path) {
-        if (metadata.partitionColumns().stream().anyMatch(path.get(0)::equalsIgnoreCase)) {
-            throw refuse(
-                    table,
-                    path,
-                    "is a partition column, which has one value in a file. Leave it out");
+    /** Returns the path in the table's letter case. */
+    private static List<String> resolve(Location table, TableColumns columns, List<String> path) {
+        if (columns.isPartition(path.get(0))) {
+            throw invalid(table, path, "is a partition column, which has one value in a file")
+                    .remedy("Leave it out");
         }
-        List<StructField> fields = new ArrayList<>();
-        DataType type = metadata.schema();
+        List<String> resolved = new ArrayList<>();
+        DataType type = columns.schema();
         for (String name : path) {
             StructType parent = type instanceof StructType struct ? struct : StructType.of();
-            if (parent.find(name).isEmpty()) {
-                throw refuse(table, path, "does not exist. Name one of " + parent.names());
+            int index = parent.indexOf(name);
+            if (index < 0) {
+                throw invalid(table, path, "does not exist")
+                        .remedy("Name one of %s", parent.names());
             }
-            fields.add(parent.find(name).orElseThrow());
-            type = fields.get(fields.size() - 1).type();
+            resolved.add(parent.get(index).name());
+            type = parent.get(index).type();
         }
-        return fields;
+        return resolved;
     }
 
-    private static IllegalArgumentException refuse(
-            TableOptions table, List<String> path, String why) {
-        return table.invalid("the Z-order column %s %s.".formatted(new Column(path), why));
+    private static TableError<IllegalArgumentException> invalid(
+            Location table, List<String> path, String predicate) {
+        return TableError.in(table, "the Z-order column %s %s", new Column(path), predicate)
+                .as(IllegalArgumentException::new);
     }
 
     boolean isEmpty() {

@@ -2,6 +2,7 @@ package io.deltaj.flink.maintenance.optimize;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.rewrite.Bin;
 import io.deltaj.flink.data.rewrite.RewriteCommitter;
 import io.deltaj.flink.data.rewrite.RewriteCommitter.Outcome;
@@ -105,8 +106,10 @@ final class UnfinishedWork {
     }
 
     private DeltaException overtaken(String what) {
-        return new DeltaException(
-                "Table %s %s while it was optimized, so the work may be incomplete. Optimize it again."
-                        .formatted(log.getPath(), what));
+        return TableError.of(
+                        log.root(),
+                        "%s while it was optimized, so the work may be incomplete",
+                        what)
+                .remedy("Optimize it again");
     }
 }

@@ -2,10 +2,12 @@ package io.deltaj.flink.maintenance.restore;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.rewrite.PathRepair;
 import io.deltaj.flink.maintenance.vacuum.VacuumCommits;
 import io.deltaj.flink.maintenance.vacuum.Workers;
 import io.deltaj.log.Clustering;
+import io.deltaj.log.CommitRetry;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
@@ -15,10 +17,9 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.PathSpelling;
-import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.feature.Features;
-import io.deltaj.log.history.TimeTravel;
+import io.deltaj.log.history.History;
 import io.deltaj.log.replay.FileTotals;
 import io.deltaj.log.replay.Fingerprint;
 import io.deltaj.log.replay.FingerprintSet;
@@ -58,7 +59,7 @@ public final class Restore {
     }
 
     public static RestoreResult toTime(DeltaLog log, Instant time) {
-        long version = TimeTravel.snapshotAt(log, time).getVersion();
+        long version = log.snapshotAt(time).getVersion();
         return new Restore(
                         log,
                         version,
@@ -68,48 +69,43 @@ public final class Restore {
 
     private RestoreResult run() {
         Features.checkCommittable(log.getPath(), target.getProtocol(), target.getMetadata());
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return attempt();
-            } catch (ConflictException e) {
-                if (attempt == ATTEMPTS) {
-                    throw new DeltaException(
-                            refusal("other writers keep committing. Stop them, and restore again"),
-                            e);
-                }
-            } finally {
-                log.awaitMaintenance();
-            }
+        try {
+            return CommitRetry.run(
+                    ATTEMPTS,
+                    conflict ->
+                            refusal("other writers keep committing")
+                                    .causedBy(conflict)
+                                    .remedy("Stop them, and restore again"),
+                    this::restore);
+        } finally {
+            log.awaitMaintenance();
         }
     }
 
-    private RestoreResult attempt() {
+    private RestoreResult restore(CommitRetry.Attempt attempt) {
         // Moving past another commit could miss a VACUUM START, after the files were checked.
         Transaction transaction =
                 Transaction.start(log).forbidRebase().preservesRowIds().addsNoNewRows();
         Snapshot current = transaction.snapshot();
         if (!current.getMetadata().id().equals(target.getMetadata().id())) {
-            throw new DeltaException(
-                    refusal("the table was recreated meanwhile. Choose a version of the new one"));
+            throw refusal("the table was recreated meanwhile")
+                    .remedy("Choose a version of the new one");
         }
-        VacuumCommits.running(current, target.getVersion())
-                .ifPresent(
-                        start -> {
-                            throw new DeltaException(
-                                    refusal(
-                                            "the vacuum that started in version %d has not ended, and may be deleting its files. Wait for it or, if it has died, until %s"
-                                                    .formatted(
-                                                            start.version(),
-                                                            Instant.ofEpochMilli(start.timestamp())
-                                                                    .plus(VacuumCommits.LEASE))));
-                        });
+        History.Entry vacuum = VacuumCommits.running(current, target.getVersion()).orElse(null);
+        if (vacuum != null) {
+            throw refusal(
+                            "the vacuum that started in version %d has not ended, and may be deleting its files"
+                                    .formatted(vacuum.version()))
+                    .remedy(
+                            "Wait for it or, if it has died, until %s",
+                            Instant.ofEpochMilli(vacuum.timestamp()).plus(VacuumCommits.LEASE));
+        }
         // Dropping the feature forgets the highest id, so new ids would repeat restored ones.
         if (assignsRowIds(target) && !assignsRowIds(current)) {
-            throw new DeltaException(
-                    refusal(
-                            "row tracking has been suspended or dropped since, so row ids could"
-                                    + " repeat. Restore a later version, or copy this one's rows with"
-                                    + " INSERT OVERWRITE"));
+            throw refusal(
+                            "row tracking has been suspended or dropped since, so row ids could repeat")
+                    .remedy(
+                            "Restore a later version, or copy this one's rows with INSERT OVERWRITE");
         }
         List<AddFile> restored = onlyIn(target, current);
         List<AddFile> removed = onlyIn(current, target);
@@ -134,7 +130,7 @@ public final class Restore {
                         .withMetric("removedFilesSize", bytes(removed))
                         .withMetric("numOfFilesAfterRestore", after.files())
                         .withMetric("tableSizeAfterRestore", after.bytes());
-        long version = transaction.commit(actions, described).getVersion();
+        long version = attempt.commit(transaction, actions, described);
         if (restored.stream()
                 .anyMatch(file -> PathSpelling.isLostToSparkVacuum(log.root(), file))) {
             repairPaths(version);
@@ -155,10 +151,13 @@ public final class Restore {
         try {
             PathRepair.run(log, rows -> {});
         } catch (IOException | RuntimeException e) {
-            throw new DeltaException(
-                    "Table %s is restored as version %d, but Spark's VACUUM would delete some of its files, and copying them to safe names failed: %s. Run sys.optimize, which copies them."
-                            .formatted(log.getPath(), version, e),
-                    e);
+            throw TableError.of(
+                            log.root(),
+                            "is restored as version %d, but Spark's VACUUM would delete some of its files, and copying them to safe names failed: %s",
+                            version,
+                            e)
+                    .causedBy(e)
+                    .remedy("Run sys.optimize, which copies them");
         }
     }
 
@@ -218,13 +217,13 @@ public final class Restore {
         }
         if (!missing.isEmpty()) {
             int named = Math.min(missing.size(), MAX_NAMED_FILES);
-            throw new DeltaException(
-                    refusal(
-                            "%d of its files were vacuumed or deleted: %s%s. Restore a later version, or put the files back"
+            throw refusal(
+                            "%d of its files were vacuumed or deleted: %s%s"
                                     .formatted(
                                             missing.size(),
                                             String.join(", ", missing.subList(0, named)),
-                                            named < missing.size() ? " and more" : "")));
+                                            named < missing.size() ? " and more" : ""))
+                    .remedy("Restore a later version, or put the files back");
         }
     }
 
@@ -234,8 +233,9 @@ public final class Restore {
                     ? Optional.empty()
                     : Optional.of(log.root().relativize(file).orElseGet(file::toString));
         } catch (IOException e) {
-            throw new DeltaException(
-                    refusal("%s cannot be checked (%s). Try again".formatted(file, e)), e);
+            throw refusal("%s cannot be checked (%s)".formatted(file, e))
+                    .causedBy(e)
+                    .remedy("Try again");
         }
     }
 
@@ -252,8 +252,8 @@ public final class Restore {
         return files.stream().mapToLong(AddFile::size).sum();
     }
 
-    private String refusal(String causeAndRemedy) {
-        return "Cannot restore table %s to version %d: %s."
-                .formatted(log.getPath(), target.getVersion(), causeAndRemedy);
+    private TableError<DeltaException> refusal(String cause) {
+        return TableError.cannot(
+                "restore version " + target.getVersion() + " of", log.root(), "%s", cause);
     }
 }

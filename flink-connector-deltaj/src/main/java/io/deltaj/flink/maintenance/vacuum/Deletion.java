@@ -1,10 +1,11 @@
 package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
+import io.deltaj.log.CommitRetry;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Transaction;
-import io.deltaj.log.conflict.ConflictException;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -128,10 +129,9 @@ final class Deletion {
     }
 
     private DeltaException failed(Exception cause) {
-        return new DeltaException(
-                "Cannot delete files of table %s: %s. No retained version is harmed; run the vacuum again."
-                        .formatted(log.getPath(), cause),
-                cause);
+        return TableError.cannot("delete files of", log.root(), "%s", cause)
+                .causedBy(cause)
+                .remedy("No retained version is harmed; run the vacuum again");
     }
 
     /** A cancelled vacuum must end too, or it would hold off restores for the whole lease. */
@@ -150,18 +150,13 @@ final class Deletion {
 
     /** The commit is empty, so it is as good after any change to the same table. */
     private long commit(Operation operation) {
-        for (int attempt = 1; ; attempt++) {
-            retention.catchUp();
-            try {
-                return Transaction.start(log, retention.snapshot())
-                        .commit(List.of(), operation)
-                        .getVersion();
-            } catch (ConflictException e) {
-                if (attempt == COMMIT_ATTEMPTS) {
-                    throw e;
-                }
-            }
-        }
+        return CommitRetry.run(
+                COMMIT_ATTEMPTS,
+                attempt -> {
+                    retention.catchUp();
+                    return attempt.commit(
+                            Transaction.start(log, retention.snapshot()), List.of(), operation);
+                });
     }
 
     private static <T> List<List<T>> split(List<T> items, int size) {

@@ -1,12 +1,10 @@
 package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.action.Metadata;
 import io.deltaj.log.files.LogPaths;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 
@@ -32,7 +30,7 @@ public final class FolderScan {
     private final DeltaLog log;
     private final Retention retention;
     private final Progress progress;
-    private final List<String> partitionPrefixes = new ArrayList<>();
+    private final List<String> partitionPrefixes;
 
     /** The path is empty for the root, and otherwise ends with a slash. */
     private record Folder(String path, long modified, boolean tableArea) {}
@@ -52,13 +50,10 @@ public final class FolderScan {
         this.progress = progress;
         this.log = log;
         this.retention = retention;
-        Metadata metadata = retention.snapshot().getMetadata();
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
-        for (String column : metadata.partitionColumns()) {
-            metadata.schema()
-                    .find(column)
-                    .ifPresent(field -> partitionPrefixes.add(mapping.physicalName(field) + '='));
-        }
+        this.partitionPrefixes =
+                retention.snapshot().getMetadata().columns().partitionKeys().stream()
+                        .map(key -> key + '=')
+                        .toList();
     }
 
     public static Inventory of(DeltaLog log, Retention retention) {
@@ -132,10 +127,9 @@ public final class FolderScan {
                 }
             }
         } catch (IOException | UncheckedIOException e) {
-            throw new DeltaException(
-                    "Cannot list %s of table %s: %s. Check your access to it."
-                            .formatted(location, log.getPath(), e),
-                    e);
+            throw TableError.cannot("list " + location + " of", log.root(), "%s", e)
+                    .causedBy(e)
+                    .remedy("Check your access to it");
         }
         listing.checksums.keySet().removeIf(retention::isNeeded);
         return listing;

@@ -1,7 +1,7 @@
 package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.Consumer;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.log.DeltaLog;
@@ -153,9 +153,8 @@ public final class Retention {
         Snapshot latest = log.update();
         if (latest.getVersion() < snapshot.getVersion()
                 || !latest.getMetadata().id().equals(snapshot.getMetadata().id())) {
-            throw new DeltaException(
-                    "Table %s was deleted or recreated while it was vacuumed. Run the vacuum again."
-                            .formatted(log.getPath()));
+            throw TableError.of(log.root(), "was deleted or recreated while it was vacuumed")
+                    .remedy("Run the vacuum again");
         }
         Features.checkCommittable(log.getPath(), latest.getProtocol(), latest.getMetadata());
         for (long version = snapshot.getVersion() + 1; version <= latest.getVersion(); version++) {

@@ -1,7 +1,8 @@
 package io.deltaj.flink.maintenance.vacuum;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.OlderFiles;
-import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.Features;
@@ -27,24 +28,28 @@ public final class Vacuum {
     private static final int MAX_LISTED_FILES = 1000;
     private static final Duration MAX_RETENTION = Duration.ofDays(365_000);
 
-    private final TableOptions table;
+    private final TableRef table;
     private final DeltaLog log;
     private @Nullable Duration retention;
     private boolean force;
     private boolean dryRun;
 
     @Internal
-    public Vacuum(TableOptions table) {
+    public Vacuum(TableRef table) {
         this.table = table;
-        this.log = DeltaLog.open(table.location(), table.storage());
+        this.log = table.open();
     }
 
     /** Sets how far back versions stay readable, in place of the table's retention. */
     public Vacuum retain(Duration period) {
         if (period.isNegative() || period.compareTo(MAX_RETENTION) > 0) {
-            throw new IllegalArgumentException(
-                    "Cannot vacuum table %s with a retention of %s hours. Give one from 0 to %d."
-                            .formatted(log.getPath(), hours(period), MAX_RETENTION.toHours()));
+            throw TableError.cannot(
+                            "vacuum",
+                            table,
+                            "a retention of %s hours is out of range",
+                            hours(period))
+                    .as(IllegalArgumentException::new)
+                    .remedy("Give one from 0 to %d", MAX_RETENTION.toHours());
         }
         retention = period;
         return this;
@@ -76,13 +81,16 @@ public final class Vacuum {
                 TableProperty.DELETED_FILE_RETENTION.get(
                         log.getPath(), snapshot.getMetadata().configuration());
         if (retention != null && retention.compareTo(standard) < 0 && !force) {
-            throw new IllegalArgumentException(
-                    "Cannot vacuum table %s with a retention of %s hours: its own is %s hours, and readers may rely on that. Set force to go ahead, or lower '%s'."
-                            .formatted(
-                                    log.getPath(),
-                                    hours(retention),
-                                    hours(standard),
-                                    TableProperty.DELETED_FILE_RETENTION));
+            throw TableError.cannot(
+                            "vacuum",
+                            table,
+                            "a retention of %s hours is too short: its own is %s hours, and readers may rely on that",
+                            hours(retention),
+                            hours(standard))
+                    .as(IllegalArgumentException::new)
+                    .remedy(
+                            "Set force to go ahead, or lower '%s'",
+                            TableProperty.DELETED_FILE_RETENTION);
         }
         return retention == null ? standard : retention;
     }

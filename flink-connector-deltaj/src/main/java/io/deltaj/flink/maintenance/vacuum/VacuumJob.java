@@ -1,32 +1,34 @@
 package io.deltaj.flink.maintenance.vacuum;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.BatchJob;
-import io.deltaj.flink.options.TableOptions;
-import io.deltaj.log.json.Json;
-import io.deltaj.log.json.JsonFields;
+import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.options.TableRef;
 
 import org.apache.flink.api.common.functions.RichMapFunction;
-import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.jspecify.annotations.Nullable;
 
+import java.io.DataInput;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 
-/** A whole vacuum in one task, which answers with its result as JSON. It is safe to run again. */
-final class VacuumJob extends RichMapFunction<Long, String> {
+/** Runs a whole vacuum in one task, and sends the result to the client. It is idempotent. */
+final class VacuumJob extends RichMapFunction<Long, byte[]> {
     private static final long serialVersionUID = 1L;
 
-    private final TableOptions table;
+    private final TableRef table;
     private final @Nullable Duration retention;
     private final boolean force;
     private final boolean dryRun;
 
-    VacuumJob(TableOptions table, @Nullable Duration retention, boolean force, boolean dryRun) {
+    VacuumJob(TableRef table, @Nullable Duration retention, boolean force, boolean dryRun) {
         this.table = table;
         this.retention = retention;
         this.force = force;
@@ -34,78 +36,66 @@ final class VacuumJob extends RichMapFunction<Long, String> {
     }
 
     VacuumResult run(StreamExecutionEnvironment environment) throws Exception {
-        List<String> results =
+        List<byte[]> results =
                 BatchJob.run(environment, table, "Vacuum", () -> topology(environment));
         if (results.isEmpty()) {
-            throw new DeltaException(
-                    "The job that vacuums table %s ended early. Run it again."
-                            .formatted(table.location()));
+            throw TableError.cannot("vacuum", table, "the job ended early").remedy("Run it again");
         }
-        return decode(JsonFields.parse(results.get(results.size() - 1)));
+        return decode(new DataInputDeserializer(results.get(results.size() - 1)));
     }
 
-    private DataStream<String> topology(StreamExecutionEnvironment environment) {
+    private DataStream<byte[]> topology(StreamExecutionEnvironment environment) {
         return environment
                 .fromSequence(0, 0)
                 .name("Start")
                 .setParallelism(1)
-                .map(this, Types.STRING)
+                .map(this, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO)
                 .name("Vacuum")
                 .forceNonParallel();
     }
 
     @Override
-    public String map(Long trigger) {
-        Progress progress = new Progress(table.location().toString());
+    public byte[] map(Long trigger) throws IOException {
+        Progress progress = new Progress(table.toString());
         progress.register(getRuntimeContext().getMetricGroup().addGroup("deltaj"));
         Vacuum vacuum = new Vacuum(table).force(force).dryRun(dryRun);
         return encode((retention == null ? vacuum : vacuum.retain(retention)).run(progress));
     }
 
-    private static String encode(VacuumResult result) {
-        List<?> held =
-                result.held().stream()
-                        .map(
-                                hold ->
-                                        Map.of(
-                                                "id",
-                                                hold.consumerId(),
-                                                "count",
-                                                hold.files(),
-                                                "bytes",
-                                                hold.bytes()))
-                        .toList();
-        return Json.write(
-                Map.of(
-                        "version",
-                        result.version().orElse(-1),
-                        "count",
-                        result.filesDeleted(),
-                        "bytes",
-                        result.bytesDeleted(),
-                        "files",
-                        result.files(),
-                        "held",
-                        held,
-                        "retention",
-                        result.retention().toString()));
+    private static byte[] encode(VacuumResult result) throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(1024);
+        if (!result.dryRun()) {
+            out.writeLong(result.version().orElseThrow());
+        }
+        out.writeLong(result.filesDeleted());
+        out.writeLong(result.bytesDeleted());
+        StateCodec.writeList(out, result.files(), StateCodec::writeString);
+        StateCodec.writeList(
+                out,
+                result.held(),
+                (target, held) -> {
+                    StateCodec.writeString(target, held.consumerId());
+                    target.writeLong(held.files());
+                    target.writeLong(held.bytes());
+                });
+        StateCodec.writeString(out, result.retention().toString());
+        return out.getCopyOfBuffer();
     }
 
-    private VacuumResult decode(JsonFields result) {
+    private VacuumResult decode(DataInput in) throws IOException {
         return new VacuumResult(
-                dryRun ? OptionalLong.empty() : OptionalLong.of(result.number("version")),
-                result.number("count"),
-                result.number("bytes"),
-                result.texts("files"),
-                result.objects("held").stream()
-                        .map(
-                                hold ->
-                                        new VacuumResult.Held(
-                                                hold.text("id"),
-                                                hold.number("count"),
-                                                hold.number("bytes")))
-                        .toList(),
-                Duration.parse(result.text("retention")),
+                dryRun ? OptionalLong.empty() : OptionalLong.of(in.readLong()),
+                in.readLong(),
+                in.readLong(),
+                StateCodec.readList(in, StateCodec::readString),
+                StateCodec.readList(
+                        in,
+                        held ->
+                                new VacuumResult.Held(
+                                        StateCodec.readString(held),
+                                        held.readLong(),
+                                        held.readLong())),
+                Duration.parse(StateCodec.readString(in)),
                 dryRun);
     }
 }

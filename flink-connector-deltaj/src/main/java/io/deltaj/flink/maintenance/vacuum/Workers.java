@@ -1,29 +1,29 @@
 package io.deltaj.flink.maintenance.vacuum;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
+import io.deltaj.common.Threads;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /** Threads for storage calls, which mostly wait. Closing stops them and waits until they have. */
 @Internal
 public final class Workers implements AutoCloseable {
     static final int THREADS = 16;
-    private static final long STOP_WAIT_SECONDS = 60;
+    private static final Duration STOP_WAIT = Duration.ofMinutes(1);
 
     private final String table;
     private final ExecutorService pool =
-            Executors.newFixedThreadPool(THREADS, new ExecutorThreadFactory("deltaj-maintenance"));
+            Executors.newFixedThreadPool(THREADS, Threads.named("deltaj-maintenance"));
 
     public Workers(String table) {
         this.table = table;
@@ -42,24 +42,15 @@ public final class Workers implements AutoCloseable {
             ExceptionUtils.rethrow(ExceptionUtils.stripExecutionException(e));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new DeltaException(
-                    "The maintenance of table %s was interrupted. Run it again.".formatted(table),
-                    e);
+            throw TableError.in(table, "its maintenance was interrupted")
+                    .causedBy(e)
+                    .remedy("Run it again");
         }
         return results;
     }
 
     @Override
     public void close() {
-        pool.shutdownNow();
-        boolean interrupted = Thread.interrupted();
-        try {
-            pool.awaitTermination(STOP_WAIT_SECONDS, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            interrupted = true;
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Threads.stop(pool, STOP_WAIT);
     }
 }

@@ -2,6 +2,7 @@ package io.deltaj.flink.data.file;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
@@ -75,7 +76,14 @@ public final class OlderFiles {
     public void requireNone() {
         Set<Location> older = new LinkedHashSet<>();
         try {
-            collect(log.root(), older);
+            new FolderWalk(log.storage(), this::isOwnFolderOrNestedTable)
+                    .forEach(
+                            log.root(),
+                            file -> {
+                                if (mayBeForeign(file.location()) && isOlder(file)) {
+                                    older.add(file.location());
+                                }
+                            });
         } catch (IOException | UncheckedIOException e) {
             throw cannotCheck(e);
         }
@@ -108,21 +116,11 @@ public final class OlderFiles {
         }
     }
 
-    /** Leaves out nested Delta tables, which are never deleted. */
-    private void collect(Location folder, Set<Location> older) throws IOException {
-        try (CloseableIterator<FileStatus> children = log.storage().list(folder, "")) {
-            while (children.hasNext()) {
-                FileStatus child = children.next();
-                if (!child.isDirectory()) {
-                    if (mayBeForeign(child.location()) && isOlder(child)) {
-                        older.add(child.location());
-                    }
-                } else if (!TableFolder.OWN_FOLDERS.contains(child.name())
-                        && !log.storage().isDirectory(child.location().child(LogPaths.DIRECTORY))) {
-                    collect(child.location(), older);
-                }
-            }
-        }
+    /** Nested Delta tables are never deleted, so their files do not matter. */
+    private boolean isOwnFolderOrNestedTable(FileStatus entry) throws IOException {
+        return entry.isDirectory()
+                && (TableFolder.OWN_FOLDERS.contains(entry.name())
+                        || log.storage().isDirectory(entry.location().child(LogPaths.DIRECTORY)));
     }
 
     /** Hidden files are markers and checksums, which a table converted from Parquet has too. */
@@ -136,17 +134,16 @@ public final class OlderFiles {
     }
 
     private DeltaException refusal(Location file) {
-        return new DeltaException(
-                ("Table %s shares its folder with files that are older than the table and unknown"
-                                + " to its log, such as %s. They may be another table's, so nothing"
-                                + " was deleted. Move them away or delete them, and run this again.")
-                        .formatted(log.getPath(), file));
+        return TableError.of(
+                        log.root(),
+                        "shares its folder with files that are older than the table and unknown to its log, such as %s. They may be another table's, so nothing was deleted",
+                        file)
+                .remedy("Move them away or delete them, and run this again");
     }
 
     private DeltaException cannotCheck(Exception cause) {
-        return new DeltaException(
-                "Cannot look for other tables' files in table %s: %s. Check your access to it."
-                        .formatted(log.getPath(), cause),
-                cause);
+        return TableError.cannot("look for other tables' files in", log.root(), "%s", cause)
+                .causedBy(cause)
+                .remedy("Check your access to it");
     }
 }

@@ -1,7 +1,6 @@
 package io.deltaj.flink.data.file;
 
-import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
@@ -9,7 +8,6 @@ import io.deltaj.log.Transaction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.files.LogPaths;
-import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -22,7 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -107,10 +104,9 @@ public final class TableFolder {
         try {
             log.storage().put(log.root().child(RESERVATION), new byte[0]);
         } catch (IOException e) {
-            throw new DeltaException(
-                    "Cannot write to table %s: %s. Check the path and the permissions."
-                            .formatted(log.getPath(), e),
-                    e);
+            throw TableError.cannot("write to", log.root(), "%s", e)
+                    .causedBy(e)
+                    .remedy("Check the path and the permissions");
         }
     }
 
@@ -137,49 +133,30 @@ public final class TableFolder {
         if (log.tableExists()) {
             return;
         }
+        List<Location> own = OWN_FOLDERS.stream().map(log.root()::child).toList();
+        FolderWalk walk = new FolderWalk(log.storage(), entry -> own.contains(entry.location()));
         Optional<Location> foreign;
         try {
-            foreign = findFile(log, log.root(), name -> true);
+            foreign = walk.find(log.root(), file -> true);
             // A job reserves the folder before it writes, so the mark is looked for after the file.
             if (foreign.isPresent()
                     && log.storage().status(log.root().child(RESERVATION)).isPresent()) {
-                foreign = findFile(log, log.root(), name -> !isOwnName(name));
+                foreign = walk.find(log.root(), file -> !isOwnName(file.name()));
             }
         } catch (IOException | UncheckedIOException e) {
-            throw new DeltaException(
-                    "Cannot create table %s, because its folder cannot be listed: %s. Check the path and the permissions."
-                            .formatted(log.getPath(), e),
-                    e);
+            throw TableError.cannot("create", log.root(), "its folder cannot be listed: %s", e)
+                    .causedBy(e)
+                    .remedy("Check the path and the permissions");
         }
         // Another engine may have created the table, and written to it, during the listing.
         if (foreign.isPresent() && !log.tableExists()) {
-            throw new DeltaException(
-                    ("Cannot create table %s: the folder holds files that belong to no Delta table"
-                                    + " there, such as %s. DROP TABLE and vacuum would delete them."
-                                    + " Choose another name or path, or move the files away.")
-                            .formatted(log.getPath(), foreign.get()));
+            throw TableError.cannot(
+                            "create",
+                            log.root(),
+                            "the folder holds files that belong to no Delta table there, such as %s. DROP TABLE and vacuum would delete them",
+                            foreign.get())
+                    .remedy("Choose another name or path, or move the files away");
         }
-    }
-
-    private static Optional<Location> findFile(
-            DeltaLog log, Location folder, Predicate<String> wanted) throws IOException {
-        try (CloseableIterator<FileStatus> children = log.storage().list(folder, "")) {
-            while (children.hasNext()) {
-                FileStatus child = children.next();
-                if (folder.equals(log.root()) && OWN_FOLDERS.contains(child.name())) {
-                    continue;
-                }
-                if (child.isDirectory()) {
-                    Optional<Location> below = findFile(log, child.location(), wanted);
-                    if (below.isPresent()) {
-                        return below;
-                    }
-                } else if (wanted.test(child.name())) {
-                    return Optional.of(child.location());
-                }
-            }
-        }
-        return Optional.empty();
     }
 
     static boolean isOwnName(String file) {

@@ -1,7 +1,8 @@
 package io.deltaj.flink.maintenance.report;
 
-import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.file.FolderWalk;
 import io.deltaj.flink.maintenance.vacuum.FolderScan;
 import io.deltaj.flink.maintenance.vacuum.Inventory;
 import io.deltaj.flink.maintenance.vacuum.ListedFile;
@@ -13,7 +14,6 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.replay.FileTotals;
 import io.deltaj.storage.FileStatus;
-import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 
@@ -61,8 +61,7 @@ public final class Sizes {
     private TableSize report(boolean estimated) {
         FileTotals active = snapshot.totals();
         Tally freed = mayVacuum() ? reclaimable : new Tally();
-        Tally logFiles = new Tally();
-        addFolder(LogPaths.directory(log.root()), logFiles);
+        Tally logFiles = measureLog();
         return new TableSize(
                 active.bytes(),
                 stored.bytes,
@@ -87,21 +86,16 @@ public final class Sizes {
         }
     }
 
-    private void addFolder(Location folder, Tally tally) {
-        try (CloseableIterator<FileStatus> children = log.storage().list(folder, "")) {
-            while (children.hasNext()) {
-                FileStatus child = children.next();
-                if (child.isDirectory()) {
-                    addFolder(child.location(), tally);
-                } else if (child.kind() == FileStatus.Kind.FILE) {
-                    tally.add(1, child.size());
-                }
-            }
+    private Tally measureLog() {
+        Tally tally = new Tally();
+        try {
+            new FolderWalk(log.storage(), entry -> entry.kind() == FileStatus.Kind.LINK)
+                    .forEach(LogPaths.directory(log.root()), file -> tally.add(1, file.size()));
         } catch (IOException | UncheckedIOException e) {
-            throw new DeltaException(
-                    "Cannot list the log of table %s: %s. Check your access to it."
-                            .formatted(log.getPath(), e),
-                    e);
+            throw TableError.cannot("list the log of", log.root(), "%s", e)
+                    .causedBy(e)
+                    .remedy("Check your access to it");
         }
+        return tally;
     }
 }

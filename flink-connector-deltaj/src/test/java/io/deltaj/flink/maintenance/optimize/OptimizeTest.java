@@ -31,6 +31,7 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.executiongraph.AccessExecutionJobVertex;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
@@ -38,6 +39,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -46,7 +48,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 class OptimizeTest {
@@ -240,11 +242,14 @@ class OptimizeTest {
     void aRestartedSubtaskRepeatsNoRow() throws Exception {
         Table table = partitioned();
         List<String> rows = table.lines();
-        // Long enough for the client to have asked the job for results before it fails.
+        // The third bin fails, after the subtask has emitted the results of two.
+        AtomicInteger finished = new AtomicInteger();
         storage.before(
-                FaultyStorage.once(
-                        Op.FINISH, "p=1", call -> LockSupport.parkNanos(1_000_000_000L)));
-        storage.before(FaultyStorage.failOnce(Op.FINISH, "p=2"));
+                call -> {
+                    if (call.is(Op.FINISH, "part-") && finished.incrementAndGet() == 3) {
+                        throw new IOException("Injected fault");
+                    }
+                });
         Map<String, String> restarts =
                 Map.of(
                         "restart-strategy.type",
@@ -256,6 +261,20 @@ class OptimizeTest {
 
         assertThat(table.files()).hasSize(3);
         assertThat(table.lines()).isEqualTo(rows);
+        // The client fails if the task that it fetches results from restarts.
+        assertThat(
+                        TestCluster.get()
+                                .getArchivedExecutionGraph(job())
+                                .join()
+                                .getVerticesTopologically())
+                .filteredOn(
+                        vertex ->
+                                vertex.getTaskVertices()[0]
+                                                .getCurrentExecutionAttempt()
+                                                .getAttemptNumber()
+                                        > 0)
+                .map(AccessExecutionJobVertex::getName)
+                .containsExactly("Rewrite");
     }
 
     @Test
@@ -279,14 +298,16 @@ class OptimizeTest {
         assertThat(seen).containsExactly("0 0 30", "1 3 60", "2 6 90");
     }
 
+    private JobID job() {
+        return TestCluster.get().listJobs().join().stream()
+                .filter(status -> status.getJobName().endsWith(storage.path(dir)))
+                .findFirst()
+                .orElseThrow()
+                .getJobId();
+    }
+
     private long count(String name) {
-        JobID job =
-                TestCluster.get().listJobs().join().stream()
-                        .filter(status -> status.getJobName().endsWith(storage.path(dir)))
-                        .findFirst()
-                        .orElseThrow()
-                        .getJobId();
-        return ((Counter) TestCluster.metrics().findMetric(job, "deltaj." + name).orElseThrow())
+        return ((Counter) TestCluster.metrics().findMetric(job(), "deltaj." + name).orElseThrow())
                 .getCount();
     }
 

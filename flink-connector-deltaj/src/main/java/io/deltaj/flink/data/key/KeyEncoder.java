@@ -19,13 +19,14 @@ import java.nio.ByteOrder;
 import java.util.List;
 
 /**
- * Spells a row's key as bytes that are equal exactly when the keys are. They depend on the values
- * and not on their types, so a key stays the same when its column is widened or is read wider than
- * it was written. Side files hold these bytes, so the form cannot change within their version.
+ * Encodes a row's key as bytes that are equal exactly when the keys are. The bytes depend on the
+ * values and not on their types, so a key stays the same when its column is widened or is read as a
+ * wider type. Files of deleted keys store these bytes, so a change needs a new version of that
+ * format.
  */
 @Internal
 public final class KeyEncoder {
-    private static final byte WHOLE = 0;
+    private static final byte INTEGRAL = 0;
     private static final byte FLOATING = 1;
     private static final byte DECIMAL = 2;
     private static final long MILLIS_PER_DAY = 86_400_000;
@@ -52,7 +53,7 @@ public final class KeyEncoder {
         }
     }
 
-    /** Replaces {@link #bytes} by the key of a row. Returns false if a part of it is null. */
+    /** Encodes a row's key into {@link #bytes}. Returns false if a column of the key is null. */
     public boolean encode(RowData row) {
         buffer.clear();
         for (int i = 0; i < fields.length; i++) {
@@ -74,11 +75,11 @@ public final class KeyEncoder {
 
     private Field field(String name, LogicalType type) {
         return switch (type.getTypeRoot()) {
-            case BOOLEAN -> (row, at) -> putWhole(row.getBoolean(at) ? 1 : 0);
-            case TINYINT -> (row, at) -> putWhole(row.getByte(at));
-            case SMALLINT -> (row, at) -> putWhole(row.getShort(at));
-            case INTEGER -> (row, at) -> putWhole(row.getInt(at));
-            case BIGINT -> (row, at) -> putWhole(row.getLong(at));
+            case BOOLEAN -> (row, at) -> putIntegral(row.getBoolean(at) ? 1 : 0);
+            case TINYINT -> (row, at) -> putIntegral(row.getByte(at));
+            case SMALLINT -> (row, at) -> putIntegral(row.getShort(at));
+            case INTEGER -> (row, at) -> putIntegral(row.getInt(at));
+            case BIGINT -> (row, at) -> putIntegral(row.getLong(at));
             case FLOAT -> (row, at) -> putFloating(row.getFloat(at));
             case DOUBLE -> (row, at) -> putFloating(row.getDouble(at));
             case DECIMAL -> {
@@ -103,36 +104,36 @@ public final class KeyEncoder {
         };
     }
 
-    private void putWhole(long value) {
-        room(1 + Long.BYTES).put(WHOLE).putLong(value);
+    private void putIntegral(long value) {
+        reserve(1 + Long.BYTES).put(INTEGRAL).putLong(value);
     }
 
     private void putFloating(double value) {
         if (Math.abs(value) < 0x1p63 && value == Math.rint(value)) {
-            putWhole((long) value);
+            putIntegral((long) value);
         } else {
-            room(1 + Long.BYTES).put(FLOATING).putLong(Double.doubleToLongBits(value));
+            reserve(1 + Long.BYTES).put(FLOATING).putLong(Double.doubleToLongBits(value));
         }
     }
 
     private void putDecimal(DecimalData decimal) {
         BigDecimal value = decimal.toBigDecimal().stripTrailingZeros();
         if (value.scale() <= 0 && value.toBigInteger().bitLength() < Long.SIZE) {
-            putWhole(value.longValue());
+            putIntegral(value.longValue());
         } else {
-            room(2).put(DECIMAL).put((byte) value.scale());
+            reserve(2).put(DECIMAL).put((byte) value.scale());
             putBytes(value.unscaledValue().toByteArray());
         }
     }
 
     private void putTime(long millis, int micros) {
-        room(Long.BYTES + Short.BYTES).putLong(millis).putShort((short) micros);
+        reserve(Long.BYTES + Short.BYTES).putLong(millis).putShort((short) micros);
     }
 
     private void putString(StringData text) {
         if (text instanceof BinaryStringData binary) {
             int size = binary.getSizeInBytes();
-            room(Integer.BYTES + size).putInt(size);
+            reserve(Integer.BYTES + size).putInt(size);
             BinarySegmentUtils.copyToBytes(
                     binary.getSegments(), binary.getOffset(), bytes(), length(), size);
             buffer.position(length() + size);
@@ -142,10 +143,10 @@ public final class KeyEncoder {
     }
 
     private void putBytes(byte[] bytes) {
-        room(Integer.BYTES + bytes.length).putInt(bytes.length).put(bytes);
+        reserve(Integer.BYTES + bytes.length).putInt(bytes.length).put(bytes);
     }
 
-    private ByteBuffer room(int size) {
+    private ByteBuffer reserve(int size) {
         if (buffer.remaining() < size) {
             buffer =
                     ByteBuffer.allocate(2 * length() + size)

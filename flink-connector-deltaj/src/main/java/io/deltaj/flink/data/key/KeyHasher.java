@@ -9,8 +9,8 @@ import java.security.SecureRandom;
 
 /**
  * SipHash-1-3 with a result of 128 bits. Keys with equal hashes count as one key, and keys often
- * come from outsiders, so it must be impossible to make two collide on purpose: hence a hash with a
- * secret, and not Murmur.
+ * come from untrusted input, so nobody must be able to craft a collision. That takes a hash with a
+ * secret, which Murmur is not.
  */
 @Internal
 public final class KeyHasher {
@@ -36,7 +36,7 @@ public final class KeyHasher {
         return new KeyHasher(random.nextLong(), random.nextLong());
     }
 
-    /** Replaces {@link #high} and {@link #low}. */
+    /** Hashes the bytes into {@link #high} and {@link #low}. */
     public void hash(byte[] bytes, int length) {
         v0 = secret0 ^ 0x736f6d6570736575L;
         v1 = secret1 ^ 0x646f72616e646f6dL ^ 0xee;

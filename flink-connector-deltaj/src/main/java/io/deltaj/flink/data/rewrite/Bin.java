@@ -27,8 +27,8 @@ public record Bin(List<AddFile> files) {
     }
 
     /**
-     * Packs one partition's files, oldest first. Neighbours in time tend to be neighbours in value,
-     * so that keeps the statistics of the new files narrow.
+     * Packs one partition's files, oldest first. Files written close in time tend to hold similar
+     * values, so this order keeps the statistics of the new files narrow.
      */
     public static List<Bin> pack(Collection<AddFile> partition, long maxLiveBytes) {
         List<AddFile> ordered = new ArrayList<>(partition);
@@ -61,7 +61,10 @@ public record Bin(List<AddFile> files) {
         return partitions.values();
     }
 
-    /** Returns a key in which an empty value, a null and a missing one are the same. */
+    /**
+     * Returns a file's partition as text, in which empty, null and missing values are equal. Values
+     * are not parsed, because an output inherits the text of its inputs.
+     */
     public static Map<String, String> partitionOf(AddFile file) {
         Map<String, String> key = new HashMap<>(file.partitionValues());
         key.values().removeIf(value -> value == null || value.isEmpty());
@@ -73,7 +76,7 @@ public record Bin(List<AddFile> files) {
         return files.stream().map(file -> file.key().path()).collect(Collectors.toSet());
     }
 
-    /** Returns a file with no statistics but its row count, which is all that a rewrite needs. */
+    /** Drops all of a file's statistics except the row count, which is all that a rewrite needs. */
     public static AddFile slim(AddFile file) {
         OptionalLong rows = FileStats.numRecords(file);
         return file.withStats(
@@ -85,7 +88,7 @@ public record Bin(List<AddFile> files) {
         return vector == null ? 0 : vector.cardinality();
     }
 
-    /** Returns the part of a file's rows that is deleted; 0 if its row count is unknown. */
+    /** Returns the fraction of a file's rows that is deleted, or 0 if its row count is unknown. */
     public static double deletedShare(AddFile file) {
         long rows = deletedRows(file) == 0 ? 0 : FileStats.numRecords(file).orElse(0);
         return rows == 0 ? 0 : Math.min(1, (double) deletedRows(file) / rows);

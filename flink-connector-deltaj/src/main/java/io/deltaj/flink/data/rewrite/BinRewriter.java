@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.rewrite;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.flink.data.file.FileSettings;
@@ -31,8 +31,8 @@ import java.util.OptionalLong;
 import java.util.stream.IntStream;
 
 /**
- * Copies the live rows of a bin into new files, batch to batch, with their row ids and commit
- * versions. If that fails, the new files are deleted.
+ * Copies the live rows of a bin into new files, as column batches, with their row ids and commit
+ * versions. If the copy fails, the new files are deleted.
  */
 @Internal
 public final class BinRewriter {
@@ -43,7 +43,9 @@ public final class BinRewriter {
     private final WriterResources resources;
     private final Progress progress;
 
-    /** Is called for each batch, with the rows that reached a new file. It may throw to cancel. */
+    /**
+     * Called for each batch with the number of rows written. It may throw to cancel the rewrite.
+     */
     @FunctionalInterface
     public interface Progress {
         void written(int rows) throws IOException;
@@ -72,10 +74,10 @@ public final class BinRewriter {
     /** Keeps the rows' order. Every new file but the last has at least the target size. */
     public RewrittenBin concatenate(Bin bin) throws IOException {
         // The bin was packed to the target size, and a small excess must not become another file.
-        FileLayout roomy =
+        FileLayout withHeadroom =
                 FileLayout.ofData(settings.withTargetFileSize(2 * settings.targetFileSize()), true);
         ColumnBatch scratch = ColumnBatch.of(layout.fields());
-        try (RollingWriter out = new RollingWriter(storage, roomy, bin.partitionValues())) {
+        try (RollingWriter out = new RollingWriter(storage, withHeadroom, bin.partitionValues())) {
             List<Long> liveRows =
                     read(
                             bin,
@@ -118,20 +120,23 @@ public final class BinRewriter {
         }
     }
 
-    /** Reads a bin, and stops a rewrite that would make the loss of rows from a file permanent. */
+    /**
+     * Reads a bin. Fails if a file's row count differs from the log's, because the rewrite would
+     * make the damage permanent.
+     */
     private List<Long> read(Bin bin, BinReader.Consumer consumer) throws IOException {
         List<Long> liveRows = new BinReader(storage, bin, progress).read(plan, consumer);
         for (int i = 0; i < liveRows.size(); i++) {
             AddFile file = bin.files().get(i);
             OptionalLong expected = FileStats.liveRecords(file);
             if (expected.isPresent() && expected.getAsLong() != liveRows.get(i)) {
-                throw new DeltaException(
-                        "Table %s has %s live rows in %s, where its log says %s. Recover the file from a backup, or restore an earlier version."
-                                .formatted(
-                                        settings.root(),
-                                        liveRows.get(i),
-                                        file.path(),
-                                        expected.getAsLong()));
+                throw TableError.of(
+                                settings.root(),
+                                "has %s live rows in %s, where its log says %s",
+                                liveRows.get(i),
+                                file.path(),
+                                expected.getAsLong())
+                        .remedy("Recover the file from a backup, or restore an earlier version");
             }
         }
         return liveRows;
@@ -174,7 +179,7 @@ public final class BinRewriter {
                 }
                 ((LongVector) target.column(source.columnCount())).append(ordinal++);
                 target.endRow();
-                // An average would hide long rows, which the sort may bring together in one batch.
+                // Pass each row's own size: the sort may bring many long rows into one batch.
                 sorter.added(keys[i], Math.toIntExact(source.dataSize(batch.position(i), 1)));
             }
             if (sorter.memorySize() > memory) {

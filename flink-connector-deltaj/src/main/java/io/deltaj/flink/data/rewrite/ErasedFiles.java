@@ -14,9 +14,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Finds the inputs of a rewrite that lost rows before a user's OPTIMIZE or VACUUM. That user may
- * have been told that the rows are erased from storage, so the rewrite must not bring its copies of
- * them into the table, not even under a deletion vector.
+ * Finds the inputs of a rewrite that lost rows and were then covered by a user's OPTIMIZE or
+ * VACUUM. That user may have been told that the deleted rows are erased from storage, so the
+ * rewrite must not commit its copies of them, not even hidden by a deletion vector.
  */
 final class ErasedFiles {
     private final DeltaLog log;
@@ -32,7 +32,7 @@ final class ErasedFiles {
         this.version = base.getVersion();
     }
 
-    /** Whether any file of a bin is among them, as of a snapshot. */
+    /** Returns whether a file of the bin is erased as of a snapshot, or the log cannot tell. */
     boolean anyIn(Bin bin, Snapshot now) {
         for (; version < now.getVersion(); version++) {
             Optional<VersionLog> commit = log.readCommit(version + 1);

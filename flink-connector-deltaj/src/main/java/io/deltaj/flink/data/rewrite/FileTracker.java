@@ -1,33 +1,23 @@
 package io.deltaj.flink.data.rewrite;
 
-import io.deltaj.common.CloseableIterator;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.VersionLog;
-import io.deltaj.log.action.Action;
-import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
-import io.deltaj.log.action.RemoveFile;
 
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Collection;
-import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
-/**
- * Follows those live files of a table that pass a test. It scans a snapshot once, and from then on
- * reads only new commits, unless the log has lost them.
- */
+/** Holds the live files of a table that pass a test, and keeps them up to date. */
 @Internal
-public final class FileTracker {
+public final class FileTracker extends LiveFileView {
     private final DeltaLog log;
     private final Predicate<AddFile> wanted;
     private final int capacity;
@@ -36,8 +26,8 @@ public final class FileTracker {
     private @Nullable Snapshot known;
 
     /**
-     * Keeps no statistics but row counts. Beyond its capacity it forgets the files that changed
-     * longest ago.
+     * Keeps only the row count of each file's statistics. When it holds more than {@code capacity}
+     * files, it forgets those that changed longest ago.
      */
     public FileTracker(DeltaLog log, Predicate<AddFile> wanted, int capacity) {
         this(log, wanted, capacity, Bin::slim);
@@ -51,7 +41,7 @@ public final class FileTracker {
         this.kept = kept;
     }
 
-    /** Follows some live files of a snapshot, and keeps all that the log says of them. */
+    /** Tracks the given live files of a snapshot, and keeps their whole entries. */
     static FileTracker of(DeltaLog log, Snapshot snapshot, List<AddFile> files) {
         Set<String> paths = Bin.paths(files);
         FileTracker tracker =
@@ -60,7 +50,7 @@ public final class FileTracker {
                         file -> paths.contains(file.key().path()),
                         Integer.MAX_VALUE,
                         UnaryOperator.identity());
-        files.forEach(tracker::add);
+        files.forEach(file -> tracker.put(file.key().path(), file));
         tracker.known = snapshot;
         return tracker;
     }
@@ -69,14 +59,13 @@ public final class FileTracker {
     public Snapshot update() {
         Snapshot latest = log.update().requireTable();
         Snapshot from = known;
-        // If this fails halfway, the next call must not build on it.
+        // If this fails halfway, the next call must list the snapshot.
         known = null;
-        if (from == null || !follow(from, latest)) {
-            byPath.clear();
-            try (CloseableIterator<AddFile> files = latest.scan()) {
-                files.forEachRemaining(this::add);
-            }
-        }
+        boolean continues =
+                from != null
+                        && from.getVersion() <= latest.getVersion()
+                        && from.getMetadata().id().equals(latest.getMetadata().id());
+        catchUp(log, from != null && continues ? from.getVersion() : NO_VERSION, latest);
         known = latest;
         return latest;
     }
@@ -86,42 +75,28 @@ public final class FileTracker {
     }
 
     /** Returns the live file with the same path, whatever its deletion vector. */
-    @Nullable AddFile current(AddFile file) {
-        return byPath.get(file.key().path());
+    public @Nullable AddFile current(AddFile file) {
+        return get(file.key().path());
     }
 
-    private boolean follow(Snapshot from, Snapshot to) {
-        if (to.getVersion() < from.getVersion()
-                || !to.getMetadata().id().equals(from.getMetadata().id())) {
-            return false;
-        }
-        for (long version = from.getVersion() + 1; version <= to.getVersion(); version++) {
-            Optional<VersionLog> commit = log.readCommit(version);
-            if (commit.isEmpty()) {
-                return false;
-            }
-            try (CloseableIterator<Action> actions =
-                    commit.get().actions(EnumSet.of(ActionKind.ADD, ActionKind.REMOVE))) {
-                actions.forEachRemaining(this::apply);
-            }
-        }
-        return true;
+    @Override
+    protected @Nullable AddFile get(String path) {
+        return byPath.get(path);
     }
 
-    private void apply(Action action) {
-        if (action instanceof AddFile file) {
-            add(file);
-        } else if (action instanceof RemoveFile removed) {
-            // The add with the new vector may come before the remove with the old one.
-            AddFile file = byPath.get(removed.key().path());
-            if (file != null && file.key().equals(removed.key())) {
-                byPath.remove(removed.key().path());
-            }
-        }
+    @Override
+    protected void remove(String path) {
+        byPath.remove(path);
     }
 
-    private void add(AddFile file) {
-        String path = file.key().path();
+    @Override
+    protected void clear() {
+        byPath.clear();
+    }
+
+    @Override
+    protected void put(String path, AddFile file) {
+        // Removing it first moves the path to the end of the eviction order.
         byPath.remove(path);
         if (wanted.test(file)) {
             byPath.put(path, kept.apply(file));

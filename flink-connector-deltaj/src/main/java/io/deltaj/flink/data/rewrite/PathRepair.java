@@ -3,6 +3,7 @@ package io.deltaj.flink.data.rewrite;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
@@ -15,11 +16,6 @@ import io.deltaj.log.feature.Features;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.PercentEncoding;
-
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -34,11 +30,14 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Replaces each live file that Spark's VACUUM would delete, because of how the log spells its path,
- * by a copy under a new name. The copy has the same bytes, so the file's deletion vector, row ids
- * and statistics stay true, even those that another writer commits during the copying.
+ * Replaces each live file whose path the log spells in a way that makes Spark's VACUUM delete it.
+ * The replacement is a byte-for-byte copy under a new name, so the file's deletion vector, row ids
+ * and statistics stay valid, including any that another writer commits during the copy.
  */
 @Internal
 public final class PathRepair {
@@ -119,14 +118,15 @@ public final class PathRepair {
             repair(base, found);
         } while (found.size() == FILES_PER_SCAN);
         if (!failed.isEmpty()) {
-            throw new DeltaException(
-                    "Table %s has %d live files that Spark's VACUUM would delete, and that could not be copied to safe names: %s. The first error was %s. If files are gone or damaged, put them back from a backup, or overwrite their partitions."
-                            .formatted(
-                                    log.getPath(),
-                                    failed.size(),
-                                    failed.stream().limit(MAX_NAMED_FILES).toList(),
-                                    firstFailure),
-                    firstFailure);
+            throw TableError.of(
+                            log.root(),
+                            "has %d live files that Spark's VACUUM would delete, and that could not be copied to safe names: %s. The first error was %s",
+                            failed.size(),
+                            failed.stream().limit(MAX_NAMED_FILES).toList(),
+                            firstFailure)
+                    .causedBy(firstFailure)
+                    .remedy(
+                            "If files are gone or damaged, put them back from a backup, or overwrite their partitions");
         }
         return new Result(repaired, version);
     }
@@ -156,11 +156,11 @@ public final class PathRepair {
                 copies.put(file, copy(file));
                 bytes += file.size();
             } catch (InterruptedIOException cancelled) {
-                // Otherwise short jobs would each start anew, and never finish a large table.
+                // Keep the finished copies, or short jobs would never finish a large table.
                 commit(tracker);
                 throw cancelled;
             } catch (IOException | UncheckedIOException | DeltaException e) {
-                // It is no loss if another writer has removed the file from the table.
+                // The failure does not matter if another writer has removed the file meanwhile.
                 tracker.update();
                 if (tracker.current(file) != null) {
                     failed.add(file.key().path());
@@ -210,7 +210,7 @@ public final class PathRepair {
             Snapshot now = tracker.update();
             Map<AddFile, String> used = new HashMap<>(copies);
             used.keySet().removeIf(original -> tracker.current(original) == null);
-            // After any failure but a conflict the commit may have happened, so these must stay.
+            // Unless it fails with a conflict, the commit may have happened: keep its copies.
             copies.keySet().removeAll(used.keySet());
             try {
                 if (!used.isEmpty()) {

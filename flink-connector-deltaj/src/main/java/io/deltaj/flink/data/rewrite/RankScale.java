@@ -14,12 +14,12 @@ import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 
-/** Tells from a random sample what part of a column lies below a value. Nulls come first. */
+/** Estimates a value's rank in its column from a random sample. Nulls rank lowest. */
 final class RankScale {
     static final int BITS = 16;
     private static final int SAMPLE_SIZE = 1 << 14;
 
-    /** Statistics hold a shorter prefix than this, so later bytes could skip no file. */
+    /** Statistics keep a shorter prefix than this, so later bytes cannot help to skip files. */
     private static final int PREFIX_BYTES = 128;
 
     private static final byte[] EMPTY = {};
@@ -37,7 +37,7 @@ final class RankScale {
         this.texts = new byte[text ? SAMPLE_SIZE : 0][];
     }
 
-    /** Offers a value to the sample, in which every value is equally likely to end up. */
+    /** Offers a value to the reservoir sample. */
     void observe(ColumnVector vector, int row) {
         seen++;
         long slot = size < SAMPLE_SIZE ? size++ : random.nextLong(seen);
@@ -54,8 +54,8 @@ final class RankScale {
         }
     }
 
-    /** Ends the sampling. */
-    void calibrate() {
+    /** Sorts the sample. Call it once, between {@link #observe} and {@link #rank}. */
+    void finishSampling() {
         if (text) {
             Arrays.sort(texts, 0, size, Arrays::compareUnsigned);
         } else {
@@ -63,7 +63,7 @@ final class RankScale {
         }
     }
 
-    /** Returns a number of {@link #BITS} bits that never falls as the value rises. */
+    /** Returns a rank of {@link #BITS} bits. A greater value never has a lower rank. */
     int rank(ColumnVector vector, int row) {
         if (vector.isNull(row)) {
             return 0;

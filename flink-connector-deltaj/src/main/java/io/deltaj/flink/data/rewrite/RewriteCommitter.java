@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.rewrite;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
@@ -13,11 +13,6 @@ import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.storage.Location;
-
-import org.apache.flink.annotation.Internal;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,28 +20,36 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Commits rewritten bins as one version with {@code dataChange=false}. Rows that others deleted in
- * the meantime are deleted from the new files too; otherwise a rewrite would never win against
- * steady upserts. A bin for which that cannot be done is left out.
+ * Commits rewritten bins as one version with {@code dataChange=false}. Rows that other writers
+ * deleted during the rewrite are deleted from the new files too; otherwise a rewrite would never
+ * win against steady upserts. A bin is left out if its deletions cannot be carried over.
  */
 @Internal
 public final class RewriteCommitter {
     private static final Logger LOG = LoggerFactory.getLogger(RewriteCommitter.class);
     private static final int MAX_ATTEMPTS = 100;
 
-    /** Names the version that was rewritten, in a commit whose new files hold deleted rows. */
+    /**
+     * The operation parameter that names the version that was rewritten. It is set only if the new
+     * files hold deleted rows.
+     */
     private static final String VERSION_REWRITTEN = "versionRewritten";
 
-    /** The history's entry for a rewrite that no user asked for, with Spark's parameters. */
+    /** The operation of a background rewrite, with the parameters that Spark gives one. */
     public static final Operation AUTOMATIC =
             Operation.of("OPTIMIZE")
                     .withParameter("predicate", "[]")
                     .withParameter("zOrderBy", "[]")
                     .withParameter("auto", true);
 
-    /** Well short of the day for which a vacuum spares files that no commit has named. */
+    /**
+     * A file younger than this cannot have been vacuumed: vacuum keeps uncommitted files for a day.
+     */
     private static final Duration SAFE_AGE = Duration.ofHours(12);
 
     private final DeltaLog log;
@@ -56,7 +59,7 @@ public final class RewriteCommitter {
     /** The new files that a commit names, or may name because its outcome is unknown. */
     private Set<String> committed = Set.of();
 
-    /** What was committed: nothing, if every bin was left out. */
+    /** What was committed. Everything is empty if every bin was left out. */
     public record Outcome(
             OptionalLong version, List<Bin> bins, List<AddFile> removed, List<AddFile> added) {}
 
@@ -66,7 +69,12 @@ public final class RewriteCommitter {
         this.bins = bins;
     }
 
-    /** Takes the snapshot that the bins were planned on, and the operation without its metrics. */
+    /**
+     * Commits the bins, and deletes the new files that the commit does not use.
+     *
+     * @param base the snapshot that the bins were planned on
+     * @param operation without metrics, which are added here
+     */
     public static Outcome commit(
             DeltaLog log, Snapshot base, List<RewrittenBin> bins, Operation operation)
             throws IOException {
@@ -84,8 +92,8 @@ public final class RewriteCommitter {
     }
 
     /**
-     * Returns a version whose deleted rows are absent from the files that a rewrite's commit adds
-     * with deletion vectors, or -1 if the commit does not say.
+     * Returns the version that a rewrite read, or -1 if its commit does not say. Rows that were
+     * deleted up to that version are physically absent from the commit's new files.
      */
     public static long versionRewritten(VersionLog commit) {
         return commit.getCommitInfo()
@@ -96,18 +104,18 @@ public final class RewriteCommitter {
     }
 
     private Outcome run(Operation operation) throws IOException {
-        requireOldOutputs();
+        checkOutputsWereNotVacuumed();
         List<AddFile> inputs = bins.stream().flatMap(bin -> bin.bin().files().stream()).toList();
         FileTracker tracker = FileTracker.of(log, base, inputs);
         ErasedFiles erased = new ErasedFiles(log, base, Bin.paths(inputs));
         for (int attempt = 1; ; attempt++) {
             Snapshot now = tracker.update();
-            List<RewriteReplacement> swaps = swaps(now, tracker, erased);
-            if (swaps.isEmpty()) {
+            List<RewriteReplacement> replacements = replacements(now, tracker, erased);
+            if (replacements.isEmpty()) {
                 return new Outcome(OptionalLong.empty(), List.of(), List.of(), List.of());
             }
             try {
-                return attempt(now, swaps, operation);
+                return attempt(now, replacements, operation);
             } catch (ConflictException lost) {
                 committed = Set.of();
                 if (attempt == MAX_ATTEMPTS) {
@@ -117,47 +125,53 @@ public final class RewriteCommitter {
         }
     }
 
-    private void requireOldOutputs() throws IOException {
+    private void checkOutputsWereNotVacuumed() throws IOException {
         long safeSince = System.currentTimeMillis() - SAFE_AGE.toMillis();
         for (RewrittenBin bin : bins) {
             for (NewFile output : bin.outputs()) {
                 Location file = log.root().resolveUri(output.add().path());
                 if (output.add().modificationTime() < safeSince
                         && log.storage().status(file).isEmpty()) {
-                    throw new DeltaException(
-                            "The rewrite of table %s took so long that its new file %s was vacuumed. Nothing was changed; optimize fewer partitions at a time."
-                                    .formatted(log.root(), file));
+                    throw TableError.in(
+                                    log.root(),
+                                    "the rewrite took so long that its new file %s was vacuumed",
+                                    file)
+                            .remedy("Nothing was changed; optimize fewer partitions at a time");
                 }
             }
         }
     }
 
-    private List<RewriteReplacement> swaps(Snapshot now, FileTracker tracker, ErasedFiles erased)
-            throws IOException {
-        Optional<String> problem = new TableChange(base, now).problem();
+    private List<RewriteReplacement> replacements(
+            Snapshot now, FileTracker tracker, ErasedFiles erased) throws IOException {
+        Optional<String> problem = new MetadataDrift(base, now).problem();
         if (problem.isPresent()) {
             LOG.warn("A rewrite of table {} is dropped, because {}.", log.root(), problem.get());
             return List.of();
         }
         boolean vectors =
                 TableFeature.DELETION_VECTORS.isActive(now.getProtocol(), now.getMetadata());
-        List<RewriteReplacement> swaps = new ArrayList<>();
+        List<RewriteReplacement> replacements = new ArrayList<>();
         for (RewrittenBin bin : bins) {
             RewriteReplacement.of(log, bin, tracker, vectors)
-                    .filter(swap -> swap.deleted().isEmpty() || !erased.anyIn(bin.bin(), now))
-                    .ifPresent(swaps::add);
+                    .filter(
+                            replacement ->
+                                    replacement.deleted().isEmpty()
+                                            || !erased.anyIn(bin.bin(), now))
+                    .ifPresent(replacements::add);
         }
-        return swaps;
+        return replacements;
     }
 
-    private Outcome attempt(Snapshot now, List<RewriteReplacement> swaps, Operation operation)
+    private Outcome attempt(
+            Snapshot now, List<RewriteReplacement> replacements, Operation operation)
             throws IOException {
         List<AddFile> removed = new ArrayList<>();
         List<AddFile> added = new ArrayList<>();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
-            for (RewriteReplacement swap : swaps) {
-                removed.addAll(swap.replaced());
-                added.addAll(swap.outputs(vectors));
+            for (RewriteReplacement replacement : replacements) {
+                removed.addAll(replacement.replaced());
+                added.addAll(replacement.outputs(log, vectors));
             }
             vectors.finish();
         }
@@ -167,14 +181,14 @@ public final class RewriteCommitter {
         Transaction transaction = Transaction.start(log, now).preservesRowIds();
         transaction.markFilesAsRead(removed);
         Operation described = withMetrics(operation, removed, added);
-        if (swaps.stream().anyMatch(swap -> !swap.deleted().isEmpty())) {
-            // Moving past another commit could miss one that erases the deleted rows.
+        if (replacements.stream().anyMatch(replacement -> !replacement.deleted().isEmpty())) {
+            // A rebase could pass a commit that promises the deleted rows are erased.
             transaction.forbidRebase();
             described = described.withParameter(VERSION_REWRITTEN, base.getVersion());
         }
         committed = Bin.paths(added);
         long version = transaction.commit(actions, described).getVersion();
-        List<Bin> done = swaps.stream().map(RewriteReplacement::replacedAsRead).toList();
+        List<Bin> done = replacements.stream().map(RewriteReplacement::replacedAsRead).toList();
         return new Outcome(OptionalLong.of(version), done, removed, added);
     }
 
@@ -191,7 +205,7 @@ public final class RewriteCommitter {
                         removed.stream().filter(file -> file.deletionVector() != null).count());
     }
 
-    /** Deletes the new files that are known to be in no commit, since they may hold erased rows. */
+    /** Deletes the new files that are certainly in no commit, since they may hold erased rows. */
     private void cleanUp() {
         List<Location> unwanted = new ArrayList<>();
         for (RewrittenBin bin : bins) {

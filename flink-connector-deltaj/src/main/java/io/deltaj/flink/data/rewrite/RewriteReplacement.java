@@ -4,9 +4,7 @@ import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.dv.DeletionVectorWriter;
-import io.deltaj.log.stats.FileStats;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,15 +14,16 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * How a rewritten bin replaces its inputs as they are now. The new files less {@code deleted} hold
- * exactly the live rows of {@code replaced}.
+ * How a rewritten bin replaces its inputs, given what other writers did to them since they were
+ * read. The outputs, without the {@code deleted} rows, hold exactly the live rows of {@code
+ * replaced}.
  *
- * @param deleted positions, over all outputs, of rows that have left the inputs since they were
- *     read
+ * @param replaced the current entries of the inputs that are still live
+ * @param deleted the rows that have left the inputs, as positions counted across all outputs
  */
 record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector deleted) {
 
-    /** Returns nothing if the bin can no longer be committed, or is no longer worth it. */
+    /** Returns nothing if the bin cannot be committed, or if half of its inputs are gone. */
     static Optional<RewriteReplacement> of(
             DeltaLog log, RewrittenBin rewritten, FileTracker tracker, boolean vectorsAllowed)
             throws IOException {
@@ -40,12 +39,12 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
             AddFile now = tracker.current(inputs.get(i));
             long end = first + rewritten.liveRows().get(i);
             if (now == null) {
-                // Whether its rows were deleted or moved to another file, our copies must not
-                // count.
+                // The file's rows were deleted or moved elsewhere: delete all copies of them.
                 for (long ordinal = first; ordinal < end; ordinal++) {
                     gone.add(ordinal);
                 }
-            } else if (!collectDeletions(log, inputs.get(i), now, first, end, gone)) {
+            } else if (!collectDeletions(
+                    FileVersion.of(log, inputs.get(i)), now, first, end, gone)) {
                 return Optional.empty();
             }
             first = end;
@@ -64,31 +63,24 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
         return Optional.of(new RewriteReplacement(rewritten, replaced, positions));
     }
 
-    /** Returns false if rows came back, as after RESTORE, or were given other ids. */
+    /**
+     * Adds to {@code gone} the ordinals of the rows that an input lost since it was read. Returns
+     * false if the input changed in any other way.
+     */
     private static boolean collectDeletions(
-            DeltaLog log, AddFile read, AddFile now, long first, long end, DeletionVector gone) {
-        if (!Objects.equals(read.baseRowId(), now.baseRowId())
-                || !Objects.equals(read.defaultRowCommitVersion(), now.defaultRowCommitVersion())) {
+            FileVersion read, AddFile now, long first, long end, DeletionVector gone) {
+        Optional<DeletionVector> rows = read.withEntry(now).deletedSince(read);
+        if (rows.isEmpty()) {
             return false;
         }
-        if (read.key().equals(now.key())) {
-            return true;
-        }
-        DeletionVector before =
-                DeletionVectorReader.read(log.storage(), log.root(), read.deletionVector());
-        DeletionVector after =
-                DeletionVectorReader.read(log.storage(), log.root(), now.deletionVector());
-        if (!after.containsAll(before)) {
-            return false;
-        }
-        after.removeAll(before);
-        after.forEach(
-                row -> {
-                    long ordinal = first + row - before.countBefore(row);
-                    if (ordinal < end) {
-                        gone.add(ordinal);
-                    }
-                });
+        rows.get()
+                .forEach(
+                        row -> {
+                            long ordinal = first + row - read.deleted().countBefore(row);
+                            if (ordinal < end) {
+                                gone.add(ordinal);
+                            }
+                        });
         return true;
     }
 
@@ -101,8 +93,8 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
                         .toList());
     }
 
-    /** Returns the files to add, with their vectors. One whose rows are all gone is left out. */
-    List<AddFile> outputs(DeletionVectorWriter vectors) throws IOException {
+    /** Returns the files to add, with their vectors. A file without live rows is left out. */
+    List<AddFile> outputs(DeltaLog log, DeletionVectorWriter vectors) throws IOException {
         List<AddFile> files = new ArrayList<>();
         long first = 0;
         for (NewFile output : rewritten.outputs()) {
@@ -113,14 +105,12 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
                     row = deleted.next(row + 1)) {
                 rows.add(row - first);
             }
-            AddFile file = output.add();
-            if (rows.isEmpty()) {
-                files.add(file);
-            } else if (rows.cardinality() < output.rowCount()) {
-                files.add(
-                        file.withDeletionVector(vectors.write(rows))
-                                .withStats(
-                                        FileStats.withWideBounds(file.stats(), output.rowCount())));
+            AddFile file =
+                    FileVersion.of(log, output.add())
+                            .delete(rows, output.rowCount(), vectors)
+                            .after();
+            if (file != null) {
+                files.add(file.withDataChange(false));
             }
             first = end;
         }

@@ -19,7 +19,8 @@ import java.util.function.UnaryOperator;
  *
  * @param liveRows how many rows came from each input
  * @param sorted whether the rows were reordered
- * @param orderFile for sorted rows of a table with deletion vectors, their {@link RowOrder}
+ * @param orderFile the {@link RowOrder} file, if the rows were sorted and the table has deletion
+ *     vectors
  */
 @Internal
 public record RewrittenBin(
@@ -41,7 +42,10 @@ public record RewrittenBin(
         return outputs.stream().mapToLong(NewFile::rowCount).sum();
     }
 
-    /** Writes all but the bin, for a reader of the same release that has it already. */
+    /**
+     * Writes everything except the bin, which the reader must have. The format has no version,
+     * since it only passes within one job.
+     */
     public void write(DataOutput out) throws IOException {
         StateCodec.writeList(out, liveRows, DataOutput::writeLong);
         StateCodec.writeList(

@@ -18,13 +18,14 @@ import java.util.List;
 
 /**
  * Gives each row its place on a Z-curve: the interleaved bits of its rank in each column. Ranks,
- * unlike raw values, are spread evenly, so that no column's skew or range crowds out another.
+ * unlike raw values, are spread evenly, so a column with a wide range or a skew cannot dominate the
+ * order.
  */
 final class ZOrder {
     private final List<RankScale> scales = new ArrayList<>();
 
-    /** For each column, the positions that lead to it from the top of a stored row. */
-    private final List<int[]> routes = new ArrayList<>();
+    /** For each column, its field position at each level of nesting in a stored row. */
+    private final List<int[]> fieldPositions = new ArrayList<>();
 
     /** Reads just these columns of a bin, to learn how their values are distributed. */
     static ZOrder sample(FileSettings settings, List<List<String>> paths, BinReader reader)
@@ -36,22 +37,22 @@ final class ZOrder {
             DataType type = stored.find(path).orElseThrow().type();
             columns.add(ReadColumn.of("z" + columns.size(), path, Types.toFlink(type, true)));
             curve.scales.add(new RankScale(type));
-            curve.routes.add(route(stored, path));
+            curve.fieldPositions.add(positionsOf(stored, path));
         }
         reader.read(ReadPlan.of(settings.root(), settings.metadata(), columns), curve::observe);
-        curve.scales.forEach(RankScale::calibrate);
+        curve.scales.forEach(RankScale::finishSampling);
         return curve;
     }
 
-    private static int[] route(StructType schema, List<String> path) {
-        int[] route = new int[path.size()];
+    private static int[] positionsOf(StructType schema, List<String> path) {
+        int[] positions = new int[path.size()];
         DataType type = schema;
-        for (int level = 0; level < route.length; level++) {
+        for (int level = 0; level < positions.length; level++) {
             StructType struct = (StructType) type;
-            route[level] = struct.indexOf(path.get(level));
-            type = struct.get(route[level]).type();
+            positions[level] = struct.indexOf(path.get(level));
+            type = struct.get(positions[level]).type();
         }
-        return route;
+        return positions;
     }
 
     private void observe(RowBatch batch) {
@@ -71,7 +72,7 @@ final class ZOrder {
         ColumnVector rows = batch.vectors().asStruct();
         for (int column = 0; column < columns; column++) {
             ColumnVector vector = rows;
-            for (int position : routes.get(column)) {
+            for (int position : fieldPositions.get(column)) {
                 vector = ((StructVector) vector).child(position);
             }
             for (int i = 0; i < keys.length; i++) {

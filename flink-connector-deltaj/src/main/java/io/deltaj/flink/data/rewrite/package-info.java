@@ -1,7 +1,12 @@
 /**
- * Rewrites files without changing the table's rows, for compaction and OPTIMIZE alike. Files are
- * grouped into {@link io.deltaj.flink.data.rewrite.Bin}s, each bin is rewritten by itself, and one
- * commit swaps the files, whatever was deleted from them in the meantime.
+ * Changes a table's existing files while other writers do the same.
+ *
+ * <p>{@link io.deltaj.flink.data.rewrite.FileVersion} deletes rows from a file, and tells which
+ * rows others deleted. {@link io.deltaj.flink.data.rewrite.LiveFileView} follows the live files.
+ *
+ * <p>Compaction and OPTIMIZE group files into {@link io.deltaj.flink.data.rewrite.Bin}s and rewrite
+ * each bin separately. One commit then replaces the files, and carries over the rows that were
+ * deleted from them in the meantime.
  */
 @NullMarked
 package io.deltaj.flink.data.rewrite;

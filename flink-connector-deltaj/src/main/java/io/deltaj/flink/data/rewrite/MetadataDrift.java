@@ -11,12 +11,12 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 
-/** How a table's definition has changed between the start of a rewrite and its commit. */
-record TableChange(Snapshot base, Snapshot now) {
+/** How a table's metadata has changed between the start of a rewrite and its commit. */
+record MetadataDrift(Snapshot base, Snapshot now) {
 
     /**
-     * Says why the new files cannot stand for the old ones. New constraints do not matter: whoever
-     * added them has checked these very rows.
+     * Returns why the new files cannot replace the old ones, if there is a reason. A new constraint
+     * is none, because whoever added it has checked the same rows.
      */
     Optional<String> problem() {
         if (!now.getMetadata().id().equals(base.getMetadata().id())) {
@@ -28,7 +28,7 @@ record TableChange(Snapshot base, Snapshot now) {
         if (mayRegainColumn()) {
             return Optional.of("a dropped column may have been restored");
         }
-        // Another partitioning or mapping replaces every file, which leaves nothing to swap.
+        // A change of partitioning or mapping replaces every file, so no input would be live.
         return new SchemaComparison(
                         base.getSchema(),
                         mapping(base),
@@ -39,8 +39,8 @@ record TableChange(Snapshot base, Snapshot now) {
     }
 
     /**
-     * A dropped column stays in the old files and is absent from the new ones. When RESTORE brings
-     * it back, only its id tells it from an added column.
+     * A dropped column stays in the old files and is absent from the new ones. If RESTORE brings
+     * the column back, only its reused id distinguishes it from a new column.
      */
     private boolean mayRegainColumn() {
         if (mapping(base) == ColumnMapping.NONE) {
@@ -62,7 +62,7 @@ record TableChange(Snapshot base, Snapshot now) {
     }
 
     private static ColumnMapping mapping(Snapshot snapshot) {
-        return ColumnMapping.of(snapshot.getMetadata().configuration());
+        return snapshot.getMetadata().columns().mapping();
     }
 
     private static boolean tracksRows(Snapshot snapshot) {

@@ -134,7 +134,7 @@ record SinkPlanner(
         boolean keepsAppendTopology =
                 declaredKey.isEmpty()
                         && options.get(DeltaOptions.SINK_DISTRIBUTION) == Distribution.NONE;
-        return new UpsertMode(options, rowType, key.columns(), !keepsAppendTopology);
+        return new UpsertMode(options.table(), rowType, key, !keepsAppendTopology);
     }
 
     /** Returns the partition columns that appended rows are shuffled by, if any. */

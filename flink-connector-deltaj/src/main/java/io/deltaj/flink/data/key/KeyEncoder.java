@@ -16,7 +16,6 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.List;
 
 /**
  * Encodes a row's key as bytes that are equal exactly when the keys are. The bytes depend on the
@@ -37,10 +36,6 @@ public final class KeyEncoder {
 
     private interface Field {
         void put(RowData row, int position);
-    }
-
-    public KeyEncoder(RowType rowType, List<String> key) {
-        this(rowType, new PrimaryKey(key).positionsIn(rowType));
     }
 
     /** Refuses types that cannot be part of a key. */

@@ -105,7 +105,7 @@ public record PrimaryKey(List<String> columns) implements Serializable {
     }
 
     /** Returns the type of rows that hold only the key. Other engines may have written nulls. */
-    RowType typeIn(StructType schema) {
+    public RowType typeIn(StructType schema) {
         return Types.toFlink(
                 new StructType(
                         fieldsIn(schema).orElseThrow().stream()

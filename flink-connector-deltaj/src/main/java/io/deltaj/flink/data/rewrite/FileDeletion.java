@@ -7,6 +7,7 @@ import io.deltaj.log.action.AddFile;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 
@@ -19,8 +20,10 @@ import java.util.Objects;
 @Internal
 public record FileDeletion(AddFile before, @Nullable AddFile after) {
 
-    /** Returns the removes of the old entries, followed by the adds of the new ones. */
-    public static List<Action> actions(List<FileDeletion> deletions) {
+    /**
+     * Returns a new list of the removes of the old entries, followed by the adds of the new ones.
+     */
+    public static List<Action> actions(Collection<FileDeletion> deletions) {
         long now = System.currentTimeMillis();
         List<Action> actions = new ArrayList<>();
         deletions.forEach(deletion -> actions.add(deletion.before.remove(now, true)));
@@ -29,7 +32,7 @@ public record FileDeletion(AddFile before, @Nullable AddFile after) {
     }
 
     /** Returns the new entries of the files that stay in the table. */
-    public static List<AddFile> remaining(List<FileDeletion> deletions) {
+    public static List<AddFile> remaining(Collection<FileDeletion> deletions) {
         return deletions.stream().map(FileDeletion::after).filter(Objects::nonNull).toList();
     }
 

@@ -143,11 +143,18 @@ public final class FileVersion {
         if (all.cardinality() == deletedCount()) {
             return new FileDeletion(entry, entry);
         }
+        return new FileDeletion(entry, writeVector(entry, all, rowCount, vectors));
+    }
+
+    /**
+     * Returns the entry of a file whose whole vector is {@code deleted}, even if no row is left.
+     */
+    public static AddFile writeVector(
+            AddFile file, DeletionVector deleted, long rowCount, DeletionVectorWriter vectors)
+            throws IOException {
         // The deleted rows may hold a minimum or a maximum, so the bounds are marked as wide.
-        return new FileDeletion(
-                entry,
-                entry.withDeletionVector(vectors.write(all))
-                        .withStats(FileStats.withWideBounds(entry.stats(), rowCount))
-                        .withDataChange(true));
+        return file.withDeletionVector(vectors.write(deleted))
+                .withStats(FileStats.withWideBounds(file.stats(), rowCount))
+                .withDataChange(true);
     }
 }

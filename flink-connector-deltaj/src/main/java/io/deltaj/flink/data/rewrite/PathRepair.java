@@ -4,11 +4,10 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.TableError;
+import io.deltaj.log.CommitRetry;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.Transaction;
-import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.PathSpelling;
 import io.deltaj.log.conflict.ConflictException;
@@ -16,6 +15,11 @@ import io.deltaj.log.feature.Features;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.PercentEncoding;
+
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,9 +34,6 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Replaces each live file whose path the log spells in a way that makes Spark's VACUUM delete it.
@@ -206,29 +207,35 @@ public final class PathRepair {
      * Replaces the originals that are still live, as they are now, and deletes the other copies.
      */
     private void commit(FileTracker tracker) {
-        for (int attempt = 1; !copies.isEmpty(); attempt++) {
-            Snapshot now = tracker.update();
-            Map<AddFile, String> used = new HashMap<>(copies);
-            used.keySet().removeIf(original -> tracker.current(original) == null);
-            // Unless it fails with a conflict, the commit may have happened: keep its copies.
-            copies.keySet().removeAll(used.keySet());
-            try {
-                if (!used.isEmpty()) {
-                    version = OptionalLong.of(replace(now, tracker, used));
-                    repaired += used.size();
-                }
-                deleteCopies();
-            } catch (ConflictException lost) {
-                copies.putAll(used);
-                if (attempt == MAX_ATTEMPTS) {
-                    throw lost;
-                }
-            }
+        if (!copies.isEmpty()) {
+            version = CommitRetry.run(MAX_ATTEMPTS, attempt -> tryCommit(attempt, tracker));
+            deleteCopies();
         }
     }
 
-    private long replace(Snapshot now, FileTracker tracker, Map<AddFile, String> used) {
-        long time = System.currentTimeMillis();
+    /** Returns the last version that replaced any file. */
+    private OptionalLong tryCommit(CommitRetry.Attempt attempt, FileTracker tracker) {
+        Snapshot now = tracker.update();
+        Map<AddFile, String> used = new HashMap<>(copies);
+        used.keySet().removeIf(original -> tracker.current(original) == null);
+        if (used.isEmpty()) {
+            return version;
+        }
+        // Unless it fails with a conflict, the commit may have happened: keep its copies.
+        copies.keySet().removeAll(used.keySet());
+        try {
+            return OptionalLong.of(replace(attempt, now, tracker, used));
+        } catch (ConflictException lost) {
+            copies.putAll(used);
+            throw lost;
+        }
+    }
+
+    private long replace(
+            CommitRetry.Attempt attempt,
+            Snapshot now,
+            FileTracker tracker,
+            Map<AddFile, String> used) {
         List<AddFile> removed = new ArrayList<>();
         List<AddFile> added = new ArrayList<>();
         used.forEach(
@@ -238,14 +245,12 @@ public final class PathRepair {
                     // The modification time stays too: streams order a snapshot's files by it.
                     added.add(live.withPath(path).withDataChange(false));
                 });
-        List<Action> actions = new ArrayList<>(added);
-        removed.forEach(file -> actions.add(file.remove(time, false)));
-        Transaction transaction = Transaction.start(log, now).preservesRowIds();
-        transaction.markFilesAsRead(removed);
         long committed =
-                transaction
-                        .commit(actions, RewriteCommitter.withMetrics(OPERATION, removed, added))
-                        .getVersion();
+                attempt.commit(
+                        RewriteCommitter.replacing(log, now, removed),
+                        RewriteCommitter.actions(removed, added),
+                        RewriteCommitter.withMetrics(OPERATION, removed, added));
+        repaired += added.size();
         LOG.info(
                 "Version {} of table {} gives {} files names that are safe from Spark's VACUUM.",
                 committed,

@@ -2,6 +2,7 @@ package io.deltaj.flink.data.rewrite;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.NewFile;
+import io.deltaj.log.CommitRetry;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
@@ -13,6 +14,11 @@ import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.storage.Location;
+
+import org.apache.flink.annotation.Internal;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,9 +26,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import org.apache.flink.annotation.Internal;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Commits rewritten bins as one version with {@code dataChange=false}. Rows that other writers
@@ -108,21 +111,15 @@ public final class RewriteCommitter {
         List<AddFile> inputs = bins.stream().flatMap(bin -> bin.bin().files().stream()).toList();
         FileTracker tracker = FileTracker.of(log, base, inputs);
         ErasedFiles erased = new ErasedFiles(log, base, Bin.paths(inputs));
-        for (int attempt = 1; ; attempt++) {
-            Snapshot now = tracker.update();
-            List<RewriteReplacement> replacements = replacements(now, tracker, erased);
-            if (replacements.isEmpty()) {
-                return new Outcome(OptionalLong.empty(), List.of(), List.of(), List.of());
-            }
-            try {
-                return attempt(now, replacements, operation);
-            } catch (ConflictException lost) {
-                committed = Set.of();
-                if (attempt == MAX_ATTEMPTS) {
-                    throw lost;
-                }
-            }
-        }
+        return CommitRetry.run(
+                MAX_ATTEMPTS,
+                attempt -> {
+                    Snapshot now = tracker.update();
+                    List<RewriteReplacement> replacements = replacements(now, tracker, erased);
+                    return replacements.isEmpty()
+                            ? new Outcome(OptionalLong.empty(), List.of(), List.of(), List.of())
+                            : replace(attempt, now, replacements, operation);
+                });
     }
 
     private void checkOutputsWereNotVacuumed() throws IOException {
@@ -163,8 +160,11 @@ public final class RewriteCommitter {
         return replacements;
     }
 
-    private Outcome attempt(
-            Snapshot now, List<RewriteReplacement> replacements, Operation operation)
+    private Outcome replace(
+            CommitRetry.Attempt attempt,
+            Snapshot now,
+            List<RewriteReplacement> replacements,
+            Operation operation)
             throws IOException {
         List<AddFile> removed = new ArrayList<>();
         List<AddFile> added = new ArrayList<>();
@@ -175,11 +175,7 @@ public final class RewriteCommitter {
             }
             vectors.finish();
         }
-        long time = System.currentTimeMillis();
-        List<Action> actions = new ArrayList<>(added);
-        removed.forEach(file -> actions.add(file.remove(time, false)));
-        Transaction transaction = Transaction.start(log, now).preservesRowIds();
-        transaction.markFilesAsRead(removed);
+        Transaction transaction = replacing(log, now, removed);
         Operation described = withMetrics(operation, removed, added);
         if (replacements.stream().anyMatch(replacement -> !replacement.deleted().isEmpty())) {
             // A rebase could pass a commit that promises the deleted rows are erased.
@@ -187,9 +183,28 @@ public final class RewriteCommitter {
             described = described.withParameter(VERSION_REWRITTEN, base.getVersion());
         }
         committed = Bin.paths(added);
-        long version = transaction.commit(actions, described).getVersion();
-        List<Bin> done = replacements.stream().map(RewriteReplacement::replacedAsRead).toList();
-        return new Outcome(OptionalLong.of(version), done, removed, added);
+        try {
+            long version = attempt.commit(transaction, actions(removed, added), described);
+            List<Bin> done = replacements.stream().map(RewriteReplacement::replacedAsRead).toList();
+            return new Outcome(OptionalLong.of(version), done, removed, added);
+        } catch (ConflictException lost) {
+            committed = Set.of();
+            throw lost;
+        }
+    }
+
+    /** Starts a transaction that conflicts with any other change to the removed files. */
+    static Transaction replacing(DeltaLog log, Snapshot now, List<AddFile> removed) {
+        Transaction transaction = Transaction.start(log, now).preservesRowIds();
+        transaction.markFilesAsRead(removed);
+        return transaction;
+    }
+
+    static List<Action> actions(List<AddFile> removed, List<AddFile> added) {
+        long time = System.currentTimeMillis();
+        List<Action> actions = new ArrayList<>(added);
+        removed.forEach(file -> actions.add(file.remove(time, false)));
+        return actions;
     }
 
     static Operation withMetrics(Operation operation, List<AddFile> removed, List<AddFile> added) {

@@ -1,8 +1,7 @@
 package io.deltaj.flink.sink.rowlevel;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.ChangeType;
-import io.deltaj.flink.data.Closer;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -26,7 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** Reads matched rows back from their files, and writes their successors and the change feed. */
+/** Reads matched rows back from their files, and writes the updated rows and the change feed. */
 final class ChangedRows implements Closeable {
     private final Storage storage;
     private final UpdatePlan plan;
@@ -52,7 +51,7 @@ final class ChangedRows implements Closeable {
         this.after = feed && rows != null ? ChangeWriter.open(storage, rows, resources) : null;
     }
 
-    /** Without a change feed, nothing needs the deleted rows. */
+    /** Writes the deleted rows to the change feed. Without a change feed they are not read. */
     void delete(AddFile file, DeletionVector rows) throws IOException {
         ChangeWriter feed = before;
         if (feed != null) {
@@ -85,10 +84,11 @@ final class ChangedRows implements Closeable {
             while (missing > 0) {
                 RowBatch batch = reader.next();
                 if (batch == null) {
-                    throw new DeltaException(
-                            ("Table %s has fewer rows in %s than the statement found there."
-                                            + " Recover the file from a backup.")
-                                    .formatted(stored.root(), file.path()));
+                    throw TableError.of(
+                                    stored.root(),
+                                    "has fewer rows in %s than the statement found there",
+                                    file.path())
+                            .remedy("Recover the file from a backup");
                 }
                 for (int i = 0; i < batch.size(); i++, missing--) {
                     visitor.visit(batch.rowIndex(i), batch.row(i));
@@ -114,6 +114,10 @@ final class ChangedRows implements Closeable {
 
     @Override
     public void close() throws IOException {
-        Closer.closeAll(Stream.of(updated, before, after).filter(Objects::nonNull).toList());
+        try (after;
+                before;
+                updated) {
+            // Closes each writer even if another fails.
+        }
     }
 }

@@ -5,6 +5,7 @@ import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.DeltaLog;
@@ -18,8 +19,6 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.conflict.ConcurrentAppendException;
 import io.deltaj.log.conflict.ConcurrentWriteException;
-import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
@@ -41,9 +40,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds rows that meet a statement's condition and that other writers brought in after the
- * statement read the table. Such a row is a conflict, unless it came with a blind append, which
- * counts as later than the statement.
+ * Finds rows that meet a statement's condition and that other writers added after the statement
+ * read the table. Such a row is a conflict, unless it came with a blind append, which counts as
+ * later than the statement.
  *
  * <p>Spark refuses any new file in a partition that it read. This class reads the new rows instead,
  * so that a statement can still win against steady upserts of other rows.
@@ -58,11 +57,11 @@ final class ConcurrentMatches {
 
     ConcurrentMatches(DeltaLog log, Snapshot read, ZoneId zone, Expression condition) {
         Metadata seen = TableZone.seenFrom(zone, read.getMetadata());
-        StructType schema = read.getSchema();
+
         StructType tested =
                 new StructType(
                         Expressions.columns(condition).stream()
-                                .map(column -> schema.find(column.path().get(0)).orElseThrow())
+                                .map(column -> seen.columns().get(column.path().get(0)))
                                 .distinct()
                                 .toList());
         this.log = log;
@@ -73,7 +72,10 @@ final class ConcurrentMatches {
         this.checkedVersion = read.getVersion();
     }
 
-    /** Throws the first conflict up to a version. The metadata must not have changed until then. */
+    /**
+     * Throws the first conflict in the commits up to a version. None of them may have changed the
+     * metadata.
+     */
     void checkUpTo(long latest) throws IOException {
         while (checkedVersion < latest) {
             long version = checkedVersion + 1;
@@ -109,7 +111,7 @@ final class ConcurrentMatches {
             }
         }
         for (AddFile file : added) {
-            if (bringsRows(file, removed.get(file.key().path())) && hasMatch(file)) {
+            if (addsRows(file, removed.get(file.key().path())) && hasMatch(file)) {
                 throw new ConcurrentAppendException(
                         log.getPath(), commit.getVersion(), file.key().path());
             }
@@ -117,17 +119,12 @@ final class ConcurrentMatches {
     }
 
     /** A file that only got a larger deletion vector has no new row. */
-    private boolean bringsRows(AddFile file, @Nullable RemoveFile before) {
-        if (before == null) {
-            return true;
-        }
-        if (before.deletionVector() == null) {
-            return false;
-        }
-        DeletionVector hidden =
-                DeletionVectorReader.read(log.storage(), log.root(), file.deletionVector());
-        return !hidden.containsAll(
-                DeletionVectorReader.read(log.storage(), log.root(), before.deletionVector()));
+    private boolean addsRows(AddFile file, @Nullable RemoveFile before) {
+        return before == null
+                || FileVersion.of(log, file)
+                        .restoresRowsOf(
+                                FileVersion.of(
+                                        log, file.withDeletionVector(before.deletionVector())));
     }
 
     private boolean hasMatch(AddFile file) throws IOException {

@@ -4,6 +4,8 @@ import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.rewrite.FileDeletion;
+import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
@@ -24,6 +26,7 @@ import io.deltaj.log.stats.FileStats;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.time.ZoneId;
@@ -42,7 +45,7 @@ import java.util.stream.LongStream;
  * them. A sink may compact a small table more often than a batch job can run.
  *
  * <p>The log does not say where a compaction put a row, so rows are found again by their values.
- * Equal rows are interchangeable, unless they have row ids.
+ * Equal rows are interchangeable, which is why a table with row ids is not supported.
  */
 final class FollowedRows {
     private static final long MAX_ROWS = 100_000;
@@ -69,7 +72,9 @@ final class FollowedRows {
         this.version = read.getVersion();
     }
 
-    /** Is empty for a table without deletion vectors or with row ids, and for too many rows. */
+    /**
+     * Returns nothing for a table without deletion vectors or with row ids, and for too many rows.
+     */
     static Optional<FollowedRows> of(
             DeltaLog log,
             Snapshot read,
@@ -82,28 +87,31 @@ final class FollowedRows {
             return Optional.empty();
         }
         FollowedRows followed = new FollowedRows(log, read, zone, condition);
-        Map<String, AddFile> marked = new HashMap<>();
-        changes.marked.forEach(file -> marked.put(file.key().path(), file));
-        for (AddFile file : changes.replaced) {
-            AddFile after = marked.get(file.key().path());
-            DeletionVector rows = new DeletionVector();
-            if (after != null) {
-                rows.addAll(followed.hiddenIn(after));
-            } else {
-                LongStream.range(0, FileStats.numRecords(file).orElse(0)).forEach(rows::add);
-            }
-            rows.removeAll(followed.hiddenIn(file));
+        for (FileDeletion deletion : changes.deletions) {
+            DeletionVector rows =
+                    matchedRows(FileVersion.of(log, deletion.before()), deletion.after());
             if (rows.isEmpty()) {
                 return Optional.empty();
             }
-            followed.matches.put(file.key().path(), new Match(file, rows));
+            followed.matches.put(deletion.path(), new Match(deletion.before(), rows));
         }
         return Optional.of(followed);
     }
 
+    /** Returns no rows for a removed file whose row count is not in the log. */
+    private static DeletionVector matchedRows(FileVersion before, @Nullable AddFile after) {
+        if (after != null) {
+            return before.withEntry(after).deletedSince(before).orElseThrow();
+        }
+        DeletionVector rows = new DeletionVector();
+        LongStream.range(0, FileStats.numRecords(before.entry()).orElse(0)).forEach(rows::add);
+        rows.removeAll(before.deleted());
+        return rows;
+    }
+
     /**
-     * Returns false if a commit up to this version has deleted or changed a matched row, or has put
-     * one where it cannot be found. The metadata must not have changed until then.
+     * Follows the rows up to a version. Returns false if a commit has deleted or changed a matched
+     * row, or moved one where it cannot be found. No commit may have changed the metadata.
      */
     boolean followUpTo(long latest) throws IOException {
         for (; version < latest; version++) {
@@ -132,12 +140,10 @@ final class FollowedRows {
             AddFile again = added.remove(path);
             RemoveFile gone = removed.get(path);
             if (again != null) {
-                DeletionVector live = match.rows().copy();
-                live.removeAll(hiddenIn(again));
-                if (!live.equals(match.rows())) {
+                if (FileVersion.of(log, again).hasDeletedAnyOf(match.rows())) {
                     return false;
                 }
-                matches.put(path, new Match(again, live));
+                matches.put(path, new Match(again, match.rows()));
             } else if (gone != null && gone.dataChange()) {
                 return false;
             } else if (gone != null) {
@@ -149,6 +155,7 @@ final class FollowedRows {
         return moved.isEmpty() || find(moved, added.values());
     }
 
+    /** Reads the moved rows from their old files, and looks for equal rows in the outputs. */
     private boolean find(List<Match> moved, Collection<AddFile> outputs) throws IOException {
         Map<RowData, Integer> missing = new HashMap<>();
         long bytes = 0;
@@ -180,7 +187,7 @@ final class FollowedRows {
         return missing.isEmpty();
     }
 
-    /** Matches as many of the file's rows as are missing, and counts them off. */
+    /** Matches the file's rows that are still missing, and removes them from {@code missing}. */
     private void takeFrom(AddFile file, Map<RowData, Integer> missing) throws IOException {
         DeletionVector rows = new DeletionVector();
         try (DataFileReader reader =
@@ -203,26 +210,15 @@ final class FollowedRows {
         }
     }
 
-    /** Makes the changes take the rows out of the files that hold them now. */
-    void restate(StatementEdits changes) throws IOException {
-        changes.replaced.clear();
-        changes.marked.clear();
+    /** Replaces the statement's deletions by ones in the files that hold the rows now. */
+    void rebase(List<FileDeletion> deletions) throws IOException {
+        deletions.clear();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
             for (Match match : matches.values()) {
-                AddFile file = match.file();
-                DeletionVector gone = hiddenIn(file);
-                gone.addAll(match.rows());
-                long rowCount = RowRemover.rowCount(log.storage(), log.root(), file);
-                changes.replaced.add(file);
-                if (gone.cardinality() < rowCount) {
-                    changes.marked.add(RowRemover.mark(file, vectors.write(gone), rowCount));
-                }
+                FileVersion file = FileVersion.of(log, match.file());
+                deletions.add(file.delete(match.rows(), file.rowCount(), vectors));
             }
             vectors.finish();
         }
-    }
-
-    private DeletionVector hiddenIn(AddFile file) {
-        return DeletionVectorReader.read(log.storage(), log.root(), file.deletionVector());
     }
 }

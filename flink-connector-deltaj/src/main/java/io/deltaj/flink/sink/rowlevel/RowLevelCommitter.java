@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.rowlevel;
 
+import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
@@ -23,7 +24,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Commits a statement if it would still match the same rows, under the same metadata. */
+/**
+ * Commits a statement if the table's metadata is unchanged and it would still match the same rows.
+ */
 final class RowLevelCommitter implements ModeCommitter {
     private final DeltaLog log;
     private final Snapshot read;
@@ -31,10 +34,10 @@ final class RowLevelCommitter implements ModeCommitter {
     private final ZoneId zone;
     private final @Nullable Expression condition;
 
-    /** Null if any row of the table may have decided which rows match. */
+    /** Null if any concurrent change to the rows is a conflict. */
     private final @Nullable ConcurrentMatches matches;
 
-    /** Kept over the attempts, so that each reads only the commits that beat the one before. */
+    /** This and {@link #followed} outlive an attempt, so that the next reads only newer commits. */
     private @Nullable ConcurrentDeletes concurrent;
 
     private @Nullable FollowedRows followed;
@@ -49,7 +52,7 @@ final class RowLevelCommitter implements ModeCommitter {
         this.update = update;
         this.zone = context.zone();
         this.condition = condition;
-        // At this level a blind append conflicts too, and so does any change to a row that was
+        // Under Serializable a blind append conflicts too, as does any change to a row that was
         // read.
         boolean serializable =
                 TableProperty.ISOLATION_LEVEL.get(read.getMetadata()).equals("Serializable");
@@ -62,7 +65,7 @@ final class RowLevelCommitter implements ModeCommitter {
     @Override
     public CommitContent prepare(CommitAttempt attempt) throws IOException {
         StatementEdits changes = changesOf(attempt);
-        if (!changes.replaced.isEmpty()) {
+        if (!changes.deletions.isEmpty()) {
             try {
                 reconcile(changes, attempt.snapshot());
             } catch (ConcurrentDeleteDeleteException conflict) {
@@ -84,22 +87,26 @@ final class RowLevelCommitter implements ModeCommitter {
                 true);
     }
 
+    /**
+     * Merges concurrent deletions of other rows into the changes, and throws any other conflict.
+     */
     private void reconcile(StatementEdits changes, Snapshot latest) throws IOException {
         Transaction statement = Transaction.start(log, read);
-        List<Action> unsettled = changes.actions();
+        List<Action> unmerged = changes.actions();
         if (matches == null) {
             statement.readWholeTable();
-        } else if (latest.getVersion() > read.getVersion() && !changes.marked.isEmpty()) {
+        } else if (latest.getVersion() > read.getVersion()
+                && !FileDeletion.remaining(changes.deletions).isEmpty()) {
             if (concurrent == null) {
-                concurrent = new ConcurrentDeletes(log, changes.marked);
+                concurrent = new ConcurrentDeletes(log, changes.deletions);
             }
-            Set<String> merged = concurrent.mergeInto(changes);
-            unsettled.removeIf(action -> concerns(action, merged));
+            Set<String> merged = concurrent.mergeInto(changes.deletions);
+            unmerged.removeIf(action -> concerns(action, merged));
         }
-        statement.checkConflicts(unsettled, latest);
+        statement.checkConflicts(unmerged, latest);
     }
 
-    /** Returns false if the matched rows are not all there any more, or cannot be followed. */
+    /** Returns false if a matched row is gone, or cannot be followed. */
     private boolean followCompactions(StatementEdits changes, Snapshot latest) throws IOException {
         if (matches == null || condition == null) {
             return false;
@@ -111,7 +118,7 @@ final class RowLevelCommitter implements ModeCommitter {
         if (followed == null || !followed.followUpTo(latest.getVersion())) {
             return false;
         }
-        followed.restate(changes);
+        followed.rebase(changes.deletions);
         return true;
     }
 

@@ -1,7 +1,6 @@
 package io.deltaj.flink.sink.rowlevel;
 
-import io.deltaj.common.DeltaException;
-import io.deltaj.flink.data.key.KeyRules;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
@@ -9,11 +8,11 @@ import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.Shuffle;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.log.AppendOnly;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.TableReplacedException;
 import io.deltaj.log.expr.Expression;
-import io.deltaj.log.feature.TableFeature;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -44,20 +43,20 @@ public final class RowLevelMode implements WriteMode {
     }
 
     /**
-     * Plans a statement, or throws if the table rules it out.
+     * Plans a statement, or throws if the table does not allow it.
      *
      * @param assigned the columns that an UPDATE sets; none for a DELETE
-     * @param condition met by every row that the statement would change, and perhaps by others;
-     *     null if the table's other rows decide that too
+     * @param condition true for every row that the statement changes, and perhaps for others; null
+     *     if other rows of the table also decide which rows change, as with a subquery
      */
     public static RowLevelMode of(
             TableOptions options, Snapshot read, RowType assigned, @Nullable Expression condition) {
         RowLevelMode mode = new RowLevelMode(read, assigned, condition);
-        checkRowsMayChange(options, read);
+        AppendOnly.checkRowsMayChange(options.table(), read.getMetadata());
         if (mode.isUpdate()) {
             checkKeyStays(
                     options,
-                    KeyRules.storedColumns(options.location().toString(), read.getMetadata()),
+                    PrimaryKey.storedIn(options.table(), read.getMetadata()),
                     assigned.getFieldNames());
             new UpdatePlan(options, read, assigned).writePlan();
         }
@@ -65,23 +64,13 @@ public final class RowLevelMode implements WriteMode {
     }
 
     /** Refuses an UPDATE of a column of this primary key. */
-    public static void checkKeyStays(
-            TableOptions options, List<String> key, List<String> assigned) {
+    public static void checkKeyStays(TableOptions options, PrimaryKey key, List<String> assigned) {
         for (String column : assigned) {
-            if (key.stream().anyMatch(column::equalsIgnoreCase)) {
+            if (key.contains(column)) {
                 throw options.invalid(
                         "UPDATE cannot set `%s`, a column of the primary key, as two rows could get one key. Insert the new row and delete the old."
                                 .formatted(column));
             }
-        }
-    }
-
-    static void checkRowsMayChange(TableOptions options, Snapshot table) {
-        if (TableFeature.APPEND_ONLY.isActive(table.getProtocol(), table.getMetadata())) {
-            throw new DeltaException(
-                    ("Table %s is append-only, so its rows cannot be changed or removed. Set its"
-                                    + " property 'delta.appendOnly' = 'false' first.")
-                            .formatted(options.location()));
         }
     }
 
@@ -109,7 +98,6 @@ public final class RowLevelMode implements WriteMode {
 
     @Override
     public ModeWriter createWriter(WriterContext context) {
-
         return new RowLevelWriter(context, readSnapshot(context.log()), assigned);
     }
 

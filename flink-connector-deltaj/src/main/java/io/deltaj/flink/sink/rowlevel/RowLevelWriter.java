@@ -29,7 +29,7 @@ import java.util.stream.IntStream;
  * the statement; new values are written whenever they fill their share of the buffer.
  */
 final class RowLevelWriter implements ModeWriter {
-    /** New values, updated rows, and the change feed's rows before and after. */
+    /** The buffer is shared by new values, updated rows, pre-images and post-images. */
     private static final int BUFFER_SHARES = 4;
 
     private static final int BYTES_PER_ASSIGNMENT = 200;
@@ -130,7 +130,7 @@ final class RowLevelWriter implements ModeWriter {
         if (unknown.isEmpty()) {
             return;
         }
-        Location root = context.options().location();
+        Location root = context.log().root();
         try (CloseableIterator<AddFile> live = read.scan()) {
             while (!unknown.isEmpty() && live.hasNext()) {
                 AddFile entry = live.next();
@@ -145,7 +145,10 @@ final class RowLevelWriter implements ModeWriter {
         }
     }
 
-    /** For a scan that saw a later version than the statement's, as one that Flink merged may. */
+    /**
+     * The error for a scan that read a later version than the statement's. That can happen if Flink
+     * merges it with another scan of the table.
+     */
     static DeltaException changedMeanwhile(Location root, Snapshot read, String file) {
         return new DeltaException(
                 ("Conflict on table %s: a concurrent writer changed %s after version %s. Nothing"

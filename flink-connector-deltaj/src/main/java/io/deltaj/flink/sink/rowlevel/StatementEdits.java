@@ -1,25 +1,22 @@
 package io.deltaj.flink.sink.rowlevel;
 
+import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /** What a statement, or one writer's part of it, does to the table's files. */
 final class StatementEdits {
 
-    /** The entries, as they were read, of the files that lose rows. */
-    final List<AddFile> replaced = new ArrayList<>();
-
-    /** Those of them that stay, with their new deletion vectors. */
-    final List<AddFile> marked = new ArrayList<>();
+    /** One for each file that loses rows. */
+    final List<FileDeletion> deletions = new ArrayList<>();
 
     final List<AddFile> newFiles = new ArrayList<>();
     final List<AddCdcFile> changeFiles = new ArrayList<>();
@@ -28,33 +25,42 @@ final class StatementEdits {
 
     WriteResult.Edited toResult() {
         return new WriteResult.Edited(
-                newFiles, replaced, marked, changeFiles, matchedRows, copiedRows);
+                newFiles,
+                deletions.stream().map(FileDeletion::before).toList(),
+                FileDeletion.remaining(deletions),
+                changeFiles,
+                matchedRows,
+                copiedRows);
     }
 
     void add(WriteResult.Edited result) {
         newFiles.addAll(result.files());
-        replaced.addAll(result.replaced());
-        marked.addAll(result.marked());
+        Map<String, AddFile> marked = new HashMap<>();
+        result.marked().forEach(file -> marked.put(file.path(), file));
+        result.replaced()
+                .forEach(file -> deletions.add(new FileDeletion(file, marked.get(file.path()))));
         changeFiles.addAll(result.changeFiles());
         matchedRows += result.matchedRows();
         copiedRows += result.copiedRows();
     }
 
     List<Action> actions() {
-        long now = System.currentTimeMillis();
-        List<Action> actions = new ArrayList<>();
-        replaced.forEach(file -> actions.add(file.remove(now, true)));
-        actions.addAll(marked);
+        List<Action> actions = FileDeletion.actions(deletions);
         actions.addAll(newFiles);
         actions.addAll(changeFiles);
         return actions;
     }
 
-    /** Returns the metrics under Spark's names, which count a marked file as neither kind. */
+    /**
+     * Returns Spark's metrics, in which a file that gets a new vector is neither added nor removed.
+     */
     Map<String, String> metrics(boolean update) {
-        Set<String> staying = marked.stream().map(AddFile::path).collect(Collectors.toSet());
-        List<AddFile> removed = replaced.stream().filter(f -> !staying.contains(f.path())).toList();
-        long oldVectors = vectorsOf(replaced);
+        List<AddFile> removed =
+                deletions.stream()
+                        .filter(each -> each.after() == null)
+                        .map(FileDeletion::before)
+                        .toList();
+        long oldVectors = vectorsOf(deletions.stream().map(FileDeletion::before).toList());
         Map<String, Long> counts = new LinkedHashMap<>();
         counts.put(update ? "numUpdatedRows" : "numDeletedRows", matchedRows);
         counts.put("numCopiedRows", copiedRows);
@@ -63,7 +69,7 @@ final class StatementEdits {
         counts.put("numAddedFiles", (long) newFiles.size());
         counts.put("numAddedBytes", newFiles.stream().mapToLong(AddFile::size).sum());
         counts.put("numAddedChangeFiles", (long) changeFiles.size());
-        counts.put("numDeletionVectorsAdded", (long) marked.size());
+        counts.put("numDeletionVectorsAdded", (long) deletions.size() - removed.size());
         counts.put("numDeletionVectorsRemoved", oldVectors);
         counts.put("numDeletionVectorsUpdated", oldVectors - vectorsOf(removed));
         Map<String, String> metrics = new LinkedHashMap<>();

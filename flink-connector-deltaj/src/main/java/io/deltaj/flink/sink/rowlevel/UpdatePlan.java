@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.write.TableWriter;
@@ -25,8 +26,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * How a stored row and its new values make the updated row. Columns that are not set come from the
- * file, so they survive a declaration that omits them or shows them less precisely.
+ * Builds an updated row from the stored row and its new values. Columns that are not set come from
+ * the file, so they are preserved even if the Flink DDL omits them or declares a lower precision.
  */
 final class UpdatePlan {
     private final TableOptions options;
@@ -46,7 +47,7 @@ final class UpdatePlan {
         this.getters = new RowData.FieldGetter[schema.size()];
         this.updates = assigned.getFieldCount() > 0;
         this.tracksRows = updates && isActive(TableFeature.ROW_TRACKING);
-        StructType given = Types.toDelta(options.location(), assigned);
+        StructType given = Types.toDelta(options.table().location(), assigned);
         checkColumns(schema, given);
         List<RowField> fields = new ArrayList<>();
         for (int i = 0; i < schema.size(); i++) {
@@ -63,7 +64,7 @@ final class UpdatePlan {
     private void checkColumns(StructType schema, StructType given) {
         StructType omissible =
                 new StructType(schema.fields().stream().map(f -> f.withNullable(true)).toList());
-        SchemaMerger.enforce(options.location().toString(), omissible, given);
+        SchemaMerger.enforce(options.table().location().toString(), omissible, given);
         for (StructField column : schema.fields()) {
             if (column.metadata().containsKey(FieldKeys.IDENTITY_START)
                     && given.indexOf(column.name()) >= 0) {
@@ -82,26 +83,22 @@ final class UpdatePlan {
         return isActive(TableFeature.CHANGE_DATA_FEED);
     }
 
-    /** Reads the table's columns, followed by the row id if that is to be preserved. */
+    /** Plans a read of the table's columns, followed by the row id if that is to be preserved. */
     ReadPlan readPlan(ZoneId zone) {
-        return ReadPlan.of(options.location(), TableZone.seenFrom(zone, table.getMetadata()))
+        return ReadPlan.of(
+                        options.table().location(), TableZone.seenFrom(zone, table.getMetadata()))
                 .withMetadataColumns(tracksRows ? List.of(MetadataColumn.ROW_ID) : List.of());
     }
 
-    /** Writes rows into the change feed as {@link #readPlan} gives them. */
+    /** Plans the change files for rows as {@link #readPlan} returns them. */
     WritePlan storedRowsPlan() {
-        return WritePlan.ofStoredRows(options.location(), table.getMetadata(), table.getProtocol())
-                .withOptions(options);
+        return WritePlan.ofStoredRows(FileSettings.of(options, table));
     }
 
-    /** Writes the rows of {@link #apply}. */
+    /** Plans the files for the rows that {@link #apply} returns. */
     WritePlan writePlan() {
-        return WritePlan.of(
-                        options.location(), table.getMetadata(), table.getProtocol(), updatedType)
-                .withOptions(options)
-                .withClustering(table)
-                .preservingRowIds()
-                .omitting(outdatedColumns());
+        return WritePlan.ofUpdatedRows(
+                FileSettings.of(options, table), updatedType, outdatedColumns());
     }
 
     RowData apply(RowData stored, RowData newValues) {
@@ -118,10 +115,10 @@ final class UpdatePlan {
                 : TableWriter.FRESH;
     }
 
-    /** Returns the generated columns that are not set themselves, but one of whose sources is. */
+    /** Returns the generated columns to compute again: those not set, but with a source that is. */
     private List<String> outdatedColumns() {
         StructType schema = table.getSchema();
-        Constraints rules = Constraints.of(options.location(), table.getMetadata());
+        Constraints rules = Constraints.of(options.table().location(), table.getMetadata());
         List<String> outdated = new ArrayList<>();
         for (int i = 0; i < schema.size(); i++) {
             boolean sourceIsSet =

@@ -1,9 +1,11 @@
 package io.deltaj.flink.sink.rowlevel;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.PropertyCheck;
+import io.deltaj.log.AppendOnly;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Transaction;
@@ -24,8 +26,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * Deletes whole partitions, or all rows, from the log alone. The change feed needs no files for
- * that: its readers take the rows of removed files as deleted.
+ * Deletes whole partitions, or all rows, by removing their files from the log. The change feed
+ * needs no files for that: its readers take the rows of removed files as deleted.
  */
 @Internal
 public final class WholeFileDeletion {
@@ -36,10 +38,10 @@ public final class WholeFileDeletion {
     public WholeFileDeletion(TableOptions options, ZoneId zone) {
         this.zone = zone;
         this.options = options;
-        this.log = DeltaLog.open(options.location(), options.storage());
+        this.log = options.table().open();
     }
 
-    /** Tells whether partition values alone decide a condition. It changes nothing. */
+    /** Returns whether partition values alone decide a condition. It changes nothing. */
     public boolean canDelete(Expression condition) {
         return FileFilter.of(log.update().requireTable().getMetadata(), condition)
                 .partitionsDecide();
@@ -58,7 +60,7 @@ public final class WholeFileDeletion {
 
     private Optional<Long> run(Expression condition, Operation operation) {
         Transaction transaction = Transaction.start(log, log.update().requireTable());
-        RowLevelMode.checkRowsMayChange(options, transaction.snapshot());
+        AppendOnly.checkRowsMayChange(options.table(), transaction.metadata());
         PropertyCheck.run(options, transaction.snapshot());
         FileFilter filter =
                 FileFilter.of(TableZone.seenFrom(zone, transaction.metadata()), condition);
@@ -66,22 +68,21 @@ public final class WholeFileDeletion {
         boolean counted = true;
         for (AddFile file : transaction.markFilesAsRead(filter).toList()) {
             if (!filter.matchesAll(file)) {
-                throw new DeltaException(
-                        ("Cannot delete from table %s: the partition values %s of %s do not decide"
-                                        + " %s. If the table was just replaced, run the statement"
-                                        + " again.")
-                                .formatted(
-                                        log.getPath(),
-                                        file.partitionValues(),
-                                        file.path(),
-                                        SqlText.print(condition)));
+                throw TableError.cannot(
+                                "delete from",
+                                options.table(),
+                                "the partition values %s of %s do not decide %s",
+                                file.partitionValues(),
+                                file.path(),
+                                SqlText.print(condition))
+                        .remedy("If the table was just replaced, run the statement again");
             }
             OptionalLong rows = FileStats.liveRecords(file);
             counted &= rows.isPresent();
             changes.matchedRows += rows.orElse(0);
-            changes.replaced.add(file);
+            changes.deletions.add(new FileDeletion(file, null));
         }
-        if (!changes.replaced.isEmpty()) {
+        if (!changes.deletions.isEmpty()) {
             Map<String, String> metrics = changes.metrics(false);
             if (!counted) {
                 metrics.remove("numDeletedRows");

@@ -1,8 +1,9 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.StateCodec;
-import io.deltaj.log.schema.FieldWalker;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.Storage;
@@ -22,8 +23,9 @@ import java.util.UUID;
 import java.util.zip.CRC32;
 
 /**
- * The side file of the keys that one flush deletes. After a version byte come blocks, each with its
- * length and checksum: the key's column names, then length-prefixed keys, then an empty block.
+ * The side file of the keys that one flush deletes. It has a version byte and then blocks, each
+ * with a length and a checksum. The first block holds the key's column names, the next ones hold
+ * length-prefixed keys, and an empty block ends the file.
  */
 final class DeletedKeys {
     static final String DIRECTORY = "_deltaj/upsert/";
@@ -37,7 +39,7 @@ final class DeletedKeys {
         void accept(byte[] key) throws IOException;
     }
 
-    static void read(Storage storage, Location root, String uri, List<String> key, Visitor visitor)
+    static void read(Storage storage, Location root, String uri, PrimaryKey key, Visitor visitor)
             throws IOException {
         try (DataInputStream in = new DataInputStream(storage.read(root.resolveUri(uri)))) {
             if (in.readByte() != VERSION) {
@@ -45,10 +47,14 @@ final class DeletedKeys {
             }
             List<String> columns =
                     StateCodec.readList(block(in, root, uri), StateCodec::readString);
-            if (!columns.equals(folded(key))) {
-                throw new DeltaException(
-                        "Table %s has pending deletes by the primary key %s, but the sink now has the key %s. Restore the job with the former key and stop it with a savepoint first."
-                                .formatted(root, columns, key));
+            if (!columns.equals(key.foldedColumns())) {
+                throw TableError.of(
+                                root,
+                                "has pending deletes by the primary key %s, but the sink now has the key %s",
+                                columns,
+                                key)
+                        .remedy(
+                                "Restore the job with the former key and stop it with a savepoint first");
             }
             for (DataInputStream keys = block(in, root, uri);
                     keys.available() > 0;
@@ -64,7 +70,7 @@ final class DeletedKeys {
 
     private static DataInputStream block(DataInputStream in, Location root, String uri)
             throws IOException {
-        // The length is not trusted with an allocation: this reads no more than there is.
+        // readNBytes allocates as it reads, so a damaged length cannot exhaust the heap.
         byte[] bytes = in.readNBytes(Math.max(0, in.readInt()));
         if (in.readInt() != checksum(bytes)) {
             throw unusable(root, uri, "is damaged", null);
@@ -72,35 +78,36 @@ final class DeletedKeys {
         return new DataInputStream(new ByteArrayInputStream(bytes));
     }
 
-    /** Not zero for an empty block, so that a run of zeros does not pass for the end. */
+    /**
+     * Inverts the CRC, so that a run of zeros is not a valid empty block, which would end the file.
+     */
     private static int checksum(byte[] bytes) {
         CRC32 crc = new CRC32();
         crc.update(bytes);
         return ~(int) crc.getValue();
     }
 
-    private static List<String> folded(List<String> key) {
-        return key.stream().map(FieldWalker::fold).toList();
-    }
-
     private static DeltaException unusable(
             Location root, String uri, String reason, @Nullable Exception cause) {
-        return new DeltaException(
-                "Table %s cannot commit an upsert, because its file of deleted keys %s %s. Bring the file back, or start the job without state and replay its input."
-                        .formatted(root, uri, reason),
-                cause);
+        return TableError.of(
+                        root,
+                        "cannot commit an upsert, because its file of deleted keys %s %s",
+                        uri,
+                        reason)
+                .causedBy(cause)
+                .remedy("Bring the file back, or start the job without state and replay its input");
     }
 
     /** Writes one file per flush that deletes anything. */
     static final class Writer implements Closeable {
         private final Storage storage;
         private final Location root;
-        private final List<String> key;
+        private final PrimaryKey key;
         private final ByteArrayOutputStream block = new ByteArrayOutputStream();
         private final DataOutputStream entries = new DataOutputStream(block);
         private @Nullable OutputFile file;
 
-        Writer(Storage storage, Location root, List<String> key) {
+        Writer(Storage storage, Location root, PrimaryKey key) {
             this.storage = storage;
             this.root = root;
             this.key = key;
@@ -112,7 +119,7 @@ final class DeletedKeys {
                         storage.create(
                                 root.child(DIRECTORY + "deletes-" + UUID.randomUUID() + ".bin"));
                 file.write(VERSION);
-                StateCodec.writeList(entries, folded(key), StateCodec::writeString);
+                StateCodec.writeList(entries, key.foldedColumns(), StateCodec::writeString);
                 endBlock(file);
             } else if (block.size() >= BLOCK_SIZE) {
                 endBlock(file);

@@ -1,29 +1,36 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.DeltaLog;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.data.rewrite.FileDeletion;
+import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectorReader;
+import io.deltaj.log.dv.DeletionVectorWriter;
 
 import org.jspecify.annotations.Nullable;
 
-/** A data file whose live rows are in the index. A row's address is the file's id and its row. */
+import java.io.IOException;
+
+/**
+ * A data file whose live rows are in the index. A row's <i>address</i> is a long made of the file's
+ * id and the row's position.
+ */
 final class IndexedFile {
     private static final int ROW_BITS = 32;
 
     private final int id;
-    private final DeltaLog log;
-    private AddFile add;
+    private FileVersion version;
     private long rowCount;
-    private @Nullable DeletionVector deleted;
-    private @Nullable DeletionVector doomed;
 
-    IndexedFile(int id, AddFile add, DeltaLog log) {
+    /** The rows that the staged commit deletes, or null if there are none. */
+    private @Nullable DeletionVector marked;
+
+    IndexedFile(int id, FileVersion version) {
         this.id = id;
-        this.add = add;
-        this.log = log;
-        this.rowCount = deletedCount();
+        this.version = version;
+        this.rowCount = version.deletedCount();
     }
 
     static long address(int id, long row) {
@@ -42,11 +49,14 @@ final class IndexedFile {
         return id;
     }
 
-    AddFile add() {
-        return add;
+    AddFile entry() {
+        return version.entry();
     }
 
-    /** Counts the deleted rows too. It is counted and not read, since statistics are optional. */
+    /**
+     * Includes the deleted rows. The rows are counted as they are read, since statistics are
+     * optional.
+     */
     long rowCount() {
         return rowCount;
     }
@@ -54,68 +64,56 @@ final class IndexedFile {
     void countLiveRows(int count) {
         rowCount += count;
         if (rowCount >>> ROW_BITS != 0) {
-            throw new DeltaException(
-                    "Table %s has over 4 billion rows in the file %s, too many for upserts. Rewrite it into smaller files."
-                            .formatted(log.root(), add.path()));
+            throw TableError.of(
+                            version.root(),
+                            "has over 4 billion rows in the file %s, too many for upserts",
+                            entry().path())
+                    .remedy("Rewrite it into smaller files");
         }
     }
 
-    long deletedCount() {
-        return add.deletionVector() == null ? 0 : add.deletionVector().cardinality();
+    /** Returns how many rows are live under an entry of this file; null stands for no entry. */
+    long liveRows(@Nullable AddFile entry) {
+        return entry == null ? 0 : rowCount - Bin.deletedRows(entry);
     }
 
-    /** Returns the present vector, which the caller leaves as it is. */
-    DeletionVector deleted() {
-        if (deleted == null) {
-            deleted = DeletionVectorReader.read(log.storage(), log.root(), add.deletionVector());
+    /** Marks a row for the staged commit to delete. Returns whether it is the file's first. */
+    boolean markDeleted(long row) {
+        boolean first = marked == null;
+        if (marked == null) {
+            marked = new DeletionVector();
         }
-        return deleted;
-    }
-
-    /** Marks a row for the pending commit to delete. Tells whether it is the file's first. */
-    boolean doom(long row) {
-        boolean first = doomed == null;
-        if (doomed == null) {
-            doomed = new DeletionVector();
-        }
-        doomed.add(row);
+        marked.add(row);
         return first;
     }
 
-    /** Returns the vector that the pending commit gives the file, or null if it is the same. */
-    @Nullable DeletionVector nextVector() {
-        if (doomed == null) {
-            return null;
-        }
-        DeletionVector next = doomed.copy();
-        next.addAll(deleted());
-        return next.cardinality() > deletedCount() ? next : null;
+    /** Writes the deletion vector that the staged commit gives this file, if it gives it one. */
+    FileDeletion deleteMarked(DeletionVectorWriter vectors) throws IOException {
+        return version.delete(marked == null ? new DeletionVector() : marked, rowCount, vectors);
     }
 
-    /** Takes the file's state after the pending commit. */
-    void settle(AddFile committed) {
-        if (doomed != null) {
-            deleted().addAll(doomed);
-            doomed = null;
+    /** Takes the file's entry after the staged commit has succeeded. */
+    void committed(AddFile entry) {
+        if (marked != null) {
+            version = version.afterDeleting(marked, entry);
+            marked = null;
         }
-        add = committed;
     }
 
-    /** Takes a later entry of the same file, unless it brings back rows that are not indexed. */
-    boolean follow(AddFile later) {
-        if (!later.key().equals(add.key())) {
-            DeletionVector vector =
-                    DeletionVectorReader.read(log.storage(), log.root(), later.deletionVector());
-            try {
-                if (!vector.containsAll(deleted())) {
-                    return false;
-                }
-            } catch (DeltaException formerVectorIsGone) {
+    /**
+     * Takes a later entry of this file. Returns false if the file must be indexed again, because
+     * the entry may restore rows that are not in the index.
+     */
+    boolean follow(AddFile entry) {
+        FileVersion later = version.withEntry(entry);
+        try {
+            if (later.restoresRowsOf(version)) {
                 return false;
             }
-            deleted = vector;
+        } catch (DeltaException earlierVectorWasVacuumed) {
+            return false;
         }
-        add = later;
+        version = later;
         return true;
     }
 }

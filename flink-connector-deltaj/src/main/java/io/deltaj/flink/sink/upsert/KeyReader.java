@@ -2,20 +2,18 @@ package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.flink.data.key.KeyEncoder;
 import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
-import io.deltaj.flink.data.type.Types;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.schema.StructField;
-import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
-import java.util.List;
 
 /** Reads the key columns of data files, and hashes them a batch at a time. */
 final class KeyReader {
@@ -23,33 +21,31 @@ final class KeyReader {
     private final ReadPlan plan;
     private final KeyEncoder encoder;
     private final KeyHasher hasher;
-    private long[] highs = {};
-    private long[] lows = {};
-    private long[] addresses = {};
+    private final Batch keys = new Batch();
 
-    /** Takes the first {@code count} entries of arrays that are reused. */
-    interface Visitor {
-        void accept(long[] highs, long[] lows, long[] addresses, int count) throws IOException;
+    /** The first {@code keyCount} entries of the arrays are valid, until the next batch is read. */
+    static final class Batch {
+        long[] highs = {};
+        long[] lows = {};
+
+        /** Each key's position in its file. */
+        long[] rows = {};
+
+        int keyCount;
+
+        /** Also counts the rows that have a null in their key. */
+        int rowCount;
     }
 
-    KeyReader(DeltaLog log, Metadata metadata, List<String> key, KeyHasher hasher) {
-        StructType schema = metadata.schema();
-        RowType type =
-                Types.toFlink(
-                        new StructType(
-                                key.stream()
-                                        .map(
-                                                name ->
-                                                        new StructField(
-                                                                name,
-                                                                schema.find(name)
-                                                                        .orElseThrow()
-                                                                        .type(),
-                                                                true))
-                                        .toList()));
+    interface Visitor {
+        void accept(Batch batch) throws IOException;
+    }
+
+    KeyReader(DeltaLog log, Metadata metadata, PrimaryKey key, KeyHasher hasher) {
+        RowType type = key.typeIn(metadata.schema());
         this.log = log;
         this.plan = ReadPlan.of(log.root(), metadata, type);
-        this.encoder = new KeyEncoder(type, key);
+        this.encoder = key.encoder(type);
         this.hasher = hasher;
     }
 
@@ -57,33 +53,33 @@ final class KeyReader {
         return plan.metadata();
     }
 
-    /** Visits a file's live rows, but for those with a null in the key, which nothing matches. */
-    void read(IndexedFile file, Visitor visitor) throws IOException {
+    /** Visits the keys of a file's live rows. A key with a null matches nothing, and is skipped. */
+    void read(AddFile file, Visitor visitor) throws IOException {
         try (DataFileReader reader =
-                DataFileReader.open(log.storage(), plan, FileSlice.of(file.add()), 0)) {
+                DataFileReader.open(log.storage(), plan, FileSlice.of(file), 0)) {
             for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
-                file.countLiveRows(batch.size());
-                int count = hash(batch, file.id());
-                visitor.accept(highs, lows, addresses, count);
+                hash(batch);
+                visitor.accept(keys);
             }
         }
     }
 
-    private int hash(RowBatch batch, int fileId) {
-        if (highs.length < batch.size()) {
-            highs = new long[batch.size()];
-            lows = new long[batch.size()];
-            addresses = new long[batch.size()];
+    private void hash(RowBatch batch) {
+        if (keys.highs.length < batch.size()) {
+            keys.highs = new long[batch.size()];
+            keys.lows = new long[batch.size()];
+            keys.rows = new long[batch.size()];
         }
         int count = 0;
         for (int i = 0; i < batch.size(); i++) {
             if (encoder.encode(batch.row(i))) {
                 hasher.hash(encoder.bytes(), encoder.length());
-                highs[count] = hasher.high();
-                lows[count] = hasher.low();
-                addresses[count++] = IndexedFile.address(fileId, batch.rowIndex(i));
+                keys.highs[count] = hasher.high();
+                keys.lows[count] = hasher.low();
+                keys.rows[count++] = batch.rowIndex(i);
             }
         }
-        return count;
+        keys.keyCount = count;
+        keys.rowCount = batch.size();
     }
 }

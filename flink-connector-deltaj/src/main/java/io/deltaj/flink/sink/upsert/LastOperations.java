@@ -5,53 +5,53 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /**
- * Each key's last operation since a writer's flush, and the rows that it supersedes. Puts are
- * looked up in groups, since a single one would wait for memory most of its time.
+ * Each key's last operation since a writer's flush, and the rows that were superseded. Puts are
+ * buffered and looked up in groups, so that their cache misses overlap.
  */
 final class LastOperations implements Closeable {
     private static final long DELETED = -1;
 
-    /** A value is {@link #DELETED}, or a row's ticket plus 1. */
-    private final KeyTable table;
+    /** A value is {@link #DELETED}, or a row handle plus 1. */
+    private final LongHashTable table;
 
     private final LongList superseded;
-    private final long[] highs = new long[KeyTable.PREFETCH_GROUP];
-    private final long[] lows = new long[KeyTable.PREFETCH_GROUP];
-    private final long[] tickets = new long[KeyTable.PREFETCH_GROUP];
-    private int waiting;
+    private final long[] highs = new long[LongHashTable.PREFETCH_GROUP];
+    private final long[] lows = new long[LongHashTable.PREFETCH_GROUP];
+    private final long[] rowHandles = new long[LongHashTable.PREFETCH_GROUP];
+    private int buffered;
 
     LastOperations(Path directory) throws IOException {
-        this.table = new KeyTable(directory);
+        this.table = new LongHashTable(directory);
         this.superseded = new LongList(directory);
     }
 
-    void put(long high, long low, long ticket) throws IOException {
-        highs[waiting] = high;
-        lows[waiting] = low;
-        tickets[waiting++] = ticket;
-        if (waiting == highs.length) {
-            applyWaiting();
+    void put(long high, long low, long rowHandle) throws IOException {
+        highs[buffered] = high;
+        lows[buffered] = low;
+        rowHandles[buffered++] = rowHandle;
+        if (buffered == highs.length) {
+            applyBuffered();
         }
     }
 
     /** Returns false if the key's last operation was a delete too. */
     boolean delete(long high, long low) throws IOException {
-        applyWaiting();
+        applyBuffered();
         return apply(high, low, DELETED) != DELETED;
     }
 
-    /** Returns the tickets of the rows that are not their key's last operation. */
-    LongList supersededTickets() throws IOException {
-        applyWaiting();
+    /** Returns the handles of the rows that a later operation on their key superseded. */
+    LongList supersededRows() throws IOException {
+        applyBuffered();
         return superseded;
     }
 
-    private void applyWaiting() throws IOException {
-        table.prefetch(highs, 0, waiting);
-        for (int i = 0; i < waiting; i++) {
-            apply(highs[i], lows[i], tickets[i] + 1);
+    private void applyBuffered() throws IOException {
+        table.prefetch(highs, 0, buffered);
+        for (int i = 0; i < buffered; i++) {
+            apply(highs[i], lows[i], rowHandles[i] + 1);
         }
-        waiting = 0;
+        buffered = 0;
     }
 
     private long apply(long high, long low, long operation) throws IOException {
@@ -66,7 +66,7 @@ final class LastOperations implements Closeable {
     }
 
     void clear() throws IOException {
-        waiting = 0;
+        buffered = 0;
         table.clear();
         superseded.clear();
     }

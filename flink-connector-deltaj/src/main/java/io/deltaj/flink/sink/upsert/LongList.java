@@ -1,26 +1,23 @@
 package io.deltaj.flink.sink.upsert;
 
-import org.apache.flink.annotation.Internal;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** A growing list of longs that leaves the heap when it gets long. */
-@Internal
-public final class LongList implements Closeable {
+/** A growing list of longs that moves off the heap when it gets long. */
+final class LongList implements Closeable {
     private static final int FIRST_LENGTH = 256;
 
     private final Path directory;
     private LongStore store;
     private long size;
 
-    public LongList(Path directory) throws IOException {
+    LongList(Path directory) throws IOException {
         this.directory = directory;
         this.store = LongStore.allocate(FIRST_LENGTH, directory);
     }
 
-    public void add(long value) throws IOException {
+    void add(long value) throws IOException {
         if (size == store.length()) {
             LongStore longer = LongStore.allocate(2 * size, directory);
             try (LongStore full = store) {
@@ -33,19 +30,19 @@ public final class LongList implements Closeable {
         store.set(size++, value);
     }
 
-    public long get(long index) {
+    long get(long index) {
         return store.get(index);
     }
 
-    public long size() {
+    long size() {
         return size;
     }
 
-    public void clear() {
+    void clear() {
         size = 0;
     }
 
-    public long heapBytes() {
+    long heapBytes() {
         return store.heapBytes();
     }
 

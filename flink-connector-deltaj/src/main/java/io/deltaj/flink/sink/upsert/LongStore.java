@@ -19,8 +19,8 @@ import java.util.UUID;
 
 /**
  * A fixed number of longs, zero at first: on the heap if they are few, otherwise in a mapped
- * temporary file. That counts against neither the heap nor Flink's limit on direct memory, and the
- * file has no name once it is open, so even a killed process leaves nothing behind.
+ * temporary file. The mapping counts against neither the heap nor Flink's limit on direct memory.
+ * The file is unlinked once it is open, so even a killed process leaves nothing behind.
  */
 final class LongStore implements Closeable {
     private static final long MAX_HEAP_BYTES = 4 << 20;
@@ -104,7 +104,7 @@ final class LongStore implements Closeable {
     public void close() throws IOException {
         segments = new ByteBuffer[0];
         if (file != null && file.isOpen()) {
-            // A cancelled task is interrupted, and a channel then refuses to work.
+            // A cancelled task's thread is interrupted, and a channel fails on such a thread.
             boolean interrupted = Thread.interrupted();
             try (FileChannel channel = file) {
                 channel.truncate(0);

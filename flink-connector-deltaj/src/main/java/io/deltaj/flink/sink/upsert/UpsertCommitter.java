@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.upsert;
 
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
@@ -13,7 +14,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.TableZone;
-import io.deltaj.log.schema.ColumnMapping;
+import io.deltaj.log.schema.TableColumns;
 
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,29 +27,29 @@ import java.util.Objects;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
-/** Finds the rows that a commit's keys replace, in the snapshot that it commits on. */
+/** Finds the rows that a commit's keys replace, in the snapshot that the commit builds on. */
 final class UpsertCommitter implements ModeCommitter {
     private static final Logger LOG = LoggerFactory.getLogger(UpsertCommitter.class);
 
     private final CommitterContext context;
     private final DeltaLog log;
-    private final List<String> key;
-    private @Nullable TableIndex index;
+    private final PrimaryKey key;
+    private @Nullable KeyIndex index;
     private @Nullable Pending pending;
     private volatile long indexBytes;
     private volatile long repeatedRows;
 
-    /** What the index has staged, as it was last prepared. */
-    private record Pending(CommitAttempt attempt, UpsertCommit commit, List<AddCdcFile> feed) {}
+    /** The last attempt at the commit that the index has staged. */
+    private record Pending(CommitAttempt attempt, UpsertEdits commit, List<AddCdcFile> feed) {}
 
-    private UpsertCommitter(CommitterContext context, List<String> key) {
+    private UpsertCommitter(CommitterContext context, PrimaryKey key) {
         this.context = context;
         this.log = context.log();
         this.key = key;
     }
 
-    /** Reads the table's keys now, while no checkpoint is waiting. */
-    static UpsertCommitter open(CommitterContext context, List<String> key) throws IOException {
+    /** Builds the index at once, so that the first checkpoint does not wait for it. */
+    static UpsertCommitter open(CommitterContext context, PrimaryKey key) throws IOException {
         UpsertCommitter committer = new UpsertCommitter(context, key);
 
         try {
@@ -63,8 +64,8 @@ final class UpsertCommitter implements ModeCommitter {
     }
 
     private void load(Snapshot snapshot) throws IOException {
-        if (snapshot.exists() && key.stream().allMatch(k -> snapshot.getSchema().indexOf(k) >= 0)) {
-            TableIndex loaded = index(snapshot.getMetadata());
+        if (snapshot.exists() && key.fieldsIn(snapshot.getSchema()).isPresent()) {
+            KeyIndex loaded = index(snapshot.getMetadata());
             loaded.advance(snapshot);
             indexBytes = loaded.bytes();
             LOG.info(
@@ -86,28 +87,29 @@ final class UpsertCommitter implements ModeCommitter {
     @Override
     public CommitContent prepare(CommitAttempt attempt) throws IOException {
         if (!TableFeature.DELETION_VECTORS.isActive(attempt.protocol(), attempt.metadata())) {
-            throw UpsertMode.withoutVectors(log.root().toString());
+            throw UpsertMode.withoutVectors(log.root());
         }
         try {
             if (!canContinueWith(attempt)) {
                 close();
             }
             pending = stage(attempt, pending);
-            return pending.commit().toChanges(key, pending.feed());
+            return pending.commit().toContent(key, pending.feed());
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
         }
     }
 
+    /** Prepares an attempt. {@code lost} is the previous attempt with the same results, if any. */
     private Pending stage(CommitAttempt attempt, @Nullable Pending lost) throws IOException {
-        TableIndex current = index(attempt.metadata());
+        KeyIndex current = index(attempt.metadata());
         boolean replacesOtherRows = !attempt.startsEmpty() && current.advance(attempt.snapshot());
         if (lost == null) {
             current.stage(attempt.results().stream().map(WriteResult.Upserted::of).toList());
         }
         indexBytes = current.bytes();
-        UpsertCommit commit = UpsertCommit.write(current, log);
+        UpsertEdits commit = UpsertEdits.write(current, log);
         List<AddCdcFile> feed;
         if (attempt.startsEmpty()
                 || !TableFeature.CHANGE_DATA_FEED.isActive(
@@ -119,9 +121,7 @@ final class UpsertCommitter implements ModeCommitter {
                 && lost.attempt().metadata().equals(attempt.metadata())) {
             feed = lost.feed();
         } else {
-            feed =
-                    new ChangeFeed(context, attempt, current, key)
-                            .write(commit.old(), commit.added());
+            feed = new UpsertChangeFeed(context, attempt, current, key).write(commit);
         }
         return new Pending(attempt, commit, feed);
     }
@@ -132,18 +132,21 @@ final class UpsertCommitter implements ModeCommitter {
                 && index.version() <= attempt.snapshot().getVersion()
                 && keyIdentity(index.metadata())
                         .equals(keyIdentity(TableZone.seenFrom(context.zone(), attempt.metadata())))
-                // Other results mean that nobody told what became of the staged ones.
+                // If the index holds another committable's changes, their outcome is unknown.
                 && (pending == null || paths(pending.attempt()).equals(paths(attempt)));
     }
 
-    /** Files hold the same keys for as long as this stays the same. */
+    /**
+     * Returns what decides how keys are read from files. The index is valid while it stays the
+     * same.
+     */
     private List<String> keyIdentity(Metadata metadata) {
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
+        TableColumns columns = metadata.columns();
         return Stream.concat(
                         Stream.of(metadata.id(), TableProperty.TIME_ZONE.get(metadata).getId()),
-                        key.stream()
-                                .flatMap(name -> metadata.schema().find(name).stream())
-                                .map(mapping::physicalName))
+                        key.columns().stream()
+                                .flatMap(name -> columns.find(name).stream())
+                                .map(columns::physicalName))
                 .toList();
     }
 
@@ -156,10 +159,10 @@ final class UpsertCommitter implements ModeCommitter {
         return attempt.results().stream().map(WriteResult::sideFiles).flatMap(List::stream);
     }
 
-    private TableIndex index(Metadata table) throws IOException {
+    private KeyIndex index(Metadata table) throws IOException {
         Metadata metadata = TableZone.seenFrom(context.zone(), table);
         if (index == null) {
-            index = new TableIndex(log, metadata, key, context.resources().temporaryDirectory());
+            index = new KeyIndex(log, metadata, key, context.resources().temporaryDirectory());
         }
         index.useMetadata(metadata);
         return index;
@@ -168,7 +171,7 @@ final class UpsertCommitter implements ModeCommitter {
     @Override
     public void committed(long version) throws IOException {
         Pending done = Objects.requireNonNull(pending);
-        Objects.requireNonNull(index).settle(done.commit().all());
+        Objects.requireNonNull(index).committed(done.commit());
         pending = null;
         try {
             log.storage().delete(sideFiles(done.attempt()).map(log.root()::resolveUri).toList());
@@ -182,10 +185,10 @@ final class UpsertCommitter implements ModeCommitter {
         return Map.of("keyIndexBytes", () -> indexBytes, "repeatedKeysAtStart", () -> repeatedRows);
     }
 
-    /** Drops the index. The next attempt, if there is one, reads it anew. */
+    /** Drops the index. The next attempt, if there is one, builds it again. */
     @Override
     public void close() throws IOException {
-        TableIndex dropped = index;
+        KeyIndex dropped = index;
         index = null;
         pending = null;
         indexBytes = 0;

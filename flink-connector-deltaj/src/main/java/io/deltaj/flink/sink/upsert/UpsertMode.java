@@ -1,13 +1,10 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.common.Spelling;
-import io.deltaj.flink.data.key.KeyEncoder;
-import io.deltaj.flink.data.key.KeyHasher;
-import io.deltaj.flink.data.key.KeyRules;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.read.PartialChangelog;
-import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.CommitterContext;
@@ -16,66 +13,39 @@ import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.Shuffle;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.log.AppendOnly;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
-import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 
-/** Takes a changelog: inserts and updates put a key's row, and retractions delete it. */
+/** Writes a changelog by key: +I and +U put the key's row, and -U and -D delete it. */
 @Internal
 public final class UpsertMode implements WriteMode {
     private static final long serialVersionUID = 1L;
+    private static final String APPEND_INSTEAD =
+            "To append instead, leave out the primary key, and drop it if the table stores one.";
 
-    private final List<String> key;
+    private final PrimaryKey key;
     private final boolean alwaysShuffles;
 
     /**
-     * Takes the key's columns in any letter case.
+     * Checks that rows of this type have the key's columns.
      *
      * @param alwaysShuffles false to chain each writer to one upstream subtask where Flink would
-     *     chain an appending one
+     *     chain an appending writer
      */
-    public UpsertMode(
-            TableOptions options, RowType rowType, List<String> key, boolean alwaysShuffles) {
+    public UpsertMode(TableRef table, RowType rowType, PrimaryKey key, boolean alwaysShuffles) {
+        this.key = key.bind(table, rowType);
         this.alwaysShuffles = alwaysShuffles;
-        // In one order, so that the order in which a job lists them does not change the key.
-        this.key =
-                key.stream()
-                        .map(name -> fieldName(options.location(), rowType, name))
-                        .distinct()
-                        .sorted(String.CASE_INSENSITIVE_ORDER)
-                        .toList();
-        if (key.isEmpty()) {
-            throw new IllegalArgumentException(
-                    "The primary key of table %s needs a column.".formatted(options.location()));
-        }
-        new KeyEncoder(rowType, this.key);
-    }
-
-    private static String fieldName(Location table, RowType rowType, String name) {
-        List<String> names = rowType.getFieldNames();
-        return names.stream()
-                .filter(name::equalsIgnoreCase)
-                .findFirst()
-                .orElseThrow(
-                        () ->
-                                new IllegalArgumentException(
-                                        "The rows for table %s lack the primary key column `%s`. Did you mean `%s`?"
-                                                .formatted(
-                                                        table,
-                                                        name,
-                                                        Spelling.nearest(name, names).orElse(""))));
     }
 
     @Override
@@ -99,44 +69,40 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public Map<String, String> newTableProperties() {
-        return Map.of(TableProperty.DELETION_VECTORS.key(), "true");
+        return key.newTableProperties();
     }
 
     @Override
     public void check(TableRef table, Metadata metadata) {
-        if (TableProperty.APPEND_ONLY.get(metadata)) {
-            throw needs(table.toString(), "is append-only", TableProperty.APPEND_ONLY, false);
-        }
+        AppendOnly.checkRowsMayChange(table, metadata, APPEND_INSTEAD);
         if (!TableProperty.DELETION_VECTORS.get(metadata)) {
-            throw withoutVectors(table.toString());
+            throw withoutVectors(table);
         }
-        for (String column : key) {
-            if (metadata.schema().indexOf(column) < 0) {
-                throw new DeltaException(
-                        "Table %s no longer has the primary key column `%s`. Give the column that name again and restore the job, and stop the job with a savepoint before you rename a key."
-                                .formatted(table, column));
+        for (String column : key.columns()) {
+            if (metadata.columns().find(column).isEmpty()) {
+                throw TableError.of(table, "no longer has the primary key column `%s`", column)
+                        .remedy(
+                                "Give the column that name again and restore the job, and stop the job with a savepoint before you rename a key");
             }
         }
-        KeyRules.check(table.toString(), key, metadata);
+        key.checkCanWrite(table, metadata);
     }
 
-    static DeltaException withoutVectors(String table) {
-        return needs(table, "does not use deletion vectors", TableProperty.DELETION_VECTORS, true);
-    }
-
-    private static DeltaException needs(
-            String table, String cause, TableProperty<Boolean> property, boolean value) {
-        return new DeltaException(
-                "Table %s %s, so it cannot take upserts. In a deltaj catalog, run: ALTER TABLE delta.`%s` SET ('%s' = '%s'). To append instead, leave out the primary key, and drop it if the table stores one."
-                        .formatted(table, cause, table.replace("`", "``"), property.key(), value));
+    static DeltaException withoutVectors(Object table) {
+        return TableError.of(table, "does not use deletion vectors, so it cannot take upserts")
+                .remedy(
+                        "In a deltaj catalog, run: ALTER TABLE delta.`%s` SET ('%s' = 'true'). %s",
+                        table.toString().replace("`", "``"),
+                        TableProperty.DELETION_VECTORS.key(),
+                        APPEND_INSTEAD);
     }
 
     @Override
     public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
-        PartialChangelog.orderInputOf(key, input.getTransformation());
+        PartialChangelog.orderInputOf(key.columns(), input.getTransformation());
         // Either way, the rows that one subtask sends for a key reach one writer, in order.
         return alwaysShuffles || input.getTransformation() instanceof PartitionTransformation
-                ? Shuffle.byHash(input, new Router(rowType, key))
+                ? Shuffle.byHash(input, key.routingHash(rowType)::of)
                 : input.forward();
     }
 
@@ -148,31 +114,5 @@ public final class UpsertMode implements WriteMode {
     @Override
     public ModeCommitter createCommitter(CommitterContext context) throws IOException {
         return UpsertCommitter.open(context, key);
-    }
-
-    /** A row with a null in its key goes anywhere, and its writer refuses it. */
-    private static final class Router implements Shuffle.RowHash {
-        private static final long serialVersionUID = 1L;
-
-        private final RowType rowType;
-        private final List<String> key;
-        private transient @Nullable KeyEncoder encoder;
-        private transient @Nullable KeyHasher hasher;
-
-        Router(RowType rowType, List<String> key) {
-            this.rowType = rowType;
-            this.key = key;
-        }
-
-        @Override
-        public int of(RowData row) {
-            if (encoder == null || hasher == null) {
-                encoder = new KeyEncoder(rowType, key);
-                hasher = new KeyHasher(0, 0);
-            }
-            encoder.encode(row);
-            hasher.hash(encoder.bytes(), encoder.length());
-            return (int) hasher.low();
-        }
     }
 }

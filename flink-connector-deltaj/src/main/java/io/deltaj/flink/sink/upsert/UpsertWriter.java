@@ -1,8 +1,12 @@
 package io.deltaj.flink.sink.upsert;
 
+import io.deltaj.common.BadRowException;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.KeyEncoder;
 import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.write.FlushOutput;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.sink.committable.WriteResult;
@@ -27,28 +31,31 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Writes every put at once, and hides those that a later operation on the key supersedes. A result
- * means: delete the side file's keys, then put the files' live rows.
+ * Streams every put into a data file, and every deleted key into a side file. At a flush, puts that
+ * a later operation on their key superseded are hidden by deletion vectors.
  */
 final class UpsertWriter implements ModeWriter {
     private final Storage storage;
     private final Location root;
     private final RowType rowType;
-    private final List<String> key;
+    private final PrimaryKey key;
 
     private final KeyEncoder encoder;
     private final KeyHasher hasher = KeyHasher.random();
     private final LastOperations lastOperations;
     private final DeletedKeys.Writer deletedKeys;
+
+    /** The positions of the key's columns that are also partition columns. */
     private int[] partitionFields;
+
     private TableWriter rows;
 
-    UpsertWriter(WriterContext context, List<String> key) throws IOException {
+    UpsertWriter(WriterContext context, PrimaryKey key) throws IOException {
         this.storage = context.storage();
-        this.root = context.options().location();
+        this.root = context.log().root();
         this.rowType = context.rowType();
         this.key = key;
-        this.encoder = new KeyEncoder(rowType, key);
+        this.encoder = key.encoder(rowType);
         this.lastOperations = new LastOperations(context.resources().temporaryDirectory());
         this.deletedKeys = new DeletedKeys.Writer(storage, root, key);
         this.partitionFields = partitionFields(context);
@@ -56,9 +63,8 @@ final class UpsertWriter implements ModeWriter {
     }
 
     private int[] partitionFields(WriterContext context) {
-        List<String> partitionColumns = context.metadata().partitionColumns();
-        return key.stream()
-                .filter(name -> partitionColumns.stream().anyMatch(name::equalsIgnoreCase))
+        return key.columns().stream()
+                .filter(context.metadata().columns()::isPartition)
                 .mapToInt(rowType::getFieldIndex)
                 .toArray();
     }
@@ -95,23 +101,22 @@ final class UpsertWriter implements ModeWriter {
         return new WriteResult.Upserted(files, sideFiles);
     }
 
+    /** A file without live rows stays in the result: an overwrite replaces its partition too. */
     private List<AddFile> hideSuperseded(FlushOutput written) throws IOException {
         List<AddFile> files = new ArrayList<>(written.files());
         List<DeletionVector> hidden = files.stream().map(file -> new DeletionVector()).toList();
-        LongList supersededTickets = lastOperations.supersededTickets();
-        for (long i = 0; i < supersededTickets.size(); i++) {
-            long ticket = supersededTickets.get(i);
-            hidden.get(written.fileIndex(ticket)).add(written.rowIndex(ticket));
+        LongList supersededRows = lastOperations.supersededRows();
+        for (long i = 0; i < supersededRows.size(); i++) {
+            long rowHandle = supersededRows.get(i);
+            hidden.get(written.fileIndex(rowHandle)).add(written.rowIndex(rowHandle));
         }
+
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(storage, root)) {
             for (int i = 0; i < files.size(); i++) {
                 if (!hidden.get(i).isEmpty()) {
                     AddFile file = files.get(i);
                     long rowCount = FileStats.numRecords(file).orElseThrow();
-                    files.set(
-                            i,
-                            file.withDeletionVector(vectors.write(hidden.get(i)))
-                                    .withStats(FileStats.withWideBounds(file.stats(), rowCount)));
+                    files.set(i, FileVersion.writeVector(file, hidden.get(i), rowCount, vectors));
                 }
             }
             vectors.finish();
@@ -126,22 +131,26 @@ final class UpsertWriter implements ModeWriter {
                             && row.getString(field).equals(BinaryStringData.EMPTY_UTF8))
                     || (type.is(LogicalTypeFamily.BINARY_STRING)
                             && row.getBinary(field).length == 0)) {
-                throw new DeltaException(
-                        "Table %s got an empty value in `%s`, which is part of the primary key and a partition column. Delta would read it as null. Filter out such rows, or give them a value."
-                                .formatted(root, rowType.getFieldNames().get(field)));
+                String column = rowType.getFieldNames().get(field);
+                throw TableError.of(
+                                root,
+                                "got an empty value in `%s`, which is part of the primary key and a partition column. Delta would read it as null",
+                                column)
+                        .as(BadRowException.of(root, BadRowException.Reason.KEY, column))
+                        .remedy("Filter out such rows, or give them a value");
             }
         }
     }
 
     private DeltaException nullKey(RowData row) {
         String column =
-                key.stream()
+                key.columns().stream()
                         .filter(name -> row.isNullAt(rowType.getFieldIndex(name)))
                         .findFirst()
                         .orElseThrow();
-        return new DeltaException(
-                "Table %s got a row with null in the primary key column `%s`. Filter out such rows, or give them a key."
-                        .formatted(root, column));
+        return TableError.of(root, "got a row with null in the primary key column `%s`", column)
+                .as(BadRowException.of(root, BadRowException.Reason.KEY, column))
+                .remedy("Filter out such rows, or give them a key");
     }
 
     @Override

@@ -3,8 +3,8 @@
  *
  * <p>Writers stream rows into new files and note deleted keys in side files, so a checkpoint holds
  * keys and never positions in the table's files. The committer turns those keys into positions in
- * the very snapshot that it commits on, which makes restores, rescaling and other writers all the
- * same case. Its index is only a cache: in any doubt it is thrown away and read again.
+ * the snapshot that it commits on, so restores, rescaling and other writers need no special
+ * handling. Its index is only a cache, which it rebuilds whenever it is in doubt.
  */
 @NullMarked
 package io.deltaj.flink.sink.upsert;

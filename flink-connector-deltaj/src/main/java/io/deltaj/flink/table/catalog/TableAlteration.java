@@ -1,10 +1,12 @@
 package io.deltaj.flink.table.catalog;
 
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sink.upsert.UniqueKeyCheck;
 import io.deltaj.flink.table.schema.StoredOptions;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.AlterTable;
@@ -276,7 +278,8 @@ final class TableAlteration {
                         .isPresent();
         // A broken key may fit the columns again, but nothing kept it unique in the meantime.
         if (!known || wanted.getOptions().containsKey(StoredKey.PROPERTY)) {
-            new UniqueKeyCheck(log, TableZone.seenFrom(zone, altered), key).run(alter.readRows());
+            UniqueKeyCheck.run(
+                    log, alter.readRows(), TableZone.seenFrom(zone, altered), new PrimaryKey(key));
         }
     }
 

@@ -44,7 +44,7 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
         }
         RowLevelMode.checkKeyStays(
                 declared.options(),
-                declared.primaryKey().columns(),
+                declared.primaryKey(),
                 assigned.stream().map(Column::getName).toList());
     }
 

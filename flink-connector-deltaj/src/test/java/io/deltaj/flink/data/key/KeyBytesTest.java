@@ -60,7 +60,7 @@ class KeyBytesTest {
 
     private static String key(String type, Object value) {
         RowType rowType = TestTables.rowType("k " + type);
-        KeyEncoder encoder = new KeyEncoder(rowType, List.of("k"));
+        KeyEncoder encoder = new PrimaryKey(List.of("k")).encoder(rowType);
         encoder.encode(TestTables.toInternal(rowType, List.of(Row.of(value))).get(0));
         return HexFormat.of().formatHex(encoder.bytes(), 0, encoder.length());
     }

@@ -8,6 +8,7 @@ import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.rewrite.RewriteCommitter.Outcome;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
@@ -289,7 +290,7 @@ class RewriteTest {
         base = ours.snapshot();
         Bin bin = Bin.pack(base.getAllFiles(), Long.MAX_VALUE).get(0);
         FileSettings settings =
-                FileSettings.of(ours.log().root(), base.getMetadata(), base.getProtocol())
+                FileSettings.of(TableOptions.of(Map.of("path", ours.log().getPath())), base)
                         .withTargetFileSize(100_000);
         BinRewriter rewriter =
                 new BinRewriter(

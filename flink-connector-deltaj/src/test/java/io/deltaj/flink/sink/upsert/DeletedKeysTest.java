@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.upsert;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 import io.deltaj.testing.Damage;
@@ -22,7 +23,7 @@ class DeletedKeysTest {
     void aDamagedFileGivesTheSameKeysOrAnError(@TempDir Path folder) throws IOException {
         Storage storage = Storage.of(Map.of());
         Location root = Location.of(folder);
-        List<String> key = List.of("id");
+        PrimaryKey key = new PrimaryKey(List.of("id"));
         byte[][] keys = {{1, 2, 3}, {}, {0, 0, 0, 0}};
         String uri;
         try (DeletedKeys.Writer writer = new DeletedKeys.Writer(storage, root, key)) {

@@ -14,6 +14,7 @@ import static org.apache.flink.types.RowKind.UPDATE_BEFORE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
@@ -117,8 +118,12 @@ class UpsertTest extends SinkFixture {
         table.append(Row.of(1, "oslo", 1), Row.of(1, "oslo", 1), Row.of(null, "oslo", 1));
         SinkHarness job = streaming(keyedSink()).start(1);
         table.append(Row.of(1, "oslo", 1));
-        try (TableIndex index =
-                new TableIndex(table.log(), table.snapshot().getMetadata(), List.of("id"), path)) {
+        try (KeyIndex index =
+                new KeyIndex(
+                        table.log(),
+                        table.snapshot().getMetadata(),
+                        new PrimaryKey(List.of("id")),
+                        path)) {
             index.advance(table.snapshot());
             assertThat(index.repeatedRows()).isEqualTo(2);
         }

@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.upsert;
 
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Action;
@@ -10,59 +12,53 @@ import io.deltaj.log.expr.SqlText;
 import io.deltaj.log.json.Json;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
- * One attempt's changes to the data files.
+ * What one attempt at a commit does to the data files.
  *
  * @param old the table's files that lose rows
+ * @param added the commit's new files, which lose the rows that a later flush supersedes
  */
-record UpsertCommit(List<FileChange> old, List<FileChange> added) {
+record UpsertEdits(Map<IndexedFile, FileDeletion> old, Map<IndexedFile, FileDeletion> added) {
 
     /** Writes the deletion vectors for what the index has staged. */
-    static UpsertCommit write(TableIndex index, DeltaLog log) throws IOException {
+    static UpsertEdits write(KeyIndex index, DeltaLog log) throws IOException {
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
-            List<FileChange> old = changes(index.touched(), vectors);
-            List<FileChange> added = changes(index.staged(), vectors);
+            Map<IndexedFile, FileDeletion> old = deleteMarked(index.touched(), vectors);
+            Map<IndexedFile, FileDeletion> added = deleteMarked(index.staged(), vectors);
             vectors.finish();
             // Another writer may have deleted the same rows already.
-            old.removeIf(change -> change.deletedRows() == 0);
-            return new UpsertCommit(old, added);
+            old.entrySet().removeIf(file -> deletedRows(file) == 0);
+            return new UpsertEdits(old, added);
         }
     }
 
-    private static List<FileChange> changes(List<IndexedFile> files, DeletionVectorWriter vectors)
-            throws IOException {
-        List<FileChange> changes = new ArrayList<>();
+    private static Map<IndexedFile, FileDeletion> deleteMarked(
+            List<IndexedFile> files, DeletionVectorWriter vectors) throws IOException {
+        Map<IndexedFile, FileDeletion> deletions = new LinkedHashMap<>();
         for (IndexedFile file : files) {
-            changes.add(FileChange.of(file, vectors));
+            deletions.put(file, file.deleteMarked(vectors));
         }
-        return changes;
+        return deletions;
     }
 
-    List<FileChange> all() {
-        return Stream.concat(old.stream(), added.stream()).toList();
-    }
-
-    CommitContent toChanges(List<String> key, List<AddCdcFile> changeFiles) {
-        long now = System.currentTimeMillis();
-        List<AddFile> kept = survivors(old);
-        List<AddFile> fresh = survivors(added);
-        List<Action> actions = new ArrayList<>();
-        old.forEach(change -> actions.add(change.before().remove(now, true)));
-        actions.addAll(kept);
+    CommitContent toContent(PrimaryKey key, List<AddCdcFile> changeFiles) {
+        List<AddFile> kept = FileDeletion.remaining(old.values());
+        List<AddFile> fresh = FileDeletion.remaining(added.values());
+        List<Action> actions = FileDeletion.actions(old.values());
         actions.addAll(fresh);
         actions.addAll(changeFiles);
 
         Map<String, Long> counts = new LinkedHashMap<>();
-        counts.put("numOutputRows", added.stream().mapToLong(FileChange::liveRows).sum());
-        counts.put("numRemovedRows", old.stream().mapToLong(FileChange::deletedRows).sum());
+        counts.put(
+                "numOutputRows", added.entrySet().stream().mapToLong(UpsertEdits::liveRows).sum());
+        counts.put(
+                "numRemovedRows",
+                old.entrySet().stream().mapToLong(UpsertEdits::deletedRows).sum());
         counts.put("numTargetFilesAdded", (long) fresh.size());
         counts.put("numTargetBytesAdded", fresh.stream().mapToLong(AddFile::size).sum());
         counts.put("numTargetFilesRemoved", (long) old.size() - kept.size());
@@ -71,7 +67,7 @@ record UpsertCommit(List<FileChange> old, List<FileChange> added) {
         Map<String, String> metrics = new LinkedHashMap<>();
         counts.forEach((name, count) -> metrics.put(name, count.toString()));
         String predicate =
-                key.stream()
+                key.columns().stream()
                         .map(column -> "target.%1$s = source.%1$s".formatted(SqlText.name(column)))
                         .collect(Collectors.joining(" AND "));
         return new CommitContent(
@@ -82,7 +78,11 @@ record UpsertCommit(List<FileChange> old, List<FileChange> added) {
                 false);
     }
 
-    private static List<AddFile> survivors(List<FileChange> changes) {
-        return changes.stream().map(FileChange::after).filter(Objects::nonNull).toList();
+    private static long liveRows(Map.Entry<IndexedFile, FileDeletion> file) {
+        return file.getKey().liveRows(file.getValue().after());
+    }
+
+    private static long deletedRows(Map.Entry<IndexedFile, FileDeletion> file) {
+        return file.getKey().liveRows(file.getValue().before()) - liveRows(file);
     }
 }

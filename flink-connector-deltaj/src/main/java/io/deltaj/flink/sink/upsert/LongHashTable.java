@@ -1,7 +1,5 @@
 package io.deltaj.flink.sink.upsert;
 
-import org.apache.flink.annotation.Internal;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -10,12 +8,11 @@ import java.nio.file.Path;
  * Maps 128-bit hashes to longs other than {@link #ABSENT}, by linear probing. Slots are in the
  * order of the hashes, so that rebuilding reads and writes sequentially.
  */
-@Internal
-public final class KeyTable implements Closeable {
-    public static final long ABSENT = 0;
+final class LongHashTable implements Closeable {
+    static final long ABSENT = 0;
 
-    /** Few enough hashes that the processor still knows their pages when they are put. */
-    public static final int PREFETCH_GROUP = 32;
+    /** How many hashes to prefetch at once: few enough that their pages stay in the TLB. */
+    static final int PREFETCH_GROUP = 32;
 
     /** A slot is the two halves of a hash, and the value. */
     private static final int SLOT = 3;
@@ -35,22 +32,22 @@ public final class KeyTable implements Closeable {
     private long prefetched;
 
     /** Gives an entry's new value, or {@link #ABSENT} to drop it. */
-    public interface Revision {
+    interface Revision {
         long apply(long value) throws IOException;
     }
 
-    public KeyTable(Path directory) throws IOException {
+    LongHashTable(Path directory) throws IOException {
         this.directory = directory;
         this.slots = MIN_SLOTS;
         this.store = LongStore.allocate(slots * SLOT, directory);
     }
 
-    public long get(long high, long low) {
+    long get(long high, long low) {
         return store.get(find(high, low) + 2);
     }
 
-    /** Returns the previous value. The caller sees to it that there {@link #hasRoomFor} it. */
-    public long put(long high, long low, long value) {
+    /** Returns the previous value. The caller must check {@link #hasRoomFor} first. */
+    long put(long high, long low, long value) {
         long slot = find(high, low);
         long previous = store.get(slot + 2);
         if (previous == ABSENT) {
@@ -66,7 +63,7 @@ public final class KeyTable implements Closeable {
      * Touches the slots of some hashes and the cache line after each, where a probe often ends.
      * Their cache misses then overlap instead of adding up.
      */
-    public void prefetch(long[] highs, int from, int to) {
+    void prefetch(long[] highs, int from, int to) {
         long last = store.length() - 1;
         long sum = 0;
         for (int i = from; i < to; i++) {
@@ -76,12 +73,12 @@ public final class KeyTable implements Closeable {
         prefetched = sum;
     }
 
-    public boolean hasRoomFor(long more) {
+    boolean hasRoomFor(long more) {
         return (double) (size + more) <= (double) slots * MAX_LOAD;
     }
 
-    /** Moves the entries to a table for this many, which is at least as many as are kept. */
-    public void rebuild(long entries, Revision revision) throws IOException {
+    /** Rehashes into a table sized for {@code entries}, which must cover all that are kept. */
+    void rebuild(long entries, Revision revision) throws IOException {
         try (LongStore old = replaceStore(entries)) {
             for (long slot = 0; slot < old.length(); slot += SLOT) {
                 long value = old.get(slot + 2);
@@ -93,8 +90,11 @@ public final class KeyTable implements Closeable {
         }
     }
 
-    /** Empties the table, in time that follows what it held and not the most it ever held. */
-    public void clear() throws IOException {
+    /**
+     * Empties the table. A sparse table shrinks, so the cost follows its size and not its peak
+     * size.
+     */
+    void clear() throws IOException {
         if (slots > MIN_SLOTS + 8 * size) {
             replaceStore(size).close();
         } else {
@@ -103,15 +103,15 @@ public final class KeyTable implements Closeable {
         }
     }
 
-    public long size() {
+    long size() {
         return size;
     }
 
-    public long bytes() {
+    long bytes() {
         return slots * SLOT * Long.BYTES;
     }
 
-    public long heapBytes() {
+    long heapBytes() {
         return store.heapBytes();
     }
 

@@ -1,11 +1,14 @@
 package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.key.KeyEncoder;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.sink.mode.CommitAttempt;
@@ -15,7 +18,6 @@ import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.partition.TableZone;
-import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.table.data.RowData;
 
@@ -24,53 +26,52 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Writes the {@code cdc} files of one commit: its net change to each key. */
-final class ChangeFeed {
+/** Writes one commit's {@code cdc} files, which hold its net change to each key. */
+final class UpsertChangeFeed {
     private final CommitterContext context;
     private final DeltaLog log;
-    private final TableIndex index;
+    private final KeyIndex index;
     private final ReadPlan readPlan;
     private final WritePlan writePlan;
     private final KeyEncoder encoder;
 
-    /** By id of a new file, its rows that took the place of an old one. */
+    /** For each new file, by id, its rows that replace an old row. */
     private final Map<Integer, DeletionVector> updates = new HashMap<>();
 
     private interface Classifier {
         ChangeType of(RowData row, long rowIndex);
     }
 
-    ChangeFeed(
-            CommitterContext context, CommitAttempt attempt, TableIndex index, List<String> key) {
-        StructType schema = attempt.metadata().schema();
+    UpsertChangeFeed(
+            CommitterContext context, CommitAttempt attempt, KeyIndex index, PrimaryKey key) {
         this.context = context;
         this.log = context.log();
         this.index = index;
         this.readPlan =
                 ReadPlan.of(log.root(), TableZone.seenFrom(context.zone(), attempt.metadata()));
-        this.writePlan =
-                WritePlan.of(
-                                log.root(),
-                                attempt.metadata(),
-                                attempt.protocol(),
-                                readPlan.producedType())
-                        .withOptions(context.options());
-        this.encoder =
-                new KeyEncoder(
-                        readPlan.producedType(),
-                        key.stream().map(name -> schema.find(name).orElseThrow().name()).toList());
+        FileSettings files =
+                FileSettings.of(
+                        context.options(),
+                        attempt.snapshot(),
+                        attempt.metadata(),
+                        attempt.protocol());
+        this.writePlan = WritePlan.of(files, readPlan.producedType());
+        this.encoder = key.encoder(readPlan.producedType());
     }
 
-    /** Takes the changes to old and to new files, whose vectors are durable. */
-    List<AddCdcFile> write(List<FileChange> old, List<FileChange> added) throws IOException {
-        if (old.isEmpty() && added.stream().allMatch(ChangeFeed::isPlainInsert)) {
-            // Readers take the added files themselves for the inserts.
+    /**
+     * The commit's deletion vectors must be durable already, since they select the rows to read.
+     */
+    List<AddCdcFile> write(UpsertEdits commit) throws IOException {
+        if (commit.old().isEmpty()
+                && commit.added().values().stream().allMatch(UpsertChangeFeed::isPlainInsert)) {
+            // Without change files, readers take the rows of the added files as inserts.
             return List.of();
         }
-        added.forEach(change -> updates.put(change.file().id(), new DeletionVector()));
+        commit.added().keySet().forEach(file -> updates.put(file.id(), new DeletionVector()));
         try (ChangeWriter writer =
                 ChangeWriter.open(log.storage(), writePlan, context.resources())) {
-            for (FileChange change : old) {
+            for (FileDeletion change : commit.old().values()) {
                 AddFile after = change.after();
                 FileSlice gone =
                         FileSlice.of(change.before())
@@ -79,11 +80,12 @@ final class ChangeFeed {
                                         change.before().deletionVector());
                 copy(gone, writer, (row, rowIndex) -> retraction(row));
             }
-            for (FileChange change : added) {
-                DeletionVector updated = updates.get(change.file().id());
-                if (change.after() != null && updated != null) {
+            for (Map.Entry<IndexedFile, FileDeletion> file : commit.added().entrySet()) {
+                DeletionVector updated = updates.get(file.getKey().id());
+                AddFile after = file.getValue().after();
+                if (after != null && updated != null) {
                     copy(
-                            FileSlice.of(change.after()),
+                            FileSlice.of(after),
                             writer,
                             (row, rowIndex) ->
                                     updated.contains(rowIndex)
@@ -95,11 +97,14 @@ final class ChangeFeed {
         }
     }
 
-    private static boolean isPlainInsert(FileChange change) {
+    private static boolean isPlainInsert(FileDeletion change) {
         return change.after() == null || change.after().deletionVector() == null;
     }
 
-    /** Of several old rows with one key, the first is updated and the others are deleted. */
+    /**
+     * Classifies a removed row. If several have one key, the first is updated and the others are
+     * deleted.
+     */
     private ChangeType retraction(RowData row) {
         encoder.encode(row);
         long successor = index.address(encoder.bytes(), encoder.length());

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 
-class KeyIndexTest {
+class RowAddressesTest {
     @TempDir Path folder;
 
     @Test
@@ -23,7 +23,7 @@ class KeyIndexTest {
         Random random = new Random(3);
         Set<Long> dead = new HashSet<>();
         Map<Integer, List<Long>> model = new HashMap<>();
-        try (KeyIndex index = new KeyIndex(folder, address -> !dead.contains(address))) {
+        try (RowAddresses index = new RowAddresses(folder, address -> !dead.contains(address))) {
             for (long address = 1; address < 200_000; address++) {
                 int key = random.nextInt(10) == 0 ? 0 : random.nextInt(20_000);
                 // Hashes that share their upper halves in pairs.
@@ -51,7 +51,7 @@ class KeyIndexTest {
     void keysThatComeAndGoDoNotMakeItGrow() throws IOException {
         long[] firstLive = {0};
         Random random = new Random(4);
-        try (KeyIndex index = new KeyIndex(folder, address -> address >= firstLive[0])) {
+        try (RowAddresses index = new RowAddresses(folder, address -> address >= firstLive[0])) {
             for (long address = 1; address < 300_000; address++) {
                 firstLive[0] = address - 1000;
                 index.reserve(1, 1000);
@@ -63,7 +63,7 @@ class KeyIndexTest {
 
     @Test
     void aLargeTableLeavesTheHeapAndNoFileAndShrinksWhenCleared() throws IOException {
-        try (KeyTable table = new KeyTable(folder)) {
+        try (LongHashTable table = new LongHashTable(folder)) {
             table.rebuild(300_000, value -> value);
             table.put(-1, -1, 7);
             assertThat(table.get(-1, -1)).isEqualTo(7);
@@ -71,7 +71,7 @@ class KeyIndexTest {
             assertThat(table.bytes()).isGreaterThan(10_000_000);
 
             table.clear();
-            assertThat(table.get(-1, -1)).isEqualTo(KeyTable.ABSENT);
+            assertThat(table.get(-1, -1)).isEqualTo(LongHashTable.ABSENT);
             assertThat(table.bytes()).isLessThan(10_000);
         }
         assertThat(folder).isEmptyDirectory();

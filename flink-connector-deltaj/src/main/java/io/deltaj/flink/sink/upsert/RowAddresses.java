@@ -1,0 +1,116 @@
+package io.deltaj.flink.sink.upsert;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
+
+/**
+ * Maps the hash of a key to the addresses of all its rows. Addresses are positive. A key has
+ * several rows only if another writer added duplicates. Nothing is removed by key: the address of a
+ * file that is gone is overwritten, or dropped when the table is rebuilt.
+ */
+final class RowAddresses implements Closeable {
+    private final Path directory;
+    private final LongPredicate isLive;
+
+    /** A value is an address, or the complement of a position in {@link #chains}. */
+    private final LongHashTable table;
+
+    /** Linked lists for keys with several rows. A node is an address and the next value. */
+    private LongList chains;
+
+    private long chainsAfterRebuild;
+
+    RowAddresses(Path directory, LongPredicate isLive) throws IOException {
+        this.directory = directory;
+        this.isLive = isLive;
+        this.table = new LongHashTable(directory);
+        this.chains = new LongList(directory);
+    }
+
+    /**
+     * Makes room for more keys.
+     *
+     * @param liveKeys an upper bound for the number of keys with a live address
+     */
+    void reserve(long more, long liveKeys) throws IOException {
+        if (table.hasRoomFor(more) && chains.size() <= 2 * (chainsAfterRebuild + table.size())) {
+            return;
+        }
+        long kept = Math.min(liveKeys, table.size());
+        LongList fresh = new LongList(directory);
+        try (LongList old = chains) {
+            chains = fresh;
+            table.rebuild(kept + Math.max(more, kept / 4), value -> copyLive(old, value));
+        }
+        chainsAfterRebuild = chains.size();
+    }
+
+    void prefetch(long[] highs, int from, int to) {
+        table.prefetch(highs, from, to);
+    }
+
+    /** Returns the key's latest address, live or not, or {@link LongHashTable#ABSENT}. */
+    long latest(long high, long low) {
+        long value = table.get(high, low);
+        return value < 0 ? chains.get(~value) : value;
+    }
+
+    /** Adds an address to those that the key has. */
+    void add(long high, long low, long address) throws IOException {
+        long previous = table.put(high, low, address);
+        if (previous < 0 || (previous != LongHashTable.ABSENT && isLive.test(previous))) {
+            table.put(high, low, link(address, previous));
+        }
+    }
+
+    /**
+     * Makes an address the key's only one, and passes the former ones, live or not, to the
+     * consumer.
+     */
+    void replace(long high, long low, long address, LongConsumer former) {
+        long value = table.put(high, low, address);
+        for (; value < 0; value = chains.get(~value + 1)) {
+            former.accept(chains.get(~value));
+        }
+        if (value != LongHashTable.ABSENT) {
+            former.accept(value);
+        }
+    }
+
+    /** Returns how many addresses are not their key's first, including those no longer live. */
+    long repeats() {
+        return chains.size() / 2;
+    }
+
+    long bytes() {
+        return table.bytes() + chains.size() * Long.BYTES;
+    }
+
+    private long link(long address, long rest) throws IOException {
+        chains.add(address);
+        chains.add(rest);
+        return ~(chains.size() - 2);
+    }
+
+    private long copyLive(LongList old, long first) throws IOException {
+        long copy = LongHashTable.ABSENT;
+        for (long value = first; value != LongHashTable.ABSENT; ) {
+            long address = value < 0 ? old.get(~value) : value;
+            if (isLive.test(address)) {
+                copy = copy == LongHashTable.ABSENT ? address : link(address, copy);
+            }
+            value = value < 0 ? old.get(~value + 1) : LongHashTable.ABSENT;
+        }
+        return copy;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (table) {
+            chains.close();
+        }
+    }
+}

@@ -40,7 +40,7 @@ final class HashGrouper implements Closeable {
                     Field.required("payload", FieldType.Simple.BINARY));
 
     private final RowDataSerializer serializer;
-    private final MessageDigest digest = sha256();
+    private final MessageDigest sha256 = sha256();
     private final long memory;
     private final BatchSorter sorter;
     private @Nullable SortedRows sorted;
@@ -48,8 +48,12 @@ final class HashGrouper implements Closeable {
     private int row;
 
     /**
-     * @param hashSuffix 64 more bits of the digest, which tell apart different values with one hash
+     * The leading bits of a value's SHA-256.
+     *
+     * @param suffix 64 more bits, which tell apart different values with one hash
      */
+    record Digest(long hash, long suffix) {}
+
     @SuppressWarnings("ArrayRecordComponent")
     record Entry(long hash, long hashSuffix, long tag, byte[] payload) {}
 
@@ -62,19 +66,23 @@ final class HashGrouper implements Closeable {
                         FIELDS, resources.temporaryDirectory(), memory / CHUNKS_IN_MEMORY, memory);
     }
 
-    /** Adds an entry. The value is only hashed; the tag and the payload come back unchanged. */
-    void add(RowData value, long tag, byte[] payload) throws IOException {
+    Digest digestOf(RowData value) {
         // Equal values have equal binary rows in every Flink release, since keyed state relies on
         // that too.
         BinaryRowData binary = serializer.toBinaryRow(value);
-        digest.update(binary.getSegments()[0].getArray(), 0, binary.getSizeInBytes());
-        ByteBuffer hash = ByteBuffer.wrap(digest.digest());
+        sha256.update(binary.getSegments()[0].getArray(), 0, binary.getSizeInBytes());
+        ByteBuffer bits = ByteBuffer.wrap(sha256.digest());
+        return new Digest(bits.getLong(0) >>> (Long.SIZE - HASH_BITS), bits.getLong(Long.BYTES));
+    }
+
+    /** Adds an entry under a value's digest. The tag and the payload come back unchanged. */
+    void add(Digest digest, long tag, byte[] payload) throws IOException {
         ColumnBatch entries = sorter.batch();
-        ((LongVector) entries.column(0)).append(hash.getLong(Long.BYTES));
+        ((LongVector) entries.column(0)).append(digest.suffix());
         ((LongVector) entries.column(1)).append(tag);
         ((BytesVector) entries.column(2)).append(payload);
         entries.endRow();
-        sorter.added(hash.getLong(0) >>> (Long.SIZE - HASH_BITS), 3 * Long.BYTES + payload.length);
+        sorter.added(digest.hash(), 3 * Long.BYTES + payload.length);
         if (entries.size() % 16 == 1 && sorter.memorySize() > memory) {
             sorter.spill();
         }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,6 +40,7 @@ import java.util.stream.IntStream;
 final class KeyedChunkReader implements ChunkReader {
     private static final int MAX_CHUNK_ROWS = 1024;
     private static final long MAX_CHUNK_BYTES = 1 << 20;
+    private static final int FILTER_BITS = 1 << 20;
     private static final long RETRACTION = 0;
     private static final long ADDITION = 1;
     private static final long COPY = 2;
@@ -97,6 +99,9 @@ final class KeyedChunkReader implements ChunkReader {
         ProjectedRowData keyOfRow = ProjectedRowData.from(key.positions());
         ProjectedRowData fieldsOfRow =
                 ProjectedRowData.from(IntStream.range(0, rowType.getFieldCount()).toArray());
+        // A copied row matters only if its key also loses a row. This one-hash Bloom filter of the
+        // retracted keys keeps most copied rows out of the sort.
+        BitSet retractedKeys = new BitSet();
         for (Batch batch = batches.next(); batch != null; batch = batches.next()) {
             int[] selected = batch.select(condition, UnchangedRows.NONE);
             int count = selected == null ? batch.rows().size() : selected.length;
@@ -108,13 +113,17 @@ final class KeyedChunkReader implements ChunkReader {
                     continue;
                 }
                 RowData row = batch.rows().row(position);
+                HashGrouper.Digest digest = byKey.digestOf(keyOfRow.replaceRow(row));
+                int bit = (int) (digest.hash() % FILTER_BITS);
+                if (batch.retracts()) {
+                    retractedKeys.set(bit);
+                } else if (copy && !retractedKeys.get(bit)) {
+                    continue;
+                }
                 BinaryRowData binary = serializer.toBinaryRow(fieldsOfRow.replaceRow(row));
                 byte[] bytes = new byte[binary.getSizeInBytes()];
                 binary.getSegments()[0].get(0, bytes);
-                byKey.add(
-                        keyOfRow.replaceRow(row),
-                        batch.retracts() ? RETRACTION : copy ? COPY : ADDITION,
-                        bytes);
+                byKey.add(digest, batch.retracts() ? RETRACTION : copy ? COPY : ADDITION, bytes);
             }
         }
     }

@@ -78,7 +78,7 @@ final class UnchangedRows {
             for (int row = 0; row < batch.rows().size(); row++) {
                 if (batch.isOfThisPass(row)) {
                     long number = first + batch.rows().rowIndex(row);
-                    byValue.add(batch.rows().row(row), number, NO_PAYLOAD);
+                    byValue.add(byValue.digestOf(batch.rows().row(row)), number, NO_PAYLOAD);
                     endOfRetractions = batch.retracts() ? number + 1 : endOfRetractions;
                 }
             }

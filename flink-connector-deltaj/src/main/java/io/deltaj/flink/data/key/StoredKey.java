@@ -67,16 +67,4 @@ public record StoredKey(String name, PrimaryKey key) {
         }
         return new StoredKey(json.text("name"), new PrimaryKey(columns));
     }
-
-    public static Optional<StoredKey> of(String table, Metadata metadata) {
-        return read(table, metadata);
-    }
-
-    public boolean fits() {
-        return !key.isEmpty();
-    }
-
-    public List<String> columns() {
-        return key.columns();
-    }
 }

@@ -30,10 +30,8 @@ record MetadataDrift(Snapshot base, Snapshot now) {
         }
         // A change of partitioning or mapping replaces every file, so no input would be live.
         return new SchemaComparison(
-                        base.getSchema(),
-                        mapping(base),
-                        now.getSchema(),
-                        mapping(now),
+                        base.getMetadata().columns(),
+                        now.getMetadata().columns(),
                         TableProperty.TYPE_WIDENING.get(now.getMetadata()))
                 .misread();
     }
@@ -43,13 +41,13 @@ record MetadataDrift(Snapshot base, Snapshot now) {
      * the column back, only its reused id distinguishes it from a new column.
      */
     private boolean mayRegainColumn() {
-        if (mapping(base) == ColumnMapping.NONE) {
+        if (!base.getMetadata().columns().isMapped()) {
             return false;
         }
         long highestUsed = TableProperty.MAX_COLUMN_ID.get(base.getMetadata());
         Set<Integer> gained = columnIds(now);
         gained.removeAll(columnIds(base));
-        return mapping(now) == ColumnMapping.NONE
+        return !now.getMetadata().columns().isMapped()
                 || gained.stream().anyMatch(id -> id <= highestUsed);
     }
 
@@ -59,10 +57,6 @@ record MetadataDrift(Snapshot base, Snapshot now) {
                 snapshot.getSchema(),
                 (path, field) -> ColumnMapping.fieldId(field).ifPresent(ids::add));
         return ids;
-    }
-
-    private static ColumnMapping mapping(Snapshot snapshot) {
-        return snapshot.getMetadata().columns().mapping();
     }
 
     private static boolean tracksRows(Snapshot snapshot) {

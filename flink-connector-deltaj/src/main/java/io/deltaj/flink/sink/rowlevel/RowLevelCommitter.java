@@ -52,8 +52,7 @@ final class RowLevelCommitter implements ModeCommitter {
         this.update = update;
         this.zone = context.zone();
         this.condition = condition;
-        // Under Serializable a blind append conflicts too, as does any change to a row that was
-        // read.
+        // Under Serializable, blind appends and changes to any row that was read conflict too.
         boolean serializable =
                 TableProperty.ISOLATION_LEVEL.get(read.getMetadata()).equals("Serializable");
         this.matches =

@@ -37,7 +37,7 @@ final class KeyIndex implements Closeable {
     private final DeltaLog log;
     private final PrimaryKey key;
     private final KeyHasher hasher = KeyHasher.random();
-    private final RowAddresses index;
+    private final RowAddresses addresses;
     private final Map<String, IndexedFile> byPath = new HashMap<>();
     private final Map<Integer, IndexedFile> byId = new HashMap<>();
     private KeyReader reader;
@@ -67,7 +67,7 @@ final class KeyIndex implements Closeable {
         this.log = log;
         this.key = key;
         this.reader = new KeyReader(log, metadata, key, hasher);
-        this.index = new RowAddresses(directory, this::isLive);
+        this.addresses = new RowAddresses(directory, this::isLive);
     }
 
     Metadata metadata() {
@@ -90,7 +90,7 @@ final class KeyIndex implements Closeable {
      * before.
      */
     boolean advance(Snapshot snapshot) throws IOException {
-        UnindexedFiles difference = new UnindexedFiles(log, byPath, version, snapshot);
+        SnapshotDiff difference = new SnapshotDiff(log, byPath, version, snapshot);
         marksChanged = false;
         difference.removed().forEach(this::forget);
         List<AddFile> unread = new ArrayList<>();
@@ -106,7 +106,7 @@ final class KeyIndex implements Closeable {
                             }
                         });
         if (version < 0) {
-            index.reserve(expectedRows(unread), rows);
+            addresses.reserve(expectedRows(unread), rows);
         }
         for (AddFile add : unread) {
             IndexedFile file = register(add);
@@ -123,9 +123,8 @@ final class KeyIndex implements Closeable {
         long tombstone = IndexedFile.address(tombstoneId, 0);
         LongConsumer markDeleted = this::markDeleted;
         for (WriteResult.Upserted result : results) {
-            // One result has no duplicate keys, so its row count is a lower bound for the index
-            // size.
-            index.reserve(Math.max(0, expectedRows(result.files()) - rows), rows + tombstones);
+            // A result has no duplicate keys, so the index needs room for at least its rows.
+            addresses.reserve(Math.max(0, expectedRows(result.files()) - rows), rows + tombstones);
             for (String uri : result.deletedKeyFiles()) {
                 DeletedKeys.read(
                         log.storage(),
@@ -133,15 +132,17 @@ final class KeyIndex implements Closeable {
                         uri,
                         key,
                         bytes -> {
-                            index.reserve(1, rows + tombstones++);
+                            addresses.reserve(1, rows + tombstones++);
                             hasher.hash(bytes, bytes.length);
-                            index.replace(hasher.high(), hasher.low(), tombstone, markDeleted);
+                            addresses.replace(hasher.high(), hasher.low(), tombstone, markDeleted);
                         });
             }
             for (AddFile add : result.files()) {
                 IndexedFile file = register(add);
                 staged.add(file);
-                read(file, (high, low, address) -> index.replace(high, low, address, markDeleted));
+                read(
+                        file,
+                        (high, low, address) -> addresses.replace(high, low, address, markDeleted));
             }
         }
     }
@@ -159,17 +160,17 @@ final class KeyIndex implements Closeable {
     /** Returns a key's latest address, which may be a tombstone's, or 0 if it has none. */
     long address(byte[] keyBytes, int length) {
         hasher.hash(keyBytes, length);
-        return index.latest(hasher.high(), hasher.low());
+        return addresses.latest(hasher.high(), hasher.low());
     }
 
     /**
      * Makes the staged commit part of the table. The version stays, so that the next {@link
      * #advance} reads the commit and learns what was added to its entries, such as row ids.
      */
-    void committed(UpsertEdits commit) {
+    void committed(UpsertEdits edits) {
         staged.forEach(file -> byPath.put(file.entry().key().path(), file));
-        commit.old().forEach(this::committed);
-        commit.added().forEach(this::committed);
+        edits.old().forEach(this::committed);
+        edits.added().forEach(this::committed);
         // Any other touched file had lost its marked rows before this commit.
         touched.forEach(file -> file.committed(file.entry()));
         staged.clear();
@@ -189,11 +190,11 @@ final class KeyIndex implements Closeable {
 
     /** Counts the rows that repeat another row's key. It is exact only after the first advance. */
     long repeatedRows() {
-        return index.repeats();
+        return addresses.repeats();
     }
 
     long bytes() {
-        return index.bytes();
+        return addresses.bytes();
     }
 
     private interface KeyConsumer {
@@ -207,10 +208,10 @@ final class KeyIndex implements Closeable {
                 batch -> {
                     int count = batch.keyCount;
                     file.countLiveRows(batch.rowCount);
-                    index.reserve(count, others + file.rowCount() + tombstones);
+                    addresses.reserve(count, others + file.rowCount() + tombstones);
                     for (int from = 0; from < count; from += LongHashTable.PREFETCH_GROUP) {
                         int to = Math.min(count, from + LongHashTable.PREFETCH_GROUP);
-                        index.prefetch(batch.highs, from, to);
+                        addresses.prefetch(batch.highs, from, to);
                         for (int i = from; i < to; i++) {
                             long address = IndexedFile.address(file.id(), batch.rows[i]);
                             consumer.put(batch.highs[i], batch.lows[i], address);
@@ -221,11 +222,11 @@ final class KeyIndex implements Closeable {
     }
 
     private void addExisting(long high, long low, long address) throws IOException {
-        if (tombstoneId != 0 && isStaged(IndexedFile.id(index.latest(high, low)))) {
+        if (tombstoneId != 0 && isStaged(IndexedFile.id(addresses.latest(high, low)))) {
             marksChanged = true;
             markDeleted(address);
         } else {
-            index.add(high, low, address);
+            addresses.add(high, low, address);
         }
     }
 
@@ -281,6 +282,6 @@ final class KeyIndex implements Closeable {
 
     @Override
     public void close() throws IOException {
-        index.close();
+        addresses.close();
     }
 }

@@ -62,16 +62,16 @@ final class UpsertChangeFeed {
     /**
      * The commit's deletion vectors must be durable already, since they select the rows to read.
      */
-    List<AddCdcFile> write(UpsertEdits commit) throws IOException {
-        if (commit.old().isEmpty()
-                && commit.added().values().stream().allMatch(UpsertChangeFeed::isPlainInsert)) {
+    List<AddCdcFile> write(UpsertEdits edits) throws IOException {
+        if (edits.old().isEmpty()
+                && edits.added().values().stream().allMatch(UpsertChangeFeed::isPlainInsert)) {
             // Without change files, readers take the rows of the added files as inserts.
             return List.of();
         }
-        commit.added().keySet().forEach(file -> updates.put(file.id(), new DeletionVector()));
+        edits.added().keySet().forEach(file -> updates.put(file.id(), new DeletionVector()));
         try (ChangeWriter writer =
                 ChangeWriter.open(log.storage(), writePlan, context.resources())) {
-            for (FileDeletion change : commit.old().values()) {
+            for (FileDeletion change : edits.old().values()) {
                 AddFile after = change.after();
                 FileSlice gone =
                         FileSlice.of(change.before())
@@ -80,7 +80,7 @@ final class UpsertChangeFeed {
                                         change.before().deletionVector());
                 copy(gone, writer, (row, rowIndex) -> retraction(row));
             }
-            for (Map.Entry<IndexedFile, FileDeletion> file : commit.added().entrySet()) {
+            for (Map.Entry<IndexedFile, FileDeletion> file : edits.added().entrySet()) {
                 DeletionVector updated = updates.get(file.getKey().id());
                 AddFile after = file.getValue().after();
                 if (after != null && updated != null) {

@@ -40,7 +40,7 @@ final class UpsertCommitter implements ModeCommitter {
     private volatile long repeatedRows;
 
     /** The last attempt at the commit that the index has staged. */
-    private record Pending(CommitAttempt attempt, UpsertEdits commit, List<AddCdcFile> feed) {}
+    private record Pending(CommitAttempt attempt, UpsertEdits edits, List<AddCdcFile> feed) {}
 
     private UpsertCommitter(CommitterContext context, PrimaryKey key) {
         this.context = context;
@@ -51,7 +51,6 @@ final class UpsertCommitter implements ModeCommitter {
     /** Builds the index at once, so that the first checkpoint does not wait for it. */
     static UpsertCommitter open(CommitterContext context, PrimaryKey key) throws IOException {
         UpsertCommitter committer = new UpsertCommitter(context, key);
-
         try {
             if (!context.startsEmpty()) {
                 committer.load(context.log().update());
@@ -94,7 +93,7 @@ final class UpsertCommitter implements ModeCommitter {
                 close();
             }
             pending = stage(attempt, pending);
-            return pending.commit().toContent(key, pending.feed());
+            return pending.edits().toContent(key, pending.feed());
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
@@ -109,7 +108,7 @@ final class UpsertCommitter implements ModeCommitter {
             current.stage(attempt.results().stream().map(WriteResult.Upserted::of).toList());
         }
         indexBytes = current.bytes();
-        UpsertEdits commit = UpsertEdits.write(current, log);
+        UpsertEdits edits = UpsertEdits.write(current, log);
         List<AddCdcFile> feed;
         if (attempt.startsEmpty()
                 || !TableFeature.CHANGE_DATA_FEED.isActive(
@@ -121,9 +120,9 @@ final class UpsertCommitter implements ModeCommitter {
                 && lost.attempt().metadata().equals(attempt.metadata())) {
             feed = lost.feed();
         } else {
-            feed = new UpsertChangeFeed(context, attempt, current, key).write(commit);
+            feed = new UpsertChangeFeed(context, attempt, current, key).write(edits);
         }
-        return new Pending(attempt, commit, feed);
+        return new Pending(attempt, edits, feed);
     }
 
     private boolean canContinueWith(CommitAttempt attempt) {
@@ -171,7 +170,7 @@ final class UpsertCommitter implements ModeCommitter {
     @Override
     public void committed(long version) throws IOException {
         Pending done = Objects.requireNonNull(pending);
-        Objects.requireNonNull(index).committed(done.commit());
+        Objects.requireNonNull(index).committed(done.edits());
         pending = null;
         try {
             log.storage().delete(sideFiles(done.attempt()).map(log.root()::resolveUri).toList());

@@ -39,7 +39,6 @@ final class UpsertWriter implements ModeWriter {
     private final Location root;
     private final RowType rowType;
     private final PrimaryKey key;
-
     private final KeyEncoder encoder;
     private final KeyHasher hasher = KeyHasher.random();
     private final LastOperations lastOperations;

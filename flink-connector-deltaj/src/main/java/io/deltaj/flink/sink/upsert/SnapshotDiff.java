@@ -16,7 +16,7 @@ import java.util.Set;
  * The net change from the indexed files to those of a snapshot, by path. Files that were added and
  * removed in between are left out: they may have been vacuumed already.
  */
-final class UnindexedFiles extends LiveFileView {
+final class SnapshotDiff extends LiveFileView {
     /** Beyond this many commits it is faster to list the snapshot's files. */
     private static final int MAX_COMMITS = 100;
 
@@ -30,8 +30,7 @@ final class UnindexedFiles extends LiveFileView {
      *
      * @param version the indexed files are those of this version or of the next; -1 for a new index
      */
-    UnindexedFiles(
-            DeltaLog log, Map<String, IndexedFile> indexed, long version, Snapshot snapshot) {
+    SnapshotDiff(DeltaLog log, Map<String, IndexedFile> indexed, long version, Snapshot snapshot) {
         this.indexed = indexed;
         boolean replays = version >= 0 && snapshot.getVersion() - version <= MAX_COMMITS;
         this.changesData = catchUp(log, replays ? version : NO_VERSION, snapshot);

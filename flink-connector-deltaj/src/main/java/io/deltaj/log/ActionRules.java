@@ -1,6 +1,7 @@
 package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
@@ -9,6 +10,7 @@ import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.constraint.Constraints;
 import io.deltaj.log.feature.Features;
 import io.deltaj.log.feature.TableFeature;
+import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.storage.Location;
 
@@ -17,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
 
-/** What a table's protocol and properties demand of the actions in a commit. */
+/** Validates a commit's actions against the table's protocol and properties. */
 final class ActionRules {
     private ActionRules() {}
 
-    /** Checks for the table as it will be after the commit. */
+    /** Takes the protocol and metadata as they will be after the commit. */
     static void check(String table, PendingActions actions, Protocol protocol, Metadata metadata) {
         if (actions.mayAddRows && actions.adds.values().stream().anyMatch(AddFile::dataChange)) {
             Features.checkWritable(table, protocol, metadata);
@@ -33,20 +35,23 @@ final class ActionRules {
             Features.checkFilesMayChange(table, metadata);
         }
         if (!actions.domains.isEmpty() && !TableFeature.DOMAIN_METADATA.isSupportedBy(protocol)) {
-            throw lacking(table, "domain metadata", "'delta.feature.domainMetadata' = 'supported'");
+            throw unsupported(
+                    table, "domain metadata", "'delta.feature.domainMetadata' = 'supported'");
         }
         for (AddFile file : actions.adds.values()) {
             if (file.deletionVector() == null) {
                 continue;
             }
             if (!TableFeature.DELETION_VECTORS.isSupportedBy(protocol)) {
-                throw lacking(table, "deletion vectors", "'delta.enableDeletionVectors' = 'true'");
+                throw unsupported(
+                        table, "deletion vectors", "'delta.enableDeletionVectors' = 'true'");
             }
             if (FileStats.numRecords(file).isEmpty()) {
-                throw new DeltaException(
-                        ("Table %s cannot take %s with a deletion vector but no row count. Give"
-                                        + " numRecords in its statistics.")
-                                .formatted(table, file.path()));
+                throw TableError.of(
+                                table,
+                                "cannot take %s with a deletion vector but no row count",
+                                file.path())
+                        .remedy("Give numRecords in its statistics");
             }
         }
     }
@@ -60,33 +65,34 @@ final class ActionRules {
         }
     }
 
-    /** Checks new metadata, beyond what can be known without its expressions and protocol. */
+    /** Runs the checks of new metadata that need the protocol or the expression evaluator. */
     static void checkDefinition(
             Location table, @Nullable Metadata before, Protocol protocol, Metadata metadata) {
         if (TableFeature.CLUSTERING.isSupportedBy(protocol)
                 && !metadata.partitionColumns().isEmpty()) {
-            throw new DeltaException(
-                    "Table %s has the feature clustering, so it cannot have partition columns."
-                            .formatted(table));
+            throw TableError.of(
+                            table,
+                            "has the feature clustering, so it cannot have partition columns")
+                    .remedy("Leave them out");
         }
         if (before == null
-                || ExistingFiles.newRule(before, metadata).isPresent()
+                || MetadataCompatibility.newRule(before, metadata).isPresent()
                 || !Objects.equals(timeZone(before), timeZone(metadata))) {
-            // A rule that nobody can evaluate would block every later write.
+            // Compile the constraints: one that cannot be evaluated would block every later write.
             Constraints.of(table, metadata);
         }
     }
 
     private static @Nullable String timeZone(Metadata metadata) {
-        return metadata.configuration().get(Constraints.TIME_ZONE_PROPERTY);
+        return metadata.configuration().get(TableProperty.TIME_ZONE.key());
     }
 
     static void checkPartitionValues(String table, PendingActions actions, Metadata metadata) {
-        Set<String> columns = Set.copyOf(ExistingFiles.physicalPartitionColumns(metadata));
+        Set<String> columns = Set.copyOf(metadata.columns().partitionKeys());
         actions.changeFiles.values().forEach(file -> checkPartitionKeys(table, file, columns));
         actions.adds.forEach(
                 (path, file) -> {
-                    // A file that stays in the table keeps whatever its writer gave it.
+                    // A file that is already in the table keeps the keys that its writer gave it.
                     if (file.dataChange() && !actions.removes.containsKey(path)) {
                         checkPartitionKeys(table, file, columns);
                     }
@@ -94,23 +100,23 @@ final class ActionRules {
     }
 
     static void checkPartitionKeys(String table, FileAction file, Metadata metadata) {
-        checkPartitionKeys(
-                table, file, Set.copyOf(ExistingFiles.physicalPartitionColumns(metadata)));
+        checkPartitionKeys(table, file, Set.copyOf(metadata.columns().partitionKeys()));
     }
 
     private static void checkPartitionKeys(String table, FileAction file, Set<String> columns) {
         if (!file.partitionValues().keySet().equals(columns)) {
-            throw new DeltaException(
-                    ("Table %s is partitioned by %s, but %s has values for %s. Give one for each"
-                                    + " partition column, under its physical name.")
-                            .formatted(
-                                    table, columns, file.path(), file.partitionValues().keySet()));
+            throw TableError.of(
+                            table,
+                            "is partitioned by %s, but %s has values for %s",
+                            columns,
+                            file.path(),
+                            file.partitionValues().keySet())
+                    .remedy("Give one for each partition column, under its physical name");
         }
     }
 
-    private static DeltaException lacking(String table, String feature, String property) {
-        return new DeltaException(
-                "Table %s does not support %s. Set its property %s first."
-                        .formatted(table, feature, property));
+    private static DeltaException unsupported(String table, String feature, String property) {
+        return TableError.of(table, "does not support %s", feature)
+                .remedy("Set its property %s first", property);
     }
 }

@@ -2,6 +2,7 @@ package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.UserProperties;
@@ -26,8 +27,8 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /**
- * Changes of schema and properties that rewrite no file, gathered into one commit. A path names a
- * column or a field inside one.
+ * Collects changes of schema and properties that rewrite no data file, and commits them as one
+ * version. A path names a column or a nested field.
  */
 @Internal
 public final class AlterTable {
@@ -47,7 +48,10 @@ public final class AlterTable {
         return metadata;
     }
 
-    /** Returns the version being altered. The commit then conflicts with any change to its rows. */
+    /**
+     * Returns the snapshot being altered, and makes the commit conflict with any concurrent change
+     * to its rows.
+     */
     public Snapshot readRows() {
         transaction.readWholeTable();
         return transaction.snapshot();
@@ -100,13 +104,12 @@ public final class AlterTable {
         for (int length = 1; !nullable && length < path.size(); length++) {
             List<String> outer = path.subList(0, length);
             if (metadata.schema().find(outer).filter(StructField::nullable).isPresent()) {
-                throw new DeltaException(
-                        ("In table %s, %s becomes NOT NULL, which for Spark forbids a null %s too."
-                                        + " Make that NOT NULL first.")
-                                .formatted(
-                                        table,
-                                        FieldWalker.display(path),
-                                        FieldWalker.display(outer)));
+                throw TableError.in(
+                                table,
+                                "%s becomes NOT NULL, which for Spark forbids a null %s too",
+                                FieldWalker.display(path),
+                                FieldWalker.display(outer))
+                        .remedy("Make that NOT NULL first");
             }
         }
         return changeColumn(path, schema().update(path, field -> field.withNullable(nullable)));
@@ -122,20 +125,20 @@ public final class AlterTable {
 
     public AlterTable setDescription(@Nullable String text) {
         metadata = metadata.withDescription(text);
-        return setStep(Map.of("comment", text == null ? "" : text));
+        return propertiesStep(Map.of("comment", text == null ? "" : text));
     }
 
-    /** A property that needs a table feature adds it. */
+    /** Sets properties, and adds the table features that they need to the protocol. */
     public AlterTable setProperties(Map<String, String> properties) {
         Map<String, String> normal = UserProperties.normalize(table, properties);
         normal.keySet().forEach(this::checkNotManaged);
         Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
         all.putAll(normal);
         metadata = metadata.withConfiguration(all);
-        return setStep(normal);
+        return propertiesStep(normal);
     }
 
-    /** The protocol keeps the features that the properties brought. */
+    /** Removes properties. The table features that they added stay in the protocol. */
     public AlterTable unsetProperties(Collection<String> keys) {
         Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
         for (String key : keys) {
@@ -148,13 +151,14 @@ public final class AlterTable {
         return step(Operation.of("UNSET TBLPROPERTIES").withParameter("properties", keys));
     }
 
-    /** Commits the changes; empty if they leave the table as it is. */
+    /** Commits the changes. Returns empty, without a commit, if they change nothing. */
     public Optional<CommitResult> commit() {
         return commit(UnaryOperator.identity());
     }
 
     /**
-     * Commits after a last edit of the metadata, in which new columns have their physical names.
+     * Like {@link #commit()}, with a last edit of the metadata after new columns have got their
+     * physical names.
      */
     public Optional<CommitResult> commit(UnaryOperator<Metadata> finish) {
         Metadata before = transaction.metadata();
@@ -164,13 +168,15 @@ public final class AlterTable {
                 && transaction.protocol().equals(transaction.snapshot().getProtocol())) {
             return Optional.empty();
         }
-        // Also on an empty table: its history, its change feed and running writers have files.
+        // This applies to an empty table too: its history, its change feed and running writers
+        // still have files.
         Optional<String> problem =
-                ExistingFiles.layoutProblem(before, after).or(() -> lostClusteringColumn(after));
+                MetadataCompatibility.layoutProblem(before, after)
+                        .or(() -> lostClusteringColumn(after));
         if (problem.isPresent()) {
             throw refusal(problem.get());
         }
-        new ColumnUses(table, before, after).check();
+        new ColumnDependencies(table, before, after).check();
         return Optional.of(transaction.commit(List.of(), summary()));
     }
 
@@ -203,7 +209,7 @@ public final class AlterTable {
         return step(Operation.of("CHANGE COLUMN").withParameter("column", column));
     }
 
-    private AlterTable setStep(Map<String, String> properties) {
+    private AlterTable propertiesStep(Map<String, String> properties) {
         return step(Operation.of("SET TBLPROPERTIES").withParameter("properties", properties));
     }
 
@@ -214,9 +220,9 @@ public final class AlterTable {
 
     private void checkNotManaged(String key) {
         if (UserProperties.isManaged(key)) {
-            throw new IllegalArgumentException(
-                    "The property '%s' of table %s is kept by its writers. Leave it as it is."
-                            .formatted(key, table));
+            throw TableError.in(table, "the property '%s' is kept by its writers", key)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Leave it as it is");
         }
     }
 
@@ -239,8 +245,7 @@ public final class AlterTable {
     }
 
     private DeltaException refusal(String cause) {
-        return new DeltaException(
-                "Table %s cannot be altered so: %s. REPLACE TABLE AS can rewrite it in any shape."
-                        .formatted(table, cause));
+        return TableError.of(table, "cannot be altered in this way: %s", cause)
+                .remedy("REPLACE TABLE AS can rewrite it in any shape");
     }
 }

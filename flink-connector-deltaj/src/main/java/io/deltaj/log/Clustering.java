@@ -5,15 +5,13 @@ import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.json.Json;
-import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.StructType;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The columns by which a clustered table is kept in order. */
+/** Reads a table's clustering columns from the {@code delta.clustering} domain. */
 @Internal
 public final class Clustering {
     public static final String DOMAIN = "delta.clustering";
@@ -21,7 +19,7 @@ public final class Clustering {
 
     private Clustering() {}
 
-    /** Returns each column's path of physical names; nothing if the table is not clustered. */
+    /** Returns the physical path of each clustering column; empty if the table is not clustered. */
     public static List<List<String>> physicalColumns(Snapshot snapshot) {
         DomainMetadata domain =
                 TableFeature.CLUSTERING.isSupportedBy(snapshot.getProtocol())
@@ -38,38 +36,25 @@ public final class Clustering {
         return paths;
     }
 
-    /** Returns the columns by the names that users see. */
+    /** Returns the logical path of each clustering column. */
     public static List<List<String>> columns(Snapshot snapshot) {
         return physicalColumns(snapshot).stream()
-                .flatMap(path -> logical(snapshot.getMetadata(), path).stream())
+                .flatMap(path -> snapshot.getMetadata().columns().logicalPath(path).stream())
                 .toList();
     }
 
-    /** Returns, by its present name, a clustering column that new metadata lacks. */
+    /**
+     * Returns the current logical path of a clustering column that the new metadata lacks, if any.
+     */
     static Optional<List<String>> lostColumn(Snapshot snapshot, Metadata next) {
         return physicalColumns(snapshot).stream()
-                .filter(path -> logical(next, path).isEmpty())
-                .flatMap(path -> logical(snapshot.getMetadata(), path).stream())
+                .filter(path -> next.columns().logicalPath(path).isEmpty())
+                .flatMap(path -> snapshot.getMetadata().columns().logicalPath(path).stream())
                 .findFirst();
     }
 
     /** Returns the action that leaves a table without clustering columns. */
     public static DomainMetadata none() {
         return DomainMetadata.of(DOMAIN, Json.write(Map.of(COLUMNS, List.of())));
-    }
-
-    private static Optional<List<String>> logical(Metadata metadata, List<String> physicalPath) {
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
-        StructType struct = metadata.schema();
-        List<String> path = new ArrayList<>();
-        for (String name : physicalPath) {
-            int index = mapping.physical(struct).indexOf(name);
-            if (index < 0) {
-                return Optional.empty();
-            }
-            path.add(struct.get(index).name());
-            struct = struct.get(index).type() instanceof StructType inner ? inner : StructType.of();
-        }
-        return Optional.of(path);
     }
 }

@@ -8,8 +8,8 @@ import io.deltaj.log.action.Protocol;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The version that a commit is about to follow: a snapshot, and what the commits since then have
- * changed. Only the version may be asked of a table that does not exist.
+ * The version that a commit will follow: the snapshot that was read, advanced over the concurrent
+ * commits since. If the table does not exist, it has no metadata or protocol.
  */
 final class CommitBase {
     private final Snapshot snapshot;
@@ -18,12 +18,8 @@ final class CommitBase {
     private @Nullable Protocol protocol;
     private @Nullable DomainMetadata rowTracking;
 
-    private CommitBase(Snapshot snapshot) {
+    CommitBase(Snapshot snapshot) {
         this.snapshot = snapshot;
-    }
-
-    static CommitBase of(Snapshot snapshot) {
-        return new CommitBase(snapshot);
     }
 
     Snapshot snapshot() {

@@ -1,6 +1,7 @@
 package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.conflict.ConcurrentWriteException;
 
@@ -11,8 +12,11 @@ import java.io.UncheckedIOException;
 import java.util.Optional;
 
 /**
- * Puts an entry at the next free version. A failed put proves nothing, since the store may have
- * kept the file or may yet: a version is given up only once another writer's entry was read there.
+ * Puts a commit at the next free version. After a lost race it checks the winning commits for
+ * conflicts, and tries the version after them.
+ *
+ * <p>A failed put does not show that the commit failed: the store may have kept the file, or may
+ * still do so. A version counts as lost only once another writer's commit has been read there.
  */
 final class CommitLoop {
     private static final int MAX_ATTEMPTS = 10_000;
@@ -20,14 +24,14 @@ final class CommitLoop {
     private static final long PAUSE_MILLIS = 50;
 
     private final DeltaLog log;
-    private final LogEntry entry;
+    private final CommitEncoder encoder;
     private final ConflictChecker conflicts;
     private final boolean mayRebase;
     private int attempts;
 
-    CommitLoop(DeltaLog log, LogEntry entry, ConflictChecker conflicts, boolean mayRebase) {
+    CommitLoop(DeltaLog log, CommitEncoder encoder, ConflictChecker conflicts, boolean mayRebase) {
         this.log = log;
-        this.entry = entry;
+        this.encoder = encoder;
         this.conflicts = conflicts;
         this.mayRebase = mayRebase;
     }
@@ -35,29 +39,31 @@ final class CommitLoop {
     CommitResult run(CommitBase start) {
         CommitBase base = start;
         while (true) {
-            base = confirm(base);
+            base = confirmBase(base);
             long version = base.version() + 1;
-            Optional<VersionLog> winner = put(version, entry.after(base));
+            Optional<VersionLog> winner = put(version, encoder.encodeAfter(base));
             if (winner.isEmpty()) {
                 log.afterCommit(version);
                 return new CommitResult(version, attempts);
             }
-            checkMayMoveOn(version);
+            checkMayRebase(version);
             while (winner.isPresent()) {
-                conflicts.passOver(winner.get(), base);
+                conflicts.checkAndAdvance(winner.get(), base);
                 winner = log.readCommit(base.version() + 1);
             }
         }
     }
 
     /**
-     * Makes sure that the next version follows the base in this table's log. A free name alone does
-     * not show that: cleanup frees old names, and so does deleting the table.
+     * Confirms that the base is still in this table's log, so that a put lands right after it. That
+     * the next version is free does not prove this: log cleanup and deleting the table also free
+     * versions.
      */
-    private CommitBase confirm(CommitBase base) {
+    private CommitBase confirmBase(CommitBase base) {
 
         boolean atSnapshot = base.version() == base.snapshot().getVersion();
-        if (base.exists() && (atSnapshot ? base.snapshot().isIntact() : has(base.version()))) {
+        if (base.exists()
+                && (atSnapshot ? base.snapshot().isIntact() : hasCommit(base.version()))) {
             return base;
         }
         Snapshot latest = log.update();
@@ -66,17 +72,17 @@ final class CommitLoop {
                         || !latest.getMetadata().id().equals(base.metadata().id()))) {
             throw new TableReplacedException(log.getPath(), base.snapshot().getVersion());
         }
-        if (latest.getVersion() == base.version() || has(base.version() + 1)) {
+        if (latest.getVersion() == base.version() || hasCommit(base.version() + 1)) {
             return base;
         }
-        checkMayMoveOn(base.version() + 1);
-        return conflicts.passOverGap(base, latest);
+        checkMayRebase(base.version() + 1);
+        return conflicts.checkGap(base, latest);
     }
 
-    private void checkMayMoveOn(long lost) {
+    private void checkMayRebase(long lost) {
         if (!mayRebase) {
             throw new ConcurrentWriteException(
-                    log.getPath(), lost, "this commit is right only for the version it read");
+                    log.getPath(), lost, "this commit is valid only for the version it read");
         }
         if (attempts >= MAX_ATTEMPTS) {
             throw new ConcurrentWriteException(
@@ -84,7 +90,9 @@ final class CommitLoop {
         }
     }
 
-    /** Returns the commit that took the version, or nothing if this entry did. */
+    /**
+     * Returns the other writer's commit that took the version, or empty if this commit succeeded.
+     */
     private Optional<VersionLog> put(long version, byte[] content) {
         for (int tries = 1; ; tries++) {
             Exception failure = tryPut(version, content);
@@ -98,19 +106,21 @@ final class CommitLoop {
                 }
             } catch (RuntimeException unreadable) {
                 unreadable.addSuppressed(failure);
-                failure = unreadable;
-                if (tries < PUTS_PER_VERSION && pause(tries)) {
-                    continue;
-                }
-                throw new CommitInDoubtException(log.getPath(), version, entry.txnId(), failure);
+                pauseOrGiveUp(version, tries, unreadable);
+                continue;
             }
-            // A store's own refusal, unlike an I/O error, is final and says what to do.
+            // A DeltaException from the first put means that the store refused it. Unlike an I/O
+            // error, that is final, and its message has the remedy.
             if (tries == 1 && failure instanceof DeltaException refusal) {
                 throw refusal;
             }
-            if (tries == PUTS_PER_VERSION || !pause(tries)) {
-                throw new CommitInDoubtException(log.getPath(), version, entry.txnId(), failure);
-            }
+            pauseOrGiveUp(version, tries, failure);
+        }
+    }
+
+    private void pauseOrGiveUp(long version, int tries, Exception failure) {
+        if (tries == PUTS_PER_VERSION || !CommitRetry.pause(PAUSE_MILLIS * tries)) {
+            throw CommitInDoubtException.of(log.getPath(), version, encoder.txnId(), failure);
         }
     }
 
@@ -125,28 +135,16 @@ final class CommitLoop {
     }
 
     private boolean isOurs(VersionLog commit) {
-        return commit.getCommitInfo().map(CommitInfo::txnId).equals(Optional.of(entry.txnId()));
+        return commit.getCommitInfo().map(CommitInfo::txnId).equals(Optional.of(encoder.txnId()));
     }
 
-    private boolean has(long version) {
+    private boolean hasCommit(long version) {
         try {
             return log.commits().find(version).isPresent();
         } catch (IOException | UncheckedIOException e) {
-            throw new DeltaException(
-                    "Cannot look at the log of table %s: %s. Nothing was committed; try again."
-                            .formatted(log.getPath(), e),
-                    e);
-        }
-    }
-
-    /** Returns false if the thread was asked to stop. */
-    private static boolean pause(int tries) {
-        try {
-            Thread.sleep(PAUSE_MILLIS * tries);
-            return true;
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            return false;
+            throw TableError.cannot("commit to", log.getPath(), "its log cannot be read: %s", e)
+                    .causedBy(e)
+                    .remedy("Nothing was committed; try again");
         }
     }
 }

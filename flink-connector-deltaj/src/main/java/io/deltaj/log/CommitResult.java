@@ -1,16 +1,14 @@
 package io.deltaj.log;
 
-import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 
-/** A commit that is in the table. */
+/** The outcome of a successful commit. */
 @Supported
 public final class CommitResult {
     private final long version;
     private final int attempts;
 
-    @Internal
-    public CommitResult(long version, int attempts) {
+    CommitResult(long version, int attempts) {
         this.version = version;
         this.attempts = attempts;
     }
@@ -19,7 +17,7 @@ public final class CommitResult {
         return version;
     }
 
-    /** Returns how often the log entry was put: 1 unless a race was lost or storage failed. */
+    /** Returns how many puts the commit took: 1 unless it lost a race or storage failed. */
     public int getAttempts() {
         return attempts;
     }

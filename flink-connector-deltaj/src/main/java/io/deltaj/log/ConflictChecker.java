@@ -12,11 +12,17 @@ import io.deltaj.log.conflict.ProtocolChangedException;
 
 import java.util.Optional;
 
-/** Decides whether a transaction may still be committed after the commit of another writer. */
+/**
+ * Decides whether a transaction may still commit after another writer's commit, by Delta's
+ * isolation rules.
+ */
 record ConflictChecker(String table, PendingActions actions, ReadSet reads) {
 
-    /** Moves the base past the commit that follows it, or throws the conflict. */
-    void passOver(VersionLog commit, CommitBase base) {
+    /**
+     * Throws if the commit after the base conflicts with the transaction. Otherwise advances the
+     * base to that commit.
+     */
+    void checkAndAdvance(VersionLog commit, CommitBase base) {
         long version = commit.getVersion();
         if (!base.exists()) {
             throw new ProtocolChangedException(table, version);
@@ -28,17 +34,17 @@ record ConflictChecker(String table, PendingActions actions, ReadSet reads) {
         if (winner.metadata != null) {
             checkMetadata(version, winner.metadata, base);
         }
-        checkIdentities(version, winner);
+        checkApplicationsAndDomains(version, winner);
         checkAdded(version, winner, IsolationLevel.of(actions, base.metadata()));
         checkRemoved(version, winner);
         base.advance(commit, winner);
     }
 
     /**
-     * Returns a base beyond commits that were cleaned up unread. Only a blind append can be judged
-     * without them.
+     * Returns a new base for the case that concurrent commits were cleaned up before they could be
+     * checked. Only a blind append is safe without that check; anything else throws.
      */
-    CommitBase passOverGap(CommitBase base, Snapshot latest) {
+    CommitBase checkGap(CommitBase base, Snapshot latest) {
         long version = base.version() + 1;
         if (!base.exists()) {
             throw new ProtocolChangedException(table, version);
@@ -54,7 +60,7 @@ record ConflictChecker(String table, PendingActions actions, ReadSet reads) {
                     table, version, "has been cleaned up, so that conflicts cannot be ruled out");
         }
         checkMetadata(latest.getVersion(), latest.getMetadata(), base);
-        return CommitBase.of(latest);
+        return new CommitBase(latest);
     }
 
     private void checkMetadata(long version, Metadata concurrent, CommitBase base) {
@@ -63,7 +69,7 @@ record ConflictChecker(String table, PendingActions actions, ReadSet reads) {
         }
     }
 
-    private void checkIdentities(long version, WinningCommit winner) {
+    private void checkApplicationsAndDomains(long version, WinningCommit winner) {
         for (String id : winner.applications) {
             if (reads.applications().contains(id) || actions.transactions.containsKey(id)) {
                 throw new ConcurrentTransactionException(table, version, "as application " + id);
@@ -77,24 +83,25 @@ record ConflictChecker(String table, PendingActions actions, ReadSet reads) {
     }
 
     private void checkAdded(long version, WinningCommit winner, IsolationLevel level) {
-        boolean matters =
+        boolean appendsConflict =
                 level == IsolationLevel.SERIALIZABLE
                         || (level == IsolationLevel.WRITE_SERIALIZABLE && !winner.blindAppend);
         for (AddFile file : winner.added) {
             String path = PendingActions.pathOf(file);
             if (winner.removedPaths.contains(path) && actions.touches(path)) {
-                continue; // A new deletion vector, which is reported as the removal that it is.
+                // A new deletion vector for the file, which checkRemoved reports.
+                continue;
             }
-            // Writing over another writer's entry for a file could undo its vector or row ids.
+            // Overwriting the winner's entry for a file could undo its deletion vector or row ids.
             if (actions.touches(path)
-                    || (matters && file.dataChange() && reads.wouldInclude(file))) {
+                    || (appendsConflict && file.dataChange() && reads.wouldInclude(file))) {
                 throw new ConcurrentAppendException(table, version, path);
             }
         }
     }
 
     private void checkRemoved(long version, WinningCommit winner) {
-        Optional<String> read = reads.anyOf(winner.removedPaths);
+        Optional<String> read = reads.findRead(winner.removedPaths);
         if (read.isPresent()) {
             throw new ConcurrentDeleteReadException(table, version, read.get());
         }

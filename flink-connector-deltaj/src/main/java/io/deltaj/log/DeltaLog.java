@@ -4,6 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Iterators;
 import io.deltaj.common.Supported;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.files.Commit;
 import io.deltaj.log.files.CommitStore;
@@ -28,18 +29,19 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The transaction log of one Delta table. It is thread-safe and needs no closing. Keep an instance:
- * it reads each commit once, while a new one starts from the last checkpoint.
+ * The transaction log of one Delta table. It is thread-safe and needs no closing. Reuse an
+ * instance: it reads each commit only once, while a new instance must load the last checkpoint
+ * first.
  *
- * <p>Times are epoch milliseconds. A log that is damaged, out of reach or in need of an unsupported
- * feature gives a {@link io.deltaj.common.DeltaException}.
+ * <p>Times are epoch milliseconds. Methods throw {@link io.deltaj.common.DeltaException} if the log
+ * is damaged, cannot be reached, or needs an unsupported feature.
  */
 @Supported
 public final class DeltaLog {
     private final LogDirectory log;
     private final LatestState latest;
     private final BackgroundUpkeep upkeep;
-    private final KnownFiles knownFiles = new KnownFiles(this);
+    private final KnownPaths knownPaths = new KnownPaths(this);
 
     private DeltaLog(LogDirectory log) {
         this.log = log;
@@ -52,8 +54,9 @@ public final class DeltaLog {
         return open(path, Map.of());
     }
 
-    // Callers without Hadoop compile and run only while these two are not generic, differ from the
-    // form above in their number of arguments, and leave every use of a Hadoop object to a helper.
+    // Hadoop is optional. For callers without it to compile and run, the next two overloads must
+    // not be generic, must differ from the one above in their number of arguments, and must leave
+    // every use of a Hadoop object to HadoopSettings.
 
     /** Opens a path with Hadoop's settings. Only callers of this form need Hadoop. */
     public static DeltaLog forTable(Configuration hadoopConf, String path) {
@@ -85,17 +88,25 @@ public final class DeltaLog {
         return log.root().toString();
     }
 
-    /** Returns the last snapshot seen, which may be stale. If none was, it is {@link #update}. */
+    /**
+     * Returns the last snapshot loaded, which may be stale. If there is none, calls {@link
+     * #update}.
+     */
     public Snapshot snapshot() {
         return latest.known().map(this::snapshotOf).orElseGet(this::update);
     }
 
-    /** Returns the latest snapshot. If the table was recreated, that is the new table's. */
+    /**
+     * Returns the latest snapshot. If the table was recreated, it is a snapshot of the new table.
+     */
     public Snapshot update() {
         return new Snapshot(log, latest.update().orElse(null));
     }
 
-    /** Asks the storage. A table exists even if it is damaged or needs an unsupported feature. */
+    /**
+     * Checks storage for the table. A table exists even if it is damaged or needs an unsupported
+     * feature.
+     */
     public boolean tableExists() {
         if (latest.known().filter(TableState::isIntact).isPresent()) {
             return true;
@@ -146,17 +157,17 @@ public final class DeltaLog {
 
     /**
      * Returns the commits from a version on, inclusive and ascending. The iterator is lazy, holds
-     * nothing open, and is empty past the end of the log.
+     * no open files, and is empty past the end of the log.
      *
-     * @param failOnDataLoss whether the iterator throws {@link IllegalStateException} when it comes
-     *     to a missing version, or passes over it
+     * @param failOnDataLoss if true, the iterator throws {@link IllegalStateException} at a missing
+     *     version; if false, it skips that version
      * @throws IllegalArgumentException if the version is negative
      */
     public CloseableIterator<VersionLog> getChanges(long startVersion, boolean failOnDataLoss) {
         if (startVersion < 0) {
-            throw new IllegalArgumentException(
-                    "Table %s has no version %d to start from. Versions count from 0."
-                            .formatted(getPath(), startVersion));
+            throw TableError.of(getPath(), "has no version %d to start from", startVersion)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Versions count from 0");
         }
         return Iterators.map(
                 new CommitSequence(log, startVersion, failOnDataLoss), this::versionLog);
@@ -185,7 +196,8 @@ public final class DeltaLog {
     }
 
     /**
-     * Returns a commit's provenance. For a commit that has none, it holds just the file's time.
+     * Returns a commit's {@code commitInfo}. If the commit has none, the result holds only the
+     * commit's time.
      *
      * @throws IllegalArgumentException outside the available range, which the message gives
      */
@@ -198,18 +210,19 @@ public final class DeltaLog {
 
     /** Starts a transaction on the newest version, or one that creates the table. */
     public OptimisticTransaction startTransaction() {
-        return Transaction.start(this).checkCallerFiles(knownFiles);
+        return Transaction.start(this).validateFiles(knownPaths);
     }
 
     /**
      * Waits for the checksums, checkpoints and log cleanup that commits through this instance have
-     * started. Call it before you move or delete the table's folder. An interrupt cancels them.
+     * started. Call it before you move or delete the table's folder. An interrupt cancels that
+     * work.
      */
     public void awaitMaintenance() {
         upkeep.await();
     }
 
-    /** Starts checksum, checkpoint and cleanup in the background. It never throws. */
+    /** Schedules the checksum, checkpoint and log cleanup for a new version. It never throws. */
     @Internal
     public void afterCommit(long version) {
         upkeep.afterCommit(version);
@@ -225,8 +238,7 @@ public final class DeltaLog {
         return log.storage();
     }
 
-    @Internal
-    public CommitStore commits() {
+    CommitStore commits() {
         return log.commits();
     }
 
@@ -236,19 +248,22 @@ public final class DeltaLog {
         return log.versionsFrom(version);
     }
 
-    /** Looks for one commit, with one storage call and no listing. */
+    /** Looks up one commit with one storage call, without listing the log or reading the file. */
     @Internal
     public Optional<VersionLog> readCommit(long version) {
         return log.commit(version).map(this::versionLog);
     }
 
-    /** Returns the oldest version from which on all commits remain, or -1. It lists the log. */
+    /** Lists the log, and returns the first version of its last unbroken run of commits, or -1. */
     @Internal
     public long earliestCommit() {
         return LogListing.of(log).earliestCommit();
     }
 
-    /** Returns the oldest version from which on all have a snapshot, or -1. It lists the log. */
+    /**
+     * Lists the log, and returns the oldest version that can be loaded, as can all later ones, or
+     * -1.
+     */
     @Internal
     public long earliestSnapshot() {
         return LogListing.of(log).earliestSnapshot();

@@ -24,7 +24,7 @@ final class HadoopSettings {
         return options;
     }
 
-    /** To Hadoop, a path without a scheme is on the default file system. */
+    /** Resolves a path without a scheme against Hadoop's default file system, as Hadoop does. */
     static String qualify(Configuration configuration, String path) {
         URI fallback = FileSystem.getDefaultUri(configuration);
         if (path.isBlank() || "file".equals(fallback.getScheme())) {

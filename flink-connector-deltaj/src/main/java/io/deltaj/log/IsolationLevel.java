@@ -3,13 +3,16 @@ package io.deltaj.log;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 
-/** Which concurrently added files a commit must have read. */
+/**
+ * Decides which concurrently added files conflict with a transaction whose scan would have matched
+ * them.
+ */
 enum IsolationLevel {
-    /** All. */
+    /** All added files conflict. */
     SERIALIZABLE("Serializable"),
-    /** All but blind appends, which count as having come later. */
+    /** Files of blind appends do not conflict: the append is ordered after this transaction. */
     WRITE_SERIALIZABLE("WriteSerializable"),
-    /** None, because the commit changes no row. */
+    /** No added file conflicts, because this transaction changes no row. */
     SNAPSHOT_ISOLATION("SnapshotIsolation");
 
     private final String logName;
@@ -22,7 +25,8 @@ enum IsolationLevel {
         if (actions.onlyRearranges()) {
             return SNAPSHOT_ISOLATION;
         }
-        // An append under the old metadata cannot count as having come after the new.
+        // An append that was written under the old metadata cannot be ordered after a metadata
+        // change.
         return actions.metadata != null
                         || TableProperty.ISOLATION_LEVEL.get(metadata).equals(SERIALIZABLE.logName)
                 ? SERIALIZABLE

@@ -1,7 +1,7 @@
 package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
@@ -18,11 +18,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** What a change of metadata means for the files that the table has already. */
+/** Applies a metadata change to the files that stay in the table. */
 record MetadataTransition(
         String table, Snapshot snapshot, ReadSet reads, Metadata next, Protocol nextProtocol) {
 
-    /** Refuses a change that a remaining file would violate, and adds the actions it entails. */
+    /**
+     * Refuses a change that a remaining file would violate. Adds the actions that the change needs:
+     * a reset of the clustering columns, and row ids for existing files.
+     */
     void prepare(PendingActions actions, boolean restores) {
         Metadata before = snapshot.getMetadata();
 
@@ -31,12 +34,12 @@ record MetadataTransition(
                 FeedColumns.check(table, before, next);
             }
             Optional<String> problem =
-                    ExistingFiles.layoutProblem(before, next)
-                            .or(() -> ExistingFiles.newRule(before, next));
+                    MetadataCompatibility.layoutProblem(before, next)
+                            .or(() -> MetadataCompatibility.newRule(before, next));
             if (problem.isPresent()) {
                 forEachRemaining(actions, file -> refuse(problem.get()));
             }
-            for (List<String> path : ExistingFiles.compare(before, next).madeNotNull()) {
+            for (List<String> path : MetadataCompatibility.compare(before, next).madeNotNull()) {
                 checkNoNulls(actions, path);
             }
         }
@@ -67,7 +70,9 @@ record MetadataTransition(
                 });
     }
 
-    /** Added again, a file is given its ids like a new one. */
+    /**
+     * Adds a file without row ids again, so that the commit assigns them as it does for a new file.
+     */
     private static void backfillRowIds(PendingActions actions, AddFile file) {
         if (file.baseRowId() == null || file.defaultRowCommitVersion() == null) {
             actions.adds.putIfAbsent(PendingActions.pathOf(file), file.withDataChange(false));
@@ -88,10 +93,8 @@ record MetadataTransition(
     }
 
     private void refuse(String problem) {
-        throw new DeltaException(
-                ("Table %s cannot be changed so while it has rows: %s. Make the change as part of"
-                                + " replacing all rows, or in an engine that checks or rewrites"
-                                + " them, such as Spark.")
-                        .formatted(table, problem));
+        throw TableError.of(table, "cannot be changed in this way while it has rows: %s", problem)
+                .remedy(
+                        "Make the change as part of replacing all rows, or in an engine that checks or rewrites them, such as Spark");
     }
 }

@@ -34,7 +34,7 @@ public record Operation(
         return new Operation(name, Map.of(), Map.of(), null);
     }
 
-    /** Adds a parameter: a string as it is, and a number, list or map as its JSON text. */
+    /** Adds a parameter. A string is stored as it is; a number, list or map as JSON text. */
     public Operation withParameter(String key, Object value) {
         Map<String, String> more = new LinkedHashMap<>(parameters);
         more.put(key, value instanceof String text ? text : Json.write(value));

@@ -8,8 +8,9 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Expression;
 
 /**
- * Reads one version of a table and makes one commit on it. The commit moves past those of other
- * writers unless they changed what was read through this object. One thread uses it, once.
+ * Reads one version of a table and makes one commit on top of it. If other writers commit first,
+ * the commit is retried at the next version, unless they changed something that was read through
+ * this object. It is not thread-safe, and commits only once.
  */
 @Supported
 public interface OptimisticTransaction {
@@ -21,8 +22,8 @@ public interface OptimisticTransaction {
     Metadata metadata();
 
     /**
-     * Returns the files that may hold matching rows. The commit conflicts with changes to those
-     * rows, whether or not the result is consumed.
+     * Returns the files that may hold matching rows. The commit conflicts with concurrent changes
+     * to such rows, whether or not the caller consumes the iterator.
      */
     CloseableIterator<AddFile> markFilesAsRead(Expression predicate);
 
@@ -31,23 +32,25 @@ public interface OptimisticTransaction {
 
     /**
      * Returns the version that an application last committed, or -1. The commit conflicts with any
-     * newer one of that application.
+     * concurrent commit of that application.
      */
     long txnVersion(String appId);
 
     /**
-     * Creates the table, or changes its schema and properties. The protocol grows to suit, and the
-     * table keeps its id. A change that existing files do not satisfy can be committed only
-     * together with the removal of all of them.
+     * Creates the table, or changes its schema and properties. The protocol is upgraded as needed,
+     * and the table keeps its id. If existing files do not satisfy the new metadata, the commit
+     * must remove all of them.
      */
     void updateMetadata(Metadata metadata);
 
     /**
-     * Commits the actions as one new version. Files are checked against the table's, and their
-     * paths are written as the table or else as Spark spells them.
+     * Commits the actions as one new version. File actions are validated against the table's files.
+     * A file that the table already has keeps the spelling of its path, and a new path is encoded
+     * as Spark encodes it.
      *
      * @throws io.deltaj.common.DeltaException if an action would damage the table
-     * @throws io.deltaj.log.conflict.ConflictException if another writer interfered
+     * @throws io.deltaj.log.conflict.ConflictException if a concurrent commit conflicts with this
+     *     one
      * @throws TableReplacedException if the table that was read is gone
      * @throws CommitInDoubtException if storage failed and the outcome is unknown
      */

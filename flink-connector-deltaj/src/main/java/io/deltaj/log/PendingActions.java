@@ -1,5 +1,6 @@
 package io.deltaj.log;
 
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
@@ -17,7 +18,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A commit's actions by kind and key. No two of them reconcile with each other. */
+/**
+ * A commit's actions, indexed by kind and key. It refuses two actions for the same file,
+ * application or domain, since the protocol defines no order within a commit.
+ */
 final class PendingActions {
     final Map<String, AddFile> adds = new LinkedHashMap<>();
     final Map<String, RemoveFile> removes = new LinkedHashMap<>();
@@ -63,7 +67,7 @@ final class PendingActions {
                 });
     }
 
-    /** Returns the one spelling of an action's path. */
+    /** Returns an action's path in the decoded form that is used to compare paths. */
     static String pathOf(FileAction file) {
         return FileKey.of(file.path(), null).path();
     }
@@ -72,7 +76,7 @@ final class PendingActions {
         return adds.containsKey(path) || removes.containsKey(path);
     }
 
-    /** Tells whether this only moves rows between files, which commutes with any append. */
+    /** Returns whether the commit only moves rows between files, which commutes with any append. */
     boolean onlyRearranges() {
         return metadata == null
                 && !(adds.isEmpty() && removes.isEmpty())
@@ -110,8 +114,8 @@ final class PendingActions {
     }
 
     private IllegalArgumentException invalid(String cause) {
-        return new IllegalArgumentException(
-                "The commit to table %s is not valid: %s. Leave that action out."
-                        .formatted(table, cause));
+        return TableError.in(table, "the commit is not valid: %s", cause)
+                .as(IllegalArgumentException::new)
+                .remedy("Leave that action out");
     }
 }

@@ -14,8 +14,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What a transaction has read. A scan is kept as its predicate, and run again only if a concurrent
- * commit removed files, so that reading a million files costs no memory here.
+ * What a transaction has read. A scan is stored as its predicate, not its files, so that reading a
+ * million files costs no memory here. The scan is repeated only if a concurrent commit removed
+ * files.
  */
 final class ReadSet {
     private final Snapshot snapshot;
@@ -64,13 +65,13 @@ final class ReadSet {
         return wholeTable || !filters.isEmpty() || !paths.isEmpty();
     }
 
-    /** Tells whether a scan would have returned this file, had it been there. */
+    /** Returns whether a scan would have returned this file if it had been in the snapshot. */
     boolean wouldInclude(AddFile file) {
         return wholeTable || filters.stream().anyMatch(filter -> filter.mayMatch(file));
     }
 
-    /** Returns one of these paths that was read. */
-    Optional<String> anyOf(Set<String> candidates) {
+    /** Returns any of the candidate paths that the transaction has read. */
+    Optional<String> findRead(Set<String> candidates) {
         Optional<String> named =
                 candidates.stream().filter(path -> wholeTable || paths.contains(path)).findFirst();
         if (named.isPresent() || candidates.isEmpty() || filters.isEmpty()) {

@@ -1,6 +1,7 @@
 package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.json.Json;
@@ -11,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 import java.util.Map;
 import java.util.Optional;
 
-/** Hands out row ids for one attempt at a commit. Another attempt starts over. */
+/**
+ * Assigns row ids for one attempt to commit. Each attempt starts from the high-water mark of the
+ * version that it follows.
+ */
 final class RowIds {
     static final String DOMAIN = "delta.rowTracking";
     private static final String HIGH_WATER_MARK = "rowIdHighWaterMark";
@@ -32,33 +36,37 @@ final class RowIds {
         if (Json.parseObject(domain.configuration()).get(HIGH_WATER_MARK) instanceof Long mark) {
             return mark;
         }
-        throw new DeltaException(
-                "Cannot write table %s: its domain %s is damaged and gives no highest row id."
-                        .formatted(table, DOMAIN));
+        throw TableError.cannot(
+                        "write",
+                        table,
+                        "its domain %s is damaged and gives no highest row id",
+                        DOMAIN)
+                .remedy("Restore the log from a backup");
     }
 
-    /** A file that has been in the table keeps the ids and the version that it had. */
+    /** Assigns row ids and a commit version to a file. A file that already has them keeps them. */
     AddFile assign(AddFile file) {
         Long first = file.baseRowId();
         if (first == null) {
             first = mark + 1;
-            mark += FileStats.numRecords(file).orElseThrow(() -> uncounted(file));
+            mark += FileStats.numRecords(file).orElseThrow(() -> missingRowCount(file));
         }
         Long since = file.defaultRowCommitVersion();
         return file.withRowTracking(first, since == null ? version : since);
     }
 
-    /** Returns the action that records the ids handed out, if any were. */
+    /** Returns the action that stores the new high-water mark, if any ids were assigned. */
     Optional<DomainMetadata> highWaterMark() {
         return mark == committedMark
                 ? Optional.empty()
                 : Optional.of(DomainMetadata.of(DOMAIN, Json.write(Map.of(HIGH_WATER_MARK, mark))));
     }
 
-    private DeltaException uncounted(AddFile file) {
-        return new DeltaException(
-                ("Table %s cannot track the rows of %s, whose statistics lack numRecords. Give the"
-                                + " file statistics, or rewrite it.")
-                        .formatted(table, file.path()));
+    private DeltaException missingRowCount(AddFile file) {
+        return TableError.of(
+                        table,
+                        "cannot track the rows of %s, whose statistics lack numRecords",
+                        file.path())
+                .remedy("Give the file statistics, or rewrite it");
     }
 }

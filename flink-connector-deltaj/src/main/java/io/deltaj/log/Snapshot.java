@@ -27,10 +27,10 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * A table at one version. It is immutable, and its files are read from the log by each scan, in no
- * particular order.
+ * A table at one version. It is immutable. It does not hold the list of files: each scan reads them
+ * from the log, in no particular order.
  *
- * <p>Where there is no table, the version is -1, there are no files, and asking for metadata,
+ * <p>If the table does not exist, the version is -1, there are no files, and asking for metadata,
  * protocol or schema throws a {@link io.deltaj.common.DeltaException}.
  */
 @Supported
@@ -55,9 +55,7 @@ public final class Snapshot {
     /** Returns this snapshot, or throws a DeltaException that says there is no table. */
     @Internal
     public Snapshot requireTable() {
-        if (state == null) {
-            throw log.noTable();
-        }
+        state();
         return this;
     }
 
@@ -94,7 +92,7 @@ public final class Snapshot {
     /**
      * Streams the live files whose partition values and statistics allow a matching row.
      *
-     * @throws IllegalArgumentException if the filter is no condition on the table's columns
+     * @throws IllegalArgumentException if the filter is not a condition on the table's columns
      */
     public CloseableIterator<AddFile> scan(Expression filter) {
         return state == null ? scan() : scan(FileFilter.of(state.metadata(), filter));
@@ -121,7 +119,9 @@ public final class Snapshot {
         return scan().toList();
     }
 
-    /** Returns the number and size of the live files, without a scan if there is a checksum. */
+    /**
+     * Returns the number and size of the live files. It scans only if the version has no checksum.
+     */
     @Internal
     public FileTotals totals() {
         return state == null ? FileTotals.NONE : LiveFiles.totals(state);
@@ -134,7 +134,10 @@ public final class Snapshot {
                 : Iterators.map(state.files(FileQuery.TOMBSTONES), RemoveFile.class::cast);
     }
 
-    /** Returns how far an application has written, unless its entry is absent or expired. */
+    /**
+     * Returns the version that an application last committed, unless its entry is absent or
+     * expired.
+     */
     public OptionalLong txnVersion(String appId) {
         return Optional.ofNullable(state)
                 .flatMap(table -> table.transaction(appId))
@@ -152,7 +155,7 @@ public final class Snapshot {
         return state == null ? Map.of() : state.domains();
     }
 
-    /** Tells, with one storage call, whether the log still holds this version as it was read. */
+    /** Checks, with one storage call, that the log still holds this version unchanged. */
     @Internal
     public boolean isIntact() {
         return state != null && state.isIntact();

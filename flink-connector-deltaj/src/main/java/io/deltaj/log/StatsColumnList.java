@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Makes {@code delta.dataSkippingStatsColumns} follow columns that are renamed or dropped. */
+/** Updates {@code delta.dataSkippingStatsColumns} when columns are renamed or dropped. */
 final class StatsColumnList {
     private StatsColumnList() {}
 
-    /** Replaces each listed path, or leaves it out. */
+    /** Replaces each listed path with the result of the edit, and drops it if that is empty. */
     static Metadata update(Metadata metadata, Function<List<String>, Optional<List<String>>> edit) {
         Optional<String> list = TableProperty.STATS_COLUMNS.get(metadata);
         if (list.isEmpty()) {

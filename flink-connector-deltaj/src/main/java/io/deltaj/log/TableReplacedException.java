@@ -3,8 +3,11 @@ package io.deltaj.log;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
+import io.deltaj.common.TableError;
 
-/** The table that a transaction read was deleted, and maybe made anew. Nothing was committed. */
+import java.util.Objects;
+
+/** The table that a transaction read was deleted, and perhaps recreated. Nothing was committed. */
 @Supported
 public final class TableReplacedException extends DeltaException {
     private static final long serialVersionUID = 1L;
@@ -12,8 +15,13 @@ public final class TableReplacedException extends DeltaException {
     @Internal
     public TableReplacedException(String table, long readVersion) {
         super(
-                ("Table %s was deleted or created anew since its version %s was read. Nothing was"
-                                + " committed. Start again on the table that is there now.")
-                        .formatted(table, readVersion));
+                Objects.requireNonNull(
+                        TableError.of(
+                                        table,
+                                        "was deleted or created anew since its version %s was read",
+                                        readVersion)
+                                .remedy(
+                                        "Nothing was committed. Start again on the table that is there now")
+                                .getMessage()));
     }
 }

@@ -2,6 +2,7 @@ package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -31,7 +32,7 @@ public final class Transaction implements OptimisticTransaction {
     private @Nullable Metadata newMetadata;
     private @Nullable Protocol newProtocol;
 
-    private @Nullable KnownFiles knownFiles;
+    private @Nullable KnownPaths knownPaths;
     private boolean mayRebase = true;
     private boolean preservesRowIds;
     private boolean mayAddRows = true;
@@ -49,7 +50,7 @@ public final class Transaction implements OptimisticTransaction {
         return start(log, log.update());
     }
 
-    /** Starts on a version of this log; all later ones count as concurrent. */
+    /** Starts on a snapshot of this log. All later versions count as concurrent commits. */
     public static Transaction start(DeltaLog log, Snapshot snapshot) {
         if (snapshot.exists()) {
             Features.checkCommittable(
@@ -58,7 +59,7 @@ public final class Transaction implements OptimisticTransaction {
         return new Transaction(log, snapshot);
     }
 
-    /** Returns the version that is read. What is taken from it directly is not tracked. */
+    /** Returns the snapshot that is read. Scanning it directly adds nothing to the read set. */
     public Snapshot snapshot() {
         return snapshot;
     }
@@ -73,7 +74,7 @@ public final class Transaction implements OptimisticTransaction {
         return newMetadata == null ? snapshot.requireTable().getMetadata() : newMetadata;
     }
 
-    /** Returns the table's protocol, as this transaction's metadata makes it. */
+    /** Returns the table's protocol, with the upgrades that this transaction's metadata needs. */
     public Protocol protocol() {
         return newProtocol == null ? snapshot.requireTable().getProtocol() : newProtocol;
     }
@@ -107,20 +108,21 @@ public final class Transaction implements OptimisticTransaction {
     @Override
     public void updateMetadata(Metadata metadata) {
         Metadata existing = snapshot.exists() ? snapshot.getMetadata() : null;
-        define(MetadataRules.complete(log.getPath(), existing, metadata));
+        setMetadata(MetadataRules.complete(log.getPath(), existing, metadata));
         restores = false;
     }
 
     /**
-     * Goes back to the metadata of an earlier version, whose files the commit must bring back. The
-     * protocol, in-commit timestamps, the highest column id and identity counters stay as they are.
+     * Sets the metadata of an earlier version; the commit must restore that version's files too.
+     * The protocol, in-commit timestamps, the highest column id and identity counters keep their
+     * current values.
      */
     public void restoreMetadata(Metadata earlier) {
-        define(MetadataRules.restore(snapshot.getMetadata(), earlier));
+        setMetadata(MetadataRules.restore(snapshot.getMetadata(), earlier));
         restores = true;
     }
 
-    private void define(Metadata metadata) {
+    private void setMetadata(Metadata metadata) {
         Metadata before = snapshot.exists() ? snapshot.getMetadata() : null;
         Protocol protocol =
                 before == null
@@ -134,8 +136,8 @@ public final class Transaction implements OptimisticTransaction {
     }
 
     /**
-     * Commits as the version after the one read, or not at all: losing the race throws {@link
-     * io.deltaj.log.conflict.ConcurrentWriteException}.
+     * Makes the commit succeed only as the version right after the one that was read. Losing that
+     * race throws {@link io.deltaj.log.conflict.ConcurrentWriteException}.
      */
     public Transaction forbidRebase() {
         mayRebase = false;
@@ -143,11 +145,12 @@ public final class Transaction implements OptimisticTransaction {
     }
 
     /**
-     * Makes the commit check its files against the table's, which can cost a scan. deltaj's own
-     * writers skip this: they give new files random names, and take all others from the snapshot.
+     * Makes the commit validate its files against the table's, which can cost a scan. deltaj's own
+     * writers skip this, because they give new files random names and take all other files from the
+     * snapshot.
      */
-    public Transaction checkCallerFiles(KnownFiles known) {
-        knownFiles = known;
+    Transaction validateFiles(KnownPaths known) {
+        knownPaths = known;
         return this;
     }
 
@@ -158,7 +161,8 @@ public final class Transaction implements OptimisticTransaction {
     }
 
     /**
-     * States that the added files hold only rows that the table has or had, under their identity.
+     * States that the added files hold only rows that the table has or had, with their identity
+     * values unchanged.
      */
     public Transaction addsNoNewRows() {
         mayAddRows = false;
@@ -166,8 +170,9 @@ public final class Transaction implements OptimisticTransaction {
     }
 
     /**
-     * Throws what committing these actions would, on account of the commits up to a later snapshot.
-     * It serves a caller who commits them on that snapshot in another transaction.
+     * Throws if these actions conflict with a commit between this snapshot and a later one. It
+     * commits nothing: the caller then commits the actions on the later snapshot, in another
+     * transaction.
      */
     public void checkConflicts(Iterable<? extends Action> actions, Snapshot later) {
         String table = log.getPath();
@@ -176,42 +181,44 @@ public final class Transaction implements OptimisticTransaction {
         }
         ConflictChecker conflicts =
                 new ConflictChecker(table, PendingActions.of(table, actions, false), reads);
-        CommitBase base = CommitBase.of(snapshot);
+        CommitBase base = new CommitBase(snapshot);
         while (base.version() < later.getVersion()) {
             Optional<VersionLog> commit = log.readCommit(base.version() + 1);
             if (commit.isEmpty()) {
-                conflicts.passOverGap(base, later);
+                conflicts.checkGap(base, later);
                 return;
             }
-            conflicts.passOver(commit.get(), base);
+            conflicts.checkAndAdvance(commit.get(), base);
         }
     }
 
     @Override
     public CommitResult commit(Iterable<? extends Action> actions, Operation operation) {
-        return commitAs(ENGINE, actions, operation);
+        return commitWithEngine(ENGINE, actions, operation);
     }
 
     @Override
     public CommitResult commit(
             Iterable<? extends Action> actions, Operation operation, String engineInfo) {
-        return commitAs(engineInfo.replaceAll("\\s", "-") + ' ' + ENGINE, actions, operation);
+        return commitWithEngine(
+                engineInfo.replaceAll("\\s", "-") + ' ' + ENGINE, actions, operation);
     }
 
-    private CommitResult commitAs(
+    private CommitResult commitWithEngine(
             String engine, Iterable<? extends Action> given, Operation operation) {
         String table = log.getPath();
         if (used) {
-            throw new IllegalStateException(
-                    "This transaction on table " + table + " is over. Start a new one.");
+            throw TableError.in(table, "this transaction is over")
+                    .as(IllegalStateException::new)
+                    .remedy("Start a new one");
         }
         used = true;
         PendingActions actions = PendingActions.of(table, given, restores);
         actions.mayAddRows = mayAddRows;
-        adoptDefinition(actions);
-        if (knownFiles != null) {
-            new CallerFiles(log, actions, new FileRules(log, metadata()))
-                    .check(snapshot, knownFiles);
+        resolveMetadataAndProtocol(actions);
+        if (knownPaths != null) {
+            new FileActionValidator(log, actions, new SingleFileValidator(log, metadata()))
+                    .check(snapshot, knownPaths);
         }
         if (snapshot.exists() && actions.metadata != null) {
             new MetadataTransition(table, snapshot, reads, metadata(), protocol())
@@ -220,13 +227,17 @@ public final class Transaction implements OptimisticTransaction {
         if (!restores) {
             ActionRules.checkPartitionValues(table, actions, metadata());
         }
-        LogEntry entry = new LogEntry(table, actions, reads, operation, engine, preservesRowIds);
+        CommitEncoder encoder =
+                new CommitEncoder(table, actions, reads, operation, engine, preservesRowIds);
         ConflictChecker conflicts = new ConflictChecker(table, actions, reads);
-        return new CommitLoop(log, entry, conflicts, mayRebase).run(CommitBase.of(snapshot));
+        return new CommitLoop(log, encoder, conflicts, mayRebase).run(new CommitBase(snapshot));
     }
 
-    /** Leaves metadata and protocol among the actions exactly if they change. */
-    private void adoptDefinition(PendingActions actions) {
+    /**
+     * Sets the metadata and protocol actions if the commit changes them, and clears them if it does
+     * not.
+     */
+    private void resolveMetadataAndProtocol(PendingActions actions) {
         if (actions.metadata != null) {
             updateMetadata(actions.metadata);
         }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** One commit. Its file is read when actions are asked for, not before. */
+/** One commit. Its file is read lazily, each time that actions are requested. */
 @Supported
 public final class VersionLog {
     private final Commit commit;
@@ -31,7 +31,7 @@ public final class VersionLog {
 
     /**
      * Returns epoch milliseconds: the in-commit timestamp if there is one, else the file's time.
-     * Within one {@link DeltaLog#getChanges} call, file times are made to rise strictly.
+     * Within one {@link DeltaLog#getChanges} call, file times are adjusted to increase strictly.
      */
     public long getTimestamp() {
         Long known = timestamp;
@@ -66,12 +66,6 @@ public final class VersionLog {
     @Internal
     public boolean isSameFile(VersionLog other) {
         return commit.file().equals(other.commit.file());
-    }
-
-    /** Tells, with one storage call, whether the file is still the one that readCommit found. */
-    @Internal
-    public boolean isIntact() {
-        return commit.log().isUnchanged(commit.file());
     }
 
     @Override

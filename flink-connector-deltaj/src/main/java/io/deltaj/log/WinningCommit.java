@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Another writer's commit, as far as it can conflict. */
+/** The parts of another writer's commit that can conflict with a transaction. */
 final class WinningCommit {
     final List<AddFile> added = new ArrayList<>();
     final Set<String> removedPaths = new LinkedHashSet<>();

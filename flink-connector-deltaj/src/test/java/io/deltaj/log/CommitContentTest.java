@@ -16,6 +16,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.TableProperty;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Schemas;
 
 import org.junit.jupiter.api.Test;
@@ -99,6 +100,14 @@ class CommitContentTest extends TransactionTestBase {
         assertRefused(table, "append-only", lifted, OSLO.remove(1, true));
         table.commit(OSLO.remove(1, false), file("packed", "Oslo").withDataChange(false));
         assertThat(table.paths()).containsExactly("packed");
+    }
+
+    @Test
+    void appendOnlyPropertyHoldsWithoutItsFeature() {
+        Metadata metadata = LogOnlyTable.definition(Map.of("delta.appendOnly", "true"));
+        new RawLog(folder).commit(Protocol.of(1, 1), metadata, OSLO);
+
+        assertRefused(open(folder), "append-only", OSLO.remove(1, true));
     }
 
     @Test

@@ -14,7 +14,10 @@ abstract class TransactionTestBase {
     @TempDir Path folder;
 
     LogOnlyTable open(Object path) {
-        LogOnlyTable table = LogOnlyTable.open(path);
+        return track(LogOnlyTable.open(path));
+    }
+
+    LogOnlyTable track(LogOnlyTable table) {
         tables.add(table);
         return table;
     }

@@ -12,12 +12,15 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * The body of an action as plain values under the protocol's field names. Commits, checkpoints and
- * checksums all store this one shape.
+ * Converts the body of an action to and from a map of plain values under the protocol's field
+ * names. Commits, checkpoints and checksums all store that form.
  */
 @Internal
 public final class ActionFields {
-    /** Early writers created a table before it had columns. */
+    /**
+     * The schema of a metadata action that has none, as early writers made for a table without
+     * columns.
+     */
     private static final String NO_COLUMNS = "{\"type\":\"struct\",\"fields\":[]}";
 
     private final Map<String, Object> fields = new LinkedHashMap<>();

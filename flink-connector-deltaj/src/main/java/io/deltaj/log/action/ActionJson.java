@@ -13,7 +13,10 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 
-/** An action as a line of the log. Bad text is an {@link IllegalArgumentException}. */
+/**
+ * Converts an action to and from a line of the log. Malformed text throws {@link
+ * IllegalArgumentException}.
+ */
 @Internal
 public final class ActionJson {
     private ActionJson() {}
@@ -23,11 +26,14 @@ public final class ActionJson {
         return Json.write(Map.of(ActionKind.of(action).field(), ActionFields.of(action)));
     }
 
-    /** Returns the bytes of {@link #toJson}, and refuses a line that could not be read again. */
+    /**
+     * Returns the bytes of {@link #toJson}. Refuses a line that exceeds the parser's limits, since
+     * it could not be read back.
+     */
     public static byte[] toLine(Action action) {
         byte[] line = toJson(action).getBytes(StandardCharsets.UTF_8);
         Json.checkLineLength(line.length);
-        // A file's action has a fixed shape, so a short one is within every limit of the parser.
+        // A file action has a fixed shape, so a short one is within every limit of the parser.
         if (!(action instanceof FileAction) || line.length > Json.MAX_NAME_LENGTH) {
             parse(line, 0, line.length);
         }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Set;
 
-/** The kinds of action, by the name that each has in a commit and in a checkpoint. */
+/** The kinds of action, each with its field name in commits and checkpoints. */
 @Internal
 public enum ActionKind {
     ADD("add"),
@@ -25,6 +25,9 @@ public enum ActionKind {
     /** The kinds of {@link FileAction}. */
     public static final Set<ActionKind> FILES = Set.of(ADD, REMOVE, CDC);
 
+    /** The kinds that decide which files a snapshot has. */
+    public static final Set<ActionKind> ADDS_AND_REMOVES = Set.of(ADD, REMOVE);
+
     private static final ActionKind[] ALL = values();
 
     private final String field;
@@ -37,7 +40,7 @@ public enum ActionKind {
         return field;
     }
 
-    public static @Nullable ActionKind named(String field) {
+    static @Nullable ActionKind named(String field) {
         for (ActionKind kind : ALL) {
             if (kind.field.equals(field)) {
                 return kind;

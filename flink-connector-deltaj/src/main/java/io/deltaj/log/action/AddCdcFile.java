@@ -5,7 +5,7 @@ import io.deltaj.common.Supported;
 
 import java.util.Map;
 
-/** A file of the change feed. It describes its commit and is no part of any snapshot. */
+/** A file of the change data feed. It belongs to its commit only, and is in no snapshot. */
 @Supported
 public record AddCdcFile(
         String path, Map<String, String> partitionValues, long size, Map<String, String> tags)

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.Map;
 
 /**
- * A data file that belongs to the table, less the rows in its deletion vector.
+ * A data file that belongs to the table. The rows in its deletion vector count as deleted.
  *
  * @param stats the file's statistics as JSON text
  */

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 import java.util.Map;
 
 /**
- * Who made a commit, when and why. Writers may store any JSON here, so all of it is kept, and an
- * accessor answers null or empty where its field is absent or of another type.
+ * Who made a commit, when and why. Writers may store any JSON here, so all fields are kept. An
+ * accessor returns null or empty if its field is absent or has another type.
  *
  * @param fields plain JSON values: String, Boolean, Long, BigDecimal, List, Map and null
  */
@@ -24,7 +24,7 @@ public record CommitInfo(Map<String, Object> fields) implements Action {
         return new CommitInfo(Map.of("timestamp", timestamp)).with("operation", operation);
     }
 
-    /** Returns this with one field added or replaced; a null value changes nothing. */
+    /** Returns a copy with one field added or replaced. A null value changes nothing. */
     public CommitInfo with(String name, @Nullable Object value) {
         return value == null ? this : new CommitInfo(OrderedMaps.with(fields, name, value));
     }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
 
 /**
- * Says where the set of a file's deleted rows is kept.
+ * Locates a deletion vector: the set of a data file's deleted rows.
  *
  * @param storageType {@code u} for a file in the table, {@code p} for an absolute path, {@code i}
  *     for inline data
@@ -22,7 +22,7 @@ public record DeletionVectorDescriptor(
         long cardinality)
         implements Serializable {
 
-    /** Returns what tells this vector from the file's other ones. */
+    /** Returns the id that distinguishes this vector from others of the same data file. */
     public String uniqueId() {
         return offset == null
                 ? storageType + pathOrInlineDv

@@ -11,7 +11,10 @@ public sealed interface FileAction extends Action permits AddFile, RemoveFile, A
     /** Returns a percent-encoded URI, absolute or relative to the table. */
     String path();
 
-    /** Returns the log's text of each partition value, or null, by physical column name. */
+    /**
+     * Returns the partition values as the log stores them, by physical column name. A value may be
+     * null.
+     */
     Map<String, String> partitionValues();
 
     /** Returns false if the commit only rearranges rows. */

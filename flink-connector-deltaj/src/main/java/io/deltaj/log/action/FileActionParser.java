@@ -14,7 +14,10 @@ import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Reads one file action token by token, since a log holds millions of them. */
+/**
+ * Parses one file action straight from tokens, without an intermediate map, since a log holds
+ * millions of them.
+ */
 final class FileActionParser {
     private final JsonParser in;
     private @Nullable String path;
@@ -31,7 +34,7 @@ final class FileActionParser {
     private @Nullable Long commitVersion;
     private @Nullable String clusteringProvider;
 
-    /** The parser stands on the opening brace of the action's body. */
+    /** The parser must be at the opening brace of the action's body. */
     FileActionParser(JsonParser in) {
         this.in = in;
     }

@@ -11,7 +11,7 @@ import java.io.Serializable;
  * The identity of a file in the log.
  *
  * @param path decoded, and without a {@code file:} scheme, since writers spell one path in several
- *     ways. It is for comparing only
+ *     ways. Use it only for comparison
  */
 @Supported
 public record FileKey(String path, @Nullable String deletionVectorId) implements Serializable {

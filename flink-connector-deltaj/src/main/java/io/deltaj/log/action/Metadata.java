@@ -17,7 +17,8 @@ import java.util.UUID;
 
 /**
  * A table's identity, schema, partitioning and properties. The schema is parsed on first use, so
- * that a table with a type from the future is refused for its feature, not for its JSON.
+ * that a table with an unknown type is refused with the name of its unsupported feature, not with a
+ * parse error.
  */
 @Supported
 public final class Metadata implements Action {
@@ -102,7 +103,7 @@ public final class Metadata implements Action {
         return schemaString;
     }
 
-    /** Returns all columns, those of the partitioning included, under their logical names. */
+    /** Returns all columns, including partition columns, under their logical names. */
     public StructType schema() {
         StructType parsed = schema;
         if (parsed == null) {
@@ -124,7 +125,7 @@ public final class Metadata implements Action {
         return resolved;
     }
 
-    /** Returns logical names. */
+    /** Returns the logical names of the partition columns. */
     public List<String> partitionColumns() {
         return partitionColumns;
     }

@@ -9,17 +9,18 @@ import java.net.URISyntaxException;
 import java.util.Optional;
 
 /**
- * How a path must be spelled in the log. Spark's VACUUM lists the table's folder, encodes each
- * name, and deletes the files whose encoded name the log does not hold, letter for letter.
+ * Rules for how a path is percent-encoded (spelled) in the log. Spark's VACUUM lists the table's
+ * folder, encodes each name, and deletes every file whose encoded name is not in the log as exactly
+ * that text.
  */
 @Internal
 public final class PathSpelling {
     private PathSpelling() {}
 
     /**
-     * Whether Spark's VACUUM would delete this live file because of how its path is spelled, or
-     * Spark could not parse the path at all. The cure is a copy under a new name: the tombstone of
-     * one spelling could get the file vacuumed while it is live under another.
+     * Returns whether Spark's VACUUM would delete this live file because of its path's spelling, or
+     * Spark could not parse the path at all. The fix is a copy under a new name. Respelling the
+     * path is unsafe: the tombstone of the old spelling could get the live file vacuumed.
      */
     public static boolean isLostToSparkVacuum(Location root, AddFile file) {
         return isMisspelled(root, file.path());
@@ -31,13 +32,15 @@ public final class PathSpelling {
         if (uri == null) {
             return true;
         }
-        // The slash keeps a colon in the first name unescaped, as it is in Spark's listing.
+        // The leading slash keeps a colon in the first segment unescaped, as it is in Spark's
+        // listing.
         String listed = PercentEncoding.encodePath('/' + uri.getPath()).substring(1);
         return !listed.equals(uri.getRawPath()) && isInTable(root, path);
     }
 
     /**
-     * Parses a path as Spark does; empty if that fails, or leaves a part out of the file's name.
+     * Parses a path as Spark does. Returns empty if it is no hierarchical URI, or if part of the
+     * name would be read as a query or fragment.
      */
     public static Optional<URI> parse(String path) {
         try {
@@ -50,9 +53,9 @@ public final class PathSpelling {
     }
 
     /**
-     * Returns the same text for all spellings of one file: Spark's, and relative if the file is in
-     * the table. Never write it in place of a path that was read, since Spark's replay would take
-     * the two spellings for two files.
+     * Returns one form for all spellings of a file: Spark's spelling, relative if the file is in
+     * the table. Never write it in place of a path that was read from the log, since Spark's replay
+     * would treat the two spellings as two files.
      */
     public static String canonical(Location root, String path) {
         Location file = root.resolveUri(path);
@@ -63,7 +66,7 @@ public final class PathSpelling {
         return nameInTable(root, root.resolveUri(path)).isPresent();
     }
 
-    /** Takes s3 and s3a for one store, since engines differ in which they use. */
+    /** Treats s3 and s3a as one store, since engines differ in which scheme they use. */
     private static Optional<String> nameInTable(Location root, Location file) {
         boolean sameStore =
                 file.scheme().equals(root.scheme())

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 import java.util.Map;
 
 /**
- * Takes a file out of the table, and stays as its tombstone. Make one with {@link AddFile#remove}.
+ * Removes a file from the table, and stays in the log as its tombstone. Create one with {@link
+ * AddFile#remove}.
  *
  * @param extendedFileMetadata whether partition values and size are given; early writers gave only
  *     the path
@@ -38,7 +39,7 @@ public record RemoveFile(
         return FileKey.of(path, deletionVector);
     }
 
-    /** Returns whether the file was removed after a time. One without a time never was. */
+    /** Returns whether the file was removed after a time; false if the deletion time is unknown. */
     public boolean removedAfter(long timestamp) {
         return deletionTimestamp != null && deletionTimestamp > timestamp;
     }

@@ -5,16 +5,16 @@ import io.deltaj.common.Supported;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far an application has written, so that it can tell a retry from new data.
+ * The last version that an application committed, which makes its writes idempotent.
  *
- * @param lastUpdated epoch milliseconds; an entry without them expires as soon as the table sets a
- *     retention for transactions
+ * @param lastUpdated epoch milliseconds; an entry without this time expires as soon as the table
+ *     sets a retention for transactions
  */
 @Supported
 public record SetTransaction(String appId, long version, @Nullable Long lastUpdated)
         implements Action {
 
-    /** Returns an entry updated now. */
+    /** Returns an entry whose {@code lastUpdated} is the current time. */
     public static SetTransaction of(String appId, long version) {
         return new SetTransaction(appId, version, System.currentTimeMillis());
     }

@@ -1,7 +1,7 @@
 /**
- * What a commit is made of, and its JSON form. Actions are immutable and keep every field of the
- * protocol. Build them with their factories and {@code with} methods: a constructor grows when the
- * protocol does.
+ * The actions of a commit, and their JSON form. Actions are immutable and keep every field that the
+ * protocol defines. Build them with their factories and {@code with} methods, because constructors
+ * gain parameters when the protocol gains fields.
  */
 @NullMarked
 package io.deltaj.log.action;

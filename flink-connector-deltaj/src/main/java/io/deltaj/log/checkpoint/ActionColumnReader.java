@@ -15,23 +15,18 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.function.Function;
 
 /**
- * Reads some action columns of one Parquet file, passing over row groups that have none of them.
+ * Reads selected action columns of one Parquet file, and skips row groups in which they are all
+ * null.
  */
 final class ActionColumnReader implements AutoCloseable {
     private final LogDirectory log;
     private final Location location;
     private final ParquetReader reader;
-    private final List<Field> columns;
+    private final List<Field> storedColumns;
 
-    /** The columns are chosen from those that the file has. */
-    ActionColumnReader(
-            LogDirectory log,
-            Location location,
-            long firstRow,
-            Function<List<Field>, List<Field>> choice) {
+    ActionColumnReader(LogDirectory log, Location location, long firstRow, List<Field> columns) {
         this.log = log;
         this.location = location;
         try {
@@ -39,17 +34,17 @@ final class ActionColumnReader implements AutoCloseable {
             ParquetFooter footer;
             try {
                 footer = ParquetFooter.read(file);
-                this.columns = choice.apply(footer.fields());
+                this.storedColumns = footer.fields();
             } catch (IOException | RuntimeException e) {
                 file.close();
                 throw e;
             }
-            List<Field> wanted = columns;
+
             ReadOptions options =
                     ReadOptions.DEFAULT
                             .withReuseBatches(true)
                             .withFirstRow(firstRow)
-                            .withRowGroupFilter(group -> hasAny(group, wanted));
+                            .withRowGroupFilter(group -> hasAny(group, columns));
             this.reader = ParquetReader.open(file, footer, columns, options);
         } catch (IOException e) {
             throw log.unreadable(location, e);
@@ -71,8 +66,9 @@ final class ActionColumnReader implements AutoCloseable {
         return false;
     }
 
-    List<Field> columns() {
-        return columns;
+    /** Returns all columns that the file has, selected or not. */
+    List<Field> storedColumns() {
+        return storedColumns;
     }
 
     /** Returns null at the end. A batch is valid until the next is read. */

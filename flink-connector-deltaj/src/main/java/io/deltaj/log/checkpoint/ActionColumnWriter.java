@@ -12,7 +12,10 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
-/** Writes a Parquet file of one action a row, in row groups that a small heap can read. */
+/**
+ * Writes a Parquet file with one action per row. Row groups are kept small, so that a reader needs
+ * little heap.
+ */
 final class ActionColumnWriter implements Closeable {
     private static final int BATCH_ROWS = 1024;
     private static final int BATCH_BYTES = 2 << 20;

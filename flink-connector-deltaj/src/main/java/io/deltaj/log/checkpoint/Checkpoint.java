@@ -13,10 +13,10 @@ import java.util.Map;
 public record Checkpoint(long version, List<LogFile> files) {
 
     /**
-     * Picks the complete checkpoints from a listing, oldest first. An empty file is one that a
-     * writer has not finished.
+     * Picks the complete checkpoints from a listing, oldest first. An empty file counts as
+     * unfinished.
      */
-    public static List<Checkpoint> among(List<LogFile> listing) {
+    public static List<Checkpoint> completeIn(List<LogFile> listing) {
         record Group(long version, long parts) {}
         List<Checkpoint> complete = new ArrayList<>();
         Map<Group, List<LogFile>> groups = new LinkedHashMap<>();

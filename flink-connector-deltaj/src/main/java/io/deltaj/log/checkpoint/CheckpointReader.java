@@ -22,7 +22,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** A checkpoint whose sidecars are known, so that its files can be streamed any number of times. */
+/**
+ * An opened checkpoint. Its sidecars are known, so its file actions can be streamed any number of
+ * times.
+ */
 @Internal
 public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Location> sidecars) {
     private static final List<Field> TABLE_COLUMNS =
@@ -41,7 +44,7 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
             if (isJson(file)) {
                 JsonLogReader.actions(log, file, ActionKind.TABLE_STATE)
                         .forEachRemaining(tableActions);
-                JsonLogReader.others(
+                JsonLogReader.entries(
                                 log,
                                 file,
                                 CheckpointSchema.SIDECAR.name(),
@@ -56,8 +59,7 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
 
     private static void readParquet(
             LogDirectory log, LogFile file, Consumer<Action> actions, List<Location> sidecars) {
-        ActionColumnReader reader =
-                new ActionColumnReader(log, log.locate(file), 0, stored -> TABLE_COLUMNS);
+        ActionColumnReader reader = new ActionColumnReader(log, log.locate(file), 0, TABLE_COLUMNS);
         try (reader) {
             for (ColumnBatch batch = reader.next(); batch != null; batch = reader.next()) {
                 forEach(
@@ -92,7 +94,10 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
         }
     }
 
-    /** A sidecar is always in the table's own folder, even if a copied log names another. */
+    /**
+     * Resolves a sidecar in this table's own log, even if the log was copied and still names the
+     * original's folder.
+     */
     private static Location sidecar(LogDirectory log, JsonFields body) {
         Location folder = LogPaths.sidecars(log.root());
         return folder.child(folder.resolveUri(body.text("path")).name());

@@ -11,7 +11,10 @@ import io.deltaj.parquet.FieldType;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The columns of a checkpoint. The first field of each is one that no action leaves out. */
+/**
+ * The columns of a checkpoint. The first field of each action is required, so its null count shows
+ * whether a row group has that action.
+ */
 final class CheckpointSchema {
     static final String STATS = "stats";
     static final String PARSED_STATS = "stats_parsed";
@@ -29,7 +32,7 @@ final class CheckpointSchema {
                     field("sizeInBytes", INT32),
                     field("cardinality", INT64));
 
-    /** Without statistics, whose columns depend on the table. */
+    /** The add column without its statistics, whose fields depend on the table. */
     static final Field ADD =
             struct(
                     "add",

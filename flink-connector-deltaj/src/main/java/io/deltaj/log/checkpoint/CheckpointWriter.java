@@ -27,8 +27,9 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * Writes one checkpoint. Under the V2 policy its files go to sidecars. It has the classic name
- * either way, so a client that is too old for the table still finds the protocol that says so.
+ * Writes one checkpoint. Under the V2 policy, the file actions go to sidecars. The checkpoint has
+ * the classic file name in both cases, so that a client without V2 support still finds the protocol
+ * and fails with a clear error.
  */
 @Internal
 public final class CheckpointWriter {
@@ -59,7 +60,10 @@ public final class CheckpointWriter {
                 List.of(typed == null ? add : typed.extend(add), CheckpointSchema.REMOVE);
     }
 
-    /** Spark writes them unless told not to, so a table that only turns JSON off relies on them. */
+    /**
+     * Spark writes typed statistics by default, so a table that only turns JSON statistics off
+     * relies on them.
+     */
     private static boolean hasTypedColumns(Metadata metadata) {
         return metadata.configuration().containsKey(TableProperty.CHECKPOINT_STATS_AS_STRUCT.key())
                 ? TableProperty.CHECKPOINT_STATS_AS_STRUCT.get(metadata)
@@ -71,7 +75,8 @@ public final class CheckpointWriter {
      *
      * @param entries the transactions and domains
      * @param files the live adds and the unexpired tombstones
-     * @param lastCheck runs just before the checkpoint becomes visible, and may throw to stop that
+     * @param lastCheck runs just before the checkpoint becomes visible, and may throw to prevent
+     *     that
      */
     public CheckpointReader write(List<Action> entries, Iterator<Action> files, Runnable lastCheck)
             throws IOException {
@@ -92,7 +97,8 @@ public final class CheckpointWriter {
             if (v2) {
                 writeV2Actions(out, sidecars);
             }
-            // With a row group of their own, these are loaded without touching the files'.
+            // The table-level actions get their own row group, so that loading them reads no file
+            // actions.
             out.endRowGroup();
             while (files.hasNext()) {
                 write(out, files.next());

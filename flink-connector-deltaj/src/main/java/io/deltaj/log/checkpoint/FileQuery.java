@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * What a caller needs of a snapshot's files, so that the rest is never decoded.
+ * Selects which file actions and fields a scan returns, so that the rest is not decoded.
  *
  * @param stats if false, a file may come without its statistics
  * @param partitions if given, files whose partition values it rejects may be left out

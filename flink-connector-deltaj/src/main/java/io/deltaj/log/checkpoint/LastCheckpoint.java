@@ -18,14 +18,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** {@code _last_checkpoint}: a hint of where to start listing, and never trusted for more. */
+/**
+ * Reads and writes {@code _last_checkpoint}, which is used only as a hint of where to start
+ * listing.
+ */
 @Internal
 public final class LastCheckpoint {
     private static final Logger LOG = LoggerFactory.getLogger(LastCheckpoint.class);
 
     private LastCheckpoint() {}
 
-    /** Returns the hinted version, or -1 if the file is missing or of no use. */
+    /** Returns the hinted version, or -1 if the file is missing or unreadable. */
     public static long read(LogDirectory log) {
         try (InputStream in = log.storage().read(LogPaths.lastCheckpoint(log.root()))) {
             String text = new String(in.readNBytes(Json.MAX_LINE_LENGTH), UTF_8);
@@ -38,7 +41,7 @@ public final class LastCheckpoint {
         }
     }
 
-    /** Points the hint at a new checkpoint, unless it rightly names a later one. */
+    /** Points the hint at a new checkpoint, unless it names a later version that exists. */
     static void advance(LogDirectory log, long version, long actions, long addFiles, long bytes)
             throws IOException {
         long hinted = read(log);
@@ -46,7 +49,8 @@ public final class LastCheckpoint {
             return;
         }
         if (log.root().scheme().equals("file")) {
-            // Hadoop keeps a checksum beside a local file, and would hold the old one against ours.
+            // Hadoop keeps a checksum beside each local file. A stale one would make it reject the
+            // new content.
             log.storage()
                     .delete(List.of(LogPaths.directory(log.root()).child("._last_checkpoint.crc")));
         }

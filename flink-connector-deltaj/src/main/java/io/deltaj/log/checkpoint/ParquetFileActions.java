@@ -19,27 +19,20 @@ import java.util.function.Predicate;
 /** Streams the adds and removes of one checkpoint part or sidecar. */
 final class ParquetFileActions extends LazyIterator<Action> {
     private final FileQuery query;
+    private final List<Field> columns;
     private final ActionColumnReader reader;
     private final StructStatsReader structStats;
-    private @Nullable FileColumns adds;
-    private @Nullable FileColumns removes;
+    private @Nullable FileActionColumns adds;
+    private @Nullable FileActionColumns removes;
     private long firstRow;
     private int rows;
     private int row;
 
     ParquetFileActions(LogDirectory log, Location location, FileQuery query) {
         this.query = query;
-        List<Field> stored = new ArrayList<>();
-        this.reader =
-                new ActionColumnReader(
-                        log,
-                        location,
-                        0,
-                        fields -> {
-                            stored.addAll(fields);
-                            return columnsFor(query);
-                        });
-        this.structStats = new StructStatsReader(log, location, stored);
+        this.columns = columnsFor(query);
+        this.reader = new ActionColumnReader(log, location, 0, columns);
+        this.structStats = new StructStatsReader(log, location, reader.storedColumns());
     }
 
     private static List<Field> columnsFor(FileQuery query) {
@@ -75,10 +68,13 @@ final class ParquetFileActions extends LazyIterator<Action> {
         if (batch == null) {
             return false;
         }
-        List<Field> columns = reader.columns();
+
         int last = columns.size() - 1;
-        adds = query.adds() ? new FileColumns(columns.get(0), batch.column(0)) : null;
-        removes = query.removes() ? new FileColumns(columns.get(last), batch.column(last)) : null;
+        adds = query.adds() ? new FileActionColumns(columns.get(0), batch.column(0)) : null;
+        removes =
+                query.removes()
+                        ? new FileActionColumns(columns.get(last), batch.column(last))
+                        : null;
         firstRow = batch.firstRowIndex();
         rows = batch.size();
         row = 0;

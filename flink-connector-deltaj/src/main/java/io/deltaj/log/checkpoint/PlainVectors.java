@@ -15,11 +15,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Moves actions in and out of vectors in their plain form, where a struct is a map by name. */
+/**
+ * Converts between column vectors and the plain values of {@code ActionFields}, in which a struct
+ * is a map by field name.
+ */
 final class PlainVectors {
     private PlainVectors() {}
 
-    /** Leaves out null fields, and gives whole numbers as longs, as parsed JSON does. */
+    /**
+     * Reads a struct. Like parsed JSON, the result has no null fields and holds integers as longs.
+     */
     static Map<String, Object> getStruct(ColumnVector vector, FieldType type, int row) {
         List<Field> fields = ((FieldType.Struct) type).fields();
         Map<String, Object> values = new LinkedHashMap<>();
@@ -41,7 +46,7 @@ final class PlainVectors {
         return VectorValues.get(vector, ParquetSchemas.dataType(type), row);
     }
 
-    /** Entries that the type has no field for are dropped. */
+    /** Appends a value. Map entries that match no field of the struct are dropped. */
     static void append(ColumnVector vector, FieldType type, @Nullable Object value) {
         if (value == null) {
             vector.appendNull();

@@ -16,8 +16,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Gives {@code add.stats_parsed} as JSON, for rows that lack JSON statistics. Those are many
- * columns, so they are not opened before the first such row.
+ * Reads {@code add.stats_parsed} as JSON, for rows that lack JSON statistics. That struct has many
+ * columns, so it is opened only when the first such row needs it.
  */
 final class StructStatsReader implements AutoCloseable {
     private final LogDirectory log;
@@ -51,7 +51,9 @@ final class StructStatsReader implements AutoCloseable {
 
     private static Optional<Field> printable(Field field) {
         if (!(field.type() instanceof FieldType.Struct struct)) {
-            return StructStats.hasJsonForm(field.type()) ? Optional.of(field) : Optional.empty();
+            return StructStatsJson.hasJsonForm(field.type())
+                    ? Optional.of(field)
+                    : Optional.empty();
         }
         List<Field> kept = new ArrayList<>();
         struct.fields().forEach(child -> printable(child).ifPresent(kept::add));
@@ -60,7 +62,10 @@ final class StructStatsReader implements AutoCloseable {
                 : Optional.of(Field.optional(field.name(), new FieldType.Struct(kept)));
     }
 
-    /** Rows are asked for in ascending order. */
+    /**
+     * Returns the statistics of a checkpoint row, or null. Rows must be requested in ascending
+     * order.
+     */
     @Nullable String jsonAt(long fileRow, String dataFile) {
         if (stats == null) {
             return null;
@@ -68,7 +73,7 @@ final class StructStatsReader implements AutoCloseable {
         if (reader == null) {
             Field path = CheckpointSchema.children(CheckpointSchema.ADD).get(0);
             Field add = CheckpointSchema.struct(CheckpointSchema.ADD.name(), path, stats);
-            reader = new ActionColumnReader(log, location, fileRow, stored -> List.of(add));
+            reader = new ActionColumnReader(log, location, fileRow, List.of(add));
         }
         while (batch == null || batch.firstRowIndex() + batch.size() <= fileRow) {
             batch = reader.next();
@@ -87,7 +92,7 @@ final class StructStatsReader implements AutoCloseable {
         ColumnVector column = add.child(1);
         return column.isNull(row)
                 ? null
-                : StructStats.toJson(PlainVectors.getStruct(column, stats.type(), row));
+                : StructStatsJson.toJson(PlainVectors.getStruct(column, stats.type(), row));
     }
 
     @Override

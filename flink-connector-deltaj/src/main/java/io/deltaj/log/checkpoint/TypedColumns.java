@@ -9,11 +9,10 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
-import io.deltaj.log.schema.ColumnMapping;
-import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.IntervalValues;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.log.stats.StatsColumn;
 import io.deltaj.log.stats.StatsSchema;
@@ -29,7 +28,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Makes an add's {@code stats_parsed} and {@code partitionValues_parsed}. */
+/**
+ * Builds the {@code stats_parsed} and {@code partitionValues_parsed} fields of a checkpoint's add
+ * column.
+ */
 final class TypedColumns {
     private static final String MIN = "minValues";
     private static final String MAX = "maxValues";
@@ -37,22 +39,19 @@ final class TypedColumns {
 
     private final Metadata metadata;
     private final List<StatsColumn> statsColumns;
-    private final Map<String, DataType> partitionTypes = new LinkedHashMap<>();
+    private final TableColumns columns;
 
     TypedColumns(Metadata metadata) {
         this.metadata = metadata;
         Map<String, String> properties = new HashMap<>(metadata.configuration());
         if (!TableProperty.CHECKPOINT_STATS_AS_JSON.get(metadata)) {
-            // This is the only copy, and files may have statistics for columns not indexed today.
+            // Without JSON statistics the struct is the only copy, and files may have statistics
+            // for columns that are no longer indexed. So include every column.
             properties.remove(TableProperty.STATS_COLUMNS.key());
             properties.put(TableProperty.NUM_INDEXED_COLUMNS.key(), "-1");
         }
         statsColumns = StatsSchema.of(metadata.withConfiguration(properties)).columns();
-        ColumnMapping mapping = ColumnMapping.of(properties);
-        for (String name : metadata.partitionColumns()) {
-            StructField column = metadata.schema().find(name).orElseThrow();
-            partitionTypes.put(mapping.physicalName(column), column.type());
-        }
+        columns = metadata.columns();
     }
 
     /** Returns the add column with the typed fields appended. */
@@ -69,12 +68,13 @@ final class TypedColumns {
         stats.put("tightBounds", BOOLEAN);
         Field extended =
                 CheckpointSchema.extend(add, field(CheckpointSchema.PARSED_STATS, typeOf(stats)));
-        if (partitionTypes.isEmpty()) {
+        if (!columns.isPartitioned()) {
             return extended;
         }
         List<Field> partition = new ArrayList<>();
-        partitionTypes.forEach(
-                (name, type) -> partition.add(field(name, ParquetSchemas.type(type))));
+        for (StructField column : columns.partitions().fields()) {
+            partition.add(field(columns.physicalName(column), ParquetSchemas.type(column.type())));
+        }
         return CheckpointSchema.extend(
                 extended,
                 field(CheckpointSchema.PARSED_PARTITION, new FieldType.Struct(partition)));
@@ -92,14 +92,12 @@ final class TypedColumns {
     /** Adds the typed fields to an add's plain form. */
     void addTo(Map<String, Object> fields, AddFile file) {
         Map<String, Object> partition = new HashMap<>();
-        partitionTypes.forEach(
-                (name, type) -> {
-                    String text = PartitionValues.find(file.partitionValues(), name);
-                    Object value = PartitionValues.parse(text, type, metadata);
-                    partition.put(
-                            name,
-                            value != null && type instanceof IntervalType ? stored(value) : value);
-                });
+        for (StructField column : columns.partitions().fields()) {
+            Object value = PartitionValues.read(metadata, column, file.partitionValues());
+            partition.put(
+                    columns.physicalName(column),
+                    value != null && column.type() instanceof IntervalType ? stored(value) : value);
+        }
         fields.put(CheckpointSchema.PARSED_PARTITION, partition);
         if (file.stats() == null) {
             return;
@@ -122,7 +120,7 @@ final class TypedColumns {
         fields.put(CheckpointSchema.PARSED_STATS, stats);
     }
 
-    /** Parquet knows an interval only as a number. */
+    /** Parquet stores an interval as a plain number. */
     private static Object stored(Object interval) {
         long count = IntervalValues.toStored(interval);
         return interval instanceof Period ? (Object) (int) count : (Object) count;

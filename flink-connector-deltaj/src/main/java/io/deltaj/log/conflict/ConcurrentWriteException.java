@@ -3,7 +3,7 @@ package io.deltaj.log.conflict;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 
-/** Another writer took the version, and this transaction cannot move to a later one. */
+/** Another writer took the version, and this transaction cannot be retried at a later one. */
 @Supported
 public final class ConcurrentWriteException extends ConflictException {
     private static final long serialVersionUID = 1L;

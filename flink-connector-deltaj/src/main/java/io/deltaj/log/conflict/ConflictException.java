@@ -8,10 +8,10 @@ import io.deltaj.common.Supported;
 public abstract class ConflictException extends DeltaException {
     private static final long serialVersionUID = 1L;
 
-    ConflictException(String table, long version, String whatItDid) {
+    /** The predicate says what the concurrent version did, such as "changed the protocol". */
+    ConflictException(String table, long version, String predicate) {
         super(
-                ("Conflict on table %s: version %s, from a concurrent writer, %s. Nothing was"
-                                + " changed. Run the operation again.")
-                        .formatted(table, version, whatItDid));
+                "Conflict on table %s: version %s, from a concurrent writer, %s. Nothing was changed. Run the operation again."
+                        .formatted(table, version, predicate));
     }
 }

@@ -3,7 +3,7 @@ package io.deltaj.log.conflict;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 
-/** Another writer created the table, or changed its protocol as this transaction does. */
+/** Another writer created the table first, or both transactions changed its protocol. */
 @Supported
 public final class ProtocolChangedException extends ConflictException {
     private static final long serialVersionUID = 1L;

@@ -1,4 +1,7 @@
-/** The ways in which a commit can lose to another writer. In each, nothing was committed. */
+/**
+ * The exceptions for a commit that conflicts with another writer's. In each case, nothing was
+ * committed.
+ */
 @NullMarked
 package io.deltaj.log.conflict;
 

@@ -13,9 +13,11 @@ import java.util.Arrays;
 import java.util.function.LongConsumer;
 
 /**
- * A mutable set of row indexes in one data file. Threads may share one while none changes it.
+ * A mutable set of row indexes in one data file. Threads may share an instance while none of them
+ * changes it.
  *
- * <p>The index of a bucket is the upper half of the row indexes whose lower halves it holds.
+ * <p>The upper 32 bits of a row index select a bucket, and the bucket's bitmap holds the lower 32
+ * bits.
  */
 @Internal
 public final class DeletionVector {
@@ -35,7 +37,7 @@ public final class DeletionVector {
         return vector;
     }
 
-    /** Adds a row, and tells whether it was new. */
+    /** Adds a row, and returns whether it was new. */
     public boolean add(long row) {
         return bucket(row >>> 32).checkedAdd((int) row);
     }
@@ -145,7 +147,9 @@ public final class DeletionVector {
         return out.array();
     }
 
-    /** Reads the portable form, or the one of Spark's first releases with deletion vectors. */
+    /**
+     * Reads the portable form, or the native form of Spark's first releases with deletion vectors.
+     */
     public static DeletionVector fromBytes(byte[] bytes) throws IOException {
         try {
             return parse(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));

@@ -2,6 +2,7 @@ package io.deltaj.log.dv;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Location;
@@ -18,7 +19,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.zip.CRC32;
 
-/** Finds and reads the vector that a descriptor stands for. */
+/** Locates and reads the deletion vector that a descriptor refers to. */
 @Internal
 public final class DeletionVectorReader {
     static final String IN_TABLE = "u";
@@ -27,7 +28,7 @@ public final class DeletionVectorReader {
     private static final int UUID_BYTES = 16;
     private static final int UUID_CHARACTERS = 20;
 
-    /** A larger size is checked against the file's before memory is set aside for it. */
+    /** A larger size is checked against the file's length before a buffer is allocated. */
     private static final int TRUSTED_SIZE = 1 << 20;
 
     private DeletionVectorReader() {}
@@ -44,7 +45,7 @@ public final class DeletionVectorReader {
             DeletionVector vector =
                     DeletionVector.fromBytes(
                             file.isPresent()
-                                    ? stored(storage, file.get(), descriptor)
+                                    ? readStored(storage, file.get(), descriptor)
                                     : Z85.decode(
                                             descriptor.pathOrInlineDv(), descriptor.sizeInBytes()));
             if (vector.cardinality() != descriptor.cardinality()) {
@@ -54,17 +55,17 @@ public final class DeletionVectorReader {
             }
             return vector;
         } catch (NoSuchFileException e) {
-            throw new DeltaException(
-                    ("Table %s lacks the deletion vector %s. It may have been vacuumed: read a"
-                                    + " newer version.")
-                            .formatted(root, name),
-                    e);
+            throw TableError.of(root, "lacks the deletion vector %s", name)
+                    .causedBy(e)
+                    .remedy("It may have been vacuumed: read a newer version");
         } catch (IOException | IllegalArgumentException e) {
             throw unreadable(root, name, e);
         }
     }
 
-    /** Returns a descriptor that holds the vector itself, which suits small or passing ones. */
+    /**
+     * Returns a descriptor that holds the vector inline, which suits small or temporary vectors.
+     */
     public static DeletionVectorDescriptor inline(DeletionVector vector) {
         byte[] bytes = vector.toBytes();
         return new DeletionVectorDescriptor(
@@ -90,14 +91,20 @@ public final class DeletionVectorReader {
         }
     }
 
-    /** Returns the text that stands for a file in the table's root folder. */
+    /**
+     * Returns the descriptor's {@code pathOrInlineDv} for a file with this id in the table's root
+     * folder.
+     */
     static String encode(UUID id) {
         ByteBuffer bytes = ByteBuffer.allocate(UUID_BYTES);
         bytes.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
         return Z85.encode(bytes.array());
     }
 
-    /** Whatever precedes the id in the text is a folder. */
+    /**
+     * Resolves a {@code pathOrInlineDv} of storage type {@code u}: an optional folder, followed by
+     * a UUID in Z85.
+     */
     static Location inTable(Location root, String text) {
         int split = Math.max(0, text.length() - UUID_CHARACTERS);
         ByteBuffer id = ByteBuffer.wrap(Z85.decode(text.substring(split), UUID_BYTES));
@@ -105,8 +112,8 @@ public final class DeletionVectorReader {
                 .child("deletion_vector_" + new UUID(id.getLong(), id.getLong()) + ".bin");
     }
 
-    private static byte[] stored(Storage storage, Location file, DeletionVectorDescriptor vector)
-            throws IOException {
+    private static byte[] readStored(
+            Storage storage, Location file, DeletionVectorDescriptor vector) throws IOException {
         Integer given = vector.offset();
         long offset = given == null ? 0 : given;
         int size = vector.sizeInBytes();
@@ -137,10 +144,9 @@ public final class DeletionVectorReader {
 
     private static DeltaException unreadable(Location root, String name, Exception cause) {
         String reason = cause instanceof EOFException ? "the file ends early" : cause.getMessage();
-        return new DeltaException(
-                ("Cannot read the deletion vector %s of table %s: %s. If it is damaged, recover it"
-                                + " from a backup or restore an earlier version.")
-                        .formatted(name, root, reason),
-                cause);
+        return TableError.cannot(
+                        "read", root, "the deletion vector %s is unreadable: %s", name, reason)
+                .causedBy(cause)
+                .remedy("If it is damaged, recover it from a backup or restore an earlier version");
     }
 }

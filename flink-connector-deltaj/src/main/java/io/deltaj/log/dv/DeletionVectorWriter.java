@@ -14,8 +14,9 @@ import java.nio.ByteBuffer;
 import java.util.UUID;
 
 /**
- * Writes many vectors into few files. A descriptor may be committed once {@link #finish} has
- * returned; closing before that discards the open file. Without vectors there is no file.
+ * Writes deletion vectors, many to a file. A descriptor may be committed only after {@link #finish}
+ * has returned; closing before that discards the open file. If no vector is written, no file is
+ * created.
  */
 @Internal
 public final class DeletionVectorWriter implements Closeable {

@@ -3,7 +3,7 @@ package io.deltaj.log.dv;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** ZeroMQ's base-85 text for bytes: five characters for each four. */
+/** ZeroMQ's base-85 encoding, with five characters for every four bytes. */
 final class Z85 {
     private static final String DIGITS =
             "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
@@ -26,7 +26,7 @@ final class Z85 {
         return new String(text);
     }
 
-    /** Returns the first {@code length} bytes that the text stands for. */
+    /** Returns the first {@code length} decoded bytes. */
     static byte[] decode(String text, int length) {
         int available = text.length() / GROUP * Integer.BYTES;
         if (text.length() % GROUP != 0 || length < 0 || length > available) {

@@ -15,7 +15,7 @@ final class BackwardLineReader extends LineReader {
     /** The position in the file of the buffer's first byte. */
     private long offset;
 
-    /** The end of what is left to read in the buffer; -1 after the file's first line. */
+    /** The end of the buffer's unread part, or -1 once the file's first line has been returned. */
     private int unreadEnd;
 
     BackwardLineReader(InputFile file, long length) {
@@ -47,7 +47,7 @@ final class BackwardLineReader extends LineReader {
         return true;
     }
 
-    /** Returns how many bytes were put before the unread ones. */
+    /** Reads the previous block in front of the unread bytes, and returns its length. */
     private int prependBlock() throws IOException {
         int added = (int) Math.min(offset, BLOCK);
         int needed = added + unreadEnd;

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
-/** A commit's file. Every method reads it anew. */
+/** A commit's file. Nothing is cached: every method reads the file again. */
 @Internal
 public record Commit(LogDirectory log, LogFile file) {
 
@@ -31,7 +31,9 @@ public record Commit(LogDirectory log, LogFile file) {
                 .orElse(OptionalLong.empty());
     }
 
-    /** Returns the time of a commit that was made while in-commit timestamps were on. */
+    /**
+     * Returns the in-commit timestamp of a commit that must have one, since the table enables them.
+     */
     public long requireInCommitTimestamp() {
         return inCommitTimestamp()
                 .orElseThrow(

@@ -20,8 +20,9 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Streams a commit, a compaction or a JSON checkpoint. A whole line that starts as an unwanted kind
- * of action is not parsed. The file is closed at its end and on any failure.
+ * Streams a commit, a log compaction file or a JSON checkpoint. Complete lines that start with an
+ * unwanted kind of action are skipped without parsing. The file is closed at its end and on any
+ * failure.
  */
 @Internal
 public final class JsonLogReader<T> extends LazyIterator<T> {
@@ -61,14 +62,19 @@ public final class JsonLogReader<T> extends LazyIterator<T> {
         return new JsonLogReader<>(log, file, false, kinds, line -> parse(line, kinds));
     }
 
-    /** Reads the last line first, so that replay meets every action before those it overrides. */
+    /**
+     * Reads the last line first, so that replay sees each action before the ones that it overrides.
+     */
     public static CloseableIterator<Action> actionsBackward(
             LogDirectory log, LogFile file, Set<ActionKind> kinds) {
         return new JsonLogReader<>(log, file, true, kinds, line -> parse(line, kinds));
     }
 
-    /** Reads the lines that are no action of a commit, such as a checkpoint's sidecars. */
-    public static <T> CloseableIterator<T> others(
+    /**
+     * Reads the lines with this top-level key, for entries that are not an {@link Action}, such as
+     * sidecars.
+     */
+    public static <T> CloseableIterator<T> entries(
             LogDirectory log, LogFile file, String name, Function<JsonFields, T> parser) {
         return new JsonLogReader<>(
                 log,

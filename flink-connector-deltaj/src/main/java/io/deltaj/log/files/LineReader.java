@@ -3,7 +3,9 @@ package io.deltaj.log.files;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** Walks the lines of a file as slices of a buffer, which the next step may overwrite. */
+/**
+ * Iterates over the lines of a file as slices of a buffer, which {@link #advance} may overwrite.
+ */
 abstract class LineReader implements Closeable {
     byte[] buffer = new byte[0];
     int lineStart;
@@ -11,10 +13,10 @@ abstract class LineReader implements Closeable {
     /** Exclusive, and before the line break. */
     int lineEnd;
 
-    /** False for a last line without a line break, which is how a cut file ends. */
+    /** False for a last line without a line break, which may mean that the file is truncated. */
     boolean terminated;
 
-    /** Moves to another line, or returns false. */
+    /** Moves to the next line in reading order. Returns false if there is none. */
     abstract boolean advance() throws IOException;
 
     /** Returns where the current line is, for an error message. */

@@ -4,6 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.LazyIterator;
+import io.deltaj.common.TableError;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
@@ -15,7 +16,10 @@ import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Optional;
 
-/** One table's {@code _delta_log}. Its failures are {@link DeltaException}s that name the table. */
+/**
+ * One table's {@code _delta_log}. It turns I/O failures into {@link DeltaException}s that name the
+ * table.
+ */
 @Internal
 public record LogDirectory(Location root, Storage storage, CommitStore commits) {
     /** Opens a log whose commits are plain files in the folder. */
@@ -23,6 +27,7 @@ public record LogDirectory(Location root, Storage storage, CommitStore commits) 
         this(root, storage, new FileCommitStore(root, storage));
     }
 
+    /** Returns where to read the content of a file. */
     public Location locate(LogFile file) {
         return LogPaths.directory(root).child(file.name());
     }
@@ -45,14 +50,17 @@ public record LogDirectory(Location root, Storage storage, CommitStore commits) 
         }
     }
 
-    /** Tells whether a file is still the one that was seen. */
+    /**
+     * Checks, with one storage call, that a file has not been deleted or replaced since it was
+     * found.
+     */
     public boolean isUnchanged(LogFile file) {
         Optional<LogFile> current =
                 file.kind() == LogFile.Kind.COMMIT ? commit(file.version()) : find(locate(file));
         return current.filter(file::isSameFile).isPresent();
     }
 
-    /** Lists the files of a version and of all later ones, ascending by name. */
+    /** Lists the files of a version and of all later ones, in ascending order of version. */
     public CloseableIterator<LogFile> listFrom(long version) {
         Location directory = LogPaths.directory(root);
         CloseableIterator<LogFile> files;
@@ -102,29 +110,28 @@ public record LogDirectory(Location root, Storage storage, CommitStore commits) 
                         .formatted(root));
     }
 
-    /** Explains a failure of the storage. */
+    /** Returns the exception for a file or folder that storage failed to read. */
     public DeltaException unreadable(Location file, @Nullable IOException cause) {
         if (cause instanceof NoSuchFileException) {
-            return new LogFileException(
-                    "Cannot read table %s: its log file %s is gone. If the log was cleaned up, read a later version, and raise 'delta.logRetentionDuration' to keep more."
-                            .formatted(root, nameOf(file)),
-                    true,
-                    cause);
+            return TableError.cannot("read", root, "its log file %s is gone", nameOf(file))
+                    .causedBy(cause)
+                    .as(LogFileException::missing)
+                    .remedy(
+                            "If the log was cleaned up, read a later version, and raise 'delta.logRetentionDuration' to keep more");
         } else if (cause instanceof EOFException) {
             return damaged(file, "it ends early", cause);
         }
-        return new DeltaException(
-                "Cannot read %s of table %s: %s. Check the storage and your access to it, and try again."
-                        .formatted(nameOf(file), root, cause),
-                cause);
+        return TableError.cannot("read", root, "storage failed on %s: %s", nameOf(file), cause)
+                .causedBy(cause)
+                .remedy("Check the storage and your access to it, and try again");
     }
 
     public LogFileException damaged(Location file, @Nullable String reason, Exception cause) {
-        return new LogFileException(
-                "Cannot read table %s: its log file %s is damaged: %s. Restore the file from a backup, or read an earlier version."
-                        .formatted(root, nameOf(file), reason),
-                false,
-                cause);
+        return TableError.cannot(
+                        "read", root, "its log file %s is damaged: %s", nameOf(file), reason)
+                .causedBy(cause)
+                .as(LogFileException::damaged)
+                .remedy("Restore the file from a backup, or read an earlier version");
     }
 
     private String nameOf(Location file) {

@@ -9,11 +9,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A file of the log whose name the protocol defines.
+ * A commit, log compaction file, checkpoint or checksum in the log.
  *
- * @param version the version it describes; a compaction's first
- * @param lastVersion a compaction's last version, else the same
- * @param parts the number of files that make up its checkpoint, else 1
+ * @param version the version that the file describes; for a compaction, the first one
+ * @param lastVersion a compaction's last version; otherwise equal to {@code version}
+ * @param parts the number of files in a multi-part checkpoint; otherwise 1
+ * @param name the file's path relative to {@code _delta_log}
  */
 @Internal
 public record LogFile(
@@ -32,7 +33,7 @@ public record LogFile(
             Pattern.compile(
                     "\\.checkpoint\\.\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}\\.(?:json|parquet)");
 
-    /** What a name says that the file holds. */
+    /** What the file holds, according to its name. */
     public enum Kind {
         COMMIT,
         COMPACTION,
@@ -40,7 +41,7 @@ public record LogFile(
         CHECKSUM
     }
 
-    /** Returns null for folders, temporary files and anything else that strayed into the log. */
+    /** Parses the name. Returns null for folders, temporary files and other unknown names. */
     static @Nullable LogFile of(FileStatus status) {
         String name = status.name();
         long version = status.isDirectory() ? -1 : parseVersion(name);
@@ -84,8 +85,8 @@ public record LogFile(
     }
 
     /**
-     * Compares two sightings of one name. An object store may list a time in milliseconds and give
-     * it in whole seconds when asked for the one file.
+     * Compares two lookups of one name by size and time. An object store may report milliseconds in
+     * a listing but whole seconds for a single file, so rounding is tolerated.
      */
     boolean isSameFile(LogFile other) {
         long difference = Math.abs(modificationTime - other.modificationTime);
@@ -93,7 +94,7 @@ public record LogFile(
         return size == other.size && (difference == 0 || (rounded && difference < 1000));
     }
 
-    /** Returns the number that a name starts with, or -1. */
+    /** Returns the 20-digit version that a name starts with, or -1. */
     private static long parseVersion(String name) {
         if (name.length() < DIGITS || !name.startsWith("00")) {
             return -1;

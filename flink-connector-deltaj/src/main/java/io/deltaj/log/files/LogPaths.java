@@ -35,7 +35,10 @@ public final class LogPaths {
         return directory(root).child("_sidecars");
     }
 
-    /** Returns the start of every name of this version, which sorts before each of them. */
+    /**
+     * Returns the zero-padded version, which starts the names of that version's files and sorts
+     * before them.
+     */
     public static String prefix(long version) {
         String digits = Long.toString(version);
         return "0".repeat(DIGITS - digits.length()) + digits;

@@ -1,4 +1,7 @@
-/** The files of {@code _delta_log}: what their names mean, and the reading of JSON ones. */
+/**
+ * The files of {@code _delta_log}: their names, the commit store that finds, lists and puts
+ * commits, and the reader of JSON log files.
+ */
 @NullMarked
 package io.deltaj.log.files;
 

@@ -3,6 +3,7 @@ package io.deltaj.log.history;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
 import io.deltaj.common.LazyIterator;
+import io.deltaj.common.TableError;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
 
@@ -11,8 +12,9 @@ import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 
 /**
- * The commits from a version on, with file times made to rise strictly. It asks for each by name,
- * and lists only where one is absent, to tell the end of the log from a gap. It holds nothing open.
+ * Iterates over the commits from a version on, with file times adjusted to increase strictly. It
+ * looks up each commit by version, and lists the log only when one is absent, to tell the end of
+ * the log from a gap. It holds no open files.
  */
 @Internal
 public final class CommitSequence extends LazyIterator<LogFile> {
@@ -29,7 +31,7 @@ public final class CommitSequence extends LazyIterator<LogFile> {
 
     @Override
     protected @Nullable LogFile computeNext() {
-        LogFile file = log.commit(next).or(this::afterAbsence).orElse(null);
+        LogFile file = log.commit(next).or(this::findAfterMiss).orElse(null);
         if (file == null) {
             return null;
         }
@@ -38,8 +40,9 @@ public final class CommitSequence extends LazyIterator<LogFile> {
         return file.withModificationTime(previousTime);
     }
 
-    private Optional<LogFile> afterAbsence() {
-        // A checkpoint or checksum is written after its commit, so it too proves that one was made.
+    private Optional<LogFile> findAfterMiss() {
+        // A checkpoint or checksum is written after its commit, so it also proves that the commit
+        // existed.
         boolean existed = false;
         LogFile later = null;
         try (CloseableIterator<LogFile> files = log.listFrom(next)) {
@@ -52,18 +55,19 @@ public final class CommitSequence extends LazyIterator<LogFile> {
         if (!existed) {
             return Optional.empty();
         }
-        Optional<LogFile> madeMeanwhile = log.commit(next);
-        if (madeMeanwhile.isPresent()) {
-            return madeMeanwhile;
+        Optional<LogFile> justCommitted = log.commit(next);
+        if (justCommitted.isPresent()) {
+            return justCommitted;
         } else if (failOnGap) {
-            throw new IllegalStateException(
-                    "Version %d of table %s is missing from its log%s. It was cleaned up or deleted. Start from a snapshot or a later version, and raise 'delta.logRetentionDuration' to keep more."
-                            .formatted(
-                                    next,
-                                    log.root(),
-                                    later == null
-                                            ? ""
-                                            : ", which goes on at version " + later.version()));
+            String resumes = later == null ? "" : ", which goes on at version " + later.version();
+            throw TableError.of(
+                            log.root(),
+                            "has a gap in its log. Version %d is missing from the log%s. It was cleaned up or deleted",
+                            next,
+                            resumes)
+                    .as(IllegalStateException::new)
+                    .remedy(
+                            "Start from a snapshot or a later version, and raise 'delta.logRetentionDuration' to keep more");
         }
         return Optional.ofNullable(later);
     }

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 import java.util.Map;
 import java.util.Objects;
 
-/** The retained commits, newest first. Each step reads the head of one commit. */
+/**
+ * Iterates over the retained commits, newest first. It reads each one only up to its {@code
+ * commitInfo}.
+ */
 @Internal
 public final class History extends LazyIterator<History.Entry> {
     private final Timeline timeline;
@@ -20,7 +23,7 @@ public final class History extends LazyIterator<History.Entry> {
     /**
      * One commit.
      *
-     * @param timestamp the time by which time travel finds it
+     * @param timestamp the time that time travel uses for this commit
      */
     public record Entry(long version, long timestamp, CommitInfo info) {
 
@@ -45,7 +48,7 @@ public final class History extends LazyIterator<History.Entry> {
         }
         long current = version--;
         CommitInfo info = timeline.commit(current).info().orElse(new CommitInfo(Map.of()));
-        Long inCommit = timeline.isTimedInCommit(current) ? info.inCommitTimestamp() : null;
+        Long inCommit = timeline.hasInCommitTimestamp(current) ? info.inCommitTimestamp() : null;
         return new Entry(
                 current,
                 Objects.requireNonNullElseGet(inCommit, () -> timeline.timestampOf(current)),

@@ -1,6 +1,5 @@
 package io.deltaj.log.history;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.TableError;
 import io.deltaj.log.DeltaLog;
@@ -11,7 +10,10 @@ import io.deltaj.log.replay.TableState;
 
 import java.time.Instant;
 
-/** Turns times into versions, and explains what lies outside the retained history. */
+/**
+ * Resolves times to versions, and builds the errors for versions and times outside the retained
+ * history.
+ */
 @Internal
 public final class TimeTravel {
     private final TableState latest;
@@ -64,7 +66,10 @@ public final class TimeTravel {
         return version;
     }
 
-    /** Delta Standalone's rule: any time after the last commit is refused, even a past one. */
+    /**
+     * Like {@link #versionCurrentAt}, but refuses any time after the latest commit, as Delta
+     * Standalone does.
+     */
     public long snapshotVersionAt(long timestamp) {
         long version = retainedVersionAt(timestamp);
         if (isAfterLatest(version, timestamp)) {
@@ -107,11 +112,13 @@ public final class TimeTravel {
         return error.as((message, cause) -> new VersionUnavailableException(message, earliest));
     }
 
+    /** Lists the log, and returns the exception for a version that cannot be loaded. */
     public static RuntimeException noSnapshot(LogDirectory log, long version) {
         LogListing listing = LogListing.of(log);
         return noVersion(log, version, listing.earliestSnapshot(), listing.latestVersion());
     }
 
+    /** Lists the log, and returns the exception for a version whose commit is absent. */
     public static RuntimeException noCommit(LogDirectory log, long version) {
         LogListing listing = LogListing.of(log);
         return noVersion(log, version, listing.earliestCommit(), listing.latestVersion());
@@ -122,9 +129,12 @@ public final class TimeTravel {
         if (last < 0) {
             return log.noTable();
         } else if (first < 0) {
-            return new DeltaException(
-                    "Cannot read version %d of table %s: files of its log are missing. Restore the log from a backup."
-                            .formatted(version, log.root()));
+            return TableError.cannot(
+                            "read",
+                            log.root(),
+                            "files of its log are missing, so version %d cannot be loaded",
+                            version)
+                    .remedy("Restore the log from a backup");
         }
         return unavailable(TableError.of(log.root(), "has no version %d", version), first)
                 .remedy("Available versions are %d to %d", first, last);

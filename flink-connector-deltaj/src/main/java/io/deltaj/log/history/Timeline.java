@@ -1,7 +1,7 @@
 package io.deltaj.log.history;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.Commit;
 import io.deltaj.log.files.LogFile;
@@ -9,15 +9,16 @@ import io.deltaj.log.replay.LogListing;
 import io.deltaj.log.replay.TableState;
 
 /**
- * The time of each retained commit. From the version that enabled in-commit timestamps it is in the
- * commit. Before, it is the file's time, pushed forward where needed to be later than the last.
+ * The time of each retained commit. From the version that enabled in-commit timestamps on, it is
+ * that timestamp. For earlier versions it is the file's modification time, adjusted to be later
+ * than the previous commit's.
  */
 @Internal
 public final class Timeline {
     private final TableState latest;
     private final LogListing listing;
     private final long earliest;
-    private final long firstInCommit;
+    private final long firstInCommitVersion;
     private final long[] fileTimes;
 
     public Timeline(TableState latest) {
@@ -25,9 +26,10 @@ public final class Timeline {
         this.listing = new LogListing(latest.log(), 0, latest.version());
         this.earliest = listing.earliestCommit();
         if (earliest < 0) {
-            throw new DeltaException(
-                    "Table %s has no commit files left, so its times are unknown. Ask by version."
-                            .formatted(latest.log().root()));
+            throw TableError.of(
+                            latest.log().root(),
+                            "has no commit files left, so its times are unknown")
+                    .remedy("Ask by version");
         }
         long end = latest.version() + 1;
         long enabledAt =
@@ -35,8 +37,8 @@ public final class Timeline {
                         ? latest.property(TableProperty.IN_COMMIT_TIMESTAMPS_SINCE_VERSION)
                                 .orElse(0L)
                         : end;
-        this.firstInCommit = Math.max(earliest, Math.min(enabledAt, end));
-        this.fileTimes = new long[Math.toIntExact(firstInCommit - earliest)];
+        this.firstInCommitVersion = Math.max(earliest, Math.min(enabledAt, end));
+        this.fileTimes = new long[Math.toIntExact(firstInCommitVersion - earliest)];
         long previous = Long.MIN_VALUE;
         for (int i = 0; i < fileTimes.length; i++) {
             previous = Math.max(file(earliest + i).modificationTime(), previous + 1);
@@ -61,24 +63,28 @@ public final class Timeline {
         return new Commit(latest.log(), file(version));
     }
 
-    boolean isTimedInCommit(long version) {
-        return version >= firstInCommit;
+    boolean hasInCommitTimestamp(long version) {
+        return version >= firstInCommitVersion;
     }
 
     public long timestampOf(long version) {
-        return version < firstInCommit
+        return version < firstInCommitVersion
                 ? fileTimes[(int) (version - earliest)]
                 : commit(version).requireInCommitTimestamp();
     }
 
-    /** Returns the last version made at or before a time; if none, the one before the earliest. */
+    /**
+     * Returns the last version committed at or before a time, or {@code earliestCommit() - 1} if
+     * there is none.
+     */
     public long lastAtOrBefore(long timestamp) {
-        // File times may be later than in-commit ones, in a copied table, so only one run is
-        // searched.
+        // In a copied table, file times may be later than the in-commit timestamps that follow
+        // them. So the binary search covers only one of the two ranges.
         boolean inCommit =
-                firstInCommit <= latest.version() && timestampOf(firstInCommit) <= timestamp;
-        long low = inCommit ? firstInCommit : earliest - 1;
-        long high = inCommit ? latest.version() : firstInCommit - 1;
+                firstInCommitVersion <= latest.version()
+                        && timestampOf(firstInCommitVersion) <= timestamp;
+        long low = inCommit ? firstInCommitVersion : earliest - 1;
+        long high = inCommit ? latest.version() : firstInCommitVersion - 1;
         while (low < high) {
             long middle = high - (high - low) / 2;
             if (timestampOf(middle) <= timestamp) {
@@ -94,8 +100,10 @@ public final class Timeline {
         return listing.commit(version)
                 .orElseThrow(
                         () ->
-                                new DeltaException(
-                                        "Version %d of table %s is missing from its log, so its time is unknown. Ask by version."
-                                                .formatted(version, latest.log().root())));
+                                TableError.in(
+                                                latest.log().root(),
+                                                "version %d is missing from its log, so its time is unknown",
+                                                version)
+                                        .remedy("Ask by version"));
     }
 }

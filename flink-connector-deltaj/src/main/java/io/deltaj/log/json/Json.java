@@ -21,8 +21,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * JSON text to and from plain values: null, String, Boolean, Long, BigDecimal, List, and Map with
- * its keys in order. Bad text is an {@link IllegalArgumentException}.
+ * Converts JSON text to and from plain values: null, String, Boolean, Long, BigDecimal, List, and
+ * Map with its keys in order. Malformed text throws {@link IllegalArgumentException}.
  */
 @Internal
 public final class Json {
@@ -178,7 +178,7 @@ public final class Json {
         }
     }
 
-    /** Restates a parser's complaint without its description of the source. */
+    /** Converts a parser's exception, leaving out its description of the input source. */
     public static IllegalArgumentException malformed(IOException cause) {
         String reason =
                 cause instanceof JsonProcessingException json

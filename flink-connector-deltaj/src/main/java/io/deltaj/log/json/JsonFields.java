@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Typed access to a parsed JSON object. A field that is required and absent, or of another type, is
- * an {@link IllegalArgumentException} that names it.
+ * Typed access to a parsed JSON object. A missing required field, or a field of the wrong type,
+ * throws an {@link IllegalArgumentException} that names the field.
  */
 @Internal
 public record JsonFields(Map<?, ?> values) {
@@ -78,7 +78,10 @@ public record JsonFields(Map<?, ?> values) {
         return elements(name, Map.class).stream().map(object -> new JsonFields(object)).toList();
     }
 
-    /** An absent map is empty. Numbers and booleans count as their text, and nulls stay. */
+    /**
+     * An absent map is empty. Values other than strings become their JSON text, and nulls stay
+     * null.
+     */
     public Map<String, String> textMap(String name) {
         Map<String, String> texts = new LinkedHashMap<>();
         JsonFields object = optionalObject(name);

@@ -1,4 +1,4 @@
-/** The one JSON set-up: limits, plain values and typed access to them. */
+/** JSON parsing and printing with shared limits, and typed access to parsed values. */
 @NullMarked
 package io.deltaj.log.json;
 

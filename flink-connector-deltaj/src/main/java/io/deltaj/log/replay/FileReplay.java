@@ -1,9 +1,9 @@
 package io.deltaj.log.replay;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Iterators;
 import io.deltaj.common.LazyIterator;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
@@ -15,17 +15,15 @@ import io.deltaj.log.files.LogFileException;
 
 import org.jspecify.annotations.Nullable;
 
-import java.util.Set;
-
 /**
- * Replays file actions from the newest to the oldest, so that the first one met for a file decides.
- * It remembers a fingerprint for each file named after the checkpoint, and nothing else.
+ * Replays adds and removes from newest to oldest, so the first action seen for a file is its
+ * current state. It holds only a fingerprint of each file that the commits after the checkpoint
+ * name.
  */
 final class FileReplay extends LazyIterator<Action> {
-    private static final Set<ActionKind> KINDS = Set.of(ActionKind.ADD, ActionKind.REMOVE);
 
     private final FileQuery query;
-    private final FingerprintSet decided = new FingerprintSet();
+    private final FingerprintSet seen = new FingerprintSet();
     private TableState state;
     private CloseableIterator<Action> source;
     private FileTotals totals = FileTotals.NONE;
@@ -41,7 +39,9 @@ final class FileReplay extends LazyIterator<Action> {
     private static CloseableIterator<Action> deltasOf(TableState state) {
         return Iterators.flatMap(
                 Iterators.of(state.deltas().newestFirst()),
-                file -> JsonLogReader.actionsBackward(state.log(), file, KINDS));
+                file ->
+                        JsonLogReader.actionsBackward(
+                                state.log(), file, ActionKind.ADDS_AND_REMOVES));
     }
 
     private static TableState reload(TableState stale) {
@@ -49,9 +49,11 @@ final class FileReplay extends LazyIterator<Action> {
                 .filter(fresh -> fresh.metadata().id().equals(stale.metadata().id()))
                 .orElseThrow(
                         () ->
-                                new DeltaException(
-                                        "Version %d of table %s no longer exists: its log was cleaned up, or the table was deleted or recreated. Read the latest version."
-                                                .formatted(stale.version(), stale.log().root())));
+                                TableError.in(
+                                                stale.log().root(),
+                                                "version %d no longer exists: its log was cleaned up, or the table was deleted or recreated",
+                                                stale.version())
+                                        .remedy("Read the latest version"));
     }
 
     @Override
@@ -74,31 +76,32 @@ final class FileReplay extends LazyIterator<Action> {
 
     private @Nullable Action nextOrRestart() {
         try {
-            return nextDecision();
+            return nextAction();
         } catch (LogFileException e) {
             if (!e.isMissing() || !mayRestart) {
                 throw e;
             }
-            // Cleanup has replaced our files by a later checkpoint. All that was returned is
-            // remembered, so replaying the same version from there repeats nothing.
+            // Log cleanup deleted a commit that a later checkpoint covers. Every file returned so
+            // far is in the seen set, so replaying the same version from that checkpoint returns no
+            // duplicates.
             mayRestart = false;
             source.close();
             state = reload(state);
             source = deltasOf(state);
             inCheckpoint = false;
-            return nextDecision();
+            return nextAction();
         }
     }
 
-    private @Nullable Action nextDecision() {
+    private @Nullable Action nextAction() {
         while (source.hasNext() || enterCheckpoint()) {
             Action action = source.next();
             if (inCheckpoint) {
                 mayRestart = false;
-                if (decided.isEmpty() || !decided.contains(fingerprint(action))) {
+                if (seen.isEmpty() || !seen.contains(fingerprint(action))) {
                     return action;
                 }
-            } else if (decided.add(fingerprint(action))
+            } else if (seen.add(fingerprint(action))
                     && (action instanceof AddFile ? query.adds() : query.removes())) {
                 return action;
             }

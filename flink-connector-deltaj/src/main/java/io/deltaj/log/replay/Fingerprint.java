@@ -3,7 +3,7 @@ package io.deltaj.log.replay;
 import io.deltaj.common.Internal;
 import io.deltaj.log.action.FileKey;
 
-/** A 128-bit hash that stands for a file, in a fraction of the memory of its path. */
+/** A 128-bit hash that identifies a file in much less memory than its path. */
 @Internal
 public record Fingerprint(long high, long low) {
 

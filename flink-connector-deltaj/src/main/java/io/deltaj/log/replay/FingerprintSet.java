@@ -2,10 +2,15 @@ package io.deltaj.log.replay;
 
 import io.deltaj.common.Internal;
 
-/** A set of fingerprints in one array: 32 MB for a million. It is not thread-safe. */
+/**
+ * A hash set of fingerprints in one array, which takes 32 MB for a million. It is not thread-safe.
+ */
 @Internal
 public final class FingerprintSet {
-    /** Pairs of high and low, by linear probing. A stored high is odd, so 0 marks a free slot. */
+    /**
+     * Pairs of high and low halves, with linear probing. A stored high half has its lowest bit set,
+     * so 0 marks a free slot.
+     */
     private long[] slots = new long[32];
 
     private int size;
@@ -14,18 +19,18 @@ public final class FingerprintSet {
         return size == 0;
     }
 
-    public boolean contains(Fingerprint print) {
-        return slots[find(slots, print.high() | 1, print.low())] != 0;
+    public boolean contains(Fingerprint fingerprint) {
+        return slots[find(slots, fingerprint.high() | 1, fingerprint.low())] != 0;
     }
 
-    /** Returns false if it was there already. */
-    public boolean add(Fingerprint print) {
-        int slot = find(slots, print.high() | 1, print.low());
+    /** Returns false if the set already had the fingerprint. */
+    public boolean add(Fingerprint fingerprint) {
+        int slot = find(slots, fingerprint.high() | 1, fingerprint.low());
         if (slots[slot] != 0) {
             return false;
         }
-        slots[slot] = print.high() | 1;
-        slots[slot + 1] = print.low();
+        slots[slot] = fingerprint.high() | 1;
+        slots[slot + 1] = fingerprint.low();
         if (++size > slots.length / 8 * 3) {
             grow();
         }

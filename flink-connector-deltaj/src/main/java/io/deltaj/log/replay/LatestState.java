@@ -15,44 +15,45 @@ import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
- * Follows the end of a log. An idle update is two storage calls: is there a next commit, and is the
- * last one still there? Once a minute it also looks for gaps and other writers' checkpoints.
+ * Keeps the latest state of a table up to date. If there is no new commit, an update makes two
+ * storage calls: one looks for the next commit, and one confirms that the last is unchanged. Once a
+ * minute it also looks for gaps in the log and for other writers' checkpoints.
  */
 @Internal
 public final class LatestState {
-    static final Duration SURVEY_INTERVAL = Duration.ofMinutes(1);
+    static final Duration FULL_CHECK_INTERVAL = Duration.ofMinutes(1);
 
-    /** Further behind than this, a checkpoint is likely the shorter way. */
+    /** With more new commits than this, loading a newer checkpoint is probably faster. */
     private static final int MAX_COMMITS_APPLIED = 100;
 
     private final LogDirectory log;
     private final LongSupplier nanoClock;
     private volatile @Nullable TableState state;
-    private long surveyedAt;
+    private long lastFullCheckNanos;
 
     public LatestState(LogDirectory log, LongSupplier nanoClock) {
         this.log = log;
         this.nanoClock = nanoClock;
     }
 
-    /** Returns what the last update found, without waiting for one that is running. */
+    /** Returns the result of the last update, without waiting for one that is running. */
     public Optional<TableState> known() {
         return Optional.ofNullable(state);
     }
 
-    /** Returns empty if there is no table. */
+    /** Reads the new commits. Returns empty if there is no table. */
     public synchronized Optional<TableState> update() {
-        TableState current = state == null ? null : follow(state);
+        TableState current = state == null ? null : advance(state);
         if (current == null) {
             current = StateLoader.latest(log).orElse(null);
-            surveyedAt = nanoClock.getAsLong();
+            lastFullCheckNanos = nanoClock.getAsLong();
         }
         state = current;
         return known();
     }
 
     /** Makes later scans start from a checkpoint that this process has written. */
-    public synchronized void adopt(TableState checkpointed) {
+    public synchronized void useCheckpointOf(TableState checkpointed) {
         CheckpointReader checkpoint = checkpointed.checkpoint();
         if (state != null
                 && checkpoint != null
@@ -61,10 +62,11 @@ public final class LatestState {
         }
     }
 
-    /** Returns null if the state has to be loaded anew. */
-    private @Nullable TableState follow(TableState from) {
-        // Cleanup deletes oldest first, so the next commit is looked for before this one is
-        // confirmed: if that was cleaned up, this one is seen to be gone too.
+    /** Applies the new commits. Returns null if the state must be loaded from scratch. */
+    private @Nullable TableState advance(TableState from) {
+        // Look for the next commit before confirming the current one. Cleanup deletes oldest first,
+        // so if the next commit is absent because of cleanup, the current one is found to be gone
+        // too.
         Optional<LogFile> next = log.commit(from.version() + 1);
         if (!from.isIntact()) {
             return null;
@@ -76,13 +78,13 @@ public final class LatestState {
                 return null;
             }
         }
-        if (nanoClock.getAsLong() - surveyedAt < SURVEY_INTERVAL.toNanos()) {
+        if (nanoClock.getAsLong() - lastFullCheckNanos < FULL_CHECK_INTERVAL.toNanos()) {
             return current;
         }
         if (hasLaterFiles(current) || LastCheckpoint.read(log) > current.checkpointVersion()) {
             return null;
         }
-        surveyedAt = nanoClock.getAsLong();
+        lastFullCheckNanos = nanoClock.getAsLong();
         return current;
     }
 
@@ -101,7 +103,8 @@ public final class LatestState {
                 builder.apply(last);
             }
         } catch (LogFileException e) {
-            // A later checkpoint may cover the file; if none does, loading reports it.
+            // A later checkpoint may cover the bad file. If none does, the full load reports the
+            // error.
             return null;
         }
         return builder.build(last);

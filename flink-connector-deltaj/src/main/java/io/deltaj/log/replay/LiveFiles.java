@@ -11,10 +11,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** The ways to scan a version's live files. */
+/** Scans and counts a version's live files. */
 @Internal
 public final class LiveFiles {
-    private static final int MAX_REMEMBERED_PARTITIONS = 20_000;
+    private static final int MAX_CACHED_PARTITIONS = 20_000;
 
     private LiveFiles() {}
 
@@ -22,18 +22,21 @@ public final class LiveFiles {
         return Iterators.map(state.files(query), AddFile.class::cast);
     }
 
-    /** Judges each partition once, and decodes no more of a file in one that is ruled out. */
+    /**
+     * Evaluates the filter once per partition. For a file in an excluded partition, only the
+     * partition values are decoded.
+     */
     public static CloseableIterator<AddFile> matching(TableState state, FileFilter filter) {
-        if (state.metadata().partitionColumns().isEmpty()) {
+        if (!state.metadata().columns().isPartitioned()) {
             return Iterators.filter(scan(state, FileQuery.LIVE), filter::mayMatch);
         }
-        Map<Map<String, String>, Boolean> verdicts = new HashMap<>();
+        Map<Map<String, String>, Boolean> matches = new HashMap<>();
         Predicate<Map<String, String>> partitions =
                 values -> {
-                    if (verdicts.size() > MAX_REMEMBERED_PARTITIONS) {
-                        verdicts.clear();
+                    if (matches.size() > MAX_CACHED_PARTITIONS) {
+                        matches.clear();
                     }
-                    return verdicts.computeIfAbsent(
+                    return matches.computeIfAbsent(
                             values, key -> filter.mayMatch(AddFile.of("", key, 0, 0)));
                 };
         return Iterators.filter(

@@ -43,7 +43,7 @@ public final class LogListing {
                 }
             }
         }
-        this.checkpoints = Checkpoint.among(checkpointFiles);
+        this.checkpoints = Checkpoint.completeIn(checkpointFiles);
     }
 
     public static LogListing of(LogDirectory log) {
@@ -63,14 +63,17 @@ public final class LogListing {
     }
 
     /**
-     * Finds a commit. A listing that runs beside writers can show a version and miss the one before
-     * it, so the storage is asked again before a commit counts as missing.
+     * Finds a commit. A listing that runs concurrently with writers can show a version but miss the
+     * one before it, so a commit that the listing lacks is looked up again.
      */
     public Optional<LogFile> commit(long version) {
         return Optional.ofNullable(commits.get(version)).or(() -> log.commit(version));
     }
 
-    /** Returns the compaction or commit that leads furthest from one version towards another. */
+    /**
+     * Returns the log compaction file or commit that starts at {@code from} and covers the most
+     * versions up to {@code to}.
+     */
     Optional<LogFile> longestStep(long from, long to) {
         LogFile longest = null;
         for (LogFile file : compactions.getOrDefault(from, List.of())) {
@@ -93,7 +96,7 @@ public final class LogListing {
         return version;
     }
 
-    /** Returns the first version from which on every version has a snapshot, or -1. */
+    /** Returns the oldest version that can be loaded, as can all later ones, or -1. */
     public long earliestSnapshot() {
         long firstCommit =
                 commits.isEmpty() || commits.lastKey() < latestVersion()

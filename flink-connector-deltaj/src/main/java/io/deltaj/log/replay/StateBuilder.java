@@ -1,6 +1,6 @@
 package io.deltaj.log.replay;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.DomainMetadata;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Applies log files, oldest first, to everything but the table's files. It builds one state. */
+/** Builds one {@link TableState} by applying log files, oldest first. It ignores file actions. */
 final class StateBuilder {
     private final LogDirectory log;
     private @Nullable Protocol protocol;
@@ -27,12 +27,12 @@ final class StateBuilder {
     private Map<String, SetTransaction> transactions = Map.of();
     private Map<String, DomainMetadata> domains = Map.of();
     private @Nullable CheckpointReader checkpoint;
-    private Deltas deltas = Deltas.NONE;
+    private CommitChain deltas = CommitChain.NONE;
 
-    // The maps are shared with the earlier state until a commit changes them.
+    // Copy on write: the maps are shared with the earlier state until a commit changes them.
     private boolean ownsTransactions;
     private boolean ownsDomains;
-    private boolean needsCheck;
+    private boolean protocolOrMetadataChanged;
 
     StateBuilder(LogDirectory log) {
         this.log = log;
@@ -54,17 +54,17 @@ final class StateBuilder {
 
     StateBuilder apply(LogFile delta) {
         JsonLogReader.actions(log, delta, ActionKind.TABLE_STATE).forEachRemaining(this::accept);
-        deltas = deltas.then(delta);
+        deltas = deltas.append(delta);
         return this;
     }
 
     private void accept(Action action) {
         if (action instanceof Protocol newProtocol) {
             protocol = newProtocol;
-            needsCheck = true;
+            protocolOrMetadataChanged = true;
         } else if (action instanceof Metadata newMetadata) {
             metadata = newMetadata;
-            needsCheck = true;
+            protocolOrMetadataChanged = true;
         } else if (action instanceof SetTransaction transaction) {
             transactions = ownsTransactions ? transactions : new LinkedHashMap<>(transactions);
             ownsTransactions = true;
@@ -76,17 +76,22 @@ final class StateBuilder {
         }
     }
 
-    /** Refuses a table that deltaj cannot read. The anchor is the file of the version reached. */
+    /**
+     * Returns the state, or throws if deltaj cannot read the table.
+     *
+     * @param anchor the commit of the version reached, or its checkpoint if the commit is gone
+     */
     TableState build(LogFile anchor) {
         if (protocol == null || metadata == null) {
-            throw new DeltaException(
-                    "Cannot read table %s: its log holds no %s action up to version %d. Restore the log from a backup, or recreate the table."
-                            .formatted(
-                                    log.root(),
-                                    protocol == null ? "protocol" : "metaData",
-                                    anchor.version()));
+            throw TableError.cannot(
+                            "read",
+                            log.root(),
+                            "its log holds no %s action up to version %d",
+                            protocol == null ? "protocol" : "metaData",
+                            anchor.version())
+                    .remedy("Restore the log from a backup, or recreate the table");
         }
-        if (needsCheck) {
+        if (protocolOrMetadataChanged) {
             Features.checkReadable(log.root().toString(), protocol, metadata);
         }
         return new TableState(

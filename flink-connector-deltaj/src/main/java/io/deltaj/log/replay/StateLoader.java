@@ -1,7 +1,7 @@
 package io.deltaj.log.replay;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.checkpoint.Checkpoint;
 import io.deltaj.log.checkpoint.LastCheckpoint;
 import io.deltaj.log.files.LogDirectory;
@@ -20,8 +20,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Loads a version from scratch: from the newest checkpoint that can be read, and the commits after
- * it. An instance serves one load.
+ * Loads a version from scratch, from the newest readable checkpoint and the commits after it. An
+ * instance is used for one load.
  */
 @Internal
 public final class StateLoader {
@@ -44,7 +44,7 @@ public final class StateLoader {
         return new StateLoader(log, LATEST).load();
     }
 
-    /** Returns empty if the log does not reach this version, or no longer starts before it. */
+    /** Returns empty if the version is later than the end of the log, or has been cleaned up. */
     public static Optional<TableState> at(LogDirectory log, long version) {
         return version < 0 || version == LATEST
                 ? Optional.empty()
@@ -68,7 +68,8 @@ public final class StateLoader {
                     return state;
                 }
             } catch (LogFileException e) {
-                // A cleanup beside us has removed a listed file, and has left a later checkpoint.
+                // A concurrent cleanup deleted a listed file, so there is a later checkpoint. List
+                // again.
                 if (!e.isMissing() || attempt++ == ATTEMPTS) {
                     throw e;
                 }
@@ -93,7 +94,7 @@ public final class StateLoader {
         while (next <= version) {
             Optional<LogFile> step = listing.longestStep(next, version);
             if (step.isEmpty()) {
-                return refuseGap(next, version);
+                return handleGap(next, version);
             }
             deltas.add(step.get());
             next = step.get().lastVersion() + 1;
@@ -115,25 +116,26 @@ public final class StateLoader {
             builder.start(checkpoint);
             return true;
         } catch (LogFileException e) {
-            LOG.warn("Passing over a checkpoint: {}", e.getMessage());
+            LOG.warn("Skipping an unreadable checkpoint: {}", e.getMessage());
             unreadable.add(checkpoint);
             checkpointFailure = checkpointFailure == null ? e : checkpointFailure;
             return false;
         }
     }
 
-    private Optional<TableState> refuseGap(long missing, long version) {
+    private Optional<TableState> handleGap(long missing, long version) {
         if (checkpointFailure != null) {
             throw checkpointFailure;
         } else if (missing == 0 && wanted != LATEST) {
             return Optional.empty();
         }
-        throw new DeltaException(
-                "Cannot read version %d of table %s: the log has a gap. Version %d (%s) is missing, and no checkpoint covers it. Restore that file from a backup."
-                        .formatted(
-                                version,
-                                log.root(),
-                                missing,
-                                LogPaths.commit(log.root(), missing).name()));
+        throw TableError.cannot(
+                        "read",
+                        log.root(),
+                        "the log has a gap before version %d. Version %d (%s) is missing, and no checkpoint covers it",
+                        version,
+                        missing,
+                        LogPaths.commit(log.root(), missing).name())
+                .remedy("Restore that file from a backup");
     }
 }

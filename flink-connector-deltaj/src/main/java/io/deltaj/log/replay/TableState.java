@@ -24,17 +24,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** An existing table at one version: all but its files, and where to replay those from. */
+/**
+ * An existing table at one version: its protocol, metadata, transactions and domains, and the log
+ * files from which its data files are replayed.
+ */
 @Internal
 public final class TableState {
     private final LogDirectory log;
+
+    /** This version's commit, or its checkpoint if the commit is gone. */
     private final LogFile anchor;
+
     private final Protocol protocol;
     private final Metadata metadata;
     private final Map<String, SetTransaction> transactions;
     private final Map<String, DomainMetadata> domains;
     private final @Nullable CheckpointReader checkpoint;
-    private final Deltas deltas;
+    private final CommitChain deltas;
 
     TableState(
             LogDirectory log,
@@ -44,7 +50,7 @@ public final class TableState {
             Map<String, SetTransaction> transactions,
             Map<String, DomainMetadata> domains,
             @Nullable CheckpointReader checkpoint,
-            Deltas deltas) {
+            CommitChain deltas) {
         this.log = log;
         this.anchor = anchor;
         this.protocol = protocol;
@@ -75,7 +81,7 @@ public final class TableState {
         return Collections.unmodifiableMap(domains);
     }
 
-    /** Returns the transactions that have not outlived the table's retention for them. */
+    /** Returns the transactions that have not expired under the table's retention for them. */
     public Map<String, SetTransaction> transactions() {
         Map<String, SetTransaction> live = new LinkedHashMap<>(transactions);
         live.values().removeIf(this::isExpired);
@@ -98,7 +104,7 @@ public final class TableState {
         return property.get(log().root().toString(), metadata.configuration());
     }
 
-    /** Returns this version's commit, unless only its checkpoint is left. */
+    /** Returns this version's commit, or empty if only its checkpoint is left. */
     public Optional<Commit> commit() {
         return anchor.kind() == LogFile.Kind.COMMIT
                 ? Optional.of(new Commit(log, anchor))
@@ -109,7 +115,10 @@ public final class TableState {
         return TableFeature.IN_COMMIT_TIMESTAMP.isActive(protocol, metadata);
     }
 
-    /** Returns the in-commit timestamp, for which it reads the commit, or else the file's time. */
+    /**
+     * Returns the in-commit timestamp, which reads the commit, or the file's time if the table has
+     * no such timestamps.
+     */
     public long timestamp() {
         return commit().filter(commit -> hasInCommitTimestamps())
                 .map(Commit::requireInCommitTimestamp)
@@ -117,14 +126,17 @@ public final class TableState {
     }
 
     /**
-     * Tells, with one storage call, whether this version is still in the log as it was read. It is
-     * not after the log was cleaned up past it, or the table was deleted or recreated.
+     * Checks, with one storage call, that this version is unchanged in the log. Returns false if
+     * the version was cleaned up, or the table was deleted or recreated.
      */
     public boolean isIntact() {
         return log.isUnchanged(anchor);
     }
 
-    /** Returns the version that replay starts from, or -1 for the first commit. */
+    /**
+     * Returns the version of the checkpoint that replay starts from, or -1 if it starts at the
+     * first commit.
+     */
     public long checkpointVersion() {
         return checkpoint == null ? -1 : checkpoint.version();
     }
@@ -139,17 +151,20 @@ public final class TableState {
         return new StateBuilder(this).apply(commit).build(commit);
     }
 
-    /** Returns the same state, replayed from a checkpoint that is later than its own. */
+    /**
+     * Returns the same state, replayed from a newer checkpoint. A checkpoint that is not newer, or
+     * is past this version, is ignored.
+     */
     public TableState startingFrom(CheckpointReader newer) {
         if (newer.version() <= checkpointVersion() || newer.version() > version()) {
             return this;
         }
-        Deltas later = Deltas.NONE;
+        CommitChain later = CommitChain.NONE;
         List<LogFile> files = deltas.newestFirst();
         for (int i = files.size() - 1; i >= 0; i--) {
             LogFile file = files.get(i);
             if (file.lastVersion() > newer.version()) {
-                later = later.then(file);
+                later = later.append(file);
             }
         }
         return new TableState(
@@ -168,7 +183,7 @@ public final class TableState {
         return checkpoint;
     }
 
-    Deltas deltas() {
+    CommitChain deltas() {
         return deltas;
     }
 }

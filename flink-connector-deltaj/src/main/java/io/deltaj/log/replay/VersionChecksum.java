@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.ActionFields;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.SetTransaction;
@@ -27,19 +28,24 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** A version's {@code .crc} file: what its writer knew the table to be. */
+/**
+ * Reads and writes a version's {@code .crc} file, a summary of the table's state at that version.
+ */
 @Internal
 public final class VersionChecksum {
     private static final Logger LOG = LoggerFactory.getLogger(VersionChecksum.class);
 
-    /** The list is optional, and a long one would make each commit cost more than the last. */
+    /**
+     * The list of transactions is optional. A long one is left out, or commits would get slower as
+     * it grows.
+     */
     private static final int MAX_TRANSACTIONS = 100;
 
     private VersionChecksum() {}
 
     /**
-     * Returns the recorded totals. The file is optional, so one that is unreadable is passed over,
-     * and so is one that does not carry the commit's {@code txnId}: it may be another commit's.
+     * Returns the recorded totals. The file is optional, so an unreadable one is ignored. So is one
+     * without the commit's {@code txnId}, because it may describe another commit.
      */
     public static Optional<FileTotals> read(TableState state) {
         Location location = locate(state);
@@ -61,22 +67,30 @@ public final class VersionChecksum {
         }
     }
 
-    /** Catches damage that still parses, such as a commit that was cut between two lines. */
+    /**
+     * Compares the replayed totals with the recorded ones. This finds damage that still parses,
+     * such as a commit truncated between two lines.
+     */
     static void verify(TableState state, FileTotals replayed) {
         FileTotals recorded = read(state).orElse(replayed);
         if (!recorded.equals(replayed)) {
-            throw new DeltaException(
-                    "Cannot read version %d of table %s: its log yields %s, but %s records %s. A log file was changed after it was written. Restore it from a backup, or delete that checksum if the change was meant."
-                            .formatted(
-                                    state.version(),
-                                    state.log().root(),
-                                    replayed,
-                                    locate(state).name(),
-                                    recorded));
+            throw TableError.cannot(
+                            "read",
+                            state.log().root(),
+                            "at version %d its log yields %s, but %s records %s. A log file was changed after it was written",
+                            state.version(),
+                            replayed,
+                            locate(state).name(),
+                            recorded)
+                    .remedy(
+                            "Restore it from a backup, or delete that checksum if the change was meant");
         }
     }
 
-    /** The totals must be exact, since other engines refuse a table that contradicts them. */
+    /**
+     * Writes the file unless it exists. The totals must be exact, since other engines refuse a
+     * table that contradicts its checksum.
+     */
     public static void write(TableState state, FileTotals totals) throws IOException {
         Map<String, Object> fields = new LinkedHashMap<>();
         Optional<CommitInfo> info = state.commit().flatMap(Commit::info);

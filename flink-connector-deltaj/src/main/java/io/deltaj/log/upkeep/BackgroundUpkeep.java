@@ -12,18 +12,19 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * Runs one log's upkeep on a thread that lives only while there is work. It is no daemon, so a
- * short program that commits and returns still gets its checkpoints.
+ * Runs one log's checksums, checkpoints and cleanup on a thread that exists only while there is
+ * work. It is not a daemon thread, so a short program that commits and exits still writes its
+ * checkpoints.
  */
 @Internal
 public final class BackgroundUpkeep {
-    public static final String THREAD_NAME = "deltaj-log-upkeep";
+    private static final String THREAD_NAME = "deltaj-log-upkeep";
 
     private static final Logger LOG = LoggerFactory.getLogger(BackgroundUpkeep.class);
     private static final long CANCEL_WAIT_MILLIS = 10_000;
 
     private final LogDirectory log;
-    private final LogKeeper keeper;
+    private final PostCommitTasks tasks;
     private final Queue<Long> pending = new ArrayDeque<>();
     private @Nullable Thread thread;
     private boolean working;
@@ -31,7 +32,7 @@ public final class BackgroundUpkeep {
 
     public BackgroundUpkeep(LogDirectory log, LatestState latest) {
         this.log = log;
-        this.keeper = new LogKeeper(log, latest);
+        this.tasks = new PostCommitTasks(log, latest);
     }
 
     public synchronized void afterCommit(long version) {
@@ -45,7 +46,10 @@ public final class BackgroundUpkeep {
                 thread = started;
                 working = true;
             } catch (OutOfMemoryError e) {
-                LOG.warn("No thread is to be had for the upkeep of table {}", log.root(), e);
+                LOG.warn(
+                        "Cannot start the thread that writes the checkpoints of table {}",
+                        log.root(),
+                        e);
             }
         }
     }
@@ -53,9 +57,9 @@ public final class BackgroundUpkeep {
     private void work() {
         for (Long version = take(); version != null; version = take()) {
             try {
-                keeper.afterCommit(version, newestVersion);
+                tasks.afterCommit(version, newestVersion);
             } catch (Exception | LinkageError | VirtualMachineError e) {
-                keeper.forget();
+                tasks.reset();
                 LOG.warn(
                         "Version {} of table {} is committed, but its checksum, checkpoint or log"
                                 + " cleanup failed. A later commit will catch up.",
@@ -72,7 +76,9 @@ public final class BackgroundUpkeep {
         return version;
     }
 
-    /** An interrupt cancels the work, and stays set. */
+    /**
+     * Waits for the pending work. An interrupt cancels the work, and the interrupt flag stays set.
+     */
     public void await() {
         Thread running;
         synchronized (this) {

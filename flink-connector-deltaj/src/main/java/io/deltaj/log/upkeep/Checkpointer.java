@@ -1,9 +1,9 @@
 package io.deltaj.log.upkeep;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Iterators;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.RemoveFile;
@@ -20,14 +20,14 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Writes a version's checkpoint: all of its state but what has expired. */
+/** Writes a version's checkpoint, leaving out expired tombstones and transactions. */
 @Internal
 public final class Checkpointer {
     private final TableState state;
     private final long tombstonesAfter;
     private FileTotals totals = FileTotals.NONE;
 
-    /** The same version, now replayed from its checkpoint, and what was counted on the way. */
+    /** The same version, replayed from its new checkpoint, and the totals of its live files. */
     public record Result(TableState state, FileTotals totals) {}
 
     private Checkpointer(TableState state, Instant now) {
@@ -38,7 +38,7 @@ public final class Checkpointer {
     }
 
     public static Result write(TableState state, Instant now) throws IOException {
-        // A writer feature that we do not know may have state that our checkpoint would drop.
+        // An unknown writer feature may have state that this checkpoint would drop.
         Features.checkCommittable(
                 state.log().root().toString(), state.protocol(), state.metadata());
         return new Checkpointer(state, now).write();
@@ -66,12 +66,15 @@ public final class Checkpointer {
         return ((RemoveFile) action).removedAfter(tombstonesAfter);
     }
 
-    /** A checkpoint of a dropped table must not land in the log of its successor. */
+    /** Keeps the checkpoint of a dropped table out of the log of a new table at the same path. */
     private void requireIntact() {
         if (!state.isIntact()) {
-            throw new DeltaException(
-                    "Cannot checkpoint version %d of table %s: it is no longer in the log."
-                            .formatted(state.version(), state.log().root()));
+            throw TableError.cannot(
+                            "checkpoint",
+                            state.log().root(),
+                            "version %d is no longer in the log",
+                            state.version())
+                    .remedy("If the table still exists, a later commit writes the checkpoint");
         }
     }
 }

@@ -3,8 +3,8 @@ package io.deltaj.log.upkeep;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.log.json.JsonFields;
 import io.deltaj.log.replay.TableState;
 import io.deltaj.storage.FileStatus;
@@ -18,13 +18,13 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** Finds the files in which a table's named readers store their offsets. */
+/** Finds the files in which a table's consumers (named streaming readers) store their offsets. */
 @Internal
 public final class ConsumerFiles {
-    /** The folder of the files, from the table's root. */
+    /** The folder of the files, relative to the table's root. */
     public static final String DIRECTORY = "_deltaj/consumers";
 
-    /** Follows the consumer's id in a file's name. */
+    /** A file's name is the consumer's id and this suffix. */
     public static final String SUFFIX = ".json";
 
     private static final Pattern ID = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,127}");
@@ -54,8 +54,8 @@ public final class ConsumerFiles {
     }
 
     /**
-     * Returns the oldest version that a consumer must be able to load, or {@link Long#MAX_VALUE}.
-     * One that reads commits needs the version before its next, for the schema.
+     * Returns the oldest version that a consumer must be able to load, or {@link Long#MAX_VALUE}. A
+     * consumer that reads commits needs the snapshot before its next commit, for the schema.
      */
     static long oldestSnapshotNeeded(TableState table) throws IOException {
         Storage storage = table.log().storage();
@@ -70,10 +70,12 @@ public final class ConsumerFiles {
             } catch (NoSuchFileException dropped) {
                 // A consumer that was dropped since the listing needs nothing.
             } catch (IllegalArgumentException e) {
-                throw new DeltaException(
-                        "Table %s: its log is not cleaned up, because the consumer file %s is damaged. Remove it with sys.drop_consumer."
-                                .formatted(table.log().root(), file.location()),
-                        e);
+                throw TableError.in(
+                                table.log().root(),
+                                "its log is not cleaned up, because the consumer file %s is damaged",
+                                file.location())
+                        .causedBy(e)
+                        .remedy("Remove it with sys.drop_consumer");
             }
         }
         return oldest;

@@ -1,7 +1,6 @@
 package io.deltaj.log.upkeep;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.Internal;
 import io.deltaj.log.checkpoint.Checkpoint;
 import io.deltaj.log.checkpoint.CheckpointReader;
 import io.deltaj.log.checkpoint.FileQuery;
@@ -29,11 +28,10 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Deletes the log before the newest checkpoint that is older than the table's log retention, and
- * from which every consumer can still resume.
+ * Deletes expired log files. The log then starts at the newest checkpoint that is older than the
+ * table's log retention and that no consumer is behind.
  */
-@Internal
-public final class LogCleanup {
+final class LogCleanup {
     private static final Logger LOG = LoggerFactory.getLogger(LogCleanup.class);
     private static final int DELETE_BATCH = 500;
 
@@ -42,14 +40,14 @@ public final class LogCleanup {
 
     private LogCleanup() {}
 
-    public static void run(TableState state, Instant now) throws IOException {
+    static void run(TableState state, Instant now) throws IOException {
         if (!state.property(TableProperty.EXPIRED_LOG_CLEANUP)) {
             return;
         }
         LogDirectory log = state.log();
         List<LogFile> expired =
                 filesUpTo(state, midnightBefore(now, state.property(TableProperty.LOG_RETENTION)));
-        List<Checkpoint> checkpoints = Checkpoint.among(expired);
+        List<Checkpoint> checkpoints = Checkpoint.completeIn(expired);
         if (checkpoints.isEmpty()) {
             return;
         }
@@ -65,15 +63,17 @@ public final class LogCleanup {
                         file.version() > kept
                                 || (file.version() == kept
                                         && file.kind() != LogFile.Kind.COMPACTION));
-        if (expired.isEmpty() || kept < protectedBefore(state) || !standsAlone(log, kept)) {
+        if (expired.isEmpty()
+                || kept < protectedBefore(state)
+                || !isCheckpointReadable(log, kept)) {
             return;
         }
-        // Reading the checkpoint takes time, in which a consumer may have registered.
+        // Check again: a consumer may have registered while the checkpoint was being read.
         if (ConsumerFiles.oldestSnapshotNeeded(state) < kept) {
             return;
         }
-        // Commits go first and oldest first: whoever still sees version N can trust that a missing
-        // N + 1 was never written. Checkpoint protection asks for the same order.
+        // Delete commits first, oldest first. A reader that still sees version N can then trust
+        // that a missing N + 1 was never written. Checkpoint protection requires the same order.
         delete(
                 log,
                 expired.stream()
@@ -100,7 +100,10 @@ public final class LogCleanup {
                 .toEpochMilli();
     }
 
-    /** Lists no further than the first commit that is younger than the cutoff. */
+    /**
+     * Returns the files of the versions before the first commit that is newer than the cutoff. The
+     * listing stops there.
+     */
     private static List<LogFile> filesUpTo(TableState state, long cutoff) {
         List<LogFile> files = new ArrayList<>();
         long lastExpired = -1;
@@ -130,8 +133,11 @@ public final class LogCleanup {
                 : 0;
     }
 
-    /** Reads the checkpoint through, since what is deleted is its only replacement. */
-    private static boolean standsAlone(LogDirectory log, long version) {
+    /**
+     * Reads the whole checkpoint, since the files about to be deleted are the only other copy of
+     * its state.
+     */
+    private static boolean isCheckpointReadable(LogDirectory log, long version) {
         TableState state = StateLoader.at(log, version).orElse(null);
         if (state == null || state.checkpointVersion() != version) {
             return false;

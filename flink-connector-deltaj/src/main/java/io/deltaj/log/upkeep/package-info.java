@@ -1,6 +1,7 @@
 /**
- * What follows a commit: its checksum, now and then a checkpoint, and the deletion of expired log
- * files. None of it is needed for the commit to count, so it runs in the background and only warns.
+ * The work after a commit: its checksum, a periodic checkpoint, and the deletion of expired log
+ * files. A commit is valid without any of it, so it runs in the background and a failure is only
+ * logged.
  */
 @NullMarked
 package io.deltaj.log.upkeep;

@@ -34,7 +34,7 @@ class LatestStateTest {
     @Test
     void gapAfterTheLastKnownCommitIsNoticedInTime() throws IOException {
         raw.appendUntil(4).delete(3, 3);
-        nanos += LatestState.SURVEY_INTERVAL.toNanos();
+        nanos += LatestState.FULL_CHECK_INTERVAL.toNanos();
 
         assertThatThrownBy(latest::update).hasMessageContaining("Version 3 ");
     }
@@ -44,7 +44,7 @@ class LatestStateTest {
         raw.appendUntil(4).checkpoint();
         assertThat(latest.update().orElseThrow().checkpointVersion()).isEqualTo(-1);
 
-        nanos += LatestState.SURVEY_INTERVAL.toNanos();
+        nanos += LatestState.FULL_CHECK_INTERVAL.toNanos();
         assertThat(latest.update().orElseThrow().checkpointVersion()).isEqualTo(4);
     }
 

@@ -17,13 +17,13 @@ import java.util.Locale;
 import java.util.Map;
 
 /** Prints typed statistics as the JSON that commits hold. */
-final class StructStats {
+final class StructStatsJson {
     private static final DateTimeFormatter MILLIS =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS", Locale.ROOT);
     private static final DateTimeFormatter MICROS =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS", Locale.ROOT);
 
-    private StructStats() {}
+    private StructStatsJson() {}
 
     static boolean hasJsonForm(FieldType type) {
         return type instanceof FieldType.Decimal

@@ -16,35 +16,41 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
 
-/** Decides what each commit calls for. It follows the log on its own, one thread at a time. */
-final class LogKeeper {
+/**
+ * Writes the checksum after each commit and, when one is due, a checkpoint followed by log cleanup.
+ * It keeps a table state of its own, and is not thread-safe.
+ */
+final class PostCommitTasks {
     private static final int MAX_COMMITS_APPLIED = 100;
 
-    /** With this many intervals of commits waiting, a checkpoint would be outdated at once. */
+    /**
+     * With this many checkpoint intervals of commits waiting, a checkpoint is skipped: it would be
+     * outdated at once.
+     */
     private static final long BACKLOG_INTERVALS = 5;
 
     private final LogDirectory log;
     private final LatestState latest;
     private @Nullable TableState state;
-    private FileLedger ledger = new FileLedger();
+    private RunningTotals runningTotals = new RunningTotals();
 
-    LogKeeper(LogDirectory log, LatestState latest) {
+    PostCommitTasks(LogDirectory log, LatestState latest) {
         this.log = log;
         this.latest = latest;
     }
 
-    void forget() {
+    void reset() {
         state = null;
-        ledger = new FileLedger();
+        runningTotals = new RunningTotals();
     }
 
     void afterCommit(long version, long newestVersion) throws IOException {
-        TableState current = reach(version);
+        TableState current = stateAt(version);
         state = current;
         if (current == null) {
             return;
         }
-        Optional<FileTotals> totals = ledger.totals(current);
+        Optional<FileTotals> totals = runningTotals.totals(current);
         if (totals.isPresent() && current.isIntact()) {
             VersionChecksum.write(current, totals.get());
         }
@@ -54,7 +60,10 @@ final class LogKeeper {
         }
     }
 
-    /** Writers that crash or never checkpoint make the table miss some, which is made up for. */
+    /**
+     * A checkpoint is due at each multiple of the interval. It is also due after two intervals
+     * without one, since other writers may crash or never write checkpoints.
+     */
     private static boolean isDue(TableState state, int interval) {
         long since = state.version() - Math.max(0, state.checkpointVersion());
         return since > 0 && (state.version() % interval == 0 || since >= 2L * interval);
@@ -72,35 +81,35 @@ final class LogKeeper {
         }
         Checkpointer.Result result = Checkpointer.write(current, Instant.now());
         state = result.state();
-        latest.adopt(result.state());
+        latest.useCheckpointOf(result.state());
         if (needsChecksum) {
             VersionChecksum.write(current, result.totals());
-            ledger.reconsider(result.totals());
+            runningTotals.resumeIfSmall(result.totals());
         }
         LogCleanup.run(result.state(), Instant.now());
     }
 
-    /** Returns null if the version is gone, as it is when the table was dropped meanwhile. */
-    private @Nullable TableState reach(long version) {
+    /** Returns null if the version is gone, for example because the table was dropped. */
+    private @Nullable TableState stateAt(long version) {
         TableState current = state;
-        if (!leadsTo(current, version)) {
-            ledger = new FileLedger();
-            current = latest.known().filter(known -> leadsTo(known, version)).orElse(null);
+        if (!canAdvance(current, version)) {
+            runningTotals = new RunningTotals();
+            current = latest.known().filter(known -> canAdvance(known, version)).orElse(null);
         }
         while (current != null && current.version() < version) {
             LogFile commit = log.commit(current.version() + 1).orElse(null);
             if (commit == null) {
-                ledger = new FileLedger();
+                runningTotals = new RunningTotals();
                 current = null;
             } else {
                 current = current.after(commit);
-                current.commit().ifPresent(ledger::apply);
+                current.commit().ifPresent(runningTotals::apply);
             }
         }
         return current == null ? StateLoader.at(log, version).orElse(null) : current;
     }
 
-    private static boolean leadsTo(@Nullable TableState from, long version) {
+    private static boolean canAdvance(@Nullable TableState from, long version) {
         return from != null
                 && from.version() <= version
                 && version - from.version() <= MAX_COMMITS_APPLIED

@@ -1,6 +1,7 @@
 package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Expressions;
@@ -16,8 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Constraints and generated columns name columns in SQL text, which no change of schema edits. */
-record ColumnUses(String table, Metadata before, Metadata after) {
+/**
+ * Protects the columns that constraints, invariants and generated columns refer to. Their
+ * expressions are SQL text, which a schema change does not rewrite.
+ */
+record ColumnDependencies(String table, Metadata before, Metadata after) {
 
     /** Refuses to drop, rename or retype a column that a remaining expression depends on. */
     void check() {
@@ -34,13 +38,13 @@ record ColumnUses(String table, Metadata before, Metadata after) {
 
     private void checkRulesOf(List<String> path, StructField field) {
         if (field.metadata().get(FieldKeys.GENERATION_EXPRESSION) instanceof String sql) {
-            String user = "the generated column " + FieldWalker.display(path);
-            checkUnchanged(sql, user);
+            String dependent = "the generated column " + FieldWalker.display(path);
+            checkUnchanged(sql, dependent);
             if (before.schema()
                     .find(path)
                     .filter(f -> !f.type().equals(field.type()))
                     .isPresent()) {
-                throw refusal(path, user, sql);
+                throw refusal(path, dependent, sql);
             }
         }
         if (field.metadata().get(FieldKeys.INVARIANTS) instanceof String json
@@ -50,12 +54,12 @@ record ColumnUses(String table, Metadata before, Metadata after) {
         }
     }
 
-    private void checkUnchanged(String sql, String user) {
+    private void checkUnchanged(String sql, String dependent) {
         for (List<String> path : columnsIn(sql)) {
             Optional<StructField> old = before.schema().find(path);
             if (old.isPresent()
                     && after.schema().find(path).filter(now -> isSame(old.get(), now)).isEmpty()) {
-                throw refusal(path, user, sql);
+                throw refusal(path, dependent, sql);
             }
         }
     }
@@ -71,7 +75,8 @@ record ColumnUses(String table, Metadata before, Metadata after) {
             return Expressions.columns(Expressions.parse(sql, before.schema())).stream()
                     .map(Column::path)
                     .toList();
-        } catch (IllegalArgumentException | DeltaException beyondOurParser) {
+        } catch (IllegalArgumentException | DeltaException unparsable) {
+            // Assume that the expression uses every column whose name occurs in its text.
             StructType schema = before.schema();
             return schema.names().stream()
                     .filter(
@@ -83,10 +88,13 @@ record ColumnUses(String table, Metadata before, Metadata after) {
         }
     }
 
-    private DeltaException refusal(List<String> column, String user, String sql) {
-        return new DeltaException(
-                ("Table %s cannot drop, rename or retype column %s, because %s depends on it: %s."
-                                + " Drop that first.")
-                        .formatted(table, FieldWalker.display(column), user, sql));
+    private DeltaException refusal(List<String> column, String dependent, String sql) {
+        return TableError.of(
+                        table,
+                        "cannot drop, rename or retype column %s, because %s depends on it: %s",
+                        FieldWalker.display(column),
+                        dependent,
+                        sql)
+                .remedy("Drop that first");
     }
 }

@@ -16,43 +16,45 @@ import org.jspecify.annotations.Nullable;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
- * Keeps exact totals from commit to commit. Adding up a commit is not enough, since it may add a
- * live file again or remove a dead one, so each live file's size is held. A table too large for
- * that gets checksums only with its checkpoints.
+ * Keeps the exact number and size of the live files from commit to commit, for checksums. Summing a
+ * commit's actions is not enough, since a commit may add a file that is already live or remove one
+ * that is not. So it holds the size of each live file. A table with too many files for that gets
+ * checksums only with its checkpoints.
  */
-final class FileLedger {
+final class RunningTotals {
     private static final int MAX_FILES = 100_000;
-    private static final Set<ActionKind> KINDS = Set.of(ActionKind.ADD, ActionKind.REMOVE);
 
     private @Nullable Map<Long, Long> sizes;
     private long bytes;
     private boolean tooLarge;
 
-    /** The state is that of the last commit applied. The first call scans it. */
+    /**
+     * Returns the totals, or empty for a table that is too large. The first call scans the state;
+     * later calls must pass the state of the last commit applied.
+     */
     Optional<FileTotals> totals(TableState state) {
         if (sizes == null && !tooLarge) {
             sizes = new HashMap<>();
             bytes = 0;
-            enter(state.files(FileQuery.LIVE_WITHOUT_STATS));
+            applyAll(state.files(FileQuery.LIVE_WITHOUT_STATS));
         }
         return sizes == null ? Optional.empty() : Optional.of(new FileTotals(sizes.size(), bytes));
     }
 
     void apply(Commit commit) {
         if (sizes != null) {
-            enter(commit.actions(KINDS));
+            applyAll(commit.actions(ActionKind.ADDS_AND_REMOVES));
         }
     }
 
-    /** Tries again once the table has shrunk well below the limit. */
-    void reconsider(FileTotals totals) {
+    /** Starts tracking files again once the table has shrunk well below the limit. */
+    void resumeIfSmall(FileTotals totals) {
         tooLarge &= totals.files() > MAX_FILES / 2;
     }
 
-    private void enter(CloseableIterator<Action> actions) {
+    private void applyAll(CloseableIterator<Action> actions) {
         try (actions) {
             while (sizes != null && actions.hasNext()) {
                 Action action = actions.next();

@@ -24,11 +24,11 @@ import java.util.Map;
 import java.util.Objects;
 
 /** One batch of a checkpoint's {@code add} or {@code remove} column, read row by row. */
-final class FileColumns {
+final class FileActionColumns {
     private final StructVector action;
     private final Map<String, ColumnVector> columns = new HashMap<>();
 
-    FileColumns(Field field, ColumnVector vector) {
+    FileActionColumns(Field field, ColumnVector vector) {
         this.action = (StructVector) vector;
         List<Field> children = CheckpointSchema.children(field);
         for (int i = 0; i < children.size(); i++) {

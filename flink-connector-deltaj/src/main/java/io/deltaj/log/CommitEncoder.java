@@ -1,6 +1,6 @@
 package io.deltaj.log;
 
-import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.ActionKind;
@@ -20,8 +20,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** The content of a commit file. Row ids and timestamps depend on the version it follows. */
-final class LogEntry {
+/**
+ * Builds the content of a commit file. It is built again for each version that is tried, because
+ * row ids and in-commit timestamps depend on the previous version.
+ */
+final class CommitEncoder {
     private final String table;
     private final PendingActions actions;
     private final ReadSet reads;
@@ -30,7 +33,7 @@ final class LogEntry {
     private final boolean preservesRowIds;
     private final String txnId = UUID.randomUUID().toString();
 
-    LogEntry(
+    CommitEncoder(
             String table,
             PendingActions actions,
             ReadSet reads,
@@ -45,13 +48,13 @@ final class LogEntry {
         this.preservesRowIds = preservesRowIds;
     }
 
-    /** Returns what tells this commit from every other, in all attempts alike. */
+    /** Returns the unique id of this commit, which is the same in every attempt. */
     String txnId() {
         return txnId;
     }
 
-    /** Validates the actions as the version after a base, and returns their bytes. */
-    byte[] after(CommitBase base) {
+    /** Validates the actions as the version after the base, and serializes them. */
+    byte[] encodeAfter(CommitBase base) {
         Metadata metadata = actions.metadata == null ? base.metadata() : actions.metadata;
         Protocol protocol = actions.protocol == null ? base.protocol() : actions.protocol;
         ActionRules.check(table, actions, protocol, metadata);
@@ -88,10 +91,13 @@ final class LogEntry {
         try {
             return ActionJson.toLine(action);
         } catch (IllegalArgumentException e) {
-            throw new DeltaException(
-                    "Table %s cannot take this commit, because its '%s' action could not be read again: %s. Nothing was committed. Make the action smaller."
-                            .formatted(table, ActionKind.of(action).field(), e.getMessage()),
-                    e);
+            throw TableError.of(
+                            table,
+                            "cannot take this commit, because its '%s' action could not be read again: %s",
+                            ActionKind.of(action).field(),
+                            e.getMessage())
+                    .causedBy(e)
+                    .remedy("Nothing was committed. Make the action smaller");
         }
     }
 
@@ -108,7 +114,10 @@ final class LogEntry {
         return lines;
     }
 
-    /** Notes where in-commit timestamps begin, for a table that has commits without them. */
+    /**
+     * Records the version and time at which in-commit timestamps begin, if this commit enables them
+     * on an existing table.
+     */
     private static Metadata withEnablement(
             Metadata metadata, CommitBase base, @Nullable Long inCommitTimestamp) {
         if (inCommitTimestamp == null

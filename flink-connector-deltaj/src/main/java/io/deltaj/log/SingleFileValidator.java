@@ -1,6 +1,7 @@
 package io.deltaj.log;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
@@ -14,15 +15,14 @@ import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileStats;
 
-import java.util.List;
 import java.util.OptionalLong;
 
 /**
- * What a single file from a caller of {@link DeltaLog} must satisfy, whatever else the table holds.
+ * Validates one file from a user of the supported API, without regard to the table's other files.
  *
  * @param metadata as it will be after the commit
  */
-record FileRules(DeltaLog log, Metadata metadata) {
+record SingleFileValidator(DeltaLog log, Metadata metadata) {
     private static final String ENCODE =
             "Give the path as a URI, in which a space is %20 and a percent sign is %25";
 
@@ -30,7 +30,7 @@ record FileRules(DeltaLog log, Metadata metadata) {
     AddFile checkNewFile(AddFile given) {
         checkFile(given, given.size());
         boolean inTable = PathSpelling.isInTable(log.root(), given.path());
-        AddFile file = inTable ? given.withPath(nameOf(given.path())) : given;
+        AddFile file = inTable ? given.withPath(canonicalPath(given.path())) : given;
         if (PathSpelling.isLostToSparkVacuum(log.root(), file)) {
             throw refusal(
                     given,
@@ -51,22 +51,20 @@ record FileRules(DeltaLog log, Metadata metadata) {
         }
         if (file.path().endsWith("/")
                 || log.root().resolveUri(file.path()).equals(log.root())
-                || nameOf(file.path()).startsWith("_delta_log/")) {
+                || canonicalPath(file.path()).startsWith("_delta_log/")) {
             throw refusal(file, "its path is a folder or lies in the log", "Name a data file");
         }
         if (size <= 0) {
             throw refusal(file, "its size is " + size, "Give the file's length in bytes");
         }
         ActionRules.checkPartitionKeys(log.getPath(), file, metadata);
-        List<String> keys = ExistingFiles.physicalPartitionColumns(metadata);
-        for (int i = 0; i < keys.size(); i++) {
-            String name = metadata.partitionColumns().get(i);
-            checkPartitionValue(file, keys.get(i), metadata.schema().find(name).orElseThrow());
+        for (StructField column : metadata.columns().partitions().fields()) {
+            checkPartitionValue(file, column);
         }
     }
 
-    private void checkPartitionValue(FileAction file, String key, StructField column) {
-        String text = file.partitionValues().get(key);
+    private void checkPartitionValue(FileAction file, StructField column) {
+        String text = file.partitionValues().get(metadata.columns().physicalName(column));
         boolean valid;
         try {
             valid =
@@ -84,7 +82,8 @@ record FileRules(DeltaLog log, Metadata metadata) {
     }
 
     /**
-     * Marks the bounds of a file with a vector as wide, since they may be those of deleted rows.
+     * Validates a file's deletion vector if it is new. Marks the file's min and max values as wide
+     * bounds, since they may come from deleted rows.
      */
     AddFile withCheckedVector(AddFile file, boolean isNewVector) {
         DeletionVectorDescriptor descriptor = file.deletionVector();
@@ -123,13 +122,12 @@ record FileRules(DeltaLog log, Metadata metadata) {
         }
     }
 
-    private String nameOf(String path) {
+    private String canonicalPath(String path) {
         return PathSpelling.canonical(log.root(), path);
     }
 
     DeltaException refusal(FileAction file, String cause, String remedy) {
-        return new DeltaException(
-                "Table %s cannot take the action for %s: %s. Nothing was committed. %s."
-                        .formatted(log.getPath(), file.path(), cause, remedy));
+        return TableError.of(log.getPath(), "cannot take the action for %s: %s", file.path(), cause)
+                .remedy("Nothing was committed. %s", remedy);
     }
 }

@@ -1,7 +1,6 @@
 package io.deltaj.log;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.Internal;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.FileAction;
@@ -14,26 +13,24 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Collection;
 import java.util.Optional;
-import java.util.Set;
 
 /**
- * Remembers a hash of each file that the log has named, so that a program which appends again and
- * again scans the table once. It is thread-safe, and holds nothing until it is first asked.
+ * Caches a fingerprint of every file path in the log, so that a program that appends repeatedly
+ * scans the table only once to validate its files. It is thread-safe, and empty until its first
+ * use.
  */
-@Internal
-public final class KnownFiles {
+final class KnownPaths {
     private static final int MAX_FILES = 1_000_000;
     private static final int MAX_COMMITS_BEHIND = 100;
     private static final FileQuery PATHS = new FileQuery(true, true, false, null);
-    private static final Set<ActionKind> KINDS = Set.of(ActionKind.ADD, ActionKind.REMOVE);
 
     private final DeltaLog log;
     private FingerprintSet files = new FingerprintSet();
     private int count;
     private long scannedVersion;
-    private @Nullable Snapshot upTo;
+    private @Nullable Snapshot cachedUpTo;
 
-    public KnownFiles(DeltaLog log) {
+    KnownPaths(DeltaLog log) {
         this.log = log;
     }
 
@@ -44,20 +41,20 @@ public final class KnownFiles {
      */
     synchronized boolean mayHaveAny(Snapshot snapshot, Collection<String> names) {
         if (!catchUp(snapshot)) {
-            forget();
-            remember(snapshot.state().files(PATHS));
+            clear();
+            addAll(snapshot.state().files(PATHS));
             scannedVersion = snapshot.getVersion();
-            upTo = snapshot;
+            cachedUpTo = snapshot;
         }
         if (count > MAX_FILES) {
-            forget();
+            clear();
             return true;
         }
         return names.stream().map(Fingerprint::of).anyMatch(files::contains);
     }
 
     private boolean catchUp(Snapshot snapshot) {
-        Snapshot known = upTo;
+        Snapshot known = cachedUpTo;
         if (known == null
                 || snapshot.getVersion() < scannedVersion
                 || snapshot.getVersion() > known.getVersion() + MAX_COMMITS_BEHIND
@@ -70,13 +67,13 @@ public final class KnownFiles {
             if (commit.isEmpty()) {
                 return false;
             }
-            remember(commit.get().actions(KINDS));
+            addAll(commit.get().actions(ActionKind.ADDS_AND_REMOVES));
         }
-        upTo = snapshot.getVersion() > known.getVersion() ? snapshot : known;
+        cachedUpTo = snapshot.getVersion() > known.getVersion() ? snapshot : known;
         return true;
     }
 
-    private void remember(CloseableIterator<Action> actions) {
+    private void addAll(CloseableIterator<Action> actions) {
         try (actions) {
             while (count <= MAX_FILES && actions.hasNext()) {
                 String path = ((FileAction) actions.next()).path();
@@ -86,9 +83,9 @@ public final class KnownFiles {
         }
     }
 
-    private void forget() {
+    private void clear() {
         files = new FingerprintSet();
         count = 0;
-        upTo = null;
+        cachedUpTo = null;
     }
 }

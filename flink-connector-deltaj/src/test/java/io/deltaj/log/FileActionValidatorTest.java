@@ -29,7 +29,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A commit through {@code DeltaLog.startTransaction()} that would damage the table is refused. */
-class CallerFilesTest extends TransactionTestBase {
+class FileActionValidatorTest extends TransactionTestBase {
     private static final AddFile PLAIN = file("a", "Oslo");
     private static final AddFile THINNED = without(PLAIN, 1, 2);
 

@@ -6,28 +6,30 @@ import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.SchemaComparison;
 import io.deltaj.log.schema.StructField;
 
-import java.util.List;
 import java.util.Optional;
 
-/** Whether a table's files are still right under new metadata. */
-final class ExistingFiles {
-    private ExistingFiles() {}
+/** Checks whether a table's existing files stay valid under new metadata. */
+final class MetadataCompatibility {
+    private MetadataCompatibility() {}
 
-    /** Says why existing files would be misread under new metadata. */
+    /**
+     * Returns the reason why existing files would be misread under the new metadata, if there is
+     * one.
+     */
     static Optional<String> layoutProblem(Metadata before, Metadata after) {
-        ColumnMapping from = ColumnMapping.of(before.configuration());
-        ColumnMapping to = ColumnMapping.of(after.configuration());
+        ColumnMapping from = before.columns().mapping();
+        ColumnMapping to = after.columns().mapping();
         if (from != to && !(from == ColumnMapping.NONE && to == ColumnMapping.NAME)) {
             return Optional.of("its column mapping mode changes from " + from + " to " + to);
         }
-        if (!physicalPartitionColumns(before).equals(physicalPartitionColumns(after))) {
+        if (!before.columns().partitionKeys().equals(after.columns().partitionKeys())) {
             return Optional.of(
                     "its partition columns change from %s to %s"
                             .formatted(before.partitionColumns(), after.partitionColumns()));
         }
         for (int i = 0; i < before.partitionColumns().size(); i++) {
-            StructField old = partitionColumn(before, i);
-            StructField now = partitionColumn(after, i);
+            StructField old = before.columns().partitions().get(i);
+            StructField now = after.columns().partitions().get(i);
             if (!SchemaComparison.haveSameText(old.type(), now.type())) {
                 return Optional.of("the partition column `" + now.name() + "` changes its type");
             }
@@ -35,7 +37,10 @@ final class ExistingFiles {
         return compare(before, after).misread();
     }
 
-    /** Names a constraint of new metadata that existing rows were not checked against. */
+    /**
+     * Describes a constraint in the new metadata that existing rows were not checked against, if
+     * there is one.
+     */
     static Optional<String> newRule(Metadata before, Metadata after) {
         return after.configuration().entrySet().stream()
                 .filter(entry -> entry.getKey().startsWith(TableProperty.CONSTRAINT_PREFIX))
@@ -45,23 +50,8 @@ final class ExistingFiles {
                 .or(() -> compare(before, after).newRule());
     }
 
-    static List<String> physicalPartitionColumns(Metadata metadata) {
-        ColumnMapping mapping = ColumnMapping.of(metadata.configuration());
-        return metadata.partitionColumns().stream()
-                .map(name -> metadata.schema().find(name).map(mapping::physicalName).orElse(name))
-                .toList();
-    }
-
-    private static StructField partitionColumn(Metadata metadata, int index) {
-        return metadata.schema().find(metadata.partitionColumns().get(index)).orElseThrow();
-    }
-
     static SchemaComparison compare(Metadata before, Metadata after) {
         return new SchemaComparison(
-                before.schema(),
-                ColumnMapping.of(before.configuration()),
-                after.schema(),
-                ColumnMapping.of(after.configuration()),
-                TableProperty.TYPE_WIDENING.get(after));
+                before.columns(), after.columns(), TableProperty.TYPE_WIDENING.get(after));
     }
 }

@@ -22,16 +22,19 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Checks the file actions of a caller of {@link DeltaLog} against the files that the table has.
- * What the table knows about a file, such as its spelling and row ids, is taken from the table. A
- * concurrent commit that names one of the files is a conflict, so the snapshot is enough to judge.
+ * Validates the file actions from a user of the supported API against the table's files. For a file
+ * that the table knows, the path's spelling and the row ids are taken from the table. Checking the
+ * snapshot is enough, because a concurrent commit that touches one of these files is a conflict.
  */
-final class CallerFiles {
+final class FileActionValidator {
     private final DeltaLog log;
     private final PendingActions actions;
-    private final FileRules rules;
+    private final SingleFileValidator validator;
 
-    /** More than one entry for a name means a table that is damaged, and that a removal repairs. */
+    /**
+     * Live files by canonical path. Several entries for one path mean a damaged table, which a
+     * removal can repair.
+     */
     private final Map<String, List<AddFile>> live = new HashMap<>();
 
     private final Map<String, List<RemoveFile>> tombstones = new HashMap<>();
@@ -39,17 +42,20 @@ final class CallerFiles {
     private final List<AddFile> movedFrom = new ArrayList<>();
     private final List<AddFile> movedTo = new ArrayList<>();
 
-    CallerFiles(DeltaLog log, PendingActions actions, FileRules rules) {
+    FileActionValidator(DeltaLog log, PendingActions actions, SingleFileValidator validator) {
         this.log = log;
         this.actions = actions;
-        this.rules = rules;
+        this.validator = validator;
     }
 
-    /** Refuses the commit, or replaces its file actions with the ones to write. */
-    void check(Snapshot snapshot, KnownFiles known) {
+    /**
+     * Throws if an action is invalid. Otherwise replaces the adds and removes with their corrected
+     * forms.
+     */
+    void check(Snapshot snapshot, KnownPaths known) {
         Set<String> names = new HashSet<>();
         Stream.concat(actions.adds.values().stream(), actions.removes.values().stream())
-                .forEach(file -> names.add(nameOf(file)));
+                .forEach(file -> names.add(canonicalPath(file)));
         if (snapshot.exists()
                 && !names.isEmpty()
                 && (!actions.removes.isEmpty() || known.mayHaveAny(snapshot, names))) {
@@ -58,7 +64,7 @@ final class CallerFiles {
         List<FileAction> checked = new ArrayList<>();
         actions.removes.values().forEach(file -> checked.add(remove(file)));
         actions.adds.values().forEach(file -> checked.add(add(file)));
-        actions.changeFiles.values().forEach(rules::checkChangeFile);
+        actions.changeFiles.values().forEach(validator::checkChangeFile);
         checkMovedRows();
         actions.replaceAddsAndRemoves(checked);
     }
@@ -67,7 +73,7 @@ final class CallerFiles {
         try (CloseableIterator<Action> files = snapshot.state().files(FileQuery.EVERYTHING)) {
             while (files.hasNext()) {
                 FileAction file = (FileAction) files.next();
-                String name = nameOf(file);
+                String name = canonicalPath(file);
                 if (!names.contains(name)) {
                     continue;
                 }
@@ -83,17 +89,18 @@ final class CallerFiles {
     }
 
     private RemoveFile remove(RemoveFile given) {
-        String name = nameOf(given);
+        String name = canonicalPath(given);
         List<AddFile> entries = live.getOrDefault(name, List.of());
         String vector = given.key().deletionVectorId();
         AddFile file =
                 entries.stream()
                         .filter(entry -> Objects.equals(entry.key().deletionVectorId(), vector))
-                        // Of two spellings in a damaged table, take the one that the caller names.
+                        // If a damaged table has the file under two spellings, prefer the one that
+                        // the caller gave.
                         .reduce((one, other) -> other.path().equals(given.path()) ? other : one)
                         .orElse(null);
         if (file == null) {
-            throw rules.refusal(
+            throw validator.refusal(
                     given,
                     entries.isEmpty()
                             ? "it is removed, but is not in the table"
@@ -106,39 +113,41 @@ final class CallerFiles {
             movedFrom.add(file);
         }
         Long time = given.deletionTimestamp();
-        // Without a time the tombstone would count as expired, and not hold off a vacuum.
+        // A tombstone without a time counts as expired, and would not protect the file from vacuum.
         return file.remove(time == null ? System.currentTimeMillis() : time, given.dataChange());
     }
 
     private AddFile add(AddFile given) {
-        String name = nameOf(given);
+        String name = canonicalPath(given);
         List<AddFile> staying = live.getOrDefault(name, List.of());
         if (staying.stream().anyMatch(entry -> !haveSameVector(entry, given))) {
-            throw rules.refusal(
+            throw validator.refusal(
                     given,
                     "it is in the table with another deletion vector, and would be read twice",
                     "Remove the table's entry for it in the same commit, or add that entry again");
         }
         if (!staying.isEmpty()) {
-            // Only statistics and tags can change. Streams must not get the rows a second time.
-            return again(given, staying.get(0)).withDataChange(false);
+            // Adding a live file again changes only statistics and tags. Streaming readers must not
+            // get its rows twice.
+            return readd(given, staying.get(0)).withDataChange(false);
         }
         AddFile before = removed.get(name);
-        AddFile file = before == null ? fresh(given, name) : again(given, before);
+        AddFile file = before == null ? addNew(given, name) : readd(given, before);
         if (!file.dataChange()) {
             movedTo.add(file);
         }
         return file;
     }
 
-    private AddFile again(AddFile given, AddFile before) {
+    /** Checks a file that is live in the table, or that this commit removes. */
+    private AddFile readd(AddFile given, AddFile before) {
         OptionalLong rows = FileStats.numRecords(before);
         if (given.size() != before.size()
                 || !given.partitionValues().equals(before.partitionValues())
                 || (rows.isPresent()
                         && FileStats.numRecords(given).orElse(rows.getAsLong())
                                 != rows.getAsLong())) {
-            throw rules.refusal(
+            throw validator.refusal(
                     given,
                     "it is in the table with another size, row count or partition",
                     "Write changed data to a file with a new name");
@@ -149,15 +158,16 @@ final class CallerFiles {
                         .withRowTracking(before.baseRowId(), before.defaultRowCommitVersion());
         return haveSameVector(before, given) && Objects.equals(file.stats(), before.stats())
                 ? file
-                : rules.withCheckedVector(file, !haveSameVector(before, given));
+                : validator.withCheckedVector(file, !haveSameVector(before, given));
     }
 
-    private AddFile fresh(AddFile given, String name) {
-        AddFile file = rules.checkNewFile(given);
+    /** Checks a file that is not live in the table, though it may have a tombstone. */
+    private AddFile addNew(AddFile given, String name) {
+        AddFile file = validator.checkNewFile(given);
         @Nullable RemoveFile earlier = null;
         for (RemoveFile tombstone : tombstones.getOrDefault(name, List.of())) {
             if (PathSpelling.isMisspelled(log.root(), tombstone.path())) {
-                throw rules.refusal(
+                throw validator.refusal(
                         given,
                         "it was removed under the spelling %s, for which Spark's VACUUM may delete it"
                                 .formatted(tombstone.path()),
@@ -165,13 +175,17 @@ final class CallerFiles {
             }
             earlier = tombstone.baseRowId() == null ? earlier : tombstone;
         }
-        // Row ids that this table did not give to this file would repeat those of other rows.
+        // Keep only row ids that this table assigned to this file. Any others could duplicate other
+        // rows' ids.
         return earlier == null
                 ? file.withRowTracking(null, null)
                 : file.withRowTracking(earlier.baseRowId(), earlier.defaultRowCommitVersion());
     }
 
-    /** Streams skip what is not a data change, so those actions must add up to no change. */
+    /**
+     * Streaming readers skip actions with {@code dataChange=false}, so those must add as many rows
+     * as they remove.
+     */
     private void checkMovedRows() {
         OptionalLong from = rowCount(movedFrom);
         OptionalLong to = rowCount(movedTo);
@@ -180,7 +194,7 @@ final class CallerFiles {
                         ? !from.equals(to)
                         : movedFrom.isEmpty() || movedTo.isEmpty();
         if (differ) {
-            throw rules.refusal(
+            throw validator.refusal(
                     movedTo.isEmpty() ? movedFrom.get(0) : movedTo.get(0),
                     "its dataChange is false, but the files so marked do not add the rows that they remove",
                     "Set dataChange to true, or streams would miss the change");
@@ -198,7 +212,7 @@ final class CallerFiles {
         return Objects.equals(one.deletionVector(), other.deletionVector());
     }
 
-    private String nameOf(FileAction file) {
+    private String canonicalPath(FileAction file) {
         return PathSpelling.canonical(log.root(), file.path());
     }
 }

@@ -24,7 +24,7 @@ public record Offset(String tableId, Cursor cursor, long notBefore) implements S
     public static final long ANY_TIME = Long.MIN_VALUE;
 
     /** The longest JSON text that is parsed, in characters. */
-    public static final int MAX_LENGTH = 64 << 10;
+    static final int MAX_LENGTH = 64 << 10;
 
     public Offset(String tableId, Cursor cursor) {
         this(tableId, cursor, ANY_TIME);

@@ -116,11 +116,6 @@ public final class DeltaSource
     }
 
     @Internal
-    public OptionalLong estimateRows() {
-        return ScanSize.rows(query);
-    }
-
-    @Internal
     @Override
     public OptionalLong versionTakenForLatest(Location table) {
         boolean timeTravel = query.requestedRange() instanceof ReadRange.AsOf && !pinnedByPlanner;

@@ -268,11 +268,6 @@ public final class DeltaSourceBuilder {
         return this;
     }
 
-    @Internal
-    public DeltaSourceBuilder standsForLatest(boolean latest) {
-        return pinnedByPlanner(latest);
-    }
-
     /**
      * Checks the options against each other and the table, and determines where the read starts.
      *

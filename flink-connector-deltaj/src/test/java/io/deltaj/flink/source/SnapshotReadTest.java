@@ -118,8 +118,8 @@ class SnapshotReadTest {
                                         .metadataColumns(
                                                 "_file_path", "_row_index", "_commit_version")))
                 .containsExactly("10, " + file + ", 0, 2", "12, " + file + ", 2, 2");
-        assertThat(source(table).version(pinned).build().estimateRows()).hasValue(2);
-        assertThat(source(table).startVersion(0).bounded().build().estimateRows()).isEmpty();
+        assertThat(source(table).version(pinned).build().countRowsFromLog()).hasValue(2);
+        assertThat(source(table).startVersion(0).bounded().build().countRowsFromLog()).isEmpty();
     }
 
     @Test

@@ -73,7 +73,7 @@ final class ChangeOrder {
                 || (!snapshotShared && subtask == changeReader);
     }
 
-    /** Whether a reader of a job without checkpoints can never be given any work. */
+    /** Whether a reader will never get a split, in a job without checkpoints. */
     boolean neverAllows(int subtask) {
         return query.ordered() && !restored && !mayShareSnapshot && subtask != changeReader;
     }

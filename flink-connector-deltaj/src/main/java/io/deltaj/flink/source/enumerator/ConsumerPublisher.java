@@ -84,7 +84,10 @@ final class ConsumerPublisher {
         }
     }
 
-    /** A failure leaves an older offset, which is safe, and the next checkpoint tries again. */
+    /**
+     * Stores an offset. If that fails, the older offset stays, which is safe, and the next
+     * checkpoint retries.
+     */
     void publish(Cursor cursor) {
         boolean moved = !cursor.equals(published);
         published = cursor;

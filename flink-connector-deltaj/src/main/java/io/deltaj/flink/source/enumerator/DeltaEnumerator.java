@@ -246,7 +246,10 @@ public final class DeltaEnumerator
         return queue.isEmpty() && readers.allDrained();
     }
 
-    /** The backlog is what the table held when this enumerator started. */
+    /**
+     * Tells Flink whether the read is still within the data that existed when this enumerator
+     * started.
+     */
     private void reportBacklog(Cursor oldest) {
         // Flink sends the flag to every reader, which fails if one has ended. So it is used only
         // where no reader can end.

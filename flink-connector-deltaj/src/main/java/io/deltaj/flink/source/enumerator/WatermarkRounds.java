@@ -124,7 +124,7 @@ final class WatermarkRounds implements WatermarkCoordinator {
             return false;
         }
         for (int subtask : readers.waiting()) {
-            // After a round without work, each reader stays as it is.
+            // After a round without work, each reader keeps its idle or active status.
             if (!inRound.isEmpty() || !lastSent.containsKey(subtask)) {
                 CoordinatorEvents.RoundEnded event =
                         new CoordinatorEvents.RoundEnded(

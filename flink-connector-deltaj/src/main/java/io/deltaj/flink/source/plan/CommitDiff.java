@@ -108,7 +108,7 @@ final class CommitDiff implements AutoCloseable {
         }
     }
 
-    /** A remove need not repeat the file's partition values or statistics. */
+    /** Delta lets a remove omit the file's partition values and statistics. */
     private void addRemove(RemoveFile remove) {
         boolean lacksPartition = partitioned && remove.partitionValues().isEmpty();
         boolean mayMatch =

@@ -35,7 +35,7 @@ final class CheckpointHold {
         insideVersion = false;
     }
 
-    /** Returns for how much longer this poll must go on, which is 0 outside such a version. */
+    /** Returns how much longer this poll must continue, or 0 if no checkpoint needs to be held. */
     long nanosLeft() throws InterruptedException {
         // Flink cancels a task by an interrupt, and emitting rows does not check for one.
         if (insideVersion && Thread.interrupted()) {

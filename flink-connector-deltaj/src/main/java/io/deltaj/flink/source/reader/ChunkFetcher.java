@@ -61,7 +61,7 @@ final class ChunkFetcher {
         return wakeUpFuture;
     }
 
-    /** Drops what was read ahead, and starts on a split. */
+    /** Discards the prefetched chunks, and starts to read a split. */
     void start(List<PlannedSlice> slices) {
         prefetched.forEach(fetch -> fetch.cancel(false));
         prefetched.clear();

@@ -32,7 +32,7 @@ public record PlannedSlice(
     // split, and so keeps the split within Flink's RPC message size.
     private static final long COST_PER_SCHEMA_CHARACTER = 64;
 
-    // Version 1 of the format has only the first flag.
+    // Flags in the stored form. Format version 1 never sets WHOLE_COMMIT.
     private static final int FIRST_OF_VERSION = 1;
     private static final int WHOLE_COMMIT = 2;
 

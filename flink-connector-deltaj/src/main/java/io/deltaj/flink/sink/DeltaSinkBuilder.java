@@ -90,7 +90,10 @@ public final class DeltaSinkBuilder {
         return this;
     }
 
-    /** Gives every row this value of a partition column, and limits an overwrite to it. */
+    /**
+     * Gives every row this value of a partition column, and limits an overwrite to that partition.
+     * A timestamp without an offset is in UTC.
+     */
     public DeltaSinkBuilder staticPartition(String column, @Nullable String value) {
         // The log reads an empty partition value as null.
         staticPartition.put(column, value == null ? "" : value);

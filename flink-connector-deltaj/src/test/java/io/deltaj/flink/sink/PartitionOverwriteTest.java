@@ -11,9 +11,12 @@ import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
+
+import java.time.Instant;
 
 /** An overwrite that does not say what becomes of the partitions that get no rows. */
 class PartitionOverwriteTest extends SinkFixture {
@@ -77,6 +80,23 @@ class PartitionOverwriteTest extends SinkFixture {
 
         insert(sink(DAYS).overwrite().partitionOverwrite(PartitionOverwrite.STATIC));
         assertThat(ids()).isEmpty();
+    }
+
+    @Test
+    void staticTimestampIsInUtcForTheWritersAndForTheCommitter() throws Exception {
+        insert(
+                sink(rowType("id INT, ts TIMESTAMP_LTZ(6)"))
+                        .partitionBy("ts")
+                        .option("deltaj.expression-time-zone", "Europe/Oslo"),
+                row(1, TimestampData.fromInstant(Instant.parse("2025-01-31T07:30:00Z"))),
+                row(2, TimestampData.fromInstant(Instant.parse("2025-01-31T08:30:00Z"))));
+        DeltaSinkBuilder overwrite =
+                sink(rowType("id INT")).overwrite().staticPartition("ts", "2025-01-31 08:30:00");
+
+        insert(overwrite, row(3));
+        insert(overwrite, row(4));
+
+        assertThat(ids()).containsExactly(1, 4);
     }
 
     @Test

@@ -14,13 +14,13 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
-import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.partition.Partition;
 import io.deltaj.log.partition.TableZone;
 
 import java.io.IOException;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -113,12 +113,9 @@ final class OverwriteCommitter implements ModeCommitter {
         if (kind == OverwriteMode.Kind.DYNAMIC && metadata.columns().isPartitioned()) {
             return inPartitionsOf(attempt.files(), table);
         }
-        if (staticPartition.isEmpty()) {
-            return file -> true;
-        }
-        // Like the writers, this reads a static value in the table's time zone, not the session's.
-        Partition named =
-                Partition.ofSpec(metadata, staticPartition, TableProperty.TIME_ZONE.get(metadata));
+
+        // The writers read a static timestamp without an offset as UTC, whatever the table's zone.
+        Partition named = Partition.ofSpec(metadata, staticPartition, ZoneOffset.UTC);
         return file -> mayBeInAnyPartition(file) || named.contains(table, file.partitionValues());
     }
 

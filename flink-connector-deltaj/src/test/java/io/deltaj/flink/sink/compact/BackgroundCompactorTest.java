@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.Await;
@@ -41,7 +42,7 @@ class BackgroundCompactorTest {
     void start() {
         table = TestTables.create(dir, "k INT, v INT", TestTables.DELETION_VECTORS);
         log = DeltaLog.forTable(storage.path(dir));
-        TableOptions options = TableOptions.of(Map.of("path", storage.path(dir)));
+        TableOptions options = TableOptions.of(TableRef.at(storage.path(dir)), Map.of());
         compactor = BackgroundCompactor.start(log, options, WriterResources.standalone());
     }
 
@@ -119,7 +120,7 @@ class BackgroundCompactorTest {
     void anErrorIsCountedAndRetriedWithoutAnotherCommit() {
         appendFiles();
         compactor.close();
-        TableOptions options = TableOptions.of(Map.of("path", storage.path(dir)));
+        TableOptions options = TableOptions.of(TableRef.at(storage.path(dir)), Map.of());
         compactor =
                 BackgroundCompactor.start(
                         log, options, WriterResources.standalone(), Duration.ofMillis(1));

@@ -12,6 +12,7 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.log.Snapshot;
@@ -164,9 +165,8 @@ class LongValuesTest {
                     new BinRewriter(
                                     table.log().storage(),
                                     FileSettings.of(
-                                            table.log().root(),
-                                            now.getMetadata(),
-                                            now.getProtocol()),
+                                            TableOptions.of(TableRef.at(table.path()), Map.of()),
+                                            now),
                                     WriterResources.standalone(),
                                     written -> {})
                             .zOrder(new Bin(table.files()), List.of(List.of("id")));
@@ -175,7 +175,7 @@ class LongValuesTest {
     }
 
     private static BackgroundCompactor compactor(Table table) {
-        TableOptions options = TableOptions.of(Map.of("path", table.path()));
+        TableOptions options = TableOptions.of(TableRef.at(table.path()), Map.of());
         return BackgroundCompactor.start(table.log(), options, WriterResources.standalone());
     }
 

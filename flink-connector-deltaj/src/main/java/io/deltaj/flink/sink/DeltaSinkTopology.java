@@ -99,9 +99,8 @@ final class DeltaSinkTopology extends DeltaSink
                                 CommittableMessageTypeInfo.of(() -> SinkSerializers.COMMITTABLE),
                                 new AggregatorOperator(spec, checkpointed, readVersion))
                         .forceNonParallel();
-        // The writer has the sink's uid. Flink prefixes the aggregator's uid with it, and refuses
-        // an
-        // aggregator uid if the sink has none.
+        // The writer has the sink's uid. Flink prefixes the aggregator's uid with it, and
+        // refuses an aggregator uid if the sink has none.
         if (writer.getUid() != null) {
             aggregated.uid("aggregator");
         }

@@ -82,7 +82,7 @@ public final class TableAggregator {
             baseVersion = state.baseVersion();
         }
         statementDone = state.statementDone();
-        // The committer will take these for new files, and will not check that they exist.
+        // The committer treats these as new files, and does not check that they exist.
         PendingFiles.requirePresent(log, state.held());
         state.held().forEach(this::add);
     }

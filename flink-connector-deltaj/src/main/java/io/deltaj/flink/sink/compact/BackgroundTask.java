@@ -115,8 +115,7 @@ public abstract class BackgroundTask implements AutoCloseable {
                     succeeded();
                 }
             } catch (Throwable failure) {
-                // Errors are retried too: a rewrite that ran out of heap has released its memory by
-                // now.
+                // Errors are retried too: a rewrite that ran out of heap has freed its memory.
                 if (!closed) {
                     failed();
                     report(failure);

@@ -81,8 +81,7 @@ final class OverwriteCommitter implements ModeCommitter {
         for (Action action :
                 rows.prepare(removesAll ? attempt.startingEmpty() : attempt).actions()) {
             // A commit with change files is read from those alone, which would hide the removed
-            // rows.
-            // Without them, the change feed is derived from the add and remove actions.
+            // rows. Without them, the change feed is derived from the add and remove actions.
             boolean superseded =
                     action instanceof AddCdcFile
                             || (action instanceof FileAction file
@@ -113,7 +112,6 @@ final class OverwriteCommitter implements ModeCommitter {
         if (kind == OverwriteMode.Kind.DYNAMIC && metadata.columns().isPartitioned()) {
             return inPartitionsOf(attempt.files(), table);
         }
-
         // The writers read a static timestamp without an offset as UTC, whatever the table's zone.
         Partition named = Partition.ofSpec(metadata, staticPartition, ZoneOffset.UTC);
         return file -> mayBeInAnyPartition(file) || named.contains(table, file.partitionValues());

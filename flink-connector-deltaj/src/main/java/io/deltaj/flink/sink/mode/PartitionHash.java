@@ -14,9 +14,8 @@ final class PartitionHash implements Shuffle.RowHash {
     private final RowData.FieldGetter[] values;
 
     PartitionHash(RowType rowType, List<Integer> columns) {
-        // The getters accept null, so that a null in a NOT NULL column reaches the writer, whose
-        // error
-        // names the column.
+        // The getters accept null, so that a null in a NOT NULL column reaches the writer,
+        // whose error names the column.
         this.values =
                 columns.stream()
                         .map(

@@ -43,8 +43,7 @@ public final class Shuffle {
 
         ByHash(RowHash hash) {
             this.hash = hash;
-            // After rescaling, the in-flight rows of an unaligned checkpoint could not be routed in
-            // order.
+            // After rescaling, in-flight rows could not be routed again in their order.
             disableUnalignedCheckpoints();
         }
 

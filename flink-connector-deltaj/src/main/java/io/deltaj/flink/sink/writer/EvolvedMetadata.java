@@ -64,9 +64,8 @@ final class EvolvedMetadata {
      */
     static Metadata replace(TableRef table, Metadata current, Metadata definition) {
         long used = maxUsedId(current);
-        // A used id is a conflict unless the table has that very column: the column may have been
-        // kept,
-        // or this job's own commit may have added it before a writer restarted.
+        // A used id is a conflict unless the table has that very column. The column may have been
+        // kept, or this job's own commit may have added it before a writer restarted.
         Set<String> live = new HashSet<>();
         FieldWalker.forEach(current.schema(), (path, field) -> live.add(identity(field)));
         Optional<List<String>> taken =

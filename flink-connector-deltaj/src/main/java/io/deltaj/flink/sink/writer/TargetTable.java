@@ -29,7 +29,6 @@ import java.util.stream.Collectors;
 /** Fits a sink's input to the current definition of its table, or refuses the input. */
 @Internal
 public final class TargetTable {
-
     private final SinkSpec spec;
     private final String name;
     private final StructType input;

@@ -2,20 +2,15 @@ package io.deltaj.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.testing.DocExamples;
 import io.deltaj.testing.Sql;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-
-import java.nio.file.Path;
-
-class ReadmeTest {
-    @Test
-    void theExampleStreamsItsRowsAndThenTheirChanges(@TempDir Path folder) {
-        var statements = Sql.runPage(DocExamples.page("../README.md").replace("/data", folder));
+@Page("../README.md")
+class ReadmeTest extends PageWithExamples {
+    @Override
+    void runExamples() throws Exception {
+        var statements = runSql();
         String query = statements.get(statements.size() - 1).getKey();
-        Sql sql = Sql.streaming(folder.resolve("lake"));
+        Sql sql = Sql.streaming(data.resolve("lake"));
 
         try (Sql.Running rows = sql.follow(query)) {
             assertThat(rows.take(2)).containsExactlyInAnyOrder("1, Oslo", "2, Rome");

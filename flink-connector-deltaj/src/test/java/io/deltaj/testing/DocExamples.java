@@ -20,7 +20,10 @@ import javax.tools.ToolProvider;
 public record DocExamples(String text) {
     private static final AtomicInteger CLASSES = new AtomicInteger();
 
-    /** Reads a page by its path from docs/, such as {@code sql.md} or {@code ../README.md}. */
+    /**
+     * Reads a page by its path from docs/, such as {@code queries/batch.md} or {@code
+     * ../README.md}.
+     */
     public static DocExamples page(String name) {
         try {
             return new DocExamples(Files.readString(Path.of("../docs", name)));
@@ -32,6 +35,12 @@ public record DocExamples(String text) {
     /** Returns the page with, for example, its {@code /data} moved to a temporary folder. */
     public DocExamples replace(String printed, Object actual) {
         return new DocExamples(text.replace(printed, actual.toString()));
+    }
+
+    /** Returns the text from a second-level heading up to the next one. */
+    public DocExamples section(String heading) {
+        return new DocExamples(
+                text.split("\n## " + Pattern.quote(heading) + "\n")[1].split("\n## ")[0]);
     }
 
     public List<String> blocks(String language) {

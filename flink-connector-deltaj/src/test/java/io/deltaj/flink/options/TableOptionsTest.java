@@ -4,10 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
-import io.deltaj.testing.DocExamples;
 
-import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.description.TextElement;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -16,28 +13,6 @@ import java.nio.file.Path;
 import java.util.Map;
 
 class TableOptionsTest {
-    @Test
-    void referenceListsExactlyTheDeclaredOptions() {
-        assertThat(
-                        DocExamples.page("options.md")
-                                .text()
-                                .lines()
-                                .filter(line -> line.startsWith("| `")))
-                .containsExactlyElementsOf(
-                        TableOptions.declared().stream()
-                                .map(TableOptionsTest::referenceRow)
-                                .toList());
-    }
-
-    private static String referenceRow(ConfigOption<?> option) {
-        String description = ((TextElement) option.description().getBlocks().get(0)).getFormat();
-        String byDefault =
-                option.hasDefaultValue()
-                        ? "`" + TableOptions.format(option.defaultValue()) + "` "
-                        : "";
-        return "| `%s` | %s| %s |".formatted(option.key(), byDefault, description);
-    }
-
     @ParameterizedTest
     @CsvSource({
         "scan.verison, 3, Did you mean 'scan.version'?",

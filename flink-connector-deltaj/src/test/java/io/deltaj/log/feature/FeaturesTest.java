@@ -28,7 +28,7 @@ class FeaturesTest {
     @Test
     void documentedSupportIsWhatTheChecksDo() {
         Map<String, String> documented = new HashMap<>();
-        String page = DocExamples.page("table-features.md").text();
+        String page = DocExamples.page("reference/table-features.md").text();
         for (String line : page.substring(0, page.indexOf("\n## ")).split("\n")) {
             if (line.startsWith("| `")) {
                 String[] cells = line.split(" ?\\| ?");

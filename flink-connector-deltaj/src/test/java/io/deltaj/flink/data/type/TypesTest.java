@@ -5,49 +5,16 @@ import static io.deltaj.testing.TestTables.rowType;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.log.schema.DataType;
-import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
-import io.deltaj.testing.DocExamples;
 
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-
 class TypesTest {
     private static final Location TABLE = Location.parse("/data/t");
-
-    @Test
-    void theDocumentedMappingIsTheRealOneAndCoversEveryType() {
-        Pattern code = Pattern.compile("`([^`]+)`");
-        Matcher rows =
-                Pattern.compile(
-                                "^\\| `([a-z][^`]*)` \\| `([^`]+)` \\|([^|]*)\\|",
-                                Pattern.MULTILINE)
-                        .matcher(DocExamples.page("types.md").text());
-        List<String> documented = new ArrayList<>();
-        while (rows.find()) {
-            String delta = rows.group(1);
-            documented.add(delta);
-            DataType type = delta.equals("void") ? PrimitiveType.VOID : toDelta(rows.group(2));
-            assertThat(type).hasToString(delta);
-            assertThat(Types.toFlink(type, true)).isEqualTo(parse(rows.group(2)));
-            code.matcher(rows.group(3))
-                    .results()
-                    .forEach(also -> assertThat(toDelta(also.group(1))).hasToString(delta));
-        }
-        assertThat(documented)
-                .containsAll(
-                        List.of(PrimitiveType.values()).stream().map(Object::toString).toList());
-    }
 
     @Test
     void nullabilityAndCommentsSurviveBothWays() {
@@ -72,13 +39,5 @@ class TypesTest {
     void aTypeWithoutCounterpartIsRefusedWithARemedy(String type, String remedy) {
         assertThatThrownBy(() -> Types.toDelta(TABLE, rowType("a ARRAY<ROW<b " + type + ">>")))
                 .hasMessageContainingAll("/data/t", "`a.element.b`", type, remedy);
-    }
-
-    private static DataType toDelta(String type) {
-        return Types.toDelta(TABLE, "c", parse(type));
-    }
-
-    private static LogicalType parse(String type) {
-        return rowType("c " + type).getTypeAt(0);
     }
 }

@@ -3,9 +3,7 @@ package io.deltaj.flink.table.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.source.DeltaSource;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.testing.DocExamples;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
@@ -28,26 +26,6 @@ import java.util.Map;
 
 class ExistingDdlTest {
     @TempDir private Path folder;
-
-    @Test
-    void theExamplesOfTheMigrationPageRun() throws Exception {
-        DocExamples page = DocExamples.page("migration.md").replace("/data", folder);
-
-        List<List<String>> selected =
-                Sql.runPage(page).stream()
-                        .filter(result -> result.getKey().startsWith("SELECT"))
-                        .map(Map.Entry::getValue)
-                        .toList();
-        Object source = DocExamples.runJava(folder, page.blocks("java").get(0) + "return calls;");
-
-        assertThat(selected)
-                .containsExactly(List.of("1, Oslo, 2025-02-01T08:30"), List.of("7, Bergen"));
-        Table units = TestTables.open(folder.resolve("units"));
-        assertThat(units.rows()).containsExactly(Row.of(7L, "Bergen"));
-        assertThat(units.snapshot().getMetadata().partitionColumns()).containsExactly("city");
-        assertThat(((DeltaSource) source).getStartOffset().getVersion()).isEqualTo(2);
-        assertThat(((DeltaSource) source).getStartOffset().isInSnapshot()).isFalse();
-    }
 
     @Test
     void aStreamingJobEndsUnlessTheModeSaysOtherwiseAndLatestIncludesTheLastCommit() {

@@ -3,7 +3,6 @@ package io.deltaj.flink.table.lookup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.testing.Await;
-import io.deltaj.testing.DocExamples;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -21,8 +20,6 @@ import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.util.List;
-import java.util.Map;
 
 class LookupJoinTest {
     private static final String JOIN =
@@ -230,21 +227,5 @@ class LookupJoinTest {
                                         + " pt FROM probes) p JOIN dim FOR SYSTEM_TIME AS OF p.pt AS d"
                                         + " ON p.tags = d.tags"))
                 .contains("cannot use `tags`");
-    }
-
-    @Test
-    void theManualsExamplesRun() {
-        List<Map.Entry<String, List<String>>> results =
-                Sql.runPage(DocExamples.page("lookup-joins.md").replace("/data/lake", warehouse));
-
-        assertThat(results)
-                .filteredOn(result -> result.getKey().contains("FOR SYSTEM_TIME"))
-                .hasSize(2)
-                .allSatisfy(
-                        result ->
-                                assertThat(result.getValue())
-                                        .singleElement()
-                                        .asString()
-                                        .containsAnyOf("Ada", "Grace"));
     }
 }

@@ -2,8 +2,6 @@ package io.deltaj.flink.table.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.flink.source.DeltaSource;
-import io.deltaj.testing.DocExamples;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
@@ -19,7 +17,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 
 @Timeout(90)
 class WatermarkSqlTest {
@@ -80,29 +77,5 @@ class WatermarkSqlTest {
                 twoTables().follow(WINDOWS, FAST, ", 'scan.watermark.idle-timeout' = '100ms'")) {
             assertThat(windows.take(3)).containsExactly("0, 2", "10, 2", "20, 1");
         }
-    }
-
-    @Test
-    void theExamplesRunAsPrinted() throws Exception {
-        DocExamples page = DocExamples.page("watermarks.md").replace("/data", warehouse);
-        List<List<String>> results =
-                Sql.runPage(page).stream()
-                        .filter(result -> result.getKey().contains("TUMBLE"))
-                        .map(Map.Entry::getValue)
-                        .toList();
-        assertThat(results)
-                .extracting(rows -> rows.get(0).replaceAll(".*, ", ""))
-                .containsExactly("2", "3");
-
-        String code =
-                "var env = TestCluster.environment();\n"
-                        + String.join("\n", page.blocks("java"))
-                        + "try (var rows = calls.executeAndCollect()) { rows.next(); }"
-                        + "return source;";
-        assertThat(
-                        ((DeltaSource) DocExamples.runJava(warehouse, code))
-                                .getRowType()
-                                .getFieldNames())
-                .containsExactly("id", "ts");
     }
 }

@@ -8,6 +8,7 @@ import io.deltaj.common.TableError;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.files.Commit;
 import io.deltaj.log.files.CommitStore;
+import io.deltaj.log.files.FileCommitStore;
 import io.deltaj.log.files.ListedVersions;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
@@ -75,7 +76,7 @@ public final class DeltaLog {
 
     @Internal
     public static DeltaLog open(Location root, Storage storage) {
-        return new DeltaLog(new LogDirectory(root, storage));
+        return open(root, storage, new FileCommitStore(root, storage));
     }
 
     /** Opens a table whose commits are decided by a store other than its log folder. */

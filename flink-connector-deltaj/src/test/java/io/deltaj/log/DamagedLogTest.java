@@ -167,7 +167,8 @@ class DamagedLogTest {
             file.setLength(file.length() + Json.MAX_LINE_LENGTH + 1);
         }
         assertThatThrownBy(raw.open()::update).hasMessageContainingAll("line 4", "limit of 64 MB");
-        LogDirectory log = new LogDirectory(raw.open().root(), raw.open().storage());
+        DeltaLog table = raw.open();
+        LogDirectory log = new LogDirectory(table.root(), table.storage(), table.commits());
         assertThatThrownBy(
                         JsonLogReader.actionsBackward(
                                         log, log.commit(3).orElseThrow(), ActionKind.FILES)

@@ -22,10 +22,6 @@ import java.util.Optional;
  */
 @Internal
 public record LogDirectory(Location root, Storage storage, CommitStore commits) {
-    /** Opens a log whose commits are plain files in the folder. */
-    public LogDirectory(Location root, Storage storage) {
-        this(root, storage, new FileCommitStore(root, storage));
-    }
 
     /** Returns where to read the content of a file. */
     public Location locate(LogFile file) {

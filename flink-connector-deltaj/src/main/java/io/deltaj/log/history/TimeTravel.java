@@ -2,8 +2,6 @@ package io.deltaj.log.history;
 
 import io.deltaj.common.Internal;
 import io.deltaj.common.TableError;
-import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.replay.LogListing;
 import io.deltaj.log.replay.TableState;
@@ -41,10 +39,6 @@ public final class TimeTravel {
             throw outside(timestamp, "after the latest", timeline.earliestCommit());
         }
         return version;
-    }
-
-    public static Snapshot snapshotAt(DeltaLog log, Instant time) {
-        return log.snapshotAt(time);
     }
 
     /**

@@ -3,6 +3,7 @@ package io.deltaj.log.replay;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.log.files.FileCommitStore;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
@@ -25,9 +26,10 @@ class LatestStateTest {
     @BeforeEach
     void follow() {
         raw = new RawLog(root).create().appendUntil(2);
-        latest =
-                new LatestState(
-                        new LogDirectory(Location.of(root), Storage.of(Map.of())), () -> nanos);
+        Location table = Location.of(root);
+        Storage storage = Storage.of(Map.of());
+        LogDirectory log = new LogDirectory(table, storage, new FileCommitStore(table, storage));
+        latest = new LatestState(log, () -> nanos);
         latest.update();
     }
 

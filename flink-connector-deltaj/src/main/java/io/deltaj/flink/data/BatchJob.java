@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 
-/** Runs a job in batch mode, where a failed subtask is run again and no checkpoint waits. */
+/**
+ * Runs a maintenance job in batch mode, where Flink reruns a failed subtask and results do not wait
+ * for a checkpoint.
+ */
 @Internal
 public final class BatchJob {
     /** A result must fit Flink's RPC frame. */
@@ -47,7 +50,7 @@ public final class BatchJob {
         return all;
     }
 
-    /** Flink's own message says only that a result could not be fetched. */
+    /** Reports the real cause, since Flink's message says only that fetching a result failed. */
     private static DeltaException explain(RuntimeException failure, TableRef table, String action) {
         if (ExceptionUtils.findThrowable(failure, InterruptedException.class).isPresent()) {
             Thread.currentThread().interrupt();
@@ -83,7 +86,7 @@ public final class BatchJob {
                         given.get(CollectSinkOperatorFactory.MAX_BATCH_SIZE));
         environment.configure(settings(RuntimeExecutionMode.BATCH, MAX_RESULT));
         try {
-            // The collecting task must not restart, so it is kept from being chained to the work.
+            // The client fails if the collecting task restarts, so global() unchains it.
             return topology.call().global().executeAndCollect(action + ' ' + table.location());
         } finally {
             environment.configure(previous);

@@ -5,7 +5,7 @@ import org.apache.flink.types.RowKind;
 
 import java.util.Locale;
 
-/** What happened to a row, in the words of Delta's change feed. */
+/** The kinds of change in Delta's change data feed. */
 @Internal
 public enum ChangeType {
     INSERT(RowKind.INSERT),
@@ -32,7 +32,7 @@ public enum ChangeType {
         return rowKind;
     }
 
-    /** Whether the change takes a row away. */
+    /** Whether the change removes a row. */
     public boolean isRetraction() {
         return this == UPDATE_PREIMAGE || this == DELETE;
     }

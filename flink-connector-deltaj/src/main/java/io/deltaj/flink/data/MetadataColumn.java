@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** What a read can tell about a row beyond the table's columns. */
+/** Columns that a read can add to the table's own. */
 @Internal
 public enum MetadataColumn {
     COMMIT_VERSION,
@@ -26,7 +26,7 @@ public enum MetadataColumn {
     /** The version that last changed a tracked row; null where a file has none. */
     ROW_COMMIT_VERSION;
 
-    /** Returns the columns that users may declare. The others serve rewrites. */
+    /** Returns the columns that users may declare. Only rewrites use the others. */
     public static List<MetadataColumn> declarable() {
         return List.of(COMMIT_VERSION, COMMIT_TIMESTAMP, CHANGE_TYPE, FILE_PATH, ROW_INDEX);
     }

@@ -24,9 +24,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Writes and reads the parts of state. These forms are in savepoints, so they never change; the
- * serializer that calls them carries the version. Strings have no size limit, unlike {@code
- * writeUTF}'s, and a damaged length ends in an {@link IOException}, not in a huge allocation.
+ * Writes and reads the fields of state. These encodings are in savepoints, so they never change;
+ * the {@link StateFormat} that uses them carries the version. Strings have no size limit, unlike
+ * with {@code writeUTF}, and a damaged length causes an {@link IOException}, not a huge allocation.
  */
 @Internal
 public final class StateCodec {
@@ -52,7 +52,7 @@ public final class StateCodec {
         try {
             T item = reader.read(in);
             if (in.available() > 0) {
-                // A count that became smaller would otherwise drop files unnoticed.
+                // Without this check, a damaged count that is too low would silently drop files.
                 throw new IOException("bytes follow its end");
             }
             return item;
@@ -138,7 +138,7 @@ public final class StateCodec {
         return map;
     }
 
-    /** Writes an action as its line of the log, a form that later releases can always read. */
+    /** Writes an action as its JSON in the Delta log, which later releases can always read. */
     public static void writeAction(DataOutput out, Action action) throws IOException {
         writeString(out, ActionJson.toJson(action));
     }
@@ -151,7 +151,7 @@ public final class StateCodec {
             throw new IOException(e.getMessage(), e);
         }
         if (!kind.isInstance(action)) {
-            throw new IOException("an action is no " + kind.getSimpleName());
+            throw new IOException("an action is not of the type " + kind.getSimpleName());
         }
         return kind.cast(action);
     }

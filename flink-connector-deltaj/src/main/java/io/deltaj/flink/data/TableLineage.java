@@ -10,10 +10,10 @@ import org.apache.flink.streaming.api.lineage.LineageVertex;
 import java.util.List;
 import java.util.Map;
 
-/** Names a table as OpenLineage does, so that its readers and writers join up across engines. */
+/** Names a table as OpenLineage does, so that lineage from different engines matches. */
 @Internal
 public record TableLineage(Location root) implements LineageVertex {
-    /** Each scheme of an object store, with the one spelling that stands for that store. */
+    /** Maps each scheme of an object store to that store's canonical scheme. */
     private static final Map<String, String> OBJECT_STORES =
             Map.of(
                     "s3", "s3", "s3a", "s3", "s3n", "s3", "gs", "gs", "abfs", "abfss", "abfss",

@@ -1,4 +1,4 @@
-/** Flink's types and rows to and from a table's files: what source, sink and maintenance share. */
+/** Converts between Flink's rows and a table's files, for the source, the sink and maintenance. */
 @NullMarked
 package io.deltaj.flink.data;
 

@@ -23,7 +23,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The maintenance of one table. What is given an environment runs as a Flink job on it.
+ * Optimizes, vacuums, restores and measures one table. A method that takes an environment runs a
+ * Flink job on it.
  *
  * <pre>{@code
  * DeltaMaintenance table = DeltaMaintenance.forTable("/data/calls");
@@ -45,10 +46,7 @@ public final class DeltaMaintenance {
         return forTable(path, Map.of());
     }
 
-    /**
-     * Takes the options of the storage, such as {@code s3.endpoint}, and {@code
-     * parquet.compression}.
-     */
+    /** Accepts storage options, such as {@code s3.endpoint}, and {@code parquet.compression}. */
     public static DeltaMaintenance forTable(String path, Map<String, String> options) {
         Map<String, String> all = new HashMap<>(options);
         all.put(DeltaOptions.PATH.key(), path);
@@ -71,7 +69,9 @@ public final class DeltaMaintenance {
         return Sizes.measure(log);
     }
 
-    /** Estimates from the log alone, which does not know of files that were never committed. */
+    /**
+     * Estimates the size from the log alone, so files that were never committed are not counted.
+     */
     public TableSize estimateSize() {
         return Sizes.estimate(log);
     }
@@ -101,7 +101,7 @@ public final class DeltaMaintenance {
         return Restore.toTime(log, time);
     }
 
-    /** Forgets a consumer, so that vacuum keeps nothing for it, and says whether it existed. */
+    /** Unregisters a consumer, so that vacuum keeps no files for it. Returns whether it existed. */
     public boolean dropConsumer(String consumerId) {
         if (!log.tableExists()) {
             log.update().requireTable();

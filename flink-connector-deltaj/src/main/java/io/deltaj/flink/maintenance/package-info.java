@@ -1,6 +1,6 @@
 /**
- * Looking after a table: measuring, optimizing, vacuuming and restoring it. {@link
- * io.deltaj.flink.maintenance.DeltaMaintenance} is the way in; the SQL procedures call the same.
+ * Measures, optimizes, vacuums and restores a table. {@link
+ * io.deltaj.flink.maintenance.DeltaMaintenance} is the entry point, for the SQL procedures too.
  */
 @NullMarked
 package io.deltaj.flink.maintenance;

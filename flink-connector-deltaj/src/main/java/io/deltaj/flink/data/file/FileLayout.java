@@ -28,8 +28,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The columns and names of new files. A file holds the table's {@link #storedColumns}, and after
- * them either the change type, or row id and row commit version, or nothing.
+ * The columns and names of new files. A file holds the table's {@link #storedColumns}, and then its
+ * trailing columns: the change type in a change file, and the row id and row commit version in a
+ * file that preserves row ids.
  */
 @Internal
 public final class FileLayout {
@@ -39,22 +40,22 @@ public final class FileLayout {
             "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
     private final FileSettings settings;
-    private final boolean changes;
-    private final boolean rowIds;
+    private final boolean holdsChanges;
+    private final boolean hasRowIds;
     private final TableColumns columns;
     private final StructType storedColumns;
 
     private final List<Field> fields;
-    private final StatsSchema statsColumns;
+    private final StatsSchema statsSchema;
     private final int randomPrefixLength;
 
-    private FileLayout(FileSettings settings, boolean changes, List<Field> trailing) {
+    private FileLayout(FileSettings settings, boolean holdsChanges, List<Field> trailing) {
         Metadata metadata = settings.metadata();
         Map<String, String> properties = metadata.configuration();
 
         this.settings = settings;
-        this.changes = changes;
-        this.rowIds = !changes && !trailing.isEmpty();
+        this.holdsChanges = holdsChanges;
+        this.hasRowIds = !holdsChanges && !trailing.isEmpty();
         this.columns = metadata.columns();
         List<StructField> stored = new ArrayList<>(columns.dataColumns().fields());
         if (settings.protocol().writerFeatures().contains("materializePartitionColumns")) {
@@ -66,15 +67,15 @@ public final class FileLayout {
                 new ArrayList<>(ParquetSchemas.fields(columns.mapping().physical(storedColumns)));
         all.addAll(trailing);
         this.fields = List.copyOf(all);
-        this.statsColumns = StatsSchema.of(metadata, settings.clustering());
+        this.statsSchema = StatsSchema.of(metadata, settings.clustering());
 
-        // Folders named by physical column would tell a person nothing, so Spark drops them too.
+        // Like Spark, use no partition folders under column mapping: their names would be UUIDs.
         boolean random =
                 columns.isMapped() || TableProperty.RANDOMIZE_FILE_PREFIXES.get(properties);
         this.randomPrefixLength = random ? TableProperty.RANDOM_PREFIX_LENGTH.get(properties) : 0;
     }
 
-    /** Describes data files, with columns for row ids if asked and if the table tracks rows. */
+    /** Describes data files. They store row ids only if asked to and if the table tracks rows. */
     public static FileLayout ofData(FileSettings settings, boolean preserveRowIds) {
         Map<String, String> properties = settings.metadata().configuration();
         if (!preserveRowIds || !TableProperty.ROW_TRACKING.get(properties)) {
@@ -112,11 +113,11 @@ public final class FileLayout {
     }
 
     public boolean holdsChanges() {
-        return changes;
+        return holdsChanges;
     }
 
     public boolean hasRowIds() {
-        return rowIds;
+        return hasRowIds;
     }
 
     public TableColumns columns() {
@@ -132,9 +133,7 @@ public final class FileLayout {
         return fields;
     }
 
-    /**
-     * Returns a size of batch that stays in the processor's cache, unless the rows are very wide.
-     */
+    /** Returns a batch size that fits the CPU cache, unless the rows are very wide. */
     public long batchBytes() {
         AtomicLong count = new AtomicLong();
         FieldWalker.forEach(storedColumns, (path, field) -> count.incrementAndGet());
@@ -142,12 +141,12 @@ public final class FileLayout {
     }
 
     @Nullable String stats(WrittenFile file) {
-        return changes ? null : statsColumns.toJson(file.rowCount(), file.stats());
+        return holdsChanges ? null : statsSchema.toJson(file.rowCount(), file.stats());
     }
 
     /** Returns an unused name relative to the table, not percent-encoded. */
     String newName(Map<String, String> partitionValues) {
-        StringBuilder name = new StringBuilder(changes ? "_change_data/" : "");
+        StringBuilder name = new StringBuilder(holdsChanges ? "_change_data/" : "");
         if (randomPrefixLength > 0) {
             ThreadLocalRandom.current()
                     .ints(randomPrefixLength, 0, PREFIX_LETTERS.length())
@@ -157,7 +156,7 @@ public final class FileLayout {
             name.append(PartitionValues.folder(columns.partitionKeys(), partitionValues))
                     .append('/');
         }
-        return name.append(changes ? "cdc-" : "part-")
+        return name.append(holdsChanges ? "cdc-" : "part-")
                 .append(UUID.randomUUID())
                 .append(settings.compression().fileSuffix())
                 .toString();

@@ -4,6 +4,6 @@ import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.annotation.Internal;
 
-/** A durable file that no commit names yet. */
+/** A file that is durably written, but not committed yet. */
 @Internal
 public record NewFile(AddFile add, long rowCount) {}

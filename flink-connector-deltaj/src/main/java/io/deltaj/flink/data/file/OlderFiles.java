@@ -23,9 +23,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Keeps DROP TABLE and vacuum from deleting another format's files, over which a table was created
- * without the check of {@link TableFolder}. Such a file is older than the table, is not named like
- * one of deltaj's, and is unknown to the log.
+ * Keeps DROP TABLE and vacuum from deleting foreign files: files of another format that were in the
+ * folder when a table was created there without {@link TableFolder}'s check. A file is foreign if
+ * it is older than the table, is not named like one of deltaj's, and is not in the log.
  */
 @Internal
 public final class OlderFiles {
@@ -39,7 +39,10 @@ public final class OlderFiles {
         this.created = created;
     }
 
-    /** Is empty if the log shows that there are no such files, or gives no way to tell them. */
+    /**
+     * Returns empty if the log rules out foreign files, or has no creation time to recognize them
+     * by.
+     */
     public static Optional<OlderFiles> suspectedIn(DeltaLog log, Snapshot table) {
         Optional<VersionLog> creation = log.readCommit(0);
         Optional<Long> created;
@@ -50,7 +53,8 @@ public final class OlderFiles {
                             .filter(OlderFiles::isUnchecked)
                             .map(CommitInfo::timestamp);
         } else {
-            // Spark's REPLACE TABLE resets the creation time, and the table's own files are older.
+            // Trust the creation time only if no retained commit is older. Spark's REPLACE TABLE
+            // resets it, which makes the table's own files look older than the table.
             Timeline retained = new Timeline(table.state());
             created =
                     Optional.ofNullable(table.getMetadata().createdTime())
@@ -63,7 +67,10 @@ public final class OlderFiles {
         return created.map(time -> new OlderFiles(log, table, time));
     }
 
-    /** Only deltaj's DDL and sinks record the partition columns and name deltaj first. */
+    /**
+     * Whether deltaj's DDL or sink created the table without checking the folder. Only those record
+     * {@code partitionBy} and have an engine name that starts with deltaj.
+     */
     private static boolean isUnchecked(CommitInfo creation) {
         String engine = creation.engineInfo();
         return engine != null
@@ -72,7 +79,7 @@ public final class OlderFiles {
                 && !creation.operationParameters().containsKey(TableFolder.CHECKED);
     }
 
-    /** Throws if the table's folder holds such a file. */
+    /** Throws if the table's folder holds a foreign file. */
     public void requireNone() {
         Set<Location> older = new LinkedHashSet<>();
         try {
@@ -88,21 +95,21 @@ public final class OlderFiles {
             throw cannotCheck(e);
         }
         if (!older.isEmpty()) {
-            passOver(table.scanWithoutStats(), older);
-            passOver(table.tombstones(), older);
+            removeKnown(table.scanWithoutStats(), older);
+            removeKnown(table.tombstones(), older);
         }
         if (!older.isEmpty()) {
             throw refusal(older.iterator().next());
         }
     }
 
-    private void passOver(CloseableIterator<? extends FileAction> known, Set<Location> older) {
+    private void removeKnown(CloseableIterator<? extends FileAction> known, Set<Location> older) {
         try (known) {
             known.forEachRemaining(file -> older.remove(log.root().resolveUri(file.path())));
         }
     }
 
-    /** Throws if one of these files, none of which the log names, is older than the table. */
+    /** Throws if any of these files is foreign. The caller has checked that none is in the log. */
     public void requireNoneAmong(List<Location> unknown) {
         try {
             for (Location file : unknown) {

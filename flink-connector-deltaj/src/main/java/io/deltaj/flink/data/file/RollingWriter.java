@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Writes one partition's batches, and starts another file whenever one has the target size. */
+/** Writes one partition's batches, and rolls to a new file at the target size. */
 @Internal
 public final class RollingWriter implements Closeable {
     /** Writes shrink as a file fills, down to this fraction of the target size. */
@@ -32,7 +32,7 @@ public final class RollingWriter implements Closeable {
 
     private record OpenFile(String name, ParquetWriter writer) {}
 
-    /** Takes partition values as the log stores them. No file is made before the first row. */
+    /** Takes partition values as the log stores them. The first row creates the first file. */
     public RollingWriter(Storage storage, FileLayout layout, Map<String, String> partitionValues) {
         this.storage = storage;
         this.layout = layout;
@@ -49,8 +49,8 @@ public final class RollingWriter implements Closeable {
             step = batch.rowsWithin(from + done, count - done, room);
             writer.write(batch, from + done, step);
             if (writer.hasReached(target)) {
-                // The size of buffered values is an estimate. Compaction ends only because no file
-                // but the last comes out below half of the target, so check the written size.
+                // The size of buffered values is only an estimate, so check the written size.
+                // Compaction terminates only if every file but the last reaches half the target.
                 writer.flushRowGroup();
                 if (writer.estimatedFileSize() >= target / 2) {
                     finishFile();
@@ -59,7 +59,7 @@ public final class RollingWriter implements Closeable {
         }
     }
 
-    /** Returns the heap bytes held. {@link #freeMemory} releases a good part of them. */
+    /** Returns the heap bytes held. {@link #freeMemory} releases a large part of them. */
     public long memorySize() {
         return current == null ? 0 : current.writer().memorySize();
     }
@@ -70,8 +70,9 @@ public final class RollingWriter implements Closeable {
     }
 
     /**
-     * Seals pages or ends the row group. It never ends a file below half of the target size, which
-     * compaction would rewrite again, so a very small budget can be exceeded by the footer.
+     * Frees memory by sealing pages or ending the row group. It never ends a file below half of the
+     * target size, because compaction would rewrite that file again. So the file's footer can
+     * exceed a very small budget.
      */
     public void freeMemory() throws IOException {
         if (current != null && !current.writer().freeMemory()) {
@@ -110,7 +111,7 @@ public final class RollingWriter implements Closeable {
         file.writer().close();
     }
 
-    /** Finishes the open file and hands all files over: closing no longer deletes them. */
+    /** Finishes the open file and returns all files. {@link #close} does not delete them. */
     public List<NewFile> takeFiles() throws IOException {
         finishFile();
         List<NewFile> files = List.copyOf(finished);
@@ -133,7 +134,9 @@ public final class RollingWriter implements Closeable {
         return current;
     }
 
-    /** Deletes the files that were not handed over, which no commit can name. */
+    /**
+     * Deletes the files that {@link #takeFiles} has not returned, since no commit can have them.
+     */
     @Override
     public void close() throws IOException {
         Location root = layout.settings().root();

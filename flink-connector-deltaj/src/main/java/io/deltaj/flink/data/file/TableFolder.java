@@ -24,8 +24,8 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * Checks the folder of a table that is about to be created. A table owns its folder: DROP TABLE and
- * vacuum delete the files in it that the log does not name.
+ * Creates tables, and only in folders without other files. A table owns its folder: DROP TABLE and
+ * vacuum delete the files in it that are not in the log.
  */
 @Internal
 public final class TableFolder {
@@ -36,7 +36,7 @@ public final class TableFolder {
 
     static final Set<String> OWN_FOLDERS = Set.of(LogPaths.DIRECTORY, "_deltaj");
 
-    /** Says that a job writes files here for a table that its commit is yet to create. */
+    /** A marker file: a job is writing files here, and its commit will create the table. */
     private static final String RESERVATION = "_deltaj/creating";
 
     private static final String UUID_PATTERN = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
@@ -110,16 +110,19 @@ public final class TableFolder {
         }
     }
 
-    /** Removes the mark once the table exists. Vacuum removes one that stays. */
+    /** Removes the marker once the table exists. If that fails, vacuum removes it later. */
     public static void release(DeltaLog log) {
         try {
             log.storage().delete(List.of(log.root().child(RESERVATION)));
         } catch (IOException e) {
-            LOG.debug("Table {} keeps the file {}", log.getPath(), RESERVATION, e);
+            LOG.debug("Table {}: could not delete {}", log.getPath(), RESERVATION, e);
         }
     }
 
-    /** Checks the folder for the commit that creates a table, and notes that in its operation. */
+    /**
+     * Checks the folder before the commit that creates a table, and records the check in the
+     * returned operation.
+     */
     public static Operation claim(DeltaLog log, Operation creation) {
         requireNoForeignFiles(log);
         return creation.withParameter(CHECKED, true);
@@ -138,7 +141,7 @@ public final class TableFolder {
         Optional<Location> foreign;
         try {
             foreign = walk.find(log.root(), file -> true);
-            // A job reserves the folder before it writes, so the mark is looked for after the file.
+            // A job reserves the folder before it writes, so look for the marker after listing.
             if (foreign.isPresent()
                     && log.storage().status(log.root().child(RESERVATION)).isPresent()) {
                 foreign = walk.find(log.root(), file -> !isOwnName(file.name()));

@@ -1,4 +1,4 @@
-/** New files of a table, written from column batches: their columns, names, size and statistics. */
+/** Writes column batches into a table's new files, and guards the table's folder. */
 @NullMarked
 package io.deltaj.flink.data.file;
 

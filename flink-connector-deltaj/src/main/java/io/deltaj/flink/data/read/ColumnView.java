@@ -36,7 +36,9 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 
-/** One vector seen as values of a Flink type. Nothing is copied, so the vector must not change. */
+/**
+ * A view of one vector as values of a Flink type. Nothing is copied, so the vector must not change.
+ */
 final class ColumnView {
     private static final long[] MICROS_PER_DIGIT = {1_000_000, 100_000, 10_000, 1000, 100, 10};
     private static final MemorySegment[] NO_BYTES = {};
@@ -47,45 +49,45 @@ final class ColumnView {
     private final ColumnView[] children;
     private final long timeUnit;
 
-    /** Flink counts this interval in milliseconds, and the vector in microseconds. */
+    /** Whether this is a day-time interval: milliseconds in Flink, microseconds in the vector. */
     private final boolean interval;
 
-    private final Source source;
+    private final Label label;
 
-    /** The column that an error names. */
-    record Source(Location table, String column) {}
+    /** The table and column, for error messages. */
+    record Label(Location table, String column) {}
 
-    ColumnView(Source source, LogicalType declared, ColumnVector vector) {
-        this.source = source;
+    ColumnView(Label label, LogicalType declared, ColumnVector vector) {
+        this.label = label;
         this.type = Types.plain(declared);
         this.vector = vector;
         this.bytes =
                 vector instanceof BytesVector values
                         ? new MemorySegment[] {MemorySegmentFactory.wrap(values.data())}
                         : NO_BYTES;
-        this.children = children(source, type, vector);
+        this.children = children(label, type, vector);
         this.interval = type.is(LogicalTypeRoot.INTERVAL_DAY_TIME);
         int digits =
                 type.is(LogicalTypeFamily.TIMESTAMP) ? LogicalTypeChecks.getPrecision(type) : 6;
         this.timeUnit = digits < MICROS_PER_DIGIT.length ? MICROS_PER_DIGIT[digits] : 1;
     }
 
-    private static ColumnView[] children(Source source, LogicalType type, ColumnVector vector) {
+    private static ColumnView[] children(Label label, LogicalType type, ColumnVector vector) {
         if (vector instanceof ListVector list) {
             return new ColumnView[] {
-                new ColumnView(source, type.getChildren().get(0), list.elements())
+                new ColumnView(label, type.getChildren().get(0), list.elements())
             };
         }
         if (vector instanceof MapVector map) {
             return new ColumnView[] {
-                new ColumnView(source, type.getChildren().get(0), map.keys()),
-                new ColumnView(source, type.getChildren().get(1), map.values())
+                new ColumnView(label, type.getChildren().get(0), map.keys()),
+                new ColumnView(label, type.getChildren().get(1), map.values())
             };
         }
         if (vector instanceof StructVector struct && type instanceof RowType row) {
             ColumnView[] fields = new ColumnView[struct.childCount()];
             for (int i = 0; i < fields.length; i++) {
-                fields[i] = new ColumnView(source, row.getTypeAt(i), struct.child(i));
+                fields[i] = new ColumnView(label, row.getTypeAt(i), struct.child(i));
             }
             return fields;
         }
@@ -101,7 +103,9 @@ final class ColumnView {
         return found;
     }
 
-    /** Returns the path below this column to a null whose type is NOT NULL, if there is one. */
+    /**
+     * Returns the path from this column to a null in a NOT NULL field, or null if there is none.
+     */
     @Nullable String findForbiddenNull(int row) {
         if (vector.isNull(row)) {
             return type.isNullable() ? null : "";
@@ -126,7 +130,7 @@ final class ColumnView {
         return vector instanceof ListVector ? List.of("element") : List.of("key", "value");
     }
 
-    /** Returns a value as text, for a row that a user prints. */
+    /** Returns a value as text, for {@link RowView#toString}. */
     String print(int row) {
         RowData holder = new RowView(new ColumnView[] {this}, row);
         return String.valueOf(FlinkValues.toDelta(holder, 0, type));
@@ -153,14 +157,14 @@ final class ColumnView {
         return interval ? toMillis(value) : value;
     }
 
-    /** A rounded value could be written back by an UPDATE, so none is rounded. */
+    /** Never rounds, because an UPDATE could write the rounded value back. */
     private long toMillis(long micros) {
         if (micros % 1000 != 0) {
             throw TableError.of(
-                            source.table(),
+                            label.table(),
                             "has an interval of %s microseconds in column `%s`, and Flink's intervals hold whole milliseconds only",
                             micros,
-                            source.column())
+                            label.column())
                     .remedy("Declare it as BIGINT to read the microseconds");
         }
         return micros / 1000;
@@ -190,7 +194,9 @@ final class ColumnView {
         return DecimalData.fromUnscaledBytes(getBinary(row), precision, scale);
     }
 
-    /** Drops the digits that the type lacks, so that a value is the same before a shuffle. */
+    /**
+     * Truncates to the declared precision, so that a value is the same before and after a shuffle.
+     */
     TimestampData getTimestamp(int row) {
         long micros = getLong(row);
         return FlinkValues.fromMicros(

@@ -22,8 +22,8 @@ import java.nio.file.NoSuchFileException;
 import java.util.List;
 
 /**
- * Reads one slice of a file. A missing or damaged file is a {@link DeltaException} that names it;
- * an {@link IOException} is the storage's, and may pass.
+ * Reads one slice of a file. A missing or damaged file causes a {@link DeltaException} that names
+ * the file. An {@link IOException} comes from the storage, and may be transient.
  */
 @Internal
 public final class DataFileReader implements Closeable {
@@ -54,7 +54,7 @@ public final class DataFileReader implements Closeable {
                         storage.open(location), layout.fields(slice.isChangeFile()), options);
     }
 
-    /** Opens a slice, to read its rows from the position {@code firstRow} in the file on. */
+    /** Opens a slice, starting at the row with index {@code firstRow} in the file. */
     public static DataFileReader open(
             Storage storage, ReadPlan plan, FileSlice slice, long firstRow) throws IOException {
         try {
@@ -93,15 +93,16 @@ public final class DataFileReader implements Closeable {
                             : supplied.vector(i, batch);
             views[i] =
                     new ColumnView(
-                            new ColumnView.Source(plan.root(), plan.columns().get(i).name()),
+                            new ColumnView.Label(plan.root(), plan.columns().get(i).name()),
                             origin.type(),
                             vector);
             if (origin instanceof FromFile stored && views[i].mayHaveForbiddenNull()) {
                 checkNotNull(stored.name(), views[i], rows);
             }
         }
-        ChangeType ofAll = slice.changeType();
-        return new RowBatch(views, rows, ofAll == null ? ChangeType.INSERT : ofAll, changeTypes);
+        ChangeType ofSlice = slice.changeType();
+        return new RowBatch(
+                views, rows, ofSlice == null ? ChangeType.INSERT : ofSlice, changeTypes);
     }
 
     private static ColumnVector unwrap(ColumnVector outer, int depth) {
@@ -117,7 +118,7 @@ public final class DataFileReader implements Closeable {
         return unwrap(inner, depth - 1);
     }
 
-    /** Flink's generated code does not ask a NOT NULL field for null, and would see a zero. */
+    /** Flink's generated code does not check a NOT NULL field for null, and would read a zero. */
     private void checkNotNull(String column, ColumnView view, RowSelection rows) {
         for (int i = 0; i < rows.size(); i++) {
             String below = view.findForbiddenNull(rows.position(i));

@@ -20,8 +20,8 @@ import java.util.Map;
  * Some rows of one data or change file, with what the log knows about them.
  *
  * @param start with {@code end} (exclusive), selects the row groups whose middle byte lies between
- * @param only if given, rows outside this vector are left out
- * @param except if given, rows in this vector are left out
+ * @param only if not null, only the rows in this deletion vector are read
+ * @param except if not null, the rows in this deletion vector are skipped
  * @param changeType null for a change file, where each row carries its own
  */
 @Internal
@@ -40,9 +40,9 @@ public record FileSlice(
     /**
      * The whole file.
      *
-     * @param path as the log spells it
+     * @param path exactly as in the log
      * @param size 0 if the log does not give it
-     * @param partitionValues null if the log does not give them, as early writers' removes do not
+     * @param partitionValues null if the log lacks them, as in the remove actions of early writers
      */
     public record File(
             String path,
@@ -105,7 +105,7 @@ public record FileSlice(
                 file, from, to, only, except, changeType, commitVersion, commitTimestamp);
     }
 
-    /** Selects the rows that are in one vector and not in another; null leaves a condition out. */
+    /** Selects the rows in one deletion vector and not in another. Null means no such condition. */
     public FileSlice withRows(
             @Nullable DeletionVectorDescriptor in, @Nullable DeletionVectorDescriptor notIn) {
         return new FileSlice(
@@ -120,7 +120,7 @@ public record FileSlice(
         return new FileSlice(file, start, end, only, except, changeType, version, timestampMillis);
     }
 
-    /** Writes a slice in a form that carries its own version. */
+    /** Writes a slice, preceded by the version of this encoding. */
     public static void write(DataOutput out, FileSlice slice) throws IOException {
         out.writeByte(VERSION);
         StateCodec.writeString(out, slice.file.path());

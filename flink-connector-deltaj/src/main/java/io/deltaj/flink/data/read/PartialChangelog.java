@@ -14,18 +14,19 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A source whose changelog is right only for some sinks. A source cannot see what it feeds, so
- * deltaj's sink tells it while Flink builds the job.
+ * A changelog source that depends on what the sink does with its rows. A source cannot see its
+ * sink, so deltaj's sink calls these methods while Flink builds the job.
  */
 @Internal
 public interface PartialChangelog {
     /**
-     * Refuses a start, now or when the job starts without state, that leaves rows out. Flink's
-     * upsert materializer drops the retraction of a row that it has not seen.
+     * Requires the changelog to start with the table's existing rows, because Flink's upsert
+     * materializer drops the retraction of a row that it has not seen. The source throws at once,
+     * or when the job starts without state.
      */
     void requireAllRows(String sinkTable);
 
-    /** Makes the order of changes right for a sink that applies them by this key as they come. */
+    /** Orders the changes for a sink that applies them by this key, in the order of arrival. */
     void orderChangesFor(List<String> sinkKey);
 
     /** Calls {@link #requireAllRows} on the sources that feed a materializer before a sink. */
@@ -58,7 +59,7 @@ public interface PartialChangelog {
         return sources;
     }
 
-    /** There are several such operators, and Flink 2.2 lacks one of 2.3's. */
+    /** Matches by class name: Flink has several materializers, and one is new in 2.3. */
     private static boolean isMaterializer(Transformation<?> step) {
         return step instanceof OneInputTransformation<?, ?> operator
                 && operator.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
@@ -68,7 +69,7 @@ public interface PartialChangelog {
                         .matches("org\\.apache\\.flink\\..*Sink\\w*Materializer\\w*");
     }
 
-    /** An aggregate or a rank has emitted whatever it retracts. */
+    /** A keyed operator, such as an aggregate or a rank, retracts only rows that it has emitted. */
     private static boolean retractsOnlyItsOwnRows(Transformation<?> step) {
         return step instanceof OneInputTransformation<?, ?> operator
                 && operator.getStateKeySelector() != null;

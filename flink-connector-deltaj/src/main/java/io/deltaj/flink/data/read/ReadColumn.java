@@ -17,7 +17,7 @@ public sealed interface ReadColumn extends Serializable {
 
     LogicalType type();
 
-    /** A column, or a field reached through structs, which is null where one of them is. */
+    /** A column or a nested field. A nested field is null if any struct around it is null. */
     static ReadColumn of(String name, List<String> path, LogicalType type) {
         return new Data(name, List.copyOf(path), type);
     }
@@ -26,10 +26,10 @@ public sealed interface ReadColumn extends Serializable {
         return new Meta(name, column);
     }
 
-    /** A value of the table. */
+    /** A column or nested field of the table. */
     record Data(String name, List<String> path, LogicalType type) implements ReadColumn {}
 
-    /** A fact about the row. */
+    /** A metadata column. */
     record Meta(String name, MetadataColumn column) implements ReadColumn {
         @Override
         public LogicalType type() {

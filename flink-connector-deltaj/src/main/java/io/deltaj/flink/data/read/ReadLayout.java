@@ -31,20 +31,26 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** A plan worked out: the fields to ask a file for, and the origin of each produced column. */
+/**
+ * A resolved {@link ReadPlan}: the Parquet fields to request, and the origin of each produced
+ * column.
+ */
 final class ReadLayout {
     /** Where a produced column's values come from. */
     sealed interface Origin {
         LogicalType type();
     }
 
-    /** A requested field, or the only field of {@code depth} nested structs in it. */
+    /** A requested field, or the value {@code depth} levels below it in single-field structs. */
     record FromFile(String name, LogicalType type, int field, int depth) implements Origin {}
 
     record FromPartition(StructField column, String key, LogicalType type, DataType produced)
             implements Origin {}
 
-    /** Metadata; {@code field} is the requested field that may override it in a row, or -1. */
+    /**
+     * A metadata column. {@code field} is the requested field whose non-null values override the
+     * log's, or -1.
+     */
     record FromLog(MetadataColumn column, int field) implements Origin {
         @Override
         public LogicalType type() {
@@ -79,7 +85,8 @@ final class ReadLayout {
     }
 
     /**
-     * Bounds come in the requested type and are read in the table's, so widened ones are hidden.
+     * Skips row groups by their statistics. It ignores those of columns that are read as a wider
+     * type: their bounds arrive in the requested type, and the filter expects the table's.
      */
     private Predicate<RowGroupStats> skipping(Expression filter) {
         RowGroupSkipping skipping = RowGroupSkipping.of(metadata, filter);
@@ -185,8 +192,8 @@ final class ReadLayout {
     }
 
     /**
-     * Spark takes its JVM's zone for an old file that names none. The table's property overrides
-     * that.
+     * Returns the zone for rebasing the timestamps of an old file that records none: the table's
+     * property, or else the JVM's zone, as in Spark.
      */
     ZoneId assumedZone() {
         return metadata.configuration().containsKey(TableProperty.TIME_ZONE.key())

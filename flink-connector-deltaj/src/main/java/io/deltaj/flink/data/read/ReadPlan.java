@@ -17,8 +17,8 @@ import java.util.List;
 
 /**
  * What to read from each file of a table. Columns match the table's by name, in any order and
- * letter case, and may be fewer or wider. Making a plan checks that, and throws a {@link
- * io.deltaj.common.DeltaException} otherwise.
+ * letter case, and may be a subset or have wider types. Creating a plan throws a {@link
+ * io.deltaj.common.DeltaException} if they do not match.
  */
 @Internal
 public final class ReadPlan implements Serializable {
@@ -59,14 +59,14 @@ public final class ReadPlan implements Serializable {
         return new ReadPlan(root, metadata, columns, null);
     }
 
-    /** Appends columns, named by their keys. */
+    /** Appends metadata columns under their default names. */
     public ReadPlan withMetadataColumns(List<MetadataColumn> extra) {
         List<ReadColumn> all = new ArrayList<>(columns);
         extra.forEach(column -> all.add(ReadColumn.of(column.key(), column)));
         return new ReadPlan(root, metadata, all, filter);
     }
 
-    /** Skips row groups that hold no match. Other rows that do not match are still produced. */
+    /** Skips row groups that cannot match. The remaining rows are not filtered. */
     public ReadPlan withFilter(@Nullable Expression condition) {
         return new ReadPlan(root, metadata, columns, condition);
     }

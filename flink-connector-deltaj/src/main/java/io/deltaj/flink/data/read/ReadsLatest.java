@@ -7,11 +7,12 @@ import org.apache.flink.annotation.Internal;
 import java.util.OptionalLong;
 
 /**
- * A source that fixes a table's current version when it is built. An overwrite downstream must
- * count conflicts from that version, or it would remove later rows that the job has not read.
+ * A source that pins a table's latest version when the job is built. An overwrite downstream must
+ * check for conflicts from that version on, or it would remove newer rows that the job has not
+ * read.
  */
 @Internal
 public interface ReadsLatest {
-    /** Empty for another table, and for a version or range that the user chose. */
+    /** Returns the pinned version. Empty for another table, or if the user chose what to read. */
     OptionalLong versionTakenForLatest(Location table);
 }

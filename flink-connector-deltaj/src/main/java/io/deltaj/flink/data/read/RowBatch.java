@@ -13,7 +13,7 @@ import java.util.List;
 
 /**
  * Some rows of a file, in order. The buffers behind them are never reused, so a row and the strings
- * in it stay valid for good, and keep the whole batch in memory for that long.
+ * in it stay valid, and keep the whole batch in memory while they are referenced.
  */
 @Internal
 public final class RowBatch {
@@ -22,7 +22,10 @@ public final class RowBatch {
     private final ChangeType changeType;
     private final ChangeType @Nullable [] changeTypes;
 
-    /** Takes the change type of all rows, unless each position in the vectors has its own. */
+    /**
+     * {@code changeTypes} is indexed by vector position. If it is null, all rows have {@code
+     * changeType}.
+     */
     RowBatch(
             ColumnView[] columns,
             RowSelection rows,
@@ -43,7 +46,10 @@ public final class RowBatch {
         return new RowView(columns, rows.position(index));
     }
 
-    /** Returns the row's position in its file. Reading resumes after it at that plus one. */
+    /**
+     * Returns the row's position in its file. To resume after the row, open the file at this
+     * position plus one.
+     */
     public long rowIndex(int index) {
         return rows.firstRowIndex() + rows.position(index);
     }
@@ -61,7 +67,7 @@ public final class RowBatch {
         return rows.position(index);
     }
 
-    /** Returns just this batch's rows, copied to {@code scratch} if there are others among them. */
+    /** Returns only this batch's rows, copied to {@code scratch} if the vectors hold others too. */
     public ColumnBatch liveRows(ColumnBatch scratch) {
         ColumnBatch all = vectors();
         if (all.size() == size()) {

@@ -6,9 +6,7 @@ import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
-/**
- * Applies a slice's deletion vectors. The cost of a batch follows the rows that they name in it.
- */
+/** Applies a slice's deletion vectors. A batch in which they list no row needs no work per row. */
 final class RowFilter {
     private final DeletionVector rows;
 
@@ -31,25 +29,28 @@ final class RowFilter {
         return new RowFilter(kept, true);
     }
 
-    /** Returns a row, from this one on, before which none is selected; the highest long if none. */
+    /**
+     * Returns the first row at or after {@code from} that may be selected, or {@code
+     * Long.MAX_VALUE}.
+     */
     long firstCandidate(long from) {
         return keep ? next(from) : from;
     }
 
     RowSelection select(long first, int size) {
-        long named = next(first);
-        if (named >= first + size) {
+        long listed = next(first);
+        if (listed >= first + size) {
             return new RowSelection(first, keep ? 0 : size, null);
         }
         int[] positions = new int[size];
         int count = 0;
         for (int position = 0; position < size; position++) {
-            boolean inVector = first + position == named;
+            boolean inVector = first + position == listed;
             if (inVector == keep) {
                 positions[count++] = position;
             }
             if (inVector) {
-                named = next(named + 1);
+                listed = next(listed + 1);
             }
         }
         return new RowSelection(first, count, positions);

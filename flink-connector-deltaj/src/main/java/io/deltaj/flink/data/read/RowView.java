@@ -12,7 +12,7 @@ import org.apache.flink.types.variant.Variant;
 
 import java.util.StringJoiner;
 
-/** One position in some vectors, as a row. */
+/** A view of one position in column vectors as a row. */
 final class RowView implements RowData {
     private final ColumnView[] fields;
     private final int row;

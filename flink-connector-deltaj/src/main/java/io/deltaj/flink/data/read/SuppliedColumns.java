@@ -28,7 +28,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 
-/** The vectors of one file's columns that its pages do not hold: partition values and metadata. */
+/** Builds the vectors of columns that a file does not store: partition and metadata columns. */
 final class SuppliedColumns {
     private static final ChangeType[] CHANGE_TYPES = ChangeType.values();
     private static final byte[][] CHANGE_TEXTS =
@@ -40,7 +40,10 @@ final class SuppliedColumns {
     private final FileSlice slice;
     private final List<Origin> origins;
 
-    /** Shared by all batches, and replaced instead of grown: other threads read them. */
+    /**
+     * Shared by all batches. Other threads read them, so one that is too short is replaced, never
+     * grown.
+     */
     private final @Nullable ColumnVector[] constants;
 
     SuppliedColumns(ReadPlan plan, Location file, FileSlice slice, List<Origin> origins) {

@@ -16,9 +16,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Collects rows and returns them ordered by an unsigned key, equal keys in the order they came. The
- * caller watches {@link #memorySize} and decides when to {@link #spill}. Closing deletes the spill
- * files.
+ * A stable external sort of rows by an unsigned long key. The caller watches {@link #memorySize}
+ * and decides when to {@link #spill}. Closing deletes the spill files.
  */
 @Internal
 public final class BatchSorter implements Closeable {
@@ -40,8 +39,8 @@ public final class BatchSorter implements Closeable {
     private long sealedMemory;
 
     /**
-     * @param chunkBytes the size of the batches that it makes
-     * @param mergeMemory about what it may hold while it reads spill files back
+     * @param chunkBytes the size of the sorted batches
+     * @param mergeMemory about how many bytes the merge of spill files may use
      */
     public BatchSorter(List<Field> fields, Path directory, long chunkBytes, long mergeMemory) {
         this.fields = fields;
@@ -57,7 +56,7 @@ public final class BatchSorter implements Closeable {
         return current.batch().rows();
     }
 
-    /** Takes note of the row that was appended and ended, and of about how large it is. */
+    /** Records the key and approximate size of the row just appended to {@link #batch}. */
     public void added(long key, int bytes) throws IOException {
         current.batch().keys().append(key);
         current.rowBytes().append(bytes);
@@ -70,7 +69,7 @@ public final class BatchSorter implements Closeable {
         }
     }
 
-    /** Returns the heap bytes held, with those that sorting will need. */
+    /** Returns the heap bytes held, including those that sorting will need. */
     public long memorySize() {
         return sealedMemory + memorySize(current);
     }
@@ -92,7 +91,7 @@ public final class BatchSorter implements Closeable {
             return new MemoryRun(fields, chunks, chunkBytes);
         }
         spill();
-        // Only neighbours are merged, which keeps equal keys in order.
+        // Merging only adjacent files keeps the sort stable.
         for (int first = 0; spills.size() > mergedFiles; first++) {
             first = first + 1 < spills.size() ? first : 0;
             int count = Math.min(mergedFiles, spills.size() - mergedFiles + 1);

@@ -13,7 +13,7 @@ import java.util.List;
 
 /** Sorts the addresses of buffered rows, and then gathers the rows a column at a time. */
 final class MemoryRun implements SortedRows {
-    /** An address is a chunk's number, and in these low bits a row in it. */
+    /** An address has the row in this many low bits, and the chunk's number above them. */
     static final int ROW_BITS = 11;
 
     /** Two arrays of keys and two of addresses, while sorting. */
@@ -21,7 +21,7 @@ final class MemoryRun implements SortedRows {
 
     private static final int ROW_MASK = (1 << ROW_BITS) - 1;
 
-    /** By column, then by chunk. */
+    /** Indexed by column, then by chunk. */
     private final ColumnVector[][] columns;
 
     private final int[][] rowBytes;
@@ -57,7 +57,7 @@ final class MemoryRun implements SortedRows {
         sort();
     }
 
-    /** A radix sort from the lowest byte up, which is stable, over the bytes that differ. */
+    /** A stable LSD radix sort, which skips the bytes that are equal in all keys. */
     private void sort() {
         long differing = 0;
         for (long key : keys) {

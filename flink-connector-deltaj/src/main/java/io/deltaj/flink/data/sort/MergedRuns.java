@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.PriorityQueue;
 
-/** Merges spill files. Of equal keys, those of an earlier file come first. */
+/** Merges spill files. For equal keys, rows of the earlier file come first. */
 final class MergedRuns implements SortedRows {
     private static final int BATCH_ROWS = 2048;
 
@@ -18,7 +18,7 @@ final class MergedRuns implements SortedRows {
     private final long batchBytes;
     private final KeyedBatch out;
     private final List<SortedRows> opened = new ArrayList<>();
-    private final PriorityQueue<Cursor> cursors =
+    private final PriorityQueue<RunHead> heads =
             new PriorityQueue<>((a, b) -> a.precedes(a.row, b) ? -1 : 1);
 
     MergedRuns(List<Field> fields, List<SpillFile> files, long batchBytes) {
@@ -36,15 +36,15 @@ final class MergedRuns implements SortedRows {
         }
         out.reset();
         long bytes = 0;
-        while (!cursors.isEmpty() && out.size() < BATCH_ROWS && bytes < batchBytes) {
-            bytes += copyStretch(cursors.remove());
+        while (!heads.isEmpty() && out.size() < BATCH_ROWS && bytes < batchBytes) {
+            bytes += copyLeadingRows(heads.remove());
         }
         return out.size() == 0 ? null : out;
     }
 
-    /** Copies the rows of one batch that come before any of the other runs'. Returns their size. */
-    private long copyStretch(Cursor first) throws IOException {
-        Cursor second = cursors.peek();
+    /** Copies a batch's rows up to the next row of any other run. Returns their bytes. */
+    private long copyLeadingRows(RunHead first) throws IOException {
+        RunHead second = heads.peek();
         int end = first.row + 1;
         while (end < first.batch.size() && (second == null || first.precedes(end, second))) {
             end++;
@@ -54,7 +54,7 @@ final class MergedRuns implements SortedRows {
         long bytes = first.batch.rows().dataSize(first.row, end - first.row);
         first.row = end;
         if (end < first.batch.size()) {
-            cursors.add(first);
+            heads.add(first);
         } else {
             advance(first.run);
         }
@@ -64,7 +64,7 @@ final class MergedRuns implements SortedRows {
     private void advance(int run) throws IOException {
         KeyedBatch batch = opened.get(run).next();
         if (batch != null) {
-            cursors.add(new Cursor(run, batch));
+            heads.add(new RunHead(run, batch));
         }
     }
 
@@ -73,17 +73,17 @@ final class MergedRuns implements SortedRows {
         IOUtils.closeAllQuietly(opened);
     }
 
-    private static final class Cursor {
+    private static final class RunHead {
         private final int run;
         private final KeyedBatch batch;
         private int row;
 
-        Cursor(int run, KeyedBatch batch) {
+        RunHead(int run, KeyedBatch batch) {
             this.run = run;
             this.batch = batch;
         }
 
-        boolean precedes(int ownRow, Cursor other) {
+        boolean precedes(int ownRow, RunHead other) {
             int order =
                     Long.compareUnsigned(
                             batch.keys().get(ownRow), other.batch.keys().get(other.row));

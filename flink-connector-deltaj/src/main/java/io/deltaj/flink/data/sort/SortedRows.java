@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** Rows in ascending order of their keys, taken as unsigned. */
+/** Rows in ascending order of their keys, compared as unsigned. */
 @Internal
 public interface SortedRows extends Closeable {
 

@@ -37,7 +37,7 @@ final class SpillFile implements Closeable {
         this.path = directory.resolve("deltaj-spill-" + UUID.randomUUID());
     }
 
-    /** Stores rows in groups of about this many bytes, which is what reading them back holds. */
+    /** Writes row groups of about this many bytes, since a reader holds one at a time in memory. */
     void write(SortedRows rows, long groupBytes) throws IOException {
         try (ParquetWriter writer =
                 new ParquetWriter(disk.create(Location.of(path)), fields, Compression.SNAPPY)) {

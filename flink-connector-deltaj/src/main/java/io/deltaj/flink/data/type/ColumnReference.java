@@ -19,17 +19,17 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A column or nested field as it was when a definition was stored. Other engines alter the schema
- * and leave our properties as they are; the physical names tell a renamed column from a new one
- * that took its name.
+ * A column or nested field as it was when a Flink definition was stored in a table property. Other
+ * engines alter the schema without updating deltaj's properties, so the physical names distinguish
+ * a renamed column from a new one that took its name.
  */
 @Internal
 public record ColumnReference(List<String> path, List<String> physicalPath, DataType type) {
 
-    /** Where a reference leads today. */
+    /** The referenced field in the current schema. */
     public record Target(List<String> path, StructField field) {}
 
-    /** Refers to the longest start of a path that the table has. */
+    /** Refers to the longest prefix of a path that the table has. */
     public static Optional<ColumnReference> to(Metadata table, List<String> names) {
         TableColumns columns = table.columns();
         List<String> physical = new ArrayList<>();
@@ -73,14 +73,17 @@ public record ColumnReference(List<String> path, List<String> physicalPath, Data
         return Optional.of(new Target(current, field));
     }
 
-    /** Finds the field if an expression over it still means the same: numbers may be wider. */
+    /**
+     * Finds the field if its type is unchanged or a widened number, so that expressions over it
+     * keep their meaning.
+     */
     public Optional<Target> findAlike(Metadata table) {
         return find(table).filter(target -> isAlike(target.field().type()));
     }
 
-    private boolean isAlike(DataType now) {
-        return type.toString().equals(now.toString())
-                || (type != PrimitiveType.DATE && TypeWidening.isWidening(type, now));
+    private boolean isAlike(DataType current) {
+        return type.toString().equals(current.toString())
+                || (type != PrimitiveType.DATE && TypeWidening.isWidening(type, current));
     }
 
     public Map<String, Object> toJson() {

@@ -36,7 +36,7 @@ public final class DeclaredTypes {
     /**
      * Returns the field of this name, in any letter case.
      *
-     * @param prefix the path that leads to {@code parent}, with its last dot
+     * @param prefix the path that leads to {@code parent}, ending with a dot
      */
     public StructField find(StructType parent, String prefix, String name) {
         int index = indexes.computeIfAbsent(parent, p -> new NameIndex(p.names())).of(name);

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Single values between Flink's internal form and the Java classes of {@link
+ * Converts single values between Flink's internal form and the Java classes of {@link
  * io.deltaj.log.schema.DataType}. It allocates, so it serves expressions and partition values, not
  * the bulk of the data. A variant stays Flink's {@code Variant}.
  */

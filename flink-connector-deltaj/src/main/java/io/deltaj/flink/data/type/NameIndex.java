@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Finds fields by name in any letter case, without the search that is slow in a wide table. */
+/** Finds fields by name in any letter case, in constant time, which matters in a wide table. */
 @Internal
 public final class NameIndex {
     private final Map<String, Integer> positions = new HashMap<>();

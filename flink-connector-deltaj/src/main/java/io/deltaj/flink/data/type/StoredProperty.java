@@ -9,7 +9,9 @@ import org.apache.flink.annotation.Internal;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A table property that holds a part of a Flink definition, as a JSON object with a version. */
+/**
+ * A table property that holds a part of a Flink table definition, as a JSON object with a version.
+ */
 @Internal
 public final class StoredProperty {
     public static final int VERSION = 1;

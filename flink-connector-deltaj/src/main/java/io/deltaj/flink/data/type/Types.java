@@ -29,7 +29,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Delta's types as Flink's, and back. Comments travel with fields. */
+/** Converts types between Delta and Flink, keeping the comments of fields. */
 @Internal
 public final class Types {
     static final int MICROS_PRECISION = 6;
@@ -62,7 +62,7 @@ public final class Types {
         return toStruct(table, "", row);
     }
 
-    /** Returns the type that stores one column, whose name serves the error message. */
+    /** Returns the Delta type for one column. The column's name is only for error messages. */
     public static DataType toDelta(Location table, String column, LogicalType declared) {
         checkDepth(table, column, declared, 1);
         return convert(table, column, declared);
@@ -108,16 +108,21 @@ public final class Types {
                             convert(table, column + ".value", children.get(1)),
                             children.get(1).isNullable());
             case ROW -> toStruct(table, column + '.', (RowType) type);
-            case TIME_WITHOUT_TIME_ZONE -> throw refuse(table, column, type, "Cast it to STRING.");
+            case TIME_WITHOUT_TIME_ZONE ->
+                    throw unsupported(table, column, type, "Cast it to STRING.");
             case TIMESTAMP_WITH_TIME_ZONE ->
-                    throw refuse(table, column, type, "Cast it to TIMESTAMP_LTZ(6).");
+                    throw unsupported(table, column, type, "Cast it to TIMESTAMP_LTZ(6).");
             case INTERVAL_DAY_TIME -> IntervalType.DAY_TIME;
             case INTERVAL_YEAR_MONTH -> IntervalType.YEAR_MONTH;
-            default -> throw refuse(table, column, type, "Convert it to BYTES, STRING or a ROW.");
+            default ->
+                    throw unsupported(table, column, type, "Convert it to BYTES, STRING or a ROW.");
         };
     }
 
-    /** Returns the built-in type whose values Flink holds in the same form as this one's. */
+    /**
+     * Replaces a distinct, multiset or structured type by the built-in type with the same internal
+     * representation.
+     */
     public static LogicalType plain(LogicalType type) {
         if (type instanceof DistinctType distinct) {
             return plain(distinct.getSourceType()).copy(type.isNullable());
@@ -144,7 +149,7 @@ public final class Types {
                     toFlink(array.elementType(), array.containsNull()));
         }
         if (type instanceof MapType map) {
-            // A nullable key lets a null reach the writer, which refuses it by name.
+            // A nullable key lets a null reach the writer, whose error names the column.
             return new org.apache.flink.table.types.logical.MapType(
                     toFlink(map.keyType(), true),
                     toFlink(map.valueType(), map.valueContainsNull()));
@@ -197,7 +202,7 @@ public final class Types {
     private static DataType timestamp(
             Location table, String column, LogicalType type, PrimitiveType stored) {
         if (LogicalTypeChecks.getPrecision(type) > MICROS_PRECISION) {
-            throw refuse(
+            throw unsupported(
                     table,
                     column,
                     type,
@@ -207,7 +212,7 @@ public final class Types {
         return stored;
     }
 
-    private static DeltaException refuse(
+    private static DeltaException unsupported(
             Location table, String column, LogicalType type, String remedy) {
         return TableError.of(
                         table,

@@ -17,9 +17,10 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * Variant values between Parquet's binary form and Flink's. They differ in the order of an object's
- * fields: by UTF-8 bytes in Parquet, by UTF-16 units in Flink. Both search that order, so a wrong
- * one hides fields. The orders part only where a name has a character beyond U+FFFF.
+ * Converts variant values between Parquet's encoding and Flink's. They differ in the order of an
+ * object's fields: by UTF-8 bytes in Parquet, by UTF-16 units in Flink. Both find fields by binary
+ * search, so the wrong order hides fields. The orders differ only where a name has a character
+ * beyond U+FFFF.
  */
 @Internal
 public final class Variants {
@@ -30,7 +31,7 @@ public final class Variants {
 
     private Variants() {}
 
-    /** Wraps a stored value, taking over both arrays. */
+    /** Wraps a stored value, and may modify the arrays. */
     public static Variant toFlink(byte[] value, byte[] metadata) {
         try {
             if (ordersMayDiffer(metadata)) {
@@ -72,7 +73,7 @@ public final class Variants {
         return false;
     }
 
-    /** Sorts the id and offset lists of every object in place; the fields' data stays put. */
+    /** Sorts the id and offset lists of every object in place; the fields' data does not move. */
     private static void sortFields(byte[] value, byte[] metadata, Comparator<byte[]> order) {
         Deque<Integer> open = new ArrayDeque<>(List.of(0));
         // Every value takes a byte, so more visits than bytes mean offsets that overlap.
@@ -92,16 +93,16 @@ public final class Variants {
             int count = read(value, start + 1, countSize);
             int ids = start + 1 + countSize;
             int offsets = ids + count * idSize;
-            List<Field> fields = new ArrayList<>();
+            List<ObjectField> fields = new ArrayList<>();
             for (int i = 0; i < count; i++) {
                 int offset = read(value, offsets + i * offsetSize, offsetSize);
                 open.push(offsets + (count + 1) * offsetSize + offset);
                 if (kind == OBJECT) {
                     int id = read(value, ids + i * idSize, idSize);
-                    fields.add(new Field(name(metadata, id), id, offset));
+                    fields.add(new ObjectField(name(metadata, id), id, offset));
                 }
             }
-            fields.sort(Comparator.comparing(Field::name, order));
+            fields.sort(Comparator.comparing(ObjectField::name, order));
             for (int i = 0; i < fields.size(); i++) {
                 write(value, ids + i * idSize, idSize, fields.get(i).id());
                 write(value, offsets + i * offsetSize, offsetSize, fields.get(i).offset());
@@ -109,7 +110,7 @@ public final class Variants {
         }
     }
 
-    private record Field(byte[] name, int id, int offset) {}
+    private record ObjectField(byte[] name, int id, int offset) {}
 
     private static int offsetSize(byte[] metadata) {
         return ((metadata[0] >> 6) & 3) + 1;

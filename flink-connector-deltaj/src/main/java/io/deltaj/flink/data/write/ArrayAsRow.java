@@ -11,7 +11,7 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.types.variant.Variant;
 
-/** An array's elements as the fields of a row, so that one piece of code copies both. */
+/** A view of an array's elements as a row's fields, so that {@link ValueCopier} copies both. */
 final class ArrayAsRow implements RowData {
     private ArrayData array = new GenericArrayData(new int[0]);
 

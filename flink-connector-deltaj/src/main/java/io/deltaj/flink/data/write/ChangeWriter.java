@@ -19,7 +19,7 @@ import java.util.List;
 
 /**
  * Writes rows into files of the change feed, as {@link TableWriter} does into data files.
- * Constraints are not checked, since these rows describe ones that were.
+ * Constraints are not checked, because these rows mirror data rows that passed them.
  */
 @Internal
 public final class ChangeWriter implements Closeable {

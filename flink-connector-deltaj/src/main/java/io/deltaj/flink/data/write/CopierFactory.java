@@ -49,7 +49,7 @@ final class CopierFactory {
             StructField column = columns.get(i);
             LogicalType source = typeAt(input, positions[i]);
             boolean partition = tableColumns.isPartition(column.name());
-            // Flink makes a key column NOT NULL, and an empty one would be read back as null.
+            // Flink makes a key column NOT NULL, and an empty partition value is read back as null.
             boolean nullable = column.nullable() && (!partition || source.isNullable());
             copiers[i] = create(target(column.name(), column.type(), nullable, partition), source);
         }

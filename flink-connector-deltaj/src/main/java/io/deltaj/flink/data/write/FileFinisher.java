@@ -15,8 +15,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
 /**
- * Finishes a few files at once during one flush. Each waits for a sync or an upload, and with many
- * partitions those waits would add up to most of a checkpoint.
+ * Finishes a few files in parallel during one flush. Each waits for a sync or an upload, and with
+ * many partitions those waits would add up to most of a checkpoint.
  */
 final class FileFinisher implements AutoCloseable {
     static final int THREADS = 8;

@@ -33,7 +33,7 @@ final class InputValues implements Evaluator.Row {
     private final int[] positions;
     private final boolean[] partition;
 
-    /** Reads from a row object whose content changes. */
+    /** Keeps {@code row}, which the caller reuses for every input row. */
     InputValues(Location table, TableColumns columns, RowType rowType, RowData row) {
         this.schema = columns.schema();
         this.rowType = rowType;

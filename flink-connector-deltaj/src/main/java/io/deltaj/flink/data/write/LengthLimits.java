@@ -37,7 +37,7 @@ final class LengthLimits {
                 });
     }
 
-    /** Returns the most characters at a {@link TargetColumn#path}. */
+    /** Returns the maximum number of characters for a {@link TargetColumn#path}. */
     int of(String path) {
         return byPath.getOrDefault(path, Integer.MAX_VALUE);
     }

@@ -19,20 +19,21 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The rows between two flushes, within one memory budget. The first few partitions stream into open
- * files. Rows of all others wait in a sorter, which spills, and are written at the end one
- * partition after the other. So a lack of memory ends row groups. It ends a file only once the
- * footer takes more memory than the rows.
+ * Buffers the rows between two flushes, within one memory budget.
+ *
+ * <p>The first few partitions stream into open files. Rows of all other partitions wait in a
+ * spilling sorter, and the flush writes them one partition at a time. Memory pressure therefore
+ * ends row groups, not files, unless a file's footer takes more memory than its buffered rows.
  */
 final class PartitionBuffers implements Closeable {
     private static final int BATCH_ROWS = 2048;
     private static final int MAX_STREAMED = 32;
-    private static final int COUNTS_PER_BUDGET = 64;
+    private static final int MEMORY_CHECKS_PER_BUDGET = 64;
 
-    /** What an open file should be able to buffer, for its row groups to be worth their cost. */
+    /** The least that an open file should be able to buffer, or its row groups get too small. */
     private static final int BATCHES_PER_OPEN_FILE = 8;
 
-    /** What a remote store may hold of an open file until it uploads a part. */
+    /** What a remote store's client may buffer for an open file before it uploads a part. */
     private static final long UPLOAD_BUFFER_BYTES = 8 << 20;
 
     private final Storage storage;
@@ -40,7 +41,7 @@ final class PartitionBuffers implements Closeable {
     private final WriterResources resources;
     private final long batchBytes;
     private final long uploadBytes;
-    private final List<Partition> partitions = new ArrayList<>();
+    private final List<PartitionState> partitions = new ArrayList<>();
 
     /** The batch being filled, for each partition that streams. */
     private final List<ColumnBatch> batches = new ArrayList<>();
@@ -48,14 +49,14 @@ final class PartitionBuffers implements Closeable {
     private final int streamed;
     private final BatchSorter waiting;
     private long budget;
-    private long uncountedBytes;
+    private long bytesSinceMemoryCheck;
 
-    private static final class Partition {
+    private static final class PartitionState {
         private final RollingWriter writer;
         private long rows;
         private long batchedBytes;
 
-        Partition(RollingWriter writer) {
+        PartitionState(RollingWriter writer) {
             this.writer = writer;
         }
     }
@@ -80,7 +81,7 @@ final class PartitionBuffers implements Closeable {
     }
 
     void addPartition(Map<String, String> values) {
-        partitions.add(new Partition(new RollingWriter(storage, layout, values)));
+        partitions.add(new PartitionState(new RollingWriter(storage, layout, values)));
         if (batches.size() < streamed) {
             batches.add(ColumnBatch.of(layout.fields()));
         }
@@ -93,10 +94,10 @@ final class PartitionBuffers implements Closeable {
 
     /** Returns the number of the row in its partition. */
     long endRow(int number, int bytes) throws IOException {
-        Partition partition = partitions.get(number);
+        PartitionState partition = partitions.get(number);
         ColumnBatch batch = batchOf(number);
         batch.endRow();
-        uncountedBytes += bytes;
+        bytesSinceMemoryCheck += bytes;
         if (number >= streamed) {
             waiting.added(number, bytes);
         } else {
@@ -109,11 +110,11 @@ final class PartitionBuffers implements Closeable {
     }
 
     private void encode(int number) throws IOException {
-        Partition partition = partitions.get(number);
+        PartitionState partition = partitions.get(number);
         ColumnBatch batch = batches.get(number);
         partition.writer.write(batch, 0, batch.size());
         if (partition.batchedBytes > 2 * batchBytes) {
-            // A huge row has grown the arrays, and nothing else would free them.
+            // A huge row has grown the arrays, and reset() would keep them at that size.
             batches.set(number, ColumnBatch.of(layout.fields()));
         } else {
             batch.reset();
@@ -121,13 +122,13 @@ final class PartitionBuffers implements Closeable {
         partition.batchedBytes = 0;
     }
 
-    boolean isDueForCount() {
-        return uncountedBytes > budget / COUNTS_PER_BUDGET;
+    boolean isMemoryCheckDue() {
+        return bytesSinceMemoryCheck > budget / MEMORY_CHECKS_PER_BUDGET;
     }
 
     /** Frees the largest buffers until the rest fits, and returns the bytes that are then held. */
     long keepWithinBudget() throws IOException {
-        uncountedBytes = 0;
+        bytesSinceMemoryCheck = 0;
         budget = resources.memoryBudget();
         long held = memorySize();
         while (held > budget && freeLargest()) {
@@ -148,10 +149,10 @@ final class PartitionBuffers implements Closeable {
         return bytes;
     }
 
-    /** Leaves less than one batch alone: tiny row groups would cost more than they free. */
+    /** Returns false if no buffer holds a full batch: tiny row groups cost more than they free. */
     private boolean freeLargest() throws IOException {
         RollingWriter largest = partitions.get(0).writer;
-        for (Partition partition : partitions.subList(0, batches.size())) {
+        for (PartitionState partition : partitions.subList(0, batches.size())) {
             if (partition.writer.memorySize() > largest.memorySize()) {
                 largest = partition.writer;
             }
@@ -159,7 +160,7 @@ final class PartitionBuffers implements Closeable {
         if (Math.max(waiting.memorySize(), largest.memorySize()) < batchBytes) {
             return false;
         }
-        // Ending a row group writes nothing twice, as spilling does.
+        // Prefer ending a row group, because spilled rows are written twice.
         if (waiting.memorySize()
                 > Math.max(largest.memorySize(), Math.min(budget / 2, streamedBytes()))) {
             waiting.spill();
@@ -182,7 +183,7 @@ final class PartitionBuffers implements Closeable {
         }
         if (partitions.size() > 1) {
             try (FileFinisher finisher = new FileFinisher()) {
-                for (Partition partition : partitions.subList(0, batches.size())) {
+                for (PartitionState partition : partitions.subList(0, batches.size())) {
                     finisher.finish(partition.writer);
                 }
                 finisher.awaitAll();
@@ -192,7 +193,7 @@ final class PartitionBuffers implements Closeable {
             }
         }
         List<List<NewFile>> files = new ArrayList<>(partitions.size());
-        for (Partition partition : partitions) {
+        for (PartitionState partition : partitions) {
             files.add(partition.writer.takeFiles());
         }
         return files;
@@ -204,7 +205,8 @@ final class PartitionBuffers implements Closeable {
         }
         try (waiting;
                 SortedRows sorted = waiting.sorted()) {
-            long room = Math.max(budget / 8, Math.min(budget / 2, budget - waiting.memorySize()));
+            long fileMemory =
+                    Math.max(budget / 8, Math.min(budget / 2, budget - waiting.memorySize()));
             int open = streamed;
             for (KeyedBatch batch = sorted.next(); batch != null; batch = sorted.next()) {
                 for (int from = 0, to; from < batch.size(); from = to) {
@@ -215,7 +217,7 @@ final class PartitionBuffers implements Closeable {
                     }
                     RollingWriter writer = partitions.get(open).writer;
                     writer.write(batch.rows(), from, to - from);
-                    if (writer.memorySize() > Math.max(room, batchBytes)) {
+                    if (writer.memorySize() > Math.max(fileMemory, batchBytes)) {
                         writer.freeMemoryOrFinishFile();
                     }
                 }

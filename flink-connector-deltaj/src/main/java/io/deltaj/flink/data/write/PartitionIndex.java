@@ -19,7 +19,8 @@ import java.util.Arrays;
 
 /**
  * Numbers partitions as they first appear. A row's values are copied into vectors and looked up in
- * an open hash table over the values seen so far, so that finding a partition allocates nothing.
+ * an open-addressing hash table of the values seen so far, so that finding a partition allocates
+ * nothing.
  */
 final class PartitionIndex {
     private static final long MIX = 0x9E3779B97F4A7C15L;
@@ -31,7 +32,7 @@ final class PartitionIndex {
     /** Row n holds the values of partition n. */
     private final ColumnBatch known;
 
-    /** A partition's number plus one, or zero; at most half are taken. */
+    /** A partition's number plus one, or zero for a free slot. At most half are in use. */
     private int[] slots = new int[64];
 
     PartitionIndex(StructType columns, RowCopier copier) {

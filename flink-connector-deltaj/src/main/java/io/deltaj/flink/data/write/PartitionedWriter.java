@@ -20,7 +20,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Completes and checks each row, finds its partition, and copies it into that one's buffer. */
+/**
+ * Completes and checks each row, finds its partition, and copies it into that partition's buffer.
+ */
 final class PartitionedWriter implements Closeable {
     private final Storage storage;
     private final FileLayout layout;
@@ -53,7 +55,7 @@ final class PartitionedWriter implements Closeable {
         this.buffers = new PartitionBuffers(storage, layout, resources);
     }
 
-    /** Throws what opening a writer would. */
+    /** Throws if a writer cannot be opened for this plan. */
     static void validate(WritePlan plan, FileLayout layout) {
         RowRules rules = new RowRules(plan, new StaticPartition(plan), true);
         CopierFactory copiers = new CopierFactory(plan.root(), plan.columns(), rules.rowType());
@@ -68,7 +70,7 @@ final class PartitionedWriter implements Closeable {
         partition = index.find(row);
         if (partition == buffers.partitionCount()) {
             if (partition == 0) {
-                // Writers that have opened since the last flush may have cut the budget.
+                // Resize the buffers: writers opened since the last flush may have cut the budget.
                 buffers = new PartitionBuffers(storage, layout, resources);
             }
             buffers.addPartition(partitionValues(partition));
@@ -78,14 +80,14 @@ final class PartitionedWriter implements Closeable {
         return batch;
     }
 
-    /** Returns the row's ticket. */
+    /** Returns the row's handle. */
     long endRow() throws IOException {
         long row = buffers.endRow(partition, rowBytes);
-        if (buffers.isDueForCount()) {
+        if (buffers.isMemoryCheckDue()) {
             bufferedBytes = buffers.keepWithinBudget();
         }
         broken = false;
-        return FlushOutput.ticket(partition, row);
+        return FlushOutput.rowHandle(partition, row);
     }
 
     FlushOutput flush() throws IOException {

@@ -24,8 +24,8 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * Gives a row the columns that it lacks, and enforces the table's conditions on it. Where there is
- * nothing of the kind, a row passes untouched.
+ * Fills in the columns that a row lacks, and enforces the table's constraints and generated
+ * columns. If there is nothing to fill in or enforce, the row passes through unchanged.
  */
 final class RowRules {
     private final List<RowField> fields = new ArrayList<>();

@@ -14,7 +14,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 
-/** The partition values that a write fixes for all of its rows. */
+/**
+ * The partition values that all rows of a write must have, as in {@code INSERT ... PARTITION (day =
+ * ...)}.
+ */
 final class StaticPartition {
     private final Location table;
     private final Map<String, @Nullable Object> values =
@@ -54,7 +57,7 @@ final class StaticPartition {
         return values.get(column.name());
     }
 
-    /** Refuses a row's partition value, spelt as in the log, if the write fixes another. */
+    /** Throws if a row's partition value, in the log's text form, differs from the static one. */
     void check(StructField column, @Nullable String text) {
         if (!fixes(column)) {
             return;

@@ -15,8 +15,8 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Writes rows into data files. Each partition's rows keep their order. After any exception it can
- * only be closed, so that no flush reports a part of the rows as all of them. Not thread-safe.
+ * Writes rows into data files. Each partition's rows keep their order. After any exception the
+ * writer can only be closed, so that a flush never silently lacks rows. Not thread-safe.
  */
 @Internal
 public final class TableWriter implements Closeable {
@@ -39,13 +39,17 @@ public final class TableWriter implements Closeable {
     /**
      * Copies a row, whatever its kind.
      *
-     * @return a ticket, never negative, that the next {@link #flushWithPositions} can look up
+     * @return a row handle, never negative, to look up in the result of the next {@link
+     *     #flushWithPositions}
      */
     public long write(RowData row) throws IOException {
         return write(row, FRESH, FRESH);
     }
 
-    /** The same for a tracked row. Without {@link WritePlan#preservingRowIds} both are ignored. */
+    /**
+     * Copies a row with its row id and commit version, which are ignored unless the plan is {@link
+     * WritePlan#ofUpdatedRows}.
+     */
     public long write(RowData row, long rowId, long rowCommitVersion) throws IOException {
         ColumnBatch batch = writer.beginRow(row);
         if (rowIds) {
@@ -63,7 +67,7 @@ public final class TableWriter implements Closeable {
         }
     }
 
-    /** Makes all rows since the last flush durable. From here on the files are the caller's. */
+    /** Makes all rows since the last flush durable. The caller owns the returned files. */
     public List<AddFile> flush() throws IOException {
         return flushWithPositions().files();
     }
@@ -72,7 +76,7 @@ public final class TableWriter implements Closeable {
         return writer.flush();
     }
 
-    /** Returns the heap bytes held at the last count. Any thread may ask. */
+    /** Returns the heap bytes held at the last memory check. Thread-safe. */
     public long bufferedBytes() {
         return writer.bufferedBytes();
     }

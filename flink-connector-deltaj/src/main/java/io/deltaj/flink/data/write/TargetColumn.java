@@ -8,10 +8,10 @@ import io.deltaj.log.schema.DataType;
 import io.deltaj.storage.Location;
 
 /**
- * A column, or a place inside one, and what it accepts.
+ * A column or nested field that is written, and the values that it accepts.
  *
  * @param path names joined by dots, with {@code element}, {@code key} and {@code value}
- * @param partition whether an empty string or binary is stored as null
+ * @param partition whether it is a partition column, where an empty string or binary means null
  * @param maxLength of a CHAR or VARCHAR, in characters
  */
 record TargetColumn(

@@ -33,12 +33,13 @@ import org.apache.flink.types.variant.Variant;
 
 /**
  * Appends one field of a row to a vector, and refuses what the column cannot hold. This is the
- * writer's inner loop: one final class and a switch, where subclasses would make each call virtual.
+ * writer's inner loop: it is one final class with a switch, because subclasses would make each call
+ * virtual.
  */
 final class ValueCopier {
     private static final int WORD = 8;
 
-    /** The way from a Flink value to its vector. */
+    /** How a Flink value is copied into its vector. */
     enum Kind {
         /** The input lacks the field. */
         ABSENT,
@@ -59,7 +60,7 @@ final class ValueCopier {
         STRING,
         BINARY,
         VARIANT,
-        /** Any other widening, through single values. */
+        /** Any other widening, which boxes each value. */
         WIDENED,
         ROW,
         ARRAY,
@@ -105,7 +106,7 @@ final class ValueCopier {
         try {
             return copyValue(row, position, target);
         } catch (ClassCastException | ArithmeticException | IllegalArgumentException e) {
-            throw unfit(e);
+            throw doesNotFit(e);
         }
     }
 
@@ -127,13 +128,13 @@ final class ValueCopier {
                 return copyString((BinaryStringData) row.getString(position), (BytesVector) target);
             }
             default -> {
-                return copyRarer(row, position, target);
+                return copyUncommon(row, position, target);
             }
         }
         return WORD;
     }
 
-    private int copyRarer(RowData row, int position, ColumnVector target) {
+    private int copyUncommon(RowData row, int position, ColumnVector target) {
         return switch (kind) {
             case BINARY -> copyBytes(row.getBinary(position), (BytesVector) target);
             case VARIANT -> copyVariant(row.getVariant(position), (StructVector) target);
@@ -266,7 +267,7 @@ final class ValueCopier {
         return bytes;
     }
 
-    private DeltaException unfit(RuntimeException cause) {
+    private DeltaException doesNotFit(RuntimeException cause) {
         String predicate =
                 "is %s, and a row's value does not fit it (%s)"
                         .formatted(column.type(), cause.getMessage());

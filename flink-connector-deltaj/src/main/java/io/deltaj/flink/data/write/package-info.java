@@ -1,6 +1,7 @@
 /**
  * Writes Flink rows into new files of a table. A {@link io.deltaj.flink.data.write.WritePlan} says
- * how; a {@link io.deltaj.flink.data.write.TableWriter} returns the actions for someone to commit.
+ * how; a {@link io.deltaj.flink.data.write.TableWriter} writes the files and returns the actions to
+ * commit.
  */
 @NullMarked
 package io.deltaj.flink.data.write;

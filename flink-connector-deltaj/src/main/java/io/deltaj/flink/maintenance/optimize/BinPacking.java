@@ -10,9 +10,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Merges the files below half of the target size. Merged files come out smaller than their parts,
- * and could be merged again and again; so a run takes all of a partition's small files or none, and
- * none if they are all its own results.
+ * Merges the files below half of the target size. A merged file is smaller than its parts together,
+ * so it could qualify again in every run. To prevent that, a run takes either all of a partition's
+ * small files or none, and takes none if an earlier run produced them all.
  */
 record BinPacking(long targetSize) implements Strategy {
     private static final String PACKED_TO = "deltaj.packedTo";
@@ -26,14 +26,14 @@ record BinPacking(long targetSize) implements Strategy {
     @Override
     public List<Bin> plan(List<AddFile> partition) {
         Bin all = new Bin(partition);
-        if (isPointless(all)
+        if (changesNothing(all)
                 || (all.deletedRows() == 0 && partition.stream().allMatch(this::isPacked))) {
             return List.of();
         }
         List<Bin> bins = new ArrayList<>();
         for (Bin bin : Bin.pack(partition, targetSize)) {
             int last = bins.size() - 1;
-            if (last >= 0 && (isPointless(bin) || isPointless(bins.get(last)))) {
+            if (last >= 0 && (changesNothing(bin) || changesNothing(bins.get(last)))) {
                 bins.set(
                         last,
                         new Bin(
@@ -55,7 +55,7 @@ record BinPacking(long targetSize) implements Strategy {
         return Long.toString(targetSize).equals(file.tags().get(PACKED_TO));
     }
 
-    private static boolean isPointless(Bin bin) {
+    private static boolean changesNothing(Bin bin) {
         return bin.files().size() == 1 && bin.deletedRows() == 0;
     }
 }

@@ -29,7 +29,7 @@ import java.util.function.Predicate;
 
 /**
  * Merges a table's small files, drops deleted rows from storage, and can sort rows so that filters
- * skip more files. It changes no row, runs beside other writers, and does nothing a second time.
+ * skip more files. It changes no row, can run concurrently with other writers, and is idempotent.
  *
  * <pre>{@code
  * DeltaMaintenance.forTable("/data/flights").optimize().zOrderBy("origin, distance").run(env);
@@ -39,10 +39,10 @@ import java.util.function.Predicate;
 public final class Optimize {
     private static final Logger LOG = LoggerFactory.getLogger(Optimize.class);
 
-    /** Merging and sorting are tried this often when other writers change the files first. */
+    /** Attempts at merging and sorting files that other writers change concurrently. */
     private static final int ROUNDS = 3;
 
-    /** Purging deleted rows is tried this often, and then the run fails. */
+    /** Attempts at purging deleted rows, after which the run fails. */
     private static final int PURGE_ROUNDS = 10;
 
     private TableOptions options;
@@ -62,7 +62,7 @@ public final class Optimize {
         return this;
     }
 
-    /** Sets the zone of the partition filter's timestamps that have no offset, by default UTC. */
+    /** Sets the zone for timestamps without an offset in the partition filter, by default UTC. */
     public Optimize timeZone(ZoneId session) {
         this.zone = session;
         return this;
@@ -101,9 +101,9 @@ public final class Optimize {
     }
 
     /**
-     * Runs a batch job if there is work, waits for it, and commits. Work that other writers
-     * overtake is done again. When this returns, no live file in the chosen partitions stores a row
-     * that was deleted before the call. The environment must hold no other operators.
+     * Runs a batch job if there is work, waits for it, and commits. Files that other writers change
+     * in the meantime are rewritten again. When this returns, no live file in the chosen partitions
+     * stores a row that was deleted before the call. The environment must hold no other operators.
      */
     public OptimizeResult run(StreamExecutionEnvironment environment) throws Exception {
         DeltaLog log = options.table().open();

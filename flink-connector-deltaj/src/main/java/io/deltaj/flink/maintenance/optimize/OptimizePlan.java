@@ -24,9 +24,9 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * The work of one run.
+ * The bins to rewrite in one round of OPTIMIZE.
  *
- * @param bins the largest first, so that dealing them out loads the subtasks evenly
+ * @param bins the largest first, so that round-robin distribution loads the subtasks evenly
  */
 record OptimizePlan(
         FileSettings files,

@@ -115,7 +115,7 @@ public final class OptimizeResult {
         return bytesAdded;
     }
 
-    /** Returns how many rows that a deletion vector hid are absent from the new files. */
+    /** Returns how many deleted rows were dropped from the rewritten files. */
     public long deletedRowsPurged() {
         return deletedRowsPurged;
     }
@@ -127,7 +127,7 @@ public final class OptimizeResult {
 
     /**
      * Returns how many files were copied to a new name, because Spark's VACUUM would have deleted
-     * them under the old one. The copying counts in no other figure.
+     * them under the old one. No other figure includes these copies.
      */
     public long filesRepaired() {
         return filesRepaired;

@@ -22,7 +22,7 @@ import java.util.TreeMap;
 
 /**
  * The job {@code bins -> rewrite -> collect}. Its records are bytes that start with the bin's
- * number; they never reach state, so they carry no version.
+ * number; they are never checkpointed, so the format has no version.
  */
 final class RewriteJob {
     private static final TypeInformation<byte[]> BYTES =

@@ -19,17 +19,17 @@ import java.util.List;
 /**
  * The columns to sort by, if any.
  *
- * @param paths logical names, spelt as the table does
- * @param signature the physical names as text, which tells files that are sorted this way
+ * @param paths logical names, in the table's letter case
+ * @param signature the physical names as text, to tag the files that have this order
  * @param clustering whether they are the table's clustering columns
  */
 record SortOrder(List<List<String>> paths, String signature, boolean clustering) {
-    /** Each column has fewer bits of the key as there are more. */
+    /** The columns share the bits of one sort key, so more columns mean a coarser order. */
     private static final int MAX_COLUMNS = 16;
 
-    static SortOrder of(Location table, Snapshot snapshot, List<List<String>> asked) {
+    static SortOrder of(Location table, Snapshot snapshot, List<List<String>> requested) {
         List<List<String>> clustering = Clustering.columns(snapshot);
-        if (!asked.isEmpty() && !clustering.isEmpty()) {
+        if (!requested.isEmpty() && !clustering.isEmpty()) {
             throw TableError.in(
                             table,
                             "it is clustered by %s, and takes no other order",
@@ -37,7 +37,7 @@ record SortOrder(List<List<String>> paths, String signature, boolean clustering)
                     .as(IllegalArgumentException::new)
                     .remedy("Leave the Z-order columns out");
         }
-        if (asked.size() > MAX_COLUMNS) {
+        if (requested.size() > MAX_COLUMNS) {
             throw TableError.in(table, "a Z-order has at most %s columns", MAX_COLUMNS)
                     .as(IllegalArgumentException::new)
                     .remedy("Name fewer");
@@ -48,7 +48,7 @@ record SortOrder(List<List<String>> paths, String signature, boolean clustering)
                 StatsSchema.of(metadata, Clustering.physicalColumns(snapshot)).columns();
         List<List<String>> logical = new ArrayList<>();
         List<List<String>> physical = new ArrayList<>();
-        for (List<String> path : asked.isEmpty() ? clustering : asked) {
+        for (List<String> path : requested.isEmpty() ? clustering : requested) {
             List<String> resolved = resolve(table, metadata.columns(), path);
             List<String> stored = metadata.columns().physicalPath(resolved);
             if (physical.contains(stored)) {

@@ -12,8 +12,9 @@ import java.util.UUID;
 
 /**
  * Sorts a partition in <i>cubes</i>: groups of files that one subtask sorts together. New files are
- * sorted with the cubes that are still small. A large cube stays, so that the cost of a run follows
- * what has changed, and its files with deleted rows are rewritten one by one.
+ * sorted with the cubes that are still small. A large cube is not sorted again, so the cost of a
+ * run is proportional to what has changed. A large cube's files with deleted rows are rewritten one
+ * by one.
  */
 record Sorting(SortOrder order, long targetSize) implements Strategy {
     private static final String CUBE = "deltaj.zOrder.cube";
@@ -31,22 +32,22 @@ record Sorting(SortOrder order, long targetSize) implements Strategy {
     public List<Bin> plan(List<AddFile> partition) {
         long cubeBytes = Math.max(MIN_CUBE_BYTES, FILES_PER_CUBE * targetSize);
         List<AddFile> toSort = new ArrayList<>();
-        List<AddFile> staying = new ArrayList<>();
+        List<AddFile> notToSort = new ArrayList<>();
         Map<String, List<AddFile>> cubes = new LinkedHashMap<>();
         for (AddFile file : partition) {
             if (isSorted(file)) {
                 cubes.computeIfAbsent(file.tags().get(CUBE), id -> new ArrayList<>()).add(file);
             } else {
-                (isForeign(file) ? staying : toSort).add(file);
+                (isForeign(file) ? notToSort : toSort).add(file);
             }
         }
         boolean hasNewFiles = !toSort.isEmpty();
         for (List<AddFile> cube : cubes.values()) {
             boolean small = new Bin(cube).liveBytes() < cubeBytes / 4;
-            (hasNewFiles && small ? toSort : staying).addAll(cube);
+            (hasNewFiles && small ? toSort : notToSort).addAll(cube);
         }
         List<Bin> bins = new ArrayList<>(Bin.pack(toSort, cubeBytes));
-        staying.stream()
+        notToSort.stream()
                 .filter(file -> Bin.deletedRows(file) > 0)
                 .forEach(file -> bins.add(new Bin(List.of(file))));
         return bins;
@@ -72,7 +73,7 @@ record Sorting(SortOrder order, long targetSize) implements Strategy {
         return order.signature() + '/' + targetSize;
     }
 
-    /** The protocol leaves a file that another engine has clustered to that engine. */
+    /** By the protocol, only the engine that clustered a file may cluster it again. */
     private static boolean isForeign(AddFile file) {
         return file.clusteringProvider() != null && !file.clusteringProvider().equals(PROVIDER);
     }

@@ -7,8 +7,8 @@ import io.deltaj.log.action.AddFile;
 import java.util.List;
 
 /**
- * Chooses the files to rewrite. Every file with deleted rows is among them, which is what erasing a
- * record from storage relies on. Tags on the new files let the next run find nothing to do.
+ * Chooses the files to rewrite. It must choose every file with deleted rows, because erasing a
+ * record from storage relies on that. It tags the new files, so that the next run skips them.
  */
 sealed interface Strategy permits BinPacking, Sorting {
 

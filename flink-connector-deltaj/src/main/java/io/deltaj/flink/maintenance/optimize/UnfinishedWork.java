@@ -19,9 +19,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The files that a run still has to rewrite because other writers were first: inputs that it could
- * not replace, and the files into which other rewrites moved their rows. Files of new rows are not
- * among them, so a busy sink cannot keep a run going.
+ * The files that a run still has to rewrite after losing races with other writers: inputs that it
+ * could not replace, and the files into which other rewrites moved their rows. Files of new rows
+ * are not among them, so a busy sink cannot keep a run going.
  */
 final class UnfinishedWork {
     private final DeltaLog log;
@@ -44,7 +44,10 @@ final class UnfinishedWork {
         }
     }
 
-    /** Takes in a round's outcome and all commits since, and returns the latest snapshot. */
+    /**
+     * Applies a round's outcome and the other commits since the last update, and returns the latest
+     * snapshot.
+     */
     Snapshot update(OptimizePlan plan, Outcome outcome) {
         Set<String> replaced = Bin.paths(outcome.removed());
         unpurged.removeAll(replaced);
@@ -58,13 +61,13 @@ final class UnfinishedWork {
         }
         Snapshot latest = log.update().requireTable();
         if (!latest.getMetadata().id().equals(snapshot.getMetadata().id())) {
-            throw overtaken("was created anew");
+            throw cannotFollow("was created anew");
         }
         for (long version = snapshot.getVersion() + 1; version <= latest.getVersion(); version++) {
             if (version != outcome.version().orElse(-1)) {
                 read(
                         log.readCommit(version)
-                                .orElseThrow(() -> overtaken("had its log cleaned up")),
+                                .orElseThrow(() -> cannotFollow("had its log cleaned up")),
                         partitions);
             }
         }
@@ -105,7 +108,7 @@ final class UnfinishedWork {
         return plan.inputs().stream().filter(file -> unpurged.contains(file.key().path())).toList();
     }
 
-    private DeltaException overtaken(String what) {
+    private DeltaException cannotFollow(String what) {
         return TableError.of(
                         log.root(),
                         "%s while it was optimized, so the work may be incomplete",

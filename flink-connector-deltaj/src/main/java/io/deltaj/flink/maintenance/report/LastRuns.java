@@ -60,13 +60,13 @@ public final class LastRuns {
         return List.copyOf(runs);
     }
 
-    /** Returns the time up to which the last vacuum deleted what had been removed. */
+    /** Returns the last vacuum's cutoff: it deleted the files that were removed up to this time. */
     static OptionalLong vacuumedUntil(Snapshot snapshot) {
         History.Entry start = new LastRuns(snapshot, false).vacuumStart;
         if (start == null) {
             return OptionalLong.empty();
         }
-        // Tombstones carry a writer's clock, so that is preferred to the file's time.
+        // Tombstones use the writer's clock, so prefer that to the commit file's modification time.
         long time = Objects.requireNonNullElse(start.info().timestamp(), start.timestamp());
         return VacuumCommits.retention(start.info()).stream()
                 .mapToLong(period -> time - period.toMillis())

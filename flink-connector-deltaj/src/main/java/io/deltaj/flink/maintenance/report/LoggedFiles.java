@@ -21,9 +21,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Counts the files that the log says are in storage: all it names, less what was vacuumed. */
+/** Counts the stored files from the log alone: every file in the log, minus the vacuumed ones. */
 final class LoggedFiles {
-    /** A length before each vector in its file, and a checksum after it. */
+    /** The bytes of the length before each deletion vector, and of the checksum after it. */
     private static final int VECTOR_FRAME = 8;
 
     private final Location root;
@@ -43,13 +43,13 @@ final class LoggedFiles {
     void count(Snapshot snapshot) {
         long vacuumedUntil = LastRuns.vacuumedUntil(snapshot).orElse(Long.MIN_VALUE);
         try (CloseableIterator<AddFile> live = snapshot.scanWithoutStats()) {
-            live.forEachRemaining(this::note);
+            live.forEachRemaining(this::countFile);
         }
         try (CloseableIterator<RemoveFile> tombstones = snapshot.tombstones()) {
             tombstones.forEachRemaining(
                     file -> {
                         if (file.removedAfter(vacuumedUntil) || isHeld(file)) {
-                            note(file);
+                            countFile(file);
                         }
                     });
         }
@@ -59,29 +59,29 @@ final class LoggedFiles {
                 version++) {
             try (CloseableIterator<Action> actions =
                     timeline.commit(version).actions(ActionKind.FILES)) {
-                actions.forEachRemaining(this::note);
+                actions.forEachRemaining(this::countFile);
             }
         }
-        vectorFileSizes.forEach(this::note);
+        vectorFileSizes.forEach(this::countFile);
     }
 
     private boolean isHeld(RemoveFile file) {
         return root.relativize(root.resolveUri(file.path())).filter(retention::isHeld).isPresent();
     }
 
-    private void note(Action action) {
+    private void countFile(Action action) {
         if (action instanceof AddFile add) {
-            note(root.resolveUri(add.path()), add.size());
-            noteVector(add.deletionVector());
+            countFile(root.resolveUri(add.path()), add.size());
+            addVector(add.deletionVector());
         } else if (action instanceof RemoveFile remove) {
-            note(root.resolveUri(remove.path()), remove.size());
-            noteVector(remove.deletionVector());
+            countFile(root.resolveUri(remove.path()), remove.size());
+            addVector(remove.deletionVector());
         } else if (action instanceof AddCdcFile change) {
-            note(root.resolveUri(change.path()), change.size());
+            countFile(root.resolveUri(change.path()), change.size());
         }
     }
 
-    private void noteVector(@Nullable DeletionVectorDescriptor vector) {
+    private void addVector(@Nullable DeletionVectorDescriptor vector) {
         if (vector != null) {
             Integer offset = vector.offset();
             long end = (offset == null ? 1L : offset) + VECTOR_FRAME + vector.sizeInBytes();
@@ -90,7 +90,7 @@ final class LoggedFiles {
         }
     }
 
-    private void note(Location file, @Nullable Long size) {
+    private void countFile(Location file, @Nullable Long size) {
         Optional<String> path = root.relativize(file);
         if (size != null && path.isPresent() && counted.add(Fingerprint.of(path.get()))) {
             stored.add(1, size);

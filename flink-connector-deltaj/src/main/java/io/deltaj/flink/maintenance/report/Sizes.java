@@ -22,7 +22,7 @@ import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 
-/** Measures a table by the very rules that vacuum follows. */
+/** Measures a table by the same retention rules that vacuum uses. */
 @Internal
 public final class Sizes {
     private final DeltaLog log;

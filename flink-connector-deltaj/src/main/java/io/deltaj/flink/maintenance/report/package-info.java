@@ -1,4 +1,4 @@
-/** How large a table is, and when it was last looked after. */
+/** Reports a table's size, and its last optimize and vacuum. */
 @NullMarked
 package io.deltaj.flink.maintenance.report;
 

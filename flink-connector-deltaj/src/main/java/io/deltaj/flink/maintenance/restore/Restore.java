@@ -83,7 +83,7 @@ public final class Restore {
     }
 
     private RestoreResult restore(CommitRetry.Attempt attempt) {
-        // Moving past another commit could miss a VACUUM START, after the files were checked.
+        // A rebase could miss a VACUUM START that is committed after the files were checked.
         Transaction transaction =
                 Transaction.start(log).forbidRebase().preservesRowIds().addsNoNewRows();
         Snapshot current = transaction.snapshot();
@@ -100,7 +100,7 @@ public final class Restore {
                             "Wait for it or, if it has died, until %s",
                             Instant.ofEpochMilli(vacuum.timestamp()).plus(VacuumCommits.LEASE));
         }
-        // Dropping the feature forgets the highest id, so new ids would repeat restored ones.
+        // Dropping row tracking discards the highest row id, so new ids would repeat restored ones.
         if (assignsRowIds(target) && !assignsRowIds(current)) {
             throw refusal(
                             "row tracking has been suspended or dropped since, so row ids could repeat")
@@ -116,7 +116,7 @@ public final class Restore {
         withLatestRowIds(restored, removed).forEach(file -> actions.add(file.withDataChange(true)));
         removed.forEach(file -> actions.add(file.remove(now, true)));
         clustering(current).ifPresent(actions::add);
-        // The protocol only grows: the commit keeps today's features and regains dropped ones.
+        // The protocols are merged: the commit keeps the current features and regains dropped ones.
         actions.add(target.getProtocol());
         transaction.readWholeTable();
         transaction.restoreMetadata(target.getMetadata());
@@ -146,7 +146,7 @@ public final class Restore {
                 after.bytes());
     }
 
-    /** The version may be from before a repair, and its files are then in danger again. */
+    /** A version from before a path repair brings back paths that Spark's VACUUM would delete. */
     private void repairPaths(long version) {
         try {
             PathRepair.run(log, rows -> {});
@@ -165,7 +165,7 @@ public final class Restore {
         return Features.assignsRowIds(snapshot.getProtocol(), snapshot.getMetadata());
     }
 
-    /** A file that stays, with another vector, keeps the row ids that it has been given since. */
+    /** A file that stays live with another deletion vector keeps the row ids assigned since. */
     private static List<AddFile> withLatestRowIds(List<AddFile> restored, List<AddFile> removed) {
         Map<String, AddFile> latest = new HashMap<>();
         removed.forEach(file -> latest.put(file.key().path(), file));
@@ -239,7 +239,7 @@ public final class Restore {
         }
     }
 
-    /** Of all domains only this one describes the rows; the others keep their latest state. */
+    /** Clustering is the only domain that describes the rows, so no other domain is restored. */
     private Optional<DomainMetadata> clustering(Snapshot current) {
         if (Clustering.physicalColumns(target).equals(Clustering.physicalColumns(current))) {
             return Optional.empty();

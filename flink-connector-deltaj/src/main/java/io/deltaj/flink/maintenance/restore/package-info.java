@@ -1,4 +1,4 @@
-/** Going back to an earlier version by one new commit. */
+/** RESTORE: returns a table to an earlier version with one new commit. */
 @NullMarked
 package io.deltaj.flink.maintenance.restore;
 

@@ -18,8 +18,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Deletes files between a VACUUM START and a VACUUM END. A restore that commits before the START is
- * seen here, and one that comes later sees the START and is refused.
+ * Deletes files between a VACUUM START and a VACUUM END. A restore cannot lose files to it: this
+ * class sees a restore that commits before the START, and a later restore sees the START and fails.
  */
 final class Deletion {
     private static final int BATCH = 250;
@@ -45,17 +45,19 @@ final class Deletion {
         return deleted;
     }
 
-    /** Returns the files that came to be wanted after the listing. */
+    /**
+     * Returns the files that were kept because a commit or consumer needed them after the listing.
+     */
     List<ListedFile> spared() {
         return spared;
     }
 
-    /** Returns the version of the END. */
+    /** Returns the version of the VACUUM END commit. */
     long run(Inventory found) {
         List<ListedFile> files = found.reclaimable();
         progress.planned(files);
         try {
-            announce(files);
+            commitStart(files);
             try (Workers workers = new Workers(log.getPath())) {
                 deleteFiles(files, workers);
                 deleteFolders(found.emptyFolders(), workers);
@@ -72,7 +74,7 @@ final class Deletion {
         }
     }
 
-    private void announce(List<ListedFile> files) {
+    private void commitStart(List<ListedFile> files) {
         startedAt = System.nanoTime();
         commit(
                 start.withMetric("numFilesToDelete", files.size())
@@ -81,15 +83,15 @@ final class Deletion {
 
     private void deleteFiles(List<ListedFile> files, Workers workers) {
         for (List<ListedFile> round : split(files, ROUND)) {
-            // A START stops holding off restores when it grows old.
+            // A START blocks restores only until its lease expires, so renew it.
             if (System.nanoTime() - startedAt > VacuumCommits.LEASE.toNanos() / 2) {
-                announce(files);
+                commitStart(files);
             }
             retention.catchUp();
-            List<ListedFile> doomed = new ArrayList<>();
-            round.forEach(file -> (retention.isWanted(file.path()) ? spared : doomed).add(file));
-            int perThread = Math.min(BATCH, doomed.size() / Workers.THREADS + 1);
-            workers.map(split(doomed, perThread), this::deleteBatch).forEach(deleted::addAll);
+            List<ListedFile> toDelete = new ArrayList<>();
+            round.forEach(file -> (retention.isWanted(file.path()) ? spared : toDelete).add(file));
+            int perThread = Math.min(BATCH, toDelete.size() / Workers.THREADS + 1);
+            workers.map(split(toDelete, perThread), this::deleteBatch).forEach(deleted::addAll);
         }
     }
 
@@ -104,7 +106,7 @@ final class Deletion {
         }
     }
 
-    /** The storage passes over a folder that is not empty, so the deepest go first. */
+    /** Deletes the deepest folders first, since the storage skips a folder that is not empty. */
     private void deleteFolders(List<String> empty, Workers workers) {
         Map<Integer, Set<String>> byDepth = new TreeMap<>(Comparator.reverseOrder());
         empty.forEach(path -> addParents(path, byDepth));
@@ -134,7 +136,7 @@ final class Deletion {
                 .remedy("No retained version is harmed; run the vacuum again");
     }
 
-    /** A cancelled vacuum must end too, or it would hold off restores for the whole lease. */
+    /** A cancelled vacuum commits an END too, or it would block restores for the whole lease. */
     private void reportFailure(RuntimeException failure) {
         boolean cancelled = Thread.interrupted();
         try {
@@ -148,7 +150,7 @@ final class Deletion {
         }
     }
 
-    /** The commit is empty, so it is as good after any change to the same table. */
+    /** The commit has no actions, so it can be retried after any change to the table. */
     private long commit(Operation operation) {
         return CommitRetry.run(
                 COMMIT_ATTEMPTS,

@@ -20,7 +20,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Lists a table's folders in parallel and judges each file. It follows no link. */
+/**
+ * Lists a table's folders in parallel and finds the files that vacuum may delete. It does not
+ * follow links.
+ */
 @Internal
 public final class FolderScan {
     private static final Set<String> OWN_HIDDEN_FOLDERS = Set.of("_change_data", "_deltaj");
@@ -32,7 +35,12 @@ public final class FolderScan {
     private final Progress progress;
     private final List<String> partitionPrefixes;
 
-    /** The path is empty for the root, and otherwise ends with a slash. */
+    /**
+     * A folder to list.
+     *
+     * @param path empty for the root, and otherwise ending with a slash
+     * @param tableArea whether table writers use it, and not another tool
+     */
     private record Folder(String path, long modified, boolean tableArea) {}
 
     /** What one folder holds. */
@@ -119,7 +127,7 @@ public final class FolderScan {
                 FileStatus child = children.next();
                 listing.empty = false;
                 if (!child.name().equals(LogPaths.DIRECTORY)) {
-                    enter(listing, folder, child);
+                    addEntry(listing, folder, child);
                 } else if (!folder.path.isEmpty()) {
                     Listing nestedTable = new Listing();
                     nestedTable.empty = false;
@@ -135,7 +143,7 @@ public final class FolderScan {
         return listing;
     }
 
-    private void enter(Listing listing, Folder folder, FileStatus child) {
+    private void addEntry(Listing listing, Folder folder, FileStatus child) {
         String name = child.name();
         String path = folder.path + name;
         boolean tableArea = folder.tableArea && !isReserved(path, name);
@@ -153,16 +161,17 @@ public final class FolderScan {
                 } else if (name.startsWith(".")
                         && name.indexOf(HADOOP_CHECKSUM, 1) > 0
                         && name.endsWith(HADOOP_CHECKSUM)) {
-                    // Hadoop keeps one beside each local file, and it goes when that file does.
-                    String subject = name.substring(1, name.length() - HADOOP_CHECKSUM.length());
+                    // Hadoop keeps a checksum beside each local file. Delete it with that file.
+                    String checkedFile =
+                            name.substring(1, name.length() - HADOOP_CHECKSUM.length());
                     listing.checksums.put(
-                            folder.path + subject, new ListedFile(path, child.size()));
+                            folder.path + checkedFile, new ListedFile(path, child.size()));
                 }
             }
         }
     }
 
-    /** Hidden names are other tools': streaming checkpoints, indexes, markers. */
+    /** Hidden names belong to other tools: streaming checkpoints, indexes and markers. */
     private boolean isReserved(String path, String name) {
         if (path.equals(ICEBERG_FOLDER) || path.equals(ConsumerStore.DIRECTORY)) {
             return true;

@@ -15,23 +15,24 @@ import java.text.Normalizer;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The files that some actions name, with their deletion vectors. Many threads may ask at once. */
+/** A set of the data and deletion vector files that actions refer to. Lookups are thread-safe. */
 final class PathSet {
     private final Location root;
     private final Optional<Location> realRoot;
     private final FingerprintSet paths = new FingerprintSet();
 
     /**
-     * An absolute path that seems to lead elsewhere may be this folder under another scheme, mount
-     * or link. So its file's name counts in every folder.
+     * The names of files whose absolute path is outside the table. Such a path may still reach this
+     * folder by another scheme, mount or link, so the name matches in every folder.
      */
     private final FingerprintSet namesElsewhere = new FingerprintSet();
 
-    /** A writer that forgot to encode a path means its percent signs literally. */
+    /** Paths with a percent sign, taken literally in case their writer did not encode them. */
     private final FingerprintSet undecoded = new FingerprintSet();
 
     /**
-     * Following links, which costs a call to the local disk for each file, adds where they lead.
+     * With {@code followLinks}, each file's real path is added too, at the cost of one call to the
+     * local disk per file.
      */
     PathSet(Location root, boolean followLinks) {
         this.root = root;
@@ -66,7 +67,7 @@ final class PathSet {
     private static Optional<Location> real(Location file) {
         try {
             return Optional.of(Location.of(Path.of(file.path()).toRealPath()));
-        } catch (IOException leadsNowhere) {
+        } catch (IOException missing) {
             return Optional.empty();
         }
     }
@@ -75,12 +76,12 @@ final class PathSet {
         return !namesElsewhere.isEmpty();
     }
 
-    /** Is true only for the very path. */
+    /** Returns whether an action refers to exactly this path. */
     boolean contains(String path) {
         return paths.contains(fingerprint(path));
     }
 
-    /** Is false only if no action can mean this file. */
+    /** Returns false only if no action can refer to this file. */
     boolean mayContain(String path) {
         return contains(path)
                 || (path.indexOf('%') >= 0 && undecoded.contains(fingerprint(path)))

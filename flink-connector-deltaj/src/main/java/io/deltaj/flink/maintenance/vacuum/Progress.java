@@ -8,7 +8,7 @@ import org.slf4j.LoggerFactory;
 import java.time.Duration;
 import java.util.List;
 
-/** How far a vacuum has come. Any thread may report to it, and it logs every few seconds. */
+/** Counts a vacuum's progress for metrics, and logs it every few seconds. Thread-safe. */
 final class Progress {
     private static final Logger LOG = LoggerFactory.getLogger(Progress.class);
     private static final Duration INTERVAL = Duration.ofSeconds(10);

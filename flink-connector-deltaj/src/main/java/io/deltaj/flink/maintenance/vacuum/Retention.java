@@ -25,12 +25,13 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 
 /**
- * Which files a table still needs, by its log. Tombstones alone cannot tell: checkpoints drop them
- * after the table's own retention, and change files have none. So the commits are read too.
+ * Decides from the log which files a table still needs. Tombstones alone cannot tell: checkpoints
+ * drop them after the table's own retention, and change files have none. So the commits are read
+ * too.
  */
 @Internal
 public final class Retention {
-    /** How long a file that no commit names may wait for one. */
+    /** How long an uncommitted file is kept, since a running job may still commit it. */
     static final Duration UNCOMMITTED_GRACE = Duration.ofHours(24);
 
     private final DeltaLog log;
@@ -46,7 +47,7 @@ public final class Retention {
     private boolean followsLinks;
     private Snapshot snapshot;
 
-    /** What a consumer has yet to read. */
+    /** The files that a consumer has yet to read. */
     private record Hold(Consumer consumer, PathSet files) {
 
         /** The files of a snapshot that is being read are live, or removed by a later commit. */
@@ -54,7 +55,9 @@ public final class Retention {
             return consumer.inSnapshot() ? consumer.version() + 1 : consumer.version();
         }
 
-        /** A consumer that has only moved on needs nothing more than before. */
+        /**
+         * Whether this hold includes all files of a later one, as when the consumer only advanced.
+         */
         boolean covers(Hold later) {
             return firstCommit() <= later.firstCommit()
                     && (consumer.inSnapshot() || !later.consumer.inSnapshot());
@@ -73,7 +76,7 @@ public final class Retention {
         this.log = log;
         this.snapshot = snapshot;
         this.cutoff = now - period.toMillis();
-        // Without retention, a clock that is ahead must not keep erased rows in storage.
+        // With zero retention, a writer's fast clock must not keep erased rows in storage.
         this.logCutoff = period.isZero() ? Long.MAX_VALUE : cutoff;
         this.uncommittedCutoff = Math.min(cutoff, now - UNCOMMITTED_GRACE.toMillis());
         this.needed = new PathSet(log.root(), false);
@@ -99,7 +102,7 @@ public final class Retention {
                 (version, action) -> (version > lastExpired ? needed : expired).add(action));
     }
 
-    /** Takes in the consumers that are new, or were set back, since the last look. */
+    /** Adds the consumers that are new, or were rewound, since the last call. */
     private void readConsumers() {
         List<Hold> added = new ArrayList<>();
         for (Consumer consumer : new ConsumerStore(log.storage(), log.root()).list()) {
@@ -138,7 +141,7 @@ public final class Retention {
         }
     }
 
-    /** Reads the log again if it may know a file only by way of a symbolic link. */
+    /** Reads the log again, resolving symbolic links, if its paths may go through one. */
     void followLinks(boolean tableHasLinks) {
         if (tableHasLinks || (log.root().scheme().equals("file") && needed.reachesElsewhere())) {
             followsLinks = true;
@@ -148,7 +151,7 @@ public final class Retention {
         }
     }
 
-    /** Takes in the commits and consumers that have come since. A restore needs files again. */
+    /** Applies new commits and consumers, which may need expired files again, as a restore does. */
     void catchUp() {
         Snapshot latest = log.update();
         if (latest.getVersion() < snapshot.getVersion()
@@ -179,10 +182,10 @@ public final class Retention {
     }
 
     /**
-     * Tells whether only a consumer could still want a file.
+     * Tells whether a file may be deleted, unless a consumer holds it.
      *
-     * @param tableArea whether it lies where writers put table files, so that it is ours to delete
-     *     even if no commit names it
+     * @param tableArea whether the file is in a folder that table writers use, where vacuum may
+     *     delete it even if it was never committed
      */
     boolean isExpired(String path, long modified, boolean tableArea) {
         return modified <= cutoff
@@ -209,7 +212,7 @@ public final class Retention {
         return holds.values().stream().anyMatch(hold -> hold.files.mayContain(path));
     }
 
-    /** Says how much of these files each consumer holds. */
+    /** Returns how many of these files, and how many bytes, each consumer holds. */
     List<VacuumResult.Held> held(List<ListedFile> files) {
         List<VacuumResult.Held> held = new ArrayList<>();
         holds.forEach(

@@ -20,8 +20,8 @@ import java.util.List;
 import java.util.OptionalLong;
 
 /**
- * Deletes the files that no version within the retention and no registered consumer needs. Files
- * that no commit has named are kept for at least a day, because a running sink may own them.
+ * Deletes the files that no version within the retention and no registered consumer needs.
+ * Uncommitted files are kept for at least a day, because a running sink may own them.
  */
 @PublicEvolving
 public final class Vacuum {
@@ -67,7 +67,7 @@ public final class Vacuum {
         return this;
     }
 
-    /** Throws what a run would be refused with. */
+    /** Throws if a run would be refused. */
     @Internal
     public void check() {
         check(log.update());
@@ -75,24 +75,24 @@ public final class Vacuum {
 
     /** Returns the retention in effect. */
     private Duration check(Snapshot snapshot) {
-        // A writer feature that we do not know may keep files alive in ways that we cannot see.
+        // An unknown writer feature may refer to files in ways that deltaj cannot see.
         Features.checkCommittable(log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
-        Duration standard =
+        Duration ofTable =
                 TableProperty.DELETED_FILE_RETENTION.get(
                         log.getPath(), snapshot.getMetadata().configuration());
-        if (retention != null && retention.compareTo(standard) < 0 && !force) {
+        if (retention != null && retention.compareTo(ofTable) < 0 && !force) {
             throw TableError.cannot(
                             "vacuum",
                             table,
                             "a retention of %s hours is too short: its own is %s hours, and readers may rely on that",
                             hours(retention),
-                            hours(standard))
+                            hours(ofTable))
                     .as(IllegalArgumentException::new)
                     .remedy(
                             "Set force to go ahead, or lower '%s'",
                             TableProperty.DELETED_FILE_RETENTION);
         }
-        return retention == null ? standard : retention;
+        return retention == null ? ofTable : retention;
     }
 
     /** Runs as a Flink job of one task, whose metrics show its progress, and waits for it. */

@@ -19,16 +19,19 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** The two commits around a vacuum's deletions, in Spark's words. */
+/** The two commits around a vacuum's deletions, with Spark's operation and parameter names. */
 @Internal
 public final class VacuumCommits {
     public static final String START = "VACUUM START";
     public static final String END = "VACUUM END";
 
-    /** How long a START without an END counts as running. Ours repeat it before that. */
+    /**
+     * How long a START without an END counts as running. deltaj's vacuum commits another START
+     * before the lease expires.
+     */
     public static final Duration LEASE = Duration.ofHours(1);
 
-    /** Pairs our START with its END, since vacuums may overlap. Spark has no such parameter. */
+    /** Pairs a START with its END, since vacuums may overlap. Spark has no such parameter. */
     private static final String RUN = "runId";
 
     private static final String STATUS = "status";
@@ -68,9 +71,9 @@ public final class VacuumCommits {
     }
 
     /**
-     * Returns the START of a vacuum that stands in the way of restoring a version: one with no END
-     * after it, or one that lacks its own END and does not retain the version. The second may have
-     * died, or may still be deleting beside a vacuum that has ended.
+     * Returns the START of a vacuum that blocks restoring a version. A START blocks if no END
+     * follows it. It also blocks if only other runs' ENDs follow it and its retention does not
+     * cover the version: that vacuum may have died, or may still be deleting.
      */
     public static Optional<History.Entry> running(Snapshot snapshot, long version) {
         long since = System.currentTimeMillis() - LEASE.toMillis();
@@ -93,7 +96,7 @@ public final class VacuumCommits {
         return Optional.empty();
     }
 
-    /** A vacuum reads the clock before its START, so it retains at least this much. */
+    /** A vacuum fixes its cutoff before it commits START, so the real cutoff is never later. */
     private static boolean retains(History.Entry start, long version, Snapshot snapshot) {
         long cutoff = start.timestamp() - retention(start.info()).orElse(Duration.ZERO).toMillis();
         return version >= new Timeline(snapshot.state()).lastAtOrBefore(cutoff);

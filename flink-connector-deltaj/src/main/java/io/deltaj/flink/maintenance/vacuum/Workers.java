@@ -15,7 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Function;
 
-/** Threads for storage calls, which mostly wait. Closing stops them and waits until they have. */
+/** A thread pool for blocking storage calls. Closing it stops the threads and waits for them. */
 @Internal
 public final class Workers implements AutoCloseable {
     static final int THREADS = 16;

@@ -3,7 +3,7 @@ package io.deltaj.flink.maintenance;
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.report.LastRuns;
 import io.deltaj.flink.maintenance.report.MaintenanceRun;
-import io.deltaj.flink.maintenance.report.Sizes;
+import io.deltaj.flink.maintenance.report.SizeMeter;
 import io.deltaj.flink.maintenance.report.TableSize;
 import io.deltaj.flink.maintenance.restore.Restore;
 import io.deltaj.flink.maintenance.restore.RestoreResult;
@@ -66,14 +66,14 @@ public final class DeltaMaintenance {
 
     /** Lists the table's folder and measures it. */
     public TableSize size() {
-        return Sizes.measure(log);
+        return SizeMeter.measure(log);
     }
 
     /**
      * Estimates the size from the log alone, so files that were never committed are not counted.
      */
     public TableSize estimateSize() {
-        return Sizes.estimate(log);
+        return SizeMeter.estimate(log);
     }
 
     /** Returns the last optimize and the last vacuum in the retained log, by any engine. */

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * so it could qualify again in every run. To prevent that, a run takes either all of a partition's
  * small files or none, and takes none if an earlier run produced them all.
  */
-record BinPacking(long targetSize) implements Strategy {
+record BinPacking(long targetSize) implements RewriteStrategy {
     private static final String PACKED_TO = "deltaj.packedTo";
 
     @Override

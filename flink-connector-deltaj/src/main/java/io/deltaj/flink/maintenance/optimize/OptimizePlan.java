@@ -31,7 +31,7 @@ import java.util.function.Predicate;
 record OptimizePlan(
         FileSettings files,
         SortOrder order,
-        Strategy strategy,
+        RewriteStrategy strategy,
         @Nullable String partitionFilter,
         List<Bin> bins) {
 
@@ -45,10 +45,10 @@ record OptimizePlan(
             Predicate<AddFile> wanted) {
         FileSettings files = FileSettings.of(options, snapshot);
         SortOrder order = SortOrder.of(files.root(), snapshot, zOrderBy);
-        Strategy strategy =
+        RewriteStrategy strategy =
                 order.isEmpty()
                         ? new BinPacking(files.targetFileSize())
-                        : new Sorting(order, files.targetFileSize());
+                        : new CubeSorting(order, files.targetFileSize());
         Predicate<AddFile> selected =
                 partitionFilter == null
                         ? file -> true

@@ -4,8 +4,8 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.rewrite.PathRepair;
+import io.deltaj.flink.maintenance.vacuum.StoragePool;
 import io.deltaj.flink.maintenance.vacuum.VacuumCommits;
-import io.deltaj.flink.maintenance.vacuum.Workers;
 import io.deltaj.log.Clustering;
 import io.deltaj.log.CommitRetry;
 import io.deltaj.log.DeltaLog;
@@ -208,9 +208,9 @@ public final class Restore {
             }
         }
         List<String> missing;
-        try (Workers workers = new Workers(log.getPath())) {
+        try (StoragePool pool = new StoragePool(log.getPath())) {
             missing =
-                    workers.map(List.copyOf(needed), this::nameIfMissing).stream()
+                    pool.map(List.copyOf(needed), this::nameIfMissing).stream()
                             .flatMap(Optional::stream)
                             .sorted()
                             .toList();

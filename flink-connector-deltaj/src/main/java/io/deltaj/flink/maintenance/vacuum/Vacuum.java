@@ -103,21 +103,21 @@ public final class Vacuum {
 
     /** Runs in this process, without a cluster. */
     public VacuumResult run() {
-        return run(new Progress(log.getPath()));
+        return run(new VacuumProgress(log.getPath()));
     }
 
-    VacuumResult run(Progress progress) {
+    VacuumResult run(VacuumProgress progress) {
         Snapshot snapshot = log.update();
         Duration inEffect = check(snapshot);
         Retention rules = new Retention(log, snapshot, inEffect);
-        Inventory found = FolderScan.of(log, rules, progress);
+        Inventory found = InventoryScan.of(log, rules, progress);
         List<ListedFile> files = found.reclaimable();
         refuseForeignFiles(files, rules);
         List<ListedFile> held = new ArrayList<>(found.held());
         OptionalLong version = OptionalLong.empty();
         if (!dryRun) {
-            Deletion deletion =
-                    new Deletion(
+            DeletePhase deletion =
+                    new DeletePhase(
                             log,
                             rules,
                             VacuumCommits.start(snapshot.getMetadata(), retention, force),

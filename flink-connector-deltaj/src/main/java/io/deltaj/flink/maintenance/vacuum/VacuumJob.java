@@ -56,7 +56,7 @@ final class VacuumJob extends RichMapFunction<Long, byte[]> {
 
     @Override
     public byte[] map(Long trigger) throws IOException {
-        Progress progress = new Progress(table.toString());
+        VacuumProgress progress = new VacuumProgress(table.toString());
         progress.register(getRuntimeContext().getMetricGroup().addGroup("deltaj"));
         Vacuum vacuum = new Vacuum(table).force(force).dryRun(dryRun);
         return encode((retention == null ? vacuum : vacuum.retain(retention)).run(progress));

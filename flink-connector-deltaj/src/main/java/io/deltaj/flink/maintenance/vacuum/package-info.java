@@ -1,6 +1,6 @@
 /**
- * VACUUM. {@code Retention} decides from the log which files are needed, {@code FolderScan} finds
- * the files, and {@code Deletion} removes them between two commits.
+ * VACUUM. {@code Retention} decides from the log which files are needed, {@code InventoryScan}
+ * finds the files, and {@code DeletePhase} removes them between two commits.
  */
 @NullMarked
 package io.deltaj.flink.maintenance.vacuum;

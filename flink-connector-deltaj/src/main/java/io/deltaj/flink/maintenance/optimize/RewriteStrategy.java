@@ -10,7 +10,7 @@ import java.util.List;
  * Chooses the files to rewrite. It must choose every file with deleted rows, because erasing a
  * record from storage relies on that. It tags the new files, so that the next run skips them.
  */
-sealed interface Strategy permits BinPacking, Sorting {
+sealed interface RewriteStrategy permits BinPacking, CubeSorting {
 
     /** Whether {@link #plan} needs to see a file. */
     boolean isCandidate(AddFile file);

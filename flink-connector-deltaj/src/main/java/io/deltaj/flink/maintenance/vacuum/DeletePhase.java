@@ -21,20 +21,20 @@ import java.util.TreeMap;
  * Deletes files between a VACUUM START and a VACUUM END. A restore cannot lose files to it: this
  * class sees a restore that commits before the START, and a later restore sees the START and fails.
  */
-final class Deletion {
+final class DeletePhase {
     private static final int BATCH = 250;
-    private static final int ROUND = BATCH * Workers.THREADS;
+    private static final int ROUND = BATCH * StoragePool.THREADS;
     private static final int COMMIT_ATTEMPTS = 5;
 
     private final DeltaLog log;
     private final Retention retention;
     private final Operation start;
-    private final Progress progress;
+    private final VacuumProgress progress;
     private final List<ListedFile> deleted = new ArrayList<>();
     private final List<ListedFile> spared = new ArrayList<>();
     private long startedAt;
 
-    Deletion(DeltaLog log, Retention retention, Operation start, Progress progress) {
+    DeletePhase(DeltaLog log, Retention retention, Operation start, VacuumProgress progress) {
         this.log = log;
         this.retention = retention;
         this.start = start;
@@ -58,9 +58,9 @@ final class Deletion {
         progress.planned(files);
         try {
             commitStart(files);
-            try (Workers workers = new Workers(log.getPath())) {
-                deleteFiles(files, workers);
-                deleteFolders(found.emptyFolders(), workers);
+            try (StoragePool pool = new StoragePool(log.getPath())) {
+                deleteFiles(files, pool);
+                deleteFolders(found.emptyFolders(), pool);
             } catch (RuntimeException e) {
                 reportFailure(e);
                 throw e;
@@ -81,7 +81,7 @@ final class Deletion {
                         .withMetric("sizeOfDataToDelete", ListedFile.bytes(files)));
     }
 
-    private void deleteFiles(List<ListedFile> files, Workers workers) {
+    private void deleteFiles(List<ListedFile> files, StoragePool pool) {
         for (List<ListedFile> round : split(files, ROUND)) {
             // A START blocks restores only until its lease expires, so renew it.
             if (System.nanoTime() - startedAt > VacuumCommits.LEASE.toNanos() / 2) {
@@ -90,8 +90,8 @@ final class Deletion {
             retention.catchUp();
             List<ListedFile> toDelete = new ArrayList<>();
             round.forEach(file -> (retention.isWanted(file.path()) ? spared : toDelete).add(file));
-            int perThread = Math.min(BATCH, toDelete.size() / Workers.THREADS + 1);
-            workers.map(split(toDelete, perThread), this::deleteBatch).forEach(deleted::addAll);
+            int perThread = Math.min(BATCH, toDelete.size() / StoragePool.THREADS + 1);
+            pool.map(split(toDelete, perThread), this::deleteBatch).forEach(deleted::addAll);
         }
     }
 
@@ -107,11 +107,11 @@ final class Deletion {
     }
 
     /** Deletes the deepest folders first, since the storage skips a folder that is not empty. */
-    private void deleteFolders(List<String> empty, Workers workers) {
+    private void deleteFolders(List<String> empty, StoragePool pool) {
         Map<Integer, Set<String>> byDepth = new TreeMap<>(Comparator.reverseOrder());
         empty.forEach(path -> addParents(path, byDepth));
         deleted.forEach(file -> addParents(file.path(), byDepth));
-        byDepth.values().forEach(level -> workers.map(List.copyOf(level), this::deleteFolder));
+        byDepth.values().forEach(level -> pool.map(List.copyOf(level), this::deleteFolder));
     }
 
     private String deleteFolder(String folder) {

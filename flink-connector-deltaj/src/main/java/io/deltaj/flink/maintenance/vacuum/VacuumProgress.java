@@ -9,8 +9,8 @@ import java.time.Duration;
 import java.util.List;
 
 /** Counts a vacuum's progress for metrics, and logs it every few seconds. Thread-safe. */
-final class Progress {
-    private static final Logger LOG = LoggerFactory.getLogger(Progress.class);
+final class VacuumProgress {
+    private static final Logger LOG = LoggerFactory.getLogger(VacuumProgress.class);
     private static final Duration INTERVAL = Duration.ofSeconds(10);
 
     private final String table;
@@ -20,7 +20,7 @@ final class Progress {
     private long bytesDeleted;
     private long loggedAt = System.nanoTime();
 
-    Progress(String table) {
+    VacuumProgress(String table) {
         this.table = table;
     }
 

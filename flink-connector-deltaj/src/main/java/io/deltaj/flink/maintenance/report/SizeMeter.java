@@ -3,8 +3,8 @@ package io.deltaj.flink.maintenance.report;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FolderWalk;
-import io.deltaj.flink.maintenance.vacuum.FolderScan;
 import io.deltaj.flink.maintenance.vacuum.Inventory;
+import io.deltaj.flink.maintenance.vacuum.InventoryScan;
 import io.deltaj.flink.maintenance.vacuum.ListedFile;
 import io.deltaj.flink.maintenance.vacuum.Retention;
 import io.deltaj.log.DeltaLog;
@@ -24,7 +24,7 @@ import java.time.temporal.ChronoUnit;
 
 /** Measures a table by the same retention rules that vacuum uses. */
 @Internal
-public final class Sizes {
+public final class SizeMeter {
     private final DeltaLog log;
     private final Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
     private final Snapshot snapshot;
@@ -32,7 +32,7 @@ public final class Sizes {
     private final Tally stored = new Tally();
     private final Tally reclaimable = new Tally();
 
-    private Sizes(DeltaLog log) {
+    private SizeMeter(DeltaLog log) {
         this.log = log;
         this.snapshot = log.update();
         this.retention =
@@ -44,15 +44,15 @@ public final class Sizes {
     }
 
     public static TableSize measure(DeltaLog log) {
-        Sizes sizes = new Sizes(log);
-        Inventory found = FolderScan.of(log, sizes.retention);
+        SizeMeter sizes = new SizeMeter(log);
+        Inventory found = InventoryScan.of(log, sizes.retention);
         sizes.stored.add(found.files(), found.bytes());
         sizes.reclaimable.add(found.reclaimable().size(), ListedFile.bytes(found.reclaimable()));
         return sizes.report(false);
     }
 
     public static TableSize estimate(DeltaLog log) {
-        Sizes sizes = new Sizes(log);
+        SizeMeter sizes = new SizeMeter(log);
         new LoggedFiles(log.root(), sizes.retention, sizes.stored, sizes.reclaimable)
                 .count(sizes.snapshot);
         return sizes.report(true);

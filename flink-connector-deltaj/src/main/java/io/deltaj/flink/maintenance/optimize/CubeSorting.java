@@ -16,7 +16,7 @@ import java.util.UUID;
  * run is proportional to what has changed. A large cube's files with deleted rows are rewritten one
  * by one.
  */
-record Sorting(SortOrder order, long targetSize) implements Strategy {
+record CubeSorting(SortOrder order, long targetSize) implements RewriteStrategy {
     private static final String CUBE = "deltaj.zOrder.cube";
     private static final String SORTED_BY = "deltaj.zOrder.by";
     private static final String PROVIDER = "deltaj";

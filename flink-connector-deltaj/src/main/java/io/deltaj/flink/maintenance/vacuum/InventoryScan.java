@@ -25,14 +25,14 @@ import java.util.Set;
  * follow links.
  */
 @Internal
-public final class FolderScan {
+public final class InventoryScan {
     private static final Set<String> OWN_HIDDEN_FOLDERS = Set.of("_change_data", "_deltaj");
     private static final String ICEBERG_FOLDER = "metadata";
     private static final String HADOOP_CHECKSUM = ".crc";
 
     private final DeltaLog log;
     private final Retention retention;
-    private final Progress progress;
+    private final VacuumProgress progress;
     private final List<String> partitionPrefixes;
 
     /**
@@ -54,7 +54,7 @@ public final class FolderScan {
         boolean hasLinks;
     }
 
-    private FolderScan(DeltaLog log, Retention retention, Progress progress) {
+    private InventoryScan(DeltaLog log, Retention retention, VacuumProgress progress) {
         this.progress = progress;
         this.log = log;
         this.retention = retention;
@@ -65,21 +65,21 @@ public final class FolderScan {
     }
 
     public static Inventory of(DeltaLog log, Retention retention) {
-        return of(log, retention, new Progress(log.getPath()));
+        return of(log, retention, new VacuumProgress(log.getPath()));
     }
 
-    static Inventory of(DeltaLog log, Retention retention, Progress progress) {
-        return new FolderScan(log, retention, progress).scan();
+    static Inventory of(DeltaLog log, Retention retention, VacuumProgress progress) {
+        return new InventoryScan(log, retention, progress).scan();
     }
 
     private Inventory scan() {
         Listing all = new Listing();
         List<String> emptyFolders = new ArrayList<>();
         long listed = 0;
-        try (Workers workers = new Workers(log.getPath())) {
+        try (StoragePool pool = new StoragePool(log.getPath())) {
             List<Folder> level = List.of(new Folder("", Long.MAX_VALUE, true));
             while (!level.isEmpty()) {
-                List<Listing> listings = workers.map(level, this::list);
+                List<Listing> listings = pool.map(level, this::list);
                 List<Folder> below = new ArrayList<>();
                 for (int i = 0; i < level.size(); i++) {
                     Listing listing = listings.get(i);

@@ -17,22 +17,22 @@ import java.util.function.Function;
 
 /** A thread pool for blocking storage calls. Closing it stops the threads and waits for them. */
 @Internal
-public final class Workers implements AutoCloseable {
+public final class StoragePool implements AutoCloseable {
     static final int THREADS = 16;
     private static final Duration STOP_WAIT = Duration.ofMinutes(1);
 
     private final String table;
-    private final ExecutorService pool =
+    private final ExecutorService threads =
             Executors.newFixedThreadPool(THREADS, Threads.named("deltaj-maintenance"));
 
-    public Workers(String table) {
+    public StoragePool(String table) {
         this.table = table;
     }
 
     /** Returns the results in the order of the inputs, or throws the first failure. */
     public <T, R> List<R> map(List<T> inputs, Function<T, R> work) {
         List<Future<R>> futures =
-                inputs.stream().map(input -> pool.<R>submit(() -> work.apply(input))).toList();
+                inputs.stream().map(input -> threads.<R>submit(() -> work.apply(input))).toList();
         List<R> results = new ArrayList<>();
         try {
             for (Future<R> future : futures) {
@@ -51,6 +51,6 @@ public final class Workers implements AutoCloseable {
 
     @Override
     public void close() {
-        Threads.stop(pool, STOP_WAIT);
+        Threads.stop(threads, STOP_WAIT);
     }
 }

@@ -47,7 +47,7 @@ public final class StateCodec {
     }
 
     /** Reads an item that takes up all of the bytes. {@code name} is what an error calls it. */
-    public static <T> T readWhole(String name, byte[] bytes, Reader<T> reader) throws IOException {
+    static <T> T readWhole(String name, byte[] bytes, Reader<T> reader) throws IOException {
         DataInputDeserializer in = new DataInputDeserializer(bytes);
         try {
             T item = reader.read(in);

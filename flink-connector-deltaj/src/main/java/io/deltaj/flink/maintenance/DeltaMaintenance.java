@@ -50,18 +50,12 @@ public final class DeltaMaintenance {
     public static DeltaMaintenance forTable(String path, Map<String, String> options) {
         Map<String, String> all = new HashMap<>(options);
         all.put(DeltaOptions.PATH.key(), path);
-        return of(TableOptions.of(all));
+        return new DeltaMaintenance(TableOptions.of(all));
     }
 
     @Internal
     public static DeltaMaintenance forTable(TableRef table) {
         return new DeltaMaintenance(TableOptions.of(table, Map.of()));
-    }
-
-    /** Like {@link #forTable(TableRef)}, with the codec and the file size for optimize. */
-    @Internal
-    public static DeltaMaintenance of(TableOptions options) {
-        return new DeltaMaintenance(options);
     }
 
     /** Lists the table's folder and measures it. */

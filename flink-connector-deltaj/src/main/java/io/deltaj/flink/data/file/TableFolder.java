@@ -56,28 +56,6 @@ public final class TableFolder {
     private TableFolder() {}
 
     /**
-     * Commits an empty table. Returns false if another creator was just ahead.
-     *
-     * @param missing the snapshot that showed no table
-     */
-    public static boolean createTable(DeltaLog log, Snapshot missing, Metadata metadata) {
-        Operation operation =
-                claim(
-                        log,
-                        Operation.of("CREATE TABLE")
-                                .withParameter("partitionBy", metadata.partitionColumns())
-                                .withParameter("properties", metadata.configuration()));
-        Transaction creation = Transaction.start(log, missing).forbidRebase();
-        creation.updateMetadata(metadata);
-        try {
-            creation.commit(List.of(), operation);
-            return true;
-        } catch (ConflictException lostRace) {
-            return false;
-        }
-    }
-
-    /**
      * Creates an empty table unless the folder has one. Returns whether this call created it.
      *
      * <p>The table gets a new id, so that state can tell it from an earlier table at the same path.
@@ -92,8 +70,19 @@ public final class TableFolder {
                         .get()
                         .withId(UUID.randomUUID().toString())
                         .withCreatedTime(System.currentTimeMillis());
+        Operation operation =
+                claim(
+                        log,
+                        Operation.of("CREATE TABLE")
+                                .withParameter("partitionBy", metadata.partitionColumns())
+                                .withParameter("properties", metadata.configuration()));
         try {
-            return createTable(log, missing, metadata);
+            Transaction creation = Transaction.start(log, missing).forbidRebase();
+            creation.updateMetadata(metadata);
+            creation.commit(List.of(), operation);
+            return true;
+        } catch (ConflictException lostRace) {
+            return false;
         } finally {
             log.awaitMaintenance();
         }

@@ -71,11 +71,6 @@ public final class ReadPlan implements Serializable {
         return new ReadPlan(root, metadata, columns, condition);
     }
 
-    /** Reads the same columns under another version of the table's schema. */
-    public ReadPlan withMetadata(Metadata other) {
-        return new ReadPlan(root, other, columns, filter);
-    }
-
     public Location root() {
         return root;
     }

@@ -9,6 +9,7 @@ import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.log.AlterTable;
 import io.deltaj.log.action.AddCdcFile;
@@ -263,7 +264,10 @@ class DataFileReaderTest {
         try (TableWriter writer =
                 TableWriter.open(
                         table.log().storage(),
-                        table.writePlan(table.rowType()).preservingRowIds(),
+                        WritePlan.ofUpdatedRows(
+                                table.writePlan(table.rowType()).files(),
+                                table.rowType(),
+                                List.of()),
                         WriterResources.standalone())) {
             writer.write(GenericRowData.of(1), 100, 0);
             writer.write(GenericRowData.of(2), 200, TableWriter.FRESH);

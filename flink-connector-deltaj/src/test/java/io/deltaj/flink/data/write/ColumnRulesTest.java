@@ -3,10 +3,14 @@ package io.deltaj.flink.data.write;
 import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
+import io.deltaj.common.DeltaException;
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.type.Types;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.FieldKeys;
@@ -175,7 +179,7 @@ class ColumnRulesTest {
 
         table.append("t TIMESTAMP_LTZ(3)", Row.of(time));
         table.append(right);
-        WritePlan regenerating = table.writePlan(table.rowType()).omitting(List.of("d"));
+        WritePlan regenerating = omitting(table, "d");
         table.commit(
                 "WRITE",
                 table.write(regenerating, TestTables.toInternal(table.rowType(), List.of(stale))));
@@ -194,7 +198,7 @@ class ColumnRulesTest {
 
         table.append("id INT", Row.of(1));
         table.append(Row.of(2, null));
-        WritePlan padded = table.writePlan(table.rowType()).omitting(List.of("STATE"));
+        WritePlan padded = omitting(table, "STATE");
         table.commit("WRITE", table.write(padded, List.of(GenericRowData.of(3, null))));
 
         assertThat(table.rows())
@@ -204,22 +208,9 @@ class ColumnRulesTest {
     @Test
     void aStaticPartitionFillsItsColumnOrMustMatchIt() {
         Table table = TestTables.create(dir, "id INT, p INT NOT NULL", "p");
-        Snapshot now = table.snapshot();
-        Location root = table.log().root();
-        WritePlan lacking =
-                WritePlan.of(
-                        root,
-                        now.getMetadata(),
-                        now.getProtocol(),
-                        rowType("id INT"),
-                        Map.of("P", "07"));
-        WritePlan having =
-                WritePlan.of(
-                        root,
-                        now.getMetadata(),
-                        now.getProtocol(),
-                        table.rowType(),
-                        Map.of("p", "07"));
+        FileSettings files = table.writePlan(table.rowType()).files();
+        WritePlan lacking = WritePlan.of(files, rowType("id INT"), Map.of("P", "07"), List.of());
+        WritePlan having = WritePlan.of(files, table.rowType(), Map.of("p", "07"), List.of());
 
         table.commit("WRITE", table.write(lacking, List.of(GenericRowData.of(1))));
         table.commit("WRITE", table.write(having, List.of(GenericRowData.of(2, 7))));
@@ -227,15 +218,48 @@ class ColumnRulesTest {
         assertThat(table.lines()).containsExactly("[1,7]", "[2,7]");
         assertThatThrownBy(() -> table.write(having, List.of(GenericRowData.of(3, 8))))
                 .hasMessageContaining("`p` = 8, but the write is to the partition 7");
+        assertThatThrownBy(() -> WritePlan.of(files, table.rowType(), Map.of("id", "1"), List.of()))
+                .hasMessageContaining("not partitioned by `id`");
+    }
+
+    @Test
+    void aBadRowNamesItsTableReasonAndColumn() {
+        StructType schema =
+                annotate(
+                        "id INT NOT NULL, code STRING, price DECIMAL(3,0), p STRING",
+                        "code",
+                        FieldKeys.CHAR_TYPE,
+                        "varchar(2)");
+        Table table = TestTables.create(dir, schema, Map.of(), "p");
+        StringData tooLong = StringData.fromString("x".repeat(100_000));
+
+        assertBadRow(table, GenericRowData.of(null, null, null, null), Reason.NOT_NULL, "id");
+        assertBadRow(table, GenericRowData.of(1, tooLong, null, null), Reason.LENGTH, "code");
+        assertBadRow(
+                table,
+                GenericRowData.of(1, null, DecimalData.fromUnscaledLong(1000, 4, 0), null),
+                Reason.RANGE,
+                "price");
+        assertBadRow(table, GenericRowData.of(1, null, null, tooLong), Reason.PARTITION, "p");
         assertThatThrownBy(
                         () ->
-                                WritePlan.of(
-                                        root,
-                                        now.getMetadata(),
-                                        now.getProtocol(),
-                                        table.rowType(),
-                                        Map.of("id", "1")))
-                .hasMessageContaining("not partitioned by `id`");
+                                table.write(
+                                        table.writePlan(table.rowType()),
+                                        List.of(GenericRowData.of("not an INT", null, null, null))))
+                .isExactlyInstanceOf(DeltaException.class);
+    }
+
+    private static WritePlan omitting(Table table, String field) {
+        FileSettings files = table.writePlan(table.rowType()).files();
+        return WritePlan.of(files, table.rowType(), Map.of(), List.of(field));
+    }
+
+    private static void assertBadRow(Table table, RowData row, Reason reason, String column) {
+        assertThatExceptionOfType(BadRowException.class)
+                .isThrownBy(() -> table.write(table.writePlan(table.rowType()), List.of(row)))
+                .returns(table.log().getPath(), BadRowException::table)
+                .returns(reason, BadRowException::reason)
+                .returns(column, BadRowException::column);
     }
 
     @Test

@@ -79,13 +79,13 @@ class TableWriterTest {
     }
 
     @Test
-    void filesRollNearTheTargetSizeAndTicketsFindEveryRow() throws IOException {
+    void filesRollNearTheTargetSizeAndHandlesFindEveryRow() throws IOException {
         Table table = TestTables.create(dir, COLUMNS, "p");
-        try (TableWriter writer = open(table, plan(table).withTargetFileSize(100_000), 1 << 20)) {
+        try (TableWriter writer = open(table, plan(table, 100_000), 1 << 20)) {
             for (int flush = 0; flush < 2; flush++) {
-                List<Long> tickets = new ArrayList<>();
+                List<Long> handles = new ArrayList<>();
                 for (int id = 0; id < 12_000; id++) {
-                    tickets.add(writer.write(row(id, 200, random.nextInt(4))));
+                    handles.add(writer.write(row(id, 200, random.nextInt(4))));
                 }
                 FlushOutput written = writer.flushWithPositions();
 
@@ -97,7 +97,7 @@ class TableWriterTest {
                                 .map(f -> table.read(table.readPlan(), FileSlice.of(f)))
                                 .toList();
                 assertThat(
-                                tickets.stream()
+                                handles.stream()
                                         .map(
                                                 t ->
                                                         rows.get(written.fileIndex(t))
@@ -185,7 +185,7 @@ class TableWriterTest {
     @Test
     void closingKeepsFlushedFilesAndDiscardsAllElse() throws IOException {
         Table table = TestTables.create(dir, COLUMNS, "p");
-        try (TableWriter writer = open(table, plan(table).withTargetFileSize(300_000), 1)) {
+        try (TableWriter writer = open(table, plan(table, 300_000), 1)) {
             writer.write(row(0, 1, 0));
             table.commit("WRITE", writer.flush());
             for (int id = 0; id < 20; id++) {
@@ -217,6 +217,11 @@ class TableWriterTest {
 
     private static WritePlan plan(Table table) {
         return table.writePlan(table.rowType());
+    }
+
+    private static WritePlan plan(Table table, long targetFileSize) {
+        return WritePlan.of(
+                plan(table).files().withTargetFileSize(targetFileSize), table.rowType());
     }
 
     private TableWriter open(Table table, WritePlan plan, long budget) {

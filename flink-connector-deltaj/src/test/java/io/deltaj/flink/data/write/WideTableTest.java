@@ -3,10 +3,12 @@ package io.deltaj.flink.data.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.data.file.FileLayout;
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.file.RollingWriter;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.vector.ColumnBatch;
@@ -49,15 +51,10 @@ class WideTableTest {
                         IntStream.range(0, columns)
                                 .mapToObj(i -> "c" + i + " " + type)
                                 .collect(Collectors.joining(", ")));
-        WritePlan plan = table.writePlan(table.rowType());
-        plan =
-                plan.withOptions(
-                        TableOptions.of(
-                                Map.of(
-                                        "path",
-                                        table.path(),
-                                        "sink.target-file-size",
-                                        "" + target)));
+        TableOptions options =
+                TableOptions.of(
+                        TableRef.at(table.path()), Map.of("sink.target-file-size", "" + target));
+        WritePlan plan = WritePlan.of(FileSettings.of(options, table.snapshot()), table.rowType());
         try (TableWriter writer =
                 TableWriter.open(STORAGE, plan, new WriterResources(budget, folder))) {
             GenericRowData row = new GenericRowData(columns);

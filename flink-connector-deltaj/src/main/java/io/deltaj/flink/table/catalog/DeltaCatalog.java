@@ -162,10 +162,10 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                 .toList();
     }
 
-    private boolean requireDatabase(String database, boolean optional)
+    private boolean requireDatabase(String database, boolean ifExists)
             throws DatabaseNotExistException {
         boolean exists = databaseExists(database);
-        if (!exists && !optional) {
+        if (!exists && !ifExists) {
             throw new DatabaseNotExistException(name, database);
         }
         return exists;
@@ -273,7 +273,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         }
     }
 
-    /** For REPLACE TABLE AS the table stays: the job replaces its contents in one commit. */
+    /** Drops nothing for REPLACE TABLE AS, whose job replaces the contents in one commit. */
     @Override
     public void dropTable(ObjectPath path, boolean ifExists) throws TableNotExistException {
         Optional<TableRef> table = findToChange(path, ifExists);
@@ -375,7 +375,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                 && path.getDatabaseName().equals(TableDirectory.PATH_DATABASE)
                 && path.getObjectName().contains("/")
                 && RunningStatement.isResolvingQuery()) {
-            // Flink would say no more than "Object 'delta' not found".
+            // Flink would only report "Object 'delta' not found".
             throw new CatalogException(
                     "There is no Delta table at %s: it has no _delta_log with a commit. Check the path and its suffix."
                             .formatted(Location.parse(path.getObjectName())));
@@ -383,9 +383,9 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         return target.orElseThrow(() -> new TableNotExistException(name, path));
     }
 
-    private Optional<TableRef> findToChange(ObjectPath path, boolean optional)
+    private Optional<TableRef> findToChange(ObjectPath path, boolean ifExists)
             throws TableNotExistException {
-        if (optional && !tableExists(path)) {
+        if (ifExists && !tableExists(path)) {
             return Optional.empty();
         }
         if (find(path) instanceof ResolvedName.Current current) {

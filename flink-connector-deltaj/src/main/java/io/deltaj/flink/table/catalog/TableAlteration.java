@@ -172,13 +172,14 @@ final class TableAlteration {
         }
         if (change.getNewPosition() != null) {
             repositioned.add(after);
-            makeFieldsNullableAsWritten(after);
+            applyNestedNullability(after);
         }
     }
 
     /**
-     * A NOT NULL field of a nullable ROW is shown as nullable, so Flink sees no change in a MODIFY
-     * that makes it nullable, and does not even say which column was meant.
+     * Refuses an empty list of changes if it may hide a real one. Flink sees a NOT NULL field of a
+     * nullable ROW as nullable, so it reports no change, and no column, for a MODIFY that makes the
+     * field nullable.
      */
     private void refuseInvisibleModify() {
         List<List<String>> hidden = NotNullRules.inNullableStructs(alter.metadata().schema());
@@ -191,7 +192,7 @@ final class TableAlteration {
         }
     }
 
-    private void makeFieldsNullableAsWritten(Column column) {
+    private void applyNestedNullability(Column column) {
         FieldWalker.forEach(
                 StructType.of(field(column)),
                 (path, written) -> {
@@ -295,7 +296,7 @@ final class TableAlteration {
             alter.setDescription(set.remove(COMMENT));
         }
         if (!set.isEmpty()) {
-            // Options that belong together are checked together.
+            // Some options depend on each other, so check the whole new set.
             Map<String, String> all = new HashMap<>(wanted.getOptions());
             all.keySet().removeIf(TableOptions::isPropertyKey);
             all.remove(COMMENT);
@@ -315,7 +316,7 @@ final class TableAlteration {
     private String propertyToReset(String key) {
         String property = StoredOptions.propertyOf(key);
         if (!alter.metadata().configuration().containsKey(property)) {
-            // A misspelt key is refused with the nearest one.
+            // Refuse a misspelt key, and suggest the nearest one.
             StoredOptions.checkKey(table, key);
         }
         return property;

@@ -49,14 +49,14 @@ final class CompatCatalog extends GenericInMemoryCatalog {
         if (exists && fromQuery) {
             boolean mayExist = ignoreIfExists || SqlSession.resumesFromSavepoint(session);
             if (!mayExist || RunningStatement.isReplace()) {
-                throw ddl.cannotReplace();
+                throw ddl.alreadyExists();
             }
             createAsTargets.remember(path, ddl.withoutProperties(), TableOrigin.ALREADY_CREATED);
         } else if (exists) {
             RunningStatement.requirePlainCreate(path);
         }
         if (!tableExists(path)) {
-            ddl.createOrAdopt();
+            ddl.createOrReconcile();
         }
         super.createTable(path, ddl.withoutProperties(), ignoreIfExists);
     }
@@ -71,7 +71,7 @@ final class CompatCatalog extends GenericInMemoryCatalog {
     @Override
     public void dropTable(ObjectPath path, boolean ignoreIfMissing) throws TableNotExistException {
         if (RunningStatement.isReplace() && tableExists(path) && isDeltaTable(getTable(path))) {
-            throw ddl(path, getTable(path)).cannotReplace();
+            throw ddl(path, getTable(path)).alreadyExists();
         }
         super.dropTable(path, ignoreIfMissing);
     }

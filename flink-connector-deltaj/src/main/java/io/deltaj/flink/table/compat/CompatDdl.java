@@ -45,7 +45,7 @@ final class CompatDdl {
             (isProperty(option.getKey()) ? properties : connectorOptions)
                     .put(option.getKey(), option.getValue());
         }
-        Translation translation = new Translation(name.getFullName(), connectorOptions);
+        OptionTranslation translation = new OptionTranslation(name.getFullName(), connectorOptions);
         upserts = translation.upserts();
         options = WithClause.parse(translation.options());
         if (!translation.partitions().isEmpty()) {
@@ -63,13 +63,13 @@ final class CompatDdl {
      * Creates the table. If it exists, checks the DDL against it and adds the properties that it
      * lacks.
      */
-    void createOrAdopt() {
+    void createOrReconcile() {
         if (physicalColumns(null).isEmpty()) {
             throw options.invalid("the declaration has no columns. List them.");
         }
         if (!TableFolder.createIfAbsent(log, this::newMetadata)) {
             try {
-                adopt();
+                reconcileExisting();
             } finally {
                 log.awaitMaintenance();
             }
@@ -80,8 +80,10 @@ final class CompatDdl {
         return log.tableExists();
     }
 
-    /** Returns the error for a statement that would add its query's rows to the present ones. */
-    IllegalArgumentException cannotReplace() {
+    /**
+     * Returns the error for a CREATE or REPLACE TABLE AS that would add rows to the existing table.
+     */
+    IllegalArgumentException alreadyExists() {
         return options.invalid(
                 "it exists, and a 'delta-catalog' cannot create or replace it from a query. Declare"
                         + " its columns and use INSERT INTO or INSERT OVERWRITE, or use a catalog"
@@ -119,7 +121,7 @@ final class CompatDdl {
                 .withDescription(table.getComment().isEmpty() ? null : table.getComment());
     }
 
-    private void adopt() {
+    private void reconcileExisting() {
         AlterTable alter = new AlterTable(log);
         Metadata stored = alter.metadata();
         DeclaredTypes types = new DeclaredTypes(options.table().location());

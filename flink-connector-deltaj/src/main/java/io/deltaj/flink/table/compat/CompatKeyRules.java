@@ -23,7 +23,7 @@ final class CompatKeyRules {
 
     private CompatKeyRules() {}
 
-    static void checkForReading(Translation given, SqlTable declared, Snapshot latest) {
+    static void checkForReading(OptionTranslation given, SqlTable declared, Snapshot latest) {
         if (!given.isVersion3() && isIgnoredByWrites(given, declared, latest) && !isRunningPlan()) {
             throw declared.options()
                     .invalid(
@@ -35,7 +35,7 @@ final class CompatKeyRules {
 
     /** Returns the key to upsert by, or null to append. */
     static @Nullable UniqueConstraint forWriting(
-            Translation given, SqlTable declared, Snapshot latest) {
+            OptionTranslation given, SqlTable declared, Snapshot latest) {
         UniqueConstraint key = declared.schema().getPrimaryKey().orElse(null);
         if (given.upserts() && key == null) {
             throw declared.options()
@@ -57,7 +57,7 @@ final class CompatKeyRules {
      * writer upsert, whatever its mode.
      */
     private static boolean isIgnoredByWrites(
-            Translation given, SqlTable declared, Snapshot latest) {
+            OptionTranslation given, SqlTable declared, Snapshot latest) {
         if (declared.primaryKey().isEmpty() || given.upserts()) {
             return false;
         }

@@ -51,23 +51,25 @@ final class CompatOptionKeys {
                     "mergeSchema",
                     "userMetadata");
 
-    private static final List<String> OWN_PREFIXES = List.of("scan.", "sink.", "lookup.");
+    private static final List<String> DELTAJ_PREFIXES = List.of("scan.", "sink.", "lookup.");
     private static final Pattern SECRET =
             Pattern.compile(
                     "(?i)^flink\\.hadoop\\.|secret|password|credential|(^|[._-])token$|(api|access|account|private)[._-]?key");
-    private static final String BY_PATH =
+    private static final String USE_A_PATH =
             "deltaj does not work through Unity Catalog. Remove it, and give the table's folder as 'table_path'.";
     private static final String CLUSTER_SETTING = "It configures another engine. Remove it.";
 
-    /** The remedy for each key without a counterpart. One that ends in a dot is a prefix. */
+    /**
+     * The remedy for each key that deltaj has no option for. A key that ends in a dot is a prefix.
+     */
     private static final Map<String, String> REFUSED =
             Map.ofEntries(
-                    Map.entry("endpoint", BY_PATH),
-                    Map.entry("token", BY_PATH),
-                    Map.entry("oauth.", BY_PATH),
-                    Map.entry("unitycatalog.", BY_PATH),
-                    Map.entry("io.unitycatalog.", BY_PATH),
-                    Map.entry("credentials.source", BY_PATH),
+                    Map.entry("endpoint", USE_A_PATH),
+                    Map.entry("token", USE_A_PATH),
+                    Map.entry("oauth.", USE_A_PATH),
+                    Map.entry("unitycatalog.", USE_A_PATH),
+                    Map.entry("io.unitycatalog.", USE_A_PATH),
+                    Map.entry("credentials.source", USE_A_PATH),
                     Map.entry("checkpoint.frequency", "Set 'delta.checkpointInterval' instead."),
                     Map.entry("checksum.enable", "deltaj decides about checksums. Remove it."),
                     Map.entry("primary_key", "Declare a PRIMARY KEY instead."),
@@ -90,7 +92,7 @@ final class CompatOptionKeys {
     static Optional<String> refusal(String key) {
         Optional<String> listed = listedRefusal(key);
         boolean secret =
-                SECRET.matcher(key).find() && !isOwn(key) && !key.startsWith(HADOOP_PREFIX);
+                SECRET.matcher(key).find() && !isDeltajKey(key) && !key.startsWith(HADOOP_PREFIX);
         return secret && listed.isEmpty()
                 ? Optional.of(
                         "As a table property, its value would stand in the log for all to read. Give credentials as 's3.*' or 'fs.*' options, or in config.yaml.")
@@ -104,7 +106,7 @@ final class CompatOptionKeys {
                                 e.getKey().endsWith(".")
                                         ? key.startsWith(e.getKey())
                                         : key.equals(e.getKey()))
-                .filter(e -> !isOwn(key))
+                .filter(e -> !isDeltajKey(key))
                 .map(Map.Entry::getValue)
                 .findFirst();
     }
@@ -113,7 +115,7 @@ final class CompatOptionKeys {
     static boolean isFreeProperty(String key) {
         return !TRANSLATED.contains(key)
                 && !key.startsWith(HADOOP_PREFIX)
-                && !isOwn(key)
+                && !isDeltajKey(key)
                 && refusal(key).isEmpty();
     }
 
@@ -122,13 +124,13 @@ final class CompatOptionKeys {
         return Stream.concat(TRANSLATED.stream(), declared()).toList();
     }
 
-    /** Whether a key goes to deltaj as it is, to be checked there. */
-    private static boolean isOwn(String key) {
+    /** Whether a key is passed on to deltaj unchanged, and checked there. */
+    private static boolean isDeltajKey(String key) {
         return key.equals(FactoryUtil.CONNECTOR.key())
                 || key.equals(FactoryUtil.PROPERTY_VERSION.key())
                 || StorageSettings.isKey(key)
                 || TableOptions.isPropertyKey(key)
-                || OWN_PREFIXES.stream().anyMatch(key::startsWith)
+                || DELTAJ_PREFIXES.stream().anyMatch(key::startsWith)
                 || declared().anyMatch(key::equals);
     }
 

@@ -56,7 +56,7 @@ public final class CompatTableFactory
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
-        Translation given = translate(context);
+        OptionTranslation given = translate(context);
         SqlTable declared =
                 SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL);
         TableOptions options = declared.options();
@@ -95,7 +95,7 @@ public final class CompatTableFactory
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
-        Translation given = translate(context);
+        OptionTranslation given = translate(context);
         SqlTable declared =
                 SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL)
                         .requireWritable();
@@ -120,8 +120,8 @@ public final class CompatTableFactory
                 : new NamedSink(sink, given.uid(), given.operatorName());
     }
 
-    private static Translation translate(Context context) {
-        return new Translation(
+    private static OptionTranslation translate(Context context) {
+        return new OptionTranslation(
                 context.getObjectIdentifier().asSummaryString(),
                 context.getCatalogTable().getOptions());
     }
@@ -184,7 +184,7 @@ public final class CompatTableFactory
         return table.options().with(DeltaOptions.SCAN_END_VERSION, version);
     }
 
-    private static List<String> partitions(Translation given, SqlTable declared) {
+    private static List<String> partitions(OptionTranslation given, SqlTable declared) {
         List<String> clause = declared.definition().getPartitionKeys();
         List<String> option = given.partitions();
         if (!clause.isEmpty() && !option.isEmpty() && !clause.equals(option)) {

@@ -119,7 +119,9 @@ final class FolderRemoval {
         return link;
     }
 
-    /** Only a listing shows links. A file system may match the name in another letter case. */
+    /**
+     * Lists the parent, since only a listing shows links. The file system may ignore letter case.
+     */
     private boolean isLink(Location parent, String name) throws IOException {
         return storage.list(parent, "").toList().stream()
                 .filter(child -> child.name().equalsIgnoreCase(name))

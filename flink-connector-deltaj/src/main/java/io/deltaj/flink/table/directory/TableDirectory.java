@@ -20,9 +20,9 @@ import java.util.function.Predicate;
  * system tables know a table only as the {@link TableRef} that a directory returns, which always
  * has a name.
  *
- * <p>An implementation travels to the cluster with the system tables that cover all tables. Its
- * {@code toString} says where it is, for error messages. It does not see the {@linkplain
- * #isReserved reserved} databases, which are the same in every catalog.
+ * <p>An implementation is serializable, because system tables that cover all tables run on the
+ * cluster. Its {@code toString} says where it is, for error messages. It holds no {@linkplain
+ * #isReserved reserved} database: those are the same in every catalog.
  */
 @Internal
 public interface TableDirectory extends Serializable {

@@ -35,7 +35,7 @@ public final class DeltaLookupFunction extends LookupFunction {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
     private final LookupPlan plan;
-    private transient @Nullable TableCache cache;
+    private transient @Nullable LookupCache cache;
     private transient @Nullable ExecutorService refresher;
     private transient volatile boolean closed;
 
@@ -56,7 +56,7 @@ public final class DeltaLookupFunction extends LookupFunction {
 
     @Override
     public void open(FunctionContext context) throws IOException {
-        TableCache table = new TableCache(plan);
+        LookupCache table = new LookupCache(plan);
         table.refresh();
         cache = table;
         closed = false;
@@ -71,7 +71,7 @@ public final class DeltaLookupFunction extends LookupFunction {
         }
     }
 
-    private void follow(TableCache table) {
+    private void follow(LookupCache table) {
         long interval = plan.options().get(DeltaOptions.SCAN_POLL_INTERVAL).toMillis();
         try {
             while (!closed) {

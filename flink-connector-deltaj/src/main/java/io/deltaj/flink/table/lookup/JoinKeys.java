@@ -68,7 +68,9 @@ final class JoinKeys {
         };
     }
 
-    /** Returns a Long where one can hold the number. */
+    /**
+     * Normalises a number to a Long if it fits, and else to a BigDecimal without trailing zeros.
+     */
     private static Object exact(Number number) {
         if (number instanceof Float || number instanceof Double) {
             return Double.isFinite(number.doubleValue())

@@ -36,7 +36,7 @@ record LookupPlan(
         ZoneId zone)
         implements Serializable {
 
-    /** Checks all that can be known before the job starts. */
+    /** Runs every check that is possible before the job starts. */
     static LookupPlan of(
             SqlTable table,
             List<ReadColumn> columns,

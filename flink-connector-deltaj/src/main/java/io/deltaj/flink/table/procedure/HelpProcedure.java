@@ -12,13 +12,11 @@ import org.apache.flink.types.Row;
 /** {@code sys.help}. */
 @Internal
 public final class HelpProcedure implements Procedure {
-    private static final String RESULT =
-            "name STRING, kind STRING, description STRING, example STRING";
 
-    @ProcedureHint(output = @DataTypeHint("ROW<" + RESULT + ">"))
+    @ProcedureHint(output = @DataTypeHint("ROW<" + HelpRows.COLUMNS + ">"))
     public Row[] call(ProcedureContext context) {
         return HelpRows.rows().stream()
-                .map(row -> ResultRows.named(RESULT, row))
+                .map(row -> ResultRows.named(HelpRows.COLUMNS, row))
                 .toArray(Row[]::new);
     }
 }

@@ -114,8 +114,9 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
     }
 
     /**
-     * A name without a database means the catalog's default one. A procedure cannot see the
-     * session's current database, so the name is refused if it fits another database too.
+     * Resolves a name without a database in the catalog's default database. A procedure cannot see
+     * the session's current database, so such a name is refused if it also matches in another
+     * database.
      */
     private List<TableRef> resolve(String pattern) {
         if (pattern.replaceAll("`[^`]*`", "").contains(".")) {

@@ -28,7 +28,10 @@ public final class StoredOptions {
     private static final Logger LOG = LoggerFactory.getLogger(StoredOptions.class);
     private static final String PREFIX = "deltaj.option.";
 
-    /** These say where one job reads or how it recovers. Stored, they would apply to every job. */
+    /**
+     * The options that say what one job reads or how it recovers. Stored, they would apply to every
+     * job.
+     */
     private static final Set<String> PER_JOB_KEYS =
             Stream.concat(ReadRange.OPTIONS.stream(), Stream.of(DeltaOptions.SINK_ON_STALE_STATE))
                     .filter(option -> !option.equals(DeltaOptions.SCAN_CHANGES))

@@ -71,7 +71,7 @@ sealed class CatalogTableSink extends DeltaTableSink implements SupportsStaging 
     /** Whether the statement is CREATE TABLE IF NOT EXISTS AS, and the table exists. */
     private boolean skipsQuery() {
         if (declared.origin() == TableOrigin.ALREADY_CREATED) {
-            // A restored job is the one that created the table, and goes on filling it.
+            // A restored job is the one that created the table, so it continues to write.
             return !SqlSession.resumesFromSavepoint(declared.session());
         }
         return purpose == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS

@@ -21,7 +21,10 @@ import java.util.Map;
 public final class PlannedProperties {
     private PlannedProperties() {}
 
-    /** COMPILE PLAN builds no sink, so the sink's own check would not see its hints. */
+    /**
+     * Checks the properties while planning, because COMPILE PLAN builds no sink that would check
+     * them.
+     */
     static void check(TableOptions options) {
         if (!options.tableProperties().isEmpty()) {
             Snapshot table = options.table().open().update();

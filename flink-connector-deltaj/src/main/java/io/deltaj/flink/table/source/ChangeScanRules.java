@@ -16,7 +16,10 @@ import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.RowKind;
 
-/** The rules for {@code scan.changes} that only SQL can check, and that Flink does not. */
+/**
+ * Checks the rules for {@code scan.changes} that depend on the DDL or the session, and that Flink
+ * does not check.
+ */
 final class ChangeScanRules {
     private ChangeScanRules() {}
 

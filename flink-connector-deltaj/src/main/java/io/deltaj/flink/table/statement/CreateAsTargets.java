@@ -43,7 +43,9 @@ public final class CreateAsTargets {
         pending.remove(Thread.currentThread());
     }
 
-    /** Makes the running statement write through its own definition, marked with this origin. */
+    /**
+     * Makes {@link #find} return this definition, with this origin, for the rest of the statement.
+     */
     public void remember(ObjectPath path, ResolvedCatalogTable table, TableOrigin origin) {
         CatalogTableWithOrigin marked =
                 new CatalogTableWithOrigin(table.getOrigin(), origin, Map.of());

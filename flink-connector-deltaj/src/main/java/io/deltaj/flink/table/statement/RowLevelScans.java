@@ -85,7 +85,8 @@ public final class RowLevelScans implements RowLevelModificationScanContext {
     }
 
     /**
-     * Returns the properties that a table's scans declare. Flink gives hints to the scans alone.
+     * Returns the properties that a table's scans declare. Flink gives the hints of a DELETE or
+     * UPDATE only to its scans.
      */
     public Map<String, String> propertiesOf(TableOptions options) {
         return properties.getOrDefault(key(options), Map.of());

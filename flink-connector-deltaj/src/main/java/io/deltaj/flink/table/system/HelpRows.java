@@ -12,6 +12,9 @@ import java.util.List;
  */
 @Internal
 public final class HelpRows {
+    public static final String COLUMNS =
+            "name STRING, kind STRING, description STRING, example STRING";
+
     private HelpRows() {}
 
     public static List<Row> rows() {

@@ -52,7 +52,7 @@ interface SystemTableContent extends Serializable {
     record OfHelp() implements SystemTableContent {
         @Override
         public List<String> columns() {
-            return List.of("name STRING", "kind STRING", "description STRING", "example STRING");
+            return List.of(HelpRows.COLUMNS.split(", "));
         }
 
         @Override

@@ -23,17 +23,17 @@ import java.util.stream.Stream;
  * Translates the options of a {@code 'delta'} table into deltaj's. Errors name an option as the
  * user wrote it.
  */
-final class Translation {
-    /** Stands for a size that no file reaches. */
+final class OptionTranslation {
+    /** A size that no file reaches, which turns rolling off. */
     private static final String NO_ROLLING = "1 tb";
 
     private final Map<String, String> given;
     private final Map<String, String> translated = new TreeMap<>();
-    private final Map<String, String> origins = new HashMap<>();
+    private final Map<String, String> givenKeys = new HashMap<>();
     private final TableOptions table;
 
     /** Refuses every key that is neither translated nor deltaj's own. */
-    Translation(String name, Map<String, String> given) {
+    OptionTranslation(String name, Map<String, String> given) {
         this.given = new TreeMap<>(given);
         List<String> paths =
                 Stream.of(CompatOptionKeys.PATH_3, CompatOptionKeys.PATH_4, DeltaOptions.PATH.key())
@@ -70,7 +70,7 @@ final class Translation {
         }
         String path = given.getOrDefault(paths.get(0), "");
         table = atPath(path);
-        this.given.forEach(this::passOn);
+        this.given.forEach(this::copyUntranslated);
         translated.put(DeltaOptions.PATH.key(), path);
         translateReading();
         translateChangeCommits();
@@ -118,7 +118,7 @@ final class Translation {
         return given.get("name");
     }
 
-    private void passOn(String key, String value) {
+    private void copyUntranslated(String key, String value) {
         if (key.startsWith(CompatOptionKeys.HADOOP_PREFIX)) {
             put(key, "hadoop." + key, value);
         } else if (!CompatOptionKeys.TRANSLATED.contains(key)) {
@@ -202,14 +202,14 @@ final class Translation {
                                         size));
     }
 
-    private void put(String origin, String key, String value) {
+    private void put(String givenKey, String key, String value) {
         String earlier = translated.put(key, value);
         if (earlier != null && !earlier.equalsIgnoreCase(value)) {
             throw table.invalid(
                     "'%s' and '%s' contradict each other. Remove one."
-                            .formatted(origins.get(key), origin));
+                            .formatted(givenKeys.get(key), givenKey));
         }
-        origins.put(key, origin);
+        givenKeys.put(key, givenKey);
     }
 
     private void time(String key, ConfigOption<String> target) {
@@ -226,19 +226,19 @@ final class Translation {
         put(key, target.key(), instant);
     }
 
-    private void number(String key, ConfigOption<?> target, long least, String unit) {
-        number(key, least).ifPresent(value -> put(key, target.key(), value + unit));
+    private void number(String key, ConfigOption<?> target, long minimum, String unit) {
+        number(key, minimum).ifPresent(value -> put(key, target.key(), value + unit));
     }
 
-    private Optional<Long> number(String key, long least) {
+    private Optional<Long> number(String key, long minimum) {
         Optional<Long> value;
         try {
             value = Optional.ofNullable(given.get(key)).map(String::strip).map(Long::valueOf);
         } catch (NumberFormatException e) {
             throw notValid(key, "a whole number");
         }
-        if (value.orElse(least) < least) {
-            throw notValid(key, least + " or more");
+        if (value.orElse(minimum) < minimum) {
+            throw notValid(key, minimum + " or more");
         }
         return value;
     }

@@ -42,7 +42,7 @@ import java.util.concurrent.locks.ReentrantLock;
  * <p>Lookups use the old version while new rows load, as long as both fit the size limit. Beyond
  * that, they wait for the refresh. After a failed refresh every lookup fails.
  */
-final class TableCache {
+final class LookupCache {
     private static final int FILE_OVERHEAD = 512;
 
     private record CachedFile(int id, @Nullable DeletionVectorDescriptor deleted) {}
@@ -82,7 +82,7 @@ final class TableCache {
     private @Nullable Metadata metadata;
     private long version = -1;
 
-    TableCache(LookupPlan plan) {
+    LookupCache(LookupPlan plan) {
         this.plan = plan;
         this.log = plan.options().table().open();
         this.limit = plan.options().get(DeltaOptions.LOOKUP_MAX_SIZE);
@@ -142,13 +142,13 @@ final class TableCache {
         for (FileSlice missing : difference.missing()) {
             load(read, missing.withCommit(version, timestamp), added, difference);
         }
-        leaveOldVersion(difference);
+        lockAndDropOldRows(difference);
         index.addAll(added);
         contents = new Contents(version, index.rows(), bytes());
     }
 
-    /** Drops the rows that are gone. Lookups wait from here to the end of the refresh. */
-    private void leaveOldVersion(Difference difference) throws InterruptedIOException {
+    /** Drops the rows that left the table. Lookups wait from here until the refresh ends. */
+    private void lockAndDropOldRows(Difference difference) throws InterruptedIOException {
         if (!indexLock.isHeldByCurrentThread()) {
             lock();
             if (!difference.removed().isEmpty() || !difference.newVectors().isEmpty()) {
@@ -236,7 +236,7 @@ final class TableCache {
                 for (int i = 0; i < batch.size(); i++) {
                     added.add(batch.row(i), file, batch.rowIndex(i));
                     if (bytes() + added.bytes() > limit.getBytes()) {
-                        leaveOldVersion(difference);
+                        lockAndDropOldRows(difference);
                         checkSize(bytes() + added.bytes());
                     }
                 }

@@ -36,25 +36,25 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 
-class TableCacheTest {
+class LookupCacheTest {
     private static final String COLUMNS = "id BIGINT, name STRING";
 
     @TempDir Path folder;
 
-    private static TableCache cache(Table table, String limit, MetadataColumn... metadata)
+    private static LookupCache cache(Table table, String limit, MetadataColumn... metadata)
             throws IOException {
         List<ReadColumn> columns =
                 table.readPlan().withMetadataColumns(List.of(metadata)).columns();
         TableOptions options =
                 TableOptions.of(Map.of("path", table.path(), "lookup.max-size", limit));
-        TableCache cache =
-                new TableCache(
+        LookupCache cache =
+                new LookupCache(
                         new LookupPlan(options, columns, List.of(0), null, null, ZoneOffset.UTC));
         cache.refresh();
         return cache;
     }
 
-    private static List<String> names(TableCache cache, long id) throws IOException {
+    private static List<String> names(LookupCache cache, long id) throws IOException {
         return cache.find(GenericRowData.of(id)).stream()
                 .map(row -> row.getString(1).toString())
                 .sorted()
@@ -81,7 +81,7 @@ class TableCacheTest {
             throws IOException {
         Random random = new Random(seed);
         Table table = TestTables.create(folder, COLUMNS, TestTables.DELETION_VECTORS);
-        TableCache cache = cache(table, "1mb");
+        LookupCache cache = cache(table, "1mb");
         List<List<AddFile>> history = new ArrayList<>();
 
         for (int step = 0; step < 40; step++) {
@@ -119,7 +119,7 @@ class TableCacheTest {
         FaultyStorage storage = new FaultyStorage();
         Table table = TestTables.create(storage.path(folder), COLUMNS, TestTables.DELETION_VECTORS);
         table.append(rows(5, "old"));
-        TableCache cache = cache(table, "1mb");
+        LookupCache cache = cache(table, "1mb");
         table.delete(row -> row.getField(0).equals(1L));
         table.append(rows(2, "new"));
         table.log().awaitMaintenance();
@@ -141,7 +141,7 @@ class TableCacheTest {
         FaultyStorage storage = new FaultyStorage();
         Table table = TestTables.create(storage.path(folder), COLUMNS);
         table.append(rows(700, "old"));
-        TableCache cache = cache(table, bothFit ? "1mb" : "100kb");
+        LookupCache cache = cache(table, bothFit ? "1mb" : "100kb");
         List<AddFile> next = new ArrayList<>(table.write(rows(500, "new")));
         next.addAll(table.write(rows(500, "newer")));
         replaceFiles(table, next);
@@ -169,7 +169,7 @@ class TableCacheTest {
     void theLimitHoldsForEachVersionAndNotForTwoTogether() throws IOException {
         Table table = TestTables.create(folder, COLUMNS);
         table.append(rows(700, "old"));
-        TableCache cache = cache(table, "100kb");
+        LookupCache cache = cache(table, "100kb");
 
         replaceFiles(table, table.write(rows(700, "new")));
         cache.refresh();
@@ -189,7 +189,7 @@ class TableCacheTest {
         Path path = folder.resolve("t");
         Table table = TestTables.create(path, COLUMNS);
         table.append(rows(1, "first"));
-        TableCache cache = cache(table, "1mb");
+        LookupCache cache = cache(table, "1mb");
         table.log().awaitMaintenance();
 
         FileUtils.deleteDirectory(path.toFile());
@@ -209,7 +209,7 @@ class TableCacheTest {
     void aColumnThatIsGoneFailsByName() throws IOException {
         Table table =
                 TestTables.create(folder, COLUMNS, Map.of("delta.columnMapping.mode", "name"));
-        TableCache cache = cache(table, "1mb");
+        LookupCache cache = cache(table, "1mb");
         new AlterTable(table.log()).renameColumn(List.of("name"), "title").commit();
 
         assertThatThrownBy(cache::refresh)
@@ -222,7 +222,7 @@ class TableCacheTest {
     void theCommitVersionOfEveryRowIsThatOfTheCache() throws IOException {
         Table table = TestTables.create(folder, COLUMNS);
         table.append(rows(1, "a"));
-        TableCache cache = cache(table, "1mb", MetadataColumn.COMMIT_VERSION);
+        LookupCache cache = cache(table, "1mb", MetadataColumn.COMMIT_VERSION);
         long version = table.append(rows(1, "b"));
 
         cache.refresh();

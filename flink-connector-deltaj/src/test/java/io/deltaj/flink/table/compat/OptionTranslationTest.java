@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.util.HashMap;
 import java.util.Map;
 
-class TranslationTest {
+class OptionTranslationTest {
     @ParameterizedTest
     @CsvSource({
         "versionAsOf=3, scan.version=3",
@@ -85,7 +85,7 @@ class TranslationTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(
                         () ->
-                                new Translation(
+                                new OptionTranslation(
                                         "t",
                                         Map.of("table-path", "s3://me:hush@lake/t", "nope", "1")))
                 .withMessageNotContaining("hush");
@@ -96,8 +96,8 @@ class TranslationTest {
         assertThat(DocExamples.page("migration.md").text()).contains(CompatOptionKeys.TRANSLATED);
     }
 
-    private static Translation translate(String options) {
-        return new Translation("t", parse("table-path=/data/t;" + options));
+    private static OptionTranslation translate(String options) {
+        return new OptionTranslation("t", parse("table-path=/data/t;" + options));
     }
 
     private static Map<String, String> parse(String options) {

@@ -42,8 +42,6 @@ import java.util.stream.Collectors;
  */
 @Internal
 public final class Constraints {
-    /** Stands in for Spark's session time zone. It is a property so that all jobs agree. */
-    public static final String TIME_ZONE_PROPERTY = TableProperty.TIME_ZONE.key();
 
     private final Location table;
     private final StructType schema;

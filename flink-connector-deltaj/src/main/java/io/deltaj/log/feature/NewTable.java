@@ -66,9 +66,10 @@ public final class NewTable {
             properties.putIfAbsent(ColumnMapping.MODE_PROPERTY, ColumnMapping.NAME.toString());
         }
         StructType columns = NotNullRules.relax(ColumnMapping.strip(schema));
-        if (ColumnMapping.of(properties) != ColumnMapping.NONE) {
+        ColumnMapping mapping = TableProperty.COLUMN_MAPPING_MODE.get(properties);
+        if (mapping != ColumnMapping.NONE) {
             if (existing != null
-                    && ColumnMapping.of(properties) == inherited
+                    && mapping == inherited
                     && TableProperty.CHANGE_DATA_FEED.get(properties)) {
                 columns = FeedColumns.keepMapping(existing.schema(), columns);
             }

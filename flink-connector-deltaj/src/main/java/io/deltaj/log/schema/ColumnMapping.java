@@ -24,7 +24,10 @@ public enum ColumnMapping {
 
     public static final String MODE_PROPERTY = "delta.columnMapping.mode";
 
-    /** Returns the mode of a table with these properties. */
+    /**
+     * Parses the mode from table properties. For a table's metadata, use {@link
+     * TableColumns#mapping}.
+     */
     public static ColumnMapping of(Map<String, String> configuration) {
         return parse(configuration.getOrDefault(MODE_PROPERTY, "none"));
     }

@@ -30,19 +30,10 @@ public final class SchemaComparison {
     private final List<String> newRules = new ArrayList<>();
 
     public SchemaComparison(TableColumns before, TableColumns after, boolean mayWiden) {
-        this(before.schema(), before.mapping(), after.schema(), after.mapping(), mayWiden);
-    }
-
-    public SchemaComparison(
-            StructType before,
-            ColumnMapping oldMapping,
-            StructType after,
-            ColumnMapping newMapping,
-            boolean mayWiden) {
-        this.oldMapping = oldMapping;
-        this.newMapping = newMapping;
+        this.oldMapping = before.mapping();
+        this.newMapping = after.mapping();
         this.mayWiden = mayWiden;
-        struct(before, after, List.of());
+        struct(before.schema(), after.schema(), List.of());
     }
 
     /** Describes the first change that would make existing files return wrong values or nulls. */

@@ -81,11 +81,6 @@ public final class TableColumns {
         return column;
     }
 
-    /** Returns the physical name of a column that is known to exist. */
-    public String physicalName(String name) {
-        return mapping.physicalName(get(name));
-    }
-
     /** Returns the physical name of a column or nested field of this table. */
     public String physicalName(StructField field) {
         return mapping.physicalName(field);

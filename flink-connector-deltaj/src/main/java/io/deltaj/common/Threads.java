@@ -1,9 +1,11 @@
 package io.deltaj.common;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.TimeUnit;
 
 /**
  * Starts and stops deltaj's background threads.
@@ -14,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 @Internal
 public final class Threads {
     /** A wait without a limit, for threads that must end before the caller may go on. */
-    public static final Duration FOREVER = Duration.ofNanos(Long.MAX_VALUE);
+    public static final Duration FOREVER = Duration.ofDays(36_500);
 
     private Threads() {}
 
@@ -37,28 +39,51 @@ public final class Threads {
      * end. An interrupt of the caller ends the grace period.
      */
     public static void stop(ExecutorService threads, Duration grace, Duration wait) {
-        boolean interrupted = false;
         threads.shutdown();
-        try {
-            threads.awaitTermination(grace.toNanos(), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-            interrupted = true;
-        }
+        stop(
+                threads::shutdownNow,
+                nanos -> threads.awaitTermination(nanos, NANOSECONDS),
+                grace,
+                wait);
+    }
+
+    /** Stops one thread in the same way. */
+    public static void stop(Thread thread, Duration grace, Duration wait) {
+        Termination end =
+                nanos -> {
+                    NANOSECONDS.timedJoin(thread, nanos);
+                    return !thread.isAlive();
+                };
+        stop(thread::interrupt, end, grace, wait);
+    }
+
+    private static void stop(Runnable interrupt, Termination end, Duration grace, Duration wait) {
+        boolean callerInterrupted = false;
         long start = System.nanoTime();
-        long left = wait.toNanos();
-        do {
-            threads.shutdownNow();
+        long pause = grace.toNanos();
+        while (true) {
             try {
-                // Some storage clients swallow an interrupt, so it is repeated every second.
-                threads.awaitTermination(
-                        Math.min(left, TimeUnit.SECONDS.toNanos(1)), TimeUnit.NANOSECONDS);
+                if (end.await(pause)) {
+                    break;
+                }
             } catch (InterruptedException e) {
-                interrupted = true;
+                callerInterrupted = true;
             }
-            left = wait.toNanos() - (System.nanoTime() - start);
-        } while (left > 0 && !threads.isTerminated());
-        if (interrupted) {
+            // Some storage clients swallow an interrupt, so it is repeated every second.
+            interrupt.run();
+            Duration left = wait.plus(grace).minusNanos(System.nanoTime() - start);
+            if (left.isNegative()) {
+                break;
+            }
+            pause = Math.min(left.toNanos(), SECONDS.toNanos(1));
+        }
+        if (callerInterrupted) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    private interface Termination {
+        /** Waits at most this long, and returns whether the threads have ended. */
+        boolean await(long nanos) throws InterruptedException;
     }
 }

@@ -17,6 +17,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -60,7 +61,7 @@ class ReaderTest {
     }
 
     private static StructField withId(String name, DataType type, long id) {
-        return new StructField(name, type, true, Map.of(ParquetSchemas.FIELD_ID, id));
+        return new StructField(name, type, true, Map.of(FieldKeys.PARQUET_FIELD_ID, id));
     }
 
     @Test

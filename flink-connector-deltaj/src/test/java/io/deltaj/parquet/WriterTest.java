@@ -21,6 +21,7 @@ import io.deltaj.log.columnar.VectorValues;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -209,7 +210,7 @@ class WriterTest {
     void theFooterHasFieldIdsAndTellsSparkTheCalendar() throws IOException {
         StructField list =
                 new StructField("list", new ArrayType(PrimitiveType.TIMESTAMP_NTZ, false), true)
-                        .withMetadata(ParquetSchemas.FIELD_ID, 7L)
+                        .withMetadata(FieldKeys.PARQUET_FIELD_ID, 7L)
                         .withMetadata(ParquetSchemas.NESTED_FIELD_IDS, Map.of("list.element", 8L));
         OurFiles.write(
                 file(),

@@ -1,5 +1,6 @@
 package io.deltaj.testing;
 
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -8,6 +9,7 @@ import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.OptimisticTransaction;
@@ -149,8 +151,8 @@ public final class TestTables {
         }
 
         public WritePlan writePlan(RowType input) {
-            Snapshot now = snapshot();
-            return WritePlan.of(log.root(), now.getMetadata(), now.getProtocol(), input);
+            return WritePlan.of(
+                    FileSettings.of(TableOptions.of(Map.of("path", path())), snapshot()), input);
         }
 
         public ReadPlan readPlan() {

@@ -51,14 +51,14 @@ public final class DeltaOptions {
                     .longType()
                     .noDefaultValue()
                     .withDescription(
-                            "Ends an incremental read after this version. Without a start, it"
-                                    + " begins at the earliest commit.");
+                            "Ends an incremental read after this version. "
+                                    + "Without a start, it begins at version 0, and asks for a start if that is cleaned up.");
 
     public static final ConfigOption<String> SCAN_END_TIMESTAMP =
             text(
                     "scan.end-timestamp",
-                    "Ends an incremental read before this time. Without a start, it begins at the"
-                            + " earliest commit.");
+                    "Ends an incremental read before this time. "
+                            + "Without a start, it begins at version 0, and asks for a start if that is cleaned up.");
 
     public static final ConfigOption<Boolean> SCAN_READ_OPTIMIZED =
             key("scan.read-optimized")

@@ -4,9 +4,9 @@ import static io.deltaj.log.feature.UserProperties.MAX_KEY_LENGTH;
 import static io.deltaj.log.feature.UserProperties.MAX_VALUE_LENGTH;
 
 import io.deltaj.common.Spelling;
+import io.deltaj.common.TableError;
 import io.deltaj.log.feature.UserProperties;
 import io.deltaj.storage.Location;
-import io.deltaj.storage.Storage;
 import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
@@ -14,8 +14,6 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.MemorySize;
-import org.apache.flink.table.catalog.ObjectPath;
-import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
 import java.lang.reflect.Field;
@@ -25,13 +23,14 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * The options of one table, each known and well formed. Rules between options belong to the source
+ * A table and its options, each known and well formed. Rules between options belong to the source
  * and the sink. It may hold credentials: it travels with the job graph, and never into state.
  */
 @Internal
@@ -43,27 +42,22 @@ public final class TableOptions implements Serializable {
     private static final Pattern SECRET_IN_URL =
             Pattern.compile("(?i)//[^/:]*:(?!\\d*/)[^@]*@|[?&](sig|signature|token)=");
 
+    private final TableRef table;
     private final TreeMap<String, String> values;
-    private final Location location;
-    private final @Nullable ObjectPath name;
 
-    private TableOptions(@Nullable ObjectPath name, Map<String, String> values) {
-        this.name = name;
+    private TableOptions(TableRef table, Map<String, String> values) {
+        this.table = table;
         this.values = new TreeMap<>(values);
-        String path = values.get(DeltaOptions.PATH.key());
-        if (path == null) {
-            throw new IllegalArgumentException(
-                    "A deltaj table needs the option 'path'. Set it to the table's folder.");
-        }
-        this.location = Location.parse(path);
-        // A relative path must mean the same folder in every process of the job.
-        this.values.put(DeltaOptions.PATH.key(), location.toString());
-        this.values.keySet().forEach(this::check);
     }
 
     /** Validates options that include {@code path} and not {@code connector}. */
     public static TableOptions of(Map<String, String> options) {
-        return new TableOptions(null, options);
+        String path = options.get(DeltaOptions.PATH.key());
+        if (path == null) {
+            throw new IllegalArgumentException(
+                    "A deltaj table needs the option 'path'. Set it to the table's folder.");
+        }
+        return of(TableRef.at(path), options);
     }
 
     /**
@@ -71,23 +65,24 @@ public final class TableOptions implements Serializable {
      */
     public static TableOptions of(TableRef table, Map<String, String> options) {
         Map<String, String> all = new TreeMap<>(table.storageSettings());
-        all.put(DeltaOptions.PATH.key(), table.location().toString());
         all.putAll(options);
-        return new TableOptions(table.name(), all);
+        String path = all.get(DeltaOptions.PATH.key());
+        Location location = path == null ? table.location() : Location.parse(path);
+        TableRef given = new TableRef(table.name(), location, select(all, StorageSettings::isKey));
+        all.put(DeltaOptions.PATH.key(), location.toString());
+        TableOptions unchecked = new TableOptions(given, all);
+        all.forEach(unchecked::check);
+        all.remove(DeltaOptions.PATH.key());
+        return new TableOptions(given, select(all, key -> !StorageSettings.isKey(key)));
     }
 
     public TableRef table() {
-        return new TableRef(name, location, select(TableOptions::isStorageKey));
+        return table;
     }
 
     /** Returns the options in the order of their declaration. */
     public static Collection<ConfigOption<?>> declared() {
         return DECLARED.values();
-    }
-
-    /** Whether a key configures a store. Such values are never stored or logged. */
-    public static boolean isStorageKey(String key) {
-        return StorageSettings.isKey(key);
     }
 
     /** Whether an option, even a misspelt one, looks like a credential by its key or its value. */
@@ -99,7 +94,8 @@ public final class TableOptions implements Serializable {
     /** Whether a key names a property to set on a new table. */
     public static boolean isPropertyKey(String key) {
         String stored = UserProperties.canonicalKey(key);
-        return (stored.startsWith("delta.") || stored.startsWith("deltaj.")) && !isStorageKey(key);
+        return (stored.startsWith("delta.") || stored.startsWith("deltaj."))
+                && !StorageSettings.isKey(key);
     }
 
     /** Returns the text that stands for a typed value in an option map. */
@@ -107,10 +103,6 @@ public final class TableOptions implements Serializable {
         return value instanceof Enum<?>
                 ? value.toString().toLowerCase(Locale.ROOT)
                 : ConfigurationUtils.convertValue(value, String.class);
-    }
-
-    public Location location() {
-        return location;
     }
 
     /** Returns the value of an option that has a default. */
@@ -130,44 +122,37 @@ public final class TableOptions implements Serializable {
     public <T> TableOptions with(ConfigOption<T> option, T value) {
         Map<String, String> changed = new TreeMap<>(values);
         changed.put(option.key(), format(value));
-        return of(changed);
+        return of(table, changed);
     }
 
     public TableOptions without(ConfigOption<?> option) {
-        return of(select(key -> !key.equals(option.key())));
+        return new TableOptions(table, select(values, key -> !key.equals(option.key())));
     }
 
+    /** Returns the options without the path and the storage settings, which the table holds. */
     public Map<String, String> asMap() {
         return Collections.unmodifiableMap(values);
     }
 
     public Map<String, String> tableProperties() {
-        return select(TableOptions::isPropertyKey);
-    }
-
-    /** Returns the storage options, completed from this process's Flink configuration. */
-    public Map<String, String> storageOptions() {
-        return StorageOptions.inThisProcess(select(TableOptions::isStorageKey));
-    }
-
-    public Storage storage() {
-        return Storage.of(storageOptions());
+        return select(values, TableOptions::isPropertyKey);
     }
 
     /** Returns the error for options that cannot be used, to be thrown by the caller. */
     public IllegalArgumentException invalid(String causeAndRemedy) {
-        return new IllegalArgumentException("Table " + location + ": " + causeAndRemedy);
+        return TableError.in(table, "%s", causeAndRemedy)
+                .as(IllegalArgumentException::new)
+                .withQuotedRemedy();
     }
 
-    private Map<String, String> select(Predicate<String> keys) {
+    private static Map<String, String> select(Map<String, String> values, Predicate<String> keys) {
         Map<String, String> selected = new TreeMap<>(values);
         selected.keySet().removeIf(keys.negate());
         return selected;
     }
 
-    private void check(String key) {
-        if (key.length() > MAX_KEY_LENGTH
-                || values.getOrDefault(key, "").length() > MAX_VALUE_LENGTH) {
+    private void check(String key, String value) {
+        if (key.length() > MAX_KEY_LENGTH || value.length() > MAX_VALUE_LENGTH) {
             throw invalid(
                     "the option '%.100s' is too long. Keep a key within %d characters and a value within %d."
                             .formatted(key, MAX_KEY_LENGTH, MAX_VALUE_LENGTH));
@@ -177,7 +162,7 @@ public final class TableOptions implements Serializable {
             checkValue(option);
         } else if (!StorageSettings.alternativesTo(key).isEmpty()) {
             throw unknown(key, StorageSettings.alternativesTo(key));
-        } else if (!isStorageKey(key) && !isPropertyKey(key)) {
+        } else if (!StorageSettings.isKey(key) && !isPropertyKey(key)) {
             throw unknown(key, DECLARED.keySet());
         }
     }
@@ -227,16 +212,18 @@ public final class TableOptions implements Serializable {
 
     @Override
     public boolean equals(Object other) {
-        return other instanceof TableOptions options && values.equals(options.values);
+        return other instanceof TableOptions options
+                && table.equals(options.table)
+                && values.equals(options.values);
     }
 
     @Override
     public int hashCode() {
-        return values.hashCode();
+        return Objects.hash(table, values);
     }
 
     @Override
     public String toString() {
-        return select(key -> !isStorageKey(key)).toString();
+        return table + " " + values;
     }
 }

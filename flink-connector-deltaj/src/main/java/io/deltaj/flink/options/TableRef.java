@@ -34,7 +34,7 @@ public record TableRef(
     }
 
     public Storage storage() {
-        return Storage.of(StorageOptions.inThisProcess(storageSettings));
+        return Storage.of(ClusterSettings.inThisProcess(storageSettings));
     }
 
     /** Opens the log. It reads nothing yet, and the table need not exist. */

@@ -1,6 +1,6 @@
 package io.deltaj.flink.sink;
 
-import io.deltaj.flink.options.StorageOptions;
+import io.deltaj.flink.options.ClusterSettings;
 import io.deltaj.flink.sink.mode.SinkSpec;
 
 import org.apache.flink.api.connector.source.Boundedness;
@@ -25,7 +25,7 @@ final class JobSettings {
      */
     static boolean check(SinkSpec spec, DataStream<?> input) {
         StreamExecutionEnvironment env = input.getExecutionEnvironment();
-        StorageOptions.requireKnownToSink(spec.options(), env.getConfiguration().toMap());
+        ClusterSettings.requireKnownToSink(spec.options(), env.getConfiguration().toMap());
         boolean unbounded = isUnbounded(input.getTransformation());
         if (unbounded && spec.mode().commitsOnceAtEnd()) {
             throw spec.options()

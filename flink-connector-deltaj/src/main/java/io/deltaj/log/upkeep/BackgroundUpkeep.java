@@ -1,6 +1,7 @@
 package io.deltaj.log.upkeep;
 
 import io.deltaj.common.Internal;
+import io.deltaj.common.Threads;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.replay.LatestState;
 
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
@@ -21,7 +23,7 @@ public final class BackgroundUpkeep {
     private static final String THREAD_NAME = "deltaj-log-upkeep";
 
     private static final Logger LOG = LoggerFactory.getLogger(BackgroundUpkeep.class);
-    private static final long CANCEL_WAIT_MILLIS = 10_000;
+    private static final Duration CANCEL_WAIT = Duration.ofSeconds(10);
 
     private final LogDirectory log;
     private final PostCommitTasks tasks;
@@ -100,13 +102,8 @@ public final class BackgroundUpkeep {
             pending.clear();
             running = thread;
         }
-        try {
-            if (running != null) {
-                running.interrupt();
-                running.join(CANCEL_WAIT_MILLIS);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+        if (running != null) {
+            Threads.stop(running, Duration.ZERO, CANCEL_WAIT);
         }
     }
 }

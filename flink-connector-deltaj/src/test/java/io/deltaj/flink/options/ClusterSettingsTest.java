@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
+import io.deltaj.storage.StorageSettings;
 import io.deltaj.testing.ChildJvm;
 import io.deltaj.testing.FakeS3;
 
@@ -39,7 +40,7 @@ class ClusterSettingsTest {
                         prefix + "path.style.access", "true",
                         prefix + "access.key", "cluster-key",
                         prefix + "secret.key", "cluster-secret");
-        Map<String, String> options = StorageOptions.complete(Map.of(), flink);
+        Map<String, String> options = StorageSettings.withFlink(Map.of(), flink);
         assertThat(options).containsEntry("s3.endpoint", s3.endpoint());
 
         Storage.of(options).status(FILE);
@@ -67,13 +68,13 @@ class ClusterSettingsTest {
         Map<String, String> flink = Map.of(prefix + name, "hush");
         Map<String, String> table = new HashMap<>(s3.options());
 
-        assertThatThrownBy(() -> Storage.of(StorageOptions.complete(table, flink)).status(FILE))
+        assertThatThrownBy(() -> Storage.of(StorageSettings.withFlink(table, flink)).status(FILE))
                 .hasMessageContainingAll(FILE.toString(), "'hadoop.fs.s3a." + name + "' = ''")
                 .hasMessageNotContaining("hush");
         assertThat(s3.takeRequests()).isEmpty();
 
         table.put("hadoop.fs.s3a." + name, "");
-        assertThat(Storage.of(StorageOptions.complete(table, flink)).status(FILE)).isEmpty();
+        assertThat(Storage.of(StorageSettings.withFlink(table, flink)).status(FILE)).isEmpty();
     }
 
     @ParameterizedTest
@@ -100,7 +101,7 @@ class ClusterSettingsTest {
         Map<String, String> own = Map.of("s3.access-key", "own-key", "s3.secret-key", "hush");
 
         for (Map<String, String> table : List.of(Map.<String, String>of(), own)) {
-            Storage.of(StorageOptions.complete(StorageOptions.complete(table, flink), flink))
+            Storage.of(StorageSettings.withFlink(StorageSettings.withFlink(table, flink), flink))
                     .status(FILE);
         }
 
@@ -125,7 +126,8 @@ class ClusterSettingsTest {
                         "s3.assumed.role.arn", "of-the-others",
                         "s3.bucket.lake.assumed.role.arn", "");
 
-        assertThat(Storage.of(StorageOptions.complete(s3.options(), flink)).status(FILE)).isEmpty();
+        assertThat(Storage.of(StorageSettings.withFlink(s3.options(), flink)).status(FILE))
+                .isEmpty();
     }
 
     @Test
@@ -140,20 +142,20 @@ class ClusterSettingsTest {
                         "x");
         Map<String, String> table = new HashMap<>(Map.of("path", FILE.toString()));
 
-        assertThatThrownBy(() -> StorageOptions.requireKnownToSink(TableOptions.of(table), job))
+        assertThatThrownBy(() -> ClusterSettings.requireKnownToSink(TableOptions.of(table), job))
                 .hasMessageContaining("[hadoop.fs.s3a.encryption.key, s3.endpoint]")
                 .hasMessageNotContaining("hush");
 
-        StorageOptions.requireKnownToSink(TableOptions.of(Map.of("path", folder.toString())), job);
+        ClusterSettings.requireKnownToSink(TableOptions.of(Map.of("path", folder.toString())), job);
         table.putAll(Map.of("s3.endpoint", "", "hadoop.fs.s3a.encryption.key", ""));
-        StorageOptions.requireKnownToSink(TableOptions.of(table), job);
+        ClusterSettings.requireKnownToSink(TableOptions.of(table), job);
     }
 
     @Test
     void logStoreGetsItsDynamoDbTableFromFlinksConfiguration() {
         String key = "io.delta.storage.S3DynamoDBLogStore.ddb.tableName";
 
-        assertThat(StorageOptions.complete(Map.of(), Map.of(key, "locks")))
+        assertThat(StorageSettings.withFlink(Map.of(), Map.of(key, "locks")))
                 .isEqualTo(Map.of("hadoop." + key, "locks"));
     }
 
@@ -274,7 +276,7 @@ class ClusterSettingsTest {
         public static void main(String[] jobs) {
             for (String job : jobs) {
                 try {
-                    StorageOptions.requireKnownToSink(
+                    ClusterSettings.requireKnownToSink(
                             TableOptions.of(Map.of("path", FILE.toString())),
                             Map.of(job.split("=", 2)[0], job.split("=", 2)[1]));
                     System.out.println("> accepted");
@@ -313,7 +315,8 @@ class ClusterSettingsTest {
                 }
                 TableOptions options = TableOptions.of(given);
                 try {
-                    System.out.println("> " + options.storage().status(options.location()));
+                    System.out.println(
+                            "> " + options.table().storage().status(options.table().location()));
                 } catch (RuntimeException e) {
                     System.out.println("> " + e.getMessage());
                 }

@@ -21,7 +21,7 @@ class StorageOptionsTest {
 
     @Test
     void flinksOwnSpellingsAreUnderstood() {
-        assertThat(StorageOptions.complete(Map.of(), FLINK))
+        assertThat(StorageSettings.withFlink(Map.of(), FLINK))
                 .isEqualTo(
                         Map.of(
                                 "s3.access-key",
@@ -49,7 +49,7 @@ class StorageOptionsTest {
                         "hadoop.dfs.replication",
                         "1");
 
-        assertThat(StorageOptions.complete(table, FLINK)).isEqualTo(table);
+        assertThat(StorageSettings.withFlink(table, FLINK)).isEqualTo(table);
     }
 
     @Test
@@ -57,7 +57,7 @@ class StorageOptionsTest {
         Map<String, String> keys = Map.of("s3.access-key", "own", "s3.secret-key", "own-secret");
 
         assertThat(
-                        StorageOptions.complete(
+                        StorageSettings.withFlink(
                                 keys, Map.of("flink.hadoop.fs.s3a.session.token", "theirs")))
                 .isEqualTo(keys);
         assertThat(StorageSettings.overlay(keys, Map.of("s3.session-token", "theirs")))

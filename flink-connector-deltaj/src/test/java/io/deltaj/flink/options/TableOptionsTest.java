@@ -39,13 +39,11 @@ class TableOptionsTest {
 
         assertThat(options.get(DeltaOptions.SCAN_ON_CHANGE_COMMIT))
                 .isEqualTo(OnChangeCommit.IGNORE_DELETES);
-        assertThat(options.with(DeltaOptions.SCAN_ON_CHANGE_COMMIT, OnChangeCommit.SKIP).asMap())
-                .isEqualTo(
-                        Map.of(
-                                "path",
-                                Path.of("calls").toAbsolutePath().toString(),
-                                "scan.on-change-commit",
-                                "skip"));
+        TableOptions changed =
+                options.with(DeltaOptions.SCAN_ON_CHANGE_COMMIT, OnChangeCommit.SKIP);
+        assertThat(changed.asMap()).isEqualTo(Map.of("scan.on-change-commit", "skip"));
+        assertThat(changed.table().location())
+                .hasToString(Path.of("calls").toAbsolutePath().toString());
     }
 
     @Test
@@ -55,7 +53,7 @@ class TableOptionsTest {
                         Map.of("path", "/t", "s3.secret-key", "hush", "delta.appendOnly", "true"));
 
         assertThat(options.tableProperties()).isEqualTo(Map.of("delta.appendOnly", "true"));
-        assertThat(options.storageOptions()).isEqualTo(Map.of("s3.secret-key", "hush"));
+        assertThat(options.table().storageSettings()).isEqualTo(Map.of("s3.secret-key", "hush"));
         assertThat(options.toString()).doesNotContain("hush");
     }
 }

@@ -3,10 +3,12 @@ package io.deltaj.benchmark.growth;
 import io.deltaj.benchmark.Figures;
 import io.deltaj.benchmark.Folders;
 import io.deltaj.benchmark.connector.Events;
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.type.Types;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -71,7 +73,10 @@ public final class WriterMemory {
                                 WriterMemory.class.getClassLoader());
         Metadata metadata =
                 Metadata.of(Types.toDelta(log.root(), type), List.of("user_id"), Map.of());
-        WritePlan plan = WritePlan.of(log.root(), metadata, Protocol.of(1, 2), type);
+        TableOptions options = TableOptions.of(Map.of("path", log.getPath()));
+        WritePlan plan =
+                WritePlan.of(
+                        FileSettings.of(options, log.update(), metadata, Protocol.of(1, 2)), type);
         Events events = new Events();
         long idle = liveHeap();
         long peak = idle;

@@ -22,7 +22,7 @@ public abstract class BackgroundTask implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BackgroundTask.class);
     private static final int MAX_SKIPPED_COMMITS = 64;
     private static final int ATTEMPTS_AT_END = 3;
-    private static final long GRACE_MILLIS = 5000;
+    private static final Duration GRACE = Duration.ofSeconds(5);
 
     /** A failed task runs again after this time, even if the sink commits nothing more. */
     static final Duration RETRY_PAUSE = Duration.ofSeconds(10);
@@ -177,17 +177,6 @@ public abstract class BackgroundTask implements AutoCloseable {
             closed = true;
             notifyAll();
         }
-        boolean interrupted = false;
-        while (thread.isAlive()) {
-            try {
-                thread.join(GRACE_MILLIS);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-            thread.interrupt();
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Threads.stop(thread, GRACE, Threads.FOREVER);
     }
 }

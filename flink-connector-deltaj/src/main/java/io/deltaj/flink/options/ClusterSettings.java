@@ -13,22 +13,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Fills in the storage options that a table leaves open from Flink's configuration. */
+/** The storage settings in the {@code config.yaml} of this process. */
 @Internal
-public final class StorageOptions {
+public final class ClusterSettings {
     private static @Nullable Map<String, String> configFile;
 
-    private StorageOptions() {}
-
-    /** Returns the options with the storage settings of a configuration added. */
-    public static Map<String, String> complete(
-            Map<String, String> options, Map<String, String> flink) {
-        return StorageSettings.withFlink(options, flink);
-    }
+    private ClusterSettings() {}
 
     /** Completes options from the {@code config.yaml} that this process was started with. */
     public static Map<String, String> inThisProcess(Map<String, String> options) {
-        return complete(options, configFile());
+        return StorageSettings.withFlink(options, configFile());
     }
 
     /**
@@ -40,7 +34,8 @@ public final class StorageOptions {
         TableRef table = sink.table();
         String scheme = table.location().scheme();
         Map<String, String> known = inThisProcess(table.storageSettings());
-        Map<String, String> wanted = inThisProcess(complete(table.storageSettings(), job));
+        Map<String, String> wanted =
+                inThisProcess(StorageSettings.withFlink(table.storageSettings(), job));
         Optional<String> logStore = StorageSettings.logStore(scheme, wanted);
         if (logStore.isPresent() && !logStore.equals(StorageSettings.logStore(scheme, known))) {
             throw sink.invalid(

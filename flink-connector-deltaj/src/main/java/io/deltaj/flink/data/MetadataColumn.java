@@ -31,6 +31,11 @@ public enum MetadataColumn {
         return List.of(COMMIT_VERSION, COMMIT_TIMESTAMP, CHANGE_TYPE, FILE_PATH, ROW_INDEX);
     }
 
+    /** Returns the columns that a change data feed adds to each row, in Spark's order. */
+    public static List<MetadataColumn> ofChangeFeed() {
+        return List.of(CHANGE_TYPE, COMMIT_VERSION, COMMIT_TIMESTAMP);
+    }
+
     /** Finds a column by its {@link #key}, in any letter case. */
     public static Optional<MetadataColumn> find(String key) {
         for (MetadataColumn column : values()) {

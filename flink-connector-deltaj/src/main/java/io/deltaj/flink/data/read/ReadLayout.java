@@ -44,7 +44,7 @@ final class ReadLayout {
     /** A requested field, or the value {@code depth} levels below it in single-field structs. */
     record FromFile(String name, LogicalType type, int field, int depth) implements Origin {}
 
-    record FromPartition(StructField column, String key, LogicalType type, DataType produced)
+    record FromPartition(StructField column, LogicalType type, DataType produced)
             implements Origin {}
 
     /**
@@ -142,7 +142,7 @@ final class ReadLayout {
         DataType produced = declared.reshape(name, parent, column.type());
         StructField top = chain.get(0);
         if (table.isPartition(top.name())) {
-            return new FromPartition(top, table.physicalName(top), column.type(), produced);
+            return new FromPartition(top, column.type(), produced);
         }
         int depth = chain.size() - 1;
         StructField pruned = chain.get(depth).withType(produced);

@@ -164,11 +164,7 @@ final class SuppliedColumns {
         }
         Object value;
         try {
-            Object stored =
-                    PartitionValues.parse(
-                            PartitionValues.find(values, partition.key()),
-                            partition.column().type(),
-                            table);
+            Object stored = PartitionValues.read(table, partition.column(), values);
             value = Values.cast(stored, partition.produced());
         } catch (IllegalArgumentException e) {
             throw TableError.of(

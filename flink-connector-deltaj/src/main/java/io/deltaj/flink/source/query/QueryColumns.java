@@ -30,11 +30,6 @@ import java.util.stream.Stream;
 
 /** The requested columns and filters, resolved against the schema of one version. */
 record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
-    private static final List<MetadataColumn> FEED_METADATA =
-            List.of(
-                    MetadataColumn.CHANGE_TYPE,
-                    MetadataColumn.COMMIT_VERSION,
-                    MetadataColumn.COMMIT_TIMESTAMP);
 
     /**
      * Uses the schema at the end of the read. Falls back to the latest schema if that version is
@@ -142,7 +137,7 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
         if (settings.metadataColumns().isEmpty()
                 && settings.options().get(DeltaOptions.SCAN_CHANGES) == ChangeMode.FEED
                 && !(settings.projection() instanceof RequestedFields.Declared)) {
-            return FEED_METADATA;
+            return MetadataColumn.ofChangeFeed();
         }
         List<MetadataColumn> known = MetadataColumn.declarable();
         List<MetadataColumn> columns = new ArrayList<>();

@@ -231,7 +231,7 @@ class ColumnRulesTest {
                         FieldKeys.CHAR_TYPE,
                         "varchar(2)");
         Table table = TestTables.create(dir, schema, Map.of(), "p");
-        StringData tooLong = StringData.fromString("x".repeat(100_000));
+        StringData tooLong = StringData.fromString("x".repeat(100_001));
 
         assertBadRow(table, GenericRowData.of(null, null, null, null), Reason.NOT_NULL, "id");
         assertBadRow(table, GenericRowData.of(1, tooLong, null, null), Reason.LENGTH, "code");

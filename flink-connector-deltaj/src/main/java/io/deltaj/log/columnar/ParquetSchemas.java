@@ -22,8 +22,6 @@ import java.util.Map;
 /** Converts between a physical Delta schema and Parquet fields, keeping the order of the fields. */
 @Internal
 public final class ParquetSchemas {
-    /** The entry of a field's metadata that holds its Parquet field id. */
-    public static final String FIELD_ID = "parquet.field.id";
 
     /**
      * The metadata key of the field ids of array elements and map keys and values, by paths like

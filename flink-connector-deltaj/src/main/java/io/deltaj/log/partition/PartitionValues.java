@@ -91,7 +91,7 @@ public final class PartitionValues {
     }
 
     /** Looks up a column's text by physical name: exactly, or else in any letter case. */
-    public static @Nullable String find(Map<String, String> values, String column) {
+    private static @Nullable String find(Map<String, String> values, String column) {
         String exact = values.get(column);
         if (exact != null || values.containsKey(column)) {
             return exact;

@@ -17,7 +17,7 @@ import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 
 /**
- * What one writer may use.
+ * The memory and local disk that one writer or sorter may use.
  *
  * @param budget heap bytes over all partitions. It may shrink while the writer is open
  * @param temporaryDirectory a local folder for the rows that do not fit
@@ -41,10 +41,10 @@ public record WriterResources(LongSupplier budget, Path temporaryDirectory) {
         return of(options, task, () -> 1);
     }
 
-    /** The same for one of several writers among which the slot's share is divided. */
+    /** Like {@link #of(TableOptions, RuntimeContext)}, but divides the slot's share among writers. */
     public static WriterResources of(
             TableOptions options, @Nullable RuntimeContext task, IntSupplier writersInSlot) {
-        // Flink's interface shows nothing of the TaskManager; the class behind it does.
+        // RuntimeContext does not expose the TaskManager, but its implementation does.
         int slots;
         Path folder;
         if (task instanceof StreamingRuntimeContext runtime) {
@@ -73,7 +73,7 @@ public record WriterResources(LongSupplier budget, Path temporaryDirectory) {
         return Math.max(MIN_BUDGET, Math.min(MAX_BUDGET, share));
     }
 
-    /** Returns the budget as it is now. */
+    /** Returns the current budget in bytes. */
     public long memoryBudget() {
         return budget.getAsLong();
     }

@@ -1,5 +1,6 @@
 package io.deltaj.flink.data.file;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Clustering;
@@ -14,6 +15,7 @@ import org.apache.flink.annotation.Internal;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The table that new files are for, and how they are written.
@@ -42,47 +44,37 @@ public record FileSettings(
      */
     public static FileSettings of(
             TableOptions options, Snapshot table, Metadata metadata, Protocol protocol) {
-        return of(options.table().location(), metadata, protocol)
-                .withOptions(options)
-                .withClustering(table);
+        return new FileSettings(
+                options.table().location(),
+                metadata,
+                protocol,
+                compression(options, metadata),
+                options.get(DeltaOptions.SINK_TARGET_FILE_SIZE).getBytes(),
+                table.exists() ? Clustering.physicalColumns(table) : List.of());
     }
 
-    /** Takes the table's codec and the default size. */
-    public static FileSettings of(Location root, Metadata metadata, Protocol protocol) {
+    /** Returns the codec of the option, or else of the table, or else Snappy. */
+    private static Compression compression(TableOptions options, Metadata metadata) {
+        Optional<String> given = options.find(DeltaOptions.PARQUET_COMPRESSION);
+        if (given.isPresent()) {
+            try {
+                return Compression.parse(given.get());
+            } catch (IllegalArgumentException e) {
+                throw TableError.in(
+                                options.table(),
+                                "'parquet.compression' is not valid. %s",
+                                e.getMessage())
+                        .as(IllegalArgumentException::new)
+                        .withQuotedRemedy();
+            }
+        }
         String codec =
                 TableProperty.COMPRESSION_CODEC.get(metadata.configuration()).orElse("snappy");
-        // Parquet has deprecated plain LZ4, whose framing readers disagree on, for LZ4_RAW.
-        Compression compression =
-                codec.equalsIgnoreCase("lz4") ? Compression.LZ4_RAW : Compression.parse(codec);
-        long size = DeltaOptions.SINK_TARGET_FILE_SIZE.defaultValue().getBytes();
-        return new FileSettings(root, metadata, protocol, compression, size, List.of());
-    }
-
-    public FileSettings withOptions(TableOptions options) {
-        Compression codec;
-        try {
-            codec =
-                    options.find(DeltaOptions.PARQUET_COMPRESSION)
-                            .map(Compression::parse)
-                            .orElse(compression);
-        } catch (IllegalArgumentException e) {
-            throw options.invalid("'parquet.compression' is not valid. " + e.getMessage());
-        }
-        long size = options.get(DeltaOptions.SINK_TARGET_FILE_SIZE).getBytes();
-        return new FileSettings(root, metadata, protocol, codec, size, clustering);
+        // Parquet has deprecated plain LZ4, whose framing readers disagree on, in favor of LZ4_RAW.
+        return codec.equalsIgnoreCase("lz4") ? Compression.LZ4_RAW : Compression.parse(codec);
     }
 
     public FileSettings withTargetFileSize(long bytes) {
         return new FileSettings(root, metadata, protocol, compression, bytes, clustering);
-    }
-
-    public FileSettings withClustering(Snapshot table) {
-        return new FileSettings(
-                root,
-                metadata,
-                protocol,
-                compression,
-                targetFileSize,
-                table.exists() ? Clustering.physicalColumns(table) : List.of());
     }
 }

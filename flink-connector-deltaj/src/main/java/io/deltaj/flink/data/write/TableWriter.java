@@ -24,12 +24,12 @@ public final class TableWriter implements Closeable {
     public static final long FRESH = -1;
 
     private final PartitionedWriter writer;
-    private final boolean rowIds;
+    private final boolean hasRowIds;
 
     private TableWriter(Storage storage, WritePlan plan, WriterResources resources) {
-        FileLayout layout = FileLayout.ofData(plan.files(), plan.rowIds());
+        FileLayout layout = FileLayout.ofData(plan.files(), plan.preservesRowIds());
         this.writer = new PartitionedWriter(storage, plan, layout, resources);
-        this.rowIds = layout.hasRowIds();
+        this.hasRowIds = layout.hasRowIds();
     }
 
     public static TableWriter open(Storage storage, WritePlan plan, WriterResources resources) {
@@ -52,7 +52,7 @@ public final class TableWriter implements Closeable {
      */
     public long write(RowData row, long rowId, long rowCommitVersion) throws IOException {
         ColumnBatch batch = writer.beginRow(row);
-        if (rowIds) {
+        if (hasRowIds) {
             append(batch.column(batch.columnCount() - 2), rowId);
             append(batch.column(batch.columnCount() - 1), rowCommitVersion);
         }

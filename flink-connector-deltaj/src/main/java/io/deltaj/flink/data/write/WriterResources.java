@@ -41,7 +41,9 @@ public record WriterResources(LongSupplier budget, Path temporaryDirectory) {
         return of(options, task, () -> 1);
     }
 
-    /** Like {@link #of(TableOptions, RuntimeContext)}, but divides the slot's share among writers. */
+    /**
+     * Like {@link #of(TableOptions, RuntimeContext)}, but divides the slot's share among writers.
+     */
     public static WriterResources of(
             TableOptions options, @Nullable RuntimeContext task, IntSupplier writersInSlot) {
         // RuntimeContext does not expose the TaskManager, but its implementation does.

@@ -10,6 +10,8 @@ import io.deltaj.flink.data.rewrite.BinRewriter;
 import io.deltaj.flink.data.rewrite.RewriteCommitter;
 import io.deltaj.flink.data.rewrite.RewrittenBin;
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.table.directory.Warehouse;
@@ -68,7 +70,7 @@ class ErasureTest {
 
         Rival(List<AddFile> files) throws IOException {
             FileSettings settings =
-                    FileSettings.of(table.log().root(), base.getMetadata(), base.getProtocol());
+                    FileSettings.of(TableOptions.of(TableRef.at(table.path()), Map.of()), base);
             bin =
                     new BinRewriter(
                                     table.log().storage(),

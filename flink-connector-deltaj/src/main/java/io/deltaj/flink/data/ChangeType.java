@@ -19,15 +19,6 @@ public enum ChangeType {
         this.rowKind = rowKind;
     }
 
-    public static ChangeType of(RowKind kind) {
-        return switch (kind) {
-            case INSERT -> INSERT;
-            case UPDATE_BEFORE -> UPDATE_PREIMAGE;
-            case UPDATE_AFTER -> UPDATE_POSTIMAGE;
-            case DELETE -> DELETE;
-        };
-    }
-
     public RowKind rowKind() {
         return rowKind;
     }

@@ -16,6 +16,7 @@ import org.apache.flink.types.Row;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -104,7 +105,12 @@ final class Fixtures {
                         table.writePlan(table.rowType()),
                         WriterResources.standalone())) {
             for (RowData row : TestTables.toInternal(table.rowType(), changes)) {
-                out.write(row, ChangeType.of(row.getRowKind()));
+                out.write(
+                        row,
+                        Arrays.stream(ChangeType.values())
+                                .filter(change -> change.rowKind() == row.getRowKind())
+                                .findFirst()
+                                .orElseThrow());
             }
             return out.flush();
         }

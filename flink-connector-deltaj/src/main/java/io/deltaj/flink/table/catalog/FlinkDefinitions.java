@@ -12,7 +12,6 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.types.utils.TypeConversions;
 
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -58,11 +57,7 @@ final class FlinkDefinitions {
                                 current.getUnresolvedSchema().getColumns().stream()
                                         .filter(Schema.UnresolvedPhysicalColumn.class::isInstance)
                                         .toList());
-        for (MetadataColumn column :
-                List.of(
-                        MetadataColumn.CHANGE_TYPE,
-                        MetadataColumn.COMMIT_VERSION,
-                        MetadataColumn.COMMIT_TIMESTAMP)) {
+        for (MetadataColumn column : MetadataColumn.ofChangeFeed()) {
             schema.columnByMetadata(
                     column.key(), TypeConversions.fromLogicalToDataType(column.type()), true);
         }

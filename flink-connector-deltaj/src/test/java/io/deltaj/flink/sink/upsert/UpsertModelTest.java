@@ -155,7 +155,7 @@ class UpsertModelTest extends SinkFixture {
         }
         for (RowData row : uncommitted.removeFirst().rows()) {
             model.removeIf(old -> old.startsWith(row.getInt(0) + ":"));
-            if (!ChangeType.of(row.getRowKind()).isRetraction()) {
+            if (row.getRowKind() == RowKind.INSERT || row.getRowKind() == RowKind.UPDATE_AFTER) {
                 model.add(text(row));
             }
         }

@@ -58,6 +58,13 @@ public final class TableError<E extends Exception> {
         return start("Cannot " + action + " table " + table + ": " + clause.formatted(args));
     }
 
+    /** Starts with "Conflict on table /data/calls:", for a race that another writer won. */
+    @FormatMethod
+    public static TableError<DeltaException> conflict(
+            Object table, String clause, @Nullable Object... args) {
+        return start("Conflict on table " + table + ": " + clause.formatted(args));
+    }
+
     private static TableError<DeltaException> start(String problem) {
         return new TableError<>(problem, null, DeltaException::new);
     }
@@ -75,7 +82,13 @@ public final class TableError<E extends Exception> {
     /** Returns the exception, ending with what the user can do. */
     @FormatMethod
     public E remedy(String remedy, @Nullable Object... args) {
-        return type.apply(sentence(problem) + " " + sentence(remedy.formatted(args)), cause);
+        return type.apply(message(remedy, args), cause);
+    }
+
+    /** Returns the text that {@link #remedy} would throw, for an exception's own constructor. */
+    @FormatMethod
+    public String message(String remedy, @Nullable Object... args) {
+        return sentence(problem) + " " + sentence(remedy.formatted(args));
     }
 
     /** Returns the exception for a cause that quotes a lower layer's message, remedy included. */

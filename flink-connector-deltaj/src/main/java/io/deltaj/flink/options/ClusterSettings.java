@@ -39,8 +39,11 @@ public final class ClusterSettings {
         Optional<String> logStore = StorageSettings.logStore(scheme, wanted);
         if (logStore.isPresent() && !logStore.equals(StorageSettings.logStore(scheme, known))) {
             throw sink.invalid(
-                    "the job's configuration names the LogStore %s, but the sink would commit without it. Give '%s' as an option of the sink, or in config.yaml."
-                            .formatted(logStore.get(), StorageSettings.logStoreKey(scheme)));
+                            "the job's configuration names the LogStore %s, but the sink would commit without it",
+                            logStore.get())
+                    .remedy(
+                            "Give '%s' as an option of the sink, or in config.yaml",
+                            StorageSettings.logStoreKey(scheme));
         }
         for (ProviderSettings store : StorageSettings.declared()) {
             Map<String, String> used = store.decisive(table.location(), known);
@@ -52,8 +55,10 @@ public final class ClusterSettings {
                                             .equals(used.getOrDefault(setting.getKey(), "")));
             if (!missed.isEmpty()) {
                 throw sink.invalid(
-                        "the job's configuration has the %s settings %s, but the sink would write without them. Give them as options of the sink, empty if they are not meant for it, or in config.yaml."
-                                .formatted(store.storeName(), missed.keySet()));
+                                "the job's configuration has the %s settings %s, but the sink would write without them",
+                                store.storeName(), missed.keySet())
+                        .remedy(
+                                "Give them as options of the sink, empty if they are not meant for it, or in config.yaml");
             }
         }
     }

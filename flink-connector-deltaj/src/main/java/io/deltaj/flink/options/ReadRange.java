@@ -118,8 +118,9 @@ public sealed interface ReadRange extends Serializable {
         }
         if (given.size() > 1) {
             throw options.invalid(
-                    "'%s' reads one snapshot, but '%s' is for reading commits. Remove one."
-                            .formatted(given.get(0), given.get(1)));
+                            "'%s' reads one snapshot, but '%s' is for reading commits",
+                            given.get(0), given.get(1))
+                    .remedy("Remove one");
         }
         return options.find(SCAN_VERSION)
                 .<ReadRange>map(AsOfVersion::new)
@@ -138,9 +139,8 @@ public sealed interface ReadRange extends Serializable {
     private static void atMostOne(TableOptions options, List<ConfigOption<?>> group, String what) {
         List<String> keys = givenKeys(options, group);
         if (keys.size() > 1) {
-            throw options.invalid(
-                    "'%s' and '%s' both say %s. Remove one."
-                            .formatted(keys.get(0), keys.get(1), what));
+            throw options.invalid("'%s' and '%s' both say %s", keys.get(0), keys.get(1), what)
+                    .remedy("Remove one");
         }
     }
 
@@ -160,9 +160,8 @@ public sealed interface ReadRange extends Serializable {
             return LogEdge.NEXT_COMMIT;
         }
         if (!text.matches("[0-9]{1,18}")) {
-            throw options.invalid(
-                    "'%s' = '%s' is not valid. Give a version of 0 or more, 'earliest' or 'latest'."
-                            .formatted(SCAN_START_VERSION.key(), text));
+            throw options.invalid("'%s' = '%s' is not valid", SCAN_START_VERSION.key(), text)
+                    .remedy("Give a version of 0 or more, 'earliest' or 'latest'");
         }
         return new AtVersion(Long.parseLong(text));
     }
@@ -179,7 +178,8 @@ public sealed interface ReadRange extends Serializable {
         try {
             return options.find(option).map(text -> Timestamps.parse(text, zone));
         } catch (IllegalArgumentException e) {
-            throw options.invalid("'%s' is not valid. %s".formatted(option.key(), e.getMessage()));
+            throw options.invalid("'%s' is not valid. %s", option.key(), e.getMessage())
+                    .withQuotedRemedy();
         }
     }
 }

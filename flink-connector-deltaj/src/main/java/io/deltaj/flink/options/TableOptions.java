@@ -3,6 +3,8 @@ package io.deltaj.flink.options;
 import static io.deltaj.log.feature.UserProperties.MAX_KEY_LENGTH;
 import static io.deltaj.log.feature.UserProperties.MAX_VALUE_LENGTH;
 
+import com.google.errorprone.annotations.FormatMethod;
+
 import io.deltaj.common.Spelling;
 import io.deltaj.common.TableError;
 import io.deltaj.log.feature.UserProperties;
@@ -14,6 +16,7 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.MemorySize;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
 import java.lang.reflect.Field;
@@ -125,10 +128,6 @@ public final class TableOptions implements Serializable {
         return of(table, changed);
     }
 
-    public TableOptions without(ConfigOption<?> option) {
-        return new TableOptions(table, select(values, key -> !key.equals(option.key())));
-    }
-
     /** Returns the options without the path and the storage settings, which the table holds. */
     public Map<String, String> asMap() {
         return Collections.unmodifiableMap(values);
@@ -138,11 +137,10 @@ public final class TableOptions implements Serializable {
         return select(values, TableOptions::isPropertyKey);
     }
 
-    /** Returns the error for options that cannot be used, to be thrown by the caller. */
-    public IllegalArgumentException invalid(String causeAndRemedy) {
-        return TableError.in(table, "%s", causeAndRemedy)
-                .as(IllegalArgumentException::new)
-                .withQuotedRemedy();
+    /** Starts the error for options that cannot be used. */
+    @FormatMethod
+    public TableError<IllegalArgumentException> invalid(String cause, @Nullable Object... args) {
+        return TableError.in(table, cause, args).as(IllegalArgumentException::new);
     }
 
     private static Map<String, String> select(Map<String, String> values, Predicate<String> keys) {
@@ -153,9 +151,10 @@ public final class TableOptions implements Serializable {
 
     private void check(String key, String value) {
         if (key.length() > MAX_KEY_LENGTH || value.length() > MAX_VALUE_LENGTH) {
-            throw invalid(
-                    "the option '%.100s' is too long. Keep a key within %d characters and a value within %d."
-                            .formatted(key, MAX_KEY_LENGTH, MAX_VALUE_LENGTH));
+            throw invalid("the option '%.100s' is too long", key)
+                    .remedy(
+                            "Keep a key within %d characters and a value within %d",
+                            MAX_KEY_LENGTH, MAX_VALUE_LENGTH);
         }
         ConfigOption<?> option = DECLARED.get(key);
         if (option != null) {
@@ -168,32 +167,29 @@ public final class TableOptions implements Serializable {
     }
 
     private IllegalArgumentException unknown(String key, Collection<String> known) {
-        return invalid(
-                "there is no option '%s'. Did you mean '%s'?"
-                        .formatted(key, Spelling.nearest(key, known).orElseThrow()));
+        return invalid("there is no option '%s'", key)
+                .remedy("Did you mean '%s'?", Spelling.nearest(key, known).orElseThrow());
     }
 
     private void checkValue(ConfigOption<?> option) {
-        String given =
-                "'%s' = '%s' is not valid. ".formatted(option.key(), values.get(option.key()));
+        TableError<IllegalArgumentException> error =
+                invalid("'%s' = '%s' is not valid", option.key(), values.get(option.key()));
         Object value;
         try {
             value = find(option).orElseThrow();
         } catch (IllegalArgumentException e) {
             Throwable reason = e.getCause() == null ? e : e.getCause();
-            throw invalid(
-                    given
-                            + (reason instanceof NumberFormatException
-                                    ? "Give a number. (" + reason.getMessage() + ")"
-                                    : reason.getMessage()));
+            throw reason instanceof NumberFormatException
+                    ? error.remedy("Give a number (%s)", reason.getMessage())
+                    : error.remedy("%s", reason.getMessage());
         }
         if (value instanceof Long version && version < 0) {
-            throw invalid(given + "Give a version of 0 or more.");
+            throw error.remedy("Give a version of 0 or more");
         }
         if ((value instanceof Integer count && count < 1)
                 || (value instanceof Duration time && time.toMillis() < 1)
                 || (value instanceof MemorySize size && size.getBytes() < 1)) {
-            throw invalid(given + "Give a value above zero.");
+            throw error.remedy("Give a value above zero");
         }
     }
 

@@ -67,9 +67,9 @@ final class DeltaSinkTopology extends DeltaSink
         if (streamType != null && !streamType.equals(type)) {
             throw spec.options()
                     .invalid(
-                            "one sink object was given streams of two types, %s and %s. Build a sink for each stream."
-                                    .formatted(
-                                            streamType.asSummaryString(), type.asSummaryString()));
+                            "one sink object was given streams of two types, %s and %s",
+                            streamType.asSummaryString(), type.asSummaryString())
+                    .remedy("Build a sink for each stream");
         }
         streamType = type;
         return spec.mode().distribute(input, type);

@@ -30,9 +30,8 @@ final class JobSettings {
         if (unbounded && spec.mode().commitsOnceAtEnd()) {
             throw spec.options()
                     .invalid(
-                            "overwriting or replacing a table is one commit at the end of the"
-                                    + " input, but this input is unbounded. Bound it, or append to the"
-                                    + " table.");
+                            "overwriting or replacing a table is one commit at the end of the input, but this input is unbounded")
+                    .remedy("Bound it, or append to the table");
         }
         if (isBatch(env, unbounded)) {
             return false;
@@ -42,27 +41,24 @@ final class JobSettings {
             if (unbounded) {
                 throw spec.options()
                         .invalid(
-                                "the input is unbounded and checkpointing is off, so no row would"
-                                        + " ever be committed. Set"
-                                        + " 'execution.checkpointing.interval'.");
+                                "the input is unbounded and checkpointing is off, so no row would ever be committed")
+                        .remedy("Set 'execution.checkpointing.interval'");
             }
             return false;
         }
         if (checkpoints.getCheckpointingConsistencyMode() != CheckpointingMode.EXACTLY_ONCE) {
             throw spec.options()
-                    .invalid(
-                            "at-least-once checkpoints would repeat rows after a failure. Set"
-                                    + " 'execution.checkpointing.mode' = 'EXACTLY_ONCE'.");
+                    .invalid("at-least-once checkpoints would repeat rows after a failure")
+                    .remedy("Set 'execution.checkpointing.mode' = 'EXACTLY_ONCE'");
         }
         if (!env.getConfiguration()
                 .get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
             throw spec.options()
                     .invalid(
-                            "without a final checkpoint the last rows of an input would never be committed. Set '%s' = 'true'."
-                                    .formatted(
-                                            CheckpointingOptions
-                                                    .ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH
-                                                    .key()));
+                            "without a final checkpoint the last rows of an input would never be committed")
+                    .remedy(
+                            "Set '%s' = 'true'",
+                            CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH.key());
         }
         return true;
     }

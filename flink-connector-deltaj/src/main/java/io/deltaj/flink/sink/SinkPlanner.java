@@ -93,15 +93,13 @@ record SinkPlanner(
         }
         if (!overwrite) {
             throw options.invalid(
-                    "'sink.schema-evolution' = 'overwrite' needs INSERT OVERWRITE, because the"
-                            + " present rows would not fit the new schema. To add columns, use"
-                            + " 'merge'.");
+                            "'sink.schema-evolution' = 'overwrite' needs INSERT OVERWRITE, because the present rows would not fit the new schema")
+                    .remedy("To add columns, use 'merge'");
         }
         if (!staticPartition.isEmpty() || overwriteKind() == OverwriteMode.Kind.DYNAMIC) {
             throw options.invalid(
-                    "'sink.schema-evolution' = 'overwrite' cannot keep other partitions, whose rows"
-                            + " would not fit the new schema. Overwrite the whole table, or use"
-                            + " 'merge'.");
+                            "'sink.schema-evolution' = 'overwrite' cannot keep other partitions, whose rows would not fit the new schema")
+                    .remedy("Overwrite the whole table, or use 'merge'");
         }
     }
 

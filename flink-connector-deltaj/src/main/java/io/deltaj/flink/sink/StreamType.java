@@ -109,11 +109,12 @@ final class StreamType {
     private IllegalArgumentException mismatch(
             String path, LogicalType declared, LogicalType given) {
         return options.invalid(
-                "%s %s in the stream, but %s in the sink's row type. Give DeltaSink.builder the stream's own type, with fields named as the table's columns."
-                        .formatted(
-                                path.isEmpty() ? "a row is" : "`" + path + "` is",
-                                given.asSummaryString(),
-                                declared.asSummaryString()));
+                        "%s %s in the stream, but %s in the sink's row type",
+                        path.isEmpty() ? "a row is" : "`" + path + "` is",
+                        given.asSummaryString(),
+                        declared.asSummaryString())
+                .remedy(
+                        "Give DeltaSink.builder the stream's own type, with fields named as the table's columns");
     }
 
     private static List<String> folded(RowType type) {

@@ -278,7 +278,9 @@ public final class DeltaSourceBuilder {
         TableOptions checked = TableOptions.of(table, options);
         if (watermarks != null && watermarks.getAlignmentParameters().isEnabled()) {
             throw checked.invalid(
-                    "Flink takes watermark alignment only from the strategy given to fromSource. Move it there, as WatermarkStrategy.noWatermarks().withWatermarkAlignment(...).");
+                            "Flink takes watermark alignment only from the strategy given to fromSource")
+                    .remedy(
+                            "Move it there, as WatermarkStrategy.noWatermarks().withWatermarkAlignment(...)");
         }
         return new DeltaSource(
                 new SourceSettings(

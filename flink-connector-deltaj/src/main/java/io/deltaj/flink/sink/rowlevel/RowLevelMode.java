@@ -68,8 +68,9 @@ public final class RowLevelMode implements WriteMode {
         for (String column : assigned) {
             if (key.contains(column)) {
                 throw options.invalid(
-                        "UPDATE cannot set `%s`, a column of the primary key, as two rows could get one key. Insert the new row and delete the old."
-                                .formatted(column));
+                                "UPDATE cannot set `%s`, a column of the primary key, as two rows could get one key",
+                                column)
+                        .remedy("Insert the new row and delete the old");
             }
         }
     }

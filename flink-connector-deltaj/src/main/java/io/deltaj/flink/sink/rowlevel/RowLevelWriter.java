@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.ModeWriter;
@@ -150,10 +151,12 @@ final class RowLevelWriter implements ModeWriter {
      * merges it with another scan of the table.
      */
     static DeltaException changedMeanwhile(Location root, Snapshot read, String file) {
-        return new DeltaException(
-                ("Conflict on table %s: a concurrent writer changed %s after version %s. Nothing"
-                                + " was changed. Run the statement again.")
-                        .formatted(root, file, read.getVersion()));
+        return TableError.conflict(
+                        root,
+                        "a concurrent writer changed %s after version %s",
+                        file,
+                        read.getVersion())
+                .remedy("Nothing was changed. Run the statement again");
     }
 
     @Override

@@ -68,9 +68,8 @@ final class UpdatePlan {
         for (StructField column : schema.fields()) {
             if (column.metadata().containsKey(FieldKeys.IDENTITY_START)
                     && given.indexOf(column.name()) >= 0) {
-                throw options.invalid(
-                        "UPDATE cannot set `%s`, an identity column. Leave it out."
-                                .formatted(column.name()));
+                throw options.invalid("UPDATE cannot set `%s`, an identity column", column.name())
+                        .remedy("Leave it out");
             }
         }
     }

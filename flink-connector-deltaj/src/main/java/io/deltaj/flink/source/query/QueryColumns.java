@@ -56,7 +56,8 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
         for (ReadColumn column : columns) {
             if (!names.add(column.name())) {
                 throw settings.options()
-                        .invalid("`%s` is asked for twice. Name it once.".formatted(column.name()));
+                        .invalid("`%s` is asked for twice", column.name())
+                        .remedy("Name it once");
             }
         }
         int produced = columns.size();
@@ -110,7 +111,9 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
         try {
             FileFilter.of(plan.metadata(), condition);
         } catch (IllegalArgumentException e) {
-            throw settings.options().invalid("the filter cannot be used. " + e.getMessage());
+            throw settings.options()
+                    .invalid("the filter cannot be used. %s", e.getMessage())
+                    .withQuotedRemedy();
         }
         return plan.withFilter(condition);
     }
@@ -146,9 +149,8 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
             if (column == null) {
                 List<String> keys = known.stream().map(MetadataColumn::key).toList();
                 throw settings.options()
-                        .invalid(
-                                "there is no metadata column `%s`. Choose from %s."
-                                        .formatted(name, keys));
+                        .invalid("there is no metadata column `%s`", name)
+                        .remedy("Choose from %s", keys);
             }
             columns.add(column);
         }

@@ -108,7 +108,7 @@ final class RangeResolver {
         try {
             return Offset.fromJson(json);
         } catch (IllegalArgumentException e) {
-            throw options.invalid(origin + " is not valid. " + e.getMessage());
+            throw options.invalid("%s is not valid. %s", origin, e.getMessage()).withQuotedRemedy();
         }
     }
 
@@ -116,8 +116,9 @@ final class RangeResolver {
         String tableId = latestSnapshot.getMetadata().id();
         if (!offset.tableId().equals(tableId)) {
             throw options.invalid(
-                    "%s belongs to another table: its id is %s, and this table's is %s. If the table was recreated, start without the offset."
-                            .formatted(origin, offset.tableId(), tableId));
+                            "%s belongs to another table: its id is %s, and this table's is %s",
+                            origin, offset.tableId(), tableId)
+                    .remedy("If the table was recreated, start without the offset");
         }
         Cursor cursor = offset.cursor();
         // A running consumer may have advanced since the snapshot was loaded, so ask the log again.
@@ -131,8 +132,10 @@ final class RangeResolver {
                 && !cursor.inSnapshot()
                 && (position.part() == FilePosition.Part.ROWS) != appending) {
             throw options.invalid(
-                    "%s was taken inside a commit under another '%s'. Use the same value again, or remove the offset's `position` to read the commit from its start."
-                            .formatted(origin, SCAN_CHANGES.key()));
+                            "%s was taken inside a commit under another '%s'",
+                            origin, SCAN_CHANGES.key())
+                    .remedy(
+                            "Use the same value again, or remove the offset's `position` to read the commit from its start");
         }
         return offset;
     }
@@ -212,13 +215,11 @@ final class RangeResolver {
                 && first.version() <= latest
                 && log.readCommit(first.version()).isEmpty()) {
             throw options.invalid(
-                    "the read starts at or before version %s, which is gone from the log. The retained commits are %s to %s. Give a start among them, such as '%s' = 'earliest', or set '%s' = 'false'."
-                            .formatted(
-                                    first.version(),
-                                    earliestCommit(),
-                                    latest,
-                                    SCAN_START_VERSION.key(),
-                                    SCAN_FAIL_ON_DATA_LOSS.key()));
+                            "the read starts at or before version %s, which is gone from the log. The retained commits are %s to %s",
+                            first.version(), earliestCommit(), latest)
+                    .remedy(
+                            "Give a start among them, such as '%s' = 'earliest', or set '%s' = 'false'",
+                            SCAN_START_VERSION.key(), SCAN_FAIL_ON_DATA_LOSS.key());
         }
     }
 
@@ -232,16 +233,14 @@ final class RangeResolver {
     }
 
     private IllegalArgumentException outOfRange(String given) {
-        return options.invalid(
-                "%s is out of range. The retained commits are %s to %s."
-                        .formatted(given, earliestCommit(), latest));
+        return options.invalid("%s is out of range", given)
+                .remedy("The retained commits are %s to %s", earliestCommit(), latest);
     }
 
     private IllegalArgumentException endsBeforeStart() {
         ConfigOption<?> option = end instanceof AtVersion ? SCAN_END_VERSION : SCAN_END_TIMESTAMP;
-        return options.invalid(
-                "'%s' lies before the start of the read. Move one of them."
-                        .formatted(option.key()));
+        return options.invalid("'%s' lies before the start of the read", option.key())
+                .remedy("Move one of them");
     }
 
     /** Rounds up, because commit times are whole milliseconds. */

@@ -104,9 +104,8 @@ public record SourceQuery(
             if (plan.metadata().schema().find(name).isEmpty()
                     && latest.getMetadata().schema().find(name).isEmpty()) {
                 throw settings.options()
-                        .invalid(
-                                "it has no column `%s` for the primary key. Choose from %s."
-                                        .formatted(name, plan.metadata().schema().names()));
+                        .invalid("it has no column `%s` for the primary key", name)
+                        .remedy("Choose from %s", plan.metadata().schema().names());
             }
         }
     }

@@ -45,19 +45,22 @@ public record SourceSettings(
         if (mode != ChangeMode.APPEND
                 && options.get(SCAN_ON_CHANGE_COMMIT) != OnChangeCommit.FAIL) {
             throw options.invalid(
-                    "'%s' = '%s' emits every change, so '%s' does not apply. Remove one."
-                            .formatted(
-                                    SCAN_CHANGES.key(),
-                                    TableOptions.format(mode),
-                                    SCAN_ON_CHANGE_COMMIT.key()));
+                            "'%s' = '%s' emits every change, so '%s' does not apply",
+                            SCAN_CHANGES.key(),
+                            TableOptions.format(mode),
+                            SCAN_ON_CHANGE_COMMIT.key())
+                    .remedy("Remove one");
         }
         if (options.find(SCAN_CONSUMER_ID).isPresent() && bounded) {
             throw options.invalid(
-                    "'%s' moves on as checkpoints complete, which a batch read does not take. Run a streaming job, or give the offset as '%s'."
-                            .formatted(SCAN_CONSUMER_ID.key(), SCAN_START_OFFSET.key()));
+                            "'%s' moves on as checkpoints complete, which a batch read does not take",
+                            SCAN_CONSUMER_ID.key())
+                    .remedy(
+                            "Run a streaming job, or give the offset as '%s'",
+                            SCAN_START_OFFSET.key());
         }
         if (limit < 0) {
-            throw options.invalid("the limit is negative. Give 0 or more rows.");
+            throw options.invalid("the limit is negative").remedy("Give 0 or more rows");
         }
     }
 }

@@ -49,7 +49,8 @@ final class CompatDdl {
         upserts = translation.upserts();
         options = WithClause.parse(translation.options());
         if (!translation.partitions().isEmpty()) {
-            throw options.invalid("'partitions' goes with 'table_path'. Write PARTITIONED BY.");
+            throw options.invalid("'partitions' goes with 'table_path'")
+                    .remedy("Write PARTITIONED BY");
         }
         TableConverter.check(options.table(), table);
         log = SqlSession.withStorage(session, options.table()).open();
@@ -65,7 +66,7 @@ final class CompatDdl {
      */
     void createOrReconcile() {
         if (physicalColumns(null).isEmpty()) {
-            throw options.invalid("the declaration has no columns. List them.");
+            throw options.invalid("the declaration has no columns").remedy("List them");
         }
         if (!TableFolder.createIfAbsent(log, this::newMetadata)) {
             try {
@@ -85,9 +86,9 @@ final class CompatDdl {
      */
     IllegalArgumentException alreadyExists() {
         return options.invalid(
-                "it exists, and a 'delta-catalog' cannot create or replace it from a query. Declare"
-                        + " its columns and use INSERT INTO or INSERT OVERWRITE, or use a catalog"
-                        + " of 'type' = 'deltaj'.");
+                        "it exists, and a 'delta-catalog' cannot create or replace it from a query")
+                .remedy(
+                        "Declare its columns and use INSERT INTO or INSERT OVERWRITE, or use a catalog of 'type' = 'deltaj'");
     }
 
     void alterProperties(List<String> reset) {
@@ -131,8 +132,9 @@ final class CompatDdl {
         }
         if (!folded(stored.partitionColumns()).equals(folded(table.getPartitionKeys()))) {
             throw options.invalid(
-                    "it is partitioned by %s, not by %s. Correct PARTITIONED BY."
-                            .formatted(stored.partitionColumns(), table.getPartitionKeys()));
+                            "it is partitioned by %s, not by %s",
+                            stored.partitionColumns(), table.getPartitionKeys())
+                    .remedy("Correct PARTITIONED BY");
         }
         Protocol protocol = log.snapshot().getProtocol();
         Map<String, String> added = new TreeMap<>();
@@ -148,8 +150,8 @@ final class CompatDdl {
                     } else if (TableOptions.isPropertyKey(key)
                             || !present.equalsIgnoreCase(value)) {
                         throw options.invalid(
-                                "its property '%s' is '%s', not '%s'. Declare it as it is, and change it with ALTER TABLE."
-                                        .formatted(key, present, value));
+                                        "its property '%s' is '%s', not '%s'", key, present, value)
+                                .remedy("Declare it as it is, and change it with ALTER TABLE");
                     }
                 });
         if (!added.isEmpty()) {

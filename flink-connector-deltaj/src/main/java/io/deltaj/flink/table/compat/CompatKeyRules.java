@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CompatKeyRules {
     private static final String CHOICE =
-            " Set 'write.mode' = 'upsert' to keep one row for each key, or remove the PRIMARY KEY.";
+            "Set 'write.mode' = 'upsert' to keep one row for each key, or remove the PRIMARY KEY";
 
     private CompatKeyRules() {}
 
@@ -28,8 +28,8 @@ final class CompatKeyRules {
             throw declared.options()
                     .invalid(
                             "its writes append, so a key can repeat, but a query would rely on the"
-                                    + " PRIMARY KEY being unique."
-                                    + CHOICE);
+                                    + " PRIMARY KEY being unique")
+                    .remedy(CHOICE);
         }
     }
 
@@ -39,15 +39,16 @@ final class CompatKeyRules {
         UniqueConstraint key = declared.schema().getPrimaryKey().orElse(null);
         if (given.upserts() && key == null) {
             throw declared.options()
-                    .invalid("'write.mode' = 'upsert' needs a key. Declare a PRIMARY KEY.");
+                    .invalid("'write.mode' = 'upsert' needs a key")
+                    .remedy("Declare a PRIMARY KEY");
         } else if (!isIgnoredByWrites(given, declared, latest)) {
             return key;
         } else if (given.isVersion3() && !isRunningPlan()) {
             throw declared.options()
                     .invalid(
                             "appended rows could repeat a key, and queries rely on the PRIMARY KEY"
-                                    + " being unique."
-                                    + CHOICE);
+                                    + " being unique")
+                    .remedy(CHOICE);
         }
         return null;
     }

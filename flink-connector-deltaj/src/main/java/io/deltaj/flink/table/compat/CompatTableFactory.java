@@ -61,8 +61,8 @@ public final class CompatTableFactory
                 SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL);
         TableOptions options = declared.options();
         if (given.isStreaming() && declared.isBatch()) {
-            throw options.invalid(
-                    "'mode' = 'streaming' follows the log, which a batch job cannot. Remove the option, or set 'execution.runtime-mode' to streaming.");
+            throw options.invalid("'mode' = 'streaming' follows the log, which a batch job cannot")
+                    .remedy("Remove the option, or set 'execution.runtime-mode' to streaming");
         }
         Snapshot latest = latest(declared).requireTable();
         CompatKeyRules.checkForReading(given, declared, latest);
@@ -179,7 +179,8 @@ public final class CompatTableFactory
         if (commits.start() == null) {
             throw table.options()
                     .invalid(
-                            "'mode' is 'batch' by default, and reads a snapshot without changes or a consumer. Set 'mode' = 'streaming', or a 'startingVersion'.");
+                            "'mode' is 'batch' by default, and reads a snapshot without changes or a consumer")
+                    .remedy("Set 'mode' = 'streaming', or a 'startingVersion'");
         }
         return table.options().with(DeltaOptions.SCAN_END_VERSION, version);
     }
@@ -189,9 +190,8 @@ public final class CompatTableFactory
         List<String> option = given.partitions();
         if (!clause.isEmpty() && !option.isEmpty() && !clause.equals(option)) {
             throw declared.options()
-                    .invalid(
-                            "'partitions' says %s, and PARTITIONED BY says %s. Remove one."
-                                    .formatted(option, clause));
+                    .invalid("'partitions' says %s, and PARTITIONED BY says %s", option, clause)
+                    .remedy("Remove one");
         }
         return option.isEmpty() ? clause : option;
     }

@@ -150,9 +150,8 @@ final class OptionTranslation {
         boolean isStreaming = isStreaming();
         for (String travel : List.of("versionAsOf", "timestampAsOf")) {
             if (isStreaming && given.containsKey(travel)) {
-                throw table.invalid(
-                        "'%s' reads one snapshot, but 'mode' is 'streaming'. Remove one."
-                                .formatted(travel));
+                throw table.invalid("'%s' reads one snapshot, but 'mode' is 'streaming'", travel)
+                        .remedy("Remove one");
             }
         }
     }
@@ -185,12 +184,11 @@ final class OptionTranslation {
         if (userMetadata != null) {
             put("userMetadata", DeltaOptions.SINK_USER_METADATA.key(), userMetadata);
         }
-        String bySize = "has no counterpart: files are rolled by size. Set 'file_rolling.size'.";
         if (choice("file_rolling.strategy", "size", "count").equals("count")) {
-            throw table.invalid("'file_rolling.strategy' = 'count' " + bySize);
+            throw rolledByCount("'file_rolling.strategy' = 'count'");
         }
         if (number("file_rolling.count", Long.MIN_VALUE).orElse(-1L) >= 0) {
-            throw table.invalid("'file_rolling.count' " + bySize);
+            throw rolledByCount("'file_rolling.count'");
         }
         number("file_rolling.size", Long.MIN_VALUE)
                 .map(bytes -> bytes < 0 ? NO_ROLLING : Math.max(1, bytes) + " b")
@@ -205,9 +203,8 @@ final class OptionTranslation {
     private void put(String givenKey, String key, String value) {
         String earlier = translated.put(key, value);
         if (earlier != null && !earlier.equalsIgnoreCase(value)) {
-            throw table.invalid(
-                    "'%s' and '%s' contradict each other. Remove one."
-                            .formatted(givenKeys.get(key), givenKey));
+            throw table.invalid("'%s' and '%s' contradict each other", givenKeys.get(key), givenKey)
+                    .remedy("Remove one");
         }
         givenKeys.put(key, givenKey);
     }
@@ -221,7 +218,7 @@ final class OptionTranslation {
         try {
             instant = Timestamps.parse(text, ZoneOffset.UTC).toString();
         } catch (IllegalArgumentException e) {
-            throw table.invalid("'%s' is not valid. %s".formatted(key, e.getMessage()));
+            throw table.invalid("'%s' is not valid. %s", key, e.getMessage()).withQuotedRemedy();
         }
         put(key, target.key(), instant);
     }
@@ -256,7 +253,12 @@ final class OptionTranslation {
     }
 
     private IllegalArgumentException notValid(String key, String wanted) {
-        return table.invalid(
-                "'%s' = '%.200s' is not valid. Give %s.".formatted(key, given.get(key), wanted));
+        return table.invalid("'%s' = '%.200s' is not valid", key, given.get(key))
+                .remedy("Give %s", wanted);
+    }
+
+    private IllegalArgumentException rolledByCount(String setting) {
+        return table.invalid("%s has no counterpart: files are rolled by size", setting)
+                .remedy("Set 'file_rolling.size'");
     }
 }

@@ -47,8 +47,9 @@ record LookupPlan(
             if (!key.equals(DeltaOptions.SCAN_VERSION.key())
                     && !key.equals(DeltaOptions.SCAN_TIMESTAMP.key())) {
                 throw options.invalid(
-                        "a lookup join reads a whole version, so '%s' has no meaning for it. Join a declaration without that option."
-                                .formatted(key));
+                                "a lookup join reads a whole version, so '%s' has no meaning for it",
+                                key)
+                        .remedy("Join a declaration without that option");
             }
         }
         List<Integer> keys = new ArrayList<>();
@@ -57,8 +58,9 @@ record LookupPlan(
             if (!key.type().is(LogicalTypeFamily.PREDEFINED)
                     || key.type().is(LogicalTypeRoot.VARIANT)) {
                 throw options.invalid(
-                        "a lookup join cannot use `%s` of type %s as a key. Join on columns of simple types."
-                                .formatted(key.name(), key.type()));
+                                "a lookup join cannot use `%s` of type %s as a key",
+                                key.name(), key.type())
+                        .remedy("Join on columns of simple types");
             }
             keys.add(path[0]);
         }

@@ -51,9 +51,10 @@ public record SqlTable(
                 SqlSession.withStorage(session, new TableRef(own.name(), own.location(), storage));
         TableOptions options = TableOptions.of(table, given.asMap());
         if (definition.getResolvedSchema().getColumns().isEmpty()) {
-            throw options.invalid(
-                    "the declaration has no columns. List them, or read the table without a declaration through a catalog of 'type' = 'deltaj', as my_catalog.delta.%s."
-                            .formatted(StoredExpression.quote(table.location().toString())));
+            throw options.invalid("the declaration has no columns")
+                    .remedy(
+                            "List them, or read the table without a declaration through a catalog of 'type' = 'deltaj', as my_catalog.delta.%s",
+                            StoredExpression.quote(table.location().toString()));
         }
         TableConverter.check(table, definition);
         return new SqlTable(options, definition, session, fromCatalog.origin());
@@ -70,7 +71,7 @@ public record SqlTable(
     /** Refuses a table whose stored key is broken, since its upserts would turn into appends. */
     public SqlTable requireWritable() {
         if (definition.getOptions().containsKey(StoredKey.PROPERTY) && primaryKey().isEmpty()) {
-            throw options.invalid(StoredKey.BROKEN);
+            throw options.invalid("%s", StoredKey.BROKEN).withQuotedRemedy();
         }
         return this;
     }

@@ -57,7 +57,7 @@ public final class WithClause {
         PLANNER_OPTIONS.forEach(all::getOptional);
         Optional<String> problem = FactoryUtil.checkWatermarkOptions(all);
         if (problem.isPresent()) {
-            throw options.invalid(problem.get());
+            throw options.invalid("%s", problem.get()).withQuotedRemedy();
         }
         return options;
     }

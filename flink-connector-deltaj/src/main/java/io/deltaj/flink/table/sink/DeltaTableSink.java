@@ -218,9 +218,9 @@ public class DeltaTableSink
         if (!declared.readsLatestRows()) {
             throw declared.options()
                     .invalid(
-                            "only its present rows can be deleted or updated, and the scan options"
-                                    + " show others. Name the table without a version and without"
-                                    + " options that choose what to read.");
+                            "only its present rows can be deleted or updated, and the scan options show others")
+                    .remedy(
+                            "Name the table without a version and without options that choose what to read");
         }
     }
 

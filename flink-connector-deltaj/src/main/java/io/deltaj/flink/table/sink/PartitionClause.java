@@ -61,8 +61,8 @@ public final class PartitionClause {
 
     private static IllegalArgumentException malformed(SqlTable declared, String name, String text) {
         return declared.options()
-                .invalid(
-                        "PARTITION gives `%s` the value '%s'. Write it as '2025-01-31 08:30:00', in the session's zone and without an offset."
-                                .formatted(name, text));
+                .invalid("PARTITION gives `%s` the value '%s'", name, text)
+                .remedy(
+                        "Write it as '2025-01-31 08:30:00', in the session's zone and without an offset");
     }
 }

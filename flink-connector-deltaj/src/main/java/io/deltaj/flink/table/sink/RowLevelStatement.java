@@ -37,9 +37,8 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
         for (Column column : assigned) {
             if (!column.isPhysical()) {
                 throw declared.options()
-                        .invalid(
-                                "UPDATE cannot set `%s`, which is not stored. Leave it out."
-                                        .formatted(column.getName()));
+                        .invalid("UPDATE cannot set `%s`, which is not stored", column.getName())
+                        .remedy("Leave it out");
             }
         }
         RowLevelMode.checkKeyStays(
@@ -80,11 +79,9 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
         if (!columns.stream().allMatch(Column::isPhysical)) {
             throw declared.options()
                     .invalid(
-                            "Flink cannot DELETE or UPDATE through computed or metadata columns"
-                                    + " unless the rows' positions are declared too. Run the"
-                                    + " statement on: CREATE TEMPORARY TABLE w (_file_path STRING"
-                                    + " METADATA VIRTUAL, _row_index BIGINT METADATA VIRTUAL) LIKE"
-                                    + " the_table.");
+                            "Flink cannot DELETE or UPDATE through computed or metadata columns unless the rows' positions are declared too")
+                    .remedy(
+                            "Run the statement on: CREATE TEMPORARY TABLE w (_file_path STRING METADATA VIRTUAL, _row_index BIGINT METADATA VIRTUAL) LIKE the_table");
         }
         return Column.metadata("$deltaj" + wanted.key(), type, wanted.key(), true);
     }
@@ -96,9 +93,8 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
                         .orElseThrow(
                                 () ->
                                         options.invalid(
-                                                "DELETE and UPDATE need a batch scan of the table's"
-                                                        + " latest version in the same statement."
-                                                        + " Run it directly, without scan hints."));
+                                                        "DELETE and UPDATE need a batch scan of the table's latest version in the same statement")
+                                                .remedy("Run it directly, without scan hints"));
         Snapshot read = options.table().open().getSnapshotForVersionAsOf(version);
         RowType table = declared.rowType();
         RowType newValues =

@@ -52,10 +52,9 @@ final class ChangeScanRules {
         if (table.isBatch()) {
             throw table.options()
                     .invalid(
-                            "with 'scan.on-change-commit' its commits can repeat a key, and the"
-                                    + " planner would rely on the PRIMARY KEY. Declare the table"
-                                    + " without it (LIKE t (EXCLUDING CONSTRAINTS)), or read"
-                                    + " `<table>$changes`.");
+                            "with 'scan.on-change-commit' its commits can repeat a key, and the planner would rely on the PRIMARY KEY")
+                    .remedy(
+                            "Declare the table without it (LIKE t (EXCLUDING CONSTRAINTS)), or read `<table>$changes`");
         }
         return ChangelogMode.newBuilder()
                 .addContainedKind(RowKind.INSERT)
@@ -89,31 +88,29 @@ final class ChangeScanRules {
                 .noneMatch(column -> TableConverter.reads(column, MetadataColumn.CHANGE_TYPE))) {
             throw table.options()
                     .invalid(
-                            "with 'scan.changes' = 'feed', deleted rows look like inserted ones"
-                                    + " unless the table declares _change_type STRING METADATA"
-                                    + " VIRTUAL. Add that column, or read `<table>$changes`.");
+                            "with 'scan.changes' = 'feed', deleted rows look like inserted ones unless the table declares _change_type STRING METADATA VIRTUAL")
+                    .remedy("Add that column, or read `<table>$changes`");
         }
         if (!table.primaryKey().isEmpty()) {
             throw table.options()
                     .invalid(
-                            "a feed has many rows for one key, and the planner would rely on the"
-                                    + " PRIMARY KEY. Declare the table without it (LIKE t"
-                                    + " (EXCLUDING CONSTRAINTS)), or read `<table>$changes`.");
+                            "a feed has many rows for one key, and the planner would rely on the PRIMARY KEY")
+                    .remedy(
+                            "Declare the table without it (LIKE t (EXCLUDING CONSTRAINTS)), or read `<table>$changes`");
         }
     }
 
     private static void checkChangelog(SqlTable table) {
         TableOptions options = table.options();
         if (table.isBatch()) {
-            throw options.invalid(
-                    "'scan.changes' = 'changelog' needs streaming mode. In batch mode, read"
-                            + " `<table>$changes` or set 'scan.changes' = 'feed'.");
+            throw options.invalid("'scan.changes' = 'changelog' needs streaming mode")
+                    .remedy("In batch mode, read `<table>$changes` or set 'scan.changes' = 'feed'");
         }
         if (options.find(DeltaOptions.SCAN_PARALLELISM).isPresent()
                 && table.primaryKey().isEmpty()) {
             throw options.invalid(
-                    "'scan.parallelism' on a changelog needs a PRIMARY KEY, by which Flink keeps"
-                            + " the changes of a row in order. Declare one, or remove the option.");
+                            "'scan.parallelism' on a changelog needs a PRIMARY KEY, by which Flink keeps the changes of a row in order")
+                    .remedy("Declare one, or remove the option");
         }
     }
 
@@ -123,8 +120,8 @@ final class ChangeScanRules {
         boolean parallel = options.find(DeltaOptions.SCAN_PARALLEL_SNAPSHOT).orElse(aligned);
         if (parallel && !aligned) {
             throw options.invalid(
-                    "'scan.parallel-snapshot' needs aligned, exactly-once checkpoints, which keep"
-                            + " changes behind the snapshot. Turn them on, or remove the option.");
+                            "'scan.parallel-snapshot' needs aligned, exactly-once checkpoints, which keep changes behind the snapshot")
+                    .remedy("Turn them on, or remove the option");
         }
         return options.with(DeltaOptions.SCAN_PARALLEL_SNAPSHOT, parallel);
     }

@@ -251,8 +251,8 @@ public class DeltaTableSource
             // The planner drops a source that refuses the aggregate. Only a compiled plan gets
             // here.
             throw options.invalid(
-                    "this plan takes COUNT(*) from the log, which no longer has the row count of"
-                            + " every file. Compile the plan again.");
+                            "this plan takes COUNT(*) from the log, which no longer has the row count of every file")
+                    .remedy("Compile the plan again");
         }
         if (count != null) {
             return count;

@@ -39,8 +39,9 @@ record ScanFilters(List<Expression> exact, List<Expression> rechecked) {
         for (Expression condition : exact) {
             if (!readsOnly(condition, actual)) {
                 throw options.invalid(
-                        "it is partitioned by %s, and not as the query's plan assumes. Correct PARTITIONED BY, or plan the query again."
-                                .formatted(actual));
+                                "it is partitioned by %s, and not as the query's plan assumes",
+                                actual)
+                        .remedy("Correct PARTITIONED BY, or plan the query again");
             }
         }
     }

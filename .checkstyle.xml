@@ -33,6 +33,11 @@
     <module name="MethodLength">
       <property name="max" value="100"/>
     </module>
+        <module name="RegexpSinglelineJava">
+      <property name="format" value="&quot;(Table|Conflict on table|Cannot [a-z ]+ table) %s[:,]|&quot;Table %s (?!exists&quot;)"/>
+      <property name="ignoreComments" value="true"/>
+      <property name="message" value="Build an error about a table with TableError."/>
+    </module>
     <module name="TodoComment">
       <property name="format" value="TO[D]O|FIX[M]E"/>
     </module>

@@ -1,7 +1,12 @@
 package io.deltaj;
 
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.targetOwner;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +20,10 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 
 import io.deltaj.common.Supported;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.DeltaCatalogFactory;
+import io.deltaj.flink.table.directory.Warehouse;
+import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -24,6 +33,8 @@ import org.junit.jupiter.api.Test;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 class ArchitectureTest {
@@ -101,6 +112,103 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAPackage("org.apache.parquet..")
                 .check(main);
+    }
+
+    @Test
+    void noPackagesImportEachOther() {
+        slices().matching("io.deltaj.(**)").should().beFreeOfCycles().check(main);
+    }
+
+    @Test
+    void onlyTableRefOpensALog() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.deltaj.flink..")
+                .and()
+                .doNotHaveFullyQualifiedName(TableRef.class.getName())
+                .should()
+                .accessTargetWhere(
+                        targetOwner(type(DeltaLog.class))
+                                .and(target(nameMatching("open|forTable"))))
+                .check(main);
+    }
+
+    @Test
+    void onlyStorageKnowsTheStores() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.deltaj.storage.*..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.deltaj.storage.*..", "software.amazon..")
+                .check(main);
+    }
+
+    @Test
+    void theSinksWorkOnOneTableIsFreeOfFlinksOperators() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.deltaj.flink.sink.*..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "org.apache.flink.api.common.state..",
+                        "org.apache.flink.api.connector.sink2..",
+                        "org.apache.flink.metrics..",
+                        "org.apache.flink.runtime.state..",
+                        "org.apache.flink.streaming.api.connector.sink2..",
+                        "org.apache.flink.streaming.api.operators..")
+                .check(main);
+    }
+
+    @Test
+    void onlyTheStatementAdapterInspectsTheStackOrKeepsThreadLocals() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.deltaj.flink.table.statement")
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(StackWalker.class, StackTraceElement.class, ThreadLocal.class)
+                .check(main);
+    }
+
+    @Test
+    void theCoreDoesNotKnowTheCompatibilityLayerAndOnlyTheFactoryKnowsTheWarehouse() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.deltaj.flink.table.compat")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.deltaj.flink.table.compat")
+                .check(main);
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(Warehouse.class.getPackageName())
+                .and()
+                .doNotHaveFullyQualifiedName(DeltaCatalogFactory.class.getName())
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Warehouse.class)
+                .check(main);
+    }
+
+    @Test
+    void noTwoClassesShareANameEvenAsSingularAndPlural() {
+        Map<String, List<String>> byStem =
+                main.stream()
+                        .filter(
+                                type ->
+                                        type.isTopLevelClass()
+                                                && !type.getSimpleName().equals("package-info"))
+                        .map(JavaClass::getSimpleName)
+                        .sorted()
+                        .collect(
+                                Collectors.groupingBy(
+                                        name -> name.replaceAll("(ies|es|[eys])$", "")));
+
+        // The docs show both of these names.
+        assertThat(byStem.values().stream().filter(names -> names.size() > 1))
+                .containsExactly(List.of("Expression", "Expressions"));
     }
 
     @Test

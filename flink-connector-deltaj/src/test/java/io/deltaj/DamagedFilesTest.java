@@ -7,9 +7,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.type.Variants;
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.source.DeltaOffset;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
@@ -45,10 +45,10 @@ import java.util.stream.Stream;
 /** Each kind of file in a table's folder is damaged in turn, and the table read through it. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class DamagedFilesTest {
-    private static final Offset OFFSET =
-            new Offset(
+    private static final StoredOffset OFFSET =
+            new StoredOffset(
                     "table-id",
-                    Cursor.commit(7)
+                    ReadCursor.commit(7)
                             .at(new FilePosition(FilePosition.Part.ADDITIONS, 5, "ø/a", 100, 42)));
 
     @TempDir Path root;

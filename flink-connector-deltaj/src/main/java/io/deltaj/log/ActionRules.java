@@ -7,8 +7,8 @@ import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.RemoveFile;
-import io.deltaj.log.constraint.Constraints;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.Constraints;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.stats.FileStats;
@@ -26,13 +26,13 @@ final class ActionRules {
     /** Takes the protocol and metadata as they will be after the commit. */
     static void check(String table, PendingActions actions, Protocol protocol, Metadata metadata) {
         if (actions.mayAddRows && actions.adds.values().stream().anyMatch(AddFile::dataChange)) {
-            Features.checkWritable(table, protocol, metadata);
+            FeatureChecks.checkWritable(table, protocol, metadata);
         } else {
-            Features.checkCommittable(table, protocol, metadata);
+            FeatureChecks.checkCommittable(table, protocol, metadata);
         }
 
         if (!actions.adds.isEmpty() || !actions.removes.isEmpty()) {
-            Features.checkFilesMayChange(table, metadata);
+            FeatureChecks.checkFilesMayChange(table, metadata);
         }
         if (!actions.domains.isEmpty() && !TableFeature.DOMAIN_METADATA.isSupportedBy(protocol)) {
             throw unsupported(

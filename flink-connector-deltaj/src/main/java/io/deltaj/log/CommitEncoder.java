@@ -8,7 +8,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.feature.TableProperty;
 
@@ -102,7 +102,7 @@ final class CommitEncoder {
     }
 
     private List<Action> addedFiles(CommitBase base, Protocol protocol, Metadata metadata) {
-        if (actions.adds.isEmpty() || !Features.assignsRowIds(protocol, metadata)) {
+        if (actions.adds.isEmpty() || !FeatureChecks.assignsRowIds(protocol, metadata)) {
             return List.copyOf(actions.adds.values());
         }
         RowIds ids = new RowIds(table, base.version() + 1, base.rowTracking());

@@ -9,7 +9,7 @@ import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
-import io.deltaj.log.feature.FeedColumns;
+import io.deltaj.log.feature.ChangeFeedColumns;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.stats.FileFilter;
@@ -31,7 +31,7 @@ record MetadataTransition(
 
         if (!restores) {
             if (actions.removes.values().stream().anyMatch(RemoveFile::dataChange)) {
-                FeedColumns.check(table, before, next);
+                ChangeFeedColumns.check(table, before, next);
             }
             Optional<String> problem =
                     MetadataCompatibility.layoutProblem(before, next)

@@ -5,8 +5,6 @@ import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 import io.deltaj.common.TableError;
 
-import java.util.Objects;
-
 /** The table that a transaction read was deleted, and perhaps recreated. Nothing was committed. */
 @Supported
 public final class TableReplacedException extends DeltaException {
@@ -15,13 +13,11 @@ public final class TableReplacedException extends DeltaException {
     @Internal
     public TableReplacedException(String table, long readVersion) {
         super(
-                Objects.requireNonNull(
-                        TableError.of(
-                                        table,
-                                        "was deleted or created anew since its version %s was read",
-                                        readVersion)
-                                .remedy(
-                                        "Nothing was committed. Start again on the table that is there now")
-                                .getMessage()));
+                TableError.of(
+                                table,
+                                "was deleted or created anew since its version %s was read",
+                                readVersion)
+                        .message(
+                                "Nothing was committed. Start again on the table that is there now"));
     }
 }

@@ -8,7 +8,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.expr.Expression;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.feature.ProtocolUpgrade;
 import io.deltaj.log.feature.UserProperties;
@@ -53,7 +53,7 @@ public final class Transaction implements OptimisticTransaction {
     /** Starts on a snapshot of this log. All later versions count as concurrent commits. */
     public static Transaction start(DeltaLog log, Snapshot snapshot) {
         if (snapshot.exists()) {
-            Features.checkCommittable(
+            FeatureChecks.checkCommittable(
                     log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
         }
         return new Transaction(log, snapshot);
@@ -130,7 +130,7 @@ public final class Transaction implements OptimisticTransaction {
                         : ProtocolUpgrade.upgrade(snapshot.getProtocol(), before, metadata);
         Map<String, String> stored = new LinkedHashMap<>(metadata.configuration());
         stored.keySet().removeAll(UserProperties.newRequests(before, metadata).keySet());
-        Features.checkCommittable(log.getPath(), protocol, metadata);
+        FeatureChecks.checkCommittable(log.getPath(), protocol, metadata);
         newMetadata = metadata.withConfiguration(stored);
         newProtocol = protocol;
     }
@@ -248,7 +248,7 @@ public final class Transaction implements OptimisticTransaction {
         }
         if (actions.protocol != null) {
             newProtocol = ProtocolUpgrade.union(protocol(), actions.protocol);
-            Features.checkCommittable(log.getPath(), newProtocol, metadata());
+            FeatureChecks.checkCommittable(log.getPath(), newProtocol, metadata());
         }
         boolean creates = !snapshot.exists();
         actions.metadata =

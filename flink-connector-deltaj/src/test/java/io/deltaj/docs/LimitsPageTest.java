@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.AlterTable;
 import io.deltaj.log.Operation;
@@ -279,15 +279,16 @@ class LimitsPageTest {
         Evaluator.bind(expression, StructType.of().add("b", PrimitiveType.BOOLEAN));
     }
 
-    private static Offset offsetAt(String path) {
-        return new Offset(
-                "t", Cursor.commit(2).at(FilePosition.startOf(FilePosition.Part.ROWS, 0, path)));
+    private static StoredOffset offsetAt(String path) {
+        return new StoredOffset(
+                "t",
+                ReadCursor.commit(2).at(FilePosition.startOf(FilePosition.Part.ROWS, 0, path)));
     }
 
     private void storeOffset(int bytes) throws IOException {
         ConsumerStore store = new ConsumerStore(STORAGE, Location.of(folder()));
         int overhead = (offsetAt("").toJson() + '\n').length();
-        Offset offset = offsetAt("p".repeat(bytes - overhead));
+        StoredOffset offset = offsetAt("p".repeat(bytes - overhead));
         store.write("c", offset);
         assertThat(store.read("c").orElseThrow().offset()).isEqualTo(offset);
     }
@@ -369,7 +370,7 @@ class LimitsPageTest {
             declared = new org.apache.flink.table.types.logical.ArrayType(declared);
         }
         RowType row = RowType.of(declared);
-        assertRefused(() -> Types.toDelta(Location.of(root), row), "`f0`", "100 levels");
+        assertRefused(() -> TypeMapping.toDelta(Location.of(root), row), "`f0`", "100 levels");
         assertThat(table.snapshot().getVersion()).isZero();
     }
 
@@ -461,13 +462,14 @@ class LimitsPageTest {
     void anOffsetThatCouldNotBeReadAgainIsNotStored() {
         Table table = TestTables.create(root, "id INT");
         ConsumerStore store = new ConsumerStore(table.log().storage(), table.log().root());
-        Offset first = new Offset("t", Cursor.commit(1));
-        Offset second = offsetAt("p".repeat(limit("Offset, or file of a consumer")));
+        StoredOffset first = new StoredOffset("t", ReadCursor.commit(1));
+        StoredOffset second = offsetAt("p".repeat(limit("Offset, or file of a consumer")));
         store.write("c", first);
 
         assertRefused(() -> store.write("c", second), "'c'", "limit");
         assertThat(store.read("c").orElseThrow().offset()).isEqualTo(first);
-        assertThatThrownBy(() -> Offset.fromJson(second.toJson())).hasMessageContaining("65536");
+        assertThatThrownBy(() -> StoredOffset.fromJson(second.toJson()))
+                .hasMessageContaining("65536");
     }
 
     @Test

@@ -4,7 +4,7 @@ import static io.deltaj.testing.TestTables.rowType;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.storage.Location;
@@ -34,7 +34,7 @@ class TypesPageTest {
             documented.add(delta);
             DataType type = delta.equals("void") ? PrimitiveType.VOID : toDelta(rows.group(2));
             assertThat(type).hasToString(delta);
-            assertThat(Types.toFlink(type, true)).isEqualTo(parse(rows.group(2)));
+            assertThat(TypeMapping.toFlink(type, true)).isEqualTo(parse(rows.group(2)));
             code.matcher(rows.group(3))
                     .results()
                     .forEach(also -> assertThat(toDelta(also.group(1))).hasToString(delta));
@@ -45,7 +45,7 @@ class TypesPageTest {
     }
 
     private static DataType toDelta(String type) {
-        return Types.toDelta(Location.parse("/data/t"), "c", parse(type));
+        return TypeMapping.toDelta(Location.parse("/data/t"), "c", parse(type));
     }
 
     private static LogicalType parse(String type) {

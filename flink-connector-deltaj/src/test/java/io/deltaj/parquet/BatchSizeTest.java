@@ -8,9 +8,9 @@ import static io.deltaj.parquet.OurFiles.row;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.parquet.read.ParquetReader;
 import io.deltaj.parquet.read.ReadOptions;
 import io.deltaj.parquet.vector.ColumnBatch;

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DecimalType;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.parquet.read.ParquetReader;

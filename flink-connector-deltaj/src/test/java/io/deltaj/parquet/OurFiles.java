@@ -1,9 +1,9 @@
 package io.deltaj.parquet;
 
-import io.deltaj.log.columnar.ParquetSchemas;
-import io.deltaj.log.columnar.VectorValues;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.VectorValues;
 import io.deltaj.parquet.read.ParquetReader;
 import io.deltaj.parquet.read.ReadOptions;
 import io.deltaj.parquet.vector.ColumnBatch;

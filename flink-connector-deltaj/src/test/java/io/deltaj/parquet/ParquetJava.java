@@ -1,12 +1,12 @@
 package io.deltaj.parquet;
 
-import io.deltaj.log.columnar.VectorValues;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.VectorValues;
 
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.HadoopReadOptions;

@@ -14,11 +14,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.MapType;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.parquet.read.ParquetFooter;

@@ -16,15 +16,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.log.columnar.ParquetSchemas;
-import io.deltaj.log.columnar.VectorValues;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.DecimalType;
 import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.VectorValues;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.write.ParquetWriter;
 import io.deltaj.parquet.write.WrittenFile;

@@ -11,7 +11,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.log.upkeep.Checkpointer;
+import io.deltaj.log.upkeep.CheckpointTask;
 
 import java.io.BufferedWriter;
 import java.io.IOException;
@@ -90,7 +90,7 @@ public final class RawLog {
     }
 
     public RawLog checkpoint() throws IOException {
-        Checkpointer.write(open().update().state(), Instant.now());
+        CheckpointTask.write(open().update().state(), Instant.now());
         return this;
     }
 

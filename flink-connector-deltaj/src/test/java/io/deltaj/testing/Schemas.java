@@ -1,6 +1,6 @@
 package io.deltaj.testing;
 
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.storage.Location;
 
@@ -10,6 +10,6 @@ public final class Schemas {
 
     /** Parses columns in Flink's syntax, such as {@code id BIGINT NOT NULL, tags ARRAY<STRING>}. */
     public static StructType of(String columns) {
-        return Types.toDelta(Location.parse("/t"), TestTables.rowType(columns));
+        return TypeMapping.toDelta(Location.parse("/t"), TestTables.rowType(columns));
     }
 }

@@ -5,7 +5,7 @@ import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
@@ -67,7 +67,7 @@ public final class TestTables {
 
     public static Table create(
             Object path, String columns, Map<String, String> properties, String... partitionBy) {
-        StructType schema = Types.toDelta(Location.parse(path.toString()), rowType(columns));
+        StructType schema = TypeMapping.toDelta(Location.parse(path.toString()), rowType(columns));
         return create(path, schema, properties, partitionBy);
     }
 
@@ -126,7 +126,7 @@ public final class TestTables {
         }
 
         public RowType rowType() {
-            return Types.toFlink(snapshot().getSchema());
+            return TypeMapping.toFlink(snapshot().getSchema());
         }
 
         public List<AddFile> files() {

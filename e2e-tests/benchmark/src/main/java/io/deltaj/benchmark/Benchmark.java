@@ -57,7 +57,7 @@ public final class Benchmark {
 
         requireKnown("systems", Stream.of(Engine.values()).map(Engine::id).toList());
 
-        Folders.delete(work);
+        WorkFolders.delete(work);
         Report report = new Report();
         StringBuilder growthRows = new StringBuilder();
         // Saved after each step, so that an interrupted run leaves what it has measured.
@@ -72,12 +72,12 @@ public final class Benchmark {
         System.out.print(report.markdown() + '\n' + Growth.HEADER);
         for (Growth growth : Growth.values()) {
             if (selects("only", growth.id()) || selects("only", "growth")) {
-                Folders.delete(work);
+                WorkFolders.delete(work);
                 growthRows.append(growth.measure(launcher, work, scale, rounds));
                 save.run();
             }
         }
-        Folders.delete(work);
+        WorkFolders.delete(work);
     }
 
     private void throughput(
@@ -127,7 +127,7 @@ public final class Benchmark {
             }
             Collections.rotate(trials, 1);
         }
-        Folders.delete(folder);
+        WorkFolders.delete(folder);
     }
 
     private List<Scenario> scenarios(double scale, Path flights) throws IOException {

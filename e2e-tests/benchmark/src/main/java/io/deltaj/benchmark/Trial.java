@@ -48,11 +48,11 @@ final class Trial {
     }
 
     void round(List<String> checksums, Report report) throws IOException {
-        Folders.delete(table);
+        WorkFolders.delete(table);
         if (scenario.keyed()) {
-            Folders.copy(origin, table);
+            WorkFolders.copy(origin, table);
         }
-        long before = Folders.size(Files.createDirectories(table));
+        long before = WorkFolders.size(Files.createDirectories(table));
         List<String> declared = declare("t", table);
         Run write;
         if (scenario.input() == null) {
@@ -68,7 +68,7 @@ final class Trial {
                                     source(scenario, scenario.input()),
                                     "INSERT INTO t.db.t SELECT * FROM input"));
         }
-        report.add(scenario.write(), engine, write, Folders.size(table) - before);
+        report.add(scenario.write(), engine, write, WorkFolders.size(table) - before);
 
         for (int i = 0; i < checksums.size(); i++) {
             Scenario.Query query = scenario.queries().get(i);

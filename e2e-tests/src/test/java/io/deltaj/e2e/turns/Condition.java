@@ -19,21 +19,21 @@ record Condition(Column column, String operator, Object value) {
                 : new Condition(column, operator, value);
     }
 
-    String sql(Engine engine) {
-        return Engine.quote(column.name())
+    String sql(Player engine) {
+        return Player.quote(column.name())
                 + ' '
                 + operator
                 + (value == null ? "" : ' ' + engine.literal(column.type(), value));
     }
 
-    boolean matches(Engine engine, Model model, List<Object> row) {
+    boolean matches(Player engine, Model model, List<Object> row) {
         Object actual = model.valueOf(row, column);
         if (value == null) {
             return (actual == null) == operator.equals("IS NULL");
         } else if (actual == null) {
             return false;
         }
-        int order = Type.compare(actual, value);
+        int order = ColumnType.compare(actual, value);
         return switch (operator) {
             case "=" -> order == 0;
             case "<>" -> order != 0;

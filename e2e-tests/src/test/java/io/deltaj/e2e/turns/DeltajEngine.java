@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Flink's SQL in batch mode, through deltaj's catalog. */
-final class DeltajEngine extends Engine {
+final class DeltajEngine extends Player {
     private final Sql flink;
     private final String name;
 
@@ -31,7 +31,7 @@ final class DeltajEngine extends Engine {
     }
 
     @Override
-    String type(Type type) {
+    String type(ColumnType type) {
         return type.flinkName;
     }
 
@@ -42,7 +42,7 @@ final class DeltajEngine extends Engine {
 
     /** Flink's planner fails on a constant FLOAT that is not finite, so hide that it is one. */
     @Override
-    String uncast(Type type, Object value) {
+    String uncast(ColumnType type, Object value) {
         return value instanceof Float number && !Float.isFinite(number)
                 ? "CAST('" + number + "' AS DOUBLE) + RAND()"
                 : super.uncast(type, value);
@@ -145,7 +145,7 @@ final class DeltajEngine extends Engine {
     }
 
     @Override
-    void widenColumn(Column column, Type type) {
+    void widenColumn(Column column, ColumnType type) {
         alter("MODIFY " + declare(new Column(column.name(), type)));
     }
 

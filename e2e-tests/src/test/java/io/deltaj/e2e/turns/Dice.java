@@ -56,7 +56,8 @@ final class Dice {
     }
 
     Column newColumn(Model model) {
-        return new Column(newName(model), oneIn(4) ? Type.STRING : pick(List.of(Type.values())));
+        return new Column(
+                newName(model), oneIn(4) ? ColumnType.STRING : pick(List.of(ColumnType.values())));
     }
 
     /** Returns properties for a new table, with the given column mapping or else none. */
@@ -78,13 +79,14 @@ final class Dice {
     Model newTable(List<Property> properties) {
         Model model = new Model();
         properties.forEach(property -> model.properties.put(property.key(), property.strict()));
-        model.columns.add(new Column(newName(model), Type.BIGINT));
+        model.columns.add(new Column(newName(model), ColumnType.BIGINT));
         for (int i = 0; i < 3; i++) {
             model.columns.add(newColumn(model));
         }
-        List<Type> flat = Stream.of(Type.values()).filter(type -> !type.isNested()).toList();
+        List<ColumnType> flat =
+                Stream.of(ColumnType.values()).filter(type -> !type.isNested()).toList();
         for (int i = pick(List.of(0, 1, 1, 2, 2)); i > 0; i--) {
-            Column column = new Column(newName(model), oneIn(2) ? Type.STRING : pick(flat));
+            Column column = new Column(newName(model), oneIn(2) ? ColumnType.STRING : pick(flat));
             model.columns.add(1 + below(model.columns.size()), column);
             model.partitionColumns.add(column.name());
         }

@@ -29,7 +29,7 @@ final class Game {
     /** A kind of turn. It changes the table and the model alike. */
     interface Move {
         /** Returns false, having changed nothing, if the table does not allow the move now. */
-        boolean play(Engine engine);
+        boolean play(Player engine);
     }
 
     Game(long seed, Path warehouse, List<String> statements) {
@@ -57,7 +57,7 @@ final class Game {
         takeTurn(deltaj, List.of(table::vacuum));
     }
 
-    private void takeTurn(Engine engine, List<Move> moves) {
+    private void takeTurn(Player engine, List<Move> moves) {
         long versionBefore = log.update().getVersion();
         Model before = history.get(versionBefore);
         boolean played;
@@ -83,7 +83,7 @@ final class Game {
                 && !before.rows.equals(model.rows);
     }
 
-    private boolean create(Engine engine) {
+    private boolean create(Player engine) {
         Property mapping =
                 dice.oneIn(3) ? dice.pick(List.of(Awkward.MAP_BY_NAME, Awkward.MAP_BY_ID)) : null;
         List<Property> properties = dice.properties(mapping);
@@ -100,14 +100,14 @@ final class Game {
     }
 
     /** Returns rows with ids that the table has never had. */
-    NewRows newRows(Engine writer) {
+    NewRows newRows(Player writer) {
         int groups = 1 + dice.below(3);
         NewRows rows = NewRows.random(dice, model, writer, nextId, groups);
         nextId += (groups + 1L) * NewRows.GROUP_SIZE;
         return rows;
     }
 
-    private Engine eitherEngine() {
+    private Player eitherEngine() {
         return dice.oneIn(2) ? spark : deltaj;
     }
 

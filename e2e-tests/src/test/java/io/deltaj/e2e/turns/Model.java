@@ -8,7 +8,7 @@ import java.util.Map;
 
 /** What the table must hold. Its first column is a unique BIGINT id, which is never altered. */
 final class Model {
-    record Column(String name, Type type) {}
+    record Column(String name, ColumnType type) {}
 
     final List<Column> columns = new ArrayList<>();
     final List<String> partitionColumns = new ArrayList<>();
@@ -57,7 +57,7 @@ final class Model {
     }
 
     /** Returns a value as it reads back: Delta keeps an empty partition value as null. */
-    Object stored(Engine writer, Column column, Object value) {
+    Object stored(Player writer, Column column, Object value) {
         boolean empty =
                 "".equals(value)
                         || (value instanceof byte[] bytes && bytes.length == 0)

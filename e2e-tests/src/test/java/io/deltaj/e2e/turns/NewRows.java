@@ -8,10 +8,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Rows to write, as a query and as the model gets them. Each group differs only in its ids. */
-record NewRows(Model model, Engine writer, List<List<Object>> groups) {
+record NewRows(Model model, Player writer, List<List<Object>> groups) {
     static final int GROUP_SIZE = 3;
 
-    static NewRows random(Dice dice, Model model, Engine writer, long firstId, int groupCount) {
+    static NewRows random(Dice dice, Model model, Player writer, long firstId, int groupCount) {
         List<List<Object>> groups = new ArrayList<>();
         for (int i = 0; i < groupCount; i++) {
             List<Object> group = new ArrayList<>(List.of(firstId + (long) i * GROUP_SIZE));
@@ -35,7 +35,7 @@ record NewRows(Model model, Engine writer, List<List<Object>> groups) {
                         column ->
                                 writer.literal(column.type(), model.valueOf(group, column))
                                         + (column.equals(model.id()) ? " + i AS " : " AS ")
-                                        + Engine.quote(column.name()))
+                                        + Player.quote(column.name()))
                 .collect(joining(", ", "SELECT ", " FROM (VALUES (0), (1), (2)) AS n (i)"));
     }
 

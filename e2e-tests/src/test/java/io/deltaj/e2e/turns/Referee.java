@@ -12,7 +12,7 @@ final class Referee {
     private Referee() {}
 
     /** Reads all rows and, in the same query, those that a filter's pruning must leave. */
-    static void checkRows(Engine reader, String from, Model model, Condition filter) {
+    static void checkRows(Player reader, String from, Model model, Condition filter) {
         List<List<Object>> expected = new ArrayList<>();
         for (List<Object> row : model.rows) {
             expected.add(tagged(false, row));
@@ -23,7 +23,7 @@ final class Referee {
         List<String> actual =
                 reader.run(
                         "SELECT FALSE AS filtered, * FROM %s UNION ALL SELECT TRUE, %s FROM %1$s WHERE %s"
-                                .formatted(from, Engine.names(model.columns), filter.sql(reader)));
+                                .formatted(from, Player.names(model.columns), filter.sql(reader)));
 
         assertThat(actual)
                 .as("the rows that %s reads", reader)
@@ -31,12 +31,12 @@ final class Referee {
     }
 
     /** The earlier rows plus the feed's insertions must be the later rows plus its deletions. */
-    static void checkChanges(Engine reader, long firstVersion, Model before, Model after) {
+    static void checkChanges(Player reader, long firstVersion, Model before, Model after) {
         List<String> changes =
                 reader.run(
                         "SELECT _change_type IN ('insert', 'update_postimage') AS added, %s FROM %s"
                                 .formatted(
-                                        Engine.names(after.columns),
+                                        Player.names(after.columns),
                                         reader.changesFrom(firstVersion)));
         List<String> entered = new ArrayList<>(Spark.lines(before.rows));
         List<String> accounted = new ArrayList<>(Spark.lines(after.rows));

@@ -26,14 +26,14 @@ record RowMoves(Game game) {
                 .toList();
     }
 
-    boolean insert(Engine engine) {
+    boolean insert(Player engine) {
         NewRows rows = game.newRows(engine);
         engine.run("INSERT INTO " + engine.table + ' ' + rows.query());
         game.model.rows.addAll(rows.stored());
         return true;
     }
 
-    private boolean upsert(Engine engine) {
+    private boolean upsert(Player engine) {
         Model model = game.model;
         if (model.rows.isEmpty() || (engine == game.deltaj && !model.keyed)) {
             return false;
@@ -48,7 +48,7 @@ record RowMoves(Game game) {
         return true;
     }
 
-    private boolean delete(Engine engine) {
+    private boolean delete(Player engine) {
         Model model = game.model;
         if (model.rows.isEmpty()) {
             return false;
@@ -59,7 +59,7 @@ record RowMoves(Game game) {
         return true;
     }
 
-    private boolean update(Engine engine) {
+    private boolean update(Player engine) {
         Model model = game.model;
         if (model.rows.isEmpty()) {
             return false;
@@ -71,7 +71,7 @@ record RowMoves(Game game) {
                 "UPDATE %s SET %s = %s WHERE %s"
                         .formatted(
                                 engine.table,
-                                Engine.quote(column.name()),
+                                Player.quote(column.name()),
                                 engine.literal(column.type(), value),
                                 where.sql(engine)));
         for (List<Object> row : model.rows) {
@@ -82,7 +82,7 @@ record RowMoves(Game game) {
         return true;
     }
 
-    private boolean overwrite(Engine engine) {
+    private boolean overwrite(Player engine) {
         Model model = game.model;
         boolean dynamic = !model.partitionColumns.isEmpty() && !game.dice.oneIn(4);
         NewRows rows = game.newRows(engine);
@@ -94,13 +94,14 @@ record RowMoves(Game game) {
         return true;
     }
 
-    private boolean overwriteNamedPartition(Engine engine) {
+    private boolean overwriteNamedPartition(Player engine) {
         Model model = game.model;
         List<Column> named =
                 model.columns.stream()
                         .filter(
                                 column ->
-                                        model.partitionsBy(column) && column.type() == Type.STRING)
+                                        model.partitionsBy(column)
+                                                && column.type() == ColumnType.STRING)
                         .toList();
         if (named.isEmpty()) {
             return false;
@@ -113,20 +114,20 @@ record RowMoves(Game game) {
         rows.groups().forEach(group -> group.set(model.columns.indexOf(column), value));
         engine.overwrite(
                 false,
-                " PARTITION (" + Engine.quote(column.name()) + " = " + engine.string(value) + ")",
+                " PARTITION (" + Player.quote(column.name()) + " = " + engine.string(value) + ")",
                 rows.query(model.columns.stream().filter(other -> !other.equals(column)).toList()));
         model.rows.removeIf(old -> value.equals(model.valueOf(old, column)));
         model.rows.addAll(rows.stored());
         return true;
     }
 
-    private boolean truncate(Engine engine) {
+    private boolean truncate(Player engine) {
         engine.truncate();
         game.model.rows.clear();
         return true;
     }
 
-    private boolean violateConstraint(Engine engine) {
+    private boolean violateConstraint(Player engine) {
         if (!game.model.constrained) {
             return false;
         }

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Spark's SQL, on the table's path. */
-final class SparkEngine extends Engine {
+final class SparkEngine extends Player {
     SparkEngine(Path folder, List<String> statements) {
         super("Spark", Spark.name(folder), statements);
     }
@@ -22,7 +22,7 @@ final class SparkEngine extends Engine {
     }
 
     @Override
-    String type(Type type) {
+    String type(ColumnType type) {
         return type.sparkName;
     }
 
@@ -124,14 +124,14 @@ final class SparkEngine extends Engine {
     }
 
     @Override
-    void widenColumn(Column column, Type type) {
+    void widenColumn(Column column, ColumnType type) {
         allow(type);
         alter("ALTER COLUMN " + quote(column.name()) + " TYPE " + type(type));
     }
 
     /** Spark's ALTER TABLE does not add this type's table feature by itself. */
-    private void allow(Type type) {
-        if (type == Type.LOCAL_TIME) {
+    private void allow(ColumnType type) {
+        if (type == ColumnType.LOCAL_TIME) {
             set(new Property("delta.feature.timestampNtz", "supported"));
         }
     }

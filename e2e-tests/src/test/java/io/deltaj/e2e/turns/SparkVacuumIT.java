@@ -24,8 +24,8 @@ class SparkVacuumIT {
     @Test
     void everyPartitionValueIsSpelledAsSparkSpellsItAndSurvivesItsVacuum() {
         Path folder = warehouse.resolve("default.db/t");
-        Engine deltaj = new DeltajEngine(warehouse, "t", new ArrayList<>());
-        Engine spark = new SparkEngine(folder, new ArrayList<>());
+        Player deltaj = new DeltajEngine(warehouse, "t", new ArrayList<>());
+        Player spark = new SparkEngine(folder, new ArrayList<>());
         List<String> values =
                 Stream.of(
                                 Awkward.STRINGS.stream().filter(text -> text.length() < 30),
@@ -50,10 +50,10 @@ class SparkVacuumIT {
         return IntStream.range(first, end).mapToObj(Character::toString).collect(joining());
     }
 
-    private static void insert(Engine engine, List<String> values, String ids) {
+    private static void insert(Player engine, List<String> values, String ids) {
         String rows =
                 values.stream()
-                        .map(value -> "(" + engine.literal(Type.STRING, value) + ")")
+                        .map(value -> "(" + engine.literal(ColumnType.STRING, value) + ")")
                         .collect(joining(", "));
         engine.run(
                 "INSERT INTO %s SELECT * FROM (VALUES %s) AS ids (id), (VALUES %s) AS texts (p)"

@@ -33,17 +33,17 @@ record TableMoves(Game game) {
                 .toList();
     }
 
-    private boolean setProperty(Engine engine) {
+    private boolean setProperty(Player engine) {
         set(engine, game.dice.pick(Awkward.PROPERTIES));
         return true;
     }
 
-    private void set(Engine engine, Property property) {
+    private void set(Player engine, Property property) {
         engine.set(property);
         game.model.properties.put(property.key(), property.strict());
     }
 
-    private boolean setDoubtfulProperty(Engine engine) {
+    private boolean setDoubtfulProperty(Player engine) {
         if (engine != game.deltaj) {
             return false;
         }
@@ -59,13 +59,13 @@ record TableMoves(Game game) {
     }
 
     /** deltaj adds a constraint only to an empty table, since it does not check existing rows. */
-    private boolean addConstraint(Engine engine) {
+    private boolean addConstraint(Player engine) {
         Model model = game.model;
         if (model.constrained || (engine == game.deltaj && !model.rows.isEmpty())) {
             return false;
         }
         String name = model.id().name();
-        String check = (name.matches("[A-Za-z_]+") ? name : Engine.quote(name)) + " >= 0";
+        String check = (name.matches("[A-Za-z_]+") ? name : Player.quote(name)) + " >= 0";
         if (engine == game.spark) {
             game.spark.alter("ADD CONSTRAINT " + CONSTRAINT + " CHECK (" + check + ")");
         } else {
@@ -75,7 +75,7 @@ record TableMoves(Game game) {
         return true;
     }
 
-    private boolean addColumn(Engine engine) {
+    private boolean addColumn(Player engine) {
         Model model = game.model;
         if (model.columns.size() >= 10) {
             return false;
@@ -88,7 +88,7 @@ record TableMoves(Game game) {
     }
 
     /** Flink cannot rename a partition column. */
-    private boolean renameColumn(Engine engine) {
+    private boolean renameColumn(Player engine) {
         Model model = game.model;
         Column column =
                 game.dice.pick(
@@ -101,7 +101,7 @@ record TableMoves(Game game) {
         return true;
     }
 
-    private boolean dropColumn(Engine engine) {
+    private boolean dropColumn(Player engine) {
         Model model = game.model;
         if (model.alterableColumns().size() < 2) {
             return false;
@@ -115,16 +115,16 @@ record TableMoves(Game game) {
         return true;
     }
 
-    private void mapColumns(Engine engine) {
+    private void mapColumns(Player engine) {
         if (!game.model.isMapped()) {
             set(engine, Awkward.MAP_BY_NAME);
         }
     }
 
-    private boolean widenColumn(Engine engine) {
+    private boolean widenColumn(Player engine) {
         Model model = game.model;
         Column column = game.dice.pick(model.alterableColumns());
-        Type wider = column.type().wider().orElse(null);
+        ColumnType wider = column.type().wider().orElse(null);
         if (wider == null) {
             return false;
         }
@@ -139,7 +139,7 @@ record TableMoves(Game game) {
     }
 
     /** Keeps the column mapping mode, which Spark does not let a replacement change. */
-    private boolean replace(Engine engine) {
+    private boolean replace(Player engine) {
         String mode = game.model.properties.get(Awkward.MAPPING);
         List<Property> properties =
                 game.dice.properties(mode == null ? null : new Property(Awkward.MAPPING, mode));
@@ -170,18 +170,18 @@ record TableMoves(Game game) {
         return false;
     }
 
-    private boolean optimize(Engine engine) {
+    private boolean optimize(Player engine) {
         engine.optimize(game.dice.oneIn(3) ? List.of(game.model.id()) : List.of());
         return true;
     }
 
-    boolean vacuum(Engine engine) {
+    boolean vacuum(Player engine) {
         engine.vacuum();
         game.history.clear();
         return true;
     }
 
-    private boolean restore(Engine engine) {
+    private boolean restore(Player engine) {
         if (game.history.size() < 2) {
             return false;
         }
@@ -191,7 +191,7 @@ record TableMoves(Game game) {
         return true;
     }
 
-    private boolean readEarlierVersion(Engine engine) {
+    private boolean readEarlierVersion(Player engine) {
         if (game.history.size() < 2) {
             return false;
         }

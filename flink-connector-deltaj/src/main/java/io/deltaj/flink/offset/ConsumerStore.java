@@ -42,8 +42,8 @@ public final class ConsumerStore {
     /**
      * Returns all consumers, ordered by id. A file that cannot be read is an error, never skipped.
      */
-    public List<Consumer> list() {
-        List<Consumer> consumers = new ArrayList<>();
+    public List<RegisteredConsumer> list() {
+        List<RegisteredConsumer> consumers = new ArrayList<>();
         try {
             for (var file : ConsumerFiles.list(storage, root).entrySet()) {
                 load(file.getKey(), file.getValue()).ifPresent(consumers::add);
@@ -54,7 +54,7 @@ public final class ConsumerStore {
         return consumers;
     }
 
-    public Optional<Consumer> read(String id) {
+    public Optional<RegisteredConsumer> read(String id) {
         try {
             Optional<FileStatus> file = storage.status(fileOf(id));
             return file.isEmpty() ? Optional.empty() : load(id, file.get());
@@ -63,14 +63,14 @@ public final class ConsumerStore {
         }
     }
 
-    public void write(String id, Offset offset) {
+    public void write(String id, StoredOffset offset) {
         byte[] content = (offset.toJson() + '\n').getBytes(UTF_8);
-        if (content.length > Offset.MAX_LENGTH) {
+        if (content.length > StoredOffset.MAX_LENGTH) {
             throw TableError.in(
                             root,
                             "the offset of consumer '%s' is over the limit of %d bytes, because a file's path is that long",
                             id,
-                            Offset.MAX_LENGTH)
+                            StoredOffset.MAX_LENGTH)
                     .remedy("Rewrite the file under a shorter path");
         }
         put(id, fileOf(id), content);
@@ -113,10 +113,12 @@ public final class ConsumerStore {
         }
     }
 
-    private Optional<Consumer> load(String id, FileStatus file) throws IOException {
+    private Optional<RegisteredConsumer> load(String id, FileStatus file) throws IOException {
         try (InputStream in = storage.read(file.location())) {
-            String text = new String(in.readNBytes(Offset.MAX_LENGTH + 1), UTF_8);
-            return Optional.of(new Consumer(id, Offset.fromJson(text), file.modificationTime()));
+            String text = new String(in.readNBytes(StoredOffset.MAX_LENGTH + 1), UTF_8);
+            return Optional.of(
+                    new RegisteredConsumer(
+                            id, StoredOffset.fromJson(text), file.modificationTime()));
         } catch (NoSuchFileException dropped) {
             return Optional.empty();
         } catch (IllegalArgumentException e) {

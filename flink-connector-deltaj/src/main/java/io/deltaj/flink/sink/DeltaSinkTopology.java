@@ -1,8 +1,8 @@
 package io.deltaj.flink.sink;
 
 import io.deltaj.flink.data.TableLineage;
-import io.deltaj.flink.data.read.PartialChangelog;
-import io.deltaj.flink.data.read.ReadsLatest;
+import io.deltaj.flink.data.read.PinsLatestVersion;
+import io.deltaj.flink.data.read.SinkAwareChangelog;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
@@ -59,7 +59,7 @@ final class DeltaSinkTopology extends DeltaSink
 
     @Override
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> input) {
-        PartialChangelog.checkInputOf(spec.table().toString(), input.getTransformation());
+        SinkAwareChangelog.checkInputOf(spec.table().toString(), input.getTransformation());
         RowType type =
                 checksStreamType
                         ? StreamType.resolve(spec.options(), spec.rowType(), input.getType())
@@ -114,7 +114,7 @@ final class DeltaSinkTopology extends DeltaSink
         long version = spec.table().open().update().getVersion();
         for (Transformation<?> step : input.getTransformation().getTransitivePredecessors()) {
             if (step instanceof SourceTransformation<?, ?, ?> source
-                    && source.getSource() instanceof ReadsLatest read) {
+                    && source.getSource() instanceof PinsLatestVersion read) {
                 version =
                         Math.min(
                                 version,

@@ -4,7 +4,7 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.key.PrimaryKey;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Distribution;
@@ -13,11 +13,11 @@ import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.OverwriteMode;
-import io.deltaj.flink.sink.mode.PropertyCheck;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.SinkSpec.Creation;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.upsert.UpsertMode;
+import io.deltaj.flink.sink.writer.PropertyCheck;
 import io.deltaj.flink.sink.writer.TargetTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -195,7 +195,7 @@ record SinkPlanner(
                 definition != null
                         ? definition
                         : Metadata.of(
-                                Types.toDelta(options.table().location(), rowType),
+                                TypeMapping.toDelta(options.table().location(), rowType),
                                 partitionColumns,
                                 options.tableProperties());
         Map<String, String> properties = new LinkedHashMap<>(declared.configuration());

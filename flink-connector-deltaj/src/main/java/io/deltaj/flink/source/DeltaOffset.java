@@ -1,7 +1,7 @@
 package io.deltaj.flink.source;
 
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 
 import org.apache.flink.annotation.PublicEvolving;
 import org.jspecify.annotations.Nullable;
@@ -13,20 +13,20 @@ import java.io.Serializable;
 public final class DeltaOffset implements Serializable {
     private static final long serialVersionUID = 1L;
 
-    private final Offset offset;
+    private final StoredOffset offset;
 
-    DeltaOffset(Offset offset) {
+    DeltaOffset(StoredOffset offset) {
         this.offset = offset;
     }
 
     /** Returns an offset from which a source reads a version's snapshot, and then later commits. */
     public static DeltaOffset atSnapshot(String tableId, long version) {
-        return fromJson(new Offset(tableId, Cursor.snapshot(version)).toJson());
+        return fromJson(new StoredOffset(tableId, ReadCursor.snapshot(version)).toJson());
     }
 
     /** Returns an offset from which a source reads a version's commit, and then later ones. */
     public static DeltaOffset atCommit(String tableId, long version) {
-        return fromJson(new Offset(tableId, Cursor.commit(version)).toJson());
+        return fromJson(new StoredOffset(tableId, ReadCursor.commit(version)).toJson());
     }
 
     /**
@@ -35,7 +35,7 @@ public final class DeltaOffset implements Serializable {
      * @throws IllegalArgumentException if the text is not an offset; the message says why
      */
     public static DeltaOffset fromJson(String json) {
-        return new DeltaOffset(Offset.fromJson(json));
+        return new DeltaOffset(StoredOffset.fromJson(json));
     }
 
     public String toJson() {

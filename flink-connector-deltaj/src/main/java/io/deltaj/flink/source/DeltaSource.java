@@ -2,8 +2,8 @@ package io.deltaj.flink.source;
 
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.data.read.PartialChangelog;
-import io.deltaj.flink.data.read.ReadsLatest;
+import io.deltaj.flink.data.read.PinsLatestVersion;
+import io.deltaj.flink.data.read.SinkAwareChangelog;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableRef;
@@ -64,8 +64,8 @@ public final class DeltaSource
                 ResultTypeQueryable<RowData>,
                 DynamicParallelismInference,
                 LineageVertexProvider,
-                PartialChangelog,
-                ReadsLatest {
+                SinkAwareChangelog,
+                PinsLatestVersion {
     private static final long serialVersionUID = 1L;
 
     private SourceQuery query;

@@ -1,7 +1,7 @@
 package io.deltaj.log.checkpoint;
 
-import io.deltaj.log.columnar.ParquetSchemas;
-import io.deltaj.log.columnar.VectorValues;
+import io.deltaj.log.schema.ParquetSchemas;
+import io.deltaj.log.schema.VectorValues;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.vector.BytesVector;

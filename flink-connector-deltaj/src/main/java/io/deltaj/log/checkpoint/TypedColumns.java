@@ -6,11 +6,11 @@ import static io.deltaj.parquet.FieldType.Simple.INT64;
 
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.columnar.ParquetSchemas;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.partition.PartitionValues;
 import io.deltaj.log.schema.IntervalType;
 import io.deltaj.log.schema.IntervalValues;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.TableColumns;
 import io.deltaj.log.stats.FileStats;

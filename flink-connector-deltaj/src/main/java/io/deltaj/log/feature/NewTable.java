@@ -30,7 +30,7 @@ public final class NewTable {
             List<String> partitionColumns,
             Map<String, String> properties) {
         Metadata metadata = define(table, null, schema, partitionColumns, properties);
-        Features.checkCommittable(table, ProtocolUpgrade.lowest(metadata), metadata);
+        FeatureChecks.checkCommittable(table, ProtocolUpgrade.lowest(metadata), metadata);
         return metadata;
     }
 
@@ -71,7 +71,7 @@ public final class NewTable {
             if (existing != null
                     && mapping == inherited
                     && TableProperty.CHANGE_DATA_FEED.get(properties)) {
-                columns = FeedColumns.keepMapping(existing.schema(), columns);
+                columns = ChangeFeedColumns.keepMapping(existing.schema(), columns);
             }
             long used = existing == null ? 0 : MetadataRules.maxColumnId(existing);
             columns = ColumnMapping.assign(columns, used, false);
@@ -81,7 +81,7 @@ public final class NewTable {
                         table, existing, Metadata.of(columns, partitionColumns, properties));
         if (existing != null) {
             // The commit checks this too, but only after all files are written.
-            FeedColumns.check(table, existing, defined);
+            ChangeFeedColumns.check(table, existing, defined);
         }
         return defined;
     }

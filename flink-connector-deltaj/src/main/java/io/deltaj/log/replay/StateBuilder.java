@@ -9,7 +9,7 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.checkpoint.Checkpoint;
 import io.deltaj.log.checkpoint.CheckpointReader;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.files.JsonLogReader;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
@@ -92,7 +92,7 @@ final class StateBuilder {
                     .remedy("Restore the log from a backup, or recreate the table");
         }
         if (protocolOrMetadataChanged) {
-            Features.checkReadable(log.root().toString(), protocol, metadata);
+            FeatureChecks.checkReadable(log.root().toString(), protocol, metadata);
         }
         return new TableState(
                 log, anchor, protocol, metadata, transactions, domains, checkpoint, deltas);

@@ -1,10 +1,10 @@
 package io.deltaj.log.stats;
 
 import io.deltaj.common.Internal;
-import io.deltaj.log.columnar.VectorValues;
 import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
 import io.deltaj.log.schema.DataType;
+import io.deltaj.log.schema.VectorValues;
 import io.deltaj.parquet.LeafStats;
 
 import org.jspecify.annotations.Nullable;

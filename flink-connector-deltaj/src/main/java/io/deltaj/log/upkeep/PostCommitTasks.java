@@ -79,7 +79,7 @@ final class PostCommitTasks {
         if (!isDue(current, interval)) {
             return;
         }
-        Checkpointer.Result result = Checkpointer.write(current, Instant.now());
+        CheckpointTask.Result result = CheckpointTask.write(current, Instant.now());
         state = result.state();
         latest.useCheckpointOf(result.state());
         if (needsChecksum) {

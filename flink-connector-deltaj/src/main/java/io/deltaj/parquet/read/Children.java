@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read;
 
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.vector.ColumnVector;
 
@@ -39,7 +39,7 @@ record Children(List<@Nullable FieldReader> readers, ColumnReader column) {
             if (readers.get(i) == null) {
                 vectors.apply(i).appendNulls(rows);
             }
-            Unreadable.check(
+            UnreadableFile.check(
                     vectors.apply(i).size() == rows, "the columns of a nested field disagree");
         }
     }

@@ -2,7 +2,7 @@ package io.deltaj.parquet.read;
 
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.read.file.StoredField;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +39,7 @@ final class FieldMatcher {
     @Nullable StoredField find(Field wanted) {
         if (byId && wanted.id() != null) {
             if (!hasIds) {
-                throw Unreadable.refused(
+                throw UnreadableFile.refused(
                         "it has no field ids, but the table maps columns by id. Rewrite the file"
                                 + " with a writer that supports column mapping.");
             }
@@ -54,7 +54,7 @@ final class FieldMatcher {
 
     private static @Nullable StoredField only(List<StoredField> matches, Field wanted) {
         if (matches.size() > 1) {
-            throw Unreadable.refused(
+            throw UnreadableFile.refused(
                     "several of its fields match `%s`. Rewrite the file with distinct names and ids."
                             .formatted(wanted.name()));
         }

@@ -8,7 +8,7 @@ import io.deltaj.parquet.read.convert.Annotation;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.StoredField;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.read.page.PhysicalType;
 import io.deltaj.parquet.vector.BooleanVector;
 import io.deltaj.parquet.vector.BytesVector;
@@ -163,7 +163,7 @@ final class FooterStats {
                     .apply(
                             PhysicalType.of(reader.column().leaf().element()).decodeBound(bytes),
                             vector);
-        } catch (Unreadable | ArithmeticException unusable) {
+        } catch (UnreadableFile | ArithmeticException unusable) {
             return null;
         }
         return box(vector, zero, type);

@@ -3,7 +3,7 @@ package io.deltaj.parquet.read;
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.read.file.CheckedFooter;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.storage.InputFile;
 
 import java.io.IOException;
@@ -20,7 +20,7 @@ public final class ParquetFooter {
 
     /** Reads the footer and leaves the file open. */
     public static ParquetFooter read(InputFile file) throws IOException {
-        return Unreadable.naming(
+        return UnreadableFile.naming(
                 file.location(), () -> new ParquetFooter(CheckedFooter.read(file)));
     }
 

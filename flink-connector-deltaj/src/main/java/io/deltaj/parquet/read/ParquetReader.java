@@ -5,8 +5,8 @@ import io.deltaj.parquet.Field;
 import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.file.CheckedFooter;
-import io.deltaj.parquet.read.file.ChunkFetcher;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.RowGroupFetcher;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.InputFile;
@@ -32,7 +32,7 @@ public final class ParquetReader implements Closeable {
     private final List<Field> fields;
     private final ReadOptions options;
     private final ProjectedReaders projection;
-    private final ChunkFetcher fetcher;
+    private final RowGroupFetcher fetcher;
     private final Iterator<CheckedFooter.Group> groups;
     private final @Nullable ColumnBatch reusedBatch;
 
@@ -67,7 +67,7 @@ public final class ParquetReader implements Closeable {
                         fields,
                         options.matchById(),
                         !options.reuseBatches());
-        this.fetcher = new ChunkFetcher(file, stored);
+        this.fetcher = new RowGroupFetcher(file, stored);
         this.groups = stored.groups().iterator();
         this.reusedBatch = options.reuseBatches() ? ColumnBatch.of(fields) : null;
     }
@@ -86,10 +86,10 @@ public final class ParquetReader implements Closeable {
         return takeOver(file, () -> new ParquetReader(file, footer.stored, fields, options));
     }
 
-    private static ParquetReader takeOver(InputFile file, Unreadable.Step<ParquetReader> opening)
-            throws IOException {
+    private static ParquetReader takeOver(
+            InputFile file, UnreadableFile.Step<ParquetReader> opening) throws IOException {
         try {
-            return Unreadable.naming(file.location(), opening);
+            return UnreadableFile.naming(file.location(), opening);
         } catch (IOException | RuntimeException failure) {
             try {
                 file.close();
@@ -108,8 +108,8 @@ public final class ParquetReader implements Closeable {
         }
         usable = false;
         ColumnBatch batch =
-                Unreadable.naming(file.location(), this::hasRows)
-                        ? Unreadable.naming(file.location(), () -> read(groupEnd))
+                UnreadableFile.naming(file.location(), this::hasRows)
+                        ? UnreadableFile.naming(file.location(), () -> read(groupEnd))
                         : null;
         usable = true;
         return batch;

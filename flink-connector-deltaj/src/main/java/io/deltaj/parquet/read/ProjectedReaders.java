@@ -8,7 +8,7 @@ import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.convert.StoredType;
 import io.deltaj.parquet.read.file.CheckedFooter;
 import io.deltaj.parquet.read.file.StoredField;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.read.page.PhysicalType;
 import io.deltaj.parquet.vector.BytesVector;
@@ -179,13 +179,13 @@ final class ProjectedReaders {
         return column;
     }
 
-    private Unreadable mismatch(FieldType wanted, StoredField field) {
+    private UnreadableFile mismatch(FieldType wanted, StoredField field) {
         FieldType own = new OwnFields(stored).typeOf(field);
         String name =
                 field instanceof StoredField.Leaf leaf
                         ? String.join(".", leaf.path())
                         : field.name();
-        return Unreadable.refused(
+        return UnreadableFile.refused(
                 "its field `%s` is %s, which cannot be read as %s. Make the schema and the file agree."
                         .formatted(name, own == null ? "of a type that Delta lacks" : own, wanted));
     }

@@ -2,11 +2,9 @@ package io.deltaj.parquet.read;
 
 import io.deltaj.parquet.ByteSink;
 import io.deltaj.parquet.read.file.StoredField;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.read.page.PhysicalType;
-import io.deltaj.parquet.read.variant.ShreddedValue;
-import io.deltaj.parquet.read.variant.VariantKeys;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.ListVector;
@@ -36,7 +34,7 @@ final class VariantReader implements FieldReader {
         List<ColumnVector> children =
                 field.children().stream().map(VariantReader::physicalVector).toList();
         if (field instanceof StoredField.Repeated repeated) {
-            Unreadable.check(!repeated.isMap(), "a variant is shredded to a map");
+            UnreadableFile.check(!repeated.isMap(), "a variant is shredded to a map");
             return new ListVector(children.get(0));
         }
         return children.isEmpty()
@@ -59,7 +57,7 @@ final class VariantReader implements FieldReader {
                 variants.appendNull();
                 continue;
             }
-            Unreadable.check(!metadata.isNull(row), "a variant has no metadata");
+            UnreadableFile.check(!metadata.isNull(row), "a variant has no metadata");
             keys.setMetadata(metadata.data(), metadata.start(row), metadata.length(row));
             encoded.setSize(0);
             value.write(row, keys, encoded);

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult.Held;
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
@@ -100,10 +100,10 @@ class VacuumRaceTest extends VacuumFixture {
         String id = log.update().getMetadata().id();
         ConsumerStore consumers = new ConsumerStore(log.storage(), log.root());
         if (setBack) {
-            consumers.write("late", new Offset(id, Cursor.commit(4)));
+            consumers.write("late", new StoredOffset(id, ReadCursor.commit(4)));
         }
         FaultyStorage.Hook register =
-                call -> consumers.write("late", new Offset(id, Cursor.snapshot(1)));
+                call -> consumers.write("late", new StoredOffset(id, ReadCursor.snapshot(1)));
         FaultyStorage storage =
                 new FaultyStorage().after(FaultyStorage.once(Op.LIST, "p=1", register));
 

@@ -11,8 +11,8 @@ import io.deltaj.flink.maintenance.report.TableSize;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult.Held;
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.source.DeltaOffset;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.CommitInfo;
@@ -158,9 +158,9 @@ class VacuumTest extends VacuumFixture {
         DeltaLog log = raw.open();
         String id = log.update().getMetadata().id();
         ConsumerStore consumers = new ConsumerStore(log.storage(), log.root());
-        consumers.write("in-snapshot", new Offset(id, Cursor.snapshot(1)));
-        consumers.write("at-commit", Offset.fromJson(DeltaOffset.atCommit(id, 3).toJson()));
-        consumers.write("of-another-table", new Offset("other", Cursor.snapshot(0)));
+        consumers.write("in-snapshot", new StoredOffset(id, ReadCursor.snapshot(1)));
+        consumers.write("at-commit", StoredOffset.fromJson(DeltaOffset.atCommit(id, 3).toJson()));
+        consumers.write("of-another-table", new StoredOffset("other", ReadCursor.snapshot(0)));
 
         VacuumResult held = vacuumAll();
         assertThat(held.files()).isEmpty();

@@ -6,7 +6,7 @@ import static io.deltaj.testing.TestTables.rowType;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
@@ -224,7 +224,7 @@ class OverwriteTest extends SinkFixture {
     @Test
     void tableCreatedWithItsDataAppearsInOneCommit() throws Exception {
         Metadata definition =
-                Metadata.of(Types.toDelta(Location.of(path), OTHER)).withDescription("notes");
+                Metadata.of(TypeMapping.toDelta(Location.of(path), OTHER)).withDescription("notes");
         SinkHarness job = batch(sink(OTHER).tableDefinition(definition).createWithData());
         SinkHarness rival = batch(sink().createWithData()).start(1).write(calls(9));
         job.start(2).write(row(1, "a"), row(2, "b"));
@@ -268,7 +268,7 @@ class OverwriteTest extends SinkFixture {
     @Test
     void replaceKeepsTheGivenPhysicalNamesUnlessTheirIdsWereTaken() throws Exception {
         insert(sink().option("delta.columnMapping.mode", "id"), calls(1));
-        StructType schema = Types.toDelta(Location.of(path), OTHER);
+        StructType schema = TypeMapping.toDelta(Location.of(path), OTHER);
         Metadata planned =
                 NewTable.replacing(
                         "calls", table.snapshot().getMetadata(), schema, List.of(), Map.of());

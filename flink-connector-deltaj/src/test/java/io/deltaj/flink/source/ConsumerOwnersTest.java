@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.plan.ReadStoppedException;
 import io.deltaj.testing.TestTables.Table;
 
@@ -34,7 +34,7 @@ class ConsumerOwnersTest {
         return Fixtures.source(table).consumerId("billing");
     }
 
-    private Cursor stored() {
+    private ReadCursor stored() {
         return store.read("billing").orElseThrow().offset().cursor();
     }
 
@@ -74,7 +74,7 @@ class ConsumerOwnersTest {
 
             assertThat(SimulatedJob.read(Fixtures.source(table).startOffset(own)))
                     .containsExactly("2", "3");
-            assertThat(stored()).isEqualTo(Cursor.commit(3));
+            assertThat(stored()).isEqualTo(ReadCursor.commit(3));
         }
     }
 
@@ -83,14 +83,14 @@ class ConsumerOwnersTest {
         try (SimulatedJob job = SimulatedJob.start(billing(), 2)) {
             SimulatedJob.Checkpoint unread = job.plan().checkpoint();
             catchUpAndPublish(job);
-            assertThat(stored()).isEqualTo(Cursor.commit(2));
+            assertThat(stored()).isEqualTo(ReadCursor.commit(2));
 
             job.adopt(unread);
             job.restart(billing().build(), 3);
             job.plan();
-            assertThat(stored()).isEqualTo(Cursor.snapshot(1));
+            assertThat(stored()).isEqualTo(ReadCursor.snapshot(1));
             catchUpAndPublish(job);
-            assertThat(stored()).isEqualTo(Cursor.commit(2));
+            assertThat(stored()).isEqualTo(ReadCursor.commit(2));
         }
     }
 

@@ -2,9 +2,9 @@ package io.deltaj.flink.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.source.split.CoordinatorEvents;
@@ -93,10 +93,10 @@ class GrowthTest {
                     .containsExactly((FILES - 100) * 1000L);
             assertThat(job.checkpoint().readers().get(0).get(0)).hasSizeLessThan(1000);
         }
-        Offset begun =
-                new Offset(
+        StoredOffset begun =
+                new StoredOffset(
                         changelog.build().getStartOffset().getTableId(),
-                        Cursor.commit(1)
+                        ReadCursor.commit(1)
                                 .at(FilePosition.startOf(FilePosition.Part.RETRACTIONS, 0, "a")));
         DeltaSourceBuilder feed =
                 DeltaSource.builder(folder.toString())

@@ -7,7 +7,7 @@ import static io.deltaj.flink.source.SimulatedJob.read;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
@@ -93,7 +93,7 @@ class InsideCommitTest {
             for (List<DeltaSplit> rest = reader.snapshotState(0);
                     !rest.isEmpty();
                     rest = reader.snapshotState(0)) {
-                Offset offset = new Offset(tableId, rest.get(0).cursor());
+                StoredOffset offset = new StoredOffset(tableId, rest.get(0).cursor());
                 offsets.put(
                         output.getEmittedRecords().size(), DeltaOffset.fromJson(offset.toJson()));
                 reader.isAvailable().get();

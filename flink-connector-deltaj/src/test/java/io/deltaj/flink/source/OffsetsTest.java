@@ -10,8 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.offset.Consumer;
 import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.RegisteredConsumer;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.TestTables.Table;
@@ -238,7 +238,7 @@ class OffsetsTest {
                 job.run();
             }
         }
-        assertThat(store.list()).extracting(Consumer::id).containsExactly("a.1", "b");
+        assertThat(store.list()).extracting(RegisteredConsumer::id).containsExactly("a.1", "b");
 
         Files.writeString(folder.resolve(ConsumerStore.DIRECTORY).resolve("b.json"), "{");
         assertThatThrownBy(store::list).hasMessageContainingAll("b.json", "sys.drop_consumer");

@@ -1,8 +1,8 @@
 package io.deltaj.flink.source;
 
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.action.AddFile;
@@ -72,8 +72,8 @@ class ReaderSuiteTest extends SourceReaderTestBase<DeltaSplit> {
     @Override
     protected DeltaSplit getSplit(int index, int rows, Boundedness boundedness) {
         AddFile file = table.write(Fixtures.rows((long) index * rows, (index + 1L) * rows)).get(0);
-        Cursor place =
-                Cursor.snapshot(0)
+        ReadCursor place =
+                ReadCursor.snapshot(0)
                         .at(FilePosition.startOf(FilePosition.Part.ROWS, index, file.path()));
         return DeltaSplit.of(List.of(new PlannedSlice(place, FileSlice.of(file), false)));
     }

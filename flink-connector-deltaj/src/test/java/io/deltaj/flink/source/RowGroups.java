@@ -1,7 +1,7 @@
 package io.deltaj.flink.source;
 
 import io.deltaj.log.action.AddFile;
-import io.deltaj.log.columnar.ParquetSchemas;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.parquet.Compression;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;

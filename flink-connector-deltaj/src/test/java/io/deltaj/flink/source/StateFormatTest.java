@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.FilePosition.Part;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.source.enumerator.EnumeratorState;
 import io.deltaj.flink.source.split.DeltaSplit;
@@ -31,8 +31,9 @@ import java.util.Map;
 
 /** The checked-in bytes are what users' savepoints hold. A new format adds files beside them. */
 class StateFormatTest {
-    private static final Cursor INSIDE =
-            Cursor.commit(7).at(new FilePosition(Part.RETRACTIONS, 5, "city=Tromsø/a", 100, 42));
+    private static final ReadCursor INSIDE =
+            ReadCursor.commit(7)
+                    .at(new FilePosition(Part.RETRACTIONS, 5, "city=Tromsø/a", 100, 42));
     private static final List<PlannedSlice> SLICES =
             List.of(
                     new PlannedSlice(
@@ -53,7 +54,7 @@ class StateFormatTest {
                                     .withCommit(7, 1_700_000_000_000L),
                             true),
                     new PlannedSlice(
-                            Cursor.commit(8)
+                            ReadCursor.commit(8)
                                     .at(FilePosition.startOf(Part.ADDITIONS, 0, "_change_data/b")),
                             FileSlice.of(AddCdcFile.of("_change_data/b", Map.of(), 300))
                                     .withCommit(8, 1),
@@ -92,7 +93,7 @@ class StateFormatTest {
                         new EnumeratorState(
                                 "table-id",
                                 ChangeMode.CHANGELOG,
-                                Cursor.commit(9),
+                                ReadCursor.commit(9),
                                 1_700_000_000_000L,
                                 state.returned(),
                                 2,

@@ -54,14 +54,15 @@ class FeaturesTest {
                         : PLAIN.withProperty(
                                 "delta.enable" + feature.toString().replace("ice", "Ice"), "true");
         String write = "yes";
-        if (refuses(feature, () -> Features.checkWritable("/t", protocol, PLAIN))) {
+        if (refuses(feature, () -> FeatureChecks.checkWritable("/t", protocol, PLAIN))) {
             write = "no";
-        } else if (refuses(feature, () -> Features.checkCommittable("/t", protocol, used))) {
+        } else if (refuses(feature, () -> FeatureChecks.checkCommittable("/t", protocol, used))) {
             write = "not while used";
-        } else if (refuses(feature, () -> Features.checkWritable("/t", protocol, used))) {
+        } else if (refuses(feature, () -> FeatureChecks.checkWritable("/t", protocol, used))) {
             write = "no new rows while used";
         }
-        boolean unreadable = refuses(feature, () -> Features.checkReadable("/t", protocol, used));
+        boolean unreadable =
+                refuses(feature, () -> FeatureChecks.checkReadable("/t", protocol, used));
         return (unreadable ? "no" : "yes") + " / " + write;
     }
 
@@ -80,14 +81,14 @@ class FeaturesTest {
         Protocol writers = new Protocol(1, 7, Set.of(), Set.of("hover", "appendOnly"));
         Protocol readers = new Protocol(3, 7, Set.of("warp"), Set.of("warp"));
 
-        Features.checkReadable("/t", writers, PLAIN);
-        assertThatThrownBy(() -> Features.checkCommittable("/t", writers, PLAIN))
+        FeatureChecks.checkReadable("/t", writers, PLAIN);
+        assertThatThrownBy(() -> FeatureChecks.checkCommittable("/t", writers, PLAIN))
                 .hasMessageContaining("feature hover.");
-        assertThatThrownBy(() -> Features.checkReadable("/t", readers, PLAIN))
+        assertThatThrownBy(() -> FeatureChecks.checkReadable("/t", readers, PLAIN))
                 .hasMessageContaining("feature warp.");
-        assertThatThrownBy(() -> Features.checkReadable("/t", Protocol.of(4, 7), PLAIN))
+        assertThatThrownBy(() -> FeatureChecks.checkReadable("/t", Protocol.of(4, 7), PLAIN))
                 .hasMessageContaining("reader version 4");
-        assertThatThrownBy(() -> Features.checkCommittable("/t", Protocol.of(1, 8), PLAIN))
+        assertThatThrownBy(() -> FeatureChecks.checkCommittable("/t", Protocol.of(1, 8), PLAIN))
                 .hasMessageContaining("writer version 8");
     }
 
@@ -98,7 +99,7 @@ class FeaturesTest {
                         FieldKeys.TYPE_CHANGES,
                         List.of(Map.of("fromType", "string", "toType", "long")));
 
-        assertThatThrownBy(() -> Features.checkReadable("/t", Protocol.of(1, 2), metadata))
+        assertThatThrownBy(() -> FeatureChecks.checkReadable("/t", Protocol.of(1, 2), metadata))
                 .hasMessageContaining("`id` was changed from string to long");
     }
 
@@ -107,8 +108,8 @@ class FeaturesTest {
         Metadata metadata =
                 PLAIN.withSchema(PLAIN.schema().add("l", new ArrayType(PrimitiveType.VOID, true)));
 
-        Features.checkCommittable("/t", Protocol.of(1, 2), metadata);
-        assertThatThrownBy(() -> Features.checkWritable("/t", Protocol.of(1, 2), metadata))
+        FeatureChecks.checkCommittable("/t", Protocol.of(1, 2), metadata);
+        assertThatThrownBy(() -> FeatureChecks.checkWritable("/t", Protocol.of(1, 2), metadata))
                 .hasMessageContaining("`l` is empty or void");
     }
 

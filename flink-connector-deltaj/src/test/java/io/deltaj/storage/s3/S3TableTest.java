@@ -3,7 +3,7 @@ package io.deltaj.storage.s3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.OptimisticTransaction;
@@ -107,7 +107,10 @@ class S3TableTest {
         DeltaLog log = DeltaLog.open(ROOT, storage);
         OptimisticTransaction creation = log.startTransaction();
         creation.updateMetadata(
-                Metadata.of(Types.toDelta(ROOT, TestTables.rowType(COLUMNS)), List.of(), Map.of()));
+                Metadata.of(
+                        TypeMapping.toDelta(ROOT, TestTables.rowType(COLUMNS)),
+                        List.of(),
+                        Map.of()));
         creation.commit(List.of(), Operation.of("CREATE TABLE"));
         log.awaitMaintenance();
         return log;

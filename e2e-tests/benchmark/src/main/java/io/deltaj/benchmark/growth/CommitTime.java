@@ -12,7 +12,7 @@ import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterable;
 import io.delta.kernel.utils.DataFileStatus;
 import io.deltaj.benchmark.Figures;
-import io.deltaj.benchmark.Folders;
+import io.deltaj.benchmark.WorkFolders;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 
@@ -61,7 +61,7 @@ public final class CommitTime {
     private CommitTime() {}
 
     public static void main(String[] args) throws IOException {
-        Arguments arguments = Arguments.parse(args);
+        TrialArguments arguments = TrialArguments.parse(args);
         long[] sizes = arguments.sizes(1000);
         Path folder = arguments.folder();
         Path tiny = SyntheticLog.write(folder.resolve("tiny"), 10, 1);
@@ -81,7 +81,7 @@ public final class CommitTime {
     private static double measure(Contender contender, Path original, long version, int commits)
             throws IOException {
         Path table = Path.of(original + "-" + contender);
-        Folders.copy(original, table);
+        WorkFolders.copy(original, table);
         Committer committer = contender.open(table);
         double[] millis = new double[commits];
         for (int i = 0; i < commits; i++) {

@@ -39,7 +39,7 @@ public final class Latency {
     private Latency() {}
 
     public static void main(String[] args) {
-        Arguments arguments = Arguments.parse(args);
+        TrialArguments arguments = TrialArguments.parse(args);
         long[] commits = arguments.sizes(1000);
         Cluster.runAndExit(
                 cluster -> {

@@ -37,7 +37,7 @@ public final class ManyKeys {
     }
 
     public static void main(String[] args) {
-        Arguments arguments = Arguments.parse(args);
+        TrialArguments arguments = TrialArguments.parse(args);
         long[] keys = arguments.sizes(5_000_000);
         Cluster.runAndExit(
                 cluster -> {

@@ -34,7 +34,7 @@ public final class PlanningTime {
     private PlanningTime() {}
 
     public static void main(String[] args) throws IOException {
-        Arguments arguments = Arguments.parse(args);
+        TrialArguments arguments = TrialArguments.parse(args);
         long[] sizes = arguments.sizes(100_000);
         Engine engine = DefaultEngine.create(new Configuration());
         Planner[] planners = {PlanningTime::ours, (table, limit) -> kernel(engine, table, limit)};

@@ -8,7 +8,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
-import io.deltaj.log.upkeep.Checkpointer;
+import io.deltaj.log.upkeep.CheckpointTask;
 
 import java.io.IOException;
 import java.io.Writer;
@@ -51,7 +51,7 @@ final class SyntheticLog {
         log.afterCommit(commits);
         log.awaitMaintenance();
         if (commits % 10 != 0) {
-            Checkpointer.write(log.update().state(), Instant.now());
+            CheckpointTask.write(log.update().state(), Instant.now());
         }
         return table;
     }

@@ -1,10 +1,10 @@
 package io.deltaj.benchmark.growth;
 
 import io.deltaj.benchmark.Figures;
-import io.deltaj.benchmark.Folders;
+import io.deltaj.benchmark.WorkFolders;
 import io.deltaj.benchmark.connector.Events;
 import io.deltaj.flink.data.file.FileSettings;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
@@ -40,7 +40,7 @@ public final class WriterMemory {
     private WriterMemory() {}
 
     public static void main(String[] args) throws Exception {
-        Arguments arguments = Arguments.parse(args);
+        TrialArguments arguments = TrialArguments.parse(args);
         long[] rows = arguments.sizes(1_000_000);
         Path folder = arguments.folder();
         String title = "Heap of a writer with a " + BUDGET_MB + " MB buffer";
@@ -63,7 +63,7 @@ public final class WriterMemory {
     }
 
     private static double peak(Path folder, long rows, long partitions) throws Exception {
-        Folders.delete(folder);
+        WorkFolders.delete(folder);
         DeltaLog log =
                 DeltaLog.forTable(Files.createDirectories(folder).resolve("table").toString());
         RowType type =
@@ -72,7 +72,7 @@ public final class WriterMemory {
                                 "ROW<" + Events.FLAT_COLUMNS + ">",
                                 WriterMemory.class.getClassLoader());
         Metadata metadata =
-                Metadata.of(Types.toDelta(log.root(), type), List.of("user_id"), Map.of());
+                Metadata.of(TypeMapping.toDelta(log.root(), type), List.of("user_id"), Map.of());
         TableOptions options = TableOptions.of(Map.of("path", log.getPath()));
         WritePlan plan =
                 WritePlan.of(

@@ -1,6 +1,6 @@
 package io.deltaj.flink.data.key;
 
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.DecimalData;
@@ -44,7 +44,7 @@ public final class KeyEncoder {
         this.fields = new Field[positions.length];
         for (int i = 0; i < fields.length; i++) {
             RowType.RowField column = rowType.getFields().get(positions[i]);
-            fields[i] = field(column.getName(), Types.plain(column.getType()));
+            fields[i] = field(column.getName(), TypeMapping.plain(column.getType()));
         }
     }
 

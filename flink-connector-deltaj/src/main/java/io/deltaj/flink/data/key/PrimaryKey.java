@@ -2,7 +2,7 @@ package io.deltaj.flink.data.key;
 
 import io.deltaj.common.Spelling;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.FieldWalker;
@@ -106,7 +106,7 @@ public record PrimaryKey(List<String> columns) implements Serializable {
 
     /** Returns the type of rows that hold only the key. Other engines may have written nulls. */
     public RowType typeIn(StructType schema) {
-        return Types.toFlink(
+        return TypeMapping.toFlink(
                 new StructType(
                         fieldsIn(schema).orElseThrow().stream()
                                 .map(field -> new StructField(field.name(), field.type(), true))

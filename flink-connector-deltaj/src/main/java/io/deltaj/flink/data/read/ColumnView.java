@@ -2,7 +2,7 @@ package io.deltaj.flink.data.read;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.type.FlinkValues;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.type.Variants;
 import io.deltaj.parquet.vector.BooleanVector;
 import io.deltaj.parquet.vector.BytesVector;
@@ -59,7 +59,7 @@ final class ColumnView {
 
     ColumnView(Label label, LogicalType declared, ColumnVector vector) {
         this.label = label;
-        this.type = Types.plain(declared);
+        this.type = TypeMapping.plain(declared);
         this.vector = vector;
         this.bytes =
                 vector instanceof BytesVector values

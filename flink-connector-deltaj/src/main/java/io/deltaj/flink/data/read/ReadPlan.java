@@ -1,7 +1,7 @@
 package io.deltaj.flink.data.read;
 
 import io.deltaj.flink.data.MetadataColumn;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.storage.Location;
@@ -44,7 +44,7 @@ public final class ReadPlan implements Serializable {
 
     /** Reads all of the table's columns. */
     public static ReadPlan of(Location root, Metadata metadata) {
-        return of(root, metadata, Types.toFlink(metadata.schema()));
+        return of(root, metadata, TypeMapping.toFlink(metadata.schema()));
     }
 
     public static ReadPlan of(Location root, Metadata metadata, RowType produced) {

@@ -11,7 +11,7 @@ import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.sort.BatchSorter;
 import io.deltaj.flink.data.sort.KeyedBatch;
 import io.deltaj.flink.data.sort.SortedRows;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.feature.TableFeature;
@@ -67,7 +67,7 @@ public final class BinRewriter {
                 ReadPlan.of(
                                 settings.root(),
                                 settings.metadata(),
-                                Types.toFlink(layout.storedColumns()))
+                                TypeMapping.toFlink(layout.storedColumns()))
                         .withMetadataColumns(tracking);
     }
 

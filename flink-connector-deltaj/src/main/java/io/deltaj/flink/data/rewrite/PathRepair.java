@@ -11,7 +11,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.PathSpelling;
 import io.deltaj.log.conflict.ConflictException;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 import io.deltaj.storage.PercentEncoding;
@@ -113,8 +113,8 @@ public final class PathRepair {
         List<AddFile> found;
         do {
             Snapshot base = log.update().requireTable();
-            Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
-            Features.checkFilesMayChange(log.getPath(), base.getMetadata());
+            FeatureChecks.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
+            FeatureChecks.checkFilesMayChange(log.getPath(), base.getMetadata());
             found = find(base);
             repair(base, found);
         } while (found.size() == FILES_PER_SCAN);

@@ -5,7 +5,7 @@ import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.schema.DataType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.parquet.vector.ColumnBatch;
@@ -35,7 +35,7 @@ final class ZOrder {
         List<ReadColumn> columns = new ArrayList<>();
         for (List<String> path : paths) {
             DataType type = stored.find(path).orElseThrow().type();
-            columns.add(ReadColumn.of("z" + columns.size(), path, Types.toFlink(type, true)));
+            columns.add(ReadColumn.of("z" + columns.size(), path, TypeMapping.toFlink(type, true)));
             curve.scales.add(new RankScale(type));
             curve.fieldPositions.add(positionsOf(stored, path));
         }

@@ -56,7 +56,7 @@ public final class DeclaredTypes {
      * table's names and metadata, and with leaves as wide as they are declared.
      */
     public DataType reshape(String column, DataType stored, LogicalType declaredType) {
-        LogicalType declared = Types.plain(declaredType);
+        LogicalType declared = TypeMapping.plain(declaredType);
         LogicalTypeRoot root = declared.getTypeRoot();
         List<LogicalType> children = declared.getChildren();
         // BIGINT gives the microseconds of an interval, which Flink's own type cannot hold.
@@ -95,7 +95,7 @@ public final class DeclaredTypes {
                         // Any precision can be read, although no more than six digits are stored.
                         case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> PrimitiveType.TIMESTAMP;
                         case TIMESTAMP_WITHOUT_TIME_ZONE -> PrimitiveType.TIMESTAMP_NTZ;
-                        default -> Types.toDelta(table, column, declared);
+                        default -> TypeMapping.toDelta(table, column, declared);
                     };
         } catch (DeltaException noCounterpart) {
             throw mismatch(column, stored, declared);
@@ -115,6 +115,6 @@ public final class DeclaredTypes {
                         declared.copy(true).asSummaryString())
                 .remedy(
                         "Declare it as %s, and cast it in the query if need be",
-                        Types.toFlink(stored, true).asSummaryString());
+                        TypeMapping.toFlink(stored, true).asSummaryString());
     }
 }

@@ -44,7 +44,7 @@ public final class FlinkValues {
         if (value == null) {
             return null;
         }
-        LogicalType type = Types.plain(declared);
+        LogicalType type = TypeMapping.plain(declared);
         return switch (type.getTypeRoot()) {
             case CHAR, VARCHAR -> value.toString();
             case DECIMAL -> ((DecimalData) value).toBigDecimal();
@@ -64,7 +64,7 @@ public final class FlinkValues {
         if (value == null) {
             return null;
         }
-        LogicalType type = Types.plain(declared);
+        LogicalType type = TypeMapping.plain(declared);
         List<LogicalType> children = type.getChildren();
         return switch (type.getTypeRoot()) {
             case CHAR, VARCHAR -> StringData.fromString((String) value);

@@ -2,7 +2,7 @@ package io.deltaj.flink.data.write;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.type.NameIndex;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.ValueCopier.Kind;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
@@ -34,7 +34,8 @@ final class CopierFactory {
 
     /** Throws a {@link DeltaException} if rows of this type do not fit the table. */
     CopierFactory(Location table, TableColumns tableColumns, RowType input) {
-        SchemaMerger.enforce(table.toString(), tableColumns.schema(), Types.toDelta(table, input));
+        SchemaMerger.enforce(
+                table.toString(), tableColumns.schema(), TypeMapping.toDelta(table, input));
         this.table = table;
         this.tableColumns = tableColumns;
         this.input = input;
@@ -72,7 +73,7 @@ final class CopierFactory {
     }
 
     private ValueCopier create(TargetColumn column, LogicalType declared) {
-        LogicalType source = Types.plain(declared);
+        LogicalType source = TypeMapping.plain(declared);
         List<LogicalType> parts = source.getChildren();
         if (source.is(LogicalTypeRoot.NULL)) {
             if (!column.nullable()) {
@@ -121,7 +122,7 @@ final class CopierFactory {
         if (column.type() == PrimitiveType.VOID) {
             return Kind.VOID;
         }
-        DataType given = Types.toDelta(table, column.path(), source);
+        DataType given = TypeMapping.toDelta(table, column.path(), source);
         if (!given.equals(column.type())) {
             return given == PrimitiveType.INTEGER && column.type() == PrimitiveType.LONG
                     ? Kind.INT_AS_LONG

@@ -2,7 +2,7 @@ package io.deltaj.flink.data.write;
 
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.NameIndex;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Values;
 import io.deltaj.log.schema.ArrayType;
@@ -37,7 +37,7 @@ final class InputValues implements Evaluator.Row {
     InputValues(Location table, TableColumns columns, RowType rowType, RowData row) {
         this.schema = columns.schema();
         this.rowType = rowType;
-        this.given = Types.toDelta(table, rowType);
+        this.given = TypeMapping.toDelta(table, rowType);
         this.row = row;
         this.getters = new RowData.FieldGetter[given.size()];
         for (int i = 0; i < getters.length; i++) {

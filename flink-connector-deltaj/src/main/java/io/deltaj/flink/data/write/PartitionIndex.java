@@ -1,8 +1,8 @@
 package io.deltaj.flink.data.write;
 
-import io.deltaj.log.columnar.ParquetSchemas;
-import io.deltaj.log.columnar.VectorValues;
+import io.deltaj.log.schema.ParquetSchemas;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.log.schema.VectorValues;
 import io.deltaj.parquet.vector.BooleanVector;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnBatch;

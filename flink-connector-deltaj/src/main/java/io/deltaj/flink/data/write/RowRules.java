@@ -2,10 +2,10 @@ package io.deltaj.flink.data.write;
 
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.NameIndex;
-import io.deltaj.flink.data.type.Types;
-import io.deltaj.log.constraint.Constraints;
-import io.deltaj.log.constraint.Rule;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.expr.Evaluator;
+import io.deltaj.log.feature.Constraints;
+import io.deltaj.log.feature.Rule;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
@@ -89,7 +89,7 @@ final class RowRules {
     }
 
     private void compute(StructField column, Function<Evaluator.Row, @Nullable Object> value) {
-        RowField field = new RowField(column.name(), Types.toFlink(column.type(), true));
+        RowField field = new RowField(column.name(), TypeMapping.toFlink(column.type(), true));
         fields.add(field);
         computations.add(row -> FlinkValues.toFlink(value.apply(row), field.getType()));
     }

@@ -2,7 +2,7 @@ package io.deltaj.flink.data.write;
 
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.flink.data.file.FileSettings;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.TableColumns;
 import io.deltaj.storage.Location;
@@ -59,7 +59,7 @@ public record WritePlan(
     /** Plans a {@link ChangeWriter} for whole rows of the table, without checking constraints. */
     public static WritePlan ofStoredRows(FileSettings files) {
         return new WritePlan(
-                files, Types.toFlink(files.metadata().schema()), Map.of(), false, List.of());
+                files, TypeMapping.toFlink(files.metadata().schema()), Map.of(), false, List.of());
     }
 
     boolean omits(String field) {

@@ -11,7 +11,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.SqlText;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -108,11 +108,11 @@ public final class Optimize {
     public OptimizeResult run(StreamExecutionEnvironment environment) throws Exception {
         DeltaLog log = options.table().open();
         Snapshot base = log.update().requireTable();
-        Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
+        FeatureChecks.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
         OptimizePlan plan = plan(base, file -> true);
         long misspelled = PathRepair.count(log, base).misspelled();
         if (misspelled > 0 || !plan.bins().isEmpty()) {
-            Features.checkFilesMayChange(log.getPath(), base.getMetadata());
+            FeatureChecks.checkFilesMayChange(log.getPath(), base.getMetadata());
         }
         if (dryRun) {
             return OptimizeResult.planned(plan, misspelled);

@@ -9,7 +9,7 @@ import io.deltaj.flink.maintenance.vacuum.ListedFile;
 import io.deltaj.flink.maintenance.vacuum.Retention;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.replay.FileTotals;
@@ -78,7 +78,7 @@ public final class SizeMeter {
 
     private boolean mayVacuum() {
         try {
-            Features.checkCommittable(
+            FeatureChecks.checkCommittable(
                     log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
             return true;
         } catch (DeltaException refused) {

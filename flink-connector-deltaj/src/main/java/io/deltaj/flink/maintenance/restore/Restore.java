@@ -18,7 +18,7 @@ import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.PathSpelling;
 import io.deltaj.log.dv.DeletionVectorReader;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.history.History;
 import io.deltaj.log.replay.FileTotals;
 import io.deltaj.log.replay.Fingerprint;
@@ -68,7 +68,7 @@ public final class Restore {
     }
 
     private RestoreResult run() {
-        Features.checkCommittable(log.getPath(), target.getProtocol(), target.getMetadata());
+        FeatureChecks.checkCommittable(log.getPath(), target.getProtocol(), target.getMetadata());
         try {
             return CommitRetry.run(
                     ATTEMPTS,
@@ -162,7 +162,7 @@ public final class Restore {
     }
 
     private static boolean assignsRowIds(Snapshot snapshot) {
-        return Features.assignsRowIds(snapshot.getProtocol(), snapshot.getMetadata());
+        return FeatureChecks.assignsRowIds(snapshot.getProtocol(), snapshot.getMetadata());
     }
 
     /** A file that stays live with another deletion vector keeps the row ids assigned since. */

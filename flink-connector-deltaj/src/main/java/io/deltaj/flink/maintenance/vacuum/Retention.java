@@ -2,8 +2,8 @@ package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.offset.Consumer;
 import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.RegisteredConsumer;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Action;
@@ -12,7 +12,7 @@ import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.RemoveFile;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.history.Timeline;
 
 import org.apache.flink.annotation.Internal;
@@ -48,7 +48,7 @@ public final class Retention {
     private Snapshot snapshot;
 
     /** The files that a consumer has yet to read. */
-    private record Hold(Consumer consumer, PathSet files) {
+    private record Hold(RegisteredConsumer consumer, PathSet files) {
 
         /** The files of a snapshot that is being read are live, or removed by a later commit. */
         long firstCommit() {
@@ -105,7 +105,7 @@ public final class Retention {
     /** Adds the consumers that are new, or were rewound, since the last call. */
     private void readConsumers() {
         List<Hold> added = new ArrayList<>();
-        for (Consumer consumer : new ConsumerStore(log.storage(), log.root()).list()) {
+        for (RegisteredConsumer consumer : new ConsumerStore(log.storage(), log.root()).list()) {
             Hold hold = new Hold(consumer, new PathSet(log.root(), followsLinks));
             Hold known = holds.get(consumer.id());
             if (consumer.offset().tableId().equals(snapshot.getMetadata().id())
@@ -159,7 +159,7 @@ public final class Retention {
             throw TableError.of(log.root(), "was deleted or recreated while it was vacuumed")
                     .remedy("Run the vacuum again");
         }
-        Features.checkCommittable(log.getPath(), latest.getProtocol(), latest.getMetadata());
+        FeatureChecks.checkCommittable(log.getPath(), latest.getProtocol(), latest.getMetadata());
         for (long version = snapshot.getVersion() + 1; version <= latest.getVersion(); version++) {
             try (CloseableIterator<Action> actions =
                     log.getChanges(version, true).next().actions(ActionKind.FILES)) {

@@ -1,11 +1,11 @@
 package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.TableError;
-import io.deltaj.flink.data.file.OlderFiles;
+import io.deltaj.flink.data.file.ForeignFileGuard;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.storage.Location;
 
@@ -76,7 +76,8 @@ public final class Vacuum {
     /** Returns the retention in effect. */
     private Duration check(Snapshot snapshot) {
         // An unknown writer feature may refer to files in ways that deltaj cannot see.
-        Features.checkCommittable(log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
+        FeatureChecks.checkCommittable(
+                log.getPath(), snapshot.getProtocol(), snapshot.getMetadata());
         Duration ofTable =
                 TableProperty.DELETED_FILE_RETENTION.get(
                         log.getPath(), snapshot.getMetadata().configuration());
@@ -144,7 +145,7 @@ public final class Vacuum {
                         .map(log.root()::child)
                         .toList();
         if (!unknown.isEmpty()) {
-            OlderFiles.suspectedIn(log, rules.snapshot())
+            ForeignFileGuard.suspectedIn(log, rules.snapshot())
                     .ifPresent(older -> older.requireNoneAmong(unknown));
         }
     }

@@ -11,7 +11,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -67,8 +67,8 @@ final class Compaction {
         if (due.isEmpty()) {
             return Round.NOTHING_DUE;
         }
-        Features.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
-        Features.checkFilesMayChange(log.getPath(), base.getMetadata());
+        FeatureChecks.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
+        FeatureChecks.checkFilesMayChange(log.getPath(), base.getMetadata());
         List<RewrittenBin> rewritten = rewrite(base, due);
         return RewriteCommitter.commit(log, base, rewritten, RewriteCommitter.AUTOMATIC)
                         .version()

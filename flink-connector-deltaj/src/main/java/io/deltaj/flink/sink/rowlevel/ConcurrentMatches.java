@@ -7,7 +7,7 @@ import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.type.FlinkValues;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
@@ -66,7 +66,7 @@ final class ConcurrentMatches {
                                 .toList());
         this.log = log;
         this.files = FileFilter.of(seen, condition);
-        this.columns = Types.toFlink(tested);
+        this.columns = TypeMapping.toFlink(tested);
         this.plan = ReadPlan.of(log.root(), seen, columns).withFilter(condition);
         this.condition = Evaluator.bindCondition(condition, tested, ZoneOffset.UTC);
         this.checkedVersion = read.getVersion();

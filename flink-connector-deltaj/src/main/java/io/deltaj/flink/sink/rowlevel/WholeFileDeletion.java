@@ -4,7 +4,7 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.sink.mode.PropertyCheck;
+import io.deltaj.flink.sink.writer.PropertyCheck;
 import io.deltaj.log.AppendOnly;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;

@@ -4,7 +4,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
-import io.deltaj.flink.data.read.PartialChangelog;
+import io.deltaj.flink.data.read.SinkAwareChangelog;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.CommitterContext;
@@ -99,7 +99,7 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
-        PartialChangelog.orderInputOf(key.columns(), input.getTransformation());
+        SinkAwareChangelog.orderInputOf(key.columns(), input.getTransformation());
         // Either way, the rows that one subtask sends for a key reach one writer, in order.
         return alwaysShuffles || input.getTransformation() instanceof PartitionTransformation
                 ? Shuffle.byHash(input, key.routingHash(rowType)::of)

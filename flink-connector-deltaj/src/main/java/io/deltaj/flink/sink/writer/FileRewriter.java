@@ -6,7 +6,7 @@ import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
@@ -67,7 +67,7 @@ public final class FileRewriter {
                 "Table {} changed while {} files were being written; rewriting them",
                 options.table(),
                 result.files().size());
-        RowType rowType = Types.toFlink(layout.supplied());
+        RowType rowType = TypeMapping.toFlink(layout.supplied());
         ReadPlan from = ReadPlan.of(options.table().location(), layout.metadata(), rowType);
         WritePlan to = WritePlan.of(FileSettings.of(options, table, metadata, protocol), rowType);
         try (TableWriter writer = TableWriter.open(storage, to, resources)) {

@@ -2,17 +2,16 @@ package io.deltaj.flink.sink.writer;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.TableFolder;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.sink.committable.WrittenLayout;
-import io.deltaj.flink.sink.mode.PropertyCheck;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
-import io.deltaj.log.constraint.Constraints;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.Constraints;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.feature.ProtocolUpgrade;
 import io.deltaj.log.feature.UserProperties;
 import io.deltaj.log.schema.FieldWalker;
@@ -36,7 +35,7 @@ public final class TargetTable {
     public TargetTable(SinkSpec spec) {
         this.spec = spec;
         this.name = spec.table().toString();
-        this.input = Types.toDelta(spec.table().location(), spec.rowType());
+        this.input = TypeMapping.toDelta(spec.table().location(), spec.rowType());
     }
 
     /**
@@ -71,7 +70,7 @@ public final class TargetTable {
             return fit(definition(), false);
         }
         Metadata current = snapshot.getMetadata();
-        Features.checkCommittable(name, snapshot.getProtocol(), current);
+        FeatureChecks.checkCommittable(name, snapshot.getProtocol(), current);
         if (spec.creation() == SinkSpec.Creation.IF_MISSING) {
             UserProperties.checkForWriting(name, current);
         }
@@ -120,9 +119,9 @@ public final class TargetTable {
                                 snapshot.getProtocol(), snapshot.getMetadata(), metadata)
                         : ProtocolUpgrade.lowest(metadata);
         if (spec.mode().addsRows()) {
-            Features.checkWritable(name, protocol, metadata);
+            FeatureChecks.checkWritable(name, protocol, metadata);
         } else {
-            Features.checkRewritable(name, protocol, metadata);
+            FeatureChecks.checkRewritable(name, protocol, metadata);
         }
         return protocol;
     }

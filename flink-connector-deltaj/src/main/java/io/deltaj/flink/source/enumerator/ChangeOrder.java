@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.common.TableError;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.ReadStoppedException;
 import io.deltaj.flink.source.query.SourceQuery;
@@ -58,11 +58,11 @@ final class ChangeOrder {
     }
 
     /** Returns how many readers share the work at a cursor. */
-    int readerCount(Cursor next, int parallelism) {
+    int readerCount(ReadCursor next, int parallelism) {
         return !query.ordered() || (mayShareSnapshot && next.inSnapshot()) ? parallelism : 1;
     }
 
-    boolean allows(int subtask, Cursor next) {
+    boolean allows(int subtask, ReadCursor next) {
         if (!query.ordered()) {
             return true;
         }
@@ -78,7 +78,7 @@ final class ChangeOrder {
         return query.ordered() && !restored && !mayShareSnapshot && subtask != changeReader;
     }
 
-    void assigned(int subtask, Cursor cursor) {
+    void assigned(int subtask, ReadCursor cursor) {
         if (mayShareSnapshot
                 && cursor.inSnapshot()
                 && (snapshotShared || subtask != changeReader)) {
@@ -91,7 +91,7 @@ final class ChangeOrder {
         afterSnapshot.reset();
     }
 
-    void beginCheckpoint(long checkpointId, Cursor next) {
+    void beginCheckpoint(long checkpointId, ReadCursor next) {
         afterSnapshot.begin(
                 checkpointId, snapshotShared && !next.inSnapshot() && readers.allDrained());
     }

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 
 import org.jspecify.annotations.Nullable;
 
@@ -23,28 +23,28 @@ final class CheckpointOffsets {
     private static final class Pending {
         private final long completedBefore;
         private final Set<Integer> unreportedReaders;
-        private Cursor oldest;
+        private ReadCursor oldest;
 
-        Pending(long completedBefore, Set<Integer> unreportedReaders, Cursor oldest) {
+        Pending(long completedBefore, Set<Integer> unreportedReaders, ReadCursor oldest) {
             this.completedBefore = completedBefore;
             this.unreportedReaders = unreportedReaders;
             this.oldest = oldest;
         }
     }
 
-    void begin(long checkpointId, Cursor unassigned, Set<Integer> readers) {
+    void begin(long checkpointId, ReadCursor unassigned, Set<Integer> readers) {
         byCheckpoint.put(
                 checkpointId, new Pending(lastCompleted, new HashSet<>(readers), unassigned));
     }
 
-    void report(long checkpointId, int subtask, @Nullable Cursor oldestUnread) {
+    void report(long checkpointId, int subtask, @Nullable ReadCursor oldestUnread) {
         Pending pending = byCheckpoint.get(checkpointId);
         if (pending != null) {
             pending.unreportedReaders.remove(subtask);
             pending.oldest =
                     oldestUnread == null
                             ? pending.oldest
-                            : Cursor.min(pending.oldest, oldestUnread);
+                            : ReadCursor.min(pending.oldest, oldestUnread);
         }
     }
 
@@ -53,7 +53,7 @@ final class CheckpointOffsets {
     }
 
     /** Returns the offset that this completion makes safe, if any. */
-    Optional<Cursor> complete(long checkpointId) {
+    Optional<ReadCursor> complete(long checkpointId) {
         lastCompleted = Math.max(lastCompleted, checkpointId);
         Pending completed = byCheckpoint.get(checkpointId);
         if (completed == null) {

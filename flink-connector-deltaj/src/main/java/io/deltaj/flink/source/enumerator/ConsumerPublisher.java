@@ -2,7 +2,7 @@ package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.ReadStoppedException;
 import io.deltaj.flink.source.query.SourceQuery;
@@ -33,8 +33,8 @@ final class ConsumerPublisher {
     private final String owner = UUID.randomUUID().toString();
     // Initially null, so that the first publish always writes and replaces any late write of a
     // fenced job.
-    private @Nullable Cursor published;
-    private @Nullable Cursor restoredAt;
+    private @Nullable ReadCursor published;
+    private @Nullable ReadCursor restoredAt;
     private volatile @Nullable ConsumerIdLock lock;
 
     ConsumerPublisher(SourceQuery query, SplitEnumeratorContext<?> context) {
@@ -47,7 +47,7 @@ final class ConsumerPublisher {
      * Claims the id. A job without state also stores its start, so that vacuum and log cleanup keep
      * what it needs. Fails the job on an error, or if another of its sources has the same id.
      */
-    void open(Cursor start, boolean restored) {
+    void open(ReadCursor start, boolean restored) {
         query.consumerId()
                 .ifPresent(id -> lock = ConsumerIdLock.acquire(query, id, context.metricGroup()));
         restoredAt = restored ? start : null;
@@ -65,11 +65,12 @@ final class ConsumerPublisher {
      * Once all readers of a restored job have reported, moves the stored offset back if it is
      * ahead.
      */
-    void readerStarted(@Nullable Cursor oldestUnread, boolean allStarted) {
+    void readerStarted(@Nullable ReadCursor oldestUnread, boolean allStarted) {
         if (restoredAt == null) {
             return;
         }
-        Cursor oldest = oldestUnread == null ? restoredAt : Cursor.min(restoredAt, oldestUnread);
+        ReadCursor oldest =
+                oldestUnread == null ? restoredAt : ReadCursor.min(restoredAt, oldestUnread);
         restoredAt = allStarted ? null : oldest;
         if (allStarted) {
             runAsync(
@@ -88,7 +89,7 @@ final class ConsumerPublisher {
      * Stores an offset. If that fails, the older offset stays, which is safe, and the next
      * checkpoint retries.
      */
-    void publish(Cursor cursor) {
+    void publish(ReadCursor cursor) {
         boolean moved = !cursor.equals(published);
         published = cursor;
         runAsync(false, id -> write(id, cursor, moved));
@@ -101,7 +102,7 @@ final class ConsumerPublisher {
         }
     }
 
-    private void write(String id, Cursor cursor, boolean moved) {
+    private void write(String id, ReadCursor cursor, boolean moved) {
         Optional<String> current = store.owner(id);
         if (current.isPresent() && !current.get().equals(owner)) {
             throw fenced(id, cursor);
@@ -115,7 +116,7 @@ final class ConsumerPublisher {
         }
     }
 
-    private ReadStoppedException fenced(String id, Cursor cursor) {
+    private ReadStoppedException fenced(String id, ReadCursor cursor) {
         return TableError.in(
                         query.table(),
                         "another job has started with '%s' = '%s', and the stored offset is now that job's",

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.DynamicFilter;
 import io.deltaj.flink.source.plan.SlicePage.Status;
@@ -205,7 +205,7 @@ public final class DeltaEnumerator
                 readers.end(subtask);
             }
         }
-        Cursor oldest = readers.oldest(queue.next());
+        ReadCursor oldest = readers.oldest(queue.next());
         reportBacklog(oldest);
         metrics.update(oldest, queue, discovery);
     }
@@ -226,7 +226,7 @@ public final class DeltaEnumerator
             if (limitReached || queue.isEmpty()) {
                 return false;
             }
-            Cursor next = queue.next();
+            ReadCursor next = queue.next();
             if (order.allows(subtask, next) && watermarks.allows(subtask, next)) {
                 int readerCount =
                         watermarks.needsSingleReader()
@@ -250,7 +250,7 @@ public final class DeltaEnumerator
      * Tells Flink whether the read is still within the data that existed when this enumerator
      * started.
      */
-    private void reportBacklog(Cursor oldest) {
+    private void reportBacklog(ReadCursor oldest) {
         // Flink sends the flag to every reader, which fails if one has ended. So it is used only
         // where no reader can end.
         if (query.range().isBounded() || query.limit() != Long.MAX_VALUE) {

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.groups.SplitEnumeratorMetricGroup;
@@ -30,7 +30,7 @@ public final class EnumeratorMetrics {
         group.setUnassignedSplitsGauge(() -> values.files());
     }
 
-    void update(Cursor oldest, SplitQueue queue, SplitDiscovery discovery) {
+    void update(ReadCursor oldest, SplitQueue queue, SplitDiscovery discovery) {
         long latest = discovery.latestVersion();
         values =
                 new GaugeValues(

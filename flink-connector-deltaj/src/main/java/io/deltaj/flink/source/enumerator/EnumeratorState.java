@@ -3,7 +3,7 @@ package io.deltaj.flink.source.enumerator;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.StateFormat;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.TableOptions;
@@ -32,7 +32,7 @@ import java.util.List;
 public record EnumeratorState(
         String tableId,
         ChangeMode mode,
-        Cursor cursor,
+        ReadCursor cursor,
         long startTime,
         List<DeltaSplit> returned,
         int changeReader,
@@ -74,7 +74,7 @@ public record EnumeratorState(
     private static void write(DataOutput out, EnumeratorState state) throws IOException {
         StateCodec.writeString(out, state.tableId);
         StateCodec.writeEnum(out, state.mode);
-        Cursor.write(out, state.cursor);
+        ReadCursor.write(out, state.cursor);
         out.writeLong(state.startTime);
         StateCodec.writeList(out, state.returned, DeltaSplit::write);
         out.writeInt(state.changeReader);
@@ -85,7 +85,7 @@ public record EnumeratorState(
         return new EnumeratorState(
                 StateCodec.readString(in),
                 StateCodec.readEnum(in, ChangeMode.class),
-                Cursor.read(in),
+                ReadCursor.read(in),
                 in.readLong(),
                 StateCodec.readList(in, DeltaSplit::read),
                 in.readInt(),

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.split.CoordinatorEvents;
 import io.deltaj.flink.source.split.DeltaSplit;
 
@@ -28,7 +28,7 @@ final class ReaderTracker {
     private final Set<Integer> restoring = new HashSet<>();
     private final Set<Integer> waiting = new LinkedHashSet<>();
     private final Set<Integer> ended = new HashSet<>();
-    private final Map<Integer, Cursor> splitStarts = new HashMap<>();
+    private final Map<Integer, ReadCursor> splitStarts = new HashMap<>();
 
     ReaderTracker(SplitEnumeratorContext<DeltaSplit> context) {
         this.context = context;
@@ -39,7 +39,7 @@ final class ReaderTracker {
         splitStarts.remove(subtask);
     }
 
-    void readerStarted(int subtask, @Nullable Cursor restored) {
+    void readerStarted(int subtask, @Nullable ReadCursor restored) {
         started.add(subtask);
         if (restored != null) {
             splitStarts.put(subtask, restored);
@@ -123,8 +123,8 @@ final class ReaderTracker {
     }
 
     /** Returns the oldest among a cursor and the starts of the splits that are being read. */
-    Cursor oldest(Cursor unassigned) {
-        return splitStarts.values().stream().reduce(unassigned, Cursor::min);
+    ReadCursor oldest(ReadCursor unassigned) {
+        return splitStarts.values().stream().reduce(unassigned, ReadCursor::min);
     }
 
     // A batch job may not know its parallelism before the first reader has started.

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.ReadStoppedException;
 import io.deltaj.flink.source.plan.SlicePage;
@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 final class SplitDiscovery implements AutoCloseable {
     private final SplitEnumeratorContext<?> context;
     private final SplitQueue queue;
-    private final Cursor start;
+    private final ReadCursor start;
     private final SlicePlanner planner;
     private final Runnable onProgress;
     private final int refillThreshold;
@@ -106,7 +106,7 @@ final class SplitDiscovery implements AutoCloseable {
      * @param oldest the cursor of the oldest unread split
      * @throws ReadStoppedException if restored splits do not fit the query
      */
-    boolean isValidated(Cursor oldest) {
+    boolean isValidated(ReadCursor oldest) {
         if (restoreError != null && oldest.compareTo(start) < 0) {
             throw restoreError;
         }

@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.enumerator;
 
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.plan.SlicePage;
 import io.deltaj.flink.source.split.DeltaSplit;
 import io.deltaj.flink.source.split.PlannedSlice;
@@ -26,10 +26,10 @@ final class SplitQueue {
             new PriorityQueue<>(Comparator.comparing(DeltaSplit::cursor));
     private final Deque<PlannedSlice> slices = new ArrayDeque<>();
     private Predicate<FileSlice> wanted = slice -> true;
-    private Cursor plannedUpTo;
+    private ReadCursor plannedUpTo;
     private long sliceBytes;
 
-    SplitQueue(Cursor start, long splitSize) {
+    SplitQueue(ReadCursor start, long splitSize) {
         this.plannedUpTo = start;
         this.splitSize = splitSize;
     }
@@ -64,13 +64,15 @@ final class SplitQueue {
     }
 
     /** Returns the cursor before which everything was assigned at least once. */
-    Cursor cursor() {
+    ReadCursor cursor() {
         return slices.isEmpty() ? plannedUpTo : slices.getFirst().cursor();
     }
 
     /** Returns the cursor of the next split. */
-    Cursor next() {
-        return returned.isEmpty() ? cursor() : Cursor.min(returned.element().cursor(), cursor());
+    ReadCursor next() {
+        return returned.isEmpty()
+                ? cursor()
+                : ReadCursor.min(returned.element().cursor(), cursor());
     }
 
     /** Whether each snapshot and commit is either assigned whole or not at all. */

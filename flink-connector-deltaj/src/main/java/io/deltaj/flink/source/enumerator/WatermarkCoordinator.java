@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.plan.SlicePage.Status;
 
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -13,7 +13,7 @@ sealed interface WatermarkCoordinator permits WatermarkMerger, WatermarkRounds {
     void forget(int subtask);
 
     /** Whether a reader may take the queue's next split. */
-    boolean allows(int subtask, Cursor next);
+    boolean allows(int subtask, ReadCursor next);
 
     void assigned(int subtask);
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.plan.SlicePage.Status;
 import io.deltaj.flink.source.split.CoordinatorEvents;
 
@@ -70,7 +70,7 @@ final class WatermarkMerger implements WatermarkCoordinator {
      * rows.
      */
     @Override
-    public boolean allows(int subtask, Cursor next) {
+    public boolean allows(int subtask, ReadCursor next) {
         Sent last = sent.get(subtask);
         return last == null || last.version() <= next.lastCompleteVersion();
     }
@@ -94,7 +94,7 @@ final class WatermarkMerger implements WatermarkCoordinator {
         if (!readers.allStarted()) {
             return false;
         }
-        Cursor oldest = readers.oldest(queue.next());
+        ReadCursor oldest = readers.oldest(queue.next());
         boolean idle =
                 (current.idle() || discovery == Status.CAUGHT_UP)
                         && idleReaders.size() == readers.count()

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.enumerator;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.SlicePage.Status;
 import io.deltaj.flink.source.query.SourceQuery;
@@ -73,7 +73,7 @@ final class WatermarkRounds implements WatermarkCoordinator {
     }
 
     @Override
-    public boolean allows(int subtask, Cursor next) {
+    public boolean allows(int subtask, ReadCursor next) {
         if (needsSingleVersion() && queue.isBetweenVersions()) {
             return false;
         }

@@ -4,10 +4,10 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Iterators;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.FilePosition.Part;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
@@ -22,7 +22,7 @@ import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
-import io.deltaj.log.feature.Features;
+import io.deltaj.log.feature.FeatureChecks;
 import io.deltaj.log.stats.FileFilter;
 
 import org.jspecify.annotations.Nullable;
@@ -63,7 +63,8 @@ final class CommitPlanner {
      *
      * @throws ReadStoppedException if nothing of the commit may be emitted
      */
-    CloseableIterator<PlannedSlice> plan(VersionLog commit, Cursor from, Runnable checkNotClosed) {
+    CloseableIterator<PlannedSlice> plan(
+            VersionLog commit, ReadCursor from, Runnable checkNotClosed) {
         Optional<String> schemaProblemBefore = schemaProblem;
         Metadata before = metadata;
         try (CommitDiff files = new CommitDiff(query, filter)) {
@@ -113,7 +114,7 @@ final class CommitPlanner {
      * or order the commit's rows.
      */
     private CloseableIterator<PlannedSlice> changes(
-            CommitDiff files, Metadata before, Cursor from, long timestamp) {
+            CommitDiff files, Metadata before, ReadCursor from, long timestamp) {
         files.findMissingPartitions(log, from.version());
         CloseableIterator<PlannedSlice> slices =
                 SliceCollector.sort(from, timestamp, files::changes);
@@ -133,7 +134,7 @@ final class CommitPlanner {
     }
 
     private CommitInfo readActions(
-            VersionLog commit, Cursor from, CommitDiff files, Runnable checkNotClosed) {
+            VersionLog commit, ReadCursor from, CommitDiff files, Runnable checkNotClosed) {
         CommitInfo info = new CommitInfo(Map.of());
         boolean definitionChanged = false;
         try (CloseableIterator<Action> actions = commit.actions()) {
@@ -171,9 +172,9 @@ final class CommitPlanner {
                 : SchemaCompatibility.problem(query.plan(), metadata, later);
     }
 
-    private void requireReadable(Cursor at) {
+    private void requireReadable(ReadCursor at) {
         try {
-            Features.checkReadable(query.table().toString(), protocol, metadata);
+            FeatureChecks.checkReadable(query.table().toString(), protocol, metadata);
         } catch (DeltaException e) {
             throw TableError.in(
                             query.table(),
@@ -185,7 +186,7 @@ final class CommitPlanner {
         }
     }
 
-    private void requireCompatible(Cursor at) {
+    private void requireCompatible(ReadCursor at) {
         if (schemaProblem.isEmpty()) {
             return;
         }
@@ -203,7 +204,7 @@ final class CommitPlanner {
                 .remedy("%s %s", remedy, startOption(at));
     }
 
-    private ReadStoppedException cannotRetract(Cursor at, String reason) {
+    private ReadStoppedException cannotRetract(ReadCursor at, String reason) {
         return TableError.in(
                         query.table(),
                         "version %s removes rows that cannot be retracted, as their schema is not the one that this job reads: %s",
@@ -212,10 +213,10 @@ final class CommitPlanner {
                 .as(ReadStoppedException::new)
                 .remedy(
                         "Clear what the job has built, and read the table anew with %s",
-                        startOption(Cursor.snapshot(at.version())));
+                        startOption(ReadCursor.snapshot(at.version())));
     }
 
-    private void requireSkippable(CommitDiff files, CommitInfo info, Cursor at) {
+    private void requireSkippable(CommitDiff files, CommitInfo info, ReadCursor at) {
         // A larger deletion vector normally contains the old one. Only RESTORE can break that.
         boolean deletes =
                 files.onlyDeletes()
@@ -246,8 +247,9 @@ final class CommitPlanner {
                         .allMatch(metric -> "0".equals(info.operationMetrics().get(metric)));
     }
 
-    private String startOption(Cursor at) {
+    private String startOption(ReadCursor at) {
         String tableId = at.version() > query.schemaVersion() ? metadata.id() : query.tableId();
-        return ReadStoppedException.startOption(new Offset(tableId, at, query.range().startTime()));
+        return ReadStoppedException.startOption(
+                new StoredOffset(tableId, at, query.range().startTime()));
     }
 }

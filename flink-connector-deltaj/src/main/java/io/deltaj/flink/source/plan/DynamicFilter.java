@@ -2,7 +2,7 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.type.FlinkValues;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.partition.PartitionValues;
@@ -63,7 +63,7 @@ public final class DynamicFilter implements Predicate<FileSlice> {
     private static boolean isComparable(StructField column, LogicalType keyType) {
         return switch (keyType.getTypeRoot()) {
             case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT, DATE, VARCHAR ->
-                    Types.toFlink(column.type(), true).is(keyType.getTypeRoot());
+                    TypeMapping.toFlink(column.type(), true).is(keyType.getTypeRoot());
             default -> false;
         };
     }

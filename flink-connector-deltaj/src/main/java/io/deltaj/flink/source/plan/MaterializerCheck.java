@@ -2,8 +2,8 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.source.query.SourceQuery;
@@ -58,8 +58,8 @@ public final class MaterializerCheck {
     }
 
     private static boolean omitsRows(SourceQuery query) {
-        Cursor start = query.range().start();
-        if (start.position() != null || query.range().startTime() != Offset.ANY_TIME) {
+        ReadCursor start = query.range().start();
+        if (start.position() != null || query.range().startTime() != StoredOffset.ANY_TIME) {
             return true;
         }
         if (start.inSnapshot() || start.version() == 0) {

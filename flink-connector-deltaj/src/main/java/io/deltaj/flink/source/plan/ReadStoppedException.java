@@ -2,7 +2,7 @@ package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableRef;
 
@@ -42,7 +42,7 @@ public final class ReadStoppedException extends DeltaException {
     }
 
     /** Returns the SQL option that resumes at an offset, for the user to copy from a message. */
-    public static String startOption(Offset offset) {
+    public static String startOption(StoredOffset offset) {
         return "'%s' = '%s'"
                 .formatted(
                         DeltaOptions.SCAN_START_OFFSET.key(), offset.toJson().replace("'", "''"));

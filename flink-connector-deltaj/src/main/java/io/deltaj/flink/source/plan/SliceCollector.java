@@ -3,9 +3,9 @@ package io.deltaj.flink.source.plan;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.FilePosition.Part;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.split.PlannedSlice;
 
 import java.util.Comparator;
@@ -16,7 +16,7 @@ import java.util.function.Consumer;
  * Collects the slices of one snapshot or commit, drops those before a cursor, and sorts the rest.
  */
 final class SliceCollector {
-    private final Cursor from;
+    private final ReadCursor from;
     private final long timestamp;
     private final ExternalSorter<PlannedSlice> sorter =
             new ExternalSorter<>(
@@ -25,7 +25,7 @@ final class SliceCollector {
                     PlannedSlice::read,
                     ExternalSorter.RUN_LENGTH);
 
-    private SliceCollector(Cursor from, long timestamp) {
+    private SliceCollector(ReadCursor from, long timestamp) {
         this.from = from;
         this.timestamp = timestamp;
     }
@@ -34,7 +34,7 @@ final class SliceCollector {
      * Returns the sorted slices that {@code source} adds. They all belong to the cursor's version.
      */
     static CloseableIterator<PlannedSlice> sort(
-            Cursor from, long timestamp, Consumer<SliceCollector> source) {
+            ReadCursor from, long timestamp, Consumer<SliceCollector> source) {
         SliceCollector slices = new SliceCollector(from, timestamp);
         try {
             source.accept(slices);

@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.plan;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.split.PlannedSlice;
 
 import org.apache.flink.annotation.Internal;
@@ -18,7 +18,7 @@ import java.util.List;
 @Internal
 public record SlicePage(
         List<PlannedSlice> slices,
-        Cursor next,
+        ReadCursor next,
         long latestVersion,
         Status status,
         @Nullable ReadStoppedException stopError,

@@ -3,7 +3,7 @@ package io.deltaj.flink.source.plan;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.source.plan.SlicePage.Status;
 import io.deltaj.flink.source.query.ResolvedRange;
@@ -41,7 +41,7 @@ public final class SlicePlanner implements AutoCloseable {
     private final int pageSize;
     private final ReentrantLock planning = new ReentrantLock();
     private volatile boolean closed;
-    private Cursor cursor;
+    private ReadCursor cursor;
     private @Nullable LogTail tail;
     private @Nullable CommitPlanner commits;
     private boolean afterGap;
@@ -50,7 +50,7 @@ public final class SlicePlanner implements AutoCloseable {
     private @Nullable PlannedSlice nextSlice;
     private @Nullable CloseableIterator<PlannedSlice> remainingSlices;
 
-    public SlicePlanner(SourceQuery query, Cursor start) {
+    public SlicePlanner(SourceQuery query, ReadCursor start) {
         this.query = query;
         this.range = query.range();
         this.log = query.table().open();
@@ -194,8 +194,9 @@ public final class SlicePlanner implements AutoCloseable {
     }
 
     private void skipGap() {
-        Cursor next =
-                Cursor.commit(Math.max(cursor.version() + 1, tail().listFrom(cursor.version())));
+        ReadCursor next =
+                ReadCursor.commit(
+                        Math.max(cursor.version() + 1, tail().listFrom(cursor.version())));
         if (query.options().get(DeltaOptions.SCAN_FAIL_ON_DATA_LOSS)) {
             throw gapBefore(next);
         }
@@ -208,7 +209,7 @@ public final class SlicePlanner implements AutoCloseable {
         afterGap = true;
     }
 
-    private ReadStoppedException gapBefore(Cursor next) {
+    private ReadStoppedException gapBefore(ReadCursor next) {
         String startOption = ReadStoppedException.startOption(query.offsetOf(next));
         if (cursor.version() == 0) {
             return TableError.in(

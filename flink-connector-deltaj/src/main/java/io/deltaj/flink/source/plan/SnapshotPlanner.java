@@ -3,8 +3,8 @@ package io.deltaj.flink.source.plan;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition.Part;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.split.PlannedSlice;
 import io.deltaj.log.DeltaLog;
@@ -57,7 +57,7 @@ final class SnapshotPlanner {
      * path.
      */
     static CloseableIterator<PlannedSlice> plan(
-            SourceQuery query, Snapshot snapshot, Cursor from, Runnable checkNotClosed) {
+            SourceQuery query, Snapshot snapshot, ReadCursor from, Runnable checkNotClosed) {
         try (CloseableIterator<AddFile> files = scan(query, snapshot, false)) {
             return SliceCollector.sort(
                     from,

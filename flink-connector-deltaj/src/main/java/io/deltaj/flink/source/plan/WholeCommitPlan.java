@@ -5,7 +5,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.FilePosition.Part;
 import io.deltaj.flink.source.query.ChangelogKey;
@@ -165,7 +165,7 @@ public record WholeCommitPlan(
                                         ReadColumn.of(
                                                 field.name(),
                                                 List.of(field.name()),
-                                                Types.toFlink(field.type(), true)
+                                                TypeMapping.toFlink(field.type(), true)
                                                         .accept(new IntervalsAsMicros())))
                         .toList();
         // The plan carries the session's zone, in which partition values are compared.

@@ -3,7 +3,7 @@ package io.deltaj.flink.source.query;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.TableColumns;
@@ -75,7 +75,7 @@ public record ChangelogKey(ReadPlan plan, int size, String signature) implements
                 return data.type().copy(true);
             }
         }
-        return Types.toFlink(field.type(), true);
+        return TypeMapping.toFlink(field.type(), true);
     }
 
     /** Returns the positions of the key's fields in the rows of {@link #plan}. */

@@ -5,7 +5,7 @@ import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.DeclaredTypes;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.log.DeltaLog;
@@ -133,7 +133,9 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
     private static ReadColumn wholeColumn(DeclaredTypes types, Metadata metadata, String name) {
         StructField field = types.find(metadata.schema(), "", name);
         return ReadColumn.of(
-                field.name(), List.of(field.name()), Types.toFlink(field.type(), field.nullable()));
+                field.name(),
+                List.of(field.name()),
+                TypeMapping.toFlink(field.type(), field.nullable()));
     }
 
     private static List<MetadataColumn> metadataColumns(SourceSettings settings) {

@@ -10,9 +10,9 @@ import static io.deltaj.flink.options.DeltaOptions.SCAN_START_VERSION;
 import static io.deltaj.flink.source.query.ResolvedRange.OPEN;
 
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.ReadRange.AtOffset;
 import io.deltaj.flink.options.ReadRange.AtTime;
@@ -67,8 +67,8 @@ final class RangeResolver {
         if (start instanceof AtTime from && end instanceof AtTime to && millis(from) > millis(to)) {
             throw endsBeforeStart();
         }
-        Optional<Offset> resumed = resumedOffset();
-        Cursor first = resumed.map(Offset::cursor).orElseGet(this::requestedStart);
+        Optional<StoredOffset> resumed = resumedOffset();
+        ReadCursor first = resumed.map(StoredOffset::cursor).orElseGet(this::requestedStart);
         long endTime = futureEndTime();
         long last = endTime == OPEN ? lastVersion() : OPEN;
         if (first.inSnapshot() && last < first.version()) {
@@ -78,7 +78,8 @@ final class RangeResolver {
                 new ResolvedRange(
                         first,
                         false,
-                        resumed.map(Offset::notBefore).orElseGet(() -> futureStartTime(first)),
+                        resumed.map(StoredOffset::notBefore)
+                                .orElseGet(() -> futureStartTime(first)),
                         last,
                         endTime,
                         // Looking up the end time may have found newer commits.
@@ -90,7 +91,7 @@ final class RangeResolver {
     }
 
     /** A given offset wins over a consumer's stored one, which wins over any other start. */
-    private Optional<Offset> resumedOffset() {
+    private Optional<StoredOffset> resumedOffset() {
         if (start instanceof AtOffset given) {
             String origin = "'" + SCAN_START_OFFSET.key() + "'";
             return Optional.of(checked(origin, parse(origin, given.json())));
@@ -104,15 +105,15 @@ final class RangeResolver {
                                         found.offset()));
     }
 
-    private Offset parse(String origin, String json) {
+    private StoredOffset parse(String origin, String json) {
         try {
-            return Offset.fromJson(json);
+            return StoredOffset.fromJson(json);
         } catch (IllegalArgumentException e) {
             throw options.invalid("%s is not valid. %s", origin, e.getMessage()).withQuotedRemedy();
         }
     }
 
-    private Offset checked(String origin, Offset offset) {
+    private StoredOffset checked(String origin, StoredOffset offset) {
         String tableId = latestSnapshot.getMetadata().id();
         if (!offset.tableId().equals(tableId)) {
             throw options.invalid(
@@ -120,7 +121,7 @@ final class RangeResolver {
                             origin, offset.tableId(), tableId)
                     .remedy("If the table was recreated, start without the offset");
         }
-        Cursor cursor = offset.cursor();
+        ReadCursor cursor = offset.cursor();
         // A running consumer may have advanced since the snapshot was loaded, so ask the log again.
         if (cursor.lastBegunVersion() > latest
                 && cursor.lastBegunVersion() > log.update().getVersion()) {
@@ -140,7 +141,7 @@ final class RangeResolver {
         return offset;
     }
 
-    private Cursor requestedStart() {
+    private ReadCursor requestedStart() {
         if (start instanceof AtVersion from) {
             if (from.version() > latest + 1) {
                 throw outOfRange(SCAN_START_VERSION, from.version());
@@ -148,25 +149,26 @@ final class RangeResolver {
             if (end instanceof AtVersion to && from.version() > to.version()) {
                 throw endsBeforeStart();
             }
-            return Cursor.commit(from.version());
+            return ReadCursor.commit(from.version());
         }
         if (start instanceof AtTime from) {
-            return Cursor.commit(firstAtOrAfter(millis(from)));
+            return ReadCursor.commit(firstAtOrAfter(millis(from)));
         }
         if (start instanceof LogEdge edge) {
-            return Cursor.commit(edge == LogEdge.EARLIEST_COMMIT ? earliestCommit() : latest + 1);
+            return ReadCursor.commit(
+                    edge == LogEdge.EARLIEST_COMMIT ? earliestCommit() : latest + 1);
         }
         // Version 0, since the earliest retained commit would silently omit rows after log cleanup.
-        return end == null ? Cursor.snapshot(latest) : Cursor.commit(0);
+        return end == null ? ReadCursor.snapshot(latest) : ReadCursor.commit(0);
     }
 
     /** Returns the start time if no commit has reached it yet. */
-    private long futureStartTime(Cursor first) {
+    private long futureStartTime(ReadCursor first) {
         return start instanceof AtTime from
                         && millis(from) > latestSnapshot.getTimestamp()
                         && first.version() > latest
                 ? millis(from)
-                : Offset.ANY_TIME;
+                : StoredOffset.ANY_TIME;
     }
 
     /** Returns the end time if the read must wait for it. */
@@ -209,7 +211,7 @@ final class RangeResolver {
         }
     }
 
-    private void requireRetained(Cursor first) {
+    private void requireRetained(ReadCursor first) {
         if (!first.inSnapshot()
                 && options.get(SCAN_FAIL_ON_DATA_LOSS)
                 && first.version() <= latest

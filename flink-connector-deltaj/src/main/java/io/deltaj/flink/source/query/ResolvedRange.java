@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.query;
 
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.ReadRange;
 
 import org.apache.flink.annotation.Internal;
@@ -14,15 +14,15 @@ import java.io.Serializable;
  * @param start where a job without state begins
  * @param snapshotOnly whether the read ends after its snapshot. A restored job may be reading
  *     another version than {@code start}
- * @param startTime commits before this time are skipped. It is {@link Offset#ANY_TIME} unless the
- *     requested start time was later than the newest commit
+ * @param startTime commits before this time are skipped. It is {@link StoredOffset#ANY_TIME} unless
+ *     the requested start time was later than the newest commit
  * @param endVersion the last version to read, or {@link #OPEN}
  * @param endTime the exclusive end if it was still in the future, or else {@link #OPEN}
  * @param latestVersion the newest version that was known when the job was built
  */
 @Internal
 public record ResolvedRange(
-        Cursor start,
+        ReadCursor start,
         boolean snapshotOnly,
         long startTime,
         long endVersion,
@@ -34,7 +34,7 @@ public record ResolvedRange(
 
     static ResolvedRange snapshot(long version) {
         return new ResolvedRange(
-                Cursor.snapshot(version), true, Offset.ANY_TIME, version, OPEN, version);
+                ReadCursor.snapshot(version), true, StoredOffset.ANY_TIME, version, OPEN, version);
     }
 
     ResolvedRange withStartTime(long time) {
@@ -50,7 +50,7 @@ public record ResolvedRange(
         return endVersion > latestVersion;
     }
 
-    public boolean endsBefore(Cursor cursor) {
+    public boolean endsBefore(ReadCursor cursor) {
         return !cursor.inSnapshot() && (snapshotOnly || cursor.version() > endVersion);
     }
 }

@@ -1,8 +1,8 @@
 package io.deltaj.flink.source.query;
 
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
@@ -151,7 +151,7 @@ public record SourceQuery(
         return options.find(DeltaOptions.SCAN_CONSUMER_ID);
     }
 
-    public Offset offsetOf(Cursor cursor) {
-        return new Offset(tableId(), cursor, range.startTime());
+    public StoredOffset offsetOf(ReadCursor cursor) {
+        return new StoredOffset(tableId(), cursor, range.startTime());
     }
 }

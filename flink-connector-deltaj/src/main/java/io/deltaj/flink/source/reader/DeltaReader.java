@@ -1,7 +1,7 @@
 package io.deltaj.flink.source.reader;
 
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.reader.SplitScanner.Fetched;
 import io.deltaj.flink.source.split.CoordinatorEvents;
@@ -234,8 +234,8 @@ final class DeltaReader implements SourceReader<RowData, DeltaSplit> {
         return splits;
     }
 
-    private static @Nullable Cursor startOf(List<DeltaSplit> splits) {
-        return splits.stream().map(DeltaSplit::cursor).reduce(Cursor::min).orElse(null);
+    private static @Nullable ReadCursor startOf(List<DeltaSplit> splits) {
+        return splits.stream().map(DeltaSplit::cursor).reduce(ReadCursor::min).orElse(null);
     }
 
     @Override

@@ -3,7 +3,7 @@ package io.deltaj.flink.source.reader;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.FlinkValues;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.schema.StructField;
@@ -35,7 +35,7 @@ final class RowCondition implements Predicate<RowData> {
             if (columns.get(i) instanceof ReadColumn.Data column && column.path().size() == 1) {
                 int index = schema.indexOf(column.path().get(0));
                 StructField field = schema.get(index);
-                if (column.type().equals(Types.toFlink(field.type(), field.nullable()))) {
+                if (column.type().equals(TypeMapping.toFlink(field.type(), field.nullable()))) {
                     positions[index] = i;
                     types[index] = column.type();
                 }

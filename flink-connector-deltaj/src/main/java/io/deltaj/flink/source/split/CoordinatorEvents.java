@@ -1,6 +1,6 @@
 package io.deltaj.flink.source.split;
 
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -22,7 +22,7 @@ public final class CoordinatorEvents {
     }
 
     /** A reader's first event, with the cursor of its oldest restored split, if it has one. */
-    public record ReaderStarted(JobCheckpoints checkpoints, @Nullable Cursor oldestUnread)
+    public record ReaderStarted(JobCheckpoints checkpoints, @Nullable ReadCursor oldestUnread)
             implements SourceEvent {}
 
     /** Tells a reader that its restored splits fit the table and the query, so it may read them. */
@@ -32,7 +32,7 @@ public final class CoordinatorEvents {
      * Reports the cursor of the oldest split that a reader stored in a checkpoint, if it stored
      * one.
      */
-    public record CheckpointPosition(long checkpointId, @Nullable Cursor oldestUnread)
+    public record CheckpointPosition(long checkpointId, @Nullable ReadCursor oldestUnread)
             implements SourceEvent {}
 
     /** Reports that watermark alignment has paused or resumed a reader. */

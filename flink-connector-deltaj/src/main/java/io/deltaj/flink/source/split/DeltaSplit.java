@@ -3,7 +3,7 @@ package io.deltaj.flink.source.split;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.StateFormat;
-import io.deltaj.flink.offset.Cursor;
+import io.deltaj.flink.offset.ReadCursor;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;
@@ -44,12 +44,12 @@ public final class DeltaSplit implements SourceSplit {
                     DeltaSplit::write,
                     List.of(DeltaSplit::read, DeltaSplit::read));
 
-    private final Cursor cursor;
+    private final ReadCursor cursor;
     private final int files;
     private final long bytes;
     private final byte[] compressed;
 
-    private DeltaSplit(Cursor cursor, int files, long bytes, byte[] compressed) {
+    private DeltaSplit(ReadCursor cursor, int files, long bytes, byte[] compressed) {
         this.cursor = cursor;
         this.files = files;
         this.bytes = bytes;
@@ -77,7 +77,7 @@ public final class DeltaSplit implements SourceSplit {
      */
     public static DeltaSplit ofWatermark(long version, long watermark) {
         byte[] compressed = ByteBuffer.allocate(Long.BYTES).putLong(watermark).array();
-        return new DeltaSplit(Cursor.commit(version), 0, 0, compressed);
+        return new DeltaSplit(ReadCursor.commit(version), 0, 0, compressed);
     }
 
     /** Returns the value of a split from {@link #ofWatermark}, and nothing for any other. */
@@ -93,7 +93,7 @@ public final class DeltaSplit implements SourceSplit {
     }
 
     /** Returns the cursor at the start of this split. */
-    public Cursor cursor() {
+    public ReadCursor cursor() {
         return cursor;
     }
 
@@ -122,7 +122,7 @@ public final class DeltaSplit implements SourceSplit {
     }
 
     public static void write(DataOutput out, DeltaSplit split) throws IOException {
-        Cursor.write(out, split.cursor);
+        ReadCursor.write(out, split.cursor);
         out.writeInt(split.files);
         out.writeLong(split.bytes);
         StateCodec.writeBytes(out, split.compressed);
@@ -130,7 +130,7 @@ public final class DeltaSplit implements SourceSplit {
 
     public static DeltaSplit read(DataInput in) throws IOException {
         return new DeltaSplit(
-                Cursor.read(in), in.readInt(), in.readLong(), StateCodec.readBytes(in));
+                ReadCursor.read(in), in.readInt(), in.readLong(), StateCodec.readBytes(in));
     }
 
     @Override

@@ -1,9 +1,9 @@
 package io.deltaj.flink.source.split;
 
 import io.deltaj.flink.data.read.FileSlice;
-import io.deltaj.flink.offset.Cursor;
 import io.deltaj.flink.offset.FilePosition;
 import io.deltaj.flink.offset.FilePosition.Part;
+import io.deltaj.flink.offset.ReadCursor;
 
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,10 @@ import java.util.Optional;
  */
 @Internal
 public record PlannedSlice(
-        Cursor start, FileSlice slice, boolean firstOfVersion, @Nullable WholeCommit wholeCommit) {
+        ReadCursor start,
+        FileSlice slice,
+        boolean firstOfVersion,
+        @Nullable WholeCommit wholeCommit) {
     /** The cost of opening a file, as the number of bytes that could be read in that time. */
     public static final long OPEN_COST = 64 << 10;
 
@@ -36,7 +39,7 @@ public record PlannedSlice(
     private static final int FIRST_OF_VERSION = 1;
     private static final int WHOLE_COMMIT = 2;
 
-    public PlannedSlice(Cursor start, FileSlice slice, boolean firstOfVersion) {
+    public PlannedSlice(ReadCursor start, FileSlice slice, boolean firstOfVersion) {
         this(start, slice, firstOfVersion, null);
     }
 
@@ -45,7 +48,7 @@ public record PlannedSlice(
      * files.
      */
     public static PlannedSlice of(
-            WholeCommit wholeCommit, Cursor from, long timestamp, long bytes) {
+            WholeCommit wholeCommit, ReadCursor from, long timestamp, long bytes) {
         boolean firstOfVersion = from.position() == null;
         FileSlice.File all = new FileSlice.File("", bytes, null, null, null);
         return new PlannedSlice(
@@ -60,7 +63,7 @@ public record PlannedSlice(
     }
 
     /** Like {@link #start}, but without a position if nothing of the version comes before it. */
-    public Cursor cursor() {
+    public ReadCursor cursor() {
         FilePosition position = position();
         boolean atStartOfFile = position.firstByte() == 0 && position.firstRow() == 0;
         return firstOfVersion && atStartOfFile ? start.at(null) : start;
@@ -104,7 +107,7 @@ public record PlannedSlice(
 
     public static void write(DataOutput out, PlannedSlice planned) throws IOException {
         WholeCommit wholeCommit = planned.wholeCommit;
-        Cursor.write(out, planned.start);
+        ReadCursor.write(out, planned.start);
         FileSlice.write(out, planned.slice);
         out.writeByte(
                 (planned.firstOfVersion ? FIRST_OF_VERSION : 0)
@@ -115,7 +118,7 @@ public record PlannedSlice(
     }
 
     public static PlannedSlice read(DataInput in) throws IOException {
-        Cursor start = Cursor.read(in);
+        ReadCursor start = ReadCursor.read(in);
         FileSlice slice = FileSlice.read(in);
         int flags = in.readByte();
         return new PlannedSlice(

@@ -2,7 +2,7 @@ package io.deltaj.flink.table.directory;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
-import io.deltaj.flink.data.file.OlderFiles;
+import io.deltaj.flink.data.file.ForeignFileGuard;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.files.LogPaths;
@@ -75,17 +75,17 @@ final class FolderRemoval {
 
     private void refuseForeignFiles(Location folder) {
         DeltaLog log = new TableRef(null, folder, storageSettings).open();
-        Optional<OlderFiles> suspected;
+        Optional<ForeignFileGuard> suspected;
         try {
             suspected =
                     isLink(folder)
                             ? Optional.empty()
-                            : OlderFiles.suspectedIn(log, log.update().requireTable());
+                            : ForeignFileGuard.suspectedIn(log, log.update().requireTable());
         } catch (DeltaException | IOException unreadable) {
             // A damaged table can be dropped. If the folder cannot be listed, remove() fails.
             return;
         }
-        suspected.ifPresent(OlderFiles::requireNone);
+        suspected.ifPresent(ForeignFileGuard::requireNone);
     }
 
     private void remove(Location folder) {

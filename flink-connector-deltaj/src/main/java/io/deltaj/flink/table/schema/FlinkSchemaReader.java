@@ -3,7 +3,7 @@ package io.deltaj.flink.table.schema;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.type.StoredPrecisions;
 import io.deltaj.flink.data.type.StoredProperty;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
 import io.deltaj.log.schema.ArrayType;
@@ -85,7 +85,8 @@ final class FlinkSchemaReader {
 
     private UnresolvedColumn physicalColumn(StructField field) {
         var stored =
-                Types.toFlink(withNullableFields(field.type(), field.nullable()), field.nullable());
+                TypeMapping.toFlink(
+                        withNullableFields(field.type(), field.nullable()), field.nullable());
         var type = TypeConversions.fromLogicalToDataType(precisions.apply(field.name(), stored));
         String comment = field.metadata().get(FieldKeys.COMMENT) instanceof String c ? c : null;
         return new Schema.UnresolvedPhysicalColumn(field.name(), type, comment);

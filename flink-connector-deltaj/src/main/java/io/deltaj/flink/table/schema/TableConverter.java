@@ -5,7 +5,7 @@ import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.type.StoredPrecisions;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.NewTable;
@@ -109,7 +109,7 @@ public final class TableConverter {
         StructField field =
                 new StructField(
                         column.getName(),
-                        Types.toDelta(table, column.getName(), type),
+                        TypeMapping.toDelta(table, column.getName(), type),
                         type.isNullable());
         return column.getComment().map(c -> field.withMetadata(FieldKeys.COMMENT, c)).orElse(field);
     }

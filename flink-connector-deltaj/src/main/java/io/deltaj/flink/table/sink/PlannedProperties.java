@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.sink;
 
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.sink.mode.PropertyCheck;
+import io.deltaj.flink.sink.writer.PropertyCheck;
 import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.log.Snapshot;
 

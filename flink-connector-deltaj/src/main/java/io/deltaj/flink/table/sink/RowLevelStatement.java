@@ -1,7 +1,7 @@
 package io.deltaj.flink.table.sink;
 
 import io.deltaj.flink.data.MetadataColumn;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
@@ -10,7 +10,7 @@ import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.statement.RowLevelScans;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.constraint.Constraints;
+import io.deltaj.log.feature.Constraints;
 
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
@@ -113,7 +113,7 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
             Constraints.checkTimeZone(
                     options.table().location(), read.getMetadata(), zone, read.getSchema().names());
         }
-        return DeltaSink.builder(options.table(), Types.toFlink(read.getSchema()))
+        return DeltaSink.builder(options.table(), TypeMapping.toFlink(read.getSchema()))
                 .options(options.asMap())
                 .options(scans.propertiesOf(options))
                 .schemaEvolution(DeltaOptions.SchemaEvolution.NONE)

@@ -1,6 +1,6 @@
 package io.deltaj.flink.table.source;
 
-import io.deltaj.flink.data.read.ReadsLatest;
+import io.deltaj.flink.data.read.PinsLatestVersion;
 import io.deltaj.flink.source.DeltaSource;
 import io.deltaj.storage.Location;
 
@@ -97,7 +97,7 @@ final class ScanProviders {
     }
 
     /** Emits one number, and tells an overwrite downstream which version it was taken from. */
-    private static final class RowCount extends NumberSequenceSource implements ReadsLatest {
+    private static final class RowCount extends NumberSequenceSource implements PinsLatestVersion {
         private static final long serialVersionUID = 1L;
 
         private final DeltaSource counted;

@@ -4,8 +4,8 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Iterators;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.maintenance.report.TableSize;
-import io.deltaj.flink.offset.Consumer;
 import io.deltaj.flink.offset.ConsumerStore;
+import io.deltaj.flink.offset.RegisteredConsumer;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.table.directory.TableDirectory;
@@ -90,7 +90,7 @@ final class MaintenanceRows {
 
     static CloseableIterator<Row> consumers(TableRef table) {
         DeltaLog log = table.open();
-        List<Consumer> consumers = new ConsumerStore(log.storage(), log.root()).list();
+        List<RegisteredConsumer> consumers = new ConsumerStore(log.storage(), log.root()).list();
         Snapshot latest = log.update();
         return Iterators.map(Iterators.of(consumers), consumer -> consumerRow(consumer, latest));
     }
@@ -98,7 +98,7 @@ final class MaintenanceRows {
     /**
      * A consumer of an earlier table at this path has no lag, so {@code versions_behind} is null.
      */
-    private static Row consumerRow(Consumer consumer, Snapshot latest) {
+    private static Row consumerRow(RegisteredConsumer consumer, Snapshot latest) {
         boolean current = consumer.offset().tableId().equals(latest.getMetadata().id());
         return Row.of(
                 consumer.id(),

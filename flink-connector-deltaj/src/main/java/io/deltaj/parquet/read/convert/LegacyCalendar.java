@@ -2,7 +2,7 @@ package io.deltaj.parquet.read.convert;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.read.file.CheckedFooter;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 
 import org.jspecify.annotations.Nullable;
 
@@ -108,7 +108,7 @@ public final class LegacyCalendar {
         try {
             return ZoneId.of(zone, ZoneId.SHORT_IDS);
         } catch (DateTimeException unknown) {
-            throw Unreadable.refused(
+            throw UnreadableFile.refused(
                     "it has a timestamp before 1900 in Spark's legacy calendar and the time zone '%s', which this JVM does not know. Update Java, or rewrite the file with Spark."
                             .formatted(zone));
         }

@@ -5,7 +5,7 @@ import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.FieldType.Simple;
 import io.deltaj.parquet.LittleEndian;
 import io.deltaj.parquet.read.convert.Annotation.Kind;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.LongVector;
@@ -129,7 +129,7 @@ public record StoredType(FieldType type, Conversion decoding, boolean unsigned) 
         byte[] data = bytes.data();
         for (int row = 0; row < bytes.size(); row++) {
             int start = bytes.start(row);
-            Unreadable.check(bytes.length(row) > 0, "a decimal has no bytes");
+            UnreadableFile.check(bytes.length(row) > 0, "a decimal has no bytes");
             long value = data[start];
             for (int i = 1; i < bytes.length(row); i++) {
                 value = Math.multiplyExact(value, 256) | (data[start + i] & 0xFF);

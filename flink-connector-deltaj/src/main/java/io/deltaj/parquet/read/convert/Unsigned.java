@@ -2,7 +2,7 @@ package io.deltaj.parquet.read.convert;
 
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.FieldType.Simple;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.IntVector;
@@ -37,7 +37,8 @@ final class Unsigned {
     }
 
     private static int inRange(int value, int bits) {
-        Unreadable.check(value >>> bits == 0, "an unsigned integer has more bits than its type");
+        UnreadableFile.check(
+                value >>> bits == 0, "an unsigned integer has more bits than its type");
         return value;
     }
 

@@ -3,7 +3,7 @@ package io.deltaj.parquet.read.convert;
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.FieldType.Decimal;
 import io.deltaj.parquet.FieldType.Simple;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.DoubleVector;
@@ -72,8 +72,8 @@ final class Widening {
         return value;
     }
 
-    static Unreadable tooLarge(String value, FieldType type) {
-        return Unreadable.refused(
+    static UnreadableFile tooLarge(String value, FieldType type) {
+        return UnreadableFile.refused(
                 "it holds %s in a column of type %s. Widen the column.".formatted(value, type));
     }
 
@@ -108,7 +108,7 @@ final class Widening {
 
     private static BigInteger unscaled(ColumnVector decimals, int row) {
         if (decimals instanceof BytesVector bytes) {
-            Unreadable.check(bytes.length(row) > 0, "a decimal has no bytes");
+            UnreadableFile.check(bytes.length(row) > 0, "a decimal has no bytes");
             return new BigInteger(bytes.data(), bytes.start(row), bytes.length(row));
         }
         return BigInteger.valueOf(((LongVector) decimals).get(row));

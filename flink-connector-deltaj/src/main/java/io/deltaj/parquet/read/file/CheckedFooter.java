@@ -44,7 +44,8 @@ public record CheckedFooter(
 
     public static CheckedFooter read(InputFile file) throws IOException {
         long length = file.length();
-        Unreadable.check(length >= MAGIC_LENGTH + TRAILER_LENGTH, "it is too short for Parquet");
+        UnreadableFile.check(
+                length >= MAGIC_LENGTH + TRAILER_LENGTH, "it is too short for Parquet");
         byte[] tail = new byte[(int) Math.min(length, TAIL_GUESS)];
         file.readFully(length - tail.length, tail, 0, tail.length);
         String magic =
@@ -56,14 +57,14 @@ public record CheckedFooter(
         if (magic.equals("PARE")) {
             throw encrypted();
         }
-        Unreadable.check(magic.equals("PAR1"), "it does not end as Parquet files do");
+        UnreadableFile.check(magic.equals("PAR1"), "it does not end as Parquet files do");
         int footerLength = LittleEndian.getInt(tail, tail.length - TRAILER_LENGTH);
         long footerStart = length - TRAILER_LENGTH - footerLength;
-        Unreadable.check(
+        UnreadableFile.check(
                 footerLength > 0 && footerStart >= MAGIC_LENGTH,
                 "the footer's length is impossible");
         if (footerLength > MAX_FOOTER_LENGTH) {
-            throw Unreadable.refused(
+            throw UnreadableFile.refused(
                     "its footer is over the limit of %d MB. Rewrite it as several files, or restore it from a backup if it is damaged."
                             .formatted(MAX_FOOTER_LENGTH >> 20));
         }
@@ -87,7 +88,7 @@ public record CheckedFooter(
     }
 
     private static FileMetaData parse(byte[] bytes, int start, int length) {
-        Unreadable.check(
+        UnreadableFile.check(
                 MetadataChecksums.isFooterIntact(bytes, start, length),
                 "the footer fails its checksum");
         FileMetaData metadata = new FileMetaData();
@@ -100,14 +101,14 @@ public record CheckedFooter(
         List<Group> groups = new ArrayList<>();
         long rows = 0;
         for (RowGroup group : metadata.row_groups) {
-            Unreadable.check(group.num_rows >= 0, "a row count is negative");
+            UnreadableFile.check(group.num_rows >= 0, "a row count is negative");
             if (group.num_rows > 0) {
                 groups.add(group(group, rows, leaves, dataEnd));
                 rows = Math.addExact(rows, group.num_rows);
             }
         }
         // Some writers leave the file's own count at zero.
-        Unreadable.check(
+        UnreadableFile.check(
                 rows == metadata.num_rows || metadata.num_rows == 0,
                 "the row groups do not add up to the row count");
         return groups;
@@ -115,7 +116,7 @@ public record CheckedFooter(
 
     private static Group group(
             RowGroup group, long firstRow, List<StoredField.Leaf> leaves, long dataEnd) {
-        Unreadable.check(
+        UnreadableFile.check(
                 group.columns.size() == leaves.size(),
                 "a row group has the wrong number of columns");
         List<ColumnMetaData> chunks = new ArrayList<>(leaves.size());
@@ -127,13 +128,13 @@ public record CheckedFooter(
                 throw encrypted();
             }
             ColumnMetaData chunk = column.meta_data;
-            Unreadable.check(
+            UnreadableFile.check(
                     chunk != null
                             && chunk.type == leaf.element().type
                             && chunk.path_in_schema.equals(leaf.path()),
                     "a column differs from the schema");
             long size = chunk.total_compressed_size;
-            Unreadable.check(
+            UnreadableFile.check(
                     startOf(chunk) >= MAGIC_LENGTH && size > 0 && size <= dataEnd - startOf(chunk),
                     "a column lies outside the file");
             start = Math.min(start, startOf(chunk));
@@ -151,8 +152,9 @@ public record CheckedFooter(
                 : chunk.data_page_offset;
     }
 
-    private static Unreadable encrypted() {
-        return Unreadable.refused("it is encrypted. Rewrite the table without Parquet encryption.");
+    private static UnreadableFile encrypted() {
+        return UnreadableFile.refused(
+                "it is encrypted. Rewrite the table without Parquet encryption.");
     }
 
     /** Returns a key-value entry of the footer; the empty string for one without a value. */

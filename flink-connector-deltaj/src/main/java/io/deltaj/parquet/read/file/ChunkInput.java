@@ -55,7 +55,7 @@ public final class ChunkInput {
                 PageHeader header = new PageHeader();
                 position += Thrift.parse(header, buffer, position, length);
                 return header;
-            } catch (Unreadable e) {
+            } catch (UnreadableFile e) {
                 if (length < guess || guess >= MAX_HEADER_LENGTH) {
                     throw e;
                 }
@@ -65,7 +65,7 @@ public final class ChunkInput {
 
     /** Consumes bytes, and returns where they start in {@link #buffer()} until the next read. */
     public int take(int length) throws IOException {
-        Unreadable.check(length >= 0 && length <= remaining(), "a page overruns its column");
+        UnreadableFile.check(length >= 0 && length <= remaining(), "a page overruns its column");
         fill(length);
         position += length;
         return position - length;

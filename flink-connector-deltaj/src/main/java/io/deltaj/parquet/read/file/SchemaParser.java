@@ -31,9 +31,9 @@ final class SchemaParser {
 
     SchemaParser(List<SchemaElement> schema) {
         Iterator<SchemaElement> elements = schema.iterator();
-        Unreadable.check(elements.hasNext(), "the schema is empty");
+        UnreadableFile.check(elements.hasNext(), "the schema is empty");
         List<Node> columns = children(elements.next(), List.of(), elements);
-        Unreadable.check(!elements.hasNext(), "the schema has fields outside its root");
+        UnreadableFile.check(!elements.hasNext(), "the schema has fields outside its root");
         this.fields = fields(columns, new Nesting(0, 0, 0));
     }
 
@@ -42,10 +42,11 @@ final class SchemaParser {
             SchemaElement parent, List<String> path, Iterator<SchemaElement> rest) {
         List<Node> children = new ArrayList<>();
         for (int i = 0; i < parent.num_children; i++) {
-            Unreadable.check(rest.hasNext(), "the schema ends early");
-            Unreadable.check(path.size() < FieldType.MAX_STORED_DEPTH, "the schema is too deep");
+            UnreadableFile.check(rest.hasNext(), "the schema ends early");
+            UnreadableFile.check(
+                    path.size() < FieldType.MAX_STORED_DEPTH, "the schema is too deep");
             SchemaElement element = rest.next();
-            Unreadable.check(element.isSetRepetition_type(), "a field has no repetition");
+            UnreadableFile.check(element.isSetRepetition_type(), "a field has no repetition");
             List<String> longer = new ArrayList<>(path);
             longer.add(element.name);
             Node child = new Node(element, longer, children(element, longer, rest));
@@ -95,7 +96,7 @@ final class SchemaParser {
                             : fields(entry.children, nesting.entries());
             return new StoredField.Repeated(element, nesting, false, item);
         } else if (node.wrapsRepeated() && isMap(element)) {
-            Unreadable.check(
+            UnreadableFile.check(
                     entry.children.size() == 1 || entry.children.size() == 2, "a map is malformed");
             return new StoredField.Repeated(
                     element, nesting, true, fields(entry.children, nesting.entries()));

@@ -30,7 +30,8 @@ public final class Thrift {
             target.read(new TCompactProtocol(new TIOStreamTransport(limits, in), length, length));
         } catch (TException | RuntimeException | StackOverflowError e) {
             // Thrift skips unknown fields recursively, as deep as the bytes claim to nest.
-            throw Unreadable.corrupt("a " + target.getClass().getSimpleName() + " is garbled", e);
+            throw UnreadableFile.corrupt(
+                    "a " + target.getClass().getSimpleName() + " is garbled", e);
         }
         return length - in.available();
     }

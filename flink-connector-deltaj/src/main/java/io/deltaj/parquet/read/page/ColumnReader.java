@@ -2,11 +2,11 @@ package io.deltaj.parquet.read.page;
 
 import io.deltaj.common.Internal;
 import io.deltaj.parquet.read.file.CheckedFooter;
-import io.deltaj.parquet.read.file.ChunkFetcher;
 import io.deltaj.parquet.read.file.ChunkInput;
+import io.deltaj.parquet.read.file.RowGroupFetcher;
 import io.deltaj.parquet.read.file.StoredField;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.storage.InputFile;
@@ -60,14 +60,14 @@ public final class ColumnReader {
         return leaf;
     }
 
-    public void startGroup(CheckedFooter.Group group, ChunkFetcher fetcher) {
+    public void startGroup(CheckedFooter.Group group, RowGroupFetcher fetcher) {
         ColumnMetaData chunk = group.chunks().get(leaf.column());
         fetcher.request(chunk, input);
         pages.startChunk(chunk);
     }
 
     public void endGroup() {
-        Unreadable.check(
+        UnreadableFile.check(
                 leftInPage == 0 && !pages.hasNext(), "a column has more rows than its row group");
     }
 
@@ -174,7 +174,7 @@ public final class ColumnReader {
                 break;
             }
         }
-        Unreadable.check(
+        UnreadableFile.check(
                 begun == records && repetitions[0] == 0,
                 "a column's rows differ from its row group's");
     }

@@ -4,7 +4,7 @@ import com.github.luben.zstd.Zstd;
 
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lzo.LzoDecompressor;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 
 import org.apache.parquet.format.CompressionCodec;
 import org.xerial.snappy.Snappy;
@@ -34,12 +34,12 @@ record Decompressor(byte[] in, int start, int length, byte[] out, int at, int si
         long produced;
         try {
             produced = size == 0 ? 0 : expand(codec);
-        } catch (Unreadable e) {
+        } catch (UnreadableFile e) {
             throw e;
         } catch (IOException | RuntimeException e) {
-            throw Unreadable.corrupt("a page is not valid " + codec, e);
+            throw UnreadableFile.corrupt("a page is not valid " + codec, e);
         }
-        Unreadable.check(produced == size, "a page does not expand to its stated size");
+        UnreadableFile.check(produced == size, "a page does not expand to its stated size");
     }
 
     private long expand(CompressionCodec codec) throws IOException {
@@ -52,7 +52,7 @@ record Decompressor(byte[] in, int start, int length, byte[] out, int at, int si
             case LZ4 -> looksFramed() ? framed(new Lz4Decompressor()) : rawLz4();
             case LZO -> framed(new LzoDecompressor());
             case BROTLI ->
-                    throw Unreadable.refused(
+                    throw UnreadableFile.refused(
                             "deltaj has no brotli codec. Rewrite the table with zstd, snappy or"
                                     + " gzip.");
         };
@@ -100,7 +100,7 @@ record Decompressor(byte[] in, int start, int length, byte[] out, int at, int si
             for (long blockEnd = (long) done + frames.getInt(); done < blockEnd; ) {
                 int piece = frames.getInt();
                 int from = frames.position();
-                Unreadable.check(
+                UnreadableFile.check(
                         piece > 0 && piece <= frames.remaining(), "a block overruns its page");
                 frames.position(from + piece);
                 done += codec.decompress(in, from, piece, out, at + done, size - done);

@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.parquet.ByteSink;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 
@@ -26,7 +26,7 @@ final class DeltaBytesDecoder implements ValueDecoder {
     public void read(ColumnVector into, int count) {
         for (int i = 0; i < count; i++) {
             int shared = sharedLengths == null ? 0 : (int) sharedLengths.next();
-            Unreadable.check(
+            UnreadableFile.check(
                     shared >= 0 && shared <= value.size(), "a prefix is longer than its value");
             int length = (int) lengths.next();
             value.setSize(shared);

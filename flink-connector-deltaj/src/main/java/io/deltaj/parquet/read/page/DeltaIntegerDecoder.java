@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.parquet.LittleEndian;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.IntVector;
 import io.deltaj.parquet.vector.LongVector;
@@ -31,7 +31,8 @@ final class DeltaIntegerDecoder implements ValueDecoder {
         this.in = in;
         int blockSize = Math.toIntExact(in.readVarLong());
         this.miniBlocks = Math.toIntExact(in.readVarLong());
-        Unreadable.check(miniBlocks > 0 && blockSize >= miniBlocks, "a delta block has no values");
+        UnreadableFile.check(
+                miniBlocks > 0 && blockSize >= miniBlocks, "a delta block has no values");
         this.miniBlockSize = blockSize / miniBlocks;
         int count = Math.toIntExact(in.readVarLong());
         this.atFirst = count > 0;
@@ -103,7 +104,7 @@ final class DeltaIntegerDecoder implements ValueDecoder {
     }
 
     private void nextMiniBlock() {
-        Unreadable.check(deltasLeft > 0, "a page ends before its values do");
+        UnreadableFile.check(deltasLeft > 0, "a page ends before its values do");
         if (miniBlocksLeft == 0) {
             minDelta = in.readZigZag();
             widthsAt = in.take(miniBlocks);
@@ -111,7 +112,7 @@ final class DeltaIntegerDecoder implements ValueDecoder {
         }
         miniBlocksLeft--;
         width = in.bytes[widthsAt++] & 0xFF;
-        Unreadable.check(width <= Long.SIZE, "a bit width is over 64");
+        UnreadableFile.check(width <= Long.SIZE, "a bit width is over 64");
         leftInMiniBlock = (int) Math.min(miniBlockSize, deltasLeft);
         deltasLeft -= leftInMiniBlock;
         in.require(((long) leftInMiniBlock * width + 7) / 8);

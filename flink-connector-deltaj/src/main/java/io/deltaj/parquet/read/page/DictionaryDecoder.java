@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read.page;
 
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BooleanVector;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
@@ -51,7 +51,7 @@ final class DictionaryDecoder implements ValueDecoder {
 
     private void readIds(HybridDecoder from, int[] out, int count) {
         int unknown = from.read(out, 0, count, dictionary.size());
-        Unreadable.check(unknown == 0, "a value is not in its dictionary");
+        UnreadableFile.check(unknown == 0, "a value is not in its dictionary");
     }
 
     ValueDecoder startPage(PageCursor in) {

@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.parquet.LittleEndian;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 
 import java.util.Arrays;
 
@@ -24,7 +24,7 @@ final class HybridDecoder {
     private long bitPosition;
 
     HybridDecoder(PageCursor in, int width) {
-        Unreadable.check(width <= Integer.SIZE, "a bit width is over 32");
+        UnreadableFile.check(width <= Integer.SIZE, "a bit width is over 32");
         this.in = in;
         this.width = width;
         this.mask = (int) ((1L << width) - 1) & Integer.MAX_VALUE;
@@ -107,7 +107,7 @@ final class HybridDecoder {
 
     private void nextRun() {
         long header = in.readVarLong();
-        Unreadable.check(header >>> Integer.SIZE == 0, "a run is too long");
+        UnreadableFile.check(header >>> Integer.SIZE == 0, "a run is too long");
         if ((header & 1) == 1) {
             startPacked(header >>> 1);
         } else {

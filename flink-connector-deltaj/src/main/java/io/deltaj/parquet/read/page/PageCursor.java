@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.parquet.LittleEndian;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 
 /**
  * A position in a slice of a page. The array has at least {@link #SLACK} bytes past the slice's
@@ -30,7 +30,8 @@ final class PageCursor {
     }
 
     void require(long length) {
-        Unreadable.check(length >= 0 && length <= remaining(), "a page ends before its values do");
+        UnreadableFile.check(
+                length >= 0 && length <= remaining(), "a page ends before its values do");
     }
 
     /** Skips bytes and returns where they start. */
@@ -64,7 +65,7 @@ final class PageCursor {
                 return value;
             }
         }
-        throw Unreadable.corrupt("a number in a page does not end");
+        throw UnreadableFile.corrupt("a number in a page does not end");
     }
 
     long readZigZag() {

@@ -3,7 +3,7 @@ package io.deltaj.parquet.read.page;
 import io.deltaj.parquet.MetadataChecksums;
 import io.deltaj.parquet.read.file.ChunkInput;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
@@ -76,7 +76,7 @@ final class PageReader {
 
     /** Moves to the next data page that is not empty, and returns its number of levels. */
     int next() throws IOException {
-        Unreadable.check(slotsLeft > 0, "a column has fewer rows than its row group");
+        UnreadableFile.check(slotsLeft > 0, "a column has fewer rows than its row group");
         int slots = 0;
         while (slots == 0) {
             PageHeader header = input.readHeader();
@@ -93,10 +93,11 @@ final class PageReader {
                         new DictionaryDecoder(
                                 type, entries, header.dictionary_page_header.num_values);
             } else {
-                Unreadable.check(header.type == PageType.INDEX_PAGE, "a page lacks its header");
+                UnreadableFile.check(header.type == PageType.INDEX_PAGE, "a page lacks its header");
             }
         }
-        Unreadable.check(slots > 0 && slots <= slotsLeft, "a page has more values than its column");
+        UnreadableFile.check(
+                slots > 0 && slots <= slotsLeft, "a page has more values than its column");
         slotsLeft -= slots;
         values = null;
         bytesPerValue = bytesPerValue(slots);
@@ -132,12 +133,13 @@ final class PageReader {
         if (header.isSetCrc()) {
             CRC32 checksum = new CRC32();
             checksum.update(input.buffer(), start, header.compressed_page_size);
-            Unreadable.check((int) checksum.getValue() == header.crc, "a page fails its checksum");
+            UnreadableFile.check(
+                    (int) checksum.getValue() == header.crc, "a page fails its checksum");
         }
     }
 
     private int startVersion1(PageHeader header, int start) {
-        Unreadable.check(
+        UnreadableFile.check(
                 MetadataChecksums.isHeaderIntact(chunk, dataPages++, header),
                 "a page's header fails its checksum");
         DataPageHeader page = header.data_page_header;
@@ -154,7 +156,7 @@ final class PageReader {
         } else if (levelEncoding == Encoding.RLE) {
             return levels(valueBytes.prefixedSlice(), maxLevel);
         }
-        Unreadable.check(
+        UnreadableFile.check(
                 levelEncoding == Encoding.BIT_PACKED && count >= 0, "levels have a wrong encoding");
         int width = bitWidth(maxLevel);
         PageCursor packed = valueBytes.slice(((long) count * width + 7) / 8);
@@ -208,7 +210,7 @@ final class PageReader {
                 Math.max(
                         ALWAYS_ACCEPTED_SIZE,
                         Math.min(MAX_PAGE_SIZE, chunk.total_uncompressed_size));
-        Unreadable.check(
+        UnreadableFile.check(
                 raw >= 0
                         && raw <= Math.min(length, size)
                         && size

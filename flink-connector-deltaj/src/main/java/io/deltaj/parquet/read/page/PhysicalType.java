@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.common.Internal;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BooleanVector;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
@@ -26,7 +26,7 @@ public record PhysicalType(Type type, int width) {
     private static final int INT96_WIDTH = 12;
 
     public static PhysicalType of(SchemaElement column) {
-        Unreadable.check(
+        UnreadableFile.check(
                 column.type != Type.FIXED_LEN_BYTE_ARRAY || column.type_length > 0,
                 "a column of fixed length has no length");
         return new PhysicalType(
@@ -53,7 +53,7 @@ public record PhysicalType(Type type, int width) {
 
     /** Returns a vector that holds one bound of the footer's statistics. */
     public ColumnVector decodeBound(byte[] bound) {
-        Unreadable.check(width == 0 || bound.length == width, "a bound has the wrong length");
+        UnreadableFile.check(width == 0 || bound.length == width, "a bound has the wrong length");
         ColumnVector vector = newVector();
         if (vector instanceof BytesVector bytes) {
             bytes.append(bound);

@@ -1,7 +1,7 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.parquet.LittleEndian;
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.DoubleVector;
@@ -60,7 +60,7 @@ final class PlainDecoder implements ValueDecoder {
         for (int row = at; row < at + count; row++) {
             int length = LittleEndian.getInt(page, position);
             position += Integer.BYTES;
-            Unreadable.check(
+            UnreadableFile.check(
                     length >= 0 && length <= in.end - position, "a value overruns its page");
             starts[row] = position;
             lengths[row] = length;

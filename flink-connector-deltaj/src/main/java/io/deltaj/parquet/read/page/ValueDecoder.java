@@ -1,6 +1,6 @@
 package io.deltaj.parquet.read.page;
 
-import io.deltaj.parquet.read.file.Unreadable;
+import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.vector.BooleanVector;
 import io.deltaj.parquet.vector.ColumnVector;
 
@@ -52,7 +52,7 @@ interface ValueDecoder {
         } else if (encoding == Encoding.BYTE_STREAM_SPLIT && type.width() > 0) {
             return new PlainDecoder(type, joinStreams(in, type.width()));
         }
-        throw Unreadable.corrupt(
+        throw UnreadableFile.corrupt(
                 "a page of " + stored + " values cannot be in " + encoding + " here");
     }
 
@@ -76,7 +76,7 @@ interface ValueDecoder {
      * Decodes BYTE_STREAM_SPLIT, which has one stream for each byte of a value, into plain values.
      */
     private static PageCursor joinStreams(PageCursor in, int width) {
-        Unreadable.check(in.remaining() % width == 0, "split byte streams differ in length");
+        UnreadableFile.check(in.remaining() % width == 0, "split byte streams differ in length");
         int count = in.remaining() / width;
         byte[] plain = new byte[in.remaining() + PageCursor.SLACK];
         for (int stream = 0; count > 0 && stream < width; stream++) {

@@ -10,7 +10,7 @@ import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.file.FileSettings;
-import io.deltaj.flink.data.type.Types;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.FieldKeys;
@@ -304,7 +304,7 @@ class ColumnRulesTest {
 
     private StructType annotate(String columns, String name, String key, String value) {
         return FieldWalker.transform(
-                Types.toDelta(Location.of(dir), rowType(columns)),
+                TypeMapping.toDelta(Location.of(dir), rowType(columns)),
                 field -> field.name().equals(name) ? field.withMetadata(key, value) : field);
     }
 }

@@ -3,8 +3,8 @@ package io.deltaj.flink.table.procedure;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.testing.Folders;
 import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Sql;
@@ -218,7 +218,8 @@ class ProceduresTest {
         new ConsumerStore(table.log().storage(), table.log().root())
                 .write(
                         "billing",
-                        new Offset(table.snapshot().getMetadata().id(), Cursor.snapshot(2)));
+                        new StoredOffset(
+                                table.snapshot().getMetadata().id(), ReadCursor.snapshot(2)));
         sql.run("CALL sys.restore(table_name => 'db.t', version => 1)");
         String vacuum =
                 "vacuum(table_name => 'db.t', dry_run => false, retain_hours => 0, force => true)";

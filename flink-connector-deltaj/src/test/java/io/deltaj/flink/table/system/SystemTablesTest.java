@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.offset.ConsumerStore;
-import io.deltaj.flink.offset.Cursor;
-import io.deltaj.flink.offset.Offset;
+import io.deltaj.flink.offset.ReadCursor;
+import io.deltaj.flink.offset.StoredOffset;
 import io.deltaj.testing.Corpus;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.Folders;
@@ -97,7 +97,8 @@ class SystemTablesTest {
 
     @Test
     void consumersShowTheirOffsetAndLagInStreamingModeToo() {
-        Offset offset = new Offset(calls.snapshot().getMetadata().id(), Cursor.snapshot(2));
+        StoredOffset offset =
+                new StoredOffset(calls.snapshot().getMetadata().id(), ReadCursor.snapshot(2));
         new ConsumerStore(calls.log().storage(), calls.log().root()).write("billing", offset);
 
         assertThat(

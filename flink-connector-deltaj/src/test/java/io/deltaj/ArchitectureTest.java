@@ -24,6 +24,7 @@ import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.table.DeltaCatalogFactory;
 import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.testing.DocExamples;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.Test;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -247,6 +249,21 @@ class ArchitectureTest {
     void everyPackageIsDescribedAndNullMarked() {
         assertThat(main.stream().map(JavaClass::getPackage).distinct())
                 .allMatch(folder -> folder.isAnnotatedWith(NullMarked.class));
+    }
+
+    @Test
+    void theArchitecturePageNamesOnlyClassesThatExist() {
+        List<String> named =
+                Pattern.compile("`([A-Z][a-z]\\w+)`")
+                        .matcher(DocExamples.page("architecture.md").text())
+                        .results()
+                        .map(name -> name.group(1))
+                        .toList();
+
+        assertThat(named)
+                .filteredOn(
+                        name -> main.stream().noneMatch(type -> type.getSimpleName().equals(name)))
+                .containsExactly("ArchitectureTest", "RowData");
     }
 
     private static boolean isVisible(JavaClass type) {

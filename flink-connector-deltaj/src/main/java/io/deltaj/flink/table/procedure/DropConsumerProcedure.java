@@ -1,5 +1,8 @@
 package io.deltaj.flink.table.procedure;
 
+import static io.deltaj.flink.table.procedure.ProcedureRunner.ERROR;
+import static io.deltaj.flink.table.procedure.ProcedureRunner.NAMES;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
@@ -20,22 +23,11 @@ public final class DropConsumerProcedure implements Procedure {
         this.runner = runner;
     }
 
-    @ProcedureHint(
-            arguments = {
-                @ArgumentHint(
-                        name = "table_name",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "consumer_id",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true)
-            },
-            output =
-                    @DataTypeHint(
-                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
+    @ProcedureHint(output = @DataTypeHint("ROW<" + NAMES + RESULT + ERROR + ">"))
     public Row[] call(
-            ProcedureContext context, @Nullable String tableName, @Nullable String consumerId)
+            ProcedureContext context,
+            @ArgumentHint(name = "table_name", isOptional = true) @Nullable String tableName,
+            @ArgumentHint(name = "consumer_id", isOptional = true) @Nullable String consumerId)
             throws Exception {
         String id = ProcedureRunner.required(consumerId, "consumer_id");
         return runner.forEach(tableName, RESULT, table -> Row.of(id, table.dropConsumer(id)));

@@ -1,5 +1,8 @@
 package io.deltaj.flink.table.procedure;
 
+import static io.deltaj.flink.table.procedure.ProcedureRunner.ERROR;
+import static io.deltaj.flink.table.procedure.ProcedureRunner.NAMES;
+
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.optimize.OptimizeResult;
 import io.deltaj.flink.table.schema.SqlSession;
@@ -31,36 +34,15 @@ public final class OptimizeProcedure implements Procedure {
         this.runner = runner;
     }
 
-    @ProcedureHint(
-            arguments = {
-                @ArgumentHint(
-                        name = "table_name",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "partition_filter",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "zorder_by",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "target_size",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true)
-            },
-            output =
-                    @DataTypeHint(
-                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
+    @ProcedureHint(output = @DataTypeHint("ROW<" + NAMES + RESULT + ERROR + ">"))
     public Row[] call(
             ProcedureContext context,
-            @Nullable String tableName,
-            @Nullable String partitionFilter,
-            @Nullable String zOrderBy,
-            @Nullable String targetSize,
-            @Nullable Boolean dryRun)
+            @ArgumentHint(name = "table_name", isOptional = true) @Nullable String tableName,
+            @ArgumentHint(name = "partition_filter", isOptional = true)
+                    @Nullable String partitionFilter,
+            @ArgumentHint(name = "zorder_by", isOptional = true) @Nullable String zOrderBy,
+            @ArgumentHint(name = "target_size", isOptional = true) @Nullable String targetSize,
+            @ArgumentHint(name = "dry_run", isOptional = true) @Nullable Boolean dryRun)
             throws Exception {
         MemorySize size = targetSize == null ? null : parseSize(targetSize);
         ZoneId zone = SqlSession.zone(context.getExecutionEnvironment().getConfiguration());

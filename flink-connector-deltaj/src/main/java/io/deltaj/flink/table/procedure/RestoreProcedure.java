@@ -1,5 +1,8 @@
 package io.deltaj.flink.table.procedure;
 
+import static io.deltaj.flink.table.procedure.ProcedureRunner.ERROR;
+import static io.deltaj.flink.table.procedure.ProcedureRunner.NAMES;
+
 import io.deltaj.flink.maintenance.restore.RestoreResult;
 import io.deltaj.flink.options.Timestamps;
 import io.deltaj.flink.table.schema.SqlSession;
@@ -29,23 +32,12 @@ public final class RestoreProcedure implements Procedure {
         this.runner = runner;
     }
 
-    @ProcedureHint(
-            arguments = {
-                @ArgumentHint(
-                        name = "table_name",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(name = "version", type = @DataTypeHint("BIGINT"), isOptional = true),
-                @ArgumentHint(name = "as_of", type = @DataTypeHint("STRING"), isOptional = true)
-            },
-            output =
-                    @DataTypeHint(
-                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
+    @ProcedureHint(output = @DataTypeHint("ROW<" + NAMES + RESULT + ERROR + ">"))
     public Row[] call(
             ProcedureContext context,
-            @Nullable String tableName,
-            @Nullable Long version,
-            @Nullable String asOf)
+            @ArgumentHint(name = "table_name", isOptional = true) @Nullable String tableName,
+            @ArgumentHint(name = "version", isOptional = true) @Nullable Long version,
+            @ArgumentHint(name = "as_of", isOptional = true) @Nullable String asOf)
             throws Exception {
         if (version != null && asOf == null) {
             if (tableName != null && runner.parse(tableName).isWildcard()) {

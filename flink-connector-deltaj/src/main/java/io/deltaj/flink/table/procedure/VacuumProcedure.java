@@ -1,5 +1,8 @@
 package io.deltaj.flink.table.procedure;
 
+import static io.deltaj.flink.table.procedure.ProcedureRunner.ERROR;
+import static io.deltaj.flink.table.procedure.ProcedureRunner.NAMES;
+
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.maintenance.vacuum.Vacuum;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult;
@@ -33,28 +36,13 @@ public final class VacuumProcedure implements Procedure {
         this.runner = runner;
     }
 
-    @ProcedureHint(
-            arguments = {
-                @ArgumentHint(
-                        name = "table_name",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true),
-                @ArgumentHint(
-                        name = "retain_hours",
-                        type = @DataTypeHint("DOUBLE"),
-                        isOptional = true),
-                @ArgumentHint(name = "force", type = @DataTypeHint("BOOLEAN"), isOptional = true)
-            },
-            output =
-                    @DataTypeHint(
-                            "ROW<" + ProcedureRunner.NAMES + RESULT + ProcedureRunner.ERROR + ">"))
+    @ProcedureHint(output = @DataTypeHint("ROW<" + NAMES + RESULT + ERROR + ">"))
     public Row[] call(
             ProcedureContext context,
-            @Nullable String tableName,
-            @Nullable Boolean dryRun,
-            @Nullable Double retainHours,
-            @Nullable Boolean force)
+            @ArgumentHint(name = "table_name", isOptional = true) @Nullable String tableName,
+            @ArgumentHint(name = "dry_run", isOptional = true) @Nullable Boolean dryRun,
+            @ArgumentHint(name = "retain_hours", isOptional = true) @Nullable Double retainHours,
+            @ArgumentHint(name = "force", isOptional = true) @Nullable Boolean force)
             throws Exception {
         boolean isDryRun = ProcedureRunner.required(dryRun, "dry_run");
         boolean forced = Boolean.TRUE.equals(force);

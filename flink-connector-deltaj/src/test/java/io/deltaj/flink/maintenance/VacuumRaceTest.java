@@ -19,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.util.concurrent.locks.LockSupport;
 
@@ -133,6 +134,38 @@ class VacuumRaceTest extends VacuumFixture {
 
         assertThat(Thread.interrupted()).isTrue();
         assertThat(failure).hasMessageContaining("interrupted");
+        assertThat(table.restoreToVersion(2).filesRestored()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"START", "END"})
+    void vacuumCancelledDuringItsOwnCommitEndsToo(String commit) throws IOException {
+        createHistory();
+        FaultyStorage.Hook cancel =
+                call -> {
+                    Thread.currentThread().interrupt();
+                    throw new InterruptedIOException();
+                };
+        // As on a local disk, an interrupted thread cannot read the commit back.
+        FaultyStorage storage =
+                new FaultyStorage()
+                        .before(
+                                call -> {
+                                    if (Thread.currentThread().isInterrupted()) {
+                                        throw new InterruptedIOException();
+                                    }
+                                });
+        if (commit.equals("START")) {
+            storage.after(FaultyStorage.once(Op.PUT_IF_ABSENT, "04.json", cancel));
+        } else {
+            storage.before(FaultyStorage.once(Op.PUT_IF_ABSENT, "05.json", cancel));
+        }
+
+        Throwable failure =
+                catchThrowable(DeltaMaintenance.forTable(storage.path(root)).vacuum()::run);
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(failure).isNotNull();
         assertThat(table.restoreToVersion(2).filesRestored()).isOne();
     }
 }

@@ -61,14 +61,14 @@ final class DeletePhase {
             try (StoragePool pool = new StoragePool(log.getPath())) {
                 deleteFiles(files, pool);
                 deleteFolders(found.emptyFolders(), pool);
-            } catch (RuntimeException e) {
-                reportFailure(e);
-                throw e;
             }
             return commit(
                     VacuumCommits.end(start, true)
                             .withMetric("numDeletedFiles", deleted.size())
                             .withMetric("numVacuumedDirectories", found.folders()));
+        } catch (RuntimeException e) {
+            reportFailure(e);
+            throw e;
         } finally {
             log.awaitMaintenance();
         }
@@ -136,7 +136,10 @@ final class DeletePhase {
                 .remedy("No retained version is harmed; run the vacuum again");
     }
 
-    /** A cancelled vacuum commits an END too, or it would block restores for the whole lease. */
+    /**
+     * A failed or cancelled vacuum commits an END too, or it would block restores for the whole
+     * lease. That includes a failure in the START commit, which may have been stored all the same.
+     */
     private void reportFailure(RuntimeException failure) {
         boolean cancelled = Thread.interrupted();
         try {

@@ -11,7 +11,6 @@ import org.apache.flink.table.catalog.CatalogTable;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 
 /**
@@ -83,15 +82,21 @@ public record CatalogTableWithOrigin(
     }
 
     private void refuseSecret(String key, String value) {
-        if (!value.equals(getOptions().get(key)) && TableOptions.mayBeSecret(key, value)) {
-            String path = getOptions().get(DeltaOptions.PATH.key());
-            throw TableError.in(
-                            Objects.requireNonNullElse(path, "(system table)"),
-                            "'%s' may hold a secret. Flink shows hints in plans and operator names, and everybody can read a table's options",
-                            key)
-                    .as(IllegalArgumentException::new)
-                    .remedy("Set it on the catalog, or in Flink's configuration");
+        if (value.equals(getOptions().get(key)) || !TableOptions.mayBeSecret(key, value)) {
+            return;
         }
+        String cause =
+                "'%s' may hold a secret. Flink shows hints in plans and operator names"
+                        .formatted(key);
+        String remedy = "Set it on the catalog, or in Flink's configuration";
+        String path = getOptions().get(DeltaOptions.PATH.key());
+        if (path == null) {
+            throw new IllegalArgumentException(
+                    "The system table's hint %s. %s.".formatted(cause, remedy));
+        }
+        throw TableError.in(path, "%s, and everybody can read a table's options", cause)
+                .as(IllegalArgumentException::new)
+                .remedy("%s", remedy);
     }
 
     @Override

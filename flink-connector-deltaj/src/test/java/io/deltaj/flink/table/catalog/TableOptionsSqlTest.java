@@ -129,6 +129,8 @@ class TableOptionsSqlTest {
                         .doesNotContain("hush");
             }
         }
+        assertThat(sql.error("SELECT * FROM `t$history` /*+ OPTIONS('s3.secret-key' = 'hush') */"))
+                .contains("The system table's hint 's3.secret-key' may hold a secret.");
         assertThat(sql.explain("SELECT * FROM t /*+ OPTIONS('s3.region' = 'eu-north-1') */"))
                 .contains("eu-north-1");
     }

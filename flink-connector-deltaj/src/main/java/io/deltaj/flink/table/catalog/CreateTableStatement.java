@@ -1,7 +1,6 @@
 package io.deltaj.flink.table.catalog;
 
 import io.deltaj.common.TableError;
-import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.table.directory.TableDirectory;
@@ -17,7 +16,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 
 import java.util.Map;
 
-/** Checks and commits a CREATE TABLE. */
+/** Checks a CREATE TABLE, and finds the place of its table. */
 final class CreateTableStatement {
     private CreateTableStatement() {}
 
@@ -66,11 +65,5 @@ final class CreateTableStatement {
                             "Declare a '%s' table with CREATE TEMPORARY TABLE, or in another catalog",
                             connector);
         }
-    }
-
-    /** Returns false if the table exists, which includes losing a race to create it. */
-    static boolean create(TableRef table, ResolvedCatalogTable given) {
-        return TableFolder.createIfAbsent(
-                table.open(), () -> TableConverter.toDelta(table, given, null));
     }
 }

@@ -7,6 +7,7 @@ import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.procedure.ProcedureRegistry;
 import io.deltaj.flink.table.schema.CatalogTableWithOrigin;
 import io.deltaj.flink.table.schema.SqlSession;
+import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.statement.CopiedPaths;
@@ -262,7 +263,9 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
             // The job creates the table. An empty table left by a failed job would make the next
             // run skip its query.
             createAsTargets.remember(path, resolved, TableOrigin.CREATED_WITH_ROWS);
-        } else if (tableExists(path) || !CreateTableStatement.create(table, resolved)) {
+        } else if (tableExists(path)
+                || !directory()
+                        .create(table, () -> TableConverter.toDelta(table, resolved, null))) {
             if (!ifNotExists) {
                 throw new TableAlreadyExistException(name, path);
             } else if (RunningStatement.isCreateAs()) {

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.directory;
 
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * Where a catalog keeps the names of its databases and tables. The catalog, the procedures and the
@@ -22,7 +24,9 @@ import java.util.function.Predicate;
  *
  * <p>An implementation is serializable, because system tables that cover all tables run on the
  * cluster. Its {@code toString} says where it is, for error messages. It holds no {@linkplain
- * #isReserved reserved} database: those are the same in every catalog.
+ * #isReserved reserved} database: those are the same in every catalog, and it lists no tables for
+ * them. A table of {@link #PATH_DATABASE} can still be created and dropped, but has no name to
+ * keep.
  */
 @Internal
 public interface TableDirectory extends Serializable {
@@ -81,6 +85,12 @@ public interface TableDirectory extends Serializable {
      * @throws IllegalArgumentException if the directory cannot keep the table there
      */
     TableRef placeAt(TableRef table, Location location);
+
+    /**
+     * Commits a table's first version, and makes the table known by its name. Returns false if the
+     * table exists, which includes losing a race to create it.
+     */
+    boolean create(TableRef table, Supplier<Metadata> definition);
 
     void rename(TableRef table, String newName);
 

@@ -2,7 +2,9 @@ package io.deltaj.flink.table.directory;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
@@ -23,6 +25,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * A directory that is a folder, and needs no metastore. New tables go to {@code
@@ -131,6 +134,11 @@ public final class Warehouse implements TableDirectory {
                             "Address that one as delta.`path`, or declare it with CREATE TEMPORARY TABLE. To copy its definition, write LIKE t (EXCLUDING OPTIONS)");
         }
         return table;
+    }
+
+    @Override
+    public boolean create(TableRef table, Supplier<Metadata> definition) {
+        return TableFolder.createIfAbsent(table.open(), definition);
     }
 
     @Override

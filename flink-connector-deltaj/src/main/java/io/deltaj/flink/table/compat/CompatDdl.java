@@ -14,6 +14,7 @@ import io.deltaj.log.feature.DeclaredProperties;
 import io.deltaj.log.feature.NewTable;
 import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.feature.UserProperties;
+import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
@@ -24,7 +25,6 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.jspecify.annotations.Nullable;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -170,6 +170,6 @@ final class CompatDdl {
     }
 
     private static List<String> folded(List<String> names) {
-        return names.stream().map(column -> column.toLowerCase(Locale.ROOT)).toList();
+        return names.stream().map(FieldWalker::fold).toList();
     }
 }

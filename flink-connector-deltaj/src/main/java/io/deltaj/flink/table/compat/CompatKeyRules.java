@@ -24,7 +24,9 @@ final class CompatKeyRules {
     private CompatKeyRules() {}
 
     static void checkForReading(OptionTranslation given, SqlTable declared, Snapshot latest) {
-        if (!given.isVersion3() && isIgnoredByWrites(given, declared, latest) && !isRunningPlan()) {
+        if (!given.isVersion3()
+                && isIgnoredByWrites(given, declared, latest)
+                && !RunningStatement.isRunningPlan()) {
             throw declared.options()
                     .invalid(
                             "its writes append, so a key can repeat, but a query would rely on the"
@@ -43,7 +45,7 @@ final class CompatKeyRules {
                     .remedy("Declare a PRIMARY KEY");
         } else if (!isIgnoredByWrites(given, declared, latest)) {
             return key;
-        } else if (given.isVersion3() && !isRunningPlan()) {
+        } else if (given.isVersion3() && !RunningStatement.isRunningPlan()) {
             throw declared.options()
                     .invalid(
                             "appended rows could repeat a key, and queries rely on the PRIMARY KEY"
@@ -65,11 +67,5 @@ final class CompatKeyRules {
         return !latest.exists()
                 || !PrimaryKey.storedIn(declared.table(), latest.getMetadata())
                         .matches(declared.primaryKey());
-    }
-
-    /** Whether Flink creates a source or sink again, for a plan that it has already compiled. */
-    private static boolean isRunningPlan() {
-        return RunningStatement.isCalledBy(".exec.spec.DynamicTableSourceSpec")
-                || RunningStatement.isCalledBy(".exec.spec.DynamicTableSinkSpec");
     }
 }

@@ -4,6 +4,7 @@ import io.deltaj.flink.options.TableRef;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.utils.EncodingUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
@@ -78,7 +79,7 @@ public record TablePattern(String text, @Nullable String database, @Nullable Str
     }
 
     private static String quote(String name) {
-        return PLAIN.matcher(name).matches() ? name : '`' + name.replace("`", "``") + '`';
+        return PLAIN.matcher(name).matches() ? name : EncodingUtils.escapeIdentifier(name);
     }
 
     private static @Nullable String unquote(String part) {

@@ -12,6 +12,7 @@ import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedure.ProcedureContext;
+import org.apache.flink.table.utils.EncodingUtils;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
@@ -130,7 +131,7 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
         List<TableRef> tables;
         try {
             tables =
-                    parse('`' + defaultDatabase.replace("`", "``") + "`." + name)
+                    parse(EncodingUtils.escapeIdentifier(defaultDatabase) + '.' + name)
                             .resolve(directory);
         } catch (IllegalArgumentException missing) {
             throw other.isEmpty()

@@ -14,6 +14,7 @@ import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.catalog.WatermarkSpec;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.apache.flink.table.utils.EncodingUtils;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -79,7 +80,7 @@ final class FlinkSchemaWriter {
         return versioned(
                 Map.of(
                         "column",
-                        expression(StoredExpression.quote(watermark.getRowtimeAttribute())),
+                        expression(EncodingUtils.escapeIdentifier(watermark.getRowtimeAttribute())),
                         "expression",
                         expression(watermark.getWatermarkExpression().asSerializableString())));
     }

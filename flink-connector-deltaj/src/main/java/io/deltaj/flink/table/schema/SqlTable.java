@@ -14,6 +14,7 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.factories.DynamicTableFactory;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.utils.EncodingUtils;
 
 import java.time.ZoneId;
 import java.util.Map;
@@ -54,7 +55,7 @@ public record SqlTable(
             throw options.invalid("the declaration has no columns")
                     .remedy(
                             "List them, or read the table without a declaration through a catalog of 'type' = 'deltaj', as my_catalog.delta.%s",
-                            StoredExpression.quote(table.location().toString()));
+                            EncodingUtils.escapeIdentifier(table.location().toString()));
         }
         TableConverter.check(table, definition);
         return new SqlTable(options, definition, session, fromCatalog.origin());

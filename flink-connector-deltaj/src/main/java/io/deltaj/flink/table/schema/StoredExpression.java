@@ -4,6 +4,8 @@ import io.deltaj.flink.data.type.ColumnReference;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.JsonFields;
 
+import org.apache.flink.table.utils.EncodingUtils;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -78,14 +80,12 @@ record StoredExpression(String sql, List<ColumnReference> fields, List<String> v
             if (start != null) {
                 List<String> names = new ArrayList<>(start);
                 names.addAll(path.subList(length, path.size()));
-                return names.stream().map(StoredExpression::quote).collect(Collectors.joining("."));
+                return names.stream()
+                        .map(EncodingUtils::escapeIdentifier)
+                        .collect(Collectors.joining("."));
             }
         }
         return token.group();
-    }
-
-    static String quote(String name) {
-        return '`' + name.replace("`", "``") + '`';
     }
 
     static List<String> path(String quotedNames) {

@@ -49,8 +49,7 @@ public final class PartitionClause {
             throw malformed(declared, name, text);
         }
         // Text that means the same in another zone has an offset. Flink also casts the text for
-        // each
-        // row, and would fail on the offset.
+        // each row, and would fail on the offset.
         if (instant != null
                 && instant.equals(
                         PartitionValues.parse(text, PrimitiveType.TIMESTAMP, ZoneOffset.MAX))) {

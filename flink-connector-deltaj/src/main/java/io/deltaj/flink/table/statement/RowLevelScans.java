@@ -39,10 +39,10 @@ public final class RowLevelScans implements RowLevelModificationScanContext {
 
     /** Continues the context of the statement's earlier scans, or starts one. */
     public static RowLevelScans of(@Nullable RowLevelModificationScanContext context) {
-        RowLevelScans versions =
+        RowLevelScans current =
                 context instanceof RowLevelScans known ? known : new RowLevelScans();
-        CURRENT.set(new WeakReference<>(versions));
-        return versions;
+        CURRENT.set(new WeakReference<>(current));
+        return current;
     }
 
     /**

@@ -87,8 +87,13 @@ public final class RunningStatement {
         return isCalledBy(".sql2rel.SqlToRelConverter");
     }
 
-    /** Whether the stack has a class whose qualified name ends like this. */
-    public static boolean isCalledBy(String classNameEnd) {
+    /** Whether Flink creates a source or sink again, for a plan that it has already compiled. */
+    public static boolean isRunningPlan() {
+        return isCalledBy(".exec.spec.DynamicTableSourceSpec")
+                || isCalledBy(".exec.spec.DynamicTableSinkSpec");
+    }
+
+    private static boolean isCalledBy(String classNameEnd) {
         return hasFrame(frame -> frame.getClassName().endsWith(classNameEnd));
     }
 

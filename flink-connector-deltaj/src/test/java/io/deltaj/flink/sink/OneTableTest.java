@@ -11,7 +11,6 @@ import io.deltaj.flink.sink.commit.TableAggregator;
 import io.deltaj.flink.sink.commit.TableCommitter;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
-import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.writer.TableFlusher;
 import io.deltaj.log.action.Metadata;
@@ -69,23 +68,6 @@ class OneTableTest extends SinkFixture {
                     .isEqualTo(table.snapshot().getMetadata());
             assertThatThrownBy(() -> flush(writer, calls(7))).hasMessageContaining("id < 5");
         }
-    }
-
-    @Test
-    void resultThatCouldNotBeDecodedIsNotCommitted() throws Exception {
-        SinkSpec spec = plan(PrimaryKey.NONE);
-        TableAggregator aggregator = new TableAggregator(spec, true, "app", -1);
-        try (TableFlusher writer = new TableFlusher(spec, CALLS, resources);
-                TableCommitter committer = new TableCommitter(spec, resources, reports::add)) {
-            Flush flush = flush(writer, calls(1));
-            WriteResult undecoded =
-                    new WriteResult.Undecoded(flush.result().files(), List.of(), new byte[] {2});
-            aggregator.add(new Flush(flush.layout(), flush.tableVersion(), undecoded));
-
-            assertThatThrownBy(() -> committer.commit(aggregator.atBarrier(1).orElseThrow(), false))
-                    .hasMessageContaining("damaged or from a newer deltaj");
-        }
-        assertThat(ids()).isEmpty();
     }
 
     private SinkSpec plan(PrimaryKey key) {

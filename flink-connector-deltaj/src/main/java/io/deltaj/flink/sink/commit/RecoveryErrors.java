@@ -95,12 +95,6 @@ final class RecoveryErrors {
                         "Restore the job as it was, and stop it with a savepoint before changing that");
     }
 
-    static DeltaException undecoded(TableRef table) {
-        return TableError.of(table, "got a writer's result that is damaged or from a newer deltaj")
-                .remedy(
-                        "Give every task the same deltaj, or restore the job from another checkpoint");
-    }
-
     static DeltaException statementDone(TableRef table) {
         return TableError.of(
                         table,

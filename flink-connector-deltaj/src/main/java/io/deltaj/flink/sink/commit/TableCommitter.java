@@ -8,7 +8,6 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.TxnVersions;
-import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
@@ -115,8 +114,8 @@ public final class TableCommitter implements AutoCloseable {
                         LOG.info("Table {} needs no commit for {}", spec.table(), committable);
                         return false;
                     }
-                    if (retry.number() == 1) {
-                        checkUsable(committable, restored, snapshot);
+                    if (restored && retry.number() == 1) {
+                        checkRestored(committable, snapshot);
                     }
                     CommitAttempt attempt = fit(committable, flushes, snapshot);
                     CommitContent content = mode.prepare(attempt);
@@ -134,20 +133,11 @@ public final class TableCommitter implements AutoCloseable {
                 });
     }
 
-    private void checkUsable(Committable committable, boolean restored, Snapshot snapshot)
-            throws IOException {
-        if (restored) {
-            if (!spec.mode().canCommit(committable.mode(), snapshot)) {
-                throw RecoveryErrors.otherMode(
-                        spec.table(), committable.mode(), spec.mode().name());
-            }
-            PendingFiles.requirePresent(log, committable.flushes());
+    private void checkRestored(Committable committable, Snapshot snapshot) throws IOException {
+        if (!spec.mode().canCommit(committable.mode(), snapshot)) {
+            throw RecoveryErrors.otherMode(spec.table(), committable.mode(), spec.mode().name());
         }
-        for (Flush flush : committable.flushes()) {
-            if (flush.result() instanceof WriteResult.Undecoded) {
-                throw RecoveryErrors.undecoded(spec.table());
-            }
-        }
+        PendingFiles.requirePresent(log, committable.flushes());
     }
 
     /**

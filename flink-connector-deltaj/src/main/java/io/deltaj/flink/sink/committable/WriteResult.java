@@ -112,12 +112,4 @@ public sealed interface WriteResult {
             return changeFiles.stream().map(AddCdcFile::path).toList();
         }
     }
-
-    /**
-     * A stored result whose edits this release cannot decode. It restores, because its commit may
-     * be in the table already. The committer refuses to commit it, so no write mode sees one.
-     */
-    @SuppressWarnings("ArrayRecordComponent") // The bytes are never compared or changed.
-    record Undecoded(List<AddFile> files, List<String> sideFiles, byte[] edits)
-            implements WriteResult {}
 }

@@ -36,11 +36,7 @@ final class WriteResultCodec {
                     ? new WriteResult.Appended(files)
                     : new WriteResult.Upserted(files, sideFiles);
         }
-        try {
-            return readEdits(files, new DataInputDeserializer(edits));
-        } catch (IOException undecodable) {
-            return new WriteResult.Undecoded(files, sideFiles, edits);
-        }
+        return readEdits(files, new DataInputDeserializer(edits));
     }
 
     private static byte[] editsOf(WriteResult result) throws IOException {
@@ -54,19 +50,25 @@ final class WriteResultCodec {
             out.writeLong(edited.copiedRows());
             return out.getCopyOfBuffer();
         }
-        return result instanceof WriteResult.Undecoded undecoded ? undecoded.edits() : new byte[0];
+        return new byte[0];
     }
 
-    private static WriteResult readEdits(List<AddFile> files, DataInput in) throws IOException {
+    private static WriteResult readEdits(List<AddFile> files, DataInputDeserializer in)
+            throws IOException {
         if (in.readByte() != EDITS_VERSION) {
-            throw new IOException("The edits have an unknown version.");
+            throw new IOException("a statement's edits have an unknown version");
         }
-        return new WriteResult.Edited(
-                files,
-                StateCodec.readActions(in, AddFile.class),
-                StateCodec.readActions(in, AddFile.class),
-                StateCodec.readActions(in, AddCdcFile.class),
-                in.readLong(),
-                in.readLong());
+        WriteResult edited =
+                new WriteResult.Edited(
+                        files,
+                        StateCodec.readActions(in, AddFile.class),
+                        StateCodec.readActions(in, AddFile.class),
+                        StateCodec.readActions(in, AddCdcFile.class),
+                        in.readLong(),
+                        in.readLong());
+        if (in.available() > 0) {
+            throw new IOException("bytes follow a statement's edits");
+        }
+        return edited;
     }
 }

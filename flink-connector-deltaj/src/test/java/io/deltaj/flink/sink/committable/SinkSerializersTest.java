@@ -3,6 +3,9 @@ package io.deltaj.flink.sink.committable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.deltaj.flink.data.StateCodec;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
@@ -13,10 +16,13 @@ import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Damage;
 
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -40,13 +46,15 @@ class SinkSerializersTest {
             new Flush(
                     new WrittenLayout(METADATA, SCHEMA, true),
                     7,
-                    new WriteResult.Undecoded(
-                            List.of(FILE), List.of("_deltaj/keys"), new byte[] {1, 2}));
+                    new WriteResult.Upserted(List.of(FILE), List.of("_deltaj/keys")));
     private static final Flush EMPTY =
             new Flush(
                     new WrittenLayout(METADATA, StructType.of(SCHEMA.get(0)), false),
                     8,
                     new WriteResult.Appended(List.of()));
+    private static final AddCdcFile CHANGES =
+            AddCdcFile.of("_change_data/cdc-0.parquet", Map.of(), 64);
+    private static final byte[] NO_EDITS = {};
     private static final long FIRST = TxnVersions.next(TxnVersions.NONE, 0xabc);
     private static final long SECOND = TxnVersions.next(FIRST, 0xdef);
 
@@ -81,8 +89,53 @@ class SinkSerializersTest {
     }
 
     @Test
+    void editsOfVersion1AreRead() throws IOException {
+        byte[] bytes = fixture("flush-v1.bin", editsOfVersion1());
+
+        assertThat(SinkSerializers.FLUSH.deserialize(1, bytes).result())
+                .isEqualTo(
+                        new WriteResult.Edited(
+                                List.of(FILE),
+                                List.of(FILE, FILE),
+                                List.of(FILE),
+                                List.of(CHANGES),
+                                5,
+                                3));
+    }
+
+    @Test
+    void editsThatDoNotParseAreRefused() throws IOException {
+        byte[] valid = editsOfVersion1();
+        byte[] ofLaterVersion = valid.clone();
+        ofLaterVersion[0] = 2;
+
+        for (byte[] edits :
+                List.of(
+                        ofLaterVersion,
+                        Arrays.copyOf(valid, valid.length - 1),
+                        Arrays.copyOf(valid, valid.length + 1))) {
+            byte[] bytes = fixture("flush-v1.bin", edits);
+            assertThatThrownBy(() -> SinkSerializers.FLUSH.deserialize(1, bytes))
+                    .isInstanceOf(IOException.class)
+                    .hasMessageContainingAll("of a deltaj sink is damaged", "another checkpoint");
+        }
+    }
+
+    /** Spells out the bytes of a DELETE or UPDATE, as savepoints hold them. */
+    private static byte[] editsOfVersion1() throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(1024);
+        out.writeByte(1);
+        StateCodec.writeActions(out, List.of(FILE, FILE));
+        StateCodec.writeActions(out, List.of(FILE));
+        StateCodec.writeActions(out, List.of(CHANGES));
+        out.writeLong(5);
+        out.writeLong(3);
+        return out.getCopyOfBuffer();
+    }
+
+    @Test
     void everyKindOfResultKeepsItsType() throws IOException {
-        AddCdcFile changes = AddCdcFile.of("_change_data/cdc-0.parquet", Map.of(), 64);
+
         for (WriteResult result :
                 List.of(
                         new WriteResult.Appended(List.of(FILE)),
@@ -91,7 +144,7 @@ class SinkSerializersTest {
                                 List.of(),
                                 List.of(FILE, FILE),
                                 List.of(FILE),
-                                List.of(changes),
+                                List.of(CHANGES),
                                 5,
                                 3))) {
             assertThat(stored(result)).isEqualTo(result);
@@ -124,17 +177,15 @@ class SinkSerializersTest {
             Function<T, List<Flush>> flushes,
             int files)
             throws IOException {
-        try (InputStream stored = getClass().getResourceAsStream(file)) {
-            new Damage(stored.readAllBytes(), 1, 1000)
-                    .feed(
-                            bytes ->
-                                    assertThat(flushes.apply(format.deserialize(1, bytes)))
-                                            .flatMap(flush -> flush.result().files())
-                                            .hasSize(files),
-                            IOException.class,
-                            "of a deltaj sink is damaged",
-                            "another checkpoint");
-        }
+        new Damage(fixture(file, NO_EDITS), 1, 1000)
+                .feed(
+                        bytes ->
+                                assertThat(flushes.apply(format.deserialize(1, bytes)))
+                                        .flatMap(flush -> flush.result().files())
+                                        .hasSize(files),
+                        IOException.class,
+                        "of a deltaj sink is damaged",
+                        "another checkpoint");
     }
 
     @Test
@@ -178,14 +229,29 @@ class SinkSerializersTest {
                 .isEqualTo(flush.layout());
     }
 
+    /**
+     * Returns a checked-in file with these edits in each flush that has files. The file itself has
+     * the placeholder {@code 1, 2} there, which no write mode produces.
+     */
+    private byte[] fixture(String file, byte[] edits) throws IOException {
+        try (InputStream stored = getClass().getResourceAsStream(file)) {
+            return new String(stored.readAllBytes(), ISO_8859_1)
+                    .replace(withLength(new byte[] {1, 2}), withLength(edits))
+                    .getBytes(ISO_8859_1);
+        }
+    }
+
+    private static String withLength(byte[] bytes) {
+        ByteBuffer field = ByteBuffer.allocate(Integer.BYTES + bytes.length);
+        return new String(field.putInt(bytes.length).put(bytes).array(), ISO_8859_1);
+    }
+
     private <T> void assertReads(String file, SimpleVersionedSerializer<T> format, T expected)
             throws IOException {
-        try (InputStream stored = getClass().getResourceAsStream(file)) {
-            assertThat(format.deserialize(1, stored.readAllBytes()))
-                    .usingRecursiveComparison()
-                    .withEqualsForType(Metadata::equals, Metadata.class)
-                    .isEqualTo(expected);
-        }
+        assertThat(format.deserialize(1, fixture(file, NO_EDITS)))
+                .usingRecursiveComparison()
+                .withEqualsForType(Metadata::equals, Metadata.class)
+                .isEqualTo(expected);
         assertThat(format.deserialize(format.getVersion(), format.serialize(expected)))
                 .usingRecursiveComparison()
                 .withEqualsForType(Metadata::equals, Metadata.class)

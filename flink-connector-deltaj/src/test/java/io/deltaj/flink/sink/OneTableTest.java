@@ -3,6 +3,8 @@ package io.deltaj.flink.sink;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
@@ -11,8 +13,16 @@ import io.deltaj.flink.sink.commit.TableAggregator;
 import io.deltaj.flink.sink.commit.TableCommitter;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitContent;
+import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.ModeCommitter;
+import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.mode.WriteMode;
+import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.writer.TableFlusher;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.table.data.RowData;
@@ -70,7 +80,59 @@ class OneTableTest extends SinkFixture {
         }
     }
 
+    @Test
+    void committerThatFailsToOpenClosesItsMode() throws Exception {
+        new TableFlusher(plan(PrimaryKey.NONE), CALLS, resources).close();
+        LogBreakingMode mode = new LogBreakingMode();
+        SinkSpec spec = plan(PrimaryKey.NONE, mode);
+
+        assertThatThrownBy(() -> new TableCommitter(spec, resources, reports::add))
+                .hasMessageContaining("00000000000000000001.json");
+        assertThat(mode.closed).isTrue();
+    }
+
+    /** Makes the log unreadable while its committer opens. */
+    private static final class LogBreakingMode implements WriteMode, ModeCommitter {
+        private static final long serialVersionUID = 1L;
+
+        private boolean closed;
+
+        @Override
+        public String name() {
+            return "breaking";
+        }
+
+        @Override
+        public ModeWriter createWriter(WriterContext context) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public ModeCommitter createCommitter(CommitterContext context) throws IOException {
+            DeltaLog log = context.log();
+            log.storage()
+                    .put(
+                            log.root().child("_delta_log/00000000000000000001.json"),
+                            "{\"metaData\":{".getBytes(UTF_8));
+            return this;
+        }
+
+        @Override
+        public CommitContent prepare(CommitAttempt attempt) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public void close() {
+            closed = true;
+        }
+    }
+
     private SinkSpec plan(PrimaryKey key) {
+        return plan(key, null);
+    }
+
+    private SinkSpec plan(PrimaryKey key, WriteMode mode) {
         TableOptions options = TableOptions.of(TableRef.at(store.path(path)), Map.of());
         return new SinkPlanner(
                         options,
@@ -82,7 +144,7 @@ class OneTableTest extends SinkFixture {
                         false,
                         SinkSpec.Creation.IF_MISSING,
                         null,
-                        null,
+                        mode,
                         null)
                 .plan();
     }

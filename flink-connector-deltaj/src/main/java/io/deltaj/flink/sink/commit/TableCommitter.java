@@ -84,7 +84,13 @@ public final class TableCommitter implements AutoCloseable {
                 new CommitterContext(
                         spec.options(), log, resources, spec.readZone(), spec.redefinesTable());
         this.mode = spec.mode().createCommitter(context);
-        background.start();
+        try {
+            background.start();
+        } catch (RuntimeException | Error e) {
+            // The mode may hold an index of gigabytes on the local disk.
+            IOUtils.closeQuietly(this);
+            throw e;
+        }
     }
 
     /** Returns the gauges of the mode and of the background work, by metric name. */

@@ -56,7 +56,7 @@ final class UpsertCommitter implements ModeCommitter {
                 committer.load(context.log().update());
             }
             return committer;
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             committer.close();
             throw e;
         }

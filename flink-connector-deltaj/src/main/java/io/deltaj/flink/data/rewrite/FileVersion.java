@@ -10,7 +10,6 @@ import io.deltaj.log.stats.FileStats;
 import io.deltaj.parquet.read.ParquetFooter;
 import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Location;
-import io.deltaj.storage.Storage;
 
 import org.jspecify.annotations.Nullable;
 
@@ -26,37 +25,31 @@ import java.util.OptionalLong;
  */
 @Internal
 public final class FileVersion {
-    private final Storage storage;
-    private final Location root;
+    private final DeltaLog log;
     private final AddFile entry;
     private @Nullable DeletionVector deleted;
 
-    public FileVersion(Storage storage, Location root, AddFile entry) {
-        this.storage = storage;
-        this.root = root;
+    public FileVersion(DeltaLog log, AddFile entry) {
+        this.log = log;
         this.entry = entry;
-    }
-
-    public static FileVersion of(DeltaLog log, AddFile entry) {
-        return new FileVersion(log.storage(), log.root(), entry);
     }
 
     /** Returns the file under another entry. A vector that stays the same is not read again. */
     public FileVersion withEntry(AddFile other) {
-        FileVersion file = new FileVersion(storage, root, other);
+        FileVersion file = new FileVersion(log, other);
         file.deleted = other.key().equals(entry.key()) ? deleted : null;
         return file;
     }
 
     /** Returns the file under the entry that {@link #delete} gave for these rows. */
     public FileVersion afterDeleting(DeletionVector rows, AddFile committed) {
-        FileVersion file = new FileVersion(storage, root, committed);
+        FileVersion file = new FileVersion(log, committed);
         file.deleted = deletedWith(rows);
         return file;
     }
 
     public Location root() {
-        return root;
+        return log.root();
     }
 
     public AddFile entry() {
@@ -73,7 +66,7 @@ public final class FileVersion {
         if (known.isPresent()) {
             return known.getAsLong();
         }
-        try (InputFile in = storage.open(root.resolveUri(entry.path()))) {
+        try (InputFile in = log.storage().open(root().resolveUri(entry.path()))) {
             return ParquetFooter.read(in).rowCount();
         }
     }
@@ -81,7 +74,7 @@ public final class FileVersion {
     /** Returns the deleted rows. The caller must not change them. */
     public DeletionVector deleted() {
         if (deleted == null) {
-            deleted = DeletionVectorReader.read(storage, root, entry.deletionVector());
+            deleted = DeletionVectorReader.read(log.storage(), root(), entry.deletionVector());
         }
         return deleted;
     }

@@ -44,7 +44,7 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
                     gone.add(ordinal);
                 }
             } else if (!collectDeletions(
-                    FileVersion.of(log, inputs.get(i)), now, first, end, gone)) {
+                    new FileVersion(log, inputs.get(i)), now, first, end, gone)) {
                 return Optional.empty();
             }
             first = end;
@@ -106,7 +106,7 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
                 rows.add(row - first);
             }
             AddFile file =
-                    FileVersion.of(log, output.add())
+                    new FileVersion(log, output.add())
                             .delete(rows, output.rowCount(), vectors)
                             .after();
             if (file != null) {

@@ -205,11 +205,9 @@ public final class TableCommitter implements AutoCloseable {
         actions.add(txn);
         actions.addAll(content.actions());
         Operation operation =
-                new Operation(
-                        content.operation(),
-                        content.parameters(),
-                        content.metrics(),
-                        spec.options().find(DeltaOptions.SINK_USER_METADATA).orElse(null));
+                content.operation()
+                        .withUserMetadata(
+                                spec.options().find(DeltaOptions.SINK_USER_METADATA).orElse(null));
         return retry.commit(
                 transaction,
                 actions,

@@ -6,6 +6,7 @@ import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenTotals;
+import io.deltaj.log.Operation;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 
@@ -17,7 +18,6 @@ import org.apache.flink.types.RowKind;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Adds every row to the table. */
@@ -72,12 +72,11 @@ public final class AppendMode implements WriteMode {
     public ModeCommitter createCommitter(CommitterContext context) {
         return attempt -> {
             List<AddFile> files = attempt.files();
-            return new CommitContent(
-                    files,
-                    attempt.streaming() ? "STREAMING UPDATE" : "WRITE",
-                    Map.of(attempt.streaming() ? "outputMode" : "mode", "Append"),
-                    WrittenTotals.of(files).asMetrics(),
-                    true);
+            Operation append =
+                    attempt.streaming()
+                            ? Operation.of("STREAMING UPDATE").withParameter("outputMode", "Append")
+                            : Operation.of("WRITE").withParameter("mode", "Append");
+            return new CommitContent(files, WrittenTotals.of(files).addTo(append), true);
         };
     }
 
@@ -86,7 +85,7 @@ public final class AppendMode implements WriteMode {
         private TableWriter files;
 
         Writer(WriterContext context) {
-            this.table = context.options().table();
+            this.table = context.spec().table();
             this.files = context.openFiles();
         }
 

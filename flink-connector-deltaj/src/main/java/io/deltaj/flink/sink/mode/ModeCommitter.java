@@ -20,8 +20,8 @@ public interface ModeCommitter extends Closeable {
 
     /**
      * Called when the last prepared changes have been committed as this version. It is not called
-     * if the store's reply was lost: that commit shows up in the next attempt's snapshot, like
-     * another writer's.
+     * for a commit that a later attempt finds in the table. The mode then sees that commit only in
+     * a snapshot, like another writer's.
      */
     default void committed(long version) throws IOException {}
 

@@ -5,6 +5,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
@@ -14,7 +15,6 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
-import io.deltaj.log.json.Json;
 import io.deltaj.log.partition.Partition;
 import io.deltaj.log.partition.TableZone;
 
@@ -24,7 +24,6 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,6 +42,7 @@ final class OverwriteCommitter implements ModeCommitter {
     private static final Set<ActionKind> CONFLICTING =
             EnumSet.of(ActionKind.ADD, ActionKind.REMOVE, ActionKind.METADATA);
     private static final int MAX_NAMED_PARTITIONS = 5;
+    private static final Operation WRITE = Operation.of("WRITE").withParameter("mode", "Overwrite");
 
     private final DeltaLog log;
     private final ZoneId zone;
@@ -90,9 +90,11 @@ final class OverwriteCommitter implements ModeCommitter {
                 actions.add(action);
             }
         }
-        Map<String, String> metrics = WrittenTotals.of(attempt.files()).asMetrics();
-        metrics.put("numRemovedFiles", Integer.toString(removed.size()));
-        return new CommitContent(actions, operation(attempt), parameters(attempt), metrics, false);
+        Operation operation =
+                WrittenTotals.of(attempt.files())
+                        .addTo(operation(attempt))
+                        .withMetric("numRemovedFiles", removed.size());
+        return new CommitContent(actions, operation, false);
     }
 
     private Predicate<FileAction> overwrittenFiles(CommitAttempt attempt) {
@@ -208,29 +210,22 @@ final class OverwriteCommitter implements ModeCommitter {
                 .remedy("Nothing was changed. Run the job again");
     }
 
-    private String operation(CommitAttempt attempt) {
-        return switch (kind) {
-            case STATIC, DYNAMIC, UNSPECIFIED -> "WRITE";
-            case CREATE, REPLACE ->
-                    attempt.snapshot().exists()
-                            ? "REPLACE TABLE AS SELECT"
-                            : "CREATE TABLE AS SELECT";
-        };
-    }
-
-    private Map<String, String> parameters(CommitAttempt attempt) {
-        Map<String, String> parameters = new LinkedHashMap<>();
-        if (kind != OverwriteMode.Kind.CREATE && kind != OverwriteMode.Kind.REPLACE) {
-            parameters.put("mode", "Overwrite");
-            parameters.put(
-                    "partitionOverwriteMode",
-                    kind == OverwriteMode.Kind.DYNAMIC ? "dynamic" : "static");
-        }
-        parameters.put("partitionBy", Json.write(attempt.metadata().partitionColumns()));
-        if (!staticPartition.isEmpty()) {
-            parameters.put("partition", Json.write(staticPartition));
-        }
-        return parameters;
+    private Operation operation(CommitAttempt attempt) {
+        Operation operation =
+                switch (kind) {
+                    case STATIC, UNSPECIFIED ->
+                            WRITE.withParameter("partitionOverwriteMode", "static");
+                    case DYNAMIC -> WRITE.withParameter("partitionOverwriteMode", "dynamic");
+                    case CREATE, REPLACE ->
+                            Operation.of(
+                                    attempt.snapshot().exists()
+                                            ? "REPLACE TABLE AS SELECT"
+                                            : "CREATE TABLE AS SELECT");
+                };
+        operation = operation.withParameter("partitionBy", attempt.metadata().partitionColumns());
+        return staticPartition.isEmpty()
+                ? operation
+                : operation.withParameter("partition", staticPartition);
     }
 
     @Override

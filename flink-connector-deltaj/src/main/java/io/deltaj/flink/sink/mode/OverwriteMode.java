@@ -78,9 +78,9 @@ public final class OverwriteMode implements WriteMode {
     }
 
     @Override
-    public void checkExisting(TableRef table, Snapshot current) {
+    public void checkExisting(TableRef table, Metadata current) {
         if (kind != Kind.CREATE) {
-            AppendOnly.checkRowsMayChange(table, current.getMetadata());
+            AppendOnly.checkRowsMayChange(table, current);
         }
     }
 

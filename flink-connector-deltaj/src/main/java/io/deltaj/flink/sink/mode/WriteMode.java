@@ -58,7 +58,7 @@ public interface WriteMode extends Serializable {
      * Throws if the mode cannot change the table as it is now. Unlike {@link #check}, this sees the
      * table from before a commit that replaces its definition.
      */
-    default void checkExisting(TableRef table, Snapshot current) {}
+    default void checkExisting(TableRef table, Metadata current) {}
 
     /** Routes rows of this type to writers, usually by {@link Shuffle}. It must add no operator. */
     default DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {

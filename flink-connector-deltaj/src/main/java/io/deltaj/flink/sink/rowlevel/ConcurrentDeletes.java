@@ -63,7 +63,7 @@ final class ConcurrentDeletes {
         if (after == null || latest == null || latest.key().equals(deletion.before().key())) {
             return null;
         }
-        FileVersion read = FileVersion.of(log, deletion.before());
+        FileVersion read = new FileVersion(log, deletion.before());
         // The tracker drops statistics, so take them from the entry that was read.
         FileVersion theirs = read.withEntry(latest.withStats(read.entry().stats()));
         if (theirs.deletedSince(read).isEmpty()) {

@@ -121,9 +121,9 @@ final class ConcurrentMatches {
     /** A file that only got a larger deletion vector has no new row. */
     private boolean addsRows(AddFile file, @Nullable RemoveFile before) {
         return before == null
-                || FileVersion.of(log, file)
+                || new FileVersion(log, file)
                         .restoresRowsOf(
-                                FileVersion.of(
+                                new FileVersion(
                                         log, file.withDeletionVector(before.deletionVector())));
     }
 

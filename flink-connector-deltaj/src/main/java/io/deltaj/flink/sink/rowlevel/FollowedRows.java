@@ -89,7 +89,7 @@ final class FollowedRows {
         FollowedRows followed = new FollowedRows(log, read, zone, condition);
         for (FileDeletion deletion : changes.deletions) {
             DeletionVector rows =
-                    matchedRows(FileVersion.of(log, deletion.before()), deletion.after());
+                    matchedRows(new FileVersion(log, deletion.before()), deletion.after());
             if (rows.isEmpty()) {
                 return Optional.empty();
             }
@@ -140,7 +140,7 @@ final class FollowedRows {
             AddFile again = added.remove(path);
             RemoveFile gone = removed.get(path);
             if (again != null) {
-                if (FileVersion.of(log, again).hasDeletedAnyOf(match.rows())) {
+                if (new FileVersion(log, again).hasDeletedAnyOf(match.rows())) {
                     return false;
                 }
                 matches.put(path, new Match(again, match.rows()));
@@ -215,7 +215,7 @@ final class FollowedRows {
         deletions.clear();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
             for (Match match : matches.values()) {
-                FileVersion file = FileVersion.of(log, match.file());
+                FileVersion file = new FileVersion(log, match.file());
                 deletions.add(file.delete(match.rows(), file.rowCount(), vectors));
             }
             vectors.finish();

@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.Transaction;
 import io.deltaj.log.action.Action;
@@ -21,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /**
@@ -77,13 +77,11 @@ final class RowLevelCommitter implements ModeCommitter {
                 matches.checkUpTo(attempt.snapshot().getVersion());
             }
         }
-        return new CommitContent(
-                changes.actions(),
-                update ? "UPDATE" : "DELETE",
-                Map.of(),
-                changes.metrics(update),
-                false,
-                true);
+        Operation operation =
+                update
+                        ? Operation.of("UPDATE").withMetric("numUpdatedRows", changes.matchedRows)
+                        : Operation.of("DELETE").withMetric("numDeletedRows", changes.matchedRows);
+        return new CommitContent(changes.actions(), changes.addMetricsTo(operation), false, true);
     }
 
     /**

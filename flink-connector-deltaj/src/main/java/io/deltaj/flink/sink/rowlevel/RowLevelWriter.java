@@ -57,9 +57,9 @@ final class RowLevelWriter implements ModeWriter {
                         context.resources().temporaryDirectory());
         this.changedRows =
                 new ChangedRows(
-                        context.storage(),
-                        new UpdatePlan(context.options(), read, assigned),
-                        context.zone(),
+                        context.log().storage(),
+                        new UpdatePlan(context.spec().options(), read, assigned),
+                        context.spec().readZone(),
                         share);
     }
 

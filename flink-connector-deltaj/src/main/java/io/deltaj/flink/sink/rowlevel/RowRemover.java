@@ -37,7 +37,7 @@ final class RowRemover implements Closeable {
         this.byVector =
                 TableFeature.DELETION_VECTORS.isActive(table.getProtocol(), table.getMetadata());
         this.vectors = new DeletionVectorWriter(log.storage(), log.root());
-        FileSettings settings = FileSettings.of(context.options(), table);
+        FileSettings settings = FileSettings.of(context.spec().options(), table);
         this.copier =
                 new BinRewriter(
                         log.storage(),
@@ -47,7 +47,7 @@ final class RowRemover implements Closeable {
     }
 
     void remove(AddFile entry, DeletionVector rows) throws IOException {
-        FileVersion file = FileVersion.of(log, entry);
+        FileVersion file = new FileVersion(log, entry);
         DeletionVector gone = file.deletedWith(rows);
         long rowCount = file.rowCount();
         if (file.hasDeletedAnyOf(rows) || gone.next(rowCount) >= 0) {

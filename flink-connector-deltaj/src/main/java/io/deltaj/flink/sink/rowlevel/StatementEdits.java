@@ -2,13 +2,13 @@ package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -52,29 +52,26 @@ final class StatementEdits {
     }
 
     /**
-     * Returns Spark's metrics, in which a file that gets a new vector is neither added nor removed.
+     * Adds Spark's metrics, except for the matched rows. In them, a file that gets a new vector is
+     * neither added nor removed.
      */
-    Map<String, String> metrics(boolean update) {
+    Operation addMetricsTo(Operation operation) {
         List<AddFile> removed =
                 deletions.stream()
                         .filter(each -> each.after() == null)
                         .map(FileDeletion::before)
                         .toList();
         long oldVectors = vectorsOf(deletions.stream().map(FileDeletion::before).toList());
-        Map<String, Long> counts = new LinkedHashMap<>();
-        counts.put(update ? "numUpdatedRows" : "numDeletedRows", matchedRows);
-        counts.put("numCopiedRows", copiedRows);
-        counts.put("numRemovedFiles", (long) removed.size());
-        counts.put("numRemovedBytes", removed.stream().mapToLong(AddFile::size).sum());
-        counts.put("numAddedFiles", (long) newFiles.size());
-        counts.put("numAddedBytes", newFiles.stream().mapToLong(AddFile::size).sum());
-        counts.put("numAddedChangeFiles", (long) changeFiles.size());
-        counts.put("numDeletionVectorsAdded", (long) deletions.size() - removed.size());
-        counts.put("numDeletionVectorsRemoved", oldVectors);
-        counts.put("numDeletionVectorsUpdated", oldVectors - vectorsOf(removed));
-        Map<String, String> metrics = new LinkedHashMap<>();
-        counts.forEach((name, count) -> metrics.put(name, count.toString()));
-        return metrics;
+        return operation
+                .withMetric("numCopiedRows", copiedRows)
+                .withMetric("numRemovedFiles", removed.size())
+                .withMetric("numRemovedBytes", removed.stream().mapToLong(AddFile::size).sum())
+                .withMetric("numAddedFiles", newFiles.size())
+                .withMetric("numAddedBytes", newFiles.stream().mapToLong(AddFile::size).sum())
+                .withMetric("numAddedChangeFiles", changeFiles.size())
+                .withMetric("numDeletionVectorsAdded", deletions.size() - removed.size())
+                .withMetric("numDeletionVectorsRemoved", oldVectors)
+                .withMetric("numDeletionVectorsUpdated", oldVectors - vectorsOf(removed));
     }
 
     private static long vectorsOf(List<AddFile> files) {

@@ -21,7 +21,6 @@ import org.apache.flink.annotation.Internal;
 
 import java.time.ZoneId;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -83,14 +82,13 @@ public final class WholeFileDeletion {
             changes.deletions.add(new FileDeletion(file, null));
         }
         if (!changes.deletions.isEmpty()) {
-            Map<String, String> metrics = changes.metrics(false);
-            if (!counted) {
-                metrics.remove("numDeletedRows");
-            }
+            Operation described =
+                    counted
+                            ? operation.withMetric("numDeletedRows", changes.matchedRows)
+                            : operation;
             String note = options.find(DeltaOptions.SINK_USER_METADATA).orElse(null);
             transaction.commit(
-                    changes.actions(),
-                    new Operation(operation.name(), operation.parameters(), metrics, note));
+                    changes.actions(), changes.addMetricsTo(described).withUserMetadata(note));
             log.awaitMaintenance();
         }
         return counted ? Optional.of(changes.matchedRows) : Optional.empty();

@@ -238,7 +238,7 @@ final class KeyIndex implements Closeable {
     }
 
     private IndexedFile register(AddFile add) {
-        IndexedFile file = new IndexedFile(nextId(), FileVersion.of(log, add));
+        IndexedFile file = new IndexedFile(nextId(), new FileVersion(log, add));
         byId.put(file.id(), file);
         return file;
     }

@@ -4,12 +4,12 @@ import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.expr.SqlText;
-import io.deltaj.log.json.Json;
 
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -53,29 +53,25 @@ record UpsertEdits(Map<IndexedFile, FileDeletion> old, Map<IndexedFile, FileDele
         actions.addAll(fresh);
         actions.addAll(changeFiles);
 
-        Map<String, Long> counts = new LinkedHashMap<>();
-        counts.put(
-                "numOutputRows", added.entrySet().stream().mapToLong(UpsertEdits::liveRows).sum());
-        counts.put(
-                "numRemovedRows",
-                old.entrySet().stream().mapToLong(UpsertEdits::deletedRows).sum());
-        counts.put("numTargetFilesAdded", (long) fresh.size());
-        counts.put("numTargetBytesAdded", fresh.stream().mapToLong(AddFile::size).sum());
-        counts.put("numTargetFilesRemoved", (long) old.size() - kept.size());
-        counts.put("numTargetDeletionVectorsAdded", (long) kept.size());
-        counts.put("numTargetChangeFilesAdded", (long) changeFiles.size());
-        Map<String, String> metrics = new LinkedHashMap<>();
-        counts.forEach((name, count) -> metrics.put(name, count.toString()));
         String predicate =
                 key.columns().stream()
                         .map(column -> "target.%1$s = source.%1$s".formatted(SqlText.name(column)))
                         .collect(Collectors.joining(" AND "));
-        return new CommitContent(
-                actions,
-                "MERGE",
-                Map.of("predicate", Json.write(List.of(predicate))),
-                metrics,
-                false);
+        long outputRows = added.entrySet().stream().mapToLong(UpsertEdits::liveRows).sum();
+        long removedRows = old.entrySet().stream().mapToLong(UpsertEdits::deletedRows).sum();
+        Operation merge =
+                Operation.of("MERGE")
+                        .withParameter("predicate", List.of(predicate))
+                        .withMetric("numOutputRows", outputRows)
+                        .withMetric("numRemovedRows", removedRows)
+                        .withMetric("numTargetFilesAdded", fresh.size())
+                        .withMetric(
+                                "numTargetBytesAdded",
+                                fresh.stream().mapToLong(AddFile::size).sum())
+                        .withMetric("numTargetFilesRemoved", old.size() - kept.size())
+                        .withMetric("numTargetDeletionVectorsAdded", kept.size())
+                        .withMetric("numTargetChangeFilesAdded", changeFiles.size());
+        return new CommitContent(actions, merge, false);
     }
 
     private static long liveRows(Map.Entry<IndexedFile, FileDeletion> file) {

@@ -50,7 +50,7 @@ final class UpsertWriter implements ModeWriter {
     private TableWriter rows;
 
     UpsertWriter(WriterContext context, PrimaryKey key) throws IOException {
-        this.storage = context.storage();
+        this.storage = context.log().storage();
         this.root = context.log().root();
         this.rowType = context.rowType();
         this.key = key;

@@ -58,7 +58,6 @@ public final class TableFlusher implements Closeable {
         this.log = spec.table().open();
 
         Snapshot snapshot = table.openOrCreate(log);
-        log.awaitMaintenance();
         this.tableVersion = snapshot.getVersion();
         this.layout = table.layout(snapshot);
         this.protocol = table.protocolFor(snapshot, layout.metadata());
@@ -114,15 +113,6 @@ public final class TableFlusher implements Closeable {
 
     private WriterContext contextFor(Snapshot snapshot) {
         return new WriterContext(
-                spec.options(),
-                log,
-                layout.metadata(),
-                protocol,
-                rowType,
-                spec.staticPartition(),
-                resources,
-                spec.omitted(),
-                snapshot,
-                spec.readZone());
+                spec, log, layout.metadata(), protocol, rowType, resources, snapshot);
     }
 }

@@ -74,7 +74,7 @@ public final class TargetTable {
         if (spec.creation() == SinkSpec.Creation.IF_MISSING) {
             UserProperties.checkForWriting(name, current);
         }
-        spec.mode().checkExisting(spec.table(), snapshot);
+        spec.mode().checkExisting(spec.table(), current);
         return switch (spec.creation()) {
             case WITH_DATA -> fit(definition(), false);
             case REPLACE ->

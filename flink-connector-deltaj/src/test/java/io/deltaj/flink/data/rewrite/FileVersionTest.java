@@ -2,6 +2,7 @@ package io.deltaj.flink.data.rewrite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorReader;
@@ -66,6 +67,6 @@ class FileVersionTest {
     }
 
     private FileVersion version(AddFile entry) {
-        return new FileVersion(storage, Location.of(folder), entry);
+        return new FileVersion(DeltaLog.open(Location.of(folder), storage), entry);
     }
 }

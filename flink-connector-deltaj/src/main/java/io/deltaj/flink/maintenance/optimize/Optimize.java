@@ -77,12 +77,7 @@ public final class Optimize {
             this.zOrderBy =
                     columns == null || columns.isBlank() ? List.of() : SqlText.parseNames(columns);
         } catch (IllegalArgumentException e) {
-            throw TableError.in(
-                            options.table(),
-                            "'%s' is no list of columns. %s",
-                            columns,
-                            e.getMessage())
-                    .as(IllegalArgumentException::new)
+            throw options.invalid("'%s' is no list of columns. %s", columns, e.getMessage())
                     .withQuotedRemedy();
         }
         return this;

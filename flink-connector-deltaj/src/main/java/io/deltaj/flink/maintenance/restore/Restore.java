@@ -1,5 +1,7 @@
 package io.deltaj.flink.maintenance.restore;
 
+import com.google.errorprone.annotations.FormatMethod;
+
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
@@ -94,8 +96,8 @@ public final class Restore {
         History.Entry vacuum = VacuumCommits.running(current, target.getVersion()).orElse(null);
         if (vacuum != null) {
             throw refusal(
-                            "the vacuum that started in version %d has not ended, and may be deleting its files"
-                                    .formatted(vacuum.version()))
+                            "the vacuum that started in version %d has not ended, and may be deleting its files",
+                            vacuum.version())
                     .remedy(
                             "Wait for it or, if it has died, until %s",
                             Instant.ofEpochMilli(vacuum.timestamp()).plus(VacuumCommits.LEASE));
@@ -218,11 +220,10 @@ public final class Restore {
         if (!missing.isEmpty()) {
             int named = Math.min(missing.size(), MAX_NAMED_FILES);
             throw refusal(
-                            "%d of its files were vacuumed or deleted: %s%s"
-                                    .formatted(
-                                            missing.size(),
-                                            String.join(", ", missing.subList(0, named)),
-                                            named < missing.size() ? " and more" : ""))
+                            "%d of its files were vacuumed or deleted: %s%s",
+                            missing.size(),
+                            String.join(", ", missing.subList(0, named)),
+                            named < missing.size() ? " and more" : "")
                     .remedy("Restore a later version, or put the files back");
         }
     }
@@ -233,9 +234,7 @@ public final class Restore {
                     ? Optional.empty()
                     : Optional.of(log.root().relativize(file).orElseGet(file::toString));
         } catch (IOException e) {
-            throw refusal("%s cannot be checked (%s)".formatted(file, e))
-                    .causedBy(e)
-                    .remedy("Try again");
+            throw refusal("%s cannot be checked (%s)", file, e).causedBy(e).remedy("Try again");
         }
     }
 
@@ -252,8 +251,9 @@ public final class Restore {
         return files.stream().mapToLong(AddFile::size).sum();
     }
 
-    private TableError<DeltaException> refusal(String cause) {
+    @FormatMethod
+    private TableError<DeltaException> refusal(String cause, Object... args) {
         return TableError.cannot(
-                "restore version " + target.getVersion() + " of", log.root(), "%s", cause);
+                "restore version " + target.getVersion() + " of", log.root(), cause, args);
     }
 }

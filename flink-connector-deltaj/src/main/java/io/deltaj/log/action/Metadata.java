@@ -118,8 +118,9 @@ public final class Metadata implements Action {
     public TableColumns columns() {
         TableColumns resolved = columns;
         if (resolved == null) {
-            resolved =
-                    new TableColumns(schema(), partitionColumns, ColumnMapping.of(configuration));
+            // Early writers could commit a table before it had a schema.
+            StructType known = schemaString.isEmpty() ? StructType.of() : schema();
+            resolved = new TableColumns(known, partitionColumns, ColumnMapping.of(configuration));
             columns = resolved;
         }
         return resolved;

@@ -66,6 +66,15 @@ class TableColumnsTest {
     }
 
     @Test
+    void aTableWithoutASchemaHasNoColumns() {
+        Metadata early =
+                new Metadata(
+                        "id", null, null, Metadata.Format.PARQUET, "", List.of(), Map.of(), null);
+
+        assertThat(early.columns().partitionKeys()).isEmpty();
+    }
+
+    @Test
     void isBuiltOncePerMetadataAndAgainAfterSerialization() throws Exception {
         Metadata metadata = table("name", "city");
         TableColumns first = metadata.columns();

@@ -2,7 +2,6 @@ package io.deltaj.log.action;
 
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
-import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.SchemaJson;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.schema.TableColumns;
@@ -120,7 +119,7 @@ public final class Metadata implements Action {
         if (resolved == null) {
             // Early writers could commit a table before it had a schema.
             StructType known = schemaString.isEmpty() ? StructType.of() : schema();
-            resolved = new TableColumns(known, partitionColumns, ColumnMapping.of(configuration));
+            resolved = new TableColumns(known, partitionColumns, configuration);
             columns = resolved;
         }
         return resolved;

@@ -24,14 +24,6 @@ public enum ColumnMapping {
 
     public static final String MODE_PROPERTY = "delta.columnMapping.mode";
 
-    /**
-     * Parses the mode from table properties. For a table's metadata, use {@link
-     * TableColumns#mapping}.
-     */
-    public static ColumnMapping of(Map<String, String> configuration) {
-        return parse(configuration.getOrDefault(MODE_PROPERTY, "none"));
-    }
-
     public static ColumnMapping parse(String mode) {
         for (ColumnMapping candidate : values()) {
             if (candidate.name().equalsIgnoreCase(mode)) {

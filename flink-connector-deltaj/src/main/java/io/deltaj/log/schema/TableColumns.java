@@ -32,9 +32,11 @@ public final class TableColumns {
     private volatile @Nullable StructType physicalSchema;
 
     /** Accepts partition columns that the schema lacks, since validation itself uses this class. */
-    public TableColumns(StructType schema, List<String> partitionNames, ColumnMapping mapping) {
+    public TableColumns(
+            StructType schema, List<String> partitionNames, Map<String, String> properties) {
         this.schema = schema;
-        this.mapping = mapping;
+        this.mapping =
+                ColumnMapping.parse(properties.getOrDefault(ColumnMapping.MODE_PROPERTY, "none"));
         this.partitionNames = partitionNames;
         partitionNameSet.addAll(partitionNames);
         schema.fields().forEach(column -> byName.putIfAbsent(column.name(), column));

@@ -16,12 +16,15 @@ import io.deltaj.flink.source.split.CoordinatorEvents.JobCheckpoints;
 import io.deltaj.log.AlterTable;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionJson;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.SchemaChanges;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -33,10 +36,12 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** What happens to a table, and to its log, under a running source. */
@@ -285,6 +290,74 @@ class TableChangesTest {
             assertThat(stopOf(lenient)).isNull();
             assertThat(lenient.rows()).hasSize(3).doesNotContain("" + gone);
         }
+    }
+
+    @Test
+    void acceptingLossDoesNotAcceptAnUnsupportedFeatureFromTheLostCommits() throws Exception {
+        Table table = Fixtures.ids(folder);
+        append(table, rows(1, 2));
+        try (SimulatedJob job = SimulatedJob.start(source(table).failOnDataLoss(false), 1)) {
+            job.run();
+            List<AddFile> later = table.write(rows(2, 3));
+            table.log().awaitMaintenance();
+            RawLog raw = new RawLog(folder);
+            Files.writeString(
+                    raw.file(LogPaths.prefix(2) + ".checkpoint." + UUID.randomUUID() + ".json"),
+                    """
+                    {"checkpointMetadata":{"version":2}}
+                    {"protocol":{"minReaderVersion":3,"minWriterVersion":7,\
+                    "readerFeatures":["teleport"],"writerFeatures":["teleport"]}}
+                    %s
+                    """
+                            .formatted(ActionJson.toJson(table.snapshot().getMetadata())));
+            raw.write(LogPaths.prefix(3) + ".json", later.stream());
+
+            assertThat(stopOf(job)).hasMessageContainingAll(table.path(), "teleport");
+            assertThat(job.rows()).containsExactly("1");
+        }
+    }
+
+    @Test
+    void aStorageFailureAfterLostCommitsDoesNotHideTheirSchemaChange() throws Exception {
+        Table table = mapped();
+        FaultyStorage storage = new FaultyStorage();
+        DeltaSourceBuilder lenient =
+                DeltaSource.builder(storage.path(folder)).failOnDataLoss(false);
+        try (SimulatedJob job = SimulatedJob.start(lenient, 1)) {
+            job.run();
+            table.alter(metadata -> metadata.withSchema(withoutNote(metadata.schema())));
+            table.log().awaitMaintenance();
+            RawLog raw = new RawLog(folder).checkpoint();
+            append(table, List.of(Row.of(2, Row.of(20, "Oak"))));
+            table.log().awaitMaintenance();
+            raw.delete(2, 2);
+            storage.before(FaultyStorage.failOnce(Op.OPEN, ".checkpoint."));
+
+            assertThat(stopOf(job)).hasMessageContaining("Injected fault");
+            assertThat(job.rows()).hasSize(1);
+        }
+    }
+
+    @Test
+    void aStorageFailureDoesNotGiveAReadThatEndsEarlierTheLatestSchema() {
+        Table table = mapped();
+        table.alter(metadata -> metadata.withSchema(withoutNote(metadata.schema())));
+        table.log().awaitMaintenance();
+        FaultyStorage storage = new FaultyStorage();
+        DeltaSourceBuilder builder = DeltaSource.builder(storage.path(folder)).endVersion(1);
+        // The first load of the log is of the latest version, and the second of the end version.
+        storage.after(
+                FaultyStorage.once(
+                        Op.READ,
+                        LogPaths.prefix(2) + ".json",
+                        call -> storage.before(FaultyStorage.failOnce(Op.READ, ".json"))));
+
+        assertThatThrownBy(builder::build).hasMessageContaining("Injected fault");
+        assertThat(builder.build().getRowType().getFieldNames()).contains("note");
+    }
+
+    private static StructType withoutNote(StructType schema) {
+        return StructType.of(schema.get(0), schema.get(2));
     }
 
     @Test

@@ -1,7 +1,6 @@
 package io.deltaj.flink.source.plan;
 
 import io.deltaj.common.CloseableIterator;
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.offset.ReadCursor;
 import io.deltaj.flink.options.DeltaOptions;
@@ -158,9 +157,12 @@ public final class SlicePlanner implements AutoCloseable {
             commits = new CommitPlanner(query, log, snapshotBefore());
             restoreError = commits.schemaProblem().map(this::restoredSplitsDoNotFit).orElse(null);
         } else if (afterGap) {
-            try {
-                commits = new CommitPlanner(query, log, snapshotBefore());
-            } catch (DeltaException | VersionUnavailableException noSnapshotAfterGap) {
+            // The lost commits may have changed the schema or the protocol.
+            long earliest = log.earliestSnapshot();
+            if (earliest >= 0) {
+                long version = Math.max(cursor.version() - 1, earliest);
+                commits = new CommitPlanner(query, log, log.getSnapshotForVersionAsOf(version));
+            } else {
                 LOG.warn(
                         "Table {}: no snapshot follows the gap in the log, so the schema is assumed to be unchanged.",
                         query.table());

@@ -14,6 +14,7 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.expr.Column;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
+import io.deltaj.log.history.VersionUnavailableException;
 import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.stats.FileFilter;
@@ -37,14 +38,24 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
      */
     static QueryColumns resolve(
             SourceSettings settings, DeltaLog log, Snapshot latest, long endVersion) {
-        if (endVersion >= 0 && endVersion < latest.getVersion()) {
-            try {
-                return of(settings, log.getSnapshotForVersionAsOf(endVersion));
-            } catch (DeltaException | IllegalArgumentException noSuchSnapshotOrColumn) {
-                return of(settings, latest);
-            }
+        if (endVersion < 0 || endVersion >= latest.getVersion()) {
+            return of(settings, latest);
         }
-        return of(settings, latest);
+        Snapshot atEnd;
+        try {
+            atEnd = log.getSnapshotForVersionAsOf(endVersion);
+        } catch (DeltaException | VersionUnavailableException e) {
+            // A failure to read a retained version must not change the type of the rows.
+            if (endVersion >= log.earliestSnapshot()) {
+                throw e;
+            }
+            return of(settings, latest);
+        }
+        try {
+            return of(settings, atEnd);
+        } catch (DeltaException | IllegalArgumentException columnsDoNotFit) {
+            return of(settings, latest);
+        }
     }
 
     private static QueryColumns of(SourceSettings settings, Snapshot snapshot) {

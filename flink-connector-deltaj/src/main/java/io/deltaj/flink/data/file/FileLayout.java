@@ -51,7 +51,6 @@ public final class FileLayout {
 
     private FileLayout(FileSettings settings, boolean holdsChanges, List<Field> trailing) {
         Metadata metadata = settings.metadata();
-        Map<String, String> properties = metadata.configuration();
 
         this.settings = settings;
         this.holdsChanges = holdsChanges;
@@ -71,14 +70,14 @@ public final class FileLayout {
 
         // Like Spark, use no partition folders under column mapping: their names would be UUIDs.
         boolean random =
-                columns.isMapped() || TableProperty.RANDOMIZE_FILE_PREFIXES.get(properties);
-        this.randomPrefixLength = random ? TableProperty.RANDOM_PREFIX_LENGTH.get(properties) : 0;
+                columns.isMapped() || settings.property(TableProperty.RANDOMIZE_FILE_PREFIXES);
+        this.randomPrefixLength =
+                random ? settings.property(TableProperty.RANDOM_PREFIX_LENGTH) : 0;
     }
 
     /** Describes data files. They store row ids only if asked to and if the table tracks rows. */
     public static FileLayout ofData(FileSettings settings, boolean preserveRowIds) {
-        Map<String, String> properties = settings.metadata().configuration();
-        if (!preserveRowIds || !TableProperty.ROW_TRACKING.get(properties)) {
+        if (!preserveRowIds || !settings.property(TableProperty.ROW_TRACKING)) {
             return new FileLayout(settings, false, List.of());
         }
         return new FileLayout(
@@ -97,7 +96,7 @@ public final class FileLayout {
 
     private static Field trackingField(
             FileSettings settings, TableProperty<Optional<String>> property) {
-        Optional<String> name = property.get(settings.metadata().configuration());
+        Optional<String> name = settings.property(property);
         if (name.isEmpty()) {
             throw TableError.of(
                             settings.root(),

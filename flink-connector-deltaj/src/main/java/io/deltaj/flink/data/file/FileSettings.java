@@ -69,9 +69,15 @@ public record FileSettings(
             }
         }
         String codec =
-                TableProperty.COMPRESSION_CODEC.get(metadata.configuration()).orElse("snappy");
+                TableProperty.COMPRESSION_CODEC
+                        .get(options.table().toString(), metadata.configuration())
+                        .orElse("snappy");
         // Parquet has deprecated plain LZ4, whose framing readers disagree on, in favor of LZ4_RAW.
         return codec.equalsIgnoreCase("lz4") ? Compression.LZ4_RAW : Compression.parse(codec);
+    }
+
+    <T> T property(TableProperty<T> property) {
+        return property.get(root.toString(), metadata.configuration());
     }
 
     public FileSettings withTargetFileSize(long bytes) {

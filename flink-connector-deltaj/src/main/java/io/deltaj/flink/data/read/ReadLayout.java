@@ -197,7 +197,7 @@ final class ReadLayout {
      */
     ZoneId assumedZone() {
         return metadata.configuration().containsKey(TableProperty.TIME_ZONE.key())
-                ? TableProperty.TIME_ZONE.get(metadata)
+                ? TableProperty.TIME_ZONE.get(root.toString(), metadata.configuration())
                 : ZoneId.systemDefault();
     }
 

@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.delta.kernel.expressions.Column;
 import io.delta.kernel.expressions.Literal;
@@ -14,6 +15,7 @@ import io.deltaj.parquet.Field;
 import io.deltaj.parquet.read.ParquetFooter;
 import io.deltaj.storage.InputFile;
 import io.deltaj.testing.KernelTables;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.RowText;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -21,6 +23,8 @@ import io.deltaj.testing.TestTables.Table;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -30,6 +34,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -203,6 +208,24 @@ class PartitionsAndStatisticsTest {
             assertThat(ParquetFooter.read(in).fields()).map(Field::name).containsExactly("id", "p");
         }
         assertThat(table.rows()).containsExactly(Row.of("x", 1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "delta.parquet.compression.codec",
+                "delta.randomizeFilePrefixes",
+                "delta.randomPrefixLength"
+            })
+    void aPropertyThatAnotherEngineSetBadlyIsRefusedWithTheTablesName(String key) {
+        Map<String, String> properties =
+                new HashMap<>(Map.of("delta.randomizeFilePrefixes", "true"));
+        properties.put(key, "brotli");
+        new RawLog(dir).create(properties);
+        Table table = TestTables.open(dir);
+
+        assertThatThrownBy(() -> table.writePlan(table.rowType()))
+                .hasMessageContainingAll(table.path(), key, "brotli");
     }
 
     private void assertFound(String type, Object value, Literal literal) {

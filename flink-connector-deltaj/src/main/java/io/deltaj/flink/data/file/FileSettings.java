@@ -1,6 +1,5 @@
 package io.deltaj.flink.data.file;
 
-import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Clustering;
@@ -60,11 +59,7 @@ public record FileSettings(
             try {
                 return Compression.parse(given.get());
             } catch (IllegalArgumentException e) {
-                throw TableError.in(
-                                options.table(),
-                                "'parquet.compression' is not valid. %s",
-                                e.getMessage())
-                        .as(IllegalArgumentException::new)
+                throw options.invalid("'parquet.compression' is not valid. %s", e.getMessage())
                         .withQuotedRemedy();
             }
         }

@@ -70,6 +70,7 @@ final class MergedRuns implements SortedRows {
 
     @Override
     public void close() {
+        // The runs are only read, so a failure to close one loses nothing.
         IOUtils.closeAllQuietly(opened);
     }
 

@@ -10,7 +10,6 @@ import io.deltaj.storage.Location;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
 
-import java.io.Serializable;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,8 +32,7 @@ public record WritePlan(
         RowType inputType,
         Map<String, String> staticPartition,
         boolean preservesRowIds,
-        List<String> omitted)
-        implements Serializable {
+        List<String> omitted) {
 
     /** Plans new rows. Throws a {@code DeltaException} if rows of this type cannot be written. */
     public static WritePlan of(FileSettings files, RowType inputType) {

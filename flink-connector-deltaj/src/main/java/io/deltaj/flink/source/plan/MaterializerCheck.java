@@ -34,20 +34,19 @@ public final class MaterializerCheck {
         if (query.mode() != ChangeMode.CHANGELOG || !omitsRows(query)) {
             return Optional.empty();
         }
-        IllegalArgumentException refusal =
+        String refusal =
                 TableError.in(
                                 query.table(),
                                 "its changelog starts at version %s without the earlier rows, and Flink puts an upsert materializer before table %s, which drops the deletes of rows that it has not seen",
                                 query.range().start().version(),
                                 sinkTable)
-                        .as(IllegalArgumentException::new)
-                        .remedy(
+                        .message(
                                 "Start with the snapshot, or read this table through a declaration with that table's key: CREATE TEMPORARY TABLE keyed (<columns>, PRIMARY KEY (<key>) NOT ENFORCED) WITH ('connector' = 'deltaj', 'path' = '%s')",
                                 query.table());
         if (!startMoves(query)) {
-            throw refusal;
+            throw new IllegalArgumentException(refusal);
         }
-        return Optional.ofNullable(refusal.getMessage());
+        return Optional.of(refusal);
     }
 
     /** Whether the start is a consumer's offset, 'earliest' or 'latest'. */

@@ -31,7 +31,8 @@ import java.util.StringJoiner;
 @Internal
 public record ChangelogKey(ReadPlan plan, int size, String signature) implements Serializable {
     /**
-     * Returns the declared key, or else the table's stored key. Null if a key column is missing.
+     * Returns the declared key, or else the table's stored key. Null if there is neither, or if a
+     * key column is missing.
      */
     static @Nullable ChangelogKey of(ReadPlan read, PrimaryKey declared) {
         Metadata metadata = read.metadata();

@@ -201,7 +201,7 @@ final class KeyedChunkReader implements ChunkReader {
         BinaryRowData binary = new BinaryRowData(rowType.getFieldCount());
         binary.pointTo(MemorySegmentFactory.wrap(bytes), 0, bytes.length);
         // Copy into a generic row. A binary row misreads a timestamp that is requested with another
-        // precision. The source's other rows allow that, so a job would fail only on updates.
+        // precision. The source's other rows allow that, so only updates would be wrong.
         GenericRowData row = new GenericRowData(type.rowKind(), getters.length);
         for (int field = 0; field < getters.length; field++) {
             row.setField(field, getters[field].getFieldOrNull(binary));

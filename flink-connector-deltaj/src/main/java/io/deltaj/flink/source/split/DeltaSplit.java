@@ -47,13 +47,15 @@ public final class DeltaSplit implements SourceSplit {
     private final ReadCursor cursor;
     private final int files;
     private final long bytes;
-    private final byte[] compressed;
 
-    private DeltaSplit(ReadCursor cursor, int files, long bytes, byte[] compressed) {
+    /** The compressed slices, or the watermark. */
+    private final byte[] payload;
+
+    private DeltaSplit(ReadCursor cursor, int files, long bytes, byte[] payload) {
         this.cursor = cursor;
         this.files = files;
         this.bytes = bytes;
-        this.compressed = compressed;
+        this.payload = payload;
     }
 
     /** Returns a split of one or more slices. */
@@ -76,14 +78,14 @@ public final class DeltaSplit implements SourceSplit {
      * but splits. The watermark covers the rows up to {@code version}.
      */
     public static DeltaSplit ofWatermark(long version, long watermark) {
-        byte[] compressed = ByteBuffer.allocate(Long.BYTES).putLong(watermark).array();
-        return new DeltaSplit(ReadCursor.commit(version), 0, 0, compressed);
+        byte[] payload = ByteBuffer.allocate(Long.BYTES).putLong(watermark).array();
+        return new DeltaSplit(ReadCursor.commit(version), 0, 0, payload);
     }
 
     /** Returns the value of a split from {@link #ofWatermark}, and nothing for any other. */
     public OptionalLong watermark() {
-        return files == 0 && compressed.length == Long.BYTES
-                ? OptionalLong.of(ByteBuffer.wrap(compressed).getLong())
+        return files == 0 && payload.length == Long.BYTES
+                ? OptionalLong.of(ByteBuffer.wrap(payload).getLong())
                 : OptionalLong.empty();
     }
 
@@ -109,7 +111,7 @@ public final class DeltaSplit implements SourceSplit {
         try (DataInputStream in =
                 new DataInputStream(
                         new BufferedInputStream(
-                                new InflaterInputStream(new ByteArrayInputStream(compressed))))) {
+                                new InflaterInputStream(new ByteArrayInputStream(payload))))) {
             List<PlannedSlice> slices = StateCodec.readList(in, PlannedSlice::read);
             // Read to the end of the stream, because only that verifies its checksum.
             if (in.read() >= 0 || slices.size() != files) {
@@ -125,7 +127,7 @@ public final class DeltaSplit implements SourceSplit {
         ReadCursor.write(out, split.cursor);
         out.writeInt(split.files);
         out.writeLong(split.bytes);
-        StateCodec.writeBytes(out, split.compressed);
+        StateCodec.writeBytes(out, split.payload);
     }
 
     public static DeltaSplit read(DataInput in) throws IOException {

@@ -64,19 +64,24 @@ public final class TableOptions implements Serializable {
     }
 
     /**
-     * Validates options for a table. A path or storage setting among them overrides the table's.
+     * Validates options for a table. A path among them overrides the table's, and storage settings
+     * override the table's as in {@link StorageSettings#overlay}.
      */
     public static TableOptions of(TableRef table, Map<String, String> options) {
-        Map<String, String> all = new TreeMap<>(table.storageSettings());
-        all.putAll(options);
-        String path = all.get(DeltaOptions.PATH.key());
+        Map<String, String> values = select(options, key -> !StorageSettings.isKey(key));
+        String path = values.remove(DeltaOptions.PATH.key());
         Location location = path == null ? table.location() : Location.parse(path);
-        TableRef given = new TableRef(table.name(), location, select(all, StorageSettings::isKey));
-        all.put(DeltaOptions.PATH.key(), location.toString());
-        TableOptions unchecked = new TableOptions(given, all);
-        all.forEach(unchecked::check);
-        all.remove(DeltaOptions.PATH.key());
-        return new TableOptions(given, select(all, key -> !StorageSettings.isKey(key)));
+        Map<String, String> given = select(options, StorageSettings::isKey);
+        Map<String, String> storage =
+                given.isEmpty()
+                        ? table.storageSettings()
+                        : StorageSettings.overlay(given, table.storageSettings());
+        TableOptions result =
+                new TableOptions(new TableRef(table.name(), location, storage), values);
+        result.check(DeltaOptions.PATH.key(), location.toString());
+        storage.forEach(result::check);
+        values.forEach(result::check);
+        return result;
     }
 
     public TableRef table() {
@@ -115,11 +120,11 @@ public final class TableOptions implements Serializable {
 
     /** Returns the value that the user gave, if any. */
     public <T> Optional<T> find(ConfigOption<T> option) {
-        String text = values.get(option.key());
-        if (text == null) {
-            return Optional.empty();
-        }
-        return Configuration.fromMap(Map.of(option.key(), text)).getOptional(option);
+        return Optional.ofNullable(values.get(option.key())).map(text -> parse(option, text));
+    }
+
+    private static <T> T parse(ConfigOption<T> option, String text) {
+        return Configuration.fromMap(Map.of(option.key(), text)).get(option);
     }
 
     public <T> TableOptions with(ConfigOption<T> option, T value) {
@@ -158,7 +163,14 @@ public final class TableOptions implements Serializable {
         }
         ConfigOption<?> option = DECLARED.get(key);
         if (option != null) {
-            checkValue(option);
+            checkValue(option, value);
+        } else if (StorageSettings.declared().isEmpty()
+                && (!isPropertyKey(key) || key.startsWith(StorageSettings.LOG_STORE_PREFIX))) {
+            // Without providers, a storage setting cannot be told from a misspelt option.
+            throw invalid(
+                            "the option '%s' is unknown, and no storage option is known because deltaj's META-INF/services files are missing",
+                            key)
+                    .remedy("When you build a job jar, merge service files");
         } else if (!StorageSettings.alternativesTo(key).isEmpty()) {
             throw unknown(key, StorageSettings.alternativesTo(key));
         } else if (!StorageSettings.isKey(key) && !isPropertyKey(key)) {
@@ -171,12 +183,12 @@ public final class TableOptions implements Serializable {
                 .remedy("Did you mean '%s'?", Spelling.nearest(key, known).orElseThrow());
     }
 
-    private void checkValue(ConfigOption<?> option) {
+    private void checkValue(ConfigOption<?> option, String text) {
         TableError<IllegalArgumentException> error =
-                invalid("'%s' = '%s' is not valid", option.key(), values.get(option.key()));
+                invalid("'%s' = '%s' is not valid", option.key(), text);
         Object value;
         try {
-            value = find(option).orElseThrow();
+            value = parse(option, text);
         } catch (IllegalArgumentException e) {
             Throwable reason = e.getCause() == null ? e : e.getCause();
             throw reason instanceof NumberFormatException

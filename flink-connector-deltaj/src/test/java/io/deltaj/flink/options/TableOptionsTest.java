@@ -2,14 +2,26 @@ package io.deltaj.flink.options;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.storage.Location;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
+import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
 import java.util.Map;
 
 class TableOptionsTest {
@@ -55,5 +67,62 @@ class TableOptionsTest {
         assertThat(options.tableProperties()).isEqualTo(Map.of("delta.appendOnly", "true"));
         assertThat(options.table().storageSettings()).isEqualTo(Map.of("s3.secret-key", "hush"));
         assertThat(options.toString()).doesNotContain("hush");
+    }
+
+    @Test
+    void optionsReplaceTheTablesStorageSettingsInAnySpellingAndItsCredentialsAsAWhole() {
+        TableRef ofCatalog =
+                new TableRef(
+                        null,
+                        Location.parse("s3://lake/calls"),
+                        Map.of(
+                                "s3.region", "eu-north-1",
+                                "s3.path-style-access", "true",
+                                "s3.access-key", "catalog",
+                                "s3.secret-key", "catalog-secret",
+                                "s3.session-token", "catalog-token",
+                                "hadoop.fs.s3a.bucket.lake.access.key", "bucket"));
+        Map<String, String> hint =
+                Map.of(
+                        "s3.access-key", "own",
+                        "s3.secret.key", "own-secret",
+                        "s3.path.style.access", "false");
+
+        assertThat(TableOptions.of(ofCatalog, hint).table().storageSettings())
+                .containsAllEntriesOf(hint)
+                .containsEntry("s3.region", "eu-north-1")
+                .hasSize(hint.size() + 1);
+        assertThat(TableOptions.of(ofCatalog, Map.of("scan.version", "1")).table())
+                .isEqualTo(ofCatalog);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"s3.secret-key", "hadoop.fs.azure.key", "delta.logStore.s3.impl"})
+    void storageOptionInAJarWithoutServiceFilesNamesThoseFiles(String key) throws Exception {
+        try (URLClassLoader jar = withoutServiceFiles()) {
+            Method of = jar.loadClass(TableOptions.class.getName()).getMethod("of", Map.class);
+
+            of.invoke(null, Map.of("path", "/data/calls", "delta.appendOnly", "true"));
+            assertThatThrownBy(() -> of.invoke(null, Map.of("path", "s3://lake/t", key, "hush")))
+                    .cause()
+                    .hasMessageContainingAll(key, "META-INF/services", "merge service files")
+                    .hasMessageNotContaining("hush");
+        }
+    }
+
+    private static URLClassLoader withoutServiceFiles() throws IOException {
+        List<URL> classPath = new ArrayList<>();
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            classPath.add(Path.of(entry).toUri().toURL());
+        }
+        return new URLClassLoader(
+                classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader()) {
+            @Override
+            public Enumeration<URL> findResources(String name) throws IOException {
+                return name.startsWith("META-INF/services/io.deltaj")
+                        ? Collections.emptyEnumeration()
+                        : super.findResources(name);
+            }
+        };
     }
 }

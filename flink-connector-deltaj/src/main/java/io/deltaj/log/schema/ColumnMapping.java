@@ -1,7 +1,6 @@
 package io.deltaj.log.schema;
 
 import io.deltaj.common.Internal;
-
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -26,7 +25,7 @@ public enum ColumnMapping {
 
     public static ColumnMapping parse(String mode) {
         for (ColumnMapping candidate : values()) {
-            if (candidate.name().equalsIgnoreCase(mode)) {
+            if (candidate.name().equalsIgnoreCase(mode.trim())) {
                 return candidate;
             }
         }

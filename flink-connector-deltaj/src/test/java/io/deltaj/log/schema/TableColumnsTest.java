@@ -4,12 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.action.Metadata;
-
-import org.apache.flink.util.InstantiationUtil;
-import org.junit.jupiter.api.Test;
-
+import io.deltaj.log.feature.TableProperty;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.util.InstantiationUtil;
+import org.junit.jupiter.api.Test;
 
 class TableColumnsTest {
     private static final StructType SCHEMA =
@@ -55,6 +54,14 @@ class TableColumnsTest {
     @Test
     void ignoresLeftOverPhysicalNamesWithoutColumnMapping() {
         assertThat(table("none", "day").columns().partitionKeys()).containsExactly("Day");
+    }
+
+    @Test
+    void acceptsEverySpellingOfTheModeThatLoadingTheTableAccepts() {
+        Metadata metadata = table(" Name ");
+
+        assertThat(metadata.columns().mapping())
+                .isEqualTo(TableProperty.COLUMN_MAPPING_MODE.get(metadata));
     }
 
     @Test

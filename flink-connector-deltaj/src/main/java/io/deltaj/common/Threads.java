@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 
 /**
@@ -27,6 +29,25 @@ public final class Threads {
             thread.setDaemon(true);
             return thread;
         };
+    }
+
+    /**
+     * Returns a timer that needs no shutdown. Its thread ends when nothing is scheduled, so it
+     * cannot keep a finished job's classes loaded.
+     */
+    public static ScheduledExecutorService idleTimer(String name) {
+        ScheduledThreadPoolExecutor timer =
+                new ScheduledThreadPoolExecutor(
+                        1,
+                        task -> {
+                            Thread thread = named(name).newThread(task);
+                            thread.setContextClassLoader(Threads.class.getClassLoader());
+                            return thread;
+                        });
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setKeepAliveTime(1, SECONDS);
+        timer.allowCoreThreadTimeOut(true);
+        return timer;
     }
 
     /** Interrupts the running tasks, drops the queued ones, and waits for the threads to end. */

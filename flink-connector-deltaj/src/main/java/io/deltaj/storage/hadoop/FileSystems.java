@@ -1,7 +1,7 @@
 package io.deltaj.storage.hadoop;
 
 import io.deltaj.common.DeltaException;
-import io.deltaj.common.IdleTimer;
+import io.deltaj.common.Threads;
 import io.deltaj.storage.Location;
 
 import org.apache.hadoop.conf.Configuration;
@@ -31,7 +31,7 @@ final class FileSystems {
 
     private static final Logger LOG = LoggerFactory.getLogger(FileSystems.class);
 
-    private final ScheduledExecutorService timer = IdleTimer.named("deltaj-hadoop-timer");
+    private final ScheduledExecutorService timer = Threads.idleTimer("deltaj-hadoop-timer");
     private final Map<List<Object>, Entry> entries = new HashMap<>();
     private final long idleNanos;
 

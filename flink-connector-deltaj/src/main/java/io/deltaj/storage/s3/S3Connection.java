@@ -1,6 +1,6 @@
 package io.deltaj.storage.s3;
 
-import io.deltaj.common.IdleTimer;
+import io.deltaj.common.Threads;
 import io.deltaj.storage.Location;
 
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
@@ -54,7 +54,7 @@ final class S3Connection {
     private static final int MAX_CONNECTIONS = 64;
 
     /** Replaces the SDK's timer, whose threads never end and would keep a job's classes loaded. */
-    private static final ScheduledExecutorService TIMER = IdleTimer.named("deltaj-s3-timer");
+    private static final ScheduledExecutorService TIMER = Threads.idleTimer("deltaj-s3-timer");
 
     private static final int FORBIDDEN = 403;
     private static final int NOT_FOUND = 404;

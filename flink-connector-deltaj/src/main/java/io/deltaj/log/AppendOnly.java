@@ -7,7 +7,7 @@ import io.deltaj.log.feature.TableProperty;
 
 /**
  * Enforces {@code delta.appendOnly}. The property alone decides, even if the protocol lacks the
- * feature: whoever set the property wants the rows kept.
+ * feature, as in Spark: whoever set the property wants the rows kept.
  */
 @Internal
 public final class AppendOnly {
@@ -24,7 +24,7 @@ public final class AppendOnly {
      * @param otherRemedy a sentence that is appended to the message
      */
     public static void checkRowsMayChange(Object table, Metadata metadata, String otherRemedy) {
-        if (TableProperty.APPEND_ONLY.get(metadata)) {
+        if (TableProperty.APPEND_ONLY.get(table.toString(), metadata.configuration())) {
             throw TableError.of(table, "is append-only, so its rows cannot be changed or removed")
                     .remedy(
                             "Set its property '%s' = 'false' first.%s",

@@ -103,11 +103,7 @@ public final class MetadataRules {
     private static StructType withRelaxedNotNulls(@Nullable Metadata existing, Metadata metadata) {
         return existing == null
                 ? NotNullRules.relax(metadata.schema())
-                : NotNullRules.relax(
-                        existing.schema(),
-                        existing.columns().mapping(),
-                        metadata.schema(),
-                        metadata.columns().mapping());
+                : NotNullRules.relax(existing.columns(), metadata.columns());
     }
 
     /**

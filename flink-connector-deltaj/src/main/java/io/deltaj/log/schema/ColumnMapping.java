@@ -1,6 +1,7 @@
 package io.deltaj.log.schema;
 
 import io.deltaj.common.Internal;
+
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;

@@ -26,16 +26,17 @@ public final class NotNullRules {
 
     /** Returns a new table's schema without the NOT NULLs on which Flink and Spark disagree. */
     public static StructType relax(StructType schema) {
-        return relax(StructType.of(), ColumnMapping.NONE, schema, ColumnMapping.NONE);
+        return new NotNullRules(ColumnMapping.NONE, ColumnMapping.NONE)
+                .struct(StructType.of(), false, schema, false);
     }
 
     /**
      * Does the same for a changed schema, but keeps each NOT NULL that the table already has and
      * that Spark accepts, because a Spark user may rely on it as a constraint.
      */
-    public static StructType relax(
-            StructType before, ColumnMapping oldMapping, StructType after, ColumnMapping mapping) {
-        return new NotNullRules(oldMapping, mapping).struct(before, false, after, false);
+    public static StructType relax(TableColumns before, TableColumns after) {
+        return new NotNullRules(before.mapping(), after.mapping())
+                .struct(before.schema(), false, after.schema(), false);
     }
 
     /** Returns the paths of the NOT NULL fields of nullable structs, outside arrays and maps. */

@@ -125,7 +125,7 @@ public final class FileFilter {
                 return PartitionValues.read(metadata, field, partitionValues);
             } catch (IllegalArgumentException e) {
                 throw TableError.in(
-                                metadata.id(),
+                                "with id " + metadata.id(),
                                 "its log has a bad value of the partition column `%s`. %s",
                                 field.name(),
                                 e.getMessage())

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
-import java.util.List;
-import java.util.Map;
+
 import org.apache.flink.util.InstantiationUtil;
 import org.junit.jupiter.api.Test;
+
+import java.util.List;
+import java.util.Map;
 
 class TableColumnsTest {
     private static final StructType SCHEMA =

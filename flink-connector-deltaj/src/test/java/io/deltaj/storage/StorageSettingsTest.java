@@ -1,14 +1,12 @@
-package io.deltaj.flink.options;
+package io.deltaj.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
-import io.deltaj.storage.StorageSettings;
 
 import org.junit.jupiter.api.Test;
 
 import java.util.Map;
 
-class StorageOptionsTest {
+class StorageSettingsTest {
     private static final Map<String, String> FLINK =
             Map.of(
                     "s3.access.key", "cluster",

@@ -14,6 +14,7 @@ import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
@@ -65,6 +66,23 @@ public final class DataFileReader implements Closeable {
                     .remedy(
                             "It was vacuumed or deleted: read a later version, or bring the file back");
         }
+    }
+
+    /** Reads a whole slice, and returns the number of rows that the visitor was given. */
+    public static long forEachBatch(
+            Storage storage,
+            ReadPlan plan,
+            FileSlice slice,
+            ThrowingConsumer<RowBatch, IOException> visitor)
+            throws IOException {
+        long rows = 0;
+        try (DataFileReader reader = open(storage, plan, slice, 0)) {
+            for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
+                visitor.accept(batch);
+                rows += batch.size();
+            }
+        }
+        return rows;
     }
 
     /** Returns the next rows, at least one, or null at the end. */

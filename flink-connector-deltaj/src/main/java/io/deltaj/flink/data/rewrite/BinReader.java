@@ -22,15 +22,15 @@ record BinReader(Storage storage, Bin bin, BinRewriter.Progress progress) {
     List<Long> read(ReadPlan plan, Consumer consumer) throws IOException {
         List<Long> counts = new ArrayList<>();
         for (AddFile file : bin.files()) {
-            long rows = 0;
-            try (DataFileReader in = DataFileReader.open(storage, plan, FileSlice.of(file), 0)) {
-                for (RowBatch batch = in.next(); batch != null; batch = in.next()) {
-                    progress.written(0);
-                    consumer.accept(batch);
-                    rows += batch.size();
-                }
-            }
-            counts.add(rows);
+            counts.add(
+                    DataFileReader.forEachBatch(
+                            storage,
+                            plan,
+                            FileSlice.of(file),
+                            batch -> {
+                                progress.written(0);
+                                consumer.accept(batch);
+                            }));
         }
         return counts;
     }

@@ -55,13 +55,14 @@ final class KeyReader {
 
     /** Visits the keys of a file's live rows. A key with a null matches nothing, and is skipped. */
     void read(AddFile file, Visitor visitor) throws IOException {
-        try (DataFileReader reader =
-                DataFileReader.open(log.storage(), plan, FileSlice.of(file), 0)) {
-            for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
-                hash(batch);
-                visitor.accept(keys);
-            }
-        }
+        DataFileReader.forEachBatch(
+                log.storage(),
+                plan,
+                FileSlice.of(file),
+                batch -> {
+                    hash(batch);
+                    visitor.accept(keys);
+                });
     }
 
     private void hash(RowBatch batch) {

@@ -7,7 +7,6 @@ import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.WritePlan;
@@ -115,13 +114,15 @@ final class UpsertChangeFeed {
     }
 
     private void copy(FileSlice slice, ChangeWriter writer, Classifier type) throws IOException {
-        try (DataFileReader reader = DataFileReader.open(log.storage(), readPlan, slice, 0)) {
-            for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
-                for (int i = 0; i < batch.size(); i++) {
-                    RowData row = batch.row(i);
-                    writer.write(row, type.of(row, batch.rowIndex(i)));
-                }
-            }
-        }
+        DataFileReader.forEachBatch(
+                log.storage(),
+                readPlan,
+                slice,
+                batch -> {
+                    for (int i = 0; i < batch.size(); i++) {
+                        RowData row = batch.row(i);
+                        writer.write(row, type.of(row, batch.rowIndex(i)));
+                    }
+                });
     }
 }

@@ -5,7 +5,6 @@ import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
@@ -82,12 +81,14 @@ public final class FileRewriter {
     }
 
     private void copy(AddFile file, ReadPlan plan, TableWriter writer) throws IOException {
-        try (DataFileReader reader = DataFileReader.open(storage, plan, FileSlice.of(file), 0)) {
-            for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
-                for (int i = 0; i < batch.size(); i++) {
-                    writer.write(batch.row(i));
-                }
-            }
-        }
+        DataFileReader.forEachBatch(
+                storage,
+                plan,
+                FileSlice.of(file),
+                batch -> {
+                    for (int i = 0; i < batch.size(); i++) {
+                        writer.write(batch.row(i));
+                    }
+                });
     }
 }

@@ -7,7 +7,6 @@ import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadColumn;
 import io.deltaj.flink.data.read.ReadPlan;
-import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -231,17 +230,19 @@ final class LookupCache {
     private void load(ReadPlan read, FileSlice slice, RowIndex added, Difference difference)
             throws IOException {
         int file = Objects.requireNonNull(files.get(slice.file())).id;
-        try (DataFileReader reader = DataFileReader.open(log.storage(), read, slice, 0)) {
-            for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
-                for (int i = 0; i < batch.size(); i++) {
-                    added.add(batch.row(i), file, batch.rowIndex(i));
-                    if (bytes() + added.bytes() > limit.getBytes()) {
-                        lockAndDropOldRows(difference);
-                        checkSize(bytes() + added.bytes());
+        DataFileReader.forEachBatch(
+                log.storage(),
+                read,
+                slice,
+                batch -> {
+                    for (int i = 0; i < batch.size(); i++) {
+                        added.add(batch.row(i), file, batch.rowIndex(i));
+                        if (bytes() + added.bytes() > limit.getBytes()) {
+                            lockAndDropOldRows(difference);
+                            checkSize(bytes() + added.bytes());
+                        }
                     }
-                }
-            }
-        }
+                });
     }
 
     private void checkSize(long bytes) {

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.flink.sink.commit.TableAggregator;
 import io.deltaj.flink.sink.committable.AggregatorState;
 import io.deltaj.flink.sink.committable.Committable;
@@ -48,6 +49,12 @@ final class AggregatorOperator
     private boolean finished;
     private boolean mayBeDrained;
 
+    /**
+     * Whether this job had ended its statement's input before a failover. A source without state,
+     * such as VALUES, then sends its rows again, which the restored committable has already.
+     */
+    private boolean repeatsInput;
+
     /** See {@link TableAggregator#TableAggregator} for the parameters. */
     AggregatorOperator(SinkSpec spec, boolean checkpointed, long readVersion) {
         super(DrainGuard.of(spec, checkpointed));
@@ -66,20 +73,28 @@ final class AggregatorOperator
                 new SimpleVersionedListState<>(
                         context.getOperatorStateStore().getListState(descriptor),
                         SinkSerializers.AGGREGATOR);
-        table = new TableAggregator(spec, checkpointed, newAppId(), readVersion);
-        for (AggregatorState restored : state.get()) {
-            table.restore(restored);
+        String appId = newAppId();
+        boolean failover = getRuntimeContext().getTaskInfo().getAttemptNumber() > 0;
+        table = new TableAggregator(spec, checkpointed, appId, readVersion);
+        try {
+            for (AggregatorState restored : state.get()) {
+                table.restore(restored);
+                repeatsInput =
+                        failover && restored.statementDone() && restored.appId().equals(appId);
+            }
+        } catch (DeltaException e) {
+            throw StatementRefusedException.classify(spec, e);
         }
         lastBarrier = context.getRestoredCheckpointId().orElse(0);
     }
 
     /**
-     * With checkpoints the id is random and kept in state, because job ids change or can be fixed
-     * by the user. Without checkpoints there is no state, so the id is made of two values that
-     * survive a failover.
+     * A sink that commits at each checkpoint has a random id, kept in state, because job ids change
+     * or can be fixed by the user. A sink that commits once has an id made of two values that
+     * survive a failover. It needs no state, and tells this job's state from another job's.
      */
     private String newAppId() {
-        return checkpointed
+        return checkpointed && !spec.mode().commitsOnceAtEnd()
                 ? UUID.randomUUID().toString()
                 : getRuntimeContext().getJobInfo().getJobId() + "-" + nonce;
     }
@@ -90,8 +105,12 @@ final class AggregatorOperator
      */
     @Override
     public void processElement(StreamRecord<CommittableMessage<Flush>> element) {
-        if (element.getValue() instanceof CommittableWithLineage<Flush> message) {
-            table().add(message.getCommittable());
+        if (!repeatsInput && element.getValue() instanceof CommittableWithLineage<Flush> message) {
+            try {
+                table().add(message.getCommittable());
+            } catch (DeltaException e) {
+                throw StatementRefusedException.classify(spec, e);
+            }
         }
     }
 

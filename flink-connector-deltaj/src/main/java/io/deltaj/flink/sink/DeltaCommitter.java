@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.commit.TableCommitter;
 import io.deltaj.flink.sink.committable.Committable;
@@ -42,9 +43,13 @@ final class DeltaCommitter implements Committer<Committable> {
 
     private TableCommitter open() throws IOException {
         MetricGroup metrics = context.metricGroup();
-        TableCommitter opened = new TableCommitter(spec, resources, new CommitMetrics(metrics));
-        opened.gauges().forEach((name, value) -> metrics.gauge(name, value::getAsLong));
-        return opened;
+        try {
+            TableCommitter opened = new TableCommitter(spec, resources, new CommitMetrics(metrics));
+            opened.gauges().forEach((name, value) -> metrics.gauge(name, value::getAsLong));
+            return opened;
+        } catch (DeltaException e) {
+            throw StatementRefusedException.classify(spec, e);
+        }
     }
 
     @Override
@@ -53,8 +58,13 @@ final class DeltaCommitter implements Committer<Committable> {
             if (table == null) {
                 table = open();
             }
-            if (!table.commit(request.getCommittable(), isRestored(request.getCommittable()))) {
-                request.signalAlreadyCommitted();
+            Committable committable = request.getCommittable();
+            try {
+                if (!table.commit(committable, isRestored(committable))) {
+                    request.signalAlreadyCommitted();
+                }
+            } catch (DeltaException e) {
+                throw StatementRefusedException.classify(spec, e);
             }
         }
     }

@@ -99,6 +99,7 @@ final class RecoveryErrors {
         return TableError.of(
                         table,
                         "got more rows for a statement whose input had ended before the state was taken")
-                .remedy("Start the job without state");
+                .remedy(
+                        "The table's history shows whether that statement was committed. Start the job without state to run it again");
     }
 }

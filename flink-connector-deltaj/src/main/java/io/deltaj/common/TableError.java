@@ -69,6 +69,10 @@ public final class TableError<E extends Exception> {
         return new TableError<>(problem, null, DeltaException::new);
     }
 
+    /**
+     * Chains a failure of storage or of the job. Never chain what a parser threw for a user's
+     * input: Flink's SQL client prints only the root cause, which would hide this message.
+     */
     public TableError<E> causedBy(@Nullable Throwable failure) {
         return new TableError<>(problem, failure, type);
     }

@@ -96,7 +96,6 @@ final class CommitEncoder {
                             "cannot take this commit, because its '%s' action could not be read again: %s",
                             ActionKind.of(action).field(),
                             e.getMessage())
-                    .causedBy(e)
                     .remedy("Nothing was committed. Make the action smaller");
         }
     }

@@ -43,8 +43,7 @@ final class LocalStorage implements Storage {
             throw new DeltaException(
                     ("Cannot use %s as a file name: %s. For names beyond ASCII, start Java under a"
                                     + " UTF-8 locale, such as LC_ALL=C.UTF-8.")
-                            .formatted(location, e.getReason()),
-                    e);
+                            .formatted(location, e.getReason()));
         }
     }
 

@@ -128,7 +128,6 @@ public final class ConsumerStore {
                             file.location(),
                             id,
                             e.getMessage())
-                    .causedBy(e)
                     .remedy("Remove it with sys.drop_consumer");
         }
     }

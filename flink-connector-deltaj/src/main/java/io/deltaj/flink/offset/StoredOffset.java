@@ -81,8 +81,7 @@ public record StoredOffset(String tableId, ReadCursor cursor, long notBefore)
                     "The text is not an offset: %s. An offset is JSON such as %s."
                             .formatted(
                                     e.getMessage(),
-                                    new StoredOffset("...", ReadCursor.commit(7)).toJson()),
-                    e);
+                                    new StoredOffset("...", ReadCursor.commit(7)).toJson()));
         }
     }
 

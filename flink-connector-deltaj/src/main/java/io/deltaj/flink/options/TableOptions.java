@@ -13,16 +13,17 @@ import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ConfigurationUtils;
 import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
 import java.lang.reflect.Field;
+import java.lang.reflect.ParameterizedType;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -40,7 +41,21 @@ import java.util.regex.Pattern;
 public final class TableOptions implements Serializable {
     private static final long serialVersionUID = 1L;
 
-    private static final Map<String, ConfigOption<?>> DECLARED = findDeclared();
+    private static final Map<String, ConfigOption<?>> DECLARED = new LinkedHashMap<>();
+    private static final Map<String, Class<?>> TYPES = new HashMap<>();
+
+    static {
+        for (Field field : DeltaOptions.class.getFields()) {
+            try {
+                ConfigOption<?> option = (ConfigOption<?>) field.get(null);
+                ParameterizedType type = (ParameterizedType) field.getGenericType();
+                DECLARED.put(option.key(), option);
+                TYPES.put(option.key(), (Class<?>) type.getActualTypeArguments()[0]);
+            } catch (IllegalAccessException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+    }
 
     private static final Pattern SECRET_IN_URL =
             Pattern.compile("(?i)//[^/:]*:(?!\\d*/)[^@]*@|[?&](sig|signature|token)=");
@@ -90,7 +105,7 @@ public final class TableOptions implements Serializable {
 
     /** Returns the options in the order of their declaration. */
     public static Collection<ConfigOption<?>> declared() {
-        return DECLARED.values();
+        return Collections.unmodifiableCollection(DECLARED.values());
     }
 
     /** Whether an option, even a misspelt one, looks like a credential by its key or its value. */
@@ -120,11 +135,8 @@ public final class TableOptions implements Serializable {
 
     /** Returns the value that the user gave, if any. */
     public <T> Optional<T> find(ConfigOption<T> option) {
-        return Optional.ofNullable(values.get(option.key())).map(text -> parse(option, text));
-    }
-
-    private static <T> T parse(ConfigOption<T> option, String text) {
-        return Configuration.fromMap(Map.of(option.key(), text)).get(option);
+        return Optional.ofNullable(values.get(option.key()))
+                .map(text -> OptionValues.parse(option, text));
     }
 
     public <T> TableOptions with(ConfigOption<T> option, T value) {
@@ -164,37 +176,42 @@ public final class TableOptions implements Serializable {
         ConfigOption<?> option = DECLARED.get(key);
         if (option != null) {
             checkValue(option, value);
-        } else if (StorageSettings.declared().isEmpty()
-                && (!isPropertyKey(key) || key.startsWith(StorageSettings.LOG_STORE_PREFIX))) {
-            // Without providers, a storage setting cannot be told from a misspelt option.
-            throw invalid(
-                            "the option '%s' is unknown, and no storage option is known because deltaj's META-INF/services files are missing",
-                            key)
-                    .remedy("When you build a job jar, merge service files");
-        } else if (!StorageSettings.alternativesTo(key).isEmpty()) {
-            throw unknown(key, StorageSettings.alternativesTo(key));
-        } else if (!StorageSettings.isKey(key) && !isPropertyKey(key)) {
-            throw unknown(key, DECLARED.keySet());
+        } else if (!isPropertyKey(key)
+                || (StorageSettings.declared().isEmpty()
+                        && key.startsWith(StorageSettings.LOG_STORE_PREFIX))) {
+            Optional<String> problem = storageKeyProblem(key, DECLARED.keySet());
+            if (problem.isPresent()) {
+                throw invalid("%s", problem.get()).withQuotedRemedy();
+            }
         }
     }
 
-    private IllegalArgumentException unknown(String key, Collection<String> known) {
-        return invalid("there is no option '%s'", key)
-                .remedy("Did you mean '%s'?", Spelling.nearest(key, known).orElseThrow());
+    /**
+     * Returns what is wrong with a key, and the remedy, unless it is a storage setting.
+     *
+     * @param others the keys that a misspelt one may have meant, besides those of the stores
+     */
+    public static Optional<String> storageKeyProblem(String key, Collection<String> others) {
+        if (StorageSettings.declared().isEmpty()) {
+            // Without providers, a storage setting cannot be told from a misspelt option.
+            return Optional.of(
+                    "the option '%s' is unknown, and no storage option is known because deltaj's META-INF/services files are missing. When you build a job jar, merge service files."
+                            .formatted(key));
+        }
+        Collection<String> meant =
+                StorageSettings.isKey(key) ? StorageSettings.alternativesTo(key) : others;
+        return Spelling.nearest(key, meant)
+                .map(
+                        nearest ->
+                                "there is no option '%s'. Did you mean '%s'?"
+                                        .formatted(key, nearest));
     }
 
     private void checkValue(ConfigOption<?> option, String text) {
-        TableError<IllegalArgumentException> error =
-                invalid("'%s' = '%s' is not valid", option.key(), text);
-        Object value;
-        try {
-            value = parse(option, text);
-        } catch (IllegalArgumentException e) {
-            Throwable reason = e.getCause() == null ? e : e.getCause();
-            throw reason instanceof NumberFormatException
-                    ? error.remedy("Give a number (%s)", reason.getMessage())
-                    : error.remedy("%s", reason.getMessage());
-        }
+        Object value =
+                OptionValues.parse(
+                        table, option, Objects.requireNonNull(TYPES.get(option.key())), text);
+        TableError<IllegalArgumentException> error = OptionValues.invalid(table, option, text);
         if (value instanceof Long version && version < 0) {
             throw error.remedy("Give a version of 0 or more");
         }
@@ -203,19 +220,6 @@ public final class TableOptions implements Serializable {
                 || (value instanceof MemorySize size && size.getBytes() < 1)) {
             throw error.remedy("Give a value above zero");
         }
-    }
-
-    private static Map<String, ConfigOption<?>> findDeclared() {
-        Map<String, ConfigOption<?>> options = new LinkedHashMap<>();
-        for (Field field : DeltaOptions.class.getFields()) {
-            try {
-                ConfigOption<?> option = (ConfigOption<?>) field.get(null);
-                options.put(option.key(), option);
-            } catch (IllegalAccessException e) {
-                throw new IllegalStateException(e);
-            }
-        }
-        return Collections.unmodifiableMap(options);
     }
 
     @Override

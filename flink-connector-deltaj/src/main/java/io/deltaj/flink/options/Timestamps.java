@@ -61,7 +61,7 @@ public final class Timestamps {
                             : ZoneOffset.of(iso.group(3)));
         } catch (DateTimeException e) {
             throw new IllegalArgumentException(
-                    "'%s' is not a time that exists. %s".formatted(text, FORMS), e);
+                    "'%s' is not a time that exists. %s".formatted(text, FORMS));
         }
     }
 

@@ -1,12 +1,11 @@
 package io.deltaj.flink.table;
 
-import io.deltaj.common.Spelling;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.catalog.DeltaCatalog;
 import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.directory.Warehouse;
 import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.storage.Location;
-import io.deltaj.storage.StorageSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -16,6 +15,7 @@ import org.apache.flink.table.factories.CatalogFactory;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -58,13 +58,10 @@ public final class DeltaCatalogFactory implements CatalogFactory {
         Map<String, String> storage = new TreeMap<>(options);
         storage.keySet().removeAll(KEYS);
         for (String key : storage.keySet()) {
-            if (!StorageSettings.isKey(key)) {
+            Optional<String> problem = TableOptions.storageKeyProblem(key, KEYS);
+            if (problem.isPresent()) {
                 throw new IllegalArgumentException(
-                        "Catalog %s: there is no option '%s'. Did you mean '%s'?"
-                                .formatted(
-                                        context.getName(),
-                                        key,
-                                        Spelling.nearest(key, KEYS).orElseThrow()));
+                        "Catalog " + context.getName() + ": " + problem.get());
             }
         }
         String root = options.getOrDefault(WAREHOUSE.key(), "");

@@ -96,7 +96,7 @@ public final class Evaluator {
             return code.run(row);
         } catch (ArithmeticException | DateTimeException e) {
             throw new IllegalArgumentException(
-                    "A result is out of range (%s).".formatted(e.getMessage()), e);
+                    "A result is out of range (%s).".formatted(e.getMessage()));
         }
     }
 

@@ -53,7 +53,7 @@ final class ValueConversions {
                 | DateTimeException
                 | ClassCastException e) {
             throw new IllegalArgumentException(
-                    "The value '%s' is not a valid %s.".formatted(toText(value, zone), type), e);
+                    "The value '%s' is not a valid %s.".formatted(toText(value, zone), type));
         }
     }
 

@@ -268,7 +268,6 @@ public final class Constraints {
                         "has %s, which deltaj cannot evaluate. %s",
                         origin.description(),
                         cause.getMessage())
-                .causedBy(cause)
                 .remedy("Change or drop it, or write to this table with Spark");
     }
 }

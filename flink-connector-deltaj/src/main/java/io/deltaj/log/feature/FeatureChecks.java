@@ -128,9 +128,7 @@ public final class FeatureChecks {
             schema = metadata.schema();
             TableProperty.COLUMN_MAPPING_MODE.get(metadata);
         } catch (IllegalArgumentException | DeltaException e) {
-            throw TableError.cannot("read", table, "%s", e.getMessage())
-                    .causedBy(e)
-                    .withQuotedRemedy();
+            throw TableError.cannot("read", table, "%s", e.getMessage()).withQuotedRemedy();
         }
         FieldWalker.forEach(
                 schema,

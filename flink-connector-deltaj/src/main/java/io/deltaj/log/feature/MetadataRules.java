@@ -156,7 +156,6 @@ public final class MetadataRules {
                             table,
                             "cannot have this definition, which could not be read again (%s)",
                             e.getMessage())
-                    .causedBy(e)
                     .remedy("Make its schema, comments or properties smaller");
         }
     }

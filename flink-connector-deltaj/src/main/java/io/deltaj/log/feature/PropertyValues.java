@@ -35,7 +35,7 @@ final class PropertyValues {
                     return value;
                 }
             } catch (NumberFormatException e) {
-                throw new IllegalArgumentException("a whole number " + range, e);
+                throw expected("a whole number " + range);
             }
             throw expected("a whole number " + range);
         };
@@ -65,7 +65,7 @@ final class PropertyValues {
                                 .findFirst()
                                 .orElse(typed.toUpperCase(Locale.ROOT)));
             } catch (DateTimeException e) {
-                throw new IllegalArgumentException("a time zone such as 'Europe/Oslo'", e);
+                throw expected("a time zone such as 'Europe/Oslo'");
             }
         }
     }

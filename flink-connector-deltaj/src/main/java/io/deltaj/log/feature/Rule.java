@@ -75,7 +75,6 @@ public final class Rule {
                             origin.description(),
                             show(row),
                             e.getMessage())
-                    .causedBy(e)
                     .as(BadRowException.of(table, origin.reason(), origin.column()))
                     .remedy("Correct or filter out such rows");
         }

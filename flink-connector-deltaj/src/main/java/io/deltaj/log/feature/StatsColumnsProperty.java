@@ -43,7 +43,6 @@ final class StatsColumnsProperty {
                 return metadata;
             }
             throw TableError.of(table, "cannot have this '%s': %s", PROPERTY, e.getMessage())
-                    .causedBy(e)
                     .withQuotedRemedy();
         }
         List<List<String>> valid = new ArrayList<>();

@@ -254,8 +254,7 @@ public final class TableProperty<T> {
         } catch (IllegalArgumentException e) {
             throw new DeltaException(
                     "The table property '%s' is '%s'. Set it to %s."
-                            .formatted(key, text, e.getMessage()),
-                    e);
+                            .formatted(key, text, e.getMessage()));
         }
     }
 
@@ -267,7 +266,7 @@ public final class TableProperty<T> {
         try {
             return get(configuration);
         } catch (DeltaException e) {
-            throw TableError.in(table, "%s", e.getMessage()).causedBy(e).withQuotedRemedy();
+            throw TableError.in(table, "%s", e.getMessage()).withQuotedRemedy();
         }
     }
 

@@ -209,7 +209,6 @@ public final class UserProperties {
                 property.get(Map.of(key, value));
             } catch (DeltaException e) {
                 throw TableError.in(table, "%s", e.getMessage())
-                        .causedBy(e)
                         .as(IllegalArgumentException::new)
                         .withQuotedRemedy();
             }

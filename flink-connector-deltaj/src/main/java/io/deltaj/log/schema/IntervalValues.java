@@ -2,8 +2,6 @@ package io.deltaj.log.schema;
 
 import io.deltaj.common.Internal;
 
-import org.jspecify.annotations.Nullable;
-
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Period;
@@ -51,14 +49,14 @@ public final class IntervalValues {
         Matcher literal = LITERAL.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!literal.matches()
                 || IntervalType.named("interval " + literal.group(4)).orElse(null) != type) {
-            throw invalid(text, type.toString(), null);
+            throw invalid(text, type.toString());
         }
         int first = type.units().indexOf(literal.group(5));
         int last = literal.group(6) == null ? first : type.units().indexOf(literal.group(6));
         long[] sizes = type == IntervalType.YEAR_MONTH ? MONTHS : MICROS;
         String[] parts = literal.group(3).split("[- :]", -1);
         if (parts.length != last - first + 1) {
-            throw invalid(text, type.toString(), null);
+            throw invalid(text, type.toString());
         }
         BigDecimal count = BigDecimal.ZERO;
         for (int i = 0; i < parts.length; i++) {
@@ -71,14 +69,13 @@ public final class IntervalValues {
         try {
             return fromStored(type, (negative ? count.negate() : count).longValueExact());
         } catch (ArithmeticException e) {
-            throw invalid(text, type.toString(), e);
+            throw invalid(text, type.toString());
         }
     }
 
-    private static IllegalArgumentException invalid(
-            String text, String type, @Nullable Throwable cause) {
+    private static IllegalArgumentException invalid(String text, String type) {
         return new IllegalArgumentException(
-                "The value '%s' is not a valid %s.".formatted(text, type), cause);
+                "The value '%s' is not a valid %s.".formatted(text, type));
     }
 
     /** Returns the literal of an interval in all its units, as Spark spells it. */
@@ -122,7 +119,7 @@ public final class IntervalValues {
                     .append(count);
         }
         if (rest != 0 && last < sizes.length - 1) {
-            throw invalid(format(interval), typeName, null);
+            throw invalid(format(interval), typeName);
         }
         String fraction =
                 BigDecimal.valueOf(Math.abs(rest), 6)

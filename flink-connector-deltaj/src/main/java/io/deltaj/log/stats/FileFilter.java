@@ -129,7 +129,6 @@ public final class FileFilter {
                                 "its log has a bad value of the partition column `%s`. %s",
                                 field.name(),
                                 e.getMessage())
-                        .causedBy(e)
                         .withQuotedRemedy();
             }
         }

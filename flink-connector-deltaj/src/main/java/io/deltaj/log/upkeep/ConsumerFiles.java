@@ -74,7 +74,6 @@ public final class ConsumerFiles {
                                 table.log().root(),
                                 "its log is not cleaned up, because the consumer file %s is damaged",
                                 file.location())
-                        .causedBy(e)
                         .remedy("Remove it with sys.drop_consumer");
             }
         }

@@ -33,13 +33,14 @@ public final class HadoopStorageProvider implements StorageProvider {
         try {
             Class.forName("org.apache.hadoop.fs.FileSystem", false, getClass().getClassLoader());
         } catch (ClassNotFoundException | LinkageError e) {
+            // A missing class adds nothing to the message, but a class that fails to link does.
             throw new DeltaException(
                     ("Cannot reach %s: the scheme '%s' needs Hadoop, which is not on the class"
                                     + " path. Set HADOOP_CLASSPATH for Flink, or put hadoop-client-api,"
                                     + " hadoop-client-runtime and the store's Hadoop connector into Flink's"
                                     + " lib/.")
                             .formatted(location, location.scheme()),
-                    e);
+                    e instanceof LinkageError ? e : null);
         }
         return new HadoopStorage(FileSystems.SHARED, location, options);
     }

@@ -54,7 +54,7 @@ final class LogStoreCommits {
             throw new DeltaException(
                     "Cannot reach %s: the LogStore %s of '%s' does not start (%s). Put its jar and delta-storage into Flink's lib/."
                             .formatted(location, name, key, e),
-                    e);
+                    e instanceof ClassNotFoundException ? null : e);
         }
     }
 

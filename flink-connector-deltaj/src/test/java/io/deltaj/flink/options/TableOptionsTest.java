@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.OnChangeCommit;
+import io.deltaj.flink.table.DeltaCatalogFactory;
 import io.deltaj.storage.Location;
 
+import org.apache.flink.table.factories.CatalogFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -15,6 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.io.File;
 import java.io.IOException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
@@ -31,7 +34,12 @@ class TableOptionsTest {
         "Sink.Schema_Evolution, merge, Did you mean 'sink.schema-evolution'?",
         "scan.version, three, Give a number",
         "scan.version, -1, 0 or more",
-        "scan.changes, all, CHANGELOG",
+        "scan.changes, all, changelog",
+        "scan.on-change-commit, all, ignore-deletes",
+        "scan.poll-interval, soon, 30 s",
+        "scan.poll-interval, 99999999999999 d, 30 s",
+        "sink.target-file-size, big, 128 mb",
+        "sink.parallelism, 9999999999, up to 2147483647",
         "scan.read-optimized, yes, true or false",
         "scan.poll-interval, 0 s, above zero",
         "sink.target-file-size, 12 parsecs, parsecs",
@@ -40,7 +48,9 @@ class TableOptionsTest {
     void badOptionsNameTableKeyAndRemedy(String key, String value, String remedy) {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> TableOptions.of(Map.of("path", "/data/calls", key, value)))
-                .withMessageContainingAll("/data/calls", key, remedy);
+                .withMessageContainingAll("/data/calls", key, remedy)
+                .withMessageNotContainingAny("class ", "input string", "does not start")
+                .withNoCause();
     }
 
     @Test
@@ -107,6 +117,32 @@ class TableOptionsTest {
                     .cause()
                     .hasMessageContainingAll(key, "META-INF/services", "merge service files")
                     .hasMessageNotContaining("hush");
+        }
+    }
+
+    @Test
+    void catalogInAJarWithoutServiceFilesNamesThoseFiles() throws Exception {
+        try (URLClassLoader jar = withoutServiceFiles()) {
+            Class<?> factory = jar.loadClass(DeltaCatalogFactory.class.getName());
+            Class<?> context = jar.loadClass(CatalogFactory.Context.class.getName());
+            Map<String, Object> answers =
+                    Map.of(
+                            "getName",
+                            "lake",
+                            "getOptions",
+                            Map.of("warehouse", "/lake", "s3.region", "eu-north-1"));
+            Object given =
+                    Proxy.newProxyInstance(
+                            jar,
+                            new Class<?>[] {context},
+                            (proxy, method, args) -> answers.get(method.getName()));
+
+            assertThatThrownBy(
+                            () ->
+                                    factory.getMethod("createCatalog", context)
+                                            .invoke(factory.getConstructor().newInstance(), given))
+                    .cause()
+                    .hasMessageContainingAll("Catalog lake", "s3.region", "merge service files");
         }
     }
 

@@ -173,7 +173,6 @@ final class SuppliedColumns {
                             name,
                             file,
                             e.getMessage())
-                    .causedBy(e)
                     .withQuotedRemedy();
         }
         if (value == null && !partition.type().isNullable()) {

@@ -48,7 +48,9 @@ public final class DeclaredTypes {
                         .map(near -> "Did you mean `" + prefix + near + "`? ")
                         .orElse("");
         throw TableError.of(table, "has no column `%s%s`", prefix, name)
-                .remedy("%sDeclare only columns that the table has", hint);
+                .remedy(
+                        "%sAsk only for columns that the table has in the version that is read. In a catalog, `<table>@v<version>` has that version's own columns",
+                        hint);
     }
 
     /**

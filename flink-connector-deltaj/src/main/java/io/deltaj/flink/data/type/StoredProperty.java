@@ -34,7 +34,6 @@ public final class StoredProperty {
             return Optional.of(parser.apply(json));
         } catch (IllegalArgumentException e) {
             throw TableError.of(table, "has a damaged property '%s': %s", property, e.getMessage())
-                    .causedBy(e)
                     .remedy("Unset it with another engine");
         }
     }

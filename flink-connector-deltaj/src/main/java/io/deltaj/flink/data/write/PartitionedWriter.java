@@ -137,7 +137,6 @@ final class PartitionedWriter implements Closeable {
                                 "a row has an invalid value in the partition column `%.100s`: %s",
                                 column.name(),
                                 e.getMessage())
-                        .causedBy(e)
                         .as(BadRowException.of(table, Reason.PARTITION, column.name()))
                         .withQuotedRemedy();
             }

@@ -43,7 +43,6 @@ final class StaticPartition {
                                 "cannot have the partition `%s` = '%s'",
                                 name,
                                 entry.getValue())
-                        .causedBy(e)
                         .remedy("Give a value of type %s", column.type());
             }
         }

@@ -77,7 +77,7 @@ public final class Optimize {
             this.zOrderBy =
                     columns == null || columns.isBlank() ? List.of() : SqlText.parseNames(columns);
         } catch (IllegalArgumentException e) {
-            throw options.invalid("'%s' is no list of columns. %s", columns, e.getMessage())
+            throw options.invalid("the Z-order is no list of columns. %s", e.getMessage())
                     .withQuotedRemedy();
         }
         return this;

@@ -86,7 +86,9 @@ record OptimizePlan(
                             text,
                             e.getMessage())
                     .as(IllegalArgumentException::new)
-                    .withQuotedRemedy();
+                    .remedy(
+                            "Write a condition on the partition columns %s, with text in single quotes, which are doubled inside a SQL string: 'city = ''Oslo'''",
+                            snapshot.getMetadata().partitionColumns());
         }
         throw TableError.in(table, "the partition filter (%s) reads other columns", text)
                 .as(IllegalArgumentException::new)

@@ -14,6 +14,7 @@ import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.jspecify.annotations.Nullable;
 
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,9 +48,11 @@ public final class Vacuum {
                             "vacuum",
                             table,
                             "a retention of %s hours is out of range",
-                            hours(period))
+                            hoursText(period))
                     .as(IllegalArgumentException::new)
-                    .remedy("Give one from 0 to %d", MAX_RETENTION.toHours());
+                    .remedy(
+                            "Give one from 0 to %d hours, in SQL as retain_hours",
+                            MAX_RETENTION.toHours());
         }
         retention = period;
         return this;
@@ -85,12 +88,12 @@ public final class Vacuum {
             throw TableError.cannot(
                             "vacuum",
                             table,
-                            "a retention of %s hours is too short: its own is %s hours, and readers may rely on that",
-                            hours(retention),
-                            hours(ofTable))
+                            "a retention of %s hours is too short: the table keeps removed files for %s hours, and readers may rely on that",
+                            hoursText(retention),
+                            hoursText(ofTable))
                     .as(IllegalArgumentException::new)
                     .remedy(
-                            "Set force to go ahead, or lower '%s'",
+                            "Raise retain_hours, lower '%s', or go ahead with force => true (in Java, force(true))",
                             TableProperty.DELETED_FILE_RETENTION);
         }
         return retention == null ? ofTable : retention;
@@ -154,5 +157,9 @@ public final class Vacuum {
     @Internal
     public static double hours(Duration period) {
         return (period.getSeconds() + period.getNano() / 1e9) / Duration.ofHours(1).toSeconds();
+    }
+
+    private static String hoursText(Duration period) {
+        return BigDecimal.valueOf(hours(period)).stripTrailingZeros().toPlainString();
     }
 }

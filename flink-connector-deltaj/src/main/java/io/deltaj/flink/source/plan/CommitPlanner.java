@@ -233,7 +233,7 @@ final class CommitPlanner {
                         deletes ? "deletes" : "changes")
                 .as(ReadStoppedException::new)
                 .remedy(
-                        "Set 'scan.changes' = 'changelog' to get the changes, or 'scan.on-change-commit' to %s'skip' or 'reemit', and restart with %s",
+                        "Set 'scan.changes' = 'changelog' to get the changes (in batch mode, query `<table>$changes`), or 'scan.on-change-commit' to %s'skip' or 'reemit', and restart with %s",
                         deletes ? "'ignore-deletes', " : "", startOption(at));
     }
 

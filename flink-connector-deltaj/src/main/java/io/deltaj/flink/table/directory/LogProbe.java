@@ -25,9 +25,14 @@ final class LogProbe {
     }
 
     static DeltaException unreadable(Location folder, Exception cause) {
+        // A store that knows the cause says it in sentences, with the location and a remedy.
+        Throwable io = cause instanceof UncheckedIOException ? cause.getCause() : cause;
+        String text = io == null ? "" : String.valueOf(io.getMessage());
         return new DeltaException(
-                "Cannot read the folder %s: %s. Check the path and the permissions."
-                        .formatted(folder, cause),
+                text.contains(folder.toString()) && text.endsWith(".")
+                        ? text
+                        : "Cannot read the folder %s: %s. Check the path and the permissions."
+                                .formatted(folder, cause),
                 cause);
     }
 }

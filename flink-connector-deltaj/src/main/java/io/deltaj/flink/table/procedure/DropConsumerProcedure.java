@@ -29,7 +29,7 @@ public final class DropConsumerProcedure implements Procedure {
             @ArgumentHint(name = "table_name", isOptional = true) @Nullable String tableName,
             @ArgumentHint(name = "consumer_id", isOptional = true) @Nullable String consumerId)
             throws Exception {
-        String id = ProcedureRunner.required(consumerId, "consumer_id");
+        String id = ProcedureRunner.required(tableName, consumerId, "consumer_id");
         return runner.forEach(tableName, RESULT, table -> Row.of(id, table.dropConsumer(id)));
     }
 }

@@ -18,6 +18,7 @@ import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -50,7 +51,8 @@ public final class MaintainProcedure implements Procedure {
             @ArgumentHint(name = "optimize", isOptional = true) @Nullable Boolean optimize,
             @ArgumentHint(name = "vacuum", isOptional = true) @Nullable Boolean vacuum)
             throws Exception {
-        boolean isDryRun = ProcedureRunner.required(dryRun, "dry_run");
+        boolean isDryRun = ProcedureRunner.required(tableName, dryRun, "dry_run");
+        Duration retention = VacuumProcedure.retention(tableName, retainHours);
         boolean forced = Boolean.TRUE.equals(force);
         boolean optimizes = !Boolean.FALSE.equals(optimize);
         boolean vacuums = !Boolean.FALSE.equals(vacuum);
@@ -59,7 +61,7 @@ public final class MaintainProcedure implements Procedure {
                 RESULT,
                 table -> {
                     Vacuum vacuumer =
-                            VacuumProcedure.prepare(table, retainHours, forced).dryRun(isDryRun);
+                            VacuumProcedure.prepare(table, retention, forced).dryRun(isDryRun);
                     if (vacuums) {
                         // Check the retention first, so that a refusal does not come after a
                         // rewrite.

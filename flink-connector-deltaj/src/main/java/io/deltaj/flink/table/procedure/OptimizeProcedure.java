@@ -44,7 +44,7 @@ public final class OptimizeProcedure implements Procedure {
             @ArgumentHint(name = "target_size", isOptional = true) @Nullable String targetSize,
             @ArgumentHint(name = "dry_run", isOptional = true) @Nullable Boolean dryRun)
             throws Exception {
-        MemorySize size = targetSize == null ? null : parseSize(targetSize);
+        MemorySize size = targetSize == null ? null : parseSize(tableName, targetSize);
         ZoneId zone = SqlSession.zone(context.getExecutionEnvironment().getConfiguration());
         return runner.forEach(
                 tableName,
@@ -80,14 +80,16 @@ public final class OptimizeProcedure implements Procedure {
         return result.zOrderBy().isEmpty() ? null : String.join(", ", result.zOrderBy());
     }
 
-    private static MemorySize parseSize(String text) {
+    private static MemorySize parseSize(@Nullable String tableName, String text) {
         try {
-            return MemorySize.parse(text);
+            MemorySize size = MemorySize.parse(text);
+            if (size.getBytes() > 0) {
+                return size;
+            }
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                    "The argument target_size is '%s'. Give a size such as '256 mb'."
-                            .formatted(text),
-                    e);
+            // Reported below.
         }
+        throw ProcedureRunner.invalid(tableName, "target_size => '%s' is not valid", text)
+                .remedy("Give a size above zero, such as '256 mb'");
     }
 }

@@ -1,5 +1,9 @@
 package io.deltaj.flink.table.procedure;
 
+import com.google.errorprone.annotations.FormatMethod;
+import com.google.errorprone.annotations.FormatString;
+
+import io.deltaj.common.TableError;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.table.directory.TableDirectory;
@@ -37,12 +41,28 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
      * Throws if an argument is missing. Procedures declare every argument as optional, because
      * Flink would not say which one is missing.
      */
-    static <T> T required(@Nullable T value, String argument) {
+    static <T> T required(@Nullable String tableName, @Nullable T value, String argument) {
         if (value == null) {
-            throw new IllegalArgumentException(
-                    "The argument " + argument + " is required. Give it, or check its spelling.");
+            throw invalid(tableName, "the argument %s is required", argument)
+                    .remedy("Give it, or check its spelling");
         }
         return value;
+    }
+
+    /** Starts the error for a bad argument. A missing {@code table_name} is reported instead. */
+    @FormatMethod
+    static TableError<IllegalArgumentException> invalid(
+            @Nullable String tableName, @FormatString String clause, Object... args) {
+        return TableError.in(requiredName(tableName), clause, args)
+                .as(IllegalArgumentException::new);
+    }
+
+    private static String requiredName(@Nullable String tableName) {
+        if (tableName == null) {
+            throw new IllegalArgumentException(
+                    "The argument table_name is required. Give it, or check its spelling.");
+        }
+        return tableName;
     }
 
     /**
@@ -56,7 +76,7 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
             String fields,
             FunctionWithException<DeltaMaintenance, Row, Exception> action)
             throws Exception {
-        String pattern = required(tableName, "table_name");
+        String pattern = requiredName(tableName);
         List<TableRef> tables = resolve(pattern);
         boolean wildcard = parse(pattern).isWildcard();
         Row[] rows = new Row[tables.size()];
@@ -140,8 +160,7 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
                             "%s Did you mean '%s'? A procedure cannot see the current database."
                                     .formatted(
                                             missing.getMessage(),
-                                            TablePattern.qualifiedName(other.get())),
-                            missing);
+                                            TablePattern.qualifiedName(other.get())));
         }
         if (other.isPresent()) {
             throw new IllegalArgumentException(

@@ -52,9 +52,9 @@ public final class RestoreProcedure implements Procedure {
             return runner.forEach(
                     tableName, RESULT, table -> row(table.restoreToTimestamp(time), time));
         }
-        throw new IllegalArgumentException(
-                "Cannot restore %s: give exactly one of the arguments version and as_of."
-                        .formatted(tableName));
+        throw ProcedureRunner.invalid(
+                        tableName, "a restore takes exactly one of the arguments version and as_of")
+                .remedy("Give one of them");
     }
 
     private static Instant parse(
@@ -63,9 +63,9 @@ public final class RestoreProcedure implements Procedure {
             return Timestamps.parse(
                     text, SqlSession.zone(context.getExecutionEnvironment().getConfiguration()));
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                    "Cannot restore %s: as_of is no time. %s".formatted(tableName, e.getMessage()),
-                    e);
+            throw ProcedureRunner.invalid(
+                            tableName, "as_of is not valid. %s", String.valueOf(e.getMessage()))
+                    .withQuotedRemedy();
         }
     }
 

@@ -44,14 +44,15 @@ public final class VacuumProcedure implements Procedure {
             @ArgumentHint(name = "retain_hours", isOptional = true) @Nullable Double retainHours,
             @ArgumentHint(name = "force", isOptional = true) @Nullable Boolean force)
             throws Exception {
-        boolean isDryRun = ProcedureRunner.required(dryRun, "dry_run");
+        boolean isDryRun = ProcedureRunner.required(tableName, dryRun, "dry_run");
+        Duration retention = retention(tableName, retainHours);
         boolean forced = Boolean.TRUE.equals(force);
         return runner.forEach(
                 tableName,
                 RESULT,
                 table -> {
                     VacuumResult result =
-                            prepare(table, retainHours, forced)
+                            prepare(table, retention, forced)
                                     .dryRun(isDryRun)
                                     .run(runner.environment(context));
                     return Row.join(
@@ -64,15 +65,19 @@ public final class VacuumProcedure implements Procedure {
                 });
     }
 
-    static Vacuum prepare(DeltaMaintenance table, @Nullable Double retainHours, boolean force) {
+    static Vacuum prepare(DeltaMaintenance table, @Nullable Duration retention, boolean force) {
         Vacuum vacuum = table.vacuum().force(force);
-        if (retainHours == null) {
-            return vacuum;
-        } else if (retainHours.isNaN()) {
-            throw new IllegalArgumentException("The argument retain_hours is NaN. Give a number.");
+        return retention == null ? vacuum : vacuum.retain(retention);
+    }
+
+    static @Nullable Duration retention(@Nullable String tableName, @Nullable Double hours) {
+        if (hours == null) {
+            return null;
+        } else if (hours.isNaN()) {
+            throw ProcedureRunner.invalid(tableName, "the argument retain_hours is NaN")
+                    .remedy("Give a number of hours, such as 168");
         }
-        return vacuum.retain(
-                Duration.ofMillis((long) Math.floor(retainHours * Duration.ofHours(1).toMillis())));
+        return Duration.ofMillis((long) Math.floor(hours * Duration.ofHours(1).toMillis()));
     }
 
     /** Adds up what consecutive runs deleted. */

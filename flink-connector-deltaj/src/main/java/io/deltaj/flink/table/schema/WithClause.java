@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.schema;
 
 import io.deltaj.flink.data.key.StoredKey;
+import io.deltaj.flink.options.OptionValues;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 
@@ -8,7 +9,9 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.watermark.WatermarkEmitStrategy;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,10 +55,16 @@ public final class WithClause {
 
     private static TableOptions checkPlannerOptions(
             TableOptions options, Map<String, String> clause) {
-        Configuration all = Configuration.fromMap(clause);
-        // Reading an option throws if its value is malformed.
-        PLANNER_OPTIONS.forEach(all::getOptional);
-        Optional<String> problem = FactoryUtil.checkWatermarkOptions(all);
+        TableRef table = options.table();
+        OptionValues.check(table, FactoryUtil.PROPERTY_VERSION, Integer.class, clause);
+        OptionValues.check(
+                table, FactoryUtil.WATERMARK_EMIT_STRATEGY, WatermarkEmitStrategy.class, clause);
+        OptionValues.check(
+                table, FactoryUtil.WATERMARK_ALIGNMENT_MAX_DRIFT, Duration.class, clause);
+        OptionValues.check(
+                table, FactoryUtil.WATERMARK_ALIGNMENT_UPDATE_INTERVAL, Duration.class, clause);
+        OptionValues.check(table, FactoryUtil.SOURCE_IDLE_TIMEOUT, Duration.class, clause);
+        Optional<String> problem = FactoryUtil.checkWatermarkOptions(Configuration.fromMap(clause));
         if (problem.isPresent()) {
             throw options.invalid("%s", problem.get()).withQuotedRemedy();
         }

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.system;
 
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.SizeFrom;
+import io.deltaj.flink.options.OptionValues;
 import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.schema.SqlSession;
 
@@ -88,6 +89,7 @@ public final class SystemTable {
                                         measuresSize ? "only '" + sizeKey + "'" : "none"));
             }
         }
+        OptionValues.check(name, DeltaOptions.SIZE_FROM, SizeFrom.class, hints);
         SizeFrom sizeFrom = Configuration.fromMap(hints).get(DeltaOptions.SIZE_FROM);
         var settings =
                 new SystemTableContent.Settings(

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.directory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.storage.Location;
@@ -11,6 +12,7 @@ import io.deltaj.testing.TestTables;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +33,22 @@ class WarehouseTest {
         assertThat(resolve(warehouse, "*.*"))
                 .map(table -> table.name().getObjectName())
                 .containsExactly("locked", "t");
+    }
+
+    @Test
+    void storesOwnExplanationIsNotWrappedInASecondOne() {
+        FaultyStorage storage = new FaultyStorage();
+        Location lake = Location.parse(storage.path(root));
+        String folder = lake.child("a.db").toString();
+        storage.before(
+                call -> {
+                    throw new AccessDeniedException(
+                            folder, null, "S3 denies access. Check the credentials.");
+                });
+
+        assertThatThrownBy(() -> new Warehouse(lake, Map.of()).tables("a", name -> true))
+                .hasMessage(folder + ": S3 denies access. Check the credentials.")
+                .hasCauseInstanceOf(AccessDeniedException.class);
     }
 
     @Test

@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.FormatString;
 
 import org.jspecify.annotations.Nullable;
 
+import java.io.IOException;
 import java.util.function.BiFunction;
 
 /**
@@ -74,7 +75,20 @@ public final class TableError<E extends Exception> {
      * input: Flink's SQL client prints only the root cause, which would hide this message.
      */
     public TableError<E> causedBy(@Nullable Throwable failure) {
-        return new TableError<>(problem, failure, type);
+        String text =
+                failure == null ? problem : problem.replace(failure.toString(), reason(failure));
+        return new TableError<>(text, failure, type);
+    }
+
+    /**
+     * Returns the text with which to quote a failure. The class name is left out if a store has
+     * explained the failure in sentences, and so is the last full stop.
+     */
+    public static String reason(Throwable failure) {
+        String message = String.valueOf(failure.getMessage());
+        return failure instanceof IOException && message.endsWith(".")
+                ? message.substring(0, message.length() - 1)
+                : failure.toString();
     }
 
     /** Chooses the exception by its constructor, such as {@code IllegalArgumentException::new}. */

@@ -24,6 +24,7 @@ class RootCauseTest {
             textBlock =
                     """
                     CREATE TABLE calls2 (id INT) WITH ('delta.enableDeletionVectors' = 'yes') | delta.enableDeletionVectors | true, false
+                    CREATE TABLE calls2 (id INT PRIMARY KEY NOT ENFORCED) WITH ('delta.appendOnly' = 'true') | delta.appendOnly | Remove one
                     ALTER TABLE calls SET ('delta.checkpointInterval' = 'often') | delta.checkpointInterval | a whole number
                     ALTER TABLE calls SET ('deltaj.expression-time-zone' = 'Mars') | expression-time-zone | Europe/Oslo
                     ALTER TABLE calls SET ('delta.logRetentionDuration' = 'long') | delta.logRetentionDuration | interval 7 days
@@ -31,7 +32,7 @@ class RootCauseTest {
                     ALTER TABLE calls SET ('delta.constraints.c' = 'id >') | id > | Change or drop it
                     SELECT * FROM calls /*+ OPTIONS('scan.changes' = 'cdc') */ | scan.changes | 'append', 'changelog', 'feed'
                     SELECT * FROM calls /*+ OPTIONS('scan.timestamp' = '2025-02-30') */ | scan.timestamp | Write a date
-                    SELECT * FROM calls /*+ OPTIONS('scan.version' = '1') */ | no column `secs` | @v<version>
+                    SELECT * FROM calls /*+ OPTIONS('scan.version' = '1') */ | no column `secs` in version 1 | @v1
                     SELECT * FROM calls /*+ OPTIONS('scan.start-offset' = 'x') */ | scan.start-offset | JSON such as
                     SELECT * FROM calls /*+ OPTIONS('scan.start-version' = '0') */ | deletes rows | $changes
                     ALTER TABLE calls SET ('scan.watermark.idle-timeout' = 'x') | idle-timeout | 30 s

@@ -27,10 +27,17 @@ import java.util.List;
 @Internal
 public final class DeclaredTypes {
     private final Location table;
+    private final long askedVersion;
     private final IdentityHashMap<StructType, NameIndex> indexes = new IdentityHashMap<>();
 
     public DeclaredTypes(Location table) {
+        this(table, -1);
+    }
+
+    /** Errors name the version that the user asked for, unless it is negative. */
+    public DeclaredTypes(Location table, long askedVersion) {
         this.table = table;
+        this.askedVersion = askedVersion;
     }
 
     /**
@@ -47,10 +54,15 @@ public final class DeclaredTypes {
                 Spelling.nearest(name, parent.names())
                         .map(near -> "Did you mean `" + prefix + near + "`? ")
                         .orElse("");
+        if (askedVersion >= 0) {
+            throw TableError.of(
+                            table, "has no column `%s%s` in version %d", prefix, name, askedVersion)
+                    .remedy(
+                            "%sDeclare that version's columns, or in a catalog query `<table>@v%d`, which has them",
+                            hint, askedVersion);
+        }
         throw TableError.of(table, "has no column `%s%s`", prefix, name)
-                .remedy(
-                        "%sAsk only for columns that the table has in the version that is read. In a catalog, `<table>@v<version>` has that version's own columns",
-                        hint);
+                .remedy("%sDeclare only columns that the table has", hint);
     }
 
     /**

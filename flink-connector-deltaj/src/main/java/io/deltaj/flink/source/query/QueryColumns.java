@@ -8,6 +8,7 @@ import io.deltaj.flink.data.type.DeclaredTypes;
 import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.ChangeMode;
+import io.deltaj.flink.options.ReadRange;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -60,7 +61,10 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
 
     private static QueryColumns of(SourceSettings settings, Snapshot snapshot) {
         Metadata metadata = snapshot.getMetadata();
-        DeclaredTypes types = new DeclaredTypes(settings.options().table().location());
+        DeclaredTypes types =
+                new DeclaredTypes(
+                        settings.options().table().location(),
+                        settings.range() instanceof ReadRange.AsOf ? snapshot.getVersion() : -1);
         List<ReadColumn> columns = new ArrayList<>(projected(settings, types, metadata));
         metadataColumns(settings).forEach(meta -> columns.add(ReadColumn.of(meta.key(), meta)));
         Set<String> names = new HashSet<>();
@@ -69,6 +73,10 @@ record QueryColumns(ReadPlan plan, RowType rowType, long schemaVersion) {
                 throw settings.options()
                         .invalid("`%s` is asked for twice", column.name())
                         .remedy("Name it once");
+            }
+            if (column instanceof ReadColumn.Data data) {
+                // The plan refuses a missing column too, but cannot name the version.
+                types.find(metadata.schema(), "", data.path().get(0));
             }
         }
         int produced = columns.size();

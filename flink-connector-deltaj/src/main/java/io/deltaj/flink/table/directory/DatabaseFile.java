@@ -2,6 +2,7 @@ package io.deltaj.flink.table.directory;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.deltaj.common.TableError;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.json.JsonFields;
 import io.deltaj.storage.Location;
@@ -40,7 +41,9 @@ final class DatabaseFile {
             return new CatalogDatabaseImpl(new HashMap<>(), null);
         } catch (IOException | IllegalArgumentException e) {
             throw new CatalogException(
-                    "Cannot read %s: %s. Repair or delete the file.".formatted(file, e), e);
+                    "Cannot read %s: %s. Repair or delete the file."
+                            .formatted(file, TableError.reason(e)),
+                    e);
         }
     }
 
@@ -63,7 +66,7 @@ final class DatabaseFile {
         } catch (IOException e) {
             throw new CatalogException(
                     "Cannot write to %s: %s. Check the path and the permissions."
-                            .formatted(folder, e),
+                            .formatted(folder, TableError.reason(e)),
                     e);
         }
     }

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.directory;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.ForeignFileGuard;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
@@ -53,7 +54,9 @@ final class FolderRemoval {
             storage.deleteDirectory(folder);
         } catch (IOException | UncheckedIOException e) {
             throw new CatalogException(
-                    "Cannot delete %s: %s. Run the statement again.".formatted(folder, e), e);
+                    "Cannot delete %s: %s. Run the statement again."
+                            .formatted(folder, TableError.reason(e)),
+                    e);
         }
     }
 
@@ -97,7 +100,8 @@ final class FolderRemoval {
             }
         } catch (IOException | UncheckedIOException e) {
             throw new DeltaException(
-                    "Cannot delete all of %s: %s. Run the statement again.".formatted(folder, e),
+                    "Cannot delete all of %s: %s. Run the statement again."
+                            .formatted(folder, TableError.reason(e)),
                     e);
         }
     }

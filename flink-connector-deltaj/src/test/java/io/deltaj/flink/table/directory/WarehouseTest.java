@@ -49,6 +49,9 @@ class WarehouseTest {
         assertThatThrownBy(() -> new Warehouse(lake, Map.of()).tables("a", name -> true))
                 .hasMessage(folder + ": S3 denies access. Check the credentials.")
                 .hasCauseInstanceOf(AccessDeniedException.class);
+        assertThatThrownBy(() -> TableRef.at(folder).open().update())
+                .hasMessageContaining("Check the credentials. ")
+                .hasMessageNotContaining("Exception");
     }
 
     @Test

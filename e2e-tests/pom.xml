@@ -202,6 +202,8 @@
           </execution>
         </executions>
         <configuration>
+          <!-- Much of the suite waits for one process to start, so two classes run at a time. -->
+          <forkCount>2</forkCount>
           <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m ${flink.jvm.args}</argLine>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>10 m</junit.jupiter.execution.timeout.default>

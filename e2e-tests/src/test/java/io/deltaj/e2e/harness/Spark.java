@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 
-/** The one Spark process that all tests share. Its session's time zone is UTC. */
+/** The Spark process that the tests of a JVM share. Its session's time zone is UTC. */
 public final class Spark {
     private static Spark instance;
 

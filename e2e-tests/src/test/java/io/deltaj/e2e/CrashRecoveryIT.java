@@ -8,9 +8,12 @@ import io.deltaj.e2e.jobs.SlowCopyJob;
 import io.deltaj.e2e.jobs.SqlJob;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.Protocol;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.Shared;
 import io.deltaj.testing.TestTables;
 
@@ -22,6 +25,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 class CrashRecoveryIT {
     private static final long FLIGHTS = 3_000_000;
@@ -136,6 +140,7 @@ class CrashRecoveryIT {
         }
     }
 
+    /** Returns a table whose version 0, which the copy reads, has all flights. */
     private Path flightsAsTable() throws Exception {
         Path table = Files.createDirectory(folder.resolve("input"));
         Path file =
@@ -148,10 +153,12 @@ class CrashRecoveryIT {
                         .add("distance", PrimitiveType.LONG)
                         .add("origin", PrimitiveType.STRING)
                         .add("destination", PrimitiveType.STRING);
-        TestTables.create(table, schema, Map.of())
+        Set<String> features = Set.of("timestampNtz");
+        new RawLog(table)
                 .commit(
-                        "WRITE",
-                        List.of(AddFile.of("flights.parquet", Map.of(), Files.size(file), 0)));
+                        new Protocol(3, 7, features, features),
+                        Metadata.of(schema),
+                        AddFile.of("flights.parquet", Map.of(), Files.size(file), 0));
         return table;
     }
 

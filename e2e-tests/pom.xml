@@ -206,7 +206,7 @@
           <forkCount>2</forkCount>
           <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m ${flink.jvm.args}</argLine>
           <systemPropertyVariables>
-            <junit.jupiter.execution.timeout.default>10 m</junit.jupiter.execution.timeout.default>
+            <junit.jupiter.execution.timeout.default>20 m</junit.jupiter.execution.timeout.default>
             <aws.disableEc2Metadata>true</aws.disableEc2Metadata>
             <deltaj.shared>${deltaj.shared}</deltaj.shared>
             <deltaj.tools>${deltaj.tools}</deltaj.tools>

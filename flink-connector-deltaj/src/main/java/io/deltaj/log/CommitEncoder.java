@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -136,11 +137,11 @@ final class CommitEncoder {
             Protocol protocol, Metadata metadata, long now, @Nullable Long inCommitTimestamp) {
         boolean blindAppend =
                 actions.removes.isEmpty() && actions.changeFiles.isEmpty() && !reads.hasFiles();
-        Map<String, String> tags = null;
+        Map<String, String> tags = new LinkedHashMap<>(operation.tags());
         if (TableFeature.ROW_TRACKING.isActive(protocol, metadata)) {
             boolean preserved =
                     preservesRowIds || actions.removes.isEmpty() || actions.adds.isEmpty();
-            tags = Map.of("delta.rowTracking.preserved", Boolean.toString(preserved));
+            tags.put("delta.rowTracking.preserved", Boolean.toString(preserved));
         }
         return new CommitInfo(Map.of())
                 .with("inCommitTimestamp", inCommitTimestamp)
@@ -152,7 +153,7 @@ final class CommitEncoder {
                 .with("isBlindAppend", blindAppend)
                 .with("operationMetrics", operation.metrics())
                 .with("userMetadata", operation.userMetadata())
-                .with("tags", tags)
+                .with("tags", tags.isEmpty() ? null : tags)
                 .with("engineInfo", engineInfo)
                 .with("txnId", txnId);
     }

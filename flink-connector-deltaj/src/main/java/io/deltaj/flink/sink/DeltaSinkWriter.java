@@ -3,8 +3,10 @@ package io.deltaj.flink.sink;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.writer.TableFlusher;
 
+import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.metrics.Counter;
@@ -32,13 +34,21 @@ final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
     DeltaSinkWriter(SinkSpec spec, RowType rowType, WriterInitContext context, SharedBudget budget)
             throws IOException {
         WriterResources resources = budget.resourcesFor(context, spec.options());
-        this.table = new TableFlusher(spec, rowType, resources);
+        TaskInfo task = context.getTaskInfo();
+        Subtask subtask =
+                new Subtask(
+                        task.getIndexOfThisSubtask(),
+                        task.getNumberOfParallelSubtasks(),
+                        task.getAttemptNumber() > 0);
+        this.table = new TableFlusher(spec, rowType, resources, subtask);
         this.budget = budget;
         this.self = SharedBudget.Writer.of(context);
         this.rowsSent = context.metricGroup().getNumRecordsSendCounter();
         this.bytesSent = context.metricGroup().getNumBytesSendCounter();
         context.metricGroup().gauge("bufferedBytes", () -> bufferedBytes);
         context.metricGroup().gauge("bufferLimitBytes", resources::memoryBudget);
+        table.gauges()
+                .forEach((name, value) -> context.metricGroup().gauge(name, value::getAsLong));
         // This comes last, because Flink does not close a writer whose constructor threw.
         budget.add(self);
     }

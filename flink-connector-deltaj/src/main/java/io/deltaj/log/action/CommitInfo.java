@@ -1,5 +1,6 @@
 package io.deltaj.log.action;
 
+import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 import io.deltaj.log.json.JsonFields;
 
@@ -48,6 +49,11 @@ public record CommitInfo(Map<String, Object> fields) implements Action {
 
     public Map<String, String> operationMetrics() {
         return textMap("operationMetrics");
+    }
+
+    @Internal
+    public Map<String, String> tags() {
+        return textMap("tags");
     }
 
     public @Nullable Long readVersion() {

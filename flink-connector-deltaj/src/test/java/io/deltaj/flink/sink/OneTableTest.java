@@ -19,6 +19,7 @@ import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.writer.TableFlusher;
@@ -42,7 +43,8 @@ class OneTableTest extends SinkFixture {
     void restoredCommittableIsCommittedOnceAndTheNextFollowsIt() throws Exception {
         SinkSpec spec = plan(PrimaryKey.NONE);
         TableAggregator aggregator = new TableAggregator(spec, true, "first", -1);
-        try (TableFlusher writer = new TableFlusher(spec, CALLS, resources);
+        try (TableFlusher writer =
+                        new TableFlusher(spec, CALLS, resources, new Subtask(0, 1, false));
                 TableCommitter committer = new TableCommitter(spec, resources, reports::add)) {
             aggregator.add(flush(writer, calls(1, 2)));
             Committable first = aggregator.atBarrier(1).orElseThrow();
@@ -67,7 +69,8 @@ class OneTableTest extends SinkFixture {
     @Test
     void upsertWriterGoesOnUnderAChangedLayout() throws Exception {
         SinkSpec spec = plan(new PrimaryKey(List.of("id")));
-        try (TableFlusher writer = new TableFlusher(spec, CALLS, resources)) {
+        try (TableFlusher writer =
+                new TableFlusher(spec, CALLS, resources, new Subtask(0, 1, false))) {
             flush(writer, calls(1));
             Metadata metadata = table.snapshot().getMetadata();
             table.commit(
@@ -82,7 +85,7 @@ class OneTableTest extends SinkFixture {
 
     @Test
     void committerThatFailsToOpenClosesItsMode() throws Exception {
-        new TableFlusher(plan(PrimaryKey.NONE), CALLS, resources).close();
+        new TableFlusher(plan(PrimaryKey.NONE), CALLS, resources, new Subtask(0, 1, false)).close();
         LogBreakingMode mode = new LogBreakingMode();
         SinkSpec spec = plan(PrimaryKey.NONE, mode);
 

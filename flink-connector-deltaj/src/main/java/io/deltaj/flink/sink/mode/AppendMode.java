@@ -102,7 +102,7 @@ public final class AppendMode implements WriteMode {
         }
 
         @Override
-        public WriteResult flush() throws IOException {
+        public WriteResult flush(boolean endOfInput) throws IOException {
             return new WriteResult.Appended(files.flush());
         }
 

@@ -7,6 +7,8 @@ import org.apache.flink.table.data.RowData;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Map;
+import java.util.function.LongSupplier;
 
 /**
  * Writes one subtask's rows for a {@link WriteMode}. The sink keeps no writer state, so whatever
@@ -19,7 +21,7 @@ public interface ModeWriter extends Closeable {
     void write(RowData row) throws IOException;
 
     /** Makes everything since the last flush durable. */
-    WriteResult flush() throws IOException;
+    WriteResult flush(boolean endOfInput) throws IOException;
 
     /**
      * Writes the following rows for a changed metadata or protocol. It is called only when all rows
@@ -31,6 +33,11 @@ public interface ModeWriter extends Closeable {
      * Returns the heap that the writer holds. It is called often, and only by the writing thread.
      */
     long bufferedBytes();
+
+    /** Returns the mode's own gauges by metric name. Another thread reads them. */
+    default Map<String, LongSupplier> gauges() {
+        return Map.of();
+    }
 
     /** Discards the rows that were not flushed. */
     @Override

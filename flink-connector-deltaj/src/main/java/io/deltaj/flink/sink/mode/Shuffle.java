@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.data.key.HashRange;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.io.network.api.writer.SubtaskStateMapper;
 import org.apache.flink.runtime.plugable.SerializationDelegate;
@@ -30,33 +32,45 @@ public final class Shuffle {
         int of(RowData row);
     }
 
+    private interface Router extends Serializable {
+        int writerOf(RowData row, int writers);
+    }
+
     public static DataStream<RowData> byHash(DataStream<RowData> input, RowHash hash) {
+        return route(input, (row, writers) -> MathUtils.murmurHash(hash.of(row)) % writers);
+    }
+
+    /** Gives each writer its {@link HashRange} of evenly spread hashes. */
+    public static DataStream<RowData> byRange(DataStream<RowData> input, RowHash hash) {
+        return route(input, (row, writers) -> HashRange.writerOf(hash.of(row), writers));
+    }
+
+    private static DataStream<RowData> route(DataStream<RowData> input, Router router) {
         return new DataStream<>(
                 input.getExecutionEnvironment(),
-                new PartitionTransformation<>(input.getTransformation(), new ByHash(hash)));
+                new PartitionTransformation<>(input.getTransformation(), new ByHash(router)));
     }
 
     private static final class ByHash extends StreamPartitioner<RowData> {
         private static final long serialVersionUID = 1L;
 
-        private final RowHash hash;
+        private final Router router;
 
-        ByHash(RowHash hash) {
-            this.hash = hash;
+        ByHash(Router router) {
+            this.router = router;
             // After rescaling, in-flight rows could not be routed again in their order.
             disableUnalignedCheckpoints();
         }
 
         @Override
         public int selectChannel(SerializationDelegate<StreamRecord<RowData>> record) {
-            return MathUtils.murmurHash(hash.of(record.getInstance().getValue()))
-                    % numberOfChannels;
+            return router.writerOf(record.getInstance().getValue(), numberOfChannels);
         }
 
         @Override
         public StreamPartitioner<RowData> copy() {
             try {
-                return new ByHash(InstantiationUtil.clone(hash));
+                return new ByHash(InstantiationUtil.clone(router));
             } catch (IOException | ClassNotFoundException e) {
                 throw new FlinkRuntimeException("A row hash must be serializable.", e);
             }

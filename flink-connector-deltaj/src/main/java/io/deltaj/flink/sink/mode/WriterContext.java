@@ -28,6 +28,7 @@ public record WriterContext(
         Protocol protocol,
         RowType rowType,
         WriterResources resources,
+        Subtask subtask,
         Snapshot snapshot) {
 
     /** Opens a writer of data files for rows of the row type. */

@@ -83,7 +83,7 @@ final class RowLevelWriter implements ModeWriter {
     }
 
     @Override
-    public WriteResult flush() throws IOException {
+    public WriteResult flush(boolean endOfInput) throws IOException {
         writeAssignments();
         if (assignedCount == 0) {
             for (MatchedFile file : files.values()) {

@@ -102,7 +102,7 @@ public final class UpsertMode implements WriteMode {
         SinkAwareChangelog.orderInputOf(key.columns(), input.getTransformation());
         // Either way, the rows that one subtask sends for a key reach one writer, in order.
         return alwaysShuffles || input.getTransformation() instanceof PartitionTransformation
-                ? Shuffle.byHash(input, key.routingHash(rowType)::of)
+                ? Shuffle.byRange(input, key.routingHash(rowType)::of)
                 : input.forward();
     }
 

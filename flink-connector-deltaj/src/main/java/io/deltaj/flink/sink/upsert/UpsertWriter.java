@@ -92,7 +92,7 @@ final class UpsertWriter implements ModeWriter {
     }
 
     @Override
-    public WriteResult flush() throws IOException {
+    public WriteResult flush(boolean endOfInput) throws IOException {
         FlushOutput written = rows.flushWithPositions();
         List<AddFile> files = hideSuperseded(written);
         List<String> sideFiles = deletedKeys.finish();

@@ -6,6 +6,7 @@ import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenLayout;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -19,7 +20,9 @@ import org.apache.flink.table.types.logical.RowType;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongSupplier;
 
 /**
  * Writes one subtask's rows for one table, and hands them over as a {@link Flush} at each barrier.
@@ -32,6 +35,7 @@ public final class TableFlusher implements Closeable {
     private final SinkSpec spec;
     private final RowType rowType;
     private final WriterResources resources;
+    private final Subtask subtask;
     private final TargetTable table;
     private final DeltaLog log;
     private final ModeWriter writer;
@@ -49,11 +53,12 @@ public final class TableFlusher implements Closeable {
      *
      * @param rowType the type of the arriving rows, which has the fields of the spec's row type
      */
-    public TableFlusher(SinkSpec spec, RowType rowType, WriterResources resources)
+    public TableFlusher(SinkSpec spec, RowType rowType, WriterResources resources, Subtask subtask)
             throws IOException {
         this.spec = spec;
         this.rowType = rowType;
         this.resources = resources;
+        this.subtask = subtask;
         this.table = new TargetTable(spec);
         this.log = spec.table().open();
 
@@ -79,7 +84,7 @@ public final class TableFlusher implements Closeable {
     /** Makes the rows since the last flush durable. Returns empty if there is nothing to commit. */
     public Optional<Flush> flush(boolean endOfInput) throws IOException {
         WriteResult result =
-                hasUnflushedRows ? writer.flush() : new WriteResult.Appended(List.of());
+                hasUnflushedRows ? writer.flush(endOfInput) : new WriteResult.Appended(List.of());
         hasUnflushedRows = false;
         // A statement commits even without rows, and that commit needs the layout.
         boolean needed = !result.isEmpty() || (endOfInput && spec.mode().commitsOnceAtEnd());
@@ -89,6 +94,11 @@ public final class TableFlusher implements Closeable {
     /** Returns the heap that the writer holds. Only the writing thread may call it. */
     public long bufferedBytes() {
         return writer.bufferedBytes();
+    }
+
+    /** Returns the gauges by metric name. Another thread reads them. */
+    public Map<String, LongSupplier> gauges() {
+        return writer.gauges();
     }
 
     /** Discards the rows that were not flushed. */
@@ -113,6 +123,6 @@ public final class TableFlusher implements Closeable {
 
     private WriterContext contextFor(Snapshot snapshot) {
         return new WriterContext(
-                spec, log, layout.metadata(), protocol, rowType, resources, snapshot);
+                spec, log, layout.metadata(), protocol, rowType, resources, subtask, snapshot);
     }
 }

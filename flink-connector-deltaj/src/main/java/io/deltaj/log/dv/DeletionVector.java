@@ -42,6 +42,14 @@ public final class DeletionVector {
         return bucket(row >>> 32).checkedAdd((int) row);
     }
 
+    /** Adds the rows from {@code from} up to, and without, {@code toExclusive}. */
+    public void addRange(long from, long toExclusive) {
+        for (long row = from; row < toExclusive; row = (row | 0xFFFF_FFFFL) + 1) {
+            long base = row & ~0xFFFF_FFFFL;
+            bucket(row >>> 32).add(row - base, Math.min(toExclusive - base, 1L << 32));
+        }
+    }
+
     public void addAll(DeletionVector other) {
         for (int i = 0; i < other.buckets.length; i++) {
             bucket(i).or(other.buckets[i]);
@@ -54,15 +62,36 @@ public final class DeletionVector {
         }
     }
 
+    public void retainAll(DeletionVector other) {
+        for (int i = 0; i < buckets.length; i++) {
+            buckets[i].and(other.bucketOrEmpty(i));
+        }
+    }
+
+    public boolean intersects(DeletionVector other) {
+        for (int i = 0; i < Math.min(buckets.length, other.buckets.length); i++) {
+            if (RoaringBitmap.intersects(buckets[i], other.buckets[i])) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public boolean contains(long row) {
         long high = row >>> 32;
         return high < buckets.length && buckets[(int) high].contains((int) row);
     }
 
     public boolean containsAll(DeletionVector other) {
-        DeletionVector rest = other.copy();
-        rest.removeAll(this);
-        return rest.isEmpty();
+        for (int i = 0; i < other.buckets.length; i++) {
+            RoaringBitmap theirs = other.buckets[i];
+            // The count is an int, and wraps around for a bucket that is more than half full.
+            if (RoaringBitmap.andCardinality(bucketOrEmpty(i), theirs) != theirs.getCardinality()
+                    || bucketOrEmpty(i).getLongCardinality() < theirs.getLongCardinality()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     public long cardinality() {
@@ -82,6 +111,33 @@ public final class DeletionVector {
             }
         }
         return -1;
+    }
+
+    /** Returns the last row of the set at or before {@code from}, or -1. */
+    public long previous(long from) {
+        for (long high = Math.min(from >> 32, buckets.length - 1L); high >= 0; high--) {
+            long low = buckets[(int) high].previousValue(high == from >> 32 ? (int) from : -1);
+            if (low >= 0) {
+                return high << 32 | low;
+            }
+        }
+        return -1;
+    }
+
+    /** Returns a new set of the lowest {@code count} rows, or of all if there are fewer. */
+    public DeletionVector first(long count) {
+        DeletionVector first = new DeletionVector();
+        long left = count;
+        for (int i = 0; i < buckets.length && left > 0; i++) {
+            long taken = Math.min(left, buckets[i].getLongCardinality());
+            if (taken > 0) {
+                long last = Integer.toUnsignedLong(buckets[i].select((int) (taken - 1)));
+                first.bucket(i).add(0L, last + 1);
+                first.bucket(i).and(buckets[i]);
+            }
+            left -= taken;
+        }
+        return first;
     }
 
     /** Counts the rows of the set that come before {@code row}. */
@@ -109,6 +165,10 @@ public final class DeletionVector {
         DeletionVector copy = new DeletionVector();
         copy.addAll(this);
         return copy;
+    }
+
+    private RoaringBitmap bucketOrEmpty(int high) {
+        return high < buckets.length ? buckets[high] : new RoaringBitmap();
     }
 
     private RoaringBitmap bucket(long high) {

@@ -26,7 +26,7 @@ final class BatchSizer {
     BatchSizer(List<ColumnReader> columns, CheckedFooter.Group group, int batchRows) {
         double bytes = 1;
         for (ColumnReader column : columns) {
-            ColumnMetaData chunk = group.chunks().get(column.leaf().column());
+            ColumnMetaData chunk = group.chunk(column.leaf().column());
             int width = Math.max(Long.BYTES, PhysicalType.of(column.leaf().element()).width());
             bytes +=
                     Math.max(

@@ -7,6 +7,8 @@ import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.convert.Annotation;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.file.CheckedFooter;
+import io.deltaj.parquet.read.file.PageIndexes;
+import io.deltaj.parquet.read.file.PageLocations;
 import io.deltaj.parquet.read.file.StoredField;
 import io.deltaj.parquet.read.file.UnreadableFile;
 import io.deltaj.parquet.read.page.PhysicalType;
@@ -19,6 +21,7 @@ import io.deltaj.parquet.vector.IntVector;
 import io.deltaj.parquet.vector.LongVector;
 
 import org.apache.parquet.CorruptStatistics;
+import org.apache.parquet.format.ColumnIndex;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
@@ -28,7 +31,10 @@ import org.jspecify.annotations.Nullable;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /**
  * Returns a footer's statistics in the requested types, without the bounds that cannot be trusted.
@@ -52,6 +58,53 @@ final class FooterStats {
 
     Optional<LeafStats> of(CheckedFooter.Group group, List<String> path) {
         return path.isEmpty() ? Optional.empty() : find(group, path, fields, readers);
+    }
+
+    /** Returns the statistics of a primitive field's pages, by their first row in the group. */
+    NavigableMap<Long, LeafStats> ofPages(
+            CheckedFooter.Group group, int field, PageIndexes indexes) {
+        FieldType type = fields.get(field).type();
+        LeafStats whole = ofField(group, type, readers.get(field)).orElseThrow();
+        NavigableMap<Long, LeafStats> pages = new TreeMap<>(Map.of(0L, whole));
+        if (!(readers.get(field) instanceof PrimitiveReader reader)) {
+            return pages;
+        }
+        int column = reader.column().leaf().column();
+        PageLocations locations = indexes.locations(group, column);
+        if (locations == null) {
+            return pages;
+        }
+        ColumnIndex index = indexes.bounds(group.columns().get(column), locations.count());
+        for (int page = 0; page < locations.count(); page++) {
+            LeafStats own = of(statistics(index, page), reader, type);
+            pages.put(
+                    locations.firstRow(page),
+                    new LeafStats(
+                            tighter(own.min(), whole.min(), 1, type),
+                            tighter(own.max(), whole.max(), -1, type),
+                            own.nullCount(),
+                            whole.mayHaveNaN()));
+        }
+        return pages;
+    }
+
+    /** Some writers mark a page without bounds as all null, so only its count is believed. */
+    private static Statistics statistics(@Nullable ColumnIndex index, int page) {
+        Statistics stats = new Statistics();
+        if (index != null && !index.null_pages.get(page)) {
+            stats.setMin_value(index.min_values.get(page)).setMax_value(index.max_values.get(page));
+        } else if (index != null && index.isSetNull_counts()) {
+            stats.setNull_count(index.null_counts.get(page));
+        }
+        return stats;
+    }
+
+    /** A page's bound may be missing, or be cut shorter than its row group's. */
+    private static @Nullable Object tighter(
+            @Nullable Object page, @Nullable Object group, int inward, FieldType type) {
+        return page == null || (group != null && LeafStats.compare(group, page, type) * inward > 0)
+                ? group
+                : page;
     }
 
     /** A struct can be requested several times, with other fields each time. */
@@ -86,7 +139,8 @@ final class FooterStats {
     private Optional<LeafStats> ofField(
             CheckedFooter.Group group, FieldType type, @Nullable FieldReader reader) {
         if (reader instanceof PrimitiveReader primitive) {
-            return Optional.of(of(group, primitive, type));
+            Statistics given = group.chunk(primitive.column().leaf().column()).statistics;
+            return Optional.of(of(given == null ? new Statistics() : given, primitive, type));
         }
         boolean primitive =
                 type instanceof FieldType.Decimal
@@ -96,10 +150,8 @@ final class FooterStats {
                 : Optional.empty();
     }
 
-    private LeafStats of(CheckedFooter.Group group, PrimitiveReader reader, FieldType type) {
+    private LeafStats of(Statistics stats, PrimitiveReader reader, FieldType type) {
         StoredField.Leaf leaf = reader.column().leaf();
-        Statistics given = group.chunks().get(leaf.column()).statistics;
-        Statistics stats = given == null ? new Statistics() : given;
         Type physical = leaf.element().type;
         boolean mayHaveNaN =
                 (physical == Type.FLOAT || physical == Type.DOUBLE)

@@ -16,6 +16,7 @@ import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.storage.InputFile;
 
+import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,10 @@ final class ProjectedReaders {
     /** Returns every stored column that is read. */
     List<ColumnReader> columns() {
         return columns;
+    }
+
+    List<ColumnChunk> chunksIn(CheckedFooter.Group group) {
+        return columns.stream().map(column -> group.columns().get(column.leaf().column())).toList();
     }
 
     /** Fills an empty batch. */

@@ -26,8 +26,8 @@ import java.nio.ByteOrder;
 @Internal
 public final class KeyEncoder {
     private static final byte INTEGRAL = 0;
-    private static final byte FLOATING = 1;
-    private static final byte DECIMAL = 2;
+    static final byte FLOATING = 1;
+    static final byte DECIMAL = 2;
     private static final long MILLIS_PER_DAY = 86_400_000;
 
     private final int[] positions;

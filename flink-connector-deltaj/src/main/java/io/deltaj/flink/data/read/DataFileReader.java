@@ -5,11 +5,15 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.ReadLayout.FromFile;
 import io.deltaj.flink.data.read.ReadLayout.Origin;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.parquet.read.PageStats;
 import io.deltaj.parquet.read.ParquetReader;
 import io.deltaj.parquet.read.ReadOptions;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.parquet.vector.StructVector;
+import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
@@ -35,18 +39,17 @@ public final class DataFileReader implements Closeable {
     private final SuppliedColumns supplied;
     private final ParquetReader file;
 
-    private DataFileReader(Storage storage, ReadPlan plan, FileSlice slice, long firstRow)
+    private DataFileReader(
+            Storage storage, ReadPlan plan, FileSlice slice, RowFilter filter, long firstRow)
             throws IOException {
         ReadLayout layout = plan.layout();
         this.plan = plan;
         this.slice = slice;
         this.location = plan.root().resolveUri(slice.path());
-        this.filter = RowFilter.load(storage, plan.root(), slice);
+        this.filter = filter;
         this.supplied = new SuppliedColumns(plan, location, slice, layout.origins());
         ReadOptions options =
-                ReadOptions.DEFAULT
-                        .withMatchById(layout.matchesById())
-                        .withAssumedZone(layout::assumedZone)
+                layout.options()
                         .withRange(slice.start(), slice.end())
                         .withFirstRow(filter.firstCandidate(firstRow))
                         .withRowGroupFilter(layout.rowGroupFilter());
@@ -58,14 +61,33 @@ public final class DataFileReader implements Closeable {
     /** Opens a slice, starting at the row with index {@code firstRow} in the file. */
     public static DataFileReader open(
             Storage storage, ReadPlan plan, FileSlice slice, long firstRow) throws IOException {
+        return open(storage, plan, slice, RowFilter.load(storage, plan.root(), slice), firstRow);
+    }
+
+    private static DataFileReader open(
+            Storage storage, ReadPlan plan, FileSlice slice, RowFilter filter, long firstRow)
+            throws IOException {
         try {
-            return new DataFileReader(storage, plan, slice, firstRow);
+            return new DataFileReader(storage, plan, slice, filter, firstRow);
         } catch (NoSuchFileException e) {
-            throw TableError.of(plan.root(), "lacks the file %s, which its log names", e.getFile())
-                    .causedBy(e)
-                    .remedy(
-                            "It was vacuumed or deleted: read a later version, or bring the file back");
+            throw missing(plan, e);
         }
+    }
+
+    /** Returns the statistics of the pages of a plan's columns, without partition columns. */
+    public static List<PageStats> pageStats(Storage storage, ReadPlan plan, AddFile file)
+            throws IOException {
+        try (InputFile input = storage.open(plan.root().resolveUri(file.path()))) {
+            return PageStats.read(input, plan.layout().fields(false), plan.layout().options());
+        } catch (NoSuchFileException e) {
+            throw missing(plan, e);
+        }
+    }
+
+    private static DeltaException missing(ReadPlan plan, NoSuchFileException e) {
+        return TableError.of(plan.root(), "lacks the file %s, which its log names", e.getFile())
+                .causedBy(e)
+                .remedy("It was vacuumed or deleted: read a later version, or bring the file back");
     }
 
     /** Reads a whole slice, and returns the number of rows that the visitor was given. */
@@ -75,8 +97,30 @@ public final class DataFileReader implements Closeable {
             FileSlice slice,
             ThrowingConsumer<RowBatch, IOException> visitor)
             throws IOException {
+        return visit(open(storage, plan, slice, 0), visitor);
+    }
+
+    /**
+     * Reads exactly the given rows of a file, whether or not its deletion vector deletes them, and
+     * returns their number. The set must not change meanwhile.
+     */
+    public static long forEachBatch(
+            Storage storage,
+            ReadPlan plan,
+            AddFile file,
+            DeletionVector rows,
+            ThrowingConsumer<RowBatch, IOException> visitor)
+            throws IOException {
+        return rows.isEmpty()
+                ? 0
+                : visit(open(storage, plan, FileSlice.of(file), RowFilter.only(rows), 0), visitor);
+    }
+
+    private static long visit(
+            DataFileReader reader, ThrowingConsumer<RowBatch, IOException> visitor)
+            throws IOException {
         long rows = 0;
-        try (DataFileReader reader = open(storage, plan, slice, 0)) {
+        try (reader) {
             for (RowBatch batch = reader.next(); batch != null; batch = reader.next()) {
                 visitor.accept(batch);
                 rows += batch.size();

@@ -17,6 +17,7 @@ import io.deltaj.log.stats.RowGroupSkipping;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
 import io.deltaj.parquet.LeafStats;
+import io.deltaj.parquet.read.ReadOptions;
 import io.deltaj.parquet.read.RowGroupStats;
 import io.deltaj.storage.Location;
 
@@ -195,14 +196,17 @@ final class ReadLayout {
      * Returns the zone for rebasing the timestamps of an old file that records none: the table's
      * property, or else the JVM's zone, as in Spark.
      */
-    ZoneId assumedZone() {
+    private ZoneId assumedZone() {
         return metadata.configuration().containsKey(TableProperty.TIME_ZONE.key())
                 ? TableProperty.TIME_ZONE.get(root.toString(), metadata.configuration())
                 : ZoneId.systemDefault();
     }
 
-    boolean matchesById() {
-        return table.mapping() == ColumnMapping.ID;
+    /** Returns the options that find and convert the {@link #fields} in every row of a file. */
+    ReadOptions options() {
+        return ReadOptions.DEFAULT
+                .withMatchById(table.mapping() == ColumnMapping.ID)
+                .withAssumedZone(this::assumedZone);
     }
 
     Predicate<RowGroupStats> rowGroupFilter() {

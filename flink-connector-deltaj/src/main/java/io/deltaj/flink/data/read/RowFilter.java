@@ -18,6 +18,10 @@ final class RowFilter {
         this.keep = keep;
     }
 
+    static RowFilter only(DeletionVector rows) {
+        return new RowFilter(rows, true);
+    }
+
     static RowFilter load(Storage storage, Location root, FileSlice slice) {
         DeletionVectorDescriptor only = slice.only();
         DeletionVector dropped = DeletionVectorReader.read(storage, root, slice.except());

@@ -40,7 +40,11 @@ public record CheckedFooter(
     private static final int TAIL_GUESS = 64 << 10;
 
     /** A row group. Its chunks lie inside the file. */
-    public record Group(long firstRow, long rowCount, long midpoint, List<ColumnMetaData> chunks) {}
+    public record Group(long firstRow, long rowCount, long midpoint, List<ColumnChunk> columns) {
+        public ColumnMetaData chunk(int column) {
+            return columns.get(column).meta_data;
+        }
+    }
 
     public static CheckedFooter read(InputFile file) throws IOException {
         long length = file.length();
@@ -119,7 +123,6 @@ public record CheckedFooter(
         UnreadableFile.check(
                 group.columns.size() == leaves.size(),
                 "a row group has the wrong number of columns");
-        List<ColumnMetaData> chunks = new ArrayList<>(leaves.size());
         long start = dataEnd;
         long end = 0;
         for (StoredField.Leaf leaf : leaves) {
@@ -139,9 +142,8 @@ public record CheckedFooter(
                     "a column lies outside the file");
             start = Math.min(start, startOf(chunk));
             end = Math.max(end, startOf(chunk) + size);
-            chunks.add(chunk);
         }
-        return new Group(firstRow, group.num_rows, (start + end) / 2, chunks);
+        return new Group(firstRow, group.num_rows, (start + end) / 2, group.columns);
     }
 
     /** Some writers set the dictionary's offset to zero when there is none. */

@@ -61,7 +61,7 @@ public final class ColumnReader {
     }
 
     public void startGroup(CheckedFooter.Group group, RowGroupFetcher fetcher) {
-        ColumnMetaData chunk = group.chunks().get(leaf.column());
+        ColumnMetaData chunk = group.chunk(leaf.column());
         fetcher.request(chunk, input);
         pages.startChunk(chunk);
     }

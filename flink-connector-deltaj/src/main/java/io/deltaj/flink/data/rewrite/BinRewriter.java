@@ -6,6 +6,7 @@ import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.file.NewFile;
 import io.deltaj.flink.data.file.RollingWriter;
+import io.deltaj.flink.data.key.RangeTag;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
 import io.deltaj.flink.data.sort.BatchSorter;
@@ -82,7 +83,7 @@ public final class BinRewriter {
                     read(
                             bin,
                             batch -> write(batch.liveRows(scratch), out, resources.memoryBudget()));
-            return new RewrittenBin(bin, liveRows, takeFiles(out), false, null);
+            return new RewrittenBin(bin, liveRows, takeFiles(out, bin), false, null);
         }
     }
 
@@ -116,7 +117,7 @@ public final class BinRewriter {
             }
             out.finishFile();
             String orderFile = order == null ? null : order.finish();
-            return new RewrittenBin(bin, liveRows, takeFiles(out), true, orderFile);
+            return new RewrittenBin(bin, liveRows, takeFiles(out, bin), true, orderFile);
         }
     }
 
@@ -150,9 +151,14 @@ public final class BinRewriter {
         progress.written(batch.size());
     }
 
-    private static List<NewFile> takeFiles(RollingWriter out) throws IOException {
+    private static List<NewFile> takeFiles(RollingWriter out, Bin bin) throws IOException {
         return out.takeFiles().stream()
-                .map(file -> new NewFile(file.add().withDataChange(false), file.rowCount()))
+                .map(
+                        file ->
+                                new NewFile(
+                                        RangeTag.inherit(file.add(), bin.files())
+                                                .withDataChange(false),
+                                        file.rowCount()))
                 .toList();
     }
 

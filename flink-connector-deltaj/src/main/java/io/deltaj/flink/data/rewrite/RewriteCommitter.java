@@ -10,6 +10,7 @@ import io.deltaj.log.Transaction;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.FileKey;
 import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.feature.TableFeature;
@@ -168,15 +169,24 @@ public final class RewriteCommitter {
             throws IOException {
         List<AddFile> removed = new ArrayList<>();
         List<AddFile> added = new ArrayList<>();
+        List<MoveTag.Counts> moves = new ArrayList<>();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
             for (RewriteReplacement replacement : replacements) {
                 removed.addAll(replacement.replaced());
-                added.addAll(replacement.outputs(log, vectors));
+                List<Long> liveRows = new ArrayList<>();
+                for (NewFile output : replacement.outputs(log, vectors)) {
+                    added.add(output.add());
+                    liveRows.add(output.rowCount() - Bin.deletedRows(output.add()));
+                }
+                moves.add(new MoveTag.Counts(replacement.liveRows(), liveRows));
             }
             vectors.finish();
         }
         Transaction transaction = replacing(log, now, removed);
         Operation described = withMetrics(operation, removed, added);
+        if (replacements.stream().noneMatch(replacement -> replacement.rewritten().sorted())) {
+            described = MoveTag.write(described, moves, keys(added), keys(removed));
+        }
         if (replacements.stream().anyMatch(replacement -> !replacement.deleted().isEmpty())) {
             // A rebase could pass a commit that promises the deleted rows are erased.
             transaction.forbidRebase();
@@ -191,6 +201,10 @@ public final class RewriteCommitter {
             committed = Set.of();
             throw lost;
         }
+    }
+
+    private static List<FileKey> keys(List<AddFile> files) {
+        return files.stream().map(AddFile::key).toList();
     }
 
     /** Starts a transaction that conflicts with any other change to the removed files. */

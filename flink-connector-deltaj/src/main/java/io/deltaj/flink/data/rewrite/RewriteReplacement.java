@@ -19,9 +19,14 @@ import java.util.Set;
  * replaced}.
  *
  * @param replaced the current entries of the inputs that are still live
+ * @param liveRows how many rows each of those has left
  * @param deleted the rows that have left the inputs, as positions counted across all outputs
  */
-record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, DeletionVector deleted) {
+record RewriteReplacement(
+        RewrittenBin rewritten,
+        List<AddFile> replaced,
+        List<Long> liveRows,
+        DeletionVector deleted) {
 
     /** Returns nothing if the bin cannot be committed, or if half of its inputs are gone. */
     static Optional<RewriteReplacement> of(
@@ -34,23 +39,28 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
             return Optional.empty();
         }
         DeletionVector gone = new DeletionVector();
+        List<Long> liveRows = new ArrayList<>();
         long first = 0;
         for (int i = 0; i < inputs.size(); i++) {
             AddFile now = tracker.current(inputs.get(i));
-            long end = first + rewritten.liveRows().get(i);
+            long copied = rewritten.liveRows().get(i);
             if (now == null) {
                 // The file's rows were deleted or moved elsewhere: delete all copies of them.
-                for (long ordinal = first; ordinal < end; ordinal++) {
+                for (long ordinal = first; ordinal < first + copied; ordinal++) {
                     gone.add(ordinal);
                 }
-            } else if (!collectDeletions(
-                    new FileVersion(log, inputs.get(i)), now, first, end, gone)) {
-                return Optional.empty();
+            } else {
+                FileVersion read = new FileVersion(log, inputs.get(i));
+                Optional<DeletionVector> lost = read.withEntry(now).deletedSince(read);
+                if (lost.isEmpty()) {
+                    return Optional.empty();
+                }
+                liveRows.add(copied - addOrdinals(lost.get(), read, first, copied, gone));
             }
-            first = end;
+            first += copied;
         }
         if (gone.isEmpty()) {
-            return Optional.of(new RewriteReplacement(rewritten, replaced, gone));
+            return Optional.of(new RewriteReplacement(rewritten, replaced, liveRows, gone));
         }
         String orderFile = rewritten.orderFile();
         if (!vectorsAllowed || (rewritten.sorted() && orderFile == null)) {
@@ -60,28 +70,27 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
                 orderFile == null
                         ? gone
                         : RowOrder.positions(log.storage(), log.root().child(orderFile), gone);
-        return Optional.of(new RewriteReplacement(rewritten, replaced, positions));
+        return Optional.of(new RewriteReplacement(rewritten, replaced, liveRows, positions));
     }
 
     /**
-     * Adds to {@code gone} the ordinals of the rows that an input lost since it was read. Returns
-     * false if the input changed in any other way.
+     * Adds to {@code gone} the ordinals of rows that were copied from an input, and counts them.
      */
-    private static boolean collectDeletions(
-            FileVersion read, AddFile now, long first, long end, DeletionVector gone) {
-        Optional<DeletionVector> rows = read.withEntry(now).deletedSince(read);
+    private static long addOrdinals(
+            DeletionVector rows, FileVersion read, long first, long copied, DeletionVector gone) {
         if (rows.isEmpty()) {
-            return false;
+            return 0;
         }
-        rows.get()
-                .forEach(
-                        row -> {
-                            long ordinal = first + row - read.deleted().countBefore(row);
-                            if (ordinal < end) {
-                                gone.add(ordinal);
-                            }
-                        });
-        return true;
+        LiveRanks ranks = new LiveRanks(read.deleted(), copied);
+        long before = gone.cardinality();
+        rows.forEach(
+                row -> {
+                    long rank = ranks.rankOf(row);
+                    if (rank >= 0) {
+                        gone.add(first + rank);
+                    }
+                });
+        return gone.cardinality() - before;
     }
 
     /** Returns the inputs that are replaced, with the deletion vectors that the rewrite read. */
@@ -94,8 +103,8 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
     }
 
     /** Returns the files to add, with their vectors. A file without live rows is left out. */
-    List<AddFile> outputs(DeltaLog log, DeletionVectorWriter vectors) throws IOException {
-        List<AddFile> files = new ArrayList<>();
+    List<NewFile> outputs(DeltaLog log, DeletionVectorWriter vectors) throws IOException {
+        List<NewFile> files = new ArrayList<>();
         long first = 0;
         for (NewFile output : rewritten.outputs()) {
             DeletionVector rows = new DeletionVector();
@@ -110,7 +119,7 @@ record RewriteReplacement(RewrittenBin rewritten, List<AddFile> replaced, Deleti
                             .delete(rows, output.rowCount(), vectors)
                             .after();
             if (file != null) {
-                files.add(file.withDataChange(false));
+                files.add(new NewFile(file.withDataChange(false), output.rowCount()));
             }
             first = end;
         }

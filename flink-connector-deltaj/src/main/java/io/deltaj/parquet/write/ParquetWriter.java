@@ -4,8 +4,14 @@ import io.deltaj.common.Internal;
 import io.deltaj.parquet.Compression;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.LeafStats;
+import io.deltaj.parquet.read.NotedGroup;
 import io.deltaj.parquet.vector.ColumnBatch;
+import io.deltaj.storage.InputFile;
+import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
+
+import org.apache.parquet.format.ColumnChunk;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -215,7 +221,45 @@ public final class ParquetWriter implements Closeable {
         usable = true;
     }
 
+    /** Writes the buffered rows, if any, as a {@link NotedGroup}. */
+    public void flushRowGroup(byte[] note) throws IOException {
+        begin();
+        writeRowGroup(note);
+        usable = true;
+    }
+
+    /** Whether a file of these fields has the layout of the file that holds the group. */
+    public static boolean canCopy(NotedGroup group, Location itsFile, List<Field> fields) {
+        return new ParquetLayout(itsFile, fields).schema.equals(group.schema());
+    }
+
+    /**
+     * Ends the open row group, and appends one that {@link #canCopy} accepts, with its note and
+     * without its page indexes. The statistics that {@link #finish} returns do not cover it.
+     */
+    public void copyRowGroup(InputFile from, NotedGroup group) throws IOException {
+        if (!layout.schema.equals(group.schema())) {
+            throw new IllegalArgumentException(from.location() + " has other columns.");
+        }
+        begin();
+        writeRowGroup();
+        long start = output.position();
+        footer.add(
+                group.copy(from, output).stream()
+                        .map(chunk -> new ColumnChunk(0).setMeta_data(chunk))
+                        .map(chunk -> new WrittenChunk(chunk, new byte[0], new byte[0]))
+                        .toList(),
+                start,
+                group.rowCount());
+        rowCount += group.rowCount();
+        usable = true;
+    }
+
     private void writeRowGroup() throws IOException {
+        writeRowGroup(null);
+    }
+
+    private void writeRowGroup(byte @Nullable [] note) throws IOException {
         if (output.position() == 0) {
             output.write(FooterWriter.MAGIC);
         }
@@ -228,10 +272,14 @@ public final class ParquetWriter implements Closeable {
             indexed |= chunk.pageCount() > 1;
         }
         long start = output.position();
+        NotingOutput noting = new NotingOutput(output);
         List<WrittenChunk> written = new ArrayList<>(chunks.length);
         for (int i = 0; i < chunks.length; i++) {
-            written.add(chunks[i].writeTo(output, indexed));
+            written.add(chunks[i].writeTo(note == null ? output : noting, indexed));
             bounds[i] = bounds[i].merge(chunks[i].bounds(), layout.leaves.get(i).type());
+        }
+        if (note != null) {
+            noting.writeNote(written, note);
         }
         footer.add(written, start, groupRows);
         groupRows = 0;

@@ -27,13 +27,25 @@ final class ActionColumnReader implements AutoCloseable {
     private final List<Field> storedColumns;
 
     ActionColumnReader(LogDirectory log, Location location, long firstRow, List<Field> columns) {
+        this(log, location, null, firstRow, columns);
+    }
+
+    /**
+     * @param known the file's footer, if the caller has read it
+     */
+    ActionColumnReader(
+            LogDirectory log,
+            Location location,
+            @Nullable ParquetFooter known,
+            long firstRow,
+            List<Field> columns) {
         this.log = log;
         this.location = location;
         try {
             InputFile file = log.storage().open(location);
             ParquetFooter footer;
             try {
-                footer = ParquetFooter.read(file);
+                footer = known == null ? ParquetFooter.read(file) : known;
                 this.storedColumns = footer.fields();
             } catch (IOException | RuntimeException e) {
                 file.close();

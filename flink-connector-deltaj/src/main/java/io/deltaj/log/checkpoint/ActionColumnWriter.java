@@ -1,10 +1,14 @@
 package io.deltaj.log.checkpoint;
 
+import io.deltaj.log.files.LogDirectory;
 import io.deltaj.parquet.Compression;
 import io.deltaj.parquet.Field;
+import io.deltaj.parquet.read.NotedGroup;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.write.ParquetWriter;
 import io.deltaj.storage.FileStatus;
+import io.deltaj.storage.InputFile;
+import io.deltaj.storage.Location;
 import io.deltaj.storage.OutputFile;
 
 import java.io.Closeable;
@@ -32,7 +36,18 @@ final class ActionColumnWriter implements Closeable {
         this.writer = new ParquetWriter(output, columns, Compression.SNAPPY);
     }
 
+    List<Field> columns() {
+        return columns;
+    }
+
     void write(String action, Map<String, ?> fields) throws IOException {
+        if (append(action, fields)) {
+            endRowGroup();
+        }
+    }
+
+    /** Adds a row to the open row group, and returns whether the caller should end that group. */
+    boolean append(String action, Map<String, ?> fields) throws IOException {
         for (int i = 0; i < columns.size(); i++) {
             Field column = columns.get(i);
             PlainVectors.append(
@@ -42,15 +57,26 @@ final class ActionColumnWriter implements Closeable {
         if (batch.size() == BATCH_ROWS
                 || (batch.size() % SIZE_CHECK_ROWS == 0 && batch.dataSize() > BATCH_BYTES)) {
             drain();
-            if (writer.memorySize() > ROW_GROUP_BYTES) {
-                writer.flushRowGroup();
-            }
+            return writer.memorySize() > ROW_GROUP_BYTES;
         }
+        return false;
     }
 
     void endRowGroup() throws IOException {
         drain();
         writer.flushRowGroup();
+    }
+
+    void endRowGroup(byte[] note) throws IOException {
+        drain();
+        writer.flushRowGroup(note);
+    }
+
+    void copyRowGroup(LogDirectory log, Location from, NotedGroup group) throws IOException {
+        drain();
+        try (InputFile in = log.storage().open(from)) {
+            writer.copyRowGroup(in, group);
+        }
     }
 
     FileStatus finish() throws IOException {

@@ -9,7 +9,6 @@ import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.files.JsonLogReader;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
-import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.JsonFields;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
@@ -27,7 +26,7 @@ import java.util.function.Consumer;
  * times.
  */
 @Internal
-public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Location> sidecars) {
+public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Sidecar> sidecars) {
     private static final List<Field> TABLE_COLUMNS =
             List.of(
                     CheckpointSchema.PROTOCOL,
@@ -39,7 +38,7 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
     /** Reads protocol, metadata, transactions and domains, and hands them to the consumer. */
     public static CheckpointReader open(
             LogDirectory log, Checkpoint checkpoint, Consumer<Action> tableActions) {
-        List<Location> sidecars = new ArrayList<>();
+        List<Sidecar> sidecars = new ArrayList<>();
         for (LogFile file : checkpoint.files()) {
             if (isJson(file)) {
                 JsonLogReader.actions(log, file, ActionKind.TABLE_STATE)
@@ -48,7 +47,7 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
                                 log,
                                 file,
                                 CheckpointSchema.SIDECAR.name(),
-                                body -> sidecar(log, body))
+                                body -> Sidecar.parse(log, body))
                         .forEachRemaining(sidecars::add);
             } else {
                 readParquet(log, file, tableActions, sidecars);
@@ -58,7 +57,7 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
     }
 
     private static void readParquet(
-            LogDirectory log, LogFile file, Consumer<Action> actions, List<Location> sidecars) {
+            LogDirectory log, LogFile file, Consumer<Action> actions, List<Sidecar> sidecars) {
         ActionColumnReader reader = new ActionColumnReader(log, log.locate(file), 0, TABLE_COLUMNS);
         try (reader) {
             for (ColumnBatch batch = reader.next(); batch != null; batch = reader.next()) {
@@ -78,7 +77,10 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
                         batch,
                         CheckpointSchema.DOMAIN,
                         body -> actions.accept(ActionFields.domain(body)));
-                forEach(batch, CheckpointSchema.SIDECAR, body -> sidecars.add(sidecar(log, body)));
+                forEach(
+                        batch,
+                        CheckpointSchema.SIDECAR,
+                        body -> sidecars.add(Sidecar.parse(log, body)));
             }
         } catch (IllegalArgumentException e) {
             throw reader.damaged(e);
@@ -94,15 +96,6 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
         }
     }
 
-    /**
-     * Resolves a sidecar in this table's own log, even if the log was copied and still names the
-     * original's folder.
-     */
-    private static Location sidecar(LogDirectory log, JsonFields body) {
-        Location folder = LogPaths.sidecars(log.root());
-        return folder.child(folder.resolveUri(body.text("path")).name());
-    }
-
     private static boolean isJson(LogFile file) {
         return file.name().endsWith(".json");
     }
@@ -113,6 +106,11 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
 
     /** Streams adds and removes. */
     public CloseableIterator<Action> fileActions(FileQuery query) {
+        if (!hasJsonFileActions()) {
+            return Iterators.flatMap(
+                    Iterators.of(parquetFiles(query)),
+                    file -> new ParquetFileActions(log, file, null, query));
+        }
         Set<ActionKind> kinds = EnumSet.noneOf(ActionKind.class);
         if (query.adds()) {
             kinds.add(ActionKind.ADD);
@@ -120,15 +118,22 @@ public record CheckpointReader(LogDirectory log, Checkpoint checkpoint, List<Loc
         if (query.removes()) {
             kinds.add(ActionKind.REMOVE);
         }
-        if (!sidecars.isEmpty()) {
-            return Iterators.flatMap(
-                    Iterators.of(sidecars), sidecar -> new ParquetFileActions(log, sidecar, query));
-        }
-        return Iterators.<LogFile, Action>flatMap(
-                Iterators.of(checkpoint.files()),
-                file ->
-                        isJson(file)
-                                ? JsonLogReader.actions(log, file, kinds)
-                                : new ParquetFileActions(log, log.locate(file), query));
+        return Iterators.flatMap(
+                Iterators.of(checkpoint.files()), file -> JsonLogReader.actions(log, file, kinds));
+    }
+
+    /** Only a checkpoint of one file can be JSON, and sidecars never are. */
+    boolean hasJsonFileActions() {
+        return sidecars.isEmpty() && isJson(checkpoint.files().get(0));
+    }
+
+    /** Returns the files that may hold what a query asks for, unless they are JSON. */
+    List<Location> parquetFiles(FileQuery query) {
+        return sidecars.isEmpty()
+                ? checkpoint.files().stream().map(log::locate).toList()
+                : sidecars.stream()
+                        .filter(sidecar -> query.removes() || !sidecar.tombstonesOnly())
+                        .map(Sidecar::location)
+                        .toList();
     }
 }

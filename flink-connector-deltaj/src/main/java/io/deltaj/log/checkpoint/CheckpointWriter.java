@@ -1,5 +1,6 @@
 package io.deltaj.log.checkpoint;
 
+import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionFields;
@@ -20,11 +21,11 @@ import io.deltaj.storage.Location;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 
 /**
  * Writes one checkpoint. Under the V2 policy, the file actions go to sidecars. The checkpoint has
@@ -33,7 +34,6 @@ import java.util.UUID;
  */
 @Internal
 public final class CheckpointWriter {
-    private static final long SIDECAR_ACTIONS = 250_000;
 
     private final LogDirectory log;
     private final long version;
@@ -74,19 +74,17 @@ public final class CheckpointWriter {
      * Writes the checkpoint and points {@code _last_checkpoint} at it.
      *
      * @param entries the transactions and domains
-     * @param files the live adds and the unexpired tombstones
+     * @param now the time against which tombstones expire
      * @param lastCheck runs just before the checkpoint becomes visible, and may throw to prevent
      *     that
      */
-    public CheckpointReader write(List<Action> entries, Iterator<Action> files, Runnable lastCheck)
+    public CheckpointReader write(
+            List<Action> entries, CheckpointFiles files, Instant now, Runnable lastCheck)
             throws IOException {
         boolean v2 = TableFeature.V2_CHECKPOINT.isActive(protocol, metadata);
-        List<FileStatus> sidecars = new ArrayList<>();
-        while (v2 && files.hasNext()) {
-            sidecars.add(writeSidecar(files));
-        }
+        Map<Sidecar, FileStatus> sidecars = v2 ? writeSidecars(files, now) : Map.of();
         Location location = LogPaths.classicCheckpoint(log.root(), version);
-        long bytes = sidecars.stream().mapToLong(FileStatus::size).sum();
+        long bytes = sidecars.values().stream().mapToLong(FileStatus::size).sum();
         try (ActionColumnWriter out =
                 new ActionColumnWriter(log.storage().replace(location), columns(v2))) {
             write(out, protocol);
@@ -96,12 +94,11 @@ public final class CheckpointWriter {
             }
             if (v2) {
                 writeV2Actions(out, sidecars);
-            }
-            // The table-level actions get their own row group, so that loading them reads no file
-            // actions.
-            out.endRowGroup();
-            while (files.hasNext()) {
-                write(out, files.next());
+            } else {
+                // The table-level actions get their own row group, so that loading them reads no
+                // file actions.
+                out.endRowGroup();
+                writeFileActions(files, new InlineOutput(log, out), now);
             }
             lastCheck.run();
             bytes += out.finish().size();
@@ -109,9 +106,7 @@ public final class CheckpointWriter {
         LastCheckpoint.advance(log, version, actions, addFiles, bytes);
         LogFile file = log.find(location).orElseThrow(() -> new IOException(location + " is gone"));
         return new CheckpointReader(
-                log,
-                new Checkpoint(version, List.of(file)),
-                sidecars.stream().map(FileStatus::location).toList());
+                log, new Checkpoint(version, List.of(file)), List.copyOf(sidecars.keySet()));
     }
 
     private List<Field> columns(boolean v2) {
@@ -128,43 +123,57 @@ public final class CheckpointWriter {
         return columns;
     }
 
-    private FileStatus writeSidecar(Iterator<Action> files) throws IOException {
-        Location location = LogPaths.sidecars(log.root()).child(UUID.randomUUID() + ".parquet");
-        try (ActionColumnWriter out =
-                new ActionColumnWriter(log.storage().create(location), fileColumns)) {
-            for (long i = 0; i < SIDECAR_ACTIONS && files.hasNext(); i++) {
-                write(out, files.next());
-            }
-            return out.finish();
+    private Map<Sidecar, FileStatus> writeSidecars(CheckpointFiles files, Instant now)
+            throws IOException {
+        try (SidecarOutput out =
+                new SidecarOutput(log, fileColumns, file -> mayNameAgain(files, file, now))) {
+            writeFileActions(files, out, now);
+            return out.sidecars();
         }
     }
 
-    private void writeV2Actions(ActionColumnWriter out, List<FileStatus> sidecars)
+    /**
+     * Until the new checkpoint is visible, only the previous one keeps log cleanup from deleting
+     * its sidecars. So it must be in the log, and far from expiring.
+     */
+    private boolean mayNameAgain(CheckpointFiles files, Location sidecar, Instant now) {
+        CheckpointReader previous = files.previous().orElseThrow();
+        LogFile file = previous.checkpoint().files().get(0);
+        return previous.sidecars().contains(new Sidecar(sidecar, true))
+                && now.toEpochMilli() - file.modificationTime()
+                        < TableProperty.LOG_RETENTION.get(metadata).toMillis() / 2
+                && log.isUnchanged(file);
+    }
+
+    private void writeFileActions(CheckpointFiles files, FileActionOutput out, Instant now)
+            throws IOException {
+        try (CloseableIterator<AddFile> live = files.live()) {
+            while (live.hasNext()) {
+                AddFile add = live.next();
+                Map<String, Object> fields = ActionFields.of(add);
+                if (typed != null) {
+                    typed.addTo(fields, add);
+                }
+                out.writeAdd(fields);
+                addFiles++;
+            }
+        }
+        out.endAdds();
+        Duration retention = TableProperty.DELETED_FILE_RETENTION.get(metadata);
+        actions += addFiles + new TombstoneWriter(log, files, out, now, retention).write();
+    }
+
+    private void writeV2Actions(ActionColumnWriter out, Map<Sidecar, FileStatus> sidecars)
             throws IOException {
         out.write(CheckpointSchema.CHECKPOINT_METADATA.name(), Map.of("version", version));
-        for (FileStatus sidecar : sidecars) {
-            out.write(
-                    CheckpointSchema.SIDECAR.name(),
-                    Map.of(
-                            "path",
-                            sidecar.name(),
-                            "sizeInBytes",
-                            sidecar.size(),
-                            "modificationTime",
-                            sidecar.modificationTime()));
+        for (Map.Entry<Sidecar, FileStatus> sidecar : sidecars.entrySet()) {
+            out.write(CheckpointSchema.SIDECAR.name(), sidecar.getKey().fields(sidecar.getValue()));
         }
         actions += 1 + sidecars.size();
     }
 
     private void write(ActionColumnWriter out, Action action) throws IOException {
-        Map<String, Object> fields = ActionFields.of(action);
-        if (action instanceof AddFile add) {
-            addFiles++;
-            if (typed != null) {
-                typed.addTo(fields, add);
-            }
-        }
         actions++;
-        out.write(ActionKind.of(action).field(), fields);
+        out.write(ActionKind.of(action).field(), ActionFields.of(action));
     }
 }

@@ -6,6 +6,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.FieldType;
+import io.deltaj.parquet.read.ParquetFooter;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.Location;
 
@@ -28,10 +29,14 @@ final class ParquetFileActions extends LazyIterator<Action> {
     private int rows;
     private int row;
 
-    ParquetFileActions(LogDirectory log, Location location, FileQuery query) {
+    /**
+     * @param footer the row groups to read, or null for all
+     */
+    ParquetFileActions(
+            LogDirectory log, Location location, @Nullable ParquetFooter footer, FileQuery query) {
         this.query = query;
         this.columns = columnsFor(query);
-        this.reader = new ActionColumnReader(log, location, 0, columns);
+        this.reader = new ActionColumnReader(log, location, footer, 0, columns);
         this.structStats = new StructStatsReader(log, location, reader.storedColumns());
     }
 

@@ -7,6 +7,7 @@ import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.FileKey;
 import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.checkpoint.CheckpointReader;
 import io.deltaj.log.checkpoint.FileQuery;
@@ -14,6 +15,8 @@ import io.deltaj.log.files.JsonLogReader;
 import io.deltaj.log.files.LogFileException;
 
 import org.jspecify.annotations.Nullable;
+
+import java.util.function.Consumer;
 
 /**
  * Replays adds and removes from newest to oldest, so the first action seen for a file is its
@@ -23,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class FileReplay extends LazyIterator<Action> {
 
     private final FileQuery query;
+    private final Consumer<Fingerprint> overridden;
     private final FingerprintSet seen = new FingerprintSet();
     private TableState state;
     private CloseableIterator<Action> source;
@@ -31,12 +35,31 @@ final class FileReplay extends LazyIterator<Action> {
     private boolean mayRestart = true;
 
     FileReplay(TableState state, FileQuery query) {
+        this(state, query, fingerprint -> {});
+    }
+
+    /**
+     * @param overridden is told of each of the checkpoint's actions that a later one overrides
+     */
+    FileReplay(TableState state, FileQuery query, Consumer<Fingerprint> overridden) {
+        this.overridden = overridden;
         this.query = query;
         this.state = state.isIntact() ? state : reload(state);
         this.source = deltasOf(this.state);
     }
 
-    private static CloseableIterator<Action> deltasOf(TableState state) {
+    /** Returns the state that is being replayed, which may have been loaded again. */
+    TableState state() {
+        return state;
+    }
+
+    /** Returns the totals of the adds that were returned. */
+    FileTotals totals() {
+        return totals;
+    }
+
+    /** Streams the adds and removes after the checkpoint, newest first. */
+    static CloseableIterator<Action> deltasOf(TableState state) {
         return Iterators.flatMap(
                 Iterators.of(state.deltas().newestFirst()),
                 file ->
@@ -101,6 +124,7 @@ final class FileReplay extends LazyIterator<Action> {
                 if (seen.isEmpty() || !seen.contains(fingerprint(action))) {
                     return action;
                 }
+                overridden.accept(fingerprint(action));
             } else if (seen.add(fingerprint(action))
                     && (action instanceof AddFile ? query.adds() : query.removes())) {
                 return action;
@@ -121,8 +145,11 @@ final class FileReplay extends LazyIterator<Action> {
     }
 
     private static Fingerprint fingerprint(Action action) {
-        return Fingerprint.of(
-                action instanceof AddFile add ? add.key() : ((RemoveFile) action).key());
+        return Fingerprint.of(keyOf(action));
+    }
+
+    static FileKey keyOf(Action action) {
+        return action instanceof AddFile add ? add.key() : ((RemoveFile) action).key();
     }
 
     @Override

@@ -141,6 +141,13 @@ public final class TableState {
         return checkpoint == null ? -1 : checkpoint.version();
     }
 
+    /** Returns the bytes of that checkpoint's own files, without sidecars. */
+    public long checkpointSize() {
+        return checkpoint == null
+                ? 0
+                : checkpoint.checkpoint().files().stream().mapToLong(LogFile::size).sum();
+    }
+
     /** Streams the live adds, the tombstones, or both, in no particular order. */
     public CloseableIterator<Action> files(FileQuery query) {
         return new FileReplay(this, query);

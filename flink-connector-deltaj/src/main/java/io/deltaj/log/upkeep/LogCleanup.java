@@ -1,6 +1,7 @@
 package io.deltaj.log.upkeep;
 
 import io.deltaj.common.CloseableIterator;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.checkpoint.Checkpoint;
 import io.deltaj.log.checkpoint.CheckpointReader;
 import io.deltaj.log.checkpoint.FileQuery;
@@ -15,6 +16,7 @@ import io.deltaj.log.replay.TableState;
 import io.deltaj.storage.FileStatus;
 import io.deltaj.storage.Location;
 
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,6 +27,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -38,19 +41,48 @@ final class LogCleanup {
     /** A younger sidecar may belong to a checkpoint that is still being written. */
     private static final Duration SIDECAR_GRACE = Duration.ofDays(1);
 
-    private LogCleanup() {}
+    /**
+     * What a run has left behind: expired files only if a consumer needs them.
+     *
+     * @param heldAt the version that the slowest consumer needed, if that kept any files
+     */
+    private record Done(Metadata metadata, long cutoff, OptionalLong heldAt) {}
 
-    static void run(TableState state, Instant now) throws IOException {
+    private @Nullable Done done;
+
+    /**
+     * Lists the log only if there may be something new to delete, since a listing grows with the
+     * table's history. The cutoff moves once a day.
+     */
+    void run(TableState state, Instant now) throws IOException {
         if (!state.property(TableProperty.EXPIRED_LOG_CLEANUP)) {
             return;
         }
-        LogDirectory log = state.log();
-        List<LogFile> expired =
-                filesUpTo(state, midnightBefore(now, state.property(TableProperty.LOG_RETENTION)));
-        List<Checkpoint> checkpoints = Checkpoint.completeIn(expired);
-        if (checkpoints.isEmpty()) {
+        long cutoff = midnightBefore(now, state.property(TableProperty.LOG_RETENTION));
+        if (done != null
+                && done.cutoff == cutoff
+                && done.metadata.equals(state.metadata())
+                && (done.heldAt.isEmpty()
+                        || done.heldAt.getAsLong() == ConsumerFiles.oldestSnapshotNeeded(state))) {
             return;
         }
+        List<LogFile> expired = filesUpTo(state, cutoff);
+        List<Checkpoint> checkpoints = Checkpoint.completeIn(expired);
+        OptionalLong heldAt = OptionalLong.empty();
+        if (!checkpoints.isEmpty()) {
+            long needed = deleteUnneeded(state, expired, checkpoints, now);
+            if (needed < checkpoints.get(checkpoints.size() - 1).version()) {
+                heldAt = OptionalLong.of(needed);
+            }
+        }
+        done = new Done(state.metadata(), cutoff, heldAt);
+    }
+
+    /** Returns the oldest version that a consumer needs. */
+    private static long deleteUnneeded(
+            TableState state, List<LogFile> expired, List<Checkpoint> checkpoints, Instant now)
+            throws IOException {
+        LogDirectory log = state.log();
         long needed = ConsumerFiles.oldestSnapshotNeeded(state);
         long kept =
                 checkpoints.stream()
@@ -66,11 +98,12 @@ final class LogCleanup {
         if (expired.isEmpty()
                 || kept < protectedBefore(state)
                 || !isCheckpointReadable(log, kept)) {
-            return;
+            return needed;
         }
         // Check again: a consumer may have registered while the checkpoint was being read.
-        if (ConsumerFiles.oldestSnapshotNeeded(state) < kept) {
-            return;
+        long neededNow = ConsumerFiles.oldestSnapshotNeeded(state);
+        if (neededNow < kept) {
+            return neededNow;
         }
         // Delete commits first, oldest first. A reader that still sees version N can then trust
         // that a missing N + 1 was never written. Checkpoint protection requires the same order.
@@ -92,6 +125,7 @@ final class LogCleanup {
                 expired.size(),
                 kept,
                 log.root());
+        return needed;
     }
 
     private static long midnightBefore(Instant now, Duration age) {
@@ -161,7 +195,7 @@ final class LogCleanup {
             for (Checkpoint checkpoint : LogListing.of(log).checkpoints()) {
                 CheckpointReader.open(log, checkpoint, action -> {})
                         .sidecars()
-                        .forEach(unused::remove);
+                        .forEach(sidecar -> unused.remove(sidecar.location()));
             }
             delete(log, List.copyOf(unused));
         }

@@ -1,7 +1,6 @@
 package io.deltaj.log.upkeep;
 
 import io.deltaj.log.checkpoint.LastCheckpoint;
-import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
 import io.deltaj.log.replay.FileTotals;
@@ -23,14 +22,9 @@ import java.util.Optional;
 final class PostCommitTasks {
     private static final int MAX_COMMITS_APPLIED = 100;
 
-    /**
-     * With this many checkpoint intervals of commits waiting, a checkpoint is skipped: it would be
-     * outdated at once.
-     */
-    private static final long BACKLOG_INTERVALS = 5;
-
     private final LogDirectory log;
     private final LatestState latest;
+    private final LogCleanup cleanup = new LogCleanup();
     private @Nullable TableState state;
     private RunningTotals runningTotals = new RunningTotals();
 
@@ -54,29 +48,19 @@ final class PostCommitTasks {
         if (totals.isPresent() && current.isIntact()) {
             VersionChecksum.write(current, totals.get());
         }
-        int interval = current.property(TableProperty.CHECKPOINT_INTERVAL);
-        if (newestVersion - version < BACKLOG_INTERVALS * interval && isDue(current, interval)) {
-            checkpoint(current, interval, totals.isEmpty());
+        if (CheckpointSchedule.isDue(current)
+                && !CheckpointSchedule.isOutdated(current, newestVersion)) {
+            checkpoint(current, totals.isEmpty());
         }
     }
 
-    /**
-     * A checkpoint is due at each multiple of the interval. It is also due after two intervals
-     * without one, since other writers may crash or never write checkpoints.
-     */
-    private static boolean isDue(TableState state, int interval) {
-        long since = state.version() - Math.max(0, state.checkpointVersion());
-        return since > 0 && (state.version() % interval == 0 || since >= 2L * interval);
-    }
-
-    private void checkpoint(TableState known, int interval, boolean needsChecksum)
-            throws IOException {
+    private void checkpoint(TableState known, boolean needsChecksum) throws IOException {
         TableState current = known;
         if (LastCheckpoint.read(log) > known.checkpointVersion()) {
             current = StateLoader.at(log, known.version()).orElse(known);
             state = current;
         }
-        if (!isDue(current, interval)) {
+        if (!CheckpointSchedule.isDue(current)) {
             return;
         }
         CheckpointTask.Result result = CheckpointTask.write(current, Instant.now());
@@ -86,7 +70,7 @@ final class PostCommitTasks {
             VersionChecksum.write(current, result.totals());
             runningTotals.resumeIfSmall(result.totals());
         }
-        LogCleanup.run(result.state(), Instant.now());
+        cleanup.run(result.state(), Instant.now());
     }
 
     /** Returns null if the version is gone, for example because the table was dropped. */

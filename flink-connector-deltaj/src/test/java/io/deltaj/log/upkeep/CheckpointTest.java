@@ -27,15 +27,18 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 
@@ -196,6 +199,21 @@ class CheckpointTest {
                 .containsEntry("numFiles", 7L)
                 .containsEntry("tableSizeBytes", 70L);
         assertThat(log.update().state().checkpointVersion()).isEqualTo(6);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"comment, 20", "delta.checkpointInterval, 10"})
+    void largeCheckpointIsFollowedByALongerGapUnlessTheTableSetsItsInterval(
+            String property, long next) throws IOException {
+        byte[] noise = new byte[4 << 20];
+        new Random(1).nextBytes(noise);
+        AddFile large =
+                add("large").withTags(Map.of("k", Base64.getEncoder().encodeToString(noise)));
+        raw.commit(
+                Protocol.of(1, 2), Metadata.of(RawLog.SCHEMA).withProperty(property, "10"), large);
+        append(raw.checkpoint().open(), (int) next);
+
+        assertThat(raw.versions(CHECKPOINT)).containsExactly(0L, next);
     }
 
     @Test

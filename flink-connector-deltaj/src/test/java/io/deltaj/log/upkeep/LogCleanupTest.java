@@ -6,6 +6,8 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.files.LogPaths;
+import io.deltaj.log.replay.TableState;
+import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.RawLog;
 
 import org.junit.jupiter.api.Test;
@@ -18,6 +20,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -103,6 +106,31 @@ class LogCleanupTest {
         assertThat(raw.open().earliestCommit()).isEqualTo(earliest);
         assertThat(raw.open().getSnapshotForVersionAsOf(earliest).getAllFiles())
                 .hasSize((int) earliest);
+    }
+
+    @Test
+    void listsTheLogAgainOnlyOnANewDayOrWhenTheSlowestConsumerHasMoved() throws IOException {
+        create(Map.of());
+        consumer("slow", "{\"tableId\":\"ID\",\"phase\":\"changes\",\"version\":4}");
+        FaultyStorage storage = new FaultyStorage();
+        TableState state = DeltaLog.forTable(storage.path(root)).update().state();
+        LogCleanup cleanup = new LogCleanup();
+        Instant now = Instant.now();
+        cleanup.run(state, now);
+        storage.takeCalls();
+        cleanup.run(state, now);
+        assertThat(storage.takeCalls()).noneMatch(call -> call.path().contains("_delta_log"));
+        assertThat(raw.open().earliestCommit()).isEqualTo(2);
+
+        consumer("slow", "{\"tableId\":\"ID\",\"phase\":\"changes\",\"version\":11}");
+        cleanup.run(state, now);
+        storage.takeCalls();
+        cleanup.run(state, now);
+        assertThat(storage.takeCalls()).isEmpty();
+        assertThat(raw.open().earliestCommit()).isEqualTo(4);
+
+        cleanup.run(state, now.plus(Duration.ofDays(32)));
+        assertThat(raw.open().earliestCommit()).isEqualTo(7);
     }
 
     @Test

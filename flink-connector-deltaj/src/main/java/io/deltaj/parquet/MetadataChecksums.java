@@ -11,12 +11,14 @@ import org.jspecify.annotations.Nullable;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.stream.LongStream;
 import java.util.zip.CRC32;
 
 /**
- * Checksums of the footer and the page headers, which Parquet's own checksums do not cover. One
- * flipped bit in a footer can change a timestamp's unit or the bounds used for skipping, and one in
- * a page header can shift a column against the others. Other readers ignore both checksums.
+ * Checksums of the footer, page headers and column indexes, which Parquet's own checksums do not
+ * cover. One flipped bit in a footer can change a timestamp's unit or the bounds used for skipping,
+ * and one in a page header can shift a column against the others. Other readers ignore these
+ * checksums.
  */
 @Internal
 public final class MetadataChecksums {
@@ -29,6 +31,9 @@ public final class MetadataChecksums {
     private static final String HEADERS_KEY = "deltaj.h1";
 
     private static final int DIGITS = 4;
+
+    /** The key whose value is the CRC-32 of the chunk's column index, in hex. */
+    private static final String COLUMN_INDEX_KEY = "deltaj.i1";
 
     private MetadataChecksums() {}
 
@@ -68,14 +73,35 @@ public final class MetadataChecksums {
 
     /** Tells whether a data page's header agrees with its checksum, or the chunk has none. */
     public static boolean isHeaderIntact(ColumnMetaData chunk, int page, PageHeader header) {
-        String checksums = headers(chunk);
+        String checksums = value(chunk, HEADERS_KEY);
         return checksums == null || checksums.startsWith(ofHeader(header), page * DIGITS);
     }
 
-    private static @Nullable String headers(ColumnMetaData chunk) {
+    /** Records the checksum of a chunk's column index, and of the rows at which its pages start. */
+    public static void putColumnIndex(
+            ColumnMetaData chunk, ByteBuffer index, LongStream firstRows) {
+        chunk.addToKey_value_metadata(
+                new KeyValue(COLUMN_INDEX_KEY).setValue(ofColumnIndex(index, firstRows)));
+    }
+
+    /** Tells whether a column index agrees with its checksum, or the chunk has none. */
+    public static boolean isColumnIndexIntact(
+            ColumnMetaData chunk, ByteBuffer index, LongStream firstRows) {
+        String checksum = value(chunk, COLUMN_INDEX_KEY);
+        return checksum == null || checksum.equals(ofColumnIndex(index, firstRows));
+    }
+
+    private static String ofColumnIndex(ByteBuffer index, LongStream firstRows) {
+        CRC32 crc = new CRC32();
+        crc.update(index);
+        firstRows.forEach(row -> crc.update(ByteBuffer.allocate(Long.BYTES).putLong(0, row)));
+        return HexFormat.of().toHexDigits((int) crc.getValue());
+    }
+
+    private static @Nullable String value(ColumnMetaData chunk, String key) {
         if (chunk.isSetKey_value_metadata()) {
             for (KeyValue entry : chunk.key_value_metadata) {
-                if (entry.key.equals(HEADERS_KEY)) {
+                if (entry.key.equals(key)) {
                     return entry.value;
                 }
             }

@@ -82,6 +82,21 @@ public final class DeletionVector {
         return high < buckets.length && buckets[(int) high].contains((int) row);
     }
 
+    /** Returns whether the set has every row from {@code from} up to {@code toExclusive}. */
+    public boolean containsRange(long from, long toExclusive) {
+        for (long row = from; row < toExclusive; row = (row | 0xFFFF_FFFFL) + 1) {
+            long base = row & ~0xFFFF_FFFFL;
+            long end = Math.min(toExclusive - base, 1L << 32);
+            // RoaringBitmap's own test misses some ranges that it has.
+            if (!contains(row)
+                    || buckets[(int) (row >>> 32)].rangeCardinality(row - base, end)
+                            != end - (row - base)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     public boolean containsAll(DeletionVector other) {
         for (int i = 0; i < other.buckets.length; i++) {
             RoaringBitmap theirs = other.buckets[i];

@@ -74,7 +74,7 @@ final class FooterStats {
         if (locations == null) {
             return pages;
         }
-        ColumnIndex index = indexes.bounds(group.columns().get(column), locations.count());
+        ColumnIndex index = indexes.bounds(group.columns().get(column), locations);
         for (int page = 0; page < locations.count(); page++) {
             LeafStats own = of(statistics(index, page), reader, type);
             pages.put(

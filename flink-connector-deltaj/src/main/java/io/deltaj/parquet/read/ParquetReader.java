@@ -5,8 +5,11 @@ import io.deltaj.parquet.Field;
 import io.deltaj.parquet.LeafStats;
 import io.deltaj.parquet.read.convert.LegacyCalendar;
 import io.deltaj.parquet.read.file.CheckedFooter;
+import io.deltaj.parquet.read.file.PageIndexes;
+import io.deltaj.parquet.read.file.PageLocations;
 import io.deltaj.parquet.read.file.RowGroupFetcher;
 import io.deltaj.parquet.read.file.UnreadableFile;
+import io.deltaj.parquet.read.file.WantedPages;
 import io.deltaj.parquet.read.page.ColumnReader;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.InputFile;
@@ -28,7 +31,11 @@ import java.util.Optional;
  */
 @Internal
 public final class ParquetReader implements Closeable {
+    /** Decoding up to this many rows in vain is cheaper than starting another batch. */
+    private static final int MAX_GAP = 256;
+
     private final InputFile file;
+    private final CheckedFooter stored;
     private final List<Field> fields;
     private final ReadOptions options;
     private final ProjectedReaders projection;
@@ -37,6 +44,7 @@ public final class ParquetReader implements Closeable {
     private final @Nullable ColumnBatch reusedBatch;
 
     private long nextRow;
+    private long groupStart;
     private long groupEnd;
     private @Nullable BatchSizer sizer;
     private boolean usable = true;
@@ -57,6 +65,7 @@ public final class ParquetReader implements Closeable {
     private ParquetReader(
             InputFile file, CheckedFooter stored, List<Field> fields, ReadOptions options) {
         this.file = file;
+        this.stored = stored;
         this.fields = fields;
         this.options = options;
         this.projection =
@@ -109,14 +118,16 @@ public final class ParquetReader implements Closeable {
         usable = false;
         ColumnBatch batch =
                 UnreadableFile.naming(file.location(), this::hasRows)
-                        ? UnreadableFile.naming(file.location(), () -> read(groupEnd))
+                        ? UnreadableFile.naming(file.location(), this::read)
                         : null;
         usable = true;
         return batch;
     }
 
+    /** Moves to the next wanted row, if there is one. */
     private boolean hasRows() throws IOException {
-        while (nextRow == groupEnd && groups.hasNext()) {
+        nextRow = nextWanted(nextRow);
+        while (nextRow >= groupEnd && groups.hasNext()) {
             CheckedFooter.Group group = groups.next();
             if (isWanted(group)) {
                 start(group);
@@ -125,26 +136,57 @@ public final class ParquetReader implements Closeable {
         return nextRow < groupEnd;
     }
 
+    private long nextWanted(long from) {
+        return options.wantedRows().next(Math.max(from, options.firstRow()));
+    }
+
     private boolean isWanted(CheckedFooter.Group group) {
         return group.midpoint() >= options.rangeStart()
                 && group.midpoint() < options.rangeEnd()
-                && group.firstRow() + group.rowCount() > options.firstRow()
+                && nextWanted(group.firstRow()) < group.firstRow() + group.rowCount()
                 && options.rowGroupFilter().test(new GroupStats(projection.stats(), group));
     }
 
     private void start(CheckedFooter.Group group) throws IOException {
-        projection.columns().forEach(column -> column.startGroup(group, fetcher));
+        groupStart = group.firstRow();
+        groupEnd = groupStart + group.rowCount();
+        nextRow = nextWanted(groupStart);
+        PageIndexes indexes =
+                nextRow == groupStart && options.wantedRows() == WantedRows.ALL
+                        ? null
+                        : PageIndexes.read(file, stored, projection.chunksIn(group), false);
+        for (ColumnReader column : projection.columns()) {
+            PageLocations pages =
+                    indexes == null ? null : indexes.locations(group, column.leaf().column());
+            column.startGroup(
+                    group,
+                    pages == null
+                            ? null
+                            : new WantedPages(
+                                    pages, row -> nextWanted(groupStart + row) - groupStart),
+                    fetcher);
+        }
         fetcher.fetch();
         sizer = new BatchSizer(projection.columns(), group, options.batchRows());
-        nextRow = group.firstRow();
-        groupEnd = nextRow + group.rowCount();
-        while (nextRow < options.firstRow()) {
-            read(options.firstRow());
-        }
     }
 
-    private ColumnBatch read(long endRow) throws IOException {
-        int rows = Objects.requireNonNull(sizer).nextRows(endRow - nextRow);
+    /** Returns where a batch from the next row ends: at a long gap, or else at the limit. */
+    private long endOfRun(long limit) {
+        long last = nextRow;
+        for (long before = -1; last > before; ) {
+            before = last;
+            last = options.wantedRows().previous(Math.min(last + MAX_GAP, limit - 1));
+        }
+        return last + 1;
+    }
+
+    private ColumnBatch read() throws IOException {
+        long limit = Math.min(groupEnd, nextRow + options.batchRows());
+        for (ColumnReader column : projection.columns()) {
+            column.skipTo(nextRow - groupStart);
+            limit = Math.min(limit, groupStart + column.readableEnd());
+        }
+        int rows = Objects.requireNonNull(sizer).nextRows(endOfRun(limit) - nextRow);
         ColumnBatch batch = reusedBatch == null ? ColumnBatch.of(fields) : reusedBatch;
         batch.reset();
         batch.setFirstRowIndex(nextRow);

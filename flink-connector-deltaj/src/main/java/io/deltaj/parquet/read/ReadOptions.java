@@ -14,6 +14,8 @@ import java.util.function.Supplier;
  * @param rangeStart with {@code rangeEnd} (exclusive), selects the row groups whose middle byte is
  *     in the range, so that ranges which tile a file read each row once
  * @param firstRow rows with a lower index in the file are skipped
+ * @param wantedRows pages without any of them are skipped. A batch begins with a wanted row, and
+ *     may hold other rows too.
  * @param rowGroupFilter false for a row group to skip
  * @param reuseBatches if true, a batch and its bytes are valid only until the next is read;
  *     otherwise for good
@@ -26,6 +28,7 @@ public record ReadOptions(
         long rangeStart,
         long rangeEnd,
         long firstRow,
+        WantedRows wantedRows,
         Predicate<RowGroupStats> rowGroupFilter,
         boolean reuseBatches,
         int batchRows,
@@ -34,7 +37,15 @@ public record ReadOptions(
     /** Every row, by name, in batches that stay valid. */
     public static final ReadOptions DEFAULT =
             new ReadOptions(
-                    false, 0, Long.MAX_VALUE, 0, group -> true, false, 2048, ZoneId::systemDefault);
+                    false,
+                    0,
+                    Long.MAX_VALUE,
+                    0,
+                    WantedRows.ALL,
+                    group -> true,
+                    false,
+                    2048,
+                    ZoneId::systemDefault);
 
     public ReadOptions {
         if (batchRows < 1) {
@@ -48,6 +59,7 @@ public record ReadOptions(
                 rangeStart,
                 rangeEnd,
                 firstRow,
+                wantedRows,
                 rowGroupFilter,
                 reuseBatches,
                 batchRows,
@@ -60,6 +72,7 @@ public record ReadOptions(
                 start,
                 end,
                 firstRow,
+                wantedRows,
                 rowGroupFilter,
                 reuseBatches,
                 batchRows,
@@ -72,6 +85,20 @@ public record ReadOptions(
                 rangeStart,
                 rangeEnd,
                 row,
+                wantedRows,
+                rowGroupFilter,
+                reuseBatches,
+                batchRows,
+                assumedZone);
+    }
+
+    public ReadOptions withWantedRows(WantedRows rows) {
+        return new ReadOptions(
+                matchById,
+                rangeStart,
+                rangeEnd,
+                firstRow,
+                rows,
                 rowGroupFilter,
                 reuseBatches,
                 batchRows,
@@ -84,6 +111,7 @@ public record ReadOptions(
                 rangeStart,
                 rangeEnd,
                 firstRow,
+                wantedRows,
                 filter,
                 reuseBatches,
                 batchRows,
@@ -96,6 +124,7 @@ public record ReadOptions(
                 rangeStart,
                 rangeEnd,
                 firstRow,
+                wantedRows,
                 rowGroupFilter,
                 reuse,
                 batchRows,
@@ -108,6 +137,7 @@ public record ReadOptions(
                 rangeStart,
                 rangeEnd,
                 firstRow,
+                wantedRows,
                 rowGroupFilter,
                 reuseBatches,
                 rows,
@@ -120,6 +150,7 @@ public record ReadOptions(
                 rangeStart,
                 rangeEnd,
                 firstRow,
+                wantedRows,
                 rowGroupFilter,
                 reuseBatches,
                 batchRows,

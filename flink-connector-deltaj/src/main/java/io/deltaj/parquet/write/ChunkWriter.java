@@ -180,6 +180,12 @@ final class ChunkWriter {
             Util.writeOffsetIndex(offsets, offsetIndex);
             writeColumnIndex(columnIndex);
         }
+        if (columnIndex.size() > 0) {
+            MetadataChecksums.putColumnIndex(
+                    metadata,
+                    ByteBuffer.wrap(columnIndex.toByteArray()),
+                    pages.stream().mapToLong(Page::firstRow));
+        }
         return new WrittenChunk(
                 new ColumnChunk(0).setMeta_data(metadata),
                 columnIndex.toByteArray(),

@@ -18,12 +18,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 
 class DeletionVectorTest {
     private final Storage storage = Storage.of(Map.of());
@@ -190,5 +192,55 @@ class DeletionVectorTest {
 
     private Location root() {
         return Location.of(folder);
+    }
+
+    @Test
+    void rangesAndSetOperationsAgreeWithASortedSet() {
+        Random random = new Random(5);
+        for (int round = 0; round < 200; round++) {
+            TreeSet<Long> rows = new TreeSet<>();
+            TreeSet<Long> others = new TreeSet<>();
+            DeletionVector vector = someRanges(random, rows);
+            DeletionVector other = someRanges(random, others);
+            for (int probe = 0; probe < 20; probe++) {
+                long row = nearAnEdge(random);
+                long end = row + 1 + random.nextInt(50);
+                assertThat(vector.previous(row))
+                        .isEqualTo(Objects.requireNonNullElse(rows.floor(row), -1L));
+                assertThat(vector.containsRange(row, end))
+                        .isEqualTo(rows.subSet(row, end).size() == end - row);
+            }
+            int count = random.nextInt(rows.size() + 5);
+            assertThat(listed(vector.first(count))).isEqualTo(rows.stream().limit(count).toList());
+            assertThat(vector.containsAll(vector.first(count))).isTrue();
+            assertThat(vector.containsAll(other)).isEqualTo(rows.containsAll(others));
+            assertThat(vector.intersects(other)).isEqualTo(!Collections.disjoint(rows, others));
+
+            vector.retainAll(other);
+            rows.retainAll(others);
+            assertThat(listed(vector)).isEqualTo(List.copyOf(rows));
+        }
+    }
+
+    private static DeletionVector someRanges(Random random, TreeSet<Long> model) {
+        DeletionVector vector = new DeletionVector();
+        for (int ranges = random.nextInt(6); ranges > 0; ranges--) {
+            long from = nearAnEdge(random);
+            long to = from + random.nextInt(200);
+            vector.addRange(from, to);
+            LongStream.range(from, to).forEach(model::add);
+        }
+        return vector;
+    }
+
+    private static long nearAnEdge(Random random) {
+        long[] edges = {150, 1 << 16, 1L << 31, 1L << 32, 3L << 32};
+        return edges[random.nextInt(edges.length)] - 150 + random.nextInt(300);
+    }
+
+    private static List<Long> listed(DeletionVector vector) {
+        List<Long> rows = new ArrayList<>();
+        vector.forEach(rows::add);
+        return rows;
     }
 }

@@ -51,7 +51,8 @@ public final class DataFileReader implements Closeable {
         ReadOptions options =
                 layout.options()
                         .withRange(slice.start(), slice.end())
-                        .withFirstRow(filter.firstCandidate(firstRow))
+                        .withFirstRow(firstRow)
+                        .withWantedRows(filter.candidates())
                         .withRowGroupFilter(layout.rowGroupFilter());
         this.file =
                 ParquetReader.open(
@@ -135,9 +136,6 @@ public final class DataFileReader implements Closeable {
             RowSelection rows = filter.select(batch.firstRowIndex(), batch.size());
             if (rows.size() > 0) {
                 return view(batch, rows);
-            }
-            if (filter.firstCandidate(batch.firstRowIndex()) == Long.MAX_VALUE) {
-                break;
             }
         }
         return null;

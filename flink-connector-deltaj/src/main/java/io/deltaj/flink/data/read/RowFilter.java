@@ -3,10 +3,14 @@ package io.deltaj.flink.data.read;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorReader;
+import io.deltaj.parquet.read.WantedRows;
 import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
-/** Applies a slice's deletion vectors. A batch in which they list no row needs no work per row. */
+/**
+ * Applies a slice's deletion vectors. A batch in which they list no row, or all, needs no work per
+ * row.
+ */
 final class RowFilter {
     private final DeletionVector rows;
 
@@ -33,18 +37,30 @@ final class RowFilter {
         return new RowFilter(kept, true);
     }
 
-    /**
-     * Returns the first row at or after {@code from} that may be selected, or {@code
-     * Long.MAX_VALUE}.
-     */
-    long firstCandidate(long from) {
-        return keep ? next(from) : from;
+    /** Returns the rows that may be selected. */
+    WantedRows candidates() {
+        if (!keep) {
+            return WantedRows.ALL;
+        }
+        return new WantedRows() {
+            @Override
+            public long next(long from) {
+                return RowFilter.this.next(from);
+            }
+
+            @Override
+            public long previous(long from) {
+                return rows.previous(from);
+            }
+        };
     }
 
     RowSelection select(long first, int size) {
         long listed = next(first);
         if (listed >= first + size) {
             return new RowSelection(first, keep ? 0 : size, null);
+        } else if (rows.containsRange(first, first + size)) {
+            return new RowSelection(first, keep ? size : 0, null);
         }
         int[] positions = new int[size];
         int count = 0;

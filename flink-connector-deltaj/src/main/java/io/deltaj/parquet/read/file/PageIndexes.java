@@ -1,6 +1,7 @@
 package io.deltaj.parquet.read.file;
 
 import io.deltaj.common.Internal;
+import io.deltaj.parquet.MetadataChecksums;
 import io.deltaj.storage.InputFile;
 
 import org.apache.parquet.format.ColumnChunk;
@@ -11,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 import shaded.parquet.org.apache.thrift.TBase;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * The page indexes of some columns of some row groups, fetched in one read. A file is complete
@@ -69,9 +72,17 @@ public final class PageIndexes {
     }
 
     /** Returns the bounds of a chunk's pages, or null if the file does not tell. */
-    public @Nullable ColumnIndex bounds(ColumnChunk chunk, int pageCount) {
+    public @Nullable ColumnIndex bounds(ColumnChunk chunk, PageLocations pages) {
+        int pageCount = pages.count();
         ColumnIndex index = new ColumnIndex();
         return parse(index, chunk.column_index_offset, chunk.column_index_length)
+                        && MetadataChecksums.isColumnIndexIntact(
+                                chunk.meta_data,
+                                ByteBuffer.wrap(
+                                        bytes,
+                                        (int) (chunk.column_index_offset - start),
+                                        chunk.column_index_length),
+                                IntStream.range(0, pageCount).mapToLong(pages::firstRow))
                         && index.getNull_pagesSize() == pageCount
                         && index.getMin_valuesSize() == pageCount
                         && index.getMax_valuesSize() == pageCount

@@ -7,6 +7,7 @@ import io.deltaj.parquet.read.file.RowGroupFetcher;
 import io.deltaj.parquet.read.file.StoredField;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
 import io.deltaj.parquet.read.file.UnreadableFile;
+import io.deltaj.parquet.read.file.WantedPages;
 import io.deltaj.parquet.vector.BytesVector;
 import io.deltaj.parquet.vector.ColumnVector;
 import io.deltaj.storage.InputFile;
@@ -29,6 +30,12 @@ public final class ColumnReader {
     private final StoredField.Leaf leaf;
     private final ChunkInput input;
     private final PageReader pages;
+    private @Nullable WantedPages wanted;
+    private long groupRows;
+
+    /** The next record, counted from the start of the row group. */
+    private long row;
+
     private int leftInPage;
 
     /** The unread records that begin in the current page, for a column in a list or map. */
@@ -60,10 +67,63 @@ public final class ColumnReader {
         return leaf;
     }
 
-    public void startGroup(CheckedFooter.Group group, RowGroupFetcher fetcher) {
+    /** Starts a row group. If pages are given, no other page can be read. */
+    public void startGroup(
+            CheckedFooter.Group group, @Nullable WantedPages only, RowGroupFetcher fetcher) {
         ColumnMetaData chunk = group.chunk(leaf.column());
-        fetcher.request(chunk, input);
-        pages.startChunk(chunk);
+        fetcher.request(chunk, only, input);
+        pages.startChunk(chunk, only == null ? null : only.locations());
+        wanted = only;
+        groupRows = group.rowCount();
+        row = 0;
+        leavePage();
+    }
+
+    private void leavePage() {
+        leftInPage = 0;
+        recordsInPage = 0;
+        aheadAt = aheadEnd;
+    }
+
+    /** Returns the row of the group before which a read from the next record must end. */
+    public long readableEnd() {
+        return wanted == null ? groupRows : wanted.endOfStretch(row);
+    }
+
+    /**
+     * Moves forward to a row of the group. That may overwrite the values of the last read, unless
+     * pages are kept.
+     */
+    public void skipTo(long target) throws IOException {
+        if (target == row) {
+            return;
+        } else if (wanted != null) {
+            int page = wanted.locations().pageOf(target);
+            if (page != pages.page()) {
+                leavePage();
+                pages.jumpTo(page);
+                row = wanted.locations().firstRow(page);
+                nextPage(null);
+            }
+        } else if (!isRepeated() && target - row >= leftInPage) {
+            row += leftInPage;
+            row += pages.next(target - row);
+            leftInPage = pages.slots();
+        }
+        if (!isRepeated()) {
+            drop((int) (target - row));
+        } else if (target > row) {
+            readRepeated(null, target - row, true);
+        }
+        row = target;
+    }
+
+    private void drop(int count) {
+        int found = pages.definition.skip(count, leaf.nesting().definition());
+        if (found > 0) {
+            pages.values().skip(found);
+        }
+        leftInPage -= count;
     }
 
     public void endGroup() {
@@ -144,8 +204,9 @@ public final class ColumnReader {
     public void read(@Nullable ColumnVector values, int records) throws IOException {
         slots = 0;
         present = 0;
+        row += records;
         if (isRepeated()) {
-            readRepeated(values, records);
+            readRepeated(values, records, false);
             return;
         }
         reserve(records);
@@ -157,31 +218,38 @@ public final class ColumnReader {
         }
     }
 
-    private void readRepeated(@Nullable ColumnVector values, int records) throws IOException {
-        int begun = 0;
-        while (aheadAt < aheadEnd || lookAhead(values)) {
+    private void readRepeated(@Nullable ColumnVector values, long records, boolean skip)
+            throws IOException {
+        long begun = 0;
+        while (aheadAt < aheadEnd || lookAhead(values, begun == records)) {
             int end = aheadAt;
-            int begunBefore = begun;
+            long begunBefore = begun;
             while (end < aheadEnd && (begun < records || ahead[end] != 0)) {
                 begun += ahead[end++] == 0 ? 1 : 0;
             }
-            recordsInPage -= begun - begunBefore;
-            reserve(end - aheadAt);
-            System.arraycopy(ahead, aheadAt, repetitions, slots, end - aheadAt);
-            take(values, end - aheadAt);
+            recordsInPage -= (int) (begun - begunBefore);
+            if (skip) {
+                drop(end - aheadAt);
+            } else {
+                reserve(end - aheadAt);
+                System.arraycopy(ahead, aheadAt, repetitions, slots, end - aheadAt);
+                take(values, end - aheadAt);
+            }
             aheadAt = end;
             if (end < aheadEnd) {
                 break;
             }
         }
         UnreadableFile.check(
-                begun == records && repetitions[0] == 0,
+                begun == records && (skip || repetitions[0] == 0),
                 "a column's rows differ from its row group's");
     }
 
-    private boolean lookAhead(@Nullable ColumnVector values) throws IOException {
+    private boolean lookAhead(@Nullable ColumnVector values, boolean inLastRecord)
+            throws IOException {
         if (leftInPage == 0) {
-            if (!pages.hasNext()) {
+            // In a chunk with an offset index no record continues in the next page.
+            if (!pages.hasNext() || (inLastRecord && wanted != null)) {
                 return false;
             }
             nextPage(values);
@@ -196,10 +264,17 @@ public final class ColumnReader {
         if (values instanceof BytesVector bytes && pages.reuses(bytes.data())) {
             bytes.detach();
         }
-        leftInPage = pages.next();
+        pages.next(0);
+        leftInPage = pages.slots();
         if (isRepeated()) {
             countRecords();
         }
+        // A wrong row number in the index would shift this column against the others.
+        UnreadableFile.check(
+                wanted == null
+                        || wanted.locations().rowCount(pages.page())
+                                == (isRepeated() ? recordsInPage : leftInPage),
+                "a page's rows differ from its index");
     }
 
     private void countRecords() {

@@ -25,14 +25,25 @@ final class DeltaBytesDecoder implements ValueDecoder {
     @Override
     public void read(ColumnVector into, int count) {
         for (int i = 0; i < count; i++) {
-            int shared = sharedLengths == null ? 0 : (int) sharedLengths.next();
-            UnreadableFile.check(
-                    shared >= 0 && shared <= value.size(), "a prefix is longer than its value");
-            int length = (int) lengths.next();
-            value.setSize(shared);
-            value.write(in.bytes, in.take(length), length);
+            next();
             ((BytesVector) into).append(value.bytes(), 0, value.size());
         }
+    }
+
+    @Override
+    public void skip(int count) {
+        for (int i = 0; i < count; i++) {
+            next();
+        }
+    }
+
+    private void next() {
+        int shared = sharedLengths == null ? 0 : (int) sharedLengths.next();
+        UnreadableFile.check(
+                shared >= 0 && shared <= value.size(), "a prefix is longer than its value");
+        int length = (int) lengths.next();
+        value.setSize(shared);
+        value.write(in.bytes, in.take(length), length);
     }
 
     @Override

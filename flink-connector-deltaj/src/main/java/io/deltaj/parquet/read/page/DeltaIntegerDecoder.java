@@ -77,6 +77,13 @@ final class DeltaIntegerDecoder implements ValueDecoder {
         }
     }
 
+    @Override
+    public void skip(int count) {
+        for (int i = 0; i < count; i++) {
+            next();
+        }
+    }
+
     long next() {
         if (atFirst) {
             atFirst = false;

@@ -87,6 +87,11 @@ final class DictionaryDecoder implements ValueDecoder {
         }
     }
 
+    @Override
+    public void skip(int count) {
+        page.skip(count, 0);
+    }
+
     private void lookUp(int[] entries, int[] out, int at, int count) {
         for (int i = 0; i < count; i++) {
             out[at + i] = entries[ids[i]];

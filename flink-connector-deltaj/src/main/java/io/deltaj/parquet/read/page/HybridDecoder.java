@@ -75,6 +75,32 @@ final class HybridDecoder {
         return reached;
     }
 
+    /** Passes {@code count} values, and returns how many of them are at least {@code threshold}. */
+    int skip(int count, int threshold) {
+        int reached = 0;
+        for (int left = count, step; left > 0; left -= step) {
+            while (runLeft == 0) {
+                nextRun();
+            }
+            step = (int) Math.min(runLeft, left);
+            if (!packed) {
+                reached += repeatedValue >= threshold ? step : 0;
+            } else if (threshold == 0) {
+                bitPosition += (long) step * width;
+                reached += step;
+            } else if (width == 1 && threshold == 1) {
+                step = Math.min(step, Long.SIZE - Byte.SIZE);
+                reached += Long.bitCount(take(step) & ((1L << step) - 1));
+            } else {
+                for (int i = 0; i < step; i++) {
+                    reached += ((int) take(width) & mask) >= threshold ? 1 : 0;
+                }
+            }
+            runLeft -= step;
+        }
+        return reached;
+    }
+
     private void unpack(int[] out, int from, int to) {
         int at = from;
         if (width < Byte.SIZE) {

@@ -2,6 +2,7 @@ package io.deltaj.parquet.read.page;
 
 import io.deltaj.parquet.MetadataChecksums;
 import io.deltaj.parquet.read.file.ChunkInput;
+import io.deltaj.parquet.read.file.PageLocations;
 import io.deltaj.parquet.read.file.StoredField.Nesting;
 import io.deltaj.parquet.read.file.UnreadableFile;
 
@@ -39,8 +40,10 @@ final class PageReader {
     private final boolean keepPages;
 
     private ColumnMetaData chunk = new ColumnMetaData();
+    private @Nullable PageLocations locations;
     private long slotsLeft;
     private int dataPages;
+    private int pageSlots;
     private @Nullable DictionaryDecoder dictionary;
     private byte[] buffer = {};
 
@@ -58,15 +61,16 @@ final class PageReader {
         this.keepPages = keepPages;
     }
 
-    void startChunk(ColumnMetaData next) {
+    void startChunk(ColumnMetaData next, @Nullable PageLocations pages) {
         chunk = next;
+        locations = pages;
         slotsLeft = next.num_values;
         dataPages = 0;
         dictionary = null;
     }
 
     boolean hasNext() {
-        return slotsLeft != 0;
+        return locations == null ? slotsLeft != 0 : dataPages < locations.count();
     }
 
     /** Returns whether {@link #next} may overwrite this array. */
@@ -74,34 +78,93 @@ final class PageReader {
         return bytes == buffer;
     }
 
-    /** Moves to the next data page that is not empty, and returns its number of levels. */
-    int next() throws IOException {
-        UnreadableFile.check(slotsLeft > 0, "a column has fewer rows than its row group");
-        int slots = 0;
-        while (slots == 0) {
-            PageHeader header = input.readHeader();
-            int start = input.take(header.compressed_page_size);
-            verify(header, start);
-            if (header.type == PageType.DATA_PAGE && header.isSetData_page_header()) {
-                slots = startVersion1(header, start);
-            } else if (header.type == PageType.DATA_PAGE_V2 && header.isSetData_page_header_v2()) {
-                slots = startVersion2(header, start);
-            } else if (header.type == PageType.DICTIONARY_PAGE
-                    && header.isSetDictionary_page_header()) {
-                PageCursor entries = expand(header, start, 0, chunk.codec, true);
-                dictionary =
-                        new DictionaryDecoder(
-                                type, entries, header.dictionary_page_header.num_values);
+    /** Makes a page of the chunk's locations the next one. */
+    void jumpTo(int page) {
+        dataPages = page;
+    }
+
+    /** Returns the number in its chunk of the current data page. */
+    int page() {
+        return dataPages - 1;
+    }
+
+    /**
+     * Passes, without decompressing them, the pages that are empty or lie within the next {@code
+     * slots} levels. Moves to the page after them, and returns the number of levels passed.
+     */
+    long next(long slots) throws IOException {
+        for (long passed = 0; ; ) {
+            PageHeader header = nextDataHeader();
+            if (passed + slotsOf(header) > slots) {
+                start(header);
+                return passed;
+            }
+            input.skip(header.compressed_page_size);
+            passed += slotsOf(header);
+        }
+    }
+
+    /** Returns the number of levels in the current page. */
+    int slots() {
+        return pageSlots;
+    }
+
+    private PageHeader nextDataHeader() throws IOException {
+        UnreadableFile.check(hasNext(), "a column has fewer rows than its row group");
+        if (locations != null) {
+            if (dictionary == null && locations.hasDictionary()) {
+                readDictionary(input.readHeader());
+            }
+            input.skipTo(locations.offset(dataPages));
+        }
+        PageHeader header = input.readHeader();
+        for (; !isData(header); header = input.readHeader()) {
+            if (header.type == PageType.INDEX_PAGE) {
+                input.skip(header.compressed_page_size);
             } else {
-                UnreadableFile.check(header.type == PageType.INDEX_PAGE, "a page lacks its header");
+                readDictionary(header);
             }
         }
         UnreadableFile.check(
-                slots > 0 && slots <= slotsLeft, "a page has more values than its column");
+                header.type == PageType.DATA_PAGE_V2
+                        || MetadataChecksums.isHeaderIntact(chunk, dataPages, header),
+                "a page's header fails its checksum");
+        int slots = slotsOf(header);
+        UnreadableFile.check(
+                slots >= 0 && slots <= slotsLeft, "a page has more values than its column");
         slotsLeft -= slots;
+        dataPages++;
+        return header;
+    }
+
+    private static boolean isData(PageHeader header) {
+        return (header.type == PageType.DATA_PAGE && header.isSetData_page_header())
+                || (header.type == PageType.DATA_PAGE_V2 && header.isSetData_page_header_v2());
+    }
+
+    private static int slotsOf(PageHeader header) {
+        return header.type == PageType.DATA_PAGE
+                ? header.data_page_header.num_values
+                : header.data_page_header_v2.num_values;
+    }
+
+    private void readDictionary(PageHeader header) throws IOException {
+        UnreadableFile.check(
+                header.type == PageType.DICTIONARY_PAGE && header.isSetDictionary_page_header(),
+                "a page lacks its header");
+        PageCursor entries = expand(header, take(header), 0, chunk.codec, true);
+        dictionary = new DictionaryDecoder(type, entries, header.dictionary_page_header.num_values);
+    }
+
+    private void start(PageHeader header) throws IOException {
+        if (header.type == PageType.DATA_PAGE) {
+            startVersion1(header, take(header));
+        } else {
+            startVersion2(header, take(header));
+        }
+        pageSlots = slotsOf(header);
         values = null;
-        bytesPerValue = bytesPerValue(slots);
-        return slots;
+        bytesPerValue = bytesPerValue(pageSlots);
     }
 
     /**
@@ -129,25 +192,24 @@ final class PageReader {
         return values;
     }
 
-    private void verify(PageHeader header, int start) {
+    /** Consumes and verifies a page's content, and returns where it starts in the input. */
+    private int take(PageHeader header) throws IOException {
+        int start = input.take(header.compressed_page_size);
         if (header.isSetCrc()) {
             CRC32 checksum = new CRC32();
             checksum.update(input.buffer(), start, header.compressed_page_size);
             UnreadableFile.check(
                     (int) checksum.getValue() == header.crc, "a page fails its checksum");
         }
+        return start;
     }
 
-    private int startVersion1(PageHeader header, int start) {
-        UnreadableFile.check(
-                MetadataChecksums.isHeaderIntact(chunk, dataPages++, header),
-                "a page's header fails its checksum");
+    private void startVersion1(PageHeader header, int start) {
         DataPageHeader page = header.data_page_header;
         encoding = page.encoding;
         valueBytes = expand(header, start, 0, chunk.codec, isKept());
         repetition = levels(page.repetition_level_encoding, nesting.repetition(), page.num_values);
         definition = levels(page.definition_level_encoding, nesting.definition(), page.num_values);
-        return page.num_values;
     }
 
     private HybridDecoder levels(Encoding levelEncoding, int maxLevel, int count) {
@@ -182,7 +244,7 @@ final class PageReader {
         return Integer.SIZE - Integer.numberOfLeadingZeros(maxLevel);
     }
 
-    private int startVersion2(PageHeader header, int start) {
+    private void startVersion2(PageHeader header, int start) {
         DataPageHeaderV2 page = header.data_page_header_v2;
         encoding = page.encoding;
         int levelBytes =
@@ -194,7 +256,6 @@ final class PageReader {
                 levels(valueBytes.slice(page.repetition_levels_byte_length), nesting.repetition());
         definition =
                 levels(valueBytes.slice(page.definition_levels_byte_length), nesting.definition());
-        return page.num_values;
     }
 
     private boolean isKept() {

@@ -38,6 +38,17 @@ final class PlainDecoder implements ValueDecoder {
         }
     }
 
+    @Override
+    public void skip(int count) {
+        if (width > 0) {
+            in.take((long) count * width);
+            return;
+        }
+        for (int i = 0; i < count; i++) {
+            in.take(LittleEndian.getInt(in.bytes, in.take(Integer.BYTES)));
+        }
+    }
+
     private void readNumbers(ColumnVector into, int count) {
         int start = in.take((long) count * width);
         ByteBuffer source =

@@ -1,7 +1,6 @@
 package io.deltaj.parquet.read.page;
 
 import io.deltaj.parquet.read.file.UnreadableFile;
-import io.deltaj.parquet.vector.BooleanVector;
 import io.deltaj.parquet.vector.ColumnVector;
 
 import org.apache.parquet.format.Encoding;
@@ -13,6 +12,8 @@ interface ValueDecoder {
 
     /** Appends the next values to a vector of the column's physical type. */
     void read(ColumnVector into, int count);
+
+    void skip(int count);
 
     /** The lengths of a page's values, in order. */
     interface Lengths {
@@ -38,9 +39,9 @@ interface ValueDecoder {
         if (isDictionary(encoding) && dictionary != null) {
             return dictionary.startPage(in);
         } else if (stored == Type.BOOLEAN && encoding == Encoding.PLAIN) {
-            return booleans(HybridDecoder.ofPacked(in, 1));
+            return new BooleanDecoder(HybridDecoder.ofPacked(in, 1));
         } else if (stored == Type.BOOLEAN && encoding == Encoding.RLE) {
-            return booleans(new HybridDecoder(in.prefixedSlice(), 1));
+            return new BooleanDecoder(new HybridDecoder(in.prefixedSlice(), 1));
         } else if (encoding == Encoding.PLAIN) {
             return new PlainDecoder(type, in);
         } else if (encoding == Encoding.DELTA_BINARY_PACKED && integer) {
@@ -58,18 +59,6 @@ interface ValueDecoder {
 
     static boolean isDictionary(Encoding encoding) {
         return encoding == Encoding.PLAIN_DICTIONARY || encoding == Encoding.RLE_DICTIONARY;
-    }
-
-    private static ValueDecoder booleans(HybridDecoder decoder) {
-        return (into, count) -> {
-            int[] bits = new int[count];
-            decoder.read(bits, 0, count, 0);
-            int at = into.size();
-            boolean[] values = ((BooleanVector) into).extend(count);
-            for (int i = 0; i < count; i++) {
-                values[at + i] = bits[i] != 0;
-            }
-        };
     }
 
     /**

@@ -47,6 +47,12 @@ public record HashRange(long first, long last) {
         return first <= other.last && other.first <= last;
     }
 
+    /** Returns the fraction of another range that lies in this one. */
+    public double shareOf(HashRange other) {
+        long common = Math.min(last, other.last) - Math.max(first, other.first) + 1;
+        return (double) Math.max(0, common) / (double) (other.last - other.first + 1);
+    }
+
     /** Returns the smallest range that covers both. */
     public HashRange hull(HashRange other) {
         return new HashRange(Math.min(first, other.first), Math.max(last, other.last));

@@ -9,7 +9,8 @@ import java.io.Serializable;
 
 /**
  * The hash that sends all rows of a key to one writer. It has no secret, so every process computes
- * the same values, and they must not change between releases. An instance is not thread-safe.
+ * the same values, and they must not change between releases, because {@link RangeTag} stores them.
+ * An instance is not thread-safe.
  */
 @Internal
 public final class RoutingHash implements Serializable {
@@ -27,12 +28,19 @@ public final class RoutingHash implements Serializable {
 
     /** A row with a null in its key gets an arbitrary hash, and its writer refuses it. */
     public int of(RowData row) {
-        if (encoder == null || hasher == null) {
+        if (encoder == null) {
             encoder = key.encoder(rowType);
-            hasher = new KeyHasher(0, 0);
         }
         encoder.encode(row);
-        hasher.hash(encoder.bytes(), encoder.length());
+        return ofEncoded(encoder.bytes(), encoder.length());
+    }
+
+    /** Takes the bytes of a {@link KeyEncoder}. */
+    public int ofEncoded(byte[] bytes, int length) {
+        if (hasher == null) {
+            hasher = new KeyHasher(0, 0);
+        }
+        hasher.hash(bytes, length);
         return (int) hasher.low();
     }
 }

@@ -22,21 +22,32 @@ public final class SinkSerializers {
             new StateFormat<>(
                     "writer result of a deltaj sink",
                     (out, flush) -> writeFlushes(out, List.of(flush)),
-                    List.of(in -> readFlushesV1(in).get(0)));
+                    readers((in, results) -> readFlushes(in, results).get(0)));
 
     public static final SimpleVersionedSerializer<Committable> COMMITTABLE =
             new StateFormat<>(
                     "committable of a deltaj sink",
                     SinkSerializers::writeCommittable,
-                    List.of(SinkSerializers::readCommittableV1));
+                    readers(SinkSerializers::readCommittable));
 
     public static final SimpleVersionedSerializer<AggregatorState> AGGREGATOR =
             new StateFormat<>(
                     "aggregator state of a deltaj sink",
                     SinkSerializers::writeState,
-                    List.of(SinkSerializers::readStateV1));
+                    readers(SinkSerializers::readState));
 
     private SinkSerializers() {}
+
+    private interface Reader<T> {
+        T read(DataInput in, StateCodec.Reader<WriteResult> results) throws IOException;
+    }
+
+    /** Versions 1 and 2 differ only in the form of a {@link WriteResult}. */
+    private static <T> List<StateCodec.Reader<T>> readers(Reader<T> reader) {
+        return List.of(
+                in -> reader.read(in, WriteResultCodec::readV1),
+                in -> reader.read(in, WriteResultCodec::readV2));
+    }
 
     private static void writeCommittable(DataOutput out, Committable committable)
             throws IOException {
@@ -50,7 +61,8 @@ public final class SinkSerializers {
         writeFlushes(out, committable.flushes());
     }
 
-    private static Committable readCommittableV1(DataInput in) throws IOException {
+    private static Committable readCommittable(DataInput in, StateCodec.Reader<WriteResult> results)
+            throws IOException {
         return new Committable(
                 StateCodec.readString(in),
                 StateCodec.readString(in),
@@ -59,7 +71,7 @@ public final class SinkSerializers {
                 in.readLong(),
                 in.readLong(),
                 StateCodec.readString(in),
-                readFlushesV1(in));
+                readFlushes(in, results));
     }
 
     private static void writeState(DataOutput out, AggregatorState state) throws IOException {
@@ -73,7 +85,8 @@ public final class SinkSerializers {
         writeFlushes(out, state.held());
     }
 
-    private static AggregatorState readStateV1(DataInput in) throws IOException {
+    private static AggregatorState readState(DataInput in, StateCodec.Reader<WriteResult> results)
+            throws IOException {
         return new AggregatorState(
                 StateCodec.readNullable(in, StateCodec::readString),
                 StateCodec.readString(in),
@@ -82,7 +95,7 @@ public final class SinkSerializers {
                 in.readLong(),
                 in.readBoolean(),
                 in.readBoolean(),
-                readFlushesV1(in));
+                readFlushes(in, results));
     }
 
     /** Stores each layout once: a wide schema would outweigh the files of every writer. */
@@ -99,15 +112,16 @@ public final class SinkSerializers {
                 });
     }
 
-    private static List<Flush> readFlushesV1(DataInput in) throws IOException {
-        List<WrittenLayout> layouts = StateCodec.readList(in, SinkSerializers::readLayoutV1);
+    private static List<Flush> readFlushes(DataInput in, StateCodec.Reader<WriteResult> results)
+            throws IOException {
+        List<WrittenLayout> layouts = StateCodec.readList(in, SinkSerializers::readLayout);
         return StateCodec.readList(
                 in,
                 source ->
                         new Flush(
                                 layouts.get(source.readInt()),
                                 source.readLong(),
-                                WriteResultCodec.readV1(source)));
+                                results.read(source)));
     }
 
     private static void writeLayout(DataOutput out, WrittenLayout layout) throws IOException {
@@ -116,7 +130,7 @@ public final class SinkSerializers {
         out.writeBoolean(layout.evolved());
     }
 
-    private static WrittenLayout readLayoutV1(DataInput in) throws IOException {
+    private static WrittenLayout readLayout(DataInput in) throws IOException {
         return new WrittenLayout(
                 StateCodec.readAction(in, Metadata.class),
                 StateCodec.readSchema(in),

@@ -4,8 +4,10 @@ import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What one flush of one writer made durable. It is stored in checkpoints. */
 @Internal
@@ -58,7 +60,8 @@ public sealed interface WriteResult {
      * Changes by key: first delete the keys in {@code deletedKeyFiles}, then put the live rows of
      * {@code files}.
      */
-    record Upserted(List<AddFile> files, List<String> deletedKeyFiles) implements Rewritable {
+    record Upserted(List<AddFile> files, List<String> deletedKeyFiles, @Nullable Hint hint)
+            implements Rewritable {
         public Upserted {
             files = List.copyOf(files);
             deletedKeyFiles = List.copyOf(deletedKeyFiles);
@@ -66,22 +69,33 @@ public sealed interface WriteResult {
 
         /**
          * Returns the result as an upsert. Appended rows are puts: the table may have got its key
-         * while they were pending, and an upsert without deletes is stored like an append.
+         * while they were pending, and format 1 stores an upsert without deletes like an append.
          */
         public static Upserted of(WriteResult result) {
             return result instanceof Appended
-                    ? new Upserted(result.files(), List.of())
+                    ? new Upserted(result.files(), List.of(), null)
                     : (Upserted) result;
         }
 
         @Override
         public List<String> sideFiles() {
-            return deletedKeyFiles;
+            return hint == null
+                    ? deletedKeyFiles
+                    : Stream.concat(deletedKeyFiles.stream(), hint.changeFiles().stream()).toList();
         }
 
+        /** Returns the URIs of the files that nothing needs once the result is committed. */
+        public List<String> temporaryFiles() {
+            return Stream.concat(
+                            deletedKeyFiles.stream(),
+                            Stream.ofNullable(hint == null ? null : hint.file()))
+                    .toList();
+        }
+
+        /** Drops the hint, which names rows of the old files. */
         @Override
         public Upserted withFiles(List<AddFile> rewritten) {
-            return new Upserted(rewritten, deletedKeyFiles);
+            return new Upserted(rewritten, deletedKeyFiles, null);
         }
     }
 

@@ -5,26 +5,56 @@ import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 
 /**
- * The stored form of a {@link WriteResult}: data files, side files, and the bytes of a statement's
- * edits. It has no type tag, so the type follows from which parts are empty.
+ * The stored form of a {@link WriteResult}. Version 2 has the data files, a type tag, and the
+ * type's other fields. Version 1 has data files, side files and the bytes of a statement's edits,
+ * and the type follows from which of them are empty.
  */
 final class WriteResultCodec {
+    private static final int APPENDED = 0;
+    private static final int UPSERTED = 1;
+    private static final int EDITED = 2;
     private static final int EDITS_VERSION = 1;
 
     private WriteResultCodec() {}
 
     static void write(DataOutput out, WriteResult result) throws IOException {
         StateCodec.writeActions(out, result.files());
-        StateCodec.writeList(out, result.sideFiles(), StateCodec::writeString);
-        StateCodec.writeBytes(out, editsOf(result));
+        if (result instanceof WriteResult.Upserted upserted) {
+            out.writeByte(UPSERTED);
+            StateCodec.writeList(out, upserted.deletedKeyFiles(), StateCodec::writeString);
+            StateCodec.writeNullable(out, upserted.hint(), WriteResultCodec::writeHint);
+        } else if (result instanceof WriteResult.Edited edited) {
+            out.writeByte(EDITED);
+            StateCodec.writeActions(out, edited.replaced());
+            StateCodec.writeActions(out, edited.marked());
+            StateCodec.writeActions(out, edited.changeFiles());
+            out.writeLong(edited.matchedRows());
+            out.writeLong(edited.copiedRows());
+        } else {
+            out.writeByte(APPENDED);
+        }
+    }
+
+    static WriteResult readV2(DataInput in) throws IOException {
+        List<AddFile> files = StateCodec.readActions(in, AddFile.class);
+        return switch (in.readByte()) {
+            case APPENDED -> new WriteResult.Appended(files);
+            case UPSERTED ->
+                    new WriteResult.Upserted(
+                            files,
+                            StateCodec.readList(in, StateCodec::readString),
+                            StateCodec.readNullable(in, WriteResultCodec::readHint));
+            case EDITED -> readEdits(files, in);
+            default -> throw new IOException("a writer's result has an unknown type");
+        };
     }
 
     static WriteResult readV1(DataInput in) throws IOException {
@@ -34,41 +64,41 @@ final class WriteResultCodec {
         if (edits.length == 0) {
             return sideFiles.isEmpty()
                     ? new WriteResult.Appended(files)
-                    : new WriteResult.Upserted(files, sideFiles);
+                    : new WriteResult.Upserted(files, sideFiles, null);
         }
-        return readEdits(files, new DataInputDeserializer(edits));
-    }
-
-    private static byte[] editsOf(WriteResult result) throws IOException {
-        if (result instanceof WriteResult.Edited edited) {
-            DataOutputSerializer out = new DataOutputSerializer(1024);
-            out.writeByte(EDITS_VERSION);
-            StateCodec.writeActions(out, edited.replaced());
-            StateCodec.writeActions(out, edited.marked());
-            StateCodec.writeActions(out, edited.changeFiles());
-            out.writeLong(edited.matchedRows());
-            out.writeLong(edited.copiedRows());
-            return out.getCopyOfBuffer();
-        }
-        return new byte[0];
-    }
-
-    private static WriteResult readEdits(List<AddFile> files, DataInputDeserializer in)
-            throws IOException {
-        if (in.readByte() != EDITS_VERSION) {
+        DataInputDeserializer nested = new DataInputDeserializer(edits);
+        if (nested.readByte() != EDITS_VERSION) {
             throw new IOException("a statement's edits have an unknown version");
         }
-        WriteResult edited =
-                new WriteResult.Edited(
-                        files,
-                        StateCodec.readActions(in, AddFile.class),
-                        StateCodec.readActions(in, AddFile.class),
-                        StateCodec.readActions(in, AddCdcFile.class),
-                        in.readLong(),
-                        in.readLong());
-        if (in.available() > 0) {
+        WriteResult edited = readEdits(files, nested);
+        if (nested.available() > 0) {
             throw new IOException("bytes follow a statement's edits");
         }
         return edited;
+    }
+
+    private static WriteResult readEdits(List<AddFile> files, DataInput in) throws IOException {
+        return new WriteResult.Edited(
+                files,
+                StateCodec.readActions(in, AddFile.class),
+                StateCodec.readActions(in, AddFile.class),
+                StateCodec.readActions(in, AddCdcFile.class),
+                in.readLong(),
+                in.readLong());
+    }
+
+    private static void writeHint(DataOutput out, Hint hint) throws IOException {
+        out.writeLong(hint.flushId());
+        StateCodec.writeList(out, hint.changeFiles(), StateCodec::writeString);
+        StateCodec.writeBytes(out, hint.inline().array());
+        StateCodec.writeNullable(out, hint.file(), StateCodec::writeString);
+    }
+
+    private static Hint readHint(DataInput in) throws IOException {
+        return new Hint(
+                in.readLong(),
+                StateCodec.readList(in, StateCodec::readString),
+                ByteBuffer.wrap(StateCodec.readBytes(in)),
+                StateCodec.readNullable(in, StateCodec::readString));
     }
 }

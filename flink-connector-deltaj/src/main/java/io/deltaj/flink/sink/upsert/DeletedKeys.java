@@ -81,7 +81,7 @@ final class DeletedKeys {
     /**
      * Inverts the CRC, so that a run of zeros is not a valid empty block, which would end the file.
      */
-    private static int checksum(byte[] bytes) {
+    static int checksum(byte[] bytes) {
         CRC32 crc = new CRC32();
         crc.update(bytes);
         return ~(int) crc.getValue();

@@ -1,119 +1,107 @@
 package io.deltaj.flink.sink.upsert;
 
-import io.deltaj.common.DeltaException;
-import io.deltaj.common.TableError;
-import io.deltaj.flink.data.rewrite.Bin;
-import io.deltaj.flink.data.rewrite.FileDeletion;
+import io.deltaj.flink.data.key.HashRange;
+import io.deltaj.flink.data.key.KeyBounds;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.dv.DeletionVectorWriter;
+import io.deltaj.log.stats.FileStats;
 
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
 
-/**
- * A data file whose live rows are in the index. A row's <i>address</i> is a long made of the file's
- * id and the row's position.
- */
+/** A data file that may have keys of a writer's shard, and how much of it is in the index. */
 final class IndexedFile {
-    private static final int ROW_BITS = 32;
+    private final int number;
+    private final String path;
+    private final HashRange range;
 
-    private final int id;
-    private FileVersion version;
-    private long rowCount;
+    /** Null for a file that the writer wrote itself, whose keys went straight into the index. */
+    private final @Nullable UnreadPages unread;
 
-    /** The rows that the staged commit deletes, or null if there are none. */
-    private @Nullable DeletionVector marked;
+    private AddFile entry;
 
-    IndexedFile(int id, FileVersion version) {
-        this.id = id;
-        this.version = version;
-        this.rowCount = version.deletedCount();
+    /**
+     * The rows that are deleted in the table or by a pending flush. The index may lack them. It is
+     * null while the index has no row of the file.
+     */
+    private @Nullable DeletionVector gone;
+
+    private long indexedRows;
+
+    private IndexedFile(int number, KeyedTable table, AddFile entry, @Nullable UnreadPages unread) {
+        this.number = number;
+        this.path = entry.key().path();
+        this.range = table.tag().rangeOf(entry);
+        this.unread = unread;
+        this.entry = entry;
     }
 
-    static long address(int id, long row) {
-        return (long) id << ROW_BITS | row;
+    static IndexedFile unread(int number, KeyedTable table, AddFile entry) {
+        return new IndexedFile(number, table, entry, new UnreadPages(table, entry));
     }
 
-    static int id(long address) {
-        return (int) (address >>> ROW_BITS);
+    /** Returns a file whose live rows the caller puts into the index. */
+    static IndexedFile written(int number, KeyedTable table, FileVersion written) {
+        IndexedFile file = new IndexedFile(number, table, written.entry(), null);
+        file.gone = written.deleted().copy();
+        file.indexedRows = FileStats.liveRecords(written.entry()).orElseThrow();
+        return file;
     }
 
-    static long row(long address) {
-        return address & ((1L << ROW_BITS) - 1);
+    int number() {
+        return number;
     }
 
-    int id() {
-        return id;
+    String path() {
+        return path;
+    }
+
+    HashRange range() {
+        return range;
     }
 
     AddFile entry() {
-        return version.entry();
+        return entry;
     }
 
-    /**
-     * Includes the deleted rows. The rows are counted as they are read, since statistics are
-     * optional.
-     */
-    long rowCount() {
-        return rowCount;
+    void setEntry(AddFile later) {
+        entry = later;
     }
 
-    void countLiveRows(int count) {
-        rowCount += count;
-        if (rowCount >>> ROW_BITS != 0) {
-            throw TableError.of(
-                            version.root(),
-                            "has over 4 billion rows in the file %s, too many for upserts",
-                            entry().path())
-                    .remedy("Rewrite it into smaller files");
-        }
+    /** Returns the rows of the unread pages with wanted bounds, which the caller must index. */
+    Optional<KeyReader.Rows> takePages(KeyedTable table, Predicate<KeyBounds> wanted)
+            throws IOException {
+        return unread == null ? Optional.empty() : unread.take(table, entry, wanted);
     }
 
-    /** Returns how many rows are live under an entry of this file; null stands for no entry. */
-    long liveRows(@Nullable AddFile entry) {
-        return entry == null ? 0 : rowCount - Bin.deletedRows(entry);
+    boolean hasIndexedRows() {
+        return gone != null;
     }
 
-    /** Marks a row for the staged commit to delete. Returns whether it is the file's first. */
-    boolean markDeleted(long row) {
-        boolean first = marked == null;
-        if (marked == null) {
-            marked = new DeletionVector();
-        }
-        marked.add(row);
-        return first;
+    /** Returns the rows to leave out, which the caller may add to. */
+    DeletionVector gone() {
+        return Objects.requireNonNull(gone);
     }
 
-    /** Writes the deletion vector that the staged commit gives this file, if it gives it one. */
-    FileDeletion deleteMarked(DeletionVectorWriter vectors) throws IOException {
-        return version.delete(marked == null ? new DeletionVector() : marked, rowCount, vectors);
-    }
-
-    /** Takes the file's entry after the staged commit has succeeded. */
-    void committed(AddFile entry) {
-        if (marked != null) {
-            version = version.afterDeleting(marked, entry);
-            marked = null;
-        }
-    }
-
-    /**
-     * Takes a later entry of this file. Returns false if the file must be indexed again, because
-     * the entry may restore rows that are not in the index.
-     */
-    boolean follow(AddFile entry) {
-        FileVersion later = version.withEntry(entry);
-        try {
-            if (later.restoresRowsOf(version)) {
-                return false;
-            }
-        } catch (DeltaException earlierVectorWasVacuumed) {
+    /** Returns false, and changes nothing, if rows are back that the index may lack. */
+    boolean setGone(DeletionVector rows) {
+        if (gone != null && !rows.containsAll(gone)) {
             return false;
         }
-        version = later;
+        gone = rows;
         return true;
+    }
+
+    long indexedRows() {
+        return indexedRows;
+    }
+
+    void countIndexed(int rows) {
+        indexedRows += rows;
     }
 }

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.upsert;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.KeyEncoder;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
@@ -7,23 +8,46 @@ import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
+import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.stats.FileStats;
 
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 
 /** Reads the key columns of data files, and hashes them a batch at a time. */
 final class KeyReader {
+    static final KeyTest EVERY_KEY = (key, length) -> true;
+
     private final DeltaLog log;
     private final ReadPlan plan;
     private final KeyEncoder encoder;
     private final KeyHasher hasher;
     private final Batch keys = new Batch();
 
-    /** The first {@code keyCount} entries of the arrays are valid, until the next batch is read. */
+    /**
+     * Some rows of a file, whatever its deletion vector.
+     *
+     * @param positions null for all rows
+     */
+    record Rows(AddFile file, @Nullable DeletionVector positions) {
+        /**
+         * The log's count is capped by the file's size, so that a wrong one cannot fill the disk.
+         */
+        long estimatedCount() {
+            return positions != null
+                    ? positions.cardinality()
+                    : Math.min(FileStats.numRecords(file).orElse(0), Byte.SIZE * file.size());
+        }
+    }
+
+    /** The first {@code count} entries of the arrays are valid, until the next batch is read. */
     static final class Batch {
         long[] highs = {};
         long[] lows = {};
@@ -31,10 +55,23 @@ final class KeyReader {
         /** Each key's position in its file. */
         long[] rows = {};
 
-        int keyCount;
+        int count;
 
-        /** Also counts the rows that have a null in their key. */
-        int rowCount;
+        /** Visits the keys in groups whose cache misses in a table overlap. */
+        void forEach(LongHashTable table, LongHashTable.Visitor visitor) throws IOException {
+            for (int from = 0; from < count; from += LongHashTable.PREFETCH_GROUP) {
+                int to = Math.min(count, from + LongHashTable.PREFETCH_GROUP);
+                table.prefetch(highs, from, to);
+                for (int i = from; i < to; i++) {
+                    visitor.accept(highs[i], lows[i], rows[i]);
+                }
+            }
+        }
+    }
+
+    /** Sees each encoded key, and says whether to pass it on. */
+    interface KeyTest {
+        boolean accepts(byte[] key, int length);
     }
 
     interface Visitor {
@@ -49,23 +86,40 @@ final class KeyReader {
         this.hasher = hasher;
     }
 
-    Metadata metadata() {
-        return plan.metadata();
+    /** Visits the keys of a file's live rows. */
+    void read(FileVersion file, KeyTest test, Visitor visitor) throws IOException {
+        read(new Rows(file.entry(), null), file.deleted(), test, visitor);
     }
 
-    /** Visits the keys of a file's live rows. A key with a null matches nothing, and is skipped. */
-    void read(AddFile file, Visitor visitor) throws IOException {
-        DataFileReader.forEachBatch(
-                log.storage(),
-                plan,
-                FileSlice.of(file),
+    /** Visits the keys of some rows. A key with a null matches nothing, and is skipped too. */
+    void read(Rows rows, DeletionVector skipped, KeyTest test, Visitor visitor) throws IOException {
+        AddFile file = rows.file();
+        ThrowingConsumer<RowBatch, IOException> hashing =
                 batch -> {
-                    hash(batch);
+                    checkAddressable(file, batch);
+                    hash(batch, skipped, test);
                     visitor.accept(keys);
-                });
+                };
+        DeletionVector positions = rows.positions();
+        if (positions == null) {
+            DataFileReader.forEachBatch(
+                    log.storage(), plan, FileSlice.of(file).withRows(null, null), hashing);
+        } else {
+            DataFileReader.forEachBatch(log.storage(), plan, file, positions, hashing);
+        }
     }
 
-    private void hash(RowBatch batch) {
+    private void checkAddressable(AddFile file, RowBatch batch) {
+        if (batch.rowIndex(batch.size() - 1) > RowAddress.MAX_ROW) {
+            throw TableError.of(
+                            log.root(),
+                            "has over 4 billion rows in the file %s, too many for upserts",
+                            file.path())
+                    .remedy("Rewrite it into smaller files");
+        }
+    }
+
+    private void hash(RowBatch batch, DeletionVector skipped, KeyTest test) {
         if (keys.highs.length < batch.size()) {
             keys.highs = new long[batch.size()];
             keys.lows = new long[batch.size()];
@@ -73,14 +127,16 @@ final class KeyReader {
         }
         int count = 0;
         for (int i = 0; i < batch.size(); i++) {
-            if (encoder.encode(batch.row(i))) {
+            long row = batch.rowIndex(i);
+            if (!skipped.contains(row)
+                    && encoder.encode(batch.row(i))
+                    && test.accepts(encoder.bytes(), encoder.length())) {
                 hasher.hash(encoder.bytes(), encoder.length());
                 keys.highs[count] = hasher.high();
                 keys.lows[count] = hasher.low();
-                keys.rows[count++] = batch.rowIndex(i);
+                keys.rows[count++] = row;
             }
         }
-        keys.keyCount = count;
-        keys.rowCount = batch.size();
+        keys.count = count;
     }
 }

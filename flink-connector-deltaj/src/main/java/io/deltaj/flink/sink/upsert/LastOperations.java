@@ -1,8 +1,13 @@
 package io.deltaj.flink.sink.upsert;
 
+import io.deltaj.flink.data.key.KeyRanges;
+import io.deltaj.flink.data.write.FlushOutput;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Each key's last operation since a writer's flush, and the rows that were superseded. Puts are
@@ -46,6 +51,22 @@ final class LastOperations implements Closeable {
         return superseded;
     }
 
+    /** Returns the keys with their rows in the flushed files. Only {@link #clear} may follow. */
+    ChangedKeys toChangedKeys(FlushOutput written, KeyRanges ranges) throws IOException {
+        applyBuffered();
+        List<String> files = new ArrayList<>(List.of(ChangedKeys.NO_FILE, ChangedKeys.NO_FILE));
+        int firstFile = files.size();
+        written.files().forEach(file -> files.add(file.key().path()));
+        table.replaceAll(
+                value ->
+                        value == DELETED
+                                ? RowAddress.of(firstFile - 1, 0)
+                                : RowAddress.of(
+                                        firstFile + written.fileIndex(value - 1),
+                                        written.rowIndex(value - 1)));
+        return new ChangedKeys(table, files, ranges);
+    }
+
     private void applyBuffered() throws IOException {
         table.prefetch(highs, 0, buffered);
         for (int i = 0; i < buffered; i++) {
@@ -55,9 +76,7 @@ final class LastOperations implements Closeable {
     }
 
     private long apply(long high, long low, long operation) throws IOException {
-        if (!table.hasRoomFor(1)) {
-            table.rebuild(2 * table.size(), value -> value);
-        }
+        table.reserve(1);
         long previous = table.put(high, low, operation);
         if (previous > 0) {
             superseded.add(previous - 1);

@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.upsert;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.function.LongUnaryOperator;
 
 /**
  * Maps 128-bit hashes to longs other than {@link #ABSENT}, by linear probing. Slots are in the
@@ -34,6 +35,10 @@ final class LongHashTable implements Closeable {
     /** Gives an entry's new value, or {@link #ABSENT} to drop it. */
     interface Revision {
         long apply(long value) throws IOException;
+    }
+
+    interface Visitor {
+        void accept(long high, long low, long value) throws IOException;
     }
 
     LongHashTable(Path directory) throws IOException {
@@ -75,6 +80,33 @@ final class LongHashTable implements Closeable {
 
     boolean hasRoomFor(long more) {
         return (double) (size + more) <= (double) slots * MAX_LOAD;
+    }
+
+    /** Makes room for more entries. */
+    void reserve(long more) throws IOException {
+        if (!hasRoomFor(more)) {
+            rebuild(size + Math.max(size, more), value -> value);
+        }
+    }
+
+    /** Visits the entries, about in the order of their hashes. */
+    void forEach(Visitor visitor) throws IOException {
+        for (long slot = 0; slot < store.length(); slot += SLOT) {
+            long value = store.get(slot + 2);
+            if (value != ABSENT) {
+                visitor.accept(store.get(slot), store.get(slot + 1), value);
+            }
+        }
+    }
+
+    /** Changes every value to another that is not {@link #ABSENT}. */
+    void replaceAll(LongUnaryOperator change) {
+        for (long at = 2; at < store.length(); at += SLOT) {
+            long value = store.get(at);
+            if (value != ABSENT) {
+                store.set(at, change.applyAsLong(value));
+            }
+        }
     }
 
     /** Rehashes into a table sized for {@code entries}, which must cover all that are kept. */

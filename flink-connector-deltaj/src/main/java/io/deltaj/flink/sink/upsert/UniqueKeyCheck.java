@@ -5,6 +5,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
@@ -35,7 +36,8 @@ public final class UniqueKeyCheck {
                 CloseableIterator<AddFile> files = table.scanWithoutStats()) {
             while (files.hasNext()) {
                 reader.read(
-                        files.next(),
+                        new FileVersion(log, files.next()),
+                        KeyReader.EVERY_KEY,
                         batch -> {
                             if (!addAll(batch, seen)) {
                                 throw TableError.of(
@@ -56,10 +58,8 @@ public final class UniqueKeyCheck {
 
     /** Returns false at the first key that was seen before. */
     private static boolean addAll(KeyReader.Batch batch, LongHashTable seen) throws IOException {
-        if (!seen.hasRoomFor(batch.keyCount)) {
-            seen.rebuild(2 * seen.size() + batch.keyCount, value -> value);
-        }
-        for (int i = 0; i < batch.keyCount; i++) {
+        seen.reserve(batch.count);
+        for (int i = 0; i < batch.count; i++) {
             if (seen.put(batch.highs[i], batch.lows[i], SEEN) != LongHashTable.ABSENT) {
                 return false;
             }

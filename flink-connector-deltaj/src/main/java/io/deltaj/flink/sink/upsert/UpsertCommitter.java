@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.upsert;
 
+import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
@@ -7,80 +9,49 @@ import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.log.DeltaLog;
-import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddCdcFile;
-import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableFeature;
-import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.partition.TableZone;
-import io.deltaj.log.schema.TableColumns;
 
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.function.LongSupplier;
+import java.util.Set;
 import java.util.stream.Stream;
 
-/** Finds the rows that a commit's keys replace, in the snapshot that the commit builds on. */
+/**
+ * Merges what the writers found into the deletion vectors of the snapshot that the commit builds
+ * on. It works on keys only where others changed the table after a writer had read it.
+ */
 final class UpsertCommitter implements ModeCommitter {
     private static final Logger LOG = LoggerFactory.getLogger(UpsertCommitter.class);
 
     private final CommitterContext context;
     private final DeltaLog log;
     private final PrimaryKey key;
-    private @Nullable KeyIndex index;
-    private @Nullable Pending pending;
-    private volatile long indexBytes;
-    private volatile long repeatedRows;
+    private final KeyHasher hasher = KeyHasher.random();
 
-    /** The last attempt at the commit that the index has staged. */
-    private record Pending(CommitAttempt attempt, UpsertEdits edits, List<AddCdcFile> feed) {}
+    /** The URIs of all change files that were written for the staged commit. */
+    private final Set<String> writtenChangeFiles = new HashSet<>();
 
-    private UpsertCommitter(CommitterContext context, PrimaryKey key) {
+    private LiveFiles files;
+    private @Nullable StagedCommit staged;
+    private @Nullable Attempt last;
+
+    private record Attempt(
+            KeyedTable table, Metadata metadata, UpsertEdits edits, List<AddCdcFile> changeFiles) {}
+
+    UpsertCommitter(CommitterContext context, PrimaryKey key) {
         this.context = context;
         this.log = context.log();
         this.key = key;
-    }
-
-    /** Builds the index at once, so that the first checkpoint does not wait for it. */
-    static UpsertCommitter open(CommitterContext context, PrimaryKey key) throws IOException {
-        UpsertCommitter committer = new UpsertCommitter(context, key);
-        try {
-            if (!context.startsEmpty()) {
-                committer.load(context.log().update());
-            }
-            return committer;
-        } catch (IOException | RuntimeException | Error e) {
-            committer.close();
-            throw e;
-        }
-    }
-
-    private void load(Snapshot snapshot) throws IOException {
-        if (snapshot.exists() && key.fieldsIn(snapshot.getSchema()).isPresent()) {
-            KeyIndex loaded = index(snapshot.getMetadata());
-            loaded.advance(snapshot);
-            indexBytes = loaded.bytes();
-            LOG.info(
-                    "Indexed the keys of {} at version {} in {} MB.",
-                    log.root(),
-                    snapshot.getVersion(),
-                    indexBytes >> 20);
-            repeatedRows = loaded.repeatedRows();
-            if (repeatedRows > 0) {
-                LOG.warn(
-                        "Table {} has {} rows that repeat the key {} of another. They stay until that key is put or deleted. To keep one row for each key, run INSERT OVERWRITE t SELECT * FROM t with the primary key declared.",
-                        log.root(),
-                        repeatedRows,
-                        key);
-            }
-        }
+        this.files = new LiveFiles(log);
     }
 
     @Override
@@ -89,110 +60,113 @@ final class UpsertCommitter implements ModeCommitter {
             throw UpsertMode.withoutVectors(log.root());
         }
         try {
-            if (!canContinueWith(attempt)) {
-                close();
-            }
-            pending = stage(attempt, pending);
-            return pending.edits().toContent(key, pending.feed());
+            KeyedTable table = keyedTable(attempt.metadata());
+            StagedCommit commit = stage(table, attempt);
+            last = resolve(table, attempt, commit);
+            return last.edits().toContent(key, last.changeFiles(), commit.receipt());
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
         }
     }
 
-    /** Prepares an attempt. {@code lost} is the previous attempt with the same results, if any. */
-    private Pending stage(CommitAttempt attempt, @Nullable Pending lost) throws IOException {
-        KeyIndex current = index(attempt.metadata());
-        boolean replacesOtherRows = !attempt.startsEmpty() && current.advance(attempt.snapshot());
-        if (lost == null) {
-            current.stage(attempt.results().stream().map(WriteResult.Upserted::of).toList());
+    private KeyedTable keyedTable(Metadata metadata) {
+        return last != null && last.metadata().equals(metadata)
+                ? last.table()
+                : KeyedTable.of(log, metadata, context.zone(), key, hasher);
+    }
+
+    private StagedCommit stage(KeyedTable table, CommitAttempt attempt) throws IOException {
+        List<WriteResult.Upserted> flushes =
+                attempt.results().stream().map(WriteResult.Upserted::of).toList();
+        if (staged == null || !staged.isFor(table, flushes)) {
+            // An earlier attempt may be in the table after all, so its change files must stay.
+            unstage();
+            staged =
+                    new StagedCommit(
+                            table, hasher, flushes, context.resources().temporaryDirectory());
+            flushes.stream()
+                    .map(WriteResult.Upserted::hint)
+                    .filter(Objects::nonNull)
+                    .forEach(hint -> writtenChangeFiles.addAll(hint.changeFiles()));
         }
-        indexBytes = current.bytes();
-        UpsertEdits edits = UpsertEdits.write(current, log);
-        List<AddCdcFile> feed;
-        if (attempt.startsEmpty()
-                || !TableFeature.CHANGE_DATA_FEED.isActive(
-                        attempt.protocol(), attempt.metadata())) {
-            feed = List.of();
-        } else if (lost != null
-                && !replacesOtherRows
-                && !lost.feed().isEmpty()
-                && lost.attempt().metadata().equals(attempt.metadata())) {
-            feed = lost.feed();
-        } else {
-            feed = new UpsertChangeFeed(context, attempt, current, key).write(edits);
+        return staged;
+    }
+
+    private Attempt resolve(KeyedTable table, CommitAttempt attempt, StagedCommit commit)
+            throws IOException {
+        if (!attempt.startsEmpty()) {
+            files.advance(attempt.snapshot());
         }
-        return new Pending(attempt, edits, feed);
-    }
+        StagedCommit.Resolved resolved = commit.resolve(table, files);
+        UpsertEdits edits = UpsertEdits.write(log, resolved, files, commit.newFiles().values());
 
-    private boolean canContinueWith(CommitAttempt attempt) {
-        return index != null
-                && !attempt.startsEmpty()
-                && index.version() <= attempt.snapshot().getVersion()
-                && keyIdentity(index.metadata())
-                        .equals(keyIdentity(TableZone.seenFrom(context.zone(), attempt.metadata())))
-                // If the index holds another committable's changes, their outcome is unknown.
-                && (pending == null || paths(pending.attempt()).equals(paths(attempt)));
-    }
-
-    /**
-     * Returns what decides how keys are read from files. The index is valid while it stays the
-     * same.
-     */
-    private List<String> keyIdentity(Metadata metadata) {
-        TableColumns columns = metadata.columns();
-        return Stream.concat(
-                        Stream.of(metadata.id(), TableProperty.TIME_ZONE.get(metadata).getId()),
-                        key.columns().stream()
-                                .flatMap(name -> columns.find(name).stream())
-                                .map(columns::physicalName))
-                .toList();
-    }
-
-    private static List<String> paths(CommitAttempt attempt) {
-        return Stream.concat(attempt.files().stream().map(AddFile::path), sideFiles(attempt))
-                .toList();
-    }
-
-    private static Stream<String> sideFiles(CommitAttempt attempt) {
-        return attempt.results().stream().map(WriteResult::sideFiles).flatMap(List::stream);
-    }
-
-    private KeyIndex index(Metadata table) throws IOException {
-        Metadata metadata = TableZone.seenFrom(context.zone(), table);
-        if (index == null) {
-            index = new KeyIndex(log, metadata, key, context.resources().temporaryDirectory());
+        List<ChangePiece> pieces = List.of();
+        // Without change files, readers take the rows of the added files as inserts.
+        if (!attempt.startsEmpty()
+                && !edits.onlyInserts()
+                && TableFeature.CHANGE_DATA_FEED.isActive(attempt.protocol(), attempt.metadata())) {
+            Metadata ofPieces =
+                    commit.wasAttempted() && last != null
+                            ? last.metadata()
+                            : attempt.snapshot().getMetadata();
+            FileSettings settings =
+                    FileSettings.of(
+                            context.options(),
+                            attempt.snapshot(),
+                            attempt.metadata(),
+                            attempt.protocol());
+            pieces =
+                    new FeedRepair(table, commit, files)
+                            .repair(
+                                    resolved,
+                                    ofPieces.equals(attempt.metadata())
+                                            ? resolved.pieces()
+                                            : List.of(),
+                                    () -> new PieceWriter(table, settings, context.resources()));
         }
-        index.useMetadata(metadata);
-        return index;
+        commit.attempted(files.version(), resolved.replaced(), pieces);
+
+        List<AddCdcFile> changeFiles =
+                pieces.stream().flatMap(piece -> piece.files().stream()).toList();
+        changeFiles.forEach(file -> writtenChangeFiles.add(file.path()));
+        return new Attempt(table, attempt.metadata(), edits, changeFiles);
     }
 
     @Override
     public void committed(long version) throws IOException {
-        Pending done = Objects.requireNonNull(pending);
-        Objects.requireNonNull(index).committed(done.edits());
-        pending = null;
+        StagedCommit commit = Objects.requireNonNull(staged);
+        Attempt done = Objects.requireNonNull(last);
+        Stream.concat(done.edits().old().stream(), done.edits().added().stream())
+                .flatMap(edit -> edit.result().stream())
+                .forEach(files::committed);
+        // The next hints are rarely older than these.
+        files.forgetChangesUpTo(commit.earliestHint(files.version()));
+
+        done.changeFiles().forEach(file -> writtenChangeFiles.remove(file.path()));
+        List<String> unused = new ArrayList<>(writtenChangeFiles);
+        commit.flushes().forEach(flush -> unused.addAll(flush.temporaryFiles()));
+        unstage();
         try {
-            log.storage().delete(sideFiles(done.attempt()).map(log.root()::resolveUri).toList());
+            log.storage().delete(unused.stream().map(log.root()::resolveUri).toList());
         } catch (IOException e) {
             LOG.warn("Side files of version {} of {} are left to vacuum.", version, log.root(), e);
         }
     }
 
-    @Override
-    public Map<String, LongSupplier> gauges() {
-        return Map.of("keyIndexBytes", () -> indexBytes, "repeatedKeysAtStart", () -> repeatedRows);
-    }
-
-    /** Drops the index. The next attempt, if there is one, builds it again. */
-    @Override
-    public void close() throws IOException {
-        KeyIndex dropped = index;
-        index = null;
-        pending = null;
-        indexBytes = 0;
+    private void unstage() throws IOException {
+        StagedCommit dropped = staged;
+        staged = null;
+        writtenChangeFiles.clear();
         if (dropped != null) {
             dropped.close();
         }
+    }
+
+    /** Drops all that it knows. The next attempt, if there is one, starts from the hints. */
+    @Override
+    public void close() throws IOException {
+        files = new LiveFiles(log);
+        unstage();
     }
 }

@@ -2,19 +2,24 @@ package io.deltaj.flink.sink.upsert;
 
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.rewrite.FileDeletion;
+import io.deltaj.flink.data.rewrite.FileVersion;
+import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.expr.SqlText;
 
 import java.io.IOException;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
@@ -23,33 +28,62 @@ import java.util.stream.Collectors;
  * @param old the table's files that lose rows
  * @param added the commit's new files, which lose the rows that a later flush supersedes
  */
-record UpsertEdits(Map<IndexedFile, FileDeletion> old, Map<IndexedFile, FileDeletion> added) {
+record UpsertEdits(List<Edit> old, List<Edit> added) {
+    /** The deletion of live rows, maybe none, from a file. */
+    record Edit(FileVersion file, DeletionVector rows, FileDeletion deletion) {
+        /** Returns the file as the commit leaves it, unless it has no rows left. */
+        Optional<FileVersion> result() {
+            return Optional.ofNullable(deletion.after())
+                    .map(entry -> file.afterDeleting(rows, entry));
+        }
+    }
 
-    /** Writes the deletion vectors for what the index has staged. */
-    static UpsertEdits write(KeyIndex index, DeltaLog log) throws IOException {
+    /** Writes the deletion vectors. */
+    static UpsertEdits write(
+            DeltaLog log,
+            StagedCommit.Resolved resolved,
+            LiveFiles files,
+            Collection<FileVersion> newFiles)
+            throws IOException {
+        List<FileVersion> touched =
+                resolved.replaced().paths().stream()
+                        .map(path -> Objects.requireNonNull(files.get(path)))
+                        .toList();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
-            Map<IndexedFile, FileDeletion> old = deleteMarked(index.touched(), vectors);
-            Map<IndexedFile, FileDeletion> added = deleteMarked(index.staged(), vectors);
+            UpsertEdits edits =
+                    new UpsertEdits(
+                            delete(touched, resolved.replaced(), vectors),
+                            delete(newFiles, resolved.superseded(), vectors));
             vectors.finish();
-            // Another writer may have deleted the same rows already.
-            old.entrySet().removeIf(file -> deletedRows(file) == 0);
-            return new UpsertEdits(old, added);
+            return edits;
         }
     }
 
-    private static Map<IndexedFile, FileDeletion> deleteMarked(
-            List<IndexedFile> files, DeletionVectorWriter vectors) throws IOException {
-        Map<IndexedFile, FileDeletion> deletions = new LinkedHashMap<>();
-        for (IndexedFile file : files) {
-            deletions.put(file, file.deleteMarked(vectors));
+    private static List<Edit> delete(
+            Collection<FileVersion> files, RowSet rows, DeletionVectorWriter vectors)
+            throws IOException {
+        List<Edit> edits = new ArrayList<>();
+        for (FileVersion file : files) {
+            DeletionVector own = rows.in(file.entry().key().path());
+            edits.add(new Edit(file, own, file.delete(own, file.rowCount(), vectors)));
         }
-        return deletions;
+        return edits;
     }
 
-    CommitContent toContent(PrimaryKey key, List<AddCdcFile> changeFiles) {
-        List<AddFile> kept = FileDeletion.remaining(old.values());
-        List<AddFile> fresh = FileDeletion.remaining(added.values());
-        List<Action> actions = FileDeletion.actions(old.values());
+    /** Whether readers of the change feed may take the rows of the added files for all changes. */
+    boolean onlyInserts() {
+        return old.isEmpty()
+                && remaining(added).stream().allMatch(file -> file.deletionVector() == null);
+    }
+
+    private static List<AddFile> remaining(List<Edit> edits) {
+        return FileDeletion.remaining(edits.stream().map(Edit::deletion).toList());
+    }
+
+    CommitContent toContent(PrimaryKey key, List<AddCdcFile> changeFiles, Receipt receipt) {
+        List<AddFile> kept = remaining(old);
+        List<AddFile> fresh = remaining(added);
+        List<Action> actions = FileDeletion.actions(old.stream().map(Edit::deletion).toList());
         actions.addAll(fresh);
         actions.addAll(changeFiles);
 
@@ -57,28 +91,19 @@ record UpsertEdits(Map<IndexedFile, FileDeletion> old, Map<IndexedFile, FileDele
                 key.columns().stream()
                         .map(column -> "target.%1$s = source.%1$s".formatted(SqlText.name(column)))
                         .collect(Collectors.joining(" AND "));
-        long outputRows = added.entrySet().stream().mapToLong(UpsertEdits::liveRows).sum();
-        long removedRows = old.entrySet().stream().mapToLong(UpsertEdits::deletedRows).sum();
+        WrittenTotals written = WrittenTotals.of(fresh);
         Operation merge =
                 Operation.of("MERGE")
                         .withParameter("predicate", List.of(predicate))
-                        .withMetric("numOutputRows", outputRows)
-                        .withMetric("numRemovedRows", removedRows)
-                        .withMetric("numTargetFilesAdded", fresh.size())
+                        .withMetric("numOutputRows", written.rows())
                         .withMetric(
-                                "numTargetBytesAdded",
-                                fresh.stream().mapToLong(AddFile::size).sum())
+                                "numRemovedRows",
+                                old.stream().mapToLong(edit -> edit.rows().cardinality()).sum())
+                        .withMetric("numTargetFilesAdded", written.files())
+                        .withMetric("numTargetBytesAdded", written.bytes())
                         .withMetric("numTargetFilesRemoved", old.size() - kept.size())
                         .withMetric("numTargetDeletionVectorsAdded", kept.size())
                         .withMetric("numTargetChangeFilesAdded", changeFiles.size());
-        return new CommitContent(actions, merge, false);
-    }
-
-    private static long liveRows(Map.Entry<IndexedFile, FileDeletion> file) {
-        return file.getKey().liveRows(file.getValue().after());
-    }
-
-    private static long deletedRows(Map.Entry<IndexedFile, FileDeletion> file) {
-        return file.getKey().liveRows(file.getValue().before()) - liveRows(file);
+        return new CommitContent(actions, receipt.addTo(merge), false);
     }
 }

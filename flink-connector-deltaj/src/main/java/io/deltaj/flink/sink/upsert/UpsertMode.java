@@ -108,11 +108,11 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public ModeWriter createWriter(WriterContext context) throws IOException {
-        return new UpsertWriter(context, key);
+        return UpsertWriter.open(context, key);
     }
 
     @Override
     public ModeCommitter createCommitter(CommitterContext context) throws IOException {
-        return UpsertCommitter.open(context, key);
+        return new UpsertCommitter(context, key);
     }
 }

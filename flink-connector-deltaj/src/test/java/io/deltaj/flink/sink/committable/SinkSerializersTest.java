@@ -46,7 +46,7 @@ class SinkSerializersTest {
             new Flush(
                     new WrittenLayout(METADATA, SCHEMA, true),
                     7,
-                    new WriteResult.Upserted(List.of(FILE), List.of("_deltaj/keys")));
+                    new WriteResult.Upserted(List.of(FILE), List.of("_deltaj/keys"), null));
     private static final Flush EMPTY =
             new Flush(
                     new WrittenLayout(METADATA, StructType.of(SCHEMA.get(0)), false),
@@ -139,7 +139,7 @@ class SinkSerializersTest {
         for (WriteResult result :
                 List.of(
                         new WriteResult.Appended(List.of(FILE)),
-                        new WriteResult.Upserted(List.of(FILE), List.of("_deltaj/keys")),
+                        new WriteResult.Upserted(List.of(FILE), List.of("_deltaj/keys"), null),
                         new WriteResult.Edited(
                                 List.of(),
                                 List.of(FILE, FILE),
@@ -153,7 +153,7 @@ class SinkSerializersTest {
 
     @Test
     void upsertWithoutDeletesIsStillAnUpsertToItsCommitter() throws IOException {
-        WriteResult puts = new WriteResult.Upserted(List.of(FILE), List.of());
+        WriteResult puts = new WriteResult.Upserted(List.of(FILE), List.of(), null);
         assertThat(WriteResult.Upserted.of(stored(puts))).isEqualTo(puts);
     }
 
@@ -190,8 +190,8 @@ class SinkSerializersTest {
 
     @Test
     void stateOfALaterReleaseIsRefused() {
-        assertThatThrownBy(() -> SinkSerializers.AGGREGATOR.deserialize(2, new byte[0]))
-                .hasMessageContaining("format version 2");
+        assertThatThrownBy(() -> SinkSerializers.AGGREGATOR.deserialize(3, new byte[0]))
+                .hasMessageContaining("format version 3");
     }
 
     @Test
@@ -225,7 +225,7 @@ class SinkSerializersTest {
                                 Collections.nCopies(50, flush)));
 
         assertThat(bytes.length).isLessThan(2 * SinkSerializers.FLUSH.serialize(flush).length);
-        assertThat(SinkSerializers.COMMITTABLE.deserialize(1, bytes).flushes().get(49).layout())
+        assertThat(SinkSerializers.COMMITTABLE.deserialize(2, bytes).flushes().get(49).layout())
                 .isEqualTo(flush.layout());
     }
 

@@ -14,7 +14,6 @@ import static org.apache.flink.types.RowKind.UPDATE_BEFORE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
@@ -118,15 +117,6 @@ class UpsertTest extends SinkFixture {
         table.append(Row.of(1, "oslo", 1), Row.of(1, "oslo", 1), Row.of(null, "oslo", 1));
         SinkHarness job = streaming(keyedSink()).start(1);
         table.append(Row.of(1, "oslo", 1));
-        try (KeyIndex index =
-                new KeyIndex(
-                        table.log(),
-                        table.snapshot().getMetadata(),
-                        new PrimaryKey(List.of("id")),
-                        path)) {
-            index.advance(table.snapshot());
-            assertThat(index.repeatedRows()).isEqualTo(2);
-        }
         job.write(put(1, "oslo", 2), delete(0)).checkpoint();
 
         assertThat(people(table)).containsExactly("1:oslo:2", "null:oslo:1");
@@ -230,9 +220,10 @@ class UpsertTest extends SinkFixture {
     @Test
     void damagedDeletesFailTheCommitAndChangeNothing() throws Exception {
         People.create(path);
-        table.append(Row.of(1, "oslo", 1), Row.of(2, "oslo", 1));
         SinkHarness job = streaming(keyedSink()).start(1);
         Checkpoint pending = job.write(delete(1)).barrier();
+        // The writer has not seen these rows, so the committer needs the keys.
+        table.append(Row.of(1, "oslo", 1), Row.of(2, "oslo", 1));
         Path file = sideFiles().get(0);
         byte[] intact = Files.readAllBytes(file);
         for (int i = 0; i < intact.length; i++) {

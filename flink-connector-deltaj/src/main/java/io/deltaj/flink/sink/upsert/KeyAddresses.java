@@ -11,7 +11,7 @@ import java.util.function.LongPredicate;
  * several rows only if another writer added duplicates. Nothing is removed by key: the address of a
  * file that is gone is overwritten, or dropped when the table is rebuilt.
  */
-final class RowAddresses implements Closeable {
+final class KeyAddresses implements Closeable {
     private final Path directory;
     private final LongPredicate isLive;
 
@@ -23,7 +23,7 @@ final class RowAddresses implements Closeable {
 
     private long chainsAfterRebuild;
 
-    RowAddresses(Path directory, LongPredicate isLive) throws IOException {
+    KeyAddresses(Path directory, LongPredicate isLive) throws IOException {
         this.directory = directory;
         this.isLive = isLive;
         this.table = new LongHashTable(directory);
@@ -36,7 +36,7 @@ final class RowAddresses implements Closeable {
      * @param liveKeys an upper bound for the number of keys with a live address
      */
     void reserve(long more, long liveKeys) throws IOException {
-        if (table.hasRoomFor(more) && chains.size() <= 2 * (chainsAfterRebuild + table.size())) {
+        if (hasRoomFor(more)) {
             return;
         }
         long kept = Math.min(liveKeys, table.size());
@@ -48,22 +48,24 @@ final class RowAddresses implements Closeable {
         chainsAfterRebuild = chains.size();
     }
 
-    void prefetch(long[] highs, int from, int to) {
-        table.prefetch(highs, from, to);
+    boolean hasRoomFor(long more) {
+        return table.hasRoomFor(more) && chains.size() <= 2 * (chainsAfterRebuild + table.size());
     }
 
-    /** Returns the key's latest address, live or not, or {@link LongHashTable#ABSENT}. */
-    long latest(long high, long low) {
-        long value = table.get(high, low);
-        return value < 0 ? chains.get(~value) : value;
+    /** Visits a batch of keys that are about to be added. */
+    void forEach(KeyReader.Batch batch, LongHashTable.Visitor visitor) throws IOException {
+        batch.forEach(table, visitor);
     }
 
-    /** Adds an address to those that the key has. */
-    void add(long high, long low, long address) throws IOException {
+    /**
+     * Adds an address to those that the key has. Returns its latest before, live or not, if any.
+     */
+    long add(long high, long low, long address) throws IOException {
         long previous = table.put(high, low, address);
         if (previous < 0 || (previous != LongHashTable.ABSENT && isLive.test(previous))) {
             table.put(high, low, link(address, previous));
         }
+        return previous < 0 ? chains.get(~previous) : previous;
     }
 
     /**
@@ -78,11 +80,6 @@ final class RowAddresses implements Closeable {
         if (value != LongHashTable.ABSENT) {
             former.accept(value);
         }
-    }
-
-    /** Returns how many addresses are not their key's first, including those no longer live. */
-    long repeats() {
-        return chains.size() / 2;
     }
 
     long bytes() {

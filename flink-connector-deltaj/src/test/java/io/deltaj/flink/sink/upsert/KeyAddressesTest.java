@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 
-class RowAddressesTest {
+class KeyAddressesTest {
     @TempDir Path folder;
 
     @Test
@@ -23,7 +23,7 @@ class RowAddressesTest {
         Random random = new Random(3);
         Set<Long> dead = new HashSet<>();
         Map<Integer, List<Long>> model = new HashMap<>();
-        try (RowAddresses index = new RowAddresses(folder, address -> !dead.contains(address))) {
+        try (KeyAddresses index = new KeyAddresses(folder, address -> !dead.contains(address))) {
             for (long address = 1; address < 200_000; address++) {
                 int key = random.nextInt(10) == 0 ? 0 : random.nextInt(20_000);
                 // Hashes that share their upper halves in pairs.
@@ -31,7 +31,10 @@ class RowAddressesTest {
                 List<Long> expected = model.computeIfAbsent(key, absent -> new ArrayList<>());
                 index.reserve(1, model.size());
                 if (random.nextInt(3) > 0) {
-                    index.add(high, key, address);
+                    long latest = index.add(high, key, address);
+                    if (!expected.isEmpty() && !dead.contains(expected.get(expected.size() - 1))) {
+                        assertThat(expected).contains(latest);
+                    }
                 } else {
                     List<Long> former = new ArrayList<>();
                     index.replace(high, key, address, former::add);
@@ -41,7 +44,7 @@ class RowAddressesTest {
                     expected.clear();
                 }
                 expected.add(address);
-                assertThat(index.latest(high, key)).isEqualTo(address);
+
                 dead.add(1 + random.nextLong(address));
             }
         }
@@ -51,7 +54,7 @@ class RowAddressesTest {
     void keysThatComeAndGoDoNotMakeItGrow() throws IOException {
         long[] firstLive = {0};
         Random random = new Random(4);
-        try (RowAddresses index = new RowAddresses(folder, address -> address >= firstLive[0])) {
+        try (KeyAddresses index = new KeyAddresses(folder, address -> address >= firstLive[0])) {
             for (long address = 1; address < 300_000; address++) {
                 firstLive[0] = address - 1000;
                 index.reserve(1, 1000);

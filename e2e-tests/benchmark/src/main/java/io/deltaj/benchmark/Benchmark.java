@@ -17,12 +17,46 @@ import java.util.stream.Stream;
  */
 public final class Benchmark {
     private static final double WARM_UP_SCALE = 0.2;
+    private static final Map<String, List<String>> GROUPS =
+            Map.of(
+                    "growth",
+                            List.of(
+                                    "commit",
+                                    "planning",
+                                    "memory",
+                                    "keys",
+                                    "latency",
+                                    "onerow",
+                                    "history"),
+                    "upserts",
+                            List.of(
+                                    "upsert1",
+                                    "upsert20",
+                                    "uuid1",
+                                    "uuid20",
+                                    "keys",
+                                    "onerow",
+                                    "history",
+                                    "shares",
+                                    "backfill"));
 
     private final Map<String, String> arguments =
             new HashMap<>(
                     Map.of(
-                            "rounds", "3", "scale", "1", "only", "", "systems", "", "jvm", "",
-                            "flights", ""));
+                            "rounds",
+                            "3",
+                            "scale",
+                            "1",
+                            "only",
+                            "",
+                            "systems",
+                            "",
+                            "jvm",
+                            "",
+                            "flights",
+                            "",
+                            "connector",
+                            ""));
     private final Map<Engine, WorkerProcess> workers = new EnumMap<>(Engine.class);
 
     private interface Step {
@@ -51,7 +85,8 @@ public final class Benchmark {
         Path work = build.resolve("work");
         List<String> jvm =
                 argument("jvm").isEmpty() ? List.of() : List.of(argument("jvm").split(" "));
-        Launcher launcher = new Launcher(Path.of(argument("flink")), build, jvm);
+        Launcher launcher =
+                new Launcher(Path.of(argument("flink")), build, argument("connector"), jvm);
         double scale = Double.parseDouble(argument("scale"));
         int rounds = Integer.parseInt(argument("rounds"));
 
@@ -59,22 +94,30 @@ public final class Benchmark {
 
         WorkFolders.delete(work);
         Report report = new Report();
-        StringBuilder growthRows = new StringBuilder();
+        StringBuilder tables = new StringBuilder();
         // Saved after each step, so that an interrupted run leaves what it has measured.
         Step save =
                 () -> {
                     Files.writeString(build.resolve("performance.svg"), report.svg());
-                    Files.writeString(
-                            build.resolve("performance.md"),
-                            report.markdown() + '\n' + Growth.HEADER + growthRows);
+                    Files.writeString(build.resolve("performance.md"), report.markdown() + tables);
                 };
         throughput(launcher, work, scale, rounds, report, save);
-        System.out.print(report.markdown() + '\n' + Growth.HEADER);
-        for (Growth growth : Growth.values()) {
-            if (selects("only", growth.id()) || selects("only", "growth")) {
-                WorkFolders.delete(work);
-                growthRows.append(growth.measure(launcher, work, scale, rounds));
-                save.run();
+        System.out.print(report.markdown());
+        String header = "";
+        for (Measurement measurement : Measurement.values()) {
+            for (Engine engine : measurement.engines) {
+                if (selects("only", measurement.id()) && selects("systems", engine.id())) {
+                    if (!header.equals(measurement.header)) {
+                        header = measurement.header;
+                        System.out.print('\n' + header);
+                        tables.append('\n').append(header);
+                    }
+                    WorkFolders.delete(work);
+                    tables.append(
+                            measurement.take(
+                                    launcher, new TrialArguments(work, scale, rounds, engine)));
+                    save.run();
+                }
             }
         }
         WorkFolders.delete(work);
@@ -85,23 +128,25 @@ public final class Benchmark {
             throws IOException {
         List<Scenario> warmUps = scenarios(scale * WARM_UP_SCALE, work.resolve("few-flights"));
         List<Scenario> scenarios = scenarios(scale, work.resolve("flights"));
-        try {
+        if (scenarios.isEmpty()) {
+            return;
+        }
+        // A measured JVM that ran these queries would compile its code for them too.
+        try (WorkerProcess referee = new WorkerProcess("EXPECTED", Engine.DELTAJ, launcher)) {
             for (Engine engine : Engine.values()) {
-                if (!scenarios.isEmpty() && selects("systems", engine.id())) {
-                    workers.put(engine, new WorkerProcess(engine, launcher));
+                if (selects("systems", engine.id())
+                        && scenarios.stream().anyMatch(scenario -> engine.runs(scenario.keyed()))) {
+                    workers.put(engine, new WorkerProcess(engine.name(), engine, launcher));
                 }
             }
             if (selects("only", "flights")) {
-                Flights.check(
-                        work.resolve("flights"),
-                        Flights.copies(scale),
-                        workers.values().iterator().next());
+                Flights.check(work.resolve("flights"), Flights.copies(scale), referee);
             }
             for (int i = 0; i < scenarios.size(); i++) {
                 System.err.println("Warming up");
-                play(warmUps.get(i), 1, work.resolve("tables"), new Report());
+                play(warmUps.get(i), referee, 1, work.resolve("tables"), new Report());
                 System.err.println("Measuring");
-                play(scenarios.get(i), rounds, work.resolve("tables"), report);
+                play(scenarios.get(i), referee, rounds, work.resolve("tables"), report);
                 save.run();
             }
         } finally {
@@ -111,10 +156,10 @@ public final class Benchmark {
         }
     }
 
-    private void play(Scenario scenario, int rounds, Path folder, Report report)
+    private void play(
+            Scenario scenario, WorkerProcess referee, int rounds, Path folder, Report report)
             throws IOException {
-        List<String> checksums =
-                Trial.expectedChecksums(scenario, workers.values().iterator().next());
+        List<String> checksums = Trial.expectedChecksums(scenario, referee);
         List<Trial> trials = new ArrayList<>();
         for (Map.Entry<Engine, WorkerProcess> worker : workers.entrySet()) {
             if (worker.getKey().runs(scenario.keyed())) {
@@ -123,11 +168,13 @@ public final class Benchmark {
         }
         for (int round = 0; round < rounds; round++) {
             for (Trial trial : trials) {
-                trial.round(checksums, report);
+                trial.round(round == 0, checksums, report);
             }
             Collections.rotate(trials, 1);
         }
-        WorkFolders.delete(folder);
+        for (Trial trial : trials) {
+            trial.deleteTable();
+        }
     }
 
     private List<Scenario> scenarios(double scale, Path flights) throws IOException {
@@ -136,8 +183,8 @@ public final class Benchmark {
                 "only",
                 Stream.of(
                                 all.stream().map(Scenario::id),
-                                Stream.of(Growth.values()).map(Growth::id),
-                                Stream.of("growth"))
+                                Stream.of(Measurement.values()).map(Measurement::id),
+                                GROUPS.keySet().stream())
                         .flatMap(names -> names)
                         .toList());
         if (selects("only", "flights")) {
@@ -158,7 +205,10 @@ public final class Benchmark {
     }
 
     private boolean selects(String key, String name) {
-        return argument(key).isEmpty() || List.of(argument(key).split(",")).contains(name);
+        return argument(key).isEmpty()
+                || Stream.of(argument(key).split(","))
+                        .anyMatch(
+                                given -> GROUPS.getOrDefault(given, List.of(given)).contains(name));
     }
 
     private String argument(String key) {

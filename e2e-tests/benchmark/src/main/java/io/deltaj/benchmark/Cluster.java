@@ -1,26 +1,16 @@
 package io.deltaj.benchmark;
 
-import com.sun.management.OperatingSystemMXBean;
-
-import io.deltaj.benchmark.connector.ChecksumSink;
-import io.deltaj.benchmark.connector.EventSource;
-
-import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.table.api.TableEnvironment;
 
-import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 
 /** A Flink cluster in this JVM, which stays warm between jobs. */
 public final class Cluster {
-    private static final int PARALLELISM = 2;
+    public static final int PARALLELISM = 2;
     private static final String LOOPBACK = "127.0.0.1";
 
     private final MiniCluster cluster;
@@ -36,21 +26,33 @@ public final class Cluster {
 
     /** Ends the JVM afterwards, whatever threads a connector has left. */
     public static void runAndExit(Program program) {
+        runAndExit(PARALLELISM, program);
+    }
+
+    public static void runAndExit(int slots, Program program) {
         Configuration resources =
                 Configuration.fromMap(
                         Map.of(
-                                "rest.bind-address", LOOPBACK,
-                                "rest.bind-port", "0",
-                                "heartbeat.timeout", "10min",
-                                "taskmanager.memory.managed.size", "512m",
-                                "taskmanager.memory.network.min", "128m",
-                                "taskmanager.memory.network.max", "128m"));
+                                "rest.bind-address",
+                                LOOPBACK,
+                                "rest.bind-port",
+                                "0",
+                                "heartbeat.timeout",
+                                "10min",
+                                "metrics.reporter.sink.factory.class",
+                                SinkMetrics.class.getName(),
+                                "taskmanager.memory.managed.size",
+                                "512m",
+                                "taskmanager.memory.network.min",
+                                "128m",
+                                "taskmanager.memory.network.max",
+                                "128m"));
         try (MiniCluster cluster =
                 new MiniCluster(
                         new MiniClusterConfiguration.Builder()
                                 .setConfiguration(resources)
                                 .setCommonBindAddress(LOOPBACK)
-                                .setNumSlotsPerTaskManager(PARALLELISM)
+                                .setNumSlotsPerTaskManager(slots)
                                 .build())) {
             cluster.start();
             program.run(new Cluster(cluster));
@@ -63,45 +65,25 @@ public final class Cluster {
 
     /** The last statement is an INSERT, timed from its planning to the end of its job. */
     public Run run(String mode, List<String> statements) throws Exception {
-        return run(mode, statements, () -> {});
+        return start(mode, PARALLELISM, statements).finish();
     }
 
-    /** Also tells of each completed checkpoint that the source asked for. */
-    public Run run(String mode, List<String> statements, Runnable onCheckpoint) throws Exception {
-        TableEnvironment tables = session(mode);
+    /** Returns the job of the last statement, whose clock has run since its planning. */
+    public Job start(String mode, int parallelism, List<String> statements) throws Exception {
+        TableEnvironment tables = session(mode, parallelism);
         statements.subList(0, statements.size() - 1).forEach(tables::executeSql);
-        OperatingSystemMXBean os =
-                (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-        long cpu = os.getProcessCpuTime();
-        long wall = System.nanoTime();
-
-        JobID job =
-                tables.executeSql(statements.get(statements.size() - 1))
-                        .getJobClient()
-                        .orElseThrow()
-                        .getJobID();
-        CompletableFuture<JobResult> result = cluster.requestJobResult(job);
-        while (!result.isDone()) {
-            if (EventSource.WAITING_READERS.tryAcquire(PARALLELISM, 5, TimeUnit.MILLISECONDS)) {
-                // Flink refuses a checkpoint while a task is still starting.
-                while (!result.isDone()
-                        && cluster.triggerCheckpoint(job)
-                                .handle((path, refusal) -> refusal != null)
-                                .get()) {
-                    Thread.sleep(5);
-                }
-                onCheckpoint.run();
-            }
-        }
-        result.get().toJobExecutionResult(Cluster.class.getClassLoader());
-        return new Run(
-                (System.nanoTime() - wall) / 1e9,
-                (os.getProcessCpuTime() - cpu) / 1e9,
-                ChecksumSink.take());
+        return new Job(
+                cluster,
+                parallelism,
+                () -> tables.executeSql(statements.get(statements.size() - 1)));
     }
 
     /** Returns a new session in the runtime mode {@code batch} or {@code streaming}. */
     public TableEnvironment session(String mode) throws Exception {
+        return session(mode, PARALLELISM);
+    }
+
+    private TableEnvironment session(String mode, int parallelism) throws Exception {
         Configuration settings =
                 Configuration.fromMap(
                         Map.of(
@@ -110,7 +92,7 @@ public final class Cluster {
                                 "rest.port",
                                         String.valueOf(cluster.getRestAddress().get().getPort()),
                                 "execution.runtime-mode", mode,
-                                "parallelism.default", String.valueOf(PARALLELISM),
+                                "parallelism.default", String.valueOf(parallelism),
                                 "pipeline.object-reuse", "true",
                                 "restart-strategy.type", "none",
                                 "table.exec.sink.upsert-materialize", "none",

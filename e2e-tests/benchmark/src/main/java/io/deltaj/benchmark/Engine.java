@@ -5,9 +5,10 @@ import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** The systems under comparison, each with the settings under which it does best, and Snappy. */
-enum Engine {
+public enum Engine {
     DELTAJ("deltaj", "deltaj"),
     ICEBERG("Iceberg", "iceberg"),
     /** Never compacts or spills, which is Paimon's fastest way to write. */
@@ -16,7 +17,7 @@ enum Engine {
     PAIMON_DV("Paimon with deletion vectors", "paimon"),
     FILESYSTEM("filesystem", "filesystem");
 
-    final String title;
+    public final String title;
     final String jars;
 
     Engine(String title, String jars) {
@@ -28,13 +29,29 @@ enum Engine {
         return name().toLowerCase(Locale.ROOT);
     }
 
+    /** Every system is handed the flights by deltaj, outside the timed statements. */
+    List<String> jarFolders() {
+        return this == DELTAJ ? List.of(jars) : List.of(jars, "hadoop", DELTAJ.jars);
+    }
+
     boolean runs(boolean keyed) {
         return keyed ? this != FILESYSTEM : this != PAIMON_DV;
     }
 
     /** Returns the statements after which {@code <name>.db.t} is the table in a folder. */
-    List<String> declare(
+    public List<String> declare(
             String name, Path folder, String columns, @Nullable String partition, boolean keyed) {
+        return declare(name, folder, columns, partition, keyed, 2);
+    }
+
+    /** The same, for a table that a number of writers fill. */
+    public List<String> declare(
+            String name,
+            Path folder,
+            String columns,
+            @Nullable String partition,
+            boolean keyed,
+            int writers) {
         String catalog =
                 switch (this) {
                     case DELTAJ -> "'type' = 'deltaj', 'warehouse' = '%s'";
@@ -57,15 +74,29 @@ enum Engine {
                                 columns,
                                 keyed ? ", PRIMARY KEY (id) NOT ENFORCED" : "",
                                 partition == null ? "" : "PARTITIONED BY (" + partition + ")",
-                                options(folder, keyed)));
+                                options(folder, keyed, writers)));
+    }
+
+    /** Returns the table property with which the system writes files of changes, if it can. */
+    public Optional<String> changeFeed() {
+        return switch (this) {
+            case DELTAJ -> Optional.of("'delta.enableChangeDataFeed' = 'true'");
+            case PAIMON_DV -> Optional.of("'changelog-producer' = 'lookup'");
+            case ICEBERG, PAIMON, FILESYSTEM -> Optional.empty();
+        };
+    }
+
+    /** Returns the hint for loading distinct keys, which spares Iceberg a delete for each. */
+    public String loadHint() {
+        return this == ICEBERG ? "/*+ OPTIONS('upsert-enabled' = 'false') */" : "";
     }
 
     /** Splits are small enough to keep both readers busy on the smallest table. */
-    private String options(Path folder, boolean keyed) {
+    private String options(Path folder, boolean keyed, int writers) {
         String paimon =
                 "'file.format' = 'parquet', 'file.compression' = 'snappy', 'scan.infer-parallelism'"
                         + " = 'false', 'source.split.target-size' = '16 mb', 'bucket' = '"
-                        + (keyed ? 2 : -1)
+                        + (keyed ? writers : -1)
                         + "', ";
         return switch (this) {
             case DELTAJ -> "'parquet.compression' = 'snappy'";

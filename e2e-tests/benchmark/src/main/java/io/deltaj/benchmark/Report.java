@@ -7,7 +7,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.ToDoubleFunction;
 
 /** The medians of all rounds, as Markdown tables and as a chart. */
 final class Report {
@@ -48,6 +47,9 @@ final class Report {
     }
 
     String markdown() {
+        if (samples.isEmpty()) {
+            return "";
+        }
         StringBuilder text =
                 new StringBuilder(
                         """
@@ -164,13 +166,9 @@ final class Report {
                         e ->
                                 new Result(
                                         e.getKey(),
-                                        median(e.getValue(), s -> s.run().wallSeconds()),
-                                        median(e.getValue(), s -> s.run().cpuSeconds()),
-                                        median(e.getValue(), Sample::bytes)))
+                                        Figures.median(e.getValue(), s -> s.run().wallSeconds()),
+                                        Figures.median(e.getValue(), s -> s.run().cpuSeconds()),
+                                        Figures.median(e.getValue(), Sample::bytes)))
                 .toList();
-    }
-
-    private static double median(List<Sample> samples, ToDoubleFunction<Sample> figure) {
-        return Figures.median(samples.stream().mapToDouble(figure).toArray());
     }
 }

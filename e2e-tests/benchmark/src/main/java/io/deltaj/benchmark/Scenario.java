@@ -1,6 +1,6 @@
 package io.deltaj.benchmark;
 
-import io.deltaj.benchmark.connector.BenchmarkTableFactory;
+import io.deltaj.benchmark.connector.EventStream;
 import io.deltaj.benchmark.connector.Events;
 
 import org.jspecify.annotations.Nullable;
@@ -46,8 +46,8 @@ record Scenario(
     static List<Scenario> all(double scale, Path flights, int flightCopies) {
         long flightRows = flightCopies * Flights.ROWS;
         long rows = Math.round(10_000_000 * scale);
-        String flat = events("FLAT", rows, 0, 1);
-        String nested = events("NESTED", rows, 0, 1);
+        String flat = EventStream.flat(rows).options();
+        String nested = EventStream.nested(rows).options();
         String flown = Flights.source(flights);
         return List.of(
                 new Scenario(
@@ -105,28 +105,48 @@ record Scenario(
                                                 1.5,
                                                 true)))),
                 upserts(rows / 2, rows / 5, 1),
-                upserts(rows / 2, rows / 5, 20));
+                upserts(rows / 2, rows / 5, 20),
+                uuidUpserts(rows / 2, rows / 5, 1),
+                uuidUpserts(rows / 2, rows / 5, 20));
     }
 
     private static Scenario upserts(long keys, long changes, int commits) {
-        String when = commits == 1 ? "one commit" : commits + " commits";
+        EventStream upserts = EventStream.upserts(changes, keys, keys, commits);
         return new Scenario(
                 "upsert" + commits,
                 FLAT,
                 null,
                 true,
-                events("FLAT", keys, 0, 1),
-                events("UPSERTS", changes, keys, commits),
-                events("UPSERTED", changes, keys, 1),
-                new Work("Upserts in " + when, changes, 1.5, false),
+                EventStream.flat(keys).options(),
+                upserts.options(),
+                upserts.outcome().options(),
+                new Work("Upserts in " + commits(commits), changes, 2, false),
                 List.of(
                         new Query(
                                 ALL,
                                 FLAT,
-                                new Work("Scan after upserts in " + when, keys, 1.5, false))));
+                                new Work(
+                                        "Scan after upserts in " + commits(commits),
+                                        keys,
+                                        1.5,
+                                        false))));
     }
 
-    private static String events(String kind, long rows, long keys, int commits) {
-        return BenchmarkTableFactory.events(kind, rows, keys, keys, commits);
+    private static Scenario uuidUpserts(long keys, long changes, int commits) {
+        EventStream upserts = EventStream.upserts(changes, keys, keys, commits).withUuids();
+        return new Scenario(
+                "uuid" + commits,
+                Events.UUID_COLUMNS,
+                null,
+                true,
+                EventStream.flat(keys).withUuids().options(),
+                upserts.options(),
+                upserts.outcome().options(),
+                new Work("Upserts of UUIDs in " + commits(commits), changes, 2, false),
+                List.of(new Query(ALL, Events.UUID_COLUMNS, null)));
+    }
+
+    private static String commits(int commits) {
+        return commits == 1 ? "one commit" : commits + " commits";
     }
 }

@@ -1,12 +1,18 @@
 package io.deltaj.benchmark;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 
-/** One system's part in one scenario. Every round starts from the same files. */
+/**
+ * One system's part in one scenario. Every round starts from the same files, and so do scenarios
+ * with the same preload.
+ */
 final class Trial {
     private final Scenario scenario;
     private final Engine engine;
@@ -19,8 +25,11 @@ final class Trial {
         this.engine = engine;
         this.worker = worker;
         this.table = folder.resolve(engine + "/table");
-        this.origin = folder.resolve(engine + "/origin");
-        if (scenario.preload() != null) {
+        String preload = String.valueOf(scenario.preload());
+        this.origin =
+                folder.resolve(engine + "/" + UUID.nameUUIDFromBytes(preload.getBytes(UTF_8)));
+        if (scenario.preload() != null && !Files.exists(origin)) {
+            WorkFolders.delete(table);
             // A keyed table is loaded in its place, since Iceberg's metadata holds absolute paths.
             Path loaded = Files.createDirectories(scenario.keyed() ? table : origin);
             worker.run(
@@ -47,7 +56,7 @@ final class Trial {
         return checksums;
     }
 
-    void round(List<String> checksums, Report report) throws IOException {
+    void round(boolean first, List<String> checksums, Report report) throws IOException {
         WorkFolders.delete(table);
         if (scenario.keyed()) {
             WorkFolders.copy(origin, table);
@@ -72,6 +81,10 @@ final class Trial {
 
         for (int i = 0; i < checksums.size(); i++) {
             Scenario.Query query = scenario.queries().get(i);
+            // Reading a keyed table can take a peer many times as long as writing it.
+            if (!first && engine != Engine.DELTAJ && scenario.keyed() && query.work() == null) {
+                continue;
+            }
             Run read = read(worker, declared, query, "t.db.t");
             if (!read.checksum().equals(checksums.get(i))) {
                 throw new IllegalStateException(
@@ -86,6 +99,10 @@ final class Trial {
                 report.add(query.work(), engine, read, 0);
             }
         }
+    }
+
+    void deleteTable() throws IOException {
+        WorkFolders.delete(table);
     }
 
     private static Run read(

@@ -18,9 +18,15 @@ public final class WorkFolders {
                 .sum();
     }
 
+    /** Links the Parquet files, which no system changes, and copies the rest. */
     public static void copy(Path from, Path to) throws IOException {
         for (Path file : walk(from)) {
-            Files.copy(file, to.resolve(from.relativize(file)));
+            Path copy = to.resolve(from.relativize(file));
+            if (file.toString().endsWith(".parquet")) {
+                Files.createLink(copy, file);
+            } else {
+                Files.copy(file, copy);
+            }
         }
     }
 

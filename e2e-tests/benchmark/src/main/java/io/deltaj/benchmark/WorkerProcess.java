@@ -15,14 +15,10 @@ final class WorkerProcess implements AutoCloseable {
     private final BufferedWriter requests;
     private final BufferedReader answers;
 
-    WorkerProcess(Engine engine, Launcher launcher) throws IOException {
-        // Every system is handed the flights by deltaj, outside the timed statements.
-        List<String> jars =
-                engine == Engine.DELTAJ
-                        ? List.of("deltaj")
-                        : List.of(engine.jars, "hadoop", "deltaj");
-        log = launcher.log(engine.name());
-        process = launcher.start(log, "2g", jars, "io.deltaj.benchmark.Worker", List.of());
+    WorkerProcess(String name, Engine engine, Launcher launcher) throws IOException {
+        log = launcher.log(name);
+        process =
+                launcher.start(name, "2g", engine.jarFolders(), Worker.class.getName(), List.of());
         requests = process.outputWriter(UTF_8);
         answers = process.inputReader(UTF_8);
     }

@@ -1,6 +1,7 @@
 package io.deltaj.benchmark.connector;
 
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.SinkV2Provider;
@@ -11,19 +12,11 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.types.logical.LogicalType;
 
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 
 /** {@code 'connector' = 'benchmark'}: events when it is read, a checksum when it is written. */
 public final class BenchmarkTableFactory
         implements DynamicTableSourceFactory, DynamicTableSinkFactory {
-    /** Returns the WITH clause of a table of events. {@link EventStream} explains the arguments. */
-    public static String events(String kind, long rows, long keys, long recent, int commits) {
-        return "'connector' = 'benchmark', 'kind' = '%s', 'rows' = '%s', 'keys' = '%s', 'recent' = '%s', 'commits' = '%s'"
-                .formatted(kind, rows, keys, recent, commits);
-    }
-
     @Override
     public String factoryIdentifier() {
         return "benchmark";
@@ -41,14 +34,9 @@ public final class BenchmarkTableFactory
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
-        Map<String, String> options = context.getCatalogTable().getOptions();
         return new EventTable(
-                new EventStream(
-                        EventStream.Kind.valueOf(Objects.requireNonNull(options.get("kind"))),
-                        Long.parseLong(Objects.requireNonNull(options.get("rows"))),
-                        Long.parseLong(options.getOrDefault("keys", "0")),
-                        Long.parseLong(options.getOrDefault("recent", "0")),
-                        Integer.parseInt(options.getOrDefault("commits", "1"))));
+                EventStream.parse(context.getCatalogTable().getOptions()),
+                context.getConfiguration().get(CoreOptions.DEFAULT_PARALLELISM));
     }
 
     @Override
@@ -56,7 +44,7 @@ public final class BenchmarkTableFactory
         return new ChecksumTable(context.getPhysicalRowDataType().getLogicalType());
     }
 
-    private record EventTable(EventStream stream) implements ScanTableSource {
+    private record EventTable(EventStream stream, int readers) implements ScanTableSource {
         @Override
         public ChangelogMode getChangelogMode() {
             return ChangelogMode.insertOnly();
@@ -64,7 +52,7 @@ public final class BenchmarkTableFactory
 
         @Override
         public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-            return SourceProvider.of(new EventSource(stream), 2);
+            return SourceProvider.of(new EventSource(stream), readers);
         }
 
         @Override

@@ -10,8 +10,10 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongFunction;
 
 /** Counts rows and adds up a hash of every value in them, whatever their order. */
 public final class ChecksumSink implements Sink<RowData> {
@@ -27,7 +29,26 @@ public final class ChecksumSink implements Sink<RowData> {
 
     /** Returns the count and the sum of the jobs that ended in this JVM since the last call. */
     public static String take() {
-        return ROWS.getAndSet(0) + ":" + Long.toHexString(SUM.getAndSet(0));
+        return checksum(ROWS.getAndSet(0), SUM.getAndSet(0));
+    }
+
+    /**
+     * Returns what {@link #take} would after these rows. Fields beyond the columns are left out.
+     */
+    public static String expect(String columns, long count, LongFunction<RowData> rows) {
+        Shape shape =
+                Shape.of(
+                        LogicalTypeParser.parse(
+                                "ROW<" + columns + ">", ChecksumSink.class.getClassLoader()));
+        long sum = 0;
+        for (long i = 0; i < count; i++) {
+            sum += hash(rows.apply(i), shape.children());
+        }
+        return checksum(count, sum);
+    }
+
+    private static String checksum(long rows, long sum) {
+        return rows + ":" + Long.toHexString(sum);
     }
 
     @Override

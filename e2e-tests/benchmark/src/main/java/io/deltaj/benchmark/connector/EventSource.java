@@ -84,7 +84,7 @@ public final class EventSource
 
         Reader(EventStream stream, int reader, int readers) {
             this.stream = stream;
-            this.rows = stream.open(readers);
+            this.rows = stream.open();
             this.readers = readers;
             this.next = reader;
         }

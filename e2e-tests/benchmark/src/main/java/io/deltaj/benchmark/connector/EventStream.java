@@ -3,20 +3,33 @@ package io.deltaj.benchmark.connector;
 import org.apache.flink.table.data.RowData;
 
 import java.io.Serializable;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.LongFunction;
 
 /**
- * Which events a table yields. Row {@code i} belongs to reader {@code i % readers}, and so does
- * every change of key {@code i}, so that the outcome of the upserts does not depend on timing.
+ * Which events a table yields. Row {@code i} belongs to reader {@code i % readers}. With 2, 4 or 8
+ * readers so does every change of key {@code i}, so that the outcome of the upserts does not depend
+ * on timing.
  *
  * @param rows the number of events, or of upserts
  * @param keys the number of keys in the table that takes the upserts
  * @param recent from how many of those, the highest, upserts choose
  * @param commits into how many checkpoints the rows are divided
+ * @param firstRevision that of the first upsert. Each upsert has the next, and a loaded row has 0
  */
-record EventStream(Kind kind, long rows, long keys, long recent, int commits)
+public record EventStream(
+        Kind kind,
+        long rows,
+        long keys,
+        long recent,
+        int commits,
+        long firstRevision,
+        boolean uuids)
         implements Serializable {
-    enum Kind {
+    private static final int MAX_READERS = 8;
+
+    public enum Kind {
         FLAT,
         NESTED,
         /** New revisions of random keys. */
@@ -25,28 +38,101 @@ record EventStream(Kind kind, long rows, long keys, long recent, int commits)
         UPSERTED
     }
 
+    public static EventStream flat(long rows) {
+        return flat(rows, 1);
+    }
+
+    public static EventStream flat(long rows, int commits) {
+        return new EventStream(Kind.FLAT, rows, 0, 0, commits, 1, false);
+    }
+
+    public static EventStream nested(long rows) {
+        return new EventStream(Kind.NESTED, rows, 0, 0, 1, 1, false);
+    }
+
+    public static EventStream upserts(long rows, long keys, long recent, int commits) {
+        return new EventStream(Kind.UPSERTS, rows, keys, recent, commits, 1, false);
+    }
+
+    public EventStream withUuids() {
+        return new EventStream(kind, rows, keys, recent, commits, firstRevision, true);
+    }
+
+    /** Returns these upserts with other keys and revisions than the given ones have. */
+    public EventStream after(EventStream other) {
+        return new EventStream(
+                kind, rows, keys, recent, commits, other.firstRevision + other.rows, uuids);
+    }
+
+    /** Returns the upserts of the first commits, if all commits have as many rows. */
+    public EventStream firstCommits(int count) {
+        return new EventStream(
+                kind, rows / commits * count, keys, recent, count, firstRevision, uuids);
+    }
+
+    /** Returns the table after these upserts, in the order of its keys. */
+    public EventStream outcome() {
+        return new EventStream(Kind.UPSERTED, rows, keys, recent, 1, firstRevision, uuids);
+    }
+
+    /** Returns the WITH clause of a table of these events. */
+    public String options() {
+        return "'connector' = 'benchmark', 'events' = '%s %s %s %s %s %s %s'"
+                .formatted(kind, rows, keys, recent, commits, firstRevision, uuids);
+    }
+
+    static EventStream parse(Map<String, String> options) {
+        String[] parts = Objects.requireNonNull(options.get("events")).split(" ", -1);
+        return new EventStream(
+                Kind.valueOf(parts[0]),
+                Long.parseLong(parts[1]),
+                Long.parseLong(parts[2]),
+                Long.parseLong(parts[3]),
+                Integer.parseInt(parts[4]),
+                Long.parseLong(parts[5]),
+                Boolean.parseBoolean(parts[6]));
+    }
+
     long length() {
         return kind == Kind.UPSERTED ? keys : rows;
     }
 
-    LongFunction<RowData> open(int readers) {
+    /** Returns the rows by their number. */
+    public LongFunction<RowData> open() {
         Events events = new Events();
         long older = keys - recent;
         return switch (kind) {
-            case FLAT -> i -> events.flat(i, 0);
+            case FLAT -> i -> row(events, i, 0);
             case NESTED -> events::nested;
-            case UPSERTS -> i -> events.flat(older + choice(i, readers), i + 1);
+            case UPSERTS -> i -> row(events, key(i), firstRevision + i);
             case UPSERTED -> {
-                int[] revisions = new int[Math.toIntExact(recent)];
-                for (int i = 0; i < rows; i++) {
-                    revisions[(int) choice(i, readers)] = i + 1;
-                }
-                yield key -> events.flat(key, key < older ? 0 : revisions[(int) (key - older)]);
+                int[] revisions = lastRevisions();
+                yield key -> row(events, key, key < older ? 0 : revisions[(int) (key - older)]);
             }
         };
     }
 
-    private long choice(long i, int readers) {
-        return (Events.mix(~i) >>> 1) % (recent / readers) * readers + i % readers;
+    /** Returns the revision in which the upserts leave each of the recent keys. */
+    public int[] lastRevisions() {
+        int[] revisions = new int[Math.toIntExact(recent)];
+        for (long i = 0; i < rows; i++) {
+            revisions[(int) (key(i) - (keys - recent))] = Math.toIntExact(firstRevision + i);
+        }
+        return revisions;
+    }
+
+    /** Returns whether one of the upserts gives a key this revision. */
+    public boolean writes(long key, long revision) {
+        long i = revision - firstRevision;
+        return i >= 0 && i < rows && key(i) == key;
+    }
+
+    private long key(long upsert) {
+        long random = Events.mix(-(firstRevision + upsert)) >>> 1;
+        return keys - recent + random % (recent / MAX_READERS) * MAX_READERS + upsert % MAX_READERS;
+    }
+
+    private RowData row(Events events, long key, long revision) {
+        return uuids ? events.withUuid(key, revision) : events.flat(key, revision);
     }
 }

@@ -13,11 +13,17 @@ import org.apache.flink.table.data.TimestampData;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 /** Makes the row of a key at a revision, always the same one. A row is valid until the next. */
 public final class Events {
     public static final String FLAT_COLUMNS =
             "id BIGINT, user_id BIGINT, country STRING, kind STRING, url STRING, price DECIMAL(12, 2), score DOUBLE, mobile BOOLEAN, ts TIMESTAMP(6)";
+    public static final String UUID_COLUMNS = FLAT_COLUMNS.replaceFirst("BIGINT", "STRING");
+
+    /** The first two of the flat columns. */
+    public static final String NARROW_COLUMNS = "id BIGINT, user_id BIGINT";
+
     public static final String NESTED_COLUMNS =
             "id BIGINT, visitor ROW<id BIGINT, country STRING, place ROW<lat DOUBLE, lon DOUBLE>>, tags ARRAY<STRING>, counts MAP<STRING, BIGINT>, url STRING, price DECIMAL(12, 2), ts TIMESTAMP(6)";
 
@@ -28,6 +34,7 @@ public final class Events {
     private static final byte[] URL = "https://shop.example.com/items/000000000".getBytes(US_ASCII);
     private static final int URL_DIGITS = 7;
     private static final long START_MILLIS = 1_750_000_000_000L;
+    private static final long MILLIS_PER_TICK = 3;
     private static final List<GenericMapData> ATTRIBUTES =
             List.of(
                     new GenericMapData(Map.of()),
@@ -58,6 +65,19 @@ public final class Events {
         flat.setField(7, (a & 128) != 0);
         flat.setField(8, time(key + revision));
         return flat;
+    }
+
+    /** Returns the flat row with a UUID for its key, which says nothing of the key's order. */
+    RowData withUuid(long key, long revision) {
+        flat(key, revision);
+        UUID uuid = new UUID(mix(key + 1), mix(~key));
+        flat.setField(0, StringData.fromBytes(uuid.toString().getBytes(US_ASCII)));
+        return flat;
+    }
+
+    /** Returns the revision of the flat row that has this key and time. */
+    public static long revision(long key, TimestampData time) {
+        return (time.getMillisecond() - START_MILLIS) / MILLIS_PER_TICK - key;
     }
 
     /** One value in eight is null, at each level. */
@@ -103,7 +123,7 @@ public final class Events {
     }
 
     private static TimestampData time(long tick) {
-        return TimestampData.fromEpochMillis(START_MILLIS + tick * 3);
+        return TimestampData.fromEpochMillis(START_MILLIS + tick * MILLIS_PER_TICK);
     }
 
     private static StringData[] words(String text) {

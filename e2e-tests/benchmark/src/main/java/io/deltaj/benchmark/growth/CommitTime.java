@@ -12,6 +12,7 @@ import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterable;
 import io.delta.kernel.utils.DataFileStatus;
 import io.deltaj.benchmark.Figures;
+import io.deltaj.benchmark.TrialArguments;
 import io.deltaj.benchmark.WorkFolders;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;

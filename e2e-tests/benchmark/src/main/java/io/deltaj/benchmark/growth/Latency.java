@@ -2,6 +2,7 @@ package io.deltaj.benchmark.growth;
 
 import io.deltaj.benchmark.Cluster;
 import io.deltaj.benchmark.Figures;
+import io.deltaj.benchmark.TrialArguments;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.AddFile;

@@ -9,6 +9,7 @@ import io.delta.kernel.expressions.Column;
 import io.delta.kernel.expressions.Literal;
 import io.delta.kernel.expressions.Predicate;
 import io.deltaj.benchmark.Figures;
+import io.deltaj.benchmark.TrialArguments;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;

@@ -1,6 +1,7 @@
 package io.deltaj.benchmark.growth;
 
 import io.deltaj.benchmark.Figures;
+import io.deltaj.benchmark.TrialArguments;
 import io.deltaj.benchmark.WorkFolders;
 import io.deltaj.benchmark.connector.Events;
 import io.deltaj.flink.data.file.FileSettings;

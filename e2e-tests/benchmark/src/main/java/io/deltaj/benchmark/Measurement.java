@@ -1,0 +1,76 @@
+package io.deltaj.benchmark;
+
+import static io.deltaj.benchmark.Engine.DELTAJ;
+import static io.deltaj.benchmark.Engine.ICEBERG;
+import static io.deltaj.benchmark.Engine.PAIMON;
+import static io.deltaj.benchmark.Engine.PAIMON_DV;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.deltaj.benchmark.upsert.Backfill;
+import io.deltaj.benchmark.upsert.CpuShares;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * The measurements that are programs of their own. Each runs in a new JVM for each of its systems,
+ * takes {@link TrialArguments}, and prints rows of a table.
+ */
+enum Measurement {
+    COMMIT("growth.CommitTime", "1g", Figures.GROWTH_HEADER, DELTAJ),
+    PLANNING("growth.PlanningTime", "256m", Figures.GROWTH_HEADER, DELTAJ),
+    MEMORY("growth.WriterMemory", "1g", Figures.GROWTH_HEADER, DELTAJ),
+    KEYS("upsert.ManyKeys", "1g", Figures.GROWTH_HEADER, DELTAJ),
+    ONEROW("upsert.OneRow", "2g", Figures.GROWTH_HEADER, DELTAJ, ICEBERG, PAIMON, PAIMON_DV),
+    HISTORY("upsert.LongHistory", "1g", Figures.GROWTH_HEADER, DELTAJ),
+    LATENCY("growth.Latency", "1g", Figures.GROWTH_HEADER, DELTAJ),
+    SHARES("upsert.CpuShares", "2g", CpuShares.HEADER, DELTAJ, ICEBERG, PAIMON_DV),
+    BACKFILL("upsert.Backfill", "2g", Backfill.HEADER, DELTAJ);
+
+    final String header;
+    final List<Engine> engines;
+    private final String program;
+    private final String heap;
+
+    Measurement(String program, String heap, String header, Engine... engines) {
+        this.program = "io.deltaj.benchmark." + program;
+        this.heap = heap;
+        this.header = header;
+        this.engines = List.of(engines);
+    }
+
+    String id() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Prints the rows as they come, and returns them. */
+    String take(Launcher launcher, TrialArguments arguments) throws IOException {
+        String name = name() + '-' + arguments.engine();
+        boolean againstKernel = this == COMMIT || this == PLANNING;
+        List<String> jars =
+                againstKernel
+                        ? List.of("deltaj", "kernel", "hadoop")
+                        : arguments.engine().jarFolders();
+        Process process =
+                (this == SHARES ? launcher.withThreadTimes() : launcher)
+                        .start(name, heap, jars, program, arguments.format());
+        StringBuilder rows = new StringBuilder();
+        try (BufferedReader output = process.inputReader(UTF_8)) {
+            for (String line = output.readLine(); line != null; line = output.readLine()) {
+                // The JVM prints here too, as it does for a profiler.
+                if (line.startsWith("|")) {
+                    System.out.println(line);
+                    rows.append(line).append('\n');
+                }
+            }
+        }
+        if (process.onExit().join().exitValue() != 0) {
+            throw new IOException(
+                    "The measurement '" + id() + "' failed. See " + launcher.log(name));
+        }
+        return rows.toString();
+    }
+}

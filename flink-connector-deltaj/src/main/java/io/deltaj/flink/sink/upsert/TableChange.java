@@ -27,8 +27,12 @@ import java.util.function.LongFunction;
 
 /** What one commit did to a table's files. Paths are decoded. */
 final class TableChange {
-    /** Beyond this many commits it is faster to start over from the snapshot. */
-    static final int MAX_COMMITS = 200;
+    // Beyond these it is faster, and takes less heap, to start over from the snapshot.
+    private static final int MAX_COMMITS = 500;
+    private static final int MAX_FILE_ACTIONS = 100_000;
+
+    /** This many commits are read whatever their size, since there are that many in normal work. */
+    private static final int FEW_COMMITS = 4;
 
     private static final Set<ActionKind> KINDS =
             EnumSet.of(
@@ -67,12 +71,17 @@ final class TableChange {
             return Optional.empty();
         }
         List<TableChange> changes = new ArrayList<>();
+        long actions = 0;
         for (long version = from + 1; version <= to; version++) {
+            if (changes.size() >= FEW_COMMITS && actions > MAX_FILE_ACTIONS) {
+                return Optional.empty();
+            }
             Optional<TableChange> change = reader.apply(version);
             if (change.isEmpty()) {
                 return Optional.empty();
             }
             changes.add(change.get());
+            actions += change.get().added.size() + change.get().removed.size();
         }
         return Optional.of(changes);
     }

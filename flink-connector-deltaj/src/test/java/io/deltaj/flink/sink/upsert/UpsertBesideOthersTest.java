@@ -118,7 +118,7 @@ class UpsertBesideOthersTest extends SinkFixture {
         job.write(put(1, "oslo", 2)).checkpoint();
         assertThat(people(table)).containsExactly("1:oslo:2", "2:oslo:1", "3:oslo:1");
 
-        for (int round = 0; round < 105; round++) {
+        for (int round = 0; round < 505; round++) {
             table.commit("WRITE", List.of());
         }
         OtherEngine.optimize(table, table.files());

@@ -6,6 +6,8 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.rewrite.FileVersion;
+import io.deltaj.flink.sink.upsert.keys.KeyReader;
+import io.deltaj.flink.sink.upsert.keys.LongHashTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
@@ -56,14 +58,11 @@ public final class UniqueKeyCheck {
         }
     }
 
-    /** Returns false at the first key that was seen before. */
+    /** Returns false if a key was seen before. */
     private static boolean addAll(KeyReader.Batch batch, LongHashTable seen) throws IOException {
-        seen.reserve(batch.count);
-        for (int i = 0; i < batch.count; i++) {
-            if (seen.put(batch.highs[i], batch.lows[i], SEEN) != LongHashTable.ABSENT) {
-                return false;
-            }
-        }
-        return true;
+        long expected = seen.size() + batch.count();
+        seen.reserve(batch.count());
+        batch.forEach(seen, (high, low, row) -> seen.put(high, low, SEEN));
+        return seen.size() == expected;
     }
 }

@@ -1,6 +1,5 @@
 package io.deltaj.flink.sink.upsert;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
@@ -13,6 +12,9 @@ import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.Shuffle;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.flink.sink.upsert.commit.UpsertCommitter;
+import io.deltaj.flink.sink.upsert.commit.UpsertRefusals;
+import io.deltaj.flink.sink.upsert.writer.UpsertWriter;
 import io.deltaj.log.AppendOnly;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -31,8 +33,6 @@ import java.util.Map;
 @Internal
 public final class UpsertMode implements WriteMode {
     private static final long serialVersionUID = 1L;
-    private static final String APPEND_INSTEAD =
-            "To append instead, leave out the primary key, and drop it if the table stores one.";
 
     private final PrimaryKey key;
     private final boolean alwaysShuffles;
@@ -74,9 +74,9 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public void check(TableRef table, Metadata metadata) {
-        AppendOnly.checkRowsMayChange(table, metadata, APPEND_INSTEAD);
+        AppendOnly.checkRowsMayChange(table, metadata, UpsertRefusals.APPEND_INSTEAD);
         if (!TableProperty.DELETION_VECTORS.get(metadata)) {
-            throw withoutVectors(table);
+            throw UpsertRefusals.withoutVectors(table);
         }
         for (String column : key.columns()) {
             if (metadata.columns().find(column).isEmpty()) {
@@ -86,15 +86,6 @@ public final class UpsertMode implements WriteMode {
             }
         }
         key.checkCanWrite(table, metadata);
-    }
-
-    static DeltaException withoutVectors(Object table) {
-        return TableError.of(table, "does not use deletion vectors, so it cannot take upserts")
-                .remedy(
-                        "In a deltaj catalog, run: ALTER TABLE delta.`%s` SET ('%s' = 'true'). %s",
-                        table.toString().replace("`", "``"),
-                        TableProperty.DELETION_VECTORS.key(),
-                        APPEND_INSTEAD);
     }
 
     @Override

@@ -1,10 +1,9 @@
 /**
  * Keeps one row per primary key, with deletion vectors.
  *
- * <p>Writers stream rows into new files and note deleted keys in side files, so a checkpoint holds
- * keys and never positions in the table's files. The committer turns those keys into positions in
- * the snapshot that it commits on, so restores, rescaling and other writers need no special
- * handling. Its index is only a cache, which it rebuilds whenever it is in doubt.
+ * <p>Keys are the truth. A checkpoint holds the new files and the deleted keys, and those alone
+ * define its commit. The positions of the replaced rows are a hint: each writer finds them for its
+ * range of keys, and the committer checks them against the commits that the writer has not seen.
  */
 @NullMarked
 package io.deltaj.flink.sink.upsert;

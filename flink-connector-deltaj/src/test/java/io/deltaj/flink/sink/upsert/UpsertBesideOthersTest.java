@@ -72,6 +72,27 @@ class UpsertBesideOthersTest extends SinkFixture {
     }
 
     @Test
+    void aRestoredRowIsFoundThoughTightStatisticsHadLeftItOut() throws Exception {
+        table.append(Row.of(10, "rome", 0), Row.of(20, "rome", 0));
+        long whole = table.snapshot().getVersion();
+        table.delete(row -> row.getField(0).equals(20));
+        AddFile file =
+                table.files().stream()
+                        .filter(add -> add.deletionVector() != null)
+                        .findFirst()
+                        .orElseThrow();
+        String tight = file.stats().replace("\"id\":20", "\"id\":10").replace("false", "true");
+        assertThat(tight).contains("\"maxValues\":{\"id\":10");
+        table.commit("COMPUTE STATS", List.of(file.withStats(tight).withDataChange(false)));
+        job.restore(job.checkpoint(), 1).write(put(1, "oslo", 2)).checkpoint();
+
+        OtherEngine.restoreTo(table, whole);
+        job.write(put(20, "oslo", 2)).checkpoint();
+
+        assertThat(people(table)).contains("20:oslo:2").doesNotContain("20:rome:0");
+    }
+
+    @Test
     void anAppendOfTheSameKeysIsSuperseded() throws Exception {
         beforeNextCommit(() -> table.append(Row.of(8, "rome", 0), Row.of(9, "rome", 0)));
         job.write(put(8, "oslo", 2), delete(9), delete(3)).checkpoint();

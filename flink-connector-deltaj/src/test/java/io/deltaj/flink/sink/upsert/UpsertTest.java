@@ -19,6 +19,7 @@ import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
+import io.deltaj.flink.sink.upsert.keys.DeletedKeys;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.testing.TestTables;

@@ -8,22 +8,16 @@ import static io.deltaj.flink.sink.People.put;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.deltaj.flink.data.key.HashRange;
-import io.deltaj.flink.data.key.KeyEncoder;
-import io.deltaj.flink.data.key.KeyHasher;
-import io.deltaj.flink.data.key.KeyRanges;
-import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
-import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.testing.FaultyStorage.Call;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.Folders;
-import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestCluster;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
@@ -34,7 +28,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Path;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -69,7 +62,7 @@ class UpsertWorkTest extends SinkFixture {
         job.write(puts(0, 100, 1)).checkpoint();
         job.write(puts(50, 200, 2)).checkpoint();
         Checkpoint first = job.write(puts(40, 60, 3)).barrier();
-        DeltaMaintenance.forTable(path.toString()).optimize().run();
+        DeltaMaintenance.forTable(path.toString()).optimize().run(TestCluster.batch());
         assertThat(table.files()).hasSize(1);
         Checkpoint second = job.write(puts(55, 65, 4)).barrier();
 
@@ -121,37 +114,6 @@ class UpsertWorkTest extends SinkFixture {
                 .hasSize(10)
                 .contains("5:oslo:1", "27:oslo:1")
                 .doesNotContain("40:city40:0");
-    }
-
-    @Test
-    void theIndexHoldsOnlyThePagesThatChangedKeysFallIn() throws Exception {
-        batch(keyedSink()).start(1).write(puts(0, 300_000, 1)).endInput();
-        DeltaLog log = table.log();
-        PrimaryKey key = new PrimaryKey(List.of("id"));
-        KeyedTable keyed =
-                KeyedTable.of(
-                        log,
-                        table.snapshot().getMetadata(),
-                        ZoneOffset.UTC,
-                        key,
-                        KeyHasher.random());
-        KeyEncoder encoder = key.encoder(TestTables.rowType(People.COLUMNS));
-        KeyRanges changed = new KeyRanges(key, keyed.metadata());
-        for (int id : new int[] {7, 299_999}) {
-            encoder.encode(delete(id));
-            changed.add(encoder.bytes(), encoder.length());
-        }
-
-        try (KeyIndex index = new KeyIndex(keyed, HashRange.ALL, path)) {
-            index.files().advance(keyed, table.snapshot());
-            index.fill(keyed, HashRange.ALL, changed::mayMatch, () -> {});
-            IndexedFile file = index.files().all().iterator().next();
-            assertThat(file.indexedRows()).isBetween(2L, 60_000L);
-
-            index.fill(keyed, HashRange.ALL, bounds -> true, () -> {});
-            assertThat(file.indexedRows()).isEqualTo(300_000);
-            assertThat(index.repeatedRows()).isZero();
-        }
     }
 
     @Test

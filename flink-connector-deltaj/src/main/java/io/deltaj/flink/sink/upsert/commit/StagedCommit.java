@@ -1,0 +1,247 @@
+package io.deltaj.flink.sink.upsert.commit;
+
+import io.deltaj.flink.data.key.HashRange;
+import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.data.rewrite.FileVersion;
+import io.deltaj.flink.sink.committable.Hint;
+import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.upsert.hint.ChangePiece;
+import io.deltaj.flink.sink.upsert.hint.Findings;
+import io.deltaj.flink.sink.upsert.hint.HintCodec;
+import io.deltaj.flink.sink.upsert.hint.Receipt;
+import io.deltaj.flink.sink.upsert.hint.RowSet;
+import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
+import io.deltaj.flink.sink.upsert.keys.KeyedTable;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * One commit's flushes, through all attempts to commit them. The first attempt merges the writers'
+ * findings, and each later one starts from those of the attempt before. Keys are searched only in
+ * the files that have gained rows since.
+ *
+ * <p>After a method has failed, it must be closed.
+ */
+final class StagedCommit implements Closeable {
+    private final List<WriteResult.Upserted> flushes;
+    private final String keyIdentity;
+    private final StagedKeys keys;
+
+    /** The flushes' data files, by decoded path. */
+    private final Map<String, FileVersion> newFiles = new LinkedHashMap<>();
+
+    /** What each flush's writer found. */
+    private final List<Findings> hinted = new ArrayList<>();
+
+    /** The flushes whose keys must be read because nothing is known about them. */
+    private final BitSet unhinted = new BitSet();
+
+    /** The new rows that a later flush replaces, as far as the hints tell. */
+    private final RowSet superseded = new RowSet();
+
+    private @Nullable Findings lastAttempt;
+
+    /**
+     * What the commit does to one snapshot.
+     *
+     * @param replaced the live rows that leave the table
+     * @param superseded the rows of the new files that never enter it
+     * @param pieces change files, of which some may be stale
+     */
+    record Resolved(RowSet replaced, RowSet superseded, List<ChangePiece> pieces) {}
+
+    StagedCommit(
+            KeyedTable table, KeyHasher hasher, List<WriteResult.Upserted> flushes, Path directory)
+            throws IOException {
+        this.flushes = flushes;
+        this.keyIdentity = table.identity();
+        for (WriteResult.Upserted flush : flushes) {
+            flush.files()
+                    .forEach(
+                            file ->
+                                    newFiles.put(
+                                            file.key().path(), new FileVersion(table.log(), file)));
+            Optional<Findings> findings =
+                    Optional.ofNullable(flush.hint())
+                            .flatMap(hint -> HintCodec.unpack(table.log(), hint))
+                            .filter(found -> found.keyIdentity().equals(keyIdentity));
+            unhinted.set(hinted.size(), findings.isEmpty());
+            hinted.add(findings.orElseGet(() -> Findings.notSearched(table, HashRange.ALL)));
+        }
+        this.keys = new StagedKeys(table, hasher, flushes, directory);
+    }
+
+    /** Whether this stages the same flushes, under a definition that gives files the same keys. */
+    boolean isFor(KeyedTable table, List<WriteResult.Upserted> others) {
+        return keyIdentity.equals(table.identity()) && flushes.equals(others);
+    }
+
+    /** Finds what the flushes replace among the live files. */
+    Resolved resolve(KeyedTable table, CommittedFiles files) throws IOException {
+        RowSet found = new RowSet();
+        List<ChangePiece> pieces = new ArrayList<>();
+        Set<String> unsearched = new LinkedHashSet<>();
+        for (UpdatedFindings findings : update(table, files)) {
+            found.addAll(findings.replaced());
+            pieces.addAll(findings.pieces());
+            unsearched.addAll(findings.unsearched());
+        }
+        if (lastAttempt == null) {
+            newFiles.keySet().forEach(path -> superseded.addAll(path, found.in(path)));
+            keys.read(table, unrelatedFlushes());
+        }
+
+        List<FileVersion> candidates = new ArrayList<>();
+        unsearched.stream().map(files::get).filter(Objects::nonNull).forEach(candidates::add);
+        for (FileVersion file : readKeysFor(table, candidates)) {
+            keys.keys().findIn(table, file, (path, row, operation) -> found.add(path, row));
+        }
+        superseded.addAll(keys.superseded());
+        return new Resolved(stillLive(found, files), superseded, pieces);
+    }
+
+    private List<UpdatedFindings> update(KeyedTable table, CommittedFiles files) {
+        if (lastAttempt != null) {
+            return List.of(UpdatedFindings.of(table, lastAttempt, files, Set.of()));
+        }
+        List<UpdatedFindings> updated = new ArrayList<>();
+        Set<Long> earlier = new HashSet<>();
+        for (int i = 0; i < flushes.size(); i++) {
+            UpdatedFindings findings = UpdatedFindings.of(table, hinted.get(i), files, earlier);
+            if (!findings.holds()) {
+                hinted.set(i, Findings.notSearched(table, hinted.get(i).range()));
+            }
+            updated.add(findings);
+            Optional.ofNullable(flushes.get(i).hint())
+                    .ifPresent(hint -> earlier.add(hint.flushId()));
+        }
+        return updated;
+    }
+
+    /** Returns the flushes that may share keys with new rows that no hint accounts for. */
+    private BitSet unrelatedFlushes() {
+        BitSet unrelated = (BitSet) unhinted.clone();
+        for (int later = 0; later < flushes.size(); later++) {
+            Set<String> searched = hinted.get(later).pendingFiles();
+            for (int earlier = 0; earlier < later; earlier++) {
+                if (overlap(earlier, later)
+                        && !flushes.get(earlier).files().stream()
+                                .allMatch(file -> searched.contains(file.key().path()))) {
+                    unrelated.set(earlier);
+                    unrelated.set(later);
+                }
+            }
+        }
+        return unrelated;
+    }
+
+    private boolean overlap(int flush, int other) {
+        return hinted.get(flush).range().overlaps(hinted.get(other).range());
+    }
+
+    /** Whether one key may be in several flushes, as after an aborted checkpoint. */
+    boolean flushesOverlap() {
+        return IntStream.range(0, flushes.size())
+                .anyMatch(
+                        later ->
+                                IntStream.range(0, later)
+                                        .anyMatch(earlier -> overlap(earlier, later)));
+    }
+
+    /**
+     * Reads the keys of every flush that may have one in these files. Returns the files that may.
+     */
+    List<FileVersion> readKeysFor(KeyedTable table, List<FileVersion> files) throws IOException {
+        BitSet needed = new BitSet();
+        List<FileVersion> candidates = new ArrayList<>();
+        for (FileVersion file : files) {
+            HashRange range = table.tag().rangeOf(file.entry());
+            int[] overlapping =
+                    IntStream.range(0, hinted.size())
+                            .filter(i -> hinted.get(i).range().overlaps(range))
+                            .toArray();
+            if (overlapping.length > 0) {
+                Arrays.stream(overlapping).forEach(needed::set);
+                candidates.add(file);
+            }
+        }
+        keys.read(table, needed);
+        return candidates;
+    }
+
+    private static RowSet stillLive(RowSet rows, CommittedFiles files) {
+        RowSet live = new RowSet();
+        for (String path : rows.paths()) {
+            FileVersion file = files.get(path);
+            if (file != null) {
+                live.addAll(path, rows.in(path));
+                live.removeAll(path, file.deleted());
+            }
+        }
+        return live;
+    }
+
+    /** Keeps an attempt's result for the next one. */
+    void attempted(long version, RowSet replaced, List<ChangePiece> pieces) {
+        HashRange range =
+                hinted.stream().map(Findings::range).reduce(HashRange::hull).orElse(HashRange.ALL);
+        lastAttempt =
+                new Findings(keyIdentity, range, version, List.of(), Set.of(), replaced, pieces);
+    }
+
+    boolean wasAttempted() {
+        return lastAttempt != null;
+    }
+
+    /** Returns the keys that have been read. */
+    ChangedKeys keys() {
+        return keys.keys();
+    }
+
+    Map<String, FileVersion> newFiles() {
+        return newFiles;
+    }
+
+    List<WriteResult.Upserted> flushes() {
+        return flushes;
+    }
+
+    Receipt receipt() {
+        return new Receipt(
+                flushes.stream()
+                        .map(WriteResult.Upserted::hint)
+                        .filter(Objects::nonNull)
+                        .map(Hint::flushId)
+                        .toList(),
+                !keys.anyWereRead());
+    }
+
+    /** Returns the earliest version that a writer searched, or {@code otherwise} if it is lower. */
+    long earliestHint(long otherwise) {
+        return hinted.stream()
+                .mapToLong(Findings::version)
+                .filter(version -> version >= 0)
+                .reduce(otherwise, Math::min);
+    }
+
+    @Override
+    public void close() throws IOException {
+        keys.close();
+    }
+}

@@ -1,0 +1,177 @@
+package io.deltaj.flink.sink.upsert.commit;
+
+import io.deltaj.common.Internal;
+import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.mode.CommitAttempt;
+import io.deltaj.flink.sink.mode.CommitContent;
+import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.ModeCommitter;
+import io.deltaj.flink.sink.upsert.hint.ChangePiece;
+import io.deltaj.flink.sink.upsert.hint.PieceWriter;
+import io.deltaj.flink.sink.upsert.keys.KeyedTable;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.TableFeature;
+
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Merges what the writers found into the deletion vectors of the snapshot that the commit builds
+ * on. It works on keys only where others changed the table after a writer had read it.
+ */
+@Internal
+public final class UpsertCommitter implements ModeCommitter {
+    private static final Logger LOG = LoggerFactory.getLogger(UpsertCommitter.class);
+
+    private final CommitterContext context;
+    private final DeltaLog log;
+    private final PrimaryKey key;
+    private final KeyHasher hasher = KeyHasher.random();
+
+    /** The URIs of all change files that were written for the staged commit. */
+    private final Set<String> writtenChangeFiles = new HashSet<>();
+
+    private CommittedFiles files;
+    private @Nullable StagedCommit staged;
+    private @Nullable Attempt last;
+
+    private record Attempt(
+            KeyedTable table, Metadata metadata, UpsertEdits edits, List<AddCdcFile> changeFiles) {}
+
+    public UpsertCommitter(CommitterContext context, PrimaryKey key) {
+        this.context = context;
+        this.log = context.log();
+        this.key = key;
+        this.files = new CommittedFiles(log);
+    }
+
+    @Override
+    public CommitContent prepare(CommitAttempt attempt) throws IOException {
+        if (!TableFeature.DELETION_VECTORS.isActive(attempt.protocol(), attempt.metadata())) {
+            throw UpsertRefusals.withoutVectors(log.root());
+        }
+        try {
+            KeyedTable table = keyedTable(attempt.metadata());
+            StagedCommit commit = stage(table, attempt);
+            last = resolve(table, attempt, commit);
+            return last.edits().toContent(key, last.changeFiles(), commit.receipt());
+        } catch (IOException | RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    private KeyedTable keyedTable(Metadata metadata) {
+        return last != null && last.metadata().equals(metadata)
+                ? last.table()
+                : KeyedTable.of(log, metadata, context.zone(), key, hasher);
+    }
+
+    private StagedCommit stage(KeyedTable table, CommitAttempt attempt) throws IOException {
+        List<WriteResult.Upserted> flushes =
+                attempt.results().stream().map(WriteResult.Upserted::of).toList();
+        if (staged == null || !staged.isFor(table, flushes)) {
+            // An earlier attempt may be in the table after all, so its change files must stay.
+            unstage();
+            staged =
+                    new StagedCommit(
+                            table, hasher, flushes, context.resources().temporaryDirectory());
+            flushes.stream()
+                    .map(WriteResult.Upserted::hint)
+                    .filter(Objects::nonNull)
+                    .forEach(hint -> writtenChangeFiles.addAll(hint.changeFiles()));
+        }
+        return staged;
+    }
+
+    private Attempt resolve(KeyedTable table, CommitAttempt attempt, StagedCommit commit)
+            throws IOException {
+        if (!attempt.startsEmpty()) {
+            files.advance(attempt.snapshot());
+        }
+        StagedCommit.Resolved resolved = commit.resolve(table, files);
+        UpsertEdits edits = UpsertEdits.write(log, resolved, files, commit.newFiles().values());
+
+        List<ChangePiece> pieces = List.of();
+        // Without change files, readers take the rows of the added files as inserts.
+        if (!attempt.startsEmpty()
+                && !edits.onlyInserts()
+                && TableFeature.CHANGE_DATA_FEED.isActive(attempt.protocol(), attempt.metadata())) {
+            Metadata ofPieces =
+                    commit.wasAttempted() && last != null
+                            ? last.metadata()
+                            : attempt.snapshot().getMetadata();
+            FileSettings settings =
+                    FileSettings.of(
+                            context.options(),
+                            attempt.snapshot(),
+                            attempt.metadata(),
+                            attempt.protocol());
+            pieces =
+                    new FeedRepair(table, commit, files)
+                            .repair(
+                                    resolved,
+                                    ofPieces.equals(attempt.metadata())
+                                            ? resolved.pieces()
+                                            : List.of(),
+                                    () -> new PieceWriter(table, settings, context.resources()));
+        }
+        commit.attempted(files.version(), resolved.replaced(), pieces);
+
+        List<AddCdcFile> changeFiles =
+                pieces.stream().flatMap(piece -> piece.files().stream()).toList();
+        changeFiles.forEach(file -> writtenChangeFiles.add(file.path()));
+        return new Attempt(table, attempt.metadata(), edits, changeFiles);
+    }
+
+    @Override
+    public void committed(long version) throws IOException {
+        StagedCommit commit = Objects.requireNonNull(staged);
+        Attempt done = Objects.requireNonNull(last);
+        Stream.concat(done.edits().old().stream(), done.edits().added().stream())
+                .flatMap(edit -> edit.result().stream())
+                .forEach(files::committed);
+        // The next hints are rarely older than these.
+        files.forgetChangesUpTo(commit.earliestHint(files.version()));
+
+        done.changeFiles().forEach(file -> writtenChangeFiles.remove(file.path()));
+        List<String> unused = new ArrayList<>(writtenChangeFiles);
+        commit.flushes().forEach(flush -> unused.addAll(flush.temporaryFiles()));
+        unstage();
+        try {
+            log.storage().delete(unused.stream().map(log.root()::resolveUri).toList());
+        } catch (IOException e) {
+            LOG.warn("Side files of version {} of {} are left to vacuum.", version, log.root(), e);
+        }
+    }
+
+    private void unstage() throws IOException {
+        StagedCommit dropped = staged;
+        staged = null;
+        writtenChangeFiles.clear();
+        if (dropped != null) {
+            dropped.close();
+        }
+    }
+
+    /** Drops all that it knows. The next attempt, if there is one, starts from the hints. */
+    @Override
+    public void close() throws IOException {
+        files = new CommittedFiles(log);
+        unstage();
+    }
+}

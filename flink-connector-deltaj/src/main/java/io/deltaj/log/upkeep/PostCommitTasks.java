@@ -1,8 +1,12 @@
 package io.deltaj.log.upkeep;
 
+import io.deltaj.log.checkpoint.Checkpoint;
+import io.deltaj.log.checkpoint.CheckpointReader;
 import io.deltaj.log.checkpoint.LastCheckpoint;
 import io.deltaj.log.files.LogDirectory;
 import io.deltaj.log.files.LogFile;
+import io.deltaj.log.files.LogFileException;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.replay.FileTotals;
 import io.deltaj.log.replay.LatestState;
 import io.deltaj.log.replay.StateLoader;
@@ -13,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -55,11 +60,8 @@ final class PostCommitTasks {
     }
 
     private void checkpoint(TableState known, boolean needsChecksum) throws IOException {
-        TableState current = known;
-        if (LastCheckpoint.read(log) > known.checkpointVersion()) {
-            current = StateLoader.at(log, known.version()).orElse(known);
-            state = current;
-        }
+        TableState current = withLastCheckpoint(known);
+        state = current;
         if (!CheckpointSchedule.isDue(current)) {
             return;
         }
@@ -71,6 +73,34 @@ final class PostCommitTasks {
             runningTotals.resumeIfSmall(result.totals());
         }
         cleanup.run(result.state(), Instant.now());
+    }
+
+    /**
+     * Takes up a checkpoint that another writer has written. It looks for the usual name first,
+     * because listing a local or HDFS folder costs as much as the log is long.
+     */
+    private TableState withLastCheckpoint(TableState known) {
+        long hinted = LastCheckpoint.read(log);
+        if (hinted <= known.checkpointVersion()) {
+            return known;
+        }
+        return Optional.of(hinted)
+                .filter(version -> version <= known.version())
+                .flatMap(this::openClassic)
+                .map(known::startingFrom)
+                .or(() -> StateLoader.at(log, known.version()))
+                .orElse(known);
+    }
+
+    private Optional<CheckpointReader> openClassic(long version) {
+        try {
+            return log.find(LogPaths.classicCheckpoint(log.root(), version))
+                    .map(file -> new Checkpoint(version, List.of(file)))
+                    .map(checkpoint -> CheckpointReader.open(log, checkpoint, action -> {}));
+        } catch (LogFileException unreadable) {
+            // A full load falls back to an earlier checkpoint.
+            return Optional.empty();
+        }
     }
 
     /** Returns null if the version is gone, for example because the table was dropped. */

@@ -216,6 +216,30 @@ class CheckpointTest {
         assertThat(raw.versions(CHECKPOINT)).containsExactly(0L, next);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void buildsOnAnotherWritersCheckpointWithoutAListingUnlessItIsDamaged(boolean damaged)
+            throws IOException {
+        FaultyStorage storage = new FaultyStorage();
+        raw.create(Map.of("delta.checkpointInterval", "2")).appendUntil(2);
+        DeltaLog log = DeltaLog.forTable(storage.path(root));
+        log.afterCommit(2);
+        log.awaitMaintenance();
+        raw.appendUntil(4).checkpoint().appendUntil(6);
+        if (damaged) {
+            Files.writeString(raw.file(4, CHECKPOINT), "damaged");
+        }
+        storage.takeCalls();
+        log.afterCommit(6);
+        log.awaitMaintenance();
+
+        List<FaultyStorage.Call> calls = storage.takeCalls();
+        assertThat(calls.stream().anyMatch(call -> call.op() == Op.LIST)).isEqualTo(damaged);
+        assertThat(calls.stream().anyMatch(call -> call.is(Op.OPEN, "2" + CHECKPOINT)))
+                .isEqualTo(damaged);
+        assertThat(raw.delete(0, 5).open().update().getAllFiles()).hasSize(6);
+    }
+
     @Test
     void failedCheckpointFailsNoCommitAndIsMadeUpFor() throws IOException {
         raw.create(Map.of("delta.checkpointInterval", "3"));

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
@@ -19,25 +20,41 @@ import java.util.function.UnaryOperator;
 @Internal
 public final class FileTracker extends LiveFileView {
     private final DeltaLog log;
-    private final Predicate<AddFile> wanted;
-    private final int capacity;
     private final UnaryOperator<AddFile> kept;
-    private final Map<String, AddFile> byPath = new LinkedHashMap<>();
+    private final Consumer<String> listener;
+    private final List<Held> groups;
     private @Nullable Snapshot known;
 
     /**
-     * Keeps only the row count of each file's statistics. When it holds more than {@code capacity}
-     * files, it forgets those that changed longest ago.
+     * Files that pass a test. When there are more than {@code capacity}, those that changed longest
+     * ago are forgotten.
      */
+    public record Group(Predicate<AddFile> wanted, int capacity) {}
+
+    private record Held(Group group, Map<String, AddFile> byPath) {}
+
+    /** Tracks one {@link Group}, and keeps only the row count of each file's statistics. */
     public FileTracker(DeltaLog log, Predicate<AddFile> wanted, int capacity) {
-        this(log, wanted, capacity, Bin::slim);
+        this(log, List.of(new Group(wanted, capacity)), path -> {});
+    }
+
+    /**
+     * Puts each file in the first group that wants it.
+     *
+     * @param listener gets the decoded path of every file that is listed or added, wanted or not
+     */
+    public FileTracker(DeltaLog log, List<Group> groups, Consumer<String> listener) {
+        this(log, groups, listener, Bin::slim);
     }
 
     private FileTracker(
-            DeltaLog log, Predicate<AddFile> wanted, int capacity, UnaryOperator<AddFile> kept) {
+            DeltaLog log,
+            List<Group> groups,
+            Consumer<String> listener,
+            UnaryOperator<AddFile> kept) {
         this.log = log;
-        this.wanted = wanted;
-        this.capacity = capacity;
+        this.groups = groups.stream().map(group -> new Held(group, new LinkedHashMap<>())).toList();
+        this.listener = listener;
         this.kept = kept;
     }
 
@@ -47,8 +64,11 @@ public final class FileTracker extends LiveFileView {
         FileTracker tracker =
                 new FileTracker(
                         log,
-                        file -> paths.contains(file.key().path()),
-                        Integer.MAX_VALUE,
+                        List.of(
+                                new Group(
+                                        file -> paths.contains(file.key().path()),
+                                        Integer.MAX_VALUE)),
+                        path -> {},
                         UnaryOperator.identity());
         files.forEach(file -> tracker.put(file.key().path(), file));
         tracker.known = snapshot;
@@ -71,7 +91,7 @@ public final class FileTracker extends LiveFileView {
     }
 
     public Collection<AddFile> files() {
-        return List.copyOf(byPath.values());
+        return groups.stream().flatMap(held -> held.byPath().values().stream()).toList();
     }
 
     /** Returns the live file with the same path, whatever its deletion vector. */
@@ -81,27 +101,38 @@ public final class FileTracker extends LiveFileView {
 
     @Override
     protected @Nullable AddFile get(String path) {
-        return byPath.get(path);
+        for (Held held : groups) {
+            AddFile file = held.byPath().get(path);
+            if (file != null) {
+                return file;
+            }
+        }
+        return null;
     }
 
     @Override
     protected void remove(String path) {
-        byPath.remove(path);
+        groups.forEach(held -> held.byPath().remove(path));
     }
 
     @Override
     protected void clear() {
-        byPath.clear();
+        groups.forEach(held -> held.byPath().clear());
     }
 
     @Override
     protected void put(String path, AddFile file) {
+        listener.accept(path);
         // Removing it first moves the path to the end of the eviction order.
-        byPath.remove(path);
-        if (wanted.test(file)) {
-            byPath.put(path, kept.apply(file));
-            if (byPath.size() > capacity) {
-                byPath.remove(byPath.keySet().iterator().next());
+        remove(path);
+        for (Held held : groups) {
+            if (held.group().wanted().test(file)) {
+                Map<String, AddFile> byPath = held.byPath();
+                byPath.put(path, kept.apply(file));
+                if (byPath.size() > held.group().capacity()) {
+                    byPath.remove(byPath.keySet().iterator().next());
+                }
+                return;
             }
         }
     }

@@ -10,20 +10,21 @@ import io.deltaj.log.Transaction;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
-import io.deltaj.log.action.FileKey;
 import io.deltaj.log.conflict.ConflictException;
-import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.feature.TableFeature;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -60,14 +61,33 @@ public final class RewriteCommitter {
     private final Snapshot base;
     private final List<RewrittenBin> bins;
 
-    /** The new files that a commit names, or may name because its outcome is unknown. */
-    private Set<String> committed = Set.of();
+    private final BinRewriter.Progress progress;
+
+    /** For each bin, the last answer on how it replaces its inputs. */
+    private final Map<Integer, Answer> answers = new HashMap<>();
+
+    /** The vector files of drafts that lost. */
+    private final List<Location> unusedVectors = new ArrayList<>();
+
+    /** The last attempt's actions. */
+    private @Nullable RewriteDraft draft;
+
+    /** Whether the draft is committed, or may be because the outcome is unknown. */
+    private boolean committed;
+
+    /** An answer holds while the inputs have these entries, of which null means removed. */
+    private record Answer(
+            List<@Nullable AddFile> entries,
+            boolean vectorsAllowed,
+            Optional<RewriteReplacement> replacement) {}
 
     /** What was committed. Everything is empty if every bin was left out. */
     public record Outcome(
             OptionalLong version, List<Bin> bins, List<AddFile> removed, List<AddFile> added) {}
 
-    private RewriteCommitter(DeltaLog log, Snapshot base, List<RewrittenBin> bins) {
+    private RewriteCommitter(
+            DeltaLog log, Snapshot base, List<RewrittenBin> bins, BinRewriter.Progress progress) {
+        this.progress = progress;
         this.log = log;
         this.base = base;
         this.bins = bins;
@@ -82,7 +102,18 @@ public final class RewriteCommitter {
     public static Outcome commit(
             DeltaLog log, Snapshot base, List<RewrittenBin> bins, Operation operation)
             throws IOException {
-        RewriteCommitter committer = new RewriteCommitter(log, base, bins);
+        return commit(log, base, bins, operation, rows -> {});
+    }
+
+    /** Like the other form, and calls {@code progress} before each retry, which it may cancel. */
+    public static Outcome commit(
+            DeltaLog log,
+            Snapshot base,
+            List<RewrittenBin> bins,
+            Operation operation,
+            BinRewriter.Progress progress)
+            throws IOException {
+        RewriteCommitter committer = new RewriteCommitter(log, base, bins, progress);
         try {
             return committer.run(operation);
         } finally {
@@ -92,7 +123,7 @@ public final class RewriteCommitter {
 
     /** Deletes the files of bins that will not be committed. */
     public static void discard(DeltaLog log, Snapshot base, List<RewrittenBin> bins) {
-        new RewriteCommitter(log, base, bins).cleanUp();
+        new RewriteCommitter(log, base, bins, rows -> {}).cleanUp();
     }
 
     /**
@@ -115,6 +146,9 @@ public final class RewriteCommitter {
         return CommitRetry.run(
                 MAX_ATTEMPTS,
                 attempt -> {
+                    if (attempt.number() > 1) {
+                        progress.written(0);
+                    }
                     Snapshot now = tracker.update();
                     List<RewriteReplacement> replacements = replacements(now, tracker, erased);
                     return replacements.isEmpty()
@@ -150,8 +184,22 @@ public final class RewriteCommitter {
         boolean vectors =
                 TableFeature.DELETION_VECTORS.isActive(now.getProtocol(), now.getMetadata());
         List<RewriteReplacement> replacements = new ArrayList<>();
-        for (RewrittenBin bin : bins) {
-            RewriteReplacement.of(log, bin, tracker, vectors)
+        for (int i = 0; i < bins.size(); i++) {
+            RewrittenBin bin = bins.get(i);
+            List<@Nullable AddFile> entries =
+                    bin.bin().files().stream().map(tracker::current).toList();
+            Answer answer = answers.get(i);
+            if (answer == null
+                    || answer.vectorsAllowed() != vectors
+                    || !answer.entries().equals(entries)) {
+                answer =
+                        new Answer(
+                                entries,
+                                vectors,
+                                RewriteReplacement.of(log, bin, tracker, vectors));
+                answers.put(i, answer);
+            }
+            answer.replacement()
                     .filter(
                             replacement ->
                                     replacement.deleted().isEmpty()
@@ -167,44 +215,42 @@ public final class RewriteCommitter {
             List<RewriteReplacement> replacements,
             Operation operation)
             throws IOException {
-        List<AddFile> removed = new ArrayList<>();
-        List<AddFile> added = new ArrayList<>();
-        List<MoveTag.Counts> moves = new ArrayList<>();
-        try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
-            for (RewriteReplacement replacement : replacements) {
-                removed.addAll(replacement.replaced());
-                List<Long> liveRows = new ArrayList<>();
-                for (NewFile output : replacement.outputs(log, vectors)) {
-                    added.add(output.add());
-                    liveRows.add(output.rowCount() - Bin.deletedRows(output.add()));
-                }
-                moves.add(new MoveTag.Counts(replacement.liveRows(), liveRows));
-            }
-            vectors.finish();
-        }
+        RewriteDraft actions = draftOf(replacements);
+        List<AddFile> removed = actions.removed();
+        List<AddFile> added = actions.added();
         Transaction transaction = replacing(log, now, removed);
-        Operation described = withMetrics(operation, removed, added);
-        if (replacements.stream().noneMatch(replacement -> replacement.rewritten().sorted())) {
-            described = MoveTag.write(described, moves, keys(added), keys(removed));
-        }
-        if (replacements.stream().anyMatch(replacement -> !replacement.deleted().isEmpty())) {
+        Operation described = actions.describe(operation);
+        if (actions.carriesDeletes()) {
             // A rebase could pass a commit that promises the deleted rows are erased.
             transaction.forbidRebase();
             described = described.withParameter(VERSION_REWRITTEN, base.getVersion());
         }
-        committed = Bin.paths(added);
+        committed = true;
         try {
             long version = attempt.commit(transaction, actions(removed, added), described);
             List<Bin> done = replacements.stream().map(RewriteReplacement::replacedAsRead).toList();
             return new Outcome(OptionalLong.of(version), done, removed, added);
         } catch (ConflictException lost) {
-            committed = Set.of();
+            committed = false;
             throw lost;
         }
     }
 
-    private static List<FileKey> keys(List<AddFile> files) {
-        return files.stream().map(AddFile::key).toList();
+    /**
+     * Most races are lost to another writer's compaction, which leaves these inputs alone. The next
+     * attempt then reads and writes no vector, so it is as quick as a rebase.
+     */
+    private RewriteDraft draftOf(List<RewriteReplacement> replacements) throws IOException {
+        RewriteDraft last = draft;
+        if (last != null && last.replacements().equals(replacements)) {
+            return last;
+        }
+        RewriteDraft next = RewriteDraft.write(log, replacements);
+        draft = next;
+        if (last != null) {
+            unusedVectors.addAll(last.vectorFiles(log.root()));
+        }
+        return next;
     }
 
     /** Starts a transaction that conflicts with any other change to the removed files. */
@@ -236,13 +282,19 @@ public final class RewriteCommitter {
 
     /** Deletes the new files that are certainly in no commit, since they may hold erased rows. */
     private void cleanUp() {
-        List<Location> unwanted = new ArrayList<>();
+        List<Location> unwanted = new ArrayList<>(unusedVectors);
+        Set<String> used = Set.of();
+        if (draft != null && committed) {
+            used = Bin.paths(draft.added());
+        } else if (draft != null) {
+            unwanted.addAll(draft.vectorFiles(log.root()));
+        }
         for (RewrittenBin bin : bins) {
             if (bin.orderFile() != null) {
                 unwanted.add(log.root().child(bin.orderFile()));
             }
             for (NewFile output : bin.outputs()) {
-                if (!committed.contains(output.add().key().path())) {
+                if (!used.contains(output.add().key().path())) {
                     unwanted.add(log.root().resolveUri(output.add().path()));
                 }
             }
@@ -251,12 +303,18 @@ public final class RewriteCommitter {
     }
 
     static void deleteUnused(DeltaLog log, List<Location> files) {
+        // An interrupt that ended the rewrite must not also keep its files from being deleted.
+        boolean interrupted = Thread.interrupted();
         try {
             if (!files.isEmpty()) {
                 log.storage().delete(files);
             }
         } catch (IOException e) {
             LOG.warn("Unused files remain in table {} until the next vacuum.", log.root(), e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 }

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /**
@@ -36,6 +38,16 @@ public record RewrittenBin(
                         .map(file -> new NewFile(change.apply(file.add()), file.rowCount()))
                         .toList();
         return new RewrittenBin(bin, liveRows, changed, sorted, orderFile);
+    }
+
+    /** Adds tags to the outputs, which keep the range of their keys. */
+    public RewrittenBin withTags(Map<String, String> added) {
+        return mapOutputs(
+                file -> {
+                    Map<String, String> tags = new LinkedHashMap<>(file.tags());
+                    tags.putAll(added);
+                    return file.withTags(tags);
+                });
     }
 
     public long rowCount() {

@@ -48,7 +48,7 @@ record BinPacking(long targetSize) implements RewriteStrategy {
 
     @Override
     public RewrittenBin tag(RewrittenBin bin) {
-        return bin.mapOutputs(file -> file.withTags(Map.of(PACKED_TO, Long.toString(targetSize))));
+        return bin.withTags(Map.of(PACKED_TO, Long.toString(targetSize)));
     }
 
     private boolean isPacked(AddFile file) {

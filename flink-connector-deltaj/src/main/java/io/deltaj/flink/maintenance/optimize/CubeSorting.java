@@ -57,12 +57,15 @@ record CubeSorting(SortOrder order, long targetSize) implements RewriteStrategy 
     public RewrittenBin tag(RewrittenBin bin) {
         AddFile first = bin.bin().files().get(0);
         boolean sameCube = bin.bin().files().size() == 1 && isSorted(first);
+        String cube = sameCube ? first.tags().get(CUBE) : null;
         Map<String, String> tags =
-                sameCube
-                        ? first.tags()
-                        : Map.of(CUBE, UUID.randomUUID().toString(), SORTED_BY, signature());
+                Map.of(
+                        CUBE,
+                        cube == null ? UUID.randomUUID().toString() : cube,
+                        SORTED_BY,
+                        signature());
         String provider = order.clustering() && !isForeign(first) ? PROVIDER : null;
-        return bin.mapOutputs(file -> file.withTags(tags).withClusteringProvider(provider));
+        return bin.withTags(tags).mapOutputs(file -> file.withClusteringProvider(provider));
     }
 
     private boolean isSorted(AddFile file) {

@@ -15,12 +15,11 @@ import org.jspecify.annotations.Nullable;
 import java.io.InterruptedIOException;
 import java.util.Map;
 import java.util.function.LongSupplier;
-import java.util.function.ToLongFunction;
 
 /**
  * Runs the work that follows a commit: the repair of misspelled paths, and compaction if {@code
- * sink.auto-compact} is on. Each thread starts when it is first needed, because the table may
- * change while the job runs.
+ * sink.auto-compact} is on, unless the job is a stream of upserts, whose writers compact. Each
+ * thread starts when it is first needed, because the table may change while the job runs.
  */
 final class BackgroundWork implements AutoCloseable {
     private final SinkSpec spec;
@@ -36,19 +35,12 @@ final class BackgroundWork implements AutoCloseable {
     }
 
     Map<String, LongSupplier> gauges() {
-        return Map.of(
-                "compactionBacklogFiles",
-                () -> valueOf(compactor, BackgroundCompactor::backlogFiles),
-                "numCompactions",
-                () -> valueOf(compactor, BackgroundCompactor::commits),
-                "numCompactionFailures",
-                () ->
-                        valueOf(compactor, BackgroundTask::failures)
-                                + valueOf(repair, BackgroundTask::failures));
-    }
-
-    private static <T> long valueOf(@Nullable T task, ToLongFunction<T> gauge) {
-        return task == null ? 0 : gauge.applyAsLong(task);
+        return BackgroundCompactor.gauges(
+                () -> compactor,
+                () -> {
+                    BackgroundRepair running = repair;
+                    return running == null ? 0 : running.failures();
+                });
     }
 
     /**
@@ -69,8 +61,9 @@ final class BackgroundWork implements AutoCloseable {
         if (BackgroundRepair.mayBeNeeded(commit.metadata())) {
             request(repair(), commit);
         }
-        if (BackgroundCompactor.isEnabled(
-                spec.options(), commit.metadata(), spec.mode().isKeyed())) {
+        boolean keyed = spec.mode().isKeyed();
+        if (!(keyed && commit.streaming())
+                && BackgroundCompactor.isEnabled(spec.options(), commit.metadata(), keyed)) {
             request(compactor(), commit);
         }
     }

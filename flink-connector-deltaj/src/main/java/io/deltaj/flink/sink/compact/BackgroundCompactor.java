@@ -9,10 +9,16 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.feature.TableProperty;
 
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /**
  * Compacts a sink's table in the background. It commits optimistically, like any other writer, and
@@ -21,12 +27,20 @@ import java.util.concurrent.atomic.AtomicLong;
 @Internal
 public final class BackgroundCompactor extends BackgroundTask {
     private final Compaction compaction;
+    private final CommitWatch watch;
     private final AtomicLong commits = new AtomicLong();
 
-    private BackgroundCompactor(
-            DeltaLog log, TableOptions options, WriterResources resources, Duration retryPause) {
+    BackgroundCompactor(
+            DeltaLog log,
+            TableOptions options,
+            WriterResources resources,
+            CompactionScope scope,
+            CommitWatch watch,
+            Duration retryPause) {
         super("compaction", log.root(), retryPause);
-        this.compaction = new Compaction(log, options, resources, rows -> checkOpen());
+        this.watch = watch;
+        this.compaction =
+                new Compaction(log, options, resources, scope, watch::saw, rows -> checkOpen());
     }
 
     /** Whether a sink with these options should compact this table. */
@@ -40,7 +54,34 @@ public final class BackgroundCompactor extends BackgroundTask {
                                                 metadata.configuration()));
     }
 
-    /** Starts the thread, which does nothing before the first {@link #committed}. */
+    /**
+     * Returns compaction's gauges by metric name.
+     *
+     * @param compactor gives null until there is one
+     * @param otherFailures counted with compaction's own
+     */
+    public static Map<String, LongSupplier> gauges(
+            Supplier<@Nullable BackgroundCompactor> compactor, LongSupplier otherFailures) {
+        return Map.of(
+                "compactionBacklogFiles",
+                () -> valueOf(compactor.get(), BackgroundCompactor::backlogFiles),
+                "numCompactions",
+                () -> valueOf(compactor.get(), BackgroundCompactor::commits),
+                "numCompactionFailures",
+                () ->
+                        valueOf(compactor.get(), BackgroundTask::failures)
+                                + otherFailures.getAsLong());
+    }
+
+    private static long valueOf(
+            @Nullable BackgroundCompactor compactor, ToLongFunction<BackgroundCompactor> gauge) {
+        return compactor == null ? 0 : gauge.applyAsLong(compactor);
+    }
+
+    /**
+     * Starts a compactor of the whole table, which does nothing before the first {@link
+     * #committed}.
+     */
     public static BackgroundCompactor start(
             DeltaLog log, TableOptions options, WriterResources resources) {
         return start(log, options, resources, RETRY_PAUSE);
@@ -49,7 +90,13 @@ public final class BackgroundCompactor extends BackgroundTask {
     static BackgroundCompactor start(
             DeltaLog log, TableOptions options, WriterResources resources, Duration retryPause) {
         BackgroundCompactor compactor =
-                new BackgroundCompactor(log, options, resources, retryPause);
+                new BackgroundCompactor(
+                        log,
+                        options,
+                        resources,
+                        new WholeTable(CompactionPolicy.of(options)),
+                        new CommitWatch(),
+                        retryPause);
         compactor.startThread();
         return compactor;
     }
@@ -57,6 +104,15 @@ public final class BackgroundCompactor extends BackgroundTask {
     /** Returns how many files needed compaction when the last round was planned. */
     public long backlogFiles() {
         return compaction.backlogFiles();
+    }
+
+    boolean isRewriting() {
+        return compaction.isRewriting();
+    }
+
+    @Override
+    Optional<Duration> pauseBeforeRepeat() {
+        return watch.nextPause();
     }
 
     public long commits() {

@@ -10,6 +10,7 @@ import org.slf4j.LoggerFactory;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -54,6 +55,11 @@ public abstract class BackgroundTask implements AutoCloseable {
 
     /** Does all pending work. It must terminate, and must call {@link #checkOpen} often. */
     abstract void work() throws IOException;
+
+    /** Returns the time after which work that succeeded runs again without a request, if any. */
+    Optional<Duration> pauseBeforeRepeat() {
+        return Optional.empty();
+    }
 
     /** Starts the thread, which does nothing before the first request. */
     final void startThread() {
@@ -129,12 +135,14 @@ public abstract class BackgroundTask implements AutoCloseable {
         notifyAll();
         // An interrupt that failed the last attempt must not fail the next.
         Thread.interrupted();
-        long retryAt = System.nanoTime() + backoff * retryPause.toNanos();
-        while (!requested && !closed && (backoff == 0 || retryAt - System.nanoTime() > 0)) {
-            if (backoff == 0) {
+        Optional<Duration> pause =
+                backoff > 0 ? Optional.of(retryPause.multipliedBy(backoff)) : pauseBeforeRepeat();
+        long runAt = System.nanoTime() + pause.orElse(Duration.ZERO).toNanos();
+        while (!requested && !closed && (pause.isEmpty() || runAt - System.nanoTime() > 0)) {
+            if (pause.isEmpty()) {
                 wait();
             } else {
-                TimeUnit.NANOSECONDS.timedWait(this, retryAt - System.nanoTime());
+                TimeUnit.NANOSECONDS.timedWait(this, runAt - System.nanoTime());
             }
         }
         requested = false;

@@ -7,15 +7,17 @@ import io.deltaj.flink.data.rewrite.FileTracker;
 import io.deltaj.flink.data.rewrite.RewriteCommitter;
 import io.deltaj.flink.data.rewrite.RewrittenBin;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.feature.FeatureChecks;
 
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Runs rounds of compaction on one table. All that it keeps between rounds can be rebuilt from the
@@ -24,6 +26,9 @@ import java.util.List;
 final class Compaction {
     /** Bounds the heap. If there are more small files, the oldest are left to OPTIMIZE. */
     private static final int MAX_TRACKED_FILES = 20_000;
+
+    /** The files of other writers are tracked only to stand in for one who gets no rows. */
+    private static final int MAX_FILES_OF_OTHERS = 2000;
 
     /**
      * A round ends after this many files or one target file's bytes, which keeps its commit small.
@@ -34,9 +39,10 @@ final class Compaction {
     private final TableOptions options;
     private final WriterResources resources;
     private final BinRewriter.Progress progress;
-    private final CompactionPolicy policy;
+    private final CompactionScope scope;
     private final FileTracker candidates;
     private volatile long backlogFiles;
+    private volatile boolean rewriting;
 
     /** How a round ended. */
     enum Round {
@@ -50,19 +56,28 @@ final class Compaction {
             DeltaLog log,
             TableOptions options,
             WriterResources resources,
+            CompactionScope scope,
+            Consumer<String> addedPaths,
             BinRewriter.Progress progress) {
         this.log = log;
         this.options = options;
         this.resources = resources;
         this.progress = progress;
-        this.policy =
-                new CompactionPolicy(options.get(DeltaOptions.SINK_TARGET_FILE_SIZE).getBytes());
-        this.candidates = new FileTracker(log, policy::isCandidate, MAX_TRACKED_FILES);
+        this.scope = scope;
+        Predicate<AddFile> candidate = scope.policy()::isCandidate;
+        this.candidates =
+                new FileTracker(
+                        log,
+                        List.of(
+                                new FileTracker.Group(
+                                        candidate.and(scope::owns), MAX_TRACKED_FILES),
+                                new FileTracker.Group(candidate, MAX_FILES_OF_OTHERS)),
+                        addedPaths);
     }
 
     Round runRound() throws IOException {
         Snapshot base = candidates.update();
-        List<Bin> due = policy.plan(candidates.files());
+        List<Bin> due = scope.plan(candidates.files());
         backlogFiles = due.stream().mapToLong(bin -> bin.files().size()).sum();
         if (due.isEmpty()) {
             return Round.NOTHING_DUE;
@@ -70,7 +85,7 @@ final class Compaction {
         FeatureChecks.checkCommittable(log.getPath(), base.getProtocol(), base.getMetadata());
         FeatureChecks.checkFilesMayChange(log.getPath(), base.getMetadata());
         List<RewrittenBin> rewritten = rewrite(base, due);
-        return RewriteCommitter.commit(log, base, rewritten, RewriteCommitter.AUTOMATIC)
+        return RewriteCommitter.commit(log, base, rewritten, RewriteCommitter.AUTOMATIC, progress)
                         .version()
                         .isPresent()
                 ? Round.COMMITTED
@@ -83,12 +98,13 @@ final class Compaction {
         List<RewrittenBin> rewritten = new ArrayList<>();
         long bytes = 0;
         long files = 0;
+        rewriting = true;
         try {
             for (Bin bin : due) {
                 rewritten.add(rewriter.concatenate(bin));
                 bytes += bin.liveBytes();
                 files += bin.files().size();
-                if (bytes >= policy.targetFileSize() || files >= MAX_FILES_PER_ROUND) {
+                if (bytes >= scope.policy().targetFileSize() || files >= MAX_FILES_PER_ROUND) {
                     break;
                 }
             }
@@ -96,7 +112,14 @@ final class Compaction {
         } catch (IOException | RuntimeException | Error e) {
             RewriteCommitter.discard(log, base, rewritten);
             throw e;
+        } finally {
+            rewriting = false;
         }
+    }
+
+    /** Whether it is using its memory budget. Any thread may ask. */
+    boolean isRewriting() {
+        return rewriting;
     }
 
     /** Returns how many files the last round could choose from. */

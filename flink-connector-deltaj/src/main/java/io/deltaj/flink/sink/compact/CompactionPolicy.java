@@ -1,6 +1,8 @@
 package io.deltaj.flink.sink.compact;
 
 import io.deltaj.flink.data.rewrite.Bin;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.action.AddFile;
 
 import java.util.ArrayList;
@@ -13,7 +15,7 @@ import java.util.TreeMap;
 /**
  * Chooses what to compact. Small files fall into five tiers, each eight times the size of the one
  * below, and only files of one tier are merged. So a row is copied about once per tier instead of
- * once per commit, and a partition keeps fewer than eight files in each.
+ * once per commit, and a lane of a partition keeps fewer than eight files in each.
  */
 record CompactionPolicy(long targetFileSize) {
     static final int FAN_IN = 8;
@@ -25,12 +27,27 @@ record CompactionPolicy(long targetFileSize) {
      */
     private static final double MAX_DELETED_SHARE = 0.3;
 
+    static CompactionPolicy of(TableOptions options) {
+        return new CompactionPolicy(options.get(DeltaOptions.SINK_TARGET_FILE_SIZE).getBytes());
+    }
+
     /** Whether a file may be compacted, now or once its tier has enough files. */
     boolean isCandidate(AddFile file) {
         return isSmall(file) || hasManyDeletes(file);
     }
 
-    /** Returns the bins to compact now. Those that remove the most files per byte come first. */
+    /**
+     * Returns the bins to compact now, each from one lane. Those that remove the most files per
+     * byte come first.
+     */
+    List<Bin> planLanes(Collection<List<AddFile>> lanes) {
+        return lanes.stream()
+                .flatMap(lane -> plan(lane).stream())
+                .sorted(Comparator.comparingLong(bin -> bin.liveBytes() / bin.files().size()))
+                .toList();
+    }
+
+    /** Returns the due bins among files that may be merged with each other. */
     List<Bin> plan(Collection<AddFile> candidates) {
         List<Bin> due = new ArrayList<>();
         for (List<AddFile> partition : Bin.byPartition(candidates)) {
@@ -45,7 +62,6 @@ record CompactionPolicy(long targetFileSize) {
             }
             tiers.values().forEach(tier -> addDue(Bin.pack(tier, targetFileSize), due));
         }
-        due.sort(Comparator.comparingLong(bin -> bin.liveBytes() / bin.files().size()));
         return due;
     }
 
@@ -67,7 +83,11 @@ record CompactionPolicy(long targetFileSize) {
 
     /** A clustered file never counts as small, because merging it would undo its order. */
     private boolean isSmall(AddFile file) {
-        return Bin.liveBytes(file) < targetFileSize / 2 && file.clusteringProvider() == null;
+        return isMergeable(Bin.liveBytes(file)) && file.clusteringProvider() == null;
+    }
+
+    boolean isMergeable(long bytes) {
+        return bytes < targetFileSize / 2;
     }
 
     /**
@@ -78,7 +98,7 @@ record CompactionPolicy(long targetFileSize) {
         return Bin.deletedShare(file) >= MAX_DELETED_SHARE && tier(file.size()) > 0;
     }
 
-    private int tier(long bytes) {
+    int tier(long bytes) {
         int tier = TIERS - 1;
         for (long floor = targetFileSize / 2 / FAN_IN; tier > 0 && bytes < floor; floor /= FAN_IN) {
             tier--;

@@ -4,6 +4,8 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenLayout;
+import io.deltaj.flink.sink.compact.BackgroundCompactor;
+import io.deltaj.flink.sink.compact.WriterCompactor;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.Subtask;
@@ -16,9 +18,11 @@ import io.deltaj.log.action.Protocol;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,6 +33,8 @@ import java.util.function.LongSupplier;
  *
  * <p>It reads the table's log at the first row after each flush. So changed columns and constraints
  * take effect within one checkpoint, and neither a barrier nor an idle writer waits for the log.
+ *
+ * <p>In a stream of upserts it also runs the compaction of this subtask's files.
  */
 @Internal
 public final class TableFlusher implements Closeable {
@@ -39,6 +45,7 @@ public final class TableFlusher implements Closeable {
     private final TargetTable table;
     private final DeltaLog log;
     private final ModeWriter writer;
+    private final @Nullable WriterCompactor compactor;
 
     /** The table's metadata when the layout was chosen. */
     private Metadata tableMetadata;
@@ -57,7 +64,6 @@ public final class TableFlusher implements Closeable {
             throws IOException {
         this.spec = spec;
         this.rowType = rowType;
-        this.resources = resources;
         this.subtask = subtask;
         this.table = new TargetTable(spec);
         this.log = spec.table().open();
@@ -67,7 +73,23 @@ public final class TableFlusher implements Closeable {
         this.layout = table.layout(snapshot);
         this.protocol = table.protocolFor(snapshot, layout.metadata());
         this.tableMetadata = snapshot.exists() ? snapshot.getMetadata() : layout.metadata();
+        this.compactor =
+                compactsStream(spec, tableMetadata)
+                        ? new WriterCompactor(
+                                log,
+                                spec.options(),
+                                resources,
+                                subtask.index(),
+                                subtask.parallelism())
+                        : null;
+        this.resources = compactor == null ? resources : compactor.writerResources();
         this.writer = spec.mode().createWriter(contextFor(snapshot));
+    }
+
+    private static boolean compactsStream(SinkSpec spec, Metadata metadata) {
+        return spec.mode().isKeyed()
+                && !spec.mode().commitsOnceAtEnd()
+                && BackgroundCompactor.isEnabled(spec.options(), metadata, true);
     }
 
     /** Writes a row. The caller may reuse the row as soon as this returns. */
@@ -86,6 +108,14 @@ public final class TableFlusher implements Closeable {
         WriteResult result =
                 hasUnflushedRows ? writer.flush(endOfInput) : new WriteResult.Appended(List.of());
         hasUnflushedRows = false;
+        // Without barriers the job has one commit, after which the committer compacts.
+        if (compactor != null && !endOfInput) {
+            if (result.isEmpty()) {
+                compactor.idle();
+            } else {
+                compactor.flushed(result.files());
+            }
+        }
         // A statement commits even without rows, and that commit needs the layout.
         boolean needed = !result.isEmpty() || (endOfInput && spec.mode().commitsOnceAtEnd());
         return needed ? Optional.of(new Flush(layout, tableVersion, result)) : Optional.empty();
@@ -98,13 +128,23 @@ public final class TableFlusher implements Closeable {
 
     /** Returns the gauges by metric name. Another thread reads them. */
     public Map<String, LongSupplier> gauges() {
-        return writer.gauges();
+        Map<String, LongSupplier> gauges = new HashMap<>(writer.gauges());
+        if (compactor != null) {
+            gauges.putAll(compactor.gauges());
+        }
+        return gauges;
     }
 
-    /** Discards the rows that were not flushed. */
+    /** Discards the rows that were not flushed, and a rewrite that is under way. */
     @Override
     public void close() throws IOException {
-        writer.close();
+        try (writer) {
+            if (compactor != null) {
+                compactor.close();
+                // A compaction's commit may have started a checkpoint of the log.
+                log.awaitMaintenance();
+            }
+        }
     }
 
     private void followTable() throws IOException {

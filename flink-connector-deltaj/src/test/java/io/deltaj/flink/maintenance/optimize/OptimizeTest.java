@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.data.key.HashRange;
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.key.RangeTag;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.AddFile;
@@ -42,6 +45,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -92,6 +96,34 @@ class OptimizeTest {
         assertThat(optimize.run(env).version()).isEmpty();
         assertThat(env.getConfiguration().get(ExecutionOptions.RUNTIME_MODE))
                 .isEqualTo(RuntimeExecutionMode.STREAMING);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "id"})
+    void anOutputHasARangeOfKeysOnlyIfAllItsInputsHaveOneForTheSameKey(String order)
+            throws Exception {
+        Table table = TestTables.create(dir, "id INT, n INT", TestTables.DELETION_VECTORS, "n");
+        RangeTag byId = RangeTag.of(table.snapshot().getMetadata(), new PrimaryKey(List.of("id")));
+        RangeTag byN = RangeTag.of(table.snapshot().getMetadata(), new PrimaryKey(List.of("n")));
+        List<AddFile> files = new ArrayList<>();
+        for (int n = 0; n < 3; n++) {
+            files.add(byId.write(table.write(List.of(Row.of(1, n))).get(0), new HashRange(5, 6)));
+            AddFile second = table.write(List.of(Row.of(2, n))).get(0);
+            files.add(n == 2 ? second : (n == 0 ? byId : byN).write(second, new HashRange(8, 9)));
+        }
+        table.commit("WRITE", files);
+
+        optimize(table.path()).zOrderBy(order).run(env);
+
+        assertThat(table.files())
+                .hasSize(3)
+                .allSatisfy(
+                        file -> {
+                            boolean allTagged = file.partitionValues().containsValue("0");
+                            assertThat(byId.rangeOf(file))
+                                    .isEqualTo(allTagged ? new HashRange(5, 9) : HashRange.ALL);
+                            assertThat(byN.read(file)).isEmpty();
+                        });
     }
 
     @ParameterizedTest

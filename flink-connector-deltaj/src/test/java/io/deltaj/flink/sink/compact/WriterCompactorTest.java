@@ -13,6 +13,7 @@ import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
@@ -33,6 +34,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 
 class WriterCompactorTest extends SinkFixture {
     private final Random random = new Random(7);
@@ -81,6 +84,46 @@ class WriterCompactorTest extends SinkFixture {
         streaming(keyedSink().autoCompact(true)).start(5).checkpoint();
 
         Await.until("the files are merged", () -> table.files().size() == 1);
+    }
+
+    @Test
+    void aWriterStopsLookingAtItsCommitAndLaterStandsInForAnIdleOne() throws Exception {
+        appendFiles();
+        TableOptions options = TableOptions.of(TableRef.at(store.path(path)), Map.of());
+        log = options.table().open();
+        AtomicLong clock = new AtomicLong();
+        WriterShare share =
+                IntStream.range(0, 2)
+                        .mapToObj(
+                                i ->
+                                        new WriterShare(
+                                                CompactionPolicy.of(options), i, 2, clock::get))
+                        .filter(writer -> !writer.owns(table.files().get(0)))
+                        .findFirst()
+                        .orElseThrow();
+        CommitWatch watch = new CommitWatch();
+        try (BackgroundCompactor compactor =
+                new BackgroundCompactor(
+                        log,
+                        options,
+                        WriterResources.standalone(),
+                        share,
+                        watch,
+                        BackgroundTask.RETRY_PAUSE)) {
+            compactor.startThread();
+            for (int flush = 0; flush < 3; flush++) {
+                assertThat(compactor.commits()).isZero();
+                List<AddFile> files = table.write(List.of(Row.of(-1 - flush, "rome", 0)));
+                share.flushed();
+                watch.flushed(files);
+                table.commit("WRITE", files);
+                compactor.committed();
+                compactor.awaitIdle();
+                assertThat(watch.renew()).isFalse();
+                clock.addAndGet(WriterShare.PATIENCE.toNanos());
+            }
+            assertThat(compactor.commits()).isOne();
+        }
     }
 
     @Test

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 public record SinkCpu(
         double writers, double committer, double busiest, Map<String, Double> byKind) {
     private static final Pattern CONNECTOR_THREAD =
-            Pattern.compile("(?i)^deltaj|^iceberg|^paimon|compact|thread-pool");
+            Pattern.compile("(?i)^deltaj|^iceberg|^paimon|compact|thread-pool|^AsyncOutputStream");
     private static final Pattern COMMITTER_TASK = Pattern.compile("Committer|Aggregator");
 
     private enum Role {

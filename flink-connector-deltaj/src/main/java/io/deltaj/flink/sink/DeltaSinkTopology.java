@@ -52,6 +52,9 @@ final class DeltaSinkTopology extends DeltaSink
      */
     private @Nullable RowType streamType;
 
+    /** Set while Flink builds the job graph, like {@link #streamType}. */
+    private boolean checkpointed;
+
     DeltaSinkTopology(SinkSpec spec, boolean checksStreamType) {
         this.spec = spec;
         this.checksStreamType = checksStreamType;
@@ -78,14 +81,15 @@ final class DeltaSinkTopology extends DeltaSink
     @Override
     public SinkWriter<RowData> createWriter(WriterInitContext context) throws IOException {
         RowType rowType = streamType == null ? spec.rowType() : streamType;
-        return new DeltaSinkWriter(spec, rowType, context, SharedBudget.OF_THIS_PROCESS);
+        return new DeltaSinkWriter(
+                spec, rowType, checkpointed, context, SharedBudget.OF_THIS_PROCESS);
     }
 
     /** Flink calls this for EXPLAIN too, so it must not write to the table. */
     @Override
     public DataStream<CommittableMessage<Committable>> addPreCommitTopology(
             DataStream<CommittableMessage<Flush>> flushes) {
-        boolean checkpointed = JobSettings.check(spec, flushes);
+        checkpointed = JobSettings.check(spec, flushes);
         boolean oneCommit = !checkpointed || spec.mode().commitsOnceAtEnd();
         long readVersion = oneCommit ? readVersion(flushes) : -1;
 

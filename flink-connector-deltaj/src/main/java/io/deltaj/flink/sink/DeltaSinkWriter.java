@@ -31,7 +31,12 @@ final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
     private boolean inputEnded;
     private volatile long bufferedBytes;
 
-    DeltaSinkWriter(SinkSpec spec, RowType rowType, WriterInitContext context, SharedBudget budget)
+    DeltaSinkWriter(
+            SinkSpec spec,
+            RowType rowType,
+            boolean checkpointed,
+            WriterInitContext context,
+            SharedBudget budget)
             throws IOException {
         WriterResources resources = budget.resourcesFor(context, spec.options());
         TaskInfo task = context.getTaskInfo();
@@ -39,6 +44,7 @@ final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
                 new Subtask(
                         task.getIndexOfThisSubtask(),
                         task.getNumberOfParallelSubtasks(),
+                        checkpointed,
                         task.getAttemptNumber() > 0);
         this.table = new TableFlusher(spec, rowType, resources, subtask);
         this.budget = budget;

@@ -44,7 +44,7 @@ class OneTableTest extends SinkFixture {
         SinkSpec spec = plan(PrimaryKey.NONE);
         TableAggregator aggregator = new TableAggregator(spec, true, "first", -1);
         try (TableFlusher writer =
-                        new TableFlusher(spec, CALLS, resources, new Subtask(0, 1, false));
+                        new TableFlusher(spec, CALLS, resources, new Subtask(0, 1, true, false));
                 TableCommitter committer = new TableCommitter(spec, resources, reports::add)) {
             aggregator.add(flush(writer, calls(1, 2)));
             Committable first = aggregator.atBarrier(1).orElseThrow();
@@ -70,7 +70,7 @@ class OneTableTest extends SinkFixture {
     void upsertWriterGoesOnUnderAChangedLayout() throws Exception {
         SinkSpec spec = plan(new PrimaryKey(List.of("id")));
         try (TableFlusher writer =
-                new TableFlusher(spec, CALLS, resources, new Subtask(0, 1, false))) {
+                new TableFlusher(spec, CALLS, resources, new Subtask(0, 1, true, false))) {
             flush(writer, calls(1));
             Metadata metadata = table.snapshot().getMetadata();
             table.commit(
@@ -85,7 +85,8 @@ class OneTableTest extends SinkFixture {
 
     @Test
     void committerThatFailsToOpenClosesItsMode() throws Exception {
-        new TableFlusher(plan(PrimaryKey.NONE), CALLS, resources, new Subtask(0, 1, false)).close();
+        new TableFlusher(plan(PrimaryKey.NONE), CALLS, resources, new Subtask(0, 1, true, false))
+                .close();
         LogBreakingMode mode = new LogBreakingMode();
         SinkSpec spec = plan(PrimaryKey.NONE, mode);
 

@@ -56,6 +56,12 @@ public final class RangeTag {
         return read(file).orElse(HashRange.ALL);
     }
 
+    /** Returns a file's range for whichever key it is tagged, which only serves to group files. */
+    public static HashRange anyRangeOf(AddFile file) {
+        Matcher value = parse(file);
+        return value.matches() ? new RangeTag(value.group(3)).rangeOf(file) : HashRange.ALL;
+    }
+
     public AddFile write(AddFile file, HashRange range) {
         Map<String, String> tags = new LinkedHashMap<>(file.tags());
         tags.put(

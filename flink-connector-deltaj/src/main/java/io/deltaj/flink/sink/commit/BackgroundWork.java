@@ -74,13 +74,7 @@ final class BackgroundWork implements AutoCloseable {
             task.committed();
             return;
         }
-        try {
-            task.committedLast();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException(
-                    "Interrupted while waiting for the work after a commit.");
-        }
+        task.committedLast();
     }
 
     private BackgroundRepair repair() {

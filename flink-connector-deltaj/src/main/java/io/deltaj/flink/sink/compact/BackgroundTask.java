@@ -80,13 +80,18 @@ public abstract class BackgroundTask implements AutoCloseable {
      * Requests the work after a job's last commit and waits for it. Failed work gets a few more
      * attempts.
      */
-    public final synchronized void committedLast() throws InterruptedException {
+    public final synchronized void committedLast() throws InterruptedIOException {
         int attempts = 0;
-        do {
-            requested = true;
-            notifyAll();
-            awaitIdle();
-        } while (backoff > 0 && ++attempts < ATTEMPTS_AT_END);
+        try {
+            do {
+                requested = true;
+                notifyAll();
+                awaitIdle();
+            } while (backoff > 0 && ++attempts < ATTEMPTS_AT_END);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while waiting for the " + name + ".");
+        }
     }
 
     /** Waits until the requested work is done or has failed. */

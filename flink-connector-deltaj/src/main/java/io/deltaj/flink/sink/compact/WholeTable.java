@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.compact;
 
 import io.deltaj.flink.data.key.HashRange;
+import io.deltaj.flink.data.key.RangeTag;
 import io.deltaj.flink.data.rewrite.Bin;
 import io.deltaj.log.action.AddFile;
 
@@ -38,7 +39,7 @@ record WholeTable(CompactionPolicy policy) implements CompactionScope {
         for (List<AddFile> partition : Bin.byPartition(candidates)) {
             List<Tagged> apart = new ArrayList<>();
             for (AddFile file : partition) {
-                HashRange range = Ranges.anyRangeOf(file);
+                HashRange range = RangeTag.anyRangeOf(file);
                 if (CompactionScope.isWide(range)
                         || range.last() - range.first() < MIN_WIDTH
                         || file.size() < policy.targetFileSize() / TINY_FILE_DIVISOR) {

@@ -7,6 +7,7 @@ import io.deltaj.log.action.AddFile;
 
 import org.apache.flink.annotation.Internal;
 
+import java.io.InterruptedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
@@ -65,12 +66,27 @@ public final class WriterCompactor implements AutoCloseable {
         }
     }
 
+    /**
+     * Waits for the work that is due, unless this job has compacted before. Otherwise the files of
+     * a series of short jobs would pile up.
+     */
+    public void inputEnded() throws InterruptedIOException {
+        if (compactor.commits() == 0) {
+            start();
+            compactor.committedLast();
+        }
+    }
+
     private void look() {
+        start();
+        compactor.committed();
+    }
+
+    private void start() {
         if (!started) {
             started = true;
             compactor.startThread();
         }
-        compactor.committed();
     }
 
     /** Returns the gauges by metric name. */

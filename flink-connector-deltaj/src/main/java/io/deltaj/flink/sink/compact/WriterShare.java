@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.compact;
 
 import io.deltaj.flink.data.key.HashRange;
+import io.deltaj.flink.data.key.RangeTag;
 import io.deltaj.flink.data.rewrite.Bin;
 import io.deltaj.log.action.AddFile;
 
@@ -71,7 +72,7 @@ final class WriterShare implements CompactionScope {
     }
 
     private Lane laneOf(AddFile file) {
-        HashRange range = Ranges.anyRangeOf(file);
+        HashRange range = RangeTag.anyRangeOf(file);
         int owner = HashRange.writerOf((int) range.first(), writers);
         if (HashRange.ofWriter(owner, writers).covers(range)) {
             return new Lane(owner, Reach.ONE_WRITER);

@@ -5,7 +5,8 @@ import io.deltaj.common.Internal;
 /**
  * A writer's place among the writers of its sink.
  *
+ * @param checkpointed false if the job commits only once, at its end
  * @param restarted whether an earlier attempt of this job has failed
  */
 @Internal
-public record Subtask(int index, int parallelism, boolean restarted) {}
+public record Subtask(int index, int parallelism, boolean checkpointed, boolean restarted) {}

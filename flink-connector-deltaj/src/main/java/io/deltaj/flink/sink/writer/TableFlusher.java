@@ -32,7 +32,7 @@ import java.util.function.LongSupplier;
  * Writes one subtask's rows for one table, and hands them over as a {@link Flush} at each barrier.
  *
  * <p>It reads the table's log at the first row after each flush. So changed columns and constraints
- * take effect within one checkpoint, and neither a barrier nor an idle writer waits for the log.
+ * take effect within one checkpoint, and an idle writer does not wait for the log.
  *
  * <p>In a stream of upserts it also runs the compaction of this subtask's files.
  */
@@ -74,7 +74,7 @@ public final class TableFlusher implements Closeable {
         this.protocol = table.protocolFor(snapshot, layout.metadata());
         this.tableMetadata = snapshot.exists() ? snapshot.getMetadata() : layout.metadata();
         this.compactor =
-                compactsStream(spec, tableMetadata)
+                subtask.checkpointed() && compactsStream(spec, tableMetadata)
                         ? new WriterCompactor(
                                 log,
                                 spec.options(),
@@ -105,10 +105,13 @@ public final class TableFlusher implements Closeable {
 
     /** Makes the rows since the last flush durable. Returns empty if there is nothing to commit. */
     public Optional<Flush> flush(boolean endOfInput) throws IOException {
+        if (compactor != null && endOfInput) {
+            compactor.inputEnded();
+        }
         WriteResult result =
                 hasUnflushedRows ? writer.flush(endOfInput) : new WriteResult.Appended(List.of());
         hasUnflushedRows = false;
-        // Without barriers the job has one commit, after which the committer compacts.
+
         if (compactor != null && !endOfInput) {
             if (result.isEmpty()) {
                 compactor.idle();

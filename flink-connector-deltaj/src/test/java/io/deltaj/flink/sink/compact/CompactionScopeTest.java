@@ -175,7 +175,7 @@ class CompactionScopeTest {
 
     private long bytesIn(HashRange range) {
         return files.stream()
-                .filter(file -> Ranges.anyRangeOf(file).equals(range))
+                .filter(file -> RangeTag.anyRangeOf(file).equals(range))
                 .mapToLong(AddFile::size)
                 .sum();
     }

@@ -78,6 +78,18 @@ class WriterCompactorTest extends SinkFixture {
     }
 
     @Test
+    void jobsThatEndBeforeTheirFirstCheckpointLeaveFewFiles() throws Exception {
+        for (int id = 0; id <= CompactionPolicy.FAN_IN; id++) {
+            try (SinkHarness job = streaming(keyedSink().autoCompact(true))) {
+                job.start(1).write(put(id, "oslo", 0)).endInput().checkpoint();
+            }
+        }
+
+        assertThat(table.files()).hasSize(2);
+        assertThat(people(table)).hasSize(CompactionPolicy.FAN_IN + 1);
+    }
+
+    @Test
     void writersWithoutRowsMergeTheUntaggedFilesThatTheyFind() throws Exception {
         appendFiles();
 

@@ -76,6 +76,11 @@ public final class OtherEngine {
 
     /** Brings back the files of a version, as RESTORE does. */
     public static void restoreTo(Table table, long version) {
+        table.commit("RESTORE", restoration(table, version));
+    }
+
+    /** Returns the actions of {@link #restoreTo} without committing them. */
+    public static List<Action> restoration(Table table, long version) {
         List<AddFile> then = table.log().getSnapshotForVersionAsOf(version).getAllFiles();
         List<AddFile> now = table.files();
         List<Action> actions = new ArrayList<>();
@@ -85,6 +90,6 @@ public final class OtherEngine {
         now.stream()
                 .filter(file -> then.stream().noneMatch(other -> other.key().equals(file.key())))
                 .forEach(file -> actions.add(file.remove(System.currentTimeMillis(), true)));
-        table.commit("RESTORE", actions);
+        return actions;
     }
 }

@@ -16,8 +16,10 @@ import io.deltaj.log.OptimisticTransaction;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.Transaction;
 import io.deltaj.log.action.Action;
+import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.RemoveFile;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.dv.DeletionVectorWriter;
@@ -269,6 +271,22 @@ public final class TestTables {
                     .map(row -> RowText.of(row, type))
                     .sorted()
                     .toList();
+        }
+
+        /** Returns a version's change files, or else the files that it removes and adds. */
+        public List<FileSlice> feed(long version) {
+            List<FileSlice> changeFiles = new ArrayList<>();
+            List<FileSlice> dataFiles = new ArrayList<>();
+            for (Action action : log.readCommit(version).orElseThrow().getActions()) {
+                if (action instanceof AddCdcFile cdc) {
+                    changeFiles.add(FileSlice.of(cdc));
+                } else if (action instanceof AddFile add && add.dataChange()) {
+                    dataFiles.add(FileSlice.of(add));
+                } else if (action instanceof RemoveFile remove && remove.dataChange()) {
+                    dataFiles.add(FileSlice.of(remove));
+                }
+            }
+            return changeFiles.isEmpty() ? dataFiles : changeFiles;
         }
 
         public List<RowData> read(ReadPlan plan, List<AddFile> files) {

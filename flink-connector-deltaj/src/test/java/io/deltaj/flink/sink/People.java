@@ -4,10 +4,6 @@ import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.read.RowBatch;
-import io.deltaj.log.action.Action;
-import io.deltaj.log.action.AddCdcFile;
-import io.deltaj.log.action.AddFile;
-import io.deltaj.log.action.RemoveFile;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
@@ -76,21 +72,9 @@ public final class People {
 
     /** Reads a version's cdc files, or else takes its removed and added rows for the changes. */
     public static List<Change> changes(Table table, long version) {
-        List<Action> actions = table.log().readCommit(version).orElseThrow().getActions();
-        boolean hasFeed = actions.stream().anyMatch(AddCdcFile.class::isInstance);
         ReadPlan plan = table.readPlan();
         List<Change> changes = new ArrayList<>();
-        for (Action action : actions) {
-            FileSlice slice;
-            if (action instanceof AddCdcFile cdc) {
-                slice = FileSlice.of(cdc);
-            } else if (action instanceof AddFile add && add.dataChange() && !hasFeed) {
-                slice = FileSlice.of(add);
-            } else if (action instanceof RemoveFile remove && remove.dataChange() && !hasFeed) {
-                slice = FileSlice.of(remove);
-            } else {
-                continue;
-            }
+        for (FileSlice slice : table.feed(version)) {
             for (RowBatch batch : table.batches(plan, slice, 0)) {
                 for (int i = 0; i < batch.size(); i++) {
                     changes.add(new Change(batch.changeType(i), text(batch.row(i))));

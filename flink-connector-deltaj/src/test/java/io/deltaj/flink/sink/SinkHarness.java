@@ -37,6 +37,9 @@ public final class SinkHarness implements AutoCloseable {
     public record Checkpoint(
             long id, OperatorSubtaskState aggregator, OperatorSubtaskState committer) {}
 
+    private static final Map<String, String> CHECKPOINTS =
+            Map.of("execution.checkpointing.interval", "1 h");
+
     private final StreamNode writerNode;
     private final StreamNode aggregatorNode;
     private final StreamNode committerNode;
@@ -45,16 +48,17 @@ public final class SinkHarness implements AutoCloseable {
     private JobID jobId = new JobID();
     private Stage aggregator;
     private Stage committer;
+    private Checkpoint restored;
     private StreamPartitioner<RowData> partitioner;
     private long lastCheckpointId;
 
-    private SinkHarness(DeltaSink sink, Map<String, String> settings) {
+    private SinkHarness(DeltaSink sink, int inputParallelism, Map<String, String> settings) {
         StreamExecutionEnvironment env =
                 new StreamExecutionEnvironment(Configuration.fromMap(settings));
         env.setParallelism(2);
         env.fromSequence(0, 0)
                 .<RowData>map(n -> new GenericRowData(0), TypeInformation.of(RowData.class))
-                .setParallelism(1)
+                .setParallelism(inputParallelism)
                 .sinkTo(sink)
                 .setParallelism(2);
         Collection<StreamNode> nodes = env.getStreamGraph().getStreamNodes();
@@ -65,17 +69,22 @@ public final class SinkHarness implements AutoCloseable {
 
     /** Builds a streaming job with checkpoints. */
     public static SinkHarness streaming(DeltaSink sink) {
-        return new SinkHarness(sink, Map.of("execution.checkpointing.interval", "1 h"));
+        return new SinkHarness(sink, 1, CHECKPOINTS);
+    }
+
+    /** Builds a streaming job whose sink has no shuffle. Give it rows with {@link #writeTo}. */
+    public static SinkHarness chained(DeltaSink sink) {
+        return new SinkHarness(sink, 2, CHECKPOINTS);
     }
 
     /** Builds a streaming job without checkpoints, in which {@link #barrier} takes a savepoint. */
     static SinkHarness withoutCheckpoints(DeltaSink sink) {
-        return new SinkHarness(sink, Map.of());
+        return new SinkHarness(sink, 1, Map.of());
     }
 
     /** Builds a batch job, which commits in {@link #endInput}. */
     public static SinkHarness batch(DeltaSink sink) {
-        return new SinkHarness(sink, Map.of("execution.runtime-mode", "batch"));
+        return new SinkHarness(sink, 1, Map.of("execution.runtime-mode", "batch"));
     }
 
     public SinkHarness withJobId(JobID fixed) {
@@ -91,11 +100,38 @@ public final class SinkHarness implements AutoCloseable {
     /**
      * Drops the running tasks and starts them from a checkpoint, or without state if it is null.
      */
-    @SuppressWarnings("unchecked")
     public SinkHarness restore(Checkpoint state, int parallelism) throws Exception {
+        reset(state);
+        committer();
+        return openBeforeCommitter(state, parallelism);
+    }
+
+    /**
+     * Like {@link #restore}, with a committer that is slow to start. It opens, and commits what the
+     * checkpoint has pending, once the writers have flushed for a barrier or a checkpoint
+     * completes.
+     */
+    public SinkHarness restoreWritersFirst(Checkpoint state, int parallelism) throws Exception {
+        reset(state);
+        return openBeforeCommitter(state, parallelism);
+    }
+
+    private void reset(Checkpoint state) throws Exception {
         close();
+        restored = state;
+        committer = null;
         lastCheckpointId = state == null ? 0 : state.id();
-        committer = open(committerNode, 0, 1, state == null ? null : state.committer());
+    }
+
+    private Stage committer() throws Exception {
+        if (committer == null) {
+            committer = open(committerNode, 0, 1, restored == null ? null : restored.committer());
+        }
+        return committer;
+    }
+
+    @SuppressWarnings("unchecked")
+    private SinkHarness openBeforeCommitter(Checkpoint state, int parallelism) throws Exception {
         aggregator = open(aggregatorNode, 0, 1, state == null ? null : state.aggregator());
         for (int subtask = 0; subtask < parallelism; subtask++) {
             writers.add(open(writerNode, subtask, parallelism, null));
@@ -113,9 +149,13 @@ public final class SinkHarness implements AutoCloseable {
             SerializationDelegate<StreamRecord<RowData>> delegate =
                     new SerializationDelegate<>(null);
             delegate.setInstance(record);
-            writers.get(partitioner.selectChannel(delegate)).harness.processElement(row, 0);
+            writeTo(partitioner.selectChannel(delegate), row);
         }
         return this;
+    }
+
+    public void writeTo(int subtask, RowData row) throws Exception {
+        writers.get(subtask).harness.processElement(row, 0);
     }
 
     /** Passes a barrier through all stages. Nothing is committed until {@link #complete}. */
@@ -126,7 +166,7 @@ public final class SinkHarness implements AutoCloseable {
             writer.sendTo(aggregator);
         }
         aggregator.harness.prepareSnapshotPreBarrier(id);
-        aggregator.sendTo(committer);
+        aggregator.sendTo(committer());
         return new Checkpoint(
                 id, aggregator.harness.snapshot(id, 0), committer.harness.snapshot(id, 0));
     }
@@ -142,7 +182,7 @@ public final class SinkHarness implements AutoCloseable {
 
     /** Notifies the committer, which commits this checkpoint and all before it. */
     public void complete(Checkpoint checkpoint) throws Exception {
-        committer.harness.notifyOfCompletedCheckpoint(checkpoint.id());
+        committer().harness.notifyOfCompletedCheckpoint(checkpoint.id());
     }
 
     /** Takes a checkpoint and completes it. */
@@ -154,12 +194,22 @@ public final class SinkHarness implements AutoCloseable {
 
     /** Ends the input. A streaming job then needs its final {@link #checkpoint}. */
     public SinkHarness endInput() throws Exception {
+        return endWriters().endCommitter();
+    }
+
+    /** The first half of {@link #endInput}: the writers flush. */
+    public SinkHarness endWriters() throws Exception {
         for (Stage writer : writers) {
             writer.harness.endInput();
             writer.sendTo(aggregator);
         }
+        return this;
+    }
+
+    /** The second half of {@link #endInput}, in which a batch job commits. */
+    public SinkHarness endCommitter() throws Exception {
         aggregator.harness.getOperator().finish();
-        aggregator.sendTo(committer);
+        aggregator.sendTo(committer());
         committer.harness.endInput();
         return this;
     }
@@ -178,7 +228,7 @@ public final class SinkHarness implements AutoCloseable {
         Stage stage = new Stage(node, jobId, subtask, parallelism);
         running.add(stage);
         if (state != null) {
-            stage.harness.setRestoredCheckpointId(lastCheckpointId);
+            stage.harness.setRestoredCheckpointId(restored.id());
             stage.harness.initializeState(state);
         }
         stage.harness.open();

@@ -59,6 +59,10 @@ public final class Transaction implements OptimisticTransaction {
         return new Transaction(log, snapshot);
     }
 
+    DeltaLog log() {
+        return log;
+    }
+
     /** Returns the snapshot that is read. Scanning it directly adds nothing to the read set. */
     public Snapshot snapshot() {
         return snapshot;

@@ -3,6 +3,7 @@ package io.deltaj.log.replay;
 import io.deltaj.common.TableError;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
+import io.deltaj.log.action.CommitInfo;
 import io.deltaj.log.action.DomainMetadata;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
@@ -16,11 +17,16 @@ import io.deltaj.log.files.LogFile;
 
 import org.jspecify.annotations.Nullable;
 
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** Builds one {@link TableState} by applying log files, oldest first. It ignores file actions. */
 final class StateBuilder {
+    private static final Set<ActionKind> KINDS =
+            EnumSet.complementOf(EnumSet.copyOf(ActionKind.FILES));
+
     private final LogDirectory log;
     private @Nullable Protocol protocol;
     private @Nullable Metadata metadata;
@@ -28,6 +34,7 @@ final class StateBuilder {
     private Map<String, DomainMetadata> domains = Map.of();
     private @Nullable CheckpointReader checkpoint;
     private CommitChain deltas = CommitChain.NONE;
+    private @Nullable TurnRequest turnRequest;
 
     // Copy on write: the maps are shared with the earlier state until a commit changes them.
     private boolean ownsTransactions;
@@ -46,6 +53,7 @@ final class StateBuilder {
         this.domains = earlier.allDomains();
         this.checkpoint = earlier.checkpoint();
         this.deltas = earlier.deltas();
+        this.turnRequest = earlier.turnRequest();
     }
 
     void start(Checkpoint from) {
@@ -53,7 +61,7 @@ final class StateBuilder {
     }
 
     StateBuilder apply(LogFile delta) {
-        JsonLogReader.actions(log, delta, ActionKind.TABLE_STATE).forEachRemaining(this::accept);
+        JsonLogReader.actions(log, delta, KINDS).forEachRemaining(this::accept);
         deltas = deltas.append(delta);
         return this;
     }
@@ -73,6 +81,8 @@ final class StateBuilder {
             domains = ownsDomains ? domains : new LinkedHashMap<>(domains);
             ownsDomains = true;
             domains.compute(domain.domain(), (name, old) -> domain.removed() ? null : domain);
+        } else if (action instanceof CommitInfo info) {
+            turnRequest = TurnRequest.after(turnRequest, info);
         }
     }
 
@@ -95,6 +105,14 @@ final class StateBuilder {
             FeatureChecks.checkReadable(log.root().toString(), protocol, metadata);
         }
         return new TableState(
-                log, anchor, protocol, metadata, transactions, domains, checkpoint, deltas);
+                log,
+                anchor,
+                protocol,
+                metadata,
+                transactions,
+                domains,
+                checkpoint,
+                deltas,
+                turnRequest);
     }
 }

@@ -41,6 +41,7 @@ public final class TableState {
     private final Map<String, DomainMetadata> domains;
     private final @Nullable CheckpointReader checkpoint;
     private final CommitChain deltas;
+    private final @Nullable TurnRequest turnRequest;
 
     TableState(
             LogDirectory log,
@@ -50,7 +51,8 @@ public final class TableState {
             Map<String, SetTransaction> transactions,
             Map<String, DomainMetadata> domains,
             @Nullable CheckpointReader checkpoint,
-            CommitChain deltas) {
+            CommitChain deltas,
+            @Nullable TurnRequest turnRequest) {
         this.log = log;
         this.anchor = anchor;
         this.protocol = protocol;
@@ -59,6 +61,7 @@ public final class TableState {
         this.domains = domains;
         this.checkpoint = checkpoint;
         this.deltas = deltas;
+        this.turnRequest = turnRequest;
     }
 
     public LogDirectory log() {
@@ -109,6 +112,11 @@ public final class TableState {
         return anchor.kind() == LogFile.Kind.COMMIT
                 ? Optional.of(new Commit(log, anchor))
                 : Optional.empty();
+    }
+
+    /** Returns the open request for a turn. One that a checkpoint covers may be missed. */
+    public @Nullable TurnRequest turnRequest() {
+        return turnRequest;
     }
 
     public boolean hasInCommitTimestamps() {
@@ -175,7 +183,15 @@ public final class TableState {
             }
         }
         return new TableState(
-                log, anchor, protocol, metadata, transactions(), domains, newer, later);
+                log,
+                anchor,
+                protocol,
+                metadata,
+                transactions(),
+                domains,
+                newer,
+                later,
+                turnRequest);
     }
 
     Map<String, SetTransaction> allTransactions() {

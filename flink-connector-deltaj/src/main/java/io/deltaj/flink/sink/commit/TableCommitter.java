@@ -47,7 +47,8 @@ import java.util.function.LongSupplier;
  *
  * <p>An attempt checks the identity, fits the files to the metadata and asks the mode for its
  * actions, all against one snapshot. It then commits as exactly the next version, so nothing that
- * it concluded can be outdated when the commit succeeds. After a lost race it starts over.
+ * it concluded can be outdated when the commit succeeds. After a lost race it starts over, and
+ * after several it asks other writers for a turn.
  */
 @Internal
 public final class TableCommitter implements AutoCloseable {
@@ -109,7 +110,7 @@ public final class TableCommitter implements AutoCloseable {
     public boolean commit(Committable committable, boolean restored) throws IOException {
         long startNanos = System.nanoTime();
         List<Flush> flushes = new ArrayList<>(committable.flushes());
-        return CommitRetry.run(
+        return CommitRetry.runAskingForTurns(
                 MAX_ATTEMPTS,
                 this::tooBusy,
                 retry -> {

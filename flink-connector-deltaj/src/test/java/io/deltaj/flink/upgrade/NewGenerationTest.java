@@ -2,6 +2,7 @@ package io.deltaj.flink.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.sink.People;
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.Sql;
@@ -73,6 +74,10 @@ class NewGenerationTest {
             TestCluster.get().triggerCheckpoint(job.getJobID()).get();
             Table out = TestTables.open(new File(work, "out"));
             Await.until("the snapshot is committed", () -> out.rows().size() == 100);
+            if (copy == CopyJob.UPSERT) {
+                // The pending flush then names change files too.
+                out.alter(now -> now.withProperty(People.CHANGE_FEED, "true"));
+            }
             CopyJob.pauseMillis = 20;
             change(copy, in);
             Await.until("the source is inside a file", () -> CopyJob.PASSED.get() > 150);

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.deltaj.flink.sink.People;
+import io.deltaj.log.action.Action;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.KeyedFeed;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
@@ -22,6 +25,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -36,31 +41,31 @@ class SavepointsTest {
         return Generation.all()
                 .flatMap(
                         generation ->
-                                Stream.of(CopyJob.values())
-                                        .map(copy -> Arguments.of(generation, copy)));
+                                Stream.of(
+                                        Arguments.of(generation, CopyJob.APPEND, 3),
+                                        Arguments.of(generation, CopyJob.UPSERT, 1),
+                                        Arguments.of(generation, CopyJob.UPSERT, 2),
+                                        Arguments.of(generation, CopyJob.UPSERT, 5)));
     }
 
     @ParameterizedTest
     @MethodSource("savepoints")
-    void noRowIsLostOrRepeated(Generation generation, CopyJob copy, @TempDir Path work)
+    void noRowIsLostOrRepeated(
+            Generation generation, CopyJob copy, int parallelism, @TempDir Path work)
             throws Exception {
         generation.copy(copy.folderName(), work);
         Table in = TestTables.open(work.resolve("in"));
         Table out = TestTables.open(work.resolve("out"));
         int committed = out.rows().size();
         in.append(NewGenerationTest.rows(1000, 1010, "after the upgrade"));
-        int deleted = copy == CopyJob.UPSERT ? 5 : 0;
-        if (deleted > 0) {
-            // These rows are in files that the savepoint has pending.
-            in.delete(row -> (int) row.getField(0) < 10 + deleted);
-        }
-        long changes = CopyJob.CHANGES + 10 + deleted;
+        long changes = CopyJob.CHANGES + 10 + (copy == CopyJob.UPSERT ? changeOldRows(in) : 0);
+        long feedSince = out.alter(now -> now.withProperty(People.CHANGE_FEED, "true"));
 
         JobClient job =
                 copy.start(
                         work,
                         Map.of(
-                                "parallelism.default", "3",
+                                "parallelism.default", Integer.toString(parallelism),
                                 "execution.checkpointing.interval", "1h",
                                 "execution.state-recovery.path",
                                         work.resolve("savepoint").toUri().toString()));
@@ -80,6 +85,17 @@ class SavepointsTest {
                 .isStrictlyBetween((long) committed, CopyJob.CHANGES);
         assertThat(CopyJob.PASSED).hasValue(changes);
         assertThat(out.lines()).isEqualTo(in.lines());
+        KeyedFeed.assertExact(out, feedSince);
+    }
+
+    /** Returns how many rows the source emits for the changes. */
+    private static int changeOldRows(Table in) {
+        // The savepoint has the rows below 20 pending, and the table has committed the others.
+        in.delete(row -> (int) row.getField(0) < 15);
+        List<Action> update = new ArrayList<>(in.deletion(row -> (int) row.getField(0) < 40));
+        update.addAll(in.write(NewGenerationTest.rows(15, 40, "updated after the upgrade")));
+        in.commit("UPDATE", update);
+        return 5 + 2 * 25;
     }
 
     @Test

@@ -29,6 +29,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /**
  * Kafka to MinIO on real processes, under one fault after another. It meets each kind once, and
@@ -64,20 +65,24 @@ class ChaosIT {
                 Kafka kafka = new Kafka(folder, "events", "changes");
                 FlinkProcesses flink = startFlink(proxy)) {
             Traffic traffic = new Traffic(kafka.producer());
-            Pipeline pipeline = new Pipeline(flink, kafka.address());
+            Path shared = folder.resolve("shared");
+            Pipeline pipeline = new Pipeline(flink, kafka.address(), shared);
             pipeline.awaitProgress();
+            SparkBeside spark = new SparkBeside(shared);
             Instant start = Instant.now();
             Instant end = start.plus(Duration.ofMinutes(Long.getLong("deltaj.chaos.minutes", 0)));
             Map<Fault, Integer> faults = new EnumMap<>(Fault.class);
             proxy.faultRate = CALM;
-            for (int i = 0;
-                    faults.size() < Fault.values().length || Instant.now().isBefore(end);
-                    i++) {
-                Fault fault = FAULTS.get(i % FAULTS.size());
-                System.out.println(Instant.now() + " " + fault);
-                inject(fault, flink, pipeline, proxy);
-                faults.merge(fault, 1, Integer::sum);
-                pipeline.awaitProgress();
+            try (spark) {
+                for (int i = 0;
+                        faults.size() < Fault.values().length || Instant.now().isBefore(end);
+                        i++) {
+                    Fault fault = FAULTS.get(i % FAULTS.size());
+                    System.out.println(Instant.now() + " " + fault);
+                    inject(fault, flink, pipeline, proxy, spark);
+                    faults.merge(fault, 1, Integer::sum);
+                    pipeline.awaitProgress();
+                }
             }
             proxy.faultRate = 0;
             long records = traffic.stop();
@@ -85,7 +90,12 @@ class ChaosIT {
 
             String tables = Pipeline.WAREHOUSE + "/default.db/";
             Map<String, String> direct = Minio.options(minio.port());
-            awaitRest(pipeline, tables, direct);
+            awaitRest(
+                    pipeline,
+                    () ->
+                            List.of(
+                                    versions(tables, direct),
+                                    DeltaLog.forTable(shared.toString()).update().getVersion()));
             assertThat(
                             DeltaRs.rows(
                                     tables + "events",
@@ -106,25 +116,32 @@ class ChaosIT {
                             .count();
             assertThat(List.of((int) compactions, proxy.dropped.get(), proxy.delayed.get()))
                     .allMatch(count -> count > 0);
+            String besideSpark = spark.check(traffic);
             System.out.printf(
                     "%d s, %d records a topic, faults %s, %s replies dropped and %s delayed,"
-                            + " versions %s, %d compactions%n",
+                            + " versions %s, %d compactions. %s%n",
                     duration.toSeconds(),
                     records,
                     faults,
                     proxy.dropped,
                     proxy.delayed,
                     versions(tables, direct),
-                    compactions);
+                    compactions,
+                    besideSpark);
         }
     }
 
     private static void inject(
-            Fault fault, FlinkProcesses flink, Pipeline pipeline, FlakyProxy proxy)
+            Fault fault,
+            FlinkProcesses flink,
+            Pipeline pipeline,
+            FlakyProxy proxy,
+            SparkBeside spark)
             throws Exception {
         switch (fault) {
             case TASK_MANAGER_KILLED -> flink.killTaskManager();
-            case JOB_MANAGER_KILLED -> pipeline.restartFromRetainedCheckpoints();
+            case JOB_MANAGER_KILLED ->
+                    pipeline.restartFromRetainedCheckpoints(spark::awaitOneOfEach);
             case RESCALED -> pipeline.rescaleThroughSavepoints();
             case STORE_STORM -> {
                 int before = proxy.dropped.get();
@@ -136,14 +153,13 @@ class ChaosIT {
     }
 
     /** The jobs have caught up when checkpoints go by and no table changes. */
-    private static void awaitRest(Pipeline pipeline, String tables, Map<String, String> options)
-            throws Exception {
-        List<Long> before;
+    private static void awaitRest(Pipeline pipeline, Supplier<Object> versions) throws Exception {
+        Object before;
         do {
-            before = versions(tables, options);
+            before = versions.get();
             pipeline.awaitProgress();
             pipeline.awaitProgress();
-        } while (!versions(tables, options).equals(before));
+        } while (!versions.get().equals(before));
     }
 
     private static List<Long> versions(String tables, Map<String, String> options) {
@@ -155,7 +171,7 @@ class ChaosIT {
     /** The credentials stand in Flink's configuration alone. */
     private FlinkProcesses startFlink(FlakyProxy proxy) throws Exception {
         Map<String, String> configuration = new HashMap<>(Minio.options(proxy.port()));
-        configuration.put("taskmanager.numberOfTaskSlots", "12");
+        configuration.put("taskmanager.numberOfTaskSlots", "15");
         configuration.put("execution.checkpointing.num-retained", "2");
         return new FlinkProcesses(
                 folder, Deployment.chosen(), configuration, Path.of("target/jars/kafka"));

@@ -13,7 +13,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Four jobs: two append to one table, one upserts another, and one sums up that one's changelog.
+ * Five jobs: two append to one table, one upserts another, and one sums up that one's changelog.
+ * The fifth upserts a table on local disk, where Spark can write too.
  */
 final class Pipeline {
     static final String WAREHOUSE = "s3://lake/chaos";
@@ -23,6 +24,7 @@ final class Pipeline {
                     "INSERT INTO events SELECT id FROM event_topic WHERE MOD(id, 2) = 0",
                     "INSERT INTO events SELECT id FROM event_topic WHERE MOD(id, 2) = 1",
                     "INSERT INTO accounts SELECT * FROM change_topic",
+                    "INSERT INTO shared SELECT * FROM change_topic",
                     "INSERT INTO totals SELECT p, COUNT(*), SUM(v) FROM accounts /*+"
                             + " OPTIONS('scan.changes' = 'changelog') */ GROUP BY p");
     private static final Map<String, String> SETTINGS =
@@ -38,12 +40,14 @@ final class Pipeline {
 
     private final FlinkProcesses flink;
     private final String kafka;
+    private final Path shared;
     private List<String> jobs;
     private int parallelism = 2;
 
-    Pipeline(FlinkProcesses flink, String kafka) throws Exception {
+    Pipeline(FlinkProcesses flink, String kafka, Path shared) throws Exception {
         this.flink = flink;
         this.kafka = kafka;
+        this.shared = shared;
         submit(List.of());
     }
 
@@ -66,8 +70,9 @@ final class Pipeline {
         }
     }
 
-    void restartFromRetainedCheckpoints() throws Exception {
+    void restartFromRetainedCheckpoints(Runnable whileDown) throws Exception {
         flink.killJobManager();
+        whileDown.run();
         List<String> checkpoints = new ArrayList<>();
         for (String job : jobs) {
             try (Stream<Path> folders = Files.list(flink.checkpointFolder(job))) {
@@ -86,13 +91,18 @@ final class Pipeline {
                                 .toString());
             }
         }
+        rescale();
         submit(checkpoints);
     }
 
     void rescaleThroughSavepoints() throws Exception {
         List<String> savepoints = jobs.stream().map(flink::stop).toList();
-        parallelism = parallelism == 2 ? 3 : 2;
+        rescale();
         submit(savepoints);
+    }
+
+    private void rescale() {
+        parallelism = parallelism % 3 + 1;
     }
 
     private void submit(List<String> state) throws Exception {
@@ -111,6 +121,9 @@ final class Pipeline {
                                         + " ('delta.enableChangeDataFeed' = 'true')",
                                 "CREATE TABLE IF NOT EXISTS totals (p INT PRIMARY KEY NOT ENFORCED,"
                                         + " n BIGINT, total BIGINT)",
+                                "CREATE TEMPORARY TABLE shared (k INT PRIMARY KEY NOT ENFORCED, v BIGINT, p INT) WITH ('connector' = 'deltaj', 'delta.enableChangeDataFeed' = 'true', 'path' = '"
+                                        + shared
+                                        + "')",
                                 "CREATE TEMPORARY TABLE event_topic (id BIGINT) WITH ('connector' ="
                                         + " 'kafka', 'topic' = 'events', 'scan.startup.mode' ="
                                         + " 'earliest-offset', "

@@ -6,6 +6,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -69,7 +70,13 @@ final class Traffic {
 
     /** Returns key, value and partition of each account, as sorted lines. */
     List<String> accounts() {
+        return accountsWithout(Set.of());
+    }
+
+    /** Leaves out the accounts with these values. No two records have the same value. */
+    List<String> accountsWithout(Set<Long> values) {
         return accounts.entrySet().stream()
+                .filter(e -> !values.contains(e.getValue()))
                 .map(
                         e ->
                                 List.of(e.getKey(), e.getValue(), e.getValue() % 3)

@@ -52,6 +52,7 @@ public final class SparkServer {
                         .config(
                                 "spark.sql.catalog.spark_catalog",
                                 "org.apache.spark.sql.delta.catalog.DeltaCatalog")
+                        .config("spark.delta.logStore.file.impl", LinkingLogStore.class.getName())
                         .config("spark.sql.warehouse.dir", warehouse)
                         .config("spark.sql.session.timeZone", "UTC")
                         .config("spark.sql.datetime.java8API.enabled", true)

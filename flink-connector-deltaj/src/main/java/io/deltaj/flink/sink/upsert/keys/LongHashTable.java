@@ -92,12 +92,23 @@ public final class LongHashTable implements Closeable {
         }
     }
 
-    /** Visits the entries, about in the order of their hashes. */
-    public void forEach(Visitor visitor) throws IOException {
-        for (long slot = 0; slot < store.length(); slot += SLOT) {
-            long value = store.get(slot + 2);
-            if (value != ABSENT) {
-                visitor.accept(store.get(slot), store.get(slot + 1), value);
+    /**
+     * Visits the entries about in the order of their hashes, in groups whose cache misses in
+     * another table overlap.
+     */
+    public void forEach(LongHashTable other, Visitor visitor) throws IOException {
+        long[] highs = new long[PREFETCH_GROUP];
+        long[] group = new long[PREFETCH_GROUP];
+        for (long slot = 0; slot < store.length(); ) {
+            int count = 0;
+            for (; count < PREFETCH_GROUP && slot < store.length(); slot += SLOT) {
+                group[count] = slot;
+                highs[count] = store.get(slot);
+                count += store.get(slot + 2) == ABSENT ? 0 : 1;
+            }
+            other.prefetch(highs, 0, count);
+            for (int i = 0; i < count; i++) {
+                visitor.accept(highs[i], store.get(group[i] + 1), store.get(group[i] + 2));
             }
         }
     }

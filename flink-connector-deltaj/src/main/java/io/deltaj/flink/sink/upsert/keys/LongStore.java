@@ -11,10 +11,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.UUID;
 
 /**
@@ -26,23 +26,29 @@ final class LongStore implements Closeable {
     private static final long MAX_HEAP_BYTES = 4 << 20;
     private static final int SEGMENT_BITS = 27;
     private static final long SEGMENT_BYTES = (long) Long.BYTES << SEGMENT_BITS;
-    private static final byte[] ZEROS = new byte[1 << 16];
+
+    /**
+     * Written in one call, so that Linux can back the file with huge pages, which halves the time
+     * of a lookup. A heap buffer would be copied to a direct one for each thread.
+     */
+    private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(2 << 20);
+
+    private static final long[] ZERO_LONGS = new long[1 << 12];
 
     private final long length;
     private final @Nullable FileChannel file;
-    private ByteBuffer[] segments;
+    private LongBuffer[] segments;
 
-    private LongStore(long length, @Nullable FileChannel file, ByteBuffer... segments) {
+    private LongStore(long length, @Nullable FileChannel file, LongBuffer... segments) {
         this.length = length;
         this.file = file;
         this.segments = segments;
-        Arrays.stream(segments).forEach(segment -> segment.order(ByteOrder.nativeOrder()));
     }
 
     static LongStore allocate(long length, Path directory) throws IOException {
         long bytes = length * Long.BYTES;
         if (bytes <= MAX_HEAP_BYTES) {
-            return new LongStore(length, null, ByteBuffer.allocate((int) bytes));
+            return new LongStore(length, null, LongBuffer.allocate((int) length));
         }
         Path path = Files.createDirectories(directory).resolve("deltaj-keys-" + UUID.randomUUID());
         FileChannel file = FileChannel.open(path, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);
@@ -57,16 +63,19 @@ final class LongStore implements Closeable {
         }
     }
 
-    private static ByteBuffer[] map(FileChannel file, long bytes) throws IOException {
+    private static LongBuffer[] map(FileChannel file, long bytes) throws IOException {
         // With a sparse file, a full disk would show as a memory fault at some later write.
         for (long written = 0; written < bytes; ) {
-            written += file.write(ByteBuffer.wrap(ZEROS), written);
+            written += file.write(ZEROS.duplicate(), written);
         }
-        ByteBuffer[] segments = new ByteBuffer[(int) ((bytes - 1) / SEGMENT_BYTES) + 1];
+        LongBuffer[] segments = new LongBuffer[(int) ((bytes - 1) / SEGMENT_BYTES) + 1];
         for (int i = 0; i < segments.length; i++) {
             long start = i * SEGMENT_BYTES;
             long size = Math.min(SEGMENT_BYTES, bytes - start);
-            segments[i] = file.map(FileChannel.MapMode.READ_WRITE, start, size);
+            segments[i] =
+                    file.map(FileChannel.MapMode.READ_WRITE, start, size)
+                            .order(ByteOrder.nativeOrder())
+                            .asLongBuffer();
         }
         return segments;
     }
@@ -80,29 +89,30 @@ final class LongStore implements Closeable {
     }
 
     long get(long index) {
-        return segments[(int) (index >>> SEGMENT_BITS)].getLong(offset(index));
+        return segments[(int) (index >>> SEGMENT_BITS)].get(offset(index));
     }
 
     void set(long index, long value) {
-        segments[(int) (index >>> SEGMENT_BITS)].putLong(offset(index), value);
+        segments[(int) (index >>> SEGMENT_BITS)].put(offset(index), value);
     }
 
     void clear() {
-        for (ByteBuffer segment : segments) {
-            for (int at = 0; at < segment.capacity(); at += ZEROS.length) {
-                segment.put(at, ZEROS, 0, Math.min(ZEROS.length, segment.capacity() - at));
+        for (LongBuffer segment : segments) {
+            for (int at = 0; at < segment.capacity(); at += ZERO_LONGS.length) {
+                segment.put(
+                        at, ZERO_LONGS, 0, Math.min(ZERO_LONGS.length, segment.capacity() - at));
             }
         }
     }
 
     private static int offset(long index) {
-        return (int) (index & ((1 << SEGMENT_BITS) - 1)) * Long.BYTES;
+        return (int) (index & ((1 << SEGMENT_BITS) - 1));
     }
 
     /** A mapping lasts until it is collected, but truncation frees its disk and memory now. */
     @Override
     public void close() throws IOException {
-        segments = new ByteBuffer[0];
+        segments = new LongBuffer[0];
         if (file != null && file.isOpen()) {
             // A cancelled task's thread is interrupted, and a channel fails on such a thread.
             boolean interrupted = Thread.interrupted();

@@ -56,6 +56,11 @@ final class KeyAddresses implements Closeable {
         return table.hasRoomFor(more) && chains.size() <= 2 * (chainsAfterRebuild + table.size());
     }
 
+    /** Visits the entries of a table whose keys are about to be replaced. */
+    void forEach(LongHashTable keys, LongHashTable.Visitor visitor) throws IOException {
+        keys.forEach(table, visitor);
+    }
+
     /** Visits a batch of keys that are about to be added. */
     void forEach(KeyReader.Batch batch, LongHashTable.Visitor visitor) throws IOException {
         batch.forEach(table, visitor);

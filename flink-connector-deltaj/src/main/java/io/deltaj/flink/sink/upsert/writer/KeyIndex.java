@@ -136,24 +136,23 @@ final class KeyIndex implements Closeable {
                 keys.files().stream().mapToInt(path -> numbers.getOrDefault(path, 0)).toArray();
 
         // Both tables are in the order of the hashes, so this walks through the index only once.
-        keys.operations()
-                .forEach(
-                        (high, low, operation) -> {
-                            int number = renumbered[RowAddress.file(operation)];
-                            addresses.replace(
-                                    high,
-                                    low,
-                                    number == 0
-                                            ? NOWHERE
-                                            : RowAddress.of(number, RowAddress.row(operation)),
-                                    former -> {
-                                        IndexedFile file = fileOfLive(former);
-                                        if (file != null) {
-                                            visitor.accept(
-                                                    file.path(), RowAddress.row(former), operation);
-                                        }
-                                    });
-                        });
+        addresses.forEach(
+                keys.operations(),
+                (high, low, operation) -> {
+                    int number = renumbered[RowAddress.file(operation)];
+                    addresses.replace(
+                            high,
+                            low,
+                            number == 0
+                                    ? NOWHERE
+                                    : RowAddress.of(number, RowAddress.row(operation)),
+                            former -> {
+                                IndexedFile file = fileOfLive(former);
+                                if (file != null) {
+                                    visitor.accept(file.path(), RowAddress.row(former), operation);
+                                }
+                            });
+                });
     }
 
     private @Nullable IndexedFile fileOfLive(long address) {

@@ -38,6 +38,7 @@ import org.apache.parquet.schema.MessageTypeParser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
@@ -47,6 +48,7 @@ import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
@@ -109,6 +111,41 @@ class WriterTest {
                     .isEqualTo(ordered.get(ordered.size() - 1));
             assertThat(stats.nullCount()).isEqualTo(all.stream().filter(Objects::isNull).count());
             assertThat(stats.mayHaveNaN()).isEqualTo(all.stream().anyMatch(WriterTest::isNaN));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1500, true", "4000, true", "30000, false"})
+    void valuesThatStartDistinctGetADictionaryIfTheyRepeatWithinAPage(int period, boolean expected)
+            throws IOException {
+        StructType schema =
+                StructType.of()
+                        .add("i", PrimitiveType.INTEGER)
+                        .add("l", PrimitiveType.LONG)
+                        .add("s", PrimitiveType.STRING)
+                        .add("d", new DecimalType(38, 0));
+        List<List<Object>> rows = new ArrayList<>();
+        for (int i = 0; i < 50_000; i++) {
+            int value = 700 - i % period;
+            rows.add(
+                    OurFiles.row(
+                            value,
+                            1_000_003L * value,
+                            "value " + value,
+                            BigDecimal.valueOf(value)));
+        }
+
+        OurFiles.write(file(), schema, rows);
+
+        assertThat(OurFiles.read(file(), schema)).isEqualTo(rows);
+        try (ParquetFileReader reader = ParquetJava.open(file(), FilterCompat.NOOP)) {
+            assertThat(reader.getRowGroups().get(0).getColumns())
+                    .allSatisfy(
+                            chunk -> {
+                                assertThat(chunk.hasDictionaryPage()).isEqualTo(expected);
+                                assertThat(chunk.getEncodingStats().hasNonDictionaryEncodedPages())
+                                        .isEqualTo(!expected);
+                            });
         }
     }
 

@@ -20,7 +20,7 @@ final class BytesEncoder extends FallbackEncoder {
     }
 
     @Override
-    public void append(ColumnVector vector, Slots present) {
+    void appendValues(ColumnVector vector, Slots present) {
         BytesVector values = (BytesVector) vector;
         if (fixedWidth > 0) {
             appendDecimals(values, present);
@@ -142,7 +142,13 @@ final class BytesEncoder extends FallbackEncoder {
                 bytes, a + prefix, end(bytes, a), bytes, b + prefix, end(bytes, b));
     }
 
-    private int end(byte[] bytes, int at) {
+    @Override
+    int idOfPlain(byte[] bytes, int at) {
+        return dictionary.idOf(bytes, at + prefix, end(bytes, at) - at - prefix);
+    }
+
+    @Override
+    int end(byte[] bytes, int at) {
         return at + (fixedWidth > 0 ? fixedWidth : prefix + LittleEndian.getInt(bytes, at));
     }
 

@@ -91,6 +91,10 @@ final class Dictionary {
         return hash ^ LittleEndian.getLong(data, end - Long.BYTES);
     }
 
+    static int hash(byte[] data, int start, int length) {
+        return home(fingerprint(data, start, length));
+    }
+
     private static int home(long key) {
         return (int) (((key ^ (key >>> 32)) * SCATTER) >>> 32);
     }

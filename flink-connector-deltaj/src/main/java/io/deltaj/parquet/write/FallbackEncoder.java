@@ -1,6 +1,7 @@
 package io.deltaj.parquet.write;
 
 import io.deltaj.parquet.ByteSink;
+import io.deltaj.parquet.vector.ColumnVector;
 
 import org.apache.parquet.format.Encoding;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,10 @@ import java.io.IOException;
 /**
  * Starts with a dictionary, and falls back to plain values for the rest of the chunk if the first
  * page gains nothing from it or it grows too large.
+ *
+ * <p>Filling a dictionary with values that never repeat is most of the cost of a small file. So if
+ * a chunk's first values are nearly all distinct, the rest of the first page is kept plain, and
+ * gets its dictionary afterwards only if an estimate says that it may gain.
  */
 abstract class FallbackEncoder implements ValueEncoder {
     private static final int PAGE_BYTES = 1 << 20;
@@ -18,10 +23,13 @@ abstract class FallbackEncoder implements ValueEncoder {
     /** A page of fewer values cannot show whether they repeat, however long they are. */
     private static final int MIN_IDS_PER_PAGE = 256;
 
+    private static final int SAMPLE_VALUES = 1024;
+    private static final double NEARLY_ALL = 0.9;
+
     /** Every reader knows this older name of RLE_DICTIONARY in version 1 pages. */
     static final Encoding DICTIONARY = Encoding.PLAIN_DICTIONARY;
 
-    final Dictionary dictionary;
+    Dictionary dictionary;
     final IntSink ids = new IntSink();
     final ByteSink plain = new ByteSink();
 
@@ -31,10 +39,38 @@ abstract class FallbackEncoder implements ValueEncoder {
     /** What the open page takes, or would take, in plain encoding. */
     long plainBytes;
 
+    private final int lengthPrefix;
     private boolean dictionaryUsed;
+    private boolean sampled;
+    private boolean deferred;
 
     FallbackEncoder(int lengthPrefix) {
+        this.lengthPrefix = lengthPrefix;
         this.dictionary = new Dictionary(lengthPrefix);
+    }
+
+    /** Adds values to {@link #ids} or {@link #plain}, and counts them in {@link #plainBytes}. */
+    abstract void appendValues(ColumnVector vector, Slots present);
+
+    /** Returns where a plain-encoded value ends. */
+    abstract int end(byte[] bytes, int at);
+
+    /** Returns the dictionary's id for a plain-encoded value. */
+    abstract int idOfPlain(byte[] bytes, int at);
+
+    @Override
+    public final void append(ColumnVector vector, Slots present) {
+        appendValues(vector, present);
+        if (!sampled && !dictionaryUsed && ids.size >= SAMPLE_VALUES) {
+            sampled = true;
+            if (dictionary.size() > NEARLY_ALL * ids.size) {
+                writeEntries(plain);
+                ids.size = 0;
+                dictionary = new Dictionary(lengthPrefix);
+                usingDictionary = false;
+                deferred = true;
+            }
+        }
     }
 
     @Override
@@ -47,6 +83,10 @@ abstract class FallbackEncoder implements ValueEncoder {
 
     @Override
     public final Encoding drainTo(ByteSink page) {
+        if (deferred) {
+            deferred = false;
+            buildDictionaryIfItMayGain();
+        }
         Encoding encoding = Encoding.PLAIN;
         if (!usingDictionary) {
             page.write(plain.bytes(), 0, plain.size());
@@ -57,6 +97,30 @@ abstract class FallbackEncoder implements ValueEncoder {
         ids.size = 0;
         plainBytes = 0;
         return encoding;
+    }
+
+    private void buildDictionaryIfItMayGain() {
+        byte[] values = plain.bytes();
+        DistinctEstimate distinct = new DistinctEstimate();
+        int count = 0;
+        for (int at = 0, end; at < plain.size(); at = end, count++) {
+            end = end(values, at);
+            distinct.add(Dictionary.hash(values, at, end - at), end - at);
+        }
+        long idBytes =
+                (long) count
+                        * HybridEncoder.bitWidth(Math.max(1, distinct.values() - 1))
+                        / Byte.SIZE;
+        if (distinct.bytes() + idBytes < plain.size()) {
+            for (int at = 0; at < plain.size(); at = end(values, at)) {
+                int slot = ids.extend(1);
+                ids.values[slot] = idOfPlain(values, at);
+            }
+            usingDictionary = true;
+            plain.release();
+        } else {
+            ids.release();
+        }
     }
 
     private Encoding drainIds(ByteSink page) {

@@ -38,7 +38,7 @@ final class NumberEncoder extends FallbackEncoder {
     }
 
     @Override
-    public void append(ColumnVector vector, Slots present) {
+    void appendValues(ColumnVector vector, Slots present) {
         int count = present.count();
         long[] bits = workspace.numbers(count);
         gather(vector, present, bits);
@@ -53,6 +53,20 @@ final class NumberEncoder extends FallbackEncoder {
             appendPlain(bits, count);
         }
         plainBytes += (long) count * width;
+    }
+
+    @Override
+    int end(byte[] bytes, int at) {
+        return at + width;
+    }
+
+    @Override
+    int idOfPlain(byte[] bytes, int at) {
+        return dictionary.idOf(
+                width == Long.BYTES
+                        ? LittleEndian.getLong(bytes, at)
+                        : LittleEndian.getInt(bytes, at),
+                width);
     }
 
     private static void gather(ColumnVector vector, Slots present, long[] bits) {

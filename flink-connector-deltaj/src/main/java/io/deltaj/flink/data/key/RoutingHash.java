@@ -1,5 +1,7 @@
 package io.deltaj.flink.data.key;
 
+import io.deltaj.parquet.LittleEndian;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -15,11 +17,11 @@ import java.io.Serializable;
 @Internal
 public final class RoutingHash implements Serializable {
     private static final long serialVersionUID = 1L;
+    private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
     private final PrimaryKey key;
     private final RowType rowType;
     private transient @Nullable KeyEncoder encoder;
-    private transient @Nullable KeyHasher hasher;
 
     RoutingHash(PrimaryKey key, RowType rowType) {
         this.key = key;
@@ -36,11 +38,17 @@ public final class RoutingHash implements Serializable {
     }
 
     /** Takes the bytes of a {@link KeyEncoder}. */
-    public int ofEncoded(byte[] bytes, int length) {
-        if (hasher == null) {
-            hasher = new KeyHasher(0, 0);
+    public static int ofEncoded(byte[] bytes, int length) {
+        long hash = length;
+        int at = 0;
+        for (; at + Long.BYTES <= length; at += Long.BYTES) {
+            hash = mix(hash ^ LittleEndian.getLong(bytes, at));
         }
-        hasher.hash(bytes, length);
-        return (int) hasher.low();
+        return (int) (mix(mix(hash ^ LittleEndian.get(bytes, at, length - at))) >>> Integer.SIZE);
+    }
+
+    private static long mix(long value) {
+        long product = value * GOLDEN_RATIO;
+        return product ^ (product >>> Integer.SIZE);
     }
 }

@@ -8,8 +8,10 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-import java.util.HexFormat;
+import java.util.Arrays;
 import java.util.List;
 
 class PrimaryKeyTest {
@@ -27,13 +29,26 @@ class PrimaryKeyTest {
     }
 
     @Test
-    void theRoutingHashIsTheUnkeyedSipHashOfTheEncodedKey() {
+    void theRoutingHashKeepsTheValuesThatTagsStore() {
         RoutingHash hash = new PrimaryKey(List.of("zip", "id")).bind("t", ROW).routingHash(ROW);
-        byte[] encoded = HexFormat.of().parseHex("000700000000000000" + "0100000061");
-        KeyHasher expected = new KeyHasher(0, 0);
-        expected.hash(encoded, encoded.length);
 
         assertThat(hash.of(GenericRowData.of(1, StringData.fromString("a"), 7L)))
-                .isEqualTo((int) expected.low());
+                .isEqualTo(0x5f701a9e);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 1000, 1 << 16, 1L << 32, 1L << 46})
+    void regularKeysAreSpreadEvenlyOverTheWriters(long step) {
+        for (String column : List.of("id", "zip")) {
+            RoutingHash hash = new PrimaryKey(List.of(column)).bind("t", ROW).routingHash(ROW);
+            int[] counts = new int[24];
+            for (long i = 0; i < 48_000; i++) {
+                GenericRowData row =
+                        GenericRowData.of(1, StringData.fromString("key-" + i * step), i * step);
+                counts[HashRange.writerOf(hash.of(row), counts.length)]++;
+            }
+            assertThat(Arrays.stream(counts))
+                    .allSatisfy(count -> assertThat(count).isBetween(1800, 2200));
+        }
     }
 }

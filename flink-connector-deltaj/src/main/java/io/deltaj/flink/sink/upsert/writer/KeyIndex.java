@@ -41,14 +41,13 @@ final class KeyIndex implements Closeable {
     private long repeatedRows;
 
     KeyIndex(KeyedTable table, HashRange shard, Path directory) throws IOException {
-        RoutingHash routing =
-                table.key().routingHash(table.key().typeIn(table.metadata().schema()));
+
         this.shard = shard;
         this.files = new ShardFiles(table, shard);
         this.addresses =
                 new KeyAddresses(
                         directory, address -> files.withNumber(RowAddress.file(address)) != null);
-        this.inShard = (key, length) -> shard.contains(routing.ofEncoded(key, length));
+        this.inShard = (key, length) -> shard.contains(RoutingHash.ofEncoded(key, length));
     }
 
     HashRange shard() {

@@ -57,7 +57,7 @@ public final class UpsertWriter implements ModeWriter {
     private final KeyHasher hasher = KeyHasher.random();
     private final LastOperations lastOperations;
     private final DeletedKeys.Writer deletedKeys;
-    private final RoutingHash routing;
+
     private final RowFinder finder;
     private final int writers;
 
@@ -80,7 +80,7 @@ public final class UpsertWriter implements ModeWriter {
         this.lastOperations = new LastOperations(context.resources().temporaryDirectory());
         this.deletedKeys = new DeletedKeys.Writer(log.storage(), root, key);
         this.partitionFields = partitionFields(context);
-        this.routing = key.routingHash(rowType);
+
         this.finder = new RowFinder(context, key, hasher);
         this.writers = context.subtask().parallelism();
         this.keyRanges = new KeyRanges(key, finder.table().metadata());
@@ -122,7 +122,8 @@ public final class UpsertWriter implements ModeWriter {
         }
         hasher.hash(encoder.bytes(), encoder.length());
         keyRanges.add(encoder.bytes(), encoder.length());
-        long routed = Integer.toUnsignedLong(routing.ofEncoded(encoder.bytes(), encoder.length()));
+        long routed =
+                Integer.toUnsignedLong(RoutingHash.ofEncoded(encoder.bytes(), encoder.length()));
         lowestHash = Math.min(lowestHash, routed);
         highestHash = Math.max(highestHash, routed);
 

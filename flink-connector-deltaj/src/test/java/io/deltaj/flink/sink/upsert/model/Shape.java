@@ -65,7 +65,7 @@ record Shape(
                 keyType,
                 partitionBy,
                 random.nextBoolean(),
-                seed % 7 != 5,
+                seed % 7 != 3,
                 random.nextBoolean() || large,
                 SecondJob.values()[seed % SecondJob.values().length],
                 seed % 5 == 4,

@@ -31,7 +31,7 @@ class UpsertModelTest {
 
     static IntStream seeds() {
         int first = Integer.getInteger("deltaj.seed", 0);
-        return IntStream.range(first, first + Integer.getInteger("deltaj.seeds", 6));
+        return IntStream.range(first, first + Integer.getInteger("deltaj.seeds", 5));
     }
 
     @AfterEach

@@ -54,6 +54,32 @@ class SinkSerializersTest {
                     new WriteResult.Appended(List.of()));
     private static final AddCdcFile CHANGES =
             AddCdcFile.of("_change_data/cdc-0.parquet", Map.of(), 64);
+    private static final Flush HINTED =
+            hinted(
+                    new Hint(
+                            -5,
+                            List.of(CHANGES.path()),
+                            ByteBuffer.wrap(new byte[] {7, 8, 9}),
+                            null));
+
+    /** Each kind of result, and each place where a hint can be. */
+    private static final List<Flush> FLUSHES =
+            List.of(
+                    HINTED,
+                    hinted(new Hint(6, List.of(), ByteBuffer.allocate(0), "_deltaj/hint")),
+                    FLUSH,
+                    EMPTY,
+                    new Flush(
+                            FLUSH.layout(),
+                            9,
+                            new WriteResult.Edited(
+                                    List.of(),
+                                    List.of(FILE, FILE),
+                                    List.of(FILE),
+                                    List.of(CHANGES),
+                                    5,
+                                    3)));
+
     private static final byte[] NO_EDITS = {};
     private static final long FIRST = TxnVersions.next(TxnVersions.NONE, 0xabc);
     private static final long SECOND = TxnVersions.next(FIRST, 0xdef);
@@ -86,6 +112,34 @@ class SinkSerializersTest {
                 SinkSerializers.AGGREGATOR,
                 new AggregatorState(
                         "table-id", "app-id", SECOND, FIRST, 8, true, false, List.of(FLUSH)));
+    }
+
+    @Test
+    void writerResultOfVersion2IsRead() throws IOException {
+        assertReads("flush-v2.bin", SinkSerializers.FLUSH, HINTED);
+    }
+
+    @Test
+    void committableOfVersion2IsRead() throws IOException {
+        assertReads(
+                "committable-v2.bin",
+                SinkSerializers.COMMITTABLE,
+                new Committable("table-id", "app-id", FIRST, SECOND, 8, 12, "upsert", FLUSHES));
+    }
+
+    @Test
+    void aggregatorStateOfVersion2IsRead() throws IOException {
+        assertReads(
+                "aggregator-v2.bin",
+                SinkSerializers.AGGREGATOR,
+                new AggregatorState("table-id", "app-id", SECOND, FIRST, 8, true, false, FLUSHES));
+    }
+
+    private static Flush hinted(Hint hint) {
+        return new Flush(
+                FLUSH.layout(),
+                7,
+                new WriteResult.Upserted(List.of(FILE), List.of("_deltaj/keys"), hint));
     }
 
     @Test
@@ -169,6 +223,9 @@ class SinkSerializersTest {
         assertSurvives("flush-v1.bin", SinkSerializers.FLUSH, List::of, 1);
         assertSurvives("committable-v1.bin", SinkSerializers.COMMITTABLE, Committable::flushes, 2);
         assertSurvives("aggregator-v1.bin", SinkSerializers.AGGREGATOR, AggregatorState::held, 1);
+        assertSurvives("flush-v2.bin", SinkSerializers.FLUSH, List::of, 1);
+        assertSurvives("committable-v2.bin", SinkSerializers.COMMITTABLE, Committable::flushes, 3);
+        assertSurvives("aggregator-v2.bin", SinkSerializers.AGGREGATOR, AggregatorState::held, 3);
     }
 
     private <T> void assertSurvives(
@@ -180,7 +237,9 @@ class SinkSerializersTest {
         new Damage(fixture(file, NO_EDITS), 1, 1000)
                 .feed(
                         bytes ->
-                                assertThat(flushes.apply(format.deserialize(1, bytes)))
+                                assertThat(
+                                                flushes.apply(
+                                                        format.deserialize(versionOf(file), bytes)))
                                         .flatMap(flush -> flush.result().files())
                                         .hasSize(files),
                         IOException.class,
@@ -230,8 +289,8 @@ class SinkSerializersTest {
     }
 
     /**
-     * Returns a checked-in file with these edits in each flush that has files. The file itself has
-     * the placeholder {@code 1, 2} there, which no write mode produces.
+     * Returns a checked-in file with these edits in each flush that has files. A file of version 1
+     * has the placeholder {@code 1, 2} there, which no write mode produces.
      */
     private byte[] fixture(String file, byte[] edits) throws IOException {
         try (InputStream stored = getClass().getResourceAsStream(file)) {
@@ -241,6 +300,10 @@ class SinkSerializersTest {
         }
     }
 
+    private static int versionOf(String file) {
+        return Integer.parseInt(file.replaceAll("\\D", ""));
+    }
+
     private static String withLength(byte[] bytes) {
         ByteBuffer field = ByteBuffer.allocate(Integer.BYTES + bytes.length);
         return new String(field.putInt(bytes.length).put(bytes).array(), ISO_8859_1);
@@ -248,7 +311,7 @@ class SinkSerializersTest {
 
     private <T> void assertReads(String file, SimpleVersionedSerializer<T> format, T expected)
             throws IOException {
-        assertThat(format.deserialize(1, fixture(file, NO_EDITS)))
+        assertThat(format.deserialize(versionOf(file), fixture(file, NO_EDITS)))
                 .usingRecursiveComparison()
                 .withEqualsForType(Metadata::equals, Metadata.class)
                 .isEqualTo(expected);

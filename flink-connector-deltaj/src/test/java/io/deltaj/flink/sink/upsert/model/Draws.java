@@ -43,6 +43,11 @@ final class Draws {
         return new Entry(key, CITIES[random.nextInt(CITIES.length)], nextValue++, null);
     }
 
+    /** Returns a put or a retraction, which are equally likely. */
+    Edit edit(int key) {
+        return new Edit(RowKind.values()[random.nextInt(4)], entry(key));
+    }
+
     /** Returns a few changes. A retraction carries other values than the table has for its key. */
     List<Edit> edits() {
         List<Edit> edits = new ArrayList<>();

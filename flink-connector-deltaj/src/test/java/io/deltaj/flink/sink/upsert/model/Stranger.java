@@ -157,7 +157,7 @@ final class Stranger implements Actor {
     }
 
     /** Makes the committers rewrite their pending files. Every row passes. */
-    private void addConstraint() throws IOException {
+    void addConstraint() throws IOException {
         String condition = "v > -" + (1 + random.nextInt(1_000_000));
         String property = "delta.constraints.c" + table.snapshot().getVersion();
         Snapshot now = table.snapshot();

@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 
 /** A streaming job, whose checkpoints abort, pile up, complete late and are restored. */
 final class StreamingJob extends Job {
@@ -46,7 +47,7 @@ final class StreamingJob extends Job {
         survive(
                 () -> {
                     write();
-                    switch (random.nextInt(14)) {
+                    switch (random.nextInt(16)) {
                         case 0 -> {}
                         case 1, 2 -> abort();
                         case 3, 4, 5, 6 -> barrier();
@@ -56,6 +57,7 @@ final class StreamingJob extends Job {
                             barrier();
                             complete(checkpoints.size() - 2);
                         }
+                        case 12, 13 -> abortBetweenEditsOfOneKey();
                         default -> checkpoint();
                     }
                 });
@@ -80,7 +82,10 @@ final class StreamingJob extends Job {
     }
 
     private void write() throws Exception {
-        List<Edit> edits = scene.draws.edits();
+        write(scene.draws.edits());
+    }
+
+    private void write(List<Edit> edits) throws Exception {
         scene.note("write %s", edits);
         for (Edit edit : edits) {
             sinceBarrier.add(edit);
@@ -96,6 +101,20 @@ final class StreamingJob extends Job {
         int[] flushed = random.ints(2, 0, parallelism).distinct().toArray();
         scene.note("abort a checkpoint after writers %s", Arrays.toString(flushed));
         job.abortAfter(flushed);
+    }
+
+    /** Makes a commit of two flushes with one key. The first may need its files rewritten. */
+    private void abortBetweenEditsOfOneKey() throws Exception {
+        barrier();
+        int key = scene.draws.key();
+        write(List.of(scene.draws.edit(key)));
+        scene.note("abort a checkpoint after all writers");
+        job.abortAfter(IntStream.range(0, parallelism).toArray());
+        if (random.nextInt(3) == 0) {
+            new Stranger(scene).addConstraint();
+        }
+        write(List.of(scene.draws.edit(key)));
+        checkpoint();
     }
 
     private void checkpoint() throws Exception {

@@ -23,9 +23,4 @@ public record CommitterContext(
         DeltaLog log,
         WriterResources resources,
         ZoneId zone,
-        boolean startsEmpty) {
-
-    CommitterContext startingEmpty() {
-        return new CommitterContext(options, log, resources, zone, true);
-    }
-}
+        boolean startsEmpty) {}

@@ -103,7 +103,7 @@ public final class OverwriteMode implements WriteMode {
     public ModeCommitter createCommitter(CommitterContext context) throws IOException {
         boolean removesAll =
                 context.startsEmpty() || (kind != Kind.DYNAMIC && staticPartition.isEmpty());
-        ModeCommitter inner = rows.createCommitter(removesAll ? context.startingEmpty() : context);
+        ModeCommitter inner = rows.createCommitter(context);
         return new OverwriteCommitter(context, inner, kind, staticPartition, removesAll);
     }
 }

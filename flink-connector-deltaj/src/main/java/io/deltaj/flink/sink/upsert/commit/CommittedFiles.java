@@ -1,6 +1,5 @@
 package io.deltaj.flink.sink.upsert.commit;
 
-import io.deltaj.common.CloseableIterator;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.sink.upsert.hint.TableChange;
 import io.deltaj.log.DeltaLog;
@@ -10,7 +9,7 @@ import io.deltaj.log.action.AddFile;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Collections;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,11 +36,14 @@ final class CommittedFiles {
         return version;
     }
 
-    void advance(Snapshot snapshot) {
+    /** Catches up with a snapshot, and returns what that changed in this view. */
+    List<TableChange> advance(Snapshot snapshot) {
         long from = version;
         version = snapshot.getVersion();
-        changesAfter(from)
-                .ifPresentOrElse(changes -> changes.forEach(this::apply), () -> list(snapshot));
+        List<TableChange> changes =
+                changesAfter(from).orElseGet(() -> List.of(netChange(snapshot)));
+        changes.forEach(this::apply);
+        return changes;
     }
 
     /** Returns the commits from after a version up to this view's, if they can be had. */
@@ -68,16 +70,10 @@ final class CommittedFiles {
         change.added().forEach(this::put);
     }
 
-    private void list(Snapshot snapshot) {
-        Set<String> listed = new HashSet<>();
-        try (CloseableIterator<AddFile> files = snapshot.scan()) {
-            files.forEachRemaining(
-                    file -> {
-                        listed.add(file.key().path());
-                        put(file.key().path(), file);
-                    });
-        }
-        byPath.keySet().retainAll(listed);
+    private TableChange netChange(Snapshot snapshot) {
+        Map<String, AddFile> entries = new HashMap<>();
+        byPath.forEach((path, file) -> entries.put(path, file.entry()));
+        return TableChange.upTo(log, snapshot, entries);
     }
 
     private void put(String path, AddFile entry) {

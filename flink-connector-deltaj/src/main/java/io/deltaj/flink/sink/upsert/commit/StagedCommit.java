@@ -10,6 +10,7 @@ import io.deltaj.flink.sink.upsert.hint.Findings;
 import io.deltaj.flink.sink.upsert.hint.HintCodec;
 import io.deltaj.flink.sink.upsert.hint.Receipt;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
+import io.deltaj.flink.sink.upsert.hint.TableChange;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 
@@ -92,12 +93,21 @@ final class StagedCommit implements Closeable {
         return keyIdentity.equals(table.identity()) && flushes.equals(others);
     }
 
-    /** Finds what the flushes replace among the live files. */
-    Resolved resolve(KeyedTable table, CommittedFiles files) throws IOException {
+    /**
+     * Finds what the flushes replace among the live files.
+     *
+     * @param changes what has happened to those files since the last attempt, if there was one
+     */
+    Resolved resolve(KeyedTable table, CommittedFiles files, List<TableChange> changes)
+            throws IOException {
         RowSet found = new RowSet();
         List<ChangePiece> pieces = new ArrayList<>();
         Set<String> unsearched = new LinkedHashSet<>();
-        for (UpdatedFindings findings : update(table, files)) {
+        List<UpdatedFindings> updated =
+                lastAttempt == null
+                        ? updateHints(table, files)
+                        : List.of(UpdatedFindings.after(table, lastAttempt, changes));
+        for (UpdatedFindings findings : updated) {
             found.addAll(findings.replaced());
             pieces.addAll(findings.pieces());
             unsearched.addAll(findings.unsearched());
@@ -116,14 +126,11 @@ final class StagedCommit implements Closeable {
         return new Resolved(stillLive(found, files), superseded, pieces);
     }
 
-    private List<UpdatedFindings> update(KeyedTable table, CommittedFiles files) {
-        if (lastAttempt != null) {
-            return List.of(UpdatedFindings.of(table, lastAttempt, files, Set.of()));
-        }
+    private List<UpdatedFindings> updateHints(KeyedTable table, CommittedFiles files) {
         List<UpdatedFindings> updated = new ArrayList<>();
         Set<Long> earlier = new HashSet<>();
         for (int i = 0; i < flushes.size(); i++) {
-            UpdatedFindings findings = UpdatedFindings.of(table, hinted.get(i), files, earlier);
+            UpdatedFindings findings = UpdatedFindings.ofHint(table, hinted.get(i), files, earlier);
             if (!findings.holds()) {
                 hinted.set(i, Findings.notSearched(table, hinted.get(i).range()));
             }

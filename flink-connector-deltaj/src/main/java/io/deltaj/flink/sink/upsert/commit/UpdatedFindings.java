@@ -13,7 +13,6 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -24,11 +23,12 @@ import java.util.Set;
 final class UpdatedFindings {
     private final KeyedTable table;
     private final Findings findings;
-    private final Set<String> unsearched = new LinkedHashSet<>();
+    private final Set<String> unsearched;
     private RowSet replaced;
     private List<ChangePiece> pieces;
 
-    private UpdatedFindings(KeyedTable table, Findings findings) {
+    private UpdatedFindings(KeyedTable table, Findings findings, Set<String> unsearched) {
+        this.unsearched = unsearched;
         this.table = table;
         this.findings = findings;
         this.replaced = findings.replaced();
@@ -36,23 +36,27 @@ final class UpdatedFindings {
     }
 
     /**
-     * Brings findings to the version of the live files.
+     * Brings a writer's findings to the version of the live files.
      *
      * @param earlierFlushes the ids of the flushes that come first in the same commit
      */
-    static UpdatedFindings of(
+    static UpdatedFindings ofHint(
             KeyedTable table, Findings findings, CommittedFiles files, Set<Long> earlierFlushes) {
-        Optional<List<TableChange>> changes =
-                files.changesAfter(findings.version())
-                        .filter(all -> werePending(findings, all, earlierFlushes));
-        if (changes.isEmpty()) {
-            UpdatedFindings none =
-                    new UpdatedFindings(table, Findings.notSearched(table, findings.range()));
-            none.unsearched.addAll(files.paths());
-            return none;
-        }
-        UpdatedFindings updated = new UpdatedFindings(table, findings);
-        changes.get().forEach(updated::apply);
+        return files.changesAfter(findings.version())
+                .filter(changes -> werePending(findings, changes, earlierFlushes))
+                .map(changes -> after(table, findings, changes))
+                .orElseGet(
+                        () ->
+                                new UpdatedFindings(
+                                        table,
+                                        Findings.notSearched(table, findings.range()),
+                                        files.paths()));
+    }
+
+    /** Takes all that has changed since the findings' version. */
+    static UpdatedFindings after(KeyedTable table, Findings findings, List<TableChange> changes) {
+        UpdatedFindings updated = new UpdatedFindings(table, findings, new LinkedHashSet<>());
+        changes.forEach(updated::apply);
         return updated;
     }
 
@@ -91,8 +95,8 @@ final class UpdatedFindings {
                                             && findings.pendingFiles().contains(path);
                             if (!wasPending
                                     && !searched.contains(path)
-                                    && table.mayHold(file, findings.range())
-                                    && change.gainsRows(file)) {
+                                    && change.gainsRows(file)
+                                    && table.mayHold(file, findings.range())) {
                                 unsearched.add(path);
                             }
                         });

@@ -11,6 +11,7 @@ import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.upsert.hint.ChangePiece;
 import io.deltaj.flink.sink.upsert.hint.PieceWriter;
+import io.deltaj.flink.sink.upsert.hint.TableChange;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddCdcFile;
@@ -100,10 +101,13 @@ public final class UpsertCommitter implements ModeCommitter {
 
     private Attempt resolve(KeyedTable table, CommitAttempt attempt, StagedCommit commit)
             throws IOException {
-        if (!attempt.startsEmpty()) {
-            files.advance(attempt.snapshot());
+        if (commit.wasAttempted()) {
+            // Otherwise a long run of lost races would keep every winner's actions on the heap.
+            files.forgetChangesUpTo(files.version());
         }
-        StagedCommit.Resolved resolved = commit.resolve(table, files);
+        List<TableChange> changes =
+                attempt.startsEmpty() ? List.of() : files.advance(attempt.snapshot());
+        StagedCommit.Resolved resolved = commit.resolve(table, files, changes);
         UpsertEdits edits = UpsertEdits.write(log, resolved, files, commit.newFiles().values());
 
         List<ChangePiece> pieces = List.of();

@@ -6,6 +6,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.rewrite.RowMove;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.ActionKind;
@@ -26,7 +27,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongFunction;
 
-/** What one commit did to a table's files. Paths are decoded. */
+/** What one commit, or several taken as one, did to a table's files. Paths are decoded. */
 @Internal
 public final class TableChange {
     // Beyond these it is faster, and takes less heap, to start over from the snapshot.
@@ -61,6 +62,27 @@ public final class TableChange {
     /** Returns nothing if the commit has left the log. */
     public static Optional<TableChange> read(DeltaLog log, long version) {
         return log.readCommit(version).map(commit -> new TableChange(log).parse(commit));
+    }
+
+    /**
+     * Returns the net change of files up to a snapshot, for commits that cannot be replayed. It
+     * says nothing about receipts, moves or the table's definition.
+     *
+     * @param before the earlier entries by path, which this method consumes
+     */
+    public static TableChange upTo(DeltaLog log, Snapshot snapshot, Map<String, AddFile> before) {
+        TableChange change = new TableChange(log);
+        try (CloseableIterator<AddFile> files = snapshot.scan()) {
+            files.forEachRemaining(
+                    file -> {
+                        String path = file.key().path();
+                        if (!before.remove(path, file)) {
+                            change.added.put(path, file);
+                        }
+                    });
+        }
+        before.forEach((path, file) -> change.removed.put(path, file.remove(0, true)));
+        return change;
     }
 
     /**

@@ -4,6 +4,8 @@ import io.deltaj.common.Internal;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.json.Json;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.TableColumns;
 
 import java.util.LinkedHashMap;
@@ -35,9 +37,16 @@ public final class RangeTag {
     /** Takes a {@linkplain PrimaryKey#bind bound} key whose columns the table has. */
     public static RangeTag of(Metadata metadata, PrimaryKey key) {
         TableColumns table = metadata.columns();
-        return new RangeTag(
-                Json.write(
-                        key.columns().stream().map(table::get).map(table::physicalName).toList()));
+        List<StructField> columns = key.columns().stream().map(table::get).toList();
+        String names = Json.write(columns.stream().map(table::physicalName).toList());
+        // A partition value is text, so widening it from float to double gives it another hash.
+        boolean hasFloatPartition =
+                columns.stream()
+                        .anyMatch(
+                                column ->
+                                        column.type() == PrimitiveType.FLOAT
+                                                && table.isPartition(column.name()));
+        return new RangeTag(hasFloatPartition ? names + " float" : names);
     }
 
     /** Returns the range in a file's tag, if it has one for this key. */

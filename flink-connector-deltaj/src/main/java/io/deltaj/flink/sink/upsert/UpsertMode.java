@@ -99,7 +99,7 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public ModeWriter createWriter(WriterContext context) throws IOException {
-        return UpsertWriter.open(context, key);
+        return UpsertWriter.open(context, key, alwaysShuffles);
     }
 
     @Override

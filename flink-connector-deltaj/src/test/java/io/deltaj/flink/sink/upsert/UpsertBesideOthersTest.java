@@ -9,6 +9,7 @@ import static io.deltaj.flink.sink.People.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
@@ -20,6 +21,7 @@ import io.deltaj.testing.FaultyStorage.Call;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.OtherEngine;
 
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -127,6 +129,68 @@ class UpsertBesideOthersTest extends SinkFixture {
         new AlterTable(table.log()).renameColumn(List.of("number"), "id").commit();
         job.restore(pending, 1);
         assertThat(people(table)).contains("1:oslo:2").hasSize(2);
+    }
+
+    @Test
+    void keysAreFoundAfterTheirColumnBecameAPartitionColumnDuringACheckpoint() throws Exception {
+        job.write(put(2, "oslo", 2));
+        repartition(People.COLUMNS, "id", put(2, "rome", 0), put(3, "rome", 0));
+        job.checkpoint();
+        job.write(put(4, "oslo", 2)).checkpoint();
+
+        job.write(put(3, "oslo", 2)).checkpoint();
+
+        assertThat(people(table)).containsExactly("2:oslo:2", "3:oslo:2", "4:oslo:2");
+    }
+
+    @Test
+    void aPendingRowOfAnotherPartitioningIsReplaced() throws Exception {
+        job.write(put(1, "oslo", 2)).barrier();
+        repartition("id INT, city STRING NOT NULL, v INT NOT NULL", "v", put(1, "rome", 0));
+
+        job.write(put(1, "bern", 3)).checkpoint();
+
+        assertThat(people(table)).containsExactly("1:bern:3");
+        assertThat(lastChanges(table)).containsExactlyInAnyOrder("-U 1:oslo:2", "+U 1:bern:3");
+    }
+
+    private void repartition(String columns, String by, RowData... rows) throws Exception {
+        batch(
+                        keyedSink(columns, "id")
+                                .overwrite()
+                                .schemaEvolution(SchemaEvolution.OVERWRITE)
+                                .partitionBy(by))
+                .start(1)
+                .write(rows)
+                .endInput();
+    }
+
+    @Test
+    void aRaceLostToTooManyCommitsToReplayStillReadsOnlyWhatTheyChanged() throws Exception {
+        job.write(put(4, "old", 1), put(6, "old", 1), put(7, "back", 1), put(8, "back", 1))
+                .checkpoint();
+        long whole = table.snapshot().getVersion();
+        table.delete(row -> row.getField(0).equals(7));
+        table.alter(now -> now.withProperty(CHANGE_FEED, "false"));
+        beforeNextCommit(
+                () -> {
+                    OtherEngine.restoreTo(table, whole);
+                    table.append(Row.of(5, "winner", 0));
+                    for (int round = 0; round < 500; round++) {
+                        table.commit("WRITE", List.of());
+                    }
+                    store.takeCalls();
+                });
+
+        job.write(put(4, "new", 2), put(5, "new", 2), delete(7)).checkpoint();
+
+        assertThat(store.takeCalls())
+                .filteredOn(call -> call.is(Op.OPEN, "city="))
+                .extracting(call -> Path.of(call.path()).getParent().getFileName().toString())
+                .containsOnly("city=new", "city=back", "city=winner");
+        assertThat(people(table))
+                .filteredOn(row -> !row.contains("oslo"))
+                .containsExactly("4:new:2", "5:new:2", "6:old:1", "8:back:1");
     }
 
     @Test

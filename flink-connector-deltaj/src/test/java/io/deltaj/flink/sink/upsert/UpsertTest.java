@@ -20,11 +20,16 @@ import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.flink.sink.upsert.keys.DeletedKeys;
+import io.deltaj.log.action.ActionJson;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.log.stats.FileStats;
 import io.deltaj.testing.TestTables;
 
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -154,6 +159,27 @@ class UpsertTest extends SinkFixture {
     }
 
     @Test
+    void aFloatKeyInAPartitionIsFoundByTheValueThatItHasAsADouble() throws Exception {
+        Map<String, String> properties = new HashMap<>(TestTables.DELETION_VECTORS);
+        properties.put("delta.enableTypeWidening", "true");
+        table = TestTables.create(path, "id FLOAT, v INT", properties, "id");
+        batch(keyedSink("id FLOAT, v INT", "id")).start(1).write(put(0.1f, 1)).endInput();
+        // Only other engines widen a partition column.
+        Metadata narrow = table.snapshot().getMetadata();
+        Metadata wide =
+                narrow.withSchema(
+                        StructType.of()
+                                .add("id", PrimitiveType.DOUBLE)
+                                .add("v", PrimitiveType.INTEGER));
+        Files.write(path.resolve("_delta_log/00000000000000000002.json"), ActionJson.toLine(wide));
+        assertThat(table.rows()).containsExactly(Row.of(0.1, 1));
+
+        batch(keyedSink("id DOUBLE, v INT", "id")).start(1).write(put(0.1, 2)).endInput();
+
+        assertThat(table.rows()).containsExactly(Row.of(0.1, 2));
+    }
+
+    @Test
     void aFileWithoutStatisticsGetsItsRowCountWithItsVector() throws Exception {
         People.create(path);
         AddFile file = table.write(List.of(Row.of(1, "oslo", 1), Row.of(2, "oslo", 1))).get(0);
@@ -209,10 +235,11 @@ class UpsertTest extends SinkFixture {
     }
 
     @Test
-    void aKeyThatIsNullOrWouldBeReadAsNullFailsTheJob() throws Exception {
+    void aKeyThatIsNullOrWouldBeReadAsAnotherFailsTheJob() throws Exception {
+        StringData notUtf8 = StringData.fromBytes(new byte[] {'a', (byte) 0xff});
         People.create(path);
         SinkHarness job = streaming(keyedSink(COLUMNS, "id", "city"));
-        for (RowData row : List.of(put(1, null, 1), delete(1), put(1, "", 1))) {
+        for (RowData row : List.of(put(1, null, 1), delete(1), put(1, "", 1), put(1, notUtf8, 1))) {
             assertThatThrownBy(() -> job.start(2).write(row))
                     .hasMessageContainingAll("`city`", "primary key");
         }

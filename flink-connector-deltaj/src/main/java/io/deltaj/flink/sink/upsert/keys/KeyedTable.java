@@ -64,6 +64,9 @@ public record KeyedTable(
         for (StructField column : key.fieldsIn(seen.schema()).orElseThrow()) {
             parts.add(seen.columns().physicalName(column));
             parts.add(column.type().toString());
+            if (seen.columns().isPartition(column.name())) {
+                parts.add("partition");
+            }
         }
         return Json.write(parts);
     }

@@ -54,6 +54,10 @@ final class RowFinder implements Closeable {
     private KeyedTable table;
     private @Nullable KeyIndex index;
     private int expectsUpdatesFor;
+
+    /** The files that were pending when the layout changed. They may not fit the new one. */
+    private Set<String> outdatedFiles = Set.of();
+
     private volatile long indexBytes;
     private volatile long repeatedRows;
 
@@ -89,12 +93,20 @@ final class RowFinder implements Closeable {
         if (!table.identity().equals(identity)) {
             close();
         }
+        outdatedFiles = index == null ? Set.of() : index.files().pendingFiles();
     }
 
-    /** Fills the whole index if doing it on demand took an earlier attempt too long. */
-    void recoverFromSlowFill() throws IOException {
-        if (context.subtask().restarted() && searches(context.snapshot()) && slowFill.wasLeft()) {
-            KeyIndex whole = indexFor(ownRange());
+    /**
+     * Fills the whole index if doing it on demand took an earlier attempt too long.
+     *
+     * @param shuffled false if the writer may get any key
+     */
+    void recoverFromSlowFill(boolean shuffled) throws IOException {
+        if (context.subtask().checkpointed()
+                && context.subtask().restarted()
+                && searches(context.snapshot())
+                && slowFill.wasLeft()) {
+            KeyIndex whole = indexFor(shuffled ? ownRange() : HashRange.ALL);
             whole.files().advance(table, context.snapshot());
             whole.fill(table, HashRange.ALL, bounds -> true, () -> {});
             slowFill.clear();
@@ -246,7 +258,14 @@ final class RowFinder implements Closeable {
                 Function<String, AddFile> entries)
                 throws IOException {
             List<ChangePiece> pieces = List.of();
-            if (writesChanges && (expectsUpdatesFor > 0 || !onlyInserts())) {
+            // Only the committer, which fits pending files to the table, can read those old rows.
+            boolean replacesOutdatedRows =
+                    outdatedFiles.stream()
+                            .filter(pendingFiles::contains)
+                            .anyMatch(replaced.paths()::contains);
+            if (writesChanges
+                    && !replacesOutdatedRows
+                    && (expectsUpdatesFor > 0 || !onlyInserts())) {
                 pieces =
                         new PieceWriter(
                                         table,

@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.upsert.writer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
@@ -28,7 +30,6 @@ import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
@@ -37,6 +38,7 @@ import org.apache.flink.util.IOUtils;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -87,10 +89,16 @@ public final class UpsertWriter implements ModeWriter {
         this.rows = context.openFiles();
     }
 
-    public static UpsertWriter open(WriterContext context, PrimaryKey key) throws IOException {
+    /**
+     * Opens a writer.
+     *
+     * @param shuffled whether it is certain to get only the keys of its own range
+     */
+    public static UpsertWriter open(WriterContext context, PrimaryKey key, boolean shuffled)
+            throws IOException {
         UpsertWriter writer = new UpsertWriter(context, key);
         try {
-            writer.finder.recoverFromSlowFill();
+            writer.finder.recoverFromSlowFill(shuffled);
             return writer;
         } catch (IOException | RuntimeException | Error e) {
             IOUtils.closeQuietly(writer);
@@ -190,22 +198,37 @@ public final class UpsertWriter implements ModeWriter {
         return files;
     }
 
+    /** The log stores a partition value as text, and a key must come back from it unchanged. */
     private void checkPartitionFields(RowData row) {
         for (int field : partitionFields) {
             LogicalType type = rowType.getTypeAt(field);
-            if ((type.is(LogicalTypeFamily.CHARACTER_STRING)
-                            && row.getString(field).equals(BinaryStringData.EMPTY_UTF8))
-                    || (type.is(LogicalTypeFamily.BINARY_STRING)
-                            && row.getBinary(field).length == 0)) {
-                String column = rowType.getFieldNames().get(field);
-                throw TableError.of(
-                                root,
-                                "got an empty value in `%s`, which is part of the primary key and a partition column. Delta would read it as null",
-                                column)
-                        .as(BadRowException.of(root, BadRowException.Reason.KEY, column))
-                        .remedy("Filter out such rows, or give them a value");
+            if (type.is(LogicalTypeFamily.CHARACTER_STRING)) {
+                checkPartitionValue(field, row.getString(field).toBytes());
+            } else if (type.is(LogicalTypeFamily.BINARY_STRING)) {
+                checkPartitionValue(field, row.getBinary(field));
             }
         }
+    }
+
+    private void checkPartitionValue(int field, byte[] value) {
+        boolean empty = value.length == 0;
+        if (empty || !isUtf8(value)) {
+            String column = rowType.getFieldNames().get(field);
+            throw TableError.of(
+                            root,
+                            "got %s in `%s`, which is part of the primary key and a partition column. Delta would read it as %s",
+                            empty ? "an empty value" : "a value that is not UTF-8",
+                            column,
+                            empty ? "null" : "another value")
+                    .as(BadRowException.of(root, BadRowException.Reason.KEY, column))
+                    .remedy(
+                            "Filter out such rows, or give them %s",
+                            empty ? "a value" : "valid text");
+        }
+    }
+
+    private static boolean isUtf8(byte[] bytes) {
+        return Arrays.equals(bytes, new String(bytes, UTF_8).getBytes(UTF_8));
     }
 
     private DeltaException nullKey(RowData row) {

@@ -19,19 +19,15 @@ import io.deltaj.parquet.read.ReadOptions;
 import io.deltaj.storage.InputFile;
 
 import org.apache.parquet.example.data.Group;
-import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.KeyValue;
 import org.apache.parquet.format.Statistics;
-import org.apache.parquet.format.Util;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.math.BigInteger;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -64,20 +60,6 @@ class ForeignFooterTest {
         write("%s c (INTEGER(%s,false))".formatted(bits == 64 ? "int64" : "int32", bits), values);
     }
 
-    private void editFooter(Consumer<FileMetaData> edit) throws IOException {
-        byte[] bytes = Files.readAllBytes(file());
-        int length = LittleEndian.getInt(bytes, bytes.length - 8);
-        int start = bytes.length - 8 - length;
-        FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(bytes, start, length));
-        edit.accept(footer);
-        ByteSink out = new ByteSink();
-        out.write(bytes, 0, start);
-        Util.writeFileMetaData(footer, out);
-        out.writeLittleEndian(out.size() - start, Integer.BYTES);
-        out.write(bytes, bytes.length - 4, 4);
-        Files.write(file(), out.toByteArray());
-    }
-
     private List<Object> read(DataType type, String filter) throws IOException {
         RowGroupSkipping skipping =
                 RowGroupSkipping.of(Metadata.of(column(type)), Expressions.parse(filter));
@@ -94,14 +76,14 @@ class ForeignFooterTest {
     @Test
     void rowGroupsCountWhereTheFileSaysItHasNoRows() throws IOException {
         write("int64 c", 1, 2, 3);
-        editFooter(footer -> footer.setNum_rows(0));
+        ParquetJava.editFooter(file(), footer -> footer.setNum_rows(0));
 
         assertThat(OurFiles.read(file(), column(LONG))).isEqualTo(rowsOf(1L, 2L, 3L));
         try (InputFile in = OurFiles.open(file())) {
             assertThat(ParquetFooter.read(in).rowCount()).isEqualTo(3);
         }
 
-        editFooter(footer -> footer.setNum_rows(2));
+        ParquetJava.editFooter(file(), footer -> footer.setNum_rows(2));
         assertThatThrownBy(() -> OurFiles.read(file(), column(LONG)))
                 .hasMessageContaining("do not add up");
     }
@@ -159,7 +141,8 @@ class ForeignFooterTest {
     void unsignedBoundsInSignedOrderSkipNothing(int bits, String type, String max)
             throws IOException {
         writeUnsigned(bits, 7, -1);
-        editFooter(
+        ParquetJava.editFooter(
+                file(),
                 footer -> {
                     Statistics stats = footer.row_groups.get(0).columns.get(0).meta_data.statistics;
                     byte[] seven = stats.getMin_value();
@@ -171,7 +154,8 @@ class ForeignFooterTest {
 
     private void writeAsSpark2(long... micros) throws IOException {
         write("int64 c (TIMESTAMP(MICROS,true))", micros);
-        editFooter(
+        ParquetJava.editFooter(
+                file(),
                 footer ->
                         footer.addToKey_value_metadata(
                                 new KeyValue("org.apache.spark.version").setValue("2.4.8")));
@@ -197,7 +181,8 @@ class ForeignFooterTest {
         // This is 1500-02-29 in the Julian calendar. It becomes 1 March, as does the next day.
         long leapDay = Instant.parse("1500-03-10T00:00:00Z").getEpochSecond() * 1_000_000;
         writeAsSpark2(leapDay + 23 * MICROS_PER_HOUR, leapDay + 25 * MICROS_PER_HOUR);
-        editFooter(
+        ParquetJava.editFooter(
+                file(),
                 footer ->
                         footer.addToKey_value_metadata(
                                 new KeyValue("org.apache.spark.timeZone").setValue("UTC")));

@@ -18,14 +18,8 @@ import io.deltaj.log.schema.StructType;
 
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.Encoding;
-import org.apache.parquet.column.ParquetProperties;
-import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.example.data.Group;
-import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.LocalOutputFile;
-import org.apache.parquet.schema.MessageType;
-import org.apache.parquet.schema.MessageTypeParser;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -154,31 +148,24 @@ class OldLayoutsTest {
 
     private List<Object> readPage(CompressionCodecName codec, byte[] page) throws IOException {
         Path file = folder.resolve("page");
-        MessageType schema =
-                MessageTypeParser.parseMessageType(
-                        "message m { optional group c { optional int32 c; } }");
-        try (ParquetFileWriter writer =
-                new ParquetFileWriter(
-                        new LocalOutputFile(file),
-                        schema,
-                        ParquetFileWriter.Mode.OVERWRITE,
-                        0,
-                        0,
-                        null,
-                        ParquetProperties.builder().build())) {
-            writer.start();
-            writer.startBlock(4);
-            writer.startColumn(schema.getColumns().get(0), 4, codec);
-            @SuppressWarnings("deprecation")
-            Encoding levels = Encoding.BIT_PACKED;
-            Statistics<?> none =
-                    Statistics.createStats(schema.getColumns().get(0).getPrimitiveType());
-            writer.writeDataPage(
-                    4, PAGE.length, BytesInput.from(page), none, 4, levels, levels, Encoding.PLAIN);
-            writer.endColumn();
-            writer.endBlock();
-            writer.end(Map.of());
-        }
+        @SuppressWarnings("deprecation")
+        Encoding levels = Encoding.BIT_PACKED;
+        ParquetJava.writePages(
+                file,
+                "optional group c { optional int32 c; }",
+                4,
+                4,
+                codec,
+                writer ->
+                        writer.writeDataPage(
+                                4,
+                                PAGE.length,
+                                BytesInput.from(page),
+                                ParquetJava.noIntStatistics(),
+                                4,
+                                levels,
+                                levels,
+                                Encoding.PLAIN));
         return OurFiles.read(file, column(column(INTEGER)));
     }
 }

@@ -8,24 +8,35 @@ import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructType;
 import io.deltaj.log.schema.VectorValues;
 
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.HadoopReadOptions;
+import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.filter2.compat.FilterCompat;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.ColumnIOFactory;
 import org.apache.parquet.io.LocalInputFile;
 import org.apache.parquet.io.LocalOutputFile;
 import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.Types;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -78,6 +89,53 @@ final class ParquetJava {
             }
         }
         return file;
+    }
+
+    static void editFooter(Path file, Consumer<FileMetaData> edit) throws IOException {
+        byte[] bytes = Files.readAllBytes(file);
+        int length = LittleEndian.getInt(bytes, bytes.length - 8);
+        int start = bytes.length - 8 - length;
+        FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(bytes, start, length));
+        edit.accept(footer);
+        ByteSink out = new ByteSink();
+        out.write(bytes, 0, start);
+        Util.writeFileMetaData(footer, out);
+        out.writeLittleEndian(out.size() - start, Integer.BYTES);
+        out.write(bytes, bytes.length - 4, 4);
+        Files.write(file, out.toByteArray());
+    }
+
+    /** Writes a file of one column, whose pages the caller has encoded. */
+    static void writePages(
+            Path file,
+            String field,
+            long rows,
+            long values,
+            CompressionCodecName codec,
+            ThrowingConsumer<ParquetFileWriter, IOException> pages)
+            throws IOException {
+        MessageType schema = MessageTypeParser.parseMessageType("message m {" + field + "}");
+        try (ParquetFileWriter writer =
+                new ParquetFileWriter(
+                        new LocalOutputFile(file),
+                        schema,
+                        ParquetFileWriter.Mode.OVERWRITE,
+                        0,
+                        0,
+                        null,
+                        ParquetProperties.builder().build())) {
+            writer.start();
+            writer.startBlock(rows);
+            writer.startColumn(schema.getColumns().get(0), values, codec);
+            pages.accept(writer);
+            writer.endColumn();
+            writer.endBlock();
+            writer.end(Map.of());
+        }
+    }
+
+    static Statistics<?> noIntStatistics() {
+        return Statistics.createStats(Types.optional(PrimitiveTypeName.INT32).named("c"));
     }
 
     /** Makes a record for each filler, of a schema whose fields are given in Parquet's notation. */

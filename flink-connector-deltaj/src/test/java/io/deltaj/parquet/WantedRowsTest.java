@@ -17,9 +17,12 @@ import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.storage.InputFile;
 import io.deltaj.storage.Location;
 
+import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.ParquetProperties.WriterVersion;
 import org.apache.parquet.filter2.compat.FilterCompat;
 import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.internal.column.columnindex.OffsetIndex;
@@ -31,6 +34,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -226,6 +231,58 @@ class WantedRowsTest {
 
         assertThat(read(file, LARGE, bits(5, 100_000), ReadOptions.DEFAULT))
                 .containsExactly(largeRow(5), largeRow(100_000));
+    }
+
+    @Test
+    void aListThatContinuesInTheNextPageIsReadWholeDespiteAnIndex() throws IOException {
+        Path path = folder.resolve("file");
+        ParquetJava.writePages(
+                path,
+                "repeated int32 c;",
+                5,
+                9,
+                CompressionCodecName.UNCOMPRESSED,
+                writer -> {
+                    writeThreeElements(writer, 0b100, 0);
+                    writeThreeElements(writer, 0b001, 3);
+                    writeThreeElements(writer, 0b011, 6);
+                });
+        ParquetJava.editFooter(path, footer -> footer.setCreated_by("parquet-rs version 39.0.0"));
+        StructType schema = OurFiles.column(new ArrayType(PrimitiveType.INTEGER, true));
+        List<List<Object>> rows =
+                OurFiles.rowsOf(
+                        List.of(0), List.of(1, 2, 3), List.of(4), List.of(5, 6, 7), List.of(8));
+
+        for (int row = 0; row < rows.size(); row++) {
+            assertThat(read(new Counted(path), schema, bits(row), ReadOptions.DEFAULT))
+                    .containsExactly(rows.get(row));
+            assertThat(
+                            OurFiles.read(
+                                    new Counted(path),
+                                    schema,
+                                    ReadOptions.DEFAULT.withFirstRow(row)))
+                    .isEqualTo(rows.subList(row, rows.size()));
+        }
+    }
+
+    /** Bit i of {@code continuing} is set if element i is not the first of its list. */
+    private static void writeThreeElements(ParquetFileWriter writer, int continuing, int first)
+            throws IOException {
+        ByteBuffer page = ByteBuffer.allocate(24).order(ByteOrder.LITTLE_ENDIAN);
+        for (int levels : List.of(continuing, 0b111)) {
+            // Two bytes: the header of a bit-packed run, and its bits.
+            page.putInt(2).put((byte) 3).put((byte) levels);
+        }
+        page.putInt(first).putInt(first + 1).putInt(first + 2);
+        writer.writeDataPage(
+                3,
+                page.capacity(),
+                BytesInput.from(page.array()),
+                ParquetJava.noIntStatistics(),
+                3 - Integer.bitCount(continuing),
+                Encoding.RLE,
+                Encoding.RLE,
+                Encoding.PLAIN);
     }
 
     @Test

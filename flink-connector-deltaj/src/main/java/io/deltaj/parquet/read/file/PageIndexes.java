@@ -14,6 +14,7 @@ import shaded.parquet.org.apache.thrift.TBase;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -24,10 +25,20 @@ import java.util.stream.IntStream;
 public final class PageIndexes {
     private static final int MAX_LENGTH = 64 << 20;
 
+    /**
+     * The writers that are known to end a page only between rows, as Parquet demands of a chunk
+     * with an offset index. Some others, such as parquet-rs until mid-2023, let a list run on into
+     * the next page. A reader that skips that page cannot see this, and would cut the list short.
+     */
+    private static final Pattern KEEP_ROWS_WHOLE = Pattern.compile("(deltaj|parquet-mr) version ");
+
     private final byte[] bytes;
     private final long start;
+    private final boolean rowsAreWhole;
 
-    private PageIndexes(byte[] bytes, long start) {
+    private PageIndexes(CheckedFooter footer, byte[] bytes, long start) {
+        this.rowsAreWhole =
+                KEEP_ROWS_WHOLE.matcher(String.valueOf(footer.metadata().created_by)).lookingAt();
         this.bytes = bytes;
         this.start = start;
     }
@@ -51,11 +62,11 @@ public final class PageIndexes {
             }
         }
         if (start >= footer.tailStart() || end - start > MAX_LENGTH) {
-            return new PageIndexes(footer.tail(), footer.tailStart());
+            return new PageIndexes(footer, footer.tail(), footer.tailStart());
         }
         byte[] bytes = new byte[(int) (end - start)];
         file.readFully(start, bytes, 0, bytes.length);
-        return new PageIndexes(bytes, start);
+        return new PageIndexes(footer, bytes, start);
     }
 
     private static boolean lies(long offset, int length, long from, long to) {
@@ -65,6 +76,9 @@ public final class PageIndexes {
     /** Returns where the pages of a group's column lie, or null if the file does not tell. */
     public @Nullable PageLocations locations(CheckedFooter.Group group, int column) {
         ColumnChunk chunk = group.columns().get(column);
+        if (!rowsAreWhole && chunk.meta_data.num_values > group.rowCount()) {
+            return null;
+        }
         OffsetIndex index = new OffsetIndex();
         return parse(index, chunk.offset_index_offset, chunk.offset_index_length)
                 ? PageLocations.of(index.page_locations, chunk.meta_data, group.rowCount())

@@ -248,7 +248,7 @@ public final class ColumnReader {
     private boolean lookAhead(@Nullable ColumnVector values, boolean inLastRecord)
             throws IOException {
         if (leftInPage == 0) {
-            // In a chunk with an offset index no record continues in the next page.
+            // Pages are only chosen in a chunk in which no record continues in the next page.
             if (!pages.hasNext() || (inLastRecord && wanted != null)) {
                 return false;
             }

@@ -8,8 +8,9 @@ import io.deltaj.log.action.RemoveFile;
 import java.util.Optional;
 
 /**
- * A version's file actions, as the writer of its checkpoint needs them. The writer reads each
- * stream once, to its end, before it calls any method that is declared after it.
+ * A version's file actions, as the writer of its checkpoint needs them. Each answer builds on the
+ * streams before it, so the writer calls the methods in the order in which they are declared, and
+ * reads each stream to its end.
  */
 @Internal
 public interface CheckpointFiles {

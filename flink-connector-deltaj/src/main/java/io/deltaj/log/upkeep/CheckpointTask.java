@@ -15,7 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Writes a version's checkpoint, leaving out expired tombstones and transactions. */
+/** Writes a version's checkpoint, without expired transactions and long expired tombstones. */
 @Internal
 public final class CheckpointTask {
     private final TableState state;

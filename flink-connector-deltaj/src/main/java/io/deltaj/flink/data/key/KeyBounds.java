@@ -48,7 +48,10 @@ public final class KeyBounds {
         return new KeyBounds(orders, words);
     }
 
-    /** Returns false if some column's ranges, which are in the given orders, all lie outside. */
+    /**
+     * Returns false if, for some column, none of the ranges overlaps these bounds. A column whose
+     * order has changed, as by type widening, rules nothing out.
+     */
     boolean overlap(List<KeyOrder> rangeOrders, OrdinalRanges[] ranges) {
         for (int i = 0, at = 0; i < Math.min(orders.size(), ranges.length); i++) {
             int width = (int) words[at];

@@ -68,7 +68,7 @@ public final class TableCommitter implements AutoCloseable {
     public record Report(long version, WrittenTotals written, int attempts, Duration duration) {}
 
     /**
-     * Opens the table's log and the mode's committer, which may take long.
+     * Opens the table's log and the mode's committer.
      *
      * @param listener called on the committing thread after each commit
      */
@@ -88,7 +88,6 @@ public final class TableCommitter implements AutoCloseable {
         try {
             background.start();
         } catch (RuntimeException | Error e) {
-            // The mode may hold an index of gigabytes on the local disk.
             IOUtils.closeQuietly(this);
             throw e;
         }

@@ -62,21 +62,6 @@ public final class DeletionVector {
         }
     }
 
-    public void retainAll(DeletionVector other) {
-        for (int i = 0; i < buckets.length; i++) {
-            buckets[i].and(other.bucketOrEmpty(i));
-        }
-    }
-
-    public boolean intersects(DeletionVector other) {
-        for (int i = 0; i < Math.min(buckets.length, other.buckets.length); i++) {
-            if (RoaringBitmap.intersects(buckets[i], other.buckets[i])) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     public boolean contains(long row) {
         long high = row >>> 32;
         return high < buckets.length && buckets[(int) high].contains((int) row);
@@ -137,22 +122,6 @@ public final class DeletionVector {
             }
         }
         return -1;
-    }
-
-    /** Returns a new set of the lowest {@code count} rows, or of all if there are fewer. */
-    public DeletionVector first(long count) {
-        DeletionVector first = new DeletionVector();
-        long left = count;
-        for (int i = 0; i < buckets.length && left > 0; i++) {
-            long taken = Math.min(left, buckets[i].getLongCardinality());
-            if (taken > 0) {
-                long last = Integer.toUnsignedLong(buckets[i].select((int) (taken - 1)));
-                first.bucket(i).add(0L, last + 1);
-                first.bucket(i).and(buckets[i]);
-            }
-            left -= taken;
-        }
-        return first;
     }
 
     /** Counts the rows of the set that come before {@code row}. */

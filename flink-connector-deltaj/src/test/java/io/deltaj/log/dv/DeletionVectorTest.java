@@ -18,7 +18,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -210,14 +209,10 @@ class DeletionVectorTest {
                 assertThat(vector.containsRange(row, end))
                         .isEqualTo(rows.subSet(row, end).size() == end - row);
             }
-            int count = random.nextInt(rows.size() + 5);
-            assertThat(listed(vector.first(count))).isEqualTo(rows.stream().limit(count).toList());
-            assertThat(vector.containsAll(vector.first(count))).isTrue();
+            DeletionVector part = new DeletionVector();
+            rows.stream().limit(random.nextInt(rows.size() + 5)).forEach(part::add);
+            assertThat(vector.containsAll(part)).isTrue();
             assertThat(vector.containsAll(other)).isEqualTo(rows.containsAll(others));
-            assertThat(vector.intersects(other)).isEqualTo(!Collections.disjoint(rows, others));
-
-            vector.retainAll(other);
-            rows.retainAll(others);
             assertThat(listed(vector)).isEqualTo(List.copyOf(rows));
         }
     }

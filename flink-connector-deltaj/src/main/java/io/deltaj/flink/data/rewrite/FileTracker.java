@@ -1,8 +1,13 @@
 package io.deltaj.flink.data.rewrite;
 
+import io.deltaj.common.CloseableIterator;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.VersionLog;
+import io.deltaj.log.action.Action;
+import io.deltaj.log.action.ActionKind;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.RemoveFile;
 
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -11,14 +16,18 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
-/** Holds the live files of a table that pass a test, and keeps them up to date. */
+/**
+ * Holds the live files of a table that pass a test. To keep them up to date it replays the new
+ * commits, and lists the snapshot if it cannot.
+ */
 @Internal
-public final class FileTracker extends LiveFileView {
+public final class FileTracker {
     private final DeltaLog log;
     private final UnaryOperator<AddFile> kept;
     private final Consumer<String> listener;
@@ -70,7 +79,7 @@ public final class FileTracker extends LiveFileView {
                                         Integer.MAX_VALUE)),
                         path -> {},
                         UnaryOperator.identity());
-        files.forEach(file -> tracker.put(file.key().path(), file));
+        files.forEach(tracker::put);
         tracker.known = snapshot;
         return tracker;
     }
@@ -81,13 +90,50 @@ public final class FileTracker extends LiveFileView {
         Snapshot from = known;
         // If this fails halfway, the next call must list the snapshot.
         known = null;
-        boolean continues =
+        boolean caughtUp =
                 from != null
                         && from.getVersion() <= latest.getVersion()
-                        && from.getMetadata().id().equals(latest.getMetadata().id());
-        catchUp(log, from != null && continues ? from.getVersion() : NO_VERSION, latest);
+                        && from.getMetadata().id().equals(latest.getMetadata().id())
+                        && replay(from.getVersion(), latest.getVersion());
+        if (!caughtUp) {
+            list(latest);
+        }
         known = latest;
         return latest;
+    }
+
+    /** Returns false if log cleanup has deleted one of the commits. */
+    private boolean replay(long from, long to) {
+        for (long version = from + 1; version <= to; version++) {
+            Optional<VersionLog> commit = log.readCommit(version);
+            if (commit.isEmpty()) {
+                return false;
+            }
+            try (CloseableIterator<Action> actions =
+                    commit.get().actions(ActionKind.ADDS_AND_REMOVES)) {
+                actions.forEachRemaining(this::apply);
+            }
+        }
+        return true;
+    }
+
+    private void apply(Action action) {
+        if (action instanceof AddFile add) {
+            put(add);
+        } else if (action instanceof RemoveFile remove) {
+            // The add with a new vector may come before the remove with the old one.
+            AddFile live = get(remove.key().path());
+            if (live != null && live.key().equals(remove.key())) {
+                remove(remove.key().path());
+            }
+        }
+    }
+
+    private void list(Snapshot snapshot) {
+        groups.forEach(held -> held.byPath().clear());
+        try (CloseableIterator<AddFile> files = snapshot.scan()) {
+            files.forEachRemaining(this::put);
+        }
     }
 
     public Collection<AddFile> files() {
@@ -99,8 +145,7 @@ public final class FileTracker extends LiveFileView {
         return get(file.key().path());
     }
 
-    @Override
-    protected @Nullable AddFile get(String path) {
+    private @Nullable AddFile get(String path) {
         for (Held held : groups) {
             AddFile file = held.byPath().get(path);
             if (file != null) {
@@ -110,18 +155,12 @@ public final class FileTracker extends LiveFileView {
         return null;
     }
 
-    @Override
-    protected void remove(String path) {
+    private void remove(String path) {
         groups.forEach(held -> held.byPath().remove(path));
     }
 
-    @Override
-    protected void clear() {
-        groups.forEach(held -> held.byPath().clear());
-    }
-
-    @Override
-    protected void put(String path, AddFile file) {
+    private void put(AddFile file) {
+        String path = file.key().path();
         listener.accept(path);
         // Removing it first moves the path to the end of the eviction order.
         remove(path);

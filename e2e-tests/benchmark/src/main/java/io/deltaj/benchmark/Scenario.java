@@ -139,7 +139,8 @@ record Scenario(
                 Events.UUID_COLUMNS,
                 null,
                 true,
-                EventStream.flat(keys).withUuids().options(),
+                // Iceberg holds each checkpoint's keys on the heap, where five million do not fit.
+                EventStream.flat(keys, 5).withUuids().options(),
                 upserts.options(),
                 upserts.outcome().options(),
                 new Work("Upserts of UUIDs in " + commits(commits), changes, 2, false),

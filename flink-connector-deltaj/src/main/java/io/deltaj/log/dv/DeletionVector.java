@@ -37,6 +37,13 @@ public final class DeletionVector {
         return vector;
     }
 
+    /** Returns the set of these unsigned rows, in any order. It may reorder the array. */
+    public static DeletionVector ofUnsigned(int[] rows) {
+        DeletionVector vector = new DeletionVector();
+        vector.buckets[0] = RoaringBitmap.bitmapOfUnordered(rows);
+        return vector;
+    }
+
     /** Adds a row, and returns whether it was new. */
     public boolean add(long row) {
         return bucket(row >>> 32).checkedAdd((int) row);

@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.key;
 
 import io.deltaj.flink.data.type.TypeMapping;
+import io.deltaj.parquet.LittleEndian;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.DecimalData;
@@ -14,8 +15,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /**
  * Encodes a row's key as bytes that are equal exactly when the keys are. The bytes depend on the
@@ -32,7 +32,8 @@ public final class KeyEncoder {
 
     private final int[] positions;
     private final Field[] fields;
-    private ByteBuffer buffer = ByteBuffer.allocate(64).order(ByteOrder.LITTLE_ENDIAN);
+    private byte[] bytes = new byte[64];
+    private int length;
 
     private interface Field {
         void put(RowData row, int position);
@@ -50,7 +51,7 @@ public final class KeyEncoder {
 
     /** Encodes a row's key into {@link #bytes}. Returns false if a column of the key is null. */
     public boolean encode(RowData row) {
-        buffer.clear();
+        length = 0;
         for (int i = 0; i < fields.length; i++) {
             if (row.isNullAt(positions[i])) {
                 return false;
@@ -61,11 +62,11 @@ public final class KeyEncoder {
     }
 
     public byte[] bytes() {
-        return buffer.array();
+        return bytes;
     }
 
     public int length() {
-        return buffer.position();
+        return length;
     }
 
     private Field field(String name, LogicalType type) {
@@ -100,14 +101,20 @@ public final class KeyEncoder {
     }
 
     private void putIntegral(long value) {
-        reserve(1 + Long.BYTES).put(INTEGRAL).putLong(value);
+        putNumber(INTEGRAL, value);
+    }
+
+    private void putNumber(byte kind, long bits) {
+        int at = extend(1 + Long.BYTES);
+        bytes[at] = kind;
+        LittleEndian.putLong(bytes, at + 1, bits);
     }
 
     private void putFloating(double value) {
         if (Math.abs(value) < 0x1p63 && value == Math.rint(value)) {
             putIntegral((long) value);
         } else {
-            reserve(1 + Long.BYTES).put(FLOATING).putLong(Double.doubleToLongBits(value));
+            putNumber(FLOATING, Double.doubleToLongBits(value));
         }
     }
 
@@ -116,38 +123,50 @@ public final class KeyEncoder {
         if (value.scale() <= 0 && value.toBigInteger().bitLength() < Long.SIZE) {
             putIntegral(value.longValue());
         } else {
-            reserve(2).put(DECIMAL).put((byte) value.scale());
+            int at = extend(2);
+            bytes[at] = DECIMAL;
+            bytes[at + 1] = (byte) value.scale();
             putBytes(value.unscaledValue().toByteArray());
         }
     }
 
     private void putTime(long millis, int micros) {
-        reserve(Long.BYTES + Short.BYTES).putLong(millis).putShort((short) micros);
+        int at = extend(Long.BYTES + Short.BYTES);
+        LittleEndian.putLong(bytes, at, millis);
+        bytes[at + Long.BYTES] = (byte) micros;
+        bytes[at + Long.BYTES + 1] = (byte) (micros >> Byte.SIZE);
     }
 
     private void putString(StringData text) {
         if (text instanceof BinaryStringData binary) {
             int size = binary.getSizeInBytes();
-            reserve(Integer.BYTES + size).putInt(size);
+            int at = extendWithLength(size);
             BinarySegmentUtils.copyToBytes(
-                    binary.getSegments(), binary.getOffset(), bytes(), length(), size);
-            buffer.position(length() + size);
+                    binary.getSegments(), binary.getOffset(), bytes, at, size);
         } else {
             putBytes(text.toBytes());
         }
     }
 
-    private void putBytes(byte[] bytes) {
-        reserve(Integer.BYTES + bytes.length).putInt(bytes.length).put(bytes);
+    private void putBytes(byte[] value) {
+        int at = extendWithLength(value.length);
+        System.arraycopy(value, 0, bytes, at, value.length);
     }
 
-    private ByteBuffer reserve(int size) {
-        if (buffer.remaining() < size) {
-            buffer =
-                    ByteBuffer.allocate(2 * length() + size)
-                            .order(buffer.order())
-                            .put(buffer.flip());
+    /** Adds a value's length and room for it, and returns where that room starts. */
+    private int extendWithLength(int size) {
+        int at = extend(Integer.BYTES + size);
+        LittleEndian.putInt(bytes, at, size);
+        return at + Integer.BYTES;
+    }
+
+    /** Adds room, which may replace {@link #bytes}, and returns where it starts. */
+    private int extend(int size) {
+        int at = length;
+        length += size;
+        if (length > bytes.length) {
+            bytes = Arrays.copyOf(bytes, at + length);
         }
-        return buffer;
+        return at;
     }
 }

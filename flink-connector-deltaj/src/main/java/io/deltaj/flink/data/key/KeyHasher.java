@@ -1,21 +1,21 @@
 package io.deltaj.flink.data.key;
 
+import io.deltaj.parquet.LittleEndian;
+
 import org.apache.flink.annotation.Internal;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.security.SecureRandom;
 
 /**
- * SipHash-1-3 with a result of 128 bits. Keys with equal hashes count as one key, and keys often
- * come from untrusted input, so nobody must be able to craft a collision. That takes a hash with a
- * secret, which Murmur is not.
+ * Gives each key 128 bits that stand for it, so that keys with equal hashes count as one key. A
+ * short key's bytes fit, and are only scrambled. A longer key gets its SipHash-1-3: keys often come
+ * from untrusted input, so nobody must be able to craft a collision, and that takes a hash with a
+ * secret.
  */
 @Internal
 public final class KeyHasher {
-    private static final VarHandle WORDS =
-            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final int MAX_SHORT_KEY = 2 * Long.BYTES - 1;
+    private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
     private final long secret0;
     private final long secret1;
@@ -38,19 +38,33 @@ public final class KeyHasher {
 
     /** Hashes the bytes into {@link #high} and {@link #low}. */
     public void hash(byte[] bytes, int length) {
+        if (length > MAX_SHORT_KEY) {
+            sipHash(bytes, length);
+            return;
+        }
+        boolean fillsWord = length >= Long.BYTES;
+        long first =
+                fillsWord ? LittleEndian.getLong(bytes, 0) : LittleEndian.get(bytes, 0, length);
+        long rest = fillsWord ? LittleEndian.get(bytes, Long.BYTES, length - Long.BYTES) : 0;
+        // Both steps can be undone, so different keys get different results.
+        low = (rest | ((long) length << 56)) ^ scramble(first ^ secret0);
+        high = first ^ scramble(low ^ secret1);
+    }
+
+    private static long scramble(long value) {
+        return (value * GOLDEN_RATIO) ^ Math.multiplyHigh(value, GOLDEN_RATIO);
+    }
+
+    void sipHash(byte[] bytes, int length) {
         v0 = secret0 ^ 0x736f6d6570736575L;
         v1 = secret1 ^ 0x646f72616e646f6dL ^ 0xee;
         v2 = secret0 ^ 0x6c7967656e657261L;
         v3 = secret1 ^ 0x7465646279746573L;
         int whole = length & -Long.BYTES;
         for (int i = 0; i < whole; i += Long.BYTES) {
-            absorb((long) WORDS.get(bytes, i));
+            absorb(LittleEndian.getLong(bytes, i));
         }
-        long last = (long) length << 56;
-        for (int i = whole; i < length; i++) {
-            last |= (bytes[i] & 0xffL) << (Byte.SIZE * (i - whole));
-        }
-        absorb(last);
+        absorb(((long) length << 56) | LittleEndian.get(bytes, whole, length - whole));
         v2 ^= 0xee;
         high = squeeze();
         v1 ^= 0xdd;

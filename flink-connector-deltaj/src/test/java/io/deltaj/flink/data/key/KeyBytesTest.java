@@ -13,8 +13,11 @@ import org.junit.jupiter.api.Test;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 
 class KeyBytesTest {
 
@@ -51,9 +54,36 @@ class KeyBytesTest {
                 .isEqualTo(key("TIMESTAMP(9)", LocalDateTime.of(1969, 1, 1, 0, 0, 0, 999)));
     }
 
+    @Test
+    void keysThatDifferInOneBitOrInLengthGetDifferentAndScatteredHashes() {
+        KeyHasher hasher = new KeyHasher(3, 5);
+        Set<List<Long>> hashes = new HashSet<>();
+        int[] byTopBits = new int[4];
+        int keys = 0;
+        for (int length = 0; length <= 20; length++) {
+            for (int bit = -1; bit < Byte.SIZE * length; bit++, keys++) {
+                byte[] key = new byte[length + 1];
+                key[length] = (byte) keys;
+                if (bit >= 0) {
+                    key[bit / Byte.SIZE] = (byte) (1 << bit % Byte.SIZE);
+                }
+                hasher.hash(key, length);
+                List<Long> hash = List.of(hasher.high(), hasher.low());
+                hashes.add(hash);
+                byTopBits[(int) (hasher.high() >>> 62)]++;
+                hasher.hash(Arrays.copyOf(key, length), length);
+                assertThat(List.of(hasher.high(), hasher.low())).isEqualTo(hash);
+            }
+        }
+
+        assertThat(hashes).hasSize(keys);
+        assertThat(Arrays.stream(byTopBits))
+                .allSatisfy(count -> assertThat(count).isBetween(330, 520));
+    }
+
     private static String hash(String text) {
         KeyHasher hasher = new KeyHasher(0x0706050403020100L, 0x0f0e0d0c0b0a0908L);
-        hasher.hash(text.getBytes(UTF_8), text.length());
+        hasher.sipHash(text.getBytes(UTF_8), text.length());
         return HexFormat.of().toHexDigits(Long.reverseBytes(hasher.high()))
                 + HexFormat.of().toHexDigits(Long.reverseBytes(hasher.low()));
     }

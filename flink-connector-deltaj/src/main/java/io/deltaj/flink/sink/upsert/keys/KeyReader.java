@@ -63,6 +63,18 @@ public final class KeyReader {
             return count;
         }
 
+        /** Drops the keys that a filter rules out. */
+        void retain(HashFilter filter) {
+            int kept = 0;
+            for (int i = 0; i < count; i++) {
+                highs[kept] = highs[i];
+                lows[kept] = lows[i];
+                rows[kept] = rows[i];
+                kept += filter.mayContain(highs[i]) ? 1 : 0;
+            }
+            count = kept;
+        }
+
         /** Visits each hash with its row, in groups whose cache misses in a table overlap. */
         public void forEach(LongHashTable table, LongHashTable.Visitor visitor) throws IOException {
             for (int from = 0; from < count; from += LongHashTable.PREFETCH_GROUP) {
@@ -133,9 +145,11 @@ public final class KeyReader {
             keys.rows = new long[batch.size()];
         }
         int count = 0;
+        long nextSkipped = skipped.next(batch.rowIndex(0));
+        boolean skipsAny = nextSkipped >= 0 && nextSkipped <= batch.rowIndex(batch.size() - 1);
         for (int i = 0; i < batch.size(); i++) {
             long row = batch.rowIndex(i);
-            if (!skipped.contains(row)
+            if (!(skipsAny && skipped.contains(row))
                     && encoder.encode(batch.row(i))
                     && test.accepts(encoder.bytes(), encoder.length())) {
                 hasher.hash(encoder.bytes(), encoder.length());

@@ -113,6 +113,15 @@ public final class LongHashTable implements Closeable {
         }
     }
 
+    void forEach(Visitor visitor) throws IOException {
+        for (long slot = 0; slot < store.length(); slot += SLOT) {
+            long value = store.get(slot + 2);
+            if (value != ABSENT) {
+                visitor.accept(store.get(slot), store.get(slot + 1), value);
+            }
+        }
+    }
+
     /** Changes every value to another that is not {@link #ABSENT}. */
     public void replaceAll(LongUnaryOperator change) {
         for (long at = 2; at < store.length(); at += SLOT) {

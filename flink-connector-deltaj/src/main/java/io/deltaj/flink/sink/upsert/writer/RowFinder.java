@@ -11,6 +11,7 @@ import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.hint.ChangePiece;
 import io.deltaj.flink.sink.upsert.hint.Findings;
 import io.deltaj.flink.sink.upsert.hint.PieceWriter;
+import io.deltaj.flink.sink.upsert.hint.RowCollector;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.hint.TableChange;
 import io.deltaj.flink.sink.upsert.hint.Updates;
@@ -184,7 +185,7 @@ final class RowFinder implements Closeable {
         private final Flushed flush;
         private final Snapshot snapshot;
         private final boolean writesChanges;
-        private final RowSet replaced = new RowSet();
+        private final RowCollector replaced = new RowCollector();
         private final Updates updates = Updates.none();
 
         Search(Flushed flush, Snapshot snapshot) {
@@ -208,7 +209,7 @@ final class RowFinder implements Closeable {
                         flush.keys()
                                 .findIn(table, new FileVersion(context.log(), file), this::found);
                     }
-                    if (replaced.paths().contains(path)) {
+                    if (replaced.rows().paths().contains(path)) {
                         entries.put(path, file);
                     }
                 }
@@ -240,7 +241,7 @@ final class RowFinder implements Closeable {
             files.addPending(
                     flush.id(),
                     Bin.paths(flush.files().stream().map(FileVersion::entry).toList()),
-                    replaced);
+                    replaced.rows());
             slowFill.clear();
             return findings;
         }
@@ -272,7 +273,8 @@ final class RowFinder implements Closeable {
                                         FileSettings.of(context.spec().options(), snapshot),
                                         context.resources())
                                 .write(
-                                        updates.classify(replaced, RowSet.liveIn(flush.files())),
+                                        updates.classify(
+                                                replaced.rows(), RowSet.liveIn(flush.files())),
                                         entries);
             }
             return new Findings(
@@ -281,12 +283,12 @@ final class RowFinder implements Closeable {
                     snapshot.getVersion(),
                     pendingFlushes,
                     pendingFiles,
-                    replaced,
+                    replaced.rows(),
                     pieces);
         }
 
         private boolean onlyInserts() {
-            return replaced.isEmpty()
+            return replaced.rows().isEmpty()
                     && flush.files().stream().allMatch(file -> file.deletedCount() == 0);
         }
     }

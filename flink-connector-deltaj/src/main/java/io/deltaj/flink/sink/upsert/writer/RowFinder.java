@@ -263,7 +263,7 @@ final class RowFinder implements Closeable {
             boolean replacesOutdatedRows =
                     outdatedFiles.stream()
                             .filter(pendingFiles::contains)
-                            .anyMatch(replaced.paths()::contains);
+                            .anyMatch(replaced.rows().paths()::contains);
             if (writesChanges
                     && !replacesOutdatedRows
                     && (expectsUpdatesFor > 0 || !onlyInserts())) {

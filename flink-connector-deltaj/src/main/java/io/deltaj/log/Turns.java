@@ -27,11 +27,9 @@ final class Turns {
     static final String OPERATION = "REQUEST TURN";
     static final Duration MAX_LENGTH = Duration.ofSeconds(30);
 
-    /** A shorter attempt soon finds a gap by chance, which holds up nobody. */
-    static final Duration SLOW_ATTEMPT = Duration.ofMillis(200);
-
-    static final int SLOW_LOSSES = 2;
-    static final int QUICK_LOSSES = 20;
+    // Until it has lost this much, a writer tries to find a gap by chance, which holds up nobody.
+    static final Duration MAX_LOST_TIME = Duration.ofSeconds(1);
+    static final int MAX_LOSSES = 20;
 
     /** A turn has room for attempts that lose to commits which were already under way. */
     private static final int ATTEMPTS_PER_TURN = 3;
@@ -48,7 +46,7 @@ final class Turns {
     private boolean attemptWaited;
     private Duration longestAttempt = Duration.ZERO;
     private int losses;
-    private int slowLosses;
+    private Duration lostTime = Duration.ZERO;
 
     /** Doubles with each request, so that one who loses to other engines blocks less and less. */
     private long patience = 1;
@@ -93,18 +91,19 @@ final class Turns {
     void countLoss() {
         Duration took = Duration.ofNanos(timer.nanos() - attemptStart);
         losses++;
-        if (!attemptWaited && took.compareTo(SLOW_ATTEMPT) >= 0) {
-            slowLosses++;
+        if (!attemptWaited) {
+            lostTime = lostTime.plus(took);
             longestAttempt = Collections.max(List.of(longestAttempt, took));
         }
     }
 
     /** Asks for a turn if too many races have been lost. */
     void askIfStarved(DeltaLog log) {
-        if (slowLosses >= SLOW_LOSSES * patience || losses >= QUICK_LOSSES * patience) {
+        if (lostTime.compareTo(MAX_LOST_TIME.multipliedBy(patience)) >= 0
+                || losses >= MAX_LOSSES * patience) {
             ask(log, capped(longestAttempt.multipliedBy(ATTEMPTS_PER_TURN).plus(SLACK)));
             losses = 0;
-            slowLosses = 0;
+            lostTime = Duration.ZERO;
             patience *= 2;
         }
     }

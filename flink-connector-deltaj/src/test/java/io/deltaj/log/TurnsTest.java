@@ -28,7 +28,7 @@ import java.util.stream.LongStream;
 
 /** Time passes only when a writer sleeps, or when the test says that an attempt is slow. */
 class TurnsTest extends TransactionTestBase {
-    private static final Duration SLOW = Duration.ofSeconds(2);
+    private static final Duration SLOW = Duration.ofMillis(600);
 
     private final FaultyStorage store = new FaultyStorage();
     private final FakeTimer timer = new FakeTimer();
@@ -74,15 +74,22 @@ class TurnsTest extends TransactionTestBase {
 
         assertThat(operations()).containsExactly("WRITE", "WRITE", Turns.OPERATION, "OURS");
         assertThat(others.log().readCommit(3).orElseThrow().getActions()).hasSize(1);
-        assertThat(requestAt(3).length()).isEqualTo(Duration.ofSeconds(7));
+        assertThat(requestAt(3).length()).isEqualTo(Duration.ofMillis(2800));
         assertThat(requestAt(4)).isNull();
     }
 
     @Test
-    void aQuickWriterAsksOnlyAfterManyLosses() {
-        commit(true, Duration.ZERO, attempt -> attempt <= Turns.QUICK_LOSSES);
+    void aVerySlowWriterAsksAfterItsFirstLoss() {
+        commit(true, Turns.MAX_LOST_TIME, attempt -> attempt == 1);
 
-        assertThat(operations().indexOf(Turns.OPERATION)).isEqualTo(Turns.QUICK_LOSSES);
+        assertThat(operations()).containsExactly("WRITE", Turns.OPERATION, "OURS");
+    }
+
+    @Test
+    void aQuickWriterAsksOnlyAfterManyLosses() {
+        commit(true, Duration.ZERO, attempt -> attempt <= Turns.MAX_LOSSES);
+
+        assertThat(operations().indexOf(Turns.OPERATION)).isEqualTo(Turns.MAX_LOSSES);
     }
 
     @Test
@@ -94,7 +101,7 @@ class TurnsTest extends TransactionTestBase {
 
     @Test
     void aWriterWhoseTurnsAreIgnoredAsksLessAndLessOften() {
-        commit(true, SLOW, attempt -> attempt <= 2 + 4 + 8);
+        commit(true, SLOW, attempt -> attempt <= 2 + 4 + 7);
 
         assertThat(operations()).filteredOn(Turns.OPERATION::equals).hasSize(3);
     }
@@ -103,7 +110,7 @@ class TurnsTest extends TransactionTestBase {
     void aRequestThatCannotBeStoredFailsNothing() {
         store.before(
                 call -> {
-                    boolean asks = call.is(Op.PUT_IF_ABSENT, "3.json") && timer.millis < 6000;
+                    boolean asks = call.is(Op.PUT_IF_ABSENT, "3.json") && timer.millis < 1800;
                     if (asks) {
                         throw new IOException("Injected fault");
                     }

@@ -36,7 +36,7 @@ final class DeltaCommitter implements Committer<Committable> {
         this.context = context;
         this.resources = budget.resourcesFor(context, spec.options());
         if (context.getTaskInfo().getIndexOfThisSubtask() == 0) {
-            // A mode may take long to open, and no checkpoint can time out during initialization.
+            // An idle stream never commits, but it has metrics and background work.
             table = open();
         }
     }

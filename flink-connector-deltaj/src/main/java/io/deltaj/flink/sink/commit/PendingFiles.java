@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.commit;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
+import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
@@ -56,6 +57,34 @@ final class PendingFiles {
         if (!missing.isEmpty()) {
             throw RecoveryErrors.filesGone(root, missing);
         }
+    }
+
+    /**
+     * Drops each hint whose change files are not all in storage. The committer writes them again.
+     */
+    static void dropBrokenHints(DeltaLog log, List<Flush> flushes) throws IOException {
+        for (int i = 0; i < flushes.size(); i++) {
+            Flush flush = flushes.get(i);
+            if (flush.result() instanceof WriteResult.Upserted upserted
+                    && upserted.hint() != null
+                    && !allExist(log, upserted.hint().changeFiles())) {
+                flushes.set(
+                        i,
+                        new Flush(
+                                flush.layout(),
+                                flush.tableVersion(),
+                                upserted.withFiles(upserted.files())));
+            }
+        }
+    }
+
+    private static boolean allExist(DeltaLog log, List<String> uris) throws IOException {
+        for (String uri : uris) {
+            if (log.storage().status(log.root().resolveUri(uri)).isEmpty()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static boolean anyOf(CloseableIterator<? extends FileAction> files, Set<String> paths) {

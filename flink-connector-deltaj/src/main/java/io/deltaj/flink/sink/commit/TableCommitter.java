@@ -35,7 +35,6 @@ import org.slf4j.LoggerFactory;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -93,11 +92,9 @@ public final class TableCommitter implements AutoCloseable {
         }
     }
 
-    /** Returns the gauges of the mode and of the background work, by metric name. */
+    /** Returns the gauges of the background work, by metric name. */
     public Map<String, LongSupplier> gauges() {
-        Map<String, LongSupplier> gauges = new HashMap<>(background.gauges());
-        gauges.putAll(mode.gauges());
-        return gauges;
+        return background.gauges();
     }
 
     /**
@@ -122,6 +119,7 @@ public final class TableCommitter implements AutoCloseable {
                     }
                     if (restored && retry.number() == 1) {
                         checkRestored(committable, snapshot);
+                        PendingFiles.dropBrokenHints(log, flushes);
                     }
                     CommitAttempt attempt = fit(committable, flushes, snapshot);
                     CommitContent content = mode.prepare(attempt);

@@ -79,9 +79,7 @@ public sealed interface WriteResult {
 
         @Override
         public List<String> sideFiles() {
-            return hint == null
-                    ? deletedKeyFiles
-                    : Stream.concat(deletedKeyFiles.stream(), hint.changeFiles().stream()).toList();
+            return deletedKeyFiles;
         }
 
         /** Returns the URIs of the files that nothing needs once the result is committed. */

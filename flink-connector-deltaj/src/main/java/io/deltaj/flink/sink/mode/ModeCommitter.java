@@ -4,8 +4,6 @@ import org.apache.flink.annotation.Internal;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.Map;
-import java.util.function.LongSupplier;
 
 /** Turns the writers' results into the actions of one commit. */
 @Internal
@@ -24,11 +22,6 @@ public interface ModeCommitter extends Closeable {
      * a snapshot, like another writer's.
      */
     default void committed(long version) throws IOException {}
-
-    /** Returns the mode's own gauges by metric name. Another thread reads them. */
-    default Map<String, LongSupplier> gauges() {
-        return Map.of();
-    }
 
     @Override
     default void close() throws IOException {}

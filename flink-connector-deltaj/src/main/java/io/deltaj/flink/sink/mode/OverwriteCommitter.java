@@ -27,7 +27,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -231,11 +230,6 @@ final class OverwriteCommitter implements ModeCommitter {
     @Override
     public void committed(long version) throws IOException {
         rows.committed(version);
-    }
-
-    @Override
-    public Map<String, LongSupplier> gauges() {
-        return rows.gauges();
     }
 
     @Override

@@ -27,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -147,6 +148,19 @@ class UpsertWorkTest extends SinkFixture {
                 .hasSize(280_000)
                 .contains("-U 70000:oslo:9")
                 .doesNotContain("-U 70000:oslo:1");
+    }
+
+    @Test
+    void aRestoreWritesVacuumedChangeFilesAgain() throws Exception {
+        SinkHarness job = streaming(keyedSink()).start(1);
+        job.write(puts(0, 3, 1)).checkpoint();
+        Checkpoint pending = job.write(delete(1)).barrier();
+        assertThat(changeFilesOnDisk()).hasSize(1);
+        Files.delete(path.resolve(changeFilesOnDisk().iterator().next()));
+
+        job.restore(pending, 2);
+
+        assertThat(lastChanges(table)).containsExactly("-D 1:oslo:1");
     }
 
     private static RowData[] puts(int from, int to, int value) {

@@ -170,8 +170,8 @@ class UpsertWorkTest extends SinkFixture {
     }
 
     private Set<String> changeFilesOnDisk() {
-        return Folders.sizes(path).keySet().stream()
-                .filter(name -> name.startsWith("_change_data/"))
+        return Folders.sizes(path.resolve("_change_data")).keySet().stream()
+                .map(name -> "_change_data/" + name)
                 .collect(Collectors.toSet());
     }
 

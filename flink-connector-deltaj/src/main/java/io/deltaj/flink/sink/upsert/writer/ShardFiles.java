@@ -137,7 +137,9 @@ final class ShardFiles {
             }
         }
         ended.clear();
-        return settled > 0 && receipt.asHinted();
+        // Without a shuffle, the other writers' flushes replace rows of this shard too.
+        boolean shared = shard.equals(HashRange.ALL) && receipt.flushIds().size() > settled;
+        return settled > 0 && receipt.asHinted() && !shared;
     }
 
     private void follow(RowMove move) {

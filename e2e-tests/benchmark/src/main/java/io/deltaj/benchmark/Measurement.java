@@ -31,7 +31,10 @@ enum Measurement {
     BACKFILL("upsert.Backfill", "2g", Backfill.HEADER, DELTAJ);
 
     final String header;
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     final List<Engine> engines;
+
     private final String program;
     private final String heap;
 

@@ -27,7 +27,7 @@ final class FileReplay extends LazyIterator<Action> {
 
     private final FileQuery query;
     private final Consumer<Fingerprint> overridden;
-    private final FingerprintSet seen = new FingerprintSet();
+    private FingerprintSet seen = new FingerprintSet();
     private TableState state;
     private CloseableIterator<Action> source;
     private FileTotals totals = FileTotals.NONE;
@@ -155,5 +155,7 @@ final class FileReplay extends LazyIterator<Action> {
     @Override
     public void close() {
         source.close();
+        // A checkpoint keeps this replay for its totals, while it fills another set as large.
+        seen = new FingerprintSet();
     }
 }

@@ -30,6 +30,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Another engine commits just before the sink does, or between its checkpoints. */
 class UpsertBesideOthersTest extends SinkFixture {
@@ -92,6 +93,19 @@ class UpsertBesideOthersTest extends SinkFixture {
         job.write(put(20, "oslo", 2)).checkpoint();
 
         assertThat(people(table)).contains("20:oslo:2").doesNotContain("20:rome:0");
+    }
+
+    @Test
+    void aLostAttemptLeavesNoDeletionVectorBehind() throws Exception {
+        beforeNextCommit(() -> table.append(Row.of(8, "rome", 0)));
+        job.write(put(1, "oslo", 2)).checkpoint();
+
+        try (Stream<Path> files = Files.list(path)) {
+            assertThat(files)
+                    .filteredOn(file -> file.getFileName().toString().startsWith("deletion_vector"))
+                    .hasSize(1);
+        }
+        assertThat(people(table)).containsExactly("1:oslo:2", "2:oslo:1", "3:oslo:1", "8:rome:0");
     }
 
     @Test

@@ -16,7 +16,9 @@ import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.dv.DeletionVectorReader;
 import io.deltaj.log.feature.TableFeature;
+import io.deltaj.storage.Location;
 
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,15 +45,27 @@ public final class UpsertCommitter implements ModeCommitter {
     private final PrimaryKey key;
     private final KeyHasher hasher = KeyHasher.random();
 
-    /** The URIs of all change files that were written for the staged commit. */
-    private final Set<String> writtenChangeFiles = new HashSet<>();
+    /** The change and vector files that were written for any attempt at the staged commit. */
+    private final Set<Location> written = new HashSet<>();
 
     private CommittedFiles files;
     private @Nullable StagedCommit staged;
     private @Nullable Attempt last;
 
     private record Attempt(
-            KeyedTable table, Metadata metadata, UpsertEdits edits, List<AddCdcFile> changeFiles) {}
+            KeyedTable table, Metadata metadata, UpsertEdits edits, List<AddCdcFile> changeFiles) {
+        /** Returns the change and vector files that were written for it. */
+        List<Location> sideFiles(Location root) {
+            return Stream.concat(
+                            changeFiles.stream().map(file -> root.resolveUri(file.path())),
+                            edits.vectors().stream()
+                                    .flatMap(
+                                            vector ->
+                                                    DeletionVectorReader.location(root, vector)
+                                                            .stream()))
+                    .toList();
+        }
+    }
 
     public UpsertCommitter(CommitterContext context, PrimaryKey key) {
         this.context = context;
@@ -69,6 +83,7 @@ public final class UpsertCommitter implements ModeCommitter {
             KeyedTable table = keyedTable(attempt.metadata());
             StagedCommit commit = stage(table, attempt);
             last = resolve(table, attempt, commit);
+            written.addAll(last.sideFiles(log.root()));
             return last.edits().toContent(key, last.changeFiles(), commit.receipt());
         } catch (IOException | RuntimeException e) {
             close();
@@ -86,7 +101,7 @@ public final class UpsertCommitter implements ModeCommitter {
         List<WriteResult.Upserted> flushes =
                 attempt.results().stream().map(WriteResult.Upserted::of).toList();
         if (staged == null || !staged.isFor(table, flushes)) {
-            // An earlier attempt may be in the table after all, so its change files must stay.
+            // An earlier attempt may be in the table after all, so its files must stay.
             unstage();
             staged =
                     new StagedCommit(
@@ -94,7 +109,8 @@ public final class UpsertCommitter implements ModeCommitter {
             flushes.stream()
                     .map(WriteResult.Upserted::hint)
                     .filter(Objects::nonNull)
-                    .forEach(hint -> writtenChangeFiles.addAll(hint.changeFiles()));
+                    .flatMap(hint -> hint.changeFiles().stream())
+                    .forEach(uri -> written.add(log.root().resolveUri(uri)));
         }
         return staged;
     }
@@ -138,7 +154,7 @@ public final class UpsertCommitter implements ModeCommitter {
 
         List<AddCdcFile> changeFiles =
                 pieces.stream().flatMap(piece -> piece.files().stream()).toList();
-        changeFiles.forEach(file -> writtenChangeFiles.add(file.path()));
+
         return new Attempt(table, attempt.metadata(), edits, changeFiles);
     }
 
@@ -152,12 +168,14 @@ public final class UpsertCommitter implements ModeCommitter {
         // The next hints are rarely older than these.
         files.forgetChangesUpTo(commit.earliestHint(files.version()));
 
-        done.changeFiles().forEach(file -> writtenChangeFiles.remove(file.path()));
-        List<String> unused = new ArrayList<>(writtenChangeFiles);
-        commit.flushes().forEach(flush -> unused.addAll(flush.temporaryFiles()));
+        done.sideFiles(log.root()).forEach(written::remove);
+        List<Location> unused = new ArrayList<>(written);
+        commit.flushes().stream()
+                .flatMap(flush -> flush.temporaryFiles().stream())
+                .forEach(uri -> unused.add(log.root().resolveUri(uri)));
         unstage();
         try {
-            log.storage().delete(unused.stream().map(log.root()::resolveUri).toList());
+            log.storage().delete(unused);
         } catch (IOException e) {
             LOG.warn("Side files of version {} of {} are left to vacuum.", version, log.root(), e);
         }
@@ -166,7 +184,7 @@ public final class UpsertCommitter implements ModeCommitter {
     private void unstage() throws IOException {
         StagedCommit dropped = staged;
         staged = null;
-        writtenChangeFiles.clear();
+        written.clear();
         if (dropped != null) {
             dropped.close();
         }

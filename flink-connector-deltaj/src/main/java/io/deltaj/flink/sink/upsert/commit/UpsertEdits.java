@@ -12,6 +12,7 @@ import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.expr.SqlText;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What one attempt at a commit does to the data files.
@@ -70,6 +72,18 @@ record UpsertEdits(List<Edit> old, List<Edit> added) {
             edits.add(new Edit(file, own, file.delete(own, file.rowCount(), vectors)));
         }
         return edits;
+    }
+
+    /** Returns the deletion vectors that were written for these edits. */
+    List<DeletionVectorDescriptor> vectors() {
+        List<Edit> changed =
+                Stream.concat(old.stream(), added.stream())
+                        .filter(edit -> !edit.file().entry().equals(edit.deletion().after()))
+                        .toList();
+        return remaining(changed).stream()
+                .map(AddFile::deletionVector)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     /** Whether readers of the change feed may take the rows of the added files for all changes. */

@@ -5,6 +5,7 @@ import java.lang.management.ThreadMXBean;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -52,7 +53,7 @@ public final class ThreadTimes {
         for (long id : KNOWN.keySet()) {
             // In this order, a thread that ends meanwhile has its time in one of the two.
             long running = THREADS.getThreadCpuTime(id);
-            Usage usage = KNOWN.get(id);
+            Usage usage = Objects.requireNonNull(KNOWN.get(id));
             times.byId.put(id, usage.withNanos(Math.max(running, usage.nanos())));
         }
         return times;

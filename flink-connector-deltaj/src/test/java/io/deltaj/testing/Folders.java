@@ -2,15 +2,17 @@ package io.deltaj.testing;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** Looks at a table's folder behind the connector's back. */
 public final class Folders {
@@ -19,16 +21,33 @@ public final class Folders {
     /** Returns the size of each regular file by its path from the folder, without the log. */
     public static SortedMap<String, Long> sizes(Path folder) {
         SortedMap<String, Long> sizes = new TreeMap<>();
-        try (Stream<Path> files = Files.walk(folder)) {
-            files.filter(
-                            file ->
-                                    Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-                                            && !file.startsWith(folder.resolve("_delta_log")))
-                    .forEach(
-                            file ->
-                                    sizes.put(
-                                            folder.relativize(file).toString(),
-                                            file.toFile().length()));
+        try {
+            Files.walkFileTree(
+                    folder,
+                    new SimpleFileVisitor<>() {
+                        @Override
+                        public FileVisitResult visitFile(
+                                Path file, BasicFileAttributes attributes) {
+                            if (attributes.isRegularFile()
+                                    && !file.startsWith(folder.resolve("_delta_log"))) {
+                                sizes.put(folder.relativize(file).toString(), attributes.size());
+                            }
+                            return FileVisitResult.CONTINUE;
+                        }
+
+                        /**
+                         * A sink's background threads create and delete temporary files at any
+                         * time.
+                         */
+                        @Override
+                        public FileVisitResult visitFileFailed(Path file, IOException e)
+                                throws IOException {
+                            if (e instanceof NoSuchFileException && !file.equals(folder)) {
+                                return FileVisitResult.CONTINUE;
+                            }
+                            throw e;
+                        }
+                    });
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

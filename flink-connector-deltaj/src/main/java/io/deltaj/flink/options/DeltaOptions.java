@@ -205,6 +205,43 @@ public final class DeltaOptions {
                                     + " replaced: `fail`, or `continue` under a new identity, which may"
                                     + " repeat appended rows.");
 
+    public static final ConfigOption<String> SINK_ORDER_BY =
+            text(
+                    "sink.order-by",
+                    "Columns, separated by commas. Of two changes to a key the one with the greater"
+                            + " values wins, deletes included, and on a tie the later one. Null is lowest.");
+
+    public static final ConfigOption<Duration> SINK_ORDER_RETENTION =
+            key("sink.order-retention")
+                    .durationType()
+                    .defaultValue(Duration.ofDays(7))
+                    .withDescription(
+                            "How long a deleted key's order value is remembered, so that an older"
+                                    + " put cannot bring the row back.");
+
+    public static final ConfigOption<Merge> SINK_MERGE =
+            key("sink.merge")
+                    .enumType(Merge.class)
+                    .defaultValue(Merge.REPLACE)
+                    .withDescription(
+                            "What a put does to its key's row. `replace` replaces it. Under `partial`"
+                                    + " a null or omitted column keeps the stored value. Under `first` the"
+                                    + " first row stays, or the lowest by `sink.order-by`.");
+
+    public static final ConfigOption<String> SINK_DELETE_WHEN =
+            text(
+                    "sink.delete-when",
+                    "A condition in Spark's SQL, such as `op = 'd'`. An input row that meets it"
+                            + " deletes its key.");
+
+    public static final ConfigOption<OnBadRow> SINK_ON_BAD_ROW =
+            key("sink.on-bad-row")
+                    .enumType(OnBadRow.class)
+                    .defaultValue(OnBadRow.FAIL)
+                    .withDescription(
+                            "What happens to a row that the table refuses: `fail` fails the job, and"
+                                    + " `reject` writes the row to `t$rejected` and goes on.");
+
     public static final ConfigOption<String> SINK_USER_METADATA =
             text(
                     "sink.user-metadata",
@@ -284,6 +321,21 @@ public final class DeltaOptions {
     public enum OnStaleState {
         FAIL,
         CONTINUE
+    }
+
+    /** The values of {@link #SINK_MERGE}. */
+    @PublicEvolving
+    public enum Merge {
+        REPLACE,
+        PARTIAL,
+        FIRST
+    }
+
+    /** The values of {@link #SINK_ON_BAD_ROW}. */
+    @PublicEvolving
+    public enum OnBadRow {
+        FAIL,
+        REJECT
     }
 
     /** The values of {@link #SIZE_FROM}. */

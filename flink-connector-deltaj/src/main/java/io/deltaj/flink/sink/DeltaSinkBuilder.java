@@ -3,6 +3,8 @@ package io.deltaj.flink.sink;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Distribution;
+import io.deltaj.flink.options.DeltaOptions.Merge;
+import io.deltaj.flink.options.DeltaOptions.OnBadRow;
 import io.deltaj.flink.options.DeltaOptions.OnStaleState;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
@@ -11,6 +13,7 @@ import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.SinkSpec.Creation;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.expr.SqlText;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -19,11 +22,14 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
+import java.time.Duration;
 import java.time.ZoneId;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** Configures a {@link DeltaSink}. Most typed methods set an option of {@link DeltaOptions}. */
 @PublicEvolving
@@ -146,6 +152,30 @@ public final class DeltaSinkBuilder {
 
     public DeltaSinkBuilder onStaleState(OnStaleState action) {
         return option(DeltaOptions.SINK_ON_STALE_STATE, action);
+    }
+
+    /** Lets the change with the greatest values in these columns win, whenever it arrives. */
+    public DeltaSinkBuilder orderBy(String... columns) {
+        return option(
+                DeltaOptions.SINK_ORDER_BY,
+                Arrays.stream(columns).map(SqlText::name).collect(Collectors.joining(", ")));
+    }
+
+    public DeltaSinkBuilder orderRetention(Duration retention) {
+        return option(DeltaOptions.SINK_ORDER_RETENTION, retention);
+    }
+
+    public DeltaSinkBuilder merge(Merge rule) {
+        return option(DeltaOptions.SINK_MERGE, rule);
+    }
+
+    /** Makes each row that meets a condition in Spark's SQL delete its key. */
+    public DeltaSinkBuilder deleteWhen(String condition) {
+        return option(DeltaOptions.SINK_DELETE_WHEN, condition);
+    }
+
+    public DeltaSinkBuilder onBadRow(OnBadRow action) {
+        return option(DeltaOptions.SINK_ON_BAD_ROW, action);
     }
 
     public DeltaSinkBuilder userMetadata(String text) {

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.commit;
 
+import io.deltaj.common.BadRowException;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.TableFolder;
@@ -12,6 +13,7 @@ import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
+import io.deltaj.flink.sink.mode.LateBadRows;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.writer.FileRewriter;
@@ -28,6 +30,8 @@ import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.conflict.ConflictException;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -82,7 +86,27 @@ public final class TableCommitter implements AutoCloseable {
         this.background = new BackgroundWork(spec, log, resources);
         CommitterContext context =
                 new CommitterContext(
-                        spec.options(), log, resources, spec.readZone(), spec.redefinesTable());
+                        spec.options(),
+                        log,
+                        resources,
+                        spec.readZone(),
+                        spec.redefinesTable(),
+                        new LateBadRows() {
+                            @Override
+                            public boolean wasRejected(String source, long position) {
+                                return false;
+                            }
+
+                            @Override
+                            public void refuse(
+                                    String source,
+                                    long position,
+                                    RowData row,
+                                    RowType type,
+                                    BadRowException cause) {
+                                throw cause;
+                            }
+                        });
         this.mode = spec.mode().createCommitter(context);
         try {
             background.start();

@@ -23,4 +23,5 @@ public record CommitterContext(
         DeltaLog log,
         WriterResources resources,
         ZoneId zone,
-        boolean startsEmpty) {}
+        boolean startsEmpty,
+        LateBadRows badRows) {}

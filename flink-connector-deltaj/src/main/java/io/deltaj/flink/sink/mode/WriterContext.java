@@ -29,7 +29,8 @@ public record WriterContext(
         RowType rowType,
         WriterResources resources,
         Subtask subtask,
-        Snapshot snapshot) {
+        Snapshot snapshot,
+        BadRows badRows) {
 
     /** Opens a writer of data files for rows of the row type. */
     public TableWriter openFiles() {

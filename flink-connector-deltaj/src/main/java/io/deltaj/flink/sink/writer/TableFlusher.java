@@ -166,6 +166,16 @@ public final class TableFlusher implements Closeable {
 
     private WriterContext contextFor(Snapshot snapshot) {
         return new WriterContext(
-                spec, log, layout.metadata(), protocol, rowType, resources, subtask, snapshot);
+                spec,
+                log,
+                layout.metadata(),
+                protocol,
+                rowType,
+                resources,
+                subtask,
+                snapshot,
+                (row, cause) -> {
+                    throw cause;
+                });
     }
 }

@@ -100,7 +100,13 @@ public final class Rule {
 
     private String show(Column column, Evaluator.Row row) {
         Evaluator field = Evaluator.bind(column, schema);
-        Object value = field.evaluate(row);
+        Object value;
+        try {
+            value = field.evaluate(row);
+        } catch (IllegalArgumentException unreadable) {
+            // The rule failed because this value does not fit its column, and says so itself.
+            return "?";
+        }
         if (value == null || value instanceof Evaluator.Row) {
             return value == null ? "NULL" : "(...)";
         }

@@ -174,6 +174,16 @@ public final class BytesVector extends ColumnVector {
     }
 
     @Override
+    public void truncate(int rows) {
+        if (!sliced) {
+            for (int row = rows; row < size; row++) {
+                used -= lengths[row];
+            }
+        }
+        super.truncate(rows);
+    }
+
+    @Override
     public void reset() {
         super.reset();
         data = owned;

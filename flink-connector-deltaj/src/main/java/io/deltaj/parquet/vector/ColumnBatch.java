@@ -56,6 +56,11 @@ public final class ColumnBatch {
         rows.endRow();
     }
 
+    /** Removes the values that were appended since the last row was ended. */
+    public void abandonRow() {
+        rows.truncate(rows.size());
+    }
+
     public void endRows(int count) {
         rows.endRows(count);
     }

@@ -128,6 +128,21 @@ public abstract sealed class ColumnVector
         spreadValues(present);
     }
 
+    /**
+     * Keeps the first {@code rows} rows, and removes the others. That includes whatever was
+     * appended to the children for a row that was not ended.
+     */
+    public void truncate(int rows) {
+        if (nullsEnd > rows) {
+            Arrays.fill(nulls, rows, nullsEnd, (byte) 0);
+            nullsEnd = rows;
+            while (nullsEnd > 0 && nulls[nullsEnd - 1] == 0) {
+                nullsEnd--;
+            }
+        }
+        size = rows;
+    }
+
     /** Empties the vector and keeps its arrays. */
     public void reset() {
         Arrays.fill(nulls, 0, nullsEnd, (byte) 0);

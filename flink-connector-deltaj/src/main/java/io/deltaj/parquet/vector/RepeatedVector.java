@@ -57,6 +57,14 @@ public abstract sealed class RepeatedVector extends ColumnVector permits ListVec
     }
 
     @Override
+    public final void truncate(int rows) {
+        super.truncate(rows);
+        for (ColumnVector child : children) {
+            child.truncate(offsets[rows]);
+        }
+    }
+
+    @Override
     public final void reset() {
         super.reset();
         for (ColumnVector child : children) {

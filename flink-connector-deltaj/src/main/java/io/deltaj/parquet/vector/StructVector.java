@@ -50,6 +50,14 @@ public final class StructVector extends ColumnVector {
     }
 
     @Override
+    public void truncate(int rows) {
+        super.truncate(rows);
+        for (ColumnVector child : children) {
+            child.truncate(rows);
+        }
+    }
+
+    @Override
     public void reset() {
         super.reset();
         for (ColumnVector child : children) {

@@ -92,6 +92,23 @@ final class PartitionBuffers implements Closeable {
         return partition < streamed ? batches.get(partition) : waiting.batch();
     }
 
+    /** Takes back a row that was not ended, and its partition if that has no other row. */
+    void abandonRow(int number) {
+        ColumnBatch batch = batchOf(number);
+        batch.abandonRow();
+        if (partitions.get(number).rows == 0) {
+            partitions.remove(number);
+            if (number < streamed) {
+                batches.remove(number);
+            }
+        } else if (number < streamed && batch.memorySize() > 2 * (batchBytes + batch.dataSize())) {
+            // A huge row has grown the arrays, and nothing else would shrink them.
+            ColumnBatch copy = ColumnBatch.of(layout.fields());
+            copy.appendRange(batch, 0, batch.size());
+            batches.set(number, copy);
+        }
+    }
+
     /** Returns the number of the row in its partition. */
     long endRow(int number, int bytes) throws IOException {
         PartitionState partition = partitions.get(number);

@@ -42,7 +42,9 @@ final class PartitionIndex {
         this.known = ColumnBatch.of(ParquetSchemas.fields(columns));
     }
 
-    /** Returns the number of a row's partition. A new partition gets the next one. */
+    /**
+     * Returns the number of a row's partition. A new partition gets the next one, once it is added.
+     */
     int find(RowData row) {
         if (probe.columnCount() == 0) {
             return 0;
@@ -50,33 +52,44 @@ final class PartitionIndex {
         probe.reset();
         copier.copy(row, probe.asStruct());
         probe.endRow();
-        int slot = firstSlot(probe, 0);
-        for (; slots[slot] != 0; slot = (slot + 1) & (slots.length - 1)) {
+        for (int slot = firstSlot(probe, 0);
+                slots[slot] != 0;
+                slot = (slot + 1) & (slots.length - 1)) {
             if (matchesProbe(slots[slot] - 1)) {
                 return slots[slot] - 1;
             }
         }
-        known.appendFrom(probe, 0);
-        slots[slot] = known.size();
-        if (2 * known.size() > slots.length) {
-            grow();
-        }
-        return known.size() - 1;
+        return known.size();
     }
 
-    @Nullable Object value(int partition, int column) {
-        return VectorValues.get(known.column(column), columns.get(column).type(), partition);
+    /** Returns a partition value of the row that was last looked up. */
+    @Nullable Object lastValue(int column) {
+        return VectorValues.get(probe.column(column), columns.get(column).type(), 0);
+    }
+
+    /** Adds the new partition of the row that was last looked up. */
+    void addLast() {
+        known.appendFrom(probe, 0);
+        if (2 * known.size() > slots.length) {
+            grow();
+        } else {
+            place(known.size() - 1);
+        }
     }
 
     private void grow() {
         slots = new int[2 * slots.length];
         for (int partition = 0; partition < known.size(); partition++) {
-            int slot = firstSlot(known, partition);
-            while (slots[slot] != 0) {
-                slot = (slot + 1) & (slots.length - 1);
-            }
-            slots[slot] = partition + 1;
+            place(partition);
         }
+    }
+
+    private void place(int partition) {
+        int slot = firstSlot(known, partition);
+        while (slots[slot] != 0) {
+            slot = (slot + 1) & (slots.length - 1);
+        }
+        slots[slot] = partition + 1;
     }
 
     private int firstSlot(ColumnBatch batch, int row) {

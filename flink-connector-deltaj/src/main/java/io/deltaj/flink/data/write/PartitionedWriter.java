@@ -13,6 +13,7 @@ import io.deltaj.storage.Location;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -24,6 +25,8 @@ import java.util.Map;
  * Completes and checks each row, finds its partition, and copies it into that partition's buffer.
  */
 final class PartitionedWriter implements Closeable {
+    private static final int MAX_SCRATCH_BYTES = 1 << 16;
+
     private final Storage storage;
     private final FileLayout layout;
     private final WriterResources resources;
@@ -34,7 +37,10 @@ final class PartitionedWriter implements Closeable {
     private PartitionIndex index;
     private PartitionBuffers buffers;
 
-    /** Set while a row or a flush is under way, so it stays set if that fails. */
+    /** Takes the values of a row that is only checked. */
+    private @Nullable ColumnBatch scratch;
+
+    /** Set while a row or a flush is under way, so it stays set if that fails halfway. */
     private boolean broken;
 
     private int partition;
@@ -63,21 +69,58 @@ final class PartitionedWriter implements Closeable {
         copiers.create(layout.columns().partitions());
     }
 
-    /** Returns the batch that the row went to. Append its trailing columns, then end the row. */
+    /**
+     * Returns the batch that the row went to. Append its trailing columns, then end the row. A
+     * {@link BadRowException} leaves the writer as it was.
+     */
     ColumnBatch beginRow(RowData input) {
         begin();
-        RowData row = rules.apply(input);
-        partition = index.find(row);
-        if (partition == buffers.partitionCount()) {
-            if (partition == 0) {
-                // Resize the buffers: writers opened since the last flush may have cut the budget.
-                buffers = new PartitionBuffers(storage, layout, resources);
-            }
-            buffers.addPartition(partitionValues(partition));
+        try {
+            RowData row = rules.apply(input);
+            partition = index.find(row);
+            return partition < buffers.partitionCount() ? copy(row) : copyToNewPartition(row);
+        } catch (BadRowException e) {
+            broken = false;
+            throw e;
         }
-        ColumnBatch batch = buffers.batchOf(partition);
-        rowBytes = stored.copy(row, batch.asStruct());
+    }
+
+    private ColumnBatch copyToNewPartition(RowData row) {
+        Map<String, String> values = partitionValues();
+        if (partition == 0) {
+            // Resize the buffers: writers opened since the last flush may have cut the budget.
+            buffers = new PartitionBuffers(storage, layout, resources);
+        }
+        buffers.addPartition(values);
+        ColumnBatch batch = copy(row);
+        index.addLast();
         return batch;
+    }
+
+    private ColumnBatch copy(RowData row) {
+        ColumnBatch batch = buffers.batchOf(partition);
+        try {
+            rowBytes = stored.copy(row, batch.asStruct());
+        } catch (BadRowException e) {
+            buffers.abandonRow(partition);
+            throw e;
+        }
+        return batch;
+    }
+
+    /** Throws what {@link #beginRow} would throw for this row's values, and keeps nothing of it. */
+    void check(RowData input) {
+        RowData row = rules.apply(input);
+        if (index.find(row) == buffers.partitionCount()) {
+            partitionValues();
+        }
+        ColumnBatch batch = scratch == null ? ColumnBatch.of(layout.fields()) : scratch;
+        // The batch is dropped if the row is bad or huge, since its arrays may then be huge too.
+        scratch = null;
+        if (stored.copy(row, batch.asStruct()) <= MAX_SCRATCH_BYTES) {
+            batch.reset();
+            scratch = batch;
+        }
     }
 
     /** Returns the row's handle. */
@@ -115,12 +158,13 @@ final class PartitionedWriter implements Closeable {
         broken = true;
     }
 
-    private Map<String, String> partitionValues(int number) {
+    /** Returns the partition values of the row that the index last looked up. */
+    private Map<String, String> partitionValues() {
         Map<String, String> values = new LinkedHashMap<>();
         List<String> keys = layout.columns().partitionKeys();
         for (int i = 0; i < keys.size(); i++) {
             StructField column = layout.columns().partitions().get(i);
-            Object value = index.value(number, i);
+            Object value = index.lastValue(i);
             String text;
             try {
                 text = PartitionValues.format(value, column.type());
@@ -129,7 +173,7 @@ final class PartitionedWriter implements Closeable {
                 if (value != null && column.type() instanceof IntervalType) {
                     text = IntervalValues.format(value, column);
                 }
-            } catch (IllegalArgumentException e) {
+            } catch (IllegalArgumentException | ArithmeticException e) {
                 Location table = layout.settings().root();
                 throw TableError.cannot(
                                 "write to",

@@ -1,5 +1,8 @@
 package io.deltaj.flink.data.write;
 
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.data.type.TypeMapping;
@@ -8,6 +11,7 @@ import io.deltaj.log.feature.Constraints;
 import io.deltaj.log.feature.Rule;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -31,6 +35,7 @@ final class RowRules {
     private final List<RowField> fields = new ArrayList<>();
     private final List<Function<Evaluator.Row, @Nullable Object>> computations = new ArrayList<>();
     private final List<Rule> checks = new ArrayList<>();
+    private final Location table;
     private final RowType rowType;
     private final ProjectedRowData given;
     private final GenericRowData computed;
@@ -39,6 +44,7 @@ final class RowRules {
     private final boolean passThrough;
 
     RowRules(WritePlan plan, StaticPartition partition, boolean enforce) {
+        this.table = plan.root();
         List<RowField> input = plan.inputType().getFields();
         int[] kept =
                 IntStream.range(0, input.size())
@@ -91,7 +97,23 @@ final class RowRules {
     private void compute(StructField column, Function<Evaluator.Row, @Nullable Object> value) {
         RowField field = new RowField(column.name(), TypeMapping.toFlink(column.type(), true));
         fields.add(field);
-        computations.add(row -> FlinkValues.toFlink(value.apply(row), field.getType()));
+        computations.add(
+                row -> {
+                    Object result = value.apply(row);
+                    try {
+                        return FlinkValues.toFlink(result, field.getType());
+                    } catch (ArithmeticException | IllegalArgumentException e) {
+                        throw TableError.cannot(
+                                        "write to",
+                                        table,
+                                        "column `%s` is %s, and the value %s that was computed for a row does not fit it",
+                                        column.name(),
+                                        column.type(),
+                                        result)
+                                .as(BadRowException.of(table, Reason.RANGE, column.name()))
+                                .remedy("Correct or filter out such rows");
+                    }
+                });
     }
 
     /** Returns the type of what {@link #apply} returns. */

@@ -1,5 +1,6 @@
 package io.deltaj.flink.data.write;
 
+import io.deltaj.common.BadRowException;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.parquet.vector.ColumnBatch;
@@ -15,8 +16,9 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Writes rows into data files. Each partition's rows keep their order. After any exception the
- * writer can only be closed, so that a flush never silently lacks rows. Not thread-safe.
+ * Writes rows into data files. Each partition's rows keep their order. A {@link BadRowException}
+ * leaves nothing of its row behind. After any other exception the writer can only be closed, so
+ * that a flush never silently lacks rows. Not thread-safe.
  */
 @Internal
 public final class TableWriter implements Closeable {
@@ -57,6 +59,11 @@ public final class TableWriter implements Closeable {
             append(batch.column(batch.columnCount() - 1), rowCommitVersion);
         }
         return writer.endRow();
+    }
+
+    /** Throws the {@link BadRowException} that {@link #write} would throw, and writes nothing. */
+    public void check(RowData row) {
+        writer.check(row);
     }
 
     private static void append(ColumnVector vector, long value) {

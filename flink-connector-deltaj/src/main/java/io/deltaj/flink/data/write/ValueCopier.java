@@ -231,7 +231,12 @@ final class ValueCopier {
 
     private static int copyVariant(Variant variant, StructVector target) {
         byte[] metadata = Variants.metadata(variant);
-        byte[] value = Variants.value(variant);
+        byte[] value;
+        try {
+            value = Variants.value(variant);
+        } catch (IndexOutOfBoundsException e) {
+            throw new IllegalArgumentException("A variant value is damaged.", e);
+        }
         ((BytesVector) target.child(0)).append(metadata);
         ((BytesVector) target.child(1)).append(value);
         target.endRow();

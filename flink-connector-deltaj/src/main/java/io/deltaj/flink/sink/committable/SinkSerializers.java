@@ -42,11 +42,12 @@ public final class SinkSerializers {
         T read(DataInput in, StateCodec.Reader<WriteResult> results) throws IOException;
     }
 
-    /** Versions 1 and 2 differ only in the form of a {@link WriteResult}. */
+    /** The versions differ only in the form of a {@link Flush}. */
     private static <T> List<StateCodec.Reader<T>> readers(Reader<T> reader) {
         return List.of(
                 in -> reader.read(in, WriteResultCodec::readV1),
-                in -> reader.read(in, WriteResultCodec::readV2));
+                in -> reader.read(in, WriteResultCodec::readV2),
+                in -> reader.read(in, WriteResultCodec::readV3));
     }
 
     private static void writeCommittable(DataOutput out, Committable committable)

@@ -43,6 +43,10 @@ final class WriteResultCodec {
         }
     }
 
+    static WriteResult readV3(DataInput in) throws IOException {
+        return readV2(in);
+    }
+
     static WriteResult readV2(DataInput in) throws IOException {
         List<AddFile> files = StateCodec.readActions(in, AddFile.class);
         return switch (in.readByte()) {

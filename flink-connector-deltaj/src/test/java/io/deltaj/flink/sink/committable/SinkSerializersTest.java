@@ -249,8 +249,8 @@ class SinkSerializersTest {
 
     @Test
     void stateOfALaterReleaseIsRefused() {
-        assertThatThrownBy(() -> SinkSerializers.AGGREGATOR.deserialize(3, new byte[0]))
-                .hasMessageContaining("format version 3");
+        assertThatThrownBy(() -> SinkSerializers.AGGREGATOR.deserialize(4, new byte[0]))
+                .hasMessageContaining("format version 4");
     }
 
     @Test
@@ -284,7 +284,7 @@ class SinkSerializersTest {
                                 Collections.nCopies(50, flush)));
 
         assertThat(bytes.length).isLessThan(2 * SinkSerializers.FLUSH.serialize(flush).length);
-        assertThat(SinkSerializers.COMMITTABLE.deserialize(2, bytes).flushes().get(49).layout())
+        assertThat(SinkSerializers.COMMITTABLE.deserialize(3, bytes).flushes().get(49).layout())
                 .isEqualTo(flush.layout());
     }
 

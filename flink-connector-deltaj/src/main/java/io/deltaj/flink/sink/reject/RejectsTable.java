@@ -1,0 +1,49 @@
+package io.deltaj.flink.sink.reject;
+
+import io.deltaj.flink.data.file.TableFolder;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
+
+import org.apache.flink.annotation.Internal;
+
+/**
+ * The location and the definition of {@code t$rejected}, which holds the rows that {@code t}
+ * refused.
+ */
+@Internal
+public final class RejectsTable {
+    /** The folder, relative to the table's. */
+    public static final String DIRECTORY = "_deltaj/rejected";
+
+    public static final StructType SCHEMA =
+            StructType.of(
+                    new StructField("rejected_at", PrimitiveType.TIMESTAMP, false),
+                    new StructField("reason", PrimitiveType.STRING, false),
+                    new StructField("row_kind", PrimitiveType.STRING, false),
+                    new StructField("row_json", PrimitiveType.STRING, false));
+
+    private RejectsTable() {}
+
+    /** Returns the rejects of a table. They exist once a job has set out to reject rows. */
+    public static TableRef of(TableRef table) {
+        return new TableRef(null, table.location().child(DIRECTORY), table.storageSettings());
+    }
+
+    /** Returns the metadata that the rejects are created with. */
+    public static Metadata definition() {
+        return Metadata.of(SCHEMA);
+    }
+
+    /** Opens the rejects of a table, and creates them if they are missing. */
+    public static DeltaLog openOrCreate(TableRef table) {
+        DeltaLog log = of(table).open();
+        if (!log.update().exists()) {
+            TableFolder.createIfAbsent(log, RejectsTable::definition);
+        }
+        return log;
+    }
+}

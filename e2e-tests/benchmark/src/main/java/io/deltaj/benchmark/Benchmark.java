@@ -38,7 +38,15 @@ public final class Benchmark {
                                     "onerow",
                                     "history",
                                     "shares",
-                                    "backfill"));
+                                    "backfill"),
+                    "rules",
+                            List.of(
+                                    "ordered1",
+                                    "ordered20",
+                                    "partial1",
+                                    "partial20",
+                                    "rejectappend",
+                                    "rejectupsert"));
 
     private final Map<String, String> arguments =
             new HashMap<>(
@@ -134,8 +142,7 @@ public final class Benchmark {
         // A measured JVM that ran these queries would compile its code for them too.
         try (WorkerProcess referee = new WorkerProcess("EXPECTED", Engine.DELTAJ, launcher)) {
             for (Engine engine : Engine.values()) {
-                if (selects("systems", engine.id())
-                        && scenarios.stream().anyMatch(scenario -> engine.runs(scenario.keyed()))) {
+                if (selects("systems", engine.id()) && scenarios.stream().anyMatch(engine::runs)) {
                     workers.put(engine, new WorkerProcess(engine.name(), engine, launcher));
                 }
             }
@@ -162,9 +169,19 @@ public final class Benchmark {
         List<String> checksums = Trial.expectedChecksums(scenario, referee);
         List<Trial> trials = new ArrayList<>();
         for (Map.Entry<Engine, WorkerProcess> worker : workers.entrySet()) {
-            if (worker.getKey().runs(scenario.keyed())) {
+            if (worker.getKey().runs(scenario)) {
                 trials.add(new Trial(scenario, worker.getKey(), worker.getValue(), folder));
             }
+        }
+        if (scenario.rule() == Rule.CHECKED) {
+            for (Trial trial : trials) {
+                new RejectTrial(trial, checksums)
+                        .play(
+                                rounds * RejectTrial.PAIRS_PER_ROUND,
+                                scenario.write(),
+                                report.rejectCosts);
+            }
+            return;
         }
         for (int round = 0; round < rounds; round++) {
             for (Trial trial : trials) {

@@ -3,6 +3,7 @@ package io.deltaj.benchmark;
 import org.jspecify.annotations.Nullable;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -34,24 +35,38 @@ public enum Engine {
         return this == DELTAJ ? List.of(jars) : List.of(jars, "hadoop", DELTAJ.jars);
     }
 
-    boolean runs(boolean keyed) {
-        return keyed ? this != FILESYSTEM : this != PAIMON_DV;
+    boolean runs(Scenario scenario) {
+        return scenario.rule().isKnownTo(this)
+                && this != (scenario.keyed() ? FILESYSTEM : PAIMON_DV);
     }
 
-    /** Returns the statements after which {@code <name>.db.t} is the table in a folder. */
-    public List<String> declare(
-            String name, Path folder, String columns, @Nullable String partition, boolean keyed) {
-        return declare(name, folder, columns, partition, keyed, 2);
+    /** Returns the statements after which {@code <name>.db.t} is a scenario's table in a folder. */
+    List<String> declare(String name, Path folder, Scenario scenario) {
+        return declare(
+                name,
+                folder,
+                scenario.columns(),
+                scenario.partition(),
+                scenario.keyed(),
+                Cluster.PARALLELISM,
+                scenario.rule());
     }
 
-    /** The same, for a table that a number of writers fill. */
-    public List<String> declare(
+    /** The same, for a keyed table that a number of writers fill. */
+    public List<String> declareKeyed(String name, Path folder, String columns, int writers) {
+        return declare(name, folder, columns, null, true, writers, Rule.NONE);
+    }
+
+    private List<String> declare(
             String name,
             Path folder,
             String columns,
             @Nullable String partition,
             boolean keyed,
-            int writers) {
+            int writers,
+            Rule rule) {
+        List<String> properties = new ArrayList<>(rule.properties(this));
+        properties.add(options(folder, keyed, writers));
         String catalog =
                 switch (this) {
                     case DELTAJ -> "'type' = 'deltaj', 'warehouse' = '%s'";
@@ -71,10 +86,10 @@ public enum Engine {
                 "CREATE TABLE IF NOT EXISTS %s.db.t (%s%s) %s WITH (%s)"
                         .formatted(
                                 name,
-                                columns,
+                                rule.tableColumns(columns),
                                 keyed ? ", PRIMARY KEY (id) NOT ENFORCED" : "",
                                 partition == null ? "" : "PARTITIONED BY (" + partition + ")",
-                                options(folder, keyed, writers)));
+                                String.join(", ", properties)));
     }
 
     /** Returns the table property with which the system writes files of changes, if it can. */

@@ -11,7 +11,7 @@ import java.util.UUID;
 
 /**
  * One system's part in one scenario. Every round starts from the same files, and so do scenarios
- * with the same preload.
+ * with the same preload and rule.
  */
 final class Trial {
     private final Scenario scenario;
@@ -25,7 +25,7 @@ final class Trial {
         this.engine = engine;
         this.worker = worker;
         this.table = folder.resolve(engine + "/table");
-        String preload = String.valueOf(scenario.preload());
+        String preload = scenario.rule() + " " + scenario.preload();
         this.origin =
                 folder.resolve(engine + "/" + UUID.nameUUIDFromBytes(preload.getBytes(UTF_8)));
         if (scenario.preload() != null && !Files.exists(origin)) {
@@ -57,26 +57,9 @@ final class Trial {
     }
 
     void round(boolean first, List<String> checksums, Report report) throws IOException {
-        WorkFolders.delete(table);
-        if (scenario.keyed()) {
-            WorkFolders.copy(origin, table);
-        }
-        long before = WorkFolders.size(Files.createDirectories(table));
-        List<String> declared = declare("t", table);
-        Run write;
-        if (scenario.input() == null) {
-            List<String> both = new ArrayList<>(declared);
-            both.addAll(declare("o", origin));
-            write = worker.run("batch", join(both, "INSERT INTO t.db.t SELECT * FROM o.db.t"));
-        } else {
-            write =
-                    worker.run(
-                            "streaming",
-                            join(
-                                    declared,
-                                    source(scenario, scenario.input()),
-                                    "INSERT INTO t.db.t SELECT * FROM input"));
-        }
+        reset();
+        long before = WorkFolders.size(table);
+        Run write = write("");
         report.add(scenario.write(), engine, write, WorkFolders.size(table) - before);
 
         for (int i = 0; i < checksums.size(); i++) {
@@ -85,20 +68,56 @@ final class Trial {
             if (!first && engine != Engine.DELTAJ && scenario.keyed() && query.work() == null) {
                 continue;
             }
-            Run read = read(worker, declared, query, "t.db.t");
-            if (!read.checksum().equals(checksums.get(i))) {
-                throw new IllegalStateException(
-                        "%s read %s in '%s', not %s"
-                                .formatted(
-                                        engine.title,
-                                        read.checksum(),
-                                        scenario.id(),
-                                        checksums.get(i)));
-            }
+            Run read = check(query, checksums.get(i));
             if (query.work() != null) {
                 report.add(query.work(), engine, read, 0);
             }
         }
+    }
+
+    /** Brings back the table as it is before the clock starts. */
+    void reset() throws IOException {
+        WorkFolders.delete(table);
+        if (scenario.keyed()) {
+            WorkFolders.copy(origin, table);
+        }
+        Files.createDirectories(table);
+    }
+
+    /** Runs the timed statement, with a hint on its target. */
+    Run write(String hint) throws IOException {
+        List<String> declared = new ArrayList<>(declare("t", table));
+        if (scenario.input() == null) {
+            declared.addAll(declare("o", origin));
+            return worker.run("batch", join(declared, insertion(hint, "SELECT * FROM o.db.t")));
+        }
+        return worker.run(
+                "streaming",
+                join(
+                        declared,
+                        source(scenario, scenario.input()),
+                        insertion(hint, "SELECT * FROM input")));
+    }
+
+    void insert(String hint, String values) throws IOException {
+        worker.run("streaming", join(declare("t", table), insertion(hint, values)));
+    }
+
+    /** Throws unless every query of the table has its checksum. */
+    void check(List<String> checksums) throws IOException {
+        for (int i = 0; i < checksums.size(); i++) {
+            check(scenario.queries().get(i), checksums.get(i));
+        }
+    }
+
+    private Run check(Scenario.Query query, String checksum) throws IOException {
+        Run read = read(worker, declare("t", table), query, "t.db.t");
+        if (!read.checksum().equals(checksum)) {
+            throw new IllegalStateException(
+                    "%s read %s in '%s', not %s"
+                            .formatted(engine.title, read.checksum(), scenario.id(), checksum));
+        }
+        return read;
     }
 
     void deleteTable() throws IOException {
@@ -119,8 +138,11 @@ final class Trial {
     }
 
     private List<String> declare(String name, Path folder) {
-        return engine.declare(
-                name, folder, scenario.columns(), scenario.partition(), scenario.keyed());
+        return engine.declare(name, folder, scenario);
+    }
+
+    private static String insertion(String hint, String query) {
+        return "INSERT INTO t.db.t " + hint + " " + query;
     }
 
     private static String source(Scenario scenario, String options) {

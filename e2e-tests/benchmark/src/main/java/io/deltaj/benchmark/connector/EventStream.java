@@ -35,7 +35,15 @@ public record EventStream(
         /** New revisions of random keys. */
         UPSERTS,
         /** What a table of flat events must hold after the upserts. */
-        UPSERTED
+        UPSERTED,
+        /** Upserts whose revisions, and so their times, come in no order. */
+        SHUFFLED,
+        /** What the table must hold after those: the greatest revision of each key. */
+        NEWEST,
+        /** Upserts that each carry one part of the columns. */
+        PARTIAL,
+        /** What the table must hold after those: the last revision of each part of each key. */
+        MERGED
     }
 
     public static EventStream flat(long rows) {
@@ -58,6 +66,14 @@ public record EventStream(
         return new EventStream(kind, rows, keys, recent, commits, firstRevision, true);
     }
 
+    public EventStream shuffled() {
+        return new EventStream(Kind.SHUFFLED, rows, keys, recent, commits, firstRevision, uuids);
+    }
+
+    public EventStream partial() {
+        return new EventStream(Kind.PARTIAL, rows, keys, recent, commits, firstRevision, uuids);
+    }
+
     /** Returns these upserts with other keys and revisions than the given ones have. */
     public EventStream after(EventStream other) {
         return new EventStream(
@@ -72,7 +88,13 @@ public record EventStream(
 
     /** Returns the table after these upserts, in the order of its keys. */
     public EventStream outcome() {
-        return new EventStream(Kind.UPSERTED, rows, keys, recent, 1, firstRevision, uuids);
+        Kind outcome =
+                switch (kind) {
+                    case SHUFFLED -> Kind.NEWEST;
+                    case PARTIAL -> Kind.MERGED;
+                    default -> Kind.UPSERTED;
+                };
+        return new EventStream(outcome, rows, keys, recent, 1, firstRevision, uuids);
     }
 
     /** Returns the WITH clause of a table of these events. */
@@ -94,7 +116,10 @@ public record EventStream(
     }
 
     long length() {
-        return kind == Kind.UPSERTED ? keys : rows;
+        return switch (kind) {
+            case UPSERTED, NEWEST, MERGED -> keys;
+            case FLAT, NESTED, UPSERTS, SHUFFLED, PARTIAL -> rows;
+        };
     }
 
     /** Returns the rows by their number. */
@@ -108,6 +133,16 @@ public record EventStream(
             case UPSERTED -> {
                 int[] revisions = lastRevisions();
                 yield key -> row(events, key, key < older ? 0 : revisions[(int) (key - older)]);
+            }
+            case SHUFFLED -> i -> row(events, key(i), shuffledRevision(i));
+            case NEWEST -> {
+                int[] revisions = greatestRevisions();
+                yield key -> row(events, key, revisions[(int) key]);
+            }
+            case PARTIAL -> i -> events.part(key(i), firstRevision + i, part(i));
+            case MERGED -> {
+                int[][] revisions = lastRevisionsByPart();
+                yield key -> events.ofParts(key, part -> revisions[part][(int) key]);
             }
         };
     }
@@ -125,6 +160,35 @@ public record EventStream(
     public boolean writes(long key, long revision) {
         long i = revision - firstRevision;
         return i >= 0 && i < rows && key(i) == key;
+    }
+
+    private int[] greatestRevisions() {
+        int[] revisions = new int[Math.toIntExact(keys)];
+        for (long i = 0; i < rows; i++) {
+            int key = (int) key(i);
+            revisions[key] = Math.max(revisions[key], Math.toIntExact(shuffledRevision(i)));
+        }
+        return revisions;
+    }
+
+    private int[][] lastRevisionsByPart() {
+        int[][] revisions = new int[Events.PARTS][Math.toIntExact(keys)];
+        for (long i = 0; i < rows; i++) {
+            revisions[part(i)][(int) key(i)] = Math.toIntExact(firstRevision + i);
+        }
+        return revisions;
+    }
+
+    /**
+     * A quarter are negative, and so older than the loaded row. Two upserts that tie are the same
+     * row, so the outcome does not depend on how a system breaks ties.
+     */
+    private long shuffledRevision(long upsert) {
+        return Math.floorMod(Events.mix(firstRevision + upsert), rows) - rows / 4;
+    }
+
+    private int part(long upsert) {
+        return Math.floorMod(Events.mix(firstRevision + upsert), Events.PARTS);
     }
 
     private long key(long upsert) {

@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.IntUnaryOperator;
 
 /** Makes the row of a key at a revision, always the same one. A row is valid until the next. */
 public final class Events {
@@ -27,6 +28,10 @@ public final class Events {
     public static final String NESTED_COLUMNS =
             "id BIGINT, visitor ROW<id BIGINT, country STRING, place ROW<lat DOUBLE, lon DOUBLE>>, tags ARRAY<STRING>, counts MAP<STRING, BIGINT>, url STRING, price DECIMAL(12, 2), ts TIMESTAMP(6)";
 
+    /** Into how many parts the flat columns between the key and the time are divided. */
+    static final int PARTS = 3;
+
+    private static final int[][] COLUMNS_OF_PART = {{1, 2, 3}, {4, 5}, {6, 7}};
     private static final StringData[] COUNTRIES =
             words("AR BR CA CN DE ES FR GB ID IN IT JP KR MX NG US");
     private static final StringData[] KINDS =
@@ -43,6 +48,7 @@ public final class Events {
                     new GenericMapData(Map.of(KINDS[3], 1L, KINDS[4], 2L, KINDS[5], 9000L)));
 
     private final GenericRowData flat = new GenericRowData(9);
+    private final GenericRowData parts = new GenericRowData(9);
     private final GenericRowData nested = new GenericRowData(7);
 
     /** Scrambles a number with the finalizer of SplitMix64. */
@@ -73,6 +79,35 @@ public final class Events {
         UUID uuid = new UUID(mix(key + 1), mix(~key));
         flat.setField(0, StringData.fromBytes(uuid.toString().getBytes(US_ASCII)));
         return flat;
+    }
+
+    /** Returns the flat row's key, its time and one of its parts. The rest is null. */
+    RowData part(long key, long revision, int part) {
+        flat(key, revision);
+        for (int other = 0; other < PARTS; other++) {
+            if (other != part) {
+                for (int column : COLUMNS_OF_PART[other]) {
+                    flat.setField(column, null);
+                }
+            }
+        }
+        return flat;
+    }
+
+    /** Returns the row that has each part from a revision of its own, and the latest one's time. */
+    RowData ofParts(long key, IntUnaryOperator revisionOfPart) {
+        int latest = 0;
+        for (int part = 0; part < PARTS; part++) {
+            int revision = revisionOfPart.applyAsInt(part);
+            latest = Math.max(latest, revision);
+            flat(key, revision);
+            for (int column : COLUMNS_OF_PART[part]) {
+                parts.setField(column, flat.getField(column));
+            }
+        }
+        parts.setField(0, key);
+        parts.setField(8, time(key + latest));
+        return parts;
     }
 
     /** Returns the revision of the flat row that has this key and time. */

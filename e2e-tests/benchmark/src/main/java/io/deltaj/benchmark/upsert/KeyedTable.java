@@ -121,8 +121,7 @@ final class KeyedTable {
     }
 
     private List<String> statements(String... more) {
-        List<String> all =
-                new ArrayList<>(engine.declare("t", warehouse, columns, null, true, writers));
+        List<String> all = new ArrayList<>(engine.declareKeyed("t", warehouse, columns, writers));
         all.addAll(List.of(more));
         return all;
     }

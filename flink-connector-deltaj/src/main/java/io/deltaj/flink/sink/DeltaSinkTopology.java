@@ -62,6 +62,7 @@ final class DeltaSinkTopology extends DeltaSink
 
     @Override
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> input) {
+        PlannerSteps.adapt(spec.options(), input);
         SinkAwareChangelog.checkInputOf(spec.table().toString(), input.getTransformation());
         RowType type =
                 checksStreamType

@@ -60,7 +60,7 @@ public interface SinkAwareChangelog {
     }
 
     /** Matches by class name: Flink has several materializers, and one is new in 2.3. */
-    private static boolean isMaterializer(Transformation<?> step) {
+    static boolean isMaterializer(Transformation<?> step) {
         return step instanceof OneInputTransformation<?, ?> operator
                 && operator.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
                 && factory.getOperator()
@@ -72,6 +72,8 @@ public interface SinkAwareChangelog {
     /** A keyed operator, such as an aggregate or a rank, retracts only rows that it has emitted. */
     private static boolean retractsOnlyItsOwnRows(Transformation<?> step) {
         return step instanceof OneInputTransformation<?, ?> operator
-                && operator.getStateKeySelector() != null;
+                && operator.getStateKeySelector() != null
+                && !(operator.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
+                        && factory.getOperator() instanceof BypassedMaterializer);
     }
 }

@@ -4,6 +4,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
+import io.deltaj.flink.sink.RuleOptions;
 import io.deltaj.flink.sink.rowlevel.WholeFileDeletion;
 import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.flink.table.schema.SqlTable;
@@ -32,6 +33,8 @@ import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
+
+import software.amazon.awssdk.core.interceptor.Context;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -104,7 +107,7 @@ public class DeltaTableSink
         }
         return declared.primaryKey().isEmpty() || requested.containsOnly(RowKind.INSERT)
                 ? ChangelogMode.insertOnly()
-                : ChangelogMode.upsert(onlyTheKeyIsRequired());
+                : ChangelogMode.upsert(takesKeyOnlyDeletes());
     }
 
     /** Whether the statement is known to leave the definition of an existing table as it is. */
@@ -113,10 +116,16 @@ public class DeltaTableSink
     }
 
     /**
-     * Whether deletes may hold just the key. Flink checks NOT NULL on deletes too, and fails on or
-     * drops a delete with a null in a required column.
+     * Whether deletes may hold just the key. To complete one, Flink drops it unless it has seen the
+     * key, so a merge rule asks for that only if it needs the order columns.
+     *
+     * <p>Without a rule, Flink's NOT NULL check would fail on such a delete, or drop it. The answer
+     * shapes the job, so it must not depend on 'sink.on-bad-row', which a restored job may change.
      */
-    private boolean onlyTheKeyIsRequired() {
+    private boolean takesKeyOnlyDeletes() {
+        if (RuleOptions.needsEveryChange(declared.options())) {
+            return !RuleOptions.isOrdered(declared.options());
+        }
         return declared.rowType().getFields().stream()
                 .filter(field -> !field.getType().isNullable())
                 .allMatch(field -> declared.primaryKey().columns().contains(field.getName()));

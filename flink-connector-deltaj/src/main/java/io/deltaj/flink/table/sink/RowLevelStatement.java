@@ -5,6 +5,7 @@ import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
+import io.deltaj.flink.sink.RuleOptions;
 import io.deltaj.flink.sink.rowlevel.RowLevelMode;
 import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.schema.TableConverter;
@@ -20,7 +21,9 @@ import org.apache.flink.table.types.utils.TypeConversions;
 
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -113,8 +116,11 @@ record RowLevelStatement(SqlTable declared, List<Column> assigned, RowLevelScans
             Constraints.checkTimeZone(
                     options.table().location(), read.getMetadata(), zone, read.getSchema().names());
         }
+        // A rejected new value would leave its row deleted, so a bad one must fail the statement.
+        Map<String, String> withoutRules = new HashMap<>(options.asMap());
+        withoutRules.keySet().removeAll(RuleOptions.KEYS);
         return DeltaSink.builder(options.table(), TypeMapping.toFlink(read.getSchema()))
-                .options(options.asMap())
+                .options(withoutRules)
                 .options(scans.propertiesOf(options))
                 .schemaEvolution(DeltaOptions.SchemaEvolution.NONE)
                 .autoCompact(false)

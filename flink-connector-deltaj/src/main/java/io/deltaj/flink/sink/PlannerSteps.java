@@ -1,0 +1,151 @@
+package io.deltaj.flink.sink;
+
+import io.deltaj.flink.data.read.BypassedMaterializer;
+import io.deltaj.flink.data.read.SinkAwareChangelog;
+import io.deltaj.flink.options.TableOptions;
+
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.api.transformations.UnionTransformation;
+import org.apache.flink.table.api.config.ExecutionConfigOptions;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.operators.sink.constraint.ConstraintEnforcer;
+import org.jspecify.annotations.Nullable;
+
+import java.lang.reflect.Field;
+import java.util.List;
+
+/**
+ * Keeps the operators that Flink's SQL planner puts before a sink from changing the outcome of the
+ * sink's rules. For a table with a key or another NOT NULL column, they are:
+ *
+ * <pre>
+ * query -> NOT NULL enforcer -> [shuffle -> upsert materializer] -> [timestamp inserter] -> sink
+ * </pre>
+ *
+ * <p>Flink has no setting for one sink that removes them, and a job without uids could not restore
+ * if it had. So they stay in the job, with their ids, and only what they do is changed.
+ */
+final class PlannerSteps {
+    private PlannerSteps() {}
+
+    /** Does nothing if the input does not come straight from the planner. */
+    static void adapt(TableOptions options, DataStream<RowData> input) {
+        Transformation<?> step = skip(input.getTransformation(), "StreamRecordTimestampInserter");
+        Transformation<?> materializer = null;
+        if (SinkAwareChangelog.isMaterializer(step)
+                || operatorOf(step) instanceof BypassedMaterializer) {
+            materializer = step;
+            step = skip(inputOf(step), "WatermarkTimestampAssigner");
+        }
+        while (step instanceof PartitionTransformation) {
+            step = inputOf(step);
+        }
+        if (!(operatorOf(step) instanceof ConstraintEnforcer enforcer)) {
+            return;
+        }
+        NullChecks.adapt(options, enforcer);
+        if (RuleOptions.needsEveryChange(options)) {
+            List<Transformation<?>> origins = originsOf(step);
+            ReadableConfig job = input.getExecutionEnvironment().getConfiguration();
+            origins.forEach(origin -> checkNormalizer(options, origin, job));
+            if (materializer != null) {
+                bypass(options, materializer, origins);
+            }
+        }
+    }
+
+    /** Returns the nearest steps upstream that do more than map or filter each row. */
+    private static List<Transformation<?>> originsOf(Transformation<?> step) {
+        boolean rowByRow =
+                step instanceof UnionTransformation
+                        || (step instanceof OneInputTransformation<?, ?> operator
+                                && operator.getStateKeySelector() == null);
+        return rowByRow
+                ? step.getInputs().stream().flatMap(input -> originsOf(input).stream()).toList()
+                : List.of(step);
+    }
+
+    /** ChangelogNormalize remembers each key's last row, and knows nothing of the sink's rule. */
+    private static void checkNormalizer(
+            TableOptions options, Transformation<?> step, ReadableConfig job) {
+        if (!step.getName().startsWith("ChangelogNormalize")) {
+            return;
+        }
+        if (isOperator(step, "KeyedMapBundleOperator")) {
+            throw options.invalid(
+                            "with mini-batches Flink passes on only the last of a key's changes, and the merge rule needs them all")
+                    .remedy(
+                            "Set '%s' = 'false'",
+                            ExecutionConfigOptions.TABLE_EXEC_MINIBATCH_ENABLED.key());
+        }
+        var duplicates = ExecutionConfigOptions.TABLE_EXEC_SOURCE_CDC_EVENTS_DUPLICATE;
+        if (RuleOptions.isOrdered(options) && job.get(duplicates)) {
+            throw options.invalid(
+                            "under '%s' Flink drops a delete that comes early, and gives any other the order of the row before it",
+                            duplicates.key())
+                    .remedy(
+                            "Set it to 'false': under 'sink.order-by' a repeated change is harmless");
+        }
+    }
+
+    /**
+     * The materializer drops the delete of a row that it has not seen, and turns an update into a
+     * delete and an insert. Changes that come straight from a source need none. After a join or an
+     * aggregate, a late retraction would delete a live row without it.
+     */
+    private static void bypass(
+            TableOptions options, Transformation<?> materializer, List<Transformation<?>> origins) {
+        if (isOperator(materializer, "WatermarkCompactingSinkMaterializer")) {
+            throw options.invalid("ON CONFLICT and the merge rule would both choose a key's row")
+                    .remedy("Write ON CONFLICT DO DEDUPLICATE, which leaves that to the rule");
+        }
+        for (Transformation<?> origin : origins) {
+            if (!origin.getInputs().isEmpty()) {
+                throw options.invalid(
+                                "Flink cannot tell that a key's changes leave %s in order, and its upsert materializer would hide some of them from the merge rule",
+                                origin.getName())
+                        .remedy(
+                                "Give the query the table's key, as with GROUP BY. If the changes do come in order, set '%s' = 'NONE'",
+                                ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE.key());
+            }
+        }
+        try {
+            Field operator = SimpleOperatorFactory.class.getDeclaredField("operator");
+            operator.setAccessible(true);
+            operator.set(
+                    ((OneInputTransformation<?, ?>) materializer).getOperatorFactory(),
+                    new BypassedMaterializer());
+        } catch (ReflectiveOperationException e) {
+            throw options.invalid("this Flink's upsert materializer cannot be bypassed: %s", e)
+                    .remedy(
+                            "Set '%s' = 'NONE'",
+                            ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE.key());
+        }
+    }
+
+    private static Transformation<?> skip(Transformation<?> step, String operator) {
+        return isOperator(step, operator) ? inputOf(step) : step;
+    }
+
+    /** Compares by name, because not every supported Flink has each of these classes. */
+    private static boolean isOperator(Transformation<?> step, String simpleName) {
+        Object operator = operatorOf(step);
+        return operator != null && operator.getClass().getSimpleName().equals(simpleName);
+    }
+
+    private static @Nullable Object operatorOf(Transformation<?> step) {
+        return step instanceof OneInputTransformation<?, ?> one
+                        && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
+                ? factory.getOperator()
+                : null;
+    }
+
+    private static Transformation<?> inputOf(Transformation<?> step) {
+        return step.getInputs().get(0);
+    }
+}

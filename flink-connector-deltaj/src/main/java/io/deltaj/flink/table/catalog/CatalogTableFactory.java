@@ -8,7 +8,9 @@ import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.sink.DeltaTableSink;
+import io.deltaj.flink.table.sink.RejectedRowsSink;
 import io.deltaj.flink.table.source.DeltaTableSource;
+import io.deltaj.flink.table.source.RejectedRowsSource;
 import io.deltaj.flink.table.statement.TimeTravelScans;
 import io.deltaj.storage.Location;
 
@@ -20,6 +22,8 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
+
+import software.amazon.awssdk.core.interceptor.Context;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -51,6 +55,9 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
         if (target instanceof ResolvedName.Changes changes) {
             table = changes.table();
             FlinkDefinitions.preferHintedStart(given);
+        } else if (target instanceof ResolvedName.Rejected rejected) {
+            return new RejectedRowsSource(
+                    declare(context, rejected.table(), given), rejected.owner());
         } else if (target instanceof ResolvedName.OfSystemTable system) {
             return system.table().source(context);
         } else if (target instanceof ResolvedName.Version version) {
@@ -76,6 +83,8 @@ final class CatalogTableFactory implements DynamicTableSourceFactory, DynamicTab
             table = CreateTableStatement.locate(directory, path);
         } else if (target instanceof ResolvedName.Current current) {
             table = current.table();
+        } else if (target instanceof ResolvedName.Rejected rejected) {
+            return new RejectedRowsSink(declare(context, rejected.table(), given));
         } else {
             throw DeltaCatalog.readOnly(path);
         }

@@ -3,6 +3,7 @@ package io.deltaj.flink.table.catalog;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.RejectsName;
 import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.procedure.ProcedureRegistry;
 import io.deltaj.flink.table.schema.CatalogTableWithOrigin;
@@ -10,6 +11,7 @@ import io.deltaj.flink.table.schema.SqlSession;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.schema.WithClause;
+import io.deltaj.flink.table.sink.RejectedRowsSink;
 import io.deltaj.flink.table.statement.CopiedPaths;
 import io.deltaj.flink.table.statement.CreateAsTargets;
 import io.deltaj.flink.table.statement.RunningStatement;
@@ -226,21 +228,34 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
                     table, table.open().getSnapshotForVersionAsOf(past.version()));
         } else if (target instanceof ResolvedName.Changes changes) {
             return FlinkDefinitions.changes(changes.table());
+        } else if (target instanceof ResolvedName.Rejected rejected) {
+            return FlinkDefinitions.rejected(rejected.table());
         } else if (target instanceof ResolvedName.OfSystemTable system) {
             return system.table().definition();
         }
-        return FlinkDefinitions.current(((ResolvedName.Current) target).table());
+        CatalogTable current = FlinkDefinitions.current(((ResolvedName.Current) target).table());
+        return RunningStatement.isCheckingInsertColumns()
+                ? TableConverter.withOptionalColumns(current)
+                : current;
     }
 
     @Override
     public CatalogBaseTable getTable(ObjectPath path, long millis) throws TableNotExistException {
         TimeTravelScans.onLookup();
-        if (!(find(path) instanceof ResolvedName.Current current)) {
+        ResolvedName target = find(path);
+        TableRef table;
+        if (target instanceof ResolvedName.Current current) {
+            table = current.table();
+        } else if (target instanceof ResolvedName.Rejected rejected) {
+            table = rejected.table();
+            if (!RejectsName.exists(table)) {
+                return handOut(FlinkDefinitions.rejected(table));
+            }
+        } else {
             throw new CatalogException(
                     "FOR SYSTEM_TIME AS OF cannot be applied to %s. Name the table without its suffix."
                             .formatted(path));
         }
-        TableRef table = current.table();
         Snapshot then = table.open().snapshotAt(Instant.ofEpochMilli(millis));
         return handOut(FlinkDefinitions.past(table, then));
     }
@@ -391,8 +406,11 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
         if (ifExists && !tableExists(path)) {
             return Optional.empty();
         }
-        if (find(path) instanceof ResolvedName.Current current) {
+        ResolvedName target = find(path);
+        if (target instanceof ResolvedName.Current current) {
             return Optional.of(current.table());
+        } else if (target instanceof ResolvedName.Rejected rejected) {
+            throw RejectedRowsSink.refusal(rejected.table());
         }
         throw readOnly(path);
     }

@@ -4,6 +4,8 @@ import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sink.reject.RejectsTable;
+import io.deltaj.flink.table.directory.RejectsName;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.Snapshot;
 
@@ -26,6 +28,12 @@ final class FlinkDefinitions {
 
     static CatalogTable current(TableRef table) {
         return of(table, table.open().snapshot());
+    }
+
+    static CatalogTable rejected(TableRef rejects) {
+        return RejectsName.exists(rejects)
+                ? current(rejects)
+                : TableConverter.toFlink(rejects.location(), RejectsTable.definition());
     }
 
     /**

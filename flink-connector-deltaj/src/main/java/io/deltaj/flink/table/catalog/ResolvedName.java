@@ -1,6 +1,7 @@
 package io.deltaj.flink.table.catalog;
 
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.RejectsName;
 import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.system.SystemTable;
 
@@ -23,6 +24,13 @@ sealed interface ResolvedName {
     /** {@code t$changes}. */
     record Changes(TableRef table) implements ResolvedName {}
 
+    /** {@code t$rejected}. */
+    record Rejected(TableRef owner) implements ResolvedName {
+        TableRef table() {
+            return RejectsName.of(owner);
+        }
+    }
+
     /** {@code t$history} and the like, and the tables of {@code sys}. */
     record OfSystemTable(SystemTable table) implements ResolvedName {}
 
@@ -34,15 +42,21 @@ sealed interface ResolvedName {
         if (plain.isPresent()) {
             return plain.map(Current::new);
         }
+        Optional<TableRef> owner = directory.findOwnerOf(database, path.getObjectName());
+        if (owner.isPresent()) {
+            return owner.map(Rejected::new);
+        }
         Optional<SystemTable> system = SystemTable.find(directory, path);
         if (system.isPresent() || !name.matches()) {
             return system.map(OfSystemTable::new);
         }
-        Optional<TableRef> table = directory.find(database, name.group(1));
+        Optional<TableRef> table = directory.findWithLog(database, name.group(1));
         if (name.group(2) != null) {
             return table.map(found -> new Version(found, Long.parseLong(name.group(2))));
         }
-        return name.group(3).equals("changes") ? table.map(Changes::new) : Optional.empty();
+        return name.group(3).equalsIgnoreCase("changes")
+                ? table.map(Changes::new)
+                : Optional.empty();
     }
 
     /** Whether a new table of this name would hide a version or a system table of another. */

@@ -1,5 +1,6 @@
 package io.deltaj.flink.table.catalog;
 
+import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
@@ -51,6 +52,11 @@ final class TemporaryTables {
         CatalogTable stored = TableConverter.toFlink(table.location(), snapshot.getMetadata());
         Map<String, String> all = new HashMap<>(stored.getOptions());
         all.putAll(declared.getOptions());
-        return new CatalogTableWithOrigin(stored.copy(all), TableOrigin.DDL, storage);
+        CatalogTable complete = stored.copy(all);
+        // Flink keeps this definition, and checks the column list of an INSERT against it.
+        if (WithClause.parse(all).get(DeltaOptions.SINK_MERGE) == DeltaOptions.Merge.PARTIAL) {
+            complete = TableConverter.withOptionalColumns(complete);
+        }
+        return new CatalogTableWithOrigin(complete, TableOrigin.DDL, storage);
     }
 }

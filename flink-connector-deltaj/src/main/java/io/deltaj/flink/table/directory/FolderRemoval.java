@@ -5,6 +5,7 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.ForeignFileGuard;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.storage.FileStatus;
@@ -38,7 +39,10 @@ final class FolderRemoval {
         this.storage = new TableRef(null, root, storageSettings).storage();
     }
 
-    /** Deletes the folders of tables, but spares any other Delta table that lies within one. */
+    /**
+     * Deletes the folders of tables with their rejects, but spares any other Delta table within
+     * one.
+     */
     void removeTables(List<Location> tables) {
         tables.forEach(this::refuseForeignFiles);
         tables.forEach(this::remove);
@@ -96,7 +100,7 @@ final class FolderRemoval {
             if (isLink(folder)) {
                 storage.delete(List.of(folder));
             } else {
-                removeTree(folder);
+                removeTree(folder, folder.child(RejectsTable.DIRECTORY));
             }
         } catch (IOException | UncheckedIOException e) {
             throw new DeltaException(
@@ -141,7 +145,7 @@ final class FolderRemoval {
     /**
      * Deletes the log last, so that an interrupted DROP leaves a table that can be dropped again.
      */
-    private void removeTree(Location folder) throws IOException {
+    private void removeTree(Location folder, Location rejects) throws IOException {
         List<Location> batch = new ArrayList<>();
         FileStatus log = null;
         try (CloseableIterator<FileStatus> children = storage.list(folder, "")) {
@@ -151,8 +155,9 @@ final class FolderRemoval {
                     log = child;
                 } else if (!child.isDirectory()) {
                     batch.add(child.location());
-                } else if (!storage.isDirectory(child.location().child(LogPaths.DIRECTORY))) {
-                    removeTree(child.location());
+                } else if (child.location().equals(rejects)
+                        || !storage.isDirectory(child.location().child(LogPaths.DIRECTORY))) {
+                    removeTree(child.location(), rejects);
                 }
                 if (batch.size() == BATCH_SIZE) {
                     storage.delete(batch);
@@ -162,7 +167,7 @@ final class FolderRemoval {
         }
         storage.delete(batch);
         if (log != null && log.isDirectory()) {
-            removeTree(log.location());
+            removeTree(log.location(), rejects);
         } else if (log != null) {
             storage.delete(List.of(log.location()));
         }

@@ -106,6 +106,21 @@ public interface TableDirectory extends Serializable {
         return isReserved(database) ? Optional.empty() : findInDatabase(database, name);
     }
 
+    /** Like {@link #find}, and also finds {@code t$rejected} once that has a log. */
+    default Optional<TableRef> findWithLog(String database, String name) {
+        return find(database, name)
+                .or(
+                        () ->
+                                findOwnerOf(database, name)
+                                        .map(RejectsName::of)
+                                        .filter(RejectsName::exists));
+    }
+
+    /** Finds {@code t}, given the name {@code t$rejected}. */
+    default Optional<TableRef> findOwnerOf(String database, String name) {
+        return RejectsName.ownerOf(name).flatMap(owner -> find(database, owner));
+    }
+
     /** Returns a table where it is, or where it would be created. */
     default TableRef locate(String database, String name) {
         return database.equals(PATH_DATABASE)

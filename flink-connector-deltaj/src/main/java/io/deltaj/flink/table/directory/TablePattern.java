@@ -44,7 +44,8 @@ public record TablePattern(String text, @Nullable String database, @Nullable Str
     }
 
     /**
-     * Returns the matching tables, ordered by name.
+     * Returns the matching tables, ordered by name. Only its own name matches {@code t$rejected},
+     * which may have no log yet.
      *
      * @throws IllegalArgumentException if it names a database or a table that does not exist
      */
@@ -53,6 +54,7 @@ public record TablePattern(String text, @Nullable String database, @Nullable Str
             return List.of(
                     directory
                             .find(database, table)
+                            .or(() -> directory.findOwnerOf(database, table).map(RejectsName::of))
                             .orElseThrow(() -> missing(directory, "table", text)));
         }
         if (database != null && !directory.hasDatabase(database)) {
@@ -61,6 +63,9 @@ public record TablePattern(String text, @Nullable String database, @Nullable Str
         List<TableRef> found = new ArrayList<>();
         for (String each : database == null ? directory.databases() : List.of(database)) {
             found.addAll(directory.tables(each, name -> table == null || name.equals(table)));
+            if (table != null) {
+                directory.findOwnerOf(each, table).map(RejectsName::of).ifPresent(found::add);
+            }
         }
         return found;
     }

@@ -3,10 +3,12 @@ package io.deltaj.flink.table.procedure;
 import static io.deltaj.flink.table.procedure.ProcedureRunner.ERROR;
 import static io.deltaj.flink.table.procedure.ProcedureRunner.NAMES;
 
+import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.maintenance.optimize.Optimize;
 import io.deltaj.flink.maintenance.optimize.OptimizeResult;
 import io.deltaj.flink.maintenance.vacuum.Vacuum;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult;
+import io.deltaj.flink.table.directory.RejectsName;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -56,10 +58,13 @@ public final class MaintainProcedure implements Procedure {
         boolean forced = Boolean.TRUE.equals(force);
         boolean optimizes = !Boolean.FALSE.equals(optimize);
         boolean vacuums = !Boolean.FALSE.equals(vacuum);
-        return runner.forEach(
+        return runner.forEachAndRejects(
                 tableName,
                 RESULT,
-                table -> {
+                named -> {
+                    DeltaMaintenance table = DeltaMaintenance.forTable(named);
+                    // The order is meant for the table's columns, which its rejects do not have.
+                    String order = RejectsName.is(named) ? null : zOrderBy;
                     Vacuum vacuumer =
                             VacuumProcedure.prepare(table, retention, forced).dryRun(isDryRun);
                     if (vacuums) {
@@ -72,8 +77,7 @@ public final class MaintainProcedure implements Procedure {
                     List<OptimizeResult> optimized = new ArrayList<>();
                     List<VacuumResult> vacuumed = new ArrayList<>();
                     if (optimizes) {
-                        optimized.add(
-                                optimizer.zOrderBy(zOrderBy).dryRun(isDryRun).run(environment));
+                        optimized.add(optimizer.zOrderBy(order).dryRun(isDryRun).run(environment));
                     }
                     if (vacuums) {
                         vacuumed.add(vacuumer.run(environment));

@@ -3,9 +3,11 @@ package io.deltaj.flink.table.procedure;
 import com.google.errorprone.annotations.FormatMethod;
 import com.google.errorprone.annotations.FormatString;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.RejectsName;
 import io.deltaj.flink.table.directory.TableDirectory;
 import io.deltaj.flink.table.directory.TablePattern;
 
@@ -26,6 +28,7 @@ import org.slf4j.LoggerFactory;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Runs a procedure on the tables that its {@code table_name} stands for. */
 record ProcedureRunner(TableDirectory directory, String defaultDatabase, ReadableConfig session) {
@@ -77,7 +80,46 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
             FunctionWithException<DeltaMaintenance, Row, Exception> action)
             throws Exception {
         String pattern = requiredName(tableName);
+        return run(
+                pattern,
+                resolve(pattern),
+                fields,
+                table -> action.apply(DeltaMaintenance.forTable(table)));
+    }
+
+    /**
+     * Like {@link #forEach}, but a wildcard also covers the tables' rejects. No listing shows
+     * those, so nothing else would remind a user to remove the deleted ones from storage.
+     */
+    Row[] forEachAndRejects(
+            @Nullable String tableName,
+            String fields,
+            FunctionWithException<TableRef, Row, Exception> action)
+            throws Exception {
+        String pattern = requiredName(tableName);
         List<TableRef> tables = resolve(pattern);
+        if (parse(pattern).isWildcard()) {
+            tables = tables.stream().flatMap(ProcedureRunner::withRejects).toList();
+        }
+        return run(pattern, tables, fields, action);
+    }
+
+    private static Stream<TableRef> withRejects(TableRef table) {
+        TableRef rejects = RejectsName.of(table);
+        try {
+            return RejectsName.exists(rejects) ? Stream.of(table, rejects) : Stream.of(table);
+        } catch (DeltaException unreadable) {
+            // The table's own row reports that its folder cannot be read.
+            return Stream.of(table);
+        }
+    }
+
+    private Row[] run(
+            String pattern,
+            List<TableRef> tables,
+            String fields,
+            FunctionWithException<TableRef, Row, Exception> action)
+            throws Exception {
         boolean wildcard = parse(pattern).isWildcard();
         Row[] rows = new Row[tables.size()];
         for (int i = 0; i < rows.length; i++) {
@@ -91,7 +133,9 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
             Row result = ResultRows.blank(fields);
             Row error = new Row(1);
             try {
-                result = action.apply(DeltaMaintenance.forTable(table));
+                if (!RejectsName.is(table) || RejectsName.exists(table)) {
+                    result = action.apply(table);
+                }
             } catch (Exception e) {
                 if (!wildcard
                         || e instanceof InterruptedException

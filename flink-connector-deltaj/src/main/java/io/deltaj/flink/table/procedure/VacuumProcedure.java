@@ -47,12 +47,12 @@ public final class VacuumProcedure implements Procedure {
         boolean isDryRun = ProcedureRunner.required(tableName, dryRun, "dry_run");
         Duration retention = retention(tableName, retainHours);
         boolean forced = Boolean.TRUE.equals(force);
-        return runner.forEach(
+        return runner.forEachAndRejects(
                 tableName,
                 RESULT,
                 table -> {
                     VacuumResult result =
-                            prepare(table, retention, forced)
+                            prepare(DeltaMaintenance.forTable(table), retention, forced)
                                     .dryRun(isDryRun)
                                     .run(runner.environment(context));
                     return Row.join(

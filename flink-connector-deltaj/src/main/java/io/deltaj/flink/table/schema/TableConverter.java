@@ -26,6 +26,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +60,39 @@ public final class TableConverter {
                 .partitionKeys(partitionKeys)
                 .comment(table.description())
                 .options(options)
+                .build();
+    }
+
+    /**
+     * Drops NOT NULL from the columns outside the key, so that Flink lets an INSERT leave them out.
+     * The sink refuses that unless the column gets a default, a generated or a stored value.
+     */
+    public static CatalogTable withOptionalColumns(CatalogTable table) {
+        Schema schema = table.getUnresolvedSchema();
+        List<String> key =
+                schema.getPrimaryKey()
+                        .map(Schema.UnresolvedPrimaryKey::getColumnNames)
+                        .orElse(List.of());
+        List<Schema.UnresolvedColumn> columns = new ArrayList<>(schema.getColumns());
+        columns.replaceAll(
+                column ->
+                        column instanceof Schema.UnresolvedPhysicalColumn physical
+                                        && !key.contains(column.getName())
+                                ? new Schema.UnresolvedPhysicalColumn(
+                                        column.getName(),
+                                        physical.getDataType().nullable(),
+                                        column.getComment().orElse(null))
+                                : column);
+        return CatalogTable.newBuilder()
+                .schema(
+                        new Schema(
+                                columns,
+                                schema.getWatermarkSpecs(),
+                                schema.getPrimaryKey().orElse(null),
+                                schema.getIndexes()))
+                .partitionKeys(table.getPartitionKeys())
+                .comment(table.getComment())
+                .options(table.getOptions())
                 .build();
     }
 

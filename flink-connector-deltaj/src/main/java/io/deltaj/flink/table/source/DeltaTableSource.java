@@ -288,6 +288,15 @@ public class DeltaTableSource
                 DeltaLookupFunction.of(table, columns.all(), context.getKeys(), filters.all()));
     }
 
+    /** Returns the type of the rows, with the pushed projection. */
+    protected final RowType producedType() {
+        return new RowType(
+                false,
+                columns.all().stream()
+                        .map(column -> new RowType.RowField(column.name(), column.type()))
+                        .toList());
+    }
+
     private DeltaSource build() {
         if (rowLevelScans != null) {
             rowLevelScans.noteFilter(options, filters.all());

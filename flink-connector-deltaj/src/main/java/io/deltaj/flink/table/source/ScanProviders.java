@@ -73,6 +73,24 @@ final class ScanProviders {
         }
     }
 
+    /** The scan of a table that has no log yet. */
+    record Empty(RowType type) implements DataStreamScanProvider {
+        @Override
+        public DataStream<RowData> produceDataStream(
+                ProviderContext context, StreamExecutionEnvironment environment) {
+            return environment
+                    .fromSequence(0, 0)
+                    .setParallelism(1)
+                    .<RowData>flatMap((unused, rows) -> {}, InternalTypeInfo.of(type))
+                    .setParallelism(1);
+        }
+
+        @Override
+        public boolean isBounded() {
+            return true;
+        }
+    }
+
     /** The one row of a local aggregate whose every field is {@code COUNT(*)}. */
     record Count(long rows, DeltaSource counted, RowType type) implements DataStreamScanProvider {
         @Override

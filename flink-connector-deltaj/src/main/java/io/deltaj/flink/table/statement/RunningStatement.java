@@ -82,6 +82,15 @@ public final class RunningStatement {
         return isCalledBy(".catalog.DatabaseCalciteSchema");
     }
 
+    /**
+     * Whether Flink looks up the target of an INSERT only to check the statement's column list. The
+     * same step validates the query, whose tables it looks up through Calcite's validator.
+     */
+    public static boolean isCheckingInsertColumns() {
+        return hasFrame(frame -> frame.getClassName().contains(".calcite.PreValidateReWriter"))
+                && !isCalledBy(".validate.SqlValidatorImpl");
+    }
+
     /** Whether Flink turns a validated query into a logical plan. */
     static boolean isConvertingQuery() {
         return isCalledBy(".sql2rel.SqlToRelConverter");

@@ -59,6 +59,11 @@ public final class HelpRows {
                         "db.`t$changes` /*+ OPTIONS('scan.start-version' = '1') */"));
         rows.add(
                 table(
+                        "t$rejected",
+                        "The rows that 'sink.on-bad-row' = 'reject' kept out of the table",
+                        "db.`t$rejected`"));
+        rows.add(
+                table(
                         "sys.table_sizes",
                         "t$size of every table",
                         "sys.table_sizes WHERE database_name = 'db'"));

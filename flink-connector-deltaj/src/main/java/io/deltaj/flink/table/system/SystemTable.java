@@ -61,7 +61,7 @@ public final class SystemTable {
         return kind.isEmpty()
                 ? Optional.empty()
                 : directory
-                        .find(database, name.substring(0, dollar))
+                        .findWithLog(database, name.substring(0, dollar))
                         .map(table -> new SystemTableContent.OfTable(table, kind.get()));
     }
 

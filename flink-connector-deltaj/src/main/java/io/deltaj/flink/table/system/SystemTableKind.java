@@ -62,7 +62,9 @@ enum SystemTableKind {
     }
 
     static Optional<SystemTableKind> withSuffix(String suffix) {
-        return Arrays.stream(values()).filter(kind -> kind.suffix().equals(suffix)).findFirst();
+        return Arrays.stream(values())
+                .filter(kind -> kind.suffix().equalsIgnoreCase(suffix))
+                .findFirst();
     }
 
     String suffix() {

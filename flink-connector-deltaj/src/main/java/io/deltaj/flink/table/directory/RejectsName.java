@@ -1,0 +1,46 @@
+package io.deltaj.flink.table.directory;
+
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sink.reject.RejectsTable;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.catalog.ObjectPath;
+
+import java.util.Optional;
+
+/** The name {@code t$rejected}, under which a catalog shows the rows that a table refused. */
+@Internal
+public final class RejectsName {
+    private static final String SUFFIX = "$rejected";
+
+    private RejectsName() {}
+
+    /** Returns {@code t} for {@code t$rejected}, with the suffix in any letter case. */
+    public static Optional<String> ownerOf(String name) {
+        int end = name.length() - SUFFIX.length();
+        return name.regionMatches(true, end, SUFFIX, 0, SUFFIX.length())
+                ? Optional.of(name.substring(0, end)).filter(owner -> !owner.isBlank())
+                : Optional.empty();
+    }
+
+    /** Refers to the rejects of a directory's table. They need not have a log yet. */
+    public static TableRef of(TableRef owner) {
+        ObjectPath name = TableDirectory.nameOf(owner);
+        return new TableRef(
+                new ObjectPath(name.getDatabaseName(), name.getObjectName() + SUFFIX),
+                RejectsTable.of(owner).location(),
+                owner.storageSettings());
+    }
+
+    /** Whether {@link #of} made this reference. */
+    public static boolean is(TableRef table) {
+        return table.name() != null
+                && ownerOf(table.name().getObjectName()).isPresent()
+                && table.location().toString().endsWith('/' + RejectsTable.DIRECTORY);
+    }
+
+    /** Whether a job has created the table that {@link #of} refers to. */
+    public static boolean exists(TableRef rejects) {
+        return LogProbe.isTable(rejects.storage(), rejects.location());
+    }
+}

@@ -53,14 +53,23 @@ public final class OtherEngine {
 
     /** Commits until there is a new log checkpoint, and deletes the log before it. */
     public static void cleanUpLog(Path table) throws IOException {
+        deleteLogBefore(table, checkpointLog(table));
+    }
+
+    /** Commits until there is a new log checkpoint, and returns its version. */
+    public static long checkpointLog(Path table) {
         do {
             alter(table, metadata -> metadata.withDescription(UUID.randomUUID().toString()));
         } while (TestTables.open(table).snapshot().getVersion() % 10 != 0);
-        String kept =
-                String.format(Locale.ROOT, "%020d", TestTables.open(table).snapshot().getVersion());
+        return TestTables.open(table).snapshot().getVersion();
+    }
+
+    /** Leaves temporary files to the background threads that are writing them. */
+    public static void deleteLogBefore(Path table, long version) throws IOException {
+        String kept = String.format(Locale.ROOT, "%020d", version);
         for (String name : Folders.sizes(table.resolve("_delta_log")).keySet()) {
-            if (name.compareTo(kept) < 0) {
-                Files.delete(table.resolve("_delta_log").resolve(name));
+            if (name.startsWith("0") && name.compareTo(kept) < 0) {
+                Files.deleteIfExists(table.resolve("_delta_log").resolve(name));
             }
         }
     }

@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink;
 
+import io.deltaj.flink.sink.committable.Committable;
+
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -8,6 +10,7 @@ import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.operators.testutils.MockEnvironment;
 import org.apache.flink.runtime.operators.testutils.MockEnvironmentBuilder;
 import org.apache.flink.runtime.plugable.SerializationDelegate;
+import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -25,6 +28,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * One job of a sink, with Flink's real writer and committer operators, driven by hand on the test's
@@ -145,13 +150,15 @@ public final class SinkHarness implements AutoCloseable {
     /** Sends rows to the writers that the sink's distribution chooses, or else to each in turn. */
     public SinkHarness write(RowData... rows) throws Exception {
         for (RowData row : rows) {
-            StreamRecord<RowData> record = new StreamRecord<>(row);
-            SerializationDelegate<StreamRecord<RowData>> delegate =
-                    new SerializationDelegate<>(null);
-            delegate.setInstance(record);
-            writeTo(partitioner.selectChannel(delegate), row);
+            writeTo(writerOf(row), row);
         }
         return this;
+    }
+
+    public int writerOf(RowData row) {
+        SerializationDelegate<StreamRecord<RowData>> delegate = new SerializationDelegate<>(null);
+        delegate.setInstance(new StreamRecord<>(row));
+        return partitioner.selectChannel(delegate);
     }
 
     public void writeTo(int subtask, RowData row) throws Exception {
@@ -160,12 +167,18 @@ public final class SinkHarness implements AutoCloseable {
 
     /** Passes a barrier through all stages. Nothing is committed until {@link #complete}. */
     public Checkpoint barrier() throws Exception {
+        return barrier(committable -> {});
+    }
+
+    /** Like {@link #barrier()}, and shows a test the committable, if any, before the committer. */
+    public Checkpoint barrier(Consumer<Committable> onItsWay) throws Exception {
         long id = ++lastCheckpointId;
         for (Stage writer : writers) {
             writer.harness.prepareSnapshotPreBarrier(id);
             writer.sendTo(aggregator);
         }
         aggregator.harness.prepareSnapshotPreBarrier(id);
+        aggregator.committables().forEach(onItsWay);
         aggregator.sendTo(committer());
         return new Checkpoint(
                 id, aggregator.harness.snapshot(id, 0), committer.harness.snapshot(id, 0));
@@ -267,6 +280,15 @@ public final class SinkHarness implements AutoCloseable {
                                     environment);
             serializer = (TypeSerializer<Object>) node.getTypeSerializerOut();
             harness.setup(serializer);
+        }
+
+        Stream<Committable> committables() {
+            return harness.extractOutputValues().stream()
+                    .filter(CommittableWithLineage.class::isInstance)
+                    .map(
+                            message ->
+                                    (Committable)
+                                            ((CommittableWithLineage<?>) message).getCommittable());
         }
 
         void sendTo(Stage next) throws Exception {

@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.upsert.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.log.action.SetTransaction;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.IOUtils;
@@ -16,8 +17,8 @@ final class BatchJobs extends Job {
     private SinkHarness job;
     private boolean flushed;
 
-    BatchJobs(String name, Scene scene, String path) {
-        super(name, scene, path);
+    BatchJobs(boolean first, Scene scene, String path) {
+        super(first, scene, path);
         sink.primaryKey(scene.shape.key());
     }
 
@@ -57,37 +58,39 @@ final class BatchJobs extends Job {
             job = SinkHarness.batch(sink.build());
             job.start(parallelism);
         }
-        List<Edit> edits = scene.draws.edits();
+        List<Edit> edits = drawEdits();
         scene.note("write %s", edits);
         uncommitted.addAll(edits);
-        job.write(edits.stream().map(scene.shape::row).toArray(RowData[]::new));
+        job.write(edits.stream().map(this::row).toArray(RowData[]::new));
     }
 
     private void flush() throws Exception {
         scene.note("flush");
         job.endWriters();
+        scene.model.flushed(this, uncommitted);
         flushed = true;
     }
 
     private void commit() throws Exception {
         scene.note("commit");
         job.endCommitter();
-        if (!uncommitted.isEmpty()) {
-            scene.model.checkChangesNothing(uncommitted);
-        }
+        scene.model.check();
+        scene.model.unversioned(this, uncommitted);
+        uncommitted.clear();
         restart();
     }
 
-    /** A batch job that fails has committed all of its rows or none. */
+    /** A batch job that fails has committed all of its rows or none, and maybe its rejects. */
     @Override
     void restart() throws Exception {
         close();
+        scene.model.dropped(this, uncommitted, flushed);
         uncommitted.clear();
         flushed = false;
     }
 
     @Override
-    List<Edit> takeCommitted() {
+    List<Edit> takeCommitted(List<SetTransaction> identities) {
         assertThat(uncommitted).as("what %s has left to commit", this).isNotEmpty();
         List<Edit> edits = List.copyOf(uncommitted);
         uncommitted.clear();

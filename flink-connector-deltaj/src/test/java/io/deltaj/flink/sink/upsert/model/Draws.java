@@ -39,8 +39,40 @@ final class Draws {
         };
     }
 
+    /** Returns a row that the table takes. */
     Entry entry(int key) {
-        return new Entry(key, CITIES[random.nextInt(CITIES.length)], nextValue++, null);
+        if (!shape.hasRules()) {
+            return plain(key);
+        }
+        Entry entry;
+        do {
+            entry = withGaps(key);
+        } while (!shape.rules().allow(entry));
+        return shape.rules().generate(entry);
+    }
+
+    private Entry plain(int key) {
+        return new Entry(key)
+                .with(Entry.CITY, CITIES[random.nextInt(CITIES.length)])
+                .with(Entry.V, nextValue++);
+    }
+
+    /** Returns a row for merge rules, in which any column may be null. */
+    Entry withGaps(int key) {
+        Entry entry = plain(key).with(Entry.W, 4 * nextValue + random.nextInt(4));
+        for (String column : List.of(Entry.V, Entry.W)) {
+            entry = random.nextInt(4) == 0 ? entry.with(column, null) : entry;
+        }
+        return entry.with(Entry.AT, order()).with(Entry.OTHER_AT, order());
+    }
+
+    /** Order values grow slowly and scatter, so that many are late and some tie. */
+    private Integer order() {
+        int dice = random.nextInt(100);
+        if (dice < 10) {
+            return dice == 0 ? Integer.valueOf(Rules.GREATEST) : null;
+        }
+        return 15 + nextValue / (shape.large() ? 5000 : 50) + random.nextInt(6);
     }
 
     /** Returns a put or a retraction, which are equally likely. */

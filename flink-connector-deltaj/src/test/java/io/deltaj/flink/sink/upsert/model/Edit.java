@@ -2,14 +2,26 @@ package io.deltaj.flink.sink.upsert.model;
 
 import org.apache.flink.types.RowKind;
 
-/** A row of a sink's input. */
-record Edit(RowKind kind, Entry entry) {
+/**
+ * A row of a sink's input.
+ *
+ * @param flagged whether it meets the sink's {@code delete-when}
+ */
+record Edit(RowKind kind, Entry entry, boolean flagged) {
+    Edit(RowKind kind, Entry entry) {
+        this(kind, entry, false);
+    }
+
+    int key() {
+        return entry.key();
+    }
+
     boolean isPut() {
-        return kind == RowKind.INSERT || kind == RowKind.UPDATE_AFTER;
+        return !flagged && (kind == RowKind.INSERT || kind == RowKind.UPDATE_AFTER);
     }
 
     @Override
     public String toString() {
-        return isPut() ? entry.toString() : "-" + entry.key();
+        return kind.shortString() + (flagged ? " flagged " : " ") + entry;
     }
 }

@@ -77,17 +77,30 @@ final class Mishaps {
         if (version < 0 || !isOfJob()) {
             return;
         }
+        if (!call.path().contains(RejectedRows.FOLDER)) {
+            committed(version);
+        }
+        if (!calm && scene.random.nextInt(12) == 0) {
+            throw fault("after", call);
+        }
+    }
+
+    private void committed(long version) {
         List<Action> commit = scene.table.log().readCommit(version).orElseThrow().getActions();
-        if (commit.stream().anyMatch(SetTransaction.class::isInstance)) {
-            List<Edit> edits = ((Job) scene.acting().get(0)).takeCommitted();
-            scene.model.upserted(version, edits);
+        List<SetTransaction> identities =
+                commit.stream()
+                        .filter(SetTransaction.class::isInstance)
+                        .map(SetTransaction.class::cast)
+                        .toList();
+        if (!identities.isEmpty()) {
+            Job job = (Job) scene.acting().get(0);
+            scene.model.checkUpTo(version - 1);
+            List<Edit> edits = job.takeCommitted(identities);
+            scene.model.upserted(version, job, edits);
             scene.note("version %s has %s", version, edits);
             if (!calm && scene.random.nextInt(12) == 0) {
                 interpose(stranger, () -> stranger.restore(1));
             }
-        }
-        if (!calm && scene.random.nextInt(12) == 0) {
-            throw fault("after", call);
         }
     }
 

@@ -9,8 +9,8 @@ import io.deltaj.flink.sink.upsert.model.Versions.Change;
 import io.deltaj.log.Snapshot;
 import io.deltaj.testing.TestTables.Table;
 
+import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,10 +24,13 @@ import java.util.stream.Stream;
  * A plain map from each key to its rows, for every version, and the comparison of the table with
  * it. Whoever commits says what the version should do. Any other version must change no row.
  */
-final class Model {
+abstract class Model {
+    private record Upsert(Job job, List<Edit> edits) {}
+
     private final Table table;
     private final Versions versions;
-    private final Map<Long, List<Edit>> upserts = new HashMap<>();
+    private final Map<Long, Upsert> upserts = new HashMap<>();
+    private final Set<Long> voidingDeletes = new HashSet<>();
     private final Map<Long, Consumer<Map<Integer, List<Entry>>>> statements = new HashMap<>();
     private final List<Map<Integer, List<Entry>>> history = new ArrayList<>(List.of(Map.of()));
 
@@ -36,8 +39,39 @@ final class Model {
         this.versions = new Versions(shape, table);
     }
 
-    void upserted(long version, List<Edit> edits) {
-        upserts.put(version, edits);
+    /**
+     * Changes the rows as a job's commit should.
+     *
+     * @param actual the rows that the table has after the commit
+     * @return the keys whose feed may have an update that changes nothing
+     */
+    abstract Set<Integer> apply(
+            Job job, List<Edit> edits, Map<Integer, List<Entry>> rows, List<Entry> actual);
+
+    /** Checks that a job had no reason to commit these edits to the latest version checked. */
+    abstract void unversioned(Job job, List<Edit> edits);
+
+    /** Learns that one writer has flushed these edits. */
+    void flushed(Job job, List<Edit> edits) {}
+
+    /** Learns that a job has crashed and lost these edits, maybe while it was committing them. */
+    void dropped(Job job, List<Edit> edits, boolean inCommit) {}
+
+    /** Follows each version that is checked. Its author is null unless it is one of the jobs. */
+    void afterVersion(Job author, boolean voidsDeletes) {}
+
+    void upserted(long version, Job job, List<Edit> edits) {
+        upserts.put(version, new Upsert(job, edits));
+    }
+
+    void merged(long version, List<Entry> entries) {
+        statements.put(
+                version, rows -> entries.forEach(entry -> rows.put(entry.key(), List.of(entry))));
+    }
+
+    void truncated(long version) {
+        voidingDeletes.add(version);
+        statements.put(version, Map::clear);
     }
 
     void appended(long version, List<Entry> entries) {
@@ -49,6 +83,7 @@ final class Model {
     }
 
     void restored(long version, long earlier) {
+        voidingDeletes.add(version);
         statements.put(
                 version,
                 rows -> {
@@ -57,44 +92,62 @@ final class Model {
                 });
     }
 
-    int upsertCount() {
-        return upserts.size();
+    /** Compares the versions that are new since the last call. */
+    final void check() {
+        checkUpTo(table.snapshot().getVersion());
     }
 
-    /** Compares the versions that are new since the last call. */
-    void check() {
-        for (long latest = table.snapshot().getVersion(); history.size() <= latest; ) {
+    final void checkUpTo(long version) {
+        while (history.size() <= version) {
             checkNext(history.size());
         }
     }
 
-    /** Checks that a job had no reason to commit these edits. */
-    void checkChangesNothing(List<Edit> edits) {
+    /** Makes the last checks, after all jobs have ended. */
+    void finish() throws IOException {
         check();
-        Map<Integer, List<Entry>> latest = history.get(history.size() - 1);
-        assertThat(lastOfEachKey(edits))
-                .as("edits that were never committed")
-                .noneMatch(edit -> edit.isPut() || latest.containsKey(edit.entry().key()));
+        assertThat(upserts).hasSizeGreaterThan(10);
+    }
+
+    /** Returns the rows of the latest version that was checked. */
+    final Map<Integer, List<Entry>> latest() {
+        return history.get(history.size() - 1);
     }
 
     private void checkNext(long version) {
-        Map<Integer, List<Entry>> before = history.get((int) version - 1);
+        Snapshot snapshot = table.log().getSnapshotForVersionAsOf(version);
+        List<Entry> actual = versions.rows(snapshot);
+        Map<Integer, List<Entry>> before = latest();
         Map<Integer, List<Entry>> after = new HashMap<>(before);
         statements.getOrDefault(version, rows -> {}).accept(after);
-        for (Edit edit : upserts.getOrDefault(version, List.of())) {
-            after.compute(
-                    edit.entry().key(), (key, old) -> edit.isPut() ? List.of(edit.entry()) : null);
-        }
+        Upsert upsert = upserts.get(version);
+        Set<Integer> rewritten =
+                upsert == null ? Set.of() : apply(upsert.job(), upsert.edits(), after, actual);
         history.add(after);
+        afterVersion(upsert == null ? null : upsert.job(), voidingDeletes.contains(version));
 
-        Snapshot snapshot = table.log().getSnapshotForVersionAsOf(version);
-        assertSame("rows of version " + version, versions.rows(snapshot), entries(after));
+        assertSame("rows of version " + version, actual, entries(after));
         if (Boolean.parseBoolean(snapshot.getMetadata().configuration().get(People.CHANGE_FEED))) {
-            checkFeed(version, versions.changes(snapshot), before, after);
+            List<Change> feed = new ArrayList<>(versions.changes(snapshot));
+            rewritten.forEach(key -> dropIdleUpdate(feed, before.getOrDefault(key, List.of())));
+            checkFeed(version, feed, before, after);
         } else {
             assertThat(table.feed(version))
                     .as("version %s", version)
                     .noneMatch(FileSlice::isChangeFile);
+        }
+    }
+
+    /** A repeated put ties with its own row and wins, which may show as an update. */
+    private static void dropIdleUpdate(List<Change> feed, List<Entry> rows) {
+        for (Entry row : rows) {
+            List<Change> update =
+                    List.of(
+                            new Change(ChangeType.UPDATE_PREIMAGE, row),
+                            new Change(ChangeType.UPDATE_POSTIMAGE, row));
+            if (feed.containsAll(update)) {
+                update.forEach(feed::remove);
+            }
         }
     }
 
@@ -138,12 +191,6 @@ final class Model {
         }
         unpaired.forEach(key -> types.add(Map.entry(key, ChangeType.INSERT)));
         return types;
-    }
-
-    private static Collection<Edit> lastOfEachKey(List<Edit> edits) {
-        Map<Integer, Edit> last = new HashMap<>();
-        edits.forEach(edit -> last.put(edit.entry().key(), edit));
-        return last.values();
     }
 
     private static void add(Map<Integer, List<Entry>> rows, Entry entry) {

@@ -15,6 +15,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.function.Function;
 
 /** What the actors of one run share. It keeps their steps, for the message of a failure. */
 final class Scene {
@@ -27,13 +28,13 @@ final class Scene {
     private final List<String> steps = new ArrayList<>();
     private final Deque<Actor> acting = new ArrayDeque<>();
 
-    Scene(int seed, Path path) {
+    Scene(int seed, Function<Random, Shape> shapes, Path path) {
         // The first draws of java.util.Random are alike for neighbouring seeds.
         random = new Random(new SplittableRandom(seed).nextLong());
-        shape = Shape.of(seed, random);
+        shape = shapes.apply(random);
         draws = new Draws(shape, random);
         table = shape.create(path);
-        model = new Model(shape, table);
+        model = shape.hasRules() ? new RuleModel(shape, table) : new LastWinsModel(shape, table);
     }
 
     /** Runs an actor's step, which may come in the middle of another actor's commit. */

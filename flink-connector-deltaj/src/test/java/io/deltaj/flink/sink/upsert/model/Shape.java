@@ -3,15 +3,17 @@ package io.deltaj.flink.sink.upsert.model;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.sink.People;
+import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.Schemas;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
-import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
 
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,7 @@ import java.util.Random;
  *
  * @param orderedKeys whether keys grow, which gives files narrow statistics, or a few are hot
  * @param large whether the table starts with a file of several pages
+ * @param rules null for plain upserts
  */
 record Shape(
         KeyType keyType,
@@ -31,8 +34,8 @@ record Shape(
         boolean orderedKeys,
         SecondJob secondJob,
         boolean autoCompact,
-        boolean large) {
-    static final String NOTE = "note";
+        boolean large,
+        Rules rules) {
 
     /** Longer than statistics keep of a string, and not ASCII. */
     private static final String LONG_PREFIX = "\u00e9\ud83d\ude00-".repeat(14);
@@ -53,7 +56,7 @@ record Shape(
     }
 
     /** Takes the main choices in turn, so that a few seeds meet all of them. */
-    static Shape of(int seed, Random random) {
+    static Shape of(int seed, Random random, Rules rules) {
         KeyType keyType = KeyType.values()[seed % KeyType.values().length];
         boolean large = seed % 19 == 18;
         List<String> partitionBy = List.of();
@@ -68,8 +71,17 @@ record Shape(
                 seed % 7 != 3,
                 random.nextBoolean() || large,
                 SecondJob.values()[seed % SecondJob.values().length],
-                seed % 5 == 4,
-                large);
+                seed % 5 == 4 && (rules == null || !rules.cleansLog()),
+                large,
+                rules);
+    }
+
+    boolean hasRules() {
+        return rules != null;
+    }
+
+    boolean cleansLog() {
+        return hasRules() && rules.cleansLog();
     }
 
     /** The key's columns are not in the table's order. */
@@ -77,13 +89,25 @@ record Shape(
         return keyType == KeyType.COMPOSITE ? List.of("grp", "id") : List.of("id");
     }
 
-    RowType inputType() {
-        return TestTables.rowType(columns());
+    /** Takes the job's rule, or null. A job that rejects may get rows without a key. */
+    RowType inputType(Rule rule) {
+        if (rule == null) {
+            return TestTables.rowType(columns());
+        }
+        String columns = rules.rejects() ? columns().replace(" NOT NULL", "") : columns();
+        return new RowType(
+                TestTables.rowType("op STRING, " + columns).getFields().stream()
+                        .filter(
+                                field ->
+                                        List.of("id", "grp").contains(field.getName())
+                                                || rule.hasField(field.getName()))
+                        .toList());
     }
 
     private String columns() {
-        return "city STRING, id %s NOT NULL, v INT, grp STRING NOT NULL"
-                .formatted(hasTextId() ? "STRING" : "INT");
+        return "city STRING, id %s NOT NULL, v INT, grp STRING NOT NULL%s"
+                .formatted(
+                        hasTextId() ? "STRING" : "INT", hasRules() ? ", " + rules.columns() : "");
     }
 
     private boolean hasTextId() {
@@ -96,51 +120,80 @@ record Shape(
         properties.put(People.CHANGE_FEED, Boolean.toString(changeFeed));
         properties.put("delta.feature.checkConstraints", "supported");
         properties.put("delta.columnMapping.mode", columnMapping ? "name" : "none");
+        StructType schema = Schemas.of(columns());
+        if (hasRules()) {
+            schema = new StructType(schema.fields().stream().map(rules::declare).toList());
+            properties.putAll(rules.properties());
+        }
         Table table =
-                TestTables.create(path, columns(), properties, partitionBy.toArray(String[]::new));
+                TestTables.create(path, schema, properties, partitionBy.toArray(String[]::new));
         StoredKey stored = new StoredKey("pk", new PrimaryKey(key()));
         table.alter(now -> now.withProperty(StoredKey.PROPERTY, stored.toJson(now)));
         return table;
     }
 
-    /** Returns the first columns of an entry's row. */
-    GenericRowData row(Entry entry, int arity) {
-        Object id =
-                switch (keyType) {
-                    case INT -> entry.key();
-                    case STRING -> digits(entry.key());
-                    case LONG_STRING -> LONG_PREFIX + digits(entry.key());
-                    case COMPOSITE -> entry.key() / GROUPS;
-                };
-        Object[] values = {
-            entry.city(), id, entry.value(), Integer.toString(entry.key() % GROUPS), entry.note()
+    RowData row(Entry entry, RowType type) {
+        return row(new Edit(RowKind.INSERT, entry), type);
+    }
+
+    RowData row(Edit edit, RowType type) {
+        RowData row =
+                TestTables.row(
+                        type.getFieldNames().stream().map(name -> field(edit, name)).toArray());
+        row.setRowKind(edit.kind());
+        return row;
+    }
+
+    private Object field(Edit edit, String name) {
+        Object cell = edit.entry().get(name);
+        return switch (name) {
+            case "id" -> edit.key() == Entry.NULL_KEY ? null : id(edit.key());
+            case "grp" -> Integer.toString(edit.key() % GROUPS);
+            case Entry.AT -> cell == null ? null : rules.orderType().spell((Integer) cell);
+            case Rule.OP -> edit.flagged() ? "d" : edit.key() % 2 == 0 ? "u" : null;
+            default -> cell;
         };
-        return TestTables.row(Arrays.copyOf(values, arity));
+    }
+
+    private Object id(int key) {
+        return switch (keyType) {
+            case INT -> key;
+            case STRING -> digits(key);
+            case LONG_STRING -> LONG_PREFIX + digits(key);
+            case COMPOSITE -> key / GROUPS;
+        };
     }
 
     private static String digits(int key) {
         return Integer.toString(1_000_000 + key).substring(1);
     }
 
-    RowData row(Edit edit) {
-        RowData row = row(edit.entry(), 4);
-        row.setRowKind(edit.kind());
-        return row;
+    int key(Object id, Object group) {
+        int number = Integer.parseInt(id.toString().replace(LONG_PREFIX, ""));
+        return keyType == KeyType.COMPOSITE
+                ? number * GROUPS + Integer.parseInt(group.toString())
+                : number;
     }
 
-    Entry entry(RowData row, boolean hasNote) {
-        int group = Integer.parseInt(row.getString(3).toString());
-        int key =
-                switch (keyType) {
-                    case INT -> row.getInt(1);
-                    case STRING, LONG_STRING ->
-                            Integer.parseInt(row.getString(1).toString().replace(LONG_PREFIX, ""));
-                    case COMPOSITE -> row.getInt(1) * GROUPS + group;
-                };
-        return new Entry(key, text(row, 0), row.getInt(2), hasNote ? text(row, 4) : null);
+    /** Reads a row of the table. */
+    Entry entry(RowData row, RowType type) {
+        Map<String, Object> cells = new HashMap<>();
+        for (int i = 0; i < type.getFieldCount(); i++) {
+            if (!row.isNullAt(i)) {
+                RowType.RowField field = type.getFields().get(i);
+                cells.put(field.getName(), cell(row, i, field));
+            }
+        }
+        int key = key(cells.remove("id"), cells.remove("grp"));
+        return new Entry(key, Map.copyOf(cells));
     }
 
-    private static String text(RowData row, int field) {
-        return row.isNullAt(field) ? null : row.getString(field).toString();
+    private Object cell(RowData row, int index, RowType.RowField field) {
+        if (field.getName().equals(Entry.AT)) {
+            return rules.orderType().read(row, index);
+        }
+        return field.getType().is(LogicalTypeRoot.INTEGER)
+                ? row.getInt(index)
+                : row.getString(index).toString();
     }
 }

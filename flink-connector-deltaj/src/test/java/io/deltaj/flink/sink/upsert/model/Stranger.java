@@ -14,23 +14,23 @@ import io.deltaj.log.conflict.ConflictException;
 import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.testing.OtherEngine;
-import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.types.Row;
 
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 
 /** Another engine, which knows neither keys nor deltaj's tags. */
 final class Stranger implements Actor {
@@ -46,14 +46,15 @@ final class Stranger implements Actor {
 
     @Override
     public void step() throws IOException {
-        switch (random.nextInt(13)) {
-            case 0, 1, 2 -> append(repeatedKeys());
+        switch (random.nextInt(scene.shape.hasRules() ? 14 : 13)) {
+            case 0, 1, 2 -> write();
             case 3, 4, 5 -> delete();
             case 6, 7 -> optimize();
             case 8, 9 -> restore(1 + random.nextInt(6));
             case 10 -> switchChangeFeed();
             case 11 -> addColumn();
-            default -> addConstraint();
+            case 12 -> addConstraint();
+            default -> truncate();
         }
     }
 
@@ -62,26 +63,53 @@ final class Stranger implements Actor {
         step();
     }
 
+    /** Merge rules start from one row for each key, so there it keeps to the key as MERGE does. */
+    private void write() {
+        if (!scene.shape.hasRules()) {
+            append(repeatedKeys());
+            return;
+        }
+        Map<Integer, Entry> byKey = new TreeMap<>();
+        repeatedKeys().forEach(entry -> byKey.put(entry.key(), entry));
+        List<Entry> entries = List.copyOf(byKey.values());
+        long version =
+                commit(
+                        Operation.of("MERGE"),
+                        () -> {
+                            List<Action> actions = deletion(byKey::containsKey);
+                            actions.addAll(files(entries));
+                            return actions;
+                        });
+        scene.model.merged(version, entries);
+        scene.note("merge %s", entries);
+    }
+
     private List<Entry> repeatedKeys() {
         List<Entry> entries = new ArrayList<>();
         boolean hasNote = hasNote();
         for (int keys = 1 + random.nextInt(3); keys > 0; keys--) {
             int key = scene.draws.key();
             for (int rows = 1 + random.nextInt(2); rows > 0; rows--) {
-                Entry entry = scene.draws.entry(key);
-                entries.add(new Entry(key, entry.city(), entry.value(), hasNote ? "theirs" : null));
+                entries.add(scene.draws.entry(key).with(Entry.NOTE, hasNote ? "theirs" : null));
             }
         }
         return entries;
     }
 
-    void append(List<Entry> entries) {
+    private List<AddFile> files(List<Entry> entries) {
         RowType type = table.rowType();
-        List<RowData> rows =
-                entries.stream()
-                        .<RowData>map(e -> scene.shape.row(e, type.getFieldCount()))
-                        .toList();
-        long version = commit("WRITE", () -> table.write(table.writePlan(type), rows));
+        return table.write(
+                table.writePlan(type),
+                entries.stream().map(e -> scene.shape.row(e, type)).toList());
+    }
+
+    private List<Action> deletion(Predicate<Integer> keys) {
+        return table.deletion(
+                row -> keys.test(scene.shape.key(row.getField("id"), row.getField("grp"))));
+    }
+
+    void append(List<Entry> entries) {
+        long version = commit(Operation.of("WRITE"), () -> files(entries));
         scene.model.appended(version, entries);
         scene.note("append %s", entries.size() < 50 ? entries : entries.size() + " rows");
     }
@@ -90,19 +118,36 @@ final class Stranger implements Actor {
         int rest = random.nextInt(5);
         int from = scene.draws.key() - 20;
         Predicate<Integer> keys = key -> key % 5 == rest && key >= from && key < from + 40;
-        Predicate<Row> matches =
-                row -> {
-                    Object[] values = IntStream.range(0, 4).mapToObj(row::getField).toArray();
-                    return keys.test(scene.shape.entry(TestTables.row(values), false).key());
-                };
-        scene.model.deleted(commit("DELETE", () -> table.deletion(matches)), keys);
+        Operation delete =
+                Operation.of("DELETE").withParameter("predicate", List.of("id IN (...)"));
+        scene.model.deleted(commit(delete, () -> deletion(keys)), keys);
         scene.note("delete 40 keys from %s where key %% 5 = %s", from, rest);
+    }
+
+    private void truncate() {
+        if (scene.shape.cleansLog()) {
+            return;
+        }
+        long now = System.currentTimeMillis();
+        scene.model.truncated(
+                commit(
+                        Operation.of("TRUNCATE"),
+                        () -> table.files().stream().map(file -> file.remove(now, true)).toList()));
+    }
+
+    /** Leaves a log that starts at a new checkpoint. */
+    void cleanUpLog() throws IOException {
+        Path folder = Path.of(table.log().root().path());
+        long checkpoint = OtherEngine.checkpointLog(folder);
+        scene.model.check();
+        OtherEngine.deleteLogBefore(folder, checkpoint);
+        scene.note("delete the log before version %s", checkpoint);
     }
 
     /** Reverses the rows, so that no position can be derived from the old ones. */
     private void optimize() {
         commit(
-                "OPTIMIZE",
+                Operation.of("OPTIMIZE"),
                 () -> {
                     List<AddFile> files = scene.someFiles(table.snapshot());
                     List<RowData> rows = new ArrayList<>(table.read(table.readPlan(), files));
@@ -118,8 +163,12 @@ final class Stranger implements Actor {
 
     /** Undoes some of the latest versions, but never the table's first rows. */
     void restore(int versions) {
+        if (scene.shape.cleansLog()) {
+            return;
+        }
         long earlier = Math.max(2, table.snapshot().getVersion() - versions);
-        long version = commit("RESTORE", () -> OtherEngine.restoration(table, earlier));
+        long version =
+                commit(Operation.of("RESTORE"), () -> OtherEngine.restoration(table, earlier));
         scene.model.restored(version, earlier);
         scene.note("restore version %s", earlier);
     }
@@ -148,17 +197,17 @@ final class Stranger implements Actor {
     }
 
     private void addColumn() {
-        String name = hasNote() ? "c" + table.rowType().getFieldCount() : Shape.NOTE;
+        String name = hasNote() ? "c" + table.rowType().getFieldCount() : Entry.NOTE;
         alter("add " + name, now -> now.withSchema(now.schema().add(name, PrimitiveType.STRING)));
     }
 
     private boolean hasNote() {
-        return table.rowType().getFieldNames().contains(Shape.NOTE);
+        return table.rowType().getFieldNames().contains(Entry.NOTE);
     }
 
     /** Makes the committers rewrite their pending files. Every row passes. */
     void addConstraint() throws IOException {
-        String condition = "v > -" + (1 + random.nextInt(1_000_000));
+        String condition = "v IS NULL OR v > -" + (1 + random.nextInt(1_000_000));
         String property = "delta.constraints.c" + table.snapshot().getVersion();
         Snapshot now = table.snapshot();
         // A transaction of deltaj would refuse it, because nobody has checked the rows.
@@ -180,21 +229,22 @@ final class Stranger implements Actor {
     }
 
     private void alter(String what, UnaryOperator<Metadata> change) {
-        commit("ALTER TABLE", () -> List.of(change.apply(table.snapshot().getMetadata())));
+        commit(
+                Operation.of("ALTER TABLE"),
+                () -> List.of(change.apply(table.snapshot().getMetadata())));
         scene.note("%s", what);
     }
 
     /** Starts over if a compaction in the background commits first. */
-    private long commit(String operation, Supplier<List<? extends Action>> actions) {
+    private long commit(Operation operation, Supplier<List<? extends Action>> actions) {
         while (true) {
             Transaction transaction = Transaction.start(table.log()).forbidRebase();
             try {
-                long version =
-                        transaction.commit(actions.get(), Operation.of(operation)).getVersion();
-                scene.note("%s is version %s", operation, version);
+                long version = transaction.commit(actions.get(), operation).getVersion();
+                scene.note("%s is version %s", operation.name(), version);
                 return version;
             } catch (ConflictException lost) {
-                scene.note("%s lost a race", operation);
+                scene.note("%s lost a race", operation.name());
             }
         }
     }

@@ -93,11 +93,14 @@ final class Versions {
 
     private List<Change> read(Snapshot version, FileSlice slice) {
         ReadPlan plan = ReadPlan.of(table.log().root(), version.getMetadata());
-        boolean hasNote = plan.producedType().getFieldNames().contains(Shape.NOTE);
+
         List<Change> rows = new ArrayList<>();
         for (RowBatch batch : table.batches(plan, slice, 0)) {
             for (int i = 0; i < batch.size(); i++) {
-                rows.add(new Change(batch.changeType(i), shape.entry(batch.row(i), hasNote)));
+                rows.add(
+                        new Change(
+                                batch.changeType(i),
+                                shape.entry(batch.row(i), plan.producedType())));
             }
         }
         return rows;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deltaj.e2e.harness.Spark;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.testing.Corpus;
+import io.deltaj.testing.Folders;
 import io.deltaj.testing.Shared;
 import io.deltaj.testing.Sql;
 
@@ -13,13 +14,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Spark and deltaj each understand the other's maintenance. */
 class MaintenanceIT {
@@ -81,16 +78,6 @@ class MaintenanceIT {
 
     /** Makes the data files old, since vacuum spares a young file that no commit names. */
     private static long ageAndCountFiles(Path table) throws Exception {
-        try (Stream<Path> all = Files.walk(table)) {
-            List<Path> files =
-                    all.filter(Files::isRegularFile)
-                            .filter(file -> !file.startsWith(table.resolve("_delta_log")))
-                            .toList();
-            for (Path file : files) {
-                Files.setLastModifiedTime(
-                        file, FileTime.from(Instant.now().minus(Duration.ofDays(2))));
-            }
-            return files.size();
-        }
+        return Folders.ageAll(table, Duration.ofDays(2)).size();
     }
 }

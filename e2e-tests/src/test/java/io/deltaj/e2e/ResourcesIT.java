@@ -8,18 +8,17 @@ import io.deltaj.e2e.harness.FlinkProcesses;
 import io.deltaj.e2e.harness.Programs;
 import io.deltaj.e2e.jobs.CancelledJobs;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.Folders;
 
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** What jobs take from a TaskManager with a heap of 512 MB, and whether they give it back. */
 class ResourcesIT {
@@ -125,20 +124,19 @@ class ResourcesIT {
 
     private static Usage usage() throws Exception {
         jcmd("GC.run");
-        try (Stream<Path> files = Files.walk(flink.temporaryFolder())) {
-            return new Usage(
-                    jcmd("Thread.print").stream().filter(line -> line.startsWith("\"")).count(),
-                    jcmd("VM.classloader_stats").stream()
-                            .filter(line -> line.contains("ChildFirstClassLoader"))
-                            .count(),
-                    // Flink itself keeps each job's jar and graph for a while.
-                    files.filter(
-                                    file ->
-                                            !file.toString()
-                                                    .matches(
-                                                            ".*/(blobStorage|executionGraphStore).*"))
-                            .toList());
-        }
+
+        return new Usage(
+                jcmd("Thread.print").stream().filter(line -> line.startsWith("\"")).count(),
+                jcmd("VM.classloader_stats").stream()
+                        .filter(line -> line.contains("ChildFirstClassLoader"))
+                        .count(),
+                // Flink itself keeps each job's jar and graph for a while.
+                Folders.entries(flink.temporaryFolder()).keySet().stream()
+                        .filter(
+                                file ->
+                                        !file.toString()
+                                                .matches(".*/(blobStorage|executionGraphStore).*"))
+                        .toList());
     }
 
     private static List<String> jcmd(String command) throws Exception {

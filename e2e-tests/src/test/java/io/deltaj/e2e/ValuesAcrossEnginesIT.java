@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.deltaj.e2e.harness.DeltaRs;
 import io.deltaj.e2e.harness.Spark;
+import io.deltaj.testing.Folders;
 import io.deltaj.testing.Shared;
 import io.deltaj.testing.Sql;
 
@@ -162,9 +163,8 @@ class ValuesAcrossEnginesIT {
         assertThat(DeltaRs.rows(table, "SELECT id, p FROM t")).isEqualTo(Spark.lines(expected));
         assertThat(Spark.rows("SELECT id FROM %s WHERE p IN ('%%20', 'a b')", Spark.name(table)))
                 .containsExactly("[1]", "[4]");
-        try (Stream<Path> files = Files.walk(warehouse)) {
-            assertThat(files.filter(Files::isRegularFile)).allMatch(file -> file.startsWith(table));
-        }
+        assertThat(Folders.sizes(warehouse).keySet())
+                .allMatch(file -> warehouse.resolve(file).startsWith(table));
     }
 
     @Test

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.deltaj.testing.AwaitBackgroundWork;
 import io.deltaj.testing.DocExamples;
 
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,7 +37,8 @@ class ProceduresPageTest extends PageWithExamples {
                         "WITH ('delta.parquet.compression.codec' = 'none', 'delta.enable");
     }
 
-    private static String allBytes(Path folder) throws IOException {
+    private static String allBytes(Path folder) throws Exception {
+        AwaitBackgroundWork.logUpkeep();
         StringBuilder bytes = new StringBuilder();
         try (Stream<Path> files = Files.walk(folder)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {

@@ -13,7 +13,7 @@ import java.util.Map;
 
 /**
  * The one MiniCluster that the tests of a JVM share. Jobs have parallelism 2 and do not restart
- * unless a test says otherwise. A test cancels the jobs it starts, with {@link #cancelJobs}.
+ * unless a test says otherwise. The jobs that a test leaves running are cancelled after it.
  */
 public final class TestCluster {
     private static final InMemoryReporter METRICS = InMemoryReporter.create();
@@ -94,6 +94,7 @@ public final class TestCluster {
         } catch (Exception e) {
             throw new IllegalStateException("The test cluster did not start", e);
         }
+        AwaitBackgroundWork.afterEachTest(TestCluster::cancelJobs);
         return cluster;
     }
 

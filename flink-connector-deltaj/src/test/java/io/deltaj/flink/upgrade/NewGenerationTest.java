@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.deltaj.flink.sink.People;
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.AwaitBackgroundWork;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
 import io.deltaj.testing.TestTables;
@@ -89,7 +90,7 @@ class NewGenerationTest {
             TestCluster.cancelJobs();
         }
 
-        in.log().awaitMaintenance();
+        AwaitBackgroundWork.logUpkeep();
         Path to = new Path(target.toUri());
         FileUtils.copy(new Path(savepoint), new Path(to, "savepoint"), false);
         for (String table : List.of("in", "out")) {

@@ -4,6 +4,7 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.merge.EventFiles;
 import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.options.DeltaOptions;
@@ -17,6 +18,8 @@ import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.SinkSpec.Creation;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.upsert.UpsertMode;
+import io.deltaj.flink.sink.upsert.merge.ChangeRules;
+import io.deltaj.flink.sink.upsert.merge.DeleteCondition;
 import io.deltaj.flink.sink.writer.PropertyCheck;
 import io.deltaj.flink.sink.writer.TargetTable;
 import io.deltaj.log.DeltaLog;
@@ -82,7 +85,11 @@ record SinkPlanner(
         Protocol protocol = target.protocolFor(table, metadata);
         if (customMode == null) {
             FileSettings files = FileSettings.of(options, table, metadata, protocol);
-            WritePlan.of(files, rowType, staticPartition, omitted);
+            if (mode.takesPartialRows()) {
+                WritePlan.of(files, EventFiles.rowType(metadata), staticPartition, List.of());
+            } else {
+                WritePlan.of(files, rowType, staticPartition, spec.ignoredFields());
+            }
         }
         return spec;
     }
@@ -125,6 +132,7 @@ record SinkPlanner(
                         : definition;
         PrimaryKey key =
                 known == null ? declaredKey : declaredKey.orStoredIn(options.table(), known);
+        ChangeRules rules = ChangeRules.of(options, rowType, omitted, key);
         if (key.isEmpty()) {
             return new AppendMode(shuffleColumns(known));
         }
@@ -132,7 +140,24 @@ record SinkPlanner(
         boolean keepsAppendTopology =
                 declaredKey.isEmpty()
                         && options.get(DeltaOptions.SINK_DISTRIBUTION) == Distribution.NONE;
-        return new UpsertMode(options.table(), rowType, key, !keepsAppendTopology);
+        return new UpsertMode(
+                options.table(),
+                rowType,
+                key,
+                rules,
+                unstoredFields(rules, known),
+                !keepsAppendTopology);
+    }
+
+    /** Returns the fields that the table lacks and need not get, because they only flag deletes. */
+    private List<String> unstoredFields(ChangeRules rules, @Nullable Metadata known) {
+        String condition = rules.deleteWhen();
+        if (condition == null || known == null || overwritesSchema()) {
+            return List.of();
+        }
+        return DeleteCondition.check(options, condition, rowType).stream()
+                .filter(field -> known.columns().find(field).isEmpty())
+                .toList();
     }
 
     /** Returns the partition columns that appended rows are shuffled by, if any. */

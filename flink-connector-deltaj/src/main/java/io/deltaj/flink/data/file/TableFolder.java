@@ -1,6 +1,7 @@
 package io.deltaj.flink.data.file;
 
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Snapshot;
@@ -34,7 +35,7 @@ public final class TableFolder {
     /** A parameter of a table's first commit: the folder was checked, and held no other files. */
     static final String CHECKED = "folderChecked";
 
-    static final Set<String> OWN_FOLDERS = Set.of(LogPaths.DIRECTORY, "_deltaj");
+    static final Set<String> OWN_FOLDERS = Set.of(LogPaths.DIRECTORY, "_deltaj", MarkFile.FOLDER);
 
     /** A marker file: a job is writing files here, and its commit will create the table. */
     private static final String RESERVATION = "_deltaj/creating";

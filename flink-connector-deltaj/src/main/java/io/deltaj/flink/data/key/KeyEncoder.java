@@ -11,10 +11,13 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.Arrays;
 
 /**
@@ -25,7 +28,7 @@ import java.util.Arrays;
  */
 @Internal
 public final class KeyEncoder {
-    private static final byte INTEGRAL = 0;
+    static final byte INTEGRAL = 0;
     static final byte FLOATING = 1;
     static final byte DECIMAL = 2;
     private static final long MILLIS_PER_DAY = 86_400_000;
@@ -67,6 +70,20 @@ public final class KeyEncoder {
 
     public int length() {
         return length;
+    }
+
+    /** Whether a key may have a column of this type. */
+    public static boolean supports(LogicalType declared) {
+        LogicalType type = TypeMapping.plain(declared);
+        return type.isAnyOf(
+                        LogicalTypeFamily.NUMERIC,
+                        LogicalTypeFamily.CHARACTER_STRING,
+                        LogicalTypeFamily.BINARY_STRING)
+                || type.isAnyOf(
+                        LogicalTypeRoot.BOOLEAN,
+                        LogicalTypeRoot.DATE,
+                        LogicalTypeRoot.TIMESTAMP_WITHOUT_TIME_ZONE,
+                        LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE);
     }
 
     private Field field(String name, LogicalType type) {
@@ -128,6 +145,17 @@ public final class KeyEncoder {
             bytes[at + 1] = (byte) value.scale();
             putBytes(value.unscaledValue().toByteArray());
         }
+    }
+
+    /** Reads a value of the kind {@link #DECIMAL}. */
+    static BigDecimal decimalAt(byte[] encoded, int at) {
+        int start = at + 2 + Integer.BYTES;
+        return new BigDecimal(
+                new BigInteger(encoded, start, endOfDecimal(encoded, at) - start), encoded[at + 1]);
+    }
+
+    static int endOfDecimal(byte[] encoded, int at) {
+        return at + 2 + Integer.BYTES + LittleEndian.getInt(encoded, at + 2);
     }
 
     private void putTime(long millis, int micros) {

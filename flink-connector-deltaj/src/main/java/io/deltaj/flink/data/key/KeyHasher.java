@@ -55,7 +55,8 @@ public final class KeyHasher {
         return (value * GOLDEN_RATIO) ^ Math.multiplyHigh(value, GOLDEN_RATIO);
     }
 
-    void sipHash(byte[] bytes, int length) {
+    /** Like {@link #hash}, but even a short key cannot be read back from the result. */
+    public void sipHash(byte[] bytes, int length) {
         v0 = secret0 ^ 0x736f6d6570736575L;
         v1 = secret1 ^ 0x646f72616e646f6dL ^ 0xee;
         v2 = secret0 ^ 0x6c7967656e657261L;

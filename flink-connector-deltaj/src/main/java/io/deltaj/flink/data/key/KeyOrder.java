@@ -83,11 +83,8 @@ record KeyOrder(String column, Kind kind, int scale) {
             out.set(LittleEndian.getLong(encoded, at), micros);
             return at + Long.BYTES + Short.BYTES;
         } else if (encoded[at] == KeyEncoder.DECIMAL) {
-            int length = LittleEndian.getInt(encoded, at + 2);
-            int start = at + 2 + Integer.BYTES;
-            setDecimal(
-                    new BigDecimal(new BigInteger(encoded, start, length), encoded[at + 1]), out);
-            return start + length;
+            setDecimal(KeyEncoder.decimalAt(encoded, at), out);
+            return KeyEncoder.endOfDecimal(encoded, at);
         }
         long bits = LittleEndian.getLong(encoded, at + 1);
         if (encoded[at] == KeyEncoder.FLOATING) {

@@ -2,6 +2,7 @@ package io.deltaj.flink.data.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.deltaj.common.BadRowException;
 import io.deltaj.flink.data.ChangeType;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.log.action.AddCdcFile;
@@ -43,6 +44,11 @@ public final class ChangeWriter implements Closeable {
         ColumnBatch batch = writer.beginRow(row);
         ((BytesVector) batch.column(batch.columnCount() - 1)).append(TEXTS.get(type.ordinal()));
         writer.endRow();
+    }
+
+    /** Throws the {@link BadRowException} that {@link #write} would throw, and writes nothing. */
+    public void check(RowData row) {
+        writer.check(row);
     }
 
     public List<AddCdcFile> flush() throws IOException {

@@ -75,6 +75,11 @@ public record WriterResources(LongSupplier budget, Path temporaryDirectory) {
         return Math.max(MIN_BUDGET, Math.min(MAX_BUDGET, share));
     }
 
+    /** Returns the resources for one of several equal users. */
+    public WriterResources divide(int parts) {
+        return new WriterResources(() -> memoryBudget() / parts, temporaryDirectory);
+    }
+
     /** Returns the current budget in bytes. */
     public long memoryBudget() {
         return budget.getAsLong();

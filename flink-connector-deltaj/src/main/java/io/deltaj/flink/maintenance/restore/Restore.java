@@ -5,6 +5,7 @@ import com.google.errorprone.annotations.FormatMethod;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.mark.MarkPointer;
 import io.deltaj.flink.data.rewrite.PathRepair;
 import io.deltaj.flink.maintenance.vacuum.StoragePool;
 import io.deltaj.flink.maintenance.vacuum.VacuumCommits;
@@ -118,6 +119,7 @@ public final class Restore {
         withLatestRowIds(restored, removed).forEach(file -> actions.add(file.withDataChange(true)));
         removed.forEach(file -> actions.add(file.remove(now, true)));
         clustering(current).ifPresent(actions::add);
+        actions.addAll(MarkPointer.forget(current));
         // The protocols are merged: the commit keeps the current features and regains dropped ones.
         actions.add(target.getProtocol());
         transaction.readWholeTable();

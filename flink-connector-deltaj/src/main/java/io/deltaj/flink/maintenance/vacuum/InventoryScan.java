@@ -2,6 +2,7 @@ package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.files.LogPaths;
@@ -26,7 +27,8 @@ import java.util.Set;
  */
 @Internal
 public final class InventoryScan {
-    private static final Set<String> OWN_HIDDEN_FOLDERS = Set.of("_change_data", "_deltaj");
+    private static final Set<String> OWN_HIDDEN_FOLDERS =
+            Set.of("_change_data", "_deltaj", MarkFile.FOLDER);
     private static final String ICEBERG_FOLDER = "metadata";
     private static final String HADOOP_CHECKSUM = ".crc";
 

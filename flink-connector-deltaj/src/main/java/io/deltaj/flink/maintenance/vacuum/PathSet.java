@@ -53,7 +53,7 @@ final class PathSet {
         }
     }
 
-    private void add(Location file) {
+    void add(Location file) {
         Optional<String> inside = root.relativize(file);
         if (inside.isPresent()) {
             paths.add(fingerprint(inside.get()));

@@ -2,6 +2,7 @@ package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.mark.MarkLog;
 import io.deltaj.flink.offset.ConsumerStore;
 import io.deltaj.flink.offset.RegisteredConsumer;
 import io.deltaj.log.DeltaLog;
@@ -17,6 +18,7 @@ import io.deltaj.log.history.Timeline;
 
 import org.apache.flink.annotation.Internal;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -93,6 +95,7 @@ public final class Retention {
             tombstones.forEachRemaining(
                     file -> (file.removedAfter(logCutoff) ? needed : expired).add(file));
         }
+        readMarks();
         Timeline timeline = new Timeline(snapshot.state());
         long lastExpired = timeline.lastAtOrBefore(logCutoff);
         readCommits(
@@ -100,6 +103,17 @@ public final class Retention {
                 Math.min(lastExpired, timeline.lastAtOrBefore(uncommittedCutoff)) + 1,
                 snapshot.getVersion(),
                 (version, action) -> (version > lastExpired ? needed : expired).add(action));
+    }
+
+    /** Only the latest version needs its remembered deletes, because RESTORE forgets them. */
+    private void readMarks() {
+        try {
+            MarkLog.filesOf(log, snapshot).forEach(path -> needed.add(log.root().child(path)));
+        } catch (IOException e) {
+            throw TableError.cannot("read the remembered deletes of", log.root(), "%s", e)
+                    .causedBy(e)
+                    .remedy("Check your access to it");
+        }
     }
 
     /** Adds the consumers that are new, or were rewound, since the last call. */
@@ -168,6 +182,7 @@ public final class Retention {
         }
         snapshot = latest;
         readConsumers();
+        readMarks();
     }
 
     Snapshot snapshot() {

@@ -2,6 +2,7 @@ package io.deltaj.flink.maintenance.vacuum;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.ForeignFileGuard;
+import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
@@ -144,7 +145,11 @@ public final class Vacuum {
         List<Location> unknown =
                 reclaimable.stream()
                         .map(ListedFile::path)
-                        .filter(path -> !rules.wasRemoved(path) && !path.startsWith("_deltaj/"))
+                        .filter(
+                                path ->
+                                        !rules.wasRemoved(path)
+                                                && !path.startsWith("_deltaj/")
+                                                && !path.startsWith(MarkFile.FOLDER + "/"))
                         .map(log.root()::child)
                         .toList();
         if (!unknown.isEmpty()) {

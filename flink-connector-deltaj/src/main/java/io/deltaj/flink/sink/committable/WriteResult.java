@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.committable;
 
+import io.deltaj.flink.data.mark.MarkFile;
+import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
@@ -59,9 +61,20 @@ public sealed interface WriteResult {
     /**
      * Changes by key: first delete the keys in {@code deletedKeyFiles}, then put the live rows of
      * {@code files}.
+     *
+     * @param merge null unless the changes follow a merge rule. It then has the deletes, and the
+     *     files are what the rule gave for the table that the writer saw
      */
-    record Upserted(List<AddFile> files, List<String> deletedKeyFiles, @Nullable Hint hint)
+    record Upserted(
+            List<AddFile> files,
+            List<String> deletedKeyFiles,
+            @Nullable Hint hint,
+            @Nullable MergeInput merge)
             implements Rewritable {
+        public Upserted(List<AddFile> files, List<String> deletedKeyFiles, @Nullable Hint hint) {
+            this(files, deletedKeyFiles, hint, null);
+        }
+
         public Upserted {
             files = List.copyOf(files);
             deletedKeyFiles = List.copyOf(deletedKeyFiles);
@@ -79,21 +92,31 @@ public sealed interface WriteResult {
 
         @Override
         public List<String> sideFiles() {
-            return deletedKeyFiles;
+            MarkFile marks = merge == null ? null : merge.marks();
+            return Stream.concat(inputFiles(), Stream.ofNullable(marks).map(MarkFile::path))
+                    .toList();
+        }
+
+        private Stream<String> inputFiles() {
+            return merge == null
+                    ? deletedKeyFiles.stream()
+                    : merge.eventFiles().stream().map(AddCdcFile::path);
         }
 
         /** Returns the URIs of the files that nothing needs once the result is committed. */
         public List<String> temporaryFiles() {
-            return Stream.concat(
-                            deletedKeyFiles.stream(),
-                            Stream.ofNullable(hint == null ? null : hint.file()))
+            return Stream.concat(inputFiles(), Stream.ofNullable(hint == null ? null : hint.file()))
                     .toList();
         }
 
         /** Drops the hint, which names rows of the old files. */
         @Override
         public Upserted withFiles(List<AddFile> rewritten) {
-            return new Upserted(rewritten, deletedKeyFiles, null);
+            return new Upserted(rewritten, deletedKeyFiles, null, merge);
+        }
+
+        public Upserted withoutHint() {
+            return withFiles(files);
         }
     }
 

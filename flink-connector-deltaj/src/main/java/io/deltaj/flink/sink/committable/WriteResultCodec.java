@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.committable;
 
 import io.deltaj.flink.data.StateCodec;
+import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
@@ -14,8 +15,9 @@ import java.util.List;
 
 /**
  * The stored form of a {@link WriteResult}. Version 2 has the data files, a type tag, and the
- * type's other fields. Version 1 has data files, side files and the bytes of a statement's edits,
- * and the type follows from which of them are empty.
+ * type's other fields. Version 3 adds the input of a merge rule to an upsert. Version 1 has data
+ * files, side files and the bytes of a statement's edits, and the type follows from which of them
+ * are empty.
  */
 final class WriteResultCodec {
     private static final int APPENDED = 0;
@@ -31,6 +33,7 @@ final class WriteResultCodec {
             out.writeByte(UPSERTED);
             StateCodec.writeList(out, upserted.deletedKeyFiles(), StateCodec::writeString);
             StateCodec.writeNullable(out, upserted.hint(), WriteResultCodec::writeHint);
+            StateCodec.writeNullable(out, upserted.merge(), MergeInput::write);
         } else if (result instanceof WriteResult.Edited edited) {
             out.writeByte(EDITED);
             StateCodec.writeActions(out, edited.replaced());
@@ -44,7 +47,14 @@ final class WriteResultCodec {
     }
 
     static WriteResult readV3(DataInput in) throws IOException {
-        return readV2(in);
+        WriteResult result = readV2(in);
+        return result instanceof WriteResult.Upserted upserted
+                ? new WriteResult.Upserted(
+                        upserted.files(),
+                        upserted.deletedKeyFiles(),
+                        upserted.hint(),
+                        StateCodec.readNullable(in, MergeInput::read))
+                : result;
     }
 
     static WriteResult readV2(DataInput in) throws IOException {

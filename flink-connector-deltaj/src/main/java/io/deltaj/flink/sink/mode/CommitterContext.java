@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.DeltaLog;
@@ -24,4 +25,9 @@ public record CommitterContext(
         WriterResources resources,
         ZoneId zone,
         boolean startsEmpty,
-        LateBadRows badRows) {}
+        LateBadRows badRows) {
+    /** Returns the settings of the files that the committer writes for an attempt. */
+    public FileSettings fileSettings(CommitAttempt attempt) {
+        return FileSettings.of(options, attempt.snapshot(), attempt.metadata(), attempt.protocol());
+    }
+}

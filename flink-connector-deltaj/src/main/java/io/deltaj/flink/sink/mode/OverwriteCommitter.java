@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.mode;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.mark.MarkPointer;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
@@ -15,6 +16,7 @@ import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.FileAction;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.RemoveFile;
+import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.partition.Partition;
 import io.deltaj.log.partition.TableZone;
 
@@ -88,6 +90,10 @@ final class OverwriteCommitter implements ModeCommitter {
             if (!superseded) {
                 actions.add(action);
             }
+        }
+        // The rows' own commit names a new list if they include ordered deletes.
+        if (removesAll && actions.stream().noneMatch(SetTransaction.class::isInstance)) {
+            actions.addAll(MarkPointer.forget(attempt.snapshot()));
         }
         Operation operation =
                 WrittenTotals.of(attempt.files())

@@ -12,6 +12,7 @@ import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -70,6 +71,16 @@ public final class OverwriteMode implements WriteMode {
     @Override
     public boolean isKeyed() {
         return rows.isKeyed();
+    }
+
+    @Override
+    public boolean takesPartialRows() {
+        return rows.takesPartialRows();
+    }
+
+    @Override
+    public List<String> unstoredFields() {
+        return rows.unstoredFields();
     }
 
     @Override

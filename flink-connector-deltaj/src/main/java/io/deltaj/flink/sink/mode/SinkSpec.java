@@ -16,6 +16,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The validated settings of one sink. They are serialized with the job graph.
@@ -69,6 +70,11 @@ public record SinkSpec(
      */
     public ZoneId writeZone() {
         return timeZone == null ? ZoneId.systemDefault() : timeZone;
+    }
+
+    /** Returns the fields of the row type whose values reach no column. */
+    public List<String> ignoredFields() {
+        return Stream.concat(omitted.stream(), mode.unstoredFields().stream()).toList();
     }
 
     public SchemaEvolution evolution() {

@@ -11,6 +11,7 @@ import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Map;
 
 /** One way of turning rows into commits: append, upsert, overwrite, DELETE or UPDATE. */
@@ -41,6 +42,16 @@ public interface WriteMode extends Serializable {
     /** Whether the mode keeps one row for each primary key. */
     default boolean isKeyed() {
         return false;
+    }
+
+    /** Whether a row may lack NOT NULL columns, because it is merged with a stored row. */
+    default boolean takesPartialRows() {
+        return false;
+    }
+
+    /** Returns the input's fields that only the mode reads, and that the table does not have. */
+    default List<String> unstoredFields() {
+        return List.of();
     }
 
     /** Returns default properties for a table that the sink creates. The user's values win. */

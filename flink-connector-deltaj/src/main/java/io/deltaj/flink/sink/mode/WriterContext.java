@@ -34,8 +34,12 @@ public record WriterContext(
 
     /** Opens a writer of data files for rows of the row type. */
     public TableWriter openFiles() {
-        FileSettings files = FileSettings.of(spec.options(), snapshot, metadata, protocol);
-        WritePlan plan = WritePlan.of(files, rowType, spec.staticPartition(), spec.omitted());
+        WritePlan plan =
+                WritePlan.of(fileSettings(), rowType, spec.staticPartition(), spec.ignoredFields());
         return TableWriter.open(log.storage(), plan, resources);
+    }
+
+    public FileSettings fileSettings() {
+        return FileSettings.of(spec.options(), snapshot, metadata, protocol);
     }
 }

@@ -1,6 +1,7 @@
 package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.common.TableError;
+import io.deltaj.flink.data.mark.MarkPointer;
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
@@ -9,6 +10,7 @@ import io.deltaj.log.AppendOnly;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
 import io.deltaj.log.Transaction;
+import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.expr.Expression;
 import io.deltaj.log.expr.Expressions;
@@ -20,6 +22,7 @@ import io.deltaj.log.stats.FileStats;
 import org.apache.flink.annotation.Internal;
 
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -81,14 +84,17 @@ public final class WholeFileDeletion {
             changes.matchedRows += rows.orElse(0);
             changes.deletions.add(new FileDeletion(file, null));
         }
-        if (!changes.deletions.isEmpty()) {
+        List<Action> actions = new ArrayList<>(changes.actions());
+        if (condition.equals(Expressions.alwaysTrue())) {
+            actions.addAll(MarkPointer.forget(transaction.snapshot()));
+        }
+        if (!actions.isEmpty()) {
             Operation described =
                     counted
                             ? operation.withMetric("numDeletedRows", changes.matchedRows)
                             : operation;
             String note = options.find(DeltaOptions.SINK_USER_METADATA).orElse(null);
-            transaction.commit(
-                    changes.actions(), changes.addMetricsTo(described).withUserMetadata(note));
+            transaction.commit(actions, changes.addMetricsTo(described).withUserMetadata(note));
             log.awaitMaintenance();
         }
         return counted ? Optional.of(changes.matchedRows) : Optional.empty();

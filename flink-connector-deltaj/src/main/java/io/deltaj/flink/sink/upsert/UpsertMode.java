@@ -4,6 +4,7 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.read.SinkAwareChangelog;
+import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.CommitterContext;
@@ -14,6 +15,7 @@ import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.commit.UpsertCommitter;
 import io.deltaj.flink.sink.upsert.commit.UpsertRefusals;
+import io.deltaj.flink.sink.upsert.merge.ChangeRules;
 import io.deltaj.flink.sink.upsert.writer.UpsertWriter;
 import io.deltaj.log.AppendOnly;
 import io.deltaj.log.Snapshot;
@@ -27,14 +29,20 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 
-/** Writes a changelog by key: +I and +U put the key's row, and -U and -D delete it. */
+/**
+ * Writes a changelog by key: +I and +U put the key's row, and -U and -D delete it, as far as the
+ * {@link ChangeRules} allow.
+ */
 @Internal
 public final class UpsertMode implements WriteMode {
     private static final long serialVersionUID = 1L;
 
     private final PrimaryKey key;
+    private final ChangeRules rules;
+    private final List<String> unstoredFields;
     private final boolean alwaysShuffles;
 
     /**
@@ -43,7 +51,15 @@ public final class UpsertMode implements WriteMode {
      * @param alwaysShuffles false to chain each writer to one upstream subtask where Flink would
      *     chain an appending writer
      */
-    public UpsertMode(TableRef table, RowType rowType, PrimaryKey key, boolean alwaysShuffles) {
+    public UpsertMode(
+            TableRef table,
+            RowType rowType,
+            PrimaryKey key,
+            ChangeRules rules,
+            List<String> unstoredFields,
+            boolean alwaysShuffles) {
+        this.rules = rules;
+        this.unstoredFields = List.copyOf(unstoredFields);
         this.key = key.bind(table, rowType);
         this.alwaysShuffles = alwaysShuffles;
     }
@@ -68,6 +84,16 @@ public final class UpsertMode implements WriteMode {
     }
 
     @Override
+    public boolean takesPartialRows() {
+        return rules.merge() == Merge.PARTIAL;
+    }
+
+    @Override
+    public List<String> unstoredFields() {
+        return unstoredFields;
+    }
+
+    @Override
     public Map<String, String> newTableProperties() {
         return key.newTableProperties();
     }
@@ -85,6 +111,14 @@ public final class UpsertMode implements WriteMode {
                                 "Give the column that name again and restore the job, and stop the job with a savepoint before you rename a key");
             }
         }
+        for (String column : rules.orderBy()) {
+            if (metadata.columns().find(column).isEmpty()) {
+                throw TableError.of(
+                                table, "has no column `%s`, which 'sink.order-by' names", column)
+                        .remedy(
+                                "Name a column of the table, so that each row keeps its order value");
+            }
+        }
         key.checkCanWrite(table, metadata);
     }
 
@@ -99,7 +133,7 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public ModeWriter createWriter(WriterContext context) throws IOException {
-        return UpsertWriter.open(context, key, alwaysShuffles);
+        return UpsertWriter.open(context, key, rules, alwaysShuffles);
     }
 
     @Override

@@ -16,6 +16,7 @@ import io.deltaj.log.feature.ProtocolUpgrade;
 import io.deltaj.log.feature.UserProperties;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.SchemaMerger;
+import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.annotation.Internal;
@@ -35,7 +36,17 @@ public final class TargetTable {
     public TargetTable(SinkSpec spec) {
         this.spec = spec;
         this.name = spec.table().toString();
-        this.input = TypeMapping.toDelta(spec.table().location(), spec.rowType());
+        List<String> unstored = spec.mode().unstoredFields();
+        this.input =
+                new StructType(
+                        TypeMapping.toDelta(spec.table().location(), spec.rowType())
+                                .fields()
+                                .stream()
+                                .filter(
+                                        field ->
+                                                unstored.stream()
+                                                        .noneMatch(field.name()::equalsIgnoreCase))
+                                .toList());
     }
 
     /**
@@ -102,9 +113,14 @@ public final class TargetTable {
                 continue;
             }
             if (layout.evolved() || spec.evolution() == SchemaEvolution.MERGE) {
-                metadata = EvolvedMetadata.merge(spec.table(), metadata, layout.supplied());
+                metadata =
+                        EvolvedMetadata.merge(
+                                spec.table(),
+                                metadata,
+                                withStoredColumns(layout.supplied(), metadata));
             } else {
-                SchemaMerger.enforce(name, metadata.schema(), layout.supplied());
+                SchemaMerger.enforce(
+                        name, metadata.schema(), withStoredColumns(layout.supplied(), metadata));
             }
         }
         spec.mode().check(spec.table(), metadata);
@@ -131,9 +147,9 @@ public final class TargetTable {
         StructType given = withStaticColumns(table);
         Metadata metadata = table;
         if (merge) {
-            metadata = EvolvedMetadata.merge(spec.table(), table, given);
+            metadata = EvolvedMetadata.merge(spec.table(), table, withStoredColumns(given, table));
         } else {
-            SchemaMerger.enforce(name, table.schema(), given);
+            SchemaMerger.enforce(name, table.schema(), withStoredColumns(given, table));
         }
         spec.mode().check(spec.table(), metadata);
         if (spec.mode().addsRows()) {
@@ -178,6 +194,18 @@ public final class TargetTable {
             }
         }
         return given;
+    }
+
+    /** Adds the NOT NULL columns that a partial row takes from the stored row. */
+    private StructType withStoredColumns(StructType given, Metadata table) {
+        StructType all = given;
+        for (StructField column :
+                spec.mode().takesPartialRows() ? table.schema().fields() : List.<StructField>of()) {
+            if (!column.nullable() && given.indexOf(column.name()) < 0) {
+                all = all.add(column.name(), column.type());
+            }
+        }
+        return all;
     }
 
     private Metadata definition() {

@@ -10,10 +10,12 @@ import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.keys.KeyReader;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.flink.sink.upsert.keys.RowAddress;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.dv.DeletionVector;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,15 +30,20 @@ final class FeedRepair {
     private final KeyedTable table;
     private final StagedCommit commit;
     private final CommittedFiles files;
+    private final Supplier<PieceWriter> writer;
 
-    FeedRepair(KeyedTable table, StagedCommit commit, CommittedFiles files) {
+    FeedRepair(
+            KeyedTable table,
+            StagedCommit commit,
+            CommittedFiles files,
+            Supplier<PieceWriter> writer) {
+        this.writer = writer;
         this.table = table;
         this.commit = commit;
         this.files = files;
     }
 
-    List<ChangePiece> repair(
-            StagedCommit.Resolved resolved, List<ChangePiece> written, Supplier<PieceWriter> writer)
+    List<ChangePiece> repair(StagedCommit.Resolved resolved, List<ChangePiece> written)
             throws IOException {
         RowSet added = RowSet.liveIn(commit.newFiles().values()).without(resolved.superseded());
         Map<ChangeType, RowSet> missing =
@@ -55,6 +62,19 @@ final class FeedRepair {
             pieces.addAll(writer.get().write(missing, path -> fileAt(path).entry()));
         }
         return pieces;
+    }
+
+    /** Writes the changes of the stale keys. They hold for this attempt only. */
+    List<ChangePiece> write(Correction correction) throws IOException {
+        if (correction.replaced().isEmpty() && correction.files().isEmpty()) {
+            return List.of();
+        }
+        Map<String, AddFile> entries = new HashMap<>();
+        correction.files().forEach(file -> entries.put(file.entry().key().path(), file.entry()));
+        return writer.get()
+                .write(
+                        correction.changes(),
+                        path -> entries.computeIfAbsent(path, stored -> fileAt(stored).entry()));
     }
 
     /** Starts from the updates in the pieces, and reads the keys of the rows that differ. */

@@ -8,7 +8,7 @@ import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.upsert.hint.ChangePiece;
 import io.deltaj.flink.sink.upsert.hint.Findings;
 import io.deltaj.flink.sink.upsert.hint.HintCodec;
-import io.deltaj.flink.sink.upsert.hint.Receipt;
+import io.deltaj.flink.sink.upsert.hint.RowCollector;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.hint.TableChange;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 
 /**
@@ -65,7 +66,8 @@ final class StagedCommit implements Closeable {
      * @param superseded the rows of the new files that never enter it
      * @param pieces change files, of which some may be stale
      */
-    record Resolved(RowSet replaced, RowSet superseded, List<ChangePiece> pieces) {}
+    record Resolved(
+            RowSet replaced, RowSet superseded, List<ChangePiece> pieces, Surprises surprises) {}
 
     StagedCommit(
             KeyedTable table, KeyHasher hasher, List<WriteResult.Upserted> flushes, Path directory)
@@ -119,11 +121,38 @@ final class StagedCommit implements Closeable {
 
         List<FileVersion> candidates = new ArrayList<>();
         unsearched.stream().map(files::get).filter(Objects::nonNull).forEach(candidates::add);
+        RowCollector searched = new RowCollector();
         for (FileVersion file : readKeysFor(table, candidates)) {
-            keys.keys().findIn(table, file, (path, row, operation) -> found.add(path, row));
+            keys.keys().findIn(table, file, (path, row, operation) -> searched.add(path, row));
         }
         superseded.addAll(keys.superseded());
-        return new Resolved(stillLive(found, files), superseded, pieces);
+        RowSet live = stillLive(found, files);
+        RowSet vanished = found.without(live).without(superseded);
+        boolean unhinted = !hintsAreComplete();
+        Surprises surprises =
+                new Surprises(
+                        searched.rows(),
+                        unhinted ? new RowSet() : searched.rows().without(found),
+                        vanished,
+                        updated.stream().anyMatch(UpdatedFindings::lostRows)
+                                || !files.paths().containsAll(vanished.paths()),
+                        unhinted);
+        live.addAll(searched.rows());
+        return new Resolved(live, superseded, pieces, surprises);
+    }
+
+    /**
+     * Whether each writer searched the table, and knew every earlier flush that may share its keys.
+     */
+    private boolean hintsAreComplete() {
+        return hinted.stream().allMatch(findings -> findings.version() != Findings.NOT_SEARCHED)
+                && !anyOverlap(
+                        (earlier, later) ->
+                                !hinted.get(later)
+                                        .pendingFlushes()
+                                        .contains(
+                                                Objects.requireNonNull(flushes.get(earlier).hint())
+                                                        .flushId()));
     }
 
     private List<UpdatedFindings> updateHints(KeyedTable table, CommittedFiles files) {
@@ -164,11 +193,18 @@ final class StagedCommit implements Closeable {
 
     /** Whether one key may be in several flushes, as after an aborted checkpoint. */
     boolean flushesOverlap() {
+        return anyOverlap((earlier, later) -> true);
+    }
+
+    private boolean anyOverlap(BiPredicate<Integer, Integer> test) {
         return IntStream.range(0, flushes.size())
                 .anyMatch(
                         later ->
                                 IntStream.range(0, later)
-                                        .anyMatch(earlier -> overlap(earlier, later)));
+                                        .anyMatch(
+                                                earlier ->
+                                                        overlap(earlier, later)
+                                                                && test.test(earlier, later)));
     }
 
     /**
@@ -206,10 +242,18 @@ final class StagedCommit implements Closeable {
 
     /** Keeps an attempt's result for the next one. */
     void attempted(long version, RowSet replaced, List<ChangePiece> pieces) {
-        HashRange range =
-                hinted.stream().map(Findings::range).reduce(HashRange::hull).orElse(HashRange.ALL);
         lastAttempt =
-                new Findings(keyIdentity, range, version, List.of(), Set.of(), replaced, pieces);
+                new Findings(keyIdentity, range(), version, List.of(), Set.of(), replaced, pieces);
+    }
+
+    /** Returns a range that covers the routing hashes of all keys. */
+    HashRange range() {
+        return hinted.stream().map(Findings::range).reduce(HashRange::hull).orElse(HashRange.ALL);
+    }
+
+    /** Returns what each flush's writer found, as far as the first attempt could rely on it. */
+    List<Findings> hinted() {
+        return hinted;
     }
 
     boolean wasAttempted() {
@@ -229,14 +273,13 @@ final class StagedCommit implements Closeable {
         return flushes;
     }
 
-    Receipt receipt() {
-        return new Receipt(
-                flushes.stream()
-                        .map(WriteResult.Upserted::hint)
-                        .filter(Objects::nonNull)
-                        .map(Hint::flushId)
-                        .toList(),
-                !keys.anyWereRead());
+    /** Returns the hints of the flushes that have one. */
+    List<Hint> hints() {
+        return flushes.stream().map(WriteResult.Upserted::hint).filter(Objects::nonNull).toList();
+    }
+
+    boolean anyKeysWereRead() {
+        return keys.anyWereRead();
     }
 
     /** Returns the earliest version that a writer searched, or {@code otherwise} if it is lower. */

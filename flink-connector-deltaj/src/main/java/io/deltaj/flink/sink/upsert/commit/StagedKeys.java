@@ -2,15 +2,19 @@ package io.deltaj.flink.sink.upsert.commit;
 
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.KeyRanges;
+import io.deltaj.flink.data.merge.EventFiles;
+import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.keys.DeletedKeys;
+import io.deltaj.flink.sink.upsert.keys.KeyReader;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.flink.sink.upsert.keys.LongHashTable;
 import io.deltaj.flink.sink.upsert.keys.RowAddress;
+import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 
 import java.io.Closeable;
@@ -20,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.LongUnaryOperator;
 
 /**
  * The keys of the flushes in one commit. The committer reads a flush's keys from its files only if
@@ -86,13 +91,34 @@ final class StagedKeys implements Closeable {
             readDeletes(table, flushes.get(flush), RowAddress.of(firstNumbers[flush], 0));
             List<AddFile> files = flushes.get(flush).files();
             for (int i = 0; i < files.size(); i++) {
-                readPuts(table, files.get(i), firstNumbers[flush] + 1 + i);
+                int number = firstNumbers[flush] + 1 + i;
+                readKeys(
+                        table.reader(),
+                        new FileVersion(table.log(), files.get(i)),
+                        row -> RowAddress.of(number, row));
             }
         }
     }
 
     private void readDeletes(KeyedTable table, WriteResult.Upserted flush, long operation)
             throws IOException {
+        MergeInput merge = flush.merge();
+        if (merge != null) {
+            // These keys are the flush's whatever their events do, and a put in a data file counts
+            // as later.
+            KeyReader reader =
+                    new KeyReader(
+                            table.log(),
+                            EventFiles.layoutOf(table.metadata()),
+                            table.key(),
+                            hasher);
+            for (AddCdcFile file : merge.eventFiles()) {
+                readKeys(
+                        reader,
+                        new FileVersion(table.log(), EventFiles.asDataFile(file)),
+                        row -> operation);
+            }
+        }
         for (String uri : flush.deletedKeyFiles()) {
             DeletedKeys.read(
                     table.log().storage(),
@@ -108,21 +134,20 @@ final class StagedKeys implements Closeable {
         }
     }
 
-    private void readPuts(KeyedTable table, AddFile file, int number) throws IOException {
-        table.reader()
-                .read(
-                        new FileVersion(table.log(), file),
-                        (bytes, length) -> {
-                            keys.ranges().add(bytes, length);
-                            return true;
-                        },
-                        batch -> {
-                            keys.operations().reserve(batch.count());
-                            batch.forEach(
-                                    keys.operations(),
-                                    (high, low, row) ->
-                                            apply(high, low, RowAddress.of(number, row)));
-                        });
+    private void readKeys(KeyReader reader, FileVersion file, LongUnaryOperator operationAt)
+            throws IOException {
+        reader.read(
+                file,
+                (bytes, length) -> {
+                    keys.ranges().add(bytes, length);
+                    return true;
+                },
+                batch -> {
+                    keys.operations().reserve(batch.count());
+                    batch.forEach(
+                            keys.operations(),
+                            (high, low, row) -> apply(high, low, operationAt.applyAsLong(row)));
+                });
     }
 
     private void apply(long high, long low, long operation) {

@@ -26,6 +26,7 @@ final class UpdatedFindings {
     private final Set<String> unsearched;
     private RowSet replaced;
     private List<ChangePiece> pieces;
+    private boolean lostRows;
 
     private UpdatedFindings(KeyedTable table, Findings findings, Set<String> unsearched) {
         this.unsearched = unsearched;
@@ -62,7 +63,8 @@ final class UpdatedFindings {
 
     /**
      * The writer took the rows that its pending flushes replace for deleted. If one of them was
-     * committed earlier than it thought, a RESTORE could have brought such rows back unseen.
+     * committed earlier than it thought, a RESTORE could have brought such rows back unseen. If one
+     * was redone, they may never have left.
      */
     private static boolean werePending(
             Findings findings, List<TableChange> changes, Set<Long> earlierFlushes) {
@@ -70,7 +72,7 @@ final class UpdatedFindings {
         missing.removeIf(earlierFlushes::contains);
         for (TableChange change : changes) {
             Receipt receipt = change.receipt();
-            if (receipt != null) {
+            if (receipt != null && receipt.outcome() != Receipt.Outcome.REDONE) {
                 receipt.flushIds().forEach(missing::remove);
             }
         }
@@ -107,6 +109,7 @@ final class UpdatedFindings {
         try {
             RowSet moved = replaced.after(move);
             pieces = pieces.stream().map(piece -> piece.after(move)).toList();
+            lostRows |= moved.size() < replaced.size();
             replaced = moved;
             return true;
         } catch (DeltaException vectorWasVacuumed) {
@@ -122,6 +125,11 @@ final class UpdatedFindings {
     /** Returns the paths of the files to search by key. Some may have left the table. */
     Set<String> unsearched() {
         return unsearched;
+    }
+
+    /** Whether a rewrite has dropped some of the rows, because they were deleted before it. */
+    boolean lostRows() {
+        return lostRows;
     }
 
     RowSet replaced() {

@@ -1,9 +1,10 @@
 package io.deltaj.flink.sink.upsert.commit;
 
 import io.deltaj.common.Internal;
-import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.mark.MarkLog;
+import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
@@ -11,6 +12,7 @@ import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.upsert.hint.ChangePiece;
 import io.deltaj.flink.sink.upsert.hint.PieceWriter;
+import io.deltaj.flink.sink.upsert.hint.Receipt;
 import io.deltaj.flink.sink.upsert.hint.TableChange;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.log.DeltaLog;
@@ -44,8 +46,12 @@ public final class UpsertCommitter implements ModeCommitter {
     private final DeltaLog log;
     private final PrimaryKey key;
     private final KeyHasher hasher = KeyHasher.random();
+    private final MergeRepair merges;
 
-    /** The change and vector files that were written for any attempt at the staged commit. */
+    /**
+     * The files that were written for any attempt at the staged commit, and its hints' change
+     * files.
+     */
     private final Set<Location> written = new HashSet<>();
 
     private CommittedFiles files;
@@ -53,17 +59,34 @@ public final class UpsertCommitter implements ModeCommitter {
     private @Nullable Attempt last;
 
     private record Attempt(
-            KeyedTable table, Metadata metadata, UpsertEdits edits, List<AddCdcFile> changeFiles) {
-        /** Returns the change and vector files that were written for it. */
+            KeyedTable table,
+            Metadata metadata,
+            UpsertEdits edits,
+            Correction correction,
+            List<AddCdcFile> changeFiles,
+            MarkLog.Update marks) {
+        /** Returns the files that it needs, other than the flushes' own. */
         List<Location> sideFiles(Location root) {
-            return Stream.concat(
-                            changeFiles.stream().map(file -> root.resolveUri(file.path())),
-                            edits.vectors().stream()
-                                    .flatMap(
-                                            vector ->
-                                                    DeletionVectorReader.location(root, vector)
-                                                            .stream()))
-                    .toList();
+            List<Location> all = new ArrayList<>();
+            changeFiles.forEach(file -> all.add(root.resolveUri(file.path())));
+            edits.vectors()
+                    .forEach(
+                            vector ->
+                                    DeletionVectorReader.location(root, vector)
+                                            .ifPresent(all::add));
+            correction.files().forEach(file -> all.add(root.resolveUri(file.entry().path())));
+            marks.written().forEach(path -> all.add(root.child(path)));
+            return all;
+        }
+
+        Receipt receipt(StagedCommit commit) {
+            Receipt.Outcome outcome =
+                    commit.anyKeysWereRead() || !correction.isEmpty()
+                            ? Receipt.Outcome.RESOLVED
+                            : Receipt.Outcome.HINTED;
+            return new Receipt(
+                    commit.hints().stream().map(Hint::flushId).toList(),
+                    correction.keepsHintedRows() ? Receipt.Outcome.REDONE : outcome);
         }
     }
 
@@ -72,6 +95,7 @@ public final class UpsertCommitter implements ModeCommitter {
         this.log = context.log();
         this.key = key;
         this.files = new CommittedFiles(log);
+        this.merges = new MergeRepair(context, hasher);
     }
 
     @Override
@@ -84,7 +108,9 @@ public final class UpsertCommitter implements ModeCommitter {
             StagedCommit commit = stage(table, attempt);
             last = resolve(table, attempt, commit);
             written.addAll(last.sideFiles(log.root()));
-            return last.edits().toContent(key, last.changeFiles(), commit.receipt());
+            return last.edits()
+                    .toContent(
+                            key, last.changeFiles(), last.marks().actions(), last.receipt(commit));
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
@@ -106,9 +132,7 @@ public final class UpsertCommitter implements ModeCommitter {
             staged =
                     new StagedCommit(
                             table, hasher, flushes, context.resources().temporaryDirectory());
-            flushes.stream()
-                    .map(WriteResult.Upserted::hint)
-                    .filter(Objects::nonNull)
+            staged.hints().stream()
                     .flatMap(hint -> hint.changeFiles().stream())
                     .forEach(uri -> written.add(log.root().resolveUri(uri)));
         }
@@ -124,38 +148,51 @@ public final class UpsertCommitter implements ModeCommitter {
         List<TableChange> changes =
                 attempt.startsEmpty() ? List.of() : files.advance(attempt.snapshot());
         StagedCommit.Resolved resolved = commit.resolve(table, files, changes);
-        UpsertEdits edits = UpsertEdits.write(log, resolved, files, commit.newFiles().values());
-
+        Correction correction = merges.run(table, attempt, commit, resolved, files);
+        StagedCommit.Resolved rest = correction.removeFrom(resolved);
+        UpsertEdits edits =
+                UpsertEdits.write(
+                        log,
+                        rest.replaced().with(correction.replaced()),
+                        rest.superseded(),
+                        files,
+                        Stream.concat(
+                                        commit.newFiles().values().stream(),
+                                        correction.files().stream())
+                                .toList());
         List<ChangePiece> pieces = List.of();
+        List<AddCdcFile> changeFiles = new ArrayList<>();
         // Without change files, readers take the rows of the added files as inserts.
         if (!attempt.startsEmpty()
                 && !edits.onlyInserts()
                 && TableFeature.CHANGE_DATA_FEED.isActive(attempt.protocol(), attempt.metadata())) {
-            Metadata ofPieces =
-                    commit.wasAttempted() && last != null
-                            ? last.metadata()
-                            : attempt.snapshot().getMetadata();
-            FileSettings settings =
-                    FileSettings.of(
-                            context.options(),
-                            attempt.snapshot(),
-                            attempt.metadata(),
-                            attempt.protocol());
-            pieces =
-                    new FeedRepair(table, commit, files)
-                            .repair(
-                                    resolved,
-                                    ofPieces.equals(attempt.metadata())
-                                            ? resolved.pieces()
-                                            : List.of(),
-                                    () -> new PieceWriter(table, settings, context.resources()));
+            FeedRepair feed =
+                    new FeedRepair(
+                            table,
+                            commit,
+                            files,
+                            () ->
+                                    new PieceWriter(
+                                            table,
+                                            context.fileSettings(attempt),
+                                            context.resources()));
+            pieces = feed.repair(rest, piecesStillFit(attempt, commit) ? rest.pieces() : List.of());
+            Stream.concat(pieces.stream(), feed.write(correction).stream())
+                    .forEach(piece -> changeFiles.addAll(piece.files()));
         }
         commit.attempted(files.version(), resolved.replaced(), pieces);
+        MarkLog.Update marks =
+                merges.updateMarks(attempt, commit, attempt.streaming() || !edits.isEmpty());
+        return new Attempt(table, attempt.metadata(), edits, correction, changeFiles, marks);
+    }
 
-        List<AddCdcFile> changeFiles =
-                pieces.stream().flatMap(piece -> piece.files().stream()).toList();
-
-        return new Attempt(table, attempt.metadata(), edits, changeFiles);
+    /** Whether the change files so far were written for the attempt's metadata. */
+    private boolean piecesStillFit(CommitAttempt attempt, StagedCommit commit) {
+        return attempt.metadata()
+                .equals(
+                        commit.wasAttempted() && last != null
+                                ? last.metadata()
+                                : attempt.snapshot().getMetadata());
     }
 
     @Override
@@ -170,6 +207,7 @@ public final class UpsertCommitter implements ModeCommitter {
 
         done.sideFiles(log.root()).forEach(written::remove);
         List<Location> unused = new ArrayList<>(written);
+        done.marks().obsolete().forEach(path -> unused.add(log.root().child(path)));
         commit.flushes().stream()
                 .flatMap(flush -> flush.temporaryFiles().stream())
                 .forEach(uri -> unused.add(log.root().resolveUri(uri)));
@@ -185,6 +223,7 @@ public final class UpsertCommitter implements ModeCommitter {
         StagedCommit dropped = staged;
         staged = null;
         written.clear();
+        merges.unstage();
         if (dropped != null) {
             dropped.close();
         }
@@ -194,6 +233,8 @@ public final class UpsertCommitter implements ModeCommitter {
     @Override
     public void close() throws IOException {
         files = new CommittedFiles(log);
-        unstage();
+        try (merges) {
+            unstage();
+        }
     }
 }

@@ -13,6 +13,7 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
+import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.dv.DeletionVector;
 import io.deltaj.log.dv.DeletionVectorWriter;
 import io.deltaj.log.expr.SqlText;
@@ -45,19 +46,20 @@ record UpsertEdits(List<Edit> old, List<Edit> added) {
     /** Writes the deletion vectors. */
     static UpsertEdits write(
             DeltaLog log,
-            StagedCommit.Resolved resolved,
+            RowSet replaced,
+            RowSet superseded,
             CommittedFiles files,
             Collection<FileVersion> newFiles)
             throws IOException {
         List<FileVersion> touched =
-                resolved.replaced().paths().stream()
+                replaced.paths().stream()
                         .map(path -> Objects.requireNonNull(files.get(path)))
                         .toList();
         try (DeletionVectorWriter vectors = new DeletionVectorWriter(log.storage(), log.root())) {
             UpsertEdits edits =
                     new UpsertEdits(
-                            delete(touched, resolved.replaced(), vectors),
-                            delete(newFiles, resolved.superseded(), vectors));
+                            delete(touched, replaced, vectors),
+                            delete(newFiles, superseded, vectors));
             vectors.finish();
             return edits;
         }
@@ -96,12 +98,21 @@ record UpsertEdits(List<Edit> old, List<Edit> added) {
         return FileDeletion.remaining(edits.stream().map(Edit::deletion).toList());
     }
 
-    CommitContent toContent(PrimaryKey key, List<AddCdcFile> changeFiles, Receipt receipt) {
+    boolean isEmpty() {
+        return old.isEmpty() && remaining(added).isEmpty();
+    }
+
+    CommitContent toContent(
+            PrimaryKey key,
+            List<AddCdcFile> changeFiles,
+            List<SetTransaction> marks,
+            Receipt receipt) {
         List<AddFile> kept = remaining(old);
         List<AddFile> fresh = remaining(added);
         List<Action> actions = FileDeletion.actions(old.stream().map(Edit::deletion).toList());
         actions.addAll(fresh);
         actions.addAll(changeFiles);
+        actions.addAll(marks);
 
         String predicate =
                 key.columns().stream()

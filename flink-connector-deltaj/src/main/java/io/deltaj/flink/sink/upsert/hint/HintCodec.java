@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.upsert.hint;
 
 import io.deltaj.common.Internal;
 import io.deltaj.flink.data.StateFormat;
+import io.deltaj.flink.data.file.BlockFile;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.upsert.keys.DeletedKeys;
 import io.deltaj.log.DeltaLog;
@@ -40,7 +41,7 @@ public final class HintCodec {
         byte[] content = SimpleVersionedSerialization.writeVersionAndSerialize(FORMAT, findings);
         byte[] bytes =
                 ByteBuffer.allocate(Integer.BYTES + content.length)
-                        .putInt(DeletedKeys.checksum(content))
+                        .putInt(BlockFile.checksum(content))
                         .put(content)
                         .array();
         List<String> changeFiles =
@@ -63,7 +64,7 @@ public final class HintCodec {
             byte[] content =
                     Arrays.copyOfRange(bytes, Math.min(Integer.BYTES, bytes.length), bytes.length);
             if (content.length == 0
-                    || ByteBuffer.wrap(bytes).getInt() != DeletedKeys.checksum(content)) {
+                    || ByteBuffer.wrap(bytes).getInt() != BlockFile.checksum(content)) {
                 throw new IOException("Its checksum is wrong.");
             }
             return Optional.of(

@@ -68,6 +68,13 @@ public final class RowSet {
         return rest;
     }
 
+    /** Returns a new set of the rows of both. */
+    public RowSet with(RowSet other) {
+        RowSet both = copy();
+        both.addAll(other);
+        return both;
+    }
+
     RowSet copy() {
         RowSet copy = new RowSet();
         copy.addAll(this);

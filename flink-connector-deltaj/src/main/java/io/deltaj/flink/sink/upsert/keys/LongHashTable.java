@@ -113,7 +113,7 @@ public final class LongHashTable implements Closeable {
         }
     }
 
-    void forEach(Visitor visitor) throws IOException {
+    public void forEach(Visitor visitor) throws IOException {
         for (long slot = 0; slot < store.length(); slot += SLOT) {
             long value = store.get(slot + 2);
             if (value != ABSENT) {

@@ -82,12 +82,21 @@ final class KeyAddresses implements Closeable {
      * consumer.
      */
     void replace(long high, long low, long address, LongConsumer former) {
-        long value = table.put(high, low, address);
+        unchain(table.put(high, low, address), former);
+    }
+
+    /** Passes a key's addresses, live or not, to the consumer. */
+    void get(long high, long low, LongConsumer addresses) {
+        unchain(table.get(high, low), addresses);
+    }
+
+    private void unchain(long first, LongConsumer addresses) {
+        long value = first;
         for (; value < 0; value = chains.get(~value + 1)) {
-            former.accept(chains.get(~value));
+            addresses.accept(chains.get(~value));
         }
         if (value != LongHashTable.ABSENT) {
-            former.accept(value);
+            addresses.accept(value);
         }
     }
 

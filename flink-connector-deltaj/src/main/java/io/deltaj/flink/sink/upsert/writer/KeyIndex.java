@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 
 /**
@@ -145,13 +146,24 @@ final class KeyIndex implements Closeable {
                             number == 0
                                     ? NOWHERE
                                     : RowAddress.of(number, RowAddress.row(operation)),
-                            former -> {
-                                IndexedFile file = fileOfLive(former);
-                                if (file != null) {
-                                    visitor.accept(file.path(), RowAddress.row(former), operation);
-                                }
-                            });
+                            visitLive(visitor, operation));
                 });
+    }
+
+    /** Visits the live rows of keys for which the index has been {@linkplain #fill filled}. */
+    void visit(ChangedKeys keys, ChangedKeys.Visitor visitor) throws IOException {
+        addresses.forEach(
+                keys.operations(),
+                (high, low, operation) -> addresses.get(high, low, visitLive(visitor, operation)));
+    }
+
+    private LongConsumer visitLive(ChangedKeys.Visitor visitor, long operation) {
+        return address -> {
+            IndexedFile file = fileOfLive(address);
+            if (file != null) {
+                visitor.accept(file.path(), RowAddress.row(address), operation);
+            }
+        };
     }
 
     private @Nullable IndexedFile fileOfLive(long address) {

@@ -49,6 +49,12 @@ final class ShardFiles {
     private long version = -1;
     private int lastNumber;
 
+    /** The pending flushes whose commits may do something else than the writer expects. */
+    private final Set<Long> uncertain = new HashSet<>();
+
+    /** Whether a flush that is not among the pending ones may still be uncommitted. */
+    private boolean forgotAny;
+
     private record PendingFlush(long id, Set<String> files, RowSet replaced) {}
 
     ShardFiles(KeyedTable table, HashRange shard) {
@@ -94,8 +100,22 @@ final class ShardFiles {
         }
         missing.forEach(this::remove);
         // A listing does not tell which flushes are committed.
+        forgotAny |= !pending.isEmpty();
         pending.clear();
         changedByOthers.addAll(byPath.keySet());
+    }
+
+    /** Notes that the writer has made flushes which this object does not know. */
+    void forgetPending() {
+        forgotAny = true;
+    }
+
+    /**
+     * Whether these files show what the table will hold once the writer's flushes are committed.
+     */
+    boolean isCertain() {
+        uncertain.retainAll(pendingFlushes());
+        return !forgotAny && uncertain.isEmpty();
     }
 
     private void apply(TableChange change) {
@@ -110,6 +130,10 @@ final class ShardFiles {
         change.added().forEach(this::put);
         if (!asExpected) {
             changedByOthers.addAll(change.added().keySet());
+            if (change.moves().isEmpty()
+                    && change.added().keySet().stream().anyMatch(byPath::containsKey)) {
+                uncertain.addAll(pendingFlushes());
+            }
         }
     }
 
@@ -132,14 +156,16 @@ final class ShardFiles {
             flush.files().stream()
                     .filter(path -> !change.added().containsKey(path))
                     .forEach(this::remove);
-            if (!receipt.flushIds().contains(flush.id())) {
+            uncertain.remove(flush.id());
+            if (!receipt.flushIds().contains(flush.id())
+                    || receipt.outcome() == Receipt.Outcome.REDONE) {
                 changedByOthers.addAll(byPath.keySet());
             }
         }
         ended.clear();
         // Without a shuffle, the other writers' flushes replace rows of this shard too.
         boolean shared = shard.equals(HashRange.ALL) && receipt.flushIds().size() > settled;
-        return settled > 0 && receipt.asHinted() && !shared;
+        return settled > 0 && receipt.outcome() == Receipt.Outcome.HINTED && !shared;
     }
 
     private void follow(RowMove move) {
@@ -196,7 +222,12 @@ final class ShardFiles {
         return file;
     }
 
-    void addPending(long flushId, Set<String> files, RowSet replaced) {
+    /** Flushes are committed in order, so this one's commit also ends those that were forgotten. */
+    void addPending(long flushId, Set<String> files, RowSet replaced, boolean certain) {
+        if (forgotAny || !certain) {
+            uncertain.add(flushId);
+        }
+        forgotAny = false;
         replaced.paths().forEach(path -> get(path).gone().addAll(replaced.in(path)));
         pending.add(new PendingFlush(flushId, files, replaced));
     }

@@ -1,0 +1,143 @@
+package io.deltaj.flink.sink.upsert.merge;
+
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.key.KeyEncoder;
+import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.data.key.OrderEncoder;
+import io.deltaj.flink.data.key.RoutingHash;
+import io.deltaj.flink.data.mark.DeleteMark;
+import io.deltaj.flink.data.merge.EventFiles;
+import io.deltaj.flink.data.merge.MergeRule;
+import io.deltaj.flink.data.merge.RowMerger;
+import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.type.NameIndex;
+import io.deltaj.flink.sink.upsert.keys.KeyedTable;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.json.Json;
+import io.deltaj.storage.Location;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** A merge rule, bound to one definition of its table. It is not thread-safe. */
+@Internal
+public final class MergePlan {
+    final MergeRule rule;
+    final RowMerger rows;
+
+    /** Encodes the order of rows with all of the table's columns. */
+    final OrderEncoder order;
+
+    /** Reads what the rule needs of a stored row: all of it if the rule is partial. */
+    final ReadPlan stored;
+
+    final KeyEncoder storedKey;
+    final OrderEncoder storedOrder;
+
+    private final KeyedTable table;
+    private final RowType rowType;
+    private final List<String> orderBy;
+    private final KeyEncoder key;
+    private final KeyHasher markHasher = DeleteMark.hasher();
+    private final int[] columnsOfDelete;
+
+    public MergePlan(KeyedTable table, Metadata metadata, MergeRule rule) {
+        Location root = table.log().root();
+        this.table = table;
+        this.rule = rule;
+        this.rows = new RowMerger(root, metadata, rule);
+        this.rowType = EventFiles.rowType(metadata);
+        this.orderBy = MergeRule.logicalNames(metadata, rule.orderBy());
+        if (orderBy.size() < rule.orderBy().size()) {
+            throw TableError.of(root, "has lost a column by which its pending changes are ordered")
+                    .remedy(
+                            "Bring the column back with sys.restore, or start the job without state and replay its input");
+        }
+        this.order = new OrderEncoder(rowType, orderBy);
+        this.key = table.key().encoder(rowType);
+        this.columnsOfDelete =
+                IntStream.concat(
+                                Arrays.stream(table.key().positionsIn(rowType)),
+                                Arrays.stream(new NameIndex(rowType.getFieldNames()).of(orderBy)))
+                        .distinct()
+                        .toArray();
+        RowType read =
+                rule.isPartial()
+                        ? rowType
+                        : new RowType(
+                                false,
+                                Arrays.stream(columnsOfDelete)
+                                        .mapToObj(rowType.getFields()::get)
+                                        .toList());
+        this.stored = ReadPlan.of(root, table.metadata(), read);
+        this.storedKey = table.key().encoder(read);
+        this.storedOrder = new OrderEncoder(read, orderBy);
+    }
+
+    public KeyedTable table() {
+        return table;
+    }
+
+    public MergeRule rule() {
+        return rule;
+    }
+
+    /** Returns the type of events and merged rows. */
+    public RowType rowType() {
+        return rowType;
+    }
+
+    /** Returns the {@link MarkFile#scope} of the deletes that this rule heeds. */
+    public String markScope() {
+        return Json.write(
+                List.of(
+                        MergeRule.physicalNames(table.metadata(), table.key().columns()),
+                        rule.orderBy()));
+    }
+
+    /** Returns the order value of the remembered delete of a row's key. */
+    public byte @Nullable [] markOf(RowData row, @Nullable MarkIndex marks) {
+        if (marks == null || marks.isEmpty()) {
+            return null;
+        }
+        hashForMark(row);
+        return marks.orderOf(markHasher.high(), markHasher.low());
+    }
+
+    public DeleteMark newMark(RowData delete, long expires) {
+        hashForMark(delete);
+        return new DeleteMark(
+                RoutingHash.ofEncoded(key.bytes(), key.length()),
+                markHasher.high(),
+                markHasher.low(),
+                order.encode(delete),
+                expires);
+    }
+
+    private void hashForMark(RowData row) {
+        key.encode(row);
+        markHasher.sipHash(key.bytes(), key.length());
+    }
+
+    /** Returns a delete without the values that no rule reads, and that the table might refuse. */
+    public RowData asDelete(RowData row) {
+        return rows.only(columnsOfDelete, row);
+    }
+
+    BadRowException deleteWithoutOrder() {
+        Location root = table.log().root();
+        return TableError.of(
+                        root,
+                        "got a delete without a value in %s, so it cannot tell which puts are older",
+                        orderBy)
+                .as(BadRowException.of(root, BadRowException.Reason.KEY, orderBy.get(0)))
+                .remedy("Give deletes the columns of 'sink.order-by'");
+    }
+}

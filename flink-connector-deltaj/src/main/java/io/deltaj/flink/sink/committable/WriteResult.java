@@ -115,6 +115,17 @@ public sealed interface WriteResult {
             return new Upserted(rewritten, deletedKeyFiles, null, merge);
         }
 
+        /**
+         * Takes rewritten events. The rows that were merged from partial ones are then made again.
+         */
+        public Upserted withEvents(MergeInput rewritten) {
+            return new Upserted(
+                    rewritten.rule().isPartial() ? List.of() : files,
+                    deletedKeyFiles,
+                    null,
+                    rewritten);
+        }
+
         public Upserted withoutHint() {
             return withFiles(files);
         }

@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.common.TableError;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.AppendOnly;
 import io.deltaj.log.Snapshot;
@@ -69,8 +71,8 @@ public final class OverwriteMode implements WriteMode {
     }
 
     @Override
-    public boolean isKeyed() {
-        return rows.isKeyed();
+    public PrimaryKey key() {
+        return rows.key();
     }
 
     @Override
@@ -98,6 +100,18 @@ public final class OverwriteMode implements WriteMode {
     @Override
     public void check(TableRef table, Metadata metadata) {
         rows.check(table, metadata);
+    }
+
+    /** A partial row's partition may be known only once the rows of all checkpoints are merged. */
+    @Override
+    public void checkCheckpointed(TableRef table) {
+        if (kind == Kind.DYNAMIC && takesPartialRows()) {
+            throw TableError.in(
+                            table,
+                            "with checkpoints, a dynamic overwrite cannot tell which partitions its partial rows belong to")
+                    .as(IllegalArgumentException::new)
+                    .remedy("Set 'execution.runtime-mode' = 'batch'");
+        }
     }
 
     @Override

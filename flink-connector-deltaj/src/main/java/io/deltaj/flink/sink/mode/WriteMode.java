@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.mode;
 
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -39,9 +40,13 @@ public interface WriteMode extends Serializable {
         return true;
     }
 
-    /** Whether the mode keeps one row for each primary key. */
+    /** Returns the key for which the mode keeps one row, if any. */
+    default PrimaryKey key() {
+        return PrimaryKey.NONE;
+    }
+
     default boolean isKeyed() {
-        return false;
+        return !key().isEmpty();
     }
 
     /** Whether a row may lack NOT NULL columns, because it is merged with a stored row. */
@@ -70,6 +75,9 @@ public interface WriteMode extends Serializable {
      * table from before a commit that replaces its definition.
      */
     default void checkExisting(TableRef table, Metadata current) {}
+
+    /** Throws if the mode cannot work in a job that takes checkpoints. */
+    default void checkCheckpointed(TableRef table) {}
 
     /** Routes rows of this type to writers, usually by {@link Shuffle}. It must add no operator. */
     default DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {

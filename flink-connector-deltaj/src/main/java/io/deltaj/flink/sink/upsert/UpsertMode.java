@@ -79,8 +79,8 @@ public final class UpsertMode implements WriteMode {
     }
 
     @Override
-    public boolean isKeyed() {
-        return true;
+    public PrimaryKey key() {
+        return key;
     }
 
     @Override

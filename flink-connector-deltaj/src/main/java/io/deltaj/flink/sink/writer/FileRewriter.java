@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.writer;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.merge.EventFiles;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -56,6 +57,24 @@ public final class FileRewriter {
         if (result.isEmpty() || LayoutCheck.fits(layout.metadata(), metadata)) {
             return flush;
         }
+        FileSettings files = FileSettings.of(options, table, metadata, protocol);
+        if (result instanceof WriteResult.Upserted upserted && upserted.merge() != null) {
+            result =
+                    upserted.withEvents(
+                            EventFiles.rewrite(
+                                    storage,
+                                    upserted.merge(),
+                                    layout.metadata(),
+                                    layout.supplied(),
+                                    files,
+                                    resources));
+            if (result.files().isEmpty()) {
+                return new Flush(
+                        WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
+                        flush.tableVersion(),
+                        result);
+            }
+        }
         if (!(result instanceof WriteResult.Rewritable rewritable)) {
             throw TableError.of(
                             options.table(),
@@ -68,7 +87,7 @@ public final class FileRewriter {
                 result.files().size());
         RowType rowType = TypeMapping.toFlink(layout.supplied());
         ReadPlan from = ReadPlan.of(options.table().location(), layout.metadata(), rowType);
-        WritePlan to = WritePlan.of(FileSettings.of(options, table, metadata, protocol), rowType);
+        WritePlan to = WritePlan.of(files, rowType);
         try (TableWriter writer = TableWriter.open(storage, to, resources)) {
             for (AddFile file : result.files()) {
                 copy(file, from, writer);

@@ -15,6 +15,7 @@ import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.upsert.UpsertMode;
+import io.deltaj.flink.sink.upsert.merge.ChangeRules;
 import io.deltaj.flink.sink.writer.TableFlusher;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestTables;
@@ -89,7 +90,7 @@ class SlowFillMarkTest extends SinkFixture {
                         Map.of(),
                         SinkSpec.Creation.IF_MISSING,
                         null,
-                        new UpsertMode(ref, TYPE, KEY, shuffled),
+                        new UpsertMode(ref, TYPE, KEY, ChangeRules.NONE, List.of(), shuffled),
                         null);
         return new TableFlusher(
                 spec, TYPE, WriterResources.standalone(), new Subtask(0, 2, checkpointed, true));

@@ -2,6 +2,7 @@ package io.deltaj.common;
 
 import org.jspecify.annotations.Nullable;
 
+import java.util.Arrays;
 import java.util.function.BiFunction;
 
 /**
@@ -55,6 +56,19 @@ public final class BadRowException extends DeltaException {
             Object table, Reason reason, @Nullable String column) {
         return (message, cause) ->
                 new BadRowException(table.toString(), reason, column, message, cause);
+    }
+
+    /** Returns this error with a sentence added, unless it ends with that sentence. */
+    public BadRowException withAdvice(String sentence) {
+        String message = String.valueOf(getMessage());
+        if (message.endsWith(sentence)) {
+            return this;
+        }
+        BadRowException advised =
+                new BadRowException(table, reason, column, message + " " + sentence, getCause());
+        advised.setStackTrace(getStackTrace());
+        Arrays.stream(getSuppressed()).forEach(advised::addSuppressed);
+        return advised;
     }
 
     /** Returns the table's location. */

@@ -11,7 +11,11 @@ import java.util.function.Consumer;
 
 /** The committer's Flink metrics. Another thread reads the gauges. */
 final class CommitMetrics implements Consumer<TableCommitter.Report> {
+    /** The name of a counter that writers have too. */
+    static final String REJECTED = "numRecordsRejected";
+
     private final Counter commits;
+    private final Counter rejected;
     private final Counter files;
     private final Counter rows;
     private final Counter bytes;
@@ -22,6 +26,7 @@ final class CommitMetrics implements Consumer<TableCommitter.Report> {
 
     CommitMetrics(MetricGroup group) {
         commits = group.counter("numCommits");
+        rejected = group.counter(REJECTED);
         files = group.counter("numFilesCommitted");
         rows = group.counter("numRowsCommitted");
         bytes = group.counter("numBytesCommitted");
@@ -37,6 +42,7 @@ final class CommitMetrics implements Consumer<TableCommitter.Report> {
     public void accept(TableCommitter.Report commit) {
         WrittenTotals totals = commit.written();
         commits.inc();
+        rejected.inc(commit.rejected());
         files.inc(totals.files());
         rows.inc(totals.rows());
         bytes.inc(totals.bytes());

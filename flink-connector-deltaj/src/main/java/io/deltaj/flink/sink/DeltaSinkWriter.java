@@ -13,6 +13,8 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
+import software.amazon.awssdk.core.interceptor.Context;
+
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -26,8 +28,11 @@ final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
     private final SharedBudget.Writer self;
     private final Counter rowsSent;
     private final Counter bytesSent;
+    private final Counter rowsRejected;
+    private final Counter sendErrors;
 
     private long rowsSinceFlush;
+    private long rejectedBefore;
     private boolean inputEnded;
     private volatile long bufferedBytes;
 
@@ -51,6 +56,8 @@ final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
         this.self = SharedBudget.Writer.of(context);
         this.rowsSent = context.metricGroup().getNumRecordsSendCounter();
         this.bytesSent = context.metricGroup().getNumBytesSendCounter();
+        this.rowsRejected = context.metricGroup().counter(CommitMetrics.REJECTED);
+        this.sendErrors = context.metricGroup().getNumRecordsSendErrorsCounter();
         context.metricGroup().gauge("bufferedBytes", () -> bufferedBytes);
         context.metricGroup().gauge("bufferLimitBytes", resources::memoryBudget);
         table.gauges()
@@ -63,8 +70,18 @@ final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
     public void write(RowData row, Context context) throws IOException {
         table.write(row);
         rowsSent.inc();
+        countRejected();
         if (rowsSinceFlush++ % ROWS_PER_MEMORY_SAMPLE == 0) {
             bufferedBytes = table.bufferedBytes();
+        }
+    }
+
+    private void countRejected() {
+        long rows = table.rejectedRows() - rejectedBefore;
+        if (rows > 0) {
+            rowsRejected.inc(rows);
+            sendErrors.inc(rows);
+            rejectedBefore += rows;
         }
     }
 
@@ -76,6 +93,7 @@ final class DeltaSinkWriter implements CommittingSinkWriter<RowData, Flush> {
     @Override
     public Collection<Flush> prepareCommit() throws IOException {
         List<Flush> flushes = table.flush(inputEnded).stream().toList();
+        countRejected();
         rowsSinceFlush = 0;
         bufferedBytes = table.bufferedBytes();
         for (Flush flush : flushes) {

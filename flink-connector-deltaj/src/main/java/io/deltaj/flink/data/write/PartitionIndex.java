@@ -62,6 +62,10 @@ final class PartitionIndex {
         return known.size();
     }
 
+    int size() {
+        return known.size();
+    }
+
     /** Returns a partition value of the row that was last looked up. */
     @Nullable Object lastValue(int column) {
         return VectorValues.get(probe.column(column), columns.get(column).type(), 0);

@@ -26,6 +26,7 @@ import java.util.Map;
  */
 final class PartitionedWriter implements Closeable {
     private static final int MAX_SCRATCH_BYTES = 1 << 16;
+    private static final int MAX_CHECKED_PARTITIONS = 4096;
 
     private final Storage storage;
     private final FileLayout layout;
@@ -36,6 +37,11 @@ final class PartitionedWriter implements Closeable {
     private final RowCopier partitionKey;
     private PartitionIndex index;
     private PartitionBuffers buffers;
+
+    /**
+     * Partitions whose values passed {@link #check}, which then need not format them for each row.
+     */
+    private PartitionIndex checked;
 
     /** Takes the values of a row that is only checked. */
     private @Nullable ColumnBatch scratch;
@@ -57,7 +63,8 @@ final class PartitionedWriter implements Closeable {
         CopierFactory copiers = new CopierFactory(plan.root(), plan.columns(), rules.rowType());
         this.stored = copiers.create(layout.storedColumns());
         this.partitionKey = copiers.create(layout.columns().partitions());
-        this.index = new PartitionIndex(layout.columns().partitions(), partitionKey);
+        this.index = newIndex();
+        this.checked = newIndex();
         this.buffers = new PartitionBuffers(storage, layout, resources);
     }
 
@@ -86,7 +93,7 @@ final class PartitionedWriter implements Closeable {
     }
 
     private ColumnBatch copyToNewPartition(RowData row) {
-        Map<String, String> values = partitionValues();
+        Map<String, String> values = partitionValues(index);
         if (partition == 0) {
             // Resize the buffers: writers opened since the last flush may have cut the budget.
             buffers = new PartitionBuffers(storage, layout, resources);
@@ -111,8 +118,12 @@ final class PartitionedWriter implements Closeable {
     /** Throws what {@link #beginRow} would throw for this row's values, and keeps nothing of it. */
     void check(RowData input) {
         RowData row = rules.apply(input);
-        if (index.find(row) == buffers.partitionCount()) {
-            partitionValues();
+        if (checked.size() == MAX_CHECKED_PARTITIONS) {
+            checked = newIndex();
+        }
+        if (checked.find(row) == checked.size()) {
+            partitionValues(checked);
+            checked.addLast();
         }
         ColumnBatch batch = scratch == null ? ColumnBatch.of(layout.fields()) : scratch;
         // The batch is dropped if the row is bad or huge, since its arrays may then be huge too.
@@ -136,7 +147,7 @@ final class PartitionedWriter implements Closeable {
     FlushOutput flush() throws IOException {
         begin();
         FlushOutput files = new FlushOutput(buffers.finish());
-        index = new PartitionIndex(layout.columns().partitions(), partitionKey);
+        index = newIndex();
         buffers = new PartitionBuffers(storage, layout, resources);
         bufferedBytes = 0;
         broken = false;
@@ -145,6 +156,10 @@ final class PartitionedWriter implements Closeable {
 
     long bufferedBytes() {
         return bufferedBytes;
+    }
+
+    private PartitionIndex newIndex() {
+        return new PartitionIndex(layout.columns().partitions(), partitionKey);
     }
 
     private void begin() {
@@ -158,17 +173,18 @@ final class PartitionedWriter implements Closeable {
         broken = true;
     }
 
-    /** Returns the partition values of the row that the index last looked up. */
-    private Map<String, String> partitionValues() {
+    /** Returns the partition values of the row that an index last looked up. */
+    private Map<String, String> partitionValues(PartitionIndex lookup) {
         Map<String, String> values = new LinkedHashMap<>();
         List<String> keys = layout.columns().partitionKeys();
         for (int i = 0; i < keys.size(); i++) {
             StructField column = layout.columns().partitions().get(i);
-            Object value = index.lastValue(i);
+            Object value = lookup.lastValue(i);
             String text;
             try {
                 text = PartitionValues.format(value, column.type());
                 PartitionValues.checkLength(text);
+                checkReadable(text, column);
                 staticPartition.check(column, text);
                 if (value != null && column.type() instanceof IntervalType) {
                     text = IntervalValues.format(value, column);
@@ -187,6 +203,18 @@ final class PartitionedWriter implements Closeable {
             values.put(keys.get(i), text);
         }
         return values;
+    }
+
+    /** Readers parse fewer years than a date can have, and such a file would fail every scan. */
+    private static void checkReadable(@Nullable String text, StructField column) {
+        try {
+            PartitionValues.parse(text, column.type());
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "Readers cannot parse '%s' as a %s. Correct or filter out such rows."
+                            .formatted(text, column.type()),
+                    e);
+        }
     }
 
     @Override

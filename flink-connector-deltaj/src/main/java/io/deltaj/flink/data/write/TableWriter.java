@@ -10,6 +10,7 @@ import io.deltaj.storage.Storage;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -27,15 +28,24 @@ public final class TableWriter implements Closeable {
 
     private final PartitionedWriter writer;
     private final boolean hasRowIds;
+    private final @Nullable DeclaredNotNull notNull;
 
-    private TableWriter(Storage storage, WritePlan plan, WriterResources resources) {
+    private TableWriter(
+            Storage storage, WritePlan plan, WriterResources resources, boolean strict) {
         FileLayout layout = FileLayout.ofData(plan.files(), plan.preservesRowIds());
         this.writer = new PartitionedWriter(storage, plan, layout, resources);
+        this.notNull = strict ? new DeclaredNotNull(plan) : null;
         this.hasRowIds = layout.hasRowIds();
     }
 
     public static TableWriter open(Storage storage, WritePlan plan, WriterResources resources) {
-        return new TableWriter(storage, plan, resources);
+        return new TableWriter(storage, plan, resources, false);
+    }
+
+    /** Opens a writer that also refuses null where only the input's type says NOT NULL. */
+    public static TableWriter openStrict(
+            Storage storage, WritePlan plan, WriterResources resources) {
+        return new TableWriter(storage, plan, resources, true);
     }
 
     /**
@@ -53,6 +63,7 @@ public final class TableWriter implements Closeable {
      * WritePlan#ofUpdatedRows}.
      */
     public long write(RowData row, long rowId, long rowCommitVersion) throws IOException {
+        checkDeclared(row);
         ColumnBatch batch = writer.beginRow(row);
         if (hasRowIds) {
             append(batch.column(batch.columnCount() - 2), rowId);
@@ -63,7 +74,14 @@ public final class TableWriter implements Closeable {
 
     /** Throws the {@link BadRowException} that {@link #write} would throw, and writes nothing. */
     public void check(RowData row) {
+        checkDeclared(row);
         writer.check(row);
+    }
+
+    private void checkDeclared(RowData row) {
+        if (notNull != null) {
+            notNull.check(row);
+        }
     }
 
     private static void append(ColumnVector vector, long value) {

@@ -13,10 +13,11 @@ import io.deltaj.storage.Location;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Checks the files of restored state against the table and its storage. */
 final class PendingFiles {
@@ -27,10 +28,15 @@ final class PendingFiles {
      * proves that the committable was committed.
      */
     static boolean anyKnownTo(Snapshot snapshot, Committable committable) {
-        Set<String> paths = new HashSet<>();
-        committable
-                .flushes()
-                .forEach(flush -> flush.result().files().forEach(file -> paths.add(file.path())));
+        return anyKnownTo(
+                snapshot,
+                committable.flushes().stream()
+                        .flatMap(flush -> flush.result().files().stream())
+                        .toList());
+    }
+
+    static boolean anyKnownTo(Snapshot snapshot, List<AddFile> files) {
+        Set<String> paths = files.stream().map(AddFile::path).collect(Collectors.toSet());
         return anyOf(snapshot.scan(), paths) || anyOf(snapshot.tombstones(), paths);
     }
 
@@ -48,14 +54,18 @@ final class PendingFiles {
             }
             flush.result().sideFiles().forEach(path -> needed.add(root.resolveUri(path)));
         }
-        List<String> missing = new ArrayList<>();
-        for (Location location : needed) {
-            if (log.storage().status(location).isEmpty()) {
-                missing.add(root.relativize(location).orElse(location.toString()));
-            }
-        }
+        requireAll(log, needed);
+    }
+
+    /** Throws unless these files, which have no deletion vectors, are still in storage. */
+    static void requireFilesPresent(DeltaLog log, List<AddFile> files) throws IOException {
+        requireAll(log, resolve(log, files.stream().map(AddFile::path).toList()));
+    }
+
+    private static void requireAll(DeltaLog log, Collection<Location> needed) throws IOException {
+        List<String> missing = missing(log, needed);
         if (!missing.isEmpty()) {
-            throw RecoveryErrors.filesGone(root, missing);
+            throw RecoveryErrors.filesGone(log.root(), missing);
         }
     }
 
@@ -67,24 +77,26 @@ final class PendingFiles {
             Flush flush = flushes.get(i);
             if (flush.result() instanceof WriteResult.Upserted upserted
                     && upserted.hint() != null
-                    && !allExist(log, upserted.hint().changeFiles())) {
-                flushes.set(
-                        i,
-                        new Flush(
-                                flush.layout(),
-                                flush.tableVersion(),
-                                upserted.withFiles(upserted.files())));
+                    && !missing(log, resolve(log, upserted.hint().changeFiles())).isEmpty()) {
+                flushes.set(i, flush.with(flush.layout(), upserted.withFiles(upserted.files())));
             }
         }
     }
 
-    private static boolean allExist(DeltaLog log, List<String> uris) throws IOException {
-        for (String uri : uris) {
-            if (log.storage().status(log.root().resolveUri(uri)).isEmpty()) {
-                return false;
+    private static List<Location> resolve(DeltaLog log, List<String> uris) {
+        return uris.stream().map(log.root()::resolveUri).toList();
+    }
+
+    /** Returns the paths of the files that are not in storage. */
+    private static List<String> missing(DeltaLog log, Collection<Location> files)
+            throws IOException {
+        List<String> missing = new ArrayList<>();
+        for (Location file : files) {
+            if (log.storage().status(file).isEmpty()) {
+                missing.add(log.root().relativize(file).orElse(file.toString()));
             }
         }
-        return true;
+        return missing;
     }
 
     private static boolean anyOf(CloseableIterator<? extends FileAction> files, Set<String> paths) {

@@ -6,6 +6,7 @@ import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.annotation.Internal;
@@ -84,6 +85,8 @@ public final class TableAggregator {
         statementDone = state.statementDone();
         // The committer treats these as new files, and does not check that they exist.
         PendingFiles.requirePresent(log, state.held());
+        PendingFiles.requireFilesPresent(
+                RejectsTable.of(spec.table()).open(), Flush.rejectedIn(state.held()));
         state.held().forEach(this::add);
     }
 
@@ -91,7 +94,7 @@ public final class TableAggregator {
         if (statementDone) {
             // A failover after the last checkpoint ends the input a second time. Committing that
             // empty input would overwrite the table with nothing.
-            if (!flush.result().isEmpty()) {
+            if (!flush.isEmpty()) {
                 throw RecoveryErrors.statementDone(spec.table());
             }
             return;

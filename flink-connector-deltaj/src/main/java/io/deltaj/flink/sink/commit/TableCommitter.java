@@ -1,6 +1,5 @@
 package io.deltaj.flink.sink.commit;
 
-import io.deltaj.common.BadRowException;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.TableFolder;
@@ -13,7 +12,6 @@ import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
-import io.deltaj.flink.sink.mode.LateBadRows;
 import io.deltaj.flink.sink.mode.ModeCommitter;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.writer.FileRewriter;
@@ -30,8 +28,6 @@ import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.conflict.ConflictException;
 
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,8 +46,8 @@ import java.util.function.LongSupplier;
  *
  * <p>An attempt checks the identity, fits the files to the metadata and asks the mode for its
  * actions, all against one snapshot. It then commits as exactly the next version, so nothing that
- * it concluded can be outdated when the commit succeeds. After a lost race it starts over, and
- * after several it asks other writers for a turn.
+ * it concluded can be outdated when the commit succeeds. After a lost race it starts over, and once
+ * it has lost several, or one that took long, it asks other writers for a turn.
  */
 @Internal
 public final class TableCommitter implements AutoCloseable {
@@ -64,11 +60,18 @@ public final class TableCommitter implements AutoCloseable {
     private final TargetTable table;
     private final IdentityCheck identity;
     private final FileRewriter rewriter;
+    private final RejectsCommitter rejects;
     private final BackgroundWork background;
     private final ModeCommitter mode;
 
-    /** A commit that this committer made. The duration covers all attempts. */
-    public record Report(long version, WrittenTotals written, int attempts, Duration duration) {}
+    /**
+     * A commit that this committer made.
+     *
+     * @param rejected how many rows the table refused only at the commit
+     * @param duration of all attempts
+     */
+    public record Report(
+            long version, WrittenTotals written, long rejected, int attempts, Duration duration) {}
 
     /**
      * Opens the table's log and the mode's committer.
@@ -82,7 +85,8 @@ public final class TableCommitter implements AutoCloseable {
         this.log = spec.table().open();
         this.table = new TargetTable(spec);
         this.identity = new IdentityCheck(spec, log);
-        this.rewriter = new FileRewriter(spec.options(), log.storage(), resources);
+        this.rejects = new RejectsCommitter(spec, resources);
+        this.rewriter = new FileRewriter(spec, log.storage(), resources, rejects.late());
         this.background = new BackgroundWork(spec, log, resources);
         CommitterContext context =
                 new CommitterContext(
@@ -91,22 +95,7 @@ public final class TableCommitter implements AutoCloseable {
                         resources,
                         spec.readZone(),
                         spec.redefinesTable(),
-                        new LateBadRows() {
-                            @Override
-                            public boolean wasRejected(String source, long position) {
-                                return false;
-                            }
-
-                            @Override
-                            public void refuse(
-                                    String source,
-                                    long position,
-                                    RowData row,
-                                    RowType type,
-                                    BadRowException cause) {
-                                throw cause;
-                            }
-                        });
+                        rejects.late());
         this.mode = spec.mode().createCommitter(context);
         try {
             background.start();
@@ -130,6 +119,7 @@ public final class TableCommitter implements AutoCloseable {
     public boolean commit(Committable committable, boolean restored) throws IOException {
         long startNanos = System.nanoTime();
         List<Flush> flushes = new ArrayList<>(committable.flushes());
+        rejects.late().begin(committable);
         return CommitRetry.runAskingForTurns(
                 MAX_ATTEMPTS,
                 this::tooBusy,
@@ -139,15 +129,24 @@ public final class TableCommitter implements AutoCloseable {
                             identity.appIdToCommit(committable, restored, snapshot);
                     if (appId.isEmpty()) {
                         LOG.info("Table {} needs no commit for {}", spec.table(), committable);
+                        if (!isOneOfMany(committable) && isFor(committable, snapshot)) {
+                            rejects.commitAfterTable(committable, restored);
+                        }
                         return false;
                     }
                     if (restored && retry.number() == 1) {
                         checkRestored(committable, snapshot);
                         PendingFiles.dropBrokenHints(log, flushes);
+                        rejects.late().recover();
                     }
                     CommitAttempt attempt = fit(committable, flushes, snapshot);
                     CommitContent content = mode.prepare(attempt);
-                    if (!changesNothing(attempt, content)) {
+                    rejects.commitLate();
+                    if (attempt.streaming() && retry.number() == 1) {
+                        rejects.commitBeforeTable(committable, restored);
+                    }
+                    boolean changes = !changesNothing(attempt, content);
+                    if (changes) {
                         SetTransaction txn = SetTransaction.of(appId.get(), committable.version());
                         long version = commitNextVersion(retry, attempt, content, txn);
                         LOG.info(
@@ -157,8 +156,22 @@ public final class TableCommitter implements AutoCloseable {
                                 version);
                         afterCommit(attempt, version, retry.number(), startNanos);
                     }
+                    if (!attempt.streaming()) {
+                        rejects.commitAfterTable(committable, restored);
+                    }
+                    if (changes) {
+                        background.afterCommit(attempt);
+                    }
                     return true;
                 });
+    }
+
+    private boolean isOneOfMany(Committable committable) {
+        return committable.version() != TxnVersions.ONLY && !spec.mode().commitsOnceAtEnd();
+    }
+
+    private static boolean isFor(Committable committable, Snapshot snapshot) {
+        return snapshot.exists() && snapshot.getMetadata().id().equals(committable.tableId());
     }
 
     private void checkRestored(Committable committable, Snapshot snapshot) throws IOException {
@@ -179,7 +192,11 @@ public final class TableCommitter implements AutoCloseable {
                         snapshot, flushes.stream().map(Flush::layout).distinct().toList());
         Protocol protocol = table.protocolFor(snapshot, metadata);
         for (int i = 0; i < flushes.size(); i++) {
-            flushes.set(i, rewriter.refit(flushes.get(i), snapshot, metadata, protocol));
+            if (!rewriter.fits(flushes.get(i), metadata)) {
+                // Rejected rows are known by their place in the files that the checkpoint names.
+                Flush written = committable.flushes().get(i);
+                flushes.set(i, rewriter.rewrite(written, snapshot, metadata, protocol));
+            }
         }
         return new CommitAttempt(
                 snapshot,
@@ -188,12 +205,13 @@ public final class TableCommitter implements AutoCloseable {
                 flushes.stream().map(Flush::result).filter(result -> !result.isEmpty()).toList(),
                 committable.baseVersion(),
                 spec.redefinesTable(),
-                committable.version() != TxnVersions.ONLY && !spec.mode().commitsOnceAtEnd());
+                isOneOfMany(committable));
     }
 
     /**
-     * A checkpoint is committed even without actions, because the next committable expects to find
-     * its {@code txn} version in the table.
+     * A checkpoint is committed even without actions, as when all its rows were rejected. The next
+     * committable expects to find its {@code txn} version in the table, and so a restore of older
+     * state is noticed before it rejects those rows again.
      */
     private static boolean changesNothing(CommitAttempt attempt, CommitContent content) {
         return !attempt.streaming() && content.actions().isEmpty() && !changesMetadata(attempt);
@@ -239,12 +257,17 @@ public final class TableCommitter implements AutoCloseable {
     private void afterCommit(CommitAttempt attempt, long version, int attempts, long startNanos)
             throws IOException {
         Duration duration = Duration.ofNanos(System.nanoTime() - startNanos);
-        listener.accept(new Report(version, WrittenTotals.of(attempt.files()), attempts, duration));
+        listener.accept(
+                new Report(
+                        version,
+                        WrittenTotals.of(attempt.files()),
+                        rejects.late().rows(),
+                        attempts,
+                        duration));
         if (!attempt.snapshot().exists()) {
             TableFolder.release(log);
         }
         mode.committed(version);
-        background.afterCommit(attempt);
     }
 
     private DeltaException tooBusy(ConflictException lastConflict) {
@@ -258,6 +281,6 @@ public final class TableCommitter implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(background, mode, log::awaitMaintenance);
+        IOUtils.closeAll(background, mode, rejects, log::awaitMaintenance);
     }
 }

@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.committable;
 
 import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.StateFormat;
+import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
@@ -22,7 +23,7 @@ public final class SinkSerializers {
             new StateFormat<>(
                     "writer result of a deltaj sink",
                     (out, flush) -> writeFlushes(out, List.of(flush)),
-                    readers((in, results) -> readFlushes(in, results).get(0)));
+                    readers((in, format) -> readFlushes(in, format).get(0)));
 
     public static final SimpleVersionedSerializer<Committable> COMMITTABLE =
             new StateFormat<>(
@@ -38,16 +39,19 @@ public final class SinkSerializers {
 
     private SinkSerializers() {}
 
+    /** How one version stores the parts of a {@link Flush}. */
+    private record FlushFormat(StateCodec.Reader<WriteResult> results, boolean hasRejected) {}
+
     private interface Reader<T> {
-        T read(DataInput in, StateCodec.Reader<WriteResult> results) throws IOException;
+        T read(DataInput in, FlushFormat format) throws IOException;
     }
 
     /** The versions differ only in the form of a {@link Flush}. */
     private static <T> List<StateCodec.Reader<T>> readers(Reader<T> reader) {
         return List.of(
-                in -> reader.read(in, WriteResultCodec::readV1),
-                in -> reader.read(in, WriteResultCodec::readV2),
-                in -> reader.read(in, WriteResultCodec::readV3));
+                in -> reader.read(in, new FlushFormat(WriteResultCodec::readV1, false)),
+                in -> reader.read(in, new FlushFormat(WriteResultCodec::readV2, false)),
+                in -> reader.read(in, new FlushFormat(WriteResultCodec::readV3, true)));
     }
 
     private static void writeCommittable(DataOutput out, Committable committable)
@@ -62,7 +66,7 @@ public final class SinkSerializers {
         writeFlushes(out, committable.flushes());
     }
 
-    private static Committable readCommittable(DataInput in, StateCodec.Reader<WriteResult> results)
+    private static Committable readCommittable(DataInput in, FlushFormat format)
             throws IOException {
         return new Committable(
                 StateCodec.readString(in),
@@ -72,7 +76,7 @@ public final class SinkSerializers {
                 in.readLong(),
                 in.readLong(),
                 StateCodec.readString(in),
-                readFlushes(in, results));
+                readFlushes(in, format));
     }
 
     private static void writeState(DataOutput out, AggregatorState state) throws IOException {
@@ -86,8 +90,7 @@ public final class SinkSerializers {
         writeFlushes(out, state.held());
     }
 
-    private static AggregatorState readState(DataInput in, StateCodec.Reader<WriteResult> results)
-            throws IOException {
+    private static AggregatorState readState(DataInput in, FlushFormat format) throws IOException {
         return new AggregatorState(
                 StateCodec.readNullable(in, StateCodec::readString),
                 StateCodec.readString(in),
@@ -96,7 +99,7 @@ public final class SinkSerializers {
                 in.readLong(),
                 in.readBoolean(),
                 in.readBoolean(),
-                readFlushes(in, results));
+                readFlushes(in, format));
     }
 
     /** Stores each layout once: a wide schema would outweigh the files of every writer. */
@@ -110,11 +113,11 @@ public final class SinkSerializers {
                     target.writeInt(layouts.indexOf(flush.layout()));
                     target.writeLong(flush.tableVersion());
                     WriteResultCodec.write(target, flush.result());
+                    StateCodec.writeActions(target, flush.rejected());
                 });
     }
 
-    private static List<Flush> readFlushes(DataInput in, StateCodec.Reader<WriteResult> results)
-            throws IOException {
+    private static List<Flush> readFlushes(DataInput in, FlushFormat format) throws IOException {
         List<WrittenLayout> layouts = StateCodec.readList(in, SinkSerializers::readLayout);
         return StateCodec.readList(
                 in,
@@ -122,7 +125,10 @@ public final class SinkSerializers {
                         new Flush(
                                 layouts.get(source.readInt()),
                                 source.readLong(),
-                                results.read(source)));
+                                format.results().read(source),
+                                format.hasRejected()
+                                        ? StateCodec.readActions(source, AddFile.class)
+                                        : List.of()));
     }
 
     private static void writeLayout(DataOutput out, WrittenLayout layout) throws IOException {

@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.reject;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
@@ -40,10 +41,21 @@ public final class RejectsTable {
 
     /** Opens the rejects of a table, and creates them if they are missing. */
     public static DeltaLog openOrCreate(TableRef table) {
-        DeltaLog log = of(table).open();
-        if (!log.update().exists()) {
-            TableFolder.createIfAbsent(log, RejectsTable::definition);
+        DeltaLog rejects = of(table).open();
+        createIfMissing(rejects);
+        return rejects;
+    }
+
+    /** Returns the latest snapshot of the rejects, after creating them if they are missing. */
+    public static Snapshot createIfMissing(DeltaLog rejects) {
+        Snapshot snapshot = rejects.update();
+        if (snapshot.exists()) {
+            return snapshot;
         }
-        return log;
+        // Writers may have put their files in the folder already.
+        TableFolder.reserve(rejects);
+        TableFolder.createIfAbsent(rejects, RejectsTable::definition);
+        TableFolder.release(rejects);
+        return rejects.update().requireTable();
     }
 }

@@ -1,8 +1,9 @@
 package io.deltaj.flink.sink.writer;
 
+import io.deltaj.common.BadRowException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileSettings;
-import io.deltaj.flink.data.merge.EventFiles;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -14,6 +15,8 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenLayout;
+import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.reject.LateRejects;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -21,11 +24,14 @@ import io.deltaj.log.action.Protocol;
 import io.deltaj.storage.Storage;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
+import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * Rewrites uncommitted files that no longer fit the table, for example because another engine used
@@ -37,44 +43,35 @@ public final class FileRewriter {
     private static final Logger LOG = LoggerFactory.getLogger(FileRewriter.class);
 
     private final TableOptions options;
+
     private final Storage storage;
     private final WriterResources resources;
+    private final LateRejects badRows;
 
-    public FileRewriter(TableOptions options, Storage storage, WriterResources resources) {
-        this.options = options;
+    public FileRewriter(
+            SinkSpec spec, Storage storage, WriterResources resources, LateRejects badRows) {
+        this.options = spec.options();
+
         this.storage = storage;
         this.resources = resources;
+        this.badRows = badRows;
     }
 
-    /**
-     * Returns the flush itself if its files fit the metadata, and otherwise a flush with rewritten
-     * files.
-     */
-    public Flush refit(Flush flush, Snapshot table, Metadata metadata, Protocol protocol)
+    /** Whether a flush's files can be committed under this metadata as they are. */
+    public boolean fits(Flush flush, Metadata metadata) {
+        WriteResult result = flush.result();
+        return result.isEmpty()
+                || (LayoutCheck.fits(flush.layout().metadata(), metadata)
+                        && result.files().stream()
+                                .map(AddFile::path)
+                                .noneMatch(badRows::anyRejected));
+    }
+
+    /** Returns the flush with new files for this metadata, without the rows that are rejected. */
+    public Flush rewrite(Flush flush, Snapshot table, Metadata metadata, Protocol protocol)
             throws IOException {
         WrittenLayout layout = flush.layout();
         WriteResult result = flush.result();
-        if (result.isEmpty() || LayoutCheck.fits(layout.metadata(), metadata)) {
-            return flush;
-        }
-        FileSettings files = FileSettings.of(options, table, metadata, protocol);
-        if (result instanceof WriteResult.Upserted upserted && upserted.merge() != null) {
-            result =
-                    upserted.withEvents(
-                            EventFiles.rewrite(
-                                    storage,
-                                    upserted.merge(),
-                                    layout.metadata(),
-                                    layout.supplied(),
-                                    files,
-                                    resources));
-            if (result.files().isEmpty()) {
-                return new Flush(
-                        WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
-                        flush.tableVersion(),
-                        result);
-            }
-        }
         if (!(result instanceof WriteResult.Rewritable rewritable)) {
             throw TableError.of(
                             options.table(),
@@ -87,27 +84,63 @@ public final class FileRewriter {
                 result.files().size());
         RowType rowType = TypeMapping.toFlink(layout.supplied());
         ReadPlan from = ReadPlan.of(options.table().location(), layout.metadata(), rowType);
-        WritePlan to = WritePlan.of(files, rowType);
+        WritePlan to = WritePlan.of(FileSettings.of(options, table, metadata, protocol), rowType);
         try (TableWriter writer = TableWriter.open(storage, to, resources)) {
-            for (AddFile file : result.files()) {
-                copy(file, from, writer);
+            PrimaryKey key = PrimaryKey.storedIn(options.table(), layout.metadata());
+            if (hidesRows(result) && !key.isEmpty()) {
+                key = key.bind(options.table(), rowType);
+                SupersededPuts earlier = new SupersededPuts(storage, from, rowType, key, badRows);
+                copy(result.files(), from, rowType, writer, earlier::add);
+                earlier.revive(WriteResult.Upserted.of(result), writer);
+            } else {
+                copy(result.files(), from, rowType, writer, rejected -> {});
             }
-            return new Flush(
+            return flush.with(
                     WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
-                    flush.tableVersion(),
                     rewritable.withFiles(writer.flush()));
         }
     }
 
-    private void copy(AddFile file, ReadPlan plan, TableWriter writer) throws IOException {
-        DataFileReader.forEachBatch(
-                storage,
-                plan,
-                FileSlice.of(file),
-                batch -> {
-                    for (int i = 0; i < batch.size(); i++) {
-                        writer.write(batch.row(i));
-                    }
-                });
+    private static boolean hidesRows(WriteResult result) {
+        return result.files().stream().anyMatch(file -> file.deletionVector() != null);
+    }
+
+    private void copy(
+            List<AddFile> files,
+            ReadPlan plan,
+            RowType rowType,
+            TableWriter writer,
+            Consumer<RowData> onRejected)
+            throws IOException {
+        for (AddFile file : files) {
+            DataFileReader.forEachBatch(
+                    storage,
+                    plan,
+                    FileSlice.of(file),
+                    batch -> {
+                        for (int i = 0; i < batch.size(); i++) {
+                            RowData row = batch.row(i);
+                            if (!copyRow(file.path(), batch.rowIndex(i), row, rowType, writer)) {
+                                onRejected.accept(row);
+                            }
+                        }
+                    });
+        }
+    }
+
+    /** Returns false if the row is rejected. */
+    private boolean copyRow(
+            String source, long position, RowData row, RowType rowType, TableWriter writer)
+            throws IOException {
+        if (badRows.wasRejected(source, position)) {
+            return false;
+        }
+        try {
+            writer.write(row);
+            return true;
+        } catch (BadRowException e) {
+            badRows.refuse(source, position, row, rowType, e);
+            return false;
+        }
     }
 }

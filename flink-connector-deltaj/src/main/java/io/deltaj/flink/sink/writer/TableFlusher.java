@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.writer;
 
+import io.deltaj.common.BadRowException;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.WriteResult;
@@ -10,6 +11,9 @@ import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.flink.sink.reject.BadRowPolicy;
+import io.deltaj.flink.sink.reject.RejectWriter;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -45,6 +49,7 @@ public final class TableFlusher implements Closeable {
     private final TargetTable table;
     private final DeltaLog log;
     private final ModeWriter writer;
+    private final RejectWriter rejects;
     private final @Nullable WriterCompactor compactor;
 
     /** The table's metadata when the layout was chosen. */
@@ -54,6 +59,9 @@ public final class TableFlusher implements Closeable {
     private Protocol protocol;
     private long tableVersion;
     private boolean hasUnflushedRows;
+
+    /** Whether the mode's writer took any of the unflushed rows. */
+    private boolean hasGoodRows;
 
     /**
      * Opens the table, and creates it if the spec says so.
@@ -69,6 +77,12 @@ public final class TableFlusher implements Closeable {
         this.log = spec.table().open();
 
         Snapshot snapshot = table.openOrCreate(log);
+        if (subtask.index() == 0
+                && !spec.mode().commitsOnceAtEnd()
+                && BadRowPolicy.of(spec) == BadRowPolicy.REJECT) {
+            // A job that streams the rejects can then start before the first bad row.
+            RejectsTable.openOrCreate(spec.table());
+        }
         this.tableVersion = snapshot.getVersion();
         this.layout = table.layout(snapshot);
         this.protocol = table.protocolFor(snapshot, layout.metadata());
@@ -82,7 +96,9 @@ public final class TableFlusher implements Closeable {
                                 subtask.index(),
                                 subtask.parallelism())
                         : null;
-        this.resources = compactor == null ? resources : compactor.writerResources();
+        this.rejects =
+                new RejectWriter(spec, compactor == null ? resources : compactor.writerResources());
+        this.resources = rejects.remainingResources();
         this.writer = spec.mode().createWriter(contextFor(snapshot));
     }
 
@@ -100,7 +116,21 @@ public final class TableFlusher implements Closeable {
             }
             hasUnflushedRows = true;
         }
-        writer.write(row);
+        try {
+            writer.write(row);
+            hasGoodRows = true;
+        } catch (BadRowException e) {
+            refuse(row, e);
+        }
+    }
+
+    private void refuse(RowData row, BadRowException cause) throws IOException {
+        rejects.refuse(row, rowType, spec.omitted(), cause);
+    }
+
+    /** Returns how many rows it has rejected in all. */
+    public long rejectedRows() {
+        return rejects.rows();
     }
 
     /** Makes the rows since the last flush durable. Returns empty if there is nothing to commit. */
@@ -109,8 +139,10 @@ public final class TableFlusher implements Closeable {
             compactor.inputEnded();
         }
         WriteResult result =
-                hasUnflushedRows ? writer.flush(endOfInput) : new WriteResult.Appended(List.of());
+                hasGoodRows ? writer.flush(endOfInput) : new WriteResult.Appended(List.of());
         hasUnflushedRows = false;
+        hasGoodRows = false;
+        Flush flush = new Flush(layout, tableVersion, result, rejects.flush());
 
         if (compactor != null && !endOfInput) {
             if (result.isEmpty()) {
@@ -120,13 +152,13 @@ public final class TableFlusher implements Closeable {
             }
         }
         // A statement commits even without rows, and that commit needs the layout.
-        boolean needed = !result.isEmpty() || (endOfInput && spec.mode().commitsOnceAtEnd());
-        return needed ? Optional.of(new Flush(layout, tableVersion, result)) : Optional.empty();
+        boolean needed = !flush.isEmpty() || (endOfInput && spec.mode().commitsOnceAtEnd());
+        return needed ? Optional.of(flush) : Optional.empty();
     }
 
     /** Returns the heap that the writer holds. Only the writing thread may call it. */
     public long bufferedBytes() {
-        return writer.bufferedBytes();
+        return writer.bufferedBytes() + rejects.bufferedBytes();
     }
 
     /** Returns the gauges by metric name. Another thread reads them. */
@@ -141,7 +173,8 @@ public final class TableFlusher implements Closeable {
     /** Discards the rows that were not flushed, and a rewrite that is under way. */
     @Override
     public void close() throws IOException {
-        try (writer) {
+        try (writer;
+                rejects) {
             if (compactor != null) {
                 compactor.close();
                 // A compaction's commit may have started a checkpoint of the log.
@@ -174,8 +207,6 @@ public final class TableFlusher implements Closeable {
                 resources,
                 subtask,
                 snapshot,
-                (row, cause) -> {
-                    throw cause;
-                });
+                this::refuse);
     }
 }

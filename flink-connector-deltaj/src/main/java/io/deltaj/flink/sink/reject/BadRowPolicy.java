@@ -1,0 +1,41 @@
+package io.deltaj.flink.sink.reject;
+
+import io.deltaj.common.BadRowException;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.OnBadRow;
+import io.deltaj.flink.sink.mode.OverwriteMode;
+import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.mode.WriteMode;
+
+import org.apache.flink.annotation.Internal;
+
+/** What a sink does with a row that its table refuses. */
+@Internal
+public enum BadRowPolicy {
+    REJECT,
+    /** Fails, and the error offers {@code sink.on-bad-row}. */
+    FAIL,
+    /**
+     * Fails whatever the option says. UPDATE, DELETE and MERGE change stored rows, and leaving one
+     * out would commit a part of the statement.
+     */
+    ALWAYS_FAIL;
+
+    public static BadRowPolicy of(SinkSpec spec) {
+        WriteMode mode = spec.mode();
+        if (mode.commitsOnceAtEnd() && !(mode instanceof OverwriteMode)) {
+            return ALWAYS_FAIL;
+        }
+        return spec.options().get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT ? REJECT : FAIL;
+    }
+
+    void throwUnlessRejecting(BadRowException cause) {
+        if (this == ALWAYS_FAIL) {
+            throw cause;
+        }
+        if (this == FAIL) {
+            throw cause.withAdvice(
+                    "To keep such rows in the table's $rejected and go on, set 'sink.on-bad-row' = 'reject'.");
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package io.deltaj.flink.sink.reject;
+
+import io.deltaj.common.BadRowException;
+import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.type.TypeMapping;
+import io.deltaj.flink.data.write.TableWriter;
+import io.deltaj.flink.data.write.WritePlan;
+import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.feature.ProtocolUpgrade;
+import io.deltaj.parquet.Compression;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * Applies the sink's {@link BadRowPolicy}, and writes the rejected rows into files of the {@link
+ * RejectsTable}. It opens nothing before the first of them.
+ */
+@Internal
+public final class RejectWriter implements Closeable {
+    private static final RowType ROW_TYPE = TypeMapping.toFlink(RejectsTable.SCHEMA);
+    private static final int BUDGET_DIVISOR = 4;
+
+    private final SinkSpec spec;
+    private final BadRowPolicy policy;
+    private final WriterResources resources;
+    private volatile @Nullable TableWriter files;
+    private @Nullable RowType lastType;
+    private @Nullable RowJson json;
+    private long rows;
+
+    /** Uses at most a quarter of the given budget. */
+    public RejectWriter(SinkSpec spec, WriterResources resources) {
+        this.spec = spec;
+        this.policy = BadRowPolicy.of(spec);
+        this.resources = resources;
+    }
+
+    /** Returns the resources that the rejected rows leave to the other rows. */
+    public WriterResources remainingResources() {
+        return new WriterResources(
+                () -> {
+                    long budget = resources.memoryBudget();
+                    return budget - Math.min(budget / BUDGET_DIVISOR, bufferedBytes());
+                },
+                resources.temporaryDirectory());
+    }
+
+    /** Writes a row, or throws if the sink does not reject rows. The caller may reuse the row. */
+    public void refuse(RowData row, RowType type, List<String> omitted, BadRowException cause)
+            throws IOException {
+        policy.throwUnlessRejecting(cause);
+        if (json == null || !type.equals(lastType)) {
+            json = new RowJson(type, omitted);
+            lastType = type;
+        }
+        open().write(
+                        GenericRowData.of(
+                                TimestampData.fromInstant(Instant.now()),
+                                StringData.fromString(cause.reason() + ": " + cause.getMessage()),
+                                StringData.fromString(row.getRowKind().shortString()),
+                                StringData.fromString(json.print(row))));
+        rows++;
+    }
+
+    private TableWriter open() {
+        TableWriter writer = files;
+        if (writer == null) {
+            TableRef rejects = RejectsTable.of(spec.table());
+            Metadata metadata = RejectsTable.definition();
+            FileSettings settings =
+                    new FileSettings(
+                            rejects.location(),
+                            metadata,
+                            ProtocolUpgrade.lowest(metadata),
+                            Compression.SNAPPY,
+                            DeltaOptions.SINK_TARGET_FILE_SIZE.defaultValue().getBytes(),
+                            List.of());
+            writer =
+                    TableWriter.open(
+                            rejects.storage(),
+                            WritePlan.of(settings, ROW_TYPE),
+                            new WriterResources(
+                                    () -> resources.memoryBudget() / BUDGET_DIVISOR,
+                                    resources.temporaryDirectory()));
+            files = writer;
+        }
+        return writer;
+    }
+
+    /** Makes the rows since the last flush durable. The paths are relative to the rejects. */
+    public List<AddFile> flush() throws IOException {
+        TableWriter writer = files;
+        return writer == null ? List.of() : writer.flush();
+    }
+
+    /** Returns how many rows it has been given in all. */
+    public long rows() {
+        return rows;
+    }
+
+    /** Returns the heap bytes held. Thread-safe. */
+    public long bufferedBytes() {
+        TableWriter writer = files;
+        return writer == null ? 0 : writer.bufferedBytes();
+    }
+
+    /** Discards the rows since the last flush. The next row opens new files. */
+    @Override
+    public void close() throws IOException {
+        TableWriter writer = files;
+        files = null;
+        if (writer != null) {
+            writer.close();
+        }
+    }
+}

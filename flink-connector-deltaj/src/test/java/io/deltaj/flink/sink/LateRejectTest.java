@@ -1,0 +1,172 @@
+package io.deltaj.flink.sink;
+
+import static io.deltaj.flink.sink.People.delete;
+import static io.deltaj.flink.sink.People.people;
+import static io.deltaj.flink.sink.People.put;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.key.StoredKey;
+import io.deltaj.flink.sink.SinkHarness.Checkpoint;
+import io.deltaj.flink.sink.reject.RejectsTable;
+import io.deltaj.testing.FaultyStorage;
+import io.deltaj.testing.FaultyStorage.Op;
+import io.deltaj.testing.KeyedFeed;
+import io.deltaj.testing.TestTables;
+import io.deltaj.testing.TestTables.Table;
+
+import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Pending rows that a constraint refuses which was added after they were written. */
+class LateRejectTest extends SinkFixture {
+    private DeltaSinkBuilder rejecting() {
+        return sink().option("sink.on-bad-row", "reject");
+    }
+
+    private void constrain(String name, String condition) {
+        Rejections.constrain(path, name, condition);
+    }
+
+    private List<Integer> rejected() {
+        return Rejections.values(path, "id");
+    }
+
+    /** Returns a checkpoint of the ids -1, 1 and 9 whose committer crashed after rejecting -1. */
+    private Checkpoint crashBetweenTheCommits() throws Exception {
+        SinkHarness job = streaming(rejecting()).start(1).write(calls(1, -1, 9));
+        Checkpoint pending = job.barrier();
+        constrain("positive", "id > 0");
+        store.before(FaultyStorage.once(Op.PUT_IF_ABSENT, "calls/_delta_log/0", call -> crash()));
+        assertThatThrownBy(() -> job.complete(pending)).isInstanceOf(Crash.class);
+        assertThat(rejected()).containsExactly(-1);
+        return pending;
+    }
+
+    @Test
+    void errorNamesTheOptionAndRestoringWithItCommitsTheGoodRows() throws Exception {
+        SinkHarness job = streaming(sink()).start(2).write(calls(1, -1, 2));
+        Checkpoint pending = job.barrier();
+        constrain("positive", "id > 0");
+        assertThatThrownBy(() -> job.complete(pending))
+                .hasMessageContainingAll("`positive`", "'sink.on-bad-row' = 'reject'");
+
+        streaming(rejecting()).restore(pending, 1).restore(pending, 1).write(calls(3)).checkpoint();
+
+        assertThat(ids()).containsExactly(1, 2, 3);
+        assertThat(rejected()).containsExactly(-1);
+    }
+
+    @Test
+    void rowStaysRejectedWithoutTheConstraintTheOptionAndItsCopy() throws Exception {
+        Checkpoint pending = crashBetweenTheCommits();
+        constrain("positive", null);
+        Table rejects = Rejections.of(path);
+        rejects.commit("TRUNCATE", List.of(rejects.files().get(0).remove(1, true)));
+
+        streaming(sink()).restore(pending, 1);
+
+        assertThat(ids()).containsExactly(1, 9);
+        assertThat(rejected()).isEmpty();
+    }
+
+    @Test
+    void eachRetryAddsOnlyTheRowsThatAreNewlyBad() throws Exception {
+        Checkpoint pending = crashBetweenTheCommits();
+        store.before(
+                FaultyStorage.once(
+                        Op.PUT_IF_ABSENT,
+                        "calls/_delta_log/0",
+                        call -> constrain("small", "id < 5")));
+
+        streaming(rejecting()).restore(pending, 1);
+
+        assertThat(ids()).containsExactly(1);
+        assertThat(rejected()).containsExactly(-1, 9);
+        assertThat(ledgers()).hasSize(1);
+    }
+
+    @Test
+    void damagedLedgerIsRefused() throws Exception {
+        Checkpoint pending = crashBetweenTheCommits();
+        Path ledger = ledgers().get(0);
+        byte[] bytes = Files.readAllBytes(ledger);
+        bytes[5] ^= 1;
+        Files.write(ledger, bytes);
+
+        assertThatThrownBy(() -> streaming(rejecting()).restore(pending, 1))
+                .hasMessageContainingAll(ledger.getFileName().toString(), "is damaged");
+    }
+
+    @Test
+    void twoRunsOfOneCheckpointRejectItsRowOnce() throws Exception {
+        SinkHarness job = streaming(rejecting()).start(1).write(calls(1, -1));
+        Checkpoint pending = job.barrier();
+        constrain("positive", "id > 0");
+        store.before(atNextCommit(() -> streaming(rejecting()).restore(pending, 1)));
+
+        assertThatThrownBy(() -> job.complete(pending)).hasMessageContaining("another run");
+        job.restore(pending, 1);
+
+        assertThat(ids()).containsExactly(1);
+        assertThat(rejected()).containsExactly(-1);
+    }
+
+    @Test
+    void rejectedPutReplacesNeitherAStoredRowNorAnEarlierPut() throws Exception {
+        createPeople();
+        SinkHarness job = streaming(keyedSink().option("sink.on-bad-row", "reject")).start(1);
+        job.write(put(1, "oslo", 10), put(2, "oslo", 20)).checkpoint();
+        job.write(put(1, "oslo", -11));
+        job.write(put(2, "oslo", 21), put(2, "oslo", 22), put(2, "oslo", -23), put(2, "rome", -24));
+        job.write(put(3, "oslo", -30), put(3, "oslo", 31));
+        constrain("positive", "v > 0");
+
+        job.checkpoint();
+        assertThat(people(table)).containsExactly("1:oslo:10", "2:oslo:22", "3:oslo:31");
+        job.write(put(1, "oslo", 12), put(2, "oslo", 25)).checkpoint();
+
+        assertThat(people(table)).containsExactly("1:oslo:12", "2:oslo:25", "3:oslo:31");
+        assertThat(Rejections.values(path, "v")).containsExactly(-24, -23, -11);
+        KeyedFeed.assertExact(table, 1);
+    }
+
+    @Test
+    void earlierPutsInUnknownOrderAreRejectedToo() throws Exception {
+        createPeople();
+        SinkHarness job = streaming(keyedSink().option("sink.on-bad-row", "reject")).start(1);
+        job.write(put(1, "oslo", 10), delete(1), put(1, "oslo", -11));
+        job.write(put(2, "rome", 20), put(2, "oslo", 21), put(2, "oslo", -22));
+        constrain("positive", "v > 0");
+
+        job.checkpoint();
+
+        assertThat(people(table)).isEmpty();
+        assertThat(Rejections.values(path, "v")).containsExactly(-22, -11, 10, 20, 21);
+    }
+
+    private void createPeople() {
+        Table people =
+                TestTables.create(
+                        path,
+                        "id INT NOT NULL, city STRING, v INT",
+                        Map.of("delta.enableDeletionVectors", "true", People.CHANGE_FEED, "true"),
+                        "city");
+        StoredKey key = new StoredKey("pk", new PrimaryKey(List.of("id")));
+        people.alter(now -> now.withProperty(StoredKey.PROPERTY, key.toJson(now)));
+    }
+
+    private List<Path> ledgers() throws IOException {
+        try (Stream<Path> files = Files.list(path.resolve(RejectsTable.DIRECTORY + "/_late"))) {
+            return files.toList();
+        }
+    }
+}

@@ -7,23 +7,21 @@ import static io.deltaj.flink.sink.People.put;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.deltaj.flink.data.key.PrimaryKey;
-import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.KeyedFeed;
-import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** Pending rows that a constraint refuses which was added after they were written. */
@@ -122,7 +120,7 @@ class LateRejectTest extends SinkFixture {
 
     @Test
     void rejectedPutReplacesNeitherAStoredRowNorAnEarlierPut() throws Exception {
-        createPeople();
+        People.create(path, People.CHANGE_FEED);
         SinkHarness job = streaming(keyedSink().option("sink.on-bad-row", "reject")).start(1);
         job.write(put(1, "oslo", 10), put(2, "oslo", 20)).checkpoint();
         job.write(put(1, "oslo", -11));
@@ -141,7 +139,7 @@ class LateRejectTest extends SinkFixture {
 
     @Test
     void earlierPutsInUnknownOrderAreRejectedToo() throws Exception {
-        createPeople();
+        People.create(path, People.CHANGE_FEED);
         SinkHarness job = streaming(keyedSink().option("sink.on-bad-row", "reject")).start(1);
         job.write(put(1, "oslo", 10), delete(1), put(1, "oslo", -11));
         job.write(put(2, "rome", 20), put(2, "oslo", 21), put(2, "oslo", -22));
@@ -153,15 +151,28 @@ class LateRejectTest extends SinkFixture {
         assertThat(Rejections.values(path, "v")).containsExactly(-22, -11, 10, 20, 21);
     }
 
-    private void createPeople() {
-        Table people =
-                TestTables.create(
-                        path,
-                        "id INT NOT NULL, city STRING, v INT",
-                        Map.of("delta.enableDeletionVectors", "true", People.CHANGE_FEED, "true"),
-                        "city");
-        StoredKey key = new StoredKey("pk", new PrimaryKey(List.of("id")));
-        people.alter(now -> now.withProperty(StoredKey.PROPERTY, key.toJson(now)));
+    @ParameterizedTest
+    @ValueSource(strings = {"partial", "replace", "first"})
+    void mergedPutStaysRejectedAfterACrashAndWithoutTheConstraint(String rule) throws Exception {
+        People.create(path, People.CHANGE_FEED);
+        DeltaSinkBuilder sink =
+                keyedSink()
+                        .option("sink.on-bad-row", "reject")
+                        .option("sink.merge", rule)
+                        .option("sink.order-by", "city");
+        SinkHarness job = streaming(sink).start(1);
+        job.write(put(1, "oslo", 10)).checkpoint();
+        Checkpoint pending = job.write(put(2, "oslo", -20), put(3, "oslo", 30)).barrier();
+        constrain("positive", "v > 0");
+        store.before(FaultyStorage.once(Op.PUT_IF_ABSENT, "calls/_delta_log/0", call -> crash()));
+        assertThatThrownBy(() -> job.complete(pending)).isInstanceOf(Crash.class);
+        constrain("positive", null);
+
+        job.restore(pending, 1);
+
+        assertThat(people(table)).containsExactly("1:oslo:10", "3:oslo:30");
+        assertThat(Rejections.values(path, "v")).containsExactly(-20);
+        KeyedFeed.assertExact(table, 1);
     }
 
     private List<Path> ledgers() throws IOException {

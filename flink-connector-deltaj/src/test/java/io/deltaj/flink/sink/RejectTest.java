@@ -272,7 +272,10 @@ class RejectTest extends SinkFixture {
         SinkHarness job = streaming(keyedSink().option("sink.on-bad-row", "reject")).start(2);
         job.write(put(1, "oslo", 1), put(2, "oslo", 2)).checkpoint();
 
-        job.write(change(RowKind.UPDATE_AFTER, 1, "rome", -1)).checkpoint();
+        job.write(
+                        change(RowKind.UPDATE_BEFORE, 1, "oslo", 1),
+                        change(RowKind.UPDATE_AFTER, 1, "rome", -1))
+                .checkpoint();
         job.write(
                         put(2, "oslo", 3),
                         put(2, "oslo", -3),

@@ -10,6 +10,7 @@ import io.deltaj.testing.Await;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestCluster;
+import io.deltaj.testing.TestTables;
 
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -181,6 +182,28 @@ class SinkJobTest extends SinkFixture {
     }
 
     @Test
+    void metricsCountTheRowsThatWritersAndTheCommitterReject() throws Exception {
+        TestTables.create(path, "id INT, city STRING", Map.of("delta.constraints.a", "id <> 1"));
+        StreamExecutionEnvironment env = TestCluster.environment(SAVEPOINTS_ONLY);
+        calls(oneRowThenIdle(env, 1).union(oneRowThenIdle(env, 2)))
+                .sinkTo(sink().option("sink.on-bad-row", "reject").build());
+        JobID job = env.executeAsync().getJobID();
+        CommonTestUtils.waitForAllTaskRunning(TestCluster.get(), job, false);
+        Await.until("both rows are written", () -> total(job, "numRecordsSend") == 2);
+        Await.until("a writer rejects one", () -> total(job, "numRecordsSendErrors") == 1);
+
+        Rejections.constrain(path, "b", "id <> 2");
+        TestCluster.get().triggerCheckpoint(job).get();
+
+        Await.until("the committer rejects the other", () -> total(job, "numRecordsRejected") == 2);
+        assertThat(Rejections.values(path, "id")).containsExactly(1, 2);
+    }
+
+    private static long total(JobID job, String name) {
+        return metric(job, name).stream().mapToLong(n -> n).sum();
+    }
+
+    @Test
     void sinksOfOneJobDivideTheDefaultBuffer() throws Exception {
         StreamExecutionEnvironment env = TestCluster.environment(CHECKPOINTS);
         DataStream<RowData> rows = calls(oneRowThenIdle(env, 1));
@@ -324,10 +347,7 @@ class SinkJobTest extends SinkFixture {
         JobClient job = env.executeAsync();
         CommonTestUtils.waitForAllTaskRunning(TestCluster.get(), job.getJobID(), false);
         Await.until(
-                "both writers have the row",
-                () ->
-                        metric(job.getJobID(), "numRecordsSend").stream().mapToLong(n -> n).sum()
-                                == 2);
+                "both writers have the row", () -> total(job.getJobID(), "numRecordsSend") == 2);
         return job;
     }
 

@@ -4,6 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.reject.LateRejects;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
@@ -70,17 +71,25 @@ final class PendingFiles {
     }
 
     /**
-     * Drops each hint whose change files are not all in storage. The committer writes them again.
+     * Drops each hint whose change files are not all in storage, or which builds on an event that
+     * an earlier run rejected. The committer works those flushes out again.
      */
-    static void dropBrokenHints(DeltaLog log, List<Flush> flushes) throws IOException {
+    static void dropBrokenHints(DeltaLog log, List<Flush> flushes, LateRejects rejects)
+            throws IOException {
         for (int i = 0; i < flushes.size(); i++) {
             Flush flush = flushes.get(i);
             if (flush.result() instanceof WriteResult.Upserted upserted
                     && upserted.hint() != null
-                    && !missing(log, resolve(log, upserted.hint().changeFiles())).isEmpty()) {
-                flushes.set(i, flush.with(flush.layout(), upserted.withFiles(upserted.files())));
+                    && (hasRejectedEvent(upserted, rejects)
+                            || !missing(log, resolve(log, upserted.hint().changeFiles()))
+                                    .isEmpty())) {
+                flushes.set(i, flush.with(flush.layout(), upserted.withoutHint()));
             }
         }
+    }
+
+    private static boolean hasRejectedEvent(WriteResult.Upserted flush, LateRejects rejects) {
+        return flush.merge() != null && rejects.anyRejected(flush.merge().id());
     }
 
     private static List<Location> resolve(DeltaLog log, List<String> uris) {

@@ -136,8 +136,8 @@ public final class TableCommitter implements AutoCloseable {
                     }
                     if (restored && retry.number() == 1) {
                         checkRestored(committable, snapshot);
-                        PendingFiles.dropBrokenHints(log, flushes);
                         rejects.late().recover();
+                        PendingFiles.dropBrokenHints(log, flushes, rejects.late());
                     }
                     CommitAttempt attempt = fit(committable, flushes, snapshot);
                     CommitContent content = mode.prepare(attempt);

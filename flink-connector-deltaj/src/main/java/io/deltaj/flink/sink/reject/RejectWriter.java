@@ -95,9 +95,7 @@ public final class RejectWriter implements Closeable {
                     TableWriter.open(
                             rejects.storage(),
                             WritePlan.of(settings, ROW_TYPE),
-                            new WriterResources(
-                                    () -> resources.memoryBudget() / BUDGET_DIVISOR,
-                                    resources.temporaryDirectory()));
+                            resources.divide(BUDGET_DIVISOR));
             files = writer;
         }
         return writer;

@@ -4,6 +4,7 @@ import io.deltaj.common.BadRowException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.merge.EventFiles;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -44,6 +45,7 @@ public final class FileRewriter {
 
     private final TableOptions options;
 
+    private final PrimaryKey key;
     private final Storage storage;
     private final WriterResources resources;
     private final LateRejects badRows;
@@ -52,6 +54,7 @@ public final class FileRewriter {
             SinkSpec spec, Storage storage, WriterResources resources, LateRejects badRows) {
         this.options = spec.options();
 
+        this.key = spec.mode().key();
         this.storage = storage;
         this.resources = resources;
         this.badRows = badRows;
@@ -70,9 +73,7 @@ public final class FileRewriter {
     /** Returns the flush with new files for this metadata, without the rows that are rejected. */
     public Flush rewrite(Flush flush, Snapshot table, Metadata metadata, Protocol protocol)
             throws IOException {
-        WrittenLayout layout = flush.layout();
-        WriteResult result = flush.result();
-        if (!(result instanceof WriteResult.Rewritable rewritable)) {
+        if (!(flush.result() instanceof WriteResult.Rewritable result)) {
             throw TableError.of(
                             options.table(),
                             "changed its columns, partitioning or constraints while rows were being written to it, and these rows cannot be converted")
@@ -82,22 +83,39 @@ public final class FileRewriter {
                 "Table {} changed while {} files were being written; rewriting them",
                 options.table(),
                 result.files().size());
+        WrittenLayout layout = flush.layout();
+        FileSettings files = FileSettings.of(options, table, metadata, protocol);
+        if (result instanceof WriteResult.Upserted upserted && upserted.merge() != null) {
+            result =
+                    upserted.withEvents(
+                            EventFiles.rewrite(
+                                    storage,
+                                    upserted.merge(),
+                                    layout.metadata(),
+                                    layout.supplied(),
+                                    files,
+                                    resources));
+        }
+        return flush.with(
+                WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
+                result.withFiles(
+                        result.files().isEmpty() ? List.of() : rewriteRows(result, layout, files)));
+    }
+
+    private List<AddFile> rewriteRows(WriteResult result, WrittenLayout layout, FileSettings files)
+            throws IOException {
         RowType rowType = TypeMapping.toFlink(layout.supplied());
         ReadPlan from = ReadPlan.of(options.table().location(), layout.metadata(), rowType);
-        WritePlan to = WritePlan.of(FileSettings.of(options, table, metadata, protocol), rowType);
-        try (TableWriter writer = TableWriter.open(storage, to, resources)) {
-            PrimaryKey key = PrimaryKey.storedIn(options.table(), layout.metadata());
-            if (hidesRows(result) && !key.isEmpty()) {
-                key = key.bind(options.table(), rowType);
+        try (TableWriter writer =
+                TableWriter.open(storage, WritePlan.of(files, rowType), resources)) {
+            if (hidesRows(result)) {
                 SupersededPuts earlier = new SupersededPuts(storage, from, rowType, key, badRows);
                 copy(result.files(), from, rowType, writer, earlier::add);
                 earlier.revive(WriteResult.Upserted.of(result), writer);
             } else {
                 copy(result.files(), from, rowType, writer, rejected -> {});
             }
-            return flush.with(
-                    WrittenLayout.of(metadata, layout.supplied(), layout.evolved()),
-                    rewritable.withFiles(writer.flush()));
+            return writer.flush();
         }
     }
 

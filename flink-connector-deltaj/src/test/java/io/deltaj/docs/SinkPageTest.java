@@ -26,5 +26,7 @@ class SinkPageTest extends PageWithExamples {
                                 .toList());
         assertThat(TestTables.open(data.resolve("latest")).lines())
                 .containsExactly("[0,\"call 100\"]", "[1,\"call 99\"]");
+        assertThat(TestTables.open(data.resolve("newest")).rows())
+                .containsExactlyInAnyOrder(Row.of(100L, "city 0"), Row.of(99L, "city 1"));
     }
 }

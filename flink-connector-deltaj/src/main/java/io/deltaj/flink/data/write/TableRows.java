@@ -30,6 +30,7 @@ public final class TableRows {
     private final RowData.FieldGetter[] columns;
     private final List<String> lacking = new ArrayList<>();
 
+    private final DeclaredNotNull notNull;
     private boolean passThrough;
 
     /** The plan need not be valid for writing, since the input may lack NOT NULL columns. */
@@ -39,6 +40,7 @@ public final class TableRows {
         int[] positions = new NameIndex(given.getFieldNames()).of(schema.names());
         StaticPartition partition = new StaticPartition(plan);
         RowValues values = new RowValues(plan.root(), plan.columns(), given);
+        this.notNull = new DeclaredNotNull(plan);
         this.columns = new RowData.FieldGetter[schema.size()];
         this.passThrough = given.getFieldCount() == schema.size();
         for (int i = 0; i < columns.length; i++) {
@@ -104,6 +106,11 @@ public final class TableRows {
     /** Returns the names of the columns that are null in every row. */
     public List<String> lacking() {
         return List.copyOf(lacking);
+    }
+
+    /** Refuses a whole input row with null where only the input's type says NOT NULL. */
+    public void checkDeclared(RowData row) {
+        notNull.check(row);
     }
 
     /** The result shares its values with the input, and may be the input itself. */

@@ -14,7 +14,10 @@ import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.files.LogPaths;
 import io.deltaj.testing.Folders;
+import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 
 import org.apache.flink.configuration.MemorySize;
@@ -27,6 +30,7 @@ import org.junit.jupiter.api.Test;
 
 import java.time.LocalDateTime;
 import java.util.Set;
+import java.util.stream.Stream;
 
 class MergeRulesTest extends SinkFixture {
     private DeltaSinkBuilder partial(String columns) {
@@ -77,6 +81,25 @@ class MergeRulesTest extends SinkFixture {
         assertThat(Folders.sizes(path).keySet()).isEqualTo(files);
         job.write(put(1, "bern", 5), put(2, "bern", 5)).checkpoint();
         assertThat(People.people(table)).containsExactly("1:bern:5", "2:bern:5");
+    }
+
+    @Test
+    void aNullThatOnlyTheJobForbidsIsABadRowUnlessTheRowIsPartial() throws Exception {
+        People.create(path);
+        String strict = "id INT, city STRING NOT NULL, v INT";
+
+        assertThatThrownBy(() -> insertRows(keyedSink(strict, "id").orderBy("v"), put(1, null, 1)))
+                .hasMessageContaining("declares column `city` as NOT NULL");
+        assertThatThrownBy(
+                        () ->
+                                insertRows(
+                                        keyedSink(strict, "id").deleteWhen("v < 0"),
+                                        put(1, null, -1),
+                                        put(1, null, 1)))
+                .hasMessageContaining("declares column `city` as NOT NULL");
+        insertRows(partial(strict), put(1, null, 1));
+
+        assertThat(table.rows()).containsExactly(Row.of(1, null, 1));
     }
 
     @Test
@@ -137,11 +160,18 @@ class MergeRulesTest extends SinkFixture {
                 streaming(partial("id INT, v INT")).start(2).write(put(1, 2), put(2, 2)).barrier();
         insertRows(keyedSink(), put(1, "rome", 9));
         table.delete(row -> row.getField(0).equals(2));
-        table.alter(metadata -> metadata.withProperty("delta.constraints.positive", "v > 0"));
+        Snapshot latest = table.snapshot();
+        new RawLog(path)
+                .write(
+                        LogPaths.prefix(latest.getVersion() + 1) + ".json",
+                        Stream.of(
+                                latest.getMetadata()
+                                        .withProperty("delta.constraints.positive", "v > 0")));
 
         streaming(keyedSink()).restore(pending, 1);
 
-        assertThat(People.people(table)).containsExactly("1:rome:2", "2:null:2");
+        assertThat(table.rows())
+                .containsExactlyInAnyOrder(Row.of(1, "rome", 2), Row.of(2, null, 2));
     }
 
     @Test
@@ -197,6 +227,7 @@ class MergeRulesTest extends SinkFixture {
                 .checkpoint();
         job.write(put(1, null, 3), put(1, "bern", 1), put(3, "bern", 4)).endInput().checkpoint();
 
-        assertThat(People.people(table)).containsExactly("1:rome:3", "2:null:1");
+        assertThat(table.rows())
+                .containsExactlyInAnyOrder(Row.of(1, "rome", 3), Row.of(2, null, 1));
     }
 }

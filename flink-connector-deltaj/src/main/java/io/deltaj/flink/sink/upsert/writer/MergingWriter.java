@@ -177,7 +177,11 @@ final class MergingWriter implements KeyedWriter {
 
         @Override
         public RowData rowOf(long event) {
-            return output.input.convert(events.row(event));
+            RowData row = events.row(event);
+            if (events.effect(event) == Effect.PUT && !plan.rule().isPartial()) {
+                output.input.checkDeclared(row);
+            }
+            return output.input.convert(row);
         }
 
         @Override

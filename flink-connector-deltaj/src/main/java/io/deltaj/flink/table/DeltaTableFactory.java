@@ -1,5 +1,7 @@
 package io.deltaj.flink.table;
 
+import software.amazon.awssdk.core.interceptor.Context;
+import java.util.Map;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.SqlTable;
@@ -47,9 +49,9 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
-        return DeltaTableSink.of(
-                PlannedProperties.refresh(declared(context), context.getEnrichmentOptions())
-                        .requireWritable());
+        Map<String, String> inCatalog = context.getEnrichmentOptions();
+SqlTable table = PlannedProperties.withBadRowOption(declared(context), inCatalog);
+return DeltaTableSink.of(PlannedProperties.refresh(table, inCatalog).requireWritable());
     }
 
     private static SqlTable declared(Context context) {

@@ -1,5 +1,7 @@
 package io.deltaj.flink.table.compat;
 
+import software.amazon.awssdk.core.interceptor.Context;
+import io.deltaj.flink.table.sink.PlannedProperties;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
@@ -97,8 +99,7 @@ public final class CompatTableFactory
     public DynamicTableSink createDynamicTableSink(Context context) {
         OptionTranslation given = translate(context);
         SqlTable declared =
-                SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL)
-                        .requireWritable();
+                PlannedProperties.withBadRowOption(SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL), context.getEnrichmentOptions()).requireWritable();
         Snapshot latest = latest(declared);
         UniqueConstraint key = CompatKeyRules.forWriting(given, declared, latest);
         List<Column> columns =

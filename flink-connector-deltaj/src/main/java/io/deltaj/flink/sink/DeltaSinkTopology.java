@@ -62,7 +62,7 @@ final class DeltaSinkTopology extends DeltaSink
 
     @Override
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> input) {
-        PlannerSteps.adapt(spec.options(), input);
+        PlannerSteps.adapt(spec, input);
         SinkAwareChangelog.checkInputOf(spec.table().toString(), input.getTransformation());
         RowType type =
                 checksStreamType

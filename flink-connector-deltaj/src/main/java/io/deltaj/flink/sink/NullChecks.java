@@ -3,7 +3,9 @@ package io.deltaj.flink.sink;
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.mode.SinkSpec;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.operators.sink.constraint.Constraint;
@@ -26,8 +28,9 @@ final class NullChecks {
      * Removes the checks if the sink has a use for nulls. Otherwise makes their error name the
      * option that rejects rows, in place of Flink's, which drops them.
      */
-    static void adapt(TableOptions options, ConstraintEnforcer enforcer) {
-        boolean needsNulls = RuleOptions.needsEveryNull(options);
+    static void adapt(SinkSpec spec, ConstraintEnforcer enforcer) {
+        TableOptions options = spec.options();
+        boolean needsNulls = RuleOptions.needsEveryNull(options) || omitsRequiredColumn(spec);
         try {
             Field executor = ConstraintEnforcer.class.getDeclaredField("executor");
             executor.setAccessible(true);
@@ -44,11 +47,20 @@ final class NullChecks {
         } catch (ReflectiveOperationException e) {
             if (needsNulls) {
                 throw options.invalid(
-                                "merge rules and 'sink.on-bad-row' must see every null, and this Flink's NOT NULL check cannot be turned off: %s",
+                                "the sink must see every null, and this Flink's NOT NULL check cannot be turned off: %s",
                                 e)
                         .remedy("Use a version of Flink that deltaj supports");
             }
         }
+    }
+
+    /** Flink fills a column that an INSERT leaves out with nulls, which the sink replaces. */
+    private static boolean omitsRequiredColumn(SinkSpec spec) {
+        return spec.rowType().getFields().stream()
+                .anyMatch(
+                        field ->
+                                !field.getType().isNullable()
+                                        && spec.omitted().contains(field.getName()));
     }
 
     private static void remove(Constraint[] checks) throws IllegalAccessException {

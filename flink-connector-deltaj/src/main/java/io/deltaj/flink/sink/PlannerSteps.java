@@ -2,7 +2,9 @@ package io.deltaj.flink.sink;
 
 import io.deltaj.flink.data.read.BypassedMaterializer;
 import io.deltaj.flink.data.read.SinkAwareChangelog;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.mode.SinkSpec;
 
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ReadableConfig;
@@ -34,7 +36,8 @@ final class PlannerSteps {
     private PlannerSteps() {}
 
     /** Does nothing if the input does not come straight from the planner. */
-    static void adapt(TableOptions options, DataStream<RowData> input) {
+    static void adapt(SinkSpec spec, DataStream<RowData> input) {
+        TableOptions options = spec.options();
         Transformation<?> step = skip(input.getTransformation(), "StreamRecordTimestampInserter");
         Transformation<?> materializer = null;
         if (SinkAwareChangelog.isMaterializer(step)
@@ -48,7 +51,7 @@ final class PlannerSteps {
         if (!(operatorOf(step) instanceof ConstraintEnforcer enforcer)) {
             return;
         }
-        NullChecks.adapt(options, enforcer);
+        NullChecks.adapt(spec, enforcer);
         if (RuleOptions.needsEveryChange(options)) {
             List<Transformation<?>> origins = originsOf(step);
             ReadableConfig job = input.getExecutionEnvironment().getConfiguration();

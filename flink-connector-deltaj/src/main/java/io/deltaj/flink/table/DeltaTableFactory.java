@@ -1,7 +1,5 @@
 package io.deltaj.flink.table;
 
-import software.amazon.awssdk.core.interceptor.Context;
-import java.util.Map;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.table.schema.SqlTable;
@@ -18,7 +16,10 @@ import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 
+import software.amazon.awssdk.core.interceptor.Context;
+
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** Reads and writes tables that are declared with {@code 'connector' = 'deltaj'}. */
@@ -50,8 +51,8 @@ public final class DeltaTableFactory implements DynamicTableSourceFactory, Dynam
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
         Map<String, String> inCatalog = context.getEnrichmentOptions();
-SqlTable table = PlannedProperties.withBadRowOption(declared(context), inCatalog);
-return DeltaTableSink.of(PlannedProperties.refresh(table, inCatalog).requireWritable());
+        SqlTable table = PlannedProperties.withBadRowOption(declared(context), inCatalog);
+        return DeltaTableSink.of(PlannedProperties.refresh(table, inCatalog).requireWritable());
     }
 
     private static SqlTable declared(Context context) {

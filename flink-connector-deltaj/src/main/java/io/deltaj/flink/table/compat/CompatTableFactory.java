@@ -1,7 +1,5 @@
 package io.deltaj.flink.table.compat;
 
-import software.amazon.awssdk.core.interceptor.Context;
-import io.deltaj.flink.table.sink.PlannedProperties;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.ReadRange;
 import io.deltaj.flink.options.TableOptions;
@@ -10,6 +8,7 @@ import io.deltaj.flink.table.schema.SqlTable;
 import io.deltaj.flink.table.schema.TableOrigin;
 import io.deltaj.flink.table.schema.WithClause;
 import io.deltaj.flink.table.sink.DeltaTableSink;
+import io.deltaj.flink.table.sink.PlannedProperties;
 import io.deltaj.flink.table.source.DeltaTableSource;
 import io.deltaj.log.Snapshot;
 
@@ -28,6 +27,8 @@ import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
+
+import software.amazon.awssdk.core.interceptor.Context;
 
 import java.util.Collections;
 import java.util.List;
@@ -99,7 +100,13 @@ public final class CompatTableFactory
     public DynamicTableSink createDynamicTableSink(Context context) {
         OptionTranslation given = translate(context);
         SqlTable declared =
-                PlannedProperties.withBadRowOption(SqlTable.of(context, WithClause.parse(given.options()), TableOrigin.DDL), context.getEnrichmentOptions()).requireWritable();
+                PlannedProperties.withBadRowOption(
+                                SqlTable.of(
+                                        context,
+                                        WithClause.parse(given.options()),
+                                        TableOrigin.DDL),
+                                context.getEnrichmentOptions())
+                        .requireWritable();
         Snapshot latest = latest(declared);
         UniqueConstraint key = CompatKeyRules.forWriting(given, declared, latest);
         List<Column> columns =

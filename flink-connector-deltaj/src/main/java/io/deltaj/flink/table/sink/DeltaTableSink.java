@@ -1,10 +1,10 @@
 package io.deltaj.flink.table.sink;
 
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
-import io.deltaj.flink.sink.RuleOptions;
 import io.deltaj.flink.sink.rowlevel.WholeFileDeletion;
 import io.deltaj.flink.table.filter.FilterConverter;
 import io.deltaj.flink.table.schema.SqlTable;

@@ -36,8 +36,8 @@ public final class PlannedProperties {
     }
 
     /**
-     * Gives a plan that has no 'sink.on-bad-row' the table's present one, so that a job which failed
-     * on a bad row can go on with the same plan.
+     * Gives a plan that has no 'sink.on-bad-row' the table's present one, so that a job which
+     * failed on a bad row can go on with the same plan.
      *
      * @param inCatalog the table's present options, which Flink gives only when it loads a plan
      */

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.log.schema.FieldKeys;
+import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
 import io.deltaj.testing.Schemas;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestCluster;
@@ -119,6 +121,22 @@ class InsertSqlTest {
 
         assertThat(TestTables.open(path("k")).rows())
                 .containsExactlyInAnyOrder(Row.of(1), Row.of(2));
+    }
+
+    @Test
+    void aColumnListMayLeaveOutANotNullColumnThatIsGenerated() {
+        StructField twice =
+                new StructField("twice", PrimitiveType.INTEGER, false)
+                        .withMetadata(FieldKeys.GENERATION_EXPRESSION, "id * 2");
+        Table table =
+                TestTables.create(
+                        path("t"),
+                        StructType.of(new StructField("id", PrimitiveType.INTEGER, true), twice),
+                        Map.of());
+
+        Sql.batch(warehouse).run("INSERT INTO t (id) VALUES (4)");
+
+        assertThat(table.rows()).containsExactly(Row.of(4, 8));
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables.Table;
 
+import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -158,6 +159,26 @@ class RejectedRowsTest {
         sql.run("CALL sys.optimize(table_name => 'default.`t$rejected`')");
         assertThat(rejects().files()).hasSize(1);
         assertThat(rejects().rows()).hasSize(2);
+    }
+
+    @Test
+    void itServesALookupAChangeFeedAndACompiledPlan() throws Exception {
+        String plan =
+                sql.tables()
+                        .compilePlanSql(
+                                "INSERT INTO t SELECT CHAR_LENGTH(reason) FROM `t$rejected`")
+                        .asJsonString();
+        reject("abc");
+        sql.tables().executePlan(PlanReference.fromJsonString(plan)).await();
+
+        assertThat(
+                        sql.rows(
+                                """
+                SELECT _change_type FROM `t$rejected$changes`
+                UNION ALL SELECT r.row_kind FROM (SELECT 'abc' AS reason, PROCTIME() AS now_ FROM t) AS s
+                  JOIN `t$rejected` FOR SYSTEM_TIME AS OF s.now_ AS r ON r.reason = s.reason
+                """))
+                .containsExactly("+I", "insert");
     }
 
     private List<Path> rejectFiles() throws IOException {

@@ -7,6 +7,7 @@ import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Merge;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.expr.SqlText;
 
@@ -18,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * The options that say what a keyed sink's rows mean, checked against its input.
@@ -53,11 +53,11 @@ public record ChangeRules(
         ChangeRules rules =
                 new ChangeRules(
                         options.get(DeltaOptions.SINK_MERGE),
-                        given(options, DeltaOptions.SINK_ORDER_BY)
+                        RuleOptions.given(options, DeltaOptions.SINK_ORDER_BY)
                                 .map(text -> orderColumns(options, text, input))
                                 .orElse(List.of()),
                         options.get(DeltaOptions.SINK_ORDER_RETENTION),
-                        given(options, DeltaOptions.SINK_DELETE_WHEN).orElse(null));
+                        RuleOptions.given(options, DeltaOptions.SINK_DELETE_WHEN).orElse(null));
         if (key.isEmpty() && (rules.readsStoredRows() || rules.deleteWhen != null)) {
             ConfigOption<?> option =
                     !rules.orderBy.isEmpty()
@@ -72,11 +72,6 @@ public record ChangeRules(
             DeleteCondition.check(options, rules.deleteWhen, rowType);
         }
         return rules;
-    }
-
-    /** A blank value lets a hint switch a stored option off. */
-    private static Optional<String> given(TableOptions options, ConfigOption<String> option) {
-        return options.find(option).filter(text -> !text.isBlank());
     }
 
     private static List<String> orderColumns(TableOptions options, String text, RowType input) {

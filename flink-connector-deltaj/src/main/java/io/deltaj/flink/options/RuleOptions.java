@@ -1,16 +1,15 @@
-package io.deltaj.flink.sink;
+package io.deltaj.flink.options;
 
-import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.flink.options.DeltaOptions.OnBadRow;
-import io.deltaj.flink.options.TableOptions;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 
+import java.util.Optional;
 import java.util.Set;
 
-/** What a sink's merge rule and its treatment of bad rows ask of the SQL plan before it. */
+/** Reads the options of merge rules and bad rows, as far as that needs no columns. */
 @Internal
 public final class RuleOptions {
     /** The options that concern only an INSERT. */
@@ -25,7 +24,7 @@ public final class RuleOptions {
     private RuleOptions() {}
 
     public static boolean isOrdered(TableOptions options) {
-        return isSet(options, DeltaOptions.SINK_ORDER_BY);
+        return given(options, DeltaOptions.SINK_ORDER_BY).isPresent();
     }
 
     /** Whether a key's row depends on more than its last change, so that each change counts. */
@@ -34,13 +33,14 @@ public final class RuleOptions {
     }
 
     /** Whether a null in a NOT NULL column may be something other than the end of the job. */
-    static boolean needsEveryNull(TableOptions options) {
+    public static boolean needsEveryNull(TableOptions options) {
         return needsEveryChange(options)
-                || isSet(options, DeltaOptions.SINK_DELETE_WHEN)
+                || given(options, DeltaOptions.SINK_DELETE_WHEN).isPresent()
                 || options.get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT;
     }
 
-    private static boolean isSet(TableOptions options, ConfigOption<String> option) {
-        return options.find(option).filter(text -> !text.isBlank()).isPresent();
+    /** A blank value counts as none, which lets a hint switch a stored option off. */
+    public static Optional<String> given(TableOptions options, ConfigOption<String> option) {
+        return options.find(option).filter(text -> !text.isBlank());
     }
 }

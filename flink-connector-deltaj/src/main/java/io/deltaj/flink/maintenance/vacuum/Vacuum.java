@@ -71,10 +71,10 @@ public final class Vacuum {
         return this;
     }
 
-    /** Throws if a run would be refused. */
+    /** Throws if a run would be refused, and otherwise returns the retention that it would use. */
     @Internal
-    public void check() {
-        check(log.update());
+    public Duration check() {
+        return check(log.update());
     }
 
     /** Returns the retention in effect. */

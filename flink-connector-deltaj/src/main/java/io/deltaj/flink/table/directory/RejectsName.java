@@ -32,6 +32,11 @@ public final class RejectsName {
                 owner.storageSettings());
     }
 
+    /** Returns the table that these rejects belong to, without its name. */
+    public static TableRef ownerOf(TableRef rejects) {
+        return new TableRef(null, rejects.location().parent().parent(), rejects.storageSettings());
+    }
+
     /** Whether {@link #of} made this reference. */
     public static boolean is(TableRef table) {
         return table.name() != null

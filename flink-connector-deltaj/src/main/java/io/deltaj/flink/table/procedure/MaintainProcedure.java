@@ -61,10 +61,10 @@ public final class MaintainProcedure implements Procedure {
         return runner.forEachAndRejects(
                 tableName,
                 RESULT,
-                named -> {
-                    DeltaMaintenance table = DeltaMaintenance.forTable(named);
+                table -> {
+
                     // The order is meant for the table's columns, which its rejects do not have.
-                    String order = RejectsName.is(named) ? null : zOrderBy;
+                    String order = RejectsName.is(table) ? null : zOrderBy;
                     Vacuum vacuumer =
                             VacuumProcedure.prepare(table, retention, forced).dryRun(isDryRun);
                     if (vacuums) {
@@ -73,7 +73,7 @@ public final class MaintainProcedure implements Procedure {
                         vacuumer.check();
                     }
                     StreamExecutionEnvironment environment = runner.environment(context);
-                    Optimize optimizer = table.optimize();
+                    Optimize optimizer = DeltaMaintenance.forTable(table).optimize();
                     List<OptimizeResult> optimized = new ArrayList<>();
                     List<VacuumResult> vacuumed = new ArrayList<>();
                     if (optimizes) {

@@ -88,7 +88,7 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
     }
 
     /**
-     * Like {@link #forEach}, but a wildcard also covers the tables' rejects. No listing shows
+     * Like {@link #forEach}, and each table's rejects follow it, if it has any. No listing shows
      * those, so nothing else would remind a user to remove the deleted ones from storage.
      */
     Row[] forEachAndRejects(
@@ -97,10 +97,8 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
             FunctionWithException<TableRef, Row, Exception> action)
             throws Exception {
         String pattern = requiredName(tableName);
-        List<TableRef> tables = resolve(pattern);
-        if (parse(pattern).isWildcard()) {
-            tables = tables.stream().flatMap(ProcedureRunner::withRejects).toList();
-        }
+        List<TableRef> tables =
+                resolve(pattern).stream().flatMap(ProcedureRunner::withRejects).toList();
         return run(pattern, tables, fields, action);
     }
 

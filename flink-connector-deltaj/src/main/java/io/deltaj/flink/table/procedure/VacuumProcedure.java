@@ -6,6 +6,8 @@ import static io.deltaj.flink.table.procedure.ProcedureRunner.NAMES;
 import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.maintenance.vacuum.Vacuum;
 import io.deltaj.flink.maintenance.vacuum.VacuumResult;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.table.directory.RejectsName;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.annotation.ArgumentHint;
@@ -52,7 +54,7 @@ public final class VacuumProcedure implements Procedure {
                 RESULT,
                 table -> {
                     VacuumResult result =
-                            prepare(DeltaMaintenance.forTable(table), retention, forced)
+                            prepare(table, retention, forced)
                                     .dryRun(isDryRun)
                                     .run(runner.environment(context));
                     return Row.join(
@@ -65,8 +67,14 @@ public final class VacuumProcedure implements Procedure {
                 });
     }
 
-    static Vacuum prepare(DeltaMaintenance table, @Nullable Duration retention, boolean force) {
-        Vacuum vacuum = table.vacuum().force(force);
+    /** Rejects cannot be altered, so the retention of their table counts for them too. */
+    static Vacuum prepare(TableRef table, @Nullable Duration retention, boolean force) {
+        Vacuum vacuum = DeltaMaintenance.forTable(table).vacuum();
+        if (RejectsName.is(table)) {
+            return vacuum.retain(prepare(RejectsName.ownerOf(table), retention, force).check())
+                    .force(true);
+        }
+        vacuum.force(force);
         return retention == null ? vacuum : vacuum.retain(retention);
     }
 

@@ -2,6 +2,7 @@ package io.deltaj.flink.table.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.maintenance.DeltaMaintenance;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.testing.Sql;
@@ -17,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
@@ -135,22 +137,29 @@ class RejectedRowsTest {
     }
 
     @Test
-    void onlyAVacuumOfTheRejectsRemovesTheirFiles() throws IOException {
+    void aVacuumOfTheTableRemovesOnlyItsDeletedRejects() throws IOException {
         reject("deleted");
         sql.run("TRUNCATE TABLE `t$rejected`");
         reject("kept");
-        String now = "dry_run => false, retain_hours => 0, force => true";
         for (Path file : rejectFiles()) {
             Files.setLastModifiedTime(file, FileTime.fromMillis(0));
         }
-
-        sql.run("CALL sys.vacuum(table_name => 't', %s)", now);
+        DeltaMaintenance.forTable(TableRef.at(folder.toString()))
+                .vacuum()
+                .retain(Duration.ZERO)
+                .force(true)
+                .run();
         assertThat(rejectFiles()).hasSize(2);
+        sql.run("ALTER TABLE t SET ('delta.deletedFileRetentionDuration' = 'interval 30 days')");
+        assertThat(
+                        sql.error(
+                                "CALL sys.vacuum(table_name => 't$rejected', dry_run => false, retain_hours => 200)"))
+                .contains("too short");
 
+        sql.run("ALTER TABLE t SET ('delta.deletedFileRetentionDuration' = 'interval 0 hours')");
         assertThat(
                         sql.collect(
-                                "CALL sys.maintain(table_name => '*.*', zorder_by => 'id', %s)",
-                                now))
+                                "CALL sys.maintain(table_name => 't', zorder_by => 'id', dry_run => false)"))
                 .extracting(row -> row.getField("table_name") + " " + row.getField("error"))
                 .containsExactly("t null", "t$rejected null");
         assertThat(rejectFiles()).hasSize(1);

@@ -4,10 +4,12 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.upsert.UniqueKeyCheck;
 import io.deltaj.flink.table.schema.StoredOptions;
+import io.deltaj.flink.table.schema.StoredRule;
 import io.deltaj.flink.table.schema.TableConverter;
 import io.deltaj.log.AlterTable;
 import io.deltaj.log.DeltaLog;
@@ -30,6 +32,7 @@ import org.apache.flink.table.factories.FactoryUtil;
 
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -78,15 +81,29 @@ final class TableAlteration {
         } else if (changes.size() > 1) {
             changes.forEach(this::requireMappingToDropOrRename);
         }
-        changes.forEach(this::apply);
+        Metadata before = alter.metadata();
+        for (TableChange change : changes) {
+            apply(change);
+            // At each step, since a later one could give another column the name that a rule uses.
+            StoredRule.checkStillFits(table, before, alter.metadata());
+        }
         changeOptions();
         if (changes.stream().allMatch(TableAlteration::isAboutOption)) {
-            alter.commit();
+            alter.commit(altered -> checkRule(before, altered));
         } else {
             repositionColumns();
             changeNullability();
-            alter.commit(this::storeDefinition);
+            alter.commit(altered -> checkRule(before, storeDefinition(altered)));
         }
+    }
+
+    private Metadata checkRule(Metadata before, Metadata altered) {
+        if (Collections.disjoint(set.keySet(), RuleOptions.KEYS)) {
+            StoredRule.checkStillFits(table, before, altered);
+        } else {
+            StoredRule.check(table, altered);
+        }
+        return altered;
     }
 
     private static boolean isAboutOption(TableChange change) {

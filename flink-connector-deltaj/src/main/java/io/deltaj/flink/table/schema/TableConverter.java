@@ -130,8 +130,9 @@ public final class TableConverter {
                     .remedy("Remove one of them");
         }
         String comment = definition.getComment();
-        return store(metadata, declared)
-                .withDescription(comment == null || comment.isEmpty() ? null : comment);
+        Metadata complete = store(metadata, declared);
+        StoredRule.check(table, complete);
+        return complete.withDescription(comment == null || comment.isEmpty() ? null : comment);
     }
 
     /**

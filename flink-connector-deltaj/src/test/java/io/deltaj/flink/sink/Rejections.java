@@ -6,12 +6,14 @@ import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.feature.ProtocolUpgrade;
 import io.deltaj.log.feature.TableProperty;
-import io.deltaj.log.files.LogPaths;
 import io.deltaj.log.json.Json;
 import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -35,10 +37,14 @@ public final class Rejections {
         properties.compute(TableProperty.CONSTRAINT_PREFIX + name, (key, old) -> condition);
         Metadata changed = now.getMetadata().withConfiguration(properties);
         Protocol protocol = ProtocolUpgrade.upgrade(now.getProtocol(), now.getMetadata(), changed);
-        new RawLog(table)
-                .write(
-                        LogPaths.prefix(now.getVersion() + 1) + ".json",
-                        Stream.of(protocol, changed));
+        // A running job must not read half a commit.
+        RawLog log = new RawLog(table);
+        log.write(".constraint.tmp", Stream.of(protocol, changed));
+        try {
+            Files.move(log.file(".constraint.tmp"), log.file(now.getVersion() + 1, ".json"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Returns the sorted {@code row_json} of all rows, or nothing if there are no rejects. */

@@ -48,9 +48,7 @@ enum CopyJob {
     }
 
     JobClient start(Path folder, Map<String, String> settings) throws Exception {
-        PASSED.set(0);
-        RESTORED.set(0);
-        pauseMillis = 0;
+
         DeltaSource source =
                 DeltaSource.builder(folder.resolve("in").toString())
                         .changes(this == APPEND ? ChangeMode.APPEND : ChangeMode.CHANGELOG)
@@ -61,6 +59,14 @@ enum CopyJob {
                         .primaryKey(this == APPEND ? List.of() : List.of("id"))
                         .autoCompact(false)
                         .build();
+        return start(source, sink, settings);
+    }
+
+    static JobClient start(DeltaSource source, DeltaSink sink, Map<String, String> settings)
+            throws Exception {
+        PASSED.set(0);
+        RESTORED.set(0);
+        pauseMillis = 0;
         var environment = TestCluster.environment(settings);
         environment
                 .fromSource(source, WatermarkStrategy.noWatermarks(), "in")

@@ -6,7 +6,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What one release has stored: a folder for each {@link CopyJob}, and a warehouse. */
+/**
+ * What one release has stored: a folder for each {@link CopyJob} and the {@link RulesJob}, and a
+ * warehouse.
+ */
 record Generation(String number) {
     static final Path ROOT = Path.of("src/test/resources/generations");
     static final String WAREHOUSE = "warehouse";

@@ -34,6 +34,13 @@ import java.util.stream.IntStream;
  */
 @EnabledIfSystemProperty(named = "deltaj.generation", matches = "\\d+")
 class NewGenerationTest {
+    private static final Map<String, String> SETTINGS =
+            Map.of(
+                    "execution.checkpointing.interval", "1h",
+                    "execution.checkpointing.min-pause", "1h",
+                    // State that Flink puts inside the metadata is labelled with its absolute path.
+                    "execution.checkpointing.data-inline-threshold", "0");
+
     @Test
     void writeWarehouse() {
         Sql.batch(newFolder(Generation.WAREHOUSE))
@@ -60,15 +67,7 @@ class NewGenerationTest {
                         TestTables.DELETION_VECTORS);
         in.append(rows(0, 100, "first"));
 
-        JobClient job =
-                copy.start(
-                        work.toPath(),
-                        Map.of(
-                                "execution.checkpointing.interval", "1h",
-                                "execution.checkpointing.min-pause", "1h",
-                                // State that Flink puts inside the metadata is labelled with its
-                                // absolute path.
-                                "execution.checkpointing.data-inline-threshold", "0"));
+        JobClient job = copy.start(work.toPath(), SETTINGS);
         String savepoint;
         try {
             Await.until("the snapshot is read", () -> CopyJob.PASSED.get() == 100);
@@ -90,6 +89,34 @@ class NewGenerationTest {
             TestCluster.cancelJobs();
         }
 
+        store(savepoint, work, target);
+    }
+
+    @Test
+    void writeSavepointUnderRules(@TempDir File work) throws Exception {
+        var target = newFolder(RulesJob.FOLDER);
+        Table in = RulesJob.createTables(work.toPath());
+        in.append(RulesJob.COMMITTED);
+        JobClient job = RulesJob.start(work.toPath(), SETTINGS);
+        String savepoint;
+        try {
+            Await.until("the snapshot is read", () -> CopyJob.PASSED.get() == 4);
+            TestCluster.get().triggerCheckpoint(job.getJobID()).get();
+            Table out = TestTables.open(new File(work, "out"));
+            Await.until("the snapshot is committed", () -> out.rows().size() == 2);
+            in.append(RulesJob.PENDING);
+            Await.until("the changes are read", () -> CopyJob.PASSED.get() == 8);
+            savepoint =
+                    job.triggerSavepoint(work.toURI().toString(), SavepointFormatType.CANONICAL)
+                            .get();
+        } finally {
+            TestCluster.cancelJobs();
+        }
+        store(savepoint, work, target);
+    }
+
+    private static void store(String savepoint, File work, java.nio.file.Path target)
+            throws Exception {
         AwaitBackgroundWork.logUpkeep();
         Path to = new Path(target.toUri());
         FileUtils.copy(new Path(savepoint), new Path(to, "savepoint"), false);

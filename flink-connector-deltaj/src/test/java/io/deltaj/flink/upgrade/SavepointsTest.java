@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.deltaj.flink.sink.People;
+import io.deltaj.flink.sink.Rejections;
 import io.deltaj.log.action.Action;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.KeyedFeed;
@@ -15,6 +16,7 @@ import io.deltaj.testing.TestTables.Table;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -61,24 +63,7 @@ class SavepointsTest {
         long changes = CopyJob.CHANGES + 10 + (copy == CopyJob.UPSERT ? changeOldRows(in) : 0);
         long feedSince = out.alter(now -> now.withProperty(People.CHANGE_FEED, "true"));
 
-        JobClient job =
-                copy.start(
-                        work,
-                        Map.of(
-                                "parallelism.default", Integer.toString(parallelism),
-                                "execution.checkpointing.interval", "1h",
-                                "execution.state-recovery.path",
-                                        work.resolve("savepoint").toUri().toString()));
-        Await.until(
-                "all rows have passed",
-                () ->
-                        CopyJob.PASSED.get() >= changes
-                                || job.getJobStatus().get().isGloballyTerminalState());
-        if (job.getJobStatus().get().isGloballyTerminalState()) {
-            job.getJobExecutionResult().get();
-        }
-        Await.untilAsserted(() -> assertAllTasksRun(job));
-        job.stopWithSavepoint(false, work.toUri().toString(), SavepointFormatType.CANONICAL).get();
+        runUntil(changes, copy.start(work, restoring(work, parallelism)), work);
 
         assertThat(CopyJob.RESTORED.get())
                 .as("rows read before the savepoint: some pending, and some still to read")
@@ -86,6 +71,68 @@ class SavepointsTest {
         assertThat(CopyJob.PASSED).hasValue(changes);
         assertThat(out.lines()).isEqualTo(in.lines());
         KeyedFeed.assertExact(out, feedSince);
+    }
+
+    static Stream<Arguments> savepointsUnderRules() {
+        return Generation.all()
+                .filter(generation -> Files.exists(generation.folder(RulesJob.FOLDER)))
+                .flatMap(
+                        generation ->
+                                Stream.of(
+                                        Arguments.of(generation, false),
+                                        Arguments.of(generation, true)));
+    }
+
+    /**
+     * If the table has changed, the committer needs the pending events and not just their result.
+     */
+    @ParameterizedTest
+    @MethodSource("savepointsUnderRules")
+    void mergesDeletesAndRejectsAreKept(Generation generation, boolean changed, @TempDir Path work)
+            throws Exception {
+        generation.copy(RulesJob.FOLDER, work);
+        Table out = TestTables.open(work.resolve("out"));
+        assertThat(out.ids()).containsExactly(1, 2);
+        assertThat(Rejections.values(work.resolve("out"), "id")).containsExactly(4);
+        if (changed) {
+            out.append(Row.of(5, 7, null, "b5"));
+        }
+        TestTables.open(work.resolve("in"))
+                .append(
+                        RulesJob.put(2, 8, "older than a pending delete", null),
+                        RulesJob.put(3, 4, "older than a committed delete", null),
+                        RulesJob.put(7, -1, "bad", null));
+
+        runUntil(11, RulesJob.start(work, restoring(work, changed ? 1 : 3)), work);
+
+        assertThat(CopyJob.RESTORED).hasValue(8);
+        assertThat(out.rows())
+                .containsExactlyInAnyOrder(
+                        Row.of(1, 2, "a1", "b1"),
+                        changed ? Row.of(5, 7, "a5", "b5") : Row.of(5, 1, "a5", null));
+        assertThat(Rejections.values(work.resolve("out"), "id")).containsExactly(4, 6, 7);
+        KeyedFeed.assertExact(out, 1);
+    }
+
+    private static Map<String, String> restoring(Path work, int parallelism) {
+        return Map.of(
+                "parallelism.default", Integer.toString(parallelism),
+                "execution.checkpointing.interval", "1h",
+                "execution.state-recovery.path", work.resolve("savepoint").toUri().toString());
+    }
+
+    /** Stops the job with a savepoint, which commits, once this many rows have passed. */
+    private static void runUntil(long rows, JobClient job, Path work) throws Exception {
+        Await.until(
+                "all rows have passed",
+                () ->
+                        CopyJob.PASSED.get() >= rows
+                                || job.getJobStatus().get().isGloballyTerminalState());
+        if (job.getJobStatus().get().isGloballyTerminalState()) {
+            job.getJobExecutionResult().get();
+        }
+        Await.untilAsserted(() -> assertAllTasksRun(job));
+        job.stopWithSavepoint(false, work.toUri().toString(), SavepointFormatType.CANONICAL).get();
     }
 
     /** Returns how many rows the source emits for the changes. */

@@ -26,6 +26,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * Applies the sink's {@link BadRowPolicy}, and writes the rejected rows into files of the {@link
@@ -72,10 +73,18 @@ public final class RejectWriter implements Closeable {
         open().write(
                         GenericRowData.of(
                                 TimestampData.fromInstant(Instant.now()),
-                                StringData.fromString(cause.reason() + ": " + cause.getMessage()),
+                                StringData.fromString(reason(cause)),
                                 StringData.fromString(row.getRowKind().shortString()),
                                 StringData.fromString(json.print(row))));
         rows++;
+    }
+
+    /** Leaves out the table's location, which would be wrong once the table is moved or copied. */
+    private static String reason(BadRowException cause) {
+        return cause.reason()
+                + ": "
+                + String.valueOf(cause.getMessage())
+                        .replaceFirst(Pattern.quote(" " + cause.table()), "");
     }
 
     private TableWriter open() {

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The files read here stand for users' savepoints. They are never written again. */
 class SinkSerializersTest {
@@ -135,6 +136,27 @@ class SinkSerializersTest {
                 new AggregatorState("table-id", "app-id", SECOND, FIRST, 8, true, false, FLUSHES));
     }
 
+    @Test
+    void formatsOfVersion3AreRead() throws IOException {
+        Flush rejecting =
+                new Flush(
+                        HINTED.layout(),
+                        7,
+                        HINTED.result(),
+                        List.of(AddFile.of("part-1.parquet", Map.of(), 256, 3)));
+        List<Flush> flushes = Stream.concat(FLUSHES.stream(), Stream.of(rejecting)).toList();
+
+        assertReads("flush-v3.bin", SinkSerializers.FLUSH, rejecting);
+        assertReads(
+                "committable-v3.bin",
+                SinkSerializers.COMMITTABLE,
+                new Committable("table-id", "app-id", FIRST, SECOND, 8, 12, "upsert", flushes));
+        assertReads(
+                "aggregator-v3.bin",
+                SinkSerializers.AGGREGATOR,
+                new AggregatorState("table-id", "app-id", SECOND, FIRST, 8, true, false, flushes));
+    }
+
     private static Flush hinted(Hint hint) {
         return new Flush(
                 FLUSH.layout(),
@@ -224,6 +246,7 @@ class SinkSerializersTest {
         assertSurvives("committable-v1.bin", SinkSerializers.COMMITTABLE, Committable::flushes, 2);
         assertSurvives("aggregator-v1.bin", SinkSerializers.AGGREGATOR, AggregatorState::held, 1);
         assertSurvives("flush-v2.bin", SinkSerializers.FLUSH, List::of, 1);
+        assertSurvives("flush-v3.bin", SinkSerializers.FLUSH, List::of, 1);
         assertSurvives("committable-v2.bin", SinkSerializers.COMMITTABLE, Committable::flushes, 3);
         assertSurvives("aggregator-v2.bin", SinkSerializers.AGGREGATOR, AggregatorState::held, 3);
     }

@@ -19,6 +19,8 @@ import io.deltaj.flink.source.query.SourceQuery;
 import io.deltaj.flink.source.query.SourceSettings;
 import io.deltaj.flink.source.reader.WatermarkingReader;
 import io.deltaj.flink.source.split.DeltaSplit;
+import io.deltaj.log.expr.Expression;
+import io.deltaj.log.expr.Expressions;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.annotation.Internal;
@@ -45,6 +47,8 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.interceptor.Context;
 
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
@@ -113,6 +117,15 @@ public final class DeltaSource
     @Internal
     public OptionalLong countRowsFromLog() {
         return ScanSize.rows(query);
+    }
+
+    /** Returns the condition by which this source skips files, if it reads this table. */
+    @Internal
+    public Optional<Expression> filterOn(Location table) {
+        return query.table().location().equals(table)
+                ? Optional.of(
+                        Objects.requireNonNullElse(query.plan().filter(), Expressions.alwaysTrue()))
+                : Optional.empty();
     }
 
     @Internal

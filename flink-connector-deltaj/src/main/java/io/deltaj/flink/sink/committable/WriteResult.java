@@ -9,6 +9,7 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** What one flush of one writer made durable. It is stored in checkpoints. */
@@ -132,11 +133,12 @@ public sealed interface WriteResult {
     }
 
     /**
-     * One writer's part of a DELETE or UPDATE.
+     * One writer's part of a DELETE, UPDATE or MERGE.
      *
      * @param files the updated rows, and the rows copied out of files without deletion vectors
      * @param replaced the files that lose rows, as the statement read them
      * @param marked the replaced files that stay in the table, with their new deletion vectors
+     * @param counts a MERGE's numbers of rows, by the name of their metric in the history
      */
     record Edited(
             List<AddFile> files,
@@ -144,13 +146,31 @@ public sealed interface WriteResult {
             List<AddFile> marked,
             List<AddCdcFile> changeFiles,
             long matchedRows,
-            long copiedRows)
+            long copiedRows,
+            Map<String, Long> counts)
             implements WriteResult {
         public Edited {
             files = List.copyOf(files);
             replaced = List.copyOf(replaced);
             marked = List.copyOf(marked);
             changeFiles = List.copyOf(changeFiles);
+            counts = Map.copyOf(counts);
+        }
+
+        /** Takes the part of a DELETE or UPDATE. */
+        public Edited(
+                List<AddFile> files,
+                List<AddFile> replaced,
+                List<AddFile> marked,
+                List<AddCdcFile> changeFiles,
+                long matchedRows,
+                long copiedRows) {
+            this(files, replaced, marked, changeFiles, matchedRows, copiedRows, Map.of());
+        }
+
+        public Edited withCounts(Map<String, Long> byMetric) {
+            return new Edited(
+                    files, replaced, marked, changeFiles, matchedRows, copiedRows, byMetric);
         }
 
         @Override

@@ -12,6 +12,8 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * The stored form of a {@link WriteResult}. Version 2 has the data files, a type tag, and the
@@ -23,6 +25,7 @@ final class WriteResultCodec {
     private static final int APPENDED = 0;
     private static final int UPSERTED = 1;
     private static final int EDITED = 2;
+    private static final int EDITED_WITH_COUNTS = 3;
     private static final int EDITS_VERSION = 1;
 
     private WriteResultCodec() {}
@@ -35,12 +38,15 @@ final class WriteResultCodec {
             StateCodec.writeNullable(out, upserted.hint(), WriteResultCodec::writeHint);
             StateCodec.writeNullable(out, upserted.merge(), MergeInput::write);
         } else if (result instanceof WriteResult.Edited edited) {
-            out.writeByte(EDITED);
+            out.writeByte(edited.counts().isEmpty() ? EDITED : EDITED_WITH_COUNTS);
             StateCodec.writeActions(out, edited.replaced());
             StateCodec.writeActions(out, edited.marked());
             StateCodec.writeActions(out, edited.changeFiles());
             out.writeLong(edited.matchedRows());
             out.writeLong(edited.copiedRows());
+            if (!edited.counts().isEmpty()) {
+                writeCounts(out, edited.counts());
+            }
         } else {
             out.writeByte(APPENDED);
         }
@@ -67,6 +73,7 @@ final class WriteResultCodec {
                             StateCodec.readList(in, StateCodec::readString),
                             StateCodec.readNullable(in, WriteResultCodec::readHint));
             case EDITED -> readEdits(files, in);
+            case EDITED_WITH_COUNTS -> readEdits(files, in).withCounts(readCounts(in));
             default -> throw new IOException("a writer's result has an unknown type");
         };
     }
@@ -91,7 +98,25 @@ final class WriteResultCodec {
         return edited;
     }
 
-    private static WriteResult readEdits(List<AddFile> files, DataInput in) throws IOException {
+    private static void writeCounts(DataOutput out, Map<String, Long> counts) throws IOException {
+        StateCodec.writeList(
+                out,
+                List.copyOf(new TreeMap<>(counts).entrySet()),
+                (to, count) -> {
+                    StateCodec.writeString(to, count.getKey());
+                    to.writeLong(count.getValue());
+                });
+    }
+
+    private static Map<String, Long> readCounts(DataInput in) throws IOException {
+        Map<String, Long> counts = new TreeMap<>();
+        StateCodec.readList(in, from -> Map.entry(StateCodec.readString(from), from.readLong()))
+                .forEach(count -> counts.put(count.getKey(), count.getValue()));
+        return counts;
+    }
+
+    private static WriteResult.Edited readEdits(List<AddFile> files, DataInput in)
+            throws IOException {
         return new WriteResult.Edited(
                 files,
                 StateCodec.readActions(in, AddFile.class),

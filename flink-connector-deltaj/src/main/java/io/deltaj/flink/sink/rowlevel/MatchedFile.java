@@ -12,7 +12,10 @@ import java.util.Objects;
 
 /** The rows of one data file that a statement changes. */
 final class MatchedFile {
+    /** The deleted and the updated rows. */
     final DeletionVector rows = new DeletionVector();
+
+    final DeletionVector deleted = new DeletionVector();
 
     /** The new values of the rows whose updates are still to be written. */
     Map<Long, RowData> assignments = new HashMap<>();

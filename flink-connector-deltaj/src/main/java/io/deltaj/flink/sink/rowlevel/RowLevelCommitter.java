@@ -1,7 +1,6 @@
 package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.flink.data.rewrite.FileDeletion;
-import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.mode.CommitterContext;
@@ -63,12 +62,12 @@ final class RowLevelCommitter implements ModeCommitter {
 
     @Override
     public CommitContent prepare(CommitAttempt attempt) throws IOException {
-        StatementEdits changes = changesOf(attempt);
+        StatementEdits changes = StatementEdits.of(attempt);
         if (!changes.deletions.isEmpty()) {
             try {
                 reconcile(changes, attempt.snapshot());
             } catch (ConcurrentDeleteDeleteException conflict) {
-                changes = changesOf(attempt);
+                changes = StatementEdits.of(attempt);
                 if (!followCompactions(changes, attempt.snapshot())) {
                     throw conflict;
                 }
@@ -117,14 +116,6 @@ final class RowLevelCommitter implements ModeCommitter {
         }
         followed.rebase(changes.deletions);
         return true;
-    }
-
-    private static StatementEdits changesOf(CommitAttempt attempt) {
-        StatementEdits changes = new StatementEdits();
-        for (WriteResult result : attempt.results()) {
-            changes.add((WriteResult.Edited) result);
-        }
-        return changes;
     }
 
     private static boolean concerns(Action action, Set<String> paths) {

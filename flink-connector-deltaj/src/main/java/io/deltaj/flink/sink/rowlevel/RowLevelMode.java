@@ -9,9 +9,7 @@ import io.deltaj.flink.sink.mode.Shuffle;
 import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.log.AppendOnly;
-import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
-import io.deltaj.log.TableReplacedException;
 import io.deltaj.log.expr.Expression;
 
 import org.apache.flink.annotation.Internal;
@@ -30,14 +28,12 @@ import java.util.List;
 public final class RowLevelMode implements WriteMode {
     private static final long serialVersionUID = 1L;
 
-    private final String tableId;
-    private final long readVersion;
+    private final ReadVersion read;
     private final RowType assigned;
     private final @Nullable Expression condition;
 
     private RowLevelMode(Snapshot read, RowType assigned, @Nullable Expression condition) {
-        this.tableId = read.getMetadata().id();
-        this.readVersion = read.getVersion();
+        this.read = ReadVersion.of(read);
         this.assigned = assigned;
         this.condition = condition;
     }
@@ -99,23 +95,16 @@ public final class RowLevelMode implements WriteMode {
 
     @Override
     public ModeWriter createWriter(WriterContext context) {
-        return new RowLevelWriter(context, readSnapshot(context.log()), assigned);
+        return new RowLevelWriter(context, read.snapshotIn(context.log()), assigned);
     }
 
     @Override
     public ModeCommitter createCommitter(CommitterContext context) {
-        return new RowLevelCommitter(context, readSnapshot(context.log()), isUpdate(), condition);
+        return new RowLevelCommitter(
+                context, read.snapshotIn(context.log()), isUpdate(), condition);
     }
 
     private boolean isUpdate() {
         return assigned.getFieldCount() > 0;
-    }
-
-    private Snapshot readSnapshot(DeltaLog log) {
-        Snapshot latest = log.update();
-        if (!latest.exists() || !latest.getMetadata().id().equals(tableId)) {
-            throw new TableReplacedException(log.getPath(), readVersion);
-        }
-        return log.getSnapshotForVersionAsOf(readVersion);
     }
 }

@@ -30,14 +30,14 @@ final class RowRemover implements Closeable {
     private final DeletionVectorWriter vectors;
     private final BinRewriter copier;
 
-    RowRemover(WriterContext context, Snapshot table, StatementEdits changes) {
+    RowRemover(
+            WriterContext context, Snapshot table, FileSettings settings, StatementEdits changes) {
         this.log = context.log();
         this.table = table;
         this.changes = changes;
         this.byVector =
                 TableFeature.DELETION_VECTORS.isActive(table.getProtocol(), table.getMetadata());
         this.vectors = new DeletionVectorWriter(log.storage(), log.root());
-        FileSettings settings = FileSettings.of(context.spec().options(), table);
         this.copier =
                 new BinRewriter(
                         log.storage(),
@@ -51,7 +51,7 @@ final class RowRemover implements Closeable {
         DeletionVector gone = file.deletedWith(rows);
         long rowCount = file.rowCount();
         if (file.hasDeletedAnyOf(rows) || gone.next(rowCount) >= 0) {
-            throw RowLevelWriter.changedMeanwhile(log.root(), table, entry.path());
+            throw RowEditor.changedMeanwhile(log.root(), table, entry.path());
         }
         changes.matchedRows += rows.cardinality();
         if (byVector || gone.cardinality() == rowCount) {

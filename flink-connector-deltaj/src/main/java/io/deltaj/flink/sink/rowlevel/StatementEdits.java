@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.log.Operation;
 import io.deltaj.log.action.Action;
 import io.deltaj.log.action.AddCdcFile;
@@ -20,6 +21,10 @@ final class StatementEdits {
 
     final List<AddFile> newFiles = new ArrayList<>();
     final List<AddCdcFile> changeFiles = new ArrayList<>();
+
+    /** A MERGE's numbers of rows, by the name of their metric. */
+    final Map<String, Long> counts = new HashMap<>();
+
     long matchedRows;
     long copiedRows;
 
@@ -30,10 +35,17 @@ final class StatementEdits {
                 FileDeletion.remaining(deletions),
                 changeFiles,
                 matchedRows,
-                copiedRows);
+                copiedRows,
+                counts);
     }
 
-    void add(WriteResult.Edited result) {
+    static StatementEdits of(CommitAttempt attempt) {
+        StatementEdits changes = new StatementEdits();
+        attempt.results().forEach(result -> changes.add((WriteResult.Edited) result));
+        return changes;
+    }
+
+    private void add(WriteResult.Edited result) {
         newFiles.addAll(result.files());
         Map<String, AddFile> marked = new HashMap<>();
         result.marked().forEach(file -> marked.put(file.path(), file));
@@ -42,6 +54,7 @@ final class StatementEdits {
         changeFiles.addAll(result.changeFiles());
         matchedRows += result.matchedRows();
         copiedRows += result.copiedRows();
+        result.counts().forEach((metric, rows) -> counts.merge(metric, rows, Long::sum));
     }
 
     List<Action> actions() {
@@ -72,6 +85,19 @@ final class StatementEdits {
                 .withMetric("numDeletionVectorsAdded", deletions.size() - removed.size())
                 .withMetric("numDeletionVectorsRemoved", oldVectors)
                 .withMetric("numDeletionVectorsUpdated", oldVectors - vectorsOf(removed));
+    }
+
+    /** Adds the same metrics under the names that Spark gives them for a MERGE. */
+    Operation addMergeMetricsTo(Operation operation) {
+        Map<String, String> plain = addMetricsTo(Operation.of(operation.name())).metrics();
+        Operation described = operation;
+        for (Map.Entry<String, String> metric : plain.entrySet()) {
+            String name = metric.getKey().replaceFirst("num(Added|Removed|Copied)(.+)", "num$2$1");
+            described =
+                    described.withMetric(
+                            name.replace("num", "numTarget"), Long.parseLong(metric.getValue()));
+        }
+        return described;
     }
 
     private static long vectorsOf(List<AddFile> files) {

@@ -1,16 +1,11 @@
 package io.deltaj.flink.sink.rowlevel;
 
-import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.file.FileSettings;
-import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.TypeMapping;
-import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.Constraints;
-import io.deltaj.log.feature.TableFeature;
-import io.deltaj.log.partition.TableZone;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.StructField;
@@ -21,7 +16,6 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.RowType.RowField;
 
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -29,14 +23,12 @@ import java.util.List;
  * Builds an updated row from the stored row and its new values. Columns that are not set come from
  * the file, so they are preserved even if the Flink DDL omits them or declares a lower precision.
  */
-final class UpdatePlan {
+final class UpdatePlan implements WrittenRows {
     private final TableOptions options;
     private final Snapshot table;
     private final RowType updatedType;
     private final boolean[] isAssigned;
     private final RowData.FieldGetter[] getters;
-    private final boolean updates;
-    private final boolean tracksRows;
 
     UpdatePlan(TableOptions options, Snapshot table, RowType assigned) {
         StructType schema = table.getSchema();
@@ -45,8 +37,6 @@ final class UpdatePlan {
         RowType storedType = TypeMapping.toFlink(schema);
         this.isAssigned = new boolean[schema.size()];
         this.getters = new RowData.FieldGetter[schema.size()];
-        this.updates = assigned.getFieldCount() > 0;
-        this.tracksRows = updates && isActive(TableFeature.ROW_TRACKING);
         StructType given = TypeMapping.toDelta(options.table().location(), assigned);
         checkColumns(schema, given);
         List<RowField> fields = new ArrayList<>();
@@ -74,44 +64,19 @@ final class UpdatePlan {
         }
     }
 
-    boolean updates() {
-        return updates;
-    }
-
-    boolean writesChangeFeed() {
-        return isActive(TableFeature.CHANGE_DATA_FEED);
-    }
-
-    /** Plans a read of the table's columns, followed by the row id if that is to be preserved. */
-    ReadPlan readPlan(ZoneId zone) {
-        return ReadPlan.of(
-                        options.table().location(), TableZone.seenFrom(zone, table.getMetadata()))
-                .withMetadataColumns(tracksRows ? List.of(MetadataColumn.ROW_ID) : List.of());
-    }
-
-    /** Plans the change files for rows as {@link #readPlan} returns them. */
-    WritePlan storedRowsPlan() {
-        return WritePlan.ofStoredRows(FileSettings.of(options, table));
-    }
-
-    /** Plans the files for the rows that {@link #apply} returns. */
-    WritePlan writePlan() {
+    @Override
+    public WritePlan writePlan() {
         return WritePlan.ofUpdatedRows(
                 FileSettings.of(options, table), updatedType, outdatedColumns());
     }
 
-    RowData apply(RowData stored, RowData newValues) {
+    @Override
+    public RowData updated(RowData stored, RowData newValues) {
         GenericRowData row = new GenericRowData(getters.length);
         for (int i = 0; i < getters.length; i++) {
             row.setField(i, getters[i].getFieldOrNull(isAssigned[i] ? newValues : stored));
         }
         return row;
-    }
-
-    long rowId(RowData stored) {
-        return tracksRows && !stored.isNullAt(getters.length)
-                ? stored.getLong(getters.length)
-                : TableWriter.FRESH;
     }
 
     /** Returns the generated columns to compute again: those not set, but with a source that is. */
@@ -129,9 +94,5 @@ final class UpdatePlan {
             }
         }
         return outdated;
-    }
-
-    private boolean isActive(TableFeature feature) {
-        return feature.isActive(table.getProtocol(), table.getMetadata());
     }
 }

@@ -192,7 +192,7 @@ public final class DeltaCatalog extends TablesOnlyCatalog {
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return ProcedureRegistry.find(directory(), defaultDatabase, session, path)
+        return ProcedureRegistry.find(name, this, directory(), session, path)
                 .orElseThrow(() -> new ProcedureNotExistException(name, path));
     }
 

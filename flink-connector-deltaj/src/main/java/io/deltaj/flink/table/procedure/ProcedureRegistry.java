@@ -4,6 +4,7 @@ import io.deltaj.flink.table.directory.TableDirectory;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedures.Procedure;
 
@@ -23,6 +24,7 @@ public final class ProcedureRegistry {
                     "maintain", MaintainProcedure::new,
                     "restore", RestoreProcedure::new,
                     "drop_consumer", DropConsumerProcedure::new,
+                    "merge_into", MergeProcedure::new,
                     "help", runner -> new HelpProcedure());
 
     private ProcedureRegistry() {}
@@ -32,8 +34,9 @@ public final class ProcedureRegistry {
     }
 
     public static Optional<Procedure> find(
+            String catalogName,
+            Catalog catalog,
             TableDirectory directory,
-            String defaultDatabase,
             ReadableConfig session,
             ObjectPath path) {
         return Optional.ofNullable(ALL.get(path.getObjectName().toLowerCase(Locale.ROOT)))
@@ -41,6 +44,7 @@ public final class ProcedureRegistry {
                 .map(
                         procedure ->
                                 procedure.apply(
-                                        new ProcedureRunner(directory, defaultDatabase, session)));
+                                        new ProcedureRunner(
+                                                catalogName, catalog, directory, session)));
     }
 }

@@ -16,6 +16,7 @@ import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.utils.EncodingUtils;
@@ -31,7 +32,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Runs a procedure on the tables that its {@code table_name} stands for. */
-record ProcedureRunner(TableDirectory directory, String defaultDatabase, ReadableConfig session) {
+record ProcedureRunner(
+        String catalogName, Catalog catalog, TableDirectory directory, ReadableConfig session) {
     /** The first fields of every result. */
     static final String NAMES = "database_name STRING, table_name STRING, ";
 
@@ -168,8 +170,12 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
         return environment;
     }
 
+    private String defaultDatabase() {
+        return Objects.requireNonNull(catalog.getDefaultDatabase());
+    }
+
     TablePattern parse(String pattern) {
-        return TablePattern.parse(pattern, defaultDatabase);
+        return TablePattern.parse(pattern, defaultDatabase());
     }
 
     private static String databaseOf(TableRef table) {
@@ -186,6 +192,7 @@ record ProcedureRunner(TableDirectory directory, String defaultDatabase, Readabl
             return parse(pattern).resolve(directory);
         }
         String name = pattern.strip();
+        String defaultDatabase = defaultDatabase();
         Optional<TableRef> other =
                 parse("*." + name).resolve(directory).stream()
                         .filter(table -> !databaseOf(table).equals(defaultDatabase))

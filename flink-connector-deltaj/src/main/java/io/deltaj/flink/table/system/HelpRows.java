@@ -48,6 +48,11 @@ public final class HelpRows {
                         "Forgets a consumer, so that vacuum keeps nothing for it. Required:"
                                 + " consumer_id",
                         "table_name => 'db.t', consumer_id => 'billing'"));
+        rows.add(
+                procedure(
+                        "merge_into",
+                        "Inserts, updates and deletes rows in one commit. Required: statement",
+                        "'MERGE INTO db.t USING (SELECT * FROM db.t) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *'"));
         rows.add(procedure("help", "Gives this list", ""));
         for (SystemTableKind kind : SystemTableKind.values()) {
             rows.add(table("t" + kind.suffix(), kind.description(), "db.`t" + kind.suffix() + '`'));

@@ -28,6 +28,7 @@ import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.procedure.DefaultProcedureContext;
@@ -271,8 +272,9 @@ class ErasureTest {
     private Row maintain(String zOrderBy) throws Exception {
         ProcedureRunner targets =
                 new ProcedureRunner(
+                        "lake",
+                        new GenericInMemoryCatalog("lake"),
                         new Warehouse(Location.of(warehouse), Map.of()),
-                        "default",
                         new Configuration());
         ProcedureContext context = new DefaultProcedureContext(TestCluster.environment());
         String name = "delta.`" + storage.path(root) + '`';

@@ -1,0 +1,208 @@
+package io.deltaj.flink.table.merge;
+
+import io.deltaj.flink.data.MetadataColumn;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.table.schema.WithClause;
+
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.EnvironmentSettings;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.SqlDialect;
+import org.apache.flink.table.api.SqlParserException;
+import org.apache.flink.table.api.Table;
+import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.apache.flink.table.api.config.TableConfigOptions;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.GenericInMemoryCatalogStore;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.utils.TypeConversions;
+import org.apache.flink.util.ExceptionUtils;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * The batch session in which Flink plans a MERGE. A procedure cannot reach its caller's session, so
+ * this one has only the caller's configuration and the procedure's catalog.
+ */
+final class MergeSession {
+    private static final int MAX_RESTARTS = 3;
+    private static final String OWN = "$deltaj";
+
+    private final StreamTableEnvironment tables;
+    private final String catalogName;
+    private final TableOptions target;
+
+    /** Sets the environment up for the job, so it must be the procedure's own. */
+    @SuppressWarnings("deprecation")
+    MergeSession(
+            StreamExecutionEnvironment environment, MergeCatalog catalog, TableOptions target) {
+        configure(environment);
+        this.catalogName = catalog.name();
+        this.target = target;
+        this.tables =
+                StreamTableEnvironment.create(
+                        environment,
+                        EnvironmentSettings.newInstance()
+                                .inBatchMode()
+                                .withBuiltInCatalogName(OWN)
+                                .withCatalogStore(new GenericInMemoryCatalogStore())
+                                .withClassLoader(MergeSession.class.getClassLoader())
+                                .build());
+        tables.getConfig().setSqlDialect(SqlDialect.DEFAULT);
+        tables.registerCatalog(catalog.name(), catalog.catalog());
+        tables.useCatalog(catalog.name());
+    }
+
+    /**
+     * Takes out what a session may have set for its streams. An expression that fails would fail
+     * again after each of their endless restarts, while the caller waits.
+     */
+    private static void configure(StreamExecutionEnvironment environment) {
+        ReadableConfig given = environment.getConfiguration();
+        if (given instanceof Configuration own) {
+            own.removeConfig(StateRecoveryOptions.SAVEPOINT_PATH);
+        }
+        Configuration batch =
+                new Configuration()
+                        .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.BATCH)
+                        .set(PipelineOptions.OBJECT_REUSE, true);
+        String strategy = given.getOptional(RestartStrategyOptions.RESTART_STRATEGY).orElse("none");
+        boolean bounded =
+                strategy.matches("(?i)none|off|disable")
+                        || (strategy.matches("(?i)fixed-?delay")
+                                && given.get(
+                                                RestartStrategyOptions
+                                                        .RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS)
+                                        <= MAX_RESTARTS);
+        if (!bounded) {
+            batch.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay")
+                    .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, MAX_RESTARTS)
+                    .set(
+                            RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY,
+                            Duration.ofSeconds(1));
+        }
+        environment.configure(batch);
+    }
+
+    /** Returns the hint that makes a scan read a version, if the session allows hints. */
+    String hintFor(long version) {
+        return tables.getConfig().get(TableConfigOptions.TABLE_DYNAMIC_TABLE_OPTIONS_ENABLED)
+                ? " /*+ OPTIONS('%s' = '%s') */ "
+                        .formatted(DeltaOptions.SCAN_VERSION.key(), version)
+                : "";
+    }
+
+    /** Declares one version of the target with the positions of its rows, and returns its name. */
+    String declareTarget(CatalogTable definition, long version) {
+        Schema.Builder schema =
+                Schema.newBuilder().fromColumns(definition.getUnresolvedSchema().getColumns());
+        position(schema, definition, MergeQuery.FILE, MetadataColumn.FILE_PATH);
+        position(schema, definition, MergeQuery.ROW_INDEX, MetadataColumn.ROW_INDEX);
+        TableDescriptor.Builder table =
+                TableDescriptor.forConnector(WithClause.CONNECTOR)
+                        .schema(schema.build())
+                        .partitionedBy(definition.getPartitionKeys().toArray(String[]::new))
+                        .option(DeltaOptions.PATH, target.table().location().toString())
+                        .option(DeltaOptions.SCAN_VERSION, version);
+        for (ConfigOption<?> option :
+                List.of(DeltaOptions.SCAN_PARALLELISM, DeltaOptions.SCAN_SPLIT_SIZE)) {
+            Optional.ofNullable(definition.getOptions().get(option.key()))
+                    .ifPresent(value -> table.option(option.key(), value));
+        }
+        // In this catalog, the table gets the catalog's storage settings.
+        String name = Token.quote(catalogName, OWN, "target");
+        tables.createTemporaryTable(name, table.build());
+        return name;
+    }
+
+    /** Flink lets only one column read each kind of metadata, and the table may have it. */
+    private static void position(
+            Schema.Builder schema, CatalogTable definition, String name, MetadataColumn wanted) {
+        for (Schema.UnresolvedColumn column : definition.getUnresolvedSchema().getColumns()) {
+            if (column instanceof Schema.UnresolvedMetadataColumn metadata
+                    && wanted.key()
+                            .equals(
+                                    Objects.requireNonNullElse(
+                                            metadata.getMetadataKey(), column.getName()))) {
+                schema.columnByExpression(
+                        name,
+                        "CAST(%s AS %s)"
+                                .formatted(
+                                        Token.quote(column.getName()),
+                                        wanted.type().asSerializableString()));
+                return;
+            }
+        }
+        schema.columnByMetadata(
+                name, TypeConversions.fromLogicalToDataType(wanted.type()), wanted.key(), true);
+    }
+
+    /**
+     * Validates a query.
+     *
+     * @param subject the part of the statement to blame if Flink refuses the query
+     */
+    Table query(String sql, String subject) {
+        try {
+            return tables.sqlQuery(sql);
+        } catch (ValidationException | SqlParserException | TableException e) {
+            throw refusal(subject, e);
+        }
+    }
+
+    /** Plans a query. All its fields are nullable, so that Flink enforces NOT NULL on none. */
+    DataStream<RowData> rowsOf(Table query) {
+        try {
+            return tables.toDataStream(
+                    query, TypeConversions.fromLogicalToDataType(typeOf(query)).toInternal());
+        } catch (ValidationException | TableException e) {
+            throw refusal("the statement", e);
+        }
+    }
+
+    static RowType typeOf(Table query) {
+        return new RowType(
+                false,
+                query.getResolvedSchema().getColumns().stream()
+                        .map(
+                                column ->
+                                        new RowType.RowField(
+                                                column.getName(),
+                                                column.getDataType().getLogicalType().copy(true)))
+                        .toList());
+    }
+
+    /** Leaves out positions, which are those of a query that the user has not written. */
+    private IllegalArgumentException refusal(String subject, RuntimeException failure) {
+        Throwable root =
+                ExceptionUtils.findThrowable(failure, cause -> cause.getCause() == null)
+                        .orElse(failure);
+        String reason =
+                String.valueOf(root.getMessage())
+                        .replaceFirst("(?s)\\s*Was expecting.*", "")
+                        .replaceAll(
+                                " at line \\d+, column \\d+|From line \\d+, column \\d+ to line \\d+, column \\d+: ",
+                                "")
+                        .strip();
+        return target.invalid("Flink refuses %s of MERGE: %s", subject, reason)
+                .remedy(
+                        "Its queries and expressions are Flink SQL's, and it sees no temporary tables, views or functions");
+    }
+}

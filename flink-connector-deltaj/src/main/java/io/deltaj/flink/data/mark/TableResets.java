@@ -48,10 +48,11 @@ final class TableResets {
             case "DELETE" -> isUnconditional(info) && leavesNoOldFile(log, commit);
             case "WRITE" ->
                     "Overwrite".equalsIgnoreCase(parameters.get("mode"))
-                            && leavesNoOldFile(log, commit);
+                            && overwritesAll(log, commit, parameters);
             case "STREAMING UPDATE" -> "Complete".equalsIgnoreCase(parameters.get("outputMode"));
             // Spark logs saveAsTable with replaceWhere under these names too.
-            default -> operation.contains("REPLACE TABLE") && leavesNoOldFile(log, commit);
+            default ->
+                    operation.contains("REPLACE TABLE") && overwritesAll(log, commit, parameters);
         };
     }
 
@@ -60,10 +61,30 @@ final class TableResets {
         String predicate = delete.operationParameters().get("predicate");
         return predicate == null
                 ? !String.valueOf(delete.engineInfo()).contains("deltaj")
-                : predicate.matches("(?i)[\\[\\]\"]*(true)?[\\[\\]\"]*");
+                : matchesAll(predicate);
     }
 
-    /** The parameters do not tell an overwrite of some partitions from one of all rows. */
+    /**
+     * An overwrite of the only partition that has rows removes all files too, so the parameters
+     * count first. Spark writes the first two of them, and deltaj the others.
+     */
+    private static boolean overwritesAll(
+            DeltaLog log, VersionLog commit, Map<String, String> parameters) {
+        String partitionBy = parameters.getOrDefault("partitionBy", "[]");
+        boolean isPartial =
+                !matchesAll(parameters.getOrDefault("predicate", ""))
+                        || Boolean.parseBoolean(parameters.get("isDynamicPartitionOverwrite"))
+                        || parameters.containsKey("partition")
+                        || ("dynamic".equals(parameters.get("partitionOverwriteMode"))
+                                && !partitionBy.equals("[]"));
+        return !isPartial && leavesNoOldFile(log, commit);
+    }
+
+    private static boolean matchesAll(String predicate) {
+        return predicate.matches("(?i)[\\[\\]\"]*(true)?[\\[\\]\"]*");
+    }
+
+    /** Some engines log an overwrite of some partitions like one of all rows. */
     private static boolean leavesNoOldFile(DeltaLog log, VersionLog commit) {
         Set<String> added = new HashSet<>();
         Set<String> removed = new HashSet<>();

@@ -141,6 +141,19 @@ class RememberedDeletesTest extends SinkFixture {
     }
 
     @Test
+    void overwritingTheOnlyPartitionWithRowsKeepsDeletes() throws Exception {
+        People.create(path).append(Row.of(9, "rome", 1));
+        insertRows(ordered(), delete(1));
+
+        insertRows(keyedSink().overwrite().staticPartition("city", "rome"), put(7, "rome", 1));
+        insertRows(
+                keyedSink().overwrite().partitionOverwrite(PartitionOverwrite.DYNAMIC),
+                put(8, "rome", 1));
+
+        assertThat(olderPutReturns(1)).isFalse();
+    }
+
+    @Test
     void aLostOrDamagedFileIsRefusedUntilARestoreForgetsTheDeletes() throws Exception {
         insertRows(ordered(), delete(1));
         Path marks =

@@ -7,6 +7,7 @@ import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.upsert.model.Versions.Change;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.testing.TestTables.Table;
 
 import java.io.IOException;
@@ -34,6 +35,8 @@ abstract class Model {
     private final Map<Long, Consumer<Map<Integer, List<Entry>>>> statements = new HashMap<>();
     private final List<Map<Integer, List<Entry>>> history = new ArrayList<>(List.of(Map.of()));
 
+    private Metadata metadata;
+
     Model(Shape shape, Table table) {
         this.table = table;
         this.versions = new Versions(shape, table);
@@ -51,14 +54,19 @@ abstract class Model {
     /** Checks that a job had no reason to commit these edits to the latest version checked. */
     abstract void unversioned(Job job, List<Edit> edits);
 
+    void joins(Job job) {}
+
     /** Learns that one writer has flushed these edits. */
     void flushed(Job job, List<Edit> edits) {}
 
     /** Learns that a job has crashed and lost these edits, maybe while it was committing them. */
     void dropped(Job job, List<Edit> edits, boolean inCommit) {}
 
-    /** Follows each version that is checked. Its author is null unless it is one of the jobs. */
-    void afterVersion(Job author, boolean voidsDeletes) {}
+    /** Follows each version that is checked. */
+    void afterVersion(boolean voidsDeletes, boolean redefines) {}
+
+    /** Learns that a job's writers cannot tell what their pending flushes will do. */
+    void doubts(Job job) {}
 
     void upserted(long version, Job job, List<Edit> edits) {
         upserts.put(version, new Upsert(job, edits));
@@ -103,10 +111,13 @@ abstract class Model {
         }
     }
 
+    int upsertCount() {
+        return upserts.size();
+    }
+
     /** Makes the last checks, after all jobs have ended. */
     void finish() throws IOException {
         check();
-        assertThat(upserts).hasSizeGreaterThan(10);
     }
 
     /** Returns the rows of the latest version that was checked. */
@@ -124,7 +135,8 @@ abstract class Model {
         Set<Integer> rewritten =
                 upsert == null ? Set.of() : apply(upsert.job(), upsert.edits(), after, actual);
         history.add(after);
-        afterVersion(upsert == null ? null : upsert.job(), voidingDeletes.contains(version));
+        afterVersion(voidingDeletes.contains(version), !snapshot.getMetadata().equals(metadata));
+        metadata = snapshot.getMetadata();
 
         assertSame("rows of version " + version, actual, entries(after));
         if (Boolean.parseBoolean(snapshot.getMetadata().configuration().get(People.CHANGE_FEED))) {

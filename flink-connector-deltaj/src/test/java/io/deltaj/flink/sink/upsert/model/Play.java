@@ -1,5 +1,7 @@
 package io.deltaj.flink.sink.upsert.model;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.deltaj.flink.sink.upsert.model.Shape.SecondJob;
 import io.deltaj.testing.FaultyStorage;
 
@@ -52,6 +54,7 @@ final class Play implements AutoCloseable {
                         ? new BatchJobs(false, scene, path)
                         : new StreamingJob(false, scene, path, kind == SecondJob.STREAM, 3);
         jobs.add(second);
+        jobs.forEach(scene.model::joins);
         Compactor compactor = new Compactor(scene);
         Mishaps mishaps = new Mishaps(scene, List.of(first, second, compactor, stranger), stranger);
         store.before(mishaps::before).after(mishaps::after);
@@ -78,6 +81,7 @@ final class Play implements AutoCloseable {
             job.close();
         }
         scene.model.finish();
+        assertThat(scene.model.upsertCount()).isGreaterThan(steps / 10);
     }
 
     @Override

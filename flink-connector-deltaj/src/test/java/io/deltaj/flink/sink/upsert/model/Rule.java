@@ -41,18 +41,14 @@ record Rule(Rules rules, List<String> columns, List<String> orderBy) {
         return name.equals(OP) ? rules.flagsDeletes() : columns.contains(name);
     }
 
-    /** Whether the last event of a key decides alone, so that the sink need not read the row. */
-    boolean isBlind() {
-        return rules.merge() == Merge.REPLACE && orderBy.isEmpty();
-    }
-
     Outcome apply(KeyState state, Edit edit) {
         if (isBadByItself(edit)) {
             return new Outcome(Verdict.BAD, state.rejecting(edit));
         }
         if (!edit.isPut()) {
             KeyState next = delete(state, edit.entry());
-            return new Outcome(next.equals(state) ? Verdict.LOSES : Verdict.WINS, next);
+            boolean loses = !orderBy.isEmpty() && next.equals(state);
+            return new Outcome(loses ? Verdict.LOSES : Verdict.WINS, next);
         }
         Entry row = put(state, edit.entry());
         if (row == null) {

@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.upsert.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.flink.sink.upsert.model.Rule.Outcome;
 import io.deltaj.flink.sink.upsert.model.Rule.Verdict;
 import io.deltaj.testing.TestTables.Table;
@@ -10,8 +11,10 @@ import org.apache.flink.types.RowKind;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,9 +26,9 @@ import java.util.stream.Collectors;
  * Merge rules, where a commit applies its events one by one to each key's state.
  *
  * <p>That leaves one outcome, unless another writer changes a key between a flush and its commit.
- * An event that changed nothing at the flush may then count as before that change, and one that was
- * a bad row at any time in between may be rejected. So the model keeps all states that a key may
- * have, and drops those that the table contradicts.
+ * An event that lost at the flush may then count as before that change, and one that was a bad row
+ * at any time in between may be rejected. So the model keeps all states that a key may have, and
+ * drops those that the table contradicts.
  */
 final class RuleModel extends Model {
     /** An event between its flush and its commit. */
@@ -36,7 +39,7 @@ final class RuleModel extends Model {
         /** It must not be the reason for a version. */
         boolean lostForCertain;
 
-        boolean idleAtFlush;
+        boolean lostAtFlush;
         boolean idleOnce;
         boolean badOnce;
 
@@ -48,10 +51,18 @@ final class RuleModel extends Model {
     private final Shape shape;
     private final Table table;
     private final Map<Integer, Set<KeyState>> states = new HashMap<>();
-    private final Map<Job, List<Pending>> pending = new HashMap<>();
+    private final Map<Job, List<Pending>> pending = new LinkedHashMap<>();
+    private final Set<Object> storedValues = new HashSet<>();
 
-    /** The jobs whose pending events have seen another writer's version, or a restore. */
-    private final Set<Job> disturbed = new HashSet<>();
+    /**
+     * Values of {@code v} that a constraint forbade while they were on their way. No row may get
+     * one, but a writer that has not seen the constraint lets a put pass that is overwritten in
+     * time.
+     */
+    private final Set<Object> forbiddenValues = new HashSet<>();
+
+    /** The jobs that may have left losers to the committer since their last start. */
+    private final Set<Job> doubting = new HashSet<>();
 
     RuleModel(Shape shape, Table table) {
         super(shape, table);
@@ -60,12 +71,15 @@ final class RuleModel extends Model {
     }
 
     @Override
+    void joins(Job job) {
+        pending.put(job, new ArrayList<>());
+    }
+
+    @Override
     void flushed(Job job, List<Edit> edits) {
         check();
-        List<Pending> events = pendingOf(job);
-        if (events.isEmpty()) {
-            disturbed.remove(job);
-        }
+        List<Pending> events = pending.get(job);
+
         for (int i = 0; i < edits.size(); i++) {
             if (!isHalfOfUpdate(edits.get(i), edits.subList(i + 1, edits.size()))) {
                 events.add(new Pending(edits.get(i)));
@@ -83,24 +97,47 @@ final class RuleModel extends Model {
     /** Notes what each pending event would do if the job committed them all now. */
     private void judge(Job job) {
         Map<Integer, Set<KeyState>> view = new HashMap<>();
-        for (Pending event : pendingOf(job)) {
+        for (Pending event : pending.get(job)) {
             Set<KeyState> before = view.computeIfAbsent(event.edit.key(), this::statesOf);
-            boolean idle = false;
-            boolean wins = false;
+            Set<Verdict> verdicts = EnumSet.noneOf(Verdict.class);
             for (KeyState state : before) {
                 Outcome outcome = job.rule.apply(state, event.edit);
-                idle |= outcome.state().equals(state) && !job.rule.isBlind();
+                verdicts.add(outcome.verdict());
                 event.idleOnce |= outcome.state().equals(state);
-                event.badOnce |= outcome.verdict() == Verdict.BAD;
-                wins |= outcome.verdict() == Verdict.WINS;
+                event.badOnce |=
+                        outcome.verdict() == Verdict.BAD || isForbidden(job, event.edit, outcome);
             }
             if (event.fresh) {
                 event.fresh = false;
-                event.idleAtFlush = idle;
-                event.lostForCertain = !wins && !job.rule.isBlind() && !disturbed.contains(job);
+                event.lostAtFlush = verdicts.contains(Verdict.LOSES);
+                event.lostForCertain =
+                        verdicts.equals(Set.of(Verdict.LOSES))
+                                && !event.badOnce
+                                && !doubting.contains(job);
             }
-            view.put(event.edit.key(), step(job, before, event, event.idleAtFlush));
+            view.put(event.edit.key(), step(job, before, event, event.lostAtFlush));
         }
+    }
+
+    private boolean isForbidden(Job job, Edit edit, Outcome outcome) {
+        Entry checked =
+                job.rule.rules().merge() == Merge.PARTIAL ? outcome.state().row() : edit.entry();
+        return edit.isPut() && checked != null && forbiddenValues.contains(checked.get(Entry.V));
+    }
+
+    /** Returns the values of {@code v} in flushed puts that no version has had. */
+    List<Object> valuesOnTheirWay() {
+        check();
+        return pending.values().stream()
+                .flatMap(List::stream)
+                .filter(event -> event.edit.isPut())
+                .map(event -> event.edit.entry().get(Entry.V))
+                .filter(value -> value != null && !storedValues.contains(value))
+                .toList();
+    }
+
+    void forbid(Object value) {
+        forbiddenValues.add(value);
     }
 
     private static Set<KeyState> step(Job job, Set<KeyState> from, Pending event, boolean maySkip) {
@@ -119,7 +156,7 @@ final class RuleModel extends Model {
             Job job, List<Edit> edits, Map<Integer, List<Entry>> rows, List<Entry> actual) {
         Map<Integer, List<Pending>> byKey = take(job, edits);
         assertThat(byKey.values().stream().flatMap(List::stream))
-                .withFailMessage("A version has only events that lose or are bad: %s", edits)
+                .withFailMessage("A version has only events that lose: %s", edits)
                 .anyMatch(event -> !event.lostForCertain);
         Map<Integer, Entry> stored = new HashMap<>();
         actual.forEach(row -> stored.put(row.key(), row));
@@ -131,9 +168,15 @@ final class RuleModel extends Model {
                         if (event.edit.isPut() && wins(job, after, event)) {
                             rewritten.add(key);
                         }
-                        after = step(job, after, event, event.idleAtFlush);
+                        after = step(job, after, event, event.lostAtFlush);
                     }
                     Entry row = stored.get(key);
+                    if (row != null) {
+                        assertThat(forbiddenValues)
+                                .as("forbidden for %s", row)
+                                .doesNotContain(row.get(Entry.V));
+                        storedValues.add(row.get(Entry.V));
+                    }
                     narrow(key, after, s -> Objects.equals(s.row(), row), "has " + row, events);
                     rows.compute(key, (k, old) -> row == null ? null : List.of(row));
                 });
@@ -166,7 +209,7 @@ final class RuleModel extends Model {
     @Override
     void dropped(Job job, List<Edit> edits, boolean inCommit) {
         check();
-        disturbed.add(job);
+        doubting.remove(job);
         for (List<Pending> events : take(job, edits).values()) {
             for (Pending event : events) {
                 if (inCommit && event.badOnce) {
@@ -179,7 +222,14 @@ final class RuleModel extends Model {
     }
 
     @Override
-    void afterVersion(Job author, boolean voidsDeletes) {
+    void doubts(Job job) {
+        if (job.rule.rules().merge() == Merge.FIRST) {
+            doubting.add(job);
+        }
+    }
+
+    @Override
+    void afterVersion(boolean voidsDeletes, boolean redefines) {
         states.replaceAll(
                 (key, possible) ->
                         possible.stream()
@@ -187,8 +237,10 @@ final class RuleModel extends Model {
                                 .map(state -> state.withRow(rowOf(key)))
                                 .collect(Collectors.toSet()));
         for (Job job : pending.keySet()) {
-            if (job != author) {
-                disturbed.add(job);
+            if (redefines) {
+                doubting.add(job);
+            } else if (!pending.get(job).isEmpty()) {
+                doubts(job);
             }
             judge(job);
         }
@@ -236,15 +288,11 @@ final class RuleModel extends Model {
     /** Removes these very edits, and not their repetitions, from the job's pending events. */
     private Map<Integer, List<Pending>> take(Job job, List<Edit> edits) {
         List<Pending> taken =
-                pendingOf(job).stream()
+                pending.get(job).stream()
                         .filter(event -> edits.stream().anyMatch(edit -> edit == event.edit))
                         .toList();
-        pendingOf(job).removeAll(taken);
+        pending.get(job).removeAll(taken);
         return taken.stream().collect(Collectors.groupingBy(event -> event.edit.key()));
-    }
-
-    private List<Pending> pendingOf(Job job) {
-        return pending.computeIfAbsent(job, j -> new ArrayList<>());
     }
 
     private Set<KeyState> statesOf(int key) {

@@ -205,9 +205,25 @@ final class Stranger implements Actor {
         return table.rowType().getFieldNames().contains(Entry.NOTE);
     }
 
-    /** Makes the committers rewrite their pending files. Every row passes. */
+    /**
+     * Makes the committers rewrite their pending files. Every row passes, except that jobs which
+     * reject bad rows may have a pending one that does not.
+     */
     void addConstraint() throws IOException {
-        String condition = "v IS NULL OR v > -" + (1 + random.nextInt(1_000_000));
+        if (scene.model instanceof RuleModel model && scene.shape.rules().rejects()) {
+            List<Object> values = model.valuesOnTheirWay();
+            if (!values.isEmpty()) {
+                Object value = values.get(random.nextInt(values.size()));
+                if (addConstraint("v IS NULL OR v <> " + value)) {
+                    model.forbid(value);
+                }
+                return;
+            }
+        }
+        addConstraint("v IS NULL OR v > -" + (1 + random.nextInt(1_000_000)));
+    }
+
+    private boolean addConstraint(String condition) throws IOException {
         String property = "delta.constraints.c" + table.snapshot().getVersion();
         Snapshot now = table.snapshot();
         // A transaction of deltaj would refuse it, because nobody has checked the rows.
@@ -223,8 +239,10 @@ final class Stranger implements Actor {
                             LogPaths.commit(table.log().root(), version),
                             (commit + "\n").getBytes(UTF_8));
             scene.note("check %s is version %s", condition, version);
+            return true;
         } catch (FileAlreadyExistsException lost) {
             scene.note("a constraint lost a race");
+            return false;
         }
     }
 

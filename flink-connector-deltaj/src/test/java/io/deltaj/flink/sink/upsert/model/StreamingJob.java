@@ -125,6 +125,9 @@ final class StreamingJob extends Job {
     }
 
     private void flushed(IntStream writers) {
+        if (!shuffles) {
+            scene.model.doubts(this);
+        }
         writers.mapToObj(unflushedByWriter::remove)
                 .filter(Objects::nonNull)
                 .forEach(edits -> scene.model.flushed(this, edits));
@@ -176,6 +179,7 @@ final class StreamingJob extends Job {
                             if (losesHints) {
                                 scene.note("damage the hints");
                                 Hints.damage(committable);
+                                scene.model.doubts(this);
                             }
                         });
         scene.note("is checkpoint %s", checkpoint.id());
@@ -237,7 +241,7 @@ final class StreamingJob extends Job {
                 Hints.deleteFiles(scene.table, batch.committables());
             }
         }
-        if (random.nextBoolean()) {
+        if (random.nextInt(rule == null ? 2 : 4) > 0) {
             scene.note("restore checkpoint %s at %s", state.id(), parallelism);
             job.restore(state, parallelism);
             scene.model.check();
@@ -245,7 +249,23 @@ final class StreamingJob extends Job {
         } else {
             scene.note("restore checkpoint %s at %s, writers first", state.id(), parallelism);
             job.restoreWritersFirst(state, parallelism);
+            if (rule != null) {
+                endInputAtOnce();
+            }
         }
+    }
+
+    /**
+     * Flink starts no checkpoint before the committer runs, and merge rules rely on that. Only the
+     * end of the input can make the writers flush before the restored commits are in the table.
+     */
+    private void endInputAtOnce() throws Exception {
+        write();
+        scene.note("end the input");
+        job.endWriters();
+        scene.model.doubts(this);
+        barrier();
+        restart();
     }
 
     @Override

@@ -2,14 +2,18 @@ package io.deltaj.flink.sink;
 
 import io.deltaj.flink.data.read.BypassedMaterializer;
 import io.deltaj.flink.data.read.SinkAwareChangelog;
+import io.deltaj.flink.data.read.UpdateKeepingMaterializer;
 import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.reject.BadRowPolicy;
 
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * Keeps the operators that Flink's SQL planner puts before a sink from changing the outcome of the
@@ -59,6 +64,8 @@ final class PlannerSteps {
             if (materializer != null) {
                 bypass(options, materializer, origins);
             }
+        } else if (materializer != null && BadRowPolicy.of(spec) == BadRowPolicy.REJECT) {
+            keepUpdates(options, materializer);
         }
     }
 
@@ -86,14 +93,21 @@ final class PlannerSteps {
                             "Set '%s' = 'false'",
                             ExecutionConfigOptions.TABLE_EXEC_MINIBATCH_ENABLED.key());
         }
+        if (!RuleOptions.isOrdered(options)) {
+            return;
+        }
         var duplicates = ExecutionConfigOptions.TABLE_EXEC_SOURCE_CDC_EVENTS_DUPLICATE;
-        if (RuleOptions.isOrdered(options) && job.get(duplicates)) {
+        if (job.get(duplicates)) {
             throw options.invalid(
                             "under '%s' Flink drops a delete that comes early, and gives any other the order of the row before it",
                             duplicates.key())
                     .remedy(
                             "Set it to 'false': under 'sink.order-by' a repeated change is harmless");
         }
+        throw options.invalid(
+                        "this query needs Flink's ChangelogNormalize, which drops the delete of a key that the job has not seen, and gives any other the order of the row before it")
+                .remedy(
+                        "Under 'sink.order-by', read the upsert source without metadata columns, filter only on its key, and keep that key. Or read it as inserts, and mark the deletes with 'sink.delete-when'");
     }
 
     /**
@@ -118,17 +132,43 @@ final class PlannerSteps {
             }
         }
         try {
-            Field operator = SimpleOperatorFactory.class.getDeclaredField("operator");
-            operator.setAccessible(true);
-            operator.set(
-                    ((OneInputTransformation<?, ?>) materializer).getOperatorFactory(),
-                    new BypassedMaterializer());
+            replaceOperator(materializer, new BypassedMaterializer());
         } catch (ReflectiveOperationException e) {
-            throw options.invalid("this Flink's upsert materializer cannot be bypassed: %s", e)
-                    .remedy(
-                            "Set '%s' = 'NONE'",
-                            ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE.key());
+            throw unknownMaterializer(options, e);
         }
+    }
+
+    /** The materializer of DO NOTHING and DO ERROR is left alone: it sends only net changes. */
+    @SuppressWarnings("unchecked")
+    private static void keepUpdates(TableOptions options, Transformation<?> materializer) {
+        if (!isOperator(materializer, "SinkUpsertMaterializer")
+                && !isOperator(materializer, "SinkUpsertMaterializerV2")) {
+            return;
+        }
+        var original =
+                (OneInputStreamOperator<RowData, RowData>)
+                        Objects.requireNonNull(operatorOf(materializer));
+        try {
+            replaceOperator(materializer, new UpdateKeepingMaterializer(original));
+        } catch (ReflectiveOperationException e) {
+            throw unknownMaterializer(options, e);
+        }
+    }
+
+    /** The stream graph already holds the step's factory, so the factory itself must change. */
+    private static void replaceOperator(Transformation<?> step, StreamOperator<RowData> operator)
+            throws ReflectiveOperationException {
+        Field field = SimpleOperatorFactory.class.getDeclaredField("operator");
+        field.setAccessible(true);
+        field.set(((OneInputTransformation<?, ?>) step).getOperatorFactory(), operator);
+    }
+
+    private static IllegalArgumentException unknownMaterializer(
+            TableOptions options, ReflectiveOperationException cause) {
+        return options.invalid("this Flink's upsert materializer cannot be adapted: %s", cause)
+                .remedy(
+                        "Set '%s' = 'NONE'",
+                        ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE.key());
     }
 
     private static Transformation<?> skip(Transformation<?> step, String operator) {

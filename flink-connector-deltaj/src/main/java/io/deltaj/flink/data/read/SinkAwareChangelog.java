@@ -63,10 +63,11 @@ public interface SinkAwareChangelog {
     static boolean isMaterializer(Transformation<?> step) {
         return step instanceof OneInputTransformation<?, ?> operator
                 && operator.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
-                && factory.getOperator()
-                        .getClass()
-                        .getName()
-                        .matches("org\\.apache\\.flink\\..*Sink\\w*Materializer\\w*");
+                && (factory.getOperator() instanceof UpdateKeepingMaterializer
+                        || factory.getOperator()
+                                .getClass()
+                                .getName()
+                                .matches("org\\.apache\\.flink\\..*Sink\\w*Materializer\\w*"));
     }
 
     /** A keyed operator, such as an aggregate or a rank, retracts only rows that it has emitted. */

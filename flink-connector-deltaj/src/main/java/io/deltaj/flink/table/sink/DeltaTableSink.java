@@ -117,14 +117,14 @@ public class DeltaTableSink
 
     /**
      * Whether deletes may hold just the key. To complete one, Flink drops it unless it has seen the
-     * key, so a merge rule asks for that only if it needs the order columns.
+     * key, so a merge rule never asks for that. Under an order, such a delete is a bad row.
      *
      * <p>Without a rule, Flink's NOT NULL check would fail on such a delete, or drop it. The answer
      * shapes the job, so it must not depend on 'sink.on-bad-row', which a restored job may change.
      */
     private boolean takesKeyOnlyDeletes() {
         if (RuleOptions.needsEveryChange(declared.options())) {
-            return !RuleOptions.isOrdered(declared.options());
+            return true;
         }
         return declared.rowType().getFields().stream()
                 .filter(field -> !field.getType().isNullable())

@@ -129,8 +129,10 @@ class NullsInSqlTest extends RulesFixture {
         assertThat(rejected()).containsExactly("+I {\"s\":\"de\",\"r\":{\"x\":null}}");
     }
 
-    @Test
-    void aJobThatFailedOnANullRestoresWithRejectAndWithoutUids() throws Exception {
+    /** With MAX the query has no key, and the materializer needs its state to delete a row. */
+    @ParameterizedTest
+    @ValueSource(strings = {"id", "MAX(id)"})
+    void aJobThatFailedOnANullRestoresWithRejectAndWithoutUids(String key) throws Exception {
         Path checkpoints = warehouse.resolve(".checkpoints");
         Sql sql =
                 Sql.streaming(warehouse)
@@ -138,14 +140,17 @@ class NullsInSqlTest extends RulesFixture {
                         .set(
                                 "execution.checkpointing.externalized-checkpoint-retention",
                                 "RETAIN_ON_CANCELLATION")
+                        .set("table.exec.sink.require-on-conflict", "false")
                         .run("CREATE TABLE s (id BIGINT, n BIGINT)")
                         .run("CREATE TABLE t " + KEYED);
         var source = TestTables.open(warehouse.resolve("default.db/s"));
-        String sums = "INSERT INTO t SELECT id, SUM(n) FROM s GROUP BY id";
-        source.append(Row.of(1L, 10L));
+        String sums =
+                "INSERT INTO t SELECT %s, SUM(n) FROM s GROUP BY id HAVING COUNT(*) < 3"
+                        .formatted(key);
+        source.append(Row.of(1L, 10L), Row.of(3L, 1L), Row.of(3L, 1L));
         JobClient failing = sql.start(sums);
-        Await.untilAsserted(() -> assertThat(rows()).containsExactly("1, 10"));
-        source.append(Row.of(2L, null), Row.of(1L, 5L));
+        Await.untilAsserted(() -> assertThat(rows()).containsExactly("1, 10", "3, 2"));
+        source.append(Row.of(2L, null), Row.of(1L, 5L), Row.of(3L, 1L));
         assertThat(failing.getJobExecutionResult()).failsWithin(Duration.ofMinutes(1));
 
         String checkpoint =

@@ -71,7 +71,7 @@ class PlannedChangesTest extends RulesFixture {
     }
 
     @Test
-    void aTombstoneDeletesARowThatThisJobNeverSawUnlessOrderCounts() {
+    void aTombstoneDeletesARowThatThisJobNeverSaw() {
         Sql sql = create("'sink.merge' = 'first'");
         table().append(Row.of(1, 1, "old"));
         changes(
@@ -89,8 +89,8 @@ class PlannedChangesTest extends RulesFixture {
     }
 
     @Test
-    void aTombstoneTakesTheOrderOfTheRowBeforeIt() {
-        Sql sql = create(ORDERED);
+    void aTombstoneHasNoOrderAndIsABadRowWhetherOrNotTheJobSawItsKey() {
+        Sql sql = create(ORDERED + ", 'sink.on-bad-row' = 'reject'");
         table().append(Row.of(3, 1, "unseen"));
         changes(
                 sql,
@@ -98,7 +98,7 @@ class PlannedChangesTest extends RulesFixture {
                 true,
                 ChangelogMode.upsert(true),
                 after(1, 5, "x"),
-                delete(1, null, null),
+                delete(1, 6, null),
                 after(1, 4, "late"),
                 after(2, 5, "newest"),
                 after(2, 4, "late"),
@@ -108,6 +108,12 @@ class PlannedChangesTest extends RulesFixture {
         sql.run(COPY);
 
         assertThat(rows()).containsExactly("2, 5, newest", "3, 1, unseen");
+        assertThat(rejected())
+                .containsExactly(
+                        "-D {\"id\":2,\"v\":null,\"a\":null}",
+                        "-D {\"id\":3,\"v\":null,\"a\":null}");
+        assertThat(sql.error(COPY + " WHERE a <> 'x'"))
+                .contains("ChangelogNormalize", "'sink.delete-when'");
     }
 
     @Test
@@ -139,7 +145,8 @@ class PlannedChangesTest extends RulesFixture {
                 .set("table.exec.mini-batch.allow-latency", "1s")
                 .set("table.exec.mini-batch.size", "10");
         changes(sql, COLUMNS, true, ChangelogMode.upsert(true), after(1, 1, "x"));
-        assertThat(sql.error(COPY)).contains("only the last of a key's changes");
+        assertThat(sql.error(COPY + " WHERE a <> 'y'"))
+                .contains("only the last of a key's changes");
     }
 
     @Test
@@ -166,10 +173,14 @@ class PlannedChangesTest extends RulesFixture {
                 .contains("would both choose");
     }
 
-    @Test
-    void underRejectTheMaterializerStaysAndKeepsANullKeyApartFromOthers() {
+    @ParameterizedTest
+    @ValueSource(strings = {"LEGACY", "ADAPTIVE"})
+    void underRejectTheMaterializerStaysAndARejectedUpdateKeepsItsRow(String strategy) {
+        // A barrier between the two halves of an update would make the first one a delete.
         Sql sql =
                 create("'sink.on-bad-row' = 'reject'")
+                        .set("execution.checkpointing.interval", "1h")
+                        .set("table.exec.sink.upsert-materialize-strategy.type", strategy)
                         .set("table.exec.sink.require-on-conflict", "false");
         changes(
                 sql,
@@ -179,17 +190,26 @@ class PlannedChangesTest extends RulesFixture {
                 Row.of(null, 1, "no key"),
                 Row.of(-1, 1, "x"),
                 Row.of(0, 1, "y"),
+                Row.of(0, 2, "retracted"),
+                delete(0, 2, "retracted"),
                 delete(-1, 1, "x"),
                 Row.of(2, 1, "old"),
                 before(2, 1, "old"),
-                after(2, null, "bad"));
+                after(2, null, "bad"),
+                Row.of(3, 1, "deleted"),
+                delete(3, 1, "deleted"),
+                Row.of(3, null, "bad"),
+                Row.of(4, 1, "moved"),
+                before(4, 1, "moved"),
+                after(5, 1, "moved"));
 
         sql.run(COPY);
 
-        assertThat(rows()).containsExactly("0, 1, y");
+        assertThat(rows()).containsExactly("0, 1, y", "2, 1, old", "5, 1, moved");
         assertThat(rejected())
                 .containsExactly(
-                        "+I {\"id\":2,\"v\":null,\"a\":\"bad\"}",
-                        "+I {\"id\":null,\"v\":1,\"a\":\"no key\"}");
+                        "+I {\"id\":3,\"v\":null,\"a\":\"bad\"}",
+                        "+I {\"id\":null,\"v\":1,\"a\":\"no key\"}",
+                        "+U {\"id\":2,\"v\":null,\"a\":\"bad\"}");
     }
 }

@@ -16,6 +16,7 @@ import io.deltaj.testing.TestTables.Table;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
@@ -90,6 +91,70 @@ class LateRejectTest extends SinkFixture {
         assertThat(ids()).containsExactly(1);
         assertThat(rejected()).containsExactly(-1, 9);
         assertThat(ledgers()).hasSize(1);
+    }
+
+    @Test
+    void rowsRejectedForALaterCheckpointMakeOlderStateStale() throws Exception {
+        SinkHarness job = streaming(rejecting()).start(1);
+        Checkpoint older = job.write(calls(1)).checkpoint();
+        Checkpoint pending = job.write(calls(2, -2)).barrier();
+        constrain("positive", "id > 0");
+        store.before(FaultyStorage.once(Op.PUT_IF_ABSENT, "calls/_delta_log/0", call -> crash()));
+        assertThatThrownBy(() -> job.complete(pending)).isInstanceOf(Crash.class);
+
+        assertThatThrownBy(() -> streaming(rejecting()).restore(older, 1))
+                .hasMessageContaining("rejected is ahead of this sink's state");
+    }
+
+    /** The writers of the second run see the constraint, or do not because it was dropped. */
+    @ParameterizedTest
+    @CsvSource({"calls, true", "calls, false", "rejected, true", "rejected, false"})
+    void batchFailoverRejectsExactlyTheRowsThatTheTableLacks(String crashIn, boolean dropped)
+            throws Exception {
+        SinkHarness job = batch(rejecting()).start(1).write(calls(1, -1)).endWriters();
+        constrain("positive", "id > 0");
+        store.before(
+                FaultyStorage.once(Op.PUT_IF_ABSENT, crashIn + "/_delta_log/0", call -> crash()));
+        assertThatThrownBy(job::endCommitter).isInstanceOf(Crash.class);
+        assertThat(rejected()).isEmpty();
+        if (dropped) {
+            constrain("positive", null);
+        }
+
+        job.start(1).write(calls(1, -1)).endInput();
+        job.start(1).write(calls(1, -1)).endInput();
+
+        boolean accepted = dropped && crashIn.equals("calls");
+        assertThat(ids()).isEqualTo(accepted ? List.of(-1, 1) : List.of(1));
+        assertThat(rejected()).isEqualTo(accepted ? List.of() : List.of(-1));
+    }
+
+    @Test
+    void batchFailoverRejectsNoRowThatTheTableHas() throws Exception {
+        SinkHarness job = batch(rejecting()).start(1).write(calls(1, 9)).endInput();
+        constrain("small", "id < 5");
+
+        job.start(1).write(calls(1, 9)).endInput();
+
+        assertThat(ids()).containsExactly(1, 9);
+        assertThat(rejected()).isEmpty();
+    }
+
+    @Test
+    void batchThatLosesARaceKeepsTheRejectsOfBothAttempts() throws Exception {
+        SinkHarness job = batch(rejecting()).start(1).write(calls(1, -1, 9)).endWriters();
+        constrain("positive", "id > 0");
+        store.before(
+                FaultyStorage.once(
+                        Op.PUT_IF_ABSENT,
+                        "calls/_delta_log/0",
+                        call -> constrain("small", "id < 5")));
+
+        job.endCommitter();
+
+        assertThat(ids()).containsExactly(1);
+        assertThat(rejected()).containsExactly(-1, 9);
+        assertThat(path.resolve("_deltaj/staged-rejects")).isEmptyDirectory();
     }
 
     @Test

@@ -133,6 +133,26 @@ class RejectTest extends SinkFixture {
     }
 
     @Test
+    void rejectsThatAreAheadOfTheirTableMakeOlderStateStale() throws Exception {
+        SinkHarness job = streaming(rejecting()).start(1);
+        Checkpoint older = job.write(calls(1, -1)).checkpoint();
+        SinkHarness twin = streaming(rejecting()).restore(older, 1).write(calls(2, -2));
+        Checkpoint latest = job.write(calls(2, -2)).barrier();
+        store.before(crashAt(TABLE_COMMIT));
+        assertThatThrownBy(() -> job.complete(latest)).isInstanceOf(Crash.class);
+
+        assertThatThrownBy(() -> streaming(rejecting()).restore(older, 1))
+                .hasMessageContaining("rejected is ahead of this sink's state");
+        assertThatThrownBy(twin::checkpoint)
+                .hasMessageContaining("rejected is ahead of this sink's state");
+        job.restore(latest, 1);
+        job.restore(job.write(calls(3)).checkpoint(), 1);
+
+        assertThat(ids()).containsExactly(1, 2, 3);
+        assertThat(rejected()).containsExactly(-2, -1);
+    }
+
+    @Test
     void rejectsThatWereDeletedAndVacuumedDoNotReturnOrFailARestore() throws Exception {
         SinkHarness job = streaming(rejecting()).start(1).write(calls(1, -1));
         Checkpoint pending = job.barrier();
@@ -223,9 +243,12 @@ class RejectTest extends SinkFixture {
     void batchOfOnlyBadRowsLeavesTheTableAlone() throws Exception {
         SinkHarness job = batch(rejecting());
         job.start(1).write(calls(-1)).endInput();
+        assertThat(version()).isZero();
+
+        Rejections.constrain(path, "positive", null);
         job.start(1).write(calls(-1)).endInput();
 
-        assertThat(version()).isZero();
+        assertThat(ids()).isEmpty();
         assertThat(rejected()).containsExactly(-1);
     }
 

@@ -1,14 +1,19 @@
 package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.committable.AggregatorState;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.flink.sink.reject.LateRejects;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 
+import java.io.IOException;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /** Checks that the aggregator's restored state still matches its table. */
 final class StaleStateCheck {
@@ -18,7 +23,8 @@ final class StaleStateCheck {
      * Returns the error that says why the state is stale, or empty if it is not. The committer is
      * restored at the same time, so the table may have any number of the state's pending commits.
      */
-    static Optional<DeltaException> run(SinkSpec spec, AggregatorState state, DeltaLog log) {
+    static Optional<DeltaException> run(SinkSpec spec, AggregatorState state, DeltaLog log)
+            throws IOException {
         Snapshot snapshot = log.update();
         String tableId = state.tableId();
         if (tableId != null
@@ -43,9 +49,28 @@ final class StaleStateCheck {
                             .found();
         }
         if (seen.isEmpty() || state.accountsFor(seen.getAsLong())) {
-            return Optional.empty();
+            return checkRejects(RejectsTable.of(spec.table()), state);
         }
         return Optional.of(
                 RecoveryErrors.ahead(spec.table(), state.appId(), state.last(), seen.getAsLong()));
+    }
+
+    /**
+     * A checkpoint's rejects are committed before its rows, so they alone may be ahead. They skip
+     * the checkpoints without bad rows, so any earlier version fits the state.
+     */
+    private static Optional<DeltaException> checkRejects(TableRef rejects, AggregatorState state)
+            throws IOException {
+        DeltaLog log = rejects.open();
+        Snapshot snapshot = log.update();
+        if (!snapshot.exists()) {
+            return Optional.empty();
+        }
+        return Stream.of(
+                        snapshot.txnVersion(state.appId()).orElse(TxnVersions.NONE),
+                        LateRejects.lastVersion(log, snapshot, state.appId()))
+                .filter(seen -> TxnVersions.isBeyond(seen, state.last()))
+                .findFirst()
+                .map(seen -> RecoveryErrors.ahead(rejects, state.appId(), state.last(), seen));
     }
 }

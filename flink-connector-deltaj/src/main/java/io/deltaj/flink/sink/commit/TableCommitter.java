@@ -85,7 +85,7 @@ public final class TableCommitter implements AutoCloseable {
         this.log = spec.table().open();
         this.table = new TargetTable(spec);
         this.identity = new IdentityCheck(spec, log);
-        this.rejects = new RejectsCommitter(spec, resources);
+        this.rejects = new RejectsCommitter(spec, log, resources);
         this.rewriter = new FileRewriter(spec, log.storage(), resources, rejects.late());
         this.background = new BackgroundWork(spec, log, resources);
         CommitterContext context =
@@ -119,51 +119,57 @@ public final class TableCommitter implements AutoCloseable {
     public boolean commit(Committable committable, boolean restored) throws IOException {
         long startNanos = System.nanoTime();
         List<Flush> flushes = new ArrayList<>(committable.flushes());
-        rejects.late().begin(committable);
+        rejects.begin(committable);
         return CommitRetry.runAskingForTurns(
                 MAX_ATTEMPTS,
                 this::tooBusy,
-                retry -> {
-                    Snapshot snapshot = log.update();
-                    Optional<String> appId =
-                            identity.appIdToCommit(committable, restored, snapshot);
-                    if (appId.isEmpty()) {
-                        LOG.info("Table {} needs no commit for {}", spec.table(), committable);
-                        if (!isOneOfMany(committable) && isFor(committable, snapshot)) {
-                            rejects.commitAfterTable(committable, restored);
-                        }
-                        return false;
-                    }
-                    if (restored && retry.number() == 1) {
-                        checkRestored(committable, snapshot);
-                        rejects.late().recover();
-                        PendingFiles.dropBrokenHints(log, flushes, rejects.late());
-                    }
-                    CommitAttempt attempt = fit(committable, flushes, snapshot);
-                    CommitContent content = mode.prepare(attempt);
-                    rejects.commitLate();
-                    if (attempt.streaming() && retry.number() == 1) {
-                        rejects.commitBeforeTable(committable, restored);
-                    }
-                    boolean changes = !changesNothing(attempt, content);
-                    if (changes) {
-                        SetTransaction txn = SetTransaction.of(appId.get(), committable.version());
-                        long version = commitNextVersion(retry, attempt, content, txn);
-                        LOG.info(
-                                "Table {} has {} as version {}",
-                                spec.table(),
-                                committable,
-                                version);
-                        afterCommit(attempt, version, retry.number(), startNanos);
-                    }
-                    if (!attempt.streaming()) {
-                        rejects.commitAfterTable(committable, restored);
-                    }
-                    if (changes) {
-                        background.afterCommit(attempt);
-                    }
-                    return true;
-                });
+                retry -> attempt(retry, committable, flushes, restored, startNanos));
+    }
+
+    private boolean attempt(
+            CommitRetry.Attempt retry,
+            Committable committable,
+            List<Flush> flushes,
+            boolean restored,
+            long startNanos)
+            throws IOException {
+        Snapshot snapshot = log.update();
+        boolean streaming = isOneOfMany(committable);
+        Optional<String> appId = identity.appIdToCommit(committable, restored, snapshot);
+        if (appId.isEmpty() || (!streaming && rejects.hasOnlyCommit(committable))) {
+            LOG.info("Table {} needs no commit for {}", spec.table(), committable);
+            if (!streaming && isFor(committable, snapshot)) {
+                rejects.commitAfterOtherRun(committable, snapshot);
+            }
+            return false;
+        }
+        if (restored && retry.number() == 1) {
+            checkRestored(committable, snapshot);
+            rejects.late().recover();
+            PendingFiles.dropBrokenHints(log, flushes, rejects.late());
+        }
+        CommitAttempt attempt = fit(committable, flushes, snapshot);
+        CommitContent content = mode.prepare(attempt);
+        List<SetTransaction> txns = new ArrayList<>();
+        txns.add(SetTransaction.of(appId.get(), committable.version()));
+        if (streaming) {
+            rejects.commitBeforeTable(committable, restored);
+        } else {
+            txns.addAll(rejects.stage(committable));
+        }
+        boolean changes = !changesNothing(attempt, content);
+        if (changes) {
+            long version = commitNextVersion(retry, attempt, content, txns);
+            LOG.info("Table {} has {} as version {}", spec.table(), committable, version);
+            afterCommit(attempt, version, retry.number(), startNanos);
+        }
+        if (!streaming) {
+            rejects.commitAfterTable(committable, restored);
+        }
+        if (changes) {
+            background.afterCommit(attempt);
+        }
+        return true;
     }
 
     private boolean isOneOfMany(Committable committable) {
@@ -227,7 +233,7 @@ public final class TableCommitter implements AutoCloseable {
             CommitRetry.Attempt retry,
             CommitAttempt attempt,
             CommitContent content,
-            SetTransaction txn) {
+            List<SetTransaction> txns) {
         Transaction transaction = Transaction.start(log, attempt.snapshot()).forbidRebase();
         if (changesMetadata(attempt)) {
             transaction.updateMetadata(attempt.metadata());
@@ -241,8 +247,7 @@ public final class TableCommitter implements AutoCloseable {
         if (!spec.mode().addsRows()) {
             transaction.addsNoNewRows();
         }
-        List<Action> actions = new ArrayList<>(content.actions().size() + 1);
-        actions.add(txn);
+        List<Action> actions = new ArrayList<>(txns);
         actions.addAll(content.actions());
         Operation operation =
                 content.operation()

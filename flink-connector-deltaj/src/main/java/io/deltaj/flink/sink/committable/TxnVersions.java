@@ -47,6 +47,11 @@ public final class TxnVersions {
         return one != NONE && other != NONE && (one & TAG_MASK) == (other & TAG_MASK);
     }
 
+    /** Whether a version comes after another, or takes its place in a different run. */
+    public static boolean isBeyond(long version, long other) {
+        return version != NONE && version != other && sequence(version) >= sequence(other);
+    }
+
     /** Returns a version as messages show it. */
     public static String describe(long version) {
         return version == NONE

@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sink.mode.LateBadRows;
 import io.deltaj.flink.sink.mode.SinkSpec;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.SetTransaction;
@@ -33,6 +34,8 @@ import java.util.UUID;
  * to the rejects before the attempt commits, and the decision stands from then on. That commit has
  * a {@code txn} of its own, whose version is the random id of a {@link LateLedger} with all such
  * rows of the committable. A sink commits in order, so it needs only its last ledger.
+ *
+ * <p>A job's only commit needs no ledger: its rejects follow it, as {@link StagedRejects}.
  */
 @Internal
 public final class LateRejects implements LateBadRows, Closeable {
@@ -80,6 +83,17 @@ public final class LateRejects implements LateBadRows, Closeable {
         loaded = true;
     }
 
+    /** Returns the {@code txn} version of the last committable for which a sink has a ledger. */
+    public static long lastVersion(DeltaLog rejects, Snapshot snapshot, String sinkAppId)
+            throws IOException {
+        OptionalLong id = snapshot.txnVersion(sinkAppId + APP_ID_SUFFIX);
+        return id.isEmpty()
+                ? TxnVersions.NONE
+                : LateLedger.read(rejects, id.getAsLong())
+                        .map(LateLedger::version)
+                        .orElse(TxnVersions.NONE);
+    }
+
     /** Whether any row of a source was rejected. */
     public boolean anyRejected(String source) {
         return ledger.rows().containsKey(source);
@@ -107,11 +121,16 @@ public final class LateRejects implements LateBadRows, Closeable {
         return writer.rows() - rowsBefore;
     }
 
+    /** Returns the files of the rows refused since the last call, for the caller to commit. */
+    public List<AddFile> flush() throws IOException {
+        return writer.flush();
+    }
+
     /**
      * Commits the rows that were refused since the last call, and returns whether there were any.
      */
     public boolean commit() throws IOException {
-        List<AddFile> files = writer.flush();
+        List<AddFile> files = flush();
         if (files.isEmpty()) {
             return false;
         }

@@ -2,7 +2,6 @@ package io.deltaj.flink.table.merge;
 
 import io.deltaj.common.Internal;
 import io.deltaj.flink.options.TableRef;
-import io.deltaj.flink.table.directory.RejectsName;
 import io.deltaj.flink.table.directory.TableDirectory;
 
 import org.apache.flink.table.catalog.Catalog;
@@ -19,7 +18,6 @@ public record MergeCatalog(String name, Catalog catalog, TableDirectory director
     TableRef target(List<String> parts) {
         ObjectPath path = require(parts);
         return tableAt(path)
-                .filter(table -> !RejectsName.is(table))
                 .orElseThrow(
                         () ->
                                 new IllegalArgumentException(

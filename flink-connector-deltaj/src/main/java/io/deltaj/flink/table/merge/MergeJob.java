@@ -236,12 +236,13 @@ public final class MergeJob {
     }
 
     /** The log decides the outcome, because a job can fail after its commit. */
+    @SuppressWarnings("FutureReturnValueIgnored")
     private MergeMode.Outcome execute(MergeMode mode) throws Exception {
         JobClient job = environment.executeAsync("MERGE INTO " + table.location());
         try {
             job.getJobExecutionResult().get();
         } catch (InterruptedException e) {
-            job.cancel().exceptionally(ended -> null).isDone();
+            job.cancel();
             throw e;
         } catch (ExecutionException e) {
             return mode.findCommit(log).orElseThrow(() -> explain(e));

@@ -114,6 +114,7 @@ class ConcurrentMergeTest {
                                                 "MERGE INTO t USING (SELECT * FROM t) s ON t.id = s.id WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN DELETE"))
                                 .get(0))
                 .startsWith("0, 0, 0, ");
+        assertThat(table.ids()).contains(102, 105).doesNotHaveDuplicates();
     }
 
     private void beforeTheCommit(Runnable rival) {

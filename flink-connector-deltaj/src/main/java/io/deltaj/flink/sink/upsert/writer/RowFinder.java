@@ -49,10 +49,10 @@ final class RowFinder implements Closeable {
     private volatile long repeatedRows;
 
     /** Takes the hasher of the flushes' keys. */
-    RowFinder(WriterContext context, PrimaryKey key, KeyHasher hasher) {
+    RowFinder(WriterContext context, PrimaryKey key, KeyHasher hasher, LongSupplier nanoClock) {
         this.key = key;
         this.hasher = hasher;
-        this.slowFill = new SlowFillMark(context.log(), context.subtask());
+        this.slowFill = new SlowFillMark(context.log(), context.subtask(), nanoClock);
         this.context = context;
         this.table = keyedTable();
     }

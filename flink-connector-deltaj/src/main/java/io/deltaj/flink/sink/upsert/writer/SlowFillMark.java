@@ -9,6 +9,7 @@ import io.deltaj.storage.Storage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.LongSupplier;
 
 /**
  * An empty file that exists while a writer has spent long on filling its index at a barrier. If the
@@ -20,10 +21,12 @@ final class SlowFillMark {
 
     private final Storage storage;
     private final Location location;
+    private final LongSupplier nanoClock;
     private long startNanos;
     private boolean isSet;
 
-    SlowFillMark(DeltaLog log, Subtask subtask) {
+    SlowFillMark(DeltaLog log, Subtask subtask, LongSupplier nanoClock) {
+        this.nanoClock = nanoClock;
         this.storage = log.storage();
         this.location = log.root().child(DeletedKeys.DIRECTORY + "filling-v1-" + subtask.index());
     }
@@ -35,11 +38,11 @@ final class SlowFillMark {
     }
 
     void start() {
-        startNanos = System.nanoTime();
+        startNanos = nanoClock.getAsLong();
     }
 
     void setIfSlow() throws IOException {
-        if (!isSet && System.nanoTime() - startNanos > SLOW.toNanos()) {
+        if (!isSet && nanoClock.getAsLong() - startNanos > SLOW.toNanos()) {
             storage.put(location, new byte[0]);
             isSet = true;
         }

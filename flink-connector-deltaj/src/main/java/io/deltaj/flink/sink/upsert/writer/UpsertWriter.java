@@ -41,7 +41,7 @@ public final class UpsertWriter implements ModeWriter {
                                 context.rowType(),
                                 context.spec().writeZone());
         InputKeys keys = new InputKeys(context, key);
-        this.finder = new RowFinder(context, key, keys.hashed());
+        this.finder = new RowFinder(context, key, keys.hashed(), System::nanoTime);
         this.writer =
                 rules.readsStoredRows()
                         ? new MergingWriter(context, rules, keys, finder)

@@ -4,6 +4,8 @@ import static io.deltaj.flink.sink.People.put;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.deltaj.flink.data.key.HashRange;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.key.RoutingHash;
@@ -14,9 +16,13 @@ import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.Subtask;
+import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.UpsertMode;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
+import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
 import io.deltaj.flink.sink.writer.TableFlusher;
+import io.deltaj.log.DeltaLog;
+import io.deltaj.log.Snapshot;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestTables;
 
@@ -26,16 +32,19 @@ import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
-/** The first of two writers restarts, and finds a mark. */
+/** The first of two writers leaves a mark, or restarts and finds one. */
 class SlowFillMarkTest extends SinkFixture {
     private static final RowType TYPE = TestTables.rowType(People.COLUMNS);
     private static final PrimaryKey KEY = new PrimaryKey(List.of("id"));
@@ -79,20 +88,72 @@ class SlowFillMarkTest extends SinkFixture {
         assertThat(store.takeCalls()).noneMatch(call -> call.is(Op.OPEN, "city=oslo"));
     }
 
+    @ParameterizedTest
+    @CsvSource({"1, false", "6, true"})
+    void aWriterHasTheMarkFromWhenItsFillIsSlowUntilItsFlushEnds(int secondsPerFile, boolean slow)
+            throws IOException {
+        Files.delete(mark);
+        table.append(Row.of(20, "oslo", 1));
+        AtomicLong clock = new AtomicLong();
+        List<Boolean> markedAtOpen = new ArrayList<>();
+        store.before(
+                call -> {
+                    if (call.is(Op.OPEN, "city=oslo")) {
+                        markedAtOpen.add(Files.exists(mark));
+                        clock.addAndGet(SECONDS.toNanos(secondsPerFile));
+                    }
+                });
+        WriterContext context = context();
+        InputKeys keys = new InputKeys(context, KEY);
+
+        try (RowFinder finder = new RowFinder(context, KEY, keys.hashed(), clock::get);
+                KeyedWriter writer = new ReplacingWriter(context, keys, finder)) {
+            writer.write(put(0, "rome", 2), Effect.PUT);
+            writer.write(put(20, "rome", 2), Effect.PUT);
+            writer.flush(false);
+        }
+
+        assertThat(markedAtOpen).startsWith(false).endsWith(slow);
+        assertThat(mark).doesNotExist();
+    }
+
+    private WriterContext context() {
+        SinkSpec spec = spec(true);
+        DeltaLog log = spec.table().open();
+        Snapshot now = log.update();
+        return new WriterContext(
+                spec,
+                log,
+                now.getMetadata(),
+                now.getProtocol(),
+                TYPE,
+                WriterResources.standalone(),
+                new Subtask(0, 2, true, false),
+                now,
+                (row, cause) -> {
+                    throw cause;
+                });
+    }
+
     private TableFlusher restart(boolean shuffled, boolean checkpointed) throws IOException {
-        TableRef ref = TableRef.at(store.path(path));
-        SinkSpec spec =
-                new SinkSpec(
-                        TableOptions.of(ref, Map.of("sink.auto-compact", "false")),
-                        TYPE,
-                        List.of(),
-                        List.of(),
-                        Map.of(),
-                        SinkSpec.Creation.IF_MISSING,
-                        null,
-                        new UpsertMode(ref, TYPE, KEY, ChangeRules.NONE, List.of(), shuffled),
-                        null);
         return new TableFlusher(
-                spec, TYPE, WriterResources.standalone(), new Subtask(0, 2, checkpointed, true));
+                spec(shuffled),
+                TYPE,
+                WriterResources.standalone(),
+                new Subtask(0, 2, checkpointed, true));
+    }
+
+    private SinkSpec spec(boolean shuffled) {
+        TableRef ref = TableRef.at(store.path(path));
+        return new SinkSpec(
+                TableOptions.of(ref, Map.of("sink.auto-compact", "false")),
+                TYPE,
+                List.of(),
+                List.of(),
+                Map.of(),
+                SinkSpec.Creation.IF_MISSING,
+                null,
+                new UpsertMode(ref, TYPE, KEY, ChangeRules.NONE, List.of(), shuffled),
+                null);
     }
 }

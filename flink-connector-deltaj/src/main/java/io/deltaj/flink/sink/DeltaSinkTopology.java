@@ -91,9 +91,7 @@ final class DeltaSinkTopology extends DeltaSink
     public DataStream<CommittableMessage<Committable>> addPreCommitTopology(
             DataStream<CommittableMessage<Flush>> flushes) {
         checkpointed = JobSettings.check(spec, flushes);
-        if (checkpointed) {
-            spec.mode().checkCheckpointed(spec.table());
-        }
+
         boolean oneCommit = !checkpointed || spec.mode().commitsOnceAtEnd();
         long readVersion = oneCommit ? readVersion(flushes) : -1;
 

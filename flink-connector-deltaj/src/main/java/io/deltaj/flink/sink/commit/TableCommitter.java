@@ -90,12 +90,7 @@ public final class TableCommitter implements AutoCloseable {
         this.background = new BackgroundWork(spec, log, resources);
         CommitterContext context =
                 new CommitterContext(
-                        spec.options(),
-                        log,
-                        resources,
-                        spec.readZone(),
-                        spec.redefinesTable(),
-                        rejects.late());
+                        spec.options(), log, resources, spec.readZone(), rejects.late());
         this.mode = spec.mode().createCommitter(context);
         try {
             background.start();

@@ -15,8 +15,6 @@ import java.time.ZoneId;
  * @param log the table's log. The writers may not have created the table yet
  * @param resources the memory and folder for files that the committer writes itself
  * @param zone the time zone of timestamp partition values that have no offset
- * @param startsEmpty whether to ignore the table's current rows and schema, as in {@link
- *     CommitAttempt#startsEmpty}
  */
 @Internal
 public record CommitterContext(
@@ -24,7 +22,6 @@ public record CommitterContext(
         DeltaLog log,
         WriterResources resources,
         ZoneId zone,
-        boolean startsEmpty,
         LateBadRows badRows) {
     /** Returns the settings of the files that the committer writes for an attempt. */
     public FileSettings fileSettings(CommitAttempt attempt) {

@@ -4,6 +4,7 @@ import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.mark.MarkPointer;
+import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Operation;
@@ -50,37 +51,41 @@ final class OverwriteCommitter implements ModeCommitter {
     private final ModeCommitter rows;
     private final OverwriteMode.Kind kind;
     private final Map<String, String> staticPartition;
-    private final boolean removesAll;
+
     private long checkedVersion = -1;
 
     OverwriteCommitter(
             CommitterContext context,
             ModeCommitter rows,
             OverwriteMode.Kind kind,
-            Map<String, String> staticPartition,
-            boolean removesAll) {
+            Map<String, String> staticPartition) {
         this.log = context.log();
         this.zone = context.zone();
         this.rows = rows;
         this.kind = kind;
         this.staticPartition = staticPartition;
-        this.removesAll = removesAll;
     }
 
     @Override
     public CommitContent prepare(CommitAttempt attempt) throws IOException {
-        Predicate<FileAction> overwritten = overwrittenFiles(attempt);
+        checkStaticPartition(attempt.metadata());
+        boolean removesAll =
+                attempt.startsEmpty()
+                        || (staticPartition.isEmpty() && !isDynamic(attempt.metadata()));
+        List<? extends Action> ofRows =
+                rows.prepare(removesAll ? attempt.startingEmpty() : attempt).actions();
+        List<AddFile> written = newFiles(attempt, ofRows);
+        Predicate<FileAction> overwritten = overwrittenFiles(attempt.metadata(), written);
         checkConcurrentCommits(attempt, overwritten);
 
         List<RemoveFile> removed = oldFiles(attempt.snapshot(), overwritten);
         if (kind == OverwriteMode.Kind.UNSPECIFIED) {
-            refuseUnnamedPartitions(attempt, removed);
+            refuseUnnamedPartitions(attempt, written, removed);
         }
         Set<String> removedPaths =
                 removed.stream().map(RemoveFile::path).collect(Collectors.toSet());
         List<Action> actions = new ArrayList<>(removed);
-        for (Action action :
-                rows.prepare(removesAll ? attempt.startingEmpty() : attempt).actions()) {
+        for (Action action : ofRows) {
             // A commit with change files is read from those alone, which would hide the removed
             // rows. Without them, the change feed is derived from the add and remove actions.
             boolean superseded =
@@ -96,14 +101,38 @@ final class OverwriteCommitter implements ModeCommitter {
             actions.addAll(MarkPointer.forget(attempt.snapshot()));
         }
         Operation operation =
-                WrittenTotals.of(attempt.files())
+                WrittenTotals.of(written)
                         .addTo(operation(attempt))
                         .withMetric("numRemovedFiles", removed.size());
         return new CommitContent(actions, operation, false);
     }
 
-    private Predicate<FileAction> overwrittenFiles(CommitAttempt attempt) {
-        Metadata metadata = attempt.metadata();
+    /** Under a merge rule, the commit may put other files in place of the writers'. */
+    private static List<AddFile> newFiles(CommitAttempt attempt, List<? extends Action> actions) {
+        if (attempt.results().stream()
+                .noneMatch(
+                        result ->
+                                result instanceof WriteResult.Upserted upserted
+                                        && upserted.merge() != null)) {
+            return attempt.files();
+        }
+        Set<String> old =
+                actions.stream()
+                        .filter(RemoveFile.class::isInstance)
+                        .map(action -> ((RemoveFile) action).path())
+                        .collect(Collectors.toSet());
+        return actions.stream()
+                .filter(AddFile.class::isInstance)
+                .map(AddFile.class::cast)
+                .filter(file -> !old.contains(file.path()))
+                .toList();
+    }
+
+    private boolean isDynamic(Metadata table) {
+        return kind == OverwriteMode.Kind.DYNAMIC && table.columns().isPartitioned();
+    }
+
+    private void checkStaticPartition(Metadata metadata) {
         for (String column : staticPartition.keySet()) {
             if (!metadata.columns().isPartition(column)) {
                 throw TableError.of(
@@ -115,9 +144,12 @@ final class OverwriteCommitter implements ModeCommitter {
                                 metadata.partitionColumns());
             }
         }
+    }
+
+    private Predicate<FileAction> overwrittenFiles(Metadata metadata, List<AddFile> written) {
         Metadata table = TableZone.seenFrom(zone, metadata);
-        if (kind == OverwriteMode.Kind.DYNAMIC && metadata.columns().isPartitioned()) {
-            return inPartitionsOf(attempt.files(), table);
+        if (isDynamic(metadata)) {
+            return inPartitionsOf(written, table);
         }
         // The writers read a static timestamp without an offset as UTC, whatever the table's zone.
         Partition named = Partition.ofSpec(metadata, staticPartition, ZoneOffset.UTC);
@@ -139,7 +171,8 @@ final class OverwriteCommitter implements ModeCommitter {
     }
 
     /** Throws if a partition would be emptied that the static partition does not name in full. */
-    private void refuseUnnamedPartitions(CommitAttempt attempt, List<RemoveFile> removed) {
+    private void refuseUnnamedPartitions(
+            CommitAttempt attempt, List<AddFile> written, List<RemoveFile> removed) {
         Metadata table = TableZone.seenFrom(zone, attempt.metadata());
         Set<String> named = staticPartition.keySet();
         if (table.partitionColumns().stream()
@@ -148,7 +181,7 @@ final class OverwriteCommitter implements ModeCommitter {
         }
         List<String> emptied =
                 removed.stream()
-                        .filter(inPartitionsOf(attempt.files(), table).negate())
+                        .filter(inPartitionsOf(written, table).negate())
                         .map(file -> Partition.ofFile(table, file.partitionValues()).toString())
                         .distinct()
                         .sorted()

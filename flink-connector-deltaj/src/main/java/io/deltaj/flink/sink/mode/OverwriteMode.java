@@ -1,6 +1,5 @@
 package io.deltaj.flink.sink.mode;
 
-import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.AppendOnly;
@@ -102,18 +101,6 @@ public final class OverwriteMode implements WriteMode {
         rows.check(table, metadata);
     }
 
-    /** A partial row's partition may be known only once the rows of all checkpoints are merged. */
-    @Override
-    public void checkCheckpointed(TableRef table) {
-        if (kind == Kind.DYNAMIC && takesPartialRows()) {
-            throw TableError.in(
-                            table,
-                            "with checkpoints, a dynamic overwrite cannot tell which partitions its partial rows belong to")
-                    .as(IllegalArgumentException::new)
-                    .remedy("Set 'execution.runtime-mode' = 'batch'");
-        }
-    }
-
     @Override
     public DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
         return rows.distribute(input, rowType);
@@ -126,9 +113,7 @@ public final class OverwriteMode implements WriteMode {
 
     @Override
     public ModeCommitter createCommitter(CommitterContext context) throws IOException {
-        boolean removesAll =
-                context.startsEmpty() || (kind != Kind.DYNAMIC && staticPartition.isEmpty());
-        ModeCommitter inner = rows.createCommitter(context);
-        return new OverwriteCommitter(context, inner, kind, staticPartition, removesAll);
+        return new OverwriteCommitter(
+                context, rows.createCommitter(context), kind, staticPartition);
     }
 }

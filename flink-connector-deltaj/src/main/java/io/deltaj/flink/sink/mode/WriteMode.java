@@ -76,9 +76,6 @@ public interface WriteMode extends Serializable {
      */
     default void checkExisting(TableRef table, Metadata current) {}
 
-    /** Throws if the mode cannot work in a job that takes checkpoints. */
-    default void checkCheckpointed(TableRef table) {}
-
     /** Routes rows of this type to writers, usually by {@link Shuffle}. It must add no operator. */
     default DataStream<RowData> distribute(DataStream<RowData> input, RowType rowType) {
         return input;

@@ -68,7 +68,8 @@ final class StaleKeys implements Closeable {
             }
         }
         if (plan.rule().ignoresTable()) {
-            all |= commit.flushesOverlap();
+            // A flush loses its hint when it is rewritten, and under a partial rule its rows too.
+            all |= commit.flushesOverlap() || commit.hints().size() < commit.flushes().size();
             return;
         }
         // Only a partial row has values of the row that it replaces. Any other winner stays one.

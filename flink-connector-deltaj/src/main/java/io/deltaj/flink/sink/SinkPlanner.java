@@ -152,7 +152,11 @@ record SinkPlanner(
     /** Returns the fields that the table lacks and need not get, because they only flag deletes. */
     private List<String> unstoredFields(ChangeRules rules, @Nullable Metadata known) {
         String condition = rules.deleteWhen();
-        if (condition == null || known == null || overwritesSchema()) {
+        // A sink that may add columns cannot tell a flag from a new column.
+        if (condition == null
+                || known == null
+                || overwritesSchema()
+                || options.get(DeltaOptions.SINK_SCHEMA_EVOLUTION) == SchemaEvolution.MERGE) {
             return List.of();
         }
         return DeleteCondition.check(options, condition, rowType).stream()

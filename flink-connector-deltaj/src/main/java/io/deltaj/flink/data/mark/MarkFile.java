@@ -48,6 +48,10 @@ public record MarkFile(
         return new MarkFile(path, scope, range, count, size, expires, flushId, tableVersion);
     }
 
+    public MarkFile withScope(String other) {
+        return new MarkFile(path, other, range, count, size, expires, flushId, version);
+    }
+
     /** Visits the marks, expired or not. */
     public void forEach(DeltaLog log, ThrowingConsumer<DeleteMark, IOException> visitor)
             throws IOException {

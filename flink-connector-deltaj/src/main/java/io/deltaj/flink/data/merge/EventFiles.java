@@ -2,6 +2,7 @@ package io.deltaj.flink.data.merge;
 
 import io.deltaj.common.Internal;
 import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -90,13 +91,18 @@ public final class EventFiles {
             throws IOException {
         RowType rowType = TypeMapping.toFlink(nullable(supplied));
         ReadPlan plan = ReadPlan.of(to.root(), layoutOf(from), rowType);
+        MarkFile marks = input.marks();
         try (ChangeWriter writer = open(storage, to, rowType, resources)) {
             return new MergeInput(
                     input.id(),
                     input.rule().translate(from, to.metadata()),
                     copy(storage, input.decided(), plan, writer),
                     copy(storage, input.undecided(), plan, writer),
-                    input.marks());
+                    marks == null
+                            ? null
+                            : marks.withScope(
+                                    input.rule()
+                                            .translateScope(marks.scope(), from, to.metadata())));
         }
     }
 

@@ -19,7 +19,8 @@ import java.util.stream.Stream;
  * files. The data files of a partial rule hold merged rows, which are only a result.
  *
  * @param id names the events when one is rejected. It stays the same if their files are rewritten
- * @param decided the events of the keys that the writer merged
+ * @param decided the events of the keys that the writer merged. Unless the rule is partial, they
+ *     are only the deletes, and under {@code reject} the puts that a later one overtook
  * @param undecided the events of the keys that it left to the committer
  * @param marks the deletes to remember, whatever becomes of their keys
  */

@@ -5,11 +5,13 @@ import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.key.OrderEncoder;
 import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.log.action.Metadata;
+import io.deltaj.log.json.Json;
 
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * How a flush's changes meet the stored rows. It travels with the flush, so that a job which is
@@ -51,6 +53,18 @@ public record MergeRule(
                 physicalNames(to, logicalNames(from, orderBy)),
                 physicalNames(to, logicalNames(from, omitted)),
                 ignoresTable);
+    }
+
+    /** Returns the scope of the remembered deletes that this rule heeds under a key's columns. */
+    public String markScope(List<String> key) {
+        return Json.write(List.of(key, orderBy));
+    }
+
+    /** Does for a {@link #markScope} what {@link #translate} does for its rule. */
+    String translateScope(String scope, Metadata from, Metadata to) {
+        List<?> parts = (List<?>) Objects.requireNonNull(Json.parse(scope));
+        List<String> key = ((List<?>) parts.get(0)).stream().map(String.class::cast).toList();
+        return translate(from, to).markScope(physicalNames(to, logicalNames(from, key)));
     }
 
     /** Leaves out the columns that the table lacks, as {@link #logicalNames} does. */

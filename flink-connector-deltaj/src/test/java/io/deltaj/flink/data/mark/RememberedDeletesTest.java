@@ -176,4 +176,28 @@ class RememberedDeletesTest extends SinkFixture {
 
         assertThat(olderPutReturns(1)).isTrue();
     }
+
+    @Test
+    void aDynamicOverwriteOfATableWithoutPartitionsForgetsDeletes() throws Exception {
+        insertRows(ordered(), delete(1));
+
+        insertRows(
+                ordered().overwrite().partitionOverwrite(PartitionOverwrite.DYNAMIC),
+                put(7, "rome", 1));
+
+        assertThat(olderPutReturns(1)).isTrue();
+    }
+
+    @Test
+    void aWriterForgetsADeleteThatWasCommittedAndTruncatedBetweenItsFlushes() throws Exception {
+        SinkHarness job = streaming(ordered()).start(1);
+        job.write(delete(1)).barrier();
+        job.write(put(2, "oslo", 1)).checkpoint();
+
+        new WholeFileDeletion(TableOptions.of(Map.of("path", path.toString())), ZoneOffset.UTC)
+                .truncate();
+        job.write(put(1, "old", 4)).checkpoint();
+
+        assertThat(table.ids()).containsExactly(1);
+    }
 }

@@ -12,6 +12,7 @@ import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.sink.DeltaSink;
 import io.deltaj.flink.sink.DeltaSinkBuilder;
 import io.deltaj.flink.sink.People;
+import io.deltaj.flink.sink.Rejections;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.log.Snapshot;
@@ -26,9 +27,14 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
+import org.apache.flink.types.variant.Variant;
 import org.junit.jupiter.api.Test;
 
+import java.math.BigDecimal;
+import java.time.Instant;
 import java.time.LocalDateTime;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -229,5 +235,60 @@ class MergeRulesTest extends SinkFixture {
 
         assertThat(table.rows())
                 .containsExactlyInAnyOrder(Row.of(1, "rome", 3), Row.of(2, null, 1));
+    }
+
+    @Test
+    void everyUpdateBeforeThatAnUpdateAfterFollowsIsIgnored() throws Exception {
+        People.create(path).append(Row.of(1, "oslo", 1));
+        RowData before = change(RowKind.UPDATE_BEFORE, 1, null, 1);
+
+        insertRows(
+                partial(People.COLUMNS), before, before, change(RowKind.UPDATE_AFTER, 1, null, 2));
+
+        assertThat(People.people(table)).containsExactly("1:oslo:2");
+    }
+
+    @Test
+    void schemaEvolutionAddsAColumnThoughTheDeleteConditionReadsIt() throws Exception {
+        People.create(path);
+
+        insertRows(
+                keyedSink(People.COLUMNS + ", stock INT", "id")
+                        .deleteWhen("stock = 0")
+                        .schemaEvolution(SchemaEvolution.MERGE),
+                put(1, "oslo", 1, 3));
+
+        assertThat(table.rows()).containsExactly(Row.of(1, "oslo", 1, 3));
+    }
+
+    @Test
+    void valuesOfEveryTypeSurviveTheWritersMergeAndTheCommitters() throws Exception {
+        String columns =
+                "id INT, v INT, d DECIMAL(30, 3), small DECIMAL(5, 2), t TIMESTAMP_LTZ(6), b BYTES,"
+                        + " f FLOAT, doc VARIANT, m MAP<STRING, ARRAY<ROW<x INT, doc VARIANT>>>, nothing NULL";
+        TestTables.create(path, columns, TestTables.DELETION_VECTORS);
+        Variant doc = Variant.newBuilder().object().add("a", Variant.newBuilder().of(1)).build();
+        Row whole =
+                Row.of(
+                        1,
+                        1,
+                        new BigDecimal("123456789012345678901234567.891"),
+                        new BigDecimal("-1.25"),
+                        Instant.parse("1969-12-31T23:59:59.999999Z"),
+                        new byte[] {-1, 0},
+                        Float.NaN,
+                        doc,
+                        Map.of("k", new Row[] {Row.of(1, doc), null}),
+                        null);
+        String input = columns.replace("nothing NULL", "nothing STRING");
+        RowData event = TestTables.toInternal(TestTables.rowType(input), List.of(whole)).get(0);
+
+        SinkHarness job = batch(partial(input)).start(1).write(event).endWriters();
+        Rejections.constrain(path, "positive", "v > 0");
+        job.endCommitter();
+        insertRows(partial("id INT, v INT"), put(1, 2));
+
+        whole.setField(1, 2);
+        assertThat(table.rows()).containsExactly(whole);
     }
 }

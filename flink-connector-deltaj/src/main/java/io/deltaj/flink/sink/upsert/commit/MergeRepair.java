@@ -18,6 +18,7 @@ import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.keys.KeyReader;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
+import io.deltaj.flink.sink.upsert.merge.EventBuffer;
 import io.deltaj.flink.sink.upsert.merge.MarkIndex;
 import io.deltaj.flink.sink.upsert.merge.MergePlan;
 import io.deltaj.flink.sink.upsert.merge.MergeResult;
@@ -102,47 +103,38 @@ final class MergeRepair implements Closeable {
             return Correction.none();
         }
         try (StaleEvents events = new StaleEvents(plan, hasher, keys, context)) {
-            ChangedKeys changed = events.read(commit.flushes());
+            ChangedKeys changed = events.read(commit);
             if (events.buffer().isEmpty()) {
                 return Correction.none();
             }
+            Function<String, AddFile> entries =
+                    path -> Objects.requireNonNull(files.get(path)).entry();
             RowCollector hidden = new RowCollector();
             for (FileVersion file : commit.newFiles().values()) {
                 changed.findIn(table, file, (path, row, key) -> hidden.add(path, row));
             }
-            RowCollector stored = new RowCollector();
-            RowCollector undecided = new RowCollector();
-            RowSet candidates = rule.ignoresTable() ? new RowSet() : resolved.replaced();
-            Function<String, AddFile> entries =
-                    path -> Objects.requireNonNull(files.get(path)).entry();
-            for (String path : candidates.paths()) {
-                table.reader()
-                        .read(
-                                new KeyReader.Rows(entries.apply(path), candidates.in(path)),
-                                new DeletionVector(),
-                                KeyReader.EVERY_KEY,
-                                changed.matching(
-                                        path,
-                                        (same, row, key) -> {
-                                            stored.add(path, row);
-                                            events.buffer().countStoredRows(key, 1);
-                                            if (keys.wasUndecided(
-                                                    events.buffer().high(key),
-                                                    events.buffer().low(key))) {
-                                                undecided.add(path, row);
-                                            }
-                                        }));
-            }
+            StoredRows stored =
+                    rule.ignoresTable()
+                            ? new StoredRows(new RowSet(), new RowSet())
+                            : storedRows(
+                                    table,
+                                    resolved.replaced(),
+                                    entries,
+                                    changed,
+                                    events.buffer(),
+                                    keys);
             MergeResult result =
                     merge(
                             plan,
                             attempt,
                             events,
                             heedsMarks ? marksFor(plan, attempt) : null,
-                            merger -> merger.run(changed, stored.rows(), entries));
-            RowSet kept = stored.rows().without(result.replaced()).without(unforeseen);
+                            merger -> merger.run(changed, stored.all(), entries));
+            // Later flushes take a row for gone if a writer replaced it. That cannot be so for a
+            // row that no writer saw, or whose only flush left it undecided.
+            RowSet kept = stored.all().without(result.replaced()).without(unforeseen);
             if (!commit.flushesOverlap()) {
-                kept.removeAll(undecided.rows());
+                kept.removeAll(stored.undecided());
             }
             List<FileVersion> written =
                     result.written().files().stream()
@@ -153,13 +145,48 @@ final class MergeRepair implements Closeable {
                                                     table.tag().write(file, commit.range())))
                             .toList();
             return new Correction(
-                    stored.rows(),
+                    stored.all(),
                     hidden.rows(),
                     result.replaced(),
                     written,
                     result.updates(),
                     !kept.isEmpty());
         }
+    }
+
+    /** The stale keys' rows in the table, and those of them whose keys a writer left undecided. */
+    private record StoredRows(RowSet all, RowSet undecided) {}
+
+    /**
+     * Finds the stale keys among the rows of all the commit's keys, and counts them in the buffer.
+     */
+    private static StoredRows storedRows(
+            KeyedTable table,
+            RowSet candidates,
+            Function<String, AddFile> entries,
+            ChangedKeys changed,
+            EventBuffer events,
+            StaleKeys stale)
+            throws IOException {
+        RowCollector all = new RowCollector();
+        RowCollector undecided = new RowCollector();
+        ChangedKeys.Visitor found =
+                (path, row, key) -> {
+                    all.add(path, row);
+                    events.countStoredRows(key, 1);
+                    if (stale.wasUndecided(events.high(key), events.low(key))) {
+                        undecided.add(path, row);
+                    }
+                };
+        for (String path : candidates.paths()) {
+            table.reader()
+                    .read(
+                            new KeyReader.Rows(entries.apply(path), candidates.in(path)),
+                            new DeletionVector(),
+                            KeyReader.EVERY_KEY,
+                            changed.matching(path, found));
+        }
+        return new StoredRows(all.rows(), undecided.rows());
     }
 
     private MergeResult merge(

@@ -2,9 +2,12 @@ package io.deltaj.flink.sink.upsert.commit;
 
 import io.deltaj.common.BadRowException;
 import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.key.HashRange;
 import io.deltaj.flink.data.key.KeyEncoder;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.KeyRanges;
+import io.deltaj.flink.data.mark.MarkFile;
+import io.deltaj.flink.data.mark.MarkList;
 import io.deltaj.flink.data.merge.EventFiles;
 import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.read.DataFileReader;
@@ -19,6 +22,7 @@ import io.deltaj.flink.sink.upsert.merge.EventBuffer;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
 import io.deltaj.flink.sink.upsert.merge.EventSource;
 import io.deltaj.flink.sink.upsert.merge.KeyMerge;
+import io.deltaj.flink.sink.upsert.merge.MarkIndex;
 import io.deltaj.flink.sink.upsert.merge.MergePlan;
 import io.deltaj.log.action.AddCdcFile;
 import io.deltaj.log.action.AddFile;
@@ -48,6 +52,9 @@ final class StaleEvents implements EventSource, Closeable {
      */
     private final List<String> sources = new ArrayList<>();
 
+    /** The deletes of the flushes that were read. One that lost to a row is in no other file. */
+    private final MarkIndex earlierMarks;
+
     private long position;
 
     StaleEvents(MergePlan plan, KeyHasher hasher, StaleKeys stale, CommitterContext context)
@@ -59,15 +66,23 @@ final class StaleEvents implements EventSource, Closeable {
         this.encoder = plan.table().key().encoder(plan.rowType());
         this.ranges = new KeyRanges(plan.table().key(), plan.table().metadata());
         this.buffer = new EventBuffer(plan.rowType(), context.resources().divide(2));
+        this.earlierMarks =
+                new MarkIndex(
+                        context.log(),
+                        plan.markScope(),
+                        HashRange.ALL,
+                        context.resources().temporaryDirectory());
     }
 
     /** Reads the events, and returns their keys. */
-    ChangedKeys read(List<WriteResult.Upserted> flushes) throws IOException {
+    ChangedKeys read(StagedCommit commit) throws IOException {
         Metadata table = plan.table().metadata();
         Location root = plan.table().log().root();
         ReadPlan ofEvents = ReadPlan.of(root, EventFiles.layoutOf(table), plan.rowType());
         ReadPlan ofRows = ReadPlan.of(root, table, plan.rowType());
-        for (WriteResult.Upserted flush : flushes) {
+        boolean overlap = commit.flushesOverlap();
+        List<MarkFile> marks = new ArrayList<>();
+        for (WriteResult.Upserted flush : commit.flushes()) {
             MergeInput input = Objects.requireNonNull(flush.merge());
             sources.add(input.id());
             position = 0;
@@ -76,6 +91,10 @@ final class StaleEvents implements EventSource, Closeable {
             }
             for (AddFile file : plan.rule().isPartial() ? List.<AddFile>of() : flush.files()) {
                 read(ofRows, FileSlice.of(file));
+            }
+            if (overlap && input.marks() != null) {
+                marks.add(input.marks());
+                earlierMarks.advance(MarkList.EMPTY, marks);
             }
         }
         return buffer.seal(ranges);
@@ -97,10 +116,14 @@ final class StaleEvents implements EventSource, Closeable {
                             row.setRowKind(type.rowKind());
                             ranges.add(encoder.bytes(), encoder.length());
                             Effect effect = type == ChangeType.DELETE ? Effect.DELETE : Effect.PUT;
+                            boolean dropped =
+                                    badRows.wasRejected(source, position)
+                                            || (effect == Effect.PUT
+                                                    && plan.isBelowMark(row, earlierMarks));
                             buffer.add(
                                     hasher,
                                     row,
-                                    badRows.wasRejected(source, position) ? Effect.NONE : effect,
+                                    dropped ? Effect.NONE : effect,
                                     RowAddress.of(sources.size() - 1, position));
                         }
                     }
@@ -136,6 +159,16 @@ final class StaleEvents implements EventSource, Closeable {
     }
 
     @Override
+    public boolean mayLackPuts() {
+        return false;
+    }
+
+    @Override
+    public boolean mayBeMergedAgain() {
+        return false;
+    }
+
+    @Override
     public boolean lacksStoredRows() {
         return false;
     }
@@ -145,6 +178,8 @@ final class StaleEvents implements EventSource, Closeable {
 
     @Override
     public void close() throws IOException {
-        buffer.close();
+        try (earlierMarks) {
+            buffer.close();
+        }
     }
 }

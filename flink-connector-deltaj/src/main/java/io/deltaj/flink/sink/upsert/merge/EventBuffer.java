@@ -24,15 +24,15 @@ import java.util.List;
 
 /**
  * The input rows that wait for their stored rows, called events, in a {@link RecordStore}. An event
- * is known by its address. Once the buffer is {@linkplain #seal sealed}, each key's events are
- * linked, and the last of them stands for the key.
+ * is known by its address, and a later one has a greater address. Once the buffer is {@linkplain
+ * #seal sealed}, each key's events are linked in a ring, and the last of them stands for the key.
  */
 @Internal
 public final class EventBuffer implements Closeable {
     // The offsets of a record's fields. The row comes last, in Flink's binary form.
     private static final int HIGH = 0;
     private static final int LOW = 8;
-    private static final int PREVIOUS = 16;
+    private static final int NEXT = 16;
     private static final int ORIGIN = 24;
     private static final int STORED_ROWS = 32;
     private static final int EFFECT = 36;
@@ -53,7 +53,7 @@ public final class EventBuffer implements Closeable {
         DELETE,
         /** An UPDATE_BEFORE, which deletes unless its UPDATE_AFTER follows. */
         RETRACT,
-        /** Nothing, because the row was rejected. It only stands for its key. */
+        /** Nothing, because the row was rejected or is ignored. It only stands for its key. */
         NONE
     }
 
@@ -134,7 +134,8 @@ public final class EventBuffer implements Closeable {
 
     private void link(long event, long previous) {
         if (previous != LongHashTable.ABSENT) {
-            records.segment(event).putLong(RecordStore.offset(event) + PREVIOUS, previous);
+            records.segment(event).putLong(RecordStore.offset(event) + NEXT, first(previous));
+            records.segment(previous).putLong(RecordStore.offset(previous) + NEXT, event);
             set(previous, HAS_SUCCESSOR);
         }
     }
@@ -165,9 +166,30 @@ public final class EventBuffer implements Closeable {
         return field(event, LOW);
     }
 
-    /** Returns the key's event before this one, or {@link RecordStore#END}. */
-    long previous(long event) {
-        return field(event, PREVIOUS);
+    /** Returns a key's first event. */
+    long first(long key) {
+        long first = field(key, NEXT);
+        return first == RecordStore.END ? key : first;
+    }
+
+    /** Returns the key's event after this one, or {@link RecordStore#END}. */
+    long next(long event) {
+        return isSet(event, HAS_SUCCESSOR) ? field(event, NEXT) : RecordStore.END;
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    void discard(long event) {
+        records.segment(event)
+                .put(RecordStore.offset(event) + EFFECT, (byte) Effect.NONE.ordinal());
+    }
+
+    /** Whether any of a key's events asks for something. */
+    public boolean hasEffect(long key) {
+        long event = first(key);
+        while (event != RecordStore.END && effect(event) == Effect.NONE) {
+            event = next(event);
+        }
+        return event != RecordStore.END;
     }
 
     /** Changes the number of a key's stored rows that are still to be read, and returns it. */

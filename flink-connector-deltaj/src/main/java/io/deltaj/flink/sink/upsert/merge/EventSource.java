@@ -25,6 +25,12 @@ public interface EventSource {
      */
     boolean doubtsStoredRows();
 
+    /** Whether an earlier flush may still add rows that are not among the stored ones. */
+    boolean mayLackPuts();
+
+    /** Whether the committer may repeat this merge. */
+    boolean mayBeMergedAgain();
+
     /** Whether the stored rows cannot be read at all, so that every event is left undecided. */
     boolean lacksStoredRows();
 

@@ -32,19 +32,15 @@ public final class KeyMerge {
     private final @Nullable MarkIndex marks;
     private final TableWriter output;
 
-    /** The key's events. Those that were refused or ignored are overwritten with END. */
-    private long[] chain = new long[4];
-
-    private int length;
     private long key;
     private Outcome outcome = Outcome.UNCHANGED;
-    private boolean lostAny;
 
     // The key's state after the events so far.
     private @Nullable RowData row;
     private byte[] order = {};
     private byte @Nullable [] mark;
     private @Nullable RowData deleteToRemember;
+    private long lastWinner;
     private long rowHandle;
 
     /** What becomes of a key. */
@@ -73,93 +69,107 @@ public final class KeyMerge {
     /** Takes the key's last event, and its row as {@link MergePlan#stored} reads it. */
     void run(long lastEvent, @Nullable RowData stored) throws IOException {
         key = lastEvent;
-        load();
         outcome = source.lacksStoredRows() ? Outcome.UNDECIDED : Outcome.UNCHANGED;
-        lostAny = false;
+        lastWinner = RecordStore.END;
         row = stored;
         order = stored == null ? order : plan.storedOrder.encode(stored);
         mark = null;
         deleteToRemember = null;
         rowHandle = NO_ROW;
         boolean hasMark = false;
-        for (int i = 0; i < length; i++) {
-            if (isIgnored(i)) {
-                chain[i] = RecordStore.END;
+        long lastUpdate = -1;
+        for (long event = events.first(key); event != RecordStore.END; event = events.next(event)) {
+            Effect effect = events.effect(event);
+            if (effect == Effect.RETRACT && lastUpdate < 0) {
+                lastUpdate = lastUpdateFrom(event);
+            }
+            // The first half of an update must not delete what the second half keeps or loses to.
+            if (effect == Effect.NONE || (effect == Effect.RETRACT && event < lastUpdate)) {
+                events.discard(event);
                 continue;
             }
             try {
-                RowData event = source.rowOf(chain[i]);
+                RowData values = source.rowOf(event);
                 if (!hasMark) {
-                    mark = plan.markOf(event, marks);
+                    mark = plan.markOf(values, marks);
                     hasMark = true;
                 }
-                if (events.effect(chain[i]) == Effect.PUT) {
-                    put(event, i == length - 1);
+                if (effect == Effect.PUT) {
+                    put(event, values);
                 } else {
-                    delete(event);
+                    delete(values);
                 }
             } catch (BadRowException bad) {
-                source.refuse(chain[i], bad);
-                chain[i] = RecordStore.END;
+                source.refuse(event, bad);
+                events.discard(event);
             }
         }
-        finish(stored != null);
+        if (outcome == Outcome.PUT && rowHandle == NO_ROW) {
+            rowHandle = output.write(Objects.requireNonNull(row));
+        }
+        source.merged(this);
     }
 
-    private void load() {
-        length = 0;
-        for (long event = key; event != RecordStore.END; event = events.previous(event)) {
-            length++;
+    /** Returns the key's last UPDATE_AFTER, or {@link RecordStore#END}. */
+    private long lastUpdateFrom(long start) {
+        long last = RecordStore.END;
+        for (long event = start; event != RecordStore.END; event = events.next(event)) {
+            if (events.row(event).getRowKind() == RowKind.UPDATE_AFTER) {
+                last = event;
+            }
         }
-        if (chain.length < length) {
-            chain = new long[length];
-        }
-        long event = key;
-        for (int i = length - 1; i >= 0; i--, event = events.previous(event)) {
-            chain[i] = event;
-        }
+        return last;
     }
 
-    /** The first half of an update must not delete what the second half keeps or loses to. */
-    private boolean isIgnored(int i) {
-        Effect effect = events.effect(chain[i]);
-        return effect == Effect.NONE
-                || (effect == Effect.RETRACT
-                        && i + 1 < length
-                        && events.row(chain[i + 1]).getRowKind() == RowKind.UPDATE_AFTER);
-    }
-
-    private void put(RowData event, boolean isLast) throws IOException {
+    private void put(long event, RowData values) throws IOException {
         if (outcome == Outcome.UNDECIDED) {
-            source.checkStorable(event);
+            source.checkStorable(values);
             return;
         }
         try {
-            byte[] eventOrder = plan.order.encode(event);
-            boolean wins = row == null || rule.prefers(eventOrder, order);
-            RowData merged =
-                    mark != null && OrderEncoder.compare(eventOrder, mark) < 0
-                            ? null
-                            : merge(event, wins);
-            if (merged == null) {
-                lose(event);
+            byte[] eventOrder = plan.order.encode(values);
+            if (mark != null && OrderEncoder.compare(eventOrder, mark) < 0) {
+                checkUnwritten(values);
                 return;
             }
-            if (isLast) {
+            boolean wins = row == null || rule.prefers(eventOrder, order);
+            if (mayYetBeFirst(wins)) {
+                checkUnwritten(values);
+                outcome = Outcome.UNDECIDED;
+                return;
+            }
+            RowData merged = merge(values, wins);
+            if (merged == null) {
+                checkUnwritten(values);
+                return;
+            }
+            if (event == key) {
                 rowHandle = output.write(merged);
             } else {
                 output.check(merged);
             }
             row = merged;
             order = wins ? eventOrder : order;
+            lastWinner = event;
             outcome = Outcome.PUT;
         } catch (BadRowException bad) {
             if (!rule.isPartial() || !source.doubtsStoredRows()) {
                 throw bad;
             }
-            source.checkStorable(event);
+            source.checkStorable(values);
             outcome = Outcome.UNDECIDED;
         }
+    }
+
+    /**
+     * Whether the loser between a put and the key's row could still be needed, because a pending
+     * delete may remove the winner.
+     */
+    private boolean mayYetBeFirst(boolean putWins) {
+        return rule.merge() == Merge.FIRST
+                && row != null
+                && (outcome == Outcome.PUT ? rule.isOrdered() : !putWins)
+                && source.doubtsStoredRows();
     }
 
     private @Nullable RowData merge(RowData event, boolean wins) {
@@ -175,13 +185,12 @@ public final class KeyMerge {
     }
 
     /** Whether a row is bad must not depend on when it arrives, so a loser is checked too. */
-    private void lose(RowData event) {
+    private void checkUnwritten(RowData event) {
         if (rule.isPartial()) {
             source.checkStorable(event);
         } else {
             output.check(plan.rows.alone(event));
         }
-        lostAny = true;
     }
 
     private void delete(RowData event) {
@@ -190,8 +199,12 @@ public final class KeyMerge {
             throw plan.deleteWithoutOrder();
         }
         source.checkStorable(plan.asDelete(event));
-        boolean isLatest = mark == null || OrderEncoder.compare(eventOrder, mark) > 0;
+        int againstMark = mark == null ? 1 : OrderEncoder.compare(eventOrder, mark);
+        boolean isLatest = againstMark > 0;
         boolean wins = row == null ? isLatest : OrderEncoder.compare(eventOrder, order) >= 0;
+        if (rule.isOrdered() && leavesDeleteUndecided(wins, againstMark == 0)) {
+            outcome = Outcome.UNDECIDED;
+        }
         // A row that beat the delete keeps older puts out by itself, unless the rule takes them.
         if (rule.isOrdered()
                 && isLatest
@@ -205,18 +218,18 @@ public final class KeyMerge {
         }
     }
 
-    private void finish(boolean hadRow) throws IOException {
-        if (outcome == Outcome.PUT && rowHandle == NO_ROW) {
-            rowHandle = output.write(Objects.requireNonNull(row));
-        } else if (outcome == Outcome.UNCHANGED
-                && lostAny
-                && hadRow
-                && rule.merge() == Merge.FIRST
-                && source.doubtsStoredRows()) {
-            // A pending delete may yet remove the row that these events lost to.
-            outcome = Outcome.UNDECIDED;
+    private boolean leavesDeleteUndecided(boolean wins, boolean repeatsMark) {
+        boolean first = rule.merge() == Merge.FIRST;
+        if (outcome == Outcome.PUT) {
+            // The put may have lowered the row's order for this delete. Merging them again takes
+            // both in their order, which the files of a decided key do not keep.
+            return first && source.mayBeMergedAgain();
         }
-        source.merged(this);
+        // A row that the delete would remove may be on its way into the table.
+        return outcome == Outcome.UNCHANGED
+                && !wins
+                && (row == null ? repeatsMark : first)
+                && source.mayLackPuts();
     }
 
     public Outcome outcome() {
@@ -235,11 +248,16 @@ public final class KeyMerge {
 
     /** Visits the events that were neither refused nor ignored. */
     public void forEachEvent(ThrowingConsumer<Long, IOException> visitor) throws IOException {
-        for (int i = 0; i < length; i++) {
-            if (chain[i] != RecordStore.END) {
-                visitor.accept(chain[i]);
+        for (long event = events.first(key); event != RecordStore.END; event = events.next(event)) {
+            if (events.effect(event) != Effect.NONE) {
+                visitor.accept(event);
             }
         }
+    }
+
+    /** Whether a later put has made the key's new row. */
+    public boolean isOvertaken(long event) {
+        return outcome == Outcome.PUT && event < lastWinner;
     }
 
     /** Returns the key's last event. */

@@ -70,7 +70,13 @@ public final class MarkIndex implements Closeable {
         List<MarkFile> files = list.select(scope, range, now);
         long live =
                 Stream.concat(files.stream(), pending.stream()).mapToLong(MarkFile::count).sum();
-        if (list.since() != since || count > 2 * live + SLACK) {
+        Set<String> paths =
+                Stream.concat(files.stream(), pending.stream())
+                        .map(MarkFile::path)
+                        .collect(Collectors.toSet());
+        // A list may have begun with a pending file, and ended, since the last call.
+        boolean ended = list.files().isEmpty() && !paths.containsAll(loaded);
+        if (list.since() != since || ended || count > 2 * live + SLACK) {
             records.close();
             byKey.clear();
             loaded.clear();
@@ -87,10 +93,7 @@ public final class MarkIndex implements Closeable {
                 // The committer checks the keys against the merged file, as against another job's.
             }
         }
-        loaded.retainAll(
-                Stream.concat(files.stream(), pending.stream())
-                        .map(MarkFile::path)
-                        .collect(Collectors.toSet()));
+        loaded.retainAll(paths);
         return this;
     }
 

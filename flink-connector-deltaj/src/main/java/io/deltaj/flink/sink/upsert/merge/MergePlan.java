@@ -15,7 +15,6 @@ import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.json.Json;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.RowData;
@@ -96,10 +95,7 @@ public final class MergePlan {
 
     /** Returns the {@link MarkFile#scope} of the deletes that this rule heeds. */
     public String markScope() {
-        return Json.write(
-                List.of(
-                        MergeRule.physicalNames(table.metadata(), table.key().columns()),
-                        rule.orderBy()));
+        return rule.markScope(MergeRule.physicalNames(table.metadata(), table.key().columns()));
     }
 
     /** Returns the order value of the remembered delete of a row's key. */
@@ -109,6 +105,11 @@ public final class MergePlan {
         }
         hashForMark(row);
         return marks.orderOf(markHasher.high(), markHasher.low());
+    }
+
+    public boolean isBelowMark(RowData put, MarkIndex marks) {
+        byte[] mark = markOf(put, marks);
+        return mark != null && OrderEncoder.compare(order.encode(put), mark) < 0;
     }
 
     public DeleteMark newMark(RowData delete, long expires) {

@@ -13,5 +13,8 @@ import io.deltaj.flink.sink.upsert.hint.Updates;
  * @param updates pairs replaced rows with new ones
  */
 @Internal
-public record MergeResult(
-        FlushOutput written, RowSet replaced, RowSet undecided, Updates updates) {}
+public record MergeResult(FlushOutput written, RowSet replaced, RowSet undecided, Updates updates) {
+    public MergeResult withUndecided(RowSet rows) {
+        return new MergeResult(written, replaced, rows, updates);
+    }
+}

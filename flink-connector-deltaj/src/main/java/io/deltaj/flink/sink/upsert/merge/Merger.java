@@ -33,7 +33,7 @@ public final class Merger implements Closeable {
     private final MergePlan plan;
     private final KeyHasher hasher;
     private final EventBuffer events;
-    private final EventSource source;
+
     private final TableWriter output;
     private final KeyMerge merge;
     private final RepeatedRows repeated;
@@ -65,7 +65,7 @@ public final class Merger implements Closeable {
         this.plan = plan;
         this.hasher = hasher;
         this.events = events;
-        this.source = source;
+
         this.output = output;
         this.merge = new KeyMerge(plan, events, source, marks, output);
         this.repeated = new RepeatedRows(plan, directory);
@@ -81,16 +81,12 @@ public final class Merger implements Closeable {
     public MergeResult run(ChangedKeys keys, RowSet stored, Function<String, AddFile> entries)
             throws IOException {
         for (String path : stored.paths()) {
-            if (source.lacksStoredRows()) {
-                undecided.rows().addAll(path, stored.in(path));
-            } else {
-                DataFileReader.forEachBatch(
-                        plan.table().log().storage(),
-                        plan.stored,
-                        entries.apply(path),
-                        stored.in(path),
-                        batch -> mergeStored(keys.operations(), path, batch));
-            }
+            DataFileReader.forEachBatch(
+                    plan.table().log().storage(),
+                    plan.stored,
+                    entries.apply(path),
+                    stored.in(path),
+                    batch -> mergeStored(keys.operations(), path, batch));
         }
         events.forEachUnmerged(key -> merge.run(key, null));
         FlushOutput written = output.flushWithPositions();

@@ -6,10 +6,13 @@ import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.write.ChangeWriter;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.OnBadRow;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.hint.RowCollector;
+import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer;
@@ -25,7 +28,9 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
 
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -39,6 +44,9 @@ final class MergingWriter implements KeyedWriter {
     private final EventBuffer events;
     private final LastOperations changedKeys;
     private final ShardMarks marks;
+
+    /** The pending flushes that left keys to the committer. */
+    private final Set<Long> undecidedFlushes = new HashSet<>();
 
     private WriterContext context;
     private MergeOutput output;
@@ -97,6 +105,7 @@ final class MergingWriter implements KeyedWriter {
                     stored.add(path, row);
                     events.countStoredRows(key, 1);
                 });
+        undecidedFlushes.retainAll(search.pendingFlushes());
         Source source =
                 new Source(search, !plan.rule().ignoresTable() && !search.canRead(stored.rows()));
         MergeResult result;
@@ -111,7 +120,11 @@ final class MergingWriter implements KeyedWriter {
                                 marks.at(search, plan, keys.range()),
                                 output.rows,
                                 context.resources().temporaryDirectory())) {
-            result = merger.run(all, stored.rows(), search::entryOf);
+            result =
+                    merger.run(
+                            all,
+                            source.lacksStoredRows ? new RowSet() : stored.rows(),
+                            search::entryOf);
             newMarks = markFile.finish(search.flushId()).orElse(null);
         }
         List<FileVersion> files =
@@ -134,6 +147,12 @@ final class MergingWriter implements KeyedWriter {
             return NOTHING;
         }
         marks.addPending(newMarks);
+        if (!input.undecided().isEmpty()) {
+            undecidedFlushes.add(search.flushId());
+        }
+        if (source.lacksStoredRows) {
+            result = result.withUndecided(rowsToMerge(search, all));
+        }
         Hint hint =
                 search.merged(
                         changedKeys.toChangedKeys(result.written(), keys.ranges()),
@@ -142,6 +161,21 @@ final class MergingWriter implements KeyedWriter {
                         source.certain);
         return new WriteResult.Upserted(
                 files.stream().map(FileVersion::entry).toList(), List.of(), hint, input);
+    }
+
+    /**
+     * Leaves out the keys whose events were all refused, or the committer would delete their rows.
+     */
+    private RowSet rowsToMerge(RowSearch search, ChangedKeys keys) throws IOException {
+        RowCollector rows = new RowCollector();
+        search.visit(
+                keys,
+                (path, row, key) -> {
+                    if (events.hasEffect(key)) {
+                        rows.add(path, row);
+                    }
+                });
+        return rows.rows();
     }
 
     @Override
@@ -164,6 +198,8 @@ final class MergingWriter implements KeyedWriter {
         private final MarkFile.Writer markFile =
                 new MarkFile.Writer(context.log(), plan.markScope());
         private final long expiry = rules.expiry();
+        private final boolean rejects =
+                context.spec().options().get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT;
         private final boolean indexed;
         private final boolean lacksStoredRows;
 
@@ -200,6 +236,16 @@ final class MergingWriter implements KeyedWriter {
         }
 
         @Override
+        public boolean mayLackPuts() {
+            return doubtsStoredRows() || !undecidedFlushes.isEmpty();
+        }
+
+        @Override
+        public boolean mayBeMergedAgain() {
+            return true;
+        }
+
+        @Override
         public boolean lacksStoredRows() {
             return lacksStoredRows;
         }
@@ -218,7 +264,7 @@ final class MergingWriter implements KeyedWriter {
                             keep(event, output.undecided);
                         });
             } else if (key.outcome() != Outcome.UNCHANGED) {
-                key.forEachEvent(this::keepDecided);
+                key.forEachEvent(event -> keepDecided(key, event));
                 if (indexed && key.outcome() == Outcome.PUT) {
                     changedKeys.put(events.high(key.key()), events.low(key.key()), key.rowHandle());
                 } else if (indexed) {
@@ -227,9 +273,14 @@ final class MergingWriter implements KeyedWriter {
             }
         }
 
-        /** Unless the rule is partial, the one put that matters is in a data file. */
-        private void keepDecided(long event) throws IOException {
-            if (plan.rule().isPartial() || events.effect(event) != Effect.PUT) {
+        /**
+         * Unless the rule is partial, the winning put is in a data file. The puts before it matter
+         * only if the commit rejects it.
+         */
+        private void keepDecided(KeyMerge key, long event) throws IOException {
+            if (plan.rule().isPartial()
+                    || events.effect(event) != Effect.PUT
+                    || (rejects && key.isOvertaken(event))) {
                 keep(event, output.decided);
             }
         }

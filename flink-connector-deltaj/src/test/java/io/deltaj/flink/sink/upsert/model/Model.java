@@ -68,6 +68,9 @@ abstract class Model {
     /** Learns that a job's writers cannot tell what their pending flushes will do. */
     void doubts(Job job) {}
 
+    /** Learns that a job flushes before its restored commits are in the table. */
+    void flushesEarly(Job job) {}
+
     void upserted(long version, Job job, List<Edit> edits) {
         upserts.put(version, new Upsert(job, edits));
     }

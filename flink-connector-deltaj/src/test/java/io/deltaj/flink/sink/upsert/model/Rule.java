@@ -69,15 +69,20 @@ record Rule(Rules rules, List<String> columns, List<String> orderBy) {
                 : !orderBy.isEmpty() && edit.entry().only(orderBy).cells().isEmpty();
     }
 
+    /** Adds a delete to the key's memory, whether or not it has lost to the row. */
+    KeyState remember(KeyState state, Entry delete) {
+        return orderBy.isEmpty() || isBelowDelete(state, delete)
+                ? state
+                : state.remembering(orderBy, delete);
+    }
+
     private KeyState delete(KeyState state, Entry event) {
         if (orderBy.isEmpty()) {
             return state.withRow(null);
         }
         boolean rowStays = state.row() != null && compare(state.row(), event) > 0;
         KeyState next = rowStays ? state : state.withRow(null);
-        boolean remembered =
-                !isBelowDelete(state, event) && !(rowStays && rules.merge() == Merge.REPLACE);
-        return remembered ? next.remembering(orderBy, event) : next;
+        return rowStays && rules.merge() == Merge.REPLACE ? next : remember(next, event);
     }
 
     /** Returns the key's new row, or null if the put loses. */

@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -40,6 +41,10 @@ final class RuleModel extends Model {
         boolean lostForCertain;
 
         boolean lostAtFlush;
+
+        /** It is a delete that its writer did not see lose, and so has remembered. */
+        boolean remembered;
+
         boolean idleOnce;
         boolean badOnce;
 
@@ -97,6 +102,7 @@ final class RuleModel extends Model {
     /** Notes what each pending event would do if the job committed them all now. */
     private void judge(Job job) {
         Map<Integer, Set<KeyState>> view = new HashMap<>();
+        Map<Integer, Pending> freshWinners = new HashMap<>();
         for (Pending event : pending.get(job)) {
             Set<KeyState> before = view.computeIfAbsent(event.edit.key(), this::statesOf);
             Set<Verdict> verdicts = EnumSet.noneOf(Verdict.class);
@@ -110,6 +116,18 @@ final class RuleModel extends Model {
             if (event.fresh) {
                 event.fresh = false;
                 event.lostAtFlush = verdicts.contains(Verdict.LOSES);
+                event.remembered =
+                        !event.edit.isPut()
+                                && !verdicts.contains(Verdict.BAD)
+                                && (verdicts.contains(Verdict.WINS) || doubting.contains(job));
+                if (event.edit.isPut()
+                        && verdicts.contains(Verdict.WINS)
+                        && job.rule.rules().merge() == Merge.FIRST
+                        && !job.rule.orderBy().isEmpty()) {
+                    // The put that it displaces in the same flush has lost too.
+                    Optional.ofNullable(freshWinners.put(event.edit.key(), event))
+                            .ifPresent(displaced -> displaced.lostAtFlush = true);
+                }
                 event.lostForCertain =
                         verdicts.equals(Set.of(Verdict.LOSES))
                                 && !event.badOnce
@@ -143,7 +161,11 @@ final class RuleModel extends Model {
     private static Set<KeyState> step(Job job, Set<KeyState> from, Pending event, boolean maySkip) {
         Set<KeyState> to = new HashSet<>(maySkip ? from : Set.of());
         for (KeyState state : from) {
-            to.add(job.rule.apply(state, event.edit).state());
+            KeyState next = job.rule.apply(state, event.edit).state();
+            to.add(next);
+            if (event.remembered) {
+                to.add(job.rule.remember(next, event.edit.entry()));
+            }
             if (event.badOnce) {
                 to.add(state.rejecting(event.edit));
             }
@@ -226,6 +248,11 @@ final class RuleModel extends Model {
         if (job.rule.rules().merge() == Merge.FIRST) {
             doubting.add(job);
         }
+    }
+
+    @Override
+    void flushesEarly(Job job) {
+        doubting.add(job);
     }
 
     @Override

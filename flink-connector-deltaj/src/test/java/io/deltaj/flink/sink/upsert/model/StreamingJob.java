@@ -263,7 +263,7 @@ final class StreamingJob extends Job {
         write();
         scene.note("end the input");
         job.endWriters();
-        scene.model.doubts(this);
+        scene.model.flushesEarly(this);
         barrier();
         restart();
     }

@@ -14,6 +14,7 @@ import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.Rejections;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.flink.sink.SinkHarness.Checkpoint;
 import io.deltaj.testing.OtherEngine;
 import io.deltaj.testing.TestTables;
 
@@ -38,6 +39,34 @@ class MergeAtCommitTest extends SinkFixture {
     /** A writer that has rows cannot read the stored ones after this. */
     private void changeAProperty() {
         OtherEngine.alter(path, metadata -> metadata.withProperty("owner", "ada"));
+    }
+
+    @Test
+    void underFirstADeleteThatLostToTheRowRemovesAnOlderRowThatAnotherJobCommitsMeanwhile()
+            throws Exception {
+        People.create(path).append(Row.of(1, "oslo", 9));
+        DeltaSinkBuilder first = keyedSink().merge(Merge.FIRST).orderBy("v");
+        SinkHarness job = streaming(first).start(1);
+
+        Checkpoint pending = job.write(delete(1, 5)).barrier();
+        batch(first).start(1).write(put(1, "rome", 3)).endInput();
+        job.complete(pending);
+
+        assertThat(People.people(table)).isEmpty();
+    }
+
+    @Test
+    void underFirstAPutStandsWhenAnotherJobsDeleteDropsTheOlderPutThatOvertookIt()
+            throws Exception {
+        People.create(path);
+        DeltaSinkBuilder first = keyedSink().merge(Merge.FIRST).orderBy("v");
+        SinkHarness job = streaming(first).start(1);
+
+        Checkpoint pending = job.write(put(1, "oslo", 9), put(1, "rome", 3)).barrier();
+        batch(first).start(1).write(delete(1, 5)).endInput();
+        job.complete(pending);
+
+        assertThat(People.people(table)).containsExactly("1:oslo:9");
     }
 
     @Test

@@ -202,7 +202,7 @@ public final class KeyMerge {
         int againstMark = mark == null ? 1 : OrderEncoder.compare(eventOrder, mark);
         boolean isLatest = againstMark > 0;
         boolean wins = row == null ? isLatest : OrderEncoder.compare(eventOrder, order) >= 0;
-        if (rule.isOrdered() && leavesDeleteUndecided(wins, againstMark == 0)) {
+        if (rule.isOrdered() && leavesDeleteUndecided(wins, againstMark)) {
             outcome = Outcome.UNDECIDED;
         }
         // A row that beat the delete keeps older puts out by itself, unless the rule takes them.
@@ -218,18 +218,22 @@ public final class KeyMerge {
         }
     }
 
-    private boolean leavesDeleteUndecided(boolean wins, boolean repeatsMark) {
+    private boolean leavesDeleteUndecided(boolean wins, int againstMark) {
         boolean first = rule.merge() == Merge.FIRST;
         if (outcome == Outcome.PUT) {
             // The put may have lowered the row's order for this delete. Merging them again takes
             // both in their order, which the files of a decided key do not keep.
             return first && source.mayBeMergedAgain();
         }
+        if (outcome != Outcome.UNCHANGED || wins) {
+            return false;
+        }
+        if (first && againstMark > 0) {
+            // Until the delete is remembered, another job may put an older row in this one's place.
+            return source.mayBeMergedAgain();
+        }
         // A row that the delete would remove may be on its way into the table.
-        return outcome == Outcome.UNCHANGED
-                && !wins
-                && (row == null ? repeatsMark : first)
-                && source.mayLackPuts();
+        return (row == null ? againstMark == 0 : first) && source.mayLackPuts();
     }
 
     public Outcome outcome() {

@@ -7,6 +7,7 @@ import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.flink.options.DeltaOptions.OnBadRow;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
@@ -275,12 +276,14 @@ final class MergingWriter implements KeyedWriter {
 
         /**
          * Unless the rule is partial, the winning put is in a data file. The puts before it matter
-         * only if the commit rejects it.
+         * only if the commit rejects it, or if it is the lowest and falls below another job's
+         * delete.
          */
         private void keepDecided(KeyMerge key, long event) throws IOException {
             if (plan.rule().isPartial()
                     || events.effect(event) != Effect.PUT
-                    || (rejects && key.isOvertaken(event))) {
+                    || ((rejects || plan.rule().merge() == Merge.FIRST)
+                            && key.isOvertaken(event))) {
                 keep(event, output.decided);
             }
         }

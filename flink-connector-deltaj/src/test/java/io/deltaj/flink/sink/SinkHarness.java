@@ -222,8 +222,23 @@ public final class SinkHarness implements AutoCloseable {
     /** The second half of {@link #endInput}, in which a batch job commits. */
     public SinkHarness endCommitter() throws Exception {
         aggregator.harness.getOperator().finish();
-        aggregator.sendTo(committer());
+        return replayToCommitter();
+    }
+
+    /**
+     * Follows a failed {@link #endCommitter}. Flink restarts that task alone, with the same input.
+     */
+    public SinkHarness restartCommitter() throws Exception {
+        running.remove(committer);
+        IOUtils.closeAll(committer);
+        committer = null;
+        return replayToCommitter();
+    }
+
+    private SinkHarness replayToCommitter() throws Exception {
+        aggregator.copyTo(committer());
         committer.harness.endInput();
+        aggregator.harness.getOutput().clear();
         return this;
     }
 
@@ -292,12 +307,16 @@ public final class SinkHarness implements AutoCloseable {
         }
 
         void sendTo(Stage next) throws Exception {
+            copyTo(next);
+            harness.getOutput().clear();
+        }
+
+        void copyTo(Stage next) throws Exception {
             for (Object message : harness.extractOutputValues()) {
                 byte[] bytes = InstantiationUtil.serializeToByteArray(serializer, message);
                 next.harness.processElement(
                         InstantiationUtil.deserializeFromByteArray(serializer, bytes), 0);
             }
-            harness.getOutput().clear();
         }
 
         @Override

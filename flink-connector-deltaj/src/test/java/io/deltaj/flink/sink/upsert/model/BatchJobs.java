@@ -16,6 +16,7 @@ final class BatchJobs extends Job {
     private final List<Edit> uncommitted = new ArrayList<>();
     private SinkHarness job;
     private boolean flushed;
+    private boolean committing;
 
     BatchJobs(boolean first, Scene scene, String path) {
         super(first, scene, path);
@@ -73,18 +74,34 @@ final class BatchJobs extends Job {
 
     private void commit() throws Exception {
         scene.note("commit");
+        committing = true;
         job.endCommitter();
+        end();
+    }
+
+    private void end() throws Exception {
+        committing = false;
         scene.model.check();
         scene.model.unversioned(this, uncommitted);
         uncommitted.clear();
         restart();
     }
 
-    /** A batch job that fails has committed all of its rows or none, and maybe its rejects. */
+    /**
+     * A failed commit is repeated, since it may lack only its rejects. Any other failure ends the
+     * job.
+     */
     @Override
     void restart() throws Exception {
+        if (committing && rule != null) {
+            scene.note("restart the committer");
+            job.restartCommitter();
+            end();
+            return;
+        }
+        committing = false;
         close();
-        scene.model.dropped(this, uncommitted, flushed);
+        scene.model.dropped(this, uncommitted);
         uncommitted.clear();
         flushed = false;
     }

@@ -59,8 +59,8 @@ abstract class Model {
     /** Learns that one writer has flushed these edits. */
     void flushed(Job job, List<Edit> edits) {}
 
-    /** Learns that a job has crashed and lost these edits, maybe while it was committing them. */
-    void dropped(Job job, List<Edit> edits, boolean inCommit) {}
+    /** Learns that a job has crashed and lost these edits. */
+    void dropped(Job job, List<Edit> edits) {}
 
     /** Follows each version that is checked. */
     void afterVersion(boolean voidsDeletes, boolean redefines) {}

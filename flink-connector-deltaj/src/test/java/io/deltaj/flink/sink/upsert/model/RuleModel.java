@@ -18,7 +18,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -44,6 +43,9 @@ final class RuleModel extends Model {
 
         /** It is a delete that its writer did not see lose, and so has remembered. */
         boolean remembered;
+
+        /** It is a delete that a partial row was too new for, so only its memory travels on. */
+        boolean sparedRow;
 
         boolean idleOnce;
         boolean badOnce;
@@ -84,7 +86,9 @@ final class RuleModel extends Model {
     void flushed(Job job, List<Edit> edits) {
         check();
         List<Pending> events = pending.get(job);
-
+        if (!events.stream().allMatch(event -> event.edit.isPut())) {
+            doubts(job);
+        }
         for (int i = 0; i < edits.size(); i++) {
             if (!isHalfOfUpdate(edits.get(i), edits.subList(i + 1, edits.size()))) {
                 events.add(new Pending(edits.get(i)));
@@ -102,7 +106,7 @@ final class RuleModel extends Model {
     /** Notes what each pending event would do if the job committed them all now. */
     private void judge(Job job) {
         Map<Integer, Set<KeyState>> view = new HashMap<>();
-        Map<Integer, Pending> freshWinners = new HashMap<>();
+
         for (Pending event : pending.get(job)) {
             Set<KeyState> before = view.computeIfAbsent(event.edit.key(), this::statesOf);
             Set<Verdict> verdicts = EnumSet.noneOf(Verdict.class);
@@ -116,18 +120,22 @@ final class RuleModel extends Model {
             if (event.fresh) {
                 event.fresh = false;
                 event.lostAtFlush = verdicts.contains(Verdict.LOSES);
+                event.sparedRow =
+                        !event.edit.isPut()
+                                && job.rule.rules().merge() == Merge.PARTIAL
+                                && !verdicts.contains(Verdict.BAD)
+                                && before.stream()
+                                        .anyMatch(
+                                                state ->
+                                                        job.rule
+                                                                        .apply(state, event.edit)
+                                                                        .state()
+                                                                        .row()
+                                                                != null);
                 event.remembered =
                         !event.edit.isPut()
                                 && !verdicts.contains(Verdict.BAD)
                                 && (verdicts.contains(Verdict.WINS) || doubting.contains(job));
-                if (event.edit.isPut()
-                        && verdicts.contains(Verdict.WINS)
-                        && job.rule.rules().merge() == Merge.FIRST
-                        && !job.rule.orderBy().isEmpty()) {
-                    // The put that it displaces in the same flush has lost too.
-                    Optional.ofNullable(freshWinners.put(event.edit.key(), event))
-                            .ifPresent(displaced -> displaced.lostAtFlush = true);
-                }
                 event.lostForCertain =
                         verdicts.equals(Set.of(Verdict.LOSES))
                                 && !event.badOnce
@@ -156,6 +164,25 @@ final class RuleModel extends Model {
 
     void forbid(Object value) {
         forbiddenValues.add(value);
+        if (shape.rules().merge() == Merge.REPLACE && shape.rules().orderBy().isEmpty()) {
+            pending.values().forEach(events -> blameEarlierPuts(events, value));
+        }
+    }
+
+    /**
+     * Without a rule, a flush keeps neither the place of a key's deletes among its puts nor the
+     * order of puts in different partitions. Where that would decide, the earlier puts are rejected
+     * too.
+     */
+    private void blameEarlierPuts(List<Pending> events, Object value) {
+        for (List<Pending> ofKey :
+                events.stream().collect(Collectors.groupingBy(e -> e.edit.key())).values()) {
+            if (ofKey.stream().anyMatch(e -> value.equals(e.edit.entry().get(Entry.V)))
+                    && (shape.partitionBy().contains(Entry.CITY)
+                            || !ofKey.stream().allMatch(e -> e.edit.isPut()))) {
+                ofKey.forEach(e -> e.badOnce |= e.edit.isPut());
+            }
+        }
     }
 
     private static Set<KeyState> step(Job job, Set<KeyState> from, Pending event, boolean maySkip) {
@@ -163,6 +190,9 @@ final class RuleModel extends Model {
         for (KeyState state : from) {
             KeyState next = job.rule.apply(state, event.edit).state();
             to.add(next);
+            if (event.sparedRow) {
+                to.add(job.rule.remember(state, event.edit.entry()));
+            }
             if (event.remembered) {
                 to.add(job.rule.remember(next, event.edit.entry()));
             }
@@ -229,18 +259,10 @@ final class RuleModel extends Model {
     }
 
     @Override
-    void dropped(Job job, List<Edit> edits, boolean inCommit) {
+    void dropped(Job job, List<Edit> edits) {
         check();
         doubting.remove(job);
-        for (List<Pending> events : take(job, edits).values()) {
-            for (Pending event : events) {
-                if (inCommit && event.badOnce) {
-                    Set<KeyState> either = new HashSet<>(statesOf(event.edit.key()));
-                    statesOf(event.edit.key()).forEach(s -> either.add(s.rejecting(event.edit)));
-                    states.put(event.edit.key(), either);
-                }
-            }
-        }
+        take(job, edits);
     }
 
     @Override

@@ -223,7 +223,7 @@ final class StreamingJob extends Job {
         while (!uncommitted.isEmpty() && uncommitted.getLast().checkpoint() > state.id()) {
             sinceBarrier.addAll(uncommitted.removeLast().edits());
         }
-        scene.model.dropped(this, sinceBarrier, false);
+        scene.model.dropped(this, sinceBarrier);
         sinceBarrier.clear();
         unflushedByWriter.clear();
         parallelism = 1 + random.nextInt(5);

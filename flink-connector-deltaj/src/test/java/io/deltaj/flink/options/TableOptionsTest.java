@@ -42,6 +42,7 @@ class TableOptionsTest {
         "sink.parallelism, 9999999999, up to 2147483647",
         "scan.read-optimized, yes, true or false",
         "scan.poll-interval, 0 s, above zero",
+        "sink.order-retention, 30, as in '30 d'",
         "sink.target-file-size, 12 parsecs, parsecs",
         "sink.parallelism, 0, above zero"
     })

@@ -9,7 +9,6 @@ import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.log.expr.Cast;
 import io.deltaj.log.expr.Evaluator;
 import io.deltaj.log.expr.Expressions;
-import io.deltaj.log.expr.TypeRules;
 import io.deltaj.log.expr.Values;
 import io.deltaj.log.schema.ArrayType;
 import io.deltaj.log.schema.DataType;
@@ -31,17 +30,15 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
-import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.IntStream;
 
 /**
  * Converts the values that a MERGE assigns to the types of their columns. Flink's CAST would wrap a
- * number around or make it null, so this casts as Spark does, and also refuses to cut a value.
+ * number around or make it null, so this casts as Spark's ANSI mode does.
  *
  * @param mayLackFields whether a ROW may lack fields of its column, which become null
  * @param keepsOtherFields whether such fields keep their stored values instead
@@ -193,44 +190,16 @@ record StoreAssignment(
                 value == null
                         ? null
                         : FlinkValues.toFlink(
-                                cast(column, FlinkValues.toDelta(value, from), given, type), to);
+                                cast(column, FlinkValues.toDelta(value, from), type), to);
     }
 
-    private @Nullable Object cast(
-            List<String> column, @Nullable Object value, DataType from, DataType to) {
-        Object result;
+    private @Nullable Object cast(List<String> column, @Nullable Object value, DataType to) {
         try {
-            result = Values.cast(value, to, zone);
+            return Values.cast(value, to, zone);
         } catch (IllegalArgumentException e) {
             throw badValue(column, String.valueOf(e.getMessage()))
                     .remedy("Correct the value, or change the column's type");
         }
-        if (value != null && result != null && isCut(value, from, result)) {
-            throw badValue(
-                            column,
-                            "its type %s cannot hold all of the value '%s'".formatted(to, value))
-                    .remedy("Round or CAST the value, or change the column's type");
-        }
-        return result;
-    }
-
-    /** Whether a cast dropped a fraction or a time of day, or made a number infinite. */
-    private boolean isCut(Object value, DataType from, Object result) {
-        if (result instanceof Float single && value instanceof Number number) {
-            return single.isInfinite() && !Double.isInfinite(number.doubleValue());
-        }
-        boolean whole =
-                result instanceof Byte
-                        || result instanceof Short
-                        || result instanceof Integer
-                        || result instanceof Long;
-        boolean mayCut =
-                whole
-                        ? TypeRules.isNumeric(from)
-                        : result instanceof LocalDate && TypeRules.isTemporal(from);
-        return mayCut
-                && Values.compare(value, Objects.requireNonNull(Values.cast(result, from, zone)))
-                        != 0;
     }
 
     private TableError<DeltaException> mismatch(

@@ -25,14 +25,16 @@ class StoreAssignmentTest {
                     """
             BIGINT | 2147483647 | INT | 2147483647
             DOUBLE | -0.0 | INT | 0
-            DECIMAL(5, 2) | 7.00 | TINYINT | 7
+            DOUBLE | -1.9 | INT | -1
+            DECIMAL(5, 2) | 127.99 | TINYINT | 127
             DECIMAL(5, 3) | 1.005 | DECIMAL(3, 2) | 1.01
-            DOUBLE | -Infinity | FLOAT | -Infinity
+            DOUBLE | -1e39 | FLOAT | -Infinity
             STRING | 12 | SMALLINT | 12
-            TIMESTAMP(3) | 2024-01-02 00:00:00 | DATE | 2024-01-02
+            TIMESTAMP(3) | 2024-01-02 23:59:59 | DATE | 2024-01-02
+            TIMESTAMP_LTZ(3) | 2024-01-02 23:30:00Z | DATE | 2024-01-03
             DATE | 2024-01-02 | TIMESTAMP_LTZ(6) | 2024-01-01T23:00:00Z
             """)
-    void aValueThatFitsIsConverted(String from, String value, String to, String stored) {
+    void aValueIsCastAsInSpark(String from, String value, String to, String stored) {
         assertThat(store(from, value, to)).hasToString(stored);
     }
 
@@ -44,14 +46,12 @@ class StoreAssignmentTest {
             BIGINT | 2147483648 | INT
             INT | 128 | TINYINT
             DOUBLE | NaN | BIGINT
-            DOUBLE | 1.5 | INT
-            DECIMAL(5, 2) | 7.01 | BIGINT
+            DECIMAL(5, 2) | 128.00 | TINYINT
             DECIMAL(5, 3) | 9.995 | DECIMAL(3, 2)
-            DOUBLE | 1e39 | FLOAT
             STRING | x | INT
-            TIMESTAMP(3) | 2024-01-02 00:00:01 | DATE
+            STRING | 1.5 | INT
             """)
-    void aValueThatWouldOverflowOrBeCutIsABadRow(String from, String value, String to) {
+    void aValueThatOverflowsOrIsMalformedIsABadRow(String from, String value, String to) {
         assertThatThrownBy(() -> store(from, value, to))
                 .isInstanceOf(BadRowException.class)
                 .hasMessageContaining("column `c`");

@@ -242,21 +242,11 @@ final class MergeParser {
         }
     }
 
-    /** Quotes no hint, which may hold a secret. */
     private IllegalArgumentException expected(String what) {
-        List<Token> next =
-                tokens.stream()
-                        .skip(position)
-                        .filter(token -> token.kind() != Token.Kind.HINT)
-                        .limit(6)
-                        .toList();
+        String next = Token.display(tokens.stream().skip(position).limit(6).toList());
         return invalid(
                 "expected %s, but found %s"
-                        .formatted(
-                                what,
-                                next.isEmpty()
-                                        ? "the end"
-                                        : "\"%.80s\"".formatted(Token.print(next))));
+                        .formatted(what, next.isEmpty() ? "the end" : "\"%.80s\"".formatted(next)));
     }
 
     private static IllegalArgumentException invalid(String problem) {

@@ -24,7 +24,9 @@ record Token(Kind kind, String text, boolean spaced) {
                             + "|(?<blank>[\\s\\p{Z}\\uFEFF]++|(?:--|//)[^\\r\\n]*+|/\\*.*?\\*/)"
                             + "|(?<STRING>(?:'[^']*+')++|(?:\"[^\"]*+\")++)"
                             + "|(?<QUOTED>(?:`[^`]*+`)++)"
-                            + "|(?<NUMBER>\\d++(?:\\.\\d*+)?(?:[eE][+-]?\\d++)?(?![\\w\\p{L}]))"
+                            + "|(?<NUMBER>(?:\\d++(?:\\.\\d*+)?|\\.\\d++)(?:[eE][+-]?\\d++)?"
+                            // A name may start with digits, but Flink reads 1OR as two tokens.
+                            + "(?:(?![\\w\\p{L}])|(?=(?i:OR)\\b)))"
                             + "|(?<WORD>[\\w$\\p{L}\\p{M}]++)"
                             + "|(?<open>['\"`]|/\\*)"
                             + "|(?<SYMBOL><=>|[<>=!]=|<>|=>|.)",
@@ -152,6 +154,11 @@ record Token(Kind kind, String text, boolean spaced) {
                 .map(token -> (token.spaced ? " " : "") + token.text)
                 .collect(Collectors.joining())
                 .strip();
+    }
+
+    /** Prints for a message, without hints, which may hold a secret. */
+    static String display(List<Token> tokens) {
+        return print(tokens.stream().filter(token -> token.kind != Kind.HINT).toList());
     }
 
     /** Returns a name in backticks. */

@@ -48,6 +48,9 @@ class MergeParserTest {
                     """
             a = 1 AND (b AND (c OR d)) | a = 1; b; c OR d
             a AND b OR c | a AND b OR c
+            a OR .5 > b AND c | a OR .5 > b AND c
+            a = 1.or b AND c | a = 1.or b AND c
+            a AND .5e1 > t.1st | a; .5e1 > t.1st
             a NOT BETWEEN 1 AND 2 AND b | a NOT BETWEEN 1 AND 2; b
             CASE WHEN a AND t.end THEN b OR c END AND (d) = (e) | CASE WHEN a AND t.end THEN b OR c END; (d) = (e)
             NOT (a AND b) AND (SELECT c AND d) | NOT (a AND b); (SELECT c AND d)

@@ -33,7 +33,7 @@ record MergeExpressions(
     /**
      * An expression for the query.
      *
-     * @param text as the user wrote it
+     * @param text as the user wrote it, without hints
      * @param sides those whose columns it names outside subqueries
      * @param isColumn whether it is a whole column, so that evaluating it cannot fail
      */
@@ -45,7 +45,10 @@ record MergeExpressions(
             boolean hasSubquery,
             boolean isColumn) {}
 
-    /** The query tests a condition once for each value, so each test must give the same result. */
+    /**
+     * The query tests a condition once for each value, so each test must give the same result. As
+     * in Spark, that rules out subqueries and varying functions.
+     */
     Bound condition(List<Token> tokens, Rows scope) {
         for (int i = 0; i < tokens.size(); i++) {
             Token token = tokens.get(i);
@@ -59,7 +62,12 @@ record MergeExpressions(
                         .remedy("Call it in the source's query");
             }
         }
-        return value(tokens, scope);
+        Bound bound = value(tokens, scope);
+        if (bound.hasSubquery()) {
+            throw options.invalid("a condition of MERGE cannot have a subquery")
+                    .remedy("Move it into the source's query");
+        }
+        return bound;
     }
 
     Bound value(List<Token> tokens, Rows scope) {
@@ -100,7 +108,7 @@ record MergeExpressions(
             }
         }
         return new Bound(
-                Token.print(tokens),
+                Token.display(tokens),
                 "(" + sql.toString().strip() + ")",
                 scope,
                 sides,

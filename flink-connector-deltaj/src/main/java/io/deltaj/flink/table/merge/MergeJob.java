@@ -25,6 +25,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.runtime.client.JobExecutionException;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
@@ -255,12 +256,17 @@ public final class MergeJob {
         Throwable root =
                 ExceptionUtils.findThrowable(failure, cause -> cause.getCause() == null)
                         .orElse(failure);
+        // Without the job's own verdict, the client has only lost its connection.
+        String remedy =
+                ExceptionUtils.findThrowable(failure, JobExecutionException.class).isPresent()
+                        ? "The table has no commit of this statement"
+                        : "Its job may still commit. Look at the job and the table's history before you run it again";
         return ExceptionUtils.findThrowableSerializedAware(
                         failure, DeltaException.class, MergeJob.class.getClassLoader())
                 .orElseGet(
                         () ->
                                 TableError.cannot("merge into", table, "%s", root)
                                         .causedBy(failure)
-                                        .remedy("The table has no commit of this statement"));
+                                        .remedy("%s", remedy));
     }
 }

@@ -11,10 +11,8 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -45,8 +43,8 @@ final class MergeQuery {
     private final List<Bound> values = new ArrayList<>();
     private final List<MergeClause> clauses = new ArrayList<>();
 
-    /** The position of each selected value. Clauses share a column that they take unchanged. */
-    private final Map<String, Integer> fields = new LinkedHashMap<>();
+    /** The query's select list from {@link ClausePlan#FIRST_VALUE} on. */
+    private final List<String> fields = new ArrayList<>();
 
     MergeQuery(MergeStatement statement, MergeExpressions expressions, MergeColumns columns) {
         this.statement = statement;
@@ -77,26 +75,31 @@ final class MergeQuery {
         }
     }
 
-    /**
-     * A value of the next clause is computed only for that clause's rows, as it may fail on others.
-     */
+    /** Selects a value of the next clause, and returns its position in the query's rows. */
     private int fieldOf(List<Token> value, Rows scope) {
         if (value.size() == 1 && value.get(0).isAny("NULL", "DEFAULT")) {
             return value.get(0).is("NULL") ? Assignment.NULL : Assignment.DEFAULT;
         }
         Bound bound = expressions.value(value, scope);
         values.add(bound);
-        String sql =
-                bound.isColumn()
-                        ? bound.sql()
-                        : "CASE WHEN "
-                                + clauseNumber(IGNORED)
-                                + " = "
-                                + clauses.size()
-                                + " THEN "
-                                + bound.sql()
-                                + " END";
-        return fields.computeIfAbsent(sql, first -> ClausePlan.FIRST_VALUE + fields.size());
+        // Values share only a whole column. Two calls of UUID() must give two results.
+        int known = bound.isColumn() ? fields.indexOf(bound.sql()) : -1;
+        if (known >= 0) {
+            return ClausePlan.FIRST_VALUE + known;
+        }
+        fields.add(bound.isColumn() ? bound.sql() : onlyForNextClause(bound.sql()));
+        return ClausePlan.FIRST_VALUE + fields.size() - 1;
+    }
+
+    /** A value is computed only for its clause's rows, as it may fail on others. */
+    private String onlyForNextClause(String value) {
+        return "CASE WHEN "
+                + clauseNumber(IGNORED)
+                + " = "
+                + clauses.size()
+                + " THEN "
+                + value
+                + " END";
     }
 
     /** Returns the number of the first clause that applies to a joined row. */
@@ -137,7 +140,7 @@ final class MergeQuery {
         selected.add(clauseNumber(onlyInserts ? IGNORED : ClausePlan.ONLY_MATCHED));
         selected.add(Token.quote(target.alias(), FILE));
         selected.add(Token.quote(target.alias(), ROW_INDEX));
-        selected.addAll(fields.keySet());
+        selected.addAll(fields);
         String list =
                 IntStream.range(0, selected.size())
                         .mapToObj(i -> selected.get(i) + " AS f" + i)
@@ -179,14 +182,14 @@ final class MergeQuery {
         List<String> parts =
                 MergeExpressions.conjuncts(statement.condition()).stream()
                         .map(part -> expressions.value(part, Rows.MATCHED))
-                        .filter(part -> part.sides().equals(Set.of(target)) && !part.hasSubquery())
+                        .filter(part -> part.sides().equals(Set.of(target)))
                         .map(Bound::sql)
                         .toList();
         StringBuilder filter = new StringBuilder("(" + String.join(" AND ", parts) + ")");
         for (int i = 0; i < clauses.size(); i++) {
             if (clauses.get(i).action().rows() == Rows.NOT_MATCHED_BY_SOURCE) {
                 Bound condition = conditions.get(i);
-                if (condition == null || condition.hasSubquery()) {
+                if (condition == null) {
                     return "TRUE";
                 }
                 filter.append(" OR ").append(condition.sql());

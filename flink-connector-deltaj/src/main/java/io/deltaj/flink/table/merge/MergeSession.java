@@ -28,14 +28,15 @@ import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.GenericInMemoryCatalogStore;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.TypeConversions;
 import org.apache.flink.util.ExceptionUtils;
 
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * The batch session in which Flink plans a MERGE. A procedure cannot reach its caller's session, so
@@ -93,10 +94,9 @@ final class MergeSession {
                                         <= MAX_RESTARTS);
         if (!bounded) {
             batch.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay")
-                    .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, MAX_RESTARTS)
                     .set(
-                            RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY,
-                            Duration.ofSeconds(1));
+                            RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS,
+                            MAX_RESTARTS);
         }
         environment.configure(batch);
     }
@@ -160,20 +160,21 @@ final class MergeSession {
      * @param subject the part of the statement to blame if Flink refuses the query
      */
     Table query(String sql, String subject) {
-        try {
-            return tables.sqlQuery(sql);
-        } catch (ValidationException | SqlParserException | TableException e) {
-            throw refusal(subject, e);
-        }
+        return ask(() -> tables.sqlQuery(sql), subject);
     }
 
     /** Plans a query. All its fields are nullable, so that Flink enforces NOT NULL on none. */
     DataStream<RowData> rowsOf(Table query) {
+        DataType type = TypeConversions.fromLogicalToDataType(typeOf(query)).toInternal();
+        return ask(() -> tables.toDataStream(query, type), "the statement");
+    }
+
+    /** The planner refuses some correlated subqueries with an {@link AssertionError}. */
+    private <T> T ask(Supplier<T> planner, String subject) {
         try {
-            return tables.toDataStream(
-                    query, TypeConversions.fromLogicalToDataType(typeOf(query)).toInternal());
-        } catch (ValidationException | TableException e) {
-            throw refusal("the statement", e);
+            return planner.get();
+        } catch (ValidationException | SqlParserException | TableException | AssertionError e) {
+            throw refusal(subject, e);
         }
     }
 
@@ -190,7 +191,7 @@ final class MergeSession {
     }
 
     /** Leaves out positions, which are those of a query that the user has not written. */
-    private IllegalArgumentException refusal(String subject, RuntimeException failure) {
+    private IllegalArgumentException refusal(String subject, Throwable failure) {
         Throwable root =
                 ExceptionUtils.findThrowable(failure, cause -> cause.getCause() == null)
                         .orElse(failure);

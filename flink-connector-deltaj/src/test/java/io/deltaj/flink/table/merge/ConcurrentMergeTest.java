@@ -117,6 +117,26 @@ class ConcurrentMergeTest {
         assertThat(table.ids()).contains(102, 105).doesNotHaveDuplicates();
     }
 
+    @Test
+    void tasksThatFailBeforeAndAfterTheCommitRepeatNoRow() {
+        sql.set("restart-strategy.type", "fixed-delay")
+                .set("restart-strategy.fixed-delay.attempts", "2")
+                .set("restart-strategy.fixed-delay.delay", "1 ms");
+        AtomicInteger crashes = new AtomicInteger();
+        FaultyStorage.Hook crash =
+                call -> {
+                    throw new AssertionError("Crash " + crashes.incrementAndGet());
+                };
+        store.after(FaultyStorage.once(FaultyStorage.Op.FINISH, ".parquet", crash))
+                .after(FaultyStorage.once(FaultyStorage.Op.PUT_IF_ABSENT, "2.json", crash));
+
+        assertThat(sql.rows(IN_OSLO)).containsExactly("1, 0, 1, 2");
+
+        assertThat(crashes).hasValue(2);
+        assertThat(table.ids()).containsExactly(1, 3, 5);
+        assertThat(table.snapshot().getVersion()).isEqualTo(2);
+    }
+
     private void beforeTheCommit(Runnable rival) {
         store.before(
                 FaultyStorage.once(FaultyStorage.Op.PUT_IF_ABSENT, ".json", call -> rival.run()));

@@ -14,12 +14,14 @@ import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
 import org.apache.flink.types.Row;
+import org.apache.flink.types.variant.Variant;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -206,6 +208,45 @@ class MergeTest {
     }
 
     @Test
+    void aVaryingValueIsComputedOnceForEachPlaceWhereItIsWritten() {
+        Table t = create("t", "a STRING, b STRING, c STRING, d STRING", Map.of());
+
+        merge(
+                """
+                MERGE INTO t USING (SELECT UUID() AS u) s ON FALSE
+                WHEN NOT MATCHED THEN INSERT VALUES (u, LOWER(u), UUID(), UUID())""");
+
+        Row row = t.rows().get(0);
+        assertThat(row.getField(0)).isEqualTo(row.getField(1));
+        assertThat(row.getField(2)).isNotEqualTo(row.getField(3));
+    }
+
+    @Test
+    void valuesPassThroughTheJoinUnchanged() {
+        String columns =
+                "id INT, seen TIMESTAMP_LTZ(6), v VARIANT, m MAP<STRING, ARRAY<DECIMAL(30, 10)>>";
+        Table t = create("t", columns, Map.of());
+        Table s = create("s", columns, Map.of());
+        t.append(Row.of(1, null, null, null));
+        for (int id = 1; id <= 2; id++) {
+            s.append(
+                    Row.of(
+                            id,
+                            Instant.parse("2024-01-02T03:04:05.123456Z"),
+                            Variant.newBuilder().of(7),
+                            Map.of("k", new BigDecimal[] {new BigDecimal("1.0000000001"), null})));
+        }
+
+        merge(
+                """
+                MERGE INTO t USING s ON t.id = s.id
+                WHEN MATCHED THEN UPDATE SET seen = COALESCE(s.seen, t.seen), v = COALESCE(s.v, t.v), m = COALESCE(s.m, t.m)
+                WHEN NOT MATCHED THEN INSERT *""");
+
+        assertThat(t.lines()).isEqualTo(s.lines());
+    }
+
+    @Test
     void schemaEvolutionAddsAndWidensWhatTheClausesSet() {
         Table t =
                 create(
@@ -319,9 +360,12 @@ class MergeTest {
                                 "100ms",
                                 "restart-strategy.type",
                                 "exponential-delay",
+                                "restart-strategy.fixed-delay.delay",
+                                "1 ms",
                                 "execution.state-recovery.path",
                                 "/no/savepoint"));
-        assertThat(error(update + "1 / (s.n - 1)")).contains("Cannot merge into table", "by zero");
+        assertThat(error(update + "1 / (s.n - 1)"))
+                .contains("Cannot merge into table", "by zero", "has no commit");
         assertThat(t.snapshot().getVersion()).isEqualTo(1);
     }
 
@@ -345,6 +389,10 @@ class MergeTest {
                 t USING s ON t.id = s.idd WHEN MATCHED THEN DELETE | Did you mean `s.id`?
                 t USING s ON t.id + 1 WHEN MATCHED THEN DELETE | "t.id + 1" of MERGE
                 t USING s ON RAND() > 0.5 WHEN MATCHED THEN DELETE | whose result varies
+                t USING s ON EXISTS (SELECT 1 FROM s x WHERE x.m = t.n) WHEN MATCHED THEN DELETE | cannot have a subquery
+                ~ MATCHED AND t.n IN (SELECT m FROM s) THEN DELETE | cannot have a subquery
+                ~ MATCHED THEN UPDATE SET n = (SELECT MAX(x.m) FROM s x WHERE x.id = t.id + s.id) | Flink refuses
+                ~ MATCHED THEN UPDATE SET n = (SELECT x FROM s /*+ OPTIONS('a' = 'secret') */) | "(SELECT x FROM s)" of MERGE
                 ~ MATCHED THEN UPDATE SET * | has no `n`
                 ~ MATCHED THEN UPDATE SET m = 1 | no column `m`
                 ~ MATCHED THEN UPDATE SET n = 1, N = 2 | twice

@@ -9,7 +9,6 @@ import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
@@ -59,8 +58,11 @@ final class PlannerSteps {
         NullChecks.adapt(spec, enforcer);
         if (RuleOptions.needsEveryChange(options)) {
             List<Transformation<?>> origins = originsOf(step);
-            ReadableConfig job = input.getExecutionEnvironment().getConfiguration();
-            origins.forEach(origin -> checkNormalizer(options, origin, job));
+            for (Transformation<?> origin : origins) {
+                if (origin.getName().startsWith("ChangelogNormalize")) {
+                    NormalizerStep.adapt(options, origin, step, input);
+                }
+            }
             if (materializer != null) {
                 bypass(options, materializer, origins);
             }
@@ -71,43 +73,15 @@ final class PlannerSteps {
 
     /** Returns the nearest steps upstream that do more than map or filter each row. */
     private static List<Transformation<?>> originsOf(Transformation<?> step) {
-        boolean rowByRow =
-                step instanceof UnionTransformation
-                        || (step instanceof OneInputTransformation<?, ?> operator
-                                && operator.getStateKeySelector() == null);
-        return rowByRow
+        return isRowByRow(step)
                 ? step.getInputs().stream().flatMap(input -> originsOf(input).stream()).toList()
                 : List.of(step);
     }
 
-    /** ChangelogNormalize remembers each key's last row, and knows nothing of the sink's rule. */
-    private static void checkNormalizer(
-            TableOptions options, Transformation<?> step, ReadableConfig job) {
-        if (!step.getName().startsWith("ChangelogNormalize")) {
-            return;
-        }
-        if (isOperator(step, "KeyedMapBundleOperator")) {
-            throw options.invalid(
-                            "with mini-batches Flink passes on only the last of a key's changes, and the merge rule needs them all")
-                    .remedy(
-                            "Set '%s' = 'false'",
-                            ExecutionConfigOptions.TABLE_EXEC_MINIBATCH_ENABLED.key());
-        }
-        if (!RuleOptions.isOrdered(options)) {
-            return;
-        }
-        var duplicates = ExecutionConfigOptions.TABLE_EXEC_SOURCE_CDC_EVENTS_DUPLICATE;
-        if (job.get(duplicates)) {
-            throw options.invalid(
-                            "under '%s' Flink drops a delete that comes early, and gives any other the order of the row before it",
-                            duplicates.key())
-                    .remedy(
-                            "Set it to 'false': under 'sink.order-by' a repeated change is harmless");
-        }
-        throw options.invalid(
-                        "this query needs Flink's ChangelogNormalize, which drops the delete of a key that the job has not seen, and gives any other the order of the row before it")
-                .remedy(
-                        "Under 'sink.order-by', read the upsert source without metadata columns, filter only on its key, and keep that key. Or read it as inserts, and mark the deletes with 'sink.delete-when'");
+    static boolean isRowByRow(Transformation<?> step) {
+        return step instanceof UnionTransformation
+                || (step instanceof OneInputTransformation<?, ?> operator
+                        && operator.getStateKeySelector() == null);
     }
 
     /**
@@ -156,7 +130,7 @@ final class PlannerSteps {
     }
 
     /** The stream graph already holds the step's factory, so the factory itself must change. */
-    private static void replaceOperator(Transformation<?> step, StreamOperator<RowData> operator)
+    static void replaceOperator(Transformation<?> step, StreamOperator<RowData> operator)
             throws ReflectiveOperationException {
         Field field = SimpleOperatorFactory.class.getDeclaredField("operator");
         field.setAccessible(true);
@@ -176,12 +150,12 @@ final class PlannerSteps {
     }
 
     /** Compares by name, because not every supported Flink has each of these classes. */
-    private static boolean isOperator(Transformation<?> step, String simpleName) {
+    static boolean isOperator(Transformation<?> step, String simpleName) {
         Object operator = operatorOf(step);
         return operator != null && operator.getClass().getSimpleName().equals(simpleName);
     }
 
-    private static @Nullable Object operatorOf(Transformation<?> step) {
+    static @Nullable Object operatorOf(Transformation<?> step) {
         return step instanceof OneInputTransformation<?, ?> one
                         && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
                 ? factory.getOperator()

@@ -116,15 +116,15 @@ public class DeltaTableSink
     }
 
     /**
-     * Whether deletes may hold just the key. To complete one, Flink drops it unless it has seen the
-     * key, so a merge rule never asks for that. Under an order, such a delete is a bad row.
+     * Whether deletes may hold just the key. Flink completes them from state, which of the merge
+     * rules only an order needs.
      *
      * <p>Without a rule, Flink's NOT NULL check would fail on such a delete, or drop it. The answer
      * shapes the job, so it must not depend on 'sink.on-bad-row', which a restored job may change.
      */
     private boolean takesKeyOnlyDeletes() {
         if (RuleOptions.needsEveryChange(declared.options())) {
-            return true;
+            return !RuleOptions.isOrdered(declared.options());
         }
         return declared.rowType().getFields().stream()
                 .filter(field -> !field.getType().isNullable())

@@ -89,31 +89,53 @@ class PlannedChangesTest extends RulesFixture {
     }
 
     @Test
-    void aTombstoneHasNoOrderAndIsABadRowWhetherOrNotTheJobSawItsKey() {
+    void aTombstoneHasItsOwnOrderOrThatOfTheRowBeforeItAndIsNeverDropped() {
         Sql sql = create(ORDERED + ", 'sink.on-bad-row' = 'reject'");
-        table().append(Row.of(3, 1, "unseen"));
+        table().append(Row.of(3, 1, "unseen"), Row.of(4, 1, "unseen"));
         changes(
                 sql,
                 COLUMNS,
                 true,
                 ChangelogMode.upsert(true),
                 after(1, 5, "x"),
-                delete(1, 6, null),
-                after(1, 4, "late"),
-                after(2, 5, "newest"),
-                after(2, 4, "late"),
+                delete(1, 7, null),
+                after(1, 6, "late"),
+                after(2, 5, "x"),
                 delete(2, null, null),
-                delete(3, null, null));
+                after(2, 4, "late"),
+                delete(3, null, null),
+                delete(4, 2, null),
+                after(5, 1, "kept"));
 
         sql.run(COPY);
 
-        assertThat(rows()).containsExactly("2, 5, newest", "3, 1, unseen");
-        assertThat(rejected())
-                .containsExactly(
-                        "-D {\"id\":2,\"v\":null,\"a\":null}",
-                        "-D {\"id\":3,\"v\":null,\"a\":null}");
-        assertThat(sql.error(COPY + " WHERE a <> 'x'"))
-                .contains("ChangelogNormalize", "'sink.delete-when'");
+        assertThat(rows()).containsExactly("3, 1, unseen", "5, 1, kept");
+        assertThat(rejected()).containsExactly("-D {\"id\":3,\"v\":null,\"a\":null}");
+    }
+
+    @Test
+    void aNormalizerThatAnotherQuerySharesIsNotChanged() {
+        Sql sql =
+                create(ORDERED)
+                        .run(
+                                "CREATE TABLE u (id INT PRIMARY KEY NOT ENFORCED, v INT NOT NULL, a STRING)");
+        table().append(Row.of(1, 1, "x"));
+        changes(
+                sql,
+                COLUMNS,
+                true,
+                ChangelogMode.upsert(true),
+                after(2, 1, "x"),
+                delete(1, 2, "x"));
+        String both =
+                "EXECUTE STATEMENT SET BEGIN "
+                        + COPY
+                        + "; INSERT INTO u SELECT * FROM changes; END";
+
+        assertThat(sql.error(both)).contains("shares that source", "reuse-sub-plan-enabled");
+        sql.set("table.optimizer.reuse-sub-plan-enabled", "false").run(both);
+
+        assertThat(rows()).containsExactly("2, 1, x");
     }
 
     @Test

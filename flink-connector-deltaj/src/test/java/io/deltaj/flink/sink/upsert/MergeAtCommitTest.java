@@ -208,4 +208,18 @@ class MergeAtCommitTest extends SinkFixture {
 
         assertThat(table.ids()).containsExactly(2);
     }
+
+    @Test
+    void aDeleteThatLostStillRemovesAPendingPartialRowOnceOthersDeleteTheNewerOne()
+            throws Exception {
+        People.create(path).append(Row.of(1, null, 9));
+        SinkHarness job = streaming(keyedSink().merge(Merge.PARTIAL).orderBy("v")).start(1);
+
+        job.write(put(1, "rome", 3)).barrier();
+        Checkpoint pending = job.write(delete(1, 4)).barrier();
+        table.delete(row -> true);
+        job.complete(pending);
+
+        assertThat(table.rows()).isEmpty();
+    }
 }

@@ -164,6 +164,11 @@ final class StaleEvents implements EventSource, Closeable {
     }
 
     @Override
+    public boolean followsPendingFlush() {
+        return false;
+    }
+
+    @Override
     public boolean mayBeMergedAgain() {
         return false;
     }

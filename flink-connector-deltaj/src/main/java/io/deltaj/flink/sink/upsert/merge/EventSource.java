@@ -28,6 +28,9 @@ public interface EventSource {
     /** Whether an earlier flush may still add rows that are not among the stored ones. */
     boolean mayLackPuts();
 
+    /** Whether an earlier flush may be uncommitted. */
+    boolean followsPendingFlush();
+
     /** Whether the committer may repeat this merge. */
     boolean mayBeMergedAgain();
 

@@ -232,6 +232,11 @@ public final class KeyMerge {
             // Until the delete is remembered, another job may put an older row in this one's place.
             return source.mayBeMergedAgain();
         }
+        if (rule.isPartial() && againstMark > 0) {
+            // A pending put that only filled this row becomes a row of its own if others delete
+            // this one.
+            return source.followsPendingFlush();
+        }
         // A row that the delete would remove may be on its way into the table.
         return (row == null ? againstMark == 0 : first) && source.mayLackPuts();
     }

@@ -202,6 +202,7 @@ final class MergingWriter implements KeyedWriter {
         private final boolean rejects =
                 context.spec().options().get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT;
         private final boolean indexed;
+        private final boolean knowsPendingFlush;
         private final boolean lacksStoredRows;
 
         /** False once a key is left undecided whose row the committer may delete or change. */
@@ -209,6 +210,7 @@ final class MergingWriter implements KeyedWriter {
 
         Source(RowSearch search, boolean lacksStoredRows) {
             this.indexed = search.hasIndex();
+            this.knowsPendingFlush = !search.pendingFlushes().isEmpty();
             this.lacksStoredRows = lacksStoredRows;
         }
 
@@ -239,6 +241,11 @@ final class MergingWriter implements KeyedWriter {
         @Override
         public boolean mayLackPuts() {
             return doubtsStoredRows() || !undecidedFlushes.isEmpty();
+        }
+
+        @Override
+        public boolean followsPendingFlush() {
+            return knowsPendingFlush || doubtsStoredRows();
         }
 
         @Override

@@ -2,10 +2,13 @@ package io.deltaj.flink.options;
 
 import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.flink.options.DeltaOptions.OnBadRow;
+import io.deltaj.log.Snapshot;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -21,7 +24,24 @@ public final class RuleOptions {
                     DeltaOptions.SINK_DELETE_WHEN.key(),
                     DeltaOptions.SINK_ON_BAD_ROW.key());
 
+    /** What precedes an option's key in the property under which a catalog stores it. */
+    public static final String STORED_PREFIX = "deltaj.option.";
+
     private RuleOptions() {}
+
+    /**
+     * Adds the options among {@link #KEYS} that the table stores and the job does not give. Like
+     * the stored key, they bind every writer: one that ignored them would overwrite newer rows.
+     */
+    public static TableOptions withStored(TableOptions given, Snapshot table) {
+        Map<String, String> all = new HashMap<>(given.asMap());
+        Map<String, String> properties =
+                table.exists() ? table.getMetadata().configuration() : Map.of();
+        for (String key : KEYS) {
+            all.computeIfAbsent(key, absent -> properties.get(STORED_PREFIX + key));
+        }
+        return all.equals(given.asMap()) ? given : TableOptions.of(given.table(), all);
+    }
 
     public static boolean isOrdered(TableOptions options) {
         return given(options, DeltaOptions.SINK_ORDER_BY).isPresent();

@@ -11,6 +11,7 @@ import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Distribution;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.mode.OverwriteMode;
@@ -65,6 +66,28 @@ record SinkPlanner(
     SinkSpec plan() {
         checkSchemaOverwrite();
         Snapshot table = readTable();
+        return (customMode == null && creation == Creation.IF_MISSING
+                        ? with(RuleOptions.withStored(options, table))
+                        : this)
+                .plan(table);
+    }
+
+    private SinkPlanner with(TableOptions changed) {
+        return new SinkPlanner(
+                changed,
+                rowType,
+                omitted,
+                partitionColumns,
+                staticPartition,
+                declaredKey,
+                overwrite,
+                creation,
+                definition,
+                customMode,
+                timeZone);
+    }
+
+    private SinkSpec plan(Snapshot table) {
         WriteMode mode = withOverwrite(customMode == null ? appendOrUpsert(table) : customMode);
         boolean definesTable = !table.exists() || creation == Creation.REPLACE;
         SinkSpec spec =

@@ -70,7 +70,7 @@ class RejectTest extends SinkFixture {
         Row row = Rejections.of(path).rows().get(0);
         assertThat(row.<Instant>getFieldAs(0)).isBetween(start, Instant.now());
         assertThat(row.<String>getFieldAs(1))
-                .startsWith("CONSTRAINT: Table refuses the row with")
+                .startsWith("CONSTRAINT: the table refuses the row with")
                 .contains("`positive`")
                 .doesNotContain("on-bad-row");
         assertThat(row.getField(2)).isEqualTo("+I");

@@ -81,10 +81,12 @@ public final class RejectWriter implements Closeable {
 
     /** Leaves out the table's location, which would be wrong once the table is moved or copied. */
     private static String reason(BadRowException cause) {
+        String table = Pattern.quote(cause.table());
         return cause.reason()
                 + ": "
                 + String.valueOf(cause.getMessage())
-                        .replaceFirst(Pattern.quote(" " + cause.table()), "");
+                        .replaceFirst("^Cannot write to table " + table + ": ", "")
+                        .replaceFirst("^Table " + table, "the table");
     }
 
     private TableWriter open() {

@@ -3,6 +3,7 @@ package io.deltaj.flink.table.schema;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.ReadRange;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.log.feature.TableProperty;
@@ -26,7 +27,7 @@ import java.util.stream.Stream;
 @Internal
 public final class StoredOptions {
     private static final Logger LOG = LoggerFactory.getLogger(StoredOptions.class);
-    private static final String PREFIX = "deltaj.option.";
+    private static final String PREFIX = RuleOptions.STORED_PREFIX;
 
     /**
      * The options that say what one job reads or how it recovers. Stored, they would apply to every

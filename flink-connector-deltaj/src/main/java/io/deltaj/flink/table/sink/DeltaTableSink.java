@@ -123,8 +123,12 @@ public class DeltaTableSink
      * shapes the job, so it must not depend on 'sink.on-bad-row', which a restored job may change.
      */
     private boolean takesKeyOnlyDeletes() {
-        if (RuleOptions.needsEveryChange(declared.options())) {
-            return !RuleOptions.isOrdered(declared.options());
+        TableOptions options = declared.options();
+        if (declared.origin() == TableOrigin.DDL) {
+            options = RuleOptions.withStored(options, options.table().open().update());
+        }
+        if (RuleOptions.needsEveryChange(options)) {
+            return !RuleOptions.isOrdered(options);
         }
         return declared.rowType().getFields().stream()
                 .filter(field -> !field.getType().isNullable())

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.flink.options.DeltaOptions.Merge;
+import io.deltaj.flink.options.DeltaOptions.OnBadRow;
 import io.deltaj.flink.options.DeltaOptions.PartitionOverwrite;
 import io.deltaj.flink.options.DeltaOptions.SchemaEvolution;
 import io.deltaj.flink.sink.DeltaSink;
@@ -15,9 +16,12 @@ import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.Rejections;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.flink.sink.SinkHarness;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.files.LogPaths;
+import io.deltaj.log.schema.PrimitiveType;
 import io.deltaj.testing.Folders;
+import io.deltaj.testing.OtherEngine;
 import io.deltaj.testing.RawLog;
 import io.deltaj.testing.TestTables;
 
@@ -157,6 +161,26 @@ class MergeRulesTest extends SinkFixture {
         job.checkpoint();
 
         assertThat(table.rows()).containsExactly(Row.of(1, "oslo", 2, "added"));
+    }
+
+    @Test
+    void aBadRowIsRejectedAsItArrivedEvenIfTheTableChangesBeforeTheFlush() throws Exception {
+        TestTables.create(path, "id INT, v INT, a STRING NOT NULL", TestTables.DELETION_VECTORS);
+        SinkHarness job =
+                streaming(
+                                keyedSink("id INT, v INT, a STRING, op STRING", "id")
+                                        .orderBy("v")
+                                        .deleteWhen("op = 'd'")
+                                        .onBadRow(OnBadRow.REJECT))
+                        .start(1)
+                        .write(put(1, 1, null, "u"));
+
+        OtherEngine.addColumn(path, "extra", PrimitiveType.STRING);
+        job.checkpoint();
+
+        Row rejected = TestTables.open(path.resolve(RejectsTable.DIRECTORY)).rows().get(0);
+        assertThat(rejected.<String>getFieldAs(1)).startsWith("NOT_NULL: column `a` is NOT NULL");
+        assertThat(rejected.getField(3)).isEqualTo("{\"id\":1,\"v\":1,\"a\":null,\"op\":\"u\"}");
     }
 
     @Test

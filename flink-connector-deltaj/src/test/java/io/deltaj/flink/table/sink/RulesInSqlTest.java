@@ -1,8 +1,13 @@
 package io.deltaj.flink.table.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.sink.DeltaSink;
+import io.deltaj.flink.sink.DeltaSinkBuilder;
+import io.deltaj.flink.sink.SinkHarness;
 import io.deltaj.testing.Sql;
+import io.deltaj.testing.TestTables;
 
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
@@ -48,6 +53,33 @@ class RulesInSqlTest extends RulesFixture {
         sql.run(
                 "INSERT INTO t /*+ OPTIONS('sink.order-by' = '', 'sink.delete-when' = ' ') */ VALUES (1, 0, 'gone', 'forced')");
         assertThat(rows()).containsExactly("1, 0, gone, forced", "2, 2, y, moved");
+    }
+
+    @Test
+    void aDeclarationByPathAndTheBuilderFollowTheStoredRuleUnlessTheyGiveAnother()
+            throws Exception {
+        Sql sql =
+                create(
+                        "'sink.order-by' = '`Event Time`', 'sink.merge' = 'partial', 'sink.delete-when' = 'p = ''gone'''");
+        table().append(
+                        Row.of(1, 5, "x", "kept"),
+                        Row.of(2, 5, "x", "kept"),
+                        Row.of(3, 5, "x", "kept"));
+        sql.run(
+                "CREATE TEMPORARY TABLE narrow (id INT, `Event Time` INT, p STRING) WITH ('connector' = 'deltaj', 'path' = '%s')",
+                folder());
+
+        sql.run("INSERT INTO narrow VALUES (1, 6, 'y'), (2, 4, 'y'), (3, 6, 'gone')");
+        DeltaSinkBuilder sink =
+                DeltaSink.builder(folder().toString(), TestTables.rowType("id INT, p STRING"));
+
+        assertThatThrownBy(sink::build)
+                .hasMessageContainingAll("`Event Time`", "Add it to the input", "empty value");
+        assertThat(rows()).containsExactly("1, 6, y, kept", "2, 5, x, kept");
+        try (SinkHarness job = SinkHarness.batch(sink.orderBy().build())) {
+            job.start(1).write(TestTables.row(2, "z")).endInput();
+        }
+        assertThat(rows()).containsExactly("1, 6, y, kept", "2, 5, z, kept");
     }
 
     @Test

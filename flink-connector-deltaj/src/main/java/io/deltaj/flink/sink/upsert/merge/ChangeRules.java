@@ -30,6 +30,10 @@ import java.util.List;
 public record ChangeRules(
         Merge merge, List<String> orderBy, Duration retention, @Nullable String deleteWhen)
         implements Serializable {
+    /** The end of a remedy, for an option that the user may not have typed. */
+    static final String IF_STORED =
+            "If the table stores the option, change it with ALTER TABLE, or switch it off for this job with an empty value";
+
     public static final ChangeRules NONE =
             new ChangeRules(Merge.REPLACE, List.of(), Duration.ZERO, null);
 
@@ -97,7 +101,9 @@ public record ChangeRules(
                             "'sink.order-by' names `%s`, but the rows have no such column", name);
             throw name.contains(".")
                     ? error.remedy("Order by a top-level column, and copy a nested field into one")
-                    : error.remedy("Name one of %s", input.getFieldNames());
+                    : error.remedy(
+                            "Add it to the input, or name one of %s. %s",
+                            input.getFieldNames(), IF_STORED);
         }
         RowField field = input.getFields().get(position);
         if (!KeyEncoder.supports(field.getType())) {

@@ -49,8 +49,8 @@ public final class DeleteCondition {
             throw options.invalid(
                             "'sink.delete-when' = '%s' cannot be used. %s", text, e.getMessage())
                     .remedy(
-                            "Give a condition in Spark's SQL on the columns %s, such as op = 'd'",
-                            rowType.getFieldNames());
+                            "Give a condition in Spark's SQL on the input's columns %s. For a flag that the table lacks, set the option on a temporary table LIKE it that adds the column. %s",
+                            rowType.getFieldNames(), ChangeRules.IF_STORED);
         }
         return Expressions.columns(expression).stream()
                 .map(column -> column.path().get(0))

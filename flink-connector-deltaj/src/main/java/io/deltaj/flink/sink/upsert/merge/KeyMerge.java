@@ -123,7 +123,7 @@ public final class KeyMerge {
 
     private void put(long event, RowData values) throws IOException {
         if (outcome == Outcome.UNDECIDED) {
-            source.checkStorable(values);
+            checkUnwritten(values);
             return;
         }
         try {

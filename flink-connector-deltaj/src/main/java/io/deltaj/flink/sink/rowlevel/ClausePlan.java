@@ -17,11 +17,16 @@ import java.util.Map;
  * _file_path} and {@code _row_index}, which are null if there is none. The values follow.
  *
  * @param condition the ON condition as the user wrote it, for the history
+ * @param joinColumns the target's columns that ON names
  * @param evolves whether the statement may change the schema. A value may then lack nested fields
  */
 @Internal
 public record ClausePlan(
-        String condition, List<MergeClause> clauses, RowType inputType, boolean evolves)
+        String condition,
+        List<String> joinColumns,
+        List<MergeClause> clauses,
+        RowType inputType,
+        boolean evolves)
         implements Serializable {
     public static final int CLAUSE = 0;
     public static final int FILE = 1;
@@ -37,6 +42,7 @@ public record ClausePlan(
     public static final int SOURCE_COUNT = -2;
 
     public ClausePlan {
+        joinColumns = List.copyOf(joinColumns);
         clauses = List.copyOf(clauses);
     }
 

@@ -2,26 +2,35 @@ package io.deltaj.flink.sink.rowlevel;
 
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.FileSettings;
+import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.sink.committable.WriteResult;
-import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.dv.DeletionVector;
+import io.deltaj.log.schema.StructField;
+import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Writes one subtask's part of a MERGE. */
-final class MergeWriter implements ModeWriter {
+final class MergeWriter implements EditingWriter {
+    private static final int SHOWN_COLUMNS = 3;
+
     private final WriterContext context;
+    private final Snapshot read;
     private final ClausePlan plan;
     private final @Nullable MergeRows rows;
     private final RowEditor editor;
@@ -37,6 +46,7 @@ final class MergeWriter implements ModeWriter {
                 FileSettings.of(
                         context.spec().options(), read, context.metadata(), context.protocol());
         this.context = context;
+        this.read = read;
         this.plan = plan;
         this.rows =
                 plan.onlyDeletes() ? null : new MergeRows(plan, files, context.spec().writeZone());
@@ -70,9 +80,8 @@ final class MergeWriter implements ModeWriter {
                 throw TableError.cannot(
                                 "merge into",
                                 context.log().root(),
-                                "several source rows match one target row (row %s of %s), so the result would depend on their order",
-                                index,
-                                file)
+                                "several source rows match one target row (%.200s), so the result would depend on their order",
+                                editor.show(file, index, identifyingColumns()))
                         .remedy(
                                 "Nothing was changed. Keep one source row for each target row, for example with ROW_NUMBER()");
             }
@@ -88,6 +97,27 @@ final class MergeWriter implements ModeWriter {
         }
     }
 
+    /** Returns the primary key, or else the stored columns that ON names, or else the first few. */
+    private RowType identifyingColumns() {
+        StructType schema = read.getSchema();
+        List<StructField> fields =
+                Stream.of(
+                                PrimaryKey.storedIn(context.log().root(), read.getMetadata())
+                                        .columns(),
+                                plan.joinColumns(),
+                                schema.names().stream().limit(SHOWN_COLUMNS).toList())
+                        .map(
+                                names ->
+                                        names.stream()
+                                                .flatMap(name -> schema.find(name).stream())
+                                                .distinct()
+                                                .toList())
+                        .filter(found -> !found.isEmpty())
+                        .findFirst()
+                        .orElseThrow();
+        return TypeMapping.toFlink(new StructType(fields));
+    }
+
     @Override
     public WriteResult flush(boolean endOfInput) throws IOException {
         StatementEdits changes = editor.finish();
@@ -101,17 +131,8 @@ final class MergeWriter implements ModeWriter {
         return changes.toResult();
     }
 
-    /** Does nothing, because the commit conflicts with any change of the table's metadata. */
     @Override
-    public void changeLayout(WriterContext changed) {}
-
-    @Override
-    public long bufferedBytes() {
-        return editor.bufferedBytes();
-    }
-
-    @Override
-    public void close() throws IOException {
-        editor.close();
+    public RowEditor editor() {
+        return editor;
     }
 }

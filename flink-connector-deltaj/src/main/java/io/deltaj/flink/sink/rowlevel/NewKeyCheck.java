@@ -6,11 +6,8 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.KeyRanges;
 import io.deltaj.flink.data.key.PrimaryKey;
-import io.deltaj.flink.data.read.DataFileReader;
-import io.deltaj.flink.data.read.ReadPlan;
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.data.rewrite.FileVersion;
-import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.upsert.keys.KeyReader;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
@@ -19,18 +16,13 @@ import io.deltaj.flink.sink.upsert.keys.UnreadPages;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
-import io.deltaj.log.dv.DeletionVector;
-import io.deltaj.log.expr.Expressions;
-import io.deltaj.log.expr.SqlText;
 
 import org.apache.flink.table.types.logical.RowType;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -134,28 +126,11 @@ final class NewKeyCheck implements Closeable {
 
     private DeltaException repeated(AddFile file, long index) throws IOException {
         RowType type = table.key().typeIn(table.metadata().schema());
-        DeletionVector row = new DeletionVector();
-        row.add(index);
-        List<String> values = new ArrayList<>();
-        DataFileReader.forEachBatch(
-                table.log().storage(),
-                ReadPlan.of(table.log().root(), table.metadata(), type),
-                file,
-                row,
-                batch -> {
-                    for (int i = 0; i < type.getFieldCount(); i++) {
-                        Object value = FlinkValues.toDelta(batch.row(0), i, type.getTypeAt(i));
-                        values.add(
-                                type.getFieldNames().get(i)
-                                        + " = "
-                                        + SqlText.print(Expressions.literal(value)));
-                    }
-                });
         return TableError.cannot(
                         "merge into",
                         table.log().root(),
                         "two rows would have the primary key (%.200s)",
-                        String.join(", ", values))
+                        RowText.of(table.log(), table.metadata(), type, file, index))
                 .remedy(
                         "Nothing was changed. Keep one source row for each key, and let ON match the row that has it");
     }

@@ -8,6 +8,7 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.partition.TableZone;
 import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.RowData;
@@ -95,6 +96,18 @@ final class RowEditor implements Closeable {
                 writeAssignments();
             }
         }
+    }
+
+    /** Shows some columns of a stored row, for an error. */
+    String show(StringData path, long index, RowType columns) throws IOException {
+        MatchedFile file = fileAt(path);
+        lookUpFiles();
+        return RowText.of(
+                context.log(),
+                TableZone.seenFrom(context.spec().readZone(), read.getMetadata()),
+                columns,
+                file.file(),
+                index);
     }
 
     private MatchedFile fileAt(StringData path) {

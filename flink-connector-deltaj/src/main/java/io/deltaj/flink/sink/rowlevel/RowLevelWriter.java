@@ -3,7 +3,6 @@ package io.deltaj.flink.sink.rowlevel;
 import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.committable.WriteResult;
-import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.log.Snapshot;
 
@@ -16,7 +15,7 @@ import java.io.IOException;
 import java.util.stream.IntStream;
 
 /** Writes one subtask's part of a DELETE or UPDATE. */
-final class RowLevelWriter implements ModeWriter {
+final class RowLevelWriter implements EditingWriter {
     private final int assignedCount;
     private final ProjectedRowData newValues;
     private final RowEditor editor;
@@ -46,20 +45,8 @@ final class RowLevelWriter implements ModeWriter {
         return editor.finish().toResult();
     }
 
-    /**
-     * A statement writes for the version that it read, and its commit conflicts with any other
-     * layout.
-     */
     @Override
-    public void changeLayout(WriterContext changed) {}
-
-    @Override
-    public long bufferedBytes() {
-        return editor.bufferedBytes();
-    }
-
-    @Override
-    public void close() throws IOException {
-        editor.close();
+    public RowEditor editor() {
+        return editor;
     }
 }

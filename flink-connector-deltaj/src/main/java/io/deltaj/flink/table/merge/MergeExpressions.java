@@ -35,6 +35,7 @@ record MergeExpressions(
      *
      * @param text as the user wrote it, without hints
      * @param sides those whose columns it names outside subqueries
+     * @param targetColumns the target's columns among those
      * @param isColumn whether it is a whole column, so that evaluating it cannot fail
      */
     record Bound(
@@ -42,6 +43,7 @@ record MergeExpressions(
             String sql,
             Rows scope,
             Set<JoinSide> sides,
+            List<String> targetColumns,
             boolean hasSubquery,
             boolean isColumn) {}
 
@@ -73,6 +75,7 @@ record MergeExpressions(
     Bound value(List<Token> tokens, Rows scope) {
         StringBuilder sql = new StringBuilder();
         Set<JoinSide> sides = new HashSet<>();
+        List<String> targetColumns = new ArrayList<>();
         boolean hasSubquery = false;
         boolean isColumn = false;
         boolean expectsOperand = true;
@@ -88,6 +91,9 @@ record MergeExpressions(
                 end = i + 2 * name.size() - 1;
                 sql.append(' ').append(column.side().reference(column.path()));
                 sides.add(column.side());
+                if (column.side().equals(target)) {
+                    targetColumns.add(column.path().get(0));
+                }
                 isColumn = i == 0 && end == tokens.size() && column.path().size() == 1;
             } else if (Token.startsQuery(tokens, i)) {
                 end = Token.afterGroup(tokens, i);
@@ -112,6 +118,7 @@ record MergeExpressions(
                 "(" + sql.toString().strip() + ")",
                 scope,
                 sides,
+                targetColumns,
                 hasSubquery,
                 isColumn);
     }

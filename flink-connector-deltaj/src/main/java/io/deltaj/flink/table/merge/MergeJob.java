@@ -34,6 +34,7 @@ import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.ExceptionUtils;
 
 import java.time.ZoneId;
@@ -43,6 +44,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Runs a MERGE as one batch job, which makes one commit. */
@@ -108,7 +110,7 @@ public final class MergeJob {
                         statement, new MergeExpressions(options, target, source, text), columns);
         Table joined = validate(query);
         ClausePlan plan = query.plan(MergeSession.typeOf(joined), evolves);
-        DataStream<RowData> rows = session.rowsOf(joined);
+        DataStream<RowData> rows = session.rowsOf(joined, query.probes());
         ZoneId zone = SqlSession.zone(environment.getConfiguration());
         MergeMode mode = MergeMode.of(options, read, columns.schema(), plan, filterOf(rows), zone);
         rows.filter(row -> row.getInt(ClausePlan.CLAUSE) != MergeQuery.IGNORED)
@@ -163,12 +165,14 @@ public final class MergeJob {
                         : source.columns().stream()
                                 .map(Token::quote)
                                 .collect(Collectors.joining(", ", " (", ")"));
-        String from = text.of(source.tokens()) + " AS " + Token.quote(alias) + columns;
-        return new JoinSide(
-                alias,
-                name,
-                MergeSession.typeOf(session.query("SELECT * FROM " + from, "the source")),
-                from);
+        Function<String, RowType> typeOf =
+                sql -> MergeSession.typeOf(session.query(sql, MergeSession.SOURCE));
+        String from =
+                UnionNulls.typed(text.of(source.tokens()), typeOf)
+                        + " AS "
+                        + Token.quote(alias)
+                        + columns;
+        return new JoinSide(alias, name, typeOf.apply("SELECT * FROM " + from), from);
     }
 
     private List<String> nameOf(Relation relation) {
@@ -182,8 +186,7 @@ public final class MergeJob {
     }
 
     private Table validate(MergeQuery query) {
-        Consumer<MergeQuery.Probe> check =
-                probe -> session.query(probe.sql(), "\"%.200s\"".formatted(probe.text()));
+        Consumer<MergeQuery.Probe> check = probe -> session.query(probe.sql(), probe.subject());
         query.probes().stream().filter(MergeQuery.Probe::needed).forEach(check);
         try {
             return session.query(query.sql(), "a clause");
@@ -197,7 +200,9 @@ public final class MergeJob {
      * Counts the source's rows for the history. The join repeats some of them, and drops others.
      */
     private DataStream<RowData> count(JoinSide source, int fields, TypeInformation<RowData> type) {
-        return session.rowsOf(session.query("SELECT COUNT(*) FROM " + source.from(), "the source"))
+        return session.rowsOf(
+                        session.query("SELECT COUNT(*) FROM " + source.from(), MergeSession.SOURCE),
+                        List.of())
                 .map(
                         count -> {
                             GenericRowData row = new GenericRowData(fields);

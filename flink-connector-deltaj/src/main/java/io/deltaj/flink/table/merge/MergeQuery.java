@@ -199,16 +199,18 @@ final class MergeQuery {
     }
 
     /**
-     * A query of one expression, from the sides that it may read.
+     * A query of the source, or of one expression from the sides that it may read.
      *
+     * @param subject what an error calls it
      * @param needed whether the whole query may hide a fault, by reading a side that is out of
      *     reach
      */
-    record Probe(String text, String sql, boolean needed) {}
+    record Probe(String subject, String sql, boolean needed) {}
 
-    /** Returns the queries that tell which expression Flink refuses. */
+    /** Returns the queries that tell which part Flink refuses. */
     List<Probe> probes() {
         List<Probe> probes = new ArrayList<>();
+        probes.add(new Probe(MergeSession.SOURCE, "SELECT * FROM " + source.from(), false));
         Stream.concat(Stream.of(on), conditions.stream())
                 .filter(Objects::nonNull)
                 .forEach(each -> probes.add(probe(each, "SELECT 1 FROM %s WHERE %s")));
@@ -224,12 +226,12 @@ final class MergeQuery {
                         .map(JoinSide::from)
                         .collect(Collectors.joining(", "));
         return new Probe(
-                expression.text(),
+                "\"%.200s\"".formatted(expression.text()),
                 String.format(Locale.ROOT, format, from, expression.sql()),
                 expression.hasSubquery() && expression.scope() != Rows.MATCHED);
     }
 
     ClausePlan plan(RowType inputType, boolean evolves) {
-        return new ClausePlan(on.text(), clauses, inputType, evolves);
+        return new ClausePlan(on.text(), on.targetColumns(), clauses, inputType, evolves);
     }
 }

@@ -31,18 +31,18 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.TypeConversions;
-import org.apache.flink.util.ExceptionUtils;
 
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /**
  * The batch session in which Flink plans a MERGE. A procedure cannot reach its caller's session, so
  * this one has only the caller's configuration and the procedure's catalog.
  */
 final class MergeSession {
+    static final String SOURCE = "the source";
+
     private static final int MAX_RESTARTS = 3;
     private static final String OWN = "$deltaj";
 
@@ -160,21 +160,45 @@ final class MergeSession {
      * @param subject the part of the statement to blame if Flink refuses the query
      */
     Table query(String sql, String subject) {
-        return ask(() -> tables.sqlQuery(sql), subject);
-    }
-
-    /** Plans a query. All its fields are nullable, so that Flink enforces NOT NULL on none. */
-    DataStream<RowData> rowsOf(Table query) {
-        DataType type = TypeConversions.fromLogicalToDataType(typeOf(query)).toInternal();
-        return ask(() -> tables.toDataStream(query, type), "the statement");
-    }
-
-    /** The planner refuses some correlated subqueries with an {@link AssertionError}. */
-    private <T> T ask(Supplier<T> planner, String subject) {
         try {
-            return planner.get();
+            return tables.sqlQuery(sql);
         } catch (ValidationException | SqlParserException | TableException | AssertionError e) {
-            throw refusal(subject, e);
+            throw error(subject, new Refusal(sql, e));
+        }
+    }
+
+    /**
+     * Plans a query. The planner refuses some correlated subqueries with an {@link AssertionError}.
+     *
+     * @param parts queries of its parts. The first that fails alone for the same reason is blamed
+     */
+    DataStream<RowData> rowsOf(Table query, List<MergeQuery.Probe> parts) {
+        try {
+            return plan(query);
+        } catch (ValidationException | TableException | AssertionError e) {
+            Refusal refusal = new Refusal("", e);
+            throw error(
+                    parts.stream()
+                            .filter(part -> failsWith(part.sql(), refusal.reason()))
+                            .map(MergeQuery.Probe::subject)
+                            .findFirst()
+                            .orElse("the statement"),
+                    refusal);
+        }
+    }
+
+    /** All fields are nullable, so that Flink enforces NOT NULL on none. */
+    private DataStream<RowData> plan(Table query) {
+        DataType type = TypeConversions.fromLogicalToDataType(typeOf(query)).toInternal();
+        return tables.toDataStream(query, type);
+    }
+
+    private boolean failsWith(String sql, String reason) {
+        try {
+            plan(tables.sqlQuery(sql));
+            return false;
+        } catch (RuntimeException | AssertionError e) {
+            return new Refusal(sql, e).reason().equals(reason);
         }
     }
 
@@ -190,20 +214,22 @@ final class MergeSession {
                         .toList());
     }
 
-    /** Leaves out positions, which are those of a query that the user has not written. */
-    private IllegalArgumentException refusal(String subject, Throwable failure) {
-        Throwable root =
-                ExceptionUtils.findThrowable(failure, cause -> cause.getCause() == null)
-                        .orElse(failure);
-        String reason =
-                String.valueOf(root.getMessage())
-                        .replaceFirst("(?s)\\s*Was expecting.*", "")
-                        .replaceAll(
-                                " at line \\d+, column \\d+|From line \\d+, column \\d+ to line \\d+, column \\d+: ",
-                                "")
-                        .strip();
-        return target.invalid("Flink refuses %s of MERGE: %s", subject, reason)
-                .remedy(
-                        "Its queries and expressions are Flink SQL's, and it sees no temporary tables, views or functions");
+    /** The source may be long, so its error also shows where Flink stops. */
+    private IllegalArgumentException error(String subject, Refusal refusal) {
+        String place =
+                subject.equals(SOURCE)
+                        ? refusal.place().map(" at \"%s\""::formatted).orElse("")
+                        : "";
+        return target.invalid("Flink refuses %s of MERGE%s: %s", subject, place, refusal.reason())
+                .remedy("%s", refusal.remedy(this::isReserved));
+    }
+
+    private boolean isReserved(String word) {
+        try {
+            tables.sqlQuery("SELECT 1 AS " + word);
+            return false;
+        } catch (SqlParserException e) {
+            return true;
+        }
     }
 }

@@ -287,9 +287,60 @@ class MergeTest {
         String start = "MERGE INTO t USING t AS s ON t.id < s.id WHEN MATCHED ";
 
         assertThat(error(start + "AND s.id = 3 THEN DELETE"))
-                .contains("several source rows match one target row");
+                .contains("several source rows match one target row (id = 1)");
         assertThat(merge(start + "THEN DELETE")).isEqualTo("0, 0, 2, 2");
         assertThat(t.rows()).containsExactly(Row.of(3, 3));
+    }
+
+    @Test
+    void aRowWithSeveralMatchesIsShownByItsKeyOrItsFirstValues() {
+        sql.run("CREATE TABLE k (n INT, id STRING PRIMARY KEY NOT ENFORCED)");
+        TestTables.open(folder("k")).append(Row.of(1, "a"), Row.of(2, "b"));
+        create("t", "city STRING, tags ARRAY<INT>, n INT, m INT", Map.of(), "city")
+                .append(Row.of("Oslo", new Integer[] {1, 2}, null, 4));
+        String twice =
+                "MERGE INTO %s USING (VALUES (2), (2)) s (x) ON %s WHEN MATCHED THEN UPDATE SET n = x";
+
+        assertThat(error(twice.formatted("k", "n = x"))).contains("target row (id = 'b')");
+        assertThat(error(twice.formatted("t", "M > x AND m < 9"))).contains("target row (m = 4)");
+        assertThat(error(twice.formatted("t", "x = 2")))
+                .contains("target row (city = 'Oslo', tags = [1, 2], n = NULL)");
+    }
+
+    @Test
+    void aBareNullInAUnionTakesTheTypeOfAnotherBranch() {
+        Table t = create("t", "id INT, n BIGINT, note STRING", Map.of());
+
+        merge(
+                """
+                MERGE INTO t USING (
+                  WITH u AS (SELECT 1 AS id, 5000000000 AS n)
+                  SELECT u.*, null note FROM u
+                  UNION ALL (SELECT DISTINCT 2, NULL, '')
+                  UNION SELECT NULL AS id, 3, 'abc' ORDER BY n) s
+                ON FALSE WHEN NOT MATCHED THEN INSERT *""");
+
+        assertThat(t.rows())
+                .containsExactlyInAnyOrder(
+                        Row.of(1, 5_000_000_000L, null),
+                        Row.of(2, null, ""),
+                        Row.of(null, 3L, "abc"));
+    }
+
+    @Test
+    void divisionAveragesAndBackslashesFollowFlinkNotSpark() {
+        Table t =
+                create("t", "a DOUBLE, b DOUBLE, c DOUBLE, d DOUBLE, e STRING, f STRING", Map.of());
+
+        merge(
+                """
+                MERGE INTO t USING (
+                  SELECT MAX(n) AS top, AVG(n) AS whole, AVG(CAST(n AS DOUBLE)) AS exact
+                  FROM (VALUES (7), (2)) v (n)) s
+                ON FALSE WHEN NOT MATCHED THEN
+                INSERT VALUES (top / 2, CAST(top AS DOUBLE) / 2, whole, exact, 'a\\nb', U&'a\\000Ab')""");
+
+        assertThat(t.rows()).containsExactly(Row.of(3.0, 3.5, 4.0, 4.5, "a\\nb", "a\nb"));
     }
 
     @Test
@@ -384,7 +435,19 @@ class MergeTest {
                 `t$changes` USING s ON TRUE WHEN MATCHED THEN DELETE | can only read
                 `t$rejected` USING s ON TRUE WHEN MATCHED THEN DELETE | can only read
                 t USING t ON TRUE WHEN MATCHED THEN DELETE | different aliases
-                t USING (SELECT x FROM s) s ON TRUE WHEN MATCHED THEN DELETE | the source of MERGE: Column 'x' not found
+                t USING (SELECT x FROM s) s ON TRUE WHEN MATCHED THEN DELETE | the source of MERGE at "x FROM `default`.`s`) AS `s`": Column 'x' not found
+                t USING (SELECT x FROM s /*+ OPTIONS('a' = 'secret') */) s ON TRUE WHEN MATCHED THEN DELETE | at "x FROM `default`.`s` ) AS `s`"
+                t USING (SELECT id FROM v) s ON TRUE WHEN MATCHED THEN DELETE | no temporary tables
+                t USING (SELECT NULL AS id) s ON TRUE WHEN MATCHED THEN DELETE | write CAST(NULL AS type)
+                t USING (SELECT NULL a, 1 b UNION SELECT NULL, 2) s ON TRUE WHEN MATCHED THEN DELETE | write CAST(NULL AS type)
+                t USING (SELECT 'q' AS value) s ON TRUE WHEN MATCHED THEN DELETE | in backticks: `value`
+                t USING (SELECT x.year FROM s x) s ON TRUE WHEN MATCHED THEN DELETE | in backticks: `year`
+                t USING (SELECT id, FROM s) s ON TRUE WHEN MATCHED THEN DELETE | Flink SQL's syntax
+                t USING (SELECT * FROM s WHERE m = '1') s ON t.id = s.id WHEN MATCHED THEN DELETE | the source of MERGE: implicit type conversion
+                ~ MATCHED AND t.n = '1' THEN DELETE | "t.n = '1'" of MERGE: implicit type conversion
+                ~ MATCHED AND t.place.city = "U" THEN DELETE | in single quotes
+                ~ MATCHED THEN UPDATE SET n = nvl(m, 0) | no temporary functions
+                ~ MATCHED THEN UPDATE SET n = date_add(CURRENT_DATE, 1) | No match found for function
                 t USING s ON id = 1 WHEN MATCHED THEN DELETE | `id` is ambiguous
                 t USING s ON t.id = s.idd WHEN MATCHED THEN DELETE | Did you mean `s.id`?
                 t USING s ON t.id + 1 WHEN MATCHED THEN DELETE | "t.id + 1" of MERGE

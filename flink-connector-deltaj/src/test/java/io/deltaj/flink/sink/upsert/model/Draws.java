@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 /** Draws keys, rows and changelogs. */
 final class Draws {
     private static final int HOT_KEYS = 25;
+    private static final int SHARED_KEYS = 3;
     private static final String[] CITIES = {"oslo", "oslo", "rome", "rome", null};
 
     private final Shape shape;
@@ -29,6 +30,10 @@ final class Draws {
     }
 
     int key() {
+        // Merge rules go wrong where writers meet, so all of them share a few keys.
+        if (shape.hasRules() && random.nextBoolean()) {
+            return random.nextInt(SHARED_KEYS);
+        }
         if (!shape.orderedKeys()) {
             return random.nextInt(keys);
         }

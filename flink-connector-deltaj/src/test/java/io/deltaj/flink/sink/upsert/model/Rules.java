@@ -79,8 +79,9 @@ record Rules(
         Merge merge = Merge.values()[seed % Merge.values().length];
         boolean ordered = seed % KINDS < Merge.values().length;
         boolean rejects = round % 2 == 1 || (merge == Merge.REPLACE && !ordered);
-        boolean splits = merge == Merge.PARTIAL && round % 3 != 2;
-        List<String> orderBy = splits || random.nextBoolean() ? List.of(AT) : List.of(AT, OTHER_AT);
+        boolean splits = merge == Merge.PARTIAL && round % 3 != (ordered ? 1 : 2);
+        boolean twoColumns = merge == Merge.PARTIAL ? !splits : random.nextBoolean();
+        List<String> orderBy = twoColumns ? List.of(AT, OTHER_AT) : List.of(AT);
         return new Rules(
                 merge,
                 ordered ? orderBy : List.of(),

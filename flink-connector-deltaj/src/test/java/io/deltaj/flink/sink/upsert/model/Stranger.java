@@ -46,7 +46,7 @@ final class Stranger implements Actor {
 
     @Override
     public void step() throws IOException {
-        switch (random.nextInt(scene.shape.hasRules() ? 14 : 13)) {
+        switch (random.nextInt(scene.shape.hasRules() ? 16 : 13)) {
             case 0, 1, 2 -> write();
             case 3, 4, 5 -> delete();
             case 6, 7 -> optimize();

@@ -50,7 +50,10 @@ abstract class Job implements Actor, AutoCloseable {
     /** Removes and returns the edits of the commit that the job has just stored. */
     abstract List<Edit> takeCommitted(List<SetTransaction> identities);
 
-    /** Starts again after a storage fault. */
+    /** Commits what a restore could not tell from committed work once the log is cleaned up. */
+void beforeLogCleanup() throws Exception {}
+
+/** Starts again after a storage fault. */
     abstract void restart() throws Exception;
 
     /** Commits all that the job has been given. */

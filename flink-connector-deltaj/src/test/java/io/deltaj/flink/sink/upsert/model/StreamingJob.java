@@ -54,6 +54,7 @@ final class StreamingJob extends Job {
     private final List<Checkpoint> checkpoints = new ArrayList<>();
 
     private int parallelism;
+private boolean hasIdentityInTable;
 
     StreamingJob(boolean first, Scene scene, String path, boolean shuffles, int parallelism)
             throws Exception {
@@ -109,7 +110,12 @@ final class StreamingJob extends Job {
         assertThat(uncommitted).isEmpty();
     }
 
-    private void write() throws Exception {
+    @Override
+void beforeLogCleanup() throws Exception {
+if (!hasIdentityInTable) { survive(this::checkpoint); }
+}
+
+private void write() throws Exception {
         write(drawEdits());
     }
 
@@ -213,6 +219,7 @@ final class StreamingJob extends Job {
         complete(0);
         dropAfter(checkpoints.get(0));
         scene.note("start without state at %s", parallelism);
+hasIdentityInTable = false;
         Checkpoint start = job.withJobId(new JobID()).start(parallelism).checkpoint();
         checkpoints.set(0, start);
     }
@@ -277,7 +284,8 @@ final class StreamingJob extends Job {
         assertThat(uncommitted.getFirst().checkpoint())
                 .as("the checkpoint that %s commits", this)
                 .isLessThanOrEqualTo(checkpoints.get(0).id());
-        return uncommitted.removeFirst().edits();
+        hasIdentityInTable = true;
+return uncommitted.removeFirst().edits();
     }
 
     @Override

@@ -11,6 +11,7 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
@@ -34,6 +35,16 @@ public record MergeInput(
     public MergeInput {
         decided = List.copyOf(decided);
         undecided = List.copyOf(undecided);
+    }
+
+    /** Returns an id for the events of a flush. */
+    public static String newId(long flushId) {
+        return new UUID(UUID.randomUUID().getMostSignificantBits(), flushId).toString();
+    }
+
+    /** Returns the id that the flush has in its hint, even after the hint was dropped. */
+    public long flushId() {
+        return UUID.fromString(id).getLeastSignificantBits();
     }
 
     public List<AddCdcFile> eventFiles() {

@@ -42,6 +42,20 @@ class MergeAtCommitTest extends SinkFixture {
     }
 
     @Test
+    void aFlushThatWasRewrittenForItsCommitBeatsNoPutAfterATruncate() throws Exception {
+        People.create(path);
+        SinkHarness job = streaming(keyedSink().orderBy("v")).start(1);
+        Checkpoint pending = job.write(put(1, "oslo", 9), delete(2, 9)).barrier();
+        addConstraint();
+        job.complete(pending);
+
+        table.commit("TRUNCATE", table.files().stream().map(file -> file.remove(0, true)).toList());
+        job.write(put(1, "rome", 3), put(2, "rome", 3)).checkpoint();
+
+        assertThat(People.people(table)).containsExactly("1:rome:3", "2:rome:3");
+    }
+
+    @Test
     void underFirstADeleteThatLostToTheRowRemovesAnOlderRowThatAnotherJobCommitsMeanwhile()
             throws Exception {
         People.create(path).append(Row.of(1, "oslo", 9));

@@ -4,6 +4,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.mark.MarkLog;
+import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
@@ -84,9 +85,22 @@ public final class UpsertCommitter implements ModeCommitter {
                     commit.anyKeysWereRead() || !correction.isEmpty()
                             ? Receipt.Outcome.RESOLVED
                             : Receipt.Outcome.HINTED;
+            // A writer that took such a flush for pending would go on dropping the events that
+            // lose to it, even after its rows and deletes are gone.
+            List<Long> mergedWithoutHint =
+                    commit.flushes().stream()
+                            .filter(flush -> flush.hint() == null)
+                            .flatMap(flush -> Stream.ofNullable(flush.merge()))
+                            .map(MergeInput::flushId)
+                            .toList();
             return new Receipt(
-                    commit.hints().stream().map(Hint::flushId).toList(),
-                    correction.keepsHintedRows() ? Receipt.Outcome.REDONE : outcome);
+                    Stream.concat(
+                                    commit.hints().stream().map(Hint::flushId),
+                                    mergedWithoutHint.stream())
+                            .toList(),
+                    correction.keepsHintedRows() || !mergedWithoutHint.isEmpty()
+                            ? Receipt.Outcome.REDONE
+                            : outcome);
         }
     }
 

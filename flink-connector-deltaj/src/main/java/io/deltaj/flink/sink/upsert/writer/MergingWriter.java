@@ -32,7 +32,6 @@ import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 
 /**
  * Applies a merge rule. It buffers the input until the flush, and then merges it with the stored
@@ -138,7 +137,7 @@ final class MergingWriter implements KeyedWriter {
                         .toList();
         MergeInput input =
                 new MergeInput(
-                        UUID.randomUUID().toString(),
+                        MergeInput.newId(search.flushId()),
                         plan.rule(),
                         output.decided.flush(),
                         output.undecided.flush(),

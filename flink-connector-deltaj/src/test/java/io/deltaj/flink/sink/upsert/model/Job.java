@@ -51,9 +51,9 @@ abstract class Job implements Actor, AutoCloseable {
     abstract List<Edit> takeCommitted(List<SetTransaction> identities);
 
     /** Commits what a restore could not tell from committed work once the log is cleaned up. */
-void beforeLogCleanup() throws Exception {}
+    void beforeLogCleanup() throws Exception {}
 
-/** Starts again after a storage fault. */
+    /** Starts again after a storage fault. */
     abstract void restart() throws Exception;
 
     /** Commits all that the job has been given. */

@@ -68,8 +68,10 @@ final class Play implements AutoCloseable {
                 scene.play(stranger, stranger::resetChangeFeed);
             }
             if (step % 25 == 0 && scene.shape.cleansLog()) {
-                for (Job job : jobs) { scene.play(job, job::beforeLogCleanup); }
-// A rewrite cannot commit once the version that it read is gone.
+                for (Job job : jobs) {
+                    scene.play(job, job::beforeLogCleanup);
+                }
+                // A rewrite cannot commit once the version that it read is gone.
                 scene.play(compactor, compactor::race);
                 scene.play(stranger, stranger::cleanUpLog);
             }

@@ -54,7 +54,7 @@ final class StreamingJob extends Job {
     private final List<Checkpoint> checkpoints = new ArrayList<>();
 
     private int parallelism;
-private boolean hasIdentityInTable;
+    private boolean hasIdentityInTable;
 
     StreamingJob(boolean first, Scene scene, String path, boolean shuffles, int parallelism)
             throws Exception {
@@ -111,11 +111,13 @@ private boolean hasIdentityInTable;
     }
 
     @Override
-void beforeLogCleanup() throws Exception {
-if (!hasIdentityInTable) { survive(this::checkpoint); }
-}
+    void beforeLogCleanup() throws Exception {
+        if (!hasIdentityInTable) {
+            survive(this::checkpoint);
+        }
+    }
 
-private void write() throws Exception {
+    private void write() throws Exception {
         write(drawEdits());
     }
 
@@ -219,7 +221,7 @@ private void write() throws Exception {
         complete(0);
         dropAfter(checkpoints.get(0));
         scene.note("start without state at %s", parallelism);
-hasIdentityInTable = false;
+        hasIdentityInTable = false;
         Checkpoint start = job.withJobId(new JobID()).start(parallelism).checkpoint();
         checkpoints.set(0, start);
     }
@@ -285,7 +287,7 @@ hasIdentityInTable = false;
                 .as("the checkpoint that %s commits", this)
                 .isLessThanOrEqualTo(checkpoints.get(0).id());
         hasIdentityInTable = true;
-return uncommitted.removeFirst().edits();
+        return uncommitted.removeFirst().edits();
     }
 
     @Override

@@ -94,7 +94,7 @@ public final class EventFiles {
         MarkFile marks = input.marks();
         try (ChangeWriter writer = open(storage, to, rowType, resources)) {
             return new MergeInput(
-                    input.id(),
+                    input.flushId(),
                     input.rule().translate(from, to.metadata()),
                     copy(storage, input.decided(), plan, writer),
                     copy(storage, input.undecided(), plan, writer),

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * changes are the rows of its {@link EventFiles} and then, unless the rule is partial, of its data
  * files. The data files of a partial rule hold merged rows, which are only a result.
  *
- * @param id names the events when one is rejected. It stays the same if their files are rewritten
+ * @param flushId the same as in the flush's hint, which may have been dropped
  * @param decided the events of the keys that the writer merged. Unless the rule is partial, they
  *     are only the deletes, and under {@code reject} the puts that a later one overtook
  * @param undecided the events of the keys that it left to the committer
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  */
 @Internal
 public record MergeInput(
-        String id,
+        long flushId,
         MergeRule rule,
         List<AddCdcFile> decided,
         List<AddCdcFile> undecided,
@@ -37,14 +37,9 @@ public record MergeInput(
         undecided = List.copyOf(undecided);
     }
 
-    /** Returns an id for the events of a flush. */
-    public static String newId(long flushId) {
-        return new UUID(UUID.randomUUID().getMostSignificantBits(), flushId).toString();
-    }
-
-    /** Returns the id that the flush has in its hint, even after the hint was dropped. */
-    public long flushId() {
-        return UUID.fromString(id).getLeastSignificantBits();
+    /** Names the events when one is rejected. It stays the same if their files are rewritten. */
+    public String source() {
+        return HexFormat.of().toHexDigits(flushId);
     }
 
     public List<AddCdcFile> eventFiles() {
@@ -52,7 +47,7 @@ public record MergeInput(
     }
 
     public static void write(DataOutput out, MergeInput input) throws IOException {
-        StateCodec.writeString(out, input.id);
+        out.writeLong(input.flushId);
         MergeRule.write(out, input.rule);
         StateCodec.writeActions(out, input.decided);
         StateCodec.writeActions(out, input.undecided);
@@ -61,7 +56,7 @@ public record MergeInput(
 
     public static MergeInput read(DataInput in) throws IOException {
         return new MergeInput(
-                StateCodec.readString(in),
+                in.readLong(),
                 MergeRule.read(in),
                 StateCodec.readActions(in, AddCdcFile.class),
                 StateCodec.readActions(in, AddCdcFile.class),

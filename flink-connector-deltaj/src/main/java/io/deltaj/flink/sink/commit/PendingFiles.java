@@ -89,7 +89,7 @@ final class PendingFiles {
     }
 
     private static boolean hasRejectedEvent(WriteResult.Upserted flush, LateRejects rejects) {
-        return flush.merge() != null && rejects.anyRejected(flush.merge().id());
+        return flush.merge() != null && rejects.anyRejected(flush.merge().source());
     }
 
     private static List<Location> resolve(DeltaLog log, List<String> uris) {

@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.upsert.commit;
 
 import io.deltaj.flink.data.key.HashRange;
 import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
@@ -32,6 +33,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * One commit's flushes, through all attempts to commit them. The first attempt merges the writers'
@@ -276,6 +278,24 @@ final class StagedCommit implements Closeable {
     /** Returns the hints of the flushes that have one. */
     List<Hint> hints() {
         return flushes.stream().map(WriteResult.Upserted::hint).filter(Objects::nonNull).toList();
+    }
+
+    /**
+     * Includes merged flushes that lost their hints. A writer that took one for pending would go on
+     * dropping the events that lose to it, even after its rows and deletes are gone.
+     */
+    List<Long> flushIds() {
+        return Stream.concat(
+                        hints().stream().map(Hint::flushId),
+                        flushes.stream()
+                                .flatMap(flush -> Stream.ofNullable(flush.merge()))
+                                .map(MergeInput::flushId))
+                .distinct()
+                .toList();
+    }
+
+    boolean lacksMergeHint() {
+        return flushes.stream().anyMatch(flush -> flush.merge() != null && flush.hint() == null);
     }
 
     boolean anyKeysWereRead() {

@@ -84,7 +84,7 @@ final class StaleEvents implements EventSource, Closeable {
         List<MarkFile> marks = new ArrayList<>();
         for (WriteResult.Upserted flush : commit.flushes()) {
             MergeInput input = Objects.requireNonNull(flush.merge());
-            sources.add(input.id());
+            sources.add(input.source());
             position = 0;
             for (AddCdcFile file : input.eventFiles()) {
                 read(ofEvents, FileSlice.of(file));

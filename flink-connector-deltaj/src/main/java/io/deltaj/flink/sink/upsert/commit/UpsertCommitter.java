@@ -4,8 +4,6 @@ import io.deltaj.common.Internal;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.data.mark.MarkLog;
-import io.deltaj.flink.data.merge.MergeInput;
-import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitContent;
@@ -81,26 +79,13 @@ public final class UpsertCommitter implements ModeCommitter {
         }
 
         Receipt receipt(StagedCommit commit) {
-            Receipt.Outcome outcome =
-                    commit.anyKeysWereRead() || !correction.isEmpty()
-                            ? Receipt.Outcome.RESOLVED
-                            : Receipt.Outcome.HINTED;
-            // A writer that took such a flush for pending would go on dropping the events that
-            // lose to it, even after its rows and deletes are gone.
-            List<Long> mergedWithoutHint =
-                    commit.flushes().stream()
-                            .filter(flush -> flush.hint() == null)
-                            .flatMap(flush -> Stream.ofNullable(flush.merge()))
-                            .map(MergeInput::flushId)
-                            .toList();
+            if (correction.keepsHintedRows() || commit.lacksMergeHint()) {
+                return new Receipt(commit.flushIds(), Receipt.Outcome.REDONE);
+            }
+            boolean asHinted = !commit.anyKeysWereRead() && correction.isEmpty();
             return new Receipt(
-                    Stream.concat(
-                                    commit.hints().stream().map(Hint::flushId),
-                                    mergedWithoutHint.stream())
-                            .toList(),
-                    correction.keepsHintedRows() || !mergedWithoutHint.isEmpty()
-                            ? Receipt.Outcome.REDONE
-                            : outcome);
+                    commit.flushIds(),
+                    asHinted ? Receipt.Outcome.HINTED : Receipt.Outcome.RESOLVED);
         }
     }
 

@@ -137,7 +137,7 @@ final class MergingWriter implements KeyedWriter {
                         .toList();
         MergeInput input =
                 new MergeInput(
-                        MergeInput.newId(search.flushId()),
+                        search.flushId(),
                         plan.rule(),
                         output.decided.flush(),
                         output.undecided.flush(),

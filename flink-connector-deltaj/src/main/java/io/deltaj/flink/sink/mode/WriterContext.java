@@ -4,8 +4,7 @@ import io.deltaj.flink.data.file.FileSettings;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.DeltaOptions.OnBadRow;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
@@ -38,11 +37,8 @@ public record WriterContext(
     public TableWriter openFiles() {
         WritePlan plan =
                 WritePlan.of(fileSettings(), rowType, spec.staticPartition(), spec.ignoredFields());
-        // Under these options, Flink's SQL leaves the check of NOT NULL to the sink.
-        boolean strict =
-                spec.options().get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT
-                        || spec.options().find(DeltaOptions.SINK_DELETE_WHEN).isPresent();
-        return strict
+        // Where a rule needs the nulls, Flink's SQL leaves the check of NOT NULL to the sink.
+        return RuleOptions.needsEveryNull(spec.options())
                 ? TableWriter.openStrict(log.storage(), plan, resources)
                 : TableWriter.open(log.storage(), plan, resources);
     }

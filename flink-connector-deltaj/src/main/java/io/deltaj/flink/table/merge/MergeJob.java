@@ -5,6 +5,7 @@ import io.deltaj.common.Internal;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.read.PinsLatestVersion;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.DeltaSink;
@@ -23,7 +24,6 @@ import io.deltaj.log.schema.FieldWalker;
 
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.client.JobExecutionException;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -50,15 +50,6 @@ import java.util.stream.Collectors;
 /** Runs a MERGE as one batch job, which makes one commit. */
 @Internal
 public final class MergeJob {
-    /** A MERGE says itself which rows win, and fails on a bad row. */
-    private static final List<ConfigOption<?>> IGNORED_OPTIONS =
-            List.of(
-                    DeltaOptions.SINK_ORDER_BY,
-                    DeltaOptions.SINK_ORDER_RETENTION,
-                    DeltaOptions.SINK_MERGE,
-                    DeltaOptions.SINK_DELETE_WHEN,
-                    DeltaOptions.SINK_ON_BAD_ROW);
-
     private final StreamExecutionEnvironment environment;
     private final MergeStatement statement;
     private final MergeCatalog catalog;
@@ -81,7 +72,8 @@ public final class MergeJob {
         this.read = log.update().requireTable();
         this.definition = TableConverter.toFlink(table.location(), read.getMetadata());
         Map<String, String> stored = new HashMap<>(definition.getOptions());
-        IGNORED_OPTIONS.forEach(option -> stored.remove(option.key()));
+        // A MERGE says itself which rows win, and fails on a bad row.
+        stored.keySet().removeAll(RuleOptions.KEYS);
         this.options = WithClause.parse(table, stored);
         this.session = new MergeSession(environment, catalog, options);
     }

@@ -34,9 +34,6 @@ public record ChangeRules(
     static final String IF_STORED =
             "If the table stores the option, change it with ALTER TABLE, or switch it off for this job with an empty value";
 
-    public static final ChangeRules NONE =
-            new ChangeRules(Merge.REPLACE, List.of(), Duration.ZERO, null);
-
     /**
      * Refuses rules that cannot work.
      *

@@ -153,7 +153,13 @@ class SlowFillMarkTest extends SinkFixture {
                 Map.of(),
                 SinkSpec.Creation.IF_MISSING,
                 null,
-                new UpsertMode(ref, TYPE, KEY, ChangeRules.NONE, List.of(), shuffled),
+                new UpsertMode(
+                        ref,
+                        TYPE,
+                        KEY,
+                        ChangeRules.of(TableOptions.of(ref, Map.of()), TYPE, List.of(), KEY),
+                        List.of(),
+                        shuffled),
                 null);
     }
 }

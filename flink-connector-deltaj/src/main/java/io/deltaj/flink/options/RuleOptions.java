@@ -56,7 +56,11 @@ public final class RuleOptions {
     public static boolean needsEveryNull(TableOptions options) {
         return needsEveryChange(options)
                 || given(options, DeltaOptions.SINK_DELETE_WHEN).isPresent()
-                || options.get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT;
+                || rejects(options);
+    }
+
+    public static boolean rejects(TableOptions options) {
+        return options.get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT;
     }
 
     /** A blank value counts as none, which lets a hint switch a stored option off. */

@@ -1,8 +1,7 @@
 package io.deltaj.flink.sink.reject;
 
 import io.deltaj.common.BadRowException;
-import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.DeltaOptions.OnBadRow;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.sink.mode.OverwriteMode;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.WriteMode;
@@ -26,7 +25,7 @@ public enum BadRowPolicy {
         if (mode.commitsOnceAtEnd() && !(mode instanceof OverwriteMode)) {
             return ALWAYS_FAIL;
         }
-        return spec.options().get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT ? REJECT : FAIL;
+        return RuleOptions.rejects(spec.options()) ? REJECT : FAIL;
     }
 
     void throwUnlessRejecting(BadRowException cause) {

@@ -6,9 +6,8 @@ import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.write.ChangeWriter;
-import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.DeltaOptions.Merge;
-import io.deltaj.flink.options.DeltaOptions.OnBadRow;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
@@ -198,8 +197,7 @@ final class MergingWriter implements KeyedWriter {
         private final MarkFile.Writer markFile =
                 new MarkFile.Writer(context.log(), plan.markScope());
         private final long expiry = rules.expiry();
-        private final boolean rejects =
-                context.spec().options().get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT;
+        private final boolean rejects = RuleOptions.rejects(context.spec().options());
         private final boolean indexed;
         private final boolean knowsPendingFlush;
         private final boolean lacksStoredRows;

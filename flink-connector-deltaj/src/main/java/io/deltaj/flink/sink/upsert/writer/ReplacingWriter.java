@@ -5,8 +5,7 @@ import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.write.FlushOutput;
 import io.deltaj.flink.data.write.TableWriter;
-import io.deltaj.flink.options.DeltaOptions;
-import io.deltaj.flink.options.DeltaOptions.OnBadRow;
+import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
@@ -49,8 +48,7 @@ final class ReplacingWriter implements KeyedWriter {
         this.lastOperations = new LastOperations(context.resources().temporaryDirectory());
         this.deletedKeys = new DeletedKeys.Writer(log.storage(), root, finder.table().key());
         this.retractions = new Retractions(context.resources().temporaryDirectory());
-        this.rejects =
-                context.spec().options().get(DeltaOptions.SINK_ON_BAD_ROW) == OnBadRow.REJECT;
+        this.rejects = RuleOptions.rejects(context.spec().options());
         this.rows = context.openFiles();
     }
 

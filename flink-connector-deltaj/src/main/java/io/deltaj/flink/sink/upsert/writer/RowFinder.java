@@ -86,7 +86,7 @@ final class RowFinder implements Closeable {
                 && context.subtask().restarted()
                 && searches(context.snapshot())
                 && slowFill.wasLeft()) {
-            KeyIndex whole = indexFor(shuffled ? ownRange() : HashRange.ALL);
+            KeyIndex whole = indexFor(shuffled ? context.subtask().ownRange() : HashRange.ALL);
             whole.files().advance(table, context.snapshot());
             whole.fill(table, HashRange.ALL, bounds -> true, () -> {});
             slowFill.clear();
@@ -99,25 +99,13 @@ final class RowFinder implements Closeable {
         Snapshot snapshot = replacesOldRows() ? context.snapshot() : context.log().update();
         boolean isOnly = isLast && !hasFlushed;
         RowSearch search;
-        if (!searches(snapshot)) {
+        boolean searches = searches(snapshot);
+        if (!searches) {
             close();
-            search =
-                    new RowSearch(
-                            context,
-                            table,
-                            keys,
-                            null,
-                            null,
-                            new FeedHints(context, table, snapshot, false, Set.of()));
-        } else if (isLast && index == null) {
-            search =
-                    new RowSearch(
-                            context,
-                            table,
-                            keys,
-                            snapshot,
-                            null,
-                            new FeedHints(context, table, snapshot, false, Set.of()));
+        }
+        if (!searches || (isLast && index == null)) {
+            FeedHints feed = new FeedHints(context, table, snapshot, false, Set.of());
+            search = new RowSearch(context, table, keys, searches ? snapshot : null, null, feed);
         } else {
             KeyIndex current = indexFor(keys);
             followCommits(current.files().advance(table, snapshot));
@@ -172,10 +160,6 @@ final class RowFinder implements Closeable {
                 && table.hasSameKeysAs(snapshot.getMetadata());
     }
 
-    private HashRange ownRange() {
-        return HashRange.ofWriter(context.subtask().index(), context.subtask().parallelism());
-    }
-
     /** Without a shuffle, a writer gets keys from outside its own range. */
     private KeyIndex indexFor(HashRange keys) throws IOException {
         if (index == null || !index.shard().covers(keys)) {
@@ -183,7 +167,9 @@ final class RowFinder implements Closeable {
             index =
                     new KeyIndex(
                             table,
-                            ownRange().covers(keys) ? ownRange() : HashRange.ALL,
+                            context.subtask().ownRange().covers(keys)
+                                    ? context.subtask().ownRange()
+                                    : HashRange.ALL,
                             context.resources().temporaryDirectory());
             if (hasFlushed) {
                 index.files().forgetPending();

@@ -34,8 +34,7 @@ final class ShardMarks implements Closeable {
     ShardMarks(WriterContext context) {
         this.log = context.log();
         this.lists = new MarkLog(log);
-        this.ownRange =
-                HashRange.ofWriter(context.subtask().index(), context.subtask().parallelism());
+        this.ownRange = context.subtask().ownRange();
         this.directory = context.resources().temporaryDirectory();
     }
 

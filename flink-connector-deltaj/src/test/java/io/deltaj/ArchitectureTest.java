@@ -55,6 +55,7 @@ class ArchitectureTest {
                             "io.deltaj.flink.typed.."),
                     List.of("io.deltaj.flink.source..", "io.deltaj.flink.sink.."),
                     List.of("io.deltaj.flink.maintenance.."),
+                    List.of("io.deltaj.flink.sync.."),
                     List.of("io.deltaj.flink.table.."));
 
     private static JavaClasses main;

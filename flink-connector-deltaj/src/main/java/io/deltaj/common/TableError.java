@@ -72,6 +72,13 @@ public final class TableError<E extends Exception> {
         return start("Conflict on table " + label(table) + ": " + clause.formatted(args));
     }
 
+    /** Starts with a subject other than one table, and a colon. */
+    @FormatMethod
+    public static TableError<DeltaException> about(
+            String subject, @FormatString String clause, @Nullable Object... args) {
+        return start(subject + ": " + clause.formatted(args));
+    }
+
     private static String label(Object table) {
         return table instanceof Labelled labelled ? labelled.label() : String.valueOf(table);
     }

@@ -60,6 +60,17 @@ public final class Shuffle {
         return route(input, (row, writers) -> MathUtils.murmurHash(hash.of(row)) % writers);
     }
 
+    /** A number of a record that is not negative, and is the same in every process. */
+    @FunctionalInterface
+    public interface Code<T> extends Serializable {
+        int of(T record);
+    }
+
+    /** Sends each record to the writer whose index is its code modulo the number of writers. */
+    public static <T> DataStream<T> byCode(DataStream<T> input, Code<T> code) {
+        return route(input, (record, writers) -> code.of(record) % writers);
+    }
+
     /** Gives each writer its {@link HashRange} of evenly spread hashes. */
     public static DataStream<RowData> byRange(DataStream<RowData> input, RowHash hash) {
         return route(input, (row, writers) -> HashRange.writerOf(hash.of(row), writers));

@@ -4,6 +4,9 @@ import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -47,24 +50,25 @@ public sealed interface SyncEvent {
     }
 
     /** Creates the table, or adds and widens columns, as a row of this schema would. */
-    record DefineTable(SourceTable table, SourceSchema schema) implements SyncEvent {}
+    record DefineTable(SourceTable table, SourceSchema schema) implements SyncEvent, Serializable {}
 
     /** Renames a top-level column, which keeps its values. */
-    record RenameColumn(SourceTable table, String column, String newName) implements SyncEvent {}
+    record RenameColumn(SourceTable table, String column, String newName)
+            implements SyncEvent, Serializable {}
 
     /** Drops a top-level column. */
-    record DropColumn(SourceTable table, String column) implements SyncEvent {}
+    record DropColumn(SourceTable table, String column) implements SyncEvent, Serializable {}
 
     /** Deletes all rows. */
     record TruncateTable(SourceTable table, @Nullable SourcePosition position)
-            implements SyncEvent {
+            implements SyncEvent, Serializable {
         public TruncateTable(SourceTable table) {
             this(table, null);
         }
     }
 
     /** Drops the table. A later row creates a new one. */
-    record DropTable(SourceTable table) implements SyncEvent {}
+    record DropTable(SourceTable table) implements SyncEvent, Serializable {}
 
     /**
      * Input that says nothing that the sink can apply. It fails the job, or is set aside under
@@ -76,5 +80,9 @@ public sealed interface SyncEvent {
      */
     record Unreadable(
             @Nullable SourceTable table, Map<String, String> input, String cause, String remedy)
-            implements SyncEvent {}
+            implements SyncEvent, Serializable {
+        public Unreadable {
+            input = Collections.unmodifiableMap(new LinkedHashMap<>(input));
+        }
+    }
 }

@@ -8,21 +8,35 @@ import org.apache.flink.util.MathUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Serializable;
+import java.util.Map;
+import java.util.Objects;
 
-/** Decides which source tables are mirrored, and under which names. */
+/**
+ * Decides which source tables are mirrored, and under which names. It is slow enough that callers
+ * should remember its answers.
+ */
 @Internal
 public final class TargetNames implements Serializable {
     private static final long serialVersionUID = 1L;
 
     private final String defaultDatabase;
+    private final NameFilter include;
+    private final NameFilter exclude;
 
-    TargetNames(String defaultDatabase) {
+    /** Null if the user gave none. */
+    private final @Nullable NameTemplate template;
+
+    TargetNames(Map<String, String> options, String defaultDatabase) {
+        String text = options.getOrDefault(SyncOptions.TABLE_NAME.key(), "");
         this.defaultDatabase = defaultDatabase;
+        this.include = NameFilter.parse(SyncOptions.INCLUDE, options);
+        this.exclude = NameFilter.parse(SyncOptions.EXCLUDE, options);
+        this.template = text.isBlank() ? null : NameTemplate.parse(text);
     }
 
     /** Whether {@code sync.include} and {@code sync.exclude} let a table through. */
     public boolean selects(SourceTable source) {
-        return source != null;
+        return (include.isEmpty() || include.matches(source)) && !exclude.matches(source);
     }
 
     /**
@@ -30,16 +44,21 @@ public final class TargetNames implements Serializable {
      * refuse. An event without a table goes to {@link #strays}.
      */
     public TableName targetOf(@Nullable SourceTable source) {
-        if (source == null) {
-            return strays();
-        }
-        String database = source.schema() != null ? source.schema() : source.db();
-        return new TableName(database == null ? defaultDatabase : database, source.table());
+        return source == null
+                ? strays()
+                : Objects.requireNonNullElse(template, NameTemplate.DEFAULT)
+                        .apply(source, defaultDatabase);
     }
 
-    /** Whether the template gives two different source tables one name on purpose. */
+    /**
+     * Whether two source tables have one name on purpose, because the user's template leaves out
+     * all parts in which they differ.
+     */
     public boolean merges(SourceTable one, SourceTable other) {
-        return one.equals(other);
+        return template == null
+                ? one.equals(other)
+                : template.partsOf(one, defaultDatabase)
+                        .equals(template.partsOf(other, defaultDatabase));
     }
 
     /** Returns the table of the rejected events that have no table of their own. */

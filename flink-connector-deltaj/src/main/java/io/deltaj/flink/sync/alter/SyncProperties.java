@@ -1,0 +1,149 @@
+package io.deltaj.flink.sync.alter;
+
+import io.deltaj.flink.data.type.StoredProperty;
+import io.deltaj.flink.sync.event.SourcePosition;
+import io.deltaj.flink.sync.event.SourceTable;
+import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.action.SetTransaction;
+import io.deltaj.log.json.Json;
+import io.deltaj.log.json.JsonFields;
+
+import org.apache.flink.annotation.Internal;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * What a sink of many tables stores in a table. The positions and the mark name the table's id, so
+ * they do not count in a copy that another engine's CLONE or CREATE TABLE LIKE makes.
+ */
+@Internal
+public final class SyncProperties {
+    public static final String SOURCES = "deltaj.sync.sources";
+    public static final String TRUNCATED = "deltaj.sync.truncated";
+    public static final String DROPPED = "deltaj.sync.dropped";
+
+    private static final String ROW_MILLIS = "deltaj.sync.v1.row-millis:";
+    private static final String ROW_OFFSET = "deltaj.sync.v1.row-offset:";
+    private static final long NONE = -1;
+
+    private SyncProperties() {}
+
+    /** Returns the source tables that a table mirrors. */
+    public static List<SourceTable> sources(Object table, Metadata metadata) {
+        return StoredProperty.read(
+                        table.toString(),
+                        metadata,
+                        SOURCES,
+                        json ->
+                                json.objects("tables").stream()
+                                        .map(SyncProperties::parseSource)
+                                        .toList())
+                .orElse(List.of());
+    }
+
+    /** Returns the property that names these sources, for a new table or an alteration. */
+    public static Map<String, String> ofSources(List<SourceTable> sources) {
+        Map<String, Object> json = versioned();
+        json.put("tables", sources.stream().map(SyncProperties::toJson).toList());
+        return Map.of(SOURCES, Json.write(json));
+    }
+
+    /** Returns the position of the table's last truncate that had one. */
+    public static Optional<SourcePosition> truncatedAt(Object table, Metadata metadata) {
+        return readOwn(
+                table,
+                metadata,
+                TRUNCATED,
+                json -> new SourcePosition(json.number("millis"), json.number("offset")));
+    }
+
+    static Metadata withTruncate(Metadata metadata, SourcePosition position) {
+        Map<String, Object> json = ownedBy(metadata);
+        json.put("millis", position.millis());
+        json.put("offset", position.offset());
+        return metadata.withProperty(TRUNCATED, Json.write(json));
+    }
+
+    /** Whether the source table was dropped, so that the table waits to be deleted. */
+    public static boolean isDropped(Object table, Metadata metadata) {
+        return readOwn(table, metadata, DROPPED, json -> true).isPresent();
+    }
+
+    static Metadata withDropMark(Metadata metadata) {
+        return metadata.withProperty(DROPPED, Json.write(ownedBy(metadata)));
+    }
+
+    /** Returns the position of the latest committed row that had one. */
+    public static Optional<SourcePosition> latestRow(Snapshot table) {
+        String id = table.getMetadata().id();
+        long millis = table.txnVersion(ROW_MILLIS + id).orElse(NONE);
+        long offset = table.txnVersion(ROW_OFFSET + id).orElse(NONE);
+        return millis == NONE && offset == NONE
+                ? Optional.empty()
+                : Optional.of(new SourcePosition(millis, offset));
+    }
+
+    /**
+     * Returns what a commit of rows must add to store the latest of their positions. That is
+     * nothing if the table has a later one.
+     */
+    public static List<SetTransaction> recordRow(Snapshot table, SourcePosition latest) {
+        return latestRow(table).filter(it -> it.equals(latest) || latest.isBefore(it)).isPresent()
+                ? List.of()
+                : rowActions(table, latest.millis(), latest.offset());
+    }
+
+    static List<SetTransaction> forgetRows(Snapshot table) {
+        return latestRow(table).isEmpty() ? List.of() : rowActions(table, NONE, NONE);
+    }
+
+    private static List<SetTransaction> rowActions(Snapshot table, long millis, long offset) {
+        String id = table.getMetadata().id();
+        return List.of(
+                SetTransaction.of(ROW_MILLIS + id, millis),
+                SetTransaction.of(ROW_OFFSET + id, offset));
+    }
+
+    private static <T> Optional<T> readOwn(
+            Object table, Metadata metadata, String property, Function<JsonFields, T> parser) {
+        return StoredProperty.read(
+                        table.toString(),
+                        metadata,
+                        property,
+                        json ->
+                                Optional.of(json)
+                                        .filter(it -> it.text("tableId").equals(metadata.id()))
+                                        .map(parser))
+                .flatMap(Function.identity());
+    }
+
+    private static Map<String, Object> versioned() {
+        Map<String, Object> json = new LinkedHashMap<>();
+        json.put("version", StoredProperty.VERSION);
+        return json;
+    }
+
+    private static Map<String, Object> ownedBy(Metadata metadata) {
+        Map<String, Object> json = versioned();
+        json.put("tableId", metadata.id());
+        return json;
+    }
+
+    private static SourceTable parseSource(JsonFields json) {
+        return new SourceTable(
+                json.optionalText("db"), json.optionalText("schema"), json.text("table"));
+    }
+
+    private static Map<String, String> toJson(SourceTable source) {
+        Map<String, String> json = new LinkedHashMap<>();
+        Optional.ofNullable(source.db()).ifPresent(db -> json.put("db", db));
+        Optional.ofNullable(source.schema()).ifPresent(schema -> json.put("schema", schema));
+        json.put("table", source.table());
+        return json;
+    }
+}

@@ -8,6 +8,7 @@ import org.apache.flink.table.data.RowData;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
@@ -19,6 +20,22 @@ public interface ModeWriter extends Closeable {
 
     /** Writes a row. The caller may reuse the row as soon as this returns. */
     void write(RowData row) throws IOException;
+
+    /** Writes a row from a database's log. Only a mode with a key makes use of its origin. */
+    default void write(RowData row, RowOrigin origin) throws IOException {
+        if (!origin.unchanged().isEmpty()) {
+            throw new IllegalStateException("Only a row with a key can keep stored values");
+        }
+        write(row);
+    }
+
+    /**
+     * Gets ready for rows with {@linkplain RowOrigin#unchanged unchanged} fields. Returns the rows
+     * that it had to flush for that, if any.
+     */
+    default Optional<WriteResult> startKeeping() throws IOException {
+        return Optional.empty();
+    }
 
     /** Takes note of a row that was refused before it could be written. */
     default void refused(RowData row) throws IOException {}

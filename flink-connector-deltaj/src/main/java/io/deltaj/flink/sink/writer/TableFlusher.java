@@ -8,6 +8,7 @@ import io.deltaj.flink.sink.committable.WrittenLayout;
 import io.deltaj.flink.sink.compact.BackgroundCompactor;
 import io.deltaj.flink.sink.compact.WriterCompactor;
 import io.deltaj.flink.sink.mode.ModeWriter;
+import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.mode.WriterContext;
@@ -117,6 +118,34 @@ public final class TableFlusher implements Closeable {
         } catch (BadRowException e) {
             refuse(row, e);
         }
+    }
+
+    /**
+     * Writes a row from a database's log. One with unchanged fields follows {@link #startKeeping}.
+     */
+    public void write(RowData row, RowOrigin origin) throws IOException {
+        beforeRow();
+        try {
+            writer.write(row, origin);
+            hasGoodRows = true;
+        } catch (BadRowException e) {
+            refuse(row, e);
+        }
+    }
+
+    /**
+     * Gets ready for rows that keep stored values. Only the first call does anything, and it may
+     * return the rows so far.
+     */
+    public Optional<Flush> startKeeping() throws IOException {
+        Optional<WriteResult> result = writer.startKeeping();
+        if (result.isEmpty()) {
+            return Optional.empty();
+        }
+        if (compactor != null) {
+            compactor.flushed(result.get().files());
+        }
+        return Optional.of(new Flush(layout, tableVersion, result.get(), rejects.flush()));
     }
 
     /**

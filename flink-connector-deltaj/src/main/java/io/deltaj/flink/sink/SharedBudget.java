@@ -3,6 +3,7 @@ package io.deltaj.flink.sink;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableOptions;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.connector.sink2.InitContext;
 import org.apache.flink.streaming.api.operators.StreamingRuntimeContext;
@@ -17,15 +18,16 @@ import java.util.List;
  * sink, so the number of the job's sinks with an open writer in this process bounds the number of
  * writers that share a slot.
  */
-final class SharedBudget {
+@Internal
+public final class SharedBudget {
     /** Flink gives the sinks of a TaskManager no other way to find each other. */
-    static final SharedBudget OF_THIS_PROCESS = new SharedBudget();
+    public static final SharedBudget OF_THIS_PROCESS = new SharedBudget();
 
     private final List<Writer> open = new ArrayList<>();
 
     /** An open writer. The operator id tells which of the job's sinks it belongs to. */
-    record Writer(JobID job, String operatorId) {
-        static Writer of(InitContext context) {
+    public record Writer(JobID job, String operatorId) {
+        public static Writer of(InitContext context) {
             StreamingRuntimeContext runtime = runtimeOf(context);
             return new Writer(
                     context.getJobInfo().getJobId(),
@@ -38,16 +40,16 @@ final class SharedBudget {
      * if that is set. Otherwise it is one sink's share of the slot, which shrinks as more sinks
      * open.
      */
-    WriterResources resourcesFor(InitContext context, TableOptions options) {
+    public WriterResources resourcesFor(InitContext context, TableOptions options) {
         JobID job = context.getJobInfo().getJobId();
         return WriterResources.of(options, runtimeOf(context), () -> sinksOf(job));
     }
 
-    synchronized void add(Writer writer) {
+    public synchronized void add(Writer writer) {
         open.add(writer);
     }
 
-    synchronized void remove(Writer writer) {
+    public synchronized void remove(Writer writer) {
         open.remove(writer);
     }
 

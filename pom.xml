@@ -36,6 +36,7 @@
     <jackson.version>2.22.1</jackson.version>
     <errorprone.version>2.42.0</errorprone.version>
     <kafka.version>4.2.0</kafka.version>
+    <postgresql.version>42.7.13</postgresql.version>
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.25.3</log4j.version>
     <!-- The folder that holds corpus/ and data/. Tests that need it are skipped while it is empty. -->
@@ -140,6 +141,7 @@
         <module>e2e-tests/quickstart</module>
         <module>e2e-tests/spark</module>
         <module>e2e-tests/kafka</module>
+        <module>e2e-tests/debezium</module>
         <module>e2e-tests/metastore</module>
         <module>e2e-tests/flink</module>
         <module>e2e-tests/benchmark</module>

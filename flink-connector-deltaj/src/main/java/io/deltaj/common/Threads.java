@@ -42,7 +42,12 @@ public final class Threads {
      * cannot keep a finished job's classes loaded.
      */
     public static ScheduledExecutorService idleTimer(String name) {
-        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, shared(name));
+        return idleTimer(1, shared(name));
+    }
+
+    /** Like {@link #idleTimer(String)}, with several threads. */
+    public static ScheduledThreadPoolExecutor idleTimer(int threads, ThreadFactory factory) {
+        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(threads, factory);
         timer.setRemoveOnCancelPolicy(true);
         timer.setKeepAliveTime(1, SECONDS);
         timer.allowCoreThreadTimeOut(true);
@@ -113,7 +118,8 @@ public final class Threads {
         stop(thread::interrupt, end, grace, wait);
     }
 
-    private static void stop(Runnable interrupt, Termination end, Duration grace, Duration wait) {
+    /** Stops any work in the same way. */
+    public static void stop(Runnable interrupt, Termination end, Duration grace, Duration wait) {
         boolean callerInterrupted = false;
         long start = System.nanoTime();
         long pause = grace.toNanos();
@@ -138,7 +144,8 @@ public final class Threads {
         }
     }
 
-    private interface Termination {
+    /** The end of some work. */
+    public interface Termination {
         /** Waits at most this long, and returns whether the threads have ended. */
         boolean await(long nanos) throws InterruptedException;
     }

@@ -21,11 +21,17 @@ import java.util.function.LongSupplier;
  *
  * @param budget heap bytes over all partitions. It may shrink while the writer is open
  * @param temporaryDirectory a local folder for the rows that do not fit
+ * @param background where compaction runs, or null if the table has threads of its own for it
  */
 @Internal
-public record WriterResources(LongSupplier budget, Path temporaryDirectory) {
+public record WriterResources(
+        LongSupplier budget, Path temporaryDirectory, @Nullable BackgroundPool background) {
     private static final long MIN_BUDGET = 1L << 20;
     private static final long MAX_BUDGET = 512L << 20;
+
+    public WriterResources(LongSupplier budget, Path temporaryDirectory) {
+        this(budget, temporaryDirectory, null);
+    }
 
     public WriterResources(long memoryBudget, Path temporaryDirectory) {
         this(() -> memoryBudget, temporaryDirectory);
@@ -77,7 +83,15 @@ public record WriterResources(LongSupplier budget, Path temporaryDirectory) {
 
     /** Returns the resources for one of several equal users. */
     public WriterResources divide(int parts) {
-        return new WriterResources(() -> memoryBudget() / parts, temporaryDirectory);
+        return withBudget(() -> memoryBudget() / parts);
+    }
+
+    public WriterResources withBudget(LongSupplier bytes) {
+        return new WriterResources(bytes, temporaryDirectory, background);
+    }
+
+    public WriterResources withBackground(BackgroundPool pool) {
+        return new WriterResources(budget, temporaryDirectory, pool);
     }
 
     /** Returns the current budget in bytes. */

@@ -80,7 +80,7 @@ final class BackgroundWork implements AutoCloseable {
     private BackgroundRepair repair() {
         BackgroundRepair running = repair;
         if (running == null) {
-            running = BackgroundRepair.start(log);
+            running = BackgroundRepair.start(log, resources.background());
             repair = running;
         }
         return running;

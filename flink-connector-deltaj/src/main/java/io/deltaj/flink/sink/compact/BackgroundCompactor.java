@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.compact;
 
+import io.deltaj.flink.data.write.BackgroundPool;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
@@ -28,6 +29,7 @@ import java.util.function.ToLongFunction;
 public final class BackgroundCompactor extends BackgroundTask {
     private final Compaction compaction;
     private final CommitWatch watch;
+    private final @Nullable BackgroundPool pool;
     private final AtomicLong commits = new AtomicLong();
 
     BackgroundCompactor(
@@ -37,10 +39,17 @@ public final class BackgroundCompactor extends BackgroundTask {
             CompactionScope scope,
             CommitWatch watch,
             Duration retryPause) {
-        super("compaction", log.root(), retryPause);
+        super("compaction", log.root(), retryPause, resources.background());
+        this.pool = resources.background();
         this.watch = watch;
         this.compaction =
-                new Compaction(log, options, resources, scope, watch::saw, rows -> checkOpen());
+                new Compaction(
+                        log,
+                        options,
+                        pool == null ? resources : resources.withBudget(pool::budgetOfOneThread),
+                        scope,
+                        watch::saw,
+                        rows -> checkOpen());
     }
 
     /** Whether a sink with these options should compact this table. */
@@ -89,16 +98,13 @@ public final class BackgroundCompactor extends BackgroundTask {
 
     static BackgroundCompactor start(
             DeltaLog log, TableOptions options, WriterResources resources, Duration retryPause) {
-        BackgroundCompactor compactor =
-                new BackgroundCompactor(
-                        log,
-                        options,
-                        resources,
-                        new WholeTable(CompactionPolicy.of(options)),
-                        new CommitWatch(),
-                        retryPause);
-        compactor.startThread();
-        return compactor;
+        return new BackgroundCompactor(
+                log,
+                options,
+                resources,
+                new WholeTable(CompactionPolicy.of(options)),
+                new CommitWatch(),
+                retryPause);
     }
 
     /** Returns how many files needed compaction when the last round was planned. */
@@ -137,7 +143,12 @@ public final class BackgroundCompactor extends BackgroundTask {
     private Round runRound() throws IOException {
         checkOpen();
         Round round = compaction.runRound();
-        commits.addAndGet(round == Round.COMMITTED ? 1 : 0);
+        if (round == Round.COMMITTED) {
+            commits.incrementAndGet();
+            if (pool != null) {
+                pool.countCompaction();
+            }
+        }
         return round;
     }
 }

@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.compact;
 import io.deltaj.common.CloseableIterator;
 import io.deltaj.common.Internal;
 import io.deltaj.flink.data.rewrite.PathRepair;
+import io.deltaj.flink.data.write.BackgroundPool;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
@@ -52,8 +53,8 @@ public final class BackgroundRepair extends BackgroundTask {
     private @Nullable CheckedVersion checked;
     private @Nullable CheckedVersion saved;
 
-    private BackgroundRepair(DeltaLog log) {
-        super("path-repair", log.root(), RETRY_PAUSE);
+    private BackgroundRepair(DeltaLog log, @Nullable BackgroundPool pool) {
+        super("path-repair", log.root(), RETRY_PAUSE, pool);
         this.log = log;
     }
 
@@ -73,11 +74,9 @@ public final class BackgroundRepair extends BackgroundTask {
         return false;
     }
 
-    /** Starts the thread, which does nothing before the first {@link #committed}. */
-    public static BackgroundRepair start(DeltaLog log) {
-        BackgroundRepair repair = new BackgroundRepair(log);
-        repair.startThread();
-        return repair;
+    /** Returns a repair that does nothing before the first {@link #committed}. */
+    public static BackgroundRepair start(DeltaLog log, @Nullable BackgroundPool pool) {
+        return new BackgroundRepair(log, pool);
     }
 
     @Override

@@ -2,8 +2,10 @@ package io.deltaj.flink.sink.compact;
 
 import io.deltaj.common.Internal;
 import io.deltaj.common.Threads;
+import io.deltaj.flink.data.write.BackgroundPool;
 import io.deltaj.storage.Location;
 
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -11,12 +13,16 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Work that runs on its own thread after a sink's commits, so that it can neither delay nor fail a
- * checkpoint. Every failure is counted and retried, and only closing ends the thread.
+ * Work that runs on another thread after a sink's commits, so that it can neither delay nor fail a
+ * checkpoint. Every failure is counted and retried, until the task is closed. The thread is its
+ * own, or one of a {@link BackgroundPool}.
  */
 @Internal
 public abstract class BackgroundTask implements AutoCloseable {
@@ -31,13 +37,21 @@ public abstract class BackgroundTask implements AutoCloseable {
     private final String name;
     private final Location table;
     private final Duration retryPause;
-    private final Thread thread;
+    private final @Nullable BackgroundPool pool;
     private final AtomicLong failures = new AtomicLong();
     private volatile boolean closed;
 
     // Guarded by this.
     private boolean requested;
-    private boolean working;
+    private boolean countedBusy;
+    private @Nullable Thread worker;
+    private @Nullable Future<?> next;
+    private @Nullable ScheduledExecutorService ownExecutor;
+    private @Nullable Thread ownThread;
+
+    /** Tells the latest scheduled run from those that it has replaced. */
+    private long runNumber;
+
     private int commitsToSkip;
 
     /**
@@ -46,11 +60,12 @@ public abstract class BackgroundTask implements AutoCloseable {
      */
     private int backoff;
 
-    BackgroundTask(String name, Location table, Duration retryPause) {
+    BackgroundTask(
+            String name, Location table, Duration retryPause, @Nullable BackgroundPool pool) {
         this.name = name;
         this.table = table;
         this.retryPause = retryPause;
-        this.thread = Threads.named("deltaj-" + name + '-' + table.name()).newThread(this::loop);
+        this.pool = pool;
     }
 
     /** Does all pending work. It must terminate, and must call {@link #checkOpen} often. */
@@ -61,18 +76,12 @@ public abstract class BackgroundTask implements AutoCloseable {
         return Optional.empty();
     }
 
-    /** Starts the thread, which does nothing before the first request. */
-    final void startThread() {
-        thread.start();
-    }
-
     /** Requests the work after a commit, and returns at once. */
     public final synchronized void committed() {
         if (commitsToSkip > 0) {
             commitsToSkip--;
         } else {
-            requested = true;
-            notifyAll();
+            request();
         }
     }
 
@@ -84,8 +93,7 @@ public abstract class BackgroundTask implements AutoCloseable {
         int attempts = 0;
         try {
             do {
-                requested = true;
-                notifyAll();
+                request();
                 awaitIdle();
             } while (backoff > 0 && ++attempts < ATTEMPTS_AT_END);
         } catch (InterruptedException e) {
@@ -95,7 +103,7 @@ public abstract class BackgroundTask implements AutoCloseable {
     }
 
     /** Waits until the requested work is done or has failed. */
-    final synchronized void awaitIdle() throws InterruptedException {
+    public final synchronized void awaitIdle() throws InterruptedException {
         while (isBusy()) {
             wait();
         }
@@ -111,48 +119,98 @@ public abstract class BackgroundTask implements AutoCloseable {
     }
 
     private synchronized boolean isBusy() {
-        return (requested || working) && !closed;
+        return (requested || worker != null) && !closed;
     }
 
     public final long failures() {
         return failures.get();
     }
 
-    private void loop() {
-        while (!closed) {
-            try {
-                if (awaitRequest()) {
-                    work();
-                    succeeded();
-                }
-            } catch (Throwable failure) {
-                // Errors are retried too: a rewrite that ran out of heap has freed its memory.
-                if (!closed) {
-                    failed();
-                    report(failure);
-                }
-            }
+    /** A run that waits for a thread keeps its place in the queue. */
+    private synchronized void request() {
+        boolean waits = requested && next != null && !next.isDone();
+        requested = true;
+        if (worker == null && !waits) {
+            scheduleNext();
         }
     }
 
-    private synchronized boolean awaitRequest() throws InterruptedException {
-        working = false;
+    /** Replaces the scheduled run. The work must not be running. */
+    private synchronized void scheduleNext() {
+        busyMayHaveChanged();
+        if (closed) {
+            return;
+        }
+        if (next != null) {
+            next.cancel(false);
+        }
+        long number = ++runNumber;
+        next = pauseBeforeNext().map(pause -> schedule(() -> run(number), pause)).orElse(null);
+    }
+
+    private synchronized Optional<Duration> pauseBeforeNext() {
+        if (requested) {
+            return Optional.of(Duration.ZERO);
+        }
+        return backoff > 0 ? Optional.of(retryPause.multipliedBy(backoff)) : pauseBeforeRepeat();
+    }
+
+    private synchronized Future<?> schedule(Runnable run, Duration pause) {
+        if (pool != null) {
+            return pool.schedule(run, pause);
+        }
+        if (ownExecutor == null) {
+            ownExecutor = Executors.newSingleThreadScheduledExecutor(this::newOwnThread);
+        }
+        return ownExecutor.schedule(run, pause.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private synchronized Thread newOwnThread(Runnable body) {
+        ownThread = Threads.named("deltaj-" + name + '-' + table.name()).newThread(body);
+        return ownThread;
+    }
+
+    private synchronized void busyMayHaveChanged() {
+        if (pool != null && countedBusy != isBusy()) {
+            countedBusy = !countedBusy;
+            pool.countBusy(countedBusy);
+        }
         notifyAll();
-        // An interrupt that failed the last attempt must not fail the next.
-        Thread.interrupted();
-        Optional<Duration> pause =
-                backoff > 0 ? Optional.of(retryPause.multipliedBy(backoff)) : pauseBeforeRepeat();
-        long runAt = System.nanoTime() + pause.orElse(Duration.ZERO).toNanos();
-        while (!requested && !closed && (pause.isEmpty() || runAt - System.nanoTime() > 0)) {
-            if (pause.isEmpty()) {
-                wait();
-            } else {
-                TimeUnit.NANOSECONDS.timedWait(this, runAt - System.nanoTime());
+    }
+
+    private void run(long number) {
+        if (!begin(number)) {
+            return;
+        }
+        try {
+            work();
+            succeeded();
+        } catch (Throwable failure) {
+            // Errors are retried too: a rewrite that ran out of heap has freed its memory.
+            if (!closed) {
+                failed();
+                report(failure);
             }
+        } finally {
+            end();
+        }
+    }
+
+    private synchronized boolean begin(long number) {
+        if (closed || number != runNumber) {
+            return false;
         }
         requested = false;
-        working = !closed;
-        return working;
+        worker = Thread.currentThread();
+        busyMayHaveChanged();
+        return true;
+    }
+
+    private synchronized void end() {
+        worker = null;
+        // An interrupt of this run must not fail the thread's next.
+        Thread.interrupted();
+        scheduleNext();
     }
 
     private synchronized void succeeded() {
@@ -163,6 +221,9 @@ public abstract class BackgroundTask implements AutoCloseable {
     /** Backs off exponentially, so that a lasting failure wastes little work. */
     private synchronized void failed() {
         failures.incrementAndGet();
+        if (pool != null) {
+            pool.countFailure();
+        }
         commitsToSkip = backoff;
         requested &= backoff == 0;
         backoff = Math.min(MAX_SKIPPED_COMMITS, 2 * backoff + 1);
@@ -183,13 +244,39 @@ public abstract class BackgroundTask implements AutoCloseable {
         }
     }
 
-    /** Abandons the work, lets a commit finish if it is quick, and waits for the thread to end. */
+    /** Abandons the work, lets a commit finish if it is quick, and waits until nothing runs. */
     @Override
     public void close() {
+        Thread own;
         synchronized (this) {
             closed = true;
-            notifyAll();
+            busyMayHaveChanged();
+            if (next != null) {
+                next.cancel(false);
+            }
+            if (ownExecutor != null) {
+                ownExecutor.shutdown();
+            }
+            own = ownThread;
         }
-        Threads.stop(thread, GRACE, Threads.FOREVER);
+        if (own != null) {
+            Threads.stop(own, GRACE, Threads.FOREVER);
+        } else {
+            Threads.stop(this::interruptWorker, this::awaitWorker, GRACE, Threads.FOREVER);
+        }
+    }
+
+    private synchronized void interruptWorker() {
+        if (worker != null) {
+            worker.interrupt();
+        }
+    }
+
+    private synchronized boolean awaitWorker(long nanos) throws InterruptedException {
+        long deadline = System.nanoTime() + nanos;
+        while (worker != null && deadline - System.nanoTime() > 0) {
+            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+        }
+        return worker == null;
     }
 }

@@ -23,14 +23,30 @@ final class CommitWatch {
     /** The flush of an aborted checkpoint is committed with a later one. */
     private static final int LATER_BARRIERS = 5;
 
+    /** With many tables, looks in the first second would only add requests. */
+    private static final int PAUSES_SKIPPED_FOR_MANY = 5;
+
+    private final int firstPause;
     private Set<String> paths = Set.of();
     private int pauses = PAUSES;
     private int barriersLeft;
 
+    CommitWatch() {
+        this(0);
+    }
+
+    private CommitWatch(int firstPause) {
+        this.firstPause = firstPause;
+    }
+
+    static CommitWatch ofManyTables() {
+        return new CommitWatch(PAUSES_SKIPPED_FOR_MANY);
+    }
+
     /** Watches for this flush alone, since the earlier ones are committed no later. */
     synchronized void flushed(List<AddFile> files) {
         paths = Bin.paths(files);
-        pauses = 0;
+        pauses = firstPause;
         barriersLeft = LATER_BARRIERS;
     }
 
@@ -40,7 +56,7 @@ final class CommitWatch {
             return false;
         }
         barriersLeft--;
-        pauses = 0;
+        pauses = firstPause;
         return true;
     }
 

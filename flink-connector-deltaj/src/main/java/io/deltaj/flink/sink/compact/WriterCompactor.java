@@ -21,7 +21,7 @@ import java.util.function.LongSupplier;
 public final class WriterCompactor implements AutoCloseable {
     private static final int BUDGET_DIVISOR = 4;
 
-    private final CommitWatch watch = new CommitWatch();
+    private final CommitWatch watch;
     private final WriterResources all;
     private final WriterShare share;
     private final BackgroundCompactor compactor;
@@ -33,23 +33,27 @@ public final class WriterCompactor implements AutoCloseable {
         this.all = resources;
         this.share =
                 new WriterShare(CompactionPolicy.of(options), index, writers, System::nanoTime);
-        WriterResources own =
-                new WriterResources(
-                        () -> resources.memoryBudget() / BUDGET_DIVISOR,
-                        resources.temporaryDirectory());
+        this.watch =
+                resources.background() == null ? new CommitWatch() : CommitWatch.ofManyTables();
+        WriterResources own = resources.divide(BUDGET_DIVISOR);
         this.compactor =
                 new BackgroundCompactor(
                         log, options, own, share, watch, BackgroundTask.RETRY_PAUSE);
     }
 
-    /** Returns what is left for the writer, which is less while files are being rewritten. */
+    /**
+     * Returns what is left for the writer, which is less while files are being rewritten, unless a
+     * pool has the memory for that.
+     */
     public WriterResources writerResources() {
-        return new WriterResources(
+        if (all.background() != null) {
+            return all;
+        }
+        return all.withBudget(
                 () -> {
                     long budget = all.memoryBudget();
                     return compactor.isRewriting() ? budget - budget / BUDGET_DIVISOR : budget;
-                },
-                all.temporaryDirectory());
+                });
     }
 
     /** Called at a barrier at which the writer has something to commit. It returns at once. */
@@ -72,21 +76,13 @@ public final class WriterCompactor implements AutoCloseable {
      */
     public void inputEnded() throws InterruptedIOException {
         if (compactor.commits() == 0) {
-            start();
             compactor.committedLast();
         }
     }
 
     private void look() {
-        start();
+        started = true;
         compactor.committed();
-    }
-
-    private void start() {
-        if (!started) {
-            started = true;
-            compactor.startThread();
-        }
     }
 
     /** Returns the gauges by metric name. */

@@ -54,6 +54,14 @@ public interface ModeWriter extends Closeable {
      */
     long bufferedBytes();
 
+    /** Returns about the heap that the writer keeps between flushes, to be faster. */
+    default long cachedBytes() {
+        return 0;
+    }
+
+    /** Frees the {@link #cachedBytes}. It is called only when all rows are flushed. */
+    default void dropCaches() throws IOException {}
+
     /** Returns the mode's own gauges by metric name. Another thread reads them. */
     default Map<String, LongSupplier> gauges() {
         return Map.of();

@@ -207,6 +207,16 @@ public final class TableFlusher implements Closeable {
         return writer.bufferedBytes() + rejects.bufferedBytes();
     }
 
+    /** See {@link ModeWriter#cachedBytes}. */
+    public long cachedBytes() {
+        return writer.cachedBytes();
+    }
+
+    /** Frees what only makes the next flush faster. All rows must be flushed. */
+    public void dropCaches() throws IOException {
+        writer.dropCaches();
+    }
+
     /** Returns the gauges by metric name. Another thread reads them. */
     public Map<String, LongSupplier> gauges() {
         Map<String, LongSupplier> gauges = new HashMap<>(writer.gauges());

@@ -122,7 +122,6 @@ class WriterCompactorTest extends SinkFixture {
                         share,
                         watch,
                         BackgroundTask.RETRY_PAUSE)) {
-            compactor.startThread();
             for (int flush = 0; flush < 3; flush++) {
                 assertThat(compactor.commits()).isZero();
                 List<AddFile> files = table.write(List.of(Row.of(-1 - flush, "rome", 0)));

@@ -15,6 +15,9 @@ import java.util.function.LongUnaryOperator;
 public final class LongHashTable implements Closeable {
     public static final long ABSENT = 0;
 
+    /** A larger table lies in a mapped file. */
+    public static final long MAX_HEAP_BYTES = LongStore.MAX_HEAP_BYTES;
+
     /** How many hashes to prefetch at once: few enough that their pages stay in the TLB. */
     public static final int PREFETCH_GROUP = 32;
 

@@ -45,6 +45,13 @@ public final class LongList implements Closeable {
         size = 0;
     }
 
+    /** Empties the list, and gives back its memory. */
+    public void shrink() throws IOException {
+        store.close();
+        store = LongStore.allocate(FIRST_LENGTH, directory);
+        size = 0;
+    }
+
     public long heapBytes() {
         return store.heapBytes();
     }

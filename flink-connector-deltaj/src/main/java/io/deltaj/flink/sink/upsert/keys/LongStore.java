@@ -12,7 +12,7 @@ import java.nio.file.Path;
  * MappedFile}.
  */
 final class LongStore implements Closeable {
-    private static final long MAX_HEAP_BYTES = 4 << 20;
+    static final long MAX_HEAP_BYTES = 4 << 20;
     private static final int SEGMENT_BITS = 27;
     private static final long SEGMENT_BYTES = (long) Long.BYTES << SEGMENT_BITS;
 

@@ -28,4 +28,7 @@ interface KeyedWriter extends Closeable {
     void changeLayout(WriterContext changed) throws IOException;
 
     long bufferedBytes();
+
+    /** Frees the buffers that it keeps for the next flush. */
+    default void dropCaches() throws IOException {}
 }

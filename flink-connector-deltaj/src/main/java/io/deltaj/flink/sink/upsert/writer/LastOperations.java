@@ -94,6 +94,12 @@ final class LastOperations implements Closeable {
         superseded.clear();
     }
 
+    /** Gives back the memory of the last flush. It must be empty. */
+    void shrink() throws IOException {
+        table.clear();
+        superseded.shrink();
+    }
+
     long heapBytes() {
         return table.heapBytes() + superseded.heapBytes();
     }

@@ -146,6 +146,11 @@ final class ReplacingWriter implements KeyedWriter {
     }
 
     @Override
+    public void dropCaches() throws IOException {
+        lastOperations.shrink();
+    }
+
+    @Override
     public void close() throws IOException {
         try (lastOperations;
                 deletedKeys;

@@ -189,6 +189,10 @@ final class RowFinder implements Closeable {
         indexBytes = current.bytes();
     }
 
+    long indexBytes() {
+        return indexBytes;
+    }
+
     Map<String, LongSupplier> gauges() {
         return Map.of("keyIndexBytes", () -> indexBytes, "repeatedKeys", () -> repeatedRows);
     }

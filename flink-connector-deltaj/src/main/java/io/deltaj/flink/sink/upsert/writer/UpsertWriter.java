@@ -6,6 +6,7 @@ import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.flink.sink.upsert.keys.LongHashTable;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
 import io.deltaj.flink.sink.upsert.merge.DeleteCondition;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
@@ -106,6 +107,18 @@ public final class UpsertWriter implements ModeWriter {
     @Override
     public long bufferedBytes() {
         return writer.bufferedBytes();
+    }
+
+    /** An index that is too large for the heap counts as the largest that is not. */
+    @Override
+    public long cachedBytes() {
+        return Math.min(finder.indexBytes(), LongHashTable.MAX_HEAP_BYTES) + writer.bufferedBytes();
+    }
+
+    @Override
+    public void dropCaches() throws IOException {
+        finder.close();
+        writer.dropCaches();
     }
 
     @Override

@@ -1,0 +1,130 @@
+package io.deltaj.flink.sync.debezium;
+
+import io.deltaj.flink.sync.event.SourceSchema;
+import io.deltaj.flink.sync.event.SourceTable;
+import io.deltaj.flink.sync.event.SyncEvent;
+
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** The columns that a message's schema declares. */
+final class DeclaredColumns implements Columns {
+    private static final String NIL_UUID = new UUID(0, 0).toString();
+
+    private final String[] names;
+    private final FieldReader[] readers;
+    private final Map<String, @Nullable Object> defaults = new HashMap<>();
+    private final SourceSchema schema;
+
+    DeclaredColumns(Map<String, Map<?, ?>> fields, List<String> key) {
+        for (String column : key) {
+            if (!fields.containsKey(column)) {
+                throw Columns.keyNotInRow(column);
+            }
+        }
+        names = fields.keySet().toArray(String[]::new);
+        readers = new FieldReader[names.length];
+        LogicalType[] types = new LogicalType[names.length];
+        GenericRowData fill = new GenericRowData(names.length);
+        boolean fills = false;
+        int i = 0;
+        for (Map<?, ?> field : fields.values()) {
+            try {
+                readers[i] = ConnectTypes.readerOf(field);
+            } catch (BadEvent e) {
+                throw e.inColumn(names[i]);
+            }
+            types[i] = readers[i].type();
+            defaults.put(names[i], field.get("default"));
+            Object value = key.contains(names[i]) ? null : readOrNull(i, field.get("default"));
+            if (value != null && !standsForFunction(ConnectTypes.nameOf(field), value)) {
+                fill.setField(i, value);
+                fills = true;
+            }
+            i++;
+        }
+        SourceSchema plain = SourceSchema.of(RowType.of(types, names), key);
+        schema = fills ? plain.withDefaults(fill) : plain;
+    }
+
+    /**
+     * Whether a default is the one that Debezium declares for now() or gen_random_uuid(). For other
+     * types its stand-in is 0, false or empty, which far more often is the real default.
+     */
+    private static boolean standsForFunction(String type, Object value) {
+        if (value instanceof TimestampData timestamp) {
+            // The start of 1970 in the connector's zone.
+            long millis = timestamp.getMillisecond();
+            return Math.abs(millis) <= Duration.ofHours(14).toMillis()
+                    && millis % Duration.ofMinutes(15).toMillis() == 0;
+        }
+        return (type.endsWith("Date") && value.equals(0))
+                || (type.endsWith("Time") && value.toString().matches("00:00:00Z?"))
+                || (type.endsWith("Uuid") && value.toString().equals(NIL_UUID));
+    }
+
+    List<String> key() {
+        return schema.key();
+    }
+
+    @Override
+    public SyncEvent.RowChange put(
+            SourceTable table, Map<String, @Nullable Object> values, List<String> unchanged) {
+        GenericRowData row = new GenericRowData(names.length);
+        int found = 0;
+        for (int i = 0; i < names.length; i++) {
+            Object json = values.get(names[i]);
+            if (json != null || values.containsKey(names[i])) {
+                found++;
+            }
+            if (!unchanged.contains(names[i])) {
+                row.setField(i, read(i, json));
+            }
+        }
+        if (found < values.size()) {
+            throw BadEvent.malformed("the row has a column that the event's schema lacks");
+        }
+        return SyncEvent.row(table, schema, row);
+    }
+
+    @Override
+    public SyncEvent.RowChange delete(SourceTable table, Map<String, @Nullable Object> values) {
+        GenericRowData row = new GenericRowData(RowKind.DELETE, names.length);
+        for (int i = 0; i < names.length; i++) {
+            Object json = values.get(names[i]);
+            row.setField(i, key().contains(names[i]) ? read(i, json) : readOrNull(i, json));
+        }
+        return SyncEvent.row(table, schema, row);
+    }
+
+    @Override
+    public boolean mayBeFiller(String column, Object value) {
+        return Columns.isZero(value) || value.equals(defaults.get(column));
+    }
+
+    private @Nullable Object read(int column, @Nullable Object json) {
+        try {
+            return readers[column].read(json);
+        } catch (BadEvent e) {
+            throw e.inColumn(names[column]);
+        }
+    }
+
+    private @Nullable Object readOrNull(int column, @Nullable Object json) {
+        try {
+            return readers[column].read(json);
+        } catch (BadEvent notNeeded) {
+            return null;
+        }
+    }
+}

@@ -1,6 +1,5 @@
 package io.deltaj.log;
 
-import io.deltaj.common.DeltaException;
 import io.deltaj.common.Internal;
 import io.deltaj.common.Supported;
 import io.deltaj.common.TableError;
@@ -87,8 +86,7 @@ public final class AlterTable {
         SchemaValidator.checkDepth(table, StructType.of(field));
         StructField fresh = ColumnMapping.strip(StructType.of(field)).get(0);
         setSchema(schema().add(parent, fresh, position));
-        Map<String, Object> column = Map.of("column", SchemaJson.plain(fresh));
-        return step(Operation.of("ADD COLUMNS").withParameter("columns", List.of(column)));
+        return step(ColumnEdits.adding(List.of(fresh)));
     }
 
     /** Renames a column, which needs column mapping. A nested field's new name has no prefix. */
@@ -105,18 +103,8 @@ public final class AlterTable {
 
     @Internal
     public AlterTable renameColumn(List<String> path, String name) {
-        List<String> renamed = FieldWalker.child(path.subList(0, path.size() - 1), name);
-        metadata =
-                metadata.withSchema(schema().rename(path, name))
-                        .withPartitionColumns(
-                                metadata.partitionColumns().stream()
-                                        .map(c -> startsWith(List.of(c), path) ? name : c)
-                                        .toList());
-        metadata = StatsColumnList.update(metadata, p -> Optional.of(moved(p, path, renamed)));
-        return step(
-                Operation.of("RENAME COLUMN")
-                        .withParameter("oldColumnPath", String.join(".", path))
-                        .withParameter("newColumnPath", String.join(".", renamed)));
+        metadata = ColumnEdits.rename(table, metadata, path, name);
+        return step(ColumnEdits.renaming(path, name));
     }
 
     /** Drops a column, which needs column mapping. Its values stay in the existing files. */
@@ -126,16 +114,8 @@ public final class AlterTable {
 
     @Internal
     public AlterTable dropColumn(List<String> path) {
-        if (metadata.partitionColumns().stream().anyMatch(c -> startsWith(List.of(c), path))) {
-            throw refusal(FieldWalker.display(path) + " is a partition column");
-        }
-        metadata = metadata.withSchema(schema().drop(path));
-        metadata =
-                StatsColumnList.update(
-                        metadata, listed -> Optional.of(listed).filter(p -> !startsWith(p, path)));
-        return step(
-                Operation.of("DROP COLUMNS")
-                        .withParameter("columns", List.of(String.join(".", path))));
+        metadata = ColumnEdits.drop(table, metadata, path);
+        return step(ColumnEdits.dropping(path));
     }
 
     /** Widens a type, or adds, drops and reorders the fields inside it. */
@@ -239,28 +219,13 @@ public final class AlterTable {
         // This applies to an empty table too: its history, its change feed and running writers
         // still have files.
         Optional<String> problem =
-                MetadataCompatibility.layoutProblem(before, after)
-                        .or(() -> unmappedDrop)
-                        .or(() -> lostClusteringColumn(after));
+                MetadataCompatibility.layoutProblem(before, after).or(() -> unmappedDrop);
         if (problem.isPresent()) {
-            throw refusal(problem.get());
+            throw ColumnEdits.refusal(table, problem.get());
         }
+        ColumnEdits.checkClustering(table, transaction.snapshot(), after);
         new ColumnDependencies(table, before, after).check();
-        return Optional.of(transaction.commit(List.of(), summary()));
-    }
-
-    private Optional<String> lostClusteringColumn(Metadata after) {
-        return Clustering.lostColumn(transaction.snapshot(), after)
-                .map(path -> FieldWalker.display(path) + " is a clustering column");
-    }
-
-    private Operation summary() {
-        if (steps.size() == 1) {
-            return steps.get(0);
-        }
-        List<String> names = steps.stream().map(Operation::name).distinct().toList();
-        return Operation.of(names.size() == 1 ? names.get(0) : "ALTER TABLE")
-                .withParameter("changes", steps.stream().map(Operation::parameters).toList());
+        return Optional.of(transaction.commit(List.of(), ColumnEdits.summary(steps)));
     }
 
     private List<String> path(String column) {
@@ -304,28 +269,5 @@ public final class AlterTable {
                     .as(IllegalArgumentException::new)
                     .remedy("Leave it as it is");
         }
-    }
-
-    private static boolean startsWith(List<String> path, List<String> prefix) {
-        for (int i = 0; i < prefix.size(); i++) {
-            if (i == path.size() || !path.get(i).equalsIgnoreCase(prefix.get(i))) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    private static List<String> moved(List<String> path, List<String> from, List<String> to) {
-        if (!startsWith(path, from)) {
-            return path;
-        }
-        List<String> result = new ArrayList<>(to);
-        result.addAll(path.subList(from.size(), path.size()));
-        return result;
-    }
-
-    private DeltaException refusal(String cause) {
-        return TableError.of(table, "cannot be altered in this way: %s", cause)
-                .remedy("REPLACE TABLE AS can rewrite it in any shape");
     }
 }

@@ -55,7 +55,6 @@ final class CommitLoop {
                         && !start.snapshot().wasLatestWithin(HistoryCut.MIN_GRACE)) {
                     requireInLog(version);
                 }
-                log.afterCommit(version);
                 return new CommitResult(version, attempts);
             }
             checkMayRebase(version);

@@ -39,6 +39,7 @@ public final class Transaction implements OptimisticTransaction {
     private boolean preservesRowIds;
     private boolean mayAddRows = true;
     private boolean restores;
+    private boolean needsUpkeep = true;
     private boolean used;
 
     private Transaction(DeltaLog log, Snapshot snapshot) {
@@ -178,6 +179,15 @@ public final class Transaction implements OptimisticTransaction {
         return this;
     }
 
+    /**
+     * Writes no checksum and no checkpoint after the commit. In a table that is about to be
+     * deleted, a late one would be left in the folder.
+     */
+    public Transaction skipUpkeep() {
+        needsUpkeep = false;
+        return this;
+    }
+
     /** States that every row which the commit copies or updates keeps its row id. */
     public Transaction preservesRowIds() {
         preservesRowIds = true;
@@ -262,6 +272,9 @@ public final class Transaction implements OptimisticTransaction {
         ConflictChecker conflicts = new ConflictChecker(table, actions, reads);
         CommitResult result =
                 new CommitLoop(log, encoder, conflicts, mayRebase).run(new CommitBase(snapshot));
+        if (needsUpkeep) {
+            log.afterCommit(result.getVersion());
+        }
         log.listener()
                 .ifPresent(heard -> heard.committed(result.getVersion(), actions.metadata != null));
         return result;

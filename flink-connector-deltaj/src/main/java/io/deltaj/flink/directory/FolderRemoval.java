@@ -189,11 +189,14 @@ final class FolderRemoval {
     private void removeTree(Location folder, Location rejects) throws IOException {
         List<Location> batch = new ArrayList<>();
         FileStatus log = null;
+        Location note = null;
         try (CloseableIterator<FileStatus> children = storage.list(folder, "")) {
             while (children.hasNext()) {
                 FileStatus child = children.next();
                 if (child.name().equals(LogPaths.DIRECTORY)) {
                     log = child;
+                } else if (child.name().equals(DropNote.NAME)) {
+                    note = child.location();
                 } else if (!child.isDirectory()) {
                     batch.add(child.location());
                 } else if (child.location().equals(rejects)
@@ -211,6 +214,9 @@ final class FolderRemoval {
             removeTree(log.location(), rejects);
         } else if (log != null) {
             storage.delete(List.of(log.location()));
+        }
+        if (note != null) {
+            storage.delete(List.of(note));
         }
         storage.deleteDirectory(folder);
     }

@@ -42,22 +42,27 @@ public record NameChanges(TableDirectory directory) {
             dropByPath(table);
         } else if (dropName(table, link.entry())) {
             // Listed only now, since the table may have been renamed before its name was dropped.
-            String database = link.entry().name().database();
-            List<TableEntry> others;
-            Optional<Location> place;
-            try {
-                others = metastore().tables(database);
-                place = new FolderUsers(metastore()).placeOf(database);
-            } catch (DeltaException e) {
-                throw TableError.of(
-                                link,
-                                "is dropped, but its files stay, because other tables may use them: %s",
-                                e.getMessage())
-                        .causedBy(e)
-                        .remedy("If none does, delete %s yourself", table);
-            }
-            deleteFiles(table, others, place);
+            deleteUnlessUsed(table, link);
         }
+    }
+
+    /** Deletes the files of a managed table that has lost its name. */
+    void deleteUnlessUsed(TableRef table, CatalogLink link) {
+        String database = link.entry().name().database();
+        List<TableEntry> others;
+        Optional<Location> place;
+        try {
+            others = metastore().tables(database);
+            place = new FolderUsers(metastore()).placeOf(database);
+        } catch (DeltaException e) {
+            throw TableError.of(
+                            link,
+                            "is dropped, but its files stay, because other tables may use them: %s",
+                            e.getMessage())
+                    .causedBy(e)
+                    .remedy("If none does, delete %s yourself", table);
+        }
+        deleteFiles(table, others, place);
     }
 
     /**

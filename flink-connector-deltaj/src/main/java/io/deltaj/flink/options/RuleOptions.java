@@ -3,6 +3,7 @@ package io.deltaj.flink.options;
 import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.flink.options.DeltaOptions.OnBadRow;
 import io.deltaj.log.Snapshot;
+import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -36,9 +37,12 @@ public final class RuleOptions {
      * the stored key, they bind every writer: one that ignored them would overwrite newer rows.
      */
     public static TableOptions withStored(TableOptions given, Snapshot table) {
-        Map<String, String> properties =
-                table.exists() ? table.getMetadata().configuration() : Map.of();
-        return withMissing(given, KEYS, key -> properties.get(STORED_PREFIX + key));
+        return table.exists() ? withStored(given, table.getMetadata()) : given;
+    }
+
+    /** See {@link #withStored(TableOptions, Snapshot)}. */
+    public static TableOptions withStored(TableOptions given, Metadata table) {
+        return withMissing(given, KEYS, key -> table.configuration().get(STORED_PREFIX + key));
     }
 
     /**

@@ -20,12 +20,16 @@ import java.util.Optional;
 @Internal
 public final class SchemaMerger {
     private static final String MERGE = "Set 'sink.schema-evolution' = 'merge'";
+    private static final String KEEP_APART =
+            "Delta has no type for both. Rename or drop the table's column, and the sink adds it again with the new type.";
 
     private final String table;
     private final boolean addFields;
     private final boolean widenTypes;
+    private final boolean mirrors;
 
-    private SchemaMerger(String table, boolean addFields, boolean widenTypes) {
+    private SchemaMerger(String table, boolean addFields, boolean widenTypes, boolean mirrors) {
+        this.mirrors = mirrors;
         this.table = table;
         this.addFields = addFields;
         this.widenTypes = widenTypes;
@@ -34,7 +38,7 @@ public final class SchemaMerger {
     /** Throws {@link DeltaException} unless the rows fit the schema as it is. */
     public static void enforce(String table, StructType schema, StructType incoming) {
         SchemaValidator.checkNames(table, incoming);
-        new SchemaMerger(table, false, false).struct(schema, incoming, List.of());
+        new SchemaMerger(table, false, false, false).struct(schema, incoming, List.of());
     }
 
     /**
@@ -43,10 +47,21 @@ public final class SchemaMerger {
      */
     public static StructType merge(
             String table, StructType schema, StructType incoming, boolean widenTypes) {
+        return new SchemaMerger(table, true, widenTypes, false).evolve(schema, incoming);
+    }
+
+    /**
+     * Like {@link #merge}, for a table that mirrors one whose rows nobody can cast. A new field
+     * takes its place in the source's order, and two numeric types give a third if that holds both.
+     */
+    public static StructType mirror(
+            String table, StructType schema, StructType source, boolean widenTypes) {
+        return new SchemaMerger(table, true, widenTypes, true).evolve(schema, source);
+    }
+
+    private StructType evolve(StructType schema, StructType incoming) {
         SchemaValidator.checkNames(table, incoming);
-        return UserDefinedTypes.checkUnchanged(
-                table,
-                new SchemaMerger(table, true, widenTypes).struct(schema, incoming, List.of()));
+        return UserDefinedTypes.checkUnchanged(table, struct(schema, incoming, List.of()));
     }
 
     private StructType struct(StructType existing, StructType incoming, List<String> path) {
@@ -69,10 +84,21 @@ public final class SchemaMerger {
             if (!addFields) {
                 throw unknownField(path, field, omitted);
             }
-            merged.add(asAdded(field));
+            merged.add(mirrors ? placeOf(field, incoming, merged) : merged.size(), asAdded(field));
         }
         omitted.forEach(field -> checkOmissible(path, field));
         return new StructType(merged);
+    }
+
+    /** Returns the position of the first field that follows a new one in the source, or the end. */
+    private static int placeOf(StructField field, StructType source, List<StructField> merged) {
+        StructType known = new StructType(merged);
+        return source.names().stream()
+                .skip(source.indexOf(field.name()) + 1L)
+                .mapToInt(known::indexOf)
+                .filter(index -> index >= 0)
+                .findFirst()
+                .orElse(merged.size());
     }
 
     /** Makes a new field nullable at every level, because older files read it as null. */
@@ -97,7 +123,7 @@ public final class SchemaMerger {
                             table,
                             "needs a value for its NOT NULL column %s",
                             FieldWalker.display(FieldWalker.child(path, field.name())))
-                    .remedy("Add it to the input");
+                    .remedy("%s", mirrors ? "Make it nullable, or drop it" : "Add it to the input");
         }
     }
 
@@ -139,15 +165,26 @@ public final class SchemaMerger {
                 existing instanceof DecimalType old && incoming instanceof DecimalType now
                         ? TypeWidening.covering(old, now)
                         : Optional.of(incoming).filter(t -> TypeWidening.isWidening(existing, t));
+        if (mirrors) {
+            wider = wider.or(() -> TypeWidening.holdingBoth(existing, incoming));
+        }
         if (wider.isEmpty()) {
-            throw mismatch(existing, incoming, path, "Cast the input to the table's type.");
+            throw mismatch(
+                    existing,
+                    incoming,
+                    path,
+                    mirrors ? KEEP_APART : "Cast the input to the table's type.");
         }
         if (!widenTypes) {
             String remedy =
                     addFields
                             ? "Set the table property 'delta.enableTypeWidening' = 'true'"
                             : MERGE + " and the table property 'delta.enableTypeWidening' = 'true'";
-            throw mismatch(existing, incoming, path, remedy + " to widen it, or cast the input.");
+            throw mismatch(
+                    existing,
+                    incoming,
+                    path,
+                    remedy + (mirrors ? " to widen it." : " to widen it, or cast the input."));
         }
         return wider.get();
     }

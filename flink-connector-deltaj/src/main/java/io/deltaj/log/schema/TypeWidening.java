@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The type changes that need no rewrite of data files, and their history in {@code
@@ -55,6 +56,26 @@ public final class TypeWidening {
         return whole + scale <= DecimalType.MAX_PRECISION
                 ? Optional.of(new DecimalType(whole + scale, scale))
                 : Optional.empty();
+    }
+
+    /**
+     * Returns a type to which two numeric types both widen, for two of which neither holds the
+     * other.
+     */
+    static Optional<DataType> holdingBoth(DataType one, DataType other) {
+        if (isWidening(one, PrimitiveType.DOUBLE) && isWidening(other, PrimitiveType.DOUBLE)) {
+            return Optional.of(PrimitiveType.DOUBLE);
+        }
+        return asDecimal(one).flatMap(a -> asDecimal(other).flatMap(b -> covering(a, b)));
+    }
+
+    private static Optional<DecimalType> asDecimal(DataType type) {
+        if (type instanceof DecimalType decimal) {
+            return Optional.of(decimal);
+        }
+        return Stream.of(new DecimalType(10, 0), new DecimalType(20, 0))
+                .filter(decimal -> isWidening(type, decimal))
+                .findFirst();
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.deltaj.flink.data.rewrite;
 
+import io.deltaj.common.TableError;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.DeletionVectorDescriptor;
 import io.deltaj.log.stats.FileStats;
@@ -81,6 +82,20 @@ public record Bin(List<AddFile> files) {
         OptionalLong rows = FileStats.numRecords(file);
         return file.withStats(
                 rows.isPresent() ? FileStats.withWideBounds(null, rows.getAsLong()) : null);
+    }
+
+    /** Fails if a file's row count differs from the log's: a rewrite would make that permanent. */
+    public static void checkLiveRows(Object table, AddFile file, long found) {
+        OptionalLong expected = FileStats.liveRecords(file);
+        if (expected.isPresent() && expected.getAsLong() != found) {
+            throw TableError.of(
+                            table,
+                            "has %s live rows in %s, where its log says %s",
+                            found,
+                            file.path(),
+                            expected.getAsLong())
+                    .remedy("Recover the file from a backup, or restore an earlier version");
+        }
     }
 
     public static long deletedRows(AddFile file) {

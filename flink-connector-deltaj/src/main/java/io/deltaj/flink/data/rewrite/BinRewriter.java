@@ -1,6 +1,5 @@
 package io.deltaj.flink.data.rewrite;
 
-import io.deltaj.common.TableError;
 import io.deltaj.flink.data.MetadataColumn;
 import io.deltaj.flink.data.file.FileLayout;
 import io.deltaj.flink.data.file.FileSettings;
@@ -14,9 +13,7 @@ import io.deltaj.flink.data.sort.KeyedBatch;
 import io.deltaj.flink.data.sort.SortedRows;
 import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.log.action.AddFile;
 import io.deltaj.log.feature.TableFeature;
-import io.deltaj.log.stats.FileStats;
 import io.deltaj.parquet.Field;
 import io.deltaj.parquet.vector.ColumnBatch;
 import io.deltaj.parquet.vector.ColumnVector;
@@ -28,7 +25,6 @@ import org.apache.flink.annotation.Internal;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.stream.IntStream;
 
 /**
@@ -121,24 +117,10 @@ public final class BinRewriter {
         }
     }
 
-    /**
-     * Reads a bin. Fails if a file's row count differs from the log's, because the rewrite would
-     * make the damage permanent.
-     */
     private List<Long> read(Bin bin, BinReader.Consumer consumer) throws IOException {
         List<Long> liveRows = new BinReader(storage, bin, progress).read(plan, consumer);
         for (int i = 0; i < liveRows.size(); i++) {
-            AddFile file = bin.files().get(i);
-            OptionalLong expected = FileStats.liveRecords(file);
-            if (expected.isPresent() && expected.getAsLong() != liveRows.get(i)) {
-                throw TableError.of(
-                                settings.root(),
-                                "has %s live rows in %s, where its log says %s",
-                                liveRows.get(i),
-                                file.path(),
-                                expected.getAsLong())
-                        .remedy("Recover the file from a backup, or restore an earlier version");
-            }
+            Bin.checkLiveRows(settings.root(), bin.files().get(i), liveRows.get(i));
         }
         return liveRows;
     }

@@ -104,6 +104,19 @@ final class ChangedRows implements Closeable {
                 (index, row) -> update(row, Objects.requireNonNull(assignments.get(index))));
     }
 
+    /** Gives all live rows of a file the same new values, and returns their number. */
+    long updateAll(AddFile file, RowData newValues) throws IOException {
+        return DataFileReader.forEachBatch(
+                storage,
+                stored,
+                FileSlice.of(file),
+                batch -> {
+                    for (int i = 0; i < batch.size(); i++) {
+                        update(batch.row(i), newValues);
+                    }
+                });
+    }
+
     private void update(RowData old, RowData newValues) throws IOException {
         RowData row = Objects.requireNonNull(plan).updated(old, newValues);
         int last = old.getArity() - 1;

@@ -25,13 +25,17 @@ import java.util.List;
  */
 final class UpdatePlan implements WrittenRows {
     private final TableOptions options;
-    private final Snapshot table;
+    private final FileSettings table;
     private final RowType updatedType;
     private final boolean[] isAssigned;
     private final RowData.FieldGetter[] getters;
 
     UpdatePlan(TableOptions options, Snapshot table, RowType assigned) {
-        StructType schema = table.getSchema();
+        this(options, FileSettings.of(options, table), assigned);
+    }
+
+    UpdatePlan(TableOptions options, FileSettings table, RowType assigned) {
+        StructType schema = table.metadata().schema();
         this.options = options;
         this.table = table;
         RowType storedType = TypeMapping.toFlink(schema);
@@ -66,8 +70,7 @@ final class UpdatePlan implements WrittenRows {
 
     @Override
     public WritePlan writePlan() {
-        return WritePlan.ofUpdatedRows(
-                FileSettings.of(options, table), updatedType, outdatedColumns());
+        return WritePlan.ofUpdatedRows(table, updatedType, outdatedColumns());
     }
 
     @Override
@@ -81,8 +84,8 @@ final class UpdatePlan implements WrittenRows {
 
     /** Returns the generated columns to compute again: those not set, but with a source that is. */
     private List<String> outdatedColumns() {
-        StructType schema = table.getSchema();
-        Constraints rules = Constraints.of(options.table().location(), table.getMetadata());
+        StructType schema = table.metadata().schema();
+        Constraints rules = Constraints.of(options.table().location(), table.metadata());
         List<String> outdated = new ArrayList<>();
         for (int i = 0; i < schema.size(); i++) {
             boolean sourceIsSet =

@@ -5,6 +5,7 @@ import io.deltaj.flink.data.mark.MarkPointer;
 import io.deltaj.flink.data.rewrite.FileDeletion;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sink.mode.CommitContent;
 import io.deltaj.flink.sink.writer.PropertyCheck;
 import io.deltaj.log.AppendOnly;
 import io.deltaj.log.DeltaLog;
@@ -33,6 +34,8 @@ import java.util.OptionalLong;
  */
 @Internal
 public final class WholeFileDeletion {
+    private static final String DELETED_ROWS = "numDeletedRows";
+
     private final TableOptions options;
     private final ZoneId zone;
     private final DeltaLog log;
@@ -66,9 +69,8 @@ public final class WholeFileDeletion {
         PropertyCheck.run(options, transaction.snapshot());
         FileFilter filter =
                 FileFilter.of(TableZone.seenFrom(zone, transaction.metadata()), condition);
-        StatementEdits changes = new StatementEdits();
-        boolean counted = true;
-        for (AddFile file : transaction.markFilesAsRead(filter).toList()) {
+        List<AddFile> files = transaction.markFilesAsRead(filter).toList();
+        for (AddFile file : files) {
             if (!filter.matchesAll(file)) {
                 throw TableError.cannot(
                                 "delete from",
@@ -79,24 +81,33 @@ public final class WholeFileDeletion {
                                 SqlText.print(condition))
                         .remedy("If the table was just replaced, run the statement again");
             }
+        }
+        CommitContent removal = of(files, operation);
+        List<Action> actions = new ArrayList<>(removal.actions());
+        if (condition.equals(Expressions.alwaysTrue())) {
+            actions.addAll(MarkPointer.forget(transaction.snapshot()));
+        }
+        if (!actions.isEmpty()) {
+            String note = options.find(DeltaOptions.SINK_USER_METADATA).orElse(null);
+            transaction.commit(actions, removal.operation().withUserMetadata(note));
+            log.awaitMaintenance();
+        }
+        return Optional.ofNullable(removal.operation().metrics().get(DELETED_ROWS))
+                .map(Long::valueOf);
+    }
+
+    /** Returns the removal of these files, with its metrics. */
+    public static CommitContent of(List<AddFile> files, Operation operation) {
+        StatementEdits changes = new StatementEdits();
+        boolean counted = true;
+        for (AddFile file : files) {
             OptionalLong rows = FileStats.liveRecords(file);
             counted &= rows.isPresent();
             changes.matchedRows += rows.orElse(0);
             changes.deletions.add(new FileDeletion(file, null));
         }
-        List<Action> actions = new ArrayList<>(changes.actions());
-        if (condition.equals(Expressions.alwaysTrue())) {
-            actions.addAll(MarkPointer.forget(transaction.snapshot()));
-        }
-        if (!actions.isEmpty()) {
-            Operation described =
-                    counted
-                            ? operation.withMetric("numDeletedRows", changes.matchedRows)
-                            : operation;
-            String note = options.find(DeltaOptions.SINK_USER_METADATA).orElse(null);
-            transaction.commit(actions, changes.addMetricsTo(described).withUserMetadata(note));
-            log.awaitMaintenance();
-        }
-        return counted ? Optional.of(changes.matchedRows) : Optional.empty();
+        Operation described =
+                counted ? operation.withMetric(DELETED_ROWS, changes.matchedRows) : operation;
+        return new CommitContent(changes.actions(), changes.addMetricsTo(described), false);
     }
 }

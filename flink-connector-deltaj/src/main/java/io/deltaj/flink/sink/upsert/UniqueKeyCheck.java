@@ -15,6 +15,7 @@ import io.deltaj.log.action.Metadata;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Iterator;
 
 /**
  * Refuses a new primary key whose values repeat in the table, because the planner relies on a key
@@ -33,9 +34,17 @@ public final class UniqueKeyCheck {
      * @param altered the table's metadata after the change, which has the key's columns
      */
     public static void run(DeltaLog log, Snapshot table, Metadata altered, PrimaryKey key) {
+        try (CloseableIterator<AddFile> files = table.scanWithoutStats()) {
+            run(log, files, altered, key);
+        }
+    }
+
+    /** Checks the live rows of some files, which need not be committed. */
+    public static void run(
+            DeltaLog log, Iterator<AddFile> files, Metadata altered, PrimaryKey key) {
         KeyReader reader = new KeyReader(log, altered, key, KeyHasher.random());
-        try (LongHashTable seen = new LongHashTable(Path.of(System.getProperty("java.io.tmpdir")));
-                CloseableIterator<AddFile> files = table.scanWithoutStats()) {
+        try (LongHashTable seen =
+                new LongHashTable(Path.of(System.getProperty("java.io.tmpdir")))) {
             while (files.hasNext()) {
                 reader.read(
                         new FileVersion(log, files.next()),

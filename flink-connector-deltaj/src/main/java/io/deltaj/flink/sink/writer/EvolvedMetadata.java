@@ -9,8 +9,12 @@ import io.deltaj.log.feature.TableProperty;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.FieldWalker;
+import io.deltaj.log.schema.SchemaMerger;
+import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
+
+import org.apache.flink.annotation.Internal;
 
 import java.nio.charset.StandardCharsets;
 import java.util.HashSet;
@@ -26,7 +30,8 @@ import java.util.UUID;
  * agree. So every method is deterministic: a new column's physical name is derived from the table's
  * id and the column's id and name, while other engines choose it at random.
  */
-final class EvolvedMetadata {
+@Internal
+public final class EvolvedMetadata {
     private EvolvedMetadata() {}
 
     /**
@@ -35,6 +40,40 @@ final class EvolvedMetadata {
      */
     static Metadata merge(TableRef table, Metadata current, StructType input) {
         return withStableNames(MetadataRules.merge(table.toString(), current, input), current);
+    }
+
+    /** Like {@link #merge}, by the rules of {@link SchemaMerger#mirror}. */
+    public static Metadata mirror(TableRef table, Metadata current, StructType source) {
+        String name = table.toString();
+        SchemaValidator.checkDepth(name, source);
+        StructType merged =
+                SchemaMerger.mirror(
+                        name, current.schema(), source, TableProperty.TYPE_WIDENING.get(current));
+        return merged.equals(current.schema())
+                ? current
+                : withStableNames(
+                        MetadataRules.complete(name, current, current.withSchema(merged)), current);
+    }
+
+    /**
+     * Gives a table the definition of a new one, of which it takes all but the table's id and the
+     * columns' ids. Those follow the ids that the table has used, so no column reads an old one's
+     * values.
+     */
+    public static Metadata redefine(TableRef table, Metadata current, Metadata definition) {
+        long used = maxUsedId(current);
+        StructType schema =
+                FieldWalker.transform(
+                        definition.schema(),
+                        field ->
+                                ColumnMapping.fieldId(field).stream()
+                                        .mapToObj(
+                                                id ->
+                                                        field.withMetadata(
+                                                                FieldKeys.COLUMN_ID, used + id))
+                                        .findFirst()
+                                        .orElse(field));
+        return MetadataRules.complete(table.toString(), current, definition.withSchema(schema));
     }
 
     /**

@@ -17,8 +17,8 @@ public sealed interface Alteration {
      * Adds the columns and nested fields that the table lacks, as nullable, and widens types.
      *
      * @param schema has the source's columns in the source's order
-     * @param fill the bytes of a binary row of that schema, whose values the stored rows get in the
-     *     added columns. It is empty if they stay null
+     * @param fill the bytes of a binary row of that schema, whose values the stored rows get. It is
+     *     null in all but added columns, and empty if those stay null too
      */
     record Extend(StructType schema, byte[] fill) implements Alteration {}
 

@@ -27,6 +27,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <flink.version>2.3.0</flink.version>
+    <flink.cdc.version>3.6.0-2.2</flink.cdc.version>
     <parquet.version>1.18.2</parquet.version>
     <hadoop.version>3.4.2</hadoop.version>
     <delta.version>4.4.1</delta.version>

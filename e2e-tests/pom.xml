@@ -206,6 +206,44 @@
         </exclusion>
       </exclusions>
     </dependency>
+
+    <!-- These stay last, because they have their own copies of classes of Flink and Calcite. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-cdc-common</artifactId>
+      <version>${flink.cdc.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-cdc-runtime</artifactId>
+      <version>${flink.cdc.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-cdc-flink2-compat</artifactId>
+      <version>${flink.cdc.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>
@@ -234,6 +272,13 @@
                   <version>2.8.3-10.0</version>
                   <outputDirectory>${project.build.directory}/jars/old-hadoop</outputDirectory>
                 </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-shaded-guava</artifactId>
+                  <version>31.1-jre-17.0</version>
+                  <outputDirectory>${project.build.directory}/jars/cdc</outputDirectory>
+                  <destFileName>guava31.jar</destFileName>
+                </artifactItem>
               </artifactItems>
             </configuration>
           </execution>
@@ -252,6 +297,10 @@
         <configuration>
           <!-- Much of the suite waits for one process to start, so two classes run at a time. -->
           <forkCount>2</forkCount>
+          <!-- Flink CDC needs an older flink-shaded-guava beside Flink's, and Maven would choose one of them. -->
+          <additionalClasspathElements>
+            <element>${project.build.directory}/jars/cdc/guava31.jar</element>
+          </additionalClasspathElements>
           <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m ${flink.jvm.args}</argLine>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>20 m</junit.jupiter.execution.timeout.default>

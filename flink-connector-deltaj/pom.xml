@@ -380,6 +380,32 @@
       <version>${log4j.version}</version>
       <scope>test</scope>
     </dependency>
+
+    <!-- Provided by a Flink CDC pipeline. These stay last, because the compatibility jar has its own copies of Flink's classes. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-cdc-common</artifactId>
+      <version>${flink.cdc.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-cdc-flink2-compat</artifactId>
+      <version>${flink.cdc.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>
@@ -390,6 +416,9 @@
           <skip>${deltaj.skipUnitTests}</skip>
           <groups>${deltaj.tags}</groups>
           <forkCount>2</forkCount>
+          <classpathDependencyExcludes>
+            <exclude>org.apache.flink:flink-cdc-flink2-compat</exclude>
+          </classpathDependencyExcludes>
           <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=256m -Xmn400m ${flink.jvm.args}</argLine>
           <systemPropertyVariables>
             <aws.disableEc2Metadata>true</aws.disableEc2Metadata>

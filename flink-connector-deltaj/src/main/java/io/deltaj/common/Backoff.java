@@ -1,5 +1,8 @@
 package io.deltaj.common;
 
+import org.apache.flink.annotation.Internal;
+
+import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -22,5 +25,15 @@ public record Backoff(Duration first, Duration longest) {
     public long jitteredMillisAfter(int failures) {
         long millis = millisAfter(failures);
         return ThreadLocalRandom.current().nextLong(millis / 2, millis + 1);
+    }
+
+    /** Pauses between two looks at something that is awaited. An interrupt stays set. */
+    public void sleepAfter(int looks, String awaited) throws InterruptedIOException {
+        try {
+            Thread.sleep(millisAfter(looks));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while waiting for " + awaited + ".");
+        }
     }
 }

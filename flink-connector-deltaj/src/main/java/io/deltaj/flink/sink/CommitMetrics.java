@@ -3,6 +3,7 @@ package io.deltaj.flink.sink;
 import io.deltaj.flink.sink.commit.TableCommitter;
 import io.deltaj.flink.sink.committable.WrittenTotals;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 
@@ -10,7 +11,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** The committer's Flink metrics. Another thread reads the gauges. */
-final class CommitMetrics implements Consumer<TableCommitter.Report> {
+@Internal
+public final class CommitMetrics implements Consumer<TableCommitter.Report> {
     /** The name of a counter that writers have too. */
     static final String REJECTED = "numRecordsRejected";
 
@@ -24,7 +26,15 @@ final class CommitMetrics implements Consumer<TableCommitter.Report> {
     private volatile int attempts;
     private volatile long version = -1;
 
-    CommitMetrics(MetricGroup group) {
+    /** Registers the metrics of a sink of one table. */
+    static CommitMetrics ofOneTable(MetricGroup group) {
+        CommitMetrics metrics = new CommitMetrics(group);
+        group.gauge("committedVersion", () -> metrics.version);
+        return metrics;
+    }
+
+    /** Registers the metrics that hold for any number of tables. */
+    public CommitMetrics(MetricGroup group) {
         commits = group.counter("numCommits");
         rejected = group.counter(REJECTED);
         files = group.counter("numFilesCommitted");
@@ -35,11 +45,10 @@ final class CommitMetrics implements Consumer<TableCommitter.Report> {
                 () -> TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - lastCommitNanos));
         group.gauge("lastCommitMillis", () -> durationMillis);
         group.gauge("lastCommitAttempts", () -> attempts);
-        group.gauge("committedVersion", () -> version);
     }
 
     @Override
-    public void accept(TableCommitter.Report commit) {
+    public synchronized void accept(TableCommitter.Report commit) {
         WrittenTotals totals = commit.written();
         commits.inc();
         rejected.inc(commit.rejected());

@@ -44,7 +44,8 @@ final class DeltaCommitter implements Committer<Committable> {
     private TableCommitter open() throws IOException {
         MetricGroup metrics = context.metricGroup();
         try {
-            TableCommitter opened = new TableCommitter(spec, resources, new CommitMetrics(metrics));
+            TableCommitter opened =
+                    new TableCommitter(spec, resources, CommitMetrics.ofOneTable(metrics));
             opened.gauges().forEach((name, value) -> metrics.gauge(name, value::getAsLong));
             return opened;
         } catch (DeltaException e) {

@@ -3,7 +3,6 @@ package io.deltaj.flink.sink;
 import io.deltaj.flink.data.TableLineage;
 import io.deltaj.flink.data.read.PinsLatestVersion;
 import io.deltaj.flink.data.read.SinkAwareChangelog;
-import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.SinkSerializers;
@@ -22,9 +21,7 @@ import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
-import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -105,26 +102,18 @@ final class DeltaSinkTopology extends DeltaSink
         boolean oneCommit = !checkpointed || spec.mode().commitsOnceAtEnd();
         long readVersion = oneCommit ? readVersion(flushes) : -1;
 
-        Transformation<?> writer = writerOf(flushes.getTransformation());
-        spec.options().find(DeltaOptions.SINK_PARALLELISM).ifPresent(writer::setParallelism);
-
-        SingleOutputStreamOperator<CommittableMessage<Committable>> aggregated =
-                flushes.global()
-                        .transform(
-                                "Aggregator",
-                                CommittableMessageTypeInfo.of(() -> SinkSerializers.COMMITTABLE),
-                                new AggregatorOperator(
-                                        spec,
-                                        checkpointed,
-                                        readVersion,
-                                        WatermarkOrigin.scaleOf(writer, origin == Input.SQL)))
-                        .forceNonParallel();
-        // The writer has the sink's uid. Flink prefixes the aggregator's uid with it, and
-        // refuses an aggregator uid if the sink has none.
-        if (writer.getUid() != null) {
-            aggregated.uid("aggregator");
-        }
-        return aggregated.global();
+        AggregatorOperator aggregator =
+                new AggregatorOperator(
+                        spec,
+                        checkpointed,
+                        readVersion,
+                        WatermarkOrigin.scaleOf(flushes.getTransformation(), origin == Input.SQL));
+        return AggregatorStage.add(
+                        flushes,
+                        spec.options(),
+                        CommittableMessageTypeInfo.of(() -> SinkSerializers.COMMITTABLE),
+                        aggregator)
+                .global();
     }
 
     /**
@@ -143,10 +132,6 @@ final class DeltaSinkTopology extends DeltaSink
             }
         }
         return version;
-    }
-
-    private static Transformation<?> writerOf(Transformation<?> step) {
-        return step instanceof PartitionTransformation ? writerOf(step.getInputs().get(0)) : step;
     }
 
     @Override

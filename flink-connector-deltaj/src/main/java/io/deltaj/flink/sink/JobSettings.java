@@ -1,8 +1,10 @@
 package io.deltaj.flink.sink;
 
 import io.deltaj.flink.options.ClusterSettings;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.SinkSpec;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -16,7 +18,8 @@ import org.apache.flink.streaming.api.transformations.LegacySourceTransformation
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 
 /** Refuses jobs in which the sink would repeat rows, never commit them, or commit unsafely. */
-final class JobSettings {
+@Internal
+public final class JobSettings {
     private JobSettings() {}
 
     /**
@@ -24,12 +27,16 @@ final class JobSettings {
      * input.
      */
     static boolean check(SinkSpec spec, DataStream<?> input) {
+        return check(spec.options(), spec.mode().commitsOnceAtEnd(), input);
+    }
+
+    /** Like {@link #check(SinkSpec, DataStream)}, for any sink's options. */
+    public static boolean check(TableOptions options, boolean statement, DataStream<?> input) {
         StreamExecutionEnvironment env = input.getExecutionEnvironment();
-        ClusterSettings.requireKnownToSink(spec.options(), env.getConfiguration().toMap());
+        ClusterSettings.requireKnownToSink(options, env.getConfiguration().toMap());
         boolean unbounded = isUnbounded(input.getTransformation());
-        if (unbounded && spec.mode().commitsOnceAtEnd()) {
-            throw spec.options()
-                    .invalid(
+        if (unbounded && statement) {
+            throw options.invalid(
                             "overwriting or replacing a table is one commit at the end of the input, but this input is unbounded")
                     .remedy("Bound it, or append to the table");
         }
@@ -39,22 +46,19 @@ final class JobSettings {
         CheckpointConfig checkpoints = env.getCheckpointConfig();
         if (!checkpoints.isCheckpointingEnabled()) {
             if (unbounded) {
-                throw spec.options()
-                        .invalid(
+                throw options.invalid(
                                 "the input is unbounded and checkpointing is off, so no row would ever be committed")
                         .remedy("Set 'execution.checkpointing.interval'");
             }
             return false;
         }
         if (checkpoints.getCheckpointingConsistencyMode() != CheckpointingMode.EXACTLY_ONCE) {
-            throw spec.options()
-                    .invalid("at-least-once checkpoints would repeat rows after a failure")
+            throw options.invalid("at-least-once checkpoints would repeat rows after a failure")
                     .remedy("Set 'execution.checkpointing.mode' = 'EXACTLY_ONCE'");
         }
         if (!env.getConfiguration()
                 .get(CheckpointingOptions.ENABLE_CHECKPOINTS_AFTER_TASKS_FINISH)) {
-            throw spec.options()
-                    .invalid(
+            throw options.invalid(
                             "without a final checkpoint the last rows of an input would never be committed")
                     .remedy(
                             "Set '%s' = 'true'",

@@ -1,14 +1,19 @@
 package io.deltaj.flink.sync;
 
+import io.deltaj.flink.sink.AggregatorStage;
+import io.deltaj.flink.sink.JobSettings;
 import io.deltaj.flink.sync.spec.SyncSpec;
+import io.deltaj.flink.sync.step.MessageCodec;
 import io.deltaj.flink.sync.step.SyncMessage;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
 import org.apache.flink.streaming.api.datastream.DataStream;
 
 import java.io.IOException;
@@ -20,7 +25,7 @@ public final class CommitStages {
 
     /** Refuses a job in which the sink is unsafe, and returns whether the job takes checkpoints. */
     public static boolean checkJob(SyncSpec spec, DataStream<?> input) {
-        return input.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
+        return JobSettings.check(spec.sharedOptions(), false, input);
     }
 
     /** Adds the aggregator, and spreads its output over the committers by table. */
@@ -28,20 +33,41 @@ public final class CommitStages {
             SyncSpec spec,
             boolean checkpointed,
             DataStream<CommittableMessage<SyncMessage>> written) {
-        throw new UnsupportedOperationException();
+        return AggregatorStage.add(
+                        written,
+                        spec.sharedOptions(),
+                        CommittableMessageTypeInfo.of(CommitStages::serializer),
+                        new SyncAggregatorOperator(spec, checkpointed))
+                .partitionCustom((Integer lane, int committers) -> lane % committers, new Lane());
     }
 
     public static Committer<SyncMessage> createCommitter(
             SyncSpec spec, CommitterInitContext context) throws IOException {
-        throw new UnsupportedOperationException();
+        return new SyncSinkCommitter(spec, context);
     }
 
     public static SimpleVersionedSerializer<SyncMessage> serializer() {
-        throw new UnsupportedOperationException();
+        return MessageCodec.FORMAT;
     }
 
     /**
-     * Blocks a restored writer until the tables have the alterations of the restored checkpoint.
+     * Blocks a starting writer until the tables have the alterations of the restored checkpoint. In
+     * a batch job there is none, and the aggregator starts only after the writers.
      */
-    static void awaitRestoredAlterations(WriterInitContext context) throws IOException {}
+    static void awaitRestoredAlterations(
+            SyncSpec spec, boolean checkpointed, WriterInitContext context) throws IOException {
+        if (checkpointed || context.getRestoredCheckpointId().isPresent()) {
+            RestoreGate.of(spec, context).awaitOpen();
+        }
+    }
+
+    private static final class Lane
+            implements KeySelector<CommittableMessage<SyncMessage>, Integer> {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public Integer getKey(CommittableMessage<SyncMessage> message) {
+            return message.getSubtaskId();
+        }
+    }
 }

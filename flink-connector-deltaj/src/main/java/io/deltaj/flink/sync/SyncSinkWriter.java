@@ -38,7 +38,7 @@ public final class SyncSinkWriter implements CommittingSinkWriter<SyncEvent, Syn
     /** It must get all events of its tables, and only those of selected source tables. */
     public SyncSinkWriter(SyncSpec spec, boolean checkpointed, WriterInitContext context)
             throws IOException {
-        CommitStages.awaitRestoredAlterations(context);
+        CommitStages.awaitRestoredAlterations(spec, checkpointed, context);
         this.spec = spec;
         this.checkpointed = checkpointed;
         this.restarted = context.getTaskInfo().getAttemptNumber() > 0;

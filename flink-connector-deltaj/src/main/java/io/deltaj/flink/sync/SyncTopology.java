@@ -1,6 +1,6 @@
 package io.deltaj.flink.sync;
 
-import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.sink.AggregatorStage;
 import io.deltaj.flink.sink.mode.Shuffle;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.spec.SyncSpec;
@@ -109,11 +109,7 @@ final class SyncTopology<T> extends DeltaSyncSink<T>
     @Override
     public DataStream<CommittableMessage<SyncMessage>> addPreCommitTopology(
             DataStream<CommittableMessage<SyncMessage>> written) {
-        Transformation<?> writer = written.getTransformation();
-        while (writer instanceof PartitionTransformation) {
-            writer = writer.getInputs().get(0);
-        }
-        spec.sharedOptions().find(DeltaOptions.SINK_PARALLELISM).ifPresent(writer::setParallelism);
+        Transformation<?> writer = AggregatorStage.writerOf(written.getTransformation());
         // The sink's uid shows only now, as the writer's.
         List<Transformation<?>> steps = Objects.requireNonNull(eventSteps);
         for (int i = 0; i < steps.size() && writer.getUid() != null; i++) {

@@ -95,6 +95,13 @@ final class BackgroundWork implements AutoCloseable {
         return running;
     }
 
+    void awaitIdle() throws InterruptedException {
+        BackgroundCompactor running = compactor;
+        if (running != null) {
+            running.awaitIdle();
+        }
+    }
+
     @Override
     public void close() throws Exception {
         IOUtils.closeAll(compactor, repair);

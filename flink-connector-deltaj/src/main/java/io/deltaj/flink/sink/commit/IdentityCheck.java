@@ -2,6 +2,9 @@ package io.deltaj.flink.sink.commit;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sink.mode.SinkSpec;
@@ -10,6 +13,8 @@ import io.deltaj.log.HistoryCut;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.feature.TableProperty;
 
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,15 +27,32 @@ import java.util.OptionalLong;
  * {@code txn} version for the committable's application id with the committable's own versions. The
  * decision holds for that snapshot only, so every attempt makes it again.
  */
-final class IdentityCheck {
+@Internal
+public final class IdentityCheck {
     private static final Logger LOG = LoggerFactory.getLogger(IdentityCheck.class);
 
-    private final SinkSpec spec;
+    private final TableRef table;
+    private final boolean continues;
     private final DeltaLog log;
 
+    /** Null unless the sink's whole input is one statement. */
+    private final @Nullable SinkSpec statement;
+
+    /** Makes the check for commits that neither create nor replace the table. */
+    public IdentityCheck(TableOptions options, DeltaLog log) {
+        this(options, log, null);
+    }
+
     IdentityCheck(SinkSpec spec, DeltaLog log) {
-        this.spec = spec;
+        this(spec.options(), log, spec.mode().commitsOnceAtEnd() ? spec : null);
+    }
+
+    private IdentityCheck(TableOptions options, DeltaLog log, @Nullable SinkSpec statement) {
+        this.table = options.table();
+        this.continues =
+                options.get(DeltaOptions.SINK_ON_STALE_STATE) == DeltaOptions.OnStaleState.CONTINUE;
         this.log = log;
+        this.statement = statement;
     }
 
     /**
@@ -39,7 +61,8 @@ final class IdentityCheck {
      *
      * @param restored whether an earlier run may have committed the committable
      */
-    Optional<String> appIdToCommit(Committable committable, boolean restored, Snapshot snapshot) {
+    public Optional<String> appIdToCommit(
+            Committable committable, boolean restored, Snapshot snapshot) {
         if (!snapshot.exists() || !snapshot.getMetadata().id().equals(committable.tableId())) {
             return inOtherTable(committable, restored, snapshot);
         }
@@ -72,17 +95,16 @@ final class IdentityCheck {
                         && TxnVersions.ofSameRun(found, committable.version()))) {
             return Optional.empty();
         }
-        if (restored && spec.continuesOnStaleState()) {
+        if (restored && continues) {
             return besideOtherRun(committable, found, snapshot);
         }
         if (TxnVersions.sequence(found) >= TxnVersions.sequence(committable.previous())) {
-            throw RecoveryErrors.ahead(spec.table(), appId, committable.previous(), found);
+            throw RecoveryErrors.ahead(table, appId, committable.previous(), found);
         }
         // The table has lost commits. The aggregator cannot detect that at a restore, because the
         // missing commits might just be pending.
-        DeltaException behind =
-                RecoveryErrors.behind(spec.table(), appId, committable.previous(), found);
-        if (!spec.continuesOnStaleState()) {
+        DeltaException behind = RecoveryErrors.behind(table, appId, committable.previous(), found);
+        if (!continues) {
             throw behind;
         }
         LOG.warn("Continuing. {}", behind.getMessage());
@@ -107,18 +129,17 @@ final class IdentityCheck {
     /** Decides for a table that is missing, or has another id than the committable. */
     private Optional<String> inOtherTable(
             Committable committable, boolean restored, Snapshot snapshot) {
-        if (spec.createsWithCommit(committable.baseVersion())) {
+        if (statement != null && statement.createsWithCommit(committable.baseVersion())) {
             if (snapshot.exists()) {
-                throw TableError.of(
-                                spec.table(), "was created by another writer while this job ran")
+                throw TableError.of(table, "was created by another writer while this job ran")
                         .remedy("Nothing was changed. Use another name, or replace that table");
             }
             return Optional.of(committable.appId());
         }
-        if (!restored || !spec.continuesOnStaleState() || spec.mode().commitsOnceAtEnd()) {
-            throw RecoveryErrors.replaced(spec.table(), committable.tableId(), snapshot);
+        if (!restored || !continues || statement != null) {
+            throw RecoveryErrors.replaced(table, committable.tableId(), snapshot);
         }
-        LOG.warn("Table {} was replaced; {} belongs to the old one", spec.table(), committable);
+        LOG.warn("Table {} was replaced; {} belongs to the old one", table, committable);
         return Optional.empty();
     }
 
@@ -136,8 +157,8 @@ final class IdentityCheck {
                     ? Optional.empty()
                     : Optional.of(committable.appId());
         }
-        if (!spec.continuesOnStaleState()) {
-            throw RecoveryErrors.undecidable(spec.table(), committable);
+        if (!continues) {
+            throw RecoveryErrors.undecidable(table, committable);
         }
         return Optional.of(committable.appId());
     }
@@ -158,13 +179,12 @@ final class IdentityCheck {
             Committable committable, long found, Snapshot snapshot) {
         String ownId = committable.appId() + '-' + Long.toHexString(committable.version());
         TxnSearch search =
-                TxnSearch.run(
+                TxnSearch.forVersion(
                         log,
                         snapshot,
                         committable.baseVersion(),
-                        txn ->
-                                txn.version() == committable.version()
-                                        && txn.appId().startsWith(committable.appId()));
+                        committable.appId(),
+                        committable.version());
         boolean committed =
                 search.complete()
                         ? search.found().isPresent()

@@ -8,21 +8,31 @@ import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.log.Snapshot;
 import io.deltaj.storage.Location;
 
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
 import java.util.List;
 
 /** The errors for a sink's state that disagrees with its table. The docs explain each one. */
-final class RecoveryErrors {
+@Internal
+public final class RecoveryErrors {
     private static final String CONTINUE = "set 'sink.on-stale-state' = 'continue'";
     private static final int MAX_NAMED_FILES = 20;
 
     private RecoveryErrors() {}
 
     static DeltaException replaced(TableRef table, String expectedId, Snapshot found) {
+        return replaced(table, expectedId, found.exists() ? found.getMetadata().id() : null);
+    }
+
+    /** Takes a table or its name, and the id of the table that is there now, if any. */
+    public static DeltaException replaced(
+            Object table, String expectedId, @Nullable String foundId) {
         return TableError.of(
                         table,
                         "is not the table that this sink has been writing: that had the id %s, and now there is %s",
                         expectedId,
-                        found.exists() ? "one with the id " + found.getMetadata().id() : "none")
+                        foundId == null ? "none" : "one with the id " + foundId)
                 .remedy(
                         "Bring the old table back, start the job without state, or %s to write to the new one",
                         CONTINUE);

@@ -171,6 +171,10 @@ final class RejectsCommitter implements AutoCloseable {
         }
     }
 
+    void awaitIdle() throws InterruptedException {
+        rejects.awaitCompaction();
+    }
+
     @Override
     public void close() throws Exception {
         IOUtils.closeAll(late, rejects);

@@ -4,11 +4,12 @@ import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.committable.AggregatorState;
 import io.deltaj.flink.sink.committable.TxnVersions;
-import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.reject.LateRejects;
 import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
+
+import org.apache.flink.annotation.Internal;
 
 import java.io.IOException;
 import java.util.Optional;
@@ -16,24 +17,28 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** Checks that the aggregator's restored state still matches its table. */
-final class StaleStateCheck {
+@Internal
+public final class StaleStateCheck {
     private StaleStateCheck() {}
 
     /**
      * Returns the error that says why the state is stale, or empty if it is not. The committer is
      * restored at the same time, so the table may have any number of the state's pending commits.
+     *
+     * @param createdByCommit whether the table may be missing, because a pending commit creates it
      */
-    static Optional<DeltaException> run(SinkSpec spec, AggregatorState state, DeltaLog log)
+    public static Optional<DeltaException> run(
+            TableRef table, AggregatorState state, DeltaLog log, boolean createdByCommit)
             throws IOException {
         Snapshot snapshot = log.update();
         String tableId = state.tableId();
         if (tableId != null
-                && !spec.createsWithCommit(state.baseVersion())
+                && !createdByCommit
                 && !(snapshot.exists() && snapshot.getMetadata().id().equals(tableId))) {
-            return Optional.of(RecoveryErrors.replaced(spec.table(), tableId, snapshot));
+            return Optional.of(RecoveryErrors.replaced(table, tableId, snapshot));
         }
         if (!state.aligned()) {
-            return Optional.of(RecoveryErrors.unaligned(spec.table()));
+            return Optional.of(RecoveryErrors.unaligned(table));
         }
         if (!snapshot.exists()) {
             return Optional.empty();
@@ -49,10 +54,25 @@ final class StaleStateCheck {
                             .found();
         }
         if (seen.isEmpty() || state.accountsFor(seen.getAsLong())) {
-            return checkRejects(RejectsTable.of(spec.table()), state);
+            return checkRejects(RejectsTable.of(table), state);
         }
         return Optional.of(
-                RecoveryErrors.ahead(spec.table(), state.appId(), state.last(), seen.getAsLong()));
+                RecoveryErrors.ahead(table, state.appId(), state.last(), seen.getAsLong()));
+    }
+
+    /**
+     * Whether the table has the state's last commit, or no longer shows whether it has. The commit
+     * may have been made beside another run's.
+     */
+    public static boolean hasLastCommit(AggregatorState state, DeltaLog log, Snapshot snapshot) {
+        long last = state.last();
+        OptionalLong seen = snapshot.txnVersion(state.appId());
+        if (seen.isPresent() && state.accountsFor(seen.getAsLong())) {
+            return seen.getAsLong() == last;
+        }
+        TxnSearch search =
+                TxnSearch.forVersion(log, snapshot, state.baseVersion(), state.appId(), last);
+        return search.found().isPresent() || !search.complete();
     }
 
     /**

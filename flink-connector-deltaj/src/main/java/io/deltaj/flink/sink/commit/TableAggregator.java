@@ -69,7 +69,9 @@ public final class TableAggregator {
      */
     public void restore(AggregatorState state) throws IOException {
         DeltaLog log = spec.table().open();
-        Optional<DeltaException> stale = StaleStateCheck.run(spec, state, log);
+        Optional<DeltaException> stale =
+                StaleStateCheck.run(
+                        spec.table(), state, log, spec.createsWithCommit(state.baseVersion()));
         if (stale.isPresent()) {
             if (!spec.continuesOnStaleState()) {
                 throw stale.get();
@@ -183,9 +185,7 @@ public final class TableAggregator {
                         spec.mode().name(),
                         held,
                         watermark.take());
-        if (!TxnVersions.ofSameRun(last, version)) {
-            inherited = last;
-        }
+        inherited = TxnVersions.inherited(inherited, last, version);
         last = version;
         held.clear();
         return Optional.of(committable);

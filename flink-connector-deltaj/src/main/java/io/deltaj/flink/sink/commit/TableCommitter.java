@@ -1,7 +1,5 @@
 package io.deltaj.flink.sink.commit;
 
-import io.deltaj.common.DeltaException;
-import io.deltaj.common.TableError;
 import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.directory.Registration;
@@ -27,7 +25,6 @@ import io.deltaj.log.action.Action;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.log.action.SetTransaction;
-import io.deltaj.log.conflict.ConflictException;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.IOUtils;
@@ -43,6 +40,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 
 /**
@@ -56,7 +54,6 @@ import java.util.function.LongSupplier;
 @Internal
 public final class TableCommitter implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableCommitter.class);
-    private static final int MAX_ATTEMPTS = 1000;
 
     private final SinkSpec spec;
     private final Consumer<Report> listener;
@@ -84,9 +81,16 @@ public final class TableCommitter implements AutoCloseable {
      */
     public TableCommitter(SinkSpec spec, WriterResources resources, Consumer<Report> listener)
             throws IOException {
+        this(spec, spec.table().open(), resources, listener);
+    }
+
+    /** Takes the table's log, for a caller that has already read it. */
+    public TableCommitter(
+            SinkSpec spec, DeltaLog log, WriterResources resources, Consumer<Report> listener)
+            throws IOException {
         this.spec = spec;
         this.listener = listener;
-        this.log = spec.table().open();
+        this.log = log;
         this.table = new TargetTable(spec);
         this.identity = new IdentityCheck(spec, log);
         this.rejects = new RejectsCommitter(spec, log, resources);
@@ -116,25 +120,35 @@ public final class TableCommitter implements AutoCloseable {
      * @param restored whether an earlier run may have committed it
      */
     public boolean commit(Committable committable, boolean restored) throws IOException {
+        return commit(committable, restored, snapshot -> List.of());
+    }
+
+    /**
+     * Like {@link #commit(Committable, boolean)}, and adds more {@code txn} actions to the rows.
+     */
+    public boolean commit(
+            Committable committable,
+            boolean restored,
+            Function<Snapshot, List<SetTransaction>> marks)
+            throws IOException {
         long startNanos = System.nanoTime();
         if (committable.isOnlyWatermark()) {
-            return CommitRetry.runAskingForTurns(
-                    MAX_ATTEMPTS,
-                    this::tooBusy,
+            return SinkRetry.run(
+                    spec.table(),
                     retry -> attemptWatermark(retry, committable, restored, startNanos));
         }
         List<Flush> flushes = new ArrayList<>(committable.flushes());
         rejects.begin(committable);
-        return CommitRetry.runAskingForTurns(
-                MAX_ATTEMPTS,
-                this::tooBusy,
-                retry -> attempt(retry, committable, flushes, restored, startNanos));
+        return SinkRetry.run(
+                spec.table(),
+                retry -> attempt(retry, committable, flushes, marks, restored, startNanos));
     }
 
     private boolean attempt(
             CommitRetry.Attempt retry,
             Committable committable,
             List<Flush> flushes,
+            Function<Snapshot, List<SetTransaction>> marks,
             boolean restored,
             long startNanos)
             throws IOException {
@@ -162,6 +176,7 @@ public final class TableCommitter implements AutoCloseable {
         CommitContent content = mode.prepare(attempt);
         List<SetTransaction> txns = new ArrayList<>();
         txns.add(SetTransaction.of(appId.get(), committable.version()));
+        txns.addAll(marks.apply(snapshot));
         if (streaming) {
             rejects.commitBeforeTable(committable, restored);
         } else {
@@ -310,13 +325,10 @@ public final class TableCommitter implements AutoCloseable {
         Registration.complete(spec.table(), log);
     }
 
-    private DeltaException tooBusy(ConflictException lastConflict) {
-        return TableError.of(
-                        spec.table(),
-                        "is too busy: other writers were first %s times in a row",
-                        MAX_ATTEMPTS)
-                .causedBy(lastConflict)
-                .remedy("Let them commit less often");
+    /** Waits for the compaction that its commits have asked for, which closing would abandon. */
+    public void awaitBackgroundWork() throws InterruptedException {
+        background.awaitIdle();
+        rejects.awaitIdle();
     }
 
     @Override

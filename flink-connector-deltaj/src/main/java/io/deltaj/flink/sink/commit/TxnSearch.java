@@ -22,6 +22,16 @@ import java.util.function.Predicate;
  */
 record TxnSearch(OptionalLong found, boolean complete, long oldestRead) {
 
+    /** Looks for one commit of a sink, under its application id or one derived from it. */
+    static TxnSearch forVersion(
+            DeltaLog log, Snapshot snapshot, long baseVersion, String appId, long version) {
+        return run(
+                log,
+                snapshot,
+                baseVersion,
+                txn -> txn.version() == version && txn.appId().startsWith(appId));
+    }
+
     /** Reads the commits after {@code baseVersion} up to the snapshot, newest first. */
     static TxnSearch run(
             DeltaLog log, Snapshot snapshot, long baseVersion, Predicate<SetTransaction> wanted) {

@@ -39,6 +39,11 @@ public final class TxnVersions {
         return (sequence(last) + 1) << TAG_BITS | tag;
     }
 
+    /** Returns the version that a run started from, once it has assigned {@code next}. */
+    public static long inherited(long inherited, long last, long next) {
+        return ofSameRun(last, next) ? inherited : last;
+    }
+
     public static long sequence(long version) {
         return version == NONE ? 0 : version >>> TAG_BITS;
     }

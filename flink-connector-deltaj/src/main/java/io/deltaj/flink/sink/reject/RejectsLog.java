@@ -126,6 +126,12 @@ public final class RejectsLog implements AutoCloseable {
         }
     }
 
+    public void awaitCompaction() throws InterruptedException {
+        if (compactor != null) {
+            compactor.awaitIdle();
+        }
+    }
+
     @Override
     public void close() throws Exception {
         IOUtils.closeAll(compactor, log::awaitMaintenance);

@@ -40,6 +40,8 @@ import java.util.Map;
 public final class UpsertMode implements WriteMode {
     private static final long serialVersionUID = 1L;
 
+    public static final String NAME = "upsert";
+
     private final PrimaryKey key;
     private final ChangeRules rules;
     private final List<String> unstoredFields;
@@ -66,7 +68,7 @@ public final class UpsertMode implements WriteMode {
 
     @Override
     public String name() {
-        return "upsert";
+        return NAME;
     }
 
     /** Appended files that were pending when the table got its key are committed as puts. */

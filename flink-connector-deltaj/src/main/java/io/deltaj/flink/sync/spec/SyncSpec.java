@@ -18,6 +18,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 
 /**
  * The checked settings of a sink of many tables. They may hold credentials, so they travel with the
@@ -28,6 +29,7 @@ import java.util.TreeMap;
  * @param sharedOptions the same options, for what all tables share, such as memory. Their table is
  *     the warehouse, and must not be opened
  * @param timeZone the SQL session's or the pipeline's time zone, or the one given to the builder
+ * @param id tells this sink's operators from those of a job's other sinks. It is never stored
  */
 @Internal
 public record SyncSpec(
@@ -35,7 +37,8 @@ public record SyncSpec(
         TargetNames names,
         Map<String, String> tableOptions,
         TableOptions sharedOptions,
-        @Nullable ZoneId timeZone)
+        @Nullable ZoneId timeZone,
+        String id)
         implements Serializable {
     private static final List<String> OWN_KEYS =
             List.of(
@@ -88,7 +91,8 @@ public record SyncSpec(
                 new TargetNames(options, parsed.defaultDatabase()),
                 tables,
                 shared,
-                timeZone);
+                timeZone,
+                UUID.randomUUID().toString());
     }
 
     private static boolean isForTables(String key) {

@@ -1,5 +1,8 @@
 package io.deltaj.flink.sync.step;
 
+import io.deltaj.catalog.TableName;
+import io.deltaj.flink.sink.committable.TxnVersions;
+
 import org.apache.flink.annotation.Internal;
 
 import java.util.List;
@@ -17,4 +20,31 @@ public sealed interface SyncMessage {
      * @param endOfInput whether the writer has ended, so that it cannot finish a drop
      */
     record Written(List<Step> steps, boolean endOfInput) implements SyncMessage {}
+
+    /**
+     * All that one table has for a checkpoint.
+     *
+     * @param commits in their order
+     * @param finishesDrop whether to delete the table afterwards, because it is marked as dropped
+     *     and the input has ended
+     */
+    record Commits(
+            TableName table,
+            String tableId,
+            long checkpointId,
+            List<StepCommit> commits,
+            boolean finishesDrop)
+            implements SyncMessage {
+        /** Whether they are all that a job without checkpoints has for the table. */
+        public boolean endsOnlyRun() {
+            return !commits.isEmpty()
+                    && commits.get(commits.size() - 1).committable().version() == TxnVersions.ONLY;
+        }
+
+        /** Stays short, because Flink prints committables in logs and errors. */
+        @Override
+        public String toString() {
+            return commits.size() + " commits to " + table;
+        }
+    }
 }

@@ -46,7 +46,7 @@ public record AlterationCommit(Transaction transaction, List<Action> actions, Op
      * must be called only for alterations that the table does not have yet.
      *
      * @param zone the time zone of timestamp partition values that have no offset
-     * @param alterations one, or several that {@linkplain Alterations#canShareCommit can share}
+     * @param alterations one, or several that {@linkplain AlteredMetadata#canShareCommit can share}
      */
     public static AlterationCommit prepare(
             TableOptions options,
@@ -58,13 +58,13 @@ public record AlterationCommit(Transaction transaction, List<Action> actions, Op
             throws IOException {
         Preconditions.checkArgument(
                 alterations.size() == 1
-                        || alterations.stream().allMatch(Alterations::canShareCommit),
+                        || alterations.stream().allMatch(AlteredMetadata::canShareCommit),
                 "These alterations need commits of their own.");
         Metadata metadata = snapshot.getMetadata();
         List<Operation> steps = new ArrayList<>();
         for (Alteration alteration : alterations) {
             Metadata before = metadata;
-            metadata = Alterations.apply(options.table(), before, alteration);
+            metadata = AlteredMetadata.apply(options.table(), before, alteration);
             steps.add(AlterationNames.of(alteration, before, metadata));
         }
         Transaction transaction = Transaction.start(log, snapshot).forbidRebase().addsNoNewRows();
@@ -74,14 +74,14 @@ public record AlterationCommit(Transaction transaction, List<Action> actions, Op
         AlterationCommit plain =
                 new AlterationCommit(transaction, List.of(), ColumnEdits.summary(steps));
         Alteration first = alterations.get(0);
-        if (first instanceof Alteration.Extend extend && Alterations.changesRows(extend)) {
+        if (first instanceof Alteration.Extend extend && AlteredMetadata.changesRows(extend)) {
             FileSettings files =
                     FileSettings.of(
                             options, snapshot, transaction.metadata(), transaction.protocol());
             return plain.filling(
                     new TableUpdate(options, log.storage(), files, resources, zone),
                     Fill.of(extend));
-        } else if (Alterations.changesRows(first)) {
+        } else if (AlteredMetadata.changesRows(first)) {
             return plain.emptying(options.table(), log, first);
         } else if (first instanceof Alteration.Remove) {
             ColumnEdits.checkClustering(options.table().toString(), snapshot, metadata);

@@ -4,7 +4,7 @@ import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.mode.AppendMode;
 import io.deltaj.flink.sink.upsert.UpsertMode;
-import io.deltaj.flink.sync.alter.Alterations;
+import io.deltaj.flink.sync.alter.AlteredMetadata;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.step.Alteration;
 import io.deltaj.flink.sync.step.Step;
@@ -55,8 +55,8 @@ record StepGroup(List<Step> steps) {
         }
         return first instanceof Step.Alter one
                 && next instanceof Step.Alter other
-                && Alterations.canShareCommit(one.alteration())
-                && Alterations.canShareCommit(other.alteration());
+                && AlteredMetadata.canShareCommit(one.alteration())
+                && AlteredMetadata.canShareCommit(other.alteration());
     }
 
     private static boolean isAdditive(Step step) {

@@ -37,8 +37,8 @@ import java.util.Map;
  * remedy.
  */
 @Internal
-public final class Alterations {
-    private Alterations() {}
+public final class AlteredMetadata {
+    private AlteredMetadata() {}
 
     /**
      * Returns the alteration after which a table takes the rows of a source.

@@ -26,8 +26,6 @@ class MirroredTablesIT {
                     "true",
                     "delta.enableDeletionVectors",
                     "true",
-                    "delta.deletedFileRetentionDuration",
-                    "interval 0 seconds",
                     "delta.enableRowTracking",
                     "true");
 
@@ -78,6 +76,9 @@ class MirroredTablesIT {
         Spark.sql("ALTER TABLE %s ADD COLUMN later INT", name);
         Spark.sql("INSERT INTO %s VALUES (4, 'spark', 0.5, NULL, 1, 9)", name);
         Spark.sql("OPTIMIZE %s", name);
+        Spark.sql(
+                "ALTER TABLE %s SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 0 seconds')",
+                name);
         Spark.sql("VACUUM %s", name);
 
         assertThat(Spark.rows("SELECT * FROM %s", name)).hasSize(3).isEqualTo(t.table().lines());

@@ -38,16 +38,27 @@ final class ConnectTimes {
     private static final long MINUS_INFINITE_SECONDS = -9_223_372_036_832L;
 
     /**
-     * The dates that Debezium makes of the infinities: from the log, and from a snapshot in a zone
-     * on either side of UTC. It cuts their day numbers to 32 bits.
+     * The dates that Debezium makes of the infinities, depending on its version and its zone. It
+     * cuts their day numbers to 32 bits.
      */
     private static final Set<Integer> INFINITE_DAYS =
-            days("-5877611-06-21", "+292278994-08-16", "+292278994-08-17", "+999999999-12-31");
+            days(
+                    "-5877611-06-21",
+                    "+5877611-06-21",
+                    "+292278994-08-16",
+                    "+292278994-08-17",
+                    "+999999999-12-31");
 
     private static final Set<Integer> MINUS_INFINITE_DAYS =
-            days("-5877611-06-22", "+292269055-12-02", "+292269055-12-03", "-999999999-01-01");
+            days(
+                    "-5877611-06-22",
+                    "+5877611-06-22",
+                    "+292269055-12-02",
+                    "+292269055-12-03",
+                    "-999999999-01-01");
 
     private static final LocalDate FIRST_POSTGRES_DAY = LocalDate.of(-4713, 1, 1);
+    private static final LocalDate LAST_POSTGRES_DAY = LocalDate.of(5_874_897, 12, 31);
 
     private ConnectTimes() {}
 
@@ -87,7 +98,7 @@ final class ConnectTimes {
                 json -> {
                     LocalDate date = reader.apply(json);
                     int day = (int) date.toEpochDay();
-                    if (!date.isBefore(FIRST_POSTGRES_DAY) && day == date.toEpochDay()) {
+                    if (!date.isBefore(FIRST_POSTGRES_DAY) && !date.isAfter(LAST_POSTGRES_DAY)) {
                         return day;
                     } else if (INFINITE_DAYS.contains(day)) {
                         return (int) LAST_DAY.toEpochDay();

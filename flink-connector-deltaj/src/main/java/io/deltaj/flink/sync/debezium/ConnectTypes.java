@@ -49,6 +49,14 @@ final class ConnectTypes {
         return Objects.requireNonNullElse(JsonTree.textOf(schema, "name"), "");
     }
 
+    /**
+     * Returns the database's name of a type, or nothing without {@code
+     * column.propagate.source.type}.
+     */
+    static String sourceTypeOf(Map<?, ?> schema) {
+        return parameter(schema, "__debezium.source.column.type").toUpperCase(Locale.ROOT);
+    }
+
     private static FieldReader plain(String type, Map<?, ?> schema) {
         return switch (type) {
             case "boolean" -> FieldReader.BOOLEAN;
@@ -69,11 +77,9 @@ final class ConnectTypes {
         };
     }
 
-    /** Only {@code column.propagate.source.type} tells that a negative long has wrapped around. */
+    /** Only the source's type tells that a negative long has wrapped around. */
     private static boolean isUnsigned(Map<?, ?> schema) {
-        return parameter(schema, "__debezium.source.column.type")
-                .toUpperCase(Locale.ROOT)
-                .startsWith("BIGINT UNSIGNED");
+        return sourceTypeOf(schema).startsWith("BIGINT UNSIGNED");
     }
 
     /** Debezium sends the lowest byte first, and databases show the highest first. */

@@ -47,7 +47,7 @@ final class DeclaredColumns implements Columns {
             types[i] = readers[i].type();
             defaults.put(names[i], field.get("default"));
             Object value = key.contains(names[i]) ? null : readOrNull(i, field.get("default"));
-            if (value != null && !standsForFunction(ConnectTypes.nameOf(field), value)) {
+            if (value != null && !standsForFunction(field, value)) {
                 fill.setField(i, value);
                 fills = true;
             }
@@ -58,17 +58,20 @@ final class DeclaredColumns implements Columns {
     }
 
     /**
-     * Whether a default is the one that Debezium declares for now() or gen_random_uuid(). For other
-     * types its stand-in is 0, false or empty, which far more often is the real default.
+     * Whether a default is the one that Debezium declares for now(), gen_random_uuid() or a
+     * sequence. For other types its stand-in is 0, false or empty, which far more often is the real
+     * default.
      */
-    private static boolean standsForFunction(String type, Object value) {
+    private static boolean standsForFunction(Map<?, ?> field, Object value) {
         if (value instanceof TimestampData timestamp) {
             // The start of 1970 in the connector's zone.
             long millis = timestamp.getMillisecond();
             return Math.abs(millis) <= Duration.ofHours(14).toMillis()
                     && millis % Duration.ofMinutes(15).toMillis() == 0;
         }
-        return (type.endsWith("Date") && value.equals(0))
+        String type = ConnectTypes.nameOf(field);
+        return ConnectTypes.sourceTypeOf(field).endsWith("SERIAL")
+                || (type.endsWith("Date") && value.equals(0))
                 || (type.endsWith("Time") && value.toString().matches("00:00:00Z?"))
                 || (type.endsWith("Uuid") && value.toString().equals(NIL_UUID));
     }

@@ -83,7 +83,9 @@ final class InferredColumns implements Columns {
 
     @Override
     public SyncEvent.RowChange delete(SourceTable table, Map<String, @Nullable Object> values) {
-        SyncEvent.RowChange change = put(table, values, List.of());
+        Map<String, @Nullable Object> readable = new LinkedHashMap<>(values);
+        readable.keySet().removeIf(name -> !key.contains(name) && !isReadable(values.get(name)));
+        SyncEvent.RowChange change = put(table, readable, List.of());
         change.row().setRowKind(RowKind.DELETE);
         return change;
     }
@@ -91,6 +93,14 @@ final class InferredColumns implements Columns {
     @Override
     public boolean mayBeFiller(String column, Object value) {
         return Columns.isZero(value);
+    }
+
+    private static boolean isReadable(@Nullable Object json) {
+        try {
+            return json != null && InferredTypes.of(json).read(json) != null;
+        } catch (BadEvent notNeeded) {
+            return false;
+        }
     }
 
     private @Nullable Object read(String name, Object json, Map<String, ?> row) {

@@ -61,6 +61,9 @@ record RowEvent(
             // The key's converter may write decimals in another format than the value's.
             boolean respelled =
                     inRow != null && (inKey instanceof String) != (inRow instanceof String);
+            if (placeholder.matches(inKey)) {
+                refuseKey(field.getKey());
+            }
             old.put(field.getKey(), respelled ? inRow : inKey);
         }
         return List.of(placed(columns.delete(table, old)));
@@ -120,7 +123,7 @@ record RowEvent(
     private void requireKey(String change) {
         if (key.isEmpty()) {
             throw new BadEvent(
-                    "it got "
+                    "the event is "
                             + change
                             + " without a key: the source table has no primary key, or the job does not pass Kafka's key",
                     "Give the table a primary key or name one in Debezium's message.key.columns, and pass each record's key with its value");

@@ -11,41 +11,42 @@ import java.util.function.Function;
 /** Reads exact numbers. Those that no DECIMAL can hold are stored as plain text. */
 final class ConnectDecimals {
     /** A number whose scale comes with each value, as PostgreSQL's NUMERIC without a precision. */
-    static final FieldReader VARIABLE =
-            FieldReader.ofText(
+    static final JsonConversion VARIABLE =
+            JsonConversion.ofText(
                     json -> {
                         if (!(json instanceof Map<?, ?> parts)
                                 || !(parts.get("scale") instanceof Long scale)
                                 || !(parts.get("value") instanceof String digits)) {
                             throw BadEvent.expected("a scale and a value");
                         }
-                        return exact(digits, (int) FieldReader.integer(scale, 32)).toPlainString();
+                        return exact(digits, (int) JsonConversion.integer(scale, 32))
+                                .toPlainString();
                     });
 
     /** MySQL's BIGINT UNSIGNED under {@code bigint.unsigned.handling.mode} = {@code long}. */
-    static final FieldReader UNSIGNED =
+    static final JsonConversion UNSIGNED =
             decimal(
                     20,
                     0,
-                    json -> new BigDecimal(Long.toUnsignedString(FieldReader.integer(json))));
+                    json -> new BigDecimal(Long.toUnsignedString(JsonConversion.integer(json))));
 
     private ConnectDecimals() {}
 
     /** Returns the reader of Connect's Decimal, whose precision is 0 if it is not declared. */
-    static FieldReader fixed(int precision, int scale) {
+    static JsonConversion fixed(int precision, int scale) {
         // PostgreSQL and Oracle allow a negative scale, and one above the precision.
         long digits =
                 precision <= 0
                         ? Math.max(DecimalType.MAX_PRECISION, scale)
                         : Math.max((long) precision - Math.min(scale, 0), scale);
         return digits > DecimalType.MAX_PRECISION
-                ? FieldReader.ofText(json -> exact(json, scale).toPlainString())
+                ? JsonConversion.ofText(json -> exact(json, scale).toPlainString())
                 : decimal((int) digits, Math.max(scale, 0), json -> exact(json, scale));
     }
 
-    static FieldReader decimal(int precision, int scale, Function<Object, BigDecimal> reader) {
+    static JsonConversion decimal(int precision, int scale, Function<Object, BigDecimal> reader) {
         DecimalType type = new DecimalType(precision, scale);
-        return new FieldReader(
+        return new JsonConversion(
                 type,
                 json -> {
                     BigDecimal number = reader.apply(json);
@@ -65,7 +66,7 @@ final class ConnectDecimals {
         if (json instanceof JsonNumber number) {
             return number.exact();
         }
-        byte[] unscaled = FieldReader.bytes(json);
+        byte[] unscaled = JsonConversion.bytes(json);
         if (unscaled.length == 0) {
             throw BadEvent.expected("a decimal");
         }

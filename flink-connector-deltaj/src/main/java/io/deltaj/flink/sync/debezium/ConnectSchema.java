@@ -40,12 +40,12 @@ final class ConnectSchema {
                 || declared.isEmpty()) {
             throw BadEvent.malformed("the event's schema lacks the fields of a row");
         }
-        Columns.checkCount(declared.size());
+        EventColumns.checkCount(declared.size());
         Map<String, Map<?, ?>> fields = new LinkedHashMap<>();
         for (Object entry : declared) {
             if (!(entry instanceof Map<?, ?> field)
                     || !(field.get("field") instanceof String name)
-                    || fields.put(Columns.checkName(name), field) != null) {
+                    || fields.put(EventColumns.checkName(name), field) != null) {
                 throw BadEvent.malformed(
                         "the event's schema has a field without a name of its own");
             }

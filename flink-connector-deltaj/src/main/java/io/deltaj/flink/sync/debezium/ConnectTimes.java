@@ -1,5 +1,7 @@
 package io.deltaj.flink.sync.debezium;
 
+import io.deltaj.flink.data.type.TimeText;
+
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DateType;
 import org.apache.flink.table.types.logical.LocalZonedTimestampType;
@@ -63,17 +65,17 @@ final class ConnectTimes {
     private ConnectTimes() {}
 
     /** Returns null for a name that is none of these types. */
-    static @Nullable FieldReader readerOf(String name) {
+    static @Nullable JsonConversion readerOf(String name) {
         return switch (name) {
             case "io.debezium.time.Date", "org.apache.kafka.connect.data.Date" ->
-                    date(json -> LocalDate.ofEpochDay(FieldReader.integer(json, 32)));
+                    date(json -> LocalDate.ofEpochDay(JsonConversion.integer(json, 32)));
             case "io.debezium.time.IsoDate" ->
                     date(json -> parse(json, DateTimeFormatter.ISO_DATE, LocalDate::from));
             case "io.debezium.time.Time", "org.apache.kafka.connect.data.Time" -> time(MILLIS);
             case "io.debezium.time.MicroTime" -> time(MICROS);
             case "io.debezium.time.NanoTime" -> time(NANOS);
             case "io.debezium.time.IsoTime" ->
-                    FieldReader.ofText(
+                    JsonConversion.ofText(
                             json ->
                                     DateTimeFormatter.ISO_LOCAL_TIME.format(
                                             parse(
@@ -85,15 +87,16 @@ final class ConnectTimes {
             case "io.debezium.time.MicroTimestamp" -> timestamp(MICROS);
             case "io.debezium.time.NanoTimestamp" -> timestamp(NANOS);
             case "io.debezium.time.IsoTimestamp" ->
-                    new FieldReader(new TimestampType(6), json -> stored(instant(json)));
+                    new JsonConversion(new TimestampType(6), json -> stored(instant(json)));
             case "io.debezium.time.ZonedTimestamp" ->
-                    new FieldReader(new LocalZonedTimestampType(6), json -> stored(instant(json)));
+                    new JsonConversion(
+                            new LocalZonedTimestampType(6), json -> stored(instant(json)));
             default -> null;
         };
     }
 
-    private static FieldReader date(Function<Object, LocalDate> reader) {
-        return new FieldReader(
+    private static JsonConversion date(Function<Object, LocalDate> reader) {
+        return new JsonConversion(
                 new DateType(),
                 json -> {
                     LocalDate date = reader.apply(json);
@@ -109,28 +112,14 @@ final class ConnectTimes {
                 });
     }
 
-    /** MySQL's TIME is a duration, which may be negative or longer than a day. */
-    private static FieldReader time(long perSecond) {
-        return FieldReader.ofText(
-                json -> {
-                    long count = FieldReader.integer(json);
-                    long seconds = Math.abs(count / perSecond);
-                    long nanos = Math.abs(count % perSecond) * (NANOS / perSecond);
-                    long hours = seconds / 3600;
-                    String withinHour =
-                            DateTimeFormatter.ISO_LOCAL_TIME.format(
-                                    LocalTime.ofNanoOfDay(seconds % 3600 * NANOS + nanos));
-                    return (count < 0 ? "-" : "")
-                            + (hours < 10 ? "0" : "")
-                            + hours
-                            + withinHour.substring(2);
-                });
+    private static JsonConversion time(long perSecond) {
+        return JsonConversion.ofText(json -> TimeText.of(JsonConversion.integer(json), perSecond));
     }
 
-    private static FieldReader timestamp(long perSecond) {
-        return new FieldReader(
+    private static JsonConversion timestamp(long perSecond) {
+        return new JsonConversion(
                 new TimestampType(6),
-                json -> stored(instant(FieldReader.integer(json), perSecond)));
+                json -> stored(instant(JsonConversion.integer(json), perSecond)));
     }
 
     private static Instant instant(long count, long perSecond) {
@@ -143,7 +132,7 @@ final class ConnectTimes {
     }
 
     private static Instant instant(Object json) {
-        return switch (FieldReader.text(json)) {
+        return switch (JsonConversion.text(json)) {
             case "infinity" -> LAST;
             case "-infinity" -> FIRST;
             default -> parse(json, DateTimeFormatter.ISO_OFFSET_DATE_TIME, Instant::from);
@@ -165,7 +154,7 @@ final class ConnectTimes {
 
     private static <T> T parse(Object json, DateTimeFormatter format, TemporalQuery<T> query) {
         try {
-            return format.parse(FieldReader.text(json), query);
+            return format.parse(JsonConversion.text(json), query);
         } catch (DateTimeException e) {
             throw BadEvent.expected("a date or time in ISO 8601");
         }

@@ -24,12 +24,12 @@ final class ConnectTypes {
 
     private ConnectTypes() {}
 
-    static FieldReader readerOf(@Nullable Object declared) {
+    static JsonConversion readerOf(@Nullable Object declared) {
         if (!(declared instanceof Map<?, ?> schema)
                 || !(schema.get("type") instanceof String type)) {
             throw BadEvent.malformed("has no type in the event's schema");
         }
-        FieldReader temporal = ConnectTimes.readerOf(nameOf(schema));
+        JsonConversion temporal = ConnectTimes.readerOf(nameOf(schema));
         if (temporal != null) {
             return temporal;
         }
@@ -57,20 +57,22 @@ final class ConnectTypes {
         return parameter(schema, "__debezium.source.column.type").toUpperCase(Locale.ROOT);
     }
 
-    private static FieldReader plain(String type, Map<?, ?> schema) {
+    private static JsonConversion plain(String type, Map<?, ?> schema) {
         return switch (type) {
-            case "boolean" -> FieldReader.BOOLEAN;
+            case "boolean" -> JsonConversion.BOOLEAN;
             case "int8" ->
-                    new FieldReader(new TinyIntType(), v -> (byte) FieldReader.integer(v, 8));
+                    new JsonConversion(new TinyIntType(), v -> (byte) JsonConversion.integer(v, 8));
             case "int16" ->
-                    new FieldReader(new SmallIntType(), v -> (short) FieldReader.integer(v, 16));
-            case "int32" -> new FieldReader(new IntType(), v -> (int) FieldReader.integer(v, 32));
-            case "int64" -> isUnsigned(schema) ? ConnectDecimals.UNSIGNED : FieldReader.BIGINT;
-            case "float", "float32" -> FieldReader.FLOAT;
-            case "double", "float64" -> FieldReader.DOUBLE;
-            case "string" -> FieldReader.STRING;
-            case "bytes" -> FieldReader.BYTES;
-            case "array" -> FieldReader.arrayOf(readerOf(schema.get("items")));
+                    new JsonConversion(
+                            new SmallIntType(), v -> (short) JsonConversion.integer(v, 16));
+            case "int32" ->
+                    new JsonConversion(new IntType(), v -> (int) JsonConversion.integer(v, 32));
+            case "int64" -> isUnsigned(schema) ? ConnectDecimals.UNSIGNED : JsonConversion.BIGINT;
+            case "float", "float32" -> JsonConversion.FLOAT;
+            case "double", "float64" -> JsonConversion.DOUBLE;
+            case "string" -> JsonConversion.STRING;
+            case "bytes" -> JsonConversion.BYTES;
+            case "array" -> JsonConversion.arrayOf(readerOf(schema.get("items")));
             case "map" -> map(readerOf(schema.get("keys")), readerOf(schema.get("values")));
             case "struct" -> struct(ConnectSchema.fieldsOf(schema));
             default -> throw BadEvent.malformed("has the unknown type " + BadEvent.quote(type));
@@ -83,11 +85,11 @@ final class ConnectTypes {
     }
 
     /** Debezium sends the lowest byte first, and databases show the highest first. */
-    private static FieldReader bits(int length) {
+    private static JsonConversion bits(int length) {
         int padded = length > 0 && length <= MAX_PADDED_BITS ? (length + 7) / 8 : 0;
-        return FieldReader.ofBytes(
+        return JsonConversion.ofBytes(
                 json -> {
-                    byte[] sent = FieldReader.bytes(json);
+                    byte[] sent = JsonConversion.bytes(json);
                     byte[] stored = new byte[Math.max(padded, sent.length)];
                     for (int i = 0; i < sent.length; i++) {
                         stored[stored.length - 1 - i] = sent[i];
@@ -97,8 +99,8 @@ final class ConnectTypes {
     }
 
     /** A map with string keys is an object, and any other is an array of pairs. */
-    private static FieldReader map(FieldReader keys, FieldReader values) {
-        return new FieldReader(
+    private static JsonConversion map(JsonConversion keys, JsonConversion values) {
+        return new JsonConversion(
                 new MapType(keys.type(), values.type()),
                 json -> {
                     Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
@@ -121,13 +123,15 @@ final class ConnectTypes {
                 });
     }
 
-    private static FieldReader struct(Map<String, Map<?, ?>> fields) {
+    private static JsonConversion struct(Map<String, Map<?, ?>> fields) {
         String[] names = fields.keySet().toArray(String[]::new);
-        List<FieldReader> readers = fields.values().stream().map(ConnectTypes::readerOf).toList();
+        List<JsonConversion> readers =
+                fields.values().stream().map(ConnectTypes::readerOf).toList();
         Set<String> declared = Set.of(names);
-        return new FieldReader(
+        return new JsonConversion(
                 RowType.of(
-                        readers.stream().map(FieldReader::type).toArray(LogicalType[]::new), names),
+                        readers.stream().map(JsonConversion::type).toArray(LogicalType[]::new),
+                        names),
                 json -> {
                     if (!(json instanceof Map<?, ?> values)
                             || !declared.containsAll(values.keySet())) {

@@ -80,7 +80,8 @@ final class DebeziumParser {
         Map<String, @Nullable Object> key = key(keyBytes);
         List<String> keyColumns = List.copyOf(key.keySet());
         ConnectSchema schema = message.schema();
-        Columns columns = schema == null ? inferred(table, keyColumns) : schema.columns(keyColumns);
+        EventColumns columns =
+                schema == null ? inferred(table, keyColumns) : schema.columns(keyColumns);
         Map<String, @Nullable Object> before = JsonTree.asObject(event.get("before"));
         RowEvent change =
                 new RowEvent(

@@ -18,22 +18,22 @@ import java.util.Map;
 import java.util.UUID;
 
 /** The columns that a message's schema declares. */
-final class DeclaredColumns implements Columns {
+final class DeclaredColumns implements EventColumns {
     private static final String NIL_UUID = new UUID(0, 0).toString();
 
     private final String[] names;
-    private final FieldReader[] readers;
+    private final JsonConversion[] readers;
     private final Map<String, @Nullable Object> defaults = new HashMap<>();
     private final SourceSchema schema;
 
     DeclaredColumns(Map<String, Map<?, ?>> fields, List<String> key) {
         for (String column : key) {
             if (!fields.containsKey(column)) {
-                throw Columns.keyNotInRow(column);
+                throw EventColumns.keyNotInRow(column);
             }
         }
         names = fields.keySet().toArray(String[]::new);
-        readers = new FieldReader[names.length];
+        readers = new JsonConversion[names.length];
         LogicalType[] types = new LogicalType[names.length];
         GenericRowData fill = new GenericRowData(names.length);
         boolean fills = false;
@@ -112,7 +112,7 @@ final class DeclaredColumns implements Columns {
 
     @Override
     public boolean mayBeFiller(String column, Object value) {
-        return Columns.isZero(value) || value.equals(defaults.get(column));
+        return EventColumns.isZero(value) || value.equals(defaults.get(column));
     }
 
     private @Nullable Object read(int column, @Nullable Object json) {

@@ -23,7 +23,7 @@ import java.util.Map;
  * widens. So the outcome does not depend on what this parser has seen, which it forgets at a
  * restore. Columns are remembered only so that rows with nulls share one schema.
  */
-final class InferredColumns implements Columns {
+final class InferredColumns implements EventColumns {
     private static final int CACHED_SCHEMAS = 8;
 
     private final List<String> key;
@@ -50,10 +50,10 @@ final class InferredColumns implements Columns {
     @Override
     public SyncEvent.RowChange put(
             SourceTable table, Map<String, @Nullable Object> values, List<String> unchanged) {
-        Columns.checkCount(values.size());
+        EventColumns.checkCount(values.size());
         for (String column : key) {
             if (!values.containsKey(column)) {
-                throw Columns.keyNotInRow(column);
+                throw EventColumns.keyNotInRow(column);
             }
         }
         Map<String, @Nullable Object> converted = new HashMap<>(values.size() * 2);
@@ -92,7 +92,7 @@ final class InferredColumns implements Columns {
 
     @Override
     public boolean mayBeFiller(String column, Object value) {
-        return Columns.isZero(value);
+        return EventColumns.isZero(value);
     }
 
     private static boolean isReadable(@Nullable Object json) {
@@ -106,10 +106,10 @@ final class InferredColumns implements Columns {
     private @Nullable Object read(String name, Object json, Map<String, ?> row) {
         LogicalType known = types.get(name);
         if (known == null) {
-            makeRoom(Columns.checkName(name), row);
+            makeRoom(EventColumns.checkName(name), row);
         }
         try {
-            FieldReader reader = InferredTypes.of(json);
+            JsonConversion reader = InferredTypes.of(json);
             Object value = reader.read(json);
             if (!reader.type().equals(known)
                     && !(known instanceof ArrayType && InferredTypes.fitsEveryArray(json))) {

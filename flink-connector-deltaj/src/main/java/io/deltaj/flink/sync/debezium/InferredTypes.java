@@ -10,13 +10,14 @@ import java.util.Objects;
 /** Chooses a type that holds a JSON value exactly. */
 final class InferredTypes {
     /** A string as it is, and any other value as JSON. */
-    private static final FieldReader TEXT =
-            FieldReader.ofText(json -> json instanceof String text ? text : JsonTree.write(json));
+    private static final JsonConversion TEXT =
+            JsonConversion.ofText(
+                    json -> json instanceof String text ? text : JsonTree.write(json));
 
-    private static final FieldReader TEXTS = FieldReader.arrayOf(TEXT);
-    private static final FieldReader BOOLEANS = FieldReader.arrayOf(FieldReader.BOOLEAN);
-    private static final FieldReader BIGINTS = FieldReader.arrayOf(FieldReader.BIGINT);
-    private static final FieldReader DOUBLES = FieldReader.arrayOf(FieldReader.DOUBLE);
+    private static final JsonConversion TEXTS = JsonConversion.arrayOf(TEXT);
+    private static final JsonConversion BOOLEANS = JsonConversion.arrayOf(JsonConversion.BOOLEAN);
+    private static final JsonConversion BIGINTS = JsonConversion.arrayOf(JsonConversion.BIGINT);
+    private static final JsonConversion DOUBLES = JsonConversion.arrayOf(JsonConversion.DOUBLE);
 
     /** Delta widens a BIGINT only to a DECIMAL with this many digits before the point. */
     private static final int WHOLE_DIGITS = 20;
@@ -31,14 +32,14 @@ final class InferredTypes {
 
     private InferredTypes() {}
 
-    static FieldReader of(Object json) {
+    static JsonConversion of(Object json) {
         if (json instanceof Long) {
-            return FieldReader.BIGINT;
+            return JsonConversion.BIGINT;
         } else if (json instanceof Boolean) {
-            return FieldReader.BOOLEAN;
+            return JsonConversion.BOOLEAN;
         } else if (json instanceof JsonNumber number) {
             return isFraction(number) && isDouble(number)
-                    ? FieldReader.DOUBLE
+                    ? JsonConversion.DOUBLE
                     : decimal(List.of(number));
         }
         return json instanceof List<?> elements ? array(elements) : TEXT;
@@ -49,7 +50,7 @@ final class InferredTypes {
         return json instanceof List<?> elements && elements.stream().allMatch(Objects::isNull);
     }
 
-    private static FieldReader array(List<?> elements) {
+    private static JsonConversion array(List<?> elements) {
         List<?> values = elements.stream().filter(Objects::nonNull).toList();
         if (values.isEmpty()) {
             return TEXTS;
@@ -62,7 +63,7 @@ final class InferredTypes {
         }
         return values.stream().allMatch(InferredTypes::isDouble)
                 ? DOUBLES
-                : FieldReader.arrayOf(decimal(values));
+                : JsonConversion.arrayOf(decimal(values));
     }
 
     private static boolean isFraction(JsonNumber number) {
@@ -92,7 +93,7 @@ final class InferredTypes {
                                 == 0);
     }
 
-    private static FieldReader decimal(List<?> numbers) {
+    private static JsonConversion decimal(List<?> numbers) {
         int whole = 0;
         int scale = 0;
         for (Object json : numbers) {

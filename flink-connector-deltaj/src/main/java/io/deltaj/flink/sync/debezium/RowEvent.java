@@ -21,7 +21,7 @@ import java.util.Map;
 record RowEvent(
         SourceTable table,
         SourceBlock source,
-        Columns columns,
+        EventColumns columns,
         Placeholder placeholder,
         Map<String, @Nullable Object> key,
         Map<String, @Nullable Object> before) {

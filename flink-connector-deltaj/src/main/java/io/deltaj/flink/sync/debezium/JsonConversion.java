@@ -24,13 +24,17 @@ import java.util.function.Function;
  *
  * @param conversion gets no null, and throws {@link BadEvent} rather than change a value
  */
-record FieldReader(LogicalType type, Function<Object, Object> conversion) {
-    static final FieldReader BOOLEAN = new FieldReader(new BooleanType(), FieldReader::bool);
-    static final FieldReader BIGINT = new FieldReader(new BigIntType(), FieldReader::integer);
-    static final FieldReader DOUBLE = new FieldReader(new DoubleType(), FieldReader::float64);
-    static final FieldReader FLOAT = new FieldReader(new FloatType(), FieldReader::float32);
-    static final FieldReader STRING = ofText(FieldReader::text);
-    static final FieldReader BYTES = ofBytes(FieldReader::bytes);
+record JsonConversion(LogicalType type, Function<Object, Object> conversion) {
+    static final JsonConversion BOOLEAN =
+            new JsonConversion(new BooleanType(), JsonConversion::bool);
+    static final JsonConversion BIGINT =
+            new JsonConversion(new BigIntType(), JsonConversion::integer);
+    static final JsonConversion DOUBLE =
+            new JsonConversion(new DoubleType(), JsonConversion::float64);
+    static final JsonConversion FLOAT =
+            new JsonConversion(new FloatType(), JsonConversion::float32);
+    static final JsonConversion STRING = ofText(JsonConversion::text);
+    static final JsonConversion BYTES = ofBytes(JsonConversion::bytes);
 
     private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
@@ -38,16 +42,16 @@ record FieldReader(LogicalType type, Function<Object, Object> conversion) {
         return json == null ? null : conversion.apply(json);
     }
 
-    static FieldReader ofText(Function<Object, String> conversion) {
-        return new FieldReader(VarCharType.STRING_TYPE, json -> utf8(conversion.apply(json)));
+    static JsonConversion ofText(Function<Object, String> conversion) {
+        return new JsonConversion(VarCharType.STRING_TYPE, json -> utf8(conversion.apply(json)));
     }
 
-    static FieldReader ofBytes(Function<Object, Object> conversion) {
-        return new FieldReader(new VarBinaryType(VarBinaryType.MAX_LENGTH), conversion);
+    static JsonConversion ofBytes(Function<Object, Object> conversion) {
+        return new JsonConversion(new VarBinaryType(VarBinaryType.MAX_LENGTH), conversion);
     }
 
-    static FieldReader arrayOf(FieldReader element) {
-        return new FieldReader(
+    static JsonConversion arrayOf(JsonConversion element) {
+        return new JsonConversion(
                 new ArrayType(element.type),
                 json -> {
                     if (!(json instanceof List<?> elements)) {

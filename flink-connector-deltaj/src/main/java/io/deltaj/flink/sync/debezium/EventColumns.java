@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The columns of a source table, which turn JSON objects into rows. */
-interface Columns {
+interface EventColumns {
     int MAX_COUNT = 4096;
 
     /**

@@ -16,12 +16,13 @@ import java.util.stream.Stream;
 
 /**
  * What it takes to merge a flush's changes again, if the table has changed under them. Those
- * changes are the rows of its {@link EventFiles} and then, unless the rule is partial, of its data
- * files. The data files of a partial rule hold merged rows, which are only a result.
+ * changes are the rows of its {@link EventFiles} and then of its data files, unless the rule
+ * {@linkplain MergeRule#buildsOnStoredRows builds on stored rows}. Those files then hold merged
+ * rows, which are only a result.
  *
  * @param flushId the same as in the flush's hint, which may have been dropped
- * @param decided the events of the keys that the writer merged. Unless the rule is partial, they
- *     are only the deletes, and under {@code reject} the puts that a later one overtook
+ * @param decided the events of the keys that the writer merged. Unless the rule builds on stored
+ *     rows, they are only the deletes, and under {@code reject} the puts that a later one overtook
  * @param undecided the events of the keys that it left to the committer
  * @param marks the deletes to remember, whatever becomes of their keys
  */

@@ -19,10 +19,19 @@ import java.util.Objects;
  *
  * @param omitted the columns that the input lacks, and that get their default or generated value
  * @param ignoresTable whether the changes are merged only with each other, as in an overwrite
+ * @param keeps whether events may keep stored values, and so have an {@link EventNote}
  */
 @Internal
 public record MergeRule(
-        Merge merge, List<String> orderBy, List<String> omitted, boolean ignoresTable) {
+        Merge merge,
+        List<String> orderBy,
+        List<String> omitted,
+        boolean ignoresTable,
+        boolean keeps) {
+    // The bits of the stored form's last byte.
+    private static final int IGNORES_TABLE = 1;
+    private static final int KEEPS = 2;
+
     public MergeRule {
         orderBy = List.copyOf(orderBy);
         omitted = List.copyOf(omitted);
@@ -34,6 +43,15 @@ public record MergeRule(
 
     public boolean isPartial() {
         return merge == Merge.PARTIAL;
+    }
+
+    /** Whether a new row may have values of the row that it replaces. */
+    public boolean buildsOnStoredRows() {
+        return keeps || isPartial();
+    }
+
+    public MergeRule keeping() {
+        return new MergeRule(merge, orderBy, omitted, ignoresTable, true);
     }
 
     /**
@@ -52,7 +70,8 @@ public record MergeRule(
                 merge,
                 physicalNames(to, logicalNames(from, orderBy)),
                 physicalNames(to, logicalNames(from, omitted)),
-                ignoresTable);
+                ignoresTable,
+                keeps);
     }
 
     /** Returns the scope of the remembered deletes that this rule heeds under a key's columns. */
@@ -86,14 +105,18 @@ public record MergeRule(
         StateCodec.writeEnum(out, rule.merge);
         StateCodec.writeList(out, rule.orderBy, StateCodec::writeString);
         StateCodec.writeList(out, rule.omitted, StateCodec::writeString);
-        out.writeBoolean(rule.ignoresTable);
+        out.writeByte((rule.ignoresTable ? IGNORES_TABLE : 0) | (rule.keeps ? KEEPS : 0));
     }
 
     static MergeRule read(DataInput in) throws IOException {
+        Merge merge = StateCodec.readEnum(in, Merge.class);
+        List<String> orderBy = StateCodec.readList(in, StateCodec::readString);
+        List<String> omitted = StateCodec.readList(in, StateCodec::readString);
+        int flags = in.readUnsignedByte();
+        if (flags > (IGNORES_TABLE | KEEPS)) {
+            throw new IOException("a merge rule has unknown flags");
+        }
         return new MergeRule(
-                StateCodec.readEnum(in, Merge.class),
-                StateCodec.readList(in, StateCodec::readString),
-                StateCodec.readList(in, StateCodec::readString),
-                in.readBoolean());
+                merge, orderBy, omitted, (flags & IGNORES_TABLE) != 0, (flags & KEEPS) != 0);
     }
 }

@@ -95,6 +95,16 @@ public final class RowMerger {
         return compute(row, generated);
     }
 
+    /** Returns a put with another row's values in some columns. */
+    public RowData keeping(RowData put, int[] columns, RowData other) {
+        GenericRowData row = copy(put);
+        row.setRowKind(put.getRowKind());
+        for (int column : columns) {
+            row.setField(column, getters[column].getFieldOrNull(other));
+        }
+        return row;
+    }
+
     /** Returns a row with only these columns of another. */
     public RowData only(int[] columns, RowData whole) {
         GenericRowData row = new GenericRowData(getters.length);

@@ -117,11 +117,11 @@ public sealed interface WriteResult {
         }
 
         /**
-         * Takes rewritten events. The rows that were merged from partial ones are then made again.
+         * Takes rewritten events. The rows that were merged with stored ones are then made again.
          */
         public Upserted withEvents(MergeInput rewritten) {
             return new Upserted(
-                    rewritten.rule().isPartial() ? List.of() : files,
+                    rewritten.rule().buildsOnStoredRows() ? List.of() : files,
                     deletedKeyFiles,
                     null,
                     rewritten);

@@ -11,6 +11,7 @@ import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.options.DeltaOptions.Merge;
 import io.deltaj.flink.sink.mode.CommitAttempt;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.upsert.hint.RowCollector;
@@ -31,9 +32,11 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -59,22 +62,24 @@ final class MergeRepair implements Closeable {
 
     /** Returns the rule that a commit's flushes follow, if any. */
     private Optional<MergeRule> ruleOf(PendingCommit commit) {
-        List<Optional<MergeRule>> rules =
-                commit.flushes().stream()
-                        .map(flush -> Optional.ofNullable(flush.merge()).map(MergeInput::rule))
-                        .toList();
+        List<MergeRule> rules = commit.mergeInputs().stream().map(MergeInput::rule).toList();
         // Columns that were added between two flushes are among the omitted ones of only the later.
-        if (rules.stream()
-                        .map(rule -> rule.map(each -> List.of(each.merge(), each.orderBy())))
-                        .distinct()
-                        .count()
-                > 1) {
+        Set<List<Object>> kinds = new HashSet<>();
+        rules.forEach(rule -> kinds.add(List.of(rule.merge(), rule.orderBy())));
+        if (rules.size() < commit.flushes().size()) {
+            kinds.add(List.of(Merge.REPLACE, List.of()));
+        }
+        if (kinds.size() > 1) {
             throw TableError.of(
                             context.log().root(),
                             "has pending changes under another 'sink.merge' or 'sink.order-by' than the job's")
                     .remedy("Restore the job with its former options, or start it without state");
         }
-        return rules.isEmpty() ? Optional.empty() : rules.get(rules.size() - 1);
+        if (rules.isEmpty()) {
+            return Optional.empty();
+        }
+        MergeRule last = rules.get(rules.size() - 1);
+        return Optional.of(rules.stream().anyMatch(MergeRule::keeps) ? last.keeping() : last);
     }
 
     Correction run(
@@ -238,12 +243,9 @@ final class MergeRepair implements Closeable {
     MarkLog.Update updateMarks(CommitAttempt attempt, PendingCommit commit, boolean hasChanges)
             throws IOException {
         List<MarkFile> added =
-                commit.flushes().stream()
-                        .flatMap(
-                                flush ->
-                                        Optional.ofNullable(flush.merge())
-                                                .map(MergeInput::marks)
-                                                .stream())
+                commit.mergeInputs().stream()
+                        .map(MergeInput::marks)
+                        .filter(Objects::nonNull)
                         .toList();
         return ruleOf(commit).filter(MergeRule::isOrdered).isPresent()
                         && (hasChanges || !added.isEmpty())

@@ -31,7 +31,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -46,6 +45,7 @@ final class PendingCommit implements Closeable {
     private final List<WriteResult.Upserted> flushes;
     private final String keyIdentity;
     private final StagedKeys keys;
+    private final FlushOverlaps overlaps;
 
     /** The flushes' data files, by decoded path. */
     private final Map<String, FileVersion> newFiles = new LinkedHashMap<>();
@@ -89,6 +89,7 @@ final class PendingCommit implements Closeable {
             unhinted.set(hinted.size(), findings.isEmpty());
             hinted.add(findings.orElseGet(() -> Findings.notSearched(table, HashRange.ALL)));
         }
+        this.overlaps = new FlushOverlaps(flushes, hinted);
         this.keys = new StagedKeys(table, hasher, flushes, directory);
     }
 
@@ -118,7 +119,7 @@ final class PendingCommit implements Closeable {
         }
         if (lastAttempt == null) {
             newFiles.keySet().forEach(path -> superseded.addAll(path, found.in(path)));
-            keys.read(table, unrelatedFlushes());
+            keys.read(table, overlaps.unrelated(unhinted));
         }
 
         List<FileVersion> candidates = new ArrayList<>();
@@ -130,7 +131,7 @@ final class PendingCommit implements Closeable {
         superseded.addAll(keys.superseded());
         RowSet live = stillLive(found, files);
         RowSet vanished = found.without(live).without(superseded);
-        boolean unhinted = !hintsAreComplete();
+        boolean unhinted = !overlaps.hintsAreComplete();
         Surprises surprises =
                 new Surprises(
                         searched.rows(),
@@ -141,20 +142,6 @@ final class PendingCommit implements Closeable {
                         unhinted);
         live.addAll(searched.rows());
         return new Resolved(live, superseded, pieces, surprises);
-    }
-
-    /**
-     * Whether each writer searched the table, and knew every earlier flush that may share its keys.
-     */
-    private boolean hintsAreComplete() {
-        return hinted.stream().allMatch(findings -> findings.version() != Findings.NOT_SEARCHED)
-                && !anyOverlap(
-                        (earlier, later) ->
-                                !hinted.get(later)
-                                        .pendingFlushes()
-                                        .contains(
-                                                Objects.requireNonNull(flushes.get(earlier).hint())
-                                                        .flushId()));
     }
 
     private List<UpdatedFindings> updateHints(KeyedTable table, CommittedFiles files) {
@@ -172,41 +159,9 @@ final class PendingCommit implements Closeable {
         return updated;
     }
 
-    /** Returns the flushes that may share keys with new rows that no hint accounts for. */
-    private BitSet unrelatedFlushes() {
-        BitSet unrelated = (BitSet) unhinted.clone();
-        for (int later = 0; later < flushes.size(); later++) {
-            Set<String> searched = hinted.get(later).pendingFiles();
-            for (int earlier = 0; earlier < later; earlier++) {
-                if (overlap(earlier, later)
-                        && !flushes.get(earlier).files().stream()
-                                .allMatch(file -> searched.contains(file.key().path()))) {
-                    unrelated.set(earlier);
-                    unrelated.set(later);
-                }
-            }
-        }
-        return unrelated;
-    }
-
-    private boolean overlap(int flush, int other) {
-        return hinted.get(flush).range().overlaps(hinted.get(other).range());
-    }
-
     /** Whether one key may be in several flushes, as after an aborted checkpoint. */
     boolean flushesOverlap() {
-        return anyOverlap((earlier, later) -> true);
-    }
-
-    private boolean anyOverlap(BiPredicate<Integer, Integer> test) {
-        return IntStream.range(0, flushes.size())
-                .anyMatch(
-                        later ->
-                                IntStream.range(0, later)
-                                        .anyMatch(
-                                                earlier ->
-                                                        overlap(earlier, later)
-                                                                && test.test(earlier, later)));
+        return overlaps.any();
     }
 
     /**
@@ -275,6 +230,11 @@ final class PendingCommit implements Closeable {
         return flushes;
     }
 
+    /** Returns the events of the flushes that follow a merge rule. */
+    List<MergeInput> mergeInputs() {
+        return flushes.stream().map(WriteResult.Upserted::merge).filter(Objects::nonNull).toList();
+    }
+
     /** Returns the hints of the flushes that have one. */
     List<Hint> hints() {
         return flushes.stream().map(WriteResult.Upserted::hint).filter(Objects::nonNull).toList();
@@ -287,9 +247,7 @@ final class PendingCommit implements Closeable {
     List<Long> flushIds() {
         return Stream.concat(
                         hints().stream().map(Hint::flushId),
-                        flushes.stream()
-                                .flatMap(flush -> Stream.ofNullable(flush.merge()))
-                                .map(MergeInput::flushId))
+                        mergeInputs().stream().map(MergeInput::flushId))
                 .distinct()
                 .toList();
     }

@@ -9,6 +9,8 @@ import io.deltaj.flink.data.key.KeyRanges;
 import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.data.mark.MarkList;
 import io.deltaj.flink.data.merge.EventFiles;
+import io.deltaj.flink.data.merge.EventNote;
+import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.FileSlice;
@@ -17,25 +19,26 @@ import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.CommitterContext;
 import io.deltaj.flink.sink.mode.LateBadRows;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
+import io.deltaj.flink.sink.upsert.keys.DeletedKeys;
 import io.deltaj.flink.sink.upsert.keys.RowAddress;
+import io.deltaj.flink.sink.upsert.merge.DeletedRows;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
 import io.deltaj.flink.sink.upsert.merge.EventSource;
 import io.deltaj.flink.sink.upsert.merge.KeyMerge;
 import io.deltaj.flink.sink.upsert.merge.MarkIndex;
 import io.deltaj.flink.sink.upsert.merge.MergePlan;
-import io.deltaj.log.action.AddCdcFile;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
-import io.deltaj.log.action.Metadata;
-import io.deltaj.storage.Location;
 
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
 
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 /** The events of a commit's stale keys, read back from its files for one attempt. */
 final class StaleEvents implements EventSource, Closeable {
@@ -46,6 +49,7 @@ final class StaleEvents implements EventSource, Closeable {
     private final KeyEncoder encoder;
     private final KeyRanges ranges;
     private final EventBuffer buffer;
+    private final DeletedRows deletedRows;
 
     /**
      * An event's origin is the {@link RowAddress} of its place among the events of one of these.
@@ -66,6 +70,8 @@ final class StaleEvents implements EventSource, Closeable {
         this.encoder = plan.table().key().encoder(plan.rowType());
         this.ranges = new KeyRanges(plan.table().key(), plan.table().metadata());
         this.buffer = new EventBuffer(plan.rowType(), context.resources().divide(2));
+        this.deletedRows =
+                new DeletedRows(plan.rowType(), context.resources().temporaryDirectory());
         this.earlierMarks =
                 new MarkIndex(
                         context.log(),
@@ -76,23 +82,29 @@ final class StaleEvents implements EventSource, Closeable {
 
     /** Reads the events, and returns their keys. */
     ChangedKeys read(PendingCommit commit) throws IOException {
-        Metadata table = plan.table().metadata();
-        Location root = plan.table().log().root();
-        ReadPlan ofEvents = ReadPlan.of(root, EventFiles.layoutOf(table), plan.rowType());
-        ReadPlan ofRows = ReadPlan.of(root, table, plan.rowType());
+        DeltaLog log = plan.table().log();
         boolean overlap = commit.flushesOverlap();
         List<MarkFile> marks = new ArrayList<>();
         for (WriteResult.Upserted flush : commit.flushes()) {
-            MergeInput input = Objects.requireNonNull(flush.merge());
-            sources.add(input.source());
+            MergeInput input = flush.merge();
+            sources.add(input == null ? "flush " + sources.size() : input.source());
             position = 0;
-            for (AddCdcFile file : input.eventFiles()) {
-                read(ofEvents, FileSlice.of(file));
+            if (input == null) {
+                readDeletedKeys(flush);
+            } else {
+                EventFiles.read(
+                        log.storage(),
+                        log.root(),
+                        plan.table().metadata(),
+                        plan.rowType(),
+                        input.rule(),
+                        input.eventFiles(),
+                        this::add);
             }
-            for (AddFile file : plan.rule().isPartial() ? List.<AddFile>of() : flush.files()) {
-                read(ofRows, FileSlice.of(file));
+            if (input == null || !input.rule().buildsOnStoredRows()) {
+                readPuts(flush.files());
             }
-            if (overlap && input.marks() != null) {
+            if (overlap && input != null && input.marks() != null) {
                 marks.add(input.marks());
                 earlierMarks.advance(MarkList.EMPTY, marks);
             }
@@ -100,34 +112,64 @@ final class StaleEvents implements EventSource, Closeable {
         return buffer.seal(ranges);
     }
 
-    private void read(ReadPlan columns, FileSlice file) throws IOException {
-        String source = sources.get(sources.size() - 1);
-        DataFileReader.forEachBatch(
-                plan.table().log().storage(),
-                columns,
-                file,
-                batch -> {
-                    for (int i = 0; i < batch.size(); i++, position++) {
-                        RowData row = batch.row(i);
-                        encoder.encode(row);
-                        hasher.hash(encoder.bytes(), encoder.length());
-                        if (stale.contains(plan, row)) {
-                            ChangeType type = batch.changeType(i);
-                            row.setRowKind(type.rowKind());
-                            ranges.add(encoder.bytes(), encoder.length());
-                            Effect effect = type == ChangeType.DELETE ? Effect.DELETE : Effect.PUT;
-                            boolean dropped =
-                                    badRows.wasRejected(source, position)
-                                            || (effect == Effect.PUT
-                                                    && plan.isBelowMark(row, earlierMarks));
-                            buffer.add(
-                                    hasher,
-                                    row,
-                                    dropped ? Effect.NONE : effect,
-                                    RowAddress.of(sources.size() - 1, position));
+    /** Such a flush has no order columns, so its deletes need no values. */
+    private void readDeletedKeys(WriteResult.Upserted flush) throws IOException {
+        DeltaLog log = plan.table().log();
+        RowData nulls = new GenericRowData(RowKind.DELETE, plan.rowType().getFieldCount());
+        for (String uri : flush.deletedKeyFiles()) {
+            DeletedKeys.read(
+                    log.storage(),
+                    log.root(),
+                    uri,
+                    plan.table().key(),
+                    key -> add(key, key.length, nulls, ChangeType.DELETE, EventNote.NONE));
+        }
+    }
+
+    private void readPuts(List<AddFile> files) throws IOException {
+        DeltaLog log = plan.table().log();
+        ReadPlan columns = ReadPlan.of(log.root(), plan.table().metadata(), plan.rowType());
+        for (AddFile file : files) {
+            DataFileReader.forEachBatch(
+                    log.storage(),
+                    columns,
+                    FileSlice.of(file),
+                    batch -> {
+                        for (int i = 0; i < batch.size(); i++) {
+                            add(batch.row(i), batch.changeType(i), EventNote.NONE);
                         }
-                    }
-                });
+                    });
+        }
+    }
+
+    private void add(RowData row, ChangeType type, EventNote note) throws IOException {
+        encoder.encode(row);
+        add(encoder.bytes(), encoder.length(), row, type, note);
+    }
+
+    private void add(byte[] key, int length, RowData row, ChangeType type, EventNote note)
+            throws IOException {
+        int source = sources.size() - 1;
+        hasher.hash(key, length);
+        if (stale.contains(plan, row)) {
+            row.setRowKind(type.rowKind());
+            ranges.add(key, length);
+            Effect effect = type == ChangeType.DELETE ? Effect.DELETE : Effect.PUT;
+            boolean dropped =
+                    badRows.wasRejected(sources.get(source), position)
+                            || (effect == Effect.PUT && plan.isBelowMark(row, earlierMarks));
+            buffer.add(
+                    hasher,
+                    row,
+                    dropped ? Effect.NONE : effect,
+                    RowAddress.of(source, position),
+                    note);
+            Place place = note.place();
+            if (effect == Effect.DELETE && place != null) {
+                deletedRows.add(hasher.high(), hasher.low(), place, false);
+            }
+        }
+        position++;
     }
 
     EventBuffer buffer() {
@@ -179,11 +221,17 @@ final class StaleEvents implements EventSource, Closeable {
     }
 
     @Override
+    public DeletedRows deletedRows() {
+        return deletedRows;
+    }
+
+    @Override
     public void merged(KeyMerge key) {}
 
     @Override
     public void close() throws IOException {
-        try (earlierMarks) {
+        try (earlierMarks;
+                deletedRows) {
             buffer.close();
         }
     }

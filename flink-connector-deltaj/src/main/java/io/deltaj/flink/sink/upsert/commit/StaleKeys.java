@@ -4,7 +4,7 @@ import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.data.mark.MarkList;
 import io.deltaj.flink.data.merge.EventFiles;
-import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.sink.upsert.hint.Findings;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.keys.KeyReader;
@@ -61,8 +61,8 @@ final class StaleKeys implements Closeable {
                             EventFiles.layoutOf(table.metadata()),
                             table.key(),
                             hasher);
-            for (WriteResult.Upserted flush : commit.flushes()) {
-                for (AddCdcFile file : Objects.requireNonNull(flush.merge()).undecided()) {
+            for (MergeInput input : commit.mergeInputs()) {
+                for (AddCdcFile file : input.undecided()) {
                     add(reader, new KeyReader.Rows(EventFiles.asDataFile(file), null), UNDECIDED);
                 }
             }
@@ -72,14 +72,12 @@ final class StaleKeys implements Closeable {
             all |= commit.flushesOverlap() || commit.hints().size() < commit.flushes().size();
             return;
         }
-        // Only a partial row has values of the row that it replaces. Any other winner stays one.
-        boolean partial = plan.rule().isPartial();
-        all |= surprises.unhinted() || (partial && surprises.untraced());
+        // A winner that has no values of the row that it replaces stays one when that row goes.
+        boolean builds = plan.rule().buildsOnStoredRows();
+        all |= surprises.unhinted() || (builds && surprises.untraced());
         if (!all) {
             RowSet rows =
-                    partial
-                            ? surprises.appeared().with(surprises.vanished())
-                            : surprises.appeared();
+                    builds ? surprises.appeared().with(surprises.vanished()) : surprises.appeared();
             for (String path : rows.paths()) {
                 add(
                         table.reader(),

@@ -25,6 +25,9 @@ public final class RecordStore implements Closeable {
     /** Small enough that the garbage collector does not treat a chunk as a huge object. */
     private static final int HEAP_CHUNK_BYTES = 256 << 10;
 
+    /** Chunks start small, because a sink of many tables has many stores with few records. */
+    private static final int FIRST_CHUNK_BYTES = 4 << 10;
+
     private static final int MAPPED_CHUNK_BYTES = 16 << 20;
 
     private final Path directory;
@@ -56,8 +59,10 @@ public final class RecordStore implements Closeable {
     }
 
     private MemorySegment allocate(int needed) throws IOException {
-        int size = Math.max(needed, HEAP_CHUNK_BYTES);
-        if (chunks.isEmpty() || heapBytes + size <= heapBudget.getAsLong()) {
+        long grown = Math.min(Math.max(heapBytes, FIRST_CHUNK_BYTES), HEAP_CHUNK_BYTES);
+        int size = Math.max(needed, (int) grown);
+        if (chunks.isEmpty()
+                || heapBytes + size <= Math.max(HEAP_CHUNK_BYTES, heapBudget.getAsLong())) {
             heapBytes += size;
             return MemorySegmentFactory.allocateUnpooledSegment(size);
         }

@@ -26,6 +26,7 @@ import java.util.Map;
 public final class DeleteCondition {
     private final Location table;
     private final Expression expression;
+    private final List<String> fields;
     private final Evaluator evaluator;
     private final RowValues values;
 
@@ -34,17 +35,19 @@ public final class DeleteCondition {
         StructType schema = TypeMapping.toDelta(table, rowType);
         this.table = table;
         this.expression = Expressions.parse(text, schema);
+        this.fields =
+                Expressions.columns(expression).stream()
+                        .map(column -> column.path().get(0))
+                        .toList();
         this.evaluator = Evaluator.bindCondition(expression, schema, zone);
         this.values = new RowValues(table, new TableColumns(schema, List.of(), Map.of()), rowType);
     }
 
     /** Refuses a condition that cannot work, and returns the names of the fields that it reads. */
     public static List<String> check(TableOptions options, String text, RowType rowType) {
-        Expression expression;
         try {
-            expression =
-                    new DeleteCondition(options.table().location(), text, rowType, ZoneOffset.UTC)
-                            .expression;
+            return new DeleteCondition(options.table().location(), text, rowType, ZoneOffset.UTC)
+                    .fields;
         } catch (IllegalArgumentException e) {
             throw options.invalid(
                             "'sink.delete-when' = '%s' cannot be used. %s", text, e.getMessage())
@@ -52,9 +55,22 @@ public final class DeleteCondition {
                             "Give a condition in Spark's SQL on the input's columns %s. For a flag that the table lacks, set the option on a temporary table LIKE it that adds the column. %s",
                             rowType.getFieldNames(), ChangeRules.IF_STORED);
         }
-        return Expressions.columns(expression).stream()
-                .map(column -> column.path().get(0))
-                .toList();
+    }
+
+    /** Refuses a row that lacks the value of a field which the condition reads. */
+    public void checkKnown(List<String> unchanged) {
+        for (String field : unchanged) {
+            if (fields.stream().anyMatch(field::equalsIgnoreCase)) {
+                throw TableError.of(
+                                table,
+                                "cannot evaluate 'sink.delete-when' (%s) for a change that leaves out the value of `%s`",
+                                expression,
+                                field)
+                        .as(BadRowException.of(table, BadRowException.Reason.CONSTRAINT, field))
+                        .remedy(
+                                "Set REPLICA IDENTITY FULL on the source table, so that its changes carry every value");
+            }
+        }
     }
 
     /** A null result is no delete. */

@@ -3,6 +3,8 @@ package io.deltaj.flink.sink.upsert.merge;
 import io.deltaj.common.Internal;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.KeyRanges;
+import io.deltaj.flink.data.merge.EventNote;
+import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
@@ -20,7 +22,11 @@ import org.apache.flink.util.function.ThrowingConsumer;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * The input rows that wait for their stored rows, called events, in a {@link RecordStore}. An event
@@ -38,13 +44,26 @@ public final class EventBuffer implements Closeable {
     private static final int EFFECT = 36;
     private static final int HAS_SUCCESSOR = 37;
     private static final int MERGED = 38;
+    private static final int HAS_NOTE = 39;
     private static final int ROW = 40;
+
+    // An event with a note has these fields too, which its row follows.
+    private static final int NOTE = 40;
+    private static final int HAS_PLACE = 44;
+    private static final int MILLIS = 48;
+    private static final int OFFSET = 56;
+    private static final int NOTED_ROW = 64;
 
     private static final List<Effect> EFFECTS = List.of(Effect.values());
 
     private final RecordStore records;
     private final LongHashTable lastEvents;
     private final RowDataSerializer serializer;
+
+    /** The different notes, without their places, by their numbers. */
+    private final List<EventNote> notes = new ArrayList<>();
+
+    private final Map<EventNote, Integer> noteNumbers = new HashMap<>();
     private long count;
 
     /** What an event asks for. */
@@ -78,15 +97,58 @@ public final class EventBuffer implements Closeable {
      * @param origin any number by which the caller knows the event
      */
     @SuppressWarnings("EnumOrdinal")
-    public void add(KeyHasher key, RowData row, Effect effect, long origin) throws IOException {
-        long event = append(records, ROW, serializer.toBinaryRow(row));
+    public void add(KeyHasher key, RowData row, Effect effect, long origin, EventNote note)
+            throws IOException {
+        boolean noted = note.keeps() || note.place() != null;
+        long event = append(records, noted ? NOTED_ROW : ROW, serializer.toBinaryRow(row));
         MemorySegment segment = records.segment(event);
         int at = RecordStore.offset(event);
         segment.putLong(at + HIGH, key.high());
         segment.putLong(at + LOW, key.low());
         segment.putLong(at + ORIGIN, origin);
         segment.put(at + EFFECT, (byte) effect.ordinal());
+        if (noted) {
+            addNote(segment, at, note);
+        }
         count++;
+    }
+
+    private void addNote(MemorySegment segment, int at, EventNote note) {
+        EventNote shared = new EventNote(note.kept(), null, note.ifMissing());
+        if (noteNumbers.putIfAbsent(shared, notes.size()) == null) {
+            notes.add(shared);
+        }
+        segment.putBoolean(at + HAS_NOTE, true);
+        segment.putInt(at + NOTE, Objects.requireNonNull(noteNumbers.get(shared)));
+        Place place = note.place();
+        if (place != null) {
+            segment.putBoolean(at + HAS_PLACE, true);
+            segment.putLong(at + MILLIS, place.millis());
+            segment.putLong(at + OFFSET, place.offset());
+        }
+    }
+
+    public EventNote note(long event) {
+        if (!isSet(event, HAS_NOTE)) {
+            return EventNote.NONE;
+        }
+        EventNote shared =
+                notes.get(records.segment(event).getInt(RecordStore.offset(event) + NOTE));
+        return isSet(event, HAS_PLACE)
+                ? new EventNote(
+                        shared.kept(),
+                        new Place(field(event, MILLIS), field(event, OFFSET)),
+                        shared.ifMissing())
+                : shared;
+    }
+
+    /** Returns a key's last event whose note has a place, or {@link RecordStore#END}. */
+    long lastPlaced(long key) {
+        long last = RecordStore.END;
+        for (long event = first(key); event != RecordStore.END; event = next(event)) {
+            last = isSet(event, HAS_NOTE) && isSet(event, HAS_PLACE) ? event : last;
+        }
+        return last;
     }
 
     /** Adds a record that has a row after a header of zeros. */
@@ -146,7 +208,8 @@ public final class EventBuffer implements Closeable {
 
     /** The row points into this buffer, and is valid until {@link #clear}. */
     public RowData row(long event) {
-        return rowIn(records, event, ROW, serializer.getArity());
+        return rowIn(
+                records, event, isSet(event, HAS_NOTE) ? NOTED_ROW : ROW, serializer.getArity());
     }
 
     public Effect effect(long event) {
@@ -205,6 +268,17 @@ public final class EventBuffer implements Closeable {
         set(key, MERGED);
     }
 
+    boolean isMerged(long key) {
+        return isSet(key, MERGED);
+    }
+
+    /** Visits the events in their order of arrival. */
+    public void forEach(ThrowingConsumer<Long, IOException> visitor) throws IOException {
+        for (long event = records.first(); event != RecordStore.END; event = records.next(event)) {
+            visitor.accept(event);
+        }
+    }
+
     /** Visits the keys that are not merged yet, in the order of their last events. */
     void forEachUnmerged(ThrowingConsumer<Long, IOException> visitor) throws IOException {
         for (long event = records.first(); event != RecordStore.END; event = records.next(event)) {
@@ -233,6 +307,8 @@ public final class EventBuffer implements Closeable {
     public void clear() throws IOException {
         records.close();
         lastEvents.clear();
+        notes.clear();
+        noteNumbers.clear();
         count = 0;
     }
 

@@ -37,6 +37,9 @@ public interface EventSource {
     /** Whether the stored rows cannot be read at all, so that every event is left undecided. */
     boolean lacksStoredRows();
 
+    /** Returns the deletes that have a place in their source's log. */
+    DeletedRows deletedRows();
+
     /** Called once for each key. */
     void merged(KeyMerge key) throws IOException;
 }

@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.upsert.merge;
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.Internal;
 import io.deltaj.flink.data.key.OrderEncoder;
+import io.deltaj.flink.data.merge.EventNote;
 import io.deltaj.flink.data.merge.MergeRule;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.options.DeltaOptions.Merge;
@@ -31,8 +32,10 @@ public final class KeyMerge {
     private final EventSource source;
     private final @Nullable MarkIndex marks;
     private final TableWriter output;
+    private final KeptValues kept;
 
     private long key;
+    private @Nullable RowData storedRow;
     private Outcome outcome = Outcome.UNCHANGED;
 
     // The key's state after the events so far.
@@ -57,13 +60,15 @@ public final class KeyMerge {
             EventBuffer events,
             EventSource source,
             @Nullable MarkIndex marks,
-            TableWriter output) {
+            TableWriter output,
+            KeptValues kept) {
         this.plan = plan;
         this.rule = plan.rule;
         this.events = events;
         this.source = source;
         this.marks = marks;
         this.output = output;
+        this.kept = kept;
     }
 
     /** Takes the key's last event, and its row as {@link MergePlan#stored} reads it. */
@@ -71,6 +76,7 @@ public final class KeyMerge {
         key = lastEvent;
         outcome = source.lacksStoredRows() ? Outcome.UNDECIDED : Outcome.UNCHANGED;
         lastWinner = RecordStore.END;
+        storedRow = stored;
         row = stored;
         order = stored == null ? order : plan.storedOrder.encode(stored);
         mark = null;
@@ -121,26 +127,34 @@ public final class KeyMerge {
         return last;
     }
 
-    private void put(long event, RowData values) throws IOException {
+    private void put(long event, RowData given) throws IOException {
+        EventNote note = events.note(event);
+        boolean keeps = plan.keeps(note);
         if (outcome == Outcome.UNDECIDED) {
-            checkUnwritten(values);
+            checkUnwritten(given, keeps);
             return;
         }
+        RowData filled = keeps ? kept.fill(given, note, row) : given;
+        RowData values = filled == null ? given : filled;
         try {
             byte[] eventOrder = plan.order.encode(values);
             if (mark != null && OrderEncoder.compare(eventOrder, mark) < 0) {
-                checkUnwritten(values);
+                checkUnwritten(given, keeps);
+                return;
+            }
+            if (filled == null) {
+                putWithoutRow(event, given, eventOrder);
                 return;
             }
             boolean wins = row == null || rule.prefers(eventOrder, order);
             if (mayYetBeFirst(wins)) {
-                checkUnwritten(values);
+                checkUnwritten(given, keeps);
                 outcome = Outcome.UNDECIDED;
                 return;
             }
             RowData merged = merge(values, wins);
             if (merged == null) {
-                checkUnwritten(values);
+                checkUnwritten(given, keeps);
                 return;
             }
             if (event == key) {
@@ -153,11 +167,21 @@ public final class KeyMerge {
             lastWinner = event;
             outcome = Outcome.PUT;
         } catch (BadRowException bad) {
-            if (!rule.isPartial() || !source.doubtsStoredRows()) {
+            if (!(keeps ? source.mayLackPuts() : rule.isPartial() && source.doubtsStoredRows())) {
                 throw bad;
             }
-            source.checkStorable(values);
+            source.checkStorable(given);
             outcome = Outcome.UNDECIDED;
+        }
+    }
+
+    /** Takes a put that keeps values, while its key has no row. */
+    private void putWithoutRow(long event, RowData values, byte[] eventOrder) {
+        source.checkStorable(values);
+        if (source.mayLackPuts()) {
+            outcome = Outcome.UNDECIDED;
+        } else if (!kept.isObsolete(key, event, eventOrder)) {
+            throw plan.nothingToKeep(values, events.note(event));
         }
     }
 
@@ -185,8 +209,8 @@ public final class KeyMerge {
     }
 
     /** Whether a row is bad must not depend on when it arrives, so a loser is checked too. */
-    private void checkUnwritten(RowData event) {
-        if (rule.isPartial()) {
+    private void checkUnwritten(RowData event, boolean keeps) {
+        if (keeps || rule.isPartial()) {
             source.checkStorable(event);
         } else {
             output.check(plan.rows.alone(event));
@@ -243,6 +267,11 @@ public final class KeyMerge {
 
     public Outcome outcome() {
         return outcome;
+    }
+
+    /** Returns the row that the key had before its events. */
+    public @Nullable RowData storedRow() {
+        return storedRow;
     }
 
     /** Returns the new row's handle in the output, if the outcome is a put. */

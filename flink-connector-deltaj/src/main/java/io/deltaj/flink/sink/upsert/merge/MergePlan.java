@@ -9,9 +9,11 @@ import io.deltaj.flink.data.key.OrderEncoder;
 import io.deltaj.flink.data.key.RoutingHash;
 import io.deltaj.flink.data.mark.DeleteMark;
 import io.deltaj.flink.data.merge.EventFiles;
+import io.deltaj.flink.data.merge.EventNote;
 import io.deltaj.flink.data.merge.MergeRule;
 import io.deltaj.flink.data.merge.RowMerger;
 import io.deltaj.flink.data.read.ReadPlan;
+import io.deltaj.flink.data.type.FlinkValues;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.log.action.Metadata;
@@ -22,7 +24,11 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
 import java.util.stream.IntStream;
 
 /** A merge rule, bound to one definition of its table. It is not thread-safe. */
@@ -34,7 +40,7 @@ public final class MergePlan {
     /** Encodes the order of rows with all of the table's columns. */
     final OrderEncoder order;
 
-    /** Reads what the rule needs of a stored row: all of it if the rule is partial. */
+    /** Reads what the rule needs of a stored row: all of it if the rule builds on it. */
     final ReadPlan stored;
 
     final KeyEncoder storedKey;
@@ -46,6 +52,7 @@ public final class MergePlan {
     private final KeyEncoder key;
     private final KeyHasher markHasher = DeleteMark.hasher();
     private final int[] columnsOfDelete;
+    private final Map<List<String>, int[]> keptColumns = new HashMap<>();
 
     public MergePlan(KeyedTable table, Metadata metadata, MergeRule rule) {
         Location root = table.log().root();
@@ -68,7 +75,7 @@ public final class MergePlan {
                         .distinct()
                         .toArray();
         RowType read =
-                rule.isPartial()
+                rule.buildsOnStoredRows()
                         ? rowType
                         : new RowType(
                                 false,
@@ -130,6 +137,47 @@ public final class MergePlan {
     /** Returns a delete without the values that no rule reads, and that the table might refuse. */
     public RowData asDelete(RowData row) {
         return rows.only(columnsOfDelete, row);
+    }
+
+    /** Returns the positions of the columns with these physical names, if the table has them. */
+    int[] columnsOf(List<String> kept) {
+        return keptColumns.computeIfAbsent(
+                kept,
+                names ->
+                        new NameIndex(rowType.getFieldNames())
+                                .of(MergeRule.logicalNames(table.metadata(), names)));
+    }
+
+    /** Whether a put needs a row for any of the table's columns. */
+    boolean keeps(EventNote note) {
+        return note.keeps() && columnsOf(note.kept()).length > 0;
+    }
+
+    BadRowException nothingToKeep(RowData put, EventNote note) {
+        Location root = table.log().root();
+        List<String> columns = MergeRule.logicalNames(table.metadata(), note.kept());
+        return TableError.of(
+                        root,
+                        "got a change of the key %s that keeps the stored value of `%s`, but has no row to keep it from",
+                        keyText(put),
+                        String.join("`, `", columns))
+                .as(BadRowException.of(root, BadRowException.Reason.KEY, columns.get(0)))
+                .remedy(
+                        "Set REPLICA IDENTITY FULL on the source table, so that its changes carry every value, or take a new snapshot of it. To get past this change, set 'sink.on-bad-row' = 'reject'");
+    }
+
+    private String keyText(RowData row) {
+        StringJoiner text = new StringJoiner(", ", "(", ")");
+        for (int column : table.key().positionsIn(rowType)) {
+            Object value = FlinkValues.toDelta(row, column, rowType.getTypeAt(column));
+            text.add(
+                    rowType.getFieldNames().get(column)
+                            + " = "
+                            + (value instanceof byte[] bytes
+                                    ? HexFormat.of().formatHex(bytes)
+                                    : value));
+        }
+        return text.toString();
     }
 
     BadRowException deleteWithoutOrder() {

@@ -38,6 +38,13 @@ public final class Merger implements Closeable {
     private final KeyMerge merge;
     private final RepeatedRows repeated;
     private final LongList postImages;
+    private final KeptValues kept;
+
+    /** Whether the rows that deletes remove are noted, for the keys that continue them. */
+    private final boolean settlesDeletes;
+
+    /** The keys that awaited such a row, in the order in which they got it. */
+    private final LongList released;
 
     private final RowCollector replaced = new RowCollector();
     private final RowCollector undecided = new RowCollector();
@@ -67,7 +74,14 @@ public final class Merger implements Closeable {
         this.events = events;
 
         this.output = output;
-        this.merge = new KeyMerge(plan, events, source, marks, output);
+        this.kept = new KeptValues(plan, events, source);
+        this.settlesDeletes =
+                plan.rule.keeps()
+                        && source.deletedRows().hasNew()
+                        && !source.lacksStoredRows()
+                        && !source.mayLackPuts();
+        this.released = new LongList(directory);
+        this.merge = new KeyMerge(plan, events, source, marks, output, kept);
         this.repeated = new RepeatedRows(plan, directory);
         this.postImages = new LongList(directory);
     }
@@ -88,7 +102,11 @@ public final class Merger implements Closeable {
                     stored.in(path),
                     batch -> mergeStored(keys.operations(), path, batch));
         }
-        events.forEachUnmerged(key -> merge.run(key, null));
+        if (settlesDeletes) {
+            mergeInTurn();
+        } else {
+            events.forEachUnmerged(key -> merge.run(key, null));
+        }
         FlushOutput written = output.flushWithPositions();
         RowCollector newRows = new RowCollector();
         List<String> paths = written.files().stream().map(file -> file.key().path()).toList();
@@ -120,12 +138,38 @@ public final class Merger implements Closeable {
             }
             for (int i = 0; i < size; i++) {
                 RowData row = batch.row(from + i);
-                if (remaining[i] > 0) {
+                if (remaining[i] > 0
+                        || (settlesDeletes
+                                && !kept.settleDeletes(
+                                        group[i], repeated.best(group[i], row), released, true))) {
                     repeated.add(group[i], row, path, batch.rowIndex(from + i));
                 } else {
                     mergeKey(group[i], row, path, batch.rowIndex(from + i));
                 }
             }
+        }
+    }
+
+    /** Merges the remaining keys, each after those whose rows it continues. */
+    private void mergeInTurn() throws IOException {
+        events.forEachUnmerged(key -> mergeRemaining(key, true));
+        for (long i = 0; i < released.size(); i++) {
+            mergeRemaining(released.get(i), true);
+        }
+        events.forEachUnmerged(key -> mergeRemaining(key, false));
+    }
+
+    private void mergeRemaining(long key, boolean waits) throws IOException {
+        RepeatedRows.Stored stored = repeated.last(key);
+        RowData row = stored == null ? null : repeated.best(key, stored.row());
+        if (events.isMerged(key) || !kept.settleDeletes(key, row, released, waits)) {
+            return;
+        }
+        if (stored == null) {
+            events.setMerged(key);
+            merge.run(key, null);
+        } else {
+            mergeKey(key, stored.row(), stored.path(), stored.position());
         }
     }
 
@@ -159,7 +203,8 @@ public final class Merger implements Closeable {
 
     @Override
     public void close() throws IOException {
-        try (repeated) {
+        try (repeated;
+                released) {
             postImages.close();
         }
     }

@@ -10,6 +10,7 @@ import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.util.MathUtils;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -20,7 +21,7 @@ import java.util.List;
 /**
  * Keeps a key's stored rows until the last of them is read. A key has several only if another
  * writer added duplicates. Its events then meet the one that the rule prefers, and replace them
- * all.
+ * all. It also keeps the row of a key that must wait for another.
  */
 final class RepeatedRows implements Closeable {
     // A record has the key's previous record, the row's address, and the row.
@@ -68,6 +69,22 @@ final class RepeatedRows implements Closeable {
             }
         }
         return best;
+    }
+
+    /** A row that was added, and where it lies. */
+    record Stored(RowData row, String path, long position) {}
+
+    /** Returns the row that was added last for a key. */
+    @Nullable Stored last(long key) {
+        long address = latestOf(key);
+        if (address == RecordStore.END) {
+            return null;
+        }
+        long row = field(address, ADDRESS);
+        return new Stored(
+                EventBuffer.rowIn(records, address, ROW, serializer.getArity()),
+                paths.get(RowAddress.file(row)),
+                RowAddress.row(row));
     }
 
     void addPositions(long key, RowCollector target) {

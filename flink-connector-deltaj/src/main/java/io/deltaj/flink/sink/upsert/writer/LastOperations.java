@@ -18,6 +18,9 @@ import java.util.List;
  * buffered and looked up in groups, so that their cache misses overlap.
  */
 final class LastOperations implements Closeable {
+    /** Stands for no operation. */
+    static final long NONE = -1;
+
     private static final long DELETED = -1;
 
     /** A value is {@link #DELETED}, or a row handle plus 1. */
@@ -47,6 +50,12 @@ final class LastOperations implements Closeable {
     boolean delete(long high, long low) throws IOException {
         applyBuffered();
         return apply(high, low, DELETED) != DELETED;
+    }
+
+    /** Returns the handle of a key's last row, or {@link #NONE}, or less if it was deleted. */
+    long get(long high, long low) throws IOException {
+        applyBuffered();
+        return table.get(high, low) - 1;
     }
 
     /** Returns the handles of the rows that a later operation on their key superseded. */

@@ -1,9 +1,8 @@
 package io.deltaj.flink.sink.upsert.writer;
 
 import io.deltaj.flink.data.file.FileSettings;
-import io.deltaj.flink.data.merge.EventFiles;
+import io.deltaj.flink.data.merge.EventWriter;
 import io.deltaj.flink.data.merge.MergeRule;
-import io.deltaj.flink.data.write.ChangeWriter;
 import io.deltaj.flink.data.write.TableRows;
 import io.deltaj.flink.data.write.TableWriter;
 import io.deltaj.flink.data.write.WritePlan;
@@ -17,6 +16,7 @@ import io.deltaj.storage.Storage;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -25,10 +25,12 @@ final class MergeOutput implements Closeable {
     final MergePlan plan;
     final TableRows input;
     final TableWriter rows;
-    final ChangeWriter decided;
-    final ChangeWriter undecided;
+    final EventWriter decided;
+    final EventWriter undecided;
 
-    MergeOutput(WriterContext context, ChangeRules rules, KeyedTable table) {
+    private final Map<List<String>, List<String>> physicalNames = new HashMap<>();
+
+    MergeOutput(WriterContext context, ChangeRules rules, KeyedTable table, boolean keeps) {
         Metadata metadata = context.metadata();
         FileSettings files = context.fileSettings();
         Map<String, String> partition = context.spec().staticPartition();
@@ -45,20 +47,30 @@ final class MergeOutput implements Closeable {
                         rules.merge(),
                         MergeRule.physicalNames(metadata, rules.orderBy()),
                         MergeRule.physicalNames(metadata, input.lacking()),
-                        context.spec().mode().commitsOnceAtEnd());
+                        context.spec().mode().commitsOnceAtEnd(),
+                        keeps);
         this.plan = new MergePlan(table, metadata, rule);
         Storage storage = context.log().storage();
         // The buffer of events has the other half of the budget.
-        WriterResources resources = context.resources().divide(rule.isPartial() ? 4 : 2);
+        WriterResources resources = context.resources().divide(rule.buildsOnStoredRows() ? 4 : 2);
         this.rows =
                 TableWriter.open(
                         storage,
                         WritePlan.of(files, plan.rowType(), partition, List.of()),
                         resources);
         this.decided =
-                EventFiles.open(storage, files, plan.rowType(), context.resources().divide(8));
+                new EventWriter(
+                        storage, files, rule, plan.rowType(), context.resources().divide(8));
         this.undecided =
-                EventFiles.open(storage, files, plan.rowType(), context.resources().divide(8));
+                new EventWriter(
+                        storage, files, rule, plan.rowType(), context.resources().divide(8));
+    }
+
+    /** Returns the physical names of the columns that some of the input's fields have. */
+    List<String> physicalNames(List<String> fields) {
+        return physicalNames.computeIfAbsent(
+                List.copyOf(fields),
+                names -> MergeRule.physicalNames(plan.table().metadata(), names));
     }
 
     @Override

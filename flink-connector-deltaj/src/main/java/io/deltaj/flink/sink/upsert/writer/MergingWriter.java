@@ -1,13 +1,12 @@
 package io.deltaj.flink.sink.upsert.writer;
 
-import io.deltaj.common.BadRowException;
-import io.deltaj.flink.data.ChangeType;
+import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.mark.MarkFile;
+import io.deltaj.flink.data.merge.EventNote;
+import io.deltaj.flink.data.merge.EventNote.IfMissing;
+import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
-import io.deltaj.flink.data.write.ChangeWriter;
-import io.deltaj.flink.options.DeltaOptions.Merge;
-import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.WriterContext;
@@ -15,17 +14,16 @@ import io.deltaj.flink.sink.upsert.hint.RowCollector;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
+import io.deltaj.flink.sink.upsert.merge.DeletedRows;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
-import io.deltaj.flink.sink.upsert.merge.EventSource;
-import io.deltaj.flink.sink.upsert.merge.KeyMerge;
-import io.deltaj.flink.sink.upsert.merge.KeyMerge.Outcome;
 import io.deltaj.flink.sink.upsert.merge.MergePlan;
 import io.deltaj.flink.sink.upsert.merge.MergeResult;
 import io.deltaj.flink.sink.upsert.merge.Merger;
+import io.deltaj.flink.sink.upsert.writer.FlushEvents.Trust;
 
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.HashSet;
@@ -43,6 +41,8 @@ final class MergingWriter implements KeyedWriter {
     private final EventBuffer events;
     private final LastOperations changedKeys;
     private final ShardMarks marks;
+    private final DeletedRows deletedRows;
+    private final LocatedDeletes earlierDeletes;
 
     /** The pending flushes that left keys to the committer. */
     private final Set<Long> undecidedFlushes = new HashSet<>();
@@ -50,31 +50,86 @@ final class MergingWriter implements KeyedWriter {
     private WriterContext context;
     private MergeOutput output;
 
-    MergingWriter(WriterContext context, ChangeRules rules, InputKeys keys, RowFinder finder)
+    /** Whether an unflushed put continues a row that an unflushed delete removes. */
+    private boolean changesKey;
+
+    /** Takes the deletes of the writer that it succeeds, if any. */
+    MergingWriter(
+            WriterContext context,
+            ChangeRules rules,
+            InputKeys keys,
+            RowFinder finder,
+            LocatedDeletes earlierDeletes)
             throws IOException {
         this.rules = rules;
         this.keys = keys;
         this.finder = finder;
         this.context = context;
-        this.output = new MergeOutput(context, rules, finder.table());
+        this.output = new MergeOutput(context, rules, finder.table(), false);
         this.events = new EventBuffer(context.rowType(), context.resources().divide(2));
         this.changedKeys = new LastOperations(context.resources().temporaryDirectory());
         this.marks = new ShardMarks(context);
+        this.deletedRows =
+                new DeletedRows(output.plan.rowType(), context.resources().temporaryDirectory());
+        this.earlierDeletes = earlierDeletes;
     }
 
     @Override
     public void changeLayout(WriterContext changed) throws IOException {
-        MergeOutput outdated = output;
         context = changed;
-        output = new MergeOutput(changed, rules, finder.table());
-        outdated.close();
+        reopenOutput(output.plan.rule().keeps());
+        deletedRows.changeType(output.plan.rowType());
         keys.clear(changed.metadata());
+    }
+
+    /** The output has no rows between flushes. */
+    private void reopenOutput(boolean keeps) throws IOException {
+        MergeOutput outdated = output;
+        output = new MergeOutput(context, rules, finder.table(), keeps);
+        outdated.close();
     }
 
     @Override
     public void write(RowData row, Effect effect) throws IOException {
         keys.take(row, effect == Effect.PUT);
-        events.add(keys.hashed(), row, effect, 0);
+        events.add(keys.hashed(), row, effect, 0, EventNote.NONE);
+    }
+
+    /** Takes a delete, or the first half of an update, that has a place in the source's log. */
+    void delete(RowData row, Effect effect, Place place) throws IOException {
+        keys.take(row, false);
+        KeyHasher key = keys.hashed();
+        earlierDeletes.copyTo(deletedRows, place, output.plan);
+        // A repeated delete may remove a later row, which the committer must not pass on.
+        boolean isNew = deletedRows.add(key.high(), key.low(), place, effect == Effect.RETRACT);
+        events.add(key, row, effect, 0, EventNote.ofDelete(isNew ? place : null));
+    }
+
+    /** Takes a put in which some fields keep their stored values. */
+    void putKeeping(RowData row, List<String> fields, @Nullable Place place) throws IOException {
+        if (!output.plan.rule().keeps()) {
+            reopenOutput(true);
+        }
+        keys.take(row, true);
+        KeyHasher key = keys.hashed();
+        Place continued = null;
+        IfMissing ifMissing = IfMissing.REFUSE;
+        if (place != null) {
+            earlierDeletes.copyTo(deletedRows, place, output.plan);
+            if (deletedRows.isContinuedBy(row.getRowKind(), place)) {
+                continued = place;
+                changesKey |= deletedRows.isOpen(place);
+            }
+            if (deletedRows.hasDeleteAfter(key.high(), key.low(), place)) {
+                ifMissing = IfMissing.SKIP;
+            }
+        }
+        events.add(
+                key,
+                row,
+                Effect.PUT,
+                0,
+                new EventNote(output.physicalNames(fields), continued, ifMissing));
     }
 
     @Override
@@ -90,6 +145,8 @@ final class MergingWriter implements KeyedWriter {
                 events.isEmpty() ? NOTHING : merge(finder.search(keys.range(), endOfInput));
         events.clear();
         changedKeys.clear();
+        deletedRows.endMerge();
+        changesKey = false;
         keys.clear(context.metadata());
         return result;
     }
@@ -105,11 +162,19 @@ final class MergingWriter implements KeyedWriter {
                     events.countStoredRows(key, 1);
                 });
         undecidedFlushes.retainAll(search.pendingFlushes());
-        Source source =
-                new Source(search, !plan.rule().ignoresTable() && !search.canRead(stored.rows()));
+        Trust trust = trustIn(search, stored.rows());
+        FlushEvents source =
+                new FlushEvents(
+                        context,
+                        output,
+                        events,
+                        deletedRows,
+                        trust,
+                        search.hasIndex() ? changedKeys : null,
+                        rules.expiry());
         MergeResult result;
         MarkFile newMarks;
-        try (MarkFile.Writer markFile = source.markFile;
+        try (MarkFile.Writer markFile = source.markFile();
                 Merger merger =
                         new Merger(
                                 plan,
@@ -122,7 +187,7 @@ final class MergingWriter implements KeyedWriter {
             result =
                     merger.run(
                             all,
-                            source.lacksStoredRows ? new RowSet() : stored.rows(),
+                            trust.lacksStoredRows() ? new RowSet() : stored.rows(),
                             search::entryOf);
             newMarks = markFile.finish(search.flushId()).orElse(null);
         }
@@ -149,7 +214,7 @@ final class MergingWriter implements KeyedWriter {
         if (!input.undecided().isEmpty()) {
             undecidedFlushes.add(search.flushId());
         }
-        if (source.lacksStoredRows) {
+        if (trust.lacksStoredRows()) {
             result = result.withUndecided(rowsToMerge(search, all));
         }
         Hint hint =
@@ -157,9 +222,20 @@ final class MergingWriter implements KeyedWriter {
                         changedKeys.toChangedKeys(result.written(), keys.ranges()),
                         files,
                         result,
-                        source.certain);
+                        source.isCertain());
         return new WriteResult.Upserted(
                 files.stream().map(FileVersion::entry).toList(), List.of(), hint, input);
+    }
+
+    private Trust trustIn(RowSearch search, RowSet stored) {
+        boolean doubts = !finder.isCertain();
+        boolean mayLackPuts = doubts || !undecidedFlushes.isEmpty();
+        // The committer can follow a row to its new key only if it merges the old key too.
+        boolean lacksRows =
+                (changesKey && mayLackPuts)
+                        || (!output.plan.rule().ignoresTable() && !search.canRead(stored));
+        return new Trust(
+                doubts, mayLackPuts, doubts || !search.pendingFlushes().isEmpty(), lacksRows);
     }
 
     /**
@@ -179,130 +255,16 @@ final class MergingWriter implements KeyedWriter {
 
     @Override
     public long bufferedBytes() {
-        return events.heapBytes() + changedKeys.heapBytes();
+        return events.heapBytes() + changedKeys.heapBytes() + deletedRows.heapBytes();
     }
 
     @Override
     public void close() throws IOException {
         try (events;
                 changedKeys;
-                marks) {
+                marks;
+                deletedRows) {
             output.close();
-        }
-    }
-
-    /** The events of one flush. It keeps what the committer needs to merge a key again. */
-    private final class Source implements EventSource {
-        private final MergePlan plan = output.plan;
-        private final MarkFile.Writer markFile =
-                new MarkFile.Writer(context.log(), plan.markScope());
-        private final long expiry = rules.expiry();
-        private final boolean rejects = RuleOptions.rejects(context.spec().options());
-        private final boolean indexed;
-        private final boolean knowsPendingFlush;
-        private final boolean lacksStoredRows;
-
-        /** False once a key is left undecided whose row the committer may delete or change. */
-        private boolean certain = true;
-
-        Source(RowSearch search, boolean lacksStoredRows) {
-            this.indexed = search.hasIndex();
-            this.knowsPendingFlush = !search.pendingFlushes().isEmpty();
-            this.lacksStoredRows = lacksStoredRows;
-        }
-
-        @Override
-        public RowData rowOf(long event) {
-            RowData row = events.row(event);
-            if (events.effect(event) == Effect.PUT && !plan.rule().isPartial()) {
-                output.input.checkDeclared(row);
-            }
-            return output.input.convert(row);
-        }
-
-        @Override
-        public void checkStorable(RowData row) {
-            output.decided.check(row);
-        }
-
-        @Override
-        public void refuse(long event, BadRowException cause) throws IOException {
-            context.badRows().refuse(events.row(event), cause);
-        }
-
-        @Override
-        public boolean doubtsStoredRows() {
-            return !finder.isCertain();
-        }
-
-        @Override
-        public boolean mayLackPuts() {
-            return doubtsStoredRows() || !undecidedFlushes.isEmpty();
-        }
-
-        @Override
-        public boolean followsPendingFlush() {
-            return knowsPendingFlush || doubtsStoredRows();
-        }
-
-        @Override
-        public boolean mayBeMergedAgain() {
-            return true;
-        }
-
-        @Override
-        public boolean lacksStoredRows() {
-            return lacksStoredRows;
-        }
-
-        @Override
-        public void merged(KeyMerge key) throws IOException {
-            RowData delete = key.deleteToRemember();
-            if (delete != null) {
-                markFile.add(plan.newMark(delete, expiry));
-            }
-            if (key.outcome() == Outcome.UNDECIDED) {
-                key.forEachEvent(
-                        event -> {
-                            certain &=
-                                    events.effect(event) == Effect.PUT && !plan.rule().isPartial();
-                            keep(event, output.undecided);
-                        });
-            } else if (key.outcome() != Outcome.UNCHANGED) {
-                key.forEachEvent(event -> keepDecided(key, event));
-                if (indexed && key.outcome() == Outcome.PUT) {
-                    changedKeys.put(events.high(key.key()), events.low(key.key()), key.rowHandle());
-                } else if (indexed) {
-                    changedKeys.delete(events.high(key.key()), events.low(key.key()));
-                }
-            }
-        }
-
-        /**
-         * Unless the rule is partial, the winning put is in a data file. The puts before it matter
-         * only if the commit rejects it, or if it is the lowest and falls below another job's
-         * delete.
-         */
-        private void keepDecided(KeyMerge key, long event) throws IOException {
-            if (plan.rule().isPartial()
-                    || events.effect(event) != Effect.PUT
-                    || ((rejects || plan.rule().merge() == Merge.FIRST)
-                            && key.isOvertaken(event))) {
-                keep(event, output.decided);
-            }
-        }
-
-        private void keep(long event, ChangeWriter file) throws IOException {
-            RowData row = rowOf(event);
-            if (events.effect(event) != Effect.PUT) {
-                file.write(plan.asDelete(row), ChangeType.DELETE);
-            } else {
-                file.write(
-                        row,
-                        row.getRowKind() == RowKind.INSERT
-                                ? ChangeType.INSERT
-                                : ChangeType.UPDATE_POSTIMAGE);
-            }
         }
     }
 }

@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.upsert.writer;
 
 import io.deltaj.flink.data.key.HashRange;
 import io.deltaj.flink.data.key.KeyHasher;
+import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.data.write.FlushOutput;
 import io.deltaj.flink.data.write.TableWriter;
@@ -20,6 +21,7 @@ import io.deltaj.storage.Location;
 import org.apache.flink.table.data.RowData;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -37,10 +39,13 @@ final class ReplacingWriter implements KeyedWriter {
     private final DeletedKeys.Writer deletedKeys;
     private final Retractions retractions;
     private final boolean rejects;
+    private final LocatedDeletes located;
+    private final Path directory;
 
     private TableWriter rows;
 
-    ReplacingWriter(WriterContext context, InputKeys keys, RowFinder finder) throws IOException {
+    ReplacingWriter(WriterContext context, InputKeys keys, RowFinder finder, LocatedDeletes located)
+            throws IOException {
         this.log = context.log();
         this.root = log.root();
         this.keys = keys;
@@ -49,6 +54,8 @@ final class ReplacingWriter implements KeyedWriter {
         this.deletedKeys = new DeletedKeys.Writer(log.storage(), root, finder.table().key());
         this.retractions = new Retractions(context.resources().temporaryDirectory());
         this.rejects = RuleOptions.rejects(context.spec().options());
+        this.located = located;
+        this.directory = context.resources().temporaryDirectory();
         this.rows = context.openFiles();
     }
 
@@ -74,6 +81,13 @@ final class ReplacingWriter implements KeyedWriter {
         }
     }
 
+    /** Takes a delete whose row a later flush may need. Its key has no null. */
+    void delete(RowData row, Effect effect, Place place) throws IOException {
+        keys.peek(row);
+        located.add(keys.hashed(), place, effect == Effect.RETRACT, lastOperations);
+        write(row, effect);
+    }
+
     @Override
     public void refusedUpdate(RowData row) {
         if (keys.peek(row)) {
@@ -96,11 +110,13 @@ final class ReplacingWriter implements KeyedWriter {
         if (!written.files().isEmpty() || !sideFiles.isEmpty()) {
             List<FileVersion> files = hideSuperseded(written, keys.range());
             RowSearch search = finder.search(keys.range(), endOfInput);
+            located.locate(written, finder, search, keys.ranges(), directory);
             Hint hint = search.replace(lastOperations.toChangedKeys(written, keys.ranges()), files);
             result =
                     new WriteResult.Upserted(
                             files.stream().map(FileVersion::entry).toList(), sideFiles, hint);
         }
+        located.endFlush();
         lastOperations.clear();
         keys.clear(finder.table().metadata());
         return result;

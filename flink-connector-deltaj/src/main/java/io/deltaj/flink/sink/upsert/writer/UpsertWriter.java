@@ -3,8 +3,10 @@ package io.deltaj.flink.sink.upsert.writer;
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.Internal;
 import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.ModeWriter;
+import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.keys.LongHashTable;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
@@ -17,18 +19,26 @@ import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
  * Tells puts from deletes, and passes them to the writer for the sink's rule. That writer has the
- * {@link RowFinder} look up the rows that their keys have in the table.
+ * {@link RowFinder} look up the rows that their keys have in the table. A sink without a rule
+ * changes to the {@link MergingWriter} at its first row that keeps stored values.
  */
 @Internal
 public final class UpsertWriter implements ModeWriter {
     private final @Nullable DeleteCondition deleteWhen;
     private final RowFinder finder;
-    private final KeyedWriter writer;
+    private final ChangeRules rules;
+    private final InputKeys keys;
+    private final LocatedDeletes located = new LocatedDeletes();
+
+    private WriterContext context;
+    private KeyedWriter writer;
 
     private UpsertWriter(WriterContext context, PrimaryKey key, ChangeRules rules)
             throws IOException {
@@ -41,12 +51,14 @@ public final class UpsertWriter implements ModeWriter {
                                 condition,
                                 context.rowType(),
                                 context.spec().writeZone());
-        InputKeys keys = new InputKeys(context, key);
+        this.context = context;
+        this.rules = rules;
+        this.keys = new InputKeys(context, key);
         this.finder = new RowFinder(context, key, keys.hashed(), System::nanoTime);
         this.writer =
                 rules.readsStoredRows()
-                        ? new MergingWriter(context, rules, keys, finder)
-                        : new ReplacingWriter(context, keys, finder);
+                        ? new MergingWriter(context, rules, keys, finder, located)
+                        : new ReplacingWriter(context, keys, finder, located);
     }
 
     /**
@@ -69,6 +81,10 @@ public final class UpsertWriter implements ModeWriter {
 
     @Override
     public void changeLayout(WriterContext changed) throws IOException {
+        if (!changed.metadata().schema().equals(context.metadata().schema())) {
+            located.clear();
+        }
+        context = changed;
         finder.changeLayout(changed);
         writer.changeLayout(changed);
     }
@@ -80,6 +96,69 @@ public final class UpsertWriter implements ModeWriter {
         } catch (BadRowException bad) {
             refused(row);
             throw bad;
+        }
+    }
+
+    @Override
+    public void write(RowData row, RowOrigin origin) throws IOException {
+        RowOrigin.Place at = origin.place();
+        Place place = at == null ? null : new Place(at.millis(), at.offset());
+        if (row.getRowKind() == RowKind.DELETE || row.getRowKind() == RowKind.UPDATE_BEFORE) {
+            delete(row, effectOf(row), place);
+        } else if (origin.unchanged().isEmpty()) {
+            write(row);
+        } else {
+            putKeeping(row, origin.unchanged(), place);
+        }
+    }
+
+    private void delete(RowData row, Effect effect, @Nullable Place place) throws IOException {
+        boolean mayBeContinued = place != null || effect == Effect.RETRACT;
+        if (mayBeContinued && writer instanceof ReplacingWriter replacing) {
+            writer = new DeleteHolder(context, keys, replacing);
+        }
+        if (mayBeContinued && writer instanceof DeleteHolder holder) {
+            holder.hold(row, effect, place);
+        } else if (place != null && writer instanceof MergingWriter merging) {
+            merging.delete(row, effect, place);
+        } else {
+            writer.write(row, effect);
+        }
+    }
+
+    private void putKeeping(RowData row, List<String> fields, @Nullable Place place)
+            throws IOException {
+        if (!(writer instanceof MergingWriter merging)) {
+            throw new IllegalStateException("The writer is not ready to keep stored values");
+        }
+        try {
+            if (deleteWhen != null) {
+                deleteWhen.checkKnown(fields);
+            }
+            if (effectOf(row) == Effect.PUT) {
+                merging.putKeeping(row, fields, place);
+            } else {
+                merging.write(row, Effect.DELETE);
+            }
+        } catch (BadRowException bad) {
+            refused(row);
+            throw bad;
+        }
+    }
+
+    @Override
+    public Optional<WriteResult> startKeeping() throws IOException {
+        if (writer instanceof MergingWriter) {
+            return Optional.empty();
+        }
+        MergingWriter merging = new MergingWriter(context, rules, keys, finder, located);
+        try (KeyedWriter former = writer) {
+            writer = merging;
+            WriteResult rows =
+                    former instanceof DeleteHolder holder
+                            ? holder.handOver(merging)
+                            : former.flush(false);
+            return rows.isEmpty() ? Optional.empty() : Optional.of(rows);
         }
     }
 

@@ -107,7 +107,8 @@ class SlowFillMarkTest extends SinkFixture {
         InputKeys keys = new InputKeys(context, KEY);
 
         try (RowFinder finder = new RowFinder(context, KEY, keys.hashed(), clock::get);
-                KeyedWriter writer = new ReplacingWriter(context, keys, finder)) {
+                KeyedWriter writer =
+                        new ReplacingWriter(context, keys, finder, new LocatedDeletes())) {
             writer.write(put(0, "rome", 2), Effect.PUT);
             writer.write(put(20, "rome", 2), Effect.PUT);
             writer.flush(false);

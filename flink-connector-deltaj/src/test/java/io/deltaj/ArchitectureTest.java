@@ -130,6 +130,18 @@ class ArchitectureTest {
                 .check(main);
     }
 
+    /** Only a pipeline has Flink CDC's classes. */
+    @Test
+    void onlyThePipelineSinkLinksToFlinkCdc() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.deltaj.flink.sync.cdc")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.apache.flink.cdc..", "io.deltaj.flink.sync.cdc")
+                .check(main);
+    }
+
     @Test
     void noPackagesImportEachOther() {
         slices().matching("io.deltaj.(**)").should().beFreeOfCycles().check(main);

@@ -191,17 +191,28 @@ public final class FlinkProcesses implements AutoCloseable {
     private List<String> run(
             Path jar, Class<?> main, Map<String, String> jobSettings, String... args)
             throws Exception {
+        List<String> all = new ArrayList<>(List.of("run", "-c", main.getName(), jar.toString()));
+        all.addAll(List.of(args));
+        return runClient(List.of(), "org.apache.flink.client.cli.CliFrontend", jobSettings, all);
+    }
+
+    /** Runs a program with {@code lib/} and then more jars on its class path. */
+    public List<String> runClient(
+            List<Path> jars, String main, Map<String, String> jobSettings, List<String> args)
+            throws Exception {
         Map<String, String> all = new TreeMap<>(settings);
         all.putAll(jobSettings);
+        StringBuilder classPath = new StringBuilder(home + "/lib/*");
+        jars.forEach(jar -> classPath.append(':').append(jar));
         List<String> command =
                 Programs.java(
                         withJavaOptions(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")),
-                        home + "/lib/*",
-                        "org.apache.flink.client.cli.CliFrontend");
-        command.addAll(List.of("run", "-c", main.getName(), jar.toString()));
-        command.addAll(List.of(args));
+                        classPath.toString(),
+                        main);
+        command.addAll(args);
         ProcessBuilder client = new ProcessBuilder(command);
         client.environment().put("FLINK_CONF_DIR", configure(all).toString());
+        client.environment().put("FLINK_LIB_DIR", home.resolve("lib").toString());
         return Programs.run("client", client);
     }
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.sync.cdc;
 
-import io.deltaj.flink.data.type.TimeText;
+import io.deltaj.flink.data.type.ClockText;
 
 import org.apache.flink.cdc.common.data.ArrayData;
 import org.apache.flink.cdc.common.data.DateData;
@@ -170,7 +170,7 @@ record CdcType(
     }
 
     private static String time(Object value) {
-        return TimeText.of(
+        return ClockText.of(
                 value instanceof TimeData time ? time.toMillisOfDay() : (Integer) value, 1000);
     }
 

@@ -1,6 +1,6 @@
 package io.deltaj.flink.sync.cdc;
 
-import io.deltaj.flink.data.type.TimeText;
+import io.deltaj.flink.data.type.ClockText;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 
@@ -99,7 +99,8 @@ final class ColumnDefaults {
                 case DATE -> Integer.valueOf(Math.toIntExact(LocalDate.parse(text).toEpochDay()));
                 case TIME_WITHOUT_TIME_ZONE ->
                         StringData.fromString(
-                                TimeText.of(LocalTime.parse(text).toNanoOfDay() / 1_000_000, 1000));
+                                ClockText.of(
+                                        LocalTime.parse(text).toNanoOfDay() / 1_000_000, 1000));
                 case TIMESTAMP_WITHOUT_TIME_ZONE ->
                         expression.startsWith(NOW)
                                 ? null

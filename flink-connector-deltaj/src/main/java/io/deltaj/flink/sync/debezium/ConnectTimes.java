@@ -1,6 +1,6 @@
 package io.deltaj.flink.sync.debezium;
 
-import io.deltaj.flink.data.type.TimeText;
+import io.deltaj.flink.data.type.ClockText;
 
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DateType;
@@ -113,7 +113,7 @@ final class ConnectTimes {
     }
 
     private static JsonConversion time(long perSecond) {
-        return JsonConversion.ofText(json -> TimeText.of(JsonConversion.integer(json), perSecond));
+        return JsonConversion.ofText(json -> ClockText.of(JsonConversion.integer(json), perSecond));
     }
 
     private static JsonConversion timestamp(long perSecond) {

@@ -7,10 +7,10 @@ import java.time.format.DateTimeFormatter;
 
 /** Spells a source's TIME, for which Delta has no type. */
 @Internal
-public final class TimeText {
+public final class ClockText {
     private static final long NANOS = 1_000_000_000;
 
-    private TimeText() {}
+    private ClockText() {}
 
     /**
      * Returns {@code HH:mm:ss}, with the fraction if there is one. MySQL's TIME is a duration,

@@ -1,0 +1,267 @@
+package io.deltaj.e2e.cdc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.deltaj.e2e.harness.Spark;
+import io.deltaj.testing.Await;
+import io.deltaj.testing.TestCluster;
+
+import org.apache.flink.cdc.common.event.AddColumnEvent;
+import org.apache.flink.cdc.common.event.CreateTableEvent;
+import org.apache.flink.cdc.common.event.Event;
+import org.apache.flink.cdc.common.event.SchemaChangeEvent;
+import org.apache.flink.cdc.common.pipeline.SchemaChangeBehavior;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.function.SerializableSupplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+
+/** Failures, restores and rescales around schema changes, with Spark as the judge. */
+class PipelineRestoreIT {
+    private static final int EVENTS = 240;
+    private static final AtomicBoolean FAIL_IN_REGISTRY = new AtomicBoolean();
+    private static final AtomicBoolean FAIL_ON_THE_WAY = new AtomicBoolean();
+    private static final AtomicBoolean CHANGING = new AtomicBoolean();
+
+    @TempDir Path folder;
+
+    @AfterEach
+    void openTheSource() {
+        ReplayedLogs.LIMIT.set(Integer.MAX_VALUE);
+    }
+
+    private static List<RandomTable> tables(long seed, boolean distributed) {
+        // The distributed schema operator only ever adds and widens columns.
+        return IntStream.range(0, 4)
+                .mapToObj(i -> new RandomTable("shop.t" + i, seed * 10 + i, EVENTS, !distributed))
+                .toList();
+    }
+
+    @ParameterizedTest(name = "distributed: {0}")
+    @ValueSource(booleans = {false, true})
+    void randomChangesSurviveFailuresInsideSchemaChangesAndARescale(boolean distributed)
+            throws Exception {
+        long seed = Long.getLong("deltaj.seed", 1);
+        PipelinePlan plan = new PipelinePlan(folder.resolve("lake"));
+        plan.distributed = distributed;
+        plan.behavior = distributed ? SchemaChangeBehavior.LENIENT : SchemaChangeBehavior.EVOLVE;
+        plan.aroundApplier =
+                applier -> new BeforeChange(applier, change -> failOnce(FAIL_IN_REGISTRY, change));
+        plan.afterSchemaOperator =
+                events -> events.map(event -> failOnce(FAIL_ON_THE_WAY, event), events.getType());
+        SerializableSupplier<List<List<Event>>> script =
+                () -> tables(seed, distributed).stream().map(table -> table.log.events).toList();
+
+        ReplayedLogs.LIMIT.set(0);
+        JobClient job = start(plan, script, 2, Map.of("execution.checkpointing.interval", "100ms"));
+        sendAndCheckpoint(job, 50);
+        FAIL_IN_REGISTRY.set(true);
+        sendAndCheckpoint(job, 100);
+        FAIL_ON_THE_WAY.set(true);
+        sendAndCheckpoint(job, 150);
+        assertThat(List.of(FAIL_IN_REGISTRY.get(), FAIL_ON_THE_WAY.get()))
+                .as("failures yet to come")
+                .containsOnly(false);
+        ReplayedLogs.LIMIT.set(200);
+        Await.until("more is sent", () -> hasSent(job, 175));
+        String checkpoint = cancel(job);
+        ReplayedLogs.LIMIT.set(Integer.MAX_VALUE);
+        start(
+                        plan,
+                        script,
+                        3,
+                        Map.of(
+                                "execution.checkpointing.interval",
+                                "100ms",
+                                "execution.state-recovery.path",
+                                checkpoint,
+                                "restart-strategy.type",
+                                "none"))
+                .getJobExecutionResult()
+                .get();
+
+        for (RandomTable table : tables(seed, distributed)) {
+            String name =
+                    Spark.name(folder.resolve("lake/shop.db").resolve(table.log.id.getTableName()));
+            assertThat(Spark.sql("SHOW COLUMNS IN %s", name))
+                    .extracting(row -> row.get(0))
+                    .containsExactlyInAnyOrderElementsOf(table.columns());
+            assertThat(Spark.rows("SELECT %s FROM %s", String.join(", ", table.columns()), name))
+                    .as(name)
+                    .isNotEmpty()
+                    .isEqualTo(Spark.lines(table.rows()));
+        }
+    }
+
+    /** Flink CDC's registry is not in such a checkpoint, and would keep the new column empty. */
+    @Test
+    void aCheckpointThatBeginsInsideASchemaChangeIsNeverRestored() throws Exception {
+        PipelinePlan plan = new PipelinePlan(folder.resolve("lake"));
+        plan.aroundApplier =
+                applier ->
+                        new BeforeChange(
+                                applier,
+                                change -> {
+                                    if (change instanceof AddColumnEvent) {
+                                        int begun = ReplayedLogs.CHECKPOINTS_BEGUN.get();
+                                        CHANGING.set(true);
+                                        Await.until(
+                                                "a checkpoint begins",
+                                                () -> ReplayedLogs.CHECKPOINTS_BEGUN.get() > begun);
+                                    }
+                                });
+        SerializableSupplier<List<List<Event>>> script =
+                () ->
+                        List.of(
+                                new TableLog("shop.t")
+                                        .insert(1)
+                                        .add(TableLog.text("note"))
+                                        .insert(2, "new")
+                                        .events);
+        ReplayedLogs.LIMIT.set(3);
+        JobClient job =
+                start(
+                        plan,
+                        script,
+                        1,
+                        Map.of(
+                                "execution.checkpointing.interval",
+                                "1h",
+                                "execution.checkpointing.min-pause",
+                                "0s",
+                                "restart-strategy.type",
+                                "none"));
+        Await.until("the column is being added", CHANGING::get);
+
+        assertThatThrownBy(() -> TestCluster.get().triggerCheckpoint(job.getJobID()).get())
+                .hasStackTraceContaining("columns changed during this checkpoint");
+
+        TestCluster.get().triggerCheckpoint(job.getJobID()).get();
+        String checkpoint = cancel(job);
+        ReplayedLogs.LIMIT.set(Integer.MAX_VALUE);
+        start(
+                        plan,
+                        script,
+                        2,
+                        Map.of(
+                                "execution.checkpointing.interval",
+                                "100ms",
+                                "execution.state-recovery.path",
+                                checkpoint))
+                .getJobExecutionResult()
+                .get();
+        assertThat(
+                        Spark.sql(
+                                "SELECT * FROM %s ORDER BY id",
+                                Spark.name(folder.resolve("lake/shop.db/t"))))
+                .map(String::valueOf)
+                .containsExactly("[1, null]", "[2, new]");
+    }
+
+    @Test
+    void aRenamedKeyIsStillTheKeyAfterARestore() throws Exception {
+        PipelinePlan plan = new PipelinePlan(folder.resolve("lake"));
+        SerializableSupplier<List<List<Event>>> script =
+                () ->
+                        List.of(
+                                new TableLog("shop.t", TableLog.text("note"))
+                                        .insert(1, "old")
+                                        .rename(Map.of("id", "code"))
+                                        .update(new Object[] {1, "old"}, 2, "moved")
+                                        .events);
+        ReplayedLogs.LIMIT.set(0);
+        JobClient job = start(plan, script, 1, Map.of("execution.checkpointing.interval", "100ms"));
+        sendAndCheckpoint(job, 3);
+        String checkpoint = cancel(job);
+
+        ReplayedLogs.LIMIT.set(Integer.MAX_VALUE);
+        start(
+                        plan,
+                        script,
+                        1,
+                        Map.of(
+                                "execution.checkpointing.interval",
+                                "100ms",
+                                "execution.state-recovery.path",
+                                checkpoint))
+                .getJobExecutionResult()
+                .get();
+
+        assertThat(
+                        Spark.sql(
+                                "SELECT code, note FROM %s",
+                                Spark.name(folder.resolve("lake/shop.db/t"))))
+                .containsExactly(List.of(2, "moved"));
+    }
+
+    private static Event failOnce(AtomicBoolean armed, Event event) {
+        if (event instanceof SchemaChangeEvent
+                && !(event instanceof CreateTableEvent)
+                && armed.getAndSet(false)) {
+            throw new IllegalStateException("A failure in the middle of " + event);
+        }
+        return event;
+    }
+
+    private JobClient start(
+            PipelinePlan plan,
+            SerializableSupplier<List<List<Event>>> script,
+            int parallelism,
+            Map<String, String> more)
+            throws Exception {
+        Map<String, String> settings = new HashMap<>(TestCluster.retainingCheckpoints(folder));
+        settings.putAll(
+                Map.of(
+                        "restart-strategy.type",
+                        "fixed-delay",
+                        "restart-strategy.fixed-delay.attempts",
+                        "6",
+                        "restart-strategy.fixed-delay.delay",
+                        "50ms",
+                        "execution.buffer-timeout.interval",
+                        "5ms"));
+        settings.putAll(more);
+        StreamExecutionEnvironment env =
+                TestCluster.environment(settings).setParallelism(parallelism);
+        plan.addTo(ReplayedLogs.in(env, script));
+        return env.executeAsync();
+    }
+
+    private static boolean hasSent(JobClient job, int events) throws Exception {
+        if (job.getJobStatus().get().isGloballyTerminalState()) {
+            job.getJobExecutionResult().get();
+        }
+        return !ReplayedLogs.SENT.isEmpty()
+                && Collections.min(ReplayedLogs.SENT.values()) >= events;
+    }
+
+    private static void sendAndCheckpoint(JobClient job, int events) {
+        ReplayedLogs.LIMIT.set(events);
+        Await.until(
+                "a checkpoint holds " + events + " events of each table",
+                () ->
+                        hasSent(job, events)
+                                && TestCluster.get()
+                                        .triggerCheckpoint(job.getJobID())
+                                        .handle((path, declined) -> path != null)
+                                        .get());
+    }
+
+    private static String cancel(JobClient job) throws Exception {
+        TestCluster.cancelJobs();
+        return TestCluster.latestCheckpoint(job);
+    }
+}

@@ -32,7 +32,15 @@ public final class BadRowException extends DeltaException {
         /** A value is outside the range of its column's type. */
         RANGE,
         /** A partition value cannot be stored, or differs from the static partition's. */
-        PARTITION
+        PARTITION,
+        /** A sink of many tables got an event that it cannot parse. */
+        UNREADABLE,
+        /** An event has no table that it can go to. */
+        TABLE,
+        /** The table cannot get an event's columns, types or key. */
+        SCHEMA,
+        /** A truncate came after rows that follow it in the source. */
+        ORDER
     }
 
     private final String table;

@@ -29,6 +29,24 @@ public final class KeyedFeed {
         }
     }
 
+    /** Like {@link #assertExact}, and allows updates that leave a row as it was. */
+    public static void assertNet(Table table, long from) {
+        for (long version = from; version <= table.snapshot().getVersion(); version++) {
+            List<String> changes = recorded(table, version);
+            Map<Object, Row> before = byKey(table, version - 1);
+            for (Row row : before.values()) {
+                String old = ChangeType.UPDATE_PREIMAGE + RowText.of(row);
+                if (changes.contains(old)
+                        && changes.remove(ChangeType.UPDATE_POSTIMAGE + RowText.of(row))) {
+                    changes.remove(old);
+                }
+            }
+            assertThat(changes)
+                    .as("the feed of version %s", version)
+                    .containsExactlyInAnyOrderElementsOf(netChanges(before, byKey(table, version)));
+        }
+    }
+
     private static Map<Object, Row> byKey(Table table, long version) {
         return table.rows(version).stream()
                 .collect(Collectors.toMap(row -> row.getField(0), row -> row));

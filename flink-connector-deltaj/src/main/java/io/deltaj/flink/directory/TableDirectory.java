@@ -53,6 +53,11 @@ public record TableDirectory(Metastore metastore, Map<String, String> storageSet
         return database.equals(PATH_DATABASE) || database.equals(SYSTEM_DATABASE);
     }
 
+    /** Whether a name can be that of one folder, which lies in its parent. */
+    public static boolean isFolderName(String name) {
+        return WarehouseFolders.isFolderName(name);
+    }
+
     /** Returns the name of a table that came from a directory. */
     public static ObjectPath nameOf(TableRef table) {
         return Objects.requireNonNull(table.name());

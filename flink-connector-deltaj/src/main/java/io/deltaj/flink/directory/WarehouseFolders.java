@@ -112,7 +112,7 @@ record WarehouseFolders(Location root, Storage storage) {
         }
     }
 
-    private static boolean isFolderName(String name) {
+    static boolean isFolderName(String name) {
         return !name.isBlank()
                 && !name.equals(".")
                 && !name.equals("..")

@@ -108,7 +108,7 @@ public final class FieldWalker {
     }
 
     /** Makes array elements and map values nullable. The fields of nested structs are unchanged. */
-    static DataType withNullableParts(DataType type) {
+    public static DataType withNullableParts(DataType type) {
         if (type instanceof ArrayType array) {
             return new ArrayType(withNullableParts(array.elementType()), true);
         } else if (type instanceof MapType map) {

@@ -78,7 +78,7 @@ public final class SchemaValidator {
     /**
      * Checks that each field has a name, and that siblings' names differ in more than letter case.
      */
-    static void checkNames(String table, StructType schema) {
+    public static void checkNames(String table, StructType schema) {
         checkDepth(table, schema);
         Set<List<String>> seen = new HashSet<>();
         FieldWalker.forEach(

@@ -50,7 +50,7 @@ public final class TypeWidening {
     }
 
     /** Returns the narrowest decimal that holds both, if there is one. */
-    static Optional<DataType> covering(DecimalType one, DecimalType other) {
+    public static Optional<DataType> covering(DecimalType one, DecimalType other) {
         int scale = Math.max(one.scale(), other.scale());
         int whole = Math.max(one.precision() - one.scale(), other.precision() - other.scale());
         return whole + scale <= DecimalType.MAX_PRECISION

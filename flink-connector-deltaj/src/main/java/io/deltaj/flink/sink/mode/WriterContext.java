@@ -31,6 +31,7 @@ public record WriterContext(
         WriterResources resources,
         Subtask subtask,
         Snapshot snapshot,
+        Backlog backlog,
         BadRows badRows) {
 
     /** Opens a writer of data files for rows of the row type. */

@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.reject;
 
 import io.deltaj.common.BadRowException;
 import io.deltaj.flink.options.RuleOptions;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.mode.OverwriteMode;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.WriteMode;
@@ -25,10 +26,16 @@ public enum BadRowPolicy {
         if (mode.commitsOnceAtEnd() && !(mode instanceof OverwriteMode)) {
             return ALWAYS_FAIL;
         }
-        return RuleOptions.rejects(spec.options()) ? REJECT : FAIL;
+        return of(spec.options());
     }
 
-    void throwUnlessRejecting(BadRowException cause) {
+    /** Returns the policy of a sink that only takes input rows. */
+    public static BadRowPolicy of(TableOptions options) {
+        return RuleOptions.rejects(options) ? REJECT : FAIL;
+    }
+
+    /** Throws the error, with advice if there is any, unless its row is to be set aside. */
+    public void throwUnlessRejecting(BadRowException cause) {
         if (this == ALWAYS_FAIL) {
             throw cause;
         }

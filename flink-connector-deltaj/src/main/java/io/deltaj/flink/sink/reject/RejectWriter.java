@@ -37,7 +37,7 @@ public final class RejectWriter implements Closeable {
     private static final RowType ROW_TYPE = TypeMapping.toFlink(RejectsTable.SCHEMA);
     private static final int BUDGET_DIVISOR = 4;
 
-    private final SinkSpec spec;
+    private final TableRef table;
     private final BadRowPolicy policy;
     private final WriterResources resources;
     private volatile @Nullable TableWriter files;
@@ -47,8 +47,12 @@ public final class RejectWriter implements Closeable {
 
     /** Uses at most a quarter of the given budget. */
     public RejectWriter(SinkSpec spec, WriterResources resources) {
-        this.spec = spec;
-        this.policy = BadRowPolicy.of(spec);
+        this(spec.table(), BadRowPolicy.of(spec), resources);
+    }
+
+    public RejectWriter(TableRef table, BadRowPolicy policy, WriterResources resources) {
+        this.table = table;
+        this.policy = policy;
         this.resources = resources;
     }
 
@@ -70,13 +74,22 @@ public final class RejectWriter implements Closeable {
             json = new RowJson(type, omitted);
             lastType = type;
         }
-        open().write(
-                        GenericRowData.of(
-                                TimestampData.fromInstant(Instant.now()),
-                                StringData.fromString(reason(cause)),
-                                StringData.fromString(row.getRowKind().shortString()),
-                                StringData.fromString(json.print(row))));
+        write(rowOf(row.getRowKind().shortString(), json.print(row), cause));
+    }
+
+    /** Writes a result of {@link #rowOf}, whatever the policy. */
+    public void write(RowData rejected) throws IOException {
+        open().write(rejected);
         rows++;
+    }
+
+    /** Returns the row of {@link RejectsTable#SCHEMA} that stands for some input. */
+    public static RowData rowOf(String kind, String json, BadRowException cause) {
+        return GenericRowData.of(
+                TimestampData.fromInstant(Instant.now()),
+                StringData.fromString(reason(cause)),
+                StringData.fromString(kind),
+                StringData.fromString(json));
     }
 
     /** Leaves out the table's location, which would be wrong once the table is moved or copied. */
@@ -92,7 +105,7 @@ public final class RejectWriter implements Closeable {
     private TableWriter open() {
         TableWriter writer = files;
         if (writer == null) {
-            TableRef rejects = RejectsTable.of(spec.table());
+            TableRef rejects = RejectsTable.of(table);
             Metadata metadata = RejectsTable.definition();
             FileSettings settings =
                     new FileSettings(

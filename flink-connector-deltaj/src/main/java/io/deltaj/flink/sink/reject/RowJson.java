@@ -56,11 +56,11 @@ public final class RowJson {
     private record Member(String name, RowData.FieldGetter getter, Printer printer) {}
 
     /** Leaves out the {@code omitted} fields, whose values mean nothing. */
-    RowJson(RowType type, List<String> omitted) {
+    public RowJson(RowType type, List<String> omitted) {
         this.root = object(type, omitted);
     }
 
-    String print(RowData row) {
+    public String print(RowData row) {
         return Json.print(out -> root.print(out, row));
     }
 

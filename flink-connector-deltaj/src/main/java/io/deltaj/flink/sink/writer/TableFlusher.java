@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenLayout;
 import io.deltaj.flink.sink.compact.BackgroundCompactor;
 import io.deltaj.flink.sink.compact.WriterCompactor;
+import io.deltaj.flink.sink.mode.Backlog;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.SinkSpec;
@@ -30,8 +31,10 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 
 /**
  * Writes one subtask's rows for one table, and hands them over as a {@link Flush} at each barrier.
@@ -49,6 +52,7 @@ public final class TableFlusher implements Closeable {
     private final Subtask subtask;
     private final TargetTable table;
     private final DeltaLog log;
+    private final Supplier<ExpectedTable> outlook;
     private final ModeWriter writer;
     private final RejectWriter rejects;
     private final @Nullable WriterCompactor compactor;
@@ -58,6 +62,7 @@ public final class TableFlusher implements Closeable {
 
     private WrittenLayout layout;
     private Protocol protocol;
+    private Backlog backlog;
     private long tableVersion;
     private boolean hasUnflushedRows;
 
@@ -71,13 +76,33 @@ public final class TableFlusher implements Closeable {
      */
     public TableFlusher(SinkSpec spec, RowType rowType, WriterResources resources, Subtask subtask)
             throws IOException {
+        this(spec, rowType, resources, subtask, spec.table().open(), null);
+    }
+
+    /**
+     * Opens a writer for a caller that reads the log itself, and knows what else will be committed.
+     *
+     * @param outlook is asked now and at the first row after each flush. If it is null, this writer
+     *     reads the log
+     */
+    public TableFlusher(
+            SinkSpec spec,
+            RowType rowType,
+            WriterResources resources,
+            Subtask subtask,
+            DeltaLog log,
+            @Nullable Supplier<ExpectedTable> outlook)
+            throws IOException {
         this.spec = spec;
         this.rowType = rowType;
         this.subtask = subtask;
         this.table = new TargetTable(spec);
-        this.log = spec.table().open();
-
-        Snapshot snapshot = table.openOrCreate(log);
+        this.log = log;
+        this.outlook =
+                outlook != null ? outlook : () -> ExpectedTable.asItIs(log.update().requireTable());
+        ExpectedTable expected =
+                outlook != null ? outlook.get() : ExpectedTable.asItIs(table.openOrCreate(log));
+        Snapshot snapshot = expected.snapshot();
         if (subtask.index() == 0
                 && !spec.mode().commitsOnceAtEnd()
                 && BadRowPolicy.of(spec) == BadRowPolicy.REJECT) {
@@ -85,9 +110,10 @@ public final class TableFlusher implements Closeable {
             RejectsTable.openOrCreate(spec.table());
         }
         this.tableVersion = snapshot.getVersion();
-        this.layout = table.layout(snapshot);
+        this.backlog = expected.backlog();
+        this.layout = table.layout(expected);
         this.protocol = table.protocolFor(snapshot, layout.metadata());
-        this.tableMetadata = snapshot.exists() ? snapshot.getMetadata() : layout.metadata();
+        this.tableMetadata = Objects.requireNonNullElse(expected.metadata(), layout.metadata());
         this.compactor =
                 subtask.checkpointed() && compactsStream(spec, tableMetadata)
                         ? new WriterCompactor(
@@ -240,15 +266,19 @@ public final class TableFlusher implements Closeable {
     }
 
     private void followTable() throws IOException {
-        Snapshot snapshot = log.update().requireTable();
+        ExpectedTable expected = outlook.get();
+        Snapshot snapshot = expected.snapshot();
+        Metadata metadata = Objects.requireNonNull(expected.metadata());
         tableVersion = snapshot.getVersion();
         // An evolved layout may need a protocol that the table gets only with the commit.
-        if (snapshot.getMetadata().equals(tableMetadata)
+        if (metadata.equals(tableMetadata)
+                && expected.backlog() == backlog
                 && (layout.evolved() || snapshot.getProtocol().equals(protocol))) {
             return;
         }
-        tableMetadata = snapshot.getMetadata();
-        layout = table.layout(snapshot);
+        tableMetadata = metadata;
+        backlog = expected.backlog();
+        layout = table.layout(expected);
         protocol = table.protocolFor(snapshot, layout.metadata());
         writer.changeLayout(contextFor(snapshot));
     }
@@ -263,6 +293,7 @@ public final class TableFlusher implements Closeable {
                 resources,
                 subtask,
                 snapshot,
+                backlog,
                 this::refuse);
     }
 }

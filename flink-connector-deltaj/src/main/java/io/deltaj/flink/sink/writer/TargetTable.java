@@ -77,11 +77,17 @@ public final class TargetTable {
      * fit.
      */
     public WrittenLayout layout(Snapshot snapshot) {
-        if (!snapshot.exists()) {
+        return layout(ExpectedTable.asItIs(snapshot));
+    }
+
+    /** Like {@link #layout(Snapshot)}, for a table that may be altered first. */
+    public WrittenLayout layout(ExpectedTable expected) {
+        Metadata current = expected.metadata();
+        if (current == null) {
             return fit(definition(), false);
         }
-        Metadata current = snapshot.getMetadata();
-        FeatureChecks.checkCommittable(name, snapshot.getProtocol(), current);
+        Snapshot snapshot = expected.snapshot();
+        FeatureChecks.checkCommittable(name, snapshot.getProtocol(), snapshot.getMetadata());
         if (spec.creation() == SinkSpec.Creation.IF_MISSING) {
             UserProperties.checkForWriting(name, current);
         }

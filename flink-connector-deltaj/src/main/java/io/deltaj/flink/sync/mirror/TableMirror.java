@@ -1,16 +1,30 @@
 package io.deltaj.flink.sync.mirror;
 
 import io.deltaj.catalog.TableName;
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
+import io.deltaj.common.Internal;
+import io.deltaj.common.TableError;
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sink.mode.Subtask;
+import io.deltaj.flink.sink.reject.BadRowPolicy;
+import io.deltaj.flink.sink.writer.TableFlusher;
+import io.deltaj.flink.sync.event.SourcePosition;
+import io.deltaj.flink.sync.event.SourceSchema;
+import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.Step;
 
-import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Applies the events of one target table, in order, and hands the result over as steps. One thread
@@ -18,6 +32,25 @@ import java.util.List;
  */
 @Internal
 public final class TableMirror implements Closeable {
+    private final SyncSpec spec;
+    private final TargetEntry entry;
+    private final WriterResources resources;
+    private final Subtask subtask;
+    private final List<Step> straySteps = new ArrayList<>();
+
+    private @Nullable TableEvents table;
+    private @Nullable Strays strays;
+
+    /** Whether the catalog was asked for the table in vain since the last barrier. */
+    private boolean missing;
+
+    /** The last truncate of a table that does not exist yet. Older rows may still arrive. */
+    private SyncEvent.@Nullable TruncateTable earlyTruncate;
+
+    private boolean ended;
+    private long rejected;
+    private long skipped;
+
     /**
      * Makes no request before the first event. All of the table's alterations from earlier runs
      * must be committed.
@@ -30,13 +63,104 @@ public final class TableMirror implements Closeable {
             TableName table,
             WriterResources resources,
             boolean checkpointed,
-            boolean restarted) {}
+            boolean restarted) {
+        this.spec = spec;
+        this.entry = new TargetEntry(spec.directory(), table);
+        this.resources = resources;
+        this.subtask = new Subtask(0, 1, checkpointed, restarted);
+    }
 
     /**
      * Applies or rejects an event, or throws. The caller may reuse its row as soon as this returns.
      */
     public void apply(SyncEvent event) throws IOException {
-        throw new UnsupportedOperationException();
+        try {
+            SourceTable source = event.table();
+            TableEvents target = source == null ? null : open(source, event);
+            if (event instanceof SyncEvent.Unreadable unreadable) {
+                throw refusalOf(unreadable, target);
+            } else if (target == null) {
+                applyToMissing(event);
+            } else if (!target.apply(Objects.requireNonNull(source), event)) {
+                skipped++;
+            }
+        } catch (BadRowException bad) {
+            reject(event, bad);
+        }
+    }
+
+    /** Returns the table as of this checkpoint, or null if it is missing and stays so. */
+    private @Nullable TableEvents open(SourceTable source, SyncEvent event) throws IOException {
+        if (table != null) {
+            table.catchUp();
+            return table;
+        }
+        if (entry.name().folded().equals(spec.names().strays().folded())) {
+            throw BadInput.of(entry.name(), Reason.TABLE, "is kept for rejected events")
+                    .remedy("Give %s another name with 'sync.table-name'", source);
+        }
+        SourceSchema schema = TableEvents.schemaOf(event);
+        boolean unreadable = event instanceof SyncEvent.Unreadable;
+        Optional<TableRef> found = missing && unreadable ? Optional.empty() : entry.find();
+        missing = found.isEmpty();
+        boolean created = false;
+        if (missing) {
+            if (schema == null) {
+                return null;
+            }
+            created = entry.create(ref -> SourceDefinition.of(spec.optionsOf(ref), source, schema));
+        }
+        ProjectedTable projected =
+                new ProjectedTable(spec, found.orElseGet(entry::require), created);
+        table = new TableEvents(spec, projected, resources, subtask);
+        SyncEvent.TruncateTable truncate = earlyTruncate;
+        earlyTruncate = null;
+        if (truncate != null && truncate.table().equals(source)) {
+            table.apply(source, truncate);
+        }
+        return table;
+    }
+
+    /** A table that does not exist has no rows to remove and no columns to change. */
+    private void applyToMissing(SyncEvent event) {
+        if (event instanceof SyncEvent.DropTable) {
+            earlyTruncate = null;
+        } else if (event instanceof SyncEvent.TruncateTable truncate) {
+            SourcePosition position = truncate.position();
+            SourcePosition known = earlyTruncate == null ? null : earlyTruncate.position();
+            if (position != null && (known == null || !position.isBefore(known))) {
+                earlyTruncate = truncate;
+            }
+        }
+    }
+
+    private BadRowException refusalOf(SyncEvent.Unreadable event, @Nullable TableEvents target) {
+        Object subject = target == null ? entry.name() : target.ref();
+        return (event.table() == null
+                        ? TableError.about("Cannot mirror an event", "%s", event.cause())
+                        : TableError.in(subject, "%s", event.cause()))
+                .as(BadRowException.of(subject, Reason.UNREADABLE, null))
+                .remedy("%s", event.remedy());
+    }
+
+    private void reject(SyncEvent event, BadRowException cause) throws IOException {
+        SourceTable source = event.table();
+        TableEvents target = source == null ? null : table;
+        BadRowPolicy policy =
+                target == null ? BadRowPolicy.of(spec.sharedOptions()) : target.policy();
+        policy.throwUnlessRejecting(cause);
+        EventText text = EventText.of(event);
+        if (source == null || target == null || !target.reject(source, text.asRejected(cause))) {
+            if (strays == null) {
+                strays = new Strays(spec, resources, subtask);
+            }
+            strays.write(
+                    text.asRejected(
+                            source == null
+                                    ? cause
+                                    : cause.withAdvice("The source table is " + source + ".")));
+        }
+        rejected++;
     }
 
     /**
@@ -44,35 +168,89 @@ public final class TableMirror implements Closeable {
      * #flush}.
      */
     public void closeFiles() throws IOException {
-        throw new UnsupportedOperationException();
+        if (table != null) {
+            table.files().closeFiles();
+        }
+        flushStrays();
+    }
+
+    private void flushStrays() throws IOException {
+        try (Strays written = strays) {
+            strays = null;
+            if (written != null) {
+                straySteps.addAll(written.flush());
+            }
+        }
     }
 
     /**
-     * Returns the steps since the last call. Without events since then it is cheap, and finishes a
-     * committed drop.
+     * Returns the steps since the last call. Some may be for {@link TargetNames#strays}. Without
+     * events since then it is cheap, and finishes a committed drop.
      */
     public List<Step> flush(boolean endOfInput) throws IOException {
-        throw new UnsupportedOperationException();
+        flushStrays();
+        List<Step> steps = new ArrayList<>(straySteps);
+        straySteps.clear();
+        missing = false;
+        // Once the input has ended, the committer may delete a dropped table at any moment.
+        if (table != null && !ended) {
+            ended = endOfInput;
+            steps.addAll(table.flush(endOfInput));
+            if (table.finishDrop()) {
+                rejected += table.files().rejectedRows();
+                table = null;
+            }
+        }
+        return steps;
     }
 
     /**
      * Whether it holds only caches, so that it may be closed and made again. An uncommitted
-     * alteration or an unfinished drop is more.
+     * alteration or position, or an unfinished drop, is more.
      */
     public boolean isSettled() {
-        throw new UnsupportedOperationException();
+        return strays == null
+                && straySteps.isEmpty()
+                && earlyTruncate == null
+                && (table == null || table.isSettled());
     }
 
     /** Returns the heap that the unflushed rows hold. */
     public long bufferedBytes() {
-        throw new UnsupportedOperationException();
+        return (table == null ? 0 : table.files().bufferedBytes())
+                + (strays == null ? 0 : strays.bufferedBytes());
+    }
+
+    /** See {@link TableFlusher#cachedBytes}. */
+    public long cachedBytes() {
+        TableFlusher flusher = table == null ? null : table.files().flusher();
+        return flusher == null ? 0 : flusher.cachedBytes();
+    }
+
+    /** See {@link TableFlusher#dropCaches}. */
+    public void dropCaches() throws IOException {
+        TableFlusher flusher = table == null ? null : table.files().flusher();
+        if (flusher != null) {
+            flusher.dropCaches();
+        }
     }
 
     /** Returns how many events it has set aside in all. */
     public long rejectedEvents() {
-        throw new UnsupportedOperationException();
+        return rejected + (table == null ? 0 : table.files().rejectedRows());
+    }
+
+    /** Returns how many events it has skipped in all, because a truncate had overtaken them. */
+    public long skippedEvents() {
+        return skipped;
     }
 
     @Override
-    public void close() throws IOException {}
+    public void close() throws IOException {
+        try (Strays unused = strays) {
+            if (table != null) {
+                table.close();
+            }
+        }
+    }
 }

@@ -3,6 +3,7 @@ package io.deltaj.flink.sink.upsert.writer;
 import io.deltaj.flink.data.key.HashRange;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.sink.mode.Backlog;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.hint.TableChange;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
@@ -39,7 +40,10 @@ final class RowFinder implements Closeable {
     private KeyedTable table;
     private @Nullable KeyIndex index;
     private int expectsUpdatesFor;
+
+    /** Whether this writer has flushed, or one whose place it has taken may have. */
     private boolean hasFlushed;
+
     private boolean certain;
 
     /** The files that were pending when the layout changed. They may not fit the new one. */
@@ -55,6 +59,7 @@ final class RowFinder implements Closeable {
         this.slowFill = new SlowFillMark(context.log(), context.subtask(), nanoClock);
         this.context = context;
         this.table = keyedTable();
+        this.hasFlushed = context.backlog() != Backlog.NONE;
     }
 
     private KeyedTable keyedTable() {
@@ -96,7 +101,7 @@ final class RowFinder implements Closeable {
 
     /** Reads the log, and returns the search for keys in a range in its latest version. */
     RowSearch search(HashRange keys, boolean isLast) throws IOException {
-        Snapshot snapshot = replacesOldRows() ? context.snapshot() : context.log().update();
+        Snapshot snapshot = ignoresStoredRows() ? context.snapshot() : context.log().update();
         boolean isOnly = isLast && !hasFlushed;
         RowSearch search;
         boolean searches = searches(snapshot);
@@ -148,14 +153,16 @@ final class RowFinder implements Closeable {
         }
     }
 
-    /** An overwrite removes most or all of the rows that could be found. */
-    private boolean replacesOldRows() {
-        return context.spec().mode().commitsOnceAtEnd() || context.spec().redefinesTable();
+    /** An overwrite or a pending truncate removes most or all of the rows that could be found. */
+    private boolean ignoresStoredRows() {
+        return context.backlog() == Backlog.REDEFINITION
+                || context.spec().mode().commitsOnceAtEnd()
+                || context.spec().redefinesTable();
     }
 
     /** The table may have changed since the layout was chosen, so that it has other keys. */
     private boolean searches(Snapshot snapshot) {
-        return !replacesOldRows()
+        return !ignoresStoredRows()
                 && snapshot.exists()
                 && table.hasSameKeysAs(snapshot.getMetadata());
     }

@@ -14,6 +14,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.SinkFixture;
+import io.deltaj.flink.sink.mode.Backlog;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.mode.WriterContext;
@@ -131,6 +132,7 @@ class SlowFillMarkTest extends SinkFixture {
                 WriterResources.standalone(),
                 new Subtask(0, 2, true, false),
                 now,
+                Backlog.NONE,
                 (row, cause) -> {
                     throw cause;
                 });

@@ -1,0 +1,85 @@
+package io.deltaj.flink.sync.mirror;
+
+import io.deltaj.common.BadRowException;
+import io.deltaj.common.BadRowException.Reason;
+import io.deltaj.flink.data.type.NameIndex;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sync.event.SourceSchema;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.IntPredicate;
+
+/** The way of one source schema's rows into one definition of a table. */
+final class SchemaRoute {
+    private final TableRef table;
+    private final TableInput input;
+    private final RowFit fit;
+    private final NameIndex columns;
+    private final boolean keyed;
+    private final IntPredicate decidesDelete;
+    private final @Nullable DeleteFlag deleteFlag;
+
+    /**
+     * Refuses a rule that the rows cannot have.
+     *
+     * @param options with the table's own rules
+     */
+    SchemaRoute(TableOptions options, TableInput input, SourceSchema schema) {
+        this.table = options.table();
+        this.input = input;
+        this.fit = new RowFit(schema.rowType(), input.rowType(), schema.isInferred());
+        this.columns = new NameIndex(input.rowType().getFieldNames());
+        this.keyed = !input.key().isEmpty();
+        BitSet needed = new BitSet();
+        Arrays.stream(columns.of(input.columnsOfDelete())).forEach(needed::set);
+        this.decidesDelete = needed::get;
+        this.deleteFlag = DeleteFlag.of(options, input, schema.isInferred());
+    }
+
+    TableInput input() {
+        return input;
+    }
+
+    /** Returns a row of the input's type, which lasts until the next call. */
+    RowData fit(RowData row) throws Misfit {
+        RowData fitted =
+                isPut(row) || fit.isIdentity() ? fit.view(row) : fit.viewOf(row, decidesDelete);
+        if (deleteFlag != null && isPut(row) && deleteFlag.isSetIn(fitted)) {
+            fitted = fit.view(row, RowKind.DELETE);
+        }
+        if (!keyed && fitted.getRowKind() != RowKind.INSERT) {
+            throw needsKey(fitted.getRowKind() == RowKind.DELETE ? "a delete" : "an update");
+        }
+        return fitted;
+    }
+
+    static boolean isPut(RowData row) {
+        return row.getRowKind() == RowKind.INSERT || row.getRowKind() == RowKind.UPDATE_AFTER;
+    }
+
+    /** Returns the input's names of the fields that keep their values. Others have none to keep. */
+    List<String> columnsOf(List<String> unchanged) {
+        if (!keyed) {
+            throw needsKey("a row that keeps stored values");
+        }
+        List<String> names = input.rowType().getFieldNames();
+        return unchanged.stream()
+                .map(columns::of)
+                .filter(position -> position >= 0)
+                .map(names::get)
+                .toList();
+    }
+
+    private BadRowException needsKey(String change) {
+        return BadInput.of(table, Reason.KEY, "has no primary key, so it cannot take %s", change)
+                .remedy(
+                        "Give the source table a primary key, or this one with ALTER TABLE in a deltaj catalog");
+    }
+}

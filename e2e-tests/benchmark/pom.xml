@@ -18,6 +18,7 @@
     <jars>${project.build.directory}/jars</jars>
     <!-- The parquet-java that flink-parquet 2.2.0 is built on. -->
     <flink.parquet.version>1.15.2</flink.parquet.version>
+    <iceberg.version>1.12.0</iceberg.version>
   </properties>
 
   <dependencies>
@@ -83,6 +84,12 @@
       <version>${hadoop.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-flink-runtime-2.1</artifactId>
+      <version>${iceberg.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -140,7 +147,7 @@
                     <artifactItem>
                       <groupId>org.apache.iceberg</groupId>
                       <artifactId>iceberg-flink-runtime-2.1</artifactId>
-                      <version>1.12.0</version>
+                      <version>${iceberg.version}</version>
                       <outputDirectory>${jars}/iceberg</outputDirectory>
                     </artifactItem>
                     <artifactItem>

@@ -39,6 +39,7 @@ public final class Benchmark {
                                     "history",
                                     "shares",
                                     "backfill"),
+                    "many", List.of("thousand", "parallel", "manyappend", "manyupsert", "onetable"),
                     "rules",
                             List.of(
                                     "ordered1",

@@ -85,16 +85,21 @@ public final class Cluster {
 
     /** Runs a streaming DataStream job, timed from its definition to its end. */
     public Run run(Consumer<StreamExecutionEnvironment> definition) throws Exception {
+        return start(PARALLELISM, definition).finish();
+    }
+
+    /** Returns a streaming DataStream job, whose clock has run since its definition. */
+    public Job start(int parallelism, Consumer<StreamExecutionEnvironment> definition)
+            throws Exception {
         StreamExecutionEnvironment env =
-                new StreamExecutionEnvironment(settings("streaming", PARALLELISM));
+                new StreamExecutionEnvironment(settings("streaming", parallelism));
         return new Job(
-                        cluster,
-                        PARALLELISM,
-                        () -> {
-                            definition.accept(env);
-                            return env.executeAsync();
-                        })
-                .finish();
+                cluster,
+                parallelism,
+                () -> {
+                    definition.accept(env);
+                    return env.executeAsync();
+                });
     }
 
     /** Returns a new session in the runtime mode {@code batch} or {@code streaming}. */

@@ -7,6 +7,7 @@ import io.deltaj.benchmark.connector.EventSource;
 
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.runtime.checkpoint.CompletedCheckpointStats;
 import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 
@@ -63,16 +64,26 @@ public final class Job {
 
     /** Like {@link #checkpoint}, but also waits until deltaj has committed the checkpoint. */
     public boolean commit() throws Exception {
-        if (!checkpoint()) {
-            return false;
-        }
-        while (metric("numCommits") < checkpoints) {
+        return checkpoint() && awaitCommits(checkpoints);
+    }
+
+    /** Waits until deltaj has made this many commits. Returns false if the job ends first. */
+    public boolean awaitCommits(long count) throws InterruptedException {
+        while (metric("numCommits") < count) {
             if (result.isDone()) {
-                return metric("numCommits") >= checkpoints;
+                return metric("numCommits") >= count;
             }
             Thread.sleep(1);
         }
         return true;
+    }
+
+    public CompletedCheckpointStats lastCheckpoint() throws Exception {
+        return cluster.getExecutionGraph(id)
+                .get()
+                .getCheckpointStatsSnapshot()
+                .getHistory()
+                .getLatestCompletedCheckpoint();
     }
 
     /** Returns one of the {@link SinkMetrics}. */

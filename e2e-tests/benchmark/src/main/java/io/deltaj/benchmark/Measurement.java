@@ -7,12 +7,15 @@ import static io.deltaj.benchmark.Engine.PAIMON_DV;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.deltaj.benchmark.many.ChangingTables;
+import io.deltaj.benchmark.many.HundredTables;
 import io.deltaj.benchmark.remote.SmallFileScan;
 import io.deltaj.benchmark.upsert.Backfill;
 import io.deltaj.benchmark.upsert.CpuShares;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
@@ -31,7 +34,12 @@ enum Measurement {
     SHARES("upsert.CpuShares", "2g", CpuShares.HEADER, DELTAJ, ICEBERG, PAIMON_DV),
     BACKFILL("upsert.Backfill", "2g", Backfill.HEADER, DELTAJ),
     REMOTE("remote.SmallFileScan", "2g", SmallFileScan.HEADER, DELTAJ),
-    POJOS("PojoAppend", "2g", PojoAppend.HEADER, DELTAJ);
+    POJOS("PojoAppend", "2g", PojoAppend.HEADER, DELTAJ),
+    THOUSAND("many.ChangingTables local", "1g", ChangingTables.HEADER, DELTAJ),
+    PARALLEL("many.ChangingTables remote", "1g", ChangingTables.HEADER, DELTAJ),
+    MANYAPPEND("many.HundredTables append", "2g", HundredTables.HEADER, DELTAJ, ICEBERG),
+    MANYUPSERT("many.HundredTables upsert", "2g", HundredTables.HEADER, DELTAJ, ICEBERG),
+    ONETABLE("many.OneTable", "2g", HundredTables.HEADER, DELTAJ);
 
     final String header;
 
@@ -41,6 +49,7 @@ enum Measurement {
     private final String program;
     private final String heap;
 
+    /** The program is a class, and perhaps arguments that follow the usual ones. */
     Measurement(String program, String heap, String header, Engine... engines) {
         this.program = "io.deltaj.benchmark." + program;
         this.heap = heap;
@@ -60,9 +69,12 @@ enum Measurement {
                 againstKernel
                         ? List.of("deltaj", "kernel", "hadoop")
                         : arguments.engine().jarFolders();
+        List<String> words = List.of(program.split(" "));
+        List<String> all = new ArrayList<>(arguments.format());
+        all.addAll(words.subList(1, words.size()));
         Process process =
                 (this == SHARES ? launcher.withThreadTimes() : launcher)
-                        .start(name, heap, jars, program, arguments.format());
+                        .start(name, heap, jars, words.get(0), all);
         StringBuilder rows = new StringBuilder();
         try (BufferedReader output = process.inputReader(UTF_8)) {
             for (String line = output.readLine(); line != null; line = output.readLine()) {

@@ -36,7 +36,7 @@ public final class EventSource
     private final NumberSequenceSource borrowed = new NumberSequenceSource(0, 0);
     private final EventStream stream;
 
-    EventSource(EventStream stream) {
+    public EventSource(EventStream stream) {
         this.stream = stream;
     }
 

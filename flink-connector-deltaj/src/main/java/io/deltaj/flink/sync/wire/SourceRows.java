@@ -3,6 +3,7 @@ package io.deltaj.flink.sync.wire;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.sync.event.SourceTable;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
@@ -16,13 +17,14 @@ import java.util.stream.IntStream;
 /**
  * Gives a job's rows Flink's binary form, and refuses those that are not of their declared type.
  */
-final class SourceRows {
+@Internal
+public final class SourceRows {
     private final SourceTable table;
     private final RowType type;
     private final int[] decimals;
     private @Nullable RowDataSerializer serializer;
 
-    SourceRows(SourceTable table, RowType type) {
+    public SourceRows(SourceTable table, RowType type) {
         this.table = table;
         this.type = type;
         this.decimals =
@@ -32,7 +34,7 @@ final class SourceRows {
     }
 
     /** The result is valid until the next call. */
-    BinaryRowData encode(RowData row) {
+    public BinaryRowData encode(RowData row) {
         if (row.getArity() != type.getFieldCount()) {
             throw mismatch("it has %d fields".formatted(row.getArity()));
         }

@@ -1,0 +1,5 @@
+/** Measurements of the sink of many tables. */
+@NullMarked
+package io.deltaj.benchmark.many;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,5 @@
 package io.deltaj.common;
 
-import org.apache.flink.annotation.Internal;
-
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;

@@ -114,6 +114,10 @@ final class ColumnTypes {
             return table;
         } else if (TypeWidening.isWidening(table, source)) {
             return source;
+        } else if ((table == PrimitiveType.FLOAT || source == PrimitiveType.FLOAT)
+                && TypeWidening.isWidening(table, PrimitiveType.DOUBLE)
+                && TypeWidening.isWidening(source, PrimitiveType.DOUBLE)) {
+            return PrimitiveType.DOUBLE;
         }
         DecimalType old = asDecimal(table);
         DecimalType now =

@@ -28,7 +28,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.Predicate;
 
 /**
@@ -42,9 +41,10 @@ final class ProjectedTable {
     private final DeltaLog log;
     private final String id;
 
-    /** Only this writer's commits have it, even if another job mirrors into the table. */
-    private final String writerId = "deltaj.sync.v1.altered:" + UUID.randomUUID();
+    /** It tells this job's alterations from those of another that mirrors into the table. */
+    private final String writerId;
 
+    private final AppendedFiles appended = new AppendedFiles();
     private final Deque<Step.Alter> pending = new ArrayDeque<>();
     private final List<Step> steps = new ArrayList<>();
     private Snapshot snapshot;
@@ -66,6 +66,8 @@ final class ProjectedTable {
 
         this.id = metadata.id();
         this.untouched = created;
+        this.writerId = "deltaj.sync.v1.altered:" + spec.id();
+        this.sequence = snapshot.txnVersion(writerId).orElse(0);
     }
 
     TableRef ref() {
@@ -161,12 +163,18 @@ final class ProjectedTable {
                 new Step.Alter(name, id, snapshot.getVersion(), writerId, ++sequence, alteration);
         pending.add(step);
         steps.add(step);
+        if (removesAllRows(alteration)) {
+            appended.clear();
+        }
         metadata = altered;
     }
 
     void add(Step.Rows rows) {
         steps.add(rows);
         untouched = false;
+        if (rows.key().isEmpty()) {
+            appended.add(rows.flush());
+        }
     }
 
     /** Returns the steps since the last call. */
@@ -184,19 +192,13 @@ final class ProjectedTable {
         return !pending.isEmpty();
     }
 
-    /** Returns the data files of the table and of the steps that are not handed over yet. */
+    /** Returns the data files that a table without a key has once the steps are committed. */
     List<AddFile> knownFiles() {
         List<AddFile> files = new ArrayList<>();
         if (!awaits(ProjectedTable::removesAllRows)) {
             files.addAll(snapshot.getAllFiles());
         }
-        for (Step step : steps) {
-            if (step instanceof Step.Rows rows) {
-                files.addAll(rows.flush().result().files());
-            } else if (removesAllRows(((Step.Alter) step).alteration())) {
-                files.clear();
-            }
-        }
+        files.addAll(appended.missingAt(log, snapshot.getVersion()));
         return files;
     }
 

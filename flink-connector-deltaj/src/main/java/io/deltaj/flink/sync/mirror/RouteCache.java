@@ -36,6 +36,7 @@ final class RouteCache {
     private final Map<TableInput, TableInput> inputs = new HashMap<>();
 
     private Metadata definition;
+    private @Nullable TableInput lastInput;
 
     /** Has one of the two. */
     private record Outcome(@Nullable SchemaRoute route, @Nullable BadRowException refusal) {}
@@ -45,6 +46,18 @@ final class RouteCache {
         this.follower = new SchemaFollower(table, files);
         this.zone = zone;
         this.definition = table.metadata();
+    }
+
+    /**
+     * Returns a row's route. A delete takes the input of the last put, so that it closes no files
+     * by lacking a generated or default column.
+     */
+    SchemaRoute of(SourceSchema schema, RowData row) throws IOException {
+        SchemaRoute route = of(schema);
+        if (lastInput == null || SchemaRoute.isPut(row)) {
+            lastInput = route.input();
+        }
+        return route.into(lastInput);
     }
 
     /** Returns a schema's route, after altering the table for it. */
@@ -57,7 +70,10 @@ final class RouteCache {
                 outcome = plan(schema);
             }
             if (byReference.size() >= MAX_SCHEMAS) {
-                forget();
+                byReference.clear();
+            }
+            if (byValue.size() >= MAX_SCHEMAS) {
+                byValue.clear();
             }
             byValue.put(schema, outcome);
             byReference.put(schema, outcome);
@@ -71,7 +87,7 @@ final class RouteCache {
     /** Returns the route for a row that did not fit its schema's route. */
     SchemaRoute widenedFor(SourceSchema schema, RowData row) throws IOException {
         follower.widenFor(schema, row);
-        return of(schema);
+        return of(schema, row);
     }
 
     private Outcome plan(SourceSchema schema) throws IOException {
@@ -95,16 +111,19 @@ final class RouteCache {
         return new SchemaRoute(options, input, schema);
     }
 
+    /** A key that the rows ruled out may be possible after a truncate or a DELETE. */
+    void forgetRefusals() {
+        byReference.values().removeIf(outcome -> outcome.route == null);
+        byValue.values().removeIf(outcome -> outcome.route == null);
+    }
+
     private void forgetIfAltered() {
         if (definition != table.metadata()) {
             definition = table.metadata();
+            lastInput = null;
             inputs.clear();
-            forget();
+            byReference.clear();
+            byValue.clear();
         }
-    }
-
-    private void forget() {
-        byReference.clear();
-        byValue.clear();
     }
 }

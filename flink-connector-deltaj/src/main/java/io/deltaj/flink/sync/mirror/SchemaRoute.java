@@ -4,7 +4,6 @@ import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.options.TableOptions;
-import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sync.event.SourceSchema;
 
 import org.apache.flink.table.data.RowData;
@@ -18,13 +17,15 @@ import java.util.function.IntPredicate;
 
 /** The way of one source schema's rows into one definition of a table. */
 final class SchemaRoute {
-    private final TableRef table;
+    private final TableOptions options;
+    private final SourceSchema schema;
     private final TableInput input;
     private final RowFit fit;
     private final NameIndex columns;
     private final boolean keyed;
     private final IntPredicate decidesDelete;
     private final @Nullable DeleteFlag deleteFlag;
+    private @Nullable SchemaRoute sibling;
 
     /**
      * Refuses a rule that the rows cannot have.
@@ -32,7 +33,8 @@ final class SchemaRoute {
      * @param options with the table's own rules
      */
     SchemaRoute(TableOptions options, TableInput input, SourceSchema schema) {
-        this.table = options.table();
+        this.options = options;
+        this.schema = schema;
         this.input = input;
         this.fit = new RowFit(schema.rowType(), input.rowType(), schema.isInferred());
         this.columns = new NameIndex(input.rowType().getFieldNames());
@@ -41,6 +43,17 @@ final class SchemaRoute {
         Arrays.stream(columns.of(input.columnsOfDelete())).forEach(needed::set);
         this.decidesDelete = needed::get;
         this.deleteFlag = DeleteFlag.of(options, input, schema.isInferred());
+    }
+
+    /** Returns the route of this schema's rows to another input of the same definition. */
+    @SuppressWarnings("ReferenceEquality")
+    SchemaRoute into(TableInput other) {
+        if (other == input) {
+            return this;
+        } else if (sibling == null || sibling.input != other) {
+            sibling = new SchemaRoute(options, other, schema);
+        }
+        return sibling;
     }
 
     TableInput input() {
@@ -78,7 +91,11 @@ final class SchemaRoute {
     }
 
     private BadRowException needsKey(String change) {
-        return BadInput.of(table, Reason.KEY, "has no primary key, so it cannot take %s", change)
+        return BadInput.of(
+                        options.table(),
+                        Reason.KEY,
+                        "has no primary key, so it cannot take %s",
+                        change)
                 .remedy(
                         "Give the source table a primary key, or this one with ALTER TABLE in a deltaj catalog");
     }

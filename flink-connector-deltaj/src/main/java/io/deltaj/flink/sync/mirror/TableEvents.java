@@ -72,6 +72,7 @@ final class TableEvents implements Closeable {
     private void followDefinition() {
         dropped = table.isDropped();
         policy = null;
+        routes.forgetRefusals();
         order.follow();
     }
 
@@ -156,7 +157,7 @@ final class TableEvents implements Closeable {
         if (position != null && order.wasTruncated(position) && sources.isFirst(change.table())) {
             return false;
         }
-        SchemaRoute route = routes.of(change.schema());
+        SchemaRoute route = routes.of(change.schema(), change.row());
         RowData row;
         try {
             row = route.fit(change.row());

@@ -6,12 +6,10 @@ import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.Internal;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.data.write.WriterResources;
-import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.writer.TableFlusher;
 import io.deltaj.flink.sync.event.SourcePosition;
-import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.spec.SyncSpec;
@@ -24,7 +22,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 
 /**
  * Applies the events of one target table, in order, and hands the result over as steps. One thread
@@ -33,16 +30,14 @@ import java.util.Optional;
 @Internal
 public final class TableMirror implements Closeable {
     private final SyncSpec spec;
-    private final TargetEntry entry;
+    private final TableName name;
+    private final TableOpener opener;
     private final WriterResources resources;
     private final Subtask subtask;
     private final List<Step> straySteps = new ArrayList<>();
 
     private @Nullable TableEvents table;
     private @Nullable Strays strays;
-
-    /** Whether the catalog was asked for the table in vain since the last barrier. */
-    private boolean missing;
 
     /** The last truncate of a table that does not exist yet. Older rows may still arrive. */
     private SyncEvent.@Nullable TruncateTable earlyTruncate;
@@ -65,7 +60,8 @@ public final class TableMirror implements Closeable {
             boolean checkpointed,
             boolean restarted) {
         this.spec = spec;
-        this.entry = new TargetEntry(spec.directory(), table);
+        this.name = table;
+        this.opener = new TableOpener(spec, table);
         this.resources = resources;
         this.subtask = new Subtask(0, 1, checkpointed, restarted);
     }
@@ -95,23 +91,10 @@ public final class TableMirror implements Closeable {
             table.catchUp();
             return table;
         }
-        if (entry.name().folded().equals(spec.names().strays().folded())) {
-            throw BadInput.of(entry.name(), Reason.TABLE, "is kept for rejected events")
-                    .remedy("Give %s another name with 'sync.table-name'", source);
+        ProjectedTable projected = opener.open(source, TableEvents.schemaOf(event));
+        if (projected == null) {
+            return null;
         }
-        SourceSchema schema = TableEvents.schemaOf(event);
-        boolean unreadable = event instanceof SyncEvent.Unreadable;
-        Optional<TableRef> found = missing && unreadable ? Optional.empty() : entry.find();
-        missing = found.isEmpty();
-        boolean created = false;
-        if (missing) {
-            if (schema == null) {
-                return null;
-            }
-            created = entry.create(ref -> SourceDefinition.of(spec.optionsOf(ref), source, schema));
-        }
-        ProjectedTable projected =
-                new ProjectedTable(spec, found.orElseGet(entry::require), created);
         table = new TableEvents(spec, projected, resources, subtask);
         SyncEvent.TruncateTable truncate = earlyTruncate;
         earlyTruncate = null;
@@ -135,7 +118,7 @@ public final class TableMirror implements Closeable {
     }
 
     private BadRowException refusalOf(SyncEvent.Unreadable event, @Nullable TableEvents target) {
-        Object subject = target == null ? entry.name() : target.ref();
+        Object subject = target == null ? name : target.ref();
         return (event.table() == null
                         ? TableError.about("Cannot mirror an event", "%s", event.cause())
                         : TableError.in(subject, "%s", event.cause()))
@@ -191,7 +174,7 @@ public final class TableMirror implements Closeable {
         flushStrays();
         List<Step> steps = new ArrayList<>(straySteps);
         straySteps.clear();
-        missing = false;
+        opener.forget();
         // Once the input has ended, the committer may delete a dropped table at any moment.
         if (table != null && !ended) {
             ended = endOfInput;

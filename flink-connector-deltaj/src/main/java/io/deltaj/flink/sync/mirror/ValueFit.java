@@ -39,14 +39,15 @@ interface ValueFit {
         if (from.is(LogicalTypeRoot.NULL)) {
             // It is never called, since every value is null.
             return value -> value;
-        } else if (from.getTypeRoot() != target.getTypeRoot() || from.getChildren().isEmpty()) {
+        } else if (from.getTypeRoot() != target.getTypeRoot()) {
             return ScalarFits.between(from, target, inferred);
         }
         return switch (from.getTypeRoot()) {
             case ROW -> ofRows((RowType) from, (RowType) target, inferred);
             case ARRAY ->
                     ofArrays(from.getChildren().get(0), target.getChildren().get(0), inferred);
-            default -> ofMaps(from.getChildren(), target.getChildren(), inferred);
+            case MAP -> ofMaps(from.getChildren(), target.getChildren(), inferred);
+            default -> ScalarFits.between(from, target, inferred);
         };
     }
 

@@ -76,9 +76,10 @@ final class Mirrors implements AutoCloseable {
     }
 
     TableMirror mirrorOf(SourceTable source) {
+        TableName target = spec.names().targetOf(source);
         return mirrors.computeIfAbsent(
-                spec.names().targetOf(source),
-                name -> new TableMirror(spec, name, WriterResources.standalone(), true, false));
+                spec.directory().metastore().namesAreFolders() ? target : target.folded(),
+                name -> new TableMirror(spec, target, WriterResources.standalone(), true, false));
     }
 
     Mirrors apply(SyncEvent... events) throws IOException {

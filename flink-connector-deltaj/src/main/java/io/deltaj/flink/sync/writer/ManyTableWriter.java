@@ -38,7 +38,7 @@ public final class ManyTableWriter implements Closeable {
     private final WriterBudget budget;
     private final QueueSpace space;
     private final WriterTotals totals = new WriterTotals();
-    private final OpenTables tables;
+    private final OpenLanes tables;
     private final boolean rejects;
     private final List<TableLane> changed = new ArrayList<>();
     private final List<TableLane> streaming = new ArrayList<>();
@@ -63,7 +63,7 @@ public final class ManyTableWriter implements Closeable {
         this.space = new QueueSpace(budget.temporaryDirectory());
         this.rejects = RuleOptions.rejects(spec.sharedOptions());
         this.tables =
-                new OpenTables(
+                new OpenLanes(
                         spec,
                         name ->
                                 new TableLane(

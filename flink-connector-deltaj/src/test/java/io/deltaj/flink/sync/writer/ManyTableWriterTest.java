@@ -147,7 +147,7 @@ class ManyTableWriterTest {
         writer.write(new SyncEvent.TruncateTable(source(2)));
         model.get(2).clear();
         commits.add(writer.flush(false));
-        clock.addAndGet(OpenTables.MAX_IDLE_TIME.toNanos());
+        clock.addAndGet(OpenLanes.MAX_IDLE_TIME.toNanos());
 
         Await.until(
                 "one is closed",
@@ -164,7 +164,7 @@ class ManyTableWriterTest {
         for (int id = 0; id < 8; id++) {
             put(1, id, "a");
             commits.add(writer.flush(false));
-            clock.addAndGet(OpenTables.MAX_IDLE_TIME.toNanos());
+            clock.addAndGet(OpenLanes.MAX_IDLE_TIME.toNanos());
             Await.until(
                     "it is closed",
                     () -> writer.flush(false).isEmpty() && gauge("numOpenTables") == 0);
@@ -183,7 +183,7 @@ class ManyTableWriterTest {
             put(1, 0, "b");
             checkpoint();
             Await.until("the rewrite has begun", proceed::hasQueuedThreads);
-            clock.addAndGet(OpenTables.MAX_IDLE_TIME.toNanos());
+            clock.addAndGet(OpenLanes.MAX_IDLE_TIME.toNanos());
             checkpoint();
             assertThat(gauge("numOpenTables")).isOne();
         } finally {

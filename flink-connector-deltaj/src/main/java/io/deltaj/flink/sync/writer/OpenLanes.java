@@ -21,7 +21,7 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 
 /** Finds a source table's lane, and closes the lanes that are idle or too many. */
-final class OpenTables implements Closeable {
+final class OpenLanes implements Closeable {
     static final Duration MAX_IDLE_TIME = Duration.ofMinutes(5);
 
     private final SyncSpec spec;
@@ -47,7 +47,7 @@ final class OpenTables implements Closeable {
         }
     }
 
-    OpenTables(SyncSpec spec, Function<TableName, TableLane> lanes, LongSupplier nanoClock) {
+    OpenLanes(SyncSpec spec, Function<TableName, TableLane> lanes, LongSupplier nanoClock) {
         this.spec = spec;
         this.lanes = lanes;
         this.nanoClock = nanoClock;

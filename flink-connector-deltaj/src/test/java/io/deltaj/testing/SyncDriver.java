@@ -1,6 +1,7 @@
 package io.deltaj.testing;
 
 import io.deltaj.flink.data.write.WriterResources;
+import io.deltaj.flink.sink.committable.CommitWatermark;
 import io.deltaj.flink.sync.commit.CommitterWatch;
 import io.deltaj.flink.sync.commit.SyncAggregator;
 import io.deltaj.flink.sync.commit.SyncCommitter;
@@ -58,6 +59,10 @@ public final class SyncDriver implements AutoCloseable {
         aggregator.add(((SyncMessage.Written) read(sent)).steps());
     }
 
+    public void advance(CommitWatermark watermark) {
+        aggregator.advance(watermark);
+    }
+
     /** Takes a checkpoint, and commits nothing yet. */
     public Checkpoint barrier() throws IOException {
         return hold(aggregator.atBarrier(++lastCheckpoint));
@@ -93,6 +98,12 @@ public final class SyncDriver implements AutoCloseable {
     public void completeOnly(int commits) throws IOException {
         pending.subList(1, pending.size()).clear();
         commitPending(SyncCommitter.Origin.NEW, commits);
+    }
+
+    /** Gives the committer the same commits again, as a batch job does if only that task fails. */
+    public void resend(Checkpoint sent) throws IOException {
+        pending.addAll(sent.pending());
+        complete();
     }
 
     /** Ends the input, and makes all commits. */

@@ -37,6 +37,11 @@ public record ResumableDrop(TableDirectory directory) {
         new NameChanges(directory).drop(table);
     }
 
+    /** Whether the table with this id is partly deleted, so that its log may be unreadable. */
+    public static boolean hasBegun(TableRef table, String tableId) {
+        return DropNote.condemns(table, tableId);
+    }
+
     /** Deletes what an interrupted {@link #start} has left of the table with this id. */
     public void resume(TableName name, String tableId) {
         Optional<TableRef> named = directory.find(name.database(), name.table());

@@ -2,6 +2,7 @@ package io.deltaj.flink.sink;
 
 import io.deltaj.flink.sink.committable.CommitWatermark.Scale;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.transformations.TimestampsAndWatermarksTransformation;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
@@ -15,7 +16,8 @@ import java.util.HashSet;
 import java.util.Set;
 
 /** Tells from the steps before a sink what its watermarks mean, which their numbers do not show. */
-final class WatermarkOrigin {
+@Internal
+public final class WatermarkOrigin {
     private final Set<Transformation<?>> visited = new HashSet<>();
     private final Set<Scale> scales = EnumSet.noneOf(Scale.class);
 
@@ -27,7 +29,7 @@ final class WatermarkOrigin {
      *
      * @param planned whether the input comes from the SQL planner
      */
-    static @Nullable Scale scaleOf(Transformation<?> input, boolean planned) {
+    public static @Nullable Scale scaleOf(Transformation<?> input, boolean planned) {
         if (input.getTransitivePredecessors().stream()
                 .anyMatch(
                         step ->

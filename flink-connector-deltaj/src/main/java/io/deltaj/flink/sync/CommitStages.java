@@ -1,7 +1,10 @@
 package io.deltaj.flink.sync;
 
+import io.deltaj.common.TableError;
 import io.deltaj.flink.sink.AggregatorStage;
 import io.deltaj.flink.sink.JobSettings;
+import io.deltaj.flink.sink.WatermarkOrigin;
+import io.deltaj.flink.sink.committable.CommitWatermark;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.MessageCodec;
 import io.deltaj.flink.sync.step.SyncMessage;
@@ -9,12 +12,16 @@ import io.deltaj.flink.sync.step.SyncMessage;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.transformations.SinkTransformation;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 
 import java.io.IOException;
 
@@ -28,16 +35,38 @@ public final class CommitStages {
         return JobSettings.check(spec.sharedOptions(), false, input);
     }
 
+    /** Two streams would give a table two writers, and would share one {@link RestoreGate}. */
+    static void requireOneInput(Sink<?> sink, DataStream<?> input) {
+        long uses =
+                input.getExecutionEnvironment().getTransformations().stream()
+                        .filter(
+                                step ->
+                                        step instanceof SinkTransformation<?, ?> end
+                                                && end.getSink().equals(sink))
+                        .count();
+        if (uses > 1) {
+            throw TableError.about(
+                            "The sink of many tables", "one sink object was given %s streams", uses)
+                    .as(IllegalArgumentException::new)
+                    .remedy("Give it their union, or build a sink for each stream");
+        }
+    }
+
     /** Adds the aggregator, and spreads its output over the committers by table. */
     public static DataStream<CommittableMessage<SyncMessage>> aggregate(
             SyncSpec spec,
             boolean checkpointed,
             DataStream<CommittableMessage<SyncMessage>> written) {
+        Transformation<?> writers = written.getTransformation();
+        boolean planned =
+                writers.getTransitivePredecessors().stream()
+                        .anyMatch(step -> step.getOutputType() instanceof InternalTypeInfo);
+        CommitWatermark.Scale scale = WatermarkOrigin.scaleOf(writers, planned);
         return AggregatorStage.add(
                         written,
                         spec.sharedOptions(),
                         CommittableMessageTypeInfo.of(CommitStages::serializer),
-                        new SyncAggregatorOperator(spec, checkpointed))
+                        new SyncAggregatorOperator(spec, checkpointed, scale))
                 .partitionCustom((Integer lane, int committers) -> lane % committers, new Lane());
     }
 
@@ -51,8 +80,8 @@ public final class CommitStages {
     }
 
     /**
-     * Blocks a starting writer until the tables have the alterations of the restored checkpoint. In
-     * a batch job there is none, and the aggregator starts only after the writers.
+     * Blocks a starting writer until the tables have the commits of the restored checkpoint. In a
+     * batch job there is none, and the aggregator starts only after the writers.
      */
     static void awaitRestoredAlterations(
             SyncSpec spec, boolean checkpointed, WriterInitContext context) throws IOException {

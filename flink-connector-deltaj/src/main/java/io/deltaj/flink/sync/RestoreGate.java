@@ -24,11 +24,11 @@ import java.util.Set;
 /**
  * What one sink's tasks tell each other during a restore, through the JobManager.
  *
- * <p>Writers have no state, so they must not read a table while it lacks an alteration of the
- * restored checkpoint. They wait until the gate is open. It starts closed, the aggregator opens it
- * once it has started and the tables are settled, and closes it again before it emits an
- * alteration, which is when all writers have passed. So it depends neither on checkpoint ids nor on
- * which operators got state.
+ * <p>Writers have no state, so they must not read a table while it lacks a commit of the restored
+ * checkpoint. They wait until the gate is open. It starts closed, the aggregator opens it once it
+ * has started and the tables are settled, and closes it again before it emits a commit, which is
+ * when all writers have passed. So it depends neither on checkpoint ids nor on which operators got
+ * state.
  */
 final class RestoreGate {
     private static final Logger LOG = LoggerFactory.getLogger(RestoreGate.class);
@@ -63,9 +63,9 @@ final class RestoreGate {
         for (int polls = 1; !update(Map.of()).contains(OPEN); polls++) {
             if (polls % POLLS_PER_WARNING == 0) {
                 LOG.warn(
-                        "This writer is still waiting for the sink's aggregator to start, to check the restored tables, and to see their alterations committed.");
+                        "This writer is still waiting for the sink's aggregator to start, to check the restored tables, and to see their pending commits made.");
             }
-            POLL.sleepAfter(polls, "the alterations of the restored checkpoint");
+            POLL.sleepAfter(polls, "the commits of the restored checkpoint");
         }
     }
 

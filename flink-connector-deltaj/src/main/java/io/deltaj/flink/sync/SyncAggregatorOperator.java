@@ -1,11 +1,11 @@
 package io.deltaj.flink.sync;
 
+import io.deltaj.flink.sink.committable.CommitWatermark;
 import io.deltaj.flink.sync.commit.CommitterWatch;
 import io.deltaj.flink.sync.commit.SyncAggregator;
 import io.deltaj.flink.sync.commit.SyncState;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.spec.TargetNames;
-import io.deltaj.flink.sync.step.StepCommit;
 import io.deltaj.flink.sync.step.SyncMessage;
 
 import org.apache.flink.api.common.state.ListState;
@@ -19,6 +19,7 @@ import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
+import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,9 @@ final class SyncAggregatorOperator extends AbstractStreamOperator<CommittableMes
     private final SyncSpec spec;
     private final boolean checkpointed;
 
+    /** Null if the input's watermarks are not about event time. */
+    private final CommitWatermark.@Nullable Scale scale;
+
     /** Chosen when the job graph is built, so a failover does not change it. */
     private final String nonce = UUID.randomUUID().toString();
 
@@ -59,7 +63,9 @@ final class SyncAggregatorOperator extends AbstractStreamOperator<CommittableMes
     private boolean gateOpen;
     private boolean stateCurrent;
 
-    SyncAggregatorOperator(SyncSpec spec, boolean checkpointed) {
+    SyncAggregatorOperator(
+            SyncSpec spec, boolean checkpointed, CommitWatermark.@Nullable Scale scale) {
+        this.scale = scale;
         this.spec = spec;
         this.checkpointed = checkpointed;
     }
@@ -97,6 +103,16 @@ final class SyncAggregatorOperator extends AbstractStreamOperator<CommittableMes
     }
 
     @Override
+    public void processWatermark(Watermark mark) throws Exception {
+        CommitWatermark time =
+                scale == null ? null : CommitWatermark.of(mark.getTimestamp(), scale);
+        if (time != null) {
+            tables().advance(time);
+        }
+        super.processWatermark(mark);
+    }
+
+    @Override
     public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
         lastBarrier = checkpointId;
         if (!finished) {
@@ -122,10 +138,7 @@ final class SyncAggregatorOperator extends AbstractStreamOperator<CommittableMes
 
     private void emit(List<SyncMessage.Commits> all, long checkpointId) {
         stateCurrent &= all.isEmpty();
-        if (gateOpen
-                && all.stream()
-                        .flatMap(table -> table.commits().stream())
-                        .anyMatch(StepCommit.OfAlterations.class::isInstance)) {
+        if (gateOpen && !all.isEmpty()) {
             setGate(false);
         }
         all.stream()

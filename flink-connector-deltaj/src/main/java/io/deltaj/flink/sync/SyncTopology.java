@@ -60,6 +60,7 @@ final class SyncTopology<T> extends DeltaSyncSink<T>
     @SuppressWarnings("unchecked")
     public DataStream<T> addPreWriteTopology(DataStream<T> input) {
         checkpointed = CommitStages.checkJob(spec, input);
+        CommitStages.requireOneInput(this, input);
         List<DataStream<Parcel>> parts = partsOf(input).map(this::pack).toList();
         eventSteps = parts.stream().<Transformation<?>>map(DataStream::getTransformation).toList();
         return (DataStream<T>)

@@ -13,6 +13,7 @@ import org.apache.flink.api.common.functions.MapFunction;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
@@ -71,7 +72,7 @@ enum CopyJob {
         return start(source, sink, settings);
     }
 
-    static JobClient start(DeltaSource source, DeltaSink sink, Map<String, String> settings)
+    static JobClient start(DeltaSource source, Sink<RowData> sink, Map<String, String> settings)
             throws Exception {
         PASSED.set(0);
         RESTORED.set(0);

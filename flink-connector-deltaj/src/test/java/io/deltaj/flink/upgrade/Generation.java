@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What one release has stored: a folder for each {@link CopyJob} and the {@link RulesJob}, and a
- * warehouse.
+ * What one release has stored: a folder for each {@link CopyJob}, the {@link RulesJob} and the
+ * {@link MirrorJob}, and a warehouse.
  */
 record Generation(String number) {
     static final Path ROOT = Path.of("src/test/resources/generations");

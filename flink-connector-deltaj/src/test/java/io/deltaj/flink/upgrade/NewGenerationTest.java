@@ -14,6 +14,7 @@ import io.deltaj.testing.TestTables.Table;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.runtime.testutils.CommonTestUtils;
 import org.apache.flink.types.Row;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
@@ -107,6 +108,32 @@ class NewGenerationTest {
             Await.until("the snapshot is committed", () -> out.rows().size() == 2);
             in.append(RulesJob.PENDING);
             Await.until("the changes are read", () -> CopyJob.PASSED.get() == 8);
+            savepoint =
+                    job.triggerSavepoint(work.toURI().toString(), SavepointFormatType.CANONICAL)
+                            .get();
+        } finally {
+            TestCluster.cancelJobs();
+        }
+        store(savepoint, work, target);
+    }
+
+    @Test
+    void writeSavepointOfManyTables(@TempDir File work) throws Exception {
+        var target = newFolder(MirrorJob.FOLDER);
+        Table in = TestTables.create(new File(work, "in"), "word STRING, id INT");
+        in.append(MirrorJob.COMMITTED);
+        JobClient job = MirrorJob.start(work.toPath(), SETTINGS);
+        String savepoint;
+        try {
+            Await.until("the snapshot is read", () -> CopyJob.PASSED.get() == 6);
+            CommonTestUtils.waitForAllTaskRunning(TestCluster.get(), job.getJobID(), false);
+            TestCluster.get().triggerCheckpoint(job.getJobID()).get();
+            for (String name : List.of("items", "log", "temp", "again", "late")) {
+                Table out = TestTables.open(new File(work, "out/shop.db/" + name));
+                Await.until("the snapshot is committed", () -> out.writtenRows() > 0);
+            }
+            in.append(MirrorJob.PENDING);
+            Await.until("the changes are read", () -> CopyJob.PASSED.get() == 16);
             savepoint =
                     job.triggerSavepoint(work.toURI().toString(), SavepointFormatType.CANONICAL)
                             .get();

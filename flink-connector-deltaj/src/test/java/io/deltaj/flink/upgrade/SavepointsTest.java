@@ -124,6 +124,38 @@ class SavepointsTest {
         KeyedFeed.assertExact(out, 1);
     }
 
+    static Stream<Generation> savepointsOfManyTables() {
+        return Generation.all()
+                .filter(generation -> Files.exists(generation.folder(MirrorJob.FOLDER)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("savepointsOfManyTables")
+    void pendingRowsAndAlterationsOfManyTablesAreKept(Generation generation, @TempDir Path work)
+            throws Exception {
+        generation.copy(MirrorJob.FOLDER, work);
+        Path shop = work.resolve("out/shop.db");
+        Table items = TestTables.open(shop.resolve("items"));
+        assertThat(items.rowType().getFieldNames()).containsExactly("id", "name", "old");
+        TestTables.open(work.resolve("in"))
+                .append(MirrorJob.commands("renamed 4", "log 1", "log 3", "keyed 1"));
+
+        runUntil(20, MirrorJob.start(work, restoring(work, 3)), work);
+
+        assertThat(CopyJob.RESTORED).hasValue(16);
+        assertThat(items.rowType().getFieldNames()).containsExactly("id", "title", "added");
+        assertThat(items.rows())
+                .containsExactlyInAnyOrder(
+                        Row.of(1, "first", 7),
+                        Row.of(2, "second", 2),
+                        Row.of(3, "first", 7),
+                        Row.of(4, "second", 4));
+        assertThat(TestTables.open(shop.resolve("log")).ids()).containsExactly(2, 3);
+        assertThat(TestTables.open(shop.resolve("again")).ids()).containsExactly(2);
+        assertThat(TestTables.open(shop.resolve("late")).ids()).containsExactly(1, 2);
+        assertThat(shop.resolve("temp")).doesNotExist();
+    }
+
     private static Map<String, String> restoring(Path work, int parallelism) {
         return Map.of(
                 "parallelism.default", Integer.toString(parallelism),

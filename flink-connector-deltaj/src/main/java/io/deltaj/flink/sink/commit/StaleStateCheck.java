@@ -66,6 +66,9 @@ public final class StaleStateCheck {
      */
     public static boolean hasLastCommit(AggregatorState state, DeltaLog log, Snapshot snapshot) {
         long last = state.last();
+        if (last == TxnVersions.NONE) {
+            return true;
+        }
         OptionalLong seen = snapshot.txnVersion(state.appId());
         if (seen.isPresent() && state.accountsFor(seen.getAsLong())) {
             return seen.getAsLong() == last;

@@ -4,6 +4,7 @@ import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.directory.Registration;
 import io.deltaj.flink.options.DeltaOptions;
+import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.sink.committable.CommitWatermark;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
@@ -211,7 +212,7 @@ public final class TableCommitter implements AutoCloseable {
                 retry.commit(
                         Transaction.start(log, snapshot).forbidRebase(),
                         List.of(SetTransaction.of(appId.get(), watermark.millis())),
-                        annotated(Operation.of("STREAMING UPDATE"), watermark));
+                        annotated(spec.options(), Operation.of("STREAMING UPDATE"), watermark));
         Duration duration = Duration.ofNanos(System.nanoTime() - startNanos);
         listener.accept(
                 new Report(version, WrittenTotals.of(List.of()), 0, retry.number(), duration));
@@ -296,15 +297,17 @@ public final class TableCommitter implements AutoCloseable {
         }
         List<Action> actions = new ArrayList<>(txns);
         actions.addAll(content.actions());
-        Operation operation = annotated(content.operation(), watermark);
+        Operation operation = annotated(spec.options(), content.operation(), watermark);
         return retry.commit(
                 transaction,
                 actions,
                 attempt.snapshot().exists() ? operation : TableFolder.claim(log, operation));
     }
 
-    private Operation annotated(Operation operation, @Nullable CommitWatermark watermark) {
-        String text = spec.options().find(DeltaOptions.SINK_USER_METADATA).orElse(null);
+    /** Adds what every commit of a sink records in the table's history. */
+    public static Operation annotated(
+            TableOptions options, Operation operation, @Nullable CommitWatermark watermark) {
+        String text = options.find(DeltaOptions.SINK_USER_METADATA).orElse(null);
         return (watermark == null ? operation : watermark.addTo(operation)).withUserMetadata(text);
     }
 

@@ -5,6 +5,7 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.committable.CommitWatermark;
 
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -12,7 +13,8 @@ import org.slf4j.LoggerFactory;
 import java.time.Duration;
 
 /** How far a sink's event time has come, and how much of that its committables have recorded. */
-final class WatermarkProgress {
+@Internal
+public final class WatermarkProgress {
     private static final Logger LOG = LoggerFactory.getLogger(WatermarkProgress.class);
 
     /** A local time that is counted as UTC can be ahead of the clock, but by less than this. */
@@ -27,7 +29,7 @@ final class WatermarkProgress {
     private @Nullable CommitWatermark recorded;
     private boolean warned;
 
-    WatermarkProgress(TableOptions options) {
+    public WatermarkProgress(TableOptions options) {
         this.table = options.table();
         this.step = options.get(DeltaOptions.SINK_WATERMARK_STEP);
     }
@@ -36,7 +38,7 @@ final class WatermarkProgress {
      * Flink starts a restored job's watermarks from nothing, so the recorded one stands until they
      * pass it.
      */
-    void restore(@Nullable CommitWatermark stored) {
+    public void restore(@Nullable CommitWatermark stored) {
         current = stored;
         recorded = stored;
     }
@@ -45,7 +47,7 @@ final class WatermarkProgress {
      * Ignores a time in the future. It comes from a row with a wrong time, and in the history it
      * would declare every day until then complete.
      */
-    void advance(CommitWatermark next) {
+    public void advance(CommitWatermark next) {
         if (next.millis() > System.currentTimeMillis() + MAX_LEAD.toMillis()) {
             if (!warned) {
                 LOG.warn("Table {} does not record {}, which is in the future", table, next);
@@ -70,12 +72,12 @@ final class WatermarkProgress {
     }
 
     /** Returns the watermark for a new committable. */
-    @Nullable CommitWatermark take() {
+    public @Nullable CommitWatermark take() {
         recorded = current;
         return recorded;
     }
 
-    @Nullable CommitWatermark recorded() {
+    public @Nullable CommitWatermark recorded() {
         return recorded;
     }
 }

@@ -115,7 +115,7 @@ public final class SinkSerializers {
                 readWatermark(in, format));
     }
 
-    private static void writeWatermark(DataOutput out, CommitWatermark watermark)
+    public static void writeWatermark(DataOutput out, CommitWatermark watermark)
             throws IOException {
         out.writeLong(watermark.millis());
         StateCodec.writeEnum(out, watermark.scale());
@@ -124,13 +124,13 @@ public final class SinkSerializers {
     private static @Nullable CommitWatermark readWatermark(DataInput in, Format format)
             throws IOException {
         return format.hasWatermark()
-                ? StateCodec.readNullable(
-                        in,
-                        source ->
-                                new CommitWatermark(
-                                        source.readLong(),
-                                        StateCodec.readEnum(source, CommitWatermark.Scale.class)))
+                ? StateCodec.readNullable(in, SinkSerializers::readWatermark)
                 : null;
+    }
+
+    public static CommitWatermark readWatermark(DataInput in) throws IOException {
+        return new CommitWatermark(
+                in.readLong(), StateCodec.readEnum(in, CommitWatermark.Scale.class));
     }
 
     /** Stores each layout once: a wide schema would outweigh the files of every writer. */

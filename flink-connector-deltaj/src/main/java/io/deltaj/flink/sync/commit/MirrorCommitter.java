@@ -130,10 +130,8 @@ final class MirrorCommitter implements Closeable {
                 retry.commit(
                         content.transaction(),
                         actions,
-                        content.operation()
-                                .withUserMetadata(
-                                        options.find(DeltaOptions.SINK_USER_METADATA)
-                                                .orElse(null)));
+                        TableCommitter.annotated(
+                                options, content.operation(), identity.watermark()));
         Duration duration = Duration.ofNanos(System.nanoTime() - startNanos);
         listener.committed(
                 new TableCommitter.Report(

@@ -2,6 +2,7 @@ package io.deltaj.flink.sync.commit;
 
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.TableError;
+import io.deltaj.flink.sink.committable.CommitWatermark;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sync.step.StepCommit;
 
@@ -43,7 +44,11 @@ final class OnlyRun {
     }
 
     static List<StepCommit> identify(
-            List<StepGroup> groups, String appId, long runTag, long checkpointId) {
+            List<StepGroup> groups,
+            String appId,
+            long runTag,
+            long checkpointId,
+            @Nullable CommitWatermark watermark) {
         List<StepCommit> commits = new ArrayList<>();
         long last = TxnVersions.NONE;
         for (StepGroup group : groups.subList(0, groups.size() - 1)) {
@@ -54,15 +59,21 @@ final class OnlyRun {
                                 appId + '-' + Long.toHexString(runTag),
                                 last,
                                 version,
-                                checkpointId));
+                                checkpointId,
+                                null));
             } else {
-                commits.add(group.toCommit(appId + PARTIAL, last, version, checkpointId));
+                commits.add(group.toCommit(appId + PARTIAL, last, version, checkpointId, null));
                 last = version;
             }
         }
         commits.add(
                 groups.get(groups.size() - 1)
-                        .toCommit(appId, TxnVersions.NONE, TxnVersions.ONLY, checkpointId));
+                        .toCommit(
+                                appId,
+                                TxnVersions.NONE,
+                                TxnVersions.ONLY,
+                                checkpointId,
+                                watermark));
         return commits;
     }
 

@@ -6,6 +6,7 @@ import io.deltaj.common.ParallelWork;
 import io.deltaj.common.TableError;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.commit.StaleStateCheck;
+import io.deltaj.flink.sink.committable.AggregatorState;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sync.alter.DroppedTable;
 import io.deltaj.flink.sync.spec.SyncSpec;
@@ -22,7 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Checks the aggregator's restored state against the tables, and waits for its alterations. */
+/** Checks the aggregator's restored state against the tables, and waits for its commits. */
 final class StateRecovery {
     private static final Logger LOG = LoggerFactory.getLogger(StateRecovery.class);
 
@@ -56,16 +57,19 @@ final class StateRecovery {
                 entry -> {
                     TableName name = entry.getKey();
                     TableProgress progress = entry.getValue();
-                    Optional<FoundTable> found = FoundTable.named(spec, name);
+                    Optional<FoundTable> found =
+                            progress.dropped()
+                                    ? FoundTable.unlessDropped(spec, name, progress.tableId())
+                                    : FoundTable.named(spec, name);
                     Optional<FoundTable> own =
                             found.filter(table -> table.id().equals(progress.tableId()));
                     if (own.isPresent()) {
                         present.put(name, progress);
-                        stale.compareAndSet(false, !accepts(own.get(), progress));
-                        stale.compareAndSet(
-                                false,
-                                progress.altered()
-                                        && !awaitCommits(own.get(), progress, committers));
+                        boolean accepted = accepts(own.get(), progress);
+                        // Even a stale state's commits are made, and the writers must see them.
+                        if (!awaitCommits(own.get(), progress, committers) || !accepted) {
+                            stale.set(true);
+                        }
                     } else if (!progress.dropped()) {
                         refuseUnlessContinuing(
                                 FoundTable.replaced(name, progress.tableId(), found));
@@ -83,7 +87,7 @@ final class StateRecovery {
                         present.remove(entry.getKey());
                     }
                 });
-        present.replaceAll((name, progress) -> progress.settled());
+        present.replaceAll((name, progress) -> progress.kept());
         return new Outcome(present, stale.get());
     }
 
@@ -129,11 +133,13 @@ final class StateRecovery {
             FoundTable table, TableProgress progress, CommitterWatch committers)
             throws IOException {
         DeltaLog log = table.log();
+        AggregatorState state = progress.asState();
         boolean committed =
-                committers.await(
-                        () ->
-                                StaleStateCheck.hasLastCommit(
-                                        progress.asState(), log, log.update().requireTable()));
+                StaleStateCheck.hasLastCommit(state, log, table.snapshot())
+                        || committers.await(
+                                () ->
+                                        StaleStateCheck.hasLastCommit(
+                                                state, log, log.update().requireTable()));
         if (!committed) {
             refuseUnlessContinuing(
                     TableError.of(

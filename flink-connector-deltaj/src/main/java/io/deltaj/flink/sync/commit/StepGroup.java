@@ -1,5 +1,6 @@
 package io.deltaj.flink.sync.commit;
 
+import io.deltaj.flink.sink.committable.CommitWatermark;
 import io.deltaj.flink.sink.committable.Committable;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.mode.AppendMode;
@@ -84,7 +85,12 @@ record StepGroup(List<Step> steps) {
     }
 
     /** Gives the steps an identity. {@link Committable} describes the parameters. */
-    StepCommit toCommit(String appId, long previous, long version, long checkpointId) {
+    StepCommit toCommit(
+            String appId,
+            long previous,
+            long version,
+            long checkpointId,
+            @Nullable CommitWatermark watermark) {
         List<Flush> flushes = new ArrayList<>();
         List<Alteration> alterations = new ArrayList<>();
         Map<String, Long> receipts = new TreeMap<>();
@@ -112,7 +118,7 @@ record StepGroup(List<Step> steps) {
                         checkpointId,
                         mode,
                         flushes,
-                        null);
+                        watermark);
         return flushes.isEmpty()
                 ? new StepCommit.OfAlterations(committable, alterations, receipts)
                 : new StepCommit.OfRows(committable, key, latest);

@@ -2,6 +2,8 @@ package io.deltaj.flink.sync.commit;
 
 import io.deltaj.catalog.TableName;
 import io.deltaj.flink.sink.commit.RecoveryErrors;
+import io.deltaj.flink.sink.commit.WatermarkProgress;
+import io.deltaj.flink.sink.committable.CommitWatermark;
 import io.deltaj.flink.sink.committable.TxnVersions;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.Step;
@@ -29,6 +31,7 @@ public final class SyncAggregator {
     private final boolean checkpointed;
     private final Map<TableName, TableProgress> tables = new LinkedHashMap<>();
     private final Map<TableName, List<Step>> held = new LinkedHashMap<>();
+    private final WatermarkProgress watermark;
     private String appId;
     private long runTag = TxnVersions.newTag(TxnVersions.NONE);
 
@@ -45,12 +48,13 @@ public final class SyncAggregator {
         this.spec = spec;
         this.checkpointed = checkpointed;
         this.appId = appId;
+        this.watermark = new WatermarkProgress(spec.sharedOptions());
     }
 
     /**
-     * Continues from restored state. It returns once the tables have the state's alterations, which
-     * the committers make meanwhile, and the dropped tables are gone. No writer may run until then.
-     * If the state is stale, this throws, or under {@code sink.on-stale-state} = {@code continue}
+     * Continues from restored state. It returns once the tables have the state's commits, which the
+     * committers make meanwhile, and the dropped tables are gone. No writer may run until then. If
+     * the state is stale, this throws, or under {@code sink.on-stale-state} = {@code continue}
      * keeps the new identity.
      */
     public void restore(SyncState state, CommitterWatch committers) throws IOException {
@@ -59,6 +63,7 @@ public final class SyncAggregator {
         if (checkpointed && !outcome.stale()) {
             recovery = recovering;
             appId = state.appId();
+            watermark.restore(state.watermark());
             tables.putAll(outcome.tables());
             while (tables.values().stream()
                     .anyMatch(table -> TxnVersions.ofSameRun(table.last(), runTag))) {
@@ -91,6 +96,11 @@ public final class SyncAggregator {
         }
     }
 
+    /** Takes the lowest watermark of the writers. Only the tables that commit anyway record it. */
+    public void advance(CommitWatermark lowest) {
+        watermark.advance(lowest);
+    }
+
     /** Returns what to commit when this checkpoint completes. */
     public List<SyncMessage.Commits> atBarrier(long checkpointId) throws IOException {
         return checkpointed ? take(checkpointId, false) : List.of();
@@ -106,7 +116,7 @@ public final class SyncAggregator {
     }
 
     public SyncState state() {
-        return new SyncState(appId, checkpointed, tables);
+        return new SyncState(appId, checkpointed, watermark.recorded(), tables);
     }
 
     private List<SyncMessage.Commits> take(long checkpointId, boolean ended) throws IOException {
@@ -159,13 +169,21 @@ public final class SyncAggregator {
     private List<StepCommit> identify(
             TableProgress table, List<StepGroup> groups, long checkpointId) {
         if (!checkpointed && !groups.isEmpty()) {
-            return OnlyRun.identify(groups, appId, runTag, checkpointId);
+            return OnlyRun.identify(groups, appId, runTag, checkpointId, watermark.take());
         }
         List<StepCommit> commits = new ArrayList<>();
         long last = table.last();
         for (StepGroup group : groups) {
             long version = TxnVersions.next(last, runTag);
-            commits.add(group.toCommit(table.appId(), last, version, checkpointId));
+            // Only the last commit completes the rows up to the watermark.
+            boolean isLast = commits.size() == groups.size() - 1;
+            commits.add(
+                    group.toCommit(
+                            table.appId(),
+                            last,
+                            version,
+                            checkpointId,
+                            isLast ? watermark.take() : null));
             last = version;
         }
         return commits;

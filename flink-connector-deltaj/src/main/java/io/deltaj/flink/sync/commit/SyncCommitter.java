@@ -145,7 +145,7 @@ public final class SyncCommitter implements Closeable {
             return Optional.of(FoundTable.require(spec, table.table(), table.tableId()));
         }
         Optional<FoundTable> own =
-                FoundTable.named(spec, table.table())
+                FoundTable.unlessDropped(spec, table.table(), table.tableId())
                         .filter(found -> found.id().equals(table.tableId()));
         if (own.isEmpty()) {
             LOG.warn(

@@ -3,10 +3,13 @@ package io.deltaj.flink.sync.commit;
 import io.deltaj.catalog.TableName;
 import io.deltaj.flink.data.StateCodec;
 import io.deltaj.flink.data.StateFormat;
+import io.deltaj.flink.sink.committable.CommitWatermark;
+import io.deltaj.flink.sink.committable.SinkSerializers;
 import io.deltaj.flink.sync.step.MessageCodec;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
 
 import java.io.DataInput;
 import java.io.DataOutput;
@@ -28,13 +31,13 @@ public final class SyncState {
 
     private static final Pattern UUID_TEXT =
             Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
-    private static final int ALTERED = 1;
-    private static final int DROPPED = 2;
-    private static final int OWN_APP_ID = 4;
-    private static final int ID_IS_UUID = 8;
+    private static final int DROPPED = 1;
+    private static final int OWN_APP_ID = 2;
+    private static final int ID_IS_UUID = 4;
 
     private final String appId;
     private final boolean aligned;
+    private final @Nullable CommitWatermark watermark;
     private final Map<TableName, TableProgress> tables;
 
     /**
@@ -43,9 +46,14 @@ public final class SyncState {
      * @param aligned false in a job without checkpoints, where Flink does not align a savepoint's
      *     barriers
      */
-    SyncState(String appId, boolean aligned, Map<TableName, TableProgress> tables) {
+    SyncState(
+            String appId,
+            boolean aligned,
+            @Nullable CommitWatermark watermark,
+            Map<TableName, TableProgress> tables) {
         this.appId = appId;
         this.aligned = aligned;
+        this.watermark = watermark;
         this.tables = new LinkedHashMap<>(tables);
     }
 
@@ -57,6 +65,11 @@ public final class SyncState {
         return aligned;
     }
 
+    /** Returns that of the last commits. */
+    @Nullable CommitWatermark watermark() {
+        return watermark;
+    }
+
     Map<TableName, TableProgress> tables() {
         return tables;
     }
@@ -64,6 +77,7 @@ public final class SyncState {
     private static void write(DataOutput out, SyncState state) throws IOException {
         StateCodec.writeString(out, state.appId);
         out.writeBoolean(state.aligned);
+        StateCodec.writeNullable(out, state.watermark, SinkSerializers::writeWatermark);
         StateCodec.writeList(
                 out,
                 state.tables.entrySet(),
@@ -74,7 +88,12 @@ public final class SyncState {
     }
 
     private static SyncState read(DataInput in) throws IOException {
-        SyncState state = new SyncState(StateCodec.readString(in), in.readBoolean(), Map.of());
+        SyncState state =
+                new SyncState(
+                        StateCodec.readString(in),
+                        in.readBoolean(),
+                        StateCodec.readNullable(in, SinkSerializers::readWatermark),
+                        Map.of());
         StateCodec.readList(
                         in,
                         source ->
@@ -90,8 +109,7 @@ public final class SyncState {
         boolean ownAppId = !table.appId().equals(sharedAppId);
         boolean uuid = UUID_TEXT.matcher(table.tableId()).matches();
         out.writeByte(
-                (table.altered() ? ALTERED : 0)
-                        | (table.dropped() ? DROPPED : 0)
+                (table.dropped() ? DROPPED : 0)
                         | (ownAppId ? OWN_APP_ID : 0)
                         | (uuid ? ID_IS_UUID : 0));
         if (uuid) {
@@ -119,7 +137,6 @@ public final class SyncState {
                 in.readLong(),
                 in.readLong(),
                 in.readLong(),
-                (flags & ALTERED) != 0,
                 (flags & DROPPED) != 0);
     }
 }

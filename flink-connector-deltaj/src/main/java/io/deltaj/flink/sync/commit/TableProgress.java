@@ -12,7 +12,6 @@ import java.util.List;
  * What the aggregator remembers of one table. {@link AggregatorState} describes the first five
  * components.
  *
- * @param altered whether an alteration may be among the commits that are still pending
  * @param dropped whether the last commit leaves the table marked as dropped
  */
 record TableProgress(
@@ -21,12 +20,11 @@ record TableProgress(
         long last,
         long inherited,
         long baseVersion,
-        boolean altered,
         boolean dropped) {
     /** Returns the progress of a table that has no commit under this application id. */
     static TableProgress start(String tableId, String appId, long baseVersion) {
         return new TableProgress(
-                tableId, appId, TxnVersions.NONE, TxnVersions.NONE, baseVersion, false, false);
+                tableId, appId, TxnVersions.NONE, TxnVersions.NONE, baseVersion, false);
     }
 
     /** Returns the progress once this commit has been handed to the committer. */
@@ -42,16 +40,15 @@ record TableProgress(
                 made.version(),
                 TxnVersions.inherited(inherited, last, made.version()),
                 made.baseVersion(),
-                altered || !alterations.isEmpty(),
                 alterations.contains(new Alteration.Drop())
                         || (dropped
                                 && alterations.stream()
                                         .noneMatch(Alteration.Recreate.class::isInstance)));
     }
 
-    /** Returns the progress once the table has all alterations, and is not marked as dropped. */
-    TableProgress settled() {
-        return new TableProgress(tableId, appId, last, inherited, baseVersion, false, false);
+    /** Returns the progress once the table is no longer to be dropped. */
+    TableProgress kept() {
+        return new TableProgress(tableId, appId, last, inherited, baseVersion, false);
     }
 
     /** Returns it in the form that the checks of the single-table sink take. */

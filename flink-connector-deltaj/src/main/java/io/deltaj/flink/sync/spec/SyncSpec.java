@@ -51,11 +51,15 @@ public record SyncSpec(
     private static final Map<String, String> REFUSED =
             Map.of(
                     DeltaOptions.PATH.key(),
-                            "its tables are in a catalog. Give 'warehouse' instead",
+                    "its tables are in a catalog. Give 'warehouse' instead",
                     DeltaOptions.SINK_SCHEMA_EVOLUTION.key(),
-                            "its tables always follow their sources. Remove it",
-                    DeltaOptions.SINK_PARTITION_OVERWRITE.key(), "it overwrites nothing. Remove it",
-                    DeltaOptions.SINK_DISTRIBUTION.key(), "each table has one writer. Remove it");
+                    "its tables always follow their sources. Remove it",
+                    DeltaOptions.SINK_WATERMARK_STEP.key(),
+                    "an idle table never commits. Remove it",
+                    DeltaOptions.SINK_PARTITION_OVERWRITE.key(),
+                    "it overwrites nothing. Remove it",
+                    DeltaOptions.SINK_DISTRIBUTION.key(),
+                    "each table has one writer. Remove it");
 
     /**
      * Checks a catalog's options, the {@link SyncOptions} and the tables' options. It makes no

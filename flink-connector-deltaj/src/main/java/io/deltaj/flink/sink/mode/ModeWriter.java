@@ -37,6 +37,14 @@ public interface ModeWriter extends Closeable {
         return Optional.empty();
     }
 
+    /** Gives up what it has learnt from rows' origins. All rows must be flushed. */
+    default Optional<WriterMemory> takeMemory() throws IOException {
+        return Optional.empty();
+    }
+
+    /** Takes over a former writer's memory before the first row. The caller still closes it. */
+    default void useMemory(WriterMemory memory) throws IOException {}
+
     /** Takes note of a row that was refused before it could be written. */
     default void refused(RowData row) throws IOException {}
 

@@ -13,6 +13,7 @@ import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.SinkSpec;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.flink.sink.mode.WriterMemory;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.reject.RejectWriter;
 import io.deltaj.flink.sink.reject.RejectsTable;
@@ -172,6 +173,16 @@ public final class TableFlusher implements Closeable {
             compactor.flushed(result.get().files());
         }
         return Optional.of(new Flush(layout, tableVersion, result.get(), rejects.flush()));
+    }
+
+    /** See {@link ModeWriter#takeMemory}. */
+    public Optional<WriterMemory> takeMemory() throws IOException {
+        return writer.takeMemory();
+    }
+
+    /** See {@link ModeWriter#useMemory}. */
+    public void useMemory(WriterMemory memory) throws IOException {
+        writer.useMemory(memory);
     }
 
     /**

@@ -7,6 +7,7 @@ import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenLayout;
 import io.deltaj.flink.sink.mode.Subtask;
+import io.deltaj.flink.sink.mode.WriterMemory;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.reject.RejectWriter;
 import io.deltaj.flink.sink.writer.TableFlusher;
@@ -31,6 +32,12 @@ final class OpenFiles implements Closeable {
 
     private @Nullable TableInput input;
     private @Nullable TableFlusher flusher;
+
+    /**
+     * What the last flusher knew, while there is none. A changed key's halves may have an
+     * alteration between them.
+     */
+    private @Nullable WriterMemory memory;
 
     /** Takes the events that never reach the flusher. */
     private @Nullable RejectWriter rejects;
@@ -59,6 +66,12 @@ final class OpenFiles implements Closeable {
                             subtask,
                             table.log(),
                             table::expected);
+            try (WriterMemory earlier = memory) {
+                memory = null;
+                if (earlier != null) {
+                    flusher.useMemory(earlier);
+                }
+            }
         }
         input = wanted;
         return flusher;
@@ -151,9 +164,12 @@ final class OpenFiles implements Closeable {
 
     private void closeFlusher() throws IOException {
         rejectedByClosed = rejectedRows();
-        try (TableFlusher unused = flusher) {
+        try (TableFlusher last = flusher) {
             flusher = null;
             input = null;
+            if (last != null) {
+                memory = last.takeMemory().orElse(null);
+            }
         }
     }
 
@@ -161,6 +177,10 @@ final class OpenFiles implements Closeable {
     public void close() throws IOException {
         try (RejectWriter unused = rejects) {
             closeFlusher();
+        } finally {
+            if (memory != null) {
+                memory.close();
+            }
         }
     }
 }

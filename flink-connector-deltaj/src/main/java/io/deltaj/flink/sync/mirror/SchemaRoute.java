@@ -10,6 +10,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -73,21 +74,38 @@ final class SchemaRoute {
         return fitted;
     }
 
+    /** Refuses a put that leaves out a value which decides whether it is a delete. */
+    void checkKnown(List<String> unchanged) {
+        if (deleteFlag != null) {
+            deleteFlag.condition().checkKnown(unchanged);
+        }
+    }
+
     static boolean isPut(RowData row) {
         return row.getRowKind() == RowKind.INSERT || row.getRowKind() == RowKind.UPDATE_AFTER;
     }
 
-    /** Returns the input's names of the fields that keep their values. Others have none to keep. */
+    /** Returns the input's names of the fields that keep their values. */
     List<String> columnsOf(List<String> unchanged) {
         if (!keyed) {
             throw needsKey("a row that keeps stored values");
         }
         List<String> names = input.rowType().getFieldNames();
-        return unchanged.stream()
-                .map(columns::of)
-                .filter(position -> position >= 0)
-                .map(names::get)
-                .toList();
+        List<String> kept = new ArrayList<>();
+        for (String name : unchanged) {
+            int position = columns.of(name);
+            if (position < 0) {
+                throw BadInput.of(
+                                options.table(),
+                                Reason.KEY,
+                                "got a change that keeps the stored value of `%s`, but has no such column",
+                                name)
+                        .remedy(
+                                "Set REPLICA IDENTITY FULL on the source table, so that its changes carry every value, or take a new snapshot of it");
+            }
+            kept.add(names.get(position));
+        }
+        return kept;
     }
 
     private BadRowException needsKey(String change) {

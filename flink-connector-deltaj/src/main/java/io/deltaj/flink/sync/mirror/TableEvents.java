@@ -158,6 +158,9 @@ final class TableEvents implements Closeable {
             return false;
         }
         SchemaRoute route = routes.of(change.schema(), change.row());
+        if (!change.unchanged().isEmpty() && SchemaRoute.isPut(change.row())) {
+            route.checkKnown(change.unchanged());
+        }
         RowData row;
         try {
             row = route.fit(change.row());

@@ -145,11 +145,16 @@ class KeptValuesTest extends SinkFixture {
     @Test
     void withoutAStoredRowTheWriterFails() throws Exception {
         People.create(path);
-        follow().write(1, update(7, null, 2), "city");
+        follow().write(1, put(1, "oslo", 1)).checkpoint().dropCaches();
+        log.write(2, update(7, null, 2), "city");
 
         assertThatThrownBy(log::barrier)
                 .hasMessageContainingAll(
-                        "calls", "key (id = 7)", "`city`", "REPLICA IDENTITY FULL", "new snapshot");
+                        "calls",
+                        "key (id = 7)",
+                        "`city`",
+                        "REPLICA IDENTITY FULL",
+                        "new snapshot of it. To keep");
     }
 
     @Test

@@ -70,8 +70,7 @@ final class StaleEvents implements EventSource, Closeable {
         this.encoder = plan.table().key().encoder(plan.rowType());
         this.ranges = new KeyRanges(plan.table().key(), plan.table().metadata());
         this.buffer = new EventBuffer(plan.rowType(), context.resources().divide(2));
-        this.deletedRows =
-                new DeletedRows(plan.rowType(), context.resources().temporaryDirectory());
+        this.deletedRows = new DeletedRows(context.resources().temporaryDirectory());
         this.earlierMarks =
                 new MarkIndex(
                         context.log(),

@@ -3,12 +3,11 @@ package io.deltaj.flink.sink.upsert.merge;
 import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.sink.upsert.keys.LongHashTable;
 import io.deltaj.flink.sink.upsert.keys.RecordStore;
+import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
-import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +36,8 @@ public final class DeletedRows implements Closeable {
     private static final int ROW = 40;
     private static final int WAITING_KEY = 48;
     private static final int RETRACTS = 56;
-    private static final int SIZE = 64;
+    private static final int LAYOUT = 64;
+    private static final int SIZE = 72;
 
     // Besides these, ROW may have a record's address.
     private static final long NOT_YET = RecordStore.END;
@@ -51,31 +51,25 @@ public final class DeletedRows implements Closeable {
     private static final long SPREAD = 0x9E3779B97F4A7C15L;
 
     private final Path directory;
+    private final RowLayouts layouts = new RowLayouts();
     private Generation current;
     private @Nullable Generation previous;
-    private RowType rowType;
-    private RowDataSerializer serializer;
 
-    /** The number of the current merge, and of the first one whose rows have the row type. */
+    /** The number of the current merge. */
     private long merge;
 
-    private long rowsSince;
     private boolean hasNew;
 
-    public DeletedRows(RowType rowType, Path directory) throws IOException {
+    public DeletedRows(Path directory) throws IOException {
         this.directory = directory;
         this.current = new Generation(directory);
-        this.rowType = rowType;
-        this.serializer = EventBuffer.serializerOf(rowType);
     }
 
-    /** Expects rows of this type from the next merge on. */
-    public void changeType(RowType changed) {
-        if (!changed.equals(rowType)) {
-            rowType = changed;
-            serializer = EventBuffer.serializerOf(changed);
-            rowsSince = merge;
-        }
+    /**
+     * Returns the number by which the other methods know rows with all of a definition's columns.
+     */
+    public int layoutOf(Metadata table) {
+        return layouts.numberOf(table);
     }
 
     /**
@@ -142,7 +136,7 @@ public final class DeletedRows implements Closeable {
      * Gives an open delete its row, or null if it has none. Returns the key that awaits it, or
      * {@link RecordStore#END}.
      */
-    public long settle(Place place, @Nullable RowData row) throws IOException {
+    public long settle(Place place, @Nullable RowData row, int layout) throws IOException {
         if (!isOpen(place)) {
             return RecordStore.END;
         }
@@ -150,20 +144,31 @@ public final class DeletedRows implements Closeable {
         if (row == null) {
             delete.set(ROW, UNKNOWN);
         } else {
-            BinaryRowData copy = serializer.toBinaryRow(row);
+            BinaryRowData copy = layouts.serializer(layout).toBinaryRow(row);
+            delete.set(LAYOUT, layout);
             delete.generation.bytes += copy.getSizeInBytes();
             delete.set(ROW, EventBuffer.append(delete.generation.records, 0, copy));
         }
         return delete.get(WAITING_KEY);
     }
 
-    /** Returns the row that the delete at a place removed. It is valid until {@link #endMerge}. */
-    @Nullable RowData rowAt(Place place) {
+    /**
+     * Returns some columns of the row that the delete at a place removed. It is valid until {@link
+     * #endMerge}.
+     */
+    @Nullable RowData rowAt(Place place, int layout, int[] columns) {
         Delete delete = find(place);
-        return delete == null || delete.get(ROW) <= NOT_YET || delete.get(MERGE) < rowsSince
-                ? null
-                : EventBuffer.rowIn(
-                        delete.generation.records, delete.get(ROW), 0, serializer.getArity());
+        if (delete == null || delete.get(ROW) <= NOT_YET) {
+            return null;
+        }
+        int own = (int) delete.get(LAYOUT);
+        RowData row =
+                EventBuffer.rowIn(
+                        delete.generation.records,
+                        delete.get(ROW),
+                        0,
+                        layouts.serializer(own).getArity());
+        return layouts.convert(row, own, layout, columns);
     }
 
     /** Deletes that are still open will never have a row. */

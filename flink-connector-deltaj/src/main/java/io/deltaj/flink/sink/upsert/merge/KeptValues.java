@@ -29,6 +29,7 @@ public final class KeptValues {
     private long searchedKey = RecordStore.END;
 
     private long overtaker;
+    private int layout = -1;
 
     public KeptValues(MergePlan plan, EventBuffer events, EventSource source) {
         this.plan = plan;
@@ -46,8 +47,16 @@ public final class KeptValues {
             return put;
         }
         Place place = note.place();
-        RowData from = row != null || place == null ? row : deleted.rowAt(place);
-        return from == null ? null : plan.rows.keeping(put, plan.columnsOf(note.kept()), from);
+        int[] columns = plan.columnsOf(note.kept());
+        RowData from = row != null || place == null ? row : deleted.rowAt(place, layout(), columns);
+        return from == null ? null : plan.rows.keeping(put, columns, from);
+    }
+
+    private int layout() {
+        if (layout < 0) {
+            layout = deleted.layoutOf(plan.table().metadata());
+        }
+        return layout;
     }
 
     /**
@@ -74,7 +83,8 @@ public final class KeptValues {
                 }
                 row = after(event, note, row);
             } else if (effect != Effect.NONE) {
-                long waiting = place == null ? RecordStore.END : deleted.settle(place, row);
+                long waiting =
+                        place == null ? RecordStore.END : deleted.settle(place, row, layout());
                 if (waiting != RecordStore.END) {
                     released.add(waiting);
                 }

@@ -163,7 +163,7 @@ public final class MergePlan {
                         String.join("`, `", columns))
                 .as(BadRowException.of(root, BadRowException.Reason.KEY, columns.get(0)))
                 .remedy(
-                        "Set REPLICA IDENTITY FULL on the source table, so that its changes carry every value, or take a new snapshot of it. To get past this change, set 'sink.on-bad-row' = 'reject'");
+                        "Set REPLICA IDENTITY FULL on the source table, so that its changes carry every value, or take a new snapshot of it");
     }
 
     private String keyText(RowData row) {

@@ -2,6 +2,7 @@ package io.deltaj.flink.sink.upsert.writer;
 
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.KeyRanges;
+import io.deltaj.flink.data.merge.EventFiles;
 import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.data.read.DataFileReader;
 import io.deltaj.flink.data.read.ReadPlan;
@@ -11,18 +12,19 @@ import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.keys.KeyedTable;
 import io.deltaj.flink.sink.upsert.keys.LongHashTable;
 import io.deltaj.flink.sink.upsert.merge.DeletedRows;
-import io.deltaj.flink.sink.upsert.merge.MergePlan;
+import io.deltaj.log.DeltaLog;
 import io.deltaj.log.action.AddFile;
+import io.deltaj.log.action.Metadata;
 import io.deltaj.log.dv.DeletionVector;
 
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -33,10 +35,14 @@ import java.util.Map;
 final class LocatedDeletes {
     static final int LIMIT = 256;
 
-    private final Deque<Delete> located = new ArrayDeque<>();
+    /** The oldest come first. Two keys are enough to tell that a place is shared. */
+    private final Map<Place, List<Delete>> located = new LinkedHashMap<>();
+
     private final List<Delete> unflushed = new ArrayList<>();
 
     private static final class Delete {
+        final KeyedTable table;
+        final byte[] key;
         final long high;
         final long low;
         final Place place;
@@ -48,19 +54,32 @@ final class LocatedDeletes {
         @Nullable AddFile file;
         long row;
 
-        Delete(KeyHasher key, Place place, boolean retracts, long previous) {
-            this.high = key.high();
-            this.low = key.low();
+        Delete(KeyedTable table, InputKeys keys, Place place, boolean retracts, long previous) {
+            this.table = table;
+            this.key = Arrays.copyOf(keys.encoded().bytes(), keys.encoded().length());
+            this.high = keys.hashed().high();
+            this.low = keys.hashed().low();
             this.place = place;
             this.retracts = retracts;
             this.previous = previous;
         }
     }
 
-    /** Takes a delete just before it is applied. */
-    void add(KeyHasher key, Place place, boolean retracts, LastOperations operations)
+    /** Takes the delete of the current key just before it is applied. */
+    void add(
+            KeyedTable table,
+            InputKeys keys,
+            Place place,
+            boolean retracts,
+            LastOperations operations)
             throws IOException {
-        unflushed.add(new Delete(key, place, retracts, operations.get(key.high(), key.low())));
+        unflushed.add(
+                new Delete(
+                        table,
+                        keys,
+                        place,
+                        retracts,
+                        operations.get(keys.hashed().high(), keys.hashed().low())));
     }
 
     /**
@@ -93,10 +112,17 @@ final class LocatedDeletes {
                 locateStored(new ChangedKeys(stored, List.of(), ranges), search);
             }
         }
-        located.addAll(unflushed);
-        unflushed.clear();
-        while (located.size() > LIMIT) {
-            located.removeFirst();
+        unflushed.forEach(this::remember);
+    }
+
+    private void remember(Delete delete) {
+        List<Delete> others = located.computeIfAbsent(delete.place, place -> new ArrayList<>(1));
+        if (others.isEmpty()
+                || (others.size() == 1 && !Arrays.equals(others.get(0).key, delete.key))) {
+            others.add(delete);
+        }
+        if (located.size() > LIMIT) {
+            located.remove(located.keySet().iterator().next());
         }
     }
 
@@ -117,32 +143,40 @@ final class LocatedDeletes {
     }
 
     /** Adds the deletes at a place to those of a merge, with their rows. */
-    void copyTo(DeletedRows target, Place place, MergePlan plan) throws IOException {
-        KeyedTable table = plan.table();
-        for (Delete delete : located) {
-            if (delete.place.equals(place)) {
-                target.add(delete.high, delete.low, place, delete.retracts);
-                if (delete.file != null && target.isOpen(place)) {
-                    DeletionVector row = new DeletionVector();
-                    row.add(delete.row);
-                    DataFileReader.forEachBatch(
-                            table.log().storage(),
-                            ReadPlan.of(table.log().root(), table.metadata(), plan.rowType()),
-                            delete.file,
-                            row,
-                            batch -> target.settle(place, batch.row(0)));
-                }
-                target.settle(place, null);
+    void copyTo(DeletedRows target, Place place, KeyHasher hasher) throws IOException {
+        for (Delete delete : located.getOrDefault(place, List.of())) {
+            hasher.sipHash(delete.key, delete.key.length);
+            target.add(hasher.high(), hasher.low(), place, delete.retracts);
+            if (target.isOpen(place)) {
+                settle(delete, target);
             }
         }
     }
 
-    /** Forgets the deletes of a flush that has nothing to commit. */
+    private static void settle(Delete delete, DeletedRows target) throws IOException {
+        DeltaLog log = delete.table.log();
+        Metadata metadata = delete.table.metadata();
+        int layout = target.layoutOf(metadata);
+        if (delete.file != null) {
+            DeletionVector row = new DeletionVector();
+            row.add(delete.row);
+            DataFileReader.forEachBatch(
+                    log.storage(),
+                    ReadPlan.of(log.root(), metadata, EventFiles.rowType(metadata)),
+                    delete.file,
+                    row,
+                    batch -> target.settle(delete.place, batch.row(0), layout));
+        }
+        target.settle(delete.place, null, layout);
+    }
+
     void endFlush() {
         unflushed.clear();
     }
 
-    void clear() {
+    void takeOver(LocatedDeletes other) {
         located.clear();
+        located.putAll(other.located);
+        other.located.clear();
     }
 }

@@ -1,9 +1,7 @@
 package io.deltaj.flink.sink.upsert.writer;
 
-import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.mark.MarkFile;
 import io.deltaj.flink.data.merge.EventNote;
-import io.deltaj.flink.data.merge.EventNote.IfMissing;
 import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
@@ -14,7 +12,6 @@ import io.deltaj.flink.sink.upsert.hint.RowCollector;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
-import io.deltaj.flink.sink.upsert.merge.DeletedRows;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
 import io.deltaj.flink.sink.upsert.merge.MergePlan;
@@ -41,8 +38,7 @@ final class MergingWriter implements KeyedWriter {
     private final EventBuffer events;
     private final LastOperations changedKeys;
     private final ShardMarks marks;
-    private final DeletedRows deletedRows;
-    private final LocatedDeletes earlierDeletes;
+    private final RecentDeletes deletes;
 
     /** The pending flushes that left keys to the committer. */
     private final Set<Long> undecidedFlushes = new HashSet<>();
@@ -53,13 +49,12 @@ final class MergingWriter implements KeyedWriter {
     /** Whether an unflushed put continues a row that an unflushed delete removes. */
     private boolean changesKey;
 
-    /** Takes the deletes of the writer that it succeeds, if any. */
     MergingWriter(
             WriterContext context,
             ChangeRules rules,
             InputKeys keys,
             RowFinder finder,
-            LocatedDeletes earlierDeletes)
+            RecentDeletes deletes)
             throws IOException {
         this.rules = rules;
         this.keys = keys;
@@ -69,16 +64,13 @@ final class MergingWriter implements KeyedWriter {
         this.events = new EventBuffer(context.rowType(), context.resources().divide(2));
         this.changedKeys = new LastOperations(context.resources().temporaryDirectory());
         this.marks = new ShardMarks(context);
-        this.deletedRows =
-                new DeletedRows(output.plan.rowType(), context.resources().temporaryDirectory());
-        this.earlierDeletes = earlierDeletes;
+        this.deletes = deletes;
     }
 
     @Override
     public void changeLayout(WriterContext changed) throws IOException {
         context = changed;
         reopenOutput(output.plan.rule().keeps());
-        deletedRows.changeType(output.plan.rowType());
         keys.clear(changed.metadata());
     }
 
@@ -98,11 +90,12 @@ final class MergingWriter implements KeyedWriter {
     /** Takes a delete, or the first half of an update, that has a place in the source's log. */
     void delete(RowData row, Effect effect, Place place) throws IOException {
         keys.take(row, false);
-        KeyHasher key = keys.hashed();
-        earlierDeletes.copyTo(deletedRows, place, output.plan);
-        // A repeated delete may remove a later row, which the committer must not pass on.
-        boolean isNew = deletedRows.add(key.high(), key.low(), place, effect == Effect.RETRACT);
-        events.add(key, row, effect, 0, EventNote.ofDelete(isNew ? place : null));
+        events.add(
+                keys.hashed(),
+                row,
+                effect,
+                0,
+                deletes.delete(keys.encoded(), place, effect == Effect.RETRACT));
     }
 
     /** Takes a put in which some fields keep their stored values. */
@@ -111,25 +104,11 @@ final class MergingWriter implements KeyedWriter {
             reopenOutput(true);
         }
         keys.take(row, true);
-        KeyHasher key = keys.hashed();
-        Place continued = null;
-        IfMissing ifMissing = IfMissing.REFUSE;
-        if (place != null) {
-            earlierDeletes.copyTo(deletedRows, place, output.plan);
-            if (deletedRows.isContinuedBy(row.getRowKind(), place)) {
-                continued = place;
-                changesKey |= deletedRows.isOpen(place);
-            }
-            if (deletedRows.hasDeleteAfter(key.high(), key.low(), place)) {
-                ifMissing = IfMissing.SKIP;
-            }
-        }
-        events.add(
-                key,
-                row,
-                Effect.PUT,
-                0,
-                new EventNote(output.physicalNames(fields), continued, ifMissing));
+        EventNote note =
+                deletes.put(keys.encoded(), row.getRowKind(), output.physicalNames(fields), place);
+        Place continued = note.place();
+        changesKey |= continued != null && deletes.rows().isOpen(continued);
+        events.add(keys.hashed(), row, Effect.PUT, 0, note);
     }
 
     @Override
@@ -145,7 +124,7 @@ final class MergingWriter implements KeyedWriter {
                 events.isEmpty() ? NOTHING : merge(finder.search(keys.range(), endOfInput));
         events.clear();
         changedKeys.clear();
-        deletedRows.endMerge();
+        deletes.rows().endMerge();
         changesKey = false;
         keys.clear(context.metadata());
         return result;
@@ -168,7 +147,7 @@ final class MergingWriter implements KeyedWriter {
                         context,
                         output,
                         events,
-                        deletedRows,
+                        deletes.rows(),
                         trust,
                         search.hasIndex() ? changedKeys : null,
                         rules.expiry());
@@ -255,15 +234,14 @@ final class MergingWriter implements KeyedWriter {
 
     @Override
     public long bufferedBytes() {
-        return events.heapBytes() + changedKeys.heapBytes() + deletedRows.heapBytes();
+        return events.heapBytes() + changedKeys.heapBytes();
     }
 
     @Override
     public void close() throws IOException {
         try (events;
                 changedKeys;
-                marks;
-                deletedRows) {
+                marks) {
             output.close();
         }
     }

@@ -84,7 +84,7 @@ final class ReplacingWriter implements KeyedWriter {
     /** Takes a delete whose row a later flush may need. Its key has no null. */
     void delete(RowData row, Effect effect, Place place) throws IOException {
         keys.peek(row);
-        located.add(keys.hashed(), place, effect == Effect.RETRACT, lastOperations);
+        located.add(finder.table(), keys, place, effect == Effect.RETRACT, lastOperations);
         write(row, effect);
     }
 

@@ -46,6 +46,14 @@ final class RowFinder implements Closeable {
 
     private boolean certain;
 
+    /**
+     * The last flush's id, and a version from before its commit, which is negative if there is no
+     * such flush.
+     */
+    private long lastFlushId;
+
+    private long lastFlushVersion = -1;
+
     /** The files that were pending when the layout changed. They may not fit the new one. */
     private Set<String> outdatedFiles = Set.of();
 
@@ -91,7 +99,8 @@ final class RowFinder implements Closeable {
                 && context.subtask().restarted()
                 && searches(context.snapshot())
                 && slowFill.wasLeft()) {
-            KeyIndex whole = indexFor(shuffled ? context.subtask().ownRange() : HashRange.ALL);
+            KeyIndex whole =
+                    indexFor(shuffled ? context.subtask().ownRange() : HashRange.ALL, false);
             whole.files().advance(table, context.snapshot());
             whole.fill(table, HashRange.ALL, bounds -> true, () -> {});
             slowFill.clear();
@@ -112,7 +121,8 @@ final class RowFinder implements Closeable {
             FeedHints feed = new FeedHints(context, table, snapshot, false, Set.of());
             search = new RowSearch(context, table, keys, searches ? snapshot : null, null, feed);
         } else {
-            KeyIndex current = indexFor(keys);
+            boolean isCaughtUp = index == null && hasLastFlush(snapshot);
+            KeyIndex current = indexFor(keys, isCaughtUp);
             followCommits(current.files().advance(table, snapshot));
             search =
                     new RowSearch(
@@ -134,7 +144,21 @@ final class RowFinder implements Closeable {
                         ? !context.subtask().checkpointed()
                         : index != null && index.files().isCertain();
         hasFlushed = true;
+        lastFlushId = search.flushId();
+        lastFlushVersion = snapshot.getVersion();
         return search;
+    }
+
+    /** Flushes are committed in order, so none is pending once the table has the last. */
+    private boolean hasLastFlush(Snapshot snapshot) {
+        return TableChange.between(
+                        lastFlushVersion,
+                        snapshot.getVersion(),
+                        version -> TableChange.read(context.log(), version))
+                .stream()
+                .flatMap(List::stream)
+                .map(TableChange::receipt)
+                .anyMatch(receipt -> receipt != null && receipt.flushIds().contains(lastFlushId));
     }
 
     /** Whether the last search is known to show the effect of all earlier flushes. */
@@ -167,8 +191,12 @@ final class RowFinder implements Closeable {
                 && table.hasSameKeysAs(snapshot.getMetadata());
     }
 
-    /** Without a shuffle, a writer gets keys from outside its own range. */
-    private KeyIndex indexFor(HashRange keys) throws IOException {
+    /**
+     * Without a shuffle, a writer gets keys from outside its own range.
+     *
+     * @param isCaughtUp whether all earlier flushes are known to be committed
+     */
+    private KeyIndex indexFor(HashRange keys, boolean isCaughtUp) throws IOException {
         if (index == null || !index.shard().covers(keys)) {
             close();
             index =
@@ -178,7 +206,7 @@ final class RowFinder implements Closeable {
                                     ? context.subtask().ownRange()
                                     : HashRange.ALL,
                             context.resources().temporaryDirectory());
-            if (hasFlushed) {
+            if (hasFlushed && !isCaughtUp) {
                 index.files().forgetPending();
             }
         }

@@ -8,6 +8,7 @@ import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.mode.ModeWriter;
 import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.WriterContext;
+import io.deltaj.flink.sink.mode.WriterMemory;
 import io.deltaj.flink.sink.upsert.keys.LongHashTable;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
 import io.deltaj.flink.sink.upsert.merge.DeleteCondition;
@@ -35,7 +36,7 @@ public final class UpsertWriter implements ModeWriter {
     private final RowFinder finder;
     private final ChangeRules rules;
     private final InputKeys keys;
-    private final LocatedDeletes located = new LocatedDeletes();
+    private final RecentDeletes deletes;
 
     private WriterContext context;
     private KeyedWriter writer;
@@ -53,12 +54,13 @@ public final class UpsertWriter implements ModeWriter {
                                 context.spec().writeZone());
         this.context = context;
         this.rules = rules;
+        this.deletes = new RecentDeletes(context.resources().temporaryDirectory());
         this.keys = new InputKeys(context, key);
         this.finder = new RowFinder(context, key, keys.hashed(), System::nanoTime);
         this.writer =
                 rules.readsStoredRows()
-                        ? new MergingWriter(context, rules, keys, finder, located)
-                        : new ReplacingWriter(context, keys, finder, located);
+                        ? new MergingWriter(context, rules, keys, finder, deletes)
+                        : new ReplacingWriter(context, keys, finder, deletes.located());
     }
 
     /**
@@ -81,9 +83,6 @@ public final class UpsertWriter implements ModeWriter {
 
     @Override
     public void changeLayout(WriterContext changed) throws IOException {
-        if (!changed.metadata().schema().equals(context.metadata().schema())) {
-            located.clear();
-        }
         context = changed;
         finder.changeLayout(changed);
         writer.changeLayout(changed);
@@ -151,7 +150,7 @@ public final class UpsertWriter implements ModeWriter {
         if (writer instanceof MergingWriter) {
             return Optional.empty();
         }
-        MergingWriter merging = new MergingWriter(context, rules, keys, finder, located);
+        MergingWriter merging = new MergingWriter(context, rules, keys, finder, deletes);
         try (KeyedWriter former = writer) {
             writer = merging;
             WriteResult rows =
@@ -159,6 +158,20 @@ public final class UpsertWriter implements ModeWriter {
                             ? holder.handOver(merging)
                             : former.flush(false);
             return rows.isEmpty() ? Optional.empty() : Optional.of(rows);
+        }
+    }
+
+    @Override
+    public Optional<WriterMemory> takeMemory() throws IOException {
+        RecentDeletes memory = new RecentDeletes(context.resources().temporaryDirectory());
+        memory.takeOver(deletes);
+        return Optional.of(memory);
+    }
+
+    @Override
+    public void useMemory(WriterMemory memory) throws IOException {
+        if (memory instanceof RecentDeletes earlier) {
+            deletes.takeOver(earlier);
         }
     }
 
@@ -191,7 +204,9 @@ public final class UpsertWriter implements ModeWriter {
     /** An index that is too large for the heap counts as the largest that is not. */
     @Override
     public long cachedBytes() {
-        return Math.min(finder.indexBytes(), LongHashTable.MAX_HEAP_BYTES) + writer.bufferedBytes();
+        return Math.min(finder.indexBytes(), LongHashTable.MAX_HEAP_BYTES)
+                + writer.bufferedBytes()
+                + deletes.heapBytes();
     }
 
     @Override
@@ -207,7 +222,8 @@ public final class UpsertWriter implements ModeWriter {
 
     @Override
     public void close() throws IOException {
-        try (finder) {
+        try (finder;
+                deletes) {
             writer.close();
         }
     }

@@ -12,6 +12,7 @@ import io.deltaj.flink.sink.People;
 import io.deltaj.flink.sink.Rejections;
 import io.deltaj.flink.sink.SinkFixture;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.OtherEngine;
 import io.deltaj.testing.TestTables;
 
 import org.apache.flink.table.data.RowData;
@@ -26,6 +27,9 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** A change that leaves a column out keeps that column's stored value. */
 class KeptValuesTest extends SinkFixture {
@@ -208,6 +212,48 @@ class KeptValuesTest extends SinkFixture {
         log.write(2, put(11, null, 1), "city").write(3, put(12, null, 2), "city").checkpoint();
 
         assertThat(people()).containsExactly("11:oslo:1", "12:rome:2", "1:bern:9");
+    }
+
+    @Test
+    void everyKeyOfATableMayChangeWithAllDeletesAheadOfTheCreates() throws Exception {
+        int rows = 5000;
+        TestTables.create(path, People.COLUMNS, TestTables.DELETION_VECTORS)
+                .append(
+                        IntStream.range(0, rows)
+                                .mapToObj(id -> Row.of(id, "city" + id, id))
+                                .toList());
+        follow();
+
+        for (int shift = 1; shift <= 3; shift++) {
+            for (int v = 0; v < rows; v++) {
+                log.write(shift * rows + v, delete(v + shift - 1));
+            }
+            if (shift > 1) {
+                log.checkpoint();
+            }
+            for (int v = 0; v < rows; v++) {
+                log.write(shift * rows + v, put(v + shift, null, v), "city");
+            }
+            log.checkpoint();
+        }
+
+        assertThat(Set.copyOf(table.rows()))
+                .isEqualTo(
+                        IntStream.range(0, rows)
+                                .mapToObj(v -> Row.of(v + 3, "city" + v, v))
+                                .collect(Collectors.toSet()));
+    }
+
+    @Test
+    void aRestoreBeforeTheCommitDecidesWhichValueStays() throws Exception {
+        long first = People.create(path).append(Row.of(1, "oslo", 1));
+        follow().write(1, update(1, "rome", 2)).checkpoint();
+        log.write(2, update(1, null, 3), "city").barrier();
+
+        OtherEngine.restoreTo(table, first);
+        log.commit();
+
+        assertThat(people()).containsExactly("1:oslo:3");
     }
 
     @Test

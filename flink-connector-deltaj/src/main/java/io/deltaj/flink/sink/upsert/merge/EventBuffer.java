@@ -4,7 +4,6 @@ import io.deltaj.common.Internal;
 import io.deltaj.flink.data.key.KeyHasher;
 import io.deltaj.flink.data.key.KeyRanges;
 import io.deltaj.flink.data.merge.EventNote;
-import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.data.type.TypeMapping;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.upsert.keys.ChangedKeys;
@@ -18,15 +17,12 @@ import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.function.ThrowingConsumer;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 
 /**
  * The input rows that wait for their stored rows, called events, in a {@link RecordStore}. An event
@@ -47,23 +43,15 @@ public final class EventBuffer implements Closeable {
     private static final int HAS_NOTE = 39;
     private static final int ROW = 40;
 
-    // An event with a note has these fields too, which its row follows.
-    private static final int NOTE = 40;
-    private static final int HAS_PLACE = 44;
-    private static final int MILLIS = 48;
-    private static final int OFFSET = 56;
-    private static final int NOTED_ROW = 64;
+    /** Where the row starts if a note comes first. */
+    private static final int NOTED_ROW = ROW + PackedNotes.BYTES;
 
     private static final List<Effect> EFFECTS = List.of(Effect.values());
 
     private final RecordStore records;
     private final LongHashTable lastEvents;
     private final RowDataSerializer serializer;
-
-    /** The different notes, without their places, by their numbers. */
-    private final List<EventNote> notes = new ArrayList<>();
-
-    private final Map<EventNote, Integer> noteNumbers = new HashMap<>();
+    private final PackedNotes notes = new PackedNotes();
     private long count;
 
     /** What an event asks for. */
@@ -108,45 +96,34 @@ public final class EventBuffer implements Closeable {
         segment.putLong(at + ORIGIN, origin);
         segment.put(at + EFFECT, (byte) effect.ordinal());
         if (noted) {
-            addNote(segment, at, note);
+            segment.putBoolean(at + HAS_NOTE, true);
+            notes.write(segment, at + ROW, note);
         }
         count++;
     }
 
-    private void addNote(MemorySegment segment, int at, EventNote note) {
-        EventNote shared = new EventNote(note.kept(), null, note.ifMissing());
-        if (noteNumbers.putIfAbsent(shared, notes.size()) == null) {
-            notes.add(shared);
-        }
-        segment.putBoolean(at + HAS_NOTE, true);
-        segment.putInt(at + NOTE, Objects.requireNonNull(noteNumbers.get(shared)));
-        Place place = note.place();
-        if (place != null) {
-            segment.putBoolean(at + HAS_PLACE, true);
-            segment.putLong(at + MILLIS, place.millis());
-            segment.putLong(at + OFFSET, place.offset());
-        }
-    }
-
     public EventNote note(long event) {
-        if (!isSet(event, HAS_NOTE)) {
-            return EventNote.NONE;
-        }
-        EventNote shared =
-                notes.get(records.segment(event).getInt(RecordStore.offset(event) + NOTE));
-        return isSet(event, HAS_PLACE)
-                ? new EventNote(
-                        shared.kept(),
-                        new Place(field(event, MILLIS), field(event, OFFSET)),
-                        shared.ifMissing())
-                : shared;
+        return isSet(event, HAS_NOTE)
+                ? notes.read(records.segment(event), RecordStore.offset(event) + ROW)
+                : EventNote.NONE;
     }
 
     /** Returns a key's last event whose note has a place, or {@link RecordStore#END}. */
     long lastPlaced(long key) {
         long last = RecordStore.END;
         for (long event = first(key); event != RecordStore.END; event = next(event)) {
-            last = isSet(event, HAS_NOTE) && isSet(event, HAS_PLACE) ? event : last;
+            last = note(event).place() != null ? event : last;
+        }
+        return last;
+    }
+
+    /** Returns a key's last UPDATE_AFTER from an event on, or {@link RecordStore#END}. */
+    long lastUpdateFrom(long start) {
+        long last = RecordStore.END;
+        for (long event = start; event != RecordStore.END; event = next(event)) {
+            if (row(event).getRowKind() == RowKind.UPDATE_AFTER) {
+                last = event;
+            }
         }
         return last;
     }
@@ -308,7 +285,6 @@ public final class EventBuffer implements Closeable {
         records.close();
         lastEvents.clear();
         notes.clear();
-        noteNumbers.clear();
         count = 0;
     }
 

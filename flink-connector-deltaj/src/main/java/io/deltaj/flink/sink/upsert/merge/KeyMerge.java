@@ -11,7 +11,6 @@ import io.deltaj.flink.sink.upsert.keys.RecordStore;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
 
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -87,7 +86,7 @@ public final class KeyMerge {
         for (long event = events.first(key); event != RecordStore.END; event = events.next(event)) {
             Effect effect = events.effect(event);
             if (effect == Effect.RETRACT && lastUpdate < 0) {
-                lastUpdate = lastUpdateFrom(event);
+                lastUpdate = events.lastUpdateFrom(event);
             }
             // The first half of an update must not delete what the second half keeps or loses to.
             if (effect == Effect.NONE || (effect == Effect.RETRACT && event < lastUpdate)) {
@@ -114,17 +113,6 @@ public final class KeyMerge {
             rowHandle = output.write(Objects.requireNonNull(row));
         }
         source.merged(this);
-    }
-
-    /** Returns the key's last UPDATE_AFTER, or {@link RecordStore#END}. */
-    private long lastUpdateFrom(long start) {
-        long last = RecordStore.END;
-        for (long event = start; event != RecordStore.END; event = events.next(event)) {
-            if (events.row(event).getRowKind() == RowKind.UPDATE_AFTER) {
-                last = event;
-            }
-        }
-        return last;
     }
 
     private void put(long event, RowData given) throws IOException {

@@ -103,6 +103,9 @@ class KeptValuesModelTest extends SinkFixture {
         } else {
             source.put(other, Row.of(other, old.getField(1), offset));
             send(People.delete(key));
+            if (!doubted && random.nextInt(3) == 0) {
+                log.barrier();
+            }
             send(change(RowKind.INSERT, other, null, offset), "city");
         }
     }

@@ -83,8 +83,8 @@ public final class CommitStages {
      * Blocks a starting writer until the tables have the commits of the restored checkpoint. In a
      * batch job there is none, and the aggregator starts only after the writers.
      */
-    static void awaitRestoredAlterations(
-            SyncSpec spec, boolean checkpointed, WriterInitContext context) throws IOException {
+    static void awaitRestoredCommits(SyncSpec spec, boolean checkpointed, WriterInitContext context)
+            throws IOException {
         if (checkpointed || context.getRestoredCheckpointId().isPresent()) {
             RestoreGate.of(spec, context).awaitOpen();
         }

@@ -37,7 +37,7 @@ public final class SyncSinkWriter implements CommittingSinkWriter<SyncEvent, Syn
     /** It must get all events of its tables, and only those of selected source tables. */
     public SyncSinkWriter(SyncSpec spec, boolean checkpointed, WriterInitContext context)
             throws IOException {
-        CommitStages.awaitRestoredAlterations(spec, checkpointed, context);
+        CommitStages.awaitRestoredCommits(spec, checkpointed, context);
         WriterResources resources =
                 SharedBudget.OF_THIS_PROCESS.resourcesFor(context, spec.sharedOptions());
         boolean restarted = context.getTaskInfo().getAttemptNumber() > 0;

@@ -34,6 +34,7 @@ final class MirrorJob {
                     "rename 0",
                     "renamed 2",
                     "remove 0",
+                    "kept 1",
                     "truncate 0",
                     "log 2",
                     "drop-temp 0",
@@ -83,6 +84,9 @@ final class MirrorJob {
                                     items,
                                     RENAMED.withDefaults(TestTables.row(null, null, 7)),
                                     TestTables.row(id, "second", id));
+                    case "kept" ->
+                            SyncEvent.row(items, RENAMED, TestTables.row(id, null, 9))
+                                    .keeping(List.of("title"));
                     case "remove" -> new SyncEvent.DropColumn(items, "old");
                     case "truncate" ->
                             new SyncEvent.TruncateTable(table("log"), new SourcePosition(15, 15));

@@ -133,7 +133,7 @@ class NewGenerationTest {
                 Await.until("the snapshot is committed", () -> out.writtenRows() > 0);
             }
             in.append(MirrorJob.PENDING);
-            Await.until("the changes are read", () -> CopyJob.PASSED.get() == 16);
+            Await.until("the changes are read", () -> CopyJob.PASSED.get() == 17);
             savepoint =
                     job.triggerSavepoint(work.toURI().toString(), SavepointFormatType.CANONICAL)
                             .get();

@@ -140,13 +140,13 @@ class SavepointsTest {
         TestTables.open(work.resolve("in"))
                 .append(MirrorJob.commands("renamed 4", "log 1", "log 3", "keyed 1"));
 
-        runUntil(20, MirrorJob.start(work, restoring(work, 3)), work);
+        runUntil(21, MirrorJob.start(work, restoring(work, 3)), work);
 
-        assertThat(CopyJob.RESTORED).hasValue(16);
+        assertThat(CopyJob.RESTORED).hasValue(17);
         assertThat(items.rowType().getFieldNames()).containsExactly("id", "title", "added");
         assertThat(items.rows())
                 .containsExactlyInAnyOrder(
-                        Row.of(1, "first", 7),
+                        Row.of(1, "first", 9),
                         Row.of(2, "second", 2),
                         Row.of(3, "first", 7),
                         Row.of(4, "second", 4));

@@ -1,6 +1,8 @@
 package io.deltaj.flink.sync.commit;
 
 import io.deltaj.catalog.TableName;
+import io.deltaj.common.ParallelWork;
+import io.deltaj.flink.directory.NotDeltaException;
 import io.deltaj.flink.sink.commit.RecoveryErrors;
 import io.deltaj.flink.sink.commit.WatermarkProgress;
 import io.deltaj.flink.sink.committable.CommitWatermark;
@@ -19,6 +21,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Gathers the writers' steps into each table's commits, and gives each commit the {@code txn}
@@ -27,11 +31,15 @@ import java.util.Objects;
  */
 @Internal
 public final class SyncAggregator {
+    /** So many drops pile up in the state before it looks which of them are finished. */
+    static final int DROPS_PER_SWEEP = 100;
+
     private final SyncSpec spec;
     private final boolean checkpointed;
     private final Map<TableName, TableProgress> tables = new LinkedHashMap<>();
     private final Map<TableName, List<Step>> held = new LinkedHashMap<>();
     private final WatermarkProgress watermark;
+    private int dropsSinceSweep;
     private String appId;
     private long runTag = TxnVersions.newTag(TxnVersions.NONE);
 
@@ -121,6 +129,9 @@ public final class SyncAggregator {
 
     private List<SyncMessage.Commits> take(long checkpointId, boolean ended) throws IOException {
         admitNewTables();
+        if (dropsSinceSweep >= DROPS_PER_SWEEP && !held.isEmpty()) {
+            forgetFinishedDrops();
+        }
         if (ended) {
             tables.forEach(
                     (name, table) -> {
@@ -138,6 +149,7 @@ public final class SyncAggregator {
                         table = table.after(commit);
                     }
                     tables.put(name, table);
+                    dropsSinceSweep += table.dropped() ? 1 : 0;
                     all.add(
                             new SyncMessage.Commits(
                                     name,
@@ -148,6 +160,38 @@ public final class SyncAggregator {
                 });
         held.clear();
         return all;
+    }
+
+    /** Otherwise a source that keeps making temporary tables would let the state grow for ever. */
+    private void forgetFinishedDrops() throws IOException {
+        List<TableName> dropped =
+                tables.entrySet().stream()
+                        .filter(
+                                table ->
+                                        table.getValue().dropped()
+                                                && !held.containsKey(table.getKey()))
+                        .map(Map.Entry::getKey)
+                        .toList();
+        Set<TableName> gone = ConcurrentHashMap.newKeySet();
+        ParallelWork.forEach(
+                dropped,
+                SyncCommitter.THREADS,
+                "deltaj-drops",
+                name -> {
+                    if (isGone(name)) {
+                        gone.add(name);
+                    }
+                });
+        tables.keySet().removeAll(gone);
+        dropsSinceSweep = 0;
+    }
+
+    private boolean isGone(TableName name) {
+        try {
+            return spec.directory().find(name.database(), name.table()).isEmpty();
+        } catch (NotDeltaException takenByAnotherFormat) {
+            return true;
+        }
     }
 
     private void admitNewTables() throws IOException {

@@ -3,6 +3,7 @@ package io.deltaj.flink.sync.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.common.ParallelWork;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.testing.SyncDriver.Checkpoint;
@@ -12,6 +13,8 @@ import org.apache.flink.runtime.throwable.ThrowableClassifier;
 import org.apache.flink.runtime.throwable.ThrowableType;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
+
+import java.util.List;
 
 /** Jobs without checkpoints, which fail over around their commits. */
 class OnlyRunTest extends ShopFixture {
@@ -77,6 +80,16 @@ class OnlyRunTest extends ShopFixture {
                                 ThrowableClassifier.getThrowableType(error)
                                         == ThrowableType.NonRecoverableError);
         assertThat(table("a").ids()).containsExactly(1);
+    }
+
+    @Test
+    void threeJobsThatCreateOneTableAtOnceAllWrite() throws Exception {
+        List<Run> jobs = List.of(start(false), start(false), start(false));
+
+        ParallelWork.forEach(
+                List.of(0, 1, 2), 3, "job", id -> jobs.get(id).write(row("a", id)).endInput());
+
+        assertThat(table("a").ids()).containsExactly(0, 1, 2);
     }
 
     @Test

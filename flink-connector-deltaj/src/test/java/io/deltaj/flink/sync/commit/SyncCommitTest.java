@@ -72,6 +72,26 @@ class SyncCommitTest extends ShopFixture {
     }
 
     @Test
+    void temporaryTablesLeaveTheStateOnceTheyAreDeleted() throws Exception {
+        Run run = start().write(row("a", 1), row("marked", 1), drop("marked"));
+        int before = run.barrier().aggregator().length;
+        for (int i = 0; i < SyncAggregator.DROPS_PER_SWEEP; i++) {
+            run.commits.add(
+                    List.of(
+                            new Step.Alter(
+                                    new TableName("shop", "deleted" + i),
+                                    "id",
+                                    0,
+                                    "writer",
+                                    1,
+                                    new Alteration.Drop())));
+        }
+        assertThat(run.barrier().aggregator()).hasSizeGreaterThan(before);
+
+        assertThat(run.write(row("a", 2)).barrier().aggregator()).hasSize(before);
+    }
+
+    @Test
     void twentyNewColumnsAmongTheRowsMakeTwoCommits() throws Exception {
         Run run = start().write(wide(0, 0));
         run.checkpoint();

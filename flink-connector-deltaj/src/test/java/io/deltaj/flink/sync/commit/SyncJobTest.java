@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.deltaj.flink.sync.DeltaSyncSink;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.testing.Await;
+import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.TestCluster;
 
@@ -35,6 +36,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
@@ -85,13 +87,20 @@ class SyncJobTest extends ShopFixture {
                                         out.collect(n == 11 ? drop("c") : row("c", n.intValue()));
                                     }
                                 }));
+        AtomicBoolean crashed = new AtomicBoolean();
+        String commit = sameStepsAgain ? "b/_delta_log/00000000000000000002.json" : "01.json";
         store.after(
-                crashAt(
+                FaultyStorage.once(
                         Op.PUT_IF_ABSENT,
-                        sameStepsAgain ? "b/_delta_log/00000000000000000002.json" : "01.json"));
+                        commit,
+                        call -> {
+                            crashed.set(true);
+                            throw new Crash();
+                        }));
 
         env.execute();
 
+        assertThat(crashed).isTrue();
         assertThat(table("a").ids()).isEqualTo(IntStream.range(0, 12).boxed().toList());
         if (sameStepsAgain) {
             assertThat(table("b").ids()).containsExactly(7, 8, 9, 10, 11);

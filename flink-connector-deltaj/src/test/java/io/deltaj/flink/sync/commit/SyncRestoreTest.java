@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.deltaj.flink.sync.event.SyncEvent;
+import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.Folders;
 import io.deltaj.testing.OtherEngine;
@@ -48,6 +50,21 @@ class SyncRestoreTest extends ShopFixture {
         other.restore(pending);
 
         assertThat(table("a").ids()).containsExactly(1, 2);
+    }
+
+    @Test
+    void failedUploadAtTheBarrierFailsTheCheckpointAndTheRetryWritesEveryRow() throws Exception {
+        Run run = start().write(row("a", 1));
+        Checkpoint last = run.checkpoint();
+        SyncEvent[] next = {row("a", 2), row("b", 2)};
+        store.before(FaultyStorage.failOnce(Op.FINISH, "shop.db/b/"));
+
+        assertThatThrownBy(() -> run.write(next).barrier())
+                .hasStackTraceContaining("Injected fault");
+        run.restore(last).write(next).checkpoint();
+
+        assertThat(table("a").ids()).containsExactly(1, 2);
+        assertThat(table("b").ids()).containsExactly(2);
     }
 
     @Test

@@ -132,11 +132,12 @@ public final class DelayingStore {
         return query;
     }
 
-    /** Lists a folder in one page. */
+    /** Lists a folder in one page. The folder itself stands for its marker object. */
     private static String list(Path bucket, Map<String, String> query) throws IOException {
         String prefix = query.getOrDefault("prefix", "");
         Map<String, Path> entries = new TreeMap<>();
         if (Files.isDirectory(bucket.resolve(prefix))) {
+            entries.put(prefix, bucket.resolve(prefix));
             try (Stream<Path> files = Files.list(bucket.resolve(prefix))) {
                 files.forEach(
                         file ->
@@ -152,7 +153,7 @@ public final class DelayingStore {
             File file = entry.getValue().toFile();
             if (key.compareTo(query.getOrDefault("start-after", "")) > 0) {
                 xml.append(
-                        key.endsWith("/")
+                        key.endsWith("/") && !key.equals(prefix)
                                 ? "<CommonPrefixes><Prefix>%s</Prefix></CommonPrefixes>"
                                         .formatted(key)
                                 : "<Contents><Key>%s</Key><Size>%s</Size><LastModified>%s</LastModified></Contents>"

@@ -193,9 +193,14 @@ public final class TableFlusher implements Closeable {
      */
     public void refuseRecord(RowData known, RowData shown, RowType shownType, BadRowException cause)
             throws IOException {
+        refused(known);
+        rejects.refuse(shown, shownType, List.of(), cause);
+    }
+
+    /** See {@link ModeWriter#refused}. The row needs only its kind and its key. */
+    public void refused(RowData known) throws IOException {
         beforeRow();
         writer.refused(known);
-        rejects.refuse(shown, shownType, List.of(), cause);
     }
 
     private void beforeRow() throws IOException {

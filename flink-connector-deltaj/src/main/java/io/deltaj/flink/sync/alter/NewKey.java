@@ -48,8 +48,7 @@ final class NewKey {
         key.newTableProperties().forEach(properties::putIfAbsent);
         properties.put(
                 StoredKey.PROPERTY,
-                new StoredKey("PK_" + String.join("_", columns), new PrimaryKey(columns))
-                        .toJson(current));
+                new StoredKey(SyncProperties.KEY_NAME, new PrimaryKey(columns)).toJson(current));
         return MetadataRules.complete(
                 table.toString(),
                 current,

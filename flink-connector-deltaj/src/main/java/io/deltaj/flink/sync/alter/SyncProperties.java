@@ -27,6 +27,9 @@ public final class SyncProperties {
     public static final String TRUNCATED = "deltaj.sync.truncated";
     public static final String DROPPED = "deltaj.sync.dropped";
 
+    /** The name of a primary key that a table got from its source, and not from a user. */
+    public static final String KEY_NAME = "source_key";
+
     private static final String ROW_MILLIS = "deltaj.sync.v1.row-millis:";
     private static final String ROW_OFFSET = "deltaj.sync.v1.row-offset:";
     private static final long NONE = -1;

@@ -6,16 +6,20 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.committable.Flush;
 import io.deltaj.flink.sink.committable.WriteResult;
 import io.deltaj.flink.sink.committable.WrittenLayout;
+import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.mode.WriterMemory;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.reject.RejectWriter;
 import io.deltaj.flink.sink.writer.TableFlusher;
+import io.deltaj.flink.sync.event.SourcePosition;
+import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.step.Alteration;
 import io.deltaj.flink.sync.step.Step;
 import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
@@ -45,6 +49,11 @@ final class OpenFiles implements Closeable {
     private @Nullable WrittenLayout rejectsLayout;
     private long rejectedByClosed;
 
+    /** Whether the last row was an UPDATE_BEFORE. */
+    private boolean amidUpdate;
+
+    private boolean closesAfterUpdate;
+
     OpenFiles(ProjectedTable table, SourceOrder order, WriterResources resources, Subtask subtask) {
         this.table = table;
         this.order = order;
@@ -52,9 +61,62 @@ final class OpenFiles implements Closeable {
         this.subtask = subtask;
     }
 
+    /**
+     * Writes a row of an input's type.
+     *
+     * @param kept the fields that keep their stored values
+     */
+    void write(TableInput rows, RowData row, List<String> kept, @Nullable SourcePosition position)
+            throws IOException {
+        TableFlusher open = flusherFor(rows);
+        RowKind kind = row.getRowKind();
+        if (!kept.isEmpty()) {
+            open.startKeeping().ifPresent(this::add);
+        }
+        if (!kept.isEmpty()
+                || kind == RowKind.UPDATE_BEFORE
+                || (position != null && kind == RowKind.DELETE)) {
+            open.write(
+                    row,
+                    new RowOrigin(
+                            kept,
+                            position == null
+                                    ? null
+                                    : new RowOrigin.Place(position.millis(), position.offset())));
+        } else {
+            open.write(row);
+        }
+        if (position != null) {
+            order.applied(position);
+        }
+        amidUpdate = kind == RowKind.UPDATE_BEFORE;
+        if (closesAfterUpdate) {
+            closeFiles();
+        }
+    }
+
+    /** Keeps the UPDATE_BEFORE of a row that never reached the flusher from deleting its key. */
+    void refusedUpdate(SyncEvent.RowChange change) throws IOException {
+        if (flusher == null || input == null || input.key().isEmpty()) {
+            return;
+        }
+        RowFit fit =
+                new RowFit(
+                        change.schema().rowType(), input.rowType(), change.schema().isInferred());
+        flusher.refused(fit.knownPartOf(change.row()));
+    }
+
+    /** Closes the files, but not between the halves of an update, which would make it a delete. */
+    void freeMemory() throws IOException {
+        closesAfterUpdate = amidUpdate;
+        if (!amidUpdate) {
+            closeFiles();
+        }
+    }
+
     /** Returns the flusher for an input, and first closes the one for another input. */
     @SuppressWarnings("ReferenceEquality")
-    TableFlusher flusherFor(TableInput wanted) throws IOException {
+    private TableFlusher flusherFor(TableInput wanted) throws IOException {
         if (flusher == null || (input != wanted && !wanted.equals(input))) {
             closeFiles();
             closeFlusher();
@@ -120,6 +182,8 @@ final class OpenFiles implements Closeable {
     }
 
     void flush(boolean endOfInput) throws IOException {
+        amidUpdate = false;
+        closesAfterUpdate = false;
         if (flusher != null) {
             flusher.flush(endOfInput).ifPresent(this::add);
         }
@@ -138,7 +202,7 @@ final class OpenFiles implements Closeable {
         }
     }
 
-    void add(Flush flush) {
+    private void add(Flush flush) {
         PrimaryKey key = PrimaryKey.storedIn(table.ref(), flush.layout().metadata());
         table.add(
                 new Step.Rows(

@@ -108,7 +108,7 @@ final class RouteCache {
                 inputs.computeIfAbsent(
                         TableInput.of(options, definition, schema.rowType().getFieldNames(), zone),
                         wanted -> wanted.checked(table.expected()));
-        return new SchemaRoute(options, input, schema);
+        return new SchemaRoute(options, definition, input, schema);
     }
 
     /** A key that the rows ruled out may be possible after a truncate or a DELETE. */

@@ -116,6 +116,15 @@ final class RowFit {
         return view;
     }
 
+    /** Returns a view with null for each value that does not fit. */
+    RowData knownPartOf(RowData row) {
+        try {
+            return viewOf(row, field -> false);
+        } catch (Misfit impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
     GenericRowData copy(RowData row) throws Misfit {
         GenericRowData copy = new GenericRowData(fits.length);
         for (int field = 0; field < fits.length; field++) {

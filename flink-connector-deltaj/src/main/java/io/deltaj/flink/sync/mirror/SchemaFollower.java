@@ -75,7 +75,7 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows) {
         return TableProperty.TYPE_WIDENING.get(table.metadata());
     }
 
-    /** A source without a key of its own gets the table's. */
+    /** Returns the key that the table lacks, if any. */
     private PrimaryKey keyToAdd(SourceSchema schema, StructType columns) {
         TableRef ref = table.ref();
         PrimaryKey stored = PrimaryKey.storedIn(ref, table.metadata());

@@ -2,9 +2,12 @@ package io.deltaj.flink.sync.mirror;
 
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
+import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.event.SourceSchema;
+import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
@@ -19,11 +22,16 @@ import java.util.function.IntPredicate;
 /** The way of one source schema's rows into one definition of a table. */
 final class SchemaRoute {
     private final TableOptions options;
+    private final Metadata table;
     private final SourceSchema schema;
     private final TableInput input;
     private final RowFit fit;
     private final NameIndex columns;
     private final boolean keyed;
+
+    /** Whether the table's key is one that the source had, and no longer enforces. */
+    private final boolean lostKey;
+
     private final IntPredicate decidesDelete;
     private final @Nullable DeleteFlag deleteFlag;
     private @Nullable SchemaRoute sibling;
@@ -33,13 +41,19 @@ final class SchemaRoute {
      *
      * @param options with the table's own rules
      */
-    SchemaRoute(TableOptions options, TableInput input, SourceSchema schema) {
+    SchemaRoute(TableOptions options, Metadata table, TableInput input, SourceSchema schema) {
+        this.table = table;
         this.options = options;
         this.schema = schema;
         this.input = input;
         this.fit = new RowFit(schema.rowType(), input.rowType(), schema.isInferred());
         this.columns = new NameIndex(input.rowType().getFieldNames());
         this.keyed = !input.key().isEmpty();
+        this.lostKey =
+                schema.key().isEmpty()
+                        && StoredKey.read(options.table(), table)
+                                .filter(key -> key.name().equals(SyncProperties.KEY_NAME))
+                                .isPresent();
         BitSet needed = new BitSet();
         Arrays.stream(columns.of(input.columnsOfDelete())).forEach(needed::set);
         this.decidesDelete = needed::get;
@@ -52,7 +66,7 @@ final class SchemaRoute {
         if (other == input) {
             return this;
         } else if (sibling == null || sibling.input != other) {
-            sibling = new SchemaRoute(options, other, schema);
+            sibling = new SchemaRoute(options, table, other, schema);
         }
         return sibling;
     }
@@ -70,6 +84,15 @@ final class SchemaRoute {
         }
         if (!keyed && fitted.getRowKind() != RowKind.INSERT) {
             throw needsKey(fitted.getRowKind() == RowKind.DELETE ? "a delete" : "an update");
+        }
+        if (lostKey && fitted.getRowKind() == RowKind.INSERT) {
+            throw BadInput.of(
+                            options.table(),
+                            Reason.KEY,
+                            "has its source's primary key %s, and got a new row without one, which might replace another",
+                            input.key())
+                    .remedy(
+                            "In a deltaj catalog, run ALTER TABLE with DROP PRIMARY KEY to append such rows, and then ADD PRIMARY KEY to write them by that key all the same");
         }
         return fitted;
     }

@@ -57,8 +57,7 @@ final class SourceDefinition {
             metadata =
                     metadata.withProperty(
                             StoredKey.PROPERTY,
-                            new StoredKey("PK_" + String.join("_", key.columns()), key)
-                                    .toJson(metadata));
+                            new StoredKey(SyncProperties.KEY_NAME, key).toJson(metadata));
         }
         Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
         all.putAll(SyncProperties.ofSources(List.of(source)));

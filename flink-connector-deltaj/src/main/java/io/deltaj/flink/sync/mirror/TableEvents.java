@@ -4,11 +4,9 @@ import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.TableRef;
-import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.writer.PropertyCheck;
-import io.deltaj.flink.sink.writer.TableFlusher;
 import io.deltaj.flink.sync.alter.DroppedTable;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
@@ -176,26 +174,7 @@ final class TableEvents implements Closeable {
                 change.unchanged().isEmpty() || !SchemaRoute.isPut(row)
                         ? List.of()
                         : route.columnsOf(change.unchanged());
-        TableFlusher flusher = files.flusherFor(route.input());
-        if (!kept.isEmpty()) {
-            flusher.startKeeping().ifPresent(files::add);
-        }
-        if (!kept.isEmpty()
-                || row.getRowKind() == RowKind.UPDATE_BEFORE
-                || (position != null && row.getRowKind() == RowKind.DELETE)) {
-            flusher.write(
-                    row,
-                    new RowOrigin(
-                            kept,
-                            position == null
-                                    ? null
-                                    : new RowOrigin.Place(position.millis(), position.offset())));
-        } else {
-            flusher.write(row);
-        }
-        if (position != null) {
-            order.applied(position);
-        }
+        files.write(route.input(), row, kept, position);
         return true;
     }
 
@@ -207,8 +186,15 @@ final class TableEvents implements Closeable {
     }
 
     /** Returns false if the table is not the place for that source's rejected row. */
-    boolean reject(SourceTable source, RowData rejected) throws IOException {
-        return !dropped && !sources.collidesWith(source) && files.reject(rejected);
+    boolean reject(SourceTable source, SyncEvent event, RowData rejected) throws IOException {
+        if (dropped || sources.collidesWith(source)) {
+            return false;
+        }
+        if (event instanceof SyncEvent.RowChange change
+                && change.row().getRowKind() == RowKind.UPDATE_AFTER) {
+            files.refusedUpdate(change);
+        }
+        return files.reject(rejected);
     }
 
     TableRef ref() {

@@ -133,7 +133,9 @@ public final class TableMirror implements Closeable {
                 target == null ? BadRowPolicy.of(spec.sharedOptions()) : target.policy();
         policy.throwUnlessRejecting(cause);
         EventText text = EventText.of(event);
-        if (source == null || target == null || !target.reject(source, text.asRejected(cause))) {
+        if (source == null
+                || target == null
+                || !target.reject(source, event, text.asRejected(cause))) {
             if (strays == null) {
                 strays = new Strays(spec, resources, subtask);
             }
@@ -152,7 +154,7 @@ public final class TableMirror implements Closeable {
      */
     public void closeFiles() throws IOException {
         if (table != null) {
-            table.files().closeFiles();
+            table.files().freeMemory();
         }
         flushStrays();
     }

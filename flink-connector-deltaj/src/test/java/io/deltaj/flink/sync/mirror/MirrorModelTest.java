@@ -76,6 +76,8 @@ class MirrorModelTest {
                     check(sink.orders(), source);
                 } else if (choice < 82) {
                     sink.evictSettled();
+                } else if (choice < 84) {
+                    sink.mirrorOf(ORDERS).dropCaches();
                 }
             } else if (choice < 93) {
                 sink.driver.complete();

@@ -31,6 +31,7 @@ final class SourceModel {
     private final Map<Long, Map<String, Long>> rows = new HashMap<>();
     private final Map<Long, Long> deletedAt = new HashMap<>();
     private SourceSchema schema;
+    private String[] partitions = {};
     private long counter;
 
     SourceModel(Random random, boolean ordered, String merge) {
@@ -41,6 +42,10 @@ final class SourceModel {
 
     SyncEvent create() {
         columns.clear();
+        partitions =
+                random.nextInt(3) == 0
+                        ? new String[] {random.nextBoolean() ? "id" : "ts"}
+                        : new String[0];
         List.of("id", "ts", "a").forEach(name -> columns.put(name, false));
         return define();
     }
@@ -48,10 +53,16 @@ final class SourceModel {
     private SyncEvent define() {
         schema =
                 Mirrors.schema(
-                        columns.entrySet().stream()
-                                .map(it -> it.getKey() + (it.getValue() ? " BIGINT" : " INT"))
-                                .collect(Collectors.joining(", ")),
-                        "id");
+                                columns.entrySet().stream()
+                                        .map(
+                                                it ->
+                                                        it.getKey()
+                                                                + (it.getValue()
+                                                                        ? " BIGINT"
+                                                                        : " INT"))
+                                        .collect(Collectors.joining(", ")),
+                                "id")
+                        .partitionedBy(partitions);
         return new SyncEvent.DefineTable(ORDERS, schema);
     }
 

@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.key.PrimaryKey;
+import io.deltaj.flink.data.key.StoredKey;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
@@ -41,6 +42,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -142,6 +144,31 @@ class TableMirrorTest {
         assertThat(sink.rows()).containsExactly("1, b", "2, c");
         assertThatThrownBy(() -> sink.apply(insert(schema("id INT, v STRING", "v"), 1, "a")))
                 .hasMessageContaining("has the primary key [id], but its source's key is [v]");
+    }
+
+    @Test
+    void rowWithoutAKeyReplacesAnotherOnlyByAKeyThatTheUserDeclared() throws IOException {
+        start().commit(insert(KEYED, 1, "a"));
+        assertThatThrownBy(() -> sink.apply(insert(PLAIN, 1, "b")))
+                .hasMessageContaining("might replace another");
+
+        StoredKey own = new StoredKey("PK_id", new PrimaryKey(List.of("id")));
+        sink.commit().orders().alter(it -> it.withProperty(StoredKey.PROPERTY, own.toJson(it)));
+        sink.commit(insert(PLAIN, 1, "b"));
+
+        assertThat(sink.rows()).containsExactly("1, b");
+    }
+
+    @Test
+    void rejectedUpdateLeavesItsRowEvenIfMemoryRanShort() throws IOException {
+        start("sink.on-bad-row", "reject")
+                .commit(insert(KEYED, 1, "a"))
+                .apply(change(ORDERS, RowKind.UPDATE_BEFORE, KEYED, 1, "a"));
+        sink.mirrorOf(ORDERS).closeFiles();
+        sink.commit(update(schema("id INT, v DATE", "id"), 1, LocalDate.EPOCH));
+
+        assertThat(sink.rows()).containsExactly("1, a");
+        assertThat(sink.rejected()).hasSize(1);
     }
 
     @Test

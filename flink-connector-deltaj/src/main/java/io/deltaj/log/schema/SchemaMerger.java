@@ -6,6 +6,7 @@ import io.deltaj.common.Spelling;
 import io.deltaj.common.TableError;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,14 +92,18 @@ public final class SchemaMerger {
     }
 
     /** Returns the position of the first field that follows a new one in the source, or the end. */
-    private static int placeOf(StructField field, StructType source, List<StructField> merged) {
-        StructType known = new StructType(merged);
+    public static int placeOf(StructField field, StructType source, List<StructField> fields) {
+        Map<String, Integer> known = new HashMap<>();
+        for (int i = 0; i < fields.size(); i++) {
+            known.put(FieldWalker.fold(fields.get(i).name()), i);
+        }
         return source.names().stream()
                 .skip(source.indexOf(field.name()) + 1L)
-                .mapToInt(known::indexOf)
-                .filter(index -> index >= 0)
+                .map(FieldWalker::fold)
+                .filter(known::containsKey)
                 .findFirst()
-                .orElse(merged.size());
+                .map(known::get)
+                .orElse(fields.size());
     }
 
     /** Makes a new field nullable at every level, because older files read it as null. */

@@ -62,7 +62,7 @@ public final class TypeWidening {
      * Returns a type to which two numeric types both widen, for two of which neither holds the
      * other.
      */
-    static Optional<DataType> holdingBoth(DataType one, DataType other) {
+    public static Optional<DataType> holdingBoth(DataType one, DataType other) {
         if (isWidening(one, PrimitiveType.DOUBLE) && isWidening(other, PrimitiveType.DOUBLE)) {
             return Optional.of(PrimitiveType.DOUBLE);
         }

@@ -11,6 +11,7 @@ import io.deltaj.log.schema.DecimalType;
 import io.deltaj.log.schema.FieldWalker;
 import io.deltaj.log.schema.MapType;
 import io.deltaj.log.schema.PrimitiveType;
+import io.deltaj.log.schema.SchemaMerger;
 import io.deltaj.log.schema.SchemaValidator;
 import io.deltaj.log.schema.StructField;
 import io.deltaj.log.schema.StructType;
@@ -22,7 +23,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /** Chooses the types that a table's columns should have for a source's. */
 final class ColumnTypes {
@@ -58,8 +58,8 @@ final class ColumnTypes {
     }
 
     /**
-     * Returns the table's columns, followed by those that only the source has. A type that Delta
-     * cannot widen stays, and so does every NOT NULL.
+     * Returns the table's columns, and those that only the source has, in its order. A type that
+     * Delta cannot widen stays, and so does every NOT NULL.
      *
      * @param widens which columns may get wider types
      * @param inferred whether the source's types only stand for one row's values
@@ -84,7 +84,11 @@ final class ColumnTypes {
         for (StructField field : source.fields()) {
             DataType type = inTable.of(field.name()) < 0 ? added(field.type()) : null;
             if (type != null) {
-                fields.add(field.withType(type).withNullable(true));
+                fields.add(
+                        table.size() == 0
+                                ? fields.size()
+                                : SchemaMerger.placeOf(field, source, fields),
+                        field.withType(type).withNullable(true));
             }
         }
         return new StructType(fields);
@@ -114,25 +118,9 @@ final class ColumnTypes {
             return table;
         } else if (TypeWidening.isWidening(table, source)) {
             return source;
-        } else if ((table == PrimitiveType.FLOAT || source == PrimitiveType.FLOAT)
-                && TypeWidening.isWidening(table, PrimitiveType.DOUBLE)
-                && TypeWidening.isWidening(source, PrimitiveType.DOUBLE)) {
-            return PrimitiveType.DOUBLE;
         }
-        DecimalType old = asDecimal(table);
-        DecimalType now =
-                inferred && source == PrimitiveType.DOUBLE ? WHOLE_AND_FRACTION : asDecimal(source);
-        return old == null || now == null ? table : TypeWidening.covering(old, now).orElse(table);
-    }
-
-    /** Returns the narrowest decimal that Delta widens an exact number to. */
-    private static @Nullable DecimalType asDecimal(DataType type) {
-        return type instanceof DecimalType decimal
-                ? decimal
-                : Stream.of(new DecimalType(10, 0), new DecimalType(20, 0))
-                        .filter(decimal -> TypeWidening.isWidening(type, decimal))
-                        .findFirst()
-                        .orElse(null);
+        DataType values = inferred && source == PrimitiveType.DOUBLE ? WHOLE_AND_FRACTION : source;
+        return TypeWidening.holdingBoth(table, values).orElse(table);
     }
 
     /** Returns the type of a new field, or null if the source has shown nothing but null in it. */

@@ -65,7 +65,8 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows) {
                 if (!schema.isInferred()
                         || !canWiden()
                         || !widened.add(wanted.get(misfit.column()).name())) {
-                    throw cannotHold(schema, stored.get(misfit.column()), source);
+                    StructField column = wanted.get(misfit.column());
+                    throw cannotHold(schema, stored.find(column.name()).orElse(column), source);
                 }
             }
         }
@@ -127,7 +128,10 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows) {
         }
         GenericRowData values = new GenericRowData(wanted.size());
         boolean any = false;
-        for (int i = table.metadata().schema().size(); i < wanted.size(); i++) {
+        for (int i = 0; i < wanted.size(); i++) {
+            if (table.metadata().columns().find(wanted.get(i).name()).isPresent()) {
+                continue;
+            }
             try {
                 values.setField(i, fit.valueOf(defaults, i));
             } catch (Misfit misfit) {

@@ -95,7 +95,7 @@ class TableMirrorTest {
                         insert(wider, 1.5, 1L << 40, "e"),
                         delete(schema("id INT", "id"), 2));
 
-        assertThat(sink.rows()).containsExactly("1, c, 0.5", "1099511627776, e, 1.5", "3, d, null");
+        assertThat(sink.rows()).containsExactly("0.5, 1, c", "1.5, 1099511627776, e", "null, 3, d");
         assertThat(sink.orders().files()).filteredOn(it -> it.deletionVector() == null).hasSize(1);
     }
 

@@ -136,6 +136,8 @@ class DeploymentIT {
     private static List<String> maven(Path project, String... args) throws Exception {
         List<String> command = new ArrayList<>(List.of("mvn", "--quiet", "--batch-mode"));
         command.addAll(List.of(args));
-        return Programs.run("maven", new ProcessBuilder(command).directory(project.toFile()));
+        ProcessBuilder maven = new ProcessBuilder(command).directory(project.toFile());
+        maven.environment().merge("MAVEN_OPTS", " -XX:TieredStopAtLevel=1", String::concat);
+        return Programs.run("maven", maven);
     }
 }

@@ -46,7 +46,7 @@ class UnityKernelIT {
     private static List<String> readAndAppend(FakeUnity unity, String... values) throws Exception {
         List<String> command =
                 Programs.java(
-                        List.of("-XX:TieredStopAtLevel=1"),
+                        List.of(),
                         "spark/target/classes:"
                                 + Files.readString(Path.of("spark/target/classpath.txt")),
                         "io.deltaj.e2e.spark.KernelOnUnity");

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -64,7 +65,7 @@ final class SqlScript {
         if (!"batch".equalsIgnoreCase(settings.get("execution.runtime-mode"))) {
             if (statement.startsWith("SELECT") || statement.startsWith("WITH")) {
                 try (Sql.Running query = session.follow(statement)) {
-                    return query.take(1);
+                    return firstRow(query);
                 }
             }
             if (WRITE.matcher(statement).lookingAt()) {
@@ -73,6 +74,22 @@ final class SqlScript {
             }
         }
         return session.rows(statement);
+    }
+
+    /** Flink hands a query's rows over at a checkpoint, and a page's interval may be long. */
+    private List<String> firstRow(Sql.Running query) throws Exception {
+        if (!settings.containsKey("execution.checkpointing.interval")) {
+            return query.take(1);
+        }
+        FutureTask<List<String>> row = new FutureTask<>(() -> query.take(1));
+        new Thread(row, "first-row").start();
+        Await.until(
+                "the query has a row",
+                () -> {
+                    TestCluster.triggerCheckpoints();
+                    return row.isDone();
+                });
+        return row.get();
     }
 
     private void runForAWhile(JobClient job) throws Exception {

@@ -1,5 +1,6 @@
 package io.deltaj.testing;
 
+import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
@@ -74,6 +75,15 @@ public final class TestCluster {
                 .getHistory()
                 .getLatestCompletedCheckpoint()
                 .getExternalPath();
+    }
+
+    /** Takes a checkpoint of every job that can take one now. */
+    static void triggerCheckpoints() throws Exception {
+        for (var job : CLUSTER.listJobs().get()) {
+            if (job.getJobState() == JobStatus.RUNNING) {
+                CLUSTER.triggerCheckpoint(job.getJobId()).exceptionally(notReady -> null).get();
+            }
+        }
     }
 
     /** Cancels every job that still runs, and waits for its end. */

@@ -41,11 +41,7 @@ public final class Debezium implements AutoCloseable {
                         "offset.storage.file.filename=" + folder.resolve("connect.offsets")));
         List<String> command =
                 Programs.java(
-                        List.of(
-                                "-Xmx1g",
-                                "-XX:+UseSerialGC",
-                                "-XX:TieredStopAtLevel=1",
-                                "-Dlog4j2.level=INFO"),
+                        List.of("-Xmx1g", "-Dlog4j2.level=INFO"),
                         "debezium/target/lib/*",
                         "org.apache.kafka.connect.cli.ConnectStandalone");
         command.add(settings.toString());

@@ -205,10 +205,7 @@ public final class FlinkProcesses implements AutoCloseable {
         StringBuilder classPath = new StringBuilder(home + "/lib/*");
         jars.forEach(jar -> classPath.append(':').append(jar));
         List<String> command =
-                Programs.java(
-                        withJavaOptions(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")),
-                        classPath.toString(),
-                        main);
+                Programs.java(withJavaOptions(List.of()), classPath.toString(), main);
         command.addAll(args);
         ProcessBuilder client = new ProcessBuilder(command);
         client.environment().put("FLINK_CONF_DIR", configure(all).toString());
@@ -303,11 +300,7 @@ public final class FlinkProcesses implements AutoCloseable {
 
     private Process daemon(String name, List<String> memory, String mainClass) throws IOException {
         List<String> options = withJavaOptions(memory);
-        options.addAll(
-                List.of(
-                        "-XX:+ExitOnOutOfMemoryError",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:ReservedCodeCacheSize=200m"));
+        options.add("-XX:+ExitOnOutOfMemoryError");
         options.add("-Dlog4j.configurationFile=" + home.resolve("log4j2.properties"));
         List<String> command =
                 Programs.java(options, home + "/lib/*", "org.apache.flink.runtime." + mainClass);

@@ -71,8 +71,6 @@ public final class HiveServer implements AutoCloseable {
                 List.of(
                         "-Xmx512m",
                         "-Dderby.locks.deadlockTimeout=1",
-                        "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
                         "-Dlog4j.configurationFile=" + logging,
                         "--add-opens=java.base/java.net=ALL-UNNAMED"));
         Path main = Path.of(getClass().getProtectionDomain().getCodeSource().getLocation().toURI());

@@ -57,11 +57,7 @@ public final class Kafka implements AutoCloseable {
     }
 
     private static ProcessBuilder java(String mainClass, String... args) {
-        List<String> command =
-                Programs.java(
-                        List.of("-Xmx512m", "-XX:TieredStopAtLevel=1"),
-                        "kafka/target/lib/*",
-                        mainClass);
+        List<String> command = Programs.java(List.of("-Xmx512m"), "kafka/target/lib/*", mainClass);
         command.addAll(List.of(args));
         return new ProcessBuilder(command);
     }

@@ -13,7 +13,34 @@ import java.util.concurrent.TimeUnit;
 
 /** Finds and starts the programs outside this JVM. Their logs go to {@code target/logs}. */
 public final class Programs {
+    /** These JVMs live for seconds and share few cores, so they must start at little cost. */
+    private static final List<String> SHORT_LIVED = shortLivedOptions();
+
     private Programs() {}
+
+    private static List<String> shortLivedOptions() {
+        List<String> options =
+                new ArrayList<>(
+                        List.of(
+                                "-XX:TieredStopAtLevel=1",
+                                "-XX:ReservedCodeCacheSize=200m",
+                                "-XX:+UseSerialGC",
+                                "-XX:MetaspaceSize=400m"));
+        if (offersHugePages()) {
+            options.add("-XX:+UseTransparentHugePages");
+        }
+        return options;
+    }
+
+    /** A JVM that asks in vain warns on its standard output, which some callers parse. */
+    private static boolean offersHugePages() {
+        try {
+            return Files.readString(Path.of("/sys/kernel/mm/transparent_hugepage/enabled"))
+                    .contains("[madvise]");
+        } catch (IOException notLinux) {
+            return false;
+        }
+    }
 
     /** Resolves a path in the environment that {@code e2e-tests/run} installs. */
     public static Path tool(String relative) {
@@ -34,6 +61,7 @@ public final class Programs {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of(System.getProperty("deltaj.jvm.args").split(" ")));
         command.add("-Daws.disableEc2Metadata=true");
+        command.addAll(SHORT_LIVED);
         command.addAll(options);
         command.addAll(List.of("-cp", classPath, mainClass));
         return command;

@@ -26,10 +26,7 @@ public final class Spark implements AutoCloseable {
                 Programs.java(
                         List.of(
                                 "-Xmx3g",
-                                "-XX:+UseSerialGC",
-                                "-XX:TieredStopAtLevel=1",
                                 "-XX:ReservedCodeCacheSize=400m",
-                                "-XX:MetaspaceSize=400m",
                                 "-Djava.io.tmpdir=" + scratch,
                                 "--add-opens=java.base/java.lang.invoke=ALL-UNNAMED",
                                 "--add-opens=java.base/sun.util.calendar=ALL-UNNAMED"),

@@ -87,7 +87,6 @@ class AzureIdentityIT {
         List<String> command =
                 Programs.java(
                         List.of(
-                                "-XX:TieredStopAtLevel=1",
                                 "-XX:SoftRefLRUPolicyMSPerMB=0",
                                 "-Djavax.net.ssl.trustStore=" + entra.keyStore(),
                                 "-Djavax.net.ssl.trustStorePassword="

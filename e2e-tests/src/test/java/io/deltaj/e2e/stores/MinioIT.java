@@ -65,7 +65,7 @@ class MinioIT extends RemoteStoreContract {
         for (String name : List.of("a", "b")) {
             List<String> command =
                     Programs.java(
-                            List.of("-XX:TieredStopAtLevel=1"),
+                            List.of(),
                             System.getProperty("java.class.path"),
                             Racer.class.getName());
             command.addAll(

@@ -267,6 +267,7 @@ class KeptValuesTest extends SinkFixture {
 
         assertThat(people()).isEmpty();
         assertThat(Rejections.values(path, "id")).containsExactly(11, 12);
+        assertThat(Rejections.of(path).lines()).allMatch(line -> line.contains("one partition"));
     }
 
     @Test

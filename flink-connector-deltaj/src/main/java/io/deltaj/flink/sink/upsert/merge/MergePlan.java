@@ -21,6 +21,7 @@ import io.deltaj.storage.Location;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
@@ -163,7 +164,10 @@ public final class MergePlan {
                         String.join("`, `", columns))
                 .as(BadRowException.of(root, BadRowException.Reason.KEY, columns.get(0)))
                 .remedy(
-                        "Set REPLICA IDENTITY FULL on the source table, so that its changes carry every value, or take a new snapshot of it");
+                        "Set REPLICA IDENTITY FULL on the source table, so that its changes carry every value, or take a new snapshot of it%s",
+                        put.getRowKind() == RowKind.INSERT
+                                ? ". If the key was changed, the old key's delete must arrive first, so give the topic one partition"
+                                : "");
     }
 
     private String keyText(RowData row) {

@@ -22,6 +22,7 @@ final class TableSources {
     private @Nullable Metadata definition;
     private List<SourceTable> sources = List.of();
     private Set<SourceTable> known = Set.of();
+    private @Nullable SourceTable lastContained;
 
     TableSources(ProjectedTable table, TargetNames names) {
         this.table = table;
@@ -34,13 +35,19 @@ final class TableSources {
             definition = table.metadata();
             sources = SyncProperties.sources(table.ref(), definition);
             known = new HashSet<>(sources);
+            lastContained = null;
         }
         return sources;
     }
 
+    /** It is called for each row, mostly with the same object. */
+    @SuppressWarnings("ReferenceEquality")
     boolean contains(SourceTable source) {
-        List<SourceTable> all = sources();
-        return all.size() == 1 ? all.get(0).equals(source) : known.contains(source);
+        sources();
+        if (source != lastContained && known.contains(source)) {
+            lastContained = source;
+        }
+        return source == lastContained;
     }
 
     /** Whether another source has the table, and the template does not mean them to share it. */

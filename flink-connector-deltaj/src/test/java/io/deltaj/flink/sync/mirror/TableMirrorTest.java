@@ -13,7 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.deltaj.common.BadRowException;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.key.PrimaryKey;
-import io.deltaj.flink.data.key.StoredKey;
+import io.deltaj.flink.directory.TablePattern;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
@@ -27,6 +27,7 @@ import io.deltaj.flink.sync.event.SyncEvent.Unreadable;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.Protocol;
 import io.deltaj.testing.AwaitBackgroundWork;
+import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
@@ -152,8 +153,10 @@ class TableMirrorTest {
         assertThatThrownBy(() -> sink.apply(insert(PLAIN, 1, "b")))
                 .hasMessageContaining("might replace another");
 
-        StoredKey own = new StoredKey("PK_id", new PrimaryKey(List.of("id")));
-        sink.commit().orders().alter(it -> it.withProperty(StoredKey.PROPERTY, own.toJson(it)));
+        sink.commit();
+        Sql.batch(warehouse)
+                .run("ALTER TABLE shop.orders DROP PRIMARY KEY")
+                .run("ALTER TABLE shop.orders ADD PRIMARY KEY (id) NOT ENFORCED");
         sink.commit(insert(PLAIN, 1, "b"));
 
         assertThat(sink.rows()).containsExactly("1, b");
@@ -365,8 +368,14 @@ class TableMirrorTest {
                 .hasMessageContainingAll("'sink.order-by' names `ts`", "ALTER TABLE");
         sink.commit().orders().alter(it -> it.withProperty("deltaj.option.sink.order-by", "v"));
         sink.commit(insert(KEYED, 1, "b"), update(KEYED, 1, "a"));
-
         assertThat(sink.rows()).containsExactly("1, b");
+        Sql.batch(warehouse)
+                .run(
+                        "ALTER TABLE %s SET ('sink.order-by' = '')",
+                        TablePattern.inStatement(sink.find(ORDERS).orElseThrow()));
+        sink.commit(update(KEYED, 1, "a"));
+
+        assertThat(sink.rows()).containsExactly("1, a");
         assertThat(sink.table(log).ids()).containsExactly(1);
     }
 

@@ -9,9 +9,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Runs one log's checksums, checkpoints and cleanup on a thread that exists only while there is
@@ -24,6 +27,15 @@ public final class BackgroundUpkeep {
 
     private static final Logger LOG = LoggerFactory.getLogger(BackgroundUpkeep.class);
     private static final Duration CANCEL_WAIT = Duration.ofSeconds(10);
+
+    /**
+     * Tables that are committed together are due for their checkpoints together, and each takes
+     * memory.
+     */
+    private static final Semaphore AT_ONCE = new Semaphore(32);
+
+    /** A store that hangs must not stop the upkeep of the tables on other stores. */
+    private static final Duration MAX_WAIT_FOR_OTHERS = Duration.ofMinutes(1);
 
     private final LogDirectory log;
     private final PostCommitTasks tasks;
@@ -59,7 +71,7 @@ public final class BackgroundUpkeep {
     private void work() {
         for (Long version = take(); version != null; version = take()) {
             try {
-                tasks.afterCommit(version, newestVersion);
+                runTasks(version);
             } catch (Exception | LinkageError | VirtualMachineError e) {
                 tasks.reset();
                 LOG.warn(
@@ -68,6 +80,17 @@ public final class BackgroundUpkeep {
                         version,
                         log.root(),
                         e);
+            }
+        }
+    }
+
+    private void runTasks(long version) throws IOException, InterruptedException {
+        boolean permitted = AT_ONCE.tryAcquire(MAX_WAIT_FOR_OTHERS.toSeconds(), TimeUnit.SECONDS);
+        try {
+            tasks.afterCommit(version, newestVersion);
+        } finally {
+            if (permitted) {
+                AT_ONCE.release();
             }
         }
     }

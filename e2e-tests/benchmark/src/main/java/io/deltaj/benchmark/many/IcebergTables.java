@@ -64,15 +64,19 @@ final class IcebergTables {
                 "benchmark", new Configuration(), Map.of("warehouse", "file://" + warehouse));
     }
 
-    /** Creates the tables, which is not timed. */
+    /**
+     * Creates the tables with their main branch, for which unshuffled writers would race and fail.
+     */
     static void create(Spread spread, Path warehouse) {
         Catalog catalog = catalog(warehouse).loadCatalog();
         for (int i = 0; i < spread.tables(); i++) {
             catalog.createTable(
-                    TableIdentifier.of(Spread.DATABASE, Spread.nameOf(i)),
-                    SCHEMA,
-                    PartitionSpec.unpartitioned(),
-                    SNAPPY);
+                            TableIdentifier.of(Spread.DATABASE, Spread.nameOf(i)),
+                            SCHEMA,
+                            PartitionSpec.unpartitioned(),
+                            SNAPPY)
+                    .newFastAppend()
+                    .commit();
         }
     }
 

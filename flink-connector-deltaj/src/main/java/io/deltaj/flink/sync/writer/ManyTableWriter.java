@@ -59,7 +59,16 @@ public final class ManyTableWriter implements Closeable {
             boolean checkpointed,
             boolean restarted,
             LongSupplier nanoClock) {
-        this.budget = new WriterBudget(resources);
+        this(spec, new WriterBudget(resources), checkpointed, restarted, nanoClock);
+    }
+
+    ManyTableWriter(
+            SyncSpec spec,
+            WriterBudget budget,
+            boolean checkpointed,
+            boolean restarted,
+            LongSupplier nanoClock) {
+        this.budget = budget;
         this.space = new QueueSpace(budget.temporaryDirectory());
         this.rejects = RuleOptions.rejects(spec.sharedOptions());
         this.tables =
@@ -139,9 +148,9 @@ public final class ManyTableWriter implements Closeable {
             List<TableLane> lanes = changed.subList(from, Math.min(changed.size(), from + group));
             flush(lanes, endOfInput, steps);
             lanes.forEach(tables::used);
-            tables.evict(budget.maxOpenTables());
+            evict();
         }
-        tables.evict(budget.maxOpenTables());
+        evict();
         changed.clear();
         streaming.clear();
         space.close();
@@ -160,6 +169,11 @@ public final class ManyTableWriter implements Closeable {
                 unsettled.add(lane);
             }
         }
+    }
+
+    /** Some of what a table keeps is freed only by closing it. */
+    private void evict() throws IOException {
+        tables.evict(budget.maxOpenTables(), totals.cachedBytes.sum() - budget.forCaches());
     }
 
     /** Leaves a quarter of the caches' memory to the tables that have changed. */

@@ -86,16 +86,22 @@ final class OpenLanes implements Closeable {
         return byAge.keySet();
     }
 
-    /** Closes the lanes beyond a number, and the idle ones, as far as they allow it. */
-    void evict(long limit) throws IOException {
+    /**
+     * Closes the lanes beyond a number, and the idle ones, as far as they allow it.
+     *
+     * @param surplusBytes how much of their caches must go too
+     */
+    void evict(long limit, long surplusBytes) throws IOException {
         long now = nanoClock.getAsLong();
+        long freed = 0;
         List<Entry> evicted = new ArrayList<>();
         for (Entry entry : byAge.values()) {
             if (entry.lane.mayBeEvicted()) {
-                if (byAge.size() - evicted.size() <= limit
-                        && now - entry.usedAt < MAX_IDLE_TIME.toNanos()) {
+                boolean fits = byAge.size() - evicted.size() <= limit && freed >= surplusBytes;
+                if (fits && now - entry.usedAt < MAX_IDLE_TIME.toNanos()) {
                     break;
                 }
+                freed += entry.lane.cachedBytes();
                 evicted.add(entry);
             }
         }

@@ -160,8 +160,12 @@ final class TableLane implements Closeable {
     void dropCaches() throws IOException {
         if (cachedBytes > 0) {
             mirror.dropCaches();
-            setCachedBytes(0);
+            setCachedBytes(mirror.cachedBytes());
         }
+    }
+
+    long cachedBytes() {
+        return cachedBytes;
     }
 
     private void setCachedBytes(long bytes) {

@@ -18,10 +18,16 @@ final class WriterBudget {
     private static final long MIN_BACKLOG_BYTES = 256 << 20;
 
     private final WriterResources all;
+    private final long minBacklog;
     private final BackgroundPool background;
     private final AtomicInteger tablesWithFiles = new AtomicInteger();
 
     WriterBudget(WriterResources all) {
+        this(all, MIN_BACKLOG_BYTES);
+    }
+
+    WriterBudget(WriterResources all, long minBacklog) {
+        this.minBacklog = minBacklog;
         this.all = all;
         this.background = BackgroundPool.shared(() -> eighths(1));
     }
@@ -74,7 +80,7 @@ final class WriterBudget {
      * a limit a fast source would leave a barrier more work than a checkpoint has time for.
      */
     long maxBacklog() {
-        return Math.max(MIN_BACKLOG_BYTES, 4 * all.memoryBudget());
+        return Math.max(minBacklog, 4 * all.memoryBudget());
     }
 
     Path temporaryDirectory() {

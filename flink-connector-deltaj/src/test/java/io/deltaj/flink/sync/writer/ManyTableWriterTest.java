@@ -42,6 +42,7 @@ import java.util.concurrent.atomic.AtomicLong;
 class ManyTableWriterTest {
     private static final SourceSchema SCHEMA =
             SourceSchema.of(RowType.of(new IntType(false), VarCharType.STRING_TYPE), "f0");
+    private static final int MAX_BACKLOG = 4 << 20;
     private static final int OPEN_TABLES = 16;
 
     private final FaultyStorage store = new FaultyStorage();
@@ -59,7 +60,11 @@ class ManyTableWriterTest {
         commits = new SyncDriver(spec);
         writer =
                 new ManyTableWriter(
-                        spec, new WriterResources(budget::get, folder), true, false, clock::get);
+                        spec,
+                        new WriterBudget(new WriterResources(budget::get, folder), MAX_BACKLOG),
+                        true,
+                        false,
+                        clock::get);
     }
 
     @AfterEach
@@ -94,6 +99,20 @@ class ManyTableWriterTest {
             put(table, table, "again");
         }
         checkpoint();
+        assertTablesHaveTheirRows();
+    }
+
+    @Test
+    void aBacklogThatIsTooLongForABarrierIsWrittenEarlyAndKeepsItsOrder() throws IOException {
+        int tables = 6;
+        for (int row = 0; row < 600; row++) {
+            for (int table = 0; table < tables; table++) {
+                put(table, row % 400, (table + "." + row).repeat(1000));
+                assertThat(gauge("spilledBytes")).isLessThanOrEqualTo(MAX_BACKLOG);
+            }
+        }
+
+        assertThat(checkpoint()).hasSizeGreaterThan(tables);
         assertTablesHaveTheirRows();
     }
 

@@ -237,6 +237,13 @@ final class MergingWriter implements KeyedWriter {
         return events.heapBytes() + changedKeys.heapBytes();
     }
 
+    /** Clearing an empty buffer shrinks it. */
+    @Override
+    public void dropCaches() throws IOException {
+        events.clear();
+        changedKeys.shrink();
+    }
+
     @Override
     public void close() throws IOException {
         try (events;

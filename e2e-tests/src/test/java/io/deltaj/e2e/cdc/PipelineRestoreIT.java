@@ -66,12 +66,31 @@ class PipelineRestoreIT {
                 () -> tables(seed, distributed).stream().map(table -> table.log.events).toList();
 
         ReplayedLogs.LIMIT.set(0);
-        JobClient job = start(plan, script, 2, Map.of("execution.checkpointing.interval", "100ms"));
-        sendAndCheckpoint(job, 50);
-        FAIL_IN_REGISTRY.set(true);
-        sendAndCheckpoint(job, 100);
-        FAIL_ON_THE_WAY.set(true);
-        sendAndCheckpoint(job, 150);
+        Map<String, String> settings =
+                new HashMap<>(
+                        Map.of(
+                                "execution.checkpointing.interval",
+                                "100ms",
+                                "restart-strategy.type",
+                                distributed ? "none" : "fixed-delay"));
+        JobClient running = start(plan, script, 2, settings);
+        int sent = 50;
+        sendAndCheckpoint(running, sent);
+        for (AtomicBoolean failure : List.of(FAIL_IN_REGISTRY, FAIL_ON_THE_WAY)) {
+            failure.set(true);
+            sent += 50;
+            // The distributed registry does not recover from a failure inside a change.
+            if (distributed) {
+                ReplayedLogs.LIMIT.set(sent);
+                assertThatThrownBy(running.getJobExecutionResult()::get)
+                        .hasStackTraceContaining("A failure in the middle");
+                settings.put(
+                        "execution.state-recovery.path", TestCluster.latestCheckpoint(running));
+                running = start(plan, script, 2, settings);
+            }
+            sendAndCheckpoint(running, sent);
+        }
+        JobClient job = running;
         assertThat(List.of(FAIL_IN_REGISTRY.get(), FAIL_ON_THE_WAY.get()))
                 .as("failures yet to come")
                 .containsOnly(false);
@@ -131,7 +150,7 @@ class PipelineRestoreIT {
                                         .add(TableLog.text("note"))
                                         .insert(2, "new")
                                         .events);
-        ReplayedLogs.LIMIT.set(3);
+        ReplayedLogs.LIMIT.set(0);
         JobClient job =
                 start(
                         plan,
@@ -139,11 +158,13 @@ class PipelineRestoreIT {
                         1,
                         Map.of(
                                 "execution.checkpointing.interval",
-                                "1h",
+                                "100d",
                                 "execution.checkpointing.min-pause",
                                 "0s",
                                 "restart-strategy.type",
                                 "none"));
+        sendAndCheckpoint(job, 2);
+        ReplayedLogs.LIMIT.set(3);
         Await.until("the column is being added", CHANGING::get);
 
         assertThatThrownBy(() -> TestCluster.get().triggerCheckpoint(job.getJobID()).get())
@@ -169,6 +190,58 @@ class PipelineRestoreIT {
                                 Spark.name(folder.resolve("lake/shop.db/t"))))
                 .map(String::valueOf)
                 .containsExactly("[1, null]", "[2, new]");
+    }
+
+    /** Flink would restart only the tasks, and the registry would swallow the replayed rename. */
+    @Test
+    void aTasksFailureAfterARenameReplaysIt() throws Exception {
+        JobClient job = startFailingAfterARename("0s");
+        sendAndCheckpoint(job, 2);
+
+        ReplayedLogs.LIMIT.set(Integer.MAX_VALUE);
+        job.getJobExecutionResult().get();
+
+        assertThat(FAIL_ON_THE_WAY).isFalse();
+        assertThat(
+                        Spark.sql(
+                                "SELECT * FROM %s ORDER BY id",
+                                Spark.name(folder.resolve("lake/shop.db/t"))))
+                .containsExactly(List.of(1, "x"), List.of(2, "y"), List.of(3, "z"));
+    }
+
+    @Test
+    void thatFailureEndsAJobWithoutACheckpoint() throws Exception {
+        JobClient job = startFailingAfterARename("100d");
+
+        ReplayedLogs.LIMIT.set(Integer.MAX_VALUE);
+
+        assertThatThrownBy(job.getJobExecutionResult()::get)
+                .rootCause()
+                .hasMessageContaining("before its first checkpoint");
+    }
+
+    private JobClient startFailingAfterARename(String checkpointPause) throws Exception {
+        PipelinePlan plan = new PipelinePlan(folder.resolve("lake"));
+        plan.afterSchemaOperator =
+                events -> events.map(event -> failOnce(FAIL_ON_THE_WAY, event), events.getType());
+        FAIL_ON_THE_WAY.set(true);
+        ReplayedLogs.LIMIT.set(0);
+        return start(
+                plan,
+                () ->
+                        List.of(
+                                new TableLog("shop.t", TableLog.text("a"))
+                                        .insert(1, "x")
+                                        .insert(2, "y")
+                                        .rename(Map.of("a", "b"))
+                                        .insert(3, "z")
+                                        .events),
+                1,
+                Map.of(
+                        "execution.checkpointing.interval",
+                        "100d",
+                        "execution.checkpointing.min-pause",
+                        checkpointPause));
     }
 
     @Test
@@ -228,7 +301,7 @@ class PipelineRestoreIT {
                         "restart-strategy.type",
                         "fixed-delay",
                         "restart-strategy.fixed-delay.attempts",
-                        "6",
+                        "10",
                         "restart-strategy.fixed-delay.delay",
                         "50ms",
                         "execution.buffer-timeout.interval",

@@ -13,6 +13,7 @@ import org.apache.flink.cdc.common.event.DataChangeEvent;
 import org.apache.flink.cdc.common.event.DropColumnEvent;
 import org.apache.flink.cdc.common.event.DropTableEvent;
 import org.apache.flink.cdc.common.event.RenameColumnEvent;
+import org.apache.flink.cdc.common.event.SchemaChangeEvent;
 import org.apache.flink.cdc.common.event.TruncateTableEvent;
 import org.apache.flink.cdc.common.pipeline.SchemaChangeBehavior;
 import org.apache.flink.cdc.common.schema.Column;
@@ -22,11 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
@@ -39,7 +39,7 @@ import java.util.function.UnaryOperator;
 final class CdcTable {
     private final SourceTable name;
     private final SchemaChangeBehavior behavior;
-    private final Function<SourceTable, List<String>> storedKey;
+    private final Supplier<StoredColumns> stored;
 
     /** Where a route merges tables, other subtasks go on sending rows without an added column. */
     private final Map<Integer, RecordLayout> narrower = new HashMap<>();
@@ -56,16 +56,16 @@ final class CdcTable {
     private boolean undefined;
     private boolean dropped;
 
+    /** Whether the schema is still that of the CreateTableEvent, and so may be ahead. */
+    private boolean asCreated;
+
     /**
-     * @param storedKey looks up the key of the target table, which is rarely needed
+     * @param stored reads the target table, which is rarely needed
      */
-    CdcTable(
-            SourceTable name,
-            SchemaChangeBehavior behavior,
-            Function<SourceTable, List<String>> storedKey) {
+    CdcTable(SourceTable name, SchemaChangeBehavior behavior, Supplier<StoredColumns> stored) {
         this.name = name;
         this.behavior = behavior;
-        this.storedKey = storedKey;
+        this.stored = stored;
     }
 
     List<SyncEvent> translate(ChangeEvent event) {
@@ -79,6 +79,10 @@ final class CdcTable {
             undefined = false;
             dropped = true;
             return List.of(new SyncEvent.DropTable(name));
+        } else if (event instanceof RenameColumnEvent rename) {
+            return rename(rename);
+        } else if (event instanceof AlterColumnTypeEvent alter) {
+            return List.of(retype(alter));
         }
         List<SyncEvent> events = new ArrayList<>(takeDefinition());
         dropped = false;
@@ -86,16 +90,11 @@ final class CdcTable {
             layoutOf(change).translate(change, events);
         } else if (event instanceof TruncateTableEvent) {
             events.add(new SyncEvent.TruncateTable(name));
-        } else if (event instanceof RenameColumnEvent rename) {
-            rename(rename, events);
         } else if (event instanceof DropColumnEvent drop) {
             drop.getDroppedColumnNames().stream()
-                    .filter(this::has)
+                    .filter(column -> asCreated || has(column))
                     .forEach(column -> events.add(new SyncEvent.DropColumn(name, column)));
             evolve(schema -> SchemaUtils.applySchemaChangeEvent(schema, drop));
-        } else if (event instanceof AlterColumnTypeEvent alter) {
-            evolve(schema -> SchemaUtils.applySchemaChangeEvent(schema, alter));
-            events.add(new SyncEvent.DefineTable(name, layout().stored()));
         } else if (!(event instanceof AlterTableCommentEvent)) {
             throw TableError.in(
                             name,
@@ -126,13 +125,14 @@ final class CdcTable {
         // Flink CDC's registry keeps the old name of a key column that was renamed.
         List<String> key = schema.primaryKeys();
         if (!schema.getColumnNames().containsAll(key)) {
-            List<String> stored = storedKey.apply(name);
-            key = stored.isEmpty() ? key : stored;
+            List<String> storedKey = stored.get().key();
+            key = storedKey.isEmpty() ? key : storedKey;
         }
         layout = new RecordLayout(name, schemaOf(schema.getColumns(), key, schema.partitionKeys()));
         narrower.clear();
         doubled = null;
         undefined = true;
+        asCreated = true;
         dropped = false;
     }
 
@@ -148,6 +148,7 @@ final class CdcTable {
                             Objects.requireNonNullElse(doubled, before.sent()), add);
         }
         narrower.put(before.arity(), before);
+        asCreated = false;
         layout =
                 new RecordLayout(
                         name,
@@ -183,40 +184,68 @@ final class CdcTable {
                                                         added.getDefaultValueExpression()));
     }
 
-    private void rename(RenameColumnEvent rename, List<SyncEvent> events) {
-        Map<String, String> names = new LinkedHashMap<>(rename.getNameMapping());
-        names.entrySet()
-                .removeIf(pair -> !has(pair.getKey()) || pair.getKey().equals(pair.getValue()));
-        // The renames of one event happen at once, so a new name may be free only after the others.
-        boolean overlap =
-                names.size() > 1
-                        && names.values().stream()
-                                .anyMatch(
-                                        taken ->
-                                                names.keySet().stream()
-                                                        .anyMatch(taken::equalsIgnoreCase));
-        String aside = overlap ? "_deltaj_renamed_" : "";
-        if (overlap) {
-            names.keySet()
-                    .forEach(old -> events.add(new SyncEvent.RenameColumn(name, old, aside + old)));
+    private List<SyncEvent> rename(RenameColumnEvent event) {
+        List<String> columns = layout().sent().getColumnNames();
+        Renames all = new Renames(event.getNameMapping());
+        Renames due = all.within(columns);
+        // The schema has these renames already, and the table lacks them.
+        if (asCreated
+                && !columns.containsAll(all.names().keySet())
+                && stored.get().names().containsAll(all.names().keySet())) {
+            requireUnused(event);
+            evolve(
+                    schema ->
+                            schemaOf(
+                                    schema.getColumns(),
+                                    all.applyTo(schema.primaryKeys()),
+                                    all.applyTo(schema.partitionKeys())));
+            return all.oneByOne(name);
         }
-        names.forEach(
-                (old, renamed) ->
-                        events.add(new SyncEvent.RenameColumn(name, aside + old, renamed)));
-        UnaryOperator<List<String>> follow =
-                columns ->
-                        columns.stream().map(column -> names.getOrDefault(column, column)).toList();
+        List<SyncEvent> events = new ArrayList<>(takeDefinition());
+        events.addAll(due.oneByOne(name));
         evolve(
                 schema ->
                         schemaOf(
-                                SchemaUtils.applySchemaChangeEvent(schema, rename).getColumns(),
-                                follow.apply(schema.primaryKeys()),
-                                follow.apply(schema.partitionKeys())));
+                                SchemaUtils.applySchemaChangeEvent(
+                                                schema,
+                                                new RenameColumnEvent(event.tableId(), due.names()))
+                                        .getColumns(),
+                                due.applyTo(schema.primaryKeys()),
+                                due.applyTo(schema.partitionKeys())));
+        return events;
+    }
+
+    private SyncEvent retype(AlterColumnTypeEvent event) {
+        Schema before = layout().sent();
+        boolean known =
+                before.getColumns()
+                        .equals(SchemaUtils.applySchemaChangeEvent(before, event).getColumns());
+        if (asCreated
+                && known
+                && event.hasPreSchema()
+                && !event.getOldTypeMapping().equals(event.getTypeMapping())) {
+            requireUnused(event);
+        }
+        evolve(schema -> SchemaUtils.applySchemaChangeEvent(schema, event));
+        undefined = false;
+        return new SyncEvent.DefineTable(name, layout().stored());
+    }
+
+    /** After a failover the registry may apply a change before a slow writer has flushed for it. */
+    private void requireUnused(SchemaChangeEvent event) {
+        if (!undefined) {
+            throw TableError.in(
+                            name,
+                            "rows were read in a schema that Flink CDC gave too early, before this change: %s",
+                            event)
+                    .remedy("Restart the job from its latest checkpoint");
+        }
     }
 
     private void evolve(UnaryOperator<Schema> change) {
         layout = new RecordLayout(name, change.apply(layout().sent()));
         doubled = doubled == null ? null : change.apply(doubled);
+        asCreated = false;
         narrower.clear();
     }
 

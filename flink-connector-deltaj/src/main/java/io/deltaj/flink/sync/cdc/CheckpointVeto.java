@@ -2,17 +2,27 @@ package io.deltaj.flink.sync.cdc;
 
 import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.cdc.common.event.Event;
+import org.apache.flink.cdc.common.event.FlushEvent;
 import org.apache.flink.cdc.common.event.SchemaChangeEvent;
+import org.apache.flink.cdc.common.event.SchemaChangeEventType;
 import org.apache.flink.cdc.common.event.SchemaChangeEventTypeFamily;
 import org.apache.flink.runtime.checkpoint.CheckpointException;
 import org.apache.flink.runtime.checkpoint.CheckpointFailureReason;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
+import org.apache.flink.runtime.operators.coordination.OperatorEventGateway;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
+import org.apache.flink.streaming.api.operators.CoordinatedOperatorFactory;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
+import org.apache.flink.streaming.api.operators.StreamOperator;
+import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 import java.io.IOException;
@@ -20,7 +30,8 @@ import java.util.Arrays;
 import java.util.concurrent.FutureTask;
 
 /**
- * Declines a checkpoint that began before a change of columns and holds it nevertheless.
+ * Declines a checkpoint that began before a change of columns and holds it nevertheless. It also
+ * reports such changes to {@link RegistryReset}.
  *
  * <p>Flink stores the state of Flink CDC's schema registry when a checkpoint begins, and the
  * source's offset later. After a restore from a checkpoint with a change in between, the registry
@@ -34,18 +45,32 @@ final class CheckpointVeto extends AbstractStreamOperator<Event>
     /** By the JobManager's clock, as is a checkpoint's timestamp. */
     private long lastChange = Long.MIN_VALUE;
 
+    private final transient OperatorEventGateway coordinator;
+
+    private CheckpointVeto(StreamOperatorParameters<Event> parameters) {
+        super(parameters);
+        coordinator =
+                parameters
+                        .getOperatorEventDispatcher()
+                        .getOperatorEventGateway(parameters.getStreamConfig().getOperatorID());
+    }
+
     static DataStream<Event> addTo(DataStream<Event> events) {
         SingleOutputStreamOperator<Event> checked =
-                events.transform("Checkpoint veto", events.getType(), new CheckpointVeto());
+                events.transform("Checkpoint veto", events.getType(), new Maker());
         String uid = events.getTransformation().getUid();
         return uid == null ? checked : checked.uid(uid + ": checkpoint veto");
     }
 
     @Override
     public void processElement(StreamRecord<Event> element) throws IOException {
+        if (element.getValue() instanceof FlushEvent flush
+                && changesColumns(flush.getSchemaChangeEventType())) {
+            coordinator.sendEventToCoordinator(new RegistryReset.ColumnsChange());
+        }
         // Every subtask gets every change, so one of them is enough.
         if (element.getValue() instanceof SchemaChangeEvent change
-                && Arrays.asList(SchemaChangeEventTypeFamily.COLUMN).contains(change.getType())
+                && changesColumns(change.getType())
                 && getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
             lastChange =
                     getRuntimeContext()
@@ -75,6 +100,33 @@ final class CheckpointVeto extends AbstractStreamOperator<Event>
                             }));
         }
         return snapshot;
+    }
+
+    private static boolean changesColumns(SchemaChangeEventType type) {
+        return Arrays.asList(SchemaChangeEventTypeFamily.COLUMN).contains(type);
+    }
+
+    private static final class Maker extends AbstractStreamOperatorFactory<Event>
+            implements OneInputStreamOperatorFactory<Event, Event>,
+                    CoordinatedOperatorFactory<Event> {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+        public <T extends StreamOperator<Event>> T createStreamOperator(
+                StreamOperatorParameters<Event> parameters) {
+            return (T) new CheckpointVeto(parameters);
+        }
+
+        @Override
+        public Class<CheckpointVeto> getStreamOperatorClass(ClassLoader loader) {
+            return CheckpointVeto.class;
+        }
+
+        @Override
+        public OperatorCoordinator.Provider getCoordinatorProvider(String name, OperatorID id) {
+            return new RegistryReset.Maker(id);
+        }
     }
 
     /** Flink runs a global aggregate's function in the JobManager. */

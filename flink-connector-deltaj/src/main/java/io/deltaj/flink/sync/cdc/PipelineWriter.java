@@ -1,8 +1,6 @@
 package io.deltaj.flink.sync.cdc;
 
-import io.deltaj.catalog.TableName;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.spec.SyncSpec;
@@ -90,19 +88,10 @@ final class PipelineWriter implements CommittingSinkWriter<Event, SyncMessage> {
             excluded.add(id);
         } else if (new TableOwners(spec.names()).hashOf(id) % task.getNumberOfParallelSubtasks()
                 == task.getIndexOfThisSubtask()) {
-            owned.put(id, new CdcTable(source, behavior, this::storedKey));
+            owned.put(id, new CdcTable(source, behavior, () -> StoredColumns.read(spec, source)));
         } else {
             foreign.add(id);
         }
-    }
-
-    private List<String> storedKey(SourceTable source) {
-        TableName name = spec.names().targetOf(source);
-        return spec.directory()
-                .find(name.database(), name.table())
-                .map(table -> PrimaryKey.storedIn(table, table.open().snapshot().getMetadata()))
-                .orElse(PrimaryKey.NONE)
-                .columns();
     }
 
     private void pass(List<SyncEvent> events) throws IOException, InterruptedException {

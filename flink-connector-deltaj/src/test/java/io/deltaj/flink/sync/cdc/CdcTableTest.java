@@ -11,6 +11,7 @@ import org.apache.flink.cdc.common.data.RecordData;
 import org.apache.flink.cdc.common.data.TimestampData;
 import org.apache.flink.cdc.common.data.binary.BinaryStringData;
 import org.apache.flink.cdc.common.event.AddColumnEvent;
+import org.apache.flink.cdc.common.event.AlterColumnTypeEvent;
 import org.apache.flink.cdc.common.event.ChangeEvent;
 import org.apache.flink.cdc.common.event.CreateTableEvent;
 import org.apache.flink.cdc.common.event.DataChangeEvent;
@@ -30,11 +31,13 @@ import org.apache.flink.table.types.logical.RowType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 class CdcTableTest {
     private static final TableId ID = TableId.tableId("shop", "t");
@@ -48,8 +51,8 @@ class CdcTableTest {
                     .primaryKey("id")
                     .build();
 
-    private final CdcTable table =
-            new CdcTable(NAME, SchemaChangeBehavior.EVOLVE, name -> List.of("code"));
+    private StoredColumns stored = new StoredColumns(List.of("id", "a"), List.of("id"));
+    private final CdcTable table = new CdcTable(NAME, SchemaChangeBehavior.EVOLVE, () -> stored);
 
     @Test
     void anUpdateOfTheKeyDeletesTheOldRow() {
@@ -82,6 +85,42 @@ class CdcTableTest {
         assertThat(send(add)).containsExactly("define [id, a, n] filling 7");
         assertThat(send(DataChangeEvent.insertEvent(ID, record(1, "x", 2))))
                 .containsExactly("+I(1,x,2)");
+    }
+
+    static Stream<SchemaChangeEvent> changes() {
+        return Stream.of(
+                new RenameColumnEvent(ID, Map.of("id", "code")),
+                new AlterColumnTypeEvent(
+                        ID, Map.of("id", DataTypes.BIGINT()), Map.of("id", DataTypes.INT())),
+                new DropColumnEvent(ID, List.of("a")));
+    }
+
+    @ParameterizedTest
+    @MethodSource("changes")
+    void aChangeThatTheMadeUpSchemaHasStillReachesTheTable(SchemaChangeEvent change) {
+        CdcTable inOrder = new CdcTable(NAME, SchemaChangeBehavior.EVOLVE, () -> stored);
+        inOrder.translate(new CreateTableEvent(ID, SCHEMA));
+        inOrder.takeDefinition();
+        table.translate(
+                new CreateTableEvent(ID, SchemaUtils.applySchemaChangeEvent(SCHEMA, change)));
+
+        assertThat(table.translate(change)).containsAll(inOrder.translate(change));
+
+        table.takeDefinition();
+        assertThat(table.translate(add(NUMBER))).isEqualTo(inOrder.translate(add(NUMBER)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("changes")
+    void rowsThatWereReadInSuchASchemaFailTheJob(SchemaChangeEvent change) {
+        define(SchemaUtils.applySchemaChangeEvent(SCHEMA, change));
+
+        assertThatThrownBy(
+                        () -> {
+                            table.translate(DataChangeEvent.insertEvent(ID, record(null, null)));
+                            table.translate(change);
+                        })
+                .hasMessageMatching(".*(too early|2 fields).*");
     }
 
     @Test
@@ -123,6 +162,7 @@ class CdcTableTest {
 
     @Test
     void aKeyThatTheRegistryKnowsByItsOldNameComesFromTheTable() {
+        stored = new StoredColumns(List.of("code", "a"), List.of("code"));
         define(
                 SchemaUtils.applySchemaChangeEvent(
                         SCHEMA, new RenameColumnEvent(ID, Map.of("id", "code"))));

@@ -15,6 +15,7 @@ import io.deltaj.log.Snapshot;
 import io.deltaj.log.row.RowRecord;
 import io.deltaj.testing.Await;
 import io.deltaj.testing.AwaitBackgroundWork;
+import io.deltaj.testing.FakeHive;
 import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.FaultyStorage.Op;
 import io.deltaj.testing.SyncDriver;
@@ -229,6 +230,27 @@ class ManyTableWriterTest {
         }
 
         assertTablesHaveTheirRows();
+    }
+
+    @Test
+    void aMetastoreGetsNewTablesAtOnceAndRefusesASecondSpellingOfOne() throws IOException {
+        try (FakeHive hive = new FakeHive(folder)) {
+            SyncSpec spec = SyncSpec.parse(Map.of("metastore", "hive", "uri", hive.uri()), null);
+            writer.close();
+            writer =
+                    new ManyTableWriter(
+                            spec, new WriterResources(1 << 20, folder), true, false, clock::get);
+            for (int table = 0; table < 4; table++) {
+                put(table, 1, "a");
+            }
+            assertThat(writer.flush(false)).hasSize(4);
+
+            writer.write(SyncEvent.row(SourceTable.of("shop", "T1"), SCHEMA, reused));
+
+            assertThat(gauge("numOpenTables")).isEqualTo(4);
+            assertThatThrownBy(() -> writer.flush(false))
+                    .hasMessageContainingAll("shop.t1", "shop.T1");
+        }
     }
 
     @Test

@@ -30,6 +30,8 @@ public final class MySql extends DatabaseServer {
                                 "--no-defaults",
                                 "--user=" + System.getProperty("user.name"),
                                 "--datadir=" + folder.resolve("mysql"),
+                                "--character-set-server=utf8mb4",
+                                "--collation-server=utf8mb4_0900_ai_ci",
                                 "--performance-schema=OFF",
                                 "--innodb-doublewrite=OFF",
                                 "--innodb-flush-method=nosync",

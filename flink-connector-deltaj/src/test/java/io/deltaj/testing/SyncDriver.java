@@ -59,6 +59,10 @@ public final class SyncDriver implements AutoCloseable {
         aggregator.add(((SyncMessage.Written) read(sent)).steps());
     }
 
+    public int openTables() {
+        return committer.openTables();
+    }
+
     public void advance(CommitWatermark watermark) {
         aggregator.advance(watermark);
     }

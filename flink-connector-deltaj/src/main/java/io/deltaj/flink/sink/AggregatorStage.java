@@ -10,6 +10,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
+import org.apache.flink.streaming.runtime.partitioner.GlobalPartitioner;
 
 /** Puts a sink's one aggregator behind its writers. */
 @Internal
@@ -24,8 +25,15 @@ public final class AggregatorStage {
             OneInputStreamOperator<I, O> aggregator) {
         Transformation<?> writer = writerOf(written.getTransformation());
         options.find(DeltaOptions.SINK_PARALLELISM).ifPresent(writer::setParallelism);
+        // Flink aligns this exchange by itself, but not in a job that Flink CDC has put together.
+        GlobalPartitioner<I> toOne = new GlobalPartitioner<>();
+        toOne.disableUnalignedCheckpoints();
         SingleOutputStreamOperator<O> aggregated =
-                written.global().transform("Aggregator", type, aggregator).forceNonParallel();
+                new DataStream<>(
+                                written.getExecutionEnvironment(),
+                                new PartitionTransformation<>(written.getTransformation(), toOne))
+                        .transform("Aggregator", type, aggregator)
+                        .forceNonParallel();
         // The writer has the sink's uid. Flink prefixes the aggregator's uid with it, and
         // refuses an aggregator uid if the sink has none.
         if (writer.getUid() != null) {

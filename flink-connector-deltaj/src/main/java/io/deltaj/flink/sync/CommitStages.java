@@ -5,6 +5,7 @@ import io.deltaj.flink.sink.AggregatorStage;
 import io.deltaj.flink.sink.JobSettings;
 import io.deltaj.flink.sink.WatermarkOrigin;
 import io.deltaj.flink.sink.committable.CommitWatermark;
+import io.deltaj.flink.sink.mode.Shuffle;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.MessageCodec;
 import io.deltaj.flink.sync.step.SyncMessage;
@@ -15,7 +16,6 @@ import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
@@ -62,12 +62,13 @@ public final class CommitStages {
                 writers.getTransitivePredecessors().stream()
                         .anyMatch(step -> step.getOutputType() instanceof InternalTypeInfo);
         CommitWatermark.Scale scale = WatermarkOrigin.scaleOf(writers, planned);
-        return AggregatorStage.add(
+        return Shuffle.byCode(
+                AggregatorStage.add(
                         written,
                         spec.sharedOptions(),
                         CommittableMessageTypeInfo.of(CommitStages::serializer),
-                        new SyncAggregatorOperator(spec, checkpointed, scale))
-                .partitionCustom((Integer lane, int committers) -> lane % committers, new Lane());
+                        new SyncAggregatorOperator(spec, checkpointed, scale)),
+                CommittableMessage::getSubtaskId);
     }
 
     public static Committer<SyncMessage> createCommitter(
@@ -87,16 +88,6 @@ public final class CommitStages {
             throws IOException {
         if (checkpointed || context.getRestoredCheckpointId().isPresent()) {
             RestoreGate.of(spec, context).awaitOpen();
-        }
-    }
-
-    private static final class Lane
-            implements KeySelector<CommittableMessage<SyncMessage>, Integer> {
-        private static final long serialVersionUID = 1L;
-
-        @Override
-        public Integer getKey(CommittableMessage<SyncMessage> message) {
-            return message.getSubtaskId();
         }
     }
 }

@@ -3,6 +3,7 @@ package io.deltaj.flink.sync;
 import io.deltaj.common.Backoff;
 import io.deltaj.flink.sync.spec.SyncSpec;
 
+import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.connector.sink2.InitContext;
@@ -17,9 +18,9 @@ import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * What one sink's tasks tell each other during a restore, through the JobManager.
@@ -35,18 +36,21 @@ final class RestoreGate {
     private static final Backoff POLL = new Backoff(Duration.ofMillis(5), Duration.ofMillis(500));
     private static final int POLLS_PER_WARNING = 60;
 
-    /** A committer that has not repeated its report for this long has died. */
-    static final Duration REPORT_LIFETIME = Duration.ofSeconds(30);
-
     private static final String OPEN = "open";
-    private static final String BUSY = "committer-";
+
+    /** With its index, the key of a committer that is done. The value is their number. */
+    private static final String DONE = "done-";
 
     private final GlobalAggregateManager jobManager;
     private final String name;
 
     RestoreGate(SyncSpec spec, RuntimeContext task) {
-        this.jobManager = ((StreamingRuntimeContext) task).getGlobalAggregateManager();
-        this.name = "deltaj-sync-" + spec.id();
+        this(spec.id(), ((StreamingRuntimeContext) task).getGlobalAggregateManager());
+    }
+
+    RestoreGate(String sinkId, GlobalAggregateManager jobManager) {
+        this.jobManager = jobManager;
+        this.name = "deltaj-sync-" + sinkId;
     }
 
     /** Returns the gate of a writer or committer, whose contexts do not expose the JobManager. */
@@ -55,12 +59,12 @@ final class RestoreGate {
     }
 
     void setOpen(boolean open) {
-        update(Map.of(OPEN, open));
+        update(Map.of(OPEN, open ? 1 : 0));
     }
 
     /** If the aggregator fails instead, Flink interrupts the wait. */
     void awaitOpen() throws InterruptedIOException {
-        for (int polls = 1; !update(Map.of()).contains(OPEN); polls++) {
+        for (int polls = 1; !update(Map.of()).containsKey(OPEN); polls++) {
             if (polls % POLLS_PER_WARNING == 0) {
                 LOG.warn(
                         "This writer is still waiting for the sink's aggregator to start, to check the restored tables, and to see their pending commits made.");
@@ -69,56 +73,63 @@ final class RestoreGate {
         }
     }
 
-    /** Reports whether a committer is making restored commits. */
-    void setBusy(int committer, boolean busy) {
-        update(Map.of(BUSY + committer, busy));
+    /** Reports whether a committer has made all its restored commits. */
+    void setDone(TaskInfo committer, boolean done) {
+        update(
+                Map.of(
+                        DONE + committer.getIndexOfThisSubtask(),
+                        done ? committer.getNumberOfParallelSubtasks() : 0));
     }
 
+    /** Forgets an earlier attempt's committers. Those that are alive repeat their reports. */
+    void forgetCommitters() {
+        update(
+                update(Map.of()).keySet().stream()
+                        .filter(key -> key.startsWith(DONE))
+                        .collect(Collectors.toMap(key -> key, key -> 0)));
+    }
+
+    /** Whether a committer has yet to start, or to make its restored commits. */
     boolean isAnyCommitterBusy() {
-        return update(Map.of()).stream().anyMatch(flag -> flag.startsWith(BUSY));
+        Map<String, Integer> board = update(Map.of());
+        return !IntStream.range(0, board.getOrDefault(DONE + 0, 1))
+                .allMatch(index -> board.containsKey(DONE + index));
     }
 
-    private Set<String> update(Map<String, Boolean> changes) {
+    private Map<String, Integer> update(Map<String, Integer> changes) {
         try {
-            return jobManager.updateGlobalAggregate(name, changes, new Flags());
+            return jobManager.updateGlobalAggregate(name, changes, new Board());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /**
-     * Keeps the flags that are set, with the time of their last report. It runs in the JobManager.
-     */
-    private static final class Flags
-            implements AggregateFunction<Map<String, Boolean>, Map<String, Long>, Set<String>> {
+    /** Keeps the values that are not 0. It runs in the JobManager. */
+    private static final class Board
+            implements AggregateFunction<
+                    Map<String, Integer>, Map<String, Integer>, Map<String, Integer>> {
         private static final long serialVersionUID = 1L;
 
         @Override
-        public Map<String, Long> createAccumulator() {
+        public Map<String, Integer> createAccumulator() {
             return new HashMap<>();
         }
 
         @Override
-        public Map<String, Long> add(Map<String, Boolean> changes, Map<String, Long> flags) {
-            long now = System.nanoTime();
-            changes.forEach((flag, set) -> flags.compute(flag, (any, old) -> set ? now : null));
-            flags.entrySet()
-                    .removeIf(
-                            flag ->
-                                    flag.getKey().startsWith(BUSY)
-                                            && now - flag.getValue() > REPORT_LIFETIME.toNanos());
-            return flags;
+        public Map<String, Integer> add(Map<String, Integer> changes, Map<String, Integer> board) {
+            board.putAll(changes);
+            board.values().removeIf(value -> value == 0);
+            return board;
         }
 
         @Override
-        public Set<String> getResult(Map<String, Long> flags) {
-            return new HashSet<>(flags.keySet());
+        public Map<String, Integer> getResult(Map<String, Integer> board) {
+            return new HashMap<>(board);
         }
 
         @Override
-        public Map<String, Long> merge(Map<String, Long> one, Map<String, Long> other) {
-            one.putAll(other);
-            return one;
+        public Map<String, Integer> merge(Map<String, Integer> one, Map<String, Integer> other) {
+            return add(other, one);
         }
     }
 }

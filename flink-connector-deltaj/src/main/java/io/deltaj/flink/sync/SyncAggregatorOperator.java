@@ -44,8 +44,8 @@ final class SyncAggregatorOperator extends AbstractStreamOperator<CommittableMes
     /** It divides evenly among most small numbers of committers. */
     private static final int LANES = 240;
 
-    /** The committers are deployed with this task, and need only start within this time. */
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    /** How long all committers must have been done before a commit counts as missing. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final SyncSpec spec;
     private final boolean checkpointed;
@@ -86,6 +86,7 @@ final class SyncAggregatorOperator extends AbstractStreamOperator<CommittableMes
                         : getRuntimeContext().getJobInfo().getJobId() + "-" + nonce;
         tables = new SyncAggregator(spec, checkpointed, appId);
         for (SyncState restored : state.get()) {
+            gate().forgetCommitters();
             tables.restore(restored, new CommitterWatch(gate()::isAnyCommitterBusy, PATIENCE));
         }
         lastBarrier = context.getRestoredCheckpointId().orElse(0);

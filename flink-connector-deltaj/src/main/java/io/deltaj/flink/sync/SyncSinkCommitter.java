@@ -1,7 +1,6 @@
 package io.deltaj.flink.sync;
 
 import io.deltaj.catalog.TableName;
-import io.deltaj.common.Threads;
 import io.deltaj.flink.sink.CommitMetrics;
 import io.deltaj.flink.sink.SharedBudget;
 import io.deltaj.flink.sync.commit.SyncCommitter;
@@ -17,10 +16,6 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 
 /**
  * The last stage: connects a {@link SyncCommitter} to Flink's commit requests and metrics. A failed
@@ -34,12 +29,12 @@ final class SyncSinkCommitter implements Committer<SyncMessage> {
     private static final int MAX_OPEN_TABLES = 512;
 
     private final CommitterInitContext context;
-    private final RestoreGate gate;
+    private final RestoreReport report;
     private final SyncCommitter tables;
 
     SyncSinkCommitter(SyncSpec spec, CommitterInitContext context) {
         this.context = context;
-        this.gate = RestoreGate.of(spec, context);
+
         CommitMetrics metrics = new CommitMetrics(context.metricGroup());
         Counter altered =
                 context.metricGroup().counter("numAlterations", new ThreadSafeSimpleCounter());
@@ -48,13 +43,15 @@ final class SyncSinkCommitter implements Committer<SyncMessage> {
                         spec,
                         SharedBudget.OF_THIS_PROCESS.resourcesFor(context, spec.sharedOptions()),
                         MAX_OPEN_TABLES,
-                        (report, alterations) -> {
-                            metrics.accept(report);
+                        (commit, alterations) -> {
+                            metrics.accept(commit);
                             altered.inc(alterations);
                         });
         context.metricGroup().gauge("numOpenTables", tables::openTables);
         context.metricGroup().gauge("numCompactions", tables.background()::compactions);
         context.metricGroup().gauge("numCompactionFailures", tables.background()::failures);
+        // This comes last, because Flink does not close a committer whose constructor threw.
+        this.report = new RestoreReport(RestoreGate.of(spec, context), context.getTaskInfo());
     }
 
     @Override
@@ -66,8 +63,10 @@ final class SyncSinkCommitter implements Committer<SyncMessage> {
         }
         Set<TableName> unchanged;
         if (all.get(0).checkpointId() <= context.getRestoredCheckpointId().orElse(-1)) {
-            unchanged = commitRestored(all);
+            unchanged = report.during(() -> tables.commit(all, SyncCommitter.Origin.RESTORED));
         } else {
+            // The aggregator has sent these, so its restore is over.
+            report.close();
             boolean repeated =
                     context.getTaskInfo().getAttemptNumber() > 0
                             && all.stream().anyMatch(SyncMessage.Commits::endsOnlyRun);
@@ -81,33 +80,13 @@ final class SyncSinkCommitter implements Committer<SyncMessage> {
                 .forEach(CommitRequest::signalAlreadyCommitted);
     }
 
-    /** Keeps telling the aggregator that it is at work, however long that takes. */
-    private Set<TableName> commitRestored(List<SyncMessage.Commits> all) throws IOException {
-        int subtask = context.getTaskInfo().getIndexOfThisSubtask();
-        long pause = RestoreGate.REPORT_LIFETIME.toMillis() / 6;
-        ScheduledExecutorService reporter =
-                Executors.newSingleThreadScheduledExecutor(Threads.named("deltaj-restore"));
-        gate.setBusy(subtask, true);
-        Future<?> reports =
-                reporter.scheduleWithFixedDelay(
-                        () -> gate.setBusy(subtask, true), pause, pause, TimeUnit.MILLISECONDS);
-        try {
-            return tables.commit(all, SyncCommitter.Origin.RESTORED);
-        } finally {
-            reports.cancel(false);
-            Threads.stop(reporter, Threads.FOREVER);
-            if (!Thread.currentThread().isInterrupted()) {
-                gate.setBusy(subtask, false);
-            }
-        }
-    }
-
     private static SyncMessage.Commits commitsOf(CommitRequest<SyncMessage> request) {
         return (SyncMessage.Commits) request.getCommittable();
     }
 
     @Override
     public void close() throws Exception {
+        report.close();
         tables.close();
     }
 }

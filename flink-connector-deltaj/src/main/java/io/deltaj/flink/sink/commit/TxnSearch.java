@@ -1,5 +1,6 @@
 package io.deltaj.flink.sink.commit;
 
+import io.deltaj.common.Internal;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.VersionLog;
@@ -20,7 +21,8 @@ import java.util.function.Predicate;
  * @param complete false if the search ran into commits that were cleaned up
  * @param oldestRead the last version that it read
  */
-record TxnSearch(OptionalLong found, boolean complete, long oldestRead) {
+@Internal
+public record TxnSearch(OptionalLong found, boolean complete, long oldestRead) {
 
     /** Looks for one commit of a sink, under its application id or one derived from it. */
     static TxnSearch forVersion(
@@ -33,7 +35,7 @@ record TxnSearch(OptionalLong found, boolean complete, long oldestRead) {
     }
 
     /** Reads the commits after {@code baseVersion} up to the snapshot, newest first. */
-    static TxnSearch run(
+    public static TxnSearch run(
             DeltaLog log, Snapshot snapshot, long baseVersion, Predicate<SetTransaction> wanted) {
         for (long version = snapshot.getVersion(); version > baseVersion; version--) {
             Optional<VersionLog> commit = log.readCommit(version);

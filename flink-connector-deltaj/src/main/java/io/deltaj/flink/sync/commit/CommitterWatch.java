@@ -20,7 +20,7 @@ public final class CommitterWatch {
     /**
      * Starts the clock.
      *
-     * @param busy whether any committer is making restored commits
+     * @param busy whether any committer has yet to start, or to make its restored commits
      * @param patience how long to wait while none is
      */
     public CommitterWatch(BooleanSupplier busy, Duration patience) {

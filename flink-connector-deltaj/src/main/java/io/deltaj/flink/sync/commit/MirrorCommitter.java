@@ -17,6 +17,7 @@ import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.upsert.UpsertMode;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
 import io.deltaj.flink.sync.alter.AlterationCommit;
+import io.deltaj.flink.sync.alter.Receipts;
 import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.spec.SyncSpec;
@@ -123,8 +124,7 @@ final class MirrorCommitter implements Closeable {
                         commit.alterations());
         List<Action> actions = new ArrayList<>();
         actions.add(SetTransaction.of(appId.get(), identity.version()));
-        commit.receipts()
-                .forEach((writer, sequence) -> actions.add(SetTransaction.of(writer, sequence)));
+        actions.add(Receipts.of(commit.receipt()));
         actions.addAll(content.actions());
         long version =
                 retry.commit(

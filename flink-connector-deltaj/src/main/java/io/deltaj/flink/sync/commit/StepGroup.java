@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
 /** Steps of one table that share a commit: either rows or alterations. */
 record StepGroup(List<Step> steps) {
@@ -93,7 +91,7 @@ record StepGroup(List<Step> steps) {
             @Nullable CommitWatermark watermark) {
         List<Flush> flushes = new ArrayList<>();
         List<Alteration> alterations = new ArrayList<>();
-        Map<String, Long> receipts = new TreeMap<>();
+        long receipt = 0;
         List<String> key = List.of();
         SourcePosition latest = null;
         for (Step step : steps) {
@@ -103,7 +101,7 @@ record StepGroup(List<Step> steps) {
                 latest = later(latest, rows.latest());
             } else if (step instanceof Step.Alter alter) {
                 alterations.add(alter.alteration());
-                receipts.merge(alter.writerId(), alter.sequence(), Math::max);
+                receipt = alter.receipt();
             }
         }
         String mode =
@@ -120,7 +118,7 @@ record StepGroup(List<Step> steps) {
                         flushes,
                         watermark);
         return flushes.isEmpty()
-                ? new StepCommit.OfAlterations(committable, alterations, receipts)
+                ? new StepCommit.OfAlterations(committable, alterations, receipt)
                 : new StepCommit.OfRows(committable, key, latest);
     }
 

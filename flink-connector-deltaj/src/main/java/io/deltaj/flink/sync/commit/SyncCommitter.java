@@ -126,6 +126,12 @@ public final class SyncCommitter implements Closeable {
             IOUtils.closeQuietly(committer);
             throw e;
         }
+        if (origin == Origin.RESTORED) {
+            // After a rescale another committer has the table, and could not stop this one's
+            // compaction before a drop.
+            committer.close();
+            return changed;
+        }
         // Nothing may still be writing to a dropped table's folder when it is deleted.
         MirrorCommitter surplus =
                 endsWithDrop(table) ? committer : open.put(table.table(), committer);

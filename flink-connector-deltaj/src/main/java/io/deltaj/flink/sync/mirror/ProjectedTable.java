@@ -11,6 +11,7 @@ import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.Backlog;
 import io.deltaj.flink.sink.writer.ExpectedTable;
 import io.deltaj.flink.sync.alter.AlteredMetadata;
+import io.deltaj.flink.sync.alter.Receipts;
 import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.Alteration;
@@ -41,16 +42,13 @@ final class ProjectedTable {
     private final DeltaLog log;
     private final String id;
 
-    /** It tells this job's alterations from those of another that mirrors into the table. */
-    private final String writerId;
+    private final Receipts receipts = new Receipts();
 
     private final AppendedFiles appended = new AppendedFiles();
     private final Deque<Step.Alter> pending = new ArrayDeque<>();
     private final List<Step> steps = new ArrayList<>();
     private Snapshot snapshot;
     private Metadata metadata;
-
-    private long sequence;
 
     /** Whether no rows were ever written for the table, by this writer or before it. */
     private boolean untouched;
@@ -66,8 +64,6 @@ final class ProjectedTable {
 
         this.id = metadata.id();
         this.untouched = created;
-        this.writerId = "deltaj.sync.v1.altered:" + spec.id();
-        this.sequence = snapshot.txnVersion(writerId).orElse(0);
     }
 
     TableRef ref() {
@@ -103,14 +99,15 @@ final class ProjectedTable {
 
     /** Reads the log. */
     void refresh() {
+        Snapshot before = snapshot;
         snapshot = log.update().requireTable();
         if (!snapshot.getMetadata().id().equals(id)) {
             throw TableError.of(ref, "was replaced by another table while this job wrote it")
                     .remedy("Start the job again without state, and from a new snapshot");
         }
 
-        long committed = snapshot.txnVersion(writerId).orElse(0);
-        pending.removeIf(step -> step.sequence() <= committed);
+        receipts.follow(log, before, snapshot);
+        pending.removeIf(step -> receipts.isCommitted(step.receipt()));
         Metadata projected = snapshot.getMetadata();
         for (Step.Alter step : pending) {
             projected = AlteredMetadata.apply(ref, projected, step.alteration());
@@ -160,7 +157,7 @@ final class ProjectedTable {
      */
     void add(Alteration alteration, Metadata altered) {
         Step.Alter step =
-                new Step.Alter(name, id, snapshot.getVersion(), writerId, ++sequence, alteration);
+                new Step.Alter(name, id, snapshot.getVersion(), receipts.issue(), alteration);
         pending.add(step);
         steps.add(step);
         if (removesAllRows(alteration)) {

@@ -41,6 +41,10 @@ final class TableEvents implements Closeable {
     private boolean current = true;
 
     private boolean dropped;
+
+    /** Whether the last barrier found the drop committed. */
+    private boolean dropWasCommitted;
+
     private @Nullable BadRowPolicy policy;
 
     TableEvents(SyncSpec spec, ProjectedTable table, WriterResources resources, Subtask subtask) {
@@ -216,9 +220,15 @@ final class TableEvents implements Closeable {
         return table.takeSteps();
     }
 
-    /** Deletes the table if its drop is committed, and returns whether it is gone. */
+    /**
+     * Deletes the table if an earlier barrier found its drop committed, and returns whether it is
+     * gone. At that barrier the committer may still have been repeating its request, which would
+     * put a stray commit into the emptied folder. It must have ended before it passed the barrier.
+     */
     boolean finishDrop() throws IOException {
-        if (!dropped || table.awaitsAny()) {
+        boolean seenBefore = dropWasCommitted;
+        dropWasCommitted = dropped && !table.awaitsAny();
+        if (!dropWasCommitted || !seenBefore) {
             return false;
         }
         files.close();

@@ -29,8 +29,7 @@ import java.util.UUID;
  * @param sharedOptions the same options, for what all tables share, such as memory. Their table is
  *     the warehouse, and must not be opened
  * @param timeZone the SQL session's or the pipeline's time zone, or the one given to the builder
- * @param id tells this sink's operators from those of a job's other sinks, and its alterations from
- *     another job's
+ * @param id tells this sink's operators from those of a job's other sinks
  */
 @Internal
 public record SyncSpec(

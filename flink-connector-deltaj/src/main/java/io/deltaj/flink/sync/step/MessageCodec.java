@@ -9,13 +9,19 @@ import io.deltaj.flink.sink.committable.SinkSerializers;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
 
 /**
  * The stored form of a {@link SyncMessage}. Flushes and committables keep the single-table sink's
@@ -40,7 +46,7 @@ public final class MessageCodec {
             writeName(out, commits.table());
             StateCodec.writeString(out, commits.tableId());
             out.writeLong(commits.checkpointId());
-            StateCodec.writeList(out, commits.commits(), MessageCodec::writeCommit);
+            writeCommits(out, commits.commits());
             out.writeBoolean(commits.finishesDrop());
         }
     }
@@ -53,8 +59,28 @@ public final class MessageCodec {
                         readName(in),
                         StateCodec.readString(in),
                         in.readLong(),
-                        StateCodec.readList(in, MessageCodec::readCommit),
+                        readCommits(in),
                         in.readBoolean());
+    }
+
+    /** They are in every checkpoint, and are mostly JSON that repeats the table's columns. */
+    private static void writeCommits(DataOutput out, List<StepCommit> commits) throws IOException {
+        DataOutputSerializer plain = new DataOutputSerializer(8 << 10);
+        StateCodec.writeList(plain, commits, MessageCodec::writeCommit);
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        try (OutputStream deflating = new DeflaterOutputStream(packed)) {
+            deflating.write(plain.getSharedBuffer(), 0, plain.length());
+        }
+        StateCodec.writeBytes(out, packed.toByteArray());
+    }
+
+    private static List<StepCommit> readCommits(DataInput in) throws IOException {
+        try (InputStream inflating =
+                new InflaterInputStream(new ByteArrayInputStream(StateCodec.readBytes(in)))) {
+            // Reading to the end verifies the checksum.
+            return StateCodec.readList(
+                    new DataInputDeserializer(inflating.readAllBytes()), MessageCodec::readCommit);
+        }
     }
 
     private static void writeStep(DataOutput out, Step step) throws IOException {
@@ -67,8 +93,7 @@ public final class MessageCodec {
         } else if (step instanceof Step.Alter alter) {
             StateCodec.writeString(out, alter.tableId());
             out.writeLong(alter.tableVersion());
-            StateCodec.writeString(out, alter.writerId());
-            out.writeLong(alter.sequence());
+            out.writeLong(alter.receipt());
             AlterationCodec.write(out, alter.alteration());
         }
     }
@@ -84,7 +109,6 @@ public final class MessageCodec {
                         readName(in),
                         StateCodec.readString(in),
                         in.readLong(),
-                        StateCodec.readString(in),
                         in.readLong(),
                         AlterationCodec.read(in));
     }
@@ -97,13 +121,7 @@ public final class MessageCodec {
             AlterationCodec.writePosition(out, rows.latest());
         } else if (commit instanceof StepCommit.OfAlterations altering) {
             StateCodec.writeList(out, altering.alterations(), AlterationCodec::write);
-            StateCodec.writeList(
-                    out,
-                    altering.receipts().entrySet(),
-                    (target, receipt) -> {
-                        StateCodec.writeString(target, receipt.getKey());
-                        target.writeLong(receipt.getValue());
-                    });
+            out.writeLong(altering.receipt());
         }
     }
 
@@ -116,12 +134,8 @@ public final class MessageCodec {
                     StateCodec.readList(in, StateCodec::readString),
                     AlterationCodec.readPosition(in));
         }
-        List<Alteration> alterations = StateCodec.readList(in, AlterationCodec::read);
-        Map<String, Long> receipts = new TreeMap<>();
-        StateCodec.readList(
-                        in, source -> Map.entry(StateCodec.readString(source), source.readLong()))
-                .forEach(receipt -> receipts.put(receipt.getKey(), receipt.getValue()));
-        return new StepCommit.OfAlterations(committable, alterations, receipts);
+        return new StepCommit.OfAlterations(
+                committable, StateCodec.readList(in, AlterationCodec::read), in.readLong());
     }
 
     public static void writeName(DataOutput out, TableName name) throws IOException {

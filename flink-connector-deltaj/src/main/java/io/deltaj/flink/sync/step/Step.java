@@ -36,16 +36,9 @@ public sealed interface Step {
      * An alteration.
      *
      * @param tableVersion the latest table version that the writer had read
-     * @param writerId the application id of a {@code txn} action by which the writer sees the
-     *     commit
-     * @param sequence that action's version, which rises with each of the writer's alterations
+     * @param receipt the number by which the writer sees the commit
      */
     record Alter(
-            TableName table,
-            String tableId,
-            long tableVersion,
-            String writerId,
-            long sequence,
-            Alteration alteration)
+            TableName table, String tableId, long tableVersion, long receipt, Alteration alteration)
             implements Step {}
 }

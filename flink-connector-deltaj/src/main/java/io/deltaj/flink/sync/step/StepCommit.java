@@ -7,7 +7,6 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 import java.util.List;
-import java.util.Map;
 
 /** The steps that make one Delta commit. */
 @Internal
@@ -22,9 +21,8 @@ public sealed interface StepCommit {
     /**
      * One {@link Step.Alter}, or several that change only metadata.
      *
-     * @param receipts the highest sequence number of each writer id
+     * @param receipt that of the last step
      */
-    record OfAlterations(
-            Committable committable, List<Alteration> alterations, Map<String, Long> receipts)
+    record OfAlterations(Committable committable, List<Alteration> alterations, long receipt)
             implements StepCommit {}
 }

@@ -166,6 +166,10 @@ abstract class ShopFixture {
             return taken;
         }
 
+        boolean isSettled() {
+            return mirrors.values().stream().allMatch(TableMirror::isSettled);
+        }
+
         void endInput() throws IOException {
             flush(true).commits.endInput();
         }

@@ -21,6 +21,7 @@ import io.deltaj.testing.TestTables;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -63,7 +64,6 @@ class SyncCommitTest extends ShopFixture {
                                     new TableName("shop", "table" + i),
                                     UUID.randomUUID().toString(),
                                     0,
-                                    "writer",
                                     1,
                                     new Alteration.Truncate(null))));
         }
@@ -82,7 +82,6 @@ class SyncCommitTest extends ShopFixture {
                                     new TableName("shop", "deleted" + i),
                                     "id",
                                     0,
-                                    "writer",
                                     1,
                                     new Alteration.Drop())));
         }
@@ -240,5 +239,53 @@ class SyncCommitTest extends ShopFixture {
         assertThat(folder("a")).doesNotExist();
         assertThat(folder("b")).doesNotExist();
         assertThat(table("c").ids()).containsExactly(2);
+    }
+
+    @Test
+    void tableIsNotDeletedUnderACommitterThatStillWaitsForTheAnswerToItsDrop() throws Exception {
+        Run run = start().write(row("a", 1));
+        run.checkpoint();
+        run.write(drop("a")).barrier();
+        store.after(
+                FaultyStorage.once(
+                        Op.PUT_IF_ABSENT,
+                        ".json",
+                        call -> {
+                            run.flush(false);
+                            throw new IOException("The answer timed out");
+                        }));
+
+        run.commits.complete();
+        run.checkpoint();
+
+        assertThat(folder("a")).doesNotExist();
+    }
+
+    @Test
+    void writerSeesItsAlterationAlthoughAnotherJobHasAlteredTheTableSince() throws Exception {
+        Run run = start().write(row("a", 1), truncate("a"));
+        run.checkpoint();
+        start().write(truncate("a")).checkpoint();
+        run.barrier();
+
+        assertThat(run.isSettled()).isTrue();
+    }
+
+    @Test
+    void anotherJobsAlterationIsNotTakenForTheWritersOwn() throws Exception {
+        Run run = start().write(row("a", 1), truncate("a"));
+        run.barrier();
+        start().write(truncate("a")).checkpoint();
+        run.barrier();
+
+        assertThat(run.isSettled()).isFalse();
+    }
+
+    /** Flink's default checkpoint storage takes 5 MB from a subtask. */
+    @Test
+    void threeThousandChangedTablesOfNineColumnsFitInFiveMegabytes() throws Exception {
+        Checkpoint pending = start().write(wide(1, 8)).barrier();
+
+        assertThat(pending.pending().get(0).get(0)).hasSizeLessThan((5 << 20) / 3000);
     }
 }

@@ -63,9 +63,7 @@ class SyncFormatsTest {
                                         new Alteration.Drop(),
                                         new Alteration.Recreate(DEFINITION))
                                 .<Step>map(
-                                        alteration ->
-                                                new Step.Alter(
-                                                        TABLE, ID, 2, "writer", 8, alteration)),
+                                        alteration -> new Step.Alter(TABLE, ID, 2, 8, alteration)),
                         Stream.of(ROWS))
                 .toList();
     }

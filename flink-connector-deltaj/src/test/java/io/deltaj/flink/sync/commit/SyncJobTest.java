@@ -23,6 +23,9 @@ import org.apache.flink.runtime.testutils.CommonTestUtils;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.source.legacy.SourceFunction;
+import org.apache.flink.streaming.api.graph.StreamEdge;
+import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.util.Collector;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -159,6 +162,23 @@ class SyncJobTest extends ShopFixture {
 
         assertThatThrownBy(unbounded::getStreamGraph).hasMessageContaining("checkpointing is off");
         assertThatThrownBy(twice::getStreamGraph).hasMessageContaining("Give it their union");
+    }
+
+    /** Steps in flight would be restored after the gate has opened. */
+    @Test
+    void jobWithUnalignedCheckpointsAlignsAllExchangesOfTheSink() {
+        StreamExecutionEnvironment env =
+                TestCluster.environment(
+                        Map.of(
+                                "execution.checkpointing.interval", "1 h",
+                                "execution.checkpointing.unaligned.enabled", "true"));
+        stage(env, 1).sinkTo(sink(SyncJobTest::eventsOf));
+        StreamGraph graph = env.getStreamGraph();
+
+        assertThat(graph.getJobGraph().getNumberOfVertices()).isEqualTo(4);
+        assertThat(graph.getStreamNodes())
+                .flatMap(StreamNode::getOutEdges)
+                .noneMatch(StreamEdge::supportsUnalignedCheckpoints);
     }
 
     private static void eventsOf(Integer stage, Collector<SyncEvent> out) {

@@ -76,7 +76,7 @@ class SyncRestoreTest extends ShopFixture {
 
         Checkpoint last = first;
         for (int i = 1; i < 4; i++) {
-            last = run.restore(last).write(truncate("a"), row("a", i)).checkpoint();
+            last = start().restore(last).write(truncate("a"), row("a", i)).checkpoint();
         }
 
         assertThat(last.aggregator()).hasSameSizeAs(first.aggregator());
@@ -233,7 +233,7 @@ class SyncRestoreTest extends ShopFixture {
         Run run = start();
         run.write(row("a", 1)).barrier();
         Checkpoint both = run.write(drop("a")).checkpoint();
-        run.barrier();
+        run.flush(false).barrier();
         assertThat(folder("a")).doesNotExist();
         run.write(row("a", 2)).barrier();
         String id = table("a").snapshot().getMetadata().id();
@@ -254,5 +254,16 @@ class SyncRestoreTest extends ShopFixture {
         start().restore(pending);
 
         assertThat(folder("a")).doesNotExist();
+    }
+
+    /** After a rescale, the table's next commits and its drop may go to another committer. */
+    @Test
+    void committerLetsGoOfATableOnceItHasMadeItsRestoredCommits() throws Exception {
+        Checkpoint pending = start().write(row("a", 1)).barrier();
+
+        Run restored = start().restore(pending);
+
+        assertThat(table("a").ids()).containsExactly(1);
+        assertThat(restored.commits.openTables()).isZero();
     }
 }

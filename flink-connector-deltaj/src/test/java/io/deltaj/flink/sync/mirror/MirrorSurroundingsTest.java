@@ -88,7 +88,7 @@ class MirrorSurroundingsTest {
             assertThat(sink.table(capitals).rows())
                     .containsExactlyInAnyOrder(Row.of(1L, "a", null), Row.of(2L, null, 5));
             assertThat(sink.strays()).hasSize(4).allMatch(it -> it.startsWith("TABLE"));
-            sink.commit(new DropTable(capitals)).commit();
+            sink.commit(new DropTable(capitals)).commit().commit();
             assertThat(sink.find(capitals)).isEmpty();
         }
     }

@@ -191,7 +191,7 @@ class TableMirrorTest {
         assertThat(sink.rows()).containsExactly("1, a");
         assertThat(sink.mirrorOf(ORDERS).isSettled()).isFalse();
 
-        sink.commit().commit(new DropTable(ORDERS));
+        sink.commit().commit(new DropTable(ORDERS)).commit();
         assertThat(sink.find(ORDERS)).isEmpty();
         assertThat(sink.mirrorOf(ORDERS).isSettled()).isTrue();
 

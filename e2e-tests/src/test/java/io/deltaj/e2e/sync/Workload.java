@@ -227,6 +227,8 @@ final class Workload {
         String column = pick(List.copyOf(table.columns.keySet()));
         retire(table, column);
         postgres.sql("ALTER TABLE %s DROP %s".formatted(table, column));
+        // Without a row between them, a drop and the next new column look like a rename.
+        insertFullRow(table);
     }
 
     /** To the mirror this is a new column, which the update fills. */

@@ -75,7 +75,7 @@ public final class LogFollower implements AutoCloseable {
         if (unchanged.length > 0) {
             writer.startKeeping().ifPresent(aggregator::add);
         }
-        writer.write(row, new RowOrigin(List.of(unchanged), new RowOrigin.Place(0, offset)));
+        writer.write(row, new RowOrigin(List.of(unchanged), new RowOrigin.Place(0, offset), false));
         return this;
     }
 

@@ -35,6 +35,9 @@ public final class TableFolder {
     /** The folder of a table's rejected rows, relative to the table's. */
     public static final String REJECTS = "_deltaj/rejected";
 
+    /** Starts the path of a deleted row that a changed key may yet need. No commit needs it. */
+    public static final String DELETED_ROW = "_deltaj/upsert/deleted-row-";
+
     /** A parameter of a table's first commit: the folder was checked, and held no other files. */
     static final String CHECKED = "folderChecked";
 

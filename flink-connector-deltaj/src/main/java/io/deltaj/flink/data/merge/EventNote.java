@@ -14,8 +14,8 @@ import java.util.Objects;
  * What the merge must know about an event from a database's log, besides its row.
  *
  * @param kept the physical names of the columns that keep their stored values
- * @param place where a delete lies in the log. A put has it only if it continues the row that the
- *     delete at the same place removed, as when a key changes
+ * @param place where a delete lies in the log. A put has it only if it may continue the row that
+ *     the delete at the same place removed, as when a key changes
  */
 @Internal
 public record EventNote(List<String> kept, @Nullable Place place, IfMissing ifMissing) {

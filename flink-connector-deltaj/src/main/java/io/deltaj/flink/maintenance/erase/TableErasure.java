@@ -170,6 +170,7 @@ final class TableErasure {
         if (holders.isEmpty()) {
             deleteHistory(current, past, holders);
         }
+        uncommitted.deleteDeletedRows(past.uncommitted());
         holders.addAll(holdersAmong(past));
         // This comes last, because an uncommitted file may have been committed since the listing.
         if (!current.kept.isClean(false)) {

@@ -2,6 +2,7 @@ package io.deltaj.flink.maintenance.erase;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.deltaj.flink.data.file.TableFolder;
 import io.deltaj.flink.data.merge.EventFiles;
 import io.deltaj.log.action.AddFile;
 import io.deltaj.log.action.Metadata;
@@ -12,6 +13,7 @@ import io.deltaj.storage.PercentEncoding;
 
 import org.jspecify.annotations.Nullable;
 
+import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -60,7 +62,7 @@ final class UncommittedFiles {
         List<AddFile> unplaced = new ArrayList<>();
         for (FileStatus file : listed) {
             String path = root.relativize(file.location()).orElseThrow();
-            if (holdsNoValues(path, file)) {
+            if (holdsNoValues(path, file) || isDeletedRow(file.location())) {
                 continue;
             } else if (path.startsWith("_deltaj/")) {
                 unknown.add(path);
@@ -103,6 +105,21 @@ final class UncommittedFiles {
                             .formatted(sample(unknown), remedy(unknown, listed)));
         }
         return holders;
+    }
+
+    /** Deletes the rows that were kept for changed keys. They are history, and await no commit. */
+    void deleteDeletedRows(Collection<FileStatus> listed) throws IOException {
+        target.log
+                .storage()
+                .delete(
+                        listed.stream()
+                                .map(FileStatus::location)
+                                .filter(this::isDeletedRow)
+                                .toList());
+    }
+
+    private boolean isDeletedRow(Location file) {
+        return root.relativize(file).orElseThrow().startsWith(TableFolder.DELETED_ROW);
     }
 
     private String remedy(List<String> paths, Collection<FileStatus> listed) {

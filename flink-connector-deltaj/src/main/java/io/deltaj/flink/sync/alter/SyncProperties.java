@@ -26,6 +26,7 @@ public final class SyncProperties {
     public static final String SOURCES = "deltaj.sync.sources";
     public static final String TRUNCATED = "deltaj.sync.truncated";
     public static final String DROPPED = "deltaj.sync.dropped";
+    public static final String ABSENT = "deltaj.sync.absent";
 
     /** The name of a primary key that a table got from its source, and not from a user. */
     public static final String KEY_NAME = "source_key";
@@ -54,6 +55,19 @@ public final class SyncProperties {
         Map<String, Object> json = versioned();
         json.put("tables", sources.stream().map(SyncProperties::toJson).toList());
         return Map.of(SOURCES, Json.write(json));
+    }
+
+    /** Returns the columns that the table's source is known to have lost. */
+    public static List<String> absentColumns(Object table, Metadata metadata) {
+        return StoredProperty.read(
+                        table.toString(), metadata, ABSENT, json -> json.texts("columns"))
+                .orElse(List.of());
+    }
+
+    public static Map<String, String> ofAbsentColumns(List<String> columns) {
+        Map<String, Object> json = versioned();
+        json.put("columns", columns);
+        return Map.of(ABSENT, Json.write(json));
     }
 
     /** Returns the position of the table's last truncate that had one. */

@@ -6,11 +6,14 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The schema of a message. It is interpreted once, for its first row. */
 final class ConnectSchema {
     private final byte[] json;
     private @Nullable DeclaredColumns columns;
+    private @Nullable DeclaredColumns asKey;
+    private @Nullable String name;
 
     ConnectSchema(byte[] json) {
         this.json = json;
@@ -20,10 +23,31 @@ final class ConnectSchema {
         return Arrays.equals(json, 0, json.length, bytes, from, to);
     }
 
+    /** Returns the empty text if it has none. */
+    String name() {
+        if (name == null) {
+            name =
+                    ConnectTypes.nameOf(
+                            (Map<?, ?>)
+                                    Objects.requireNonNull(JsonTree.read(json, 0, json.length)));
+        }
+        return name;
+    }
+
+    /** Returns the columns of a key. */
+    DeclaredColumns keyColumns(List<String> key) {
+        if (asKey == null || !asKey.key().equals(key)) {
+            Map<String, Map<?, ?>> fields = fieldsOf(JsonTree.read(json, 0, json.length));
+            fields.keySet().retainAll(key);
+            asKey = new DeclaredColumns(fields, key, null);
+        }
+        return asKey;
+    }
+
     /** Returns the columns of a change event's {@code before} and {@code after}. */
-    DeclaredColumns columns(List<String> key) {
+    DeclaredColumns columns(List<String> key, SourceBlock source) {
         if (columns == null || !columns.key().equals(key)) {
-            columns = new DeclaredColumns(rowFields(), key);
+            columns = new DeclaredColumns(rowFields(), key, source);
         }
         return columns;
     }

@@ -81,7 +81,7 @@ final class ConnectTypes {
 
     /** Only the source's type tells that a negative long has wrapped around. */
     private static boolean isUnsigned(Map<?, ?> schema) {
-        return sourceTypeOf(schema).startsWith("BIGINT UNSIGNED");
+        return sourceTypeOf(schema).matches("(BIGINT|INT8) UNSIGNED.*");
     }
 
     /** Debezium sends the lowest byte first, and databases show the highest first. */

@@ -14,13 +14,11 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
-/** Turns one Kafka record into events. One thread uses it, and it holds nothing but caches. */
+/** Turns one Kafka record into events. One thread uses it. */
 final class DebeziumParser {
-    /** What Debezium's topic router adds to the key. The events name their table anyway. */
-    private static final String ROUTER_FIELD = "__dbz__physicalTableIdentifier";
-
     private static final int CACHED_COLUMNS = 200_000;
 
     /** What a table costs besides its columns, counted in columns. */
@@ -29,9 +27,13 @@ final class DebeziumParser {
     private final Placeholder placeholder;
     private final ConnectMessages messages = new ConnectMessages();
     private final Map<SourceTable, InferredColumns> inferred = new HashMap<>();
+    private final Tombstones tombstones;
+    private final RepeatFilter repeats;
     private int eventsSinceCount;
 
-    DebeziumParser(Placeholder placeholder) {
+    DebeziumParser(Placeholder placeholder, ParserState state) {
+        this.tombstones = state.tombstones();
+        this.repeats = new RepeatFilter(state.redeliveries());
         this.placeholder = placeholder;
     }
 
@@ -53,8 +55,7 @@ final class DebeziumParser {
 
     private List<SyncEvent> events(byte @Nullable [] keyBytes, ConnectMessages.Message message) {
         if (message.payload() == null) {
-            // A tombstone follows the delete that it repeats.
-            return List.of();
+            return tombstone(keyBytes);
         }
         if (!(message.payload() instanceof Map<?, ?> event)) {
             throw BadEvent.malformed("the event is not a JSON object");
@@ -77,11 +78,11 @@ final class DebeziumParser {
         if (op.equals("t")) {
             return List.of(new SyncEvent.TruncateTable(table, source.position()));
         }
-        Map<String, @Nullable Object> key = key(keyBytes);
-        List<String> keyColumns = List.copyOf(key.keySet());
+        KafkaKey key = KafkaKey.of(read("the event's key", keyBytes));
+        List<String> keyColumns = key.columns();
         ConnectSchema schema = message.schema();
         EventColumns columns =
-                schema == null ? inferred(table, keyColumns) : schema.columns(keyColumns);
+                schema == null ? inferred(table, keyColumns) : schema.columns(keyColumns, source);
         Map<String, @Nullable Object> before = JsonTree.asObject(event.get("before"));
         RowEvent change =
                 new RowEvent(
@@ -89,16 +90,53 @@ final class DebeziumParser {
                         source,
                         columns,
                         placeholder,
-                        key,
+                        key.fields(),
                         before == null ? new HashMap<>() : before);
-        return switch (op) {
-            case "r" -> change.read(after(event));
-            case "c" -> change.create(after(event));
-            case "u" -> change.update(after(event));
-            case "d" -> change.delete();
-            default ->
-                    throw BadEvent.malformed("the event has the unknown op " + BadEvent.quote(op));
-        };
+        List<SyncEvent> events =
+                switch (op) {
+                    case "r" -> change.read(after(event));
+                    case "c" -> change.create(after(event));
+                    case "u" -> change.update(after(event));
+                    case "d" -> change.delete();
+                    default ->
+                            throw BadEvent.malformed(
+                                    "the event has the unknown op " + BadEvent.quote(op));
+                };
+        if (key.name() != null) {
+            tombstones.follow(
+                    key.name(),
+                    key.fields(),
+                    new Tombstones.Owner(table, schema != null),
+                    op.equals("d"));
+        }
+        return repeats.filter(change, event, events);
+    }
+
+    /** Returns the delete that a tombstone stands for, unless that has come before it. */
+    private List<SyncEvent> tombstone(byte @Nullable [] keyBytes) {
+        KafkaKey key;
+        try {
+            key = KafkaKey.of(messages.read(keyBytes));
+        } catch (BadEvent notTheKeyOfAnyRow) {
+            return List.of();
+        }
+        Tombstones.Owner owner =
+                key.name() == null ? null : tombstones.ownerOfLostDelete(key.name(), key.fields());
+        if (owner == null) {
+            return List.of();
+        }
+        SourceTable table = owner.table();
+        if (table == null) {
+            throw new BadEvent(
+                    "a tombstone has come without its delete, and its key is that of several tables",
+                    "Raise the topic's min.compaction.lag.ms, or set key.enforce.uniqueness on Debezium's topic router");
+        }
+        EventColumns columns =
+                owner.declared()
+                        ? Objects.requireNonNull(key.schema()).keyColumns(key.columns())
+                        : inferred(table, key.columns());
+        repeats.forget(table, key.fields());
+        return List.of(columns.delete(table, key.fields()));
     }
 
     /** Lets heartbeats, transaction markers, schema changes and notifications pass. */
@@ -125,19 +163,6 @@ final class DebeziumParser {
             throw BadEvent.malformed("the event has no row in `after`");
         }
         return after;
-    }
-
-    private Map<String, @Nullable Object> key(byte @Nullable [] bytes) {
-        Object payload = read("the event's key", bytes).payload();
-        Map<String, @Nullable Object> key =
-                payload == null ? new HashMap<>() : JsonTree.asObject(payload);
-        if (key == null) {
-            throw new BadEvent(
-                    "the event's key is not a JSON object, and so does not name its columns",
-                    "Set key.converter to JsonConverter, and do not transform the key");
-        }
-        key.remove(ROUTER_FIELD);
-        return key;
     }
 
     private ConnectMessages.Message read(String subject, byte @Nullable [] bytes) {

@@ -4,6 +4,7 @@ import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 
+import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -12,13 +13,18 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Pattern;
 
 /** The columns that a message's schema declares. */
 final class DeclaredColumns implements EventColumns {
+    /** A number, a boolean, a text, JSON, or an interval in ISO 8601. */
+    private static final Pattern ZERO = Pattern.compile("0(\\.0+)?|false||\\{}|P[0.YMDTHS]+");
+
     private static final String NIL_UUID = new UUID(0, 0).toString();
 
     private final String[] names;
@@ -26,7 +32,8 @@ final class DeclaredColumns implements EventColumns {
     private final Map<String, @Nullable Object> defaults = new HashMap<>();
     private final SourceSchema schema;
 
-    DeclaredColumns(Map<String, Map<?, ?>> fields, List<String> key) {
+    /** Takes the source of a row, or null for the fields of a key alone. */
+    DeclaredColumns(Map<String, Map<?, ?>> fields, List<String> key, @Nullable SourceBlock source) {
         for (String column : key) {
             if (!fields.containsKey(column)) {
                 throw EventColumns.keyNotInRow(column);
@@ -47,22 +54,22 @@ final class DeclaredColumns implements EventColumns {
             types[i] = readers[i].type();
             defaults.put(names[i], field.get("default"));
             Object value = key.contains(names[i]) ? null : readOrNull(i, field.get("default"));
-            if (value != null && !standsForFunction(field, value)) {
+            if (value != null && source != null && !mayStandForFunction(field, value, source)) {
                 fill.setField(i, value);
                 fills = true;
             }
             i++;
         }
         SourceSchema plain = SourceSchema.of(RowType.of(types, names), key);
-        schema = fills ? plain.withDefaults(fill) : plain;
+        SourceSchema filling = fills ? plain.withDefaults(fill) : plain;
+        schema = source == null ? plain : filling.hidingRenames();
     }
 
     /**
-     * Whether a default is the one that Debezium declares for now(), gen_random_uuid() or a
-     * sequence. For other types its stand-in is 0, false or empty, which far more often is the real
-     * default.
+     * Whether a default may be the one that Debezium declares for a function such as now(),
+     * random() or nextval(). For MySQL it declares none but the current time.
      */
-    private static boolean standsForFunction(Map<?, ?> field, Object value) {
+    private static boolean mayStandForFunction(Map<?, ?> field, Object value, SourceBlock source) {
         if (value instanceof TimestampData timestamp) {
             // The start of 1970 in the connector's zone.
             long millis = timestamp.getMillisecond();
@@ -70,10 +77,22 @@ final class DeclaredColumns implements EventColumns {
                     && millis % Duration.ofMinutes(15).toMillis() == 0;
         }
         String type = ConnectTypes.nameOf(field);
-        return ConnectTypes.sourceTypeOf(field).endsWith("SERIAL")
-                || (type.endsWith("Date") && value.equals(0))
-                || (type.endsWith("Time") && value.toString().matches("00:00:00Z?"))
-                || (type.endsWith("Uuid") && value.toString().equals(NIL_UUID));
+        if (type.endsWith("Date") && value.equals(0)) {
+            return true;
+        }
+        return !source.isBinlog()
+                && (isZero(value)
+                        || (type.endsWith("Time") && value.toString().matches("00:00:00Z?"))
+                        || (type.endsWith("Uuid") && value.toString().equals(NIL_UUID)));
+    }
+
+    private static boolean isZero(Object value) {
+        if (value instanceof byte[] bytes) {
+            return Arrays.equals(bytes, new byte[bytes.length]);
+        } else if (value instanceof DecimalData decimal) {
+            return decimal.toBigDecimal().signum() == 0;
+        }
+        return ZERO.matcher(value.toString()).matches();
     }
 
     List<String> key() {

@@ -13,10 +13,13 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The {@code source} of a change event: its table, and its place in the database's log. */
 record SourceBlock(Map<?, ?> fields) {
     private static final Set<String> NAMES = Set.of("db", "schema", "table", "keyspace");
+    private static final Pattern SEQUENCE = Pattern.compile("\\[\"?(\\w+)\"?,.*");
 
     @Nullable SourceTable table() {
         String table = JsonTree.textOf(fields, "table");
@@ -46,6 +49,15 @@ record SourceBlock(Map<?, ?> fields) {
         }
         long offset = offset();
         return offset > 0 && millis > 0 ? new SourcePosition(millis, offset) : null;
+    }
+
+    /** Returns the place of a change from PostgreSQL's log in the order in which it is sent. */
+    Redeliveries.@Nullable Sent sent(SourcePosition position, @Nullable Object sentAt) {
+        Matcher sequence = SEQUENCE.matcher(Objects.toString(fields.get("sequence"), ""));
+        return sentAt instanceof Long millis && sequence.matches()
+                ? new Redeliveries.Sent(
+                        number(sequence.group(1)), position.offset(), position.millis(), millis)
+                : null;
     }
 
     /** Returns a number below 1 if the offset is unknown. */

@@ -27,6 +27,7 @@ public final class SourceSchema implements Serializable {
     private final List<String> key;
     private final List<String> partitionColumns;
     private final boolean inferred;
+    private final boolean hidesRenames;
 
     /** The bytes of a binary row, or none. */
     private final byte[] defaults;
@@ -38,11 +39,13 @@ public final class SourceSchema implements Serializable {
             List<String> key,
             List<String> partitionColumns,
             boolean inferred,
+            boolean hidesRenames,
             byte[] defaults) {
         this.rowType = rowType;
         this.key = List.copyOf(key);
         this.partitionColumns = List.copyOf(partitionColumns);
         this.inferred = inferred;
+        this.hidesRenames = hidesRenames;
         this.defaults = defaults;
         this.hash = Objects.hash(rowType.getFieldNames(), key);
     }
@@ -59,12 +62,12 @@ public final class SourceSchema implements Serializable {
     /** See {@link #of(RowType, String...)}. */
     public static SourceSchema of(RowType rowType, List<String> key) {
         Objects.requireNonNull(rowType, "The row type is null.");
-        return new SourceSchema(rowType, key, List.of(), false, new byte[0]);
+        return new SourceSchema(rowType, key, List.of(), false, false, new byte[0]);
     }
 
     /** Returns a schema whose table is partitioned if the sink creates it. */
     public SourceSchema partitionedBy(String... columns) {
-        return new SourceSchema(rowType, key, List.of(columns), inferred, defaults);
+        return new SourceSchema(rowType, key, List.of(columns), inferred, hidesRenames, defaults);
     }
 
     /**
@@ -78,7 +81,7 @@ public final class SourceSchema implements Serializable {
         byte[] bytes =
                 BinarySegmentUtils.copyToBytes(
                         row.getSegments(), row.getOffset(), row.getSizeInBytes());
-        return new SourceSchema(rowType, key, partitionColumns, inferred, bytes);
+        return new SourceSchema(rowType, key, partitionColumns, inferred, hidesRenames, bytes);
     }
 
     /**
@@ -87,7 +90,18 @@ public final class SourceSchema implements Serializable {
      */
     @Internal
     public SourceSchema asInferred() {
-        return new SourceSchema(rowType, key, partitionColumns, true, defaults);
+        return new SourceSchema(rowType, key, partitionColumns, true, hidesRenames, defaults);
+    }
+
+    /** Returns a schema with all columns of a source that does not say when it renames one. */
+    @Internal
+    public SourceSchema hidingRenames() {
+        return new SourceSchema(rowType, key, partitionColumns, inferred, true, defaults);
+    }
+
+    @Internal
+    public boolean hidesRenames() {
+        return hidesRenames;
     }
 
     public RowType rowType() {
@@ -126,6 +140,7 @@ public final class SourceSchema implements Serializable {
                         && key.equals(schema.key)
                         && partitionColumns.equals(schema.partitionColumns)
                         && inferred == schema.inferred
+                        && hidesRenames == schema.hidesRenames
                         && Arrays.equals(defaults, schema.defaults));
     }
 

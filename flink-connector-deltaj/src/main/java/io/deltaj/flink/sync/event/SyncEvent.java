@@ -32,20 +32,36 @@ public sealed interface SyncEvent {
      * @param row may be reused once the event is emitted
      * @param unchanged the columns whose values the source left out, and which keep their stored
      *     values. They are null in the row
+     * @param repeated whether the source has gone back in its log, so that the table may have later
+     *     changes of this row
      */
     record RowChange(
             SourceTable table,
             SourceSchema schema,
             RowData row,
             List<String> unchanged,
-            @Nullable SourcePosition position)
+            @Nullable SourcePosition position,
+            boolean repeated)
             implements SyncEvent {
+        public RowChange(
+                SourceTable table,
+                SourceSchema schema,
+                RowData row,
+                List<String> unchanged,
+                @Nullable SourcePosition position) {
+            this(table, schema, row, unchanged, position, false);
+        }
+
+        public RowChange asRepeated() {
+            return new RowChange(table, schema, row, unchanged, position, true);
+        }
+
         public RowChange keeping(List<String> columns) {
-            return new RowChange(table, schema, row, List.copyOf(columns), position);
+            return new RowChange(table, schema, row, List.copyOf(columns), position, repeated);
         }
 
         public RowChange at(SourcePosition place) {
-            return new RowChange(table, schema, row, unchanged, place);
+            return new RowChange(table, schema, row, unchanged, place, repeated);
         }
     }
 

@@ -66,7 +66,12 @@ final class OpenFiles implements Closeable {
      *
      * @param kept the fields that keep their stored values
      */
-    void write(TableInput rows, RowData row, List<String> kept, @Nullable SourcePosition position)
+    void write(
+            TableInput rows,
+            RowData row,
+            List<String> kept,
+            @Nullable SourcePosition position,
+            boolean repeated)
             throws IOException {
         TableFlusher open = flusherFor(rows);
         RowKind kind = row.getRowKind();
@@ -82,7 +87,8 @@ final class OpenFiles implements Closeable {
                             kept,
                             position == null
                                     ? null
-                                    : new RowOrigin.Place(position.millis(), position.offset())));
+                                    : new RowOrigin.Place(position.millis(), position.offset()),
+                            repeated));
         } else {
             open.write(row);
         }

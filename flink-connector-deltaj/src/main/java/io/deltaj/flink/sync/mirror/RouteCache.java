@@ -43,7 +43,7 @@ final class RouteCache {
 
     RouteCache(ProjectedTable table, OpenFiles files, @Nullable ZoneId zone) {
         this.table = table;
-        this.follower = new SchemaFollower(table, files);
+        this.follower = new SchemaFollower(table, files, new AbsentColumns(table, files));
         this.zone = zone;
         this.definition = table.metadata();
     }
@@ -113,6 +113,7 @@ final class RouteCache {
 
     /** A key that the rows ruled out may be possible after a truncate or a DELETE. */
     void forgetRefusals() {
+        follower.absent().barrier();
         byReference.values().removeIf(outcome -> outcome.route == null);
         byValue.values().removeIf(outcome -> outcome.route == null);
     }

@@ -23,7 +23,7 @@ import java.util.HashSet;
 import java.util.Set;
 
 /** Alters a table so that it can take the rows of a source's schema. */
-record SchemaFollower(ProjectedTable table, OpenFiles rows) {
+record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent) {
     private static final byte[] NO_FILL = {};
 
     /** Adds columns and a key, and widens types unless they are inferred. */
@@ -44,6 +44,7 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows) {
         if (!key.isEmpty()) {
             addKey(key);
         }
+        absent.follow(schema);
     }
 
     /**
@@ -123,7 +124,7 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows) {
     /** Returns the values that the stored rows get in the added columns. */
     private byte[] fill(SourceSchema schema, StructType wanted, RowFit fit) {
         RowData defaults = schema.defaults();
-        if (defaults == null) {
+        if (defaults == null || absent.mayRename(schema)) {
             return NO_FILL;
         }
         GenericRowData values = new GenericRowData(wanted.size());

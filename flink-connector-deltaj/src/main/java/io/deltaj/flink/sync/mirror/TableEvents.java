@@ -178,7 +178,7 @@ final class TableEvents implements Closeable {
                 change.unchanged().isEmpty() || !SchemaRoute.isPut(row)
                         ? List.of()
                         : route.columnsOf(change.unchanged());
-        files.write(route.input(), row, kept, position);
+        files.write(route.input(), row, kept, position, change.repeated());
         return true;
     }
 

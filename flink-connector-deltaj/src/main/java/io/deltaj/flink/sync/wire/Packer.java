@@ -58,7 +58,8 @@ public final class Packer {
                             slot.number(),
                             slot.rows().encode(change.row()),
                             change.unchanged(),
-                            change.position()));
+                            change.position(),
+                            change.repeated()));
         } else {
             output.accept(new Parcel.Notice(table.route, event));
         }

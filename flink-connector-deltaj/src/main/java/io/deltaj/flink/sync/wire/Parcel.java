@@ -27,7 +27,8 @@ public sealed interface Parcel {
             long slot,
             BinaryRowData row,
             List<String> unchanged,
-            @Nullable SourcePosition position)
+            @Nullable SourcePosition position,
+            boolean repeated)
             implements Parcel {}
 
     /** Gives a slot its table and schema. */

@@ -24,6 +24,7 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
     private static final int IS_BODY = 1;
     private static final int HAS_POSITION = 2;
     private static final int HAS_UNCHANGED = 4;
+    private static final int IS_REPEATED = 8;
 
     @Override
     public void serialize(Parcel parcel, DataOutputView out) throws IOException {
@@ -35,7 +36,10 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
         SourcePosition position = body.position();
         boolean keeps = !body.unchanged().isEmpty();
         out.writeByte(
-                IS_BODY | (position == null ? 0 : HAS_POSITION) | (keeps ? HAS_UNCHANGED : 0));
+                IS_BODY
+                        | (position == null ? 0 : HAS_POSITION)
+                        | (keeps ? HAS_UNCHANGED : 0)
+                        | (body.repeated() ? IS_REPEATED : 0));
         out.writeLong(body.slot());
         BinaryRowData row = body.row();
         out.writeInt(row.getArity());
@@ -76,7 +80,8 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
                         : StateCodec.readList(in, StateCodec::readString),
                 (flags & HAS_POSITION) == 0
                         ? null
-                        : new SourcePosition(in.readLong(), in.readLong()));
+                        : new SourcePosition(in.readLong(), in.readLong()),
+                (flags & IS_REPEATED) != 0);
     }
 
     @Override
@@ -92,7 +97,8 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
                         body.slot(),
                         body.row().copy(),
                         body.unchanged(),
-                        body.position())
+                        body.position(),
+                        body.repeated())
                 : from;
     }
 
@@ -113,7 +119,7 @@ public final class ParcelSerializer extends TypeSerializerSingleton<Parcel> {
 
     @Override
     public Parcel createInstance() {
-        return new Parcel.Body(0, 0, new BinaryRowData(0), List.of(), null);
+        return new Parcel.Body(0, 0, new BinaryRowData(0), List.of(), null, false);
     }
 
     @Override

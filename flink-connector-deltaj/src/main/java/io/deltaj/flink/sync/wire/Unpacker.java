@@ -32,7 +32,8 @@ public final class Unpacker {
                     heading.schema(),
                     body.row(),
                     body.unchanged(),
-                    body.position());
+                    body.position(),
+                    body.repeated());
         } else if (parcel instanceof Parcel.Heading heading) {
             SourceTable table = tables.computeIfAbsent(heading.table(), same -> same);
             SourceSchema known =

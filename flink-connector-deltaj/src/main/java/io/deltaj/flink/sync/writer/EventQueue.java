@@ -50,11 +50,13 @@ final class EventQueue {
     private long bytes;
 
     /** What many rows have in common. */
-    private record Heading(SourceTable table, SourceSchema schema, List<String> unchanged) {
+    private record Heading(
+            SourceTable table, SourceSchema schema, List<String> unchanged, boolean repeated) {
         boolean fits(RowChange row) {
             return schema.equals(row.schema())
                     && table.equals(row.table())
-                    && unchanged.equals(row.unchanged());
+                    && unchanged.equals(row.unchanged())
+                    && repeated == row.repeated();
         }
     }
 
@@ -90,7 +92,11 @@ final class EventQueue {
     private void addRow(RowChange change, BinaryRowData row) {
         if (lastHeading == null || !lastHeading.fits(change)) {
             lastHeading =
-                    new Heading(change.table(), change.schema(), List.copyOf(change.unchanged()));
+                    new Heading(
+                            change.table(),
+                            change.schema(),
+                            List.copyOf(change.unchanged()),
+                            change.repeated());
             lastNumber =
                     numbers.computeIfAbsent(
                             lastHeading,
@@ -192,7 +198,12 @@ final class EventQueue {
                 row.pointTo(segments, at, length);
                 target.accept(
                         new RowChange(
-                                heading.table, heading.schema, row, heading.unchanged, position));
+                                heading.table,
+                                heading.schema,
+                                row,
+                                heading.unchanged,
+                                position,
+                                heading.repeated));
             }
             at += length;
         }

@@ -82,7 +82,8 @@ final class TableLane implements Closeable {
                 change.schema(),
                 encoder.rows.encode(change.row()),
                 change.unchanged(),
-                change.position());
+                change.position(),
+                change.repeated());
     }
 
     /** Whether it has had an event since its last flush. */

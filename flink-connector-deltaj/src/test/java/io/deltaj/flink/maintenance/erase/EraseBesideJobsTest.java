@@ -141,12 +141,16 @@ class EraseBesideJobsTest extends EraseFixture {
         Path unfinished =
                 Files.writeString(
                         path.resolve("part-" + UUID.randomUUID() + ".parquet"), "PAR1" + SECRET);
+        Path keptForChangedKey =
+                Files.writeString(path.resolve("_deltaj/upsert/deleted-row-1-2.bin"), SECRET);
 
         assertHeld(
                 erase(),
                 "cannot be searched",
                 "_deltaj/upsert/deletes-",
                 unfinished.getFileName().toString());
+
+        assertThat(keptForChangedKey).doesNotExist();
 
         job.complete(pending);
         Folders.age(unfinished, Duration.ofDays(8));

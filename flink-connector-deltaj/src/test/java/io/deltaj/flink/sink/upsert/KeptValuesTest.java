@@ -257,12 +257,13 @@ class KeptValuesTest extends SinkFixture {
     }
 
     @Test
-    void aCreateIsABadRowIfItsDeleteComesLaterOrSharesItsPlaceWithAnother() throws Exception {
+    void aCreateIsABadRowIfItsDeleteComesACheckpointLaterOrSharesItsPlaceWithAnother()
+            throws Exception {
         People.create(path)
                 .append(Row.of(1, "oslo", 1), Row.of(2, "rome", 1), Row.of(3, "bern", 1));
         follow("sink.on-bad-row", "reject");
 
-        log.write(1, put(11, null, 1), "city").write(1, delete(1));
+        log.write(1, put(11, null, 1), "city").checkpoint().write(1, delete(1));
         log.write(2, delete(2)).write(2, delete(3)).write(2, put(12, null, 1), "city").checkpoint();
 
         assertThat(people()).isEmpty();

@@ -10,6 +10,7 @@ import io.deltaj.testing.DebeziumRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConnectTypesTest {
     private static final String ID = "{'type':'int32','field':'id'},";
@@ -145,8 +146,39 @@ class ConnectTypesTest {
 
         assertThat(ParsedEvents.text(change.schema().defaults(), change.schema().rowType()))
                 .isEqualTo(
-                        "id=null, zero=0, text=r, day=2024-02-29, today=null, clock=null, now=null, uuid=null, serial=null");
+                        "id=null, zero=null, text=r, day=2024-02-29, today=null, clock=null, now=null, uuid=null, serial=null");
         assertThat(ParsedEvents.text(change)).contains("text=null");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "'type':'boolean','default':false",
+                "'type':'string','default':''",
+                "'type':'string','default':'{}'",
+                "'type':'double','default':0.0",
+                "'type':'bytes','name':'org.apache.kafka.connect.data.Decimal','parameters':{'scale':'9'},'default':'AA=='"
+            })
+    void aZeroDefaultIsKnownToBeConstantOnlyInMySql(String schema) {
+        DebeziumRecord postgres = row(schema, "null");
+
+        assertThat(events.row(postgres).schema().defaults()).isNull();
+        assertThat(
+                        new ParsedEvents()
+                                .row(postgres.replace("postgresql", "mysql"))
+                                .schema()
+                                .defaults())
+                .isNotNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"BIGINT UNSIGNED ZEROFILL", "INT8 UNSIGNED"})
+    void eachNameOfAnUnsignedLongUnwrapsIt(String type) {
+        String schema =
+                "'type':'int64','parameters':{'__debezium.source.column.type':'" + type + "'}";
+
+        assertThat(events.lastColumn(row(schema, "-1")))
+                .isEqualTo("DECIMAL(20, 0) 18446744073709551615");
     }
 
     private static DebeziumRecord row(String schema, String json) {

@@ -232,7 +232,9 @@ class DebeziumParserTest {
     void otherFormatsAreNamed() {
         assertThat(events.text(new DebeziumRecord(KEY, "{'id':1,'op':'x','__deleted':'false'}")))
                 .contains("ExtractNewRecordState");
-        assertThat(new DebeziumParser(new Placeholder("p")).parse(null, new byte[] {0, -1}))
+        assertThat(
+                        new DebeziumParser(new Placeholder("p"), new ParserState())
+                                .parse(null, new byte[] {0, -1}))
                 .singleElement()
                 .isInstanceOfSatisfying(
                         SyncEvent.Unreadable.class,
@@ -257,7 +259,7 @@ class DebeziumParserTest {
                         + ",{'type':'bytes','name':'org.apache.kafka.connect.data.Decimal','parameters':{'scale':'2','connect.decimal.precision':'12'},'field':'n'}"
                         + ",{'type':'array','items':{'type':'string','name':'io.debezium.time.ZonedTimestamp'},'field':'at'}"
                         + ",{'type':'map','keys':{'type':'int8'},'values':{'type':'bytes','name':'io.debezium.data.Bits','parameters':{'length':'9'}},'field':'m'}";
-        DebeziumParser parser = new DebeziumParser(new Placeholder("p"));
+        DebeziumParser parser = new DebeziumParser(new Placeholder("p"), new ParserState());
 
         new Damage((withSchema ? record.withSchema(fields) : record).valueBytes(), 17, 1500)
                 .feed(

@@ -8,7 +8,6 @@ import io.deltaj.log.action.Metadata;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
-import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
@@ -102,10 +101,38 @@ public final class DeletedRows implements Closeable {
         return true;
     }
 
-    /** Whether a put of this kind is the second half of a change whose first half is here. */
-    public boolean isContinuedBy(RowKind kind, Place place) {
+    public boolean has(Place place) {
+        return find(place) != null;
+    }
+
+    /** Whether the first half of an update is at a place. */
+    public boolean isRetractedAt(Place place) {
         Delete delete = find(place);
-        return delete != null && (kind == RowKind.INSERT || delete.get(RETRACTS) != 0);
+        return delete != null && delete.get(RETRACTS) != 0;
+    }
+
+    /** Returns the delete at a place as {@link #adopt} takes it, or null if its row is unknown. */
+    public byte @Nullable [] export(Place place) throws IOException {
+        Delete delete = find(place);
+        if (delete == null || delete.get(ROW) <= NOT_YET) {
+            return null;
+        }
+        return new StoredDelete(
+                        delete.get(HIGH),
+                        delete.get(LOW),
+                        delete.get(RETRACTS) != 0,
+                        layouts.type((int) delete.get(LAYOUT)),
+                        rowOf(delete))
+                .toBytes();
+    }
+
+    /** Adds a delete that another process has flushed. */
+    public void adopt(Place place, byte[] exported) throws IOException {
+        StoredDelete delete = StoredDelete.parse(exported);
+        if (delete != null) {
+            add(delete.high(), delete.low(), place, delete.retracts());
+            settle(place, delete.row(), layouts.numberOf(delete.type()));
+        }
     }
 
     /** Whether a key is known to have been deleted after a place. */
@@ -161,14 +188,12 @@ public final class DeletedRows implements Closeable {
         if (delete == null || delete.get(ROW) <= NOT_YET) {
             return null;
         }
-        int own = (int) delete.get(LAYOUT);
-        RowData row =
-                EventBuffer.rowIn(
-                        delete.generation.records,
-                        delete.get(ROW),
-                        0,
-                        layouts.serializer(own).getArity());
-        return layouts.convert(row, own, layout, columns);
+        return layouts.convert(rowOf(delete), (int) delete.get(LAYOUT), layout, columns);
+    }
+
+    private RowData rowOf(Delete delete) {
+        int arity = layouts.type((int) delete.get(LAYOUT)).getFieldCount();
+        return EventBuffer.rowIn(delete.generation.records, delete.get(ROW), 0, arity);
     }
 
     /** Deletes that are still open will never have a row. */

@@ -26,12 +26,16 @@ final class RowLayouts {
     /** Returns the number for rows with all of a definition's columns. */
     int numberOf(Metadata table) {
         RowType logical = EventFiles.rowType(table);
-        RowType type =
+        return numberOf(
                 RowType.of(
                         logical.getChildren().toArray(LogicalType[]::new),
                         table.schema().fields().stream()
                                 .map(table.columns()::physicalName)
-                                .toArray(String[]::new));
+                                .toArray(String[]::new)));
+    }
+
+    /** Takes a type with physical names. */
+    int numberOf(RowType type) {
         for (int number = layouts.size() - 1; number >= 0; number--) {
             if (layouts.get(number).type.equals(type)) {
                 return number;
@@ -39,6 +43,10 @@ final class RowLayouts {
         }
         layouts.add(new Layout(type, EventBuffer.serializerOf(type)));
         return layouts.size() - 1;
+    }
+
+    RowType type(int layout) {
+        return layouts.get(layout).type;
     }
 
     RowDataSerializer serializer(int layout) {

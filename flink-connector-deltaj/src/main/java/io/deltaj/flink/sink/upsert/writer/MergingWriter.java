@@ -20,6 +20,7 @@ import io.deltaj.flink.sink.upsert.merge.Merger;
 import io.deltaj.flink.sink.upsert.writer.FlushEvents.Trust;
 
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -46,7 +47,7 @@ final class MergingWriter implements KeyedWriter {
     private WriterContext context;
     private MergeOutput output;
 
-    /** Whether an unflushed put continues a row that an unflushed delete removes. */
+    /** Whether an unflushed put continues a row that this flush deletes, or may yet. */
     private boolean changesKey;
 
     MergingWriter(
@@ -99,15 +100,26 @@ final class MergingWriter implements KeyedWriter {
     }
 
     /** Takes a put in which some fields keep their stored values. */
-    void putKeeping(RowData row, List<String> fields, @Nullable Place place) throws IOException {
+    void putKeeping(RowData row, List<String> fields, @Nullable Place place, boolean repeated)
+            throws IOException {
         if (!output.plan.rule().keeps()) {
             reopenOutput(true);
         }
         keys.take(row, true);
+        if (place != null && row.getRowKind() == RowKind.INSERT) {
+            deletes.recall(context.log(), place);
+        }
         EventNote note =
-                deletes.put(keys.encoded(), row.getRowKind(), output.physicalNames(fields), place);
+                deletes.put(
+                        keys.encoded(),
+                        row.getRowKind(),
+                        output.physicalNames(fields),
+                        place,
+                        repeated);
         Place continued = note.place();
-        changesKey |= continued != null && deletes.rows().isOpen(continued);
+        changesKey |=
+                continued != null
+                        && (deletes.rows().isOpen(continued) || !deletes.rows().has(continued));
         events.add(keys.hashed(), row, Effect.PUT, 0, note);
     }
 

@@ -8,6 +8,7 @@ import io.deltaj.flink.data.merge.EventNote.IfMissing;
 import io.deltaj.flink.data.merge.EventNote.Place;
 import io.deltaj.flink.sink.mode.WriterMemory;
 import io.deltaj.flink.sink.upsert.merge.DeletedRows;
+import io.deltaj.log.DeltaLog;
 
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
@@ -55,19 +56,40 @@ final class RecentDeletes implements WriterMemory {
     }
 
     /** Returns the note of a put that keeps the columns with these physical names. */
-    EventNote put(KeyEncoder key, RowKind kind, List<String> kept, @Nullable Place place)
+    EventNote put(
+            KeyEncoder key,
+            RowKind kind,
+            List<String> kept,
+            @Nullable Place place,
+            boolean repeated)
             throws IOException {
         if (place == null) {
             return new EventNote(kept, null, IfMissing.REFUSE);
         }
         located.copyTo(rows(), place, hasher);
         hasher.sipHash(key.bytes(), key.length());
+        // The old key's delete may follow an insert, if it has taken another partition.
+        boolean inserts = kind == RowKind.INSERT;
         return new EventNote(
                 kept,
-                rows().isContinuedBy(kind, place) ? place : null,
-                rows().hasDeleteAfter(hasher.high(), hasher.low(), place)
+                inserts || rows().isRetractedAt(place) ? place : null,
+                (repeated && !inserts) || rows().hasDeleteAfter(hasher.high(), hasher.low(), place)
                         ? IfMissing.SKIP
                         : IfMissing.REFUSE);
+    }
+
+    /** Stores the row of a flushed delete for the writers of later runs. */
+    void store(DeltaLog log, Place place) throws IOException {
+        located.copyTo(rows(), place, hasher);
+        new TrailingDelete(log, place).store(rows());
+    }
+
+    /** Looks for a delete that this run has not seen among those that earlier runs have stored. */
+    void recall(DeltaLog log, Place place) throws IOException {
+        located.copyTo(rows(), place, hasher);
+        if (!rows().has(place)) {
+            new TrailingDelete(log, place).loadInto(rows());
+        }
     }
 
     /** Takes all that another knows in place of its own. Neither may have unflushed deletes. */

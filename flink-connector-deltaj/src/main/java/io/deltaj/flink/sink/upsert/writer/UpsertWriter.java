@@ -15,15 +15,16 @@ import io.deltaj.flink.sink.upsert.merge.DeleteCondition;
 import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
 
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
 
 /**
  * Tells puts from deletes, and passes them to the writer for the sink's rule. That writer has the
@@ -40,6 +41,9 @@ public final class UpsertWriter implements ModeWriter {
 
     private WriterContext context;
     private KeyedWriter writer;
+
+    /** The place of the last change, if that is a delete whose row a put may continue. */
+    private @Nullable Place trailingDelete;
 
     private UpsertWriter(WriterContext context, PrimaryKey key, ChangeRules rules)
             throws IOException {
@@ -90,6 +94,7 @@ public final class UpsertWriter implements ModeWriter {
 
     @Override
     public void write(RowData row) throws IOException {
+        trailingDelete = null;
         try {
             writer.write(row, effectOf(row));
         } catch (BadRowException bad) {
@@ -103,12 +108,26 @@ public final class UpsertWriter implements ModeWriter {
         RowOrigin.Place at = origin.place();
         Place place = at == null ? null : new Place(at.millis(), at.offset());
         if (row.getRowKind() == RowKind.DELETE || row.getRowKind() == RowKind.UPDATE_BEFORE) {
-            delete(row, effectOf(row), place);
+            // A repeated delete may remove a later row, which must not pass its values on.
+            Place trusted = origin.repeated() ? null : place;
+            delete(row, effectOf(row), trusted);
+            trailingDelete = trusted != null && lacksLargeValue(row) ? trusted : null;
         } else if (origin.unchanged().isEmpty()) {
             write(row);
         } else {
-            putKeeping(row, origin.unchanged(), place);
+            trailingDelete = null;
+            putKeeping(row, origin, place);
         }
+    }
+
+    /** A source that logs the whole old row has no need to leave values out of the new one. */
+    private boolean lacksLargeValue(RowData delete) {
+        return IntStream.range(0, delete.getArity())
+                .anyMatch(
+                        i ->
+                                delete.isNullAt(i)
+                                        && !BinaryRowData.isInFixedLengthPart(
+                                                context.rowType().getTypeAt(i)));
     }
 
     private void delete(RowData row, Effect effect, @Nullable Place place) throws IOException {
@@ -125,17 +144,17 @@ public final class UpsertWriter implements ModeWriter {
         }
     }
 
-    private void putKeeping(RowData row, List<String> fields, @Nullable Place place)
+    private void putKeeping(RowData row, RowOrigin origin, @Nullable Place place)
             throws IOException {
         if (!(writer instanceof MergingWriter merging)) {
             throw new IllegalStateException("The writer is not ready to keep stored values");
         }
         try {
             if (deleteWhen != null) {
-                deleteWhen.checkKnown(fields);
+                deleteWhen.checkKnown(origin.unchanged());
             }
             if (effectOf(row) == Effect.PUT) {
-                merging.putKeeping(row, fields, place);
+                merging.putKeeping(row, origin.unchanged(), place, origin.repeated());
             } else {
                 merging.write(row, Effect.DELETE);
             }
@@ -193,7 +212,12 @@ public final class UpsertWriter implements ModeWriter {
 
     @Override
     public WriteResult flush(boolean endOfInput) throws IOException {
-        return writer.flush(endOfInput);
+        WriteResult result = writer.flush(endOfInput);
+        if (trailingDelete != null) {
+            deletes.store(context.log(), trailingDelete);
+            trailingDelete = null;
+        }
+        return result;
     }
 
     @Override

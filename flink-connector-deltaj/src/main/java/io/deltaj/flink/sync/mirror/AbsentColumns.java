@@ -1,0 +1,63 @@
+package io.deltaj.flink.sync.mirror;
+
+import io.deltaj.flink.data.type.NameIndex;
+import io.deltaj.flink.sync.alter.SyncProperties;
+import io.deltaj.flink.sync.event.SourceSchema;
+import io.deltaj.flink.sync.step.Alteration;
+
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * The columns that a source no longer has, where its events do not tell a rename. A column that
+ * appears as another one vanishes may be that one, so its default is not what stored rows have.
+ */
+final class AbsentColumns {
+    /** Old and new schemas alternate while some partitions are behind. */
+    private static final int NOTES_PER_BARRIER = 4;
+
+    private final ProjectedTable table;
+    private final OpenFiles files;
+    private int notes;
+
+    AbsentColumns(ProjectedTable table, OpenFiles files) {
+        this.table = table;
+        this.files = files;
+    }
+
+    /** Whether a schema lacks a column that was not known to be gone. */
+    boolean mayRename(SourceSchema schema) {
+        return schema.hidesRenames() && !known().containsAll(absentFrom(schema));
+    }
+
+    /** Stores which columns a schema lacks. Storing too few only costs a later default. */
+    void follow(SourceSchema schema) throws IOException {
+        if (!schema.hidesRenames()) {
+            return;
+        }
+        List<String> known = known();
+        List<String> absent = absentFrom(schema);
+        if (!known.containsAll(absent) && ++notes > NOTES_PER_BARRIER) {
+            absent = absent.stream().filter(known::contains).toList();
+        }
+        if (!absent.equals(known)) {
+            files.alter(new Alteration.SetProperties(SyncProperties.ofAbsentColumns(absent)));
+        }
+    }
+
+    void barrier() {
+        notes = 0;
+    }
+
+    private List<String> known() {
+        return SyncProperties.absentColumns(table.ref(), table.metadata());
+    }
+
+    private List<String> absentFrom(SourceSchema schema) {
+        NameIndex given = new NameIndex(schema.rowType().getFieldNames());
+        return table.metadata().schema().names().stream()
+                .filter(column -> given.of(column) < 0)
+                .sorted()
+                .toList();
+    }
+}

@@ -85,6 +85,15 @@ public record TableDirectory(Metastore metastore, Map<String, String> storageSet
                 .findFirst();
     }
 
+    /** Returns the Delta tables of this name in all databases that this user may look into. */
+    public List<TableRef> tablesEverywhere(String name) {
+        return SideLookup.unlessRefused(this::databases).stream()
+                .flatMap(List::stream)
+                .flatMap(database -> SideLookup.unlessRefused(() -> find(database, name)).stream())
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
     /** Returns false for a reserved database. */
     public boolean hasDatabase(String database) {
         return !isReserved(database) && metastore.hasDatabase(database);

@@ -121,7 +121,11 @@ public final class Erase {
             RowDeletion.check(target, target.update().getMetadata());
         }
         List<String> holders = dryRun ? both(table.plan(), rejects.plan()) : erase(table, rejects);
-        return new EraseResult(dryRun, table.progress(), rejects.progress(), holders);
+        return new EraseResult(
+                dryRun,
+                table.progress(),
+                rejects.progress(),
+                both(holders, new RejectedEvents(target, matcher).holders()));
     }
 
     private List<String> erase(TableErasure table, RejectsErasure rejects) throws Exception {

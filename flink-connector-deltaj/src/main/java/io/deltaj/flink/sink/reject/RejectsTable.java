@@ -20,6 +20,17 @@ public final class RejectsTable {
     /** The subfolder of the {@link LateLedger}s. Vacuum leaves a hidden folder alone. */
     public static final String LEDGERS = "_late/";
 
+    /**
+     * The table of the events that a sink of many tables has rejected without a table of their own.
+     */
+    public static final String STRAYS = "deltaj_rejected";
+
+    /** The property that such a sink gives each of its tables. */
+    public static final String MIRROR_PROPERTY = "deltaj.sync.sources";
+
+    /** The {@code row_kind} of an event that is kept as text. */
+    public static final String UNREADABLE_KIND = "?";
+
     public static final StructType SCHEMA =
             StructType.of(
                     new StructField("rejected_at", PrimitiveType.TIMESTAMP, false),

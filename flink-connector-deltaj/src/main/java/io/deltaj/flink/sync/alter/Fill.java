@@ -43,9 +43,10 @@ record Fill(StructType columns, RowData values) {
                 any = true;
             }
         }
-        if (!any) {
-            return new byte[0];
-        }
+        return any ? bytesOf(type, row) : new byte[0];
+    }
+
+    static byte[] bytesOf(RowType type, RowData row) {
         BinaryRowData binary = new RowDataSerializer(type).toBinaryRow(row);
         return BinarySegmentUtils.copyToBytes(
                 binary.getSegments(), binary.getOffset(), binary.getSizeInBytes());

@@ -1,16 +1,20 @@
 package io.deltaj.flink.sync.alter;
 
 import io.deltaj.flink.data.type.StoredProperty;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceTable;
+import io.deltaj.flink.sync.step.Alteration;
 import io.deltaj.log.Snapshot;
 import io.deltaj.log.action.Metadata;
 import io.deltaj.log.action.SetTransaction;
 import io.deltaj.log.json.Json;
 import io.deltaj.log.json.JsonFields;
+import io.deltaj.log.schema.SchemaJson;
 
 import org.apache.flink.annotation.Internal;
 
+import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +27,9 @@ import java.util.function.Function;
  */
 @Internal
 public final class SyncProperties {
-    public static final String SOURCES = "deltaj.sync.sources";
+    public static final String SOURCES = RejectsTable.MIRROR_PROPERTY;
     public static final String TRUNCATED = "deltaj.sync.truncated";
+    public static final String DEFAULTS = "deltaj.sync.defaults";
     public static final String DROPPED = "deltaj.sync.dropped";
     public static final String ABSENT = "deltaj.sync.absent";
 
@@ -33,6 +38,7 @@ public final class SyncProperties {
 
     private static final String ROW_MILLIS = "deltaj.sync.v1.row-millis:";
     private static final String ROW_OFFSET = "deltaj.sync.v1.row-offset:";
+    private static final int MAX_DEFAULTS = 16;
     private static final long NONE = -1;
 
     private SyncProperties() {}
@@ -84,6 +90,43 @@ public final class SyncProperties {
         json.put("millis", position.millis());
         json.put("offset", position.offset());
         return metadata.withProperty(TRUNCATED, Json.write(json));
+    }
+
+    /** Returns the defaults of the columns that the source has added, the newest first. */
+    public static List<AddedDefault> addedDefaults(Object table, Metadata metadata) {
+        return readOwn(
+                        table,
+                        metadata,
+                        DEFAULTS,
+                        json ->
+                                json.objects("added").stream()
+                                        .map(SyncProperties::parseDefault)
+                                        .toList())
+                .orElse(List.of());
+    }
+
+    /** Returns the property with the first of these defaults. No row is so late as to need more. */
+    public static Map<String, String> ofAddedDefaults(Metadata metadata, List<AddedDefault> added) {
+        Map<String, Object> json = ownedBy(metadata);
+        json.put("added", added.stream().limit(MAX_DEFAULTS).map(SyncProperties::toJson).toList());
+        return Map.of(DEFAULTS, Json.write(json));
+    }
+
+    private static AddedDefault parseDefault(JsonFields json) {
+        return new AddedDefault(
+                new Alteration.Extend(
+                        SchemaJson.parse(json.text("columns")),
+                        Base64.getDecoder().decode(json.text("values"))),
+                new SourcePosition(json.number("millis"), json.number("offset")));
+    }
+
+    private static Map<String, Object> toJson(AddedDefault added) {
+        Map<String, Object> json = new LinkedHashMap<>();
+        json.put("columns", SchemaJson.toJson(added.columns().schema()));
+        json.put("values", Base64.getEncoder().encodeToString(added.columns().fill()));
+        json.put("millis", added.before().millis());
+        json.put("offset", added.before().offset());
+        return json;
     }
 
     /** Whether the source table was dropped, so that the table waits to be deleted. */

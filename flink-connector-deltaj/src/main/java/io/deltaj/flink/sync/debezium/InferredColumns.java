@@ -13,8 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * The columns of a table whose messages have no schema.
@@ -28,6 +30,9 @@ final class InferredColumns implements EventColumns {
 
     private final List<String> key;
     private final Map<String, LogicalType> types = new LinkedHashMap<>();
+
+    /** The fields that were null before they had a type. */
+    private final Set<String> nullFields = new LinkedHashSet<>();
 
     /** Lets rows whose types alternate reuse their schemas. */
     private final Map<RowType, SourceSchema> recent = new HashMap<>();
@@ -67,6 +72,11 @@ final class InferredColumns implements EventColumns {
                 throw new BadEvent(
                         "the key's column " + BadEvent.quote(name) + " is null",
                         "Choose NOT NULL columns in Debezium's message.key.columns");
+            } else if (!types.containsKey(name)
+                    && nullFields.size() < MAX_COUNT
+                    && nullFields.add(name)) {
+                recent.clear();
+                schema = null;
             }
         }
         if (types.isEmpty()) {
@@ -141,7 +151,10 @@ final class InferredColumns implements EventColumns {
                             RowType.of(
                                     types.values().toArray(LogicalType[]::new),
                                     types.keySet().toArray(String[]::new)),
-                            type -> SourceSchema.of(type, key).asInferred());
+                            type ->
+                                    SourceSchema.of(type, key)
+                                            .asInferred()
+                                            .withNullFields(List.copyOf(nullFields)));
         }
         return schema;
     }

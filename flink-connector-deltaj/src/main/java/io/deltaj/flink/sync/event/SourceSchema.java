@@ -32,6 +32,7 @@ public final class SourceSchema implements Serializable {
     /** The bytes of a binary row, or none. */
     private final byte[] defaults;
 
+    private final List<String> nullFields;
     private final int hash;
 
     private SourceSchema(
@@ -40,13 +41,15 @@ public final class SourceSchema implements Serializable {
             List<String> partitionColumns,
             boolean inferred,
             boolean hidesRenames,
-            byte[] defaults) {
+            byte[] defaults,
+            List<String> nullFields) {
         this.rowType = rowType;
         this.key = List.copyOf(key);
         this.partitionColumns = List.copyOf(partitionColumns);
         this.inferred = inferred;
         this.hidesRenames = hidesRenames;
         this.defaults = defaults;
+        this.nullFields = List.copyOf(nullFields);
         this.hash = Objects.hash(rowType.getFieldNames(), key);
     }
 
@@ -62,12 +65,13 @@ public final class SourceSchema implements Serializable {
     /** See {@link #of(RowType, String...)}. */
     public static SourceSchema of(RowType rowType, List<String> key) {
         Objects.requireNonNull(rowType, "The row type is null.");
-        return new SourceSchema(rowType, key, List.of(), false, false, new byte[0]);
+        return new SourceSchema(rowType, key, List.of(), false, false, new byte[0], List.of());
     }
 
     /** Returns a schema whose table is partitioned if the sink creates it. */
     public SourceSchema partitionedBy(String... columns) {
-        return new SourceSchema(rowType, key, List.of(columns), inferred, hidesRenames, defaults);
+        return new SourceSchema(
+                rowType, key, List.of(columns), inferred, hidesRenames, defaults, nullFields);
     }
 
     /**
@@ -81,7 +85,8 @@ public final class SourceSchema implements Serializable {
         byte[] bytes =
                 BinarySegmentUtils.copyToBytes(
                         row.getSegments(), row.getOffset(), row.getSizeInBytes());
-        return new SourceSchema(rowType, key, partitionColumns, inferred, hidesRenames, bytes);
+        return new SourceSchema(
+                rowType, key, partitionColumns, inferred, hidesRenames, bytes, nullFields);
     }
 
     /**
@@ -90,13 +95,27 @@ public final class SourceSchema implements Serializable {
      */
     @Internal
     public SourceSchema asInferred() {
-        return new SourceSchema(rowType, key, partitionColumns, true, hidesRenames, defaults);
+        return new SourceSchema(
+                rowType, key, partitionColumns, true, hidesRenames, defaults, nullFields);
+    }
+
+    /** Returns a schema that knows of fields which have no type yet, because they were null. */
+    @Internal
+    public SourceSchema withNullFields(List<String> names) {
+        return new SourceSchema(
+                rowType, key, partitionColumns, inferred, hidesRenames, defaults, names);
+    }
+
+    @Internal
+    public List<String> nullFields() {
+        return nullFields;
     }
 
     /** Returns a schema with all columns of a source that does not say when it renames one. */
     @Internal
     public SourceSchema hidingRenames() {
-        return new SourceSchema(rowType, key, partitionColumns, inferred, true, defaults);
+        return new SourceSchema(
+                rowType, key, partitionColumns, inferred, true, defaults, nullFields);
     }
 
     @Internal
@@ -139,6 +158,7 @@ public final class SourceSchema implements Serializable {
                         && rowType.equals(schema.rowType)
                         && key.equals(schema.key)
                         && partitionColumns.equals(schema.partitionColumns)
+                        && nullFields.equals(schema.nullFields)
                         && inferred == schema.inferred
                         && hidesRenames == schema.hidesRenames
                         && Arrays.equals(defaults, schema.defaults));

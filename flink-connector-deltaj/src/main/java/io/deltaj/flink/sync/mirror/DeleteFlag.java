@@ -7,6 +7,7 @@ import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.upsert.merge.DeleteCondition;
+import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.log.expr.Expressions;
 import io.deltaj.log.schema.FieldWalker;
 
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
@@ -33,9 +35,9 @@ record DeleteFlag(DeleteCondition condition, RowFit fit) {
     /**
      * Returns null if no row of this input can be flagged.
      *
-     * @param inferred whether a field that was always null has no column yet
+     * @param schema its {@linkplain SourceSchema#nullFields null fields} have no columns yet
      */
-    static @Nullable DeleteFlag of(TableOptions options, TableInput input, boolean inferred) {
+    static @Nullable DeleteFlag of(TableOptions options, TableInput input, SourceSchema schema) {
         String text = RuleOptions.given(options, DeltaOptions.SINK_DELETE_WHEN).orElse(null);
         if (text == null) {
             return null;
@@ -44,12 +46,16 @@ record DeleteFlag(DeleteCondition condition, RowFit fit) {
         RowType columns = input.rowType();
         ZoneId zone = Objects.requireNonNullElse(input.zone(), ZoneId.systemDefault());
         List<String> absent = absentFrom(columns, text);
+        // JSON has a row's null fields too, so a name that it lacks is misspelt.
+        boolean known =
+                Arrays.stream(new NameIndex(schema.nullFields()).of(absent))
+                        .allMatch(at -> at >= 0);
         // A table without a key has no deletes, so it need not have their flag.
-        if (!absent.isEmpty() && !inferred && input.key().isEmpty()) {
+        if (!known && input.key().isEmpty()) {
             return null;
         }
         String problem = "It has no column " + absent + ".";
-        for (LogicalType guess : absent.isEmpty() || inferred ? GUESSES : List.<LogicalType>of()) {
+        for (LogicalType guess : known ? GUESSES : List.<LogicalType>of()) {
             List<RowField> fields = new ArrayList<>(columns.getFields());
             absent.forEach(name -> fields.add(new RowField(name, guess)));
             RowType all = new RowType(fields);

@@ -2,6 +2,7 @@ package io.deltaj.flink.sync.mirror;
 
 import io.deltaj.common.BadRowException;
 import io.deltaj.flink.sink.reject.RejectWriter;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.flink.sink.reject.RowJson;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.log.json.Json;
@@ -22,7 +23,8 @@ record EventText(String kind, String json) {
                     change.row().getRowKind().shortString(),
                     new RowJson(change.schema().rowType(), change.unchanged()).print(change.row()));
         } else if (event instanceof SyncEvent.Unreadable unreadable) {
-            return new EventText("?", Json.write(new TreeMap<>(unreadable.input())));
+            return new EventText(
+                    RejectsTable.UNREADABLE_KIND, Json.write(new TreeMap<>(unreadable.input())));
         }
         Map<String, Object> json = new LinkedHashMap<>();
         json.put("event", event.getClass().getSimpleName());

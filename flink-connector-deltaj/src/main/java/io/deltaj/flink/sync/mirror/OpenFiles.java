@@ -215,7 +215,7 @@ final class OpenFiles implements Closeable {
                         table.name(),
                         key.columns(),
                         flush,
-                        flush.result().isEmpty() ? null : order.handOver()));
+                        flush.result().isEmpty() ? null : order.latest()));
     }
 
     /** Returns how many rows the flushers have rejected. */

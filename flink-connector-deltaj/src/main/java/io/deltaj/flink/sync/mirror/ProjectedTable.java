@@ -29,6 +29,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
@@ -44,16 +45,17 @@ final class ProjectedTable {
 
     private final Receipts receipts = new Receipts();
 
-    private final AppendedFiles appended = new AppendedFiles();
+    private final TableTrail trail;
     private final Deque<Step.Alter> pending = new ArrayDeque<>();
     private final List<Step> steps = new ArrayList<>();
+    private final List<Consumer<Alteration>> listeners = new ArrayList<>();
     private Snapshot snapshot;
     private Metadata metadata;
 
     /** Whether no rows were ever written for the table, by this writer or before it. */
     private boolean untouched;
 
-    ProjectedTable(SyncSpec spec, TableRef ref, boolean created) {
+    ProjectedTable(SyncSpec spec, TableRef ref, boolean created, TrailStore trails) {
         ObjectPath path = TableDirectory.nameOf(ref);
         this.ofJob = spec.optionsOf(ref);
         this.ref = ref;
@@ -64,6 +66,12 @@ final class ProjectedTable {
 
         this.id = metadata.id();
         this.untouched = created;
+        this.trail = trails.take(snapshot);
+    }
+
+    /** Adds someone who hears of each alteration as it is added. */
+    void onAlteration(Consumer<Alteration> added) {
+        listeners.add(added);
     }
 
     TableRef ref() {
@@ -72,6 +80,10 @@ final class ProjectedTable {
 
     TableName name() {
         return name;
+    }
+
+    TableTrail trail() {
+        return trail;
     }
 
     DeltaLog log() {
@@ -161,16 +173,17 @@ final class ProjectedTable {
         pending.add(step);
         steps.add(step);
         if (removesAllRows(alteration)) {
-            appended.clear();
+            trail.appended.clear();
         }
         metadata = altered;
+        listeners.forEach(listener -> listener.accept(alteration));
     }
 
     void add(Step.Rows rows) {
         steps.add(rows);
         untouched = false;
         if (rows.key().isEmpty()) {
-            appended.add(rows.flush());
+            trail.appended.add(rows.flush(), log, snapshot.getVersion());
         }
     }
 
@@ -195,7 +208,7 @@ final class ProjectedTable {
         if (!awaits(ProjectedTable::removesAllRows)) {
             files.addAll(snapshot.getAllFiles());
         }
-        files.addAll(appended.missingAt(log, snapshot.getVersion()));
+        files.addAll(trail.appended.missingAt(log, snapshot.getVersion()));
         return files;
     }
 

@@ -30,8 +30,13 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent
     void follow(SourceSchema schema) throws IOException {
         StructType source = ColumnTypes.columnsOf(table.ref(), schema);
         boolean widens = !schema.isInferred() && canWiden();
+        // A partition column cannot be widened, so it takes the values that it holds.
         StructType wanted =
-                ColumnTypes.extend(table.metadata().schema(), source, column -> widens, false);
+                ColumnTypes.extend(
+                        table.metadata().schema(),
+                        source,
+                        column -> widens && !table.metadata().columns().isPartition(column),
+                        false);
         // A schema that is refused must leave the table as it is.
         PrimaryKey key = keyToAdd(schema, wanted);
         RowFit fit = new RowFit(schema.rowType(), TypeMapping.toFlink(wanted), schema.isInferred());

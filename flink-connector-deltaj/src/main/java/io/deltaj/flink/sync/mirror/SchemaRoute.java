@@ -33,7 +33,11 @@ final class SchemaRoute {
     private final boolean lostKey;
 
     private final IntPredicate decidesDelete;
-    private final @Nullable DeleteFlag deleteFlag;
+    private @Nullable DeleteFlag deleteFlag;
+
+    /** A delete may have only its key, so a schema that lacks the flag refuses only puts. */
+    private @Nullable BadRowException refusalOfPuts;
+
     private @Nullable SchemaRoute sibling;
 
     /**
@@ -57,7 +61,14 @@ final class SchemaRoute {
         BitSet needed = new BitSet();
         Arrays.stream(columns.of(input.columnsOfDelete())).forEach(needed::set);
         this.decidesDelete = needed::get;
-        this.deleteFlag = DeleteFlag.of(options, input, schema.isInferred());
+        try {
+            this.deleteFlag = DeleteFlag.of(options, input, schema);
+        } catch (BadRowException unsuitable) {
+            if (!schema.isInferred()) {
+                throw unsuitable;
+            }
+            this.refusalOfPuts = unsuitable;
+        }
     }
 
     /** Returns the route of this schema's rows to another input of the same definition. */
@@ -77,6 +88,9 @@ final class SchemaRoute {
 
     /** Returns a row of the input's type, which lasts until the next call. */
     RowData fit(RowData row) throws Misfit {
+        if (refusalOfPuts != null && isPut(row)) {
+            throw refusalOfPuts;
+        }
         RowData fitted =
                 isPut(row) || fit.isIdentity() ? fit.view(row) : fit.viewOf(row, decidesDelete);
         if (deleteFlag != null && isPut(row) && deleteFlag.isSetIn(fitted)) {

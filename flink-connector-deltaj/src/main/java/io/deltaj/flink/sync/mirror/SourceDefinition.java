@@ -19,13 +19,41 @@ import io.deltaj.log.feature.UserProperties;
 import io.deltaj.log.schema.ColumnMapping;
 import io.deltaj.log.schema.StructType;
 
+import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.RowType;
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Defines a new table for a source's schema. */
 final class SourceDefinition {
+    private static final String NO_COLUMNS = "_deltaj_no_columns_yet";
+
+    /**
+     * Defines the table of a source whose first event is a truncate. Older rows may still arrive,
+     * so a table must store its position, and Delta has no table without columns.
+     */
+    static final SourceSchema UNKNOWN_COLUMNS =
+            SourceSchema.of(
+                    new RowType(List.of(new RowType.RowField(NO_COLUMNS, new BooleanType()))));
+
     private SourceDefinition() {}
+
+    /** Whether a table was defined by {@link #UNKNOWN_COLUMNS}, and has had no row since. */
+    static boolean lacksColumns(Metadata table) {
+        return table.schema().size() == 1 && table.schema().get(0).name().equals(NO_COLUMNS);
+    }
+
+    /** Gives the first real definition of a table that lacks columns that table's properties. */
+    static Metadata succeeding(Metadata table, Metadata definition) {
+        Map<String, String> properties = new LinkedHashMap<>(definition.configuration());
+        properties.putAll(table.configuration());
+        properties.computeIfPresent(
+                TableProperty.MAX_COLUMN_ID.key(),
+                (key, used) -> definition.configuration().get(key));
+        return definition.withConfiguration(properties);
+    }
 
     /** Refuses a schema that no table can have, as bad input. */
     static Metadata of(TableOptions options, SourceTable source, SourceSchema schema) {
@@ -40,6 +68,9 @@ final class SourceDefinition {
         Map<String, String> properties = new LinkedHashMap<>();
         options.tableProperties()
                 .forEach((name, value) -> properties.put(UserProperties.canonicalKey(name), value));
+        if (schema.equals(UNKNOWN_COLUMNS)) {
+            properties.remove(TableProperty.STATS_COLUMNS.key());
+        }
         properties.putIfAbsent(ColumnMapping.MODE_PROPERTY, ColumnMapping.NAME.toString());
         properties.putIfAbsent(TableProperty.TYPE_WIDENING.key(), "true");
         // A source without a key may get one.

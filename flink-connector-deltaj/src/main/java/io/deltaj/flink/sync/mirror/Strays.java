@@ -27,13 +27,13 @@ final class Strays implements Closeable {
     private final TableInput input;
 
     /** Opens the table, and creates it if it is missing. */
-    Strays(SyncSpec spec, WriterResources resources, Subtask subtask) {
+    Strays(SyncSpec spec, WriterResources resources, TrailStore trails, Subtask subtask) {
         TargetEntry entry = new TargetEntry(spec.directory(), spec.names().strays());
         if (entry.find().isEmpty()) {
             entry.create(ref -> RejectsTable.definition());
         }
         TableRef ref = entry.require();
-        this.table = new ProjectedTable(spec, ref, false);
+        this.table = new ProjectedTable(spec, ref, false, trails);
         this.files = new OpenFiles(table, new SourceOrder(table), resources, subtask);
         // The job's options are for its mirrors. A row that this table refuses has nowhere to go.
         this.input =

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sync.mirror;
 
+import io.deltaj.common.BadRowException;
 import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.common.DeltaException;
 import io.deltaj.flink.data.write.WriterResources;
@@ -8,16 +9,17 @@ import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.writer.PropertyCheck;
 import io.deltaj.flink.sync.alter.DroppedTable;
-import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.Alteration;
 import io.deltaj.flink.sync.step.Step;
+import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.RowKind;
+import org.apache.flink.util.function.BiConsumerWithException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,25 +38,41 @@ final class TableEvents implements Closeable {
     private final TableSources sources;
     private final OpenFiles files;
     private final RouteCache routes;
+    private final RecentRows recent;
+    private final OlderRows older;
+    private final OrderedRows rows;
 
     /** Whether the log was read since the last barrier. */
     private boolean current = true;
 
     private boolean dropped;
+    private boolean lacksColumns;
 
     /** Whether the last barrier found the drop committed. */
     private boolean dropWasCommitted;
 
     private @Nullable BadRowPolicy policy;
 
-    TableEvents(SyncSpec spec, ProjectedTable table, WriterResources resources, Subtask subtask) {
+    /** {@code badInput} takes a row that is refused when a late truncate applies it again. */
+    TableEvents(
+            SyncSpec spec,
+            ProjectedTable table,
+            WriterResources resources,
+            Subtask subtask,
+            BiConsumerWithException<SyncEvent, BadRowException, IOException> badInput) {
         this.spec = spec;
         this.table = table;
         this.order = new SourceOrder(table);
+        this.recent = table.trail().recent;
         this.sources = new TableSources(table, spec.names());
         this.files = new OpenFiles(table, order, resources, subtask);
+        this.older = new OlderRows(table);
+        table.onAlteration(recent::altered);
+        table.onAlteration(older::altered);
         this.routes = new RouteCache(table, files, spec.timeZone());
-        this.dropped = table.isDropped();
+        this.rows =
+                new OrderedRows(table, order, sources, routes, older, files, this::alter, badInput);
+        followDefinition();
         try {
             PropertyCheck.run(spec.optionsOf(table.ref()), table.snapshot());
         } catch (DeltaException differing) {
@@ -73,9 +91,11 @@ final class TableEvents implements Closeable {
 
     private void followDefinition() {
         dropped = table.isDropped();
+        lacksColumns = SourceDefinition.lacksColumns(table.metadata());
         policy = null;
         routes.forgetRefusals();
         order.follow();
+        older.follow();
     }
 
     /** Returns false if the event is skipped, because a truncate has overtaken it. */
@@ -85,9 +105,7 @@ final class TableEvents implements Closeable {
             if (schema == null) {
                 return true;
             }
-            alter(
-                    new Alteration.Recreate(
-                            SourceDefinition.of(spec.optionsOf(table.ref()), source, schema)));
+            alter(new Alteration.Recreate(definitionFor(source, schema)));
         }
         if (!sources.contains(source)) {
             Alteration adding = sources.adding(source);
@@ -100,10 +118,17 @@ final class TableEvents implements Closeable {
                                     .layout(table.expected()));
             alter(adding);
         }
+        SourceSchema first = lacksColumns ? columnsOf(event) : null;
+        if (first != null) {
+            alter(
+                    new Alteration.Recreate(
+                            SourceDefinition.succeeding(
+                                    table.metadata(), definitionFor(source, first))));
+        }
         if (event instanceof SyncEvent.RowChange change) {
-            return write(change);
+            return rows.apply(change);
         } else if (event instanceof SyncEvent.TruncateTable truncate) {
-            return truncate(source, truncate.position());
+            return rows.truncate(source, truncate.position());
         } else if (event instanceof SyncEvent.DefineTable define) {
             routes.of(define.schema());
         } else if (event instanceof SyncEvent.RenameColumn rename) {
@@ -123,10 +148,20 @@ final class TableEvents implements Closeable {
 
     /** Returns the schema of an event that creates a missing table, and null for any other. */
     static @Nullable SourceSchema schemaOf(SyncEvent event) {
+        return event instanceof SyncEvent.TruncateTable truncate && truncate.position() != null
+                ? SourceDefinition.UNKNOWN_COLUMNS
+                : columnsOf(event);
+    }
+
+    private static @Nullable SourceSchema columnsOf(SyncEvent event) {
         if (event instanceof SyncEvent.RowChange change) {
             return change.schema();
         }
         return event instanceof SyncEvent.DefineTable define ? define.schema() : null;
+    }
+
+    private Metadata definitionFor(SourceTable source, SourceSchema schema) {
+        return SourceDefinition.of(spec.optionsOf(table.ref()), source, schema);
     }
 
     private void alter(Alteration alteration) throws IOException {
@@ -139,47 +174,6 @@ final class TableEvents implements Closeable {
             sources.requireOnly(rename.table(), "renamed column `" + rename.column() + "`");
             alter(new Alteration.Rename(rename.column(), rename.newName()));
         }
-    }
-
-    private boolean truncate(SourceTable source, @Nullable SourcePosition position)
-            throws IOException {
-        if (position != null && sources.isFirst(source) && order.isRepeated(position)) {
-            return false;
-        }
-        sources.requireOnly(source, "truncate");
-        if (position != null) {
-            order.checkTruncate(position);
-        }
-        alter(new Alteration.Truncate(position));
-        return true;
-    }
-
-    private boolean write(SyncEvent.RowChange change) throws IOException {
-        SourcePosition position = change.position();
-        if (position != null && order.wasTruncated(position) && sources.isFirst(change.table())) {
-            return false;
-        }
-        SchemaRoute route = routes.of(change.schema(), change.row());
-        if (!change.unchanged().isEmpty() && SchemaRoute.isPut(change.row())) {
-            route.checkKnown(change.unchanged());
-        }
-        RowData row;
-        try {
-            row = route.fit(change.row());
-        } catch (Misfit tooWide) {
-            route = routes.widenedFor(change.schema(), change.row());
-            try {
-                row = route.fit(change.row());
-            } catch (Misfit unexpected) {
-                throw new IllegalStateException(table.ref() + " was widened in vain", unexpected);
-            }
-        }
-        List<String> kept =
-                change.unchanged().isEmpty() || !SchemaRoute.isPut(row)
-                        ? List.of()
-                        : route.columnsOf(change.unchanged());
-        files.write(route.input(), row, kept, position, change.repeated());
-        return true;
     }
 
     BadRowPolicy policy() {
@@ -197,6 +191,7 @@ final class TableEvents implements Closeable {
         if (event instanceof SyncEvent.RowChange change
                 && change.row().getRowKind() == RowKind.UPDATE_AFTER) {
             files.refusedUpdate(change);
+            recent.refused(change);
         }
         return files.reject(rejected);
     }
@@ -209,12 +204,17 @@ final class TableEvents implements Closeable {
         return files;
     }
 
+    void freeMemory() throws IOException {
+        files.freeMemory();
+        recent.closeChunk();
+    }
+
     /** Returns the steps since the last barrier. It reads the log only if it awaits a commit. */
     List<Step> flush(boolean endOfInput) throws IOException {
         files.flush(endOfInput);
+        recent.closeChunk();
         if (!current && !isSettled()) {
             catchUp();
-            order.idleBarrier();
         }
         current = false;
         return table.takeSteps();
@@ -236,7 +236,12 @@ final class TableEvents implements Closeable {
     }
 
     boolean isSettled() {
-        return !current && !dropped && !table.awaitsAny() && !order.awaitsCommit();
+        return !current && !dropped && !table.awaitsAny();
+    }
+
+    void leaveTrail(TrailStore trails) {
+        recent.closeChunk();
+        trails.leave(table.metadata().id(), table.trail());
     }
 
     @Override

@@ -9,7 +9,6 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.writer.TableFlusher;
-import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.spec.SyncSpec;
@@ -33,14 +32,12 @@ public final class TableMirror implements Closeable {
     private final TableName name;
     private final TableOpener opener;
     private final WriterResources resources;
+    private final TrailStore trails;
     private final Subtask subtask;
     private final List<Step> straySteps = new ArrayList<>();
 
     private @Nullable TableEvents table;
     private @Nullable Strays strays;
-
-    /** The last truncate of a table that does not exist yet. Older rows may still arrive. */
-    private SyncEvent.@Nullable TruncateTable earlyTruncate;
 
     private boolean ended;
     private long rejected;
@@ -57,12 +54,14 @@ public final class TableMirror implements Closeable {
             SyncSpec spec,
             TableName table,
             WriterResources resources,
+            TrailStore trails,
             boolean checkpointed,
             boolean restarted) {
         this.spec = spec;
         this.name = table;
-        this.opener = new TableOpener(spec, table);
+        this.opener = new TableOpener(spec, table, trails);
         this.resources = resources;
+        this.trails = trails;
         this.subtask = new Subtask(0, 1, checkpointed, restarted);
     }
 
@@ -75,9 +74,7 @@ public final class TableMirror implements Closeable {
             TableEvents target = source == null ? null : open(source, event);
             if (event instanceof SyncEvent.Unreadable unreadable) {
                 throw refusalOf(unreadable, target);
-            } else if (target == null) {
-                applyToMissing(event);
-            } else if (!target.apply(Objects.requireNonNull(source), event)) {
+            } else if (target != null && !target.apply(Objects.requireNonNull(source), event)) {
                 skipped++;
             }
         } catch (BadRowException bad) {
@@ -85,7 +82,10 @@ public final class TableMirror implements Closeable {
         }
     }
 
-    /** Returns the table as of this checkpoint, or null if it is missing and stays so. */
+    /**
+     * Returns the table as of this checkpoint. It is null if it is missing and stays so, and then
+     * has no rows to remove and no columns to change.
+     */
     private @Nullable TableEvents open(SourceTable source, SyncEvent event) throws IOException {
         if (table != null) {
             table.catchUp();
@@ -95,26 +95,8 @@ public final class TableMirror implements Closeable {
         if (projected == null) {
             return null;
         }
-        table = new TableEvents(spec, projected, resources, subtask);
-        SyncEvent.TruncateTable truncate = earlyTruncate;
-        earlyTruncate = null;
-        if (truncate != null && truncate.table().equals(source)) {
-            table.apply(source, truncate);
-        }
+        table = new TableEvents(spec, projected, resources, subtask, this::reject);
         return table;
-    }
-
-    /** A table that does not exist has no rows to remove and no columns to change. */
-    private void applyToMissing(SyncEvent event) {
-        if (event instanceof SyncEvent.DropTable) {
-            earlyTruncate = null;
-        } else if (event instanceof SyncEvent.TruncateTable truncate) {
-            SourcePosition position = truncate.position();
-            SourcePosition known = earlyTruncate == null ? null : earlyTruncate.position();
-            if (position != null && (known == null || !position.isBefore(known))) {
-                earlyTruncate = truncate;
-            }
-        }
     }
 
     private BadRowException refusalOf(SyncEvent.Unreadable event, @Nullable TableEvents target) {
@@ -137,7 +119,7 @@ public final class TableMirror implements Closeable {
                 || target == null
                 || !target.reject(source, event, text.asRejected(cause))) {
             if (strays == null) {
-                strays = new Strays(spec, resources, subtask);
+                strays = new Strays(spec, resources, trails, subtask);
             }
             strays.write(
                     text.asRejected(
@@ -154,7 +136,7 @@ public final class TableMirror implements Closeable {
      */
     public void closeFiles() throws IOException {
         if (table != null) {
-            table.files().freeMemory();
+            table.freeMemory();
         }
         flushStrays();
     }
@@ -191,13 +173,10 @@ public final class TableMirror implements Closeable {
 
     /**
      * Whether it holds only caches, so that it may be closed and made again. An uncommitted
-     * alteration or position, or an unfinished drop, is more.
+     * alteration, or an unfinished drop, is more.
      */
     public boolean isSettled() {
-        return strays == null
-                && straySteps.isEmpty()
-                && earlyTruncate == null
-                && (table == null || table.isSettled());
+        return strays == null && straySteps.isEmpty() && (table == null || table.isSettled());
     }
 
     /** Returns the heap that the unflushed rows hold. */
@@ -234,6 +213,7 @@ public final class TableMirror implements Closeable {
     public void close() throws IOException {
         try (Strays unused = strays) {
             if (table != null) {
+                table.leaveTrail(trails);
                 table.close();
             }
         }

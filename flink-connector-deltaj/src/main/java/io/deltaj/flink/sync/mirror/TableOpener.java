@@ -18,6 +18,7 @@ import java.util.Optional;
  */
 final class TableOpener {
     private final SyncSpec spec;
+    private final TrailStore trails;
     private final TargetEntry entry;
 
     private boolean missing;
@@ -26,8 +27,9 @@ final class TableOpener {
     /** The schema that the refusal is about, or null if it is about the name. */
     private @Nullable SourceSchema refusedSchema;
 
-    TableOpener(SyncSpec spec, TableName name) {
+    TableOpener(SyncSpec spec, TableName name, TrailStore trails) {
         this.spec = spec;
+        this.trails = trails;
         this.entry = new TargetEntry(spec.directory(), name);
     }
 
@@ -58,13 +60,13 @@ final class TableOpener {
         Optional<TableRef> found = missing && schema == null ? Optional.empty() : entry.find();
         missing = found.isEmpty();
         if (found.isPresent()) {
-            return new ProjectedTable(spec, found.get(), false);
+            return new ProjectedTable(spec, found.get(), false, trails);
         } else if (schema == null) {
             return null;
         }
         boolean created =
                 entry.create(ref -> SourceDefinition.of(spec.optionsOf(ref), source, schema));
-        return new ProjectedTable(spec, entry.require(), created);
+        return new ProjectedTable(spec, entry.require(), created, trails);
     }
 
     void forget() {

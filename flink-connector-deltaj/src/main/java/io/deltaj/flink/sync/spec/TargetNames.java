@@ -1,6 +1,7 @@
 package io.deltaj.flink.sync.spec;
 
 import io.deltaj.catalog.TableName;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.flink.sync.event.SourceTable;
 
 import org.apache.flink.annotation.Internal;
@@ -63,7 +64,7 @@ public final class TargetNames implements Serializable {
 
     /** Returns the table of the rejected events that have no table of their own. */
     public TableName strays() {
-        return new TableName(defaultDatabase, "deltaj_rejected");
+        return new TableName(defaultDatabase, RejectsTable.STRAYS);
     }
 
     /**

@@ -5,6 +5,7 @@ import io.deltaj.flink.data.write.WriterResources;
 import io.deltaj.flink.options.RuleOptions;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.mirror.TableMirror;
+import io.deltaj.flink.sync.mirror.TrailStore;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.Step;
 
@@ -37,6 +38,7 @@ public final class ManyTableWriter implements Closeable {
 
     private final WriterBudget budget;
     private final QueueSpace space;
+    private final TrailStore trails;
     private final WriterTotals totals = new WriterTotals();
     private final OpenLanes tables;
     private final boolean rejects;
@@ -71,6 +73,7 @@ public final class ManyTableWriter implements Closeable {
             LongSupplier nanoClock) {
         this.budget = budget;
         this.space = new QueueSpace(budget.temporaryDirectory());
+        this.trails = new TrailStore(budget.temporaryDirectory());
         this.rejects = RuleOptions.rejects(spec.sharedOptions());
         this.tables =
                 new OpenLanes(
@@ -79,7 +82,12 @@ public final class ManyTableWriter implements Closeable {
                                 new TableLane(
                                         own ->
                                                 new TableMirror(
-                                                        spec, name, own, checkpointed, restarted),
+                                                        spec,
+                                                        name,
+                                                        own,
+                                                        trails,
+                                                        checkpointed,
+                                                        restarted),
                                         budget,
                                         space,
                                         totals),
@@ -223,7 +231,8 @@ public final class ManyTableWriter implements Closeable {
     /** Discards the events that were not flushed. */
     @Override
     public void close() throws IOException {
-        try (space) {
+        try (space;
+                trails) {
             tables.close();
         }
     }

@@ -6,6 +6,7 @@ import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.mirror.TableMirror;
+import io.deltaj.flink.sync.mirror.TrailStore;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.testing.AwaitBackgroundWork;
 import io.deltaj.testing.FaultyStorage;
@@ -123,6 +124,8 @@ abstract class ShopFixture {
         final SyncDriver commits;
         private final boolean checkpointed;
         private final Map<TableName, TableMirror> mirrors = new LinkedHashMap<>();
+        private TrailStore trails =
+                new TrailStore(WriterResources.standalone().temporaryDirectory());
         private boolean restarted;
 
         private Run(SyncSpec spec, boolean checkpointed) {
@@ -140,6 +143,7 @@ abstract class ShopFixture {
                                                 spec,
                                                 name,
                                                 WriterResources.standalone(),
+                                                trails,
                                                 checkpointed,
                                                 restarted))
                         .apply(event);
@@ -189,6 +193,8 @@ abstract class ShopFixture {
         private void loseWriters() throws Exception {
             IOUtils.closeAll(mirrors.values());
             mirrors.clear();
+            trails.close();
+            trails = new TrailStore(WriterResources.standalone().temporaryDirectory());
             restarted = true;
         }
 

@@ -52,6 +52,7 @@ class InferredColumnsTest {
         SourceSchema full = events.row(row("'a':1,'b':[1],'never':null")).schema();
 
         assertThat(full.isInferred()).isTrue();
+        assertThat(full.nullFields()).containsExactly("never");
         assertThat(full.rowType().getFieldNames()).containsExactly("id", "a", "b");
         assertThat(events.row(row("'b':[]")).schema()).isSameAs(full);
         assertThat(events.text(row("'b':null,'a':2"))).isEqualTo("+I id=1, a=2, b=null");

@@ -11,12 +11,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.deltaj.common.BadRowException;
+import io.deltaj.flink.maintenance.erase.Erase;
+import io.deltaj.flink.maintenance.erase.EraseResult;
+import io.deltaj.flink.maintenance.erase.QuickErasure;
+import io.deltaj.flink.options.TableOptions;
+import io.deltaj.flink.options.TableRef;
+import io.deltaj.flink.sink.reject.RejectsTable;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent.DefineTable;
 import io.deltaj.flink.sync.event.SyncEvent.DropTable;
 import io.deltaj.flink.sync.event.SyncEvent.RenameColumn;
 import io.deltaj.flink.sync.event.SyncEvent.TruncateTable;
+import io.deltaj.flink.sync.event.SyncEvent.Unreadable;
 import io.deltaj.log.DeltaLog;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.schema.FieldKeys;
@@ -212,10 +219,49 @@ class MirrorSurroundingsTest {
     }
 
     @Test
+    void erasureReportsTheRejectedEventsThatMentionItsValues() throws Exception {
+        Map<String, String> cut = Map.of("value", "{\"after\":{\"id\":1,\"v\":\"bo@x.org\"");
+        Map<String, String> other = Map.of("value", "{\"after\":{\"id\":12,\"v\":\"al@x.org\"");
+        try (Mirrors sink =
+                new Mirrors(folder, "sink.on-bad-row", "reject", "default-database", "other")) {
+            sink.commit(
+                    insert(KEYED, 1, "bo@x.org"),
+                    new Unreadable(ORDERS, cut, "it is cut off", "Mend it"),
+                    new Unreadable(null, cut, "it is cut off", "Mend it"),
+                    new Unreadable(null, other, "it is cut off", "Mend it"));
+            TableRef orders = sink.find(ORDERS).orElseThrow();
+
+            assertThat(erase(orders, "id = 1").holders())
+                    .satisfiesExactly(
+                            it -> assertThat(it).startsWith("1 rejected events").contains("orders"),
+                            it ->
+                                    assertThat(it)
+                                            .startsWith("1 rejected events")
+                                            .contains("deltaj_rejected"));
+            assertThat(erase(orders, "v = 'bo@x.org'").holders()).hasSize(2);
+
+            for (TableRef events :
+                    List.of(RejectsTable.of(orders), sink.find(null).orElseThrow())) {
+                assertThat(erase(events, "row_json LIKE '%bo@x.org%'").rowsDeleted()).isOne();
+            }
+            assertThat(erase(orders, "v = 'bo@x.org'").complete()).isTrue();
+            assertThat(sink.strays()).hasSize(1);
+        }
+    }
+
+    private static EraseResult erase(TableRef table, String filter) throws Exception {
+        return QuickErasure.run(new Erase(TableOptions.of(table, Map.of()), filter));
+    }
+
+    @Test
     void keyIsRefusedForARowThatWaitsForItsCommit() throws IOException {
         SourceSchema plain = schema("id INT, v STRING");
         try (Mirrors sink = new Mirrors(folder)) {
             sink.commit(insert(plain, 1, "a")).apply(insert(plain, 1, "b")).barrier();
+            for (int id = 2; id < 12; id++) {
+                sink.apply(insert(plain, id, "later")).barrier();
+                sink.evictSettled();
+            }
 
             assertThatThrownBy(() -> sink.apply(new DefineTable(ORDERS, KEYED)))
                     .isInstanceOf(BadRowException.class);

@@ -30,8 +30,11 @@ import java.util.Optional;
 final class Mirrors implements AutoCloseable {
     static final SourceTable ORDERS = SourceTable.of("shop", "orders");
 
+    static final int RING_BYTES = 100_000;
+
     final SyncSpec spec;
     final SyncDriver driver;
+    private TrailStore trails = newTrails();
     private final Map<TableName, TableMirror> mirrors = new LinkedHashMap<>();
 
     Mirrors(Path warehouse, String... keysAndValues) {
@@ -41,6 +44,10 @@ final class Mirrors implements AutoCloseable {
     Mirrors(Map<String, String> options) {
         this.spec = SyncSpec.parse(options, null);
         this.driver = new SyncDriver(spec);
+    }
+
+    private static TrailStore newTrails() {
+        return new TrailStore(WriterResources.standalone().temporaryDirectory(), RING_BYTES);
     }
 
     private static Map<String, String> optionsOf(Path warehouse, String... keysAndValues) {
@@ -79,7 +86,9 @@ final class Mirrors implements AutoCloseable {
         TableName target = spec.names().targetOf(source);
         return mirrors.computeIfAbsent(
                 spec.directory().metastore().namesAreFolders() ? target : target.folded(),
-                name -> new TableMirror(spec, target, WriterResources.standalone(), true, false));
+                name ->
+                        new TableMirror(
+                                spec, target, WriterResources.standalone(), trails, true, false));
     }
 
     Mirrors apply(SyncEvent... events) throws IOException {
@@ -113,6 +122,7 @@ final class Mirrors implements AutoCloseable {
 
     void restore(SyncDriver.Checkpoint checkpoint) throws IOException {
         closeMirrors();
+        trails = newTrails();
         driver.restore(checkpoint);
     }
 
@@ -159,6 +169,7 @@ final class Mirrors implements AutoCloseable {
             mirror.close();
         }
         mirrors.clear();
+        trails.close();
     }
 
     @Override

@@ -17,7 +17,6 @@ import io.deltaj.flink.directory.TablePattern;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
-import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.event.SyncEvent.DefineTable;
 import io.deltaj.flink.sync.event.SyncEvent.DropColumn;
 import io.deltaj.flink.sync.event.SyncEvent.DropTable;
@@ -31,11 +30,6 @@ import io.deltaj.testing.Sql;
 import io.deltaj.testing.TestTables;
 import io.deltaj.testing.TestTables.Table;
 
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.types.logical.IntType;
-import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.NullType;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -98,6 +92,16 @@ class TableMirrorTest {
 
         assertThat(sink.rows()).containsExactly("0.5, 1, c", "1.5, 1099511627776, e", "null, 3, d");
         assertThat(sink.orders().files()).filteredOn(it -> it.deletionVector() == null).hasSize(1);
+    }
+
+    @Test
+    void partitionColumnKeepsItsTypeAndTakesTheWiderValuesThatFit() throws IOException {
+        SourceSchema wider = schema("id BIGINT, v STRING", "id");
+        start().commit(insert(KEYED.partitionedBy("id"), 1, "a")).commit(update(wider, 1L, "b"));
+
+        assertThat(sink.rows()).containsExactly("1, b");
+        assertThatThrownBy(() -> sink.apply(insert(wider, 1L << 40, "c")))
+                .hasMessageContaining("`id` of type INT, which cannot hold");
     }
 
     @Test
@@ -197,39 +201,6 @@ class TableMirrorTest {
 
         sink.commit(insert(schema("v INT"), 5));
         assertThat(sink.rows()).containsExactly("5");
-    }
-
-    @Test
-    void rowsThatATruncateOvertookAreSkipped() throws IOException {
-        start().commit(insert(KEYED, 1, "a").at(at(1)), new TruncateTable(ORDERS, at(5)));
-        sink.commit().evictSettled();
-        sink.commit(
-                insert(KEYED, 3, "new").at(at(6)),
-                insert(KEYED, 2, "old").at(at(2)),
-                new TruncateTable(ORDERS, at(5)));
-
-        assertThat(sink.rows()).containsExactly("3, new");
-        assertThat(sink.mirrorOf(ORDERS).skippedEvents()).isEqualTo(2);
-    }
-
-    @Test
-    void truncateCountsEvenBeforeItsTableExists() throws IOException {
-        start().commit(new TruncateTable(ORDERS, at(5))).evictSettled();
-        sink.commit(insert(KEYED, 2, "old").at(at(2)), insert(KEYED, 3, "new").at(at(6)));
-
-        assertThat(sink.rows()).containsExactly("3, new");
-    }
-
-    @Test
-    void lateTruncateIsRefusedWhetherOrNotTheLaterRowIsCommitted() throws IOException {
-        start().apply(insert(KEYED, 1, "a").at(at(9))).barrier();
-        for (int attempt = 0; attempt < 2; attempt++) {
-            sink.evictSettled();
-            assertThatThrownBy(() -> sink.apply(new TruncateTable(ORDERS, at(5))))
-                    .hasMessageContaining("got a truncate after rows that follow it");
-            sink.commit().commit();
-        }
-        assertThat(sink.mirrorOf(ORDERS).isSettled()).isTrue();
     }
 
     @Test
@@ -382,17 +353,14 @@ class TableMirrorTest {
     @Test
     void flaggedRowDeletesItsKeyAndIsBadInputWithoutOne() throws IOException {
         SourceTable log = SourceTable.of("shop", "log");
-        RowType untyped =
-                RowType.of(
-                        new LogicalType[] {new IntType(), new NullType()},
-                        new String[] {"id", "v"});
-        SourceSchema unflagged = SourceSchema.of(untyped, "id").asInferred();
+        SourceSchema key = schema("id INT", "id").asInferred();
+        SourceSchema unflagged = key.withNullFields(List.of("V"));
         start("sink.delete-when", "v IS NOT NULL")
-                .commit(
-                        SyncEvent.row(ORDERS, unflagged, GenericRowData.of(1, null)),
-                        SyncEvent.row(ORDERS, unflagged, GenericRowData.of(2, null)));
+                .commit(delete(key, 7), insert(unflagged, 1), insert(unflagged, 2));
         assertThat(sink.rows()).containsExactly("1", "2");
 
+        assertThatThrownBy(() -> sink.apply(insert(key.withNullFields(List.of("w")), 3)))
+                .hasMessageContainingAll("'sink.delete-when'", "no column [v]");
         sink.commit(update(KEYED, 1, "gone"));
 
         assertThat(sink.rows()).containsExactly("2, null");

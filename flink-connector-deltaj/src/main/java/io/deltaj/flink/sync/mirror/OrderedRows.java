@@ -1,0 +1,102 @@
+package io.deltaj.flink.sync.mirror;
+
+import io.deltaj.common.BadRowException;
+import io.deltaj.flink.sync.event.SourcePosition;
+import io.deltaj.flink.sync.event.SourceTable;
+import io.deltaj.flink.sync.event.SyncEvent;
+import io.deltaj.flink.sync.step.Alteration;
+
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.function.BiConsumerWithException;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Applies one table's rows and truncates in the order of the source, whichever arrives first.
+ *
+ * @param badInput takes a row that is refused when a late truncate applies it again
+ */
+record OrderedRows(
+        ProjectedTable table,
+        SourceOrder order,
+        TableSources sources,
+        RouteCache routes,
+        OlderRows older,
+        OpenFiles files,
+        ThrowingConsumer<Alteration, IOException> alter,
+        BiConsumerWithException<SyncEvent, BadRowException, IOException> badInput) {
+    /** Returns false if the truncate was applied before. */
+    boolean truncate(SourceTable source, @Nullable SourcePosition position) throws IOException {
+        if (position != null && sources.isFirst(source) && order.isRepeated(position)) {
+            return false;
+        }
+        sources.requireOnly(source, "truncate");
+        Alteration truncate = new Alteration.Truncate(position);
+        if (position == null || !order.isLate(position)) {
+            alter.accept(truncate);
+        } else if (!table.trail()
+                .recent
+                .replayAfter(source, position, () -> alter.accept(truncate), this::writeAgain)) {
+            throw order.tooLate();
+        }
+        return true;
+    }
+
+    private void writeAgain(SyncEvent.RowChange change) throws IOException {
+        try {
+            write(change);
+        } catch (BadRowException bad) {
+            badInput.accept(change, bad);
+        }
+    }
+
+    /** Returns false if the row is skipped, because a truncate has overtaken it. */
+    boolean apply(SyncEvent.RowChange change) throws IOException {
+        SourcePosition position = change.position();
+        if (position != null && order.wasTruncated(position) && sources.isFirst(change.table())) {
+            return false;
+        }
+        if (write(change)) {
+            table.trail().recent.add(change);
+        } else {
+            table.trail().recent.refused(change);
+        }
+        return true;
+    }
+
+    /** Returns false if the flusher has rejected the row. */
+    private boolean write(SyncEvent.RowChange given) throws IOException {
+        // The positions of several sources cannot be compared.
+        SyncEvent.RowChange change = sources.areSeveral() ? given : older.complete(given);
+        SchemaRoute route = routes.of(change.schema(), change.row());
+        Alteration defaults = older.placing(change.position());
+        if (defaults != null) {
+            alter.accept(defaults);
+            route = routes.of(change.schema(), change.row());
+        }
+        if (!change.unchanged().isEmpty() && SchemaRoute.isPut(change.row())) {
+            route.checkKnown(change.unchanged());
+        }
+        RowData row;
+        try {
+            row = route.fit(change.row());
+        } catch (Misfit tooWide) {
+            route = routes.widenedFor(change.schema(), change.row());
+            try {
+                row = route.fit(change.row());
+            } catch (Misfit unexpected) {
+                throw new IllegalStateException(table.ref() + " was widened in vain", unexpected);
+            }
+        }
+        List<String> kept =
+                change.unchanged().isEmpty() || !SchemaRoute.isPut(row)
+                        ? List.of()
+                        : route.columnsOf(change.unchanged());
+        long rejected = files.rejectedRows();
+        files.write(route.input(), row, kept, change.position(), change.repeated());
+        return files.rejectedRows() == rejected;
+    }
+}

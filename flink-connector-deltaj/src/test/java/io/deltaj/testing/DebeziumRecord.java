@@ -51,11 +51,15 @@ public record DebeziumRecord(String key, String value) {
         return value == null ? null : value.getBytes(UTF_8);
     }
 
-    /** Returns a VALUES clause with the records' keys and values as STRING. */
+    /**
+     * Returns a query for the records' keys and values as STRING. VALUES would lose their order.
+     */
     public static String values(DebeziumRecord... records) {
         return Stream.of(records)
-                .map(record -> "(" + literal(record.key) + ", " + literal(record.value) + ")")
-                .collect(Collectors.joining(", ", "VALUES ", ""));
+                .map(record -> "ROW(" + literal(record.key) + ", " + literal(record.value) + ")")
+                .collect(
+                        Collectors.joining(
+                                ", ", "SELECT k, v FROM UNNEST(ARRAY[", "]) AS u (k, v)"));
     }
 
     private static String literal(String json) {

@@ -52,7 +52,7 @@ final class ProjectedTable {
     private Snapshot snapshot;
     private Metadata metadata;
 
-    /** Whether no rows were ever written for the table, by this writer or before it. */
+    /** Whether no rows for the table can be uncommitted, from this writer or before it. */
     private boolean untouched;
 
     ProjectedTable(SyncSpec spec, TableRef ref, boolean created, TrailStore trails) {
@@ -65,7 +65,7 @@ final class ProjectedTable {
         this.metadata = snapshot.getMetadata();
 
         this.id = metadata.id();
-        this.untouched = created;
+        this.untouched = created || trails.isNew(snapshot);
         this.trail = trails.take(snapshot);
     }
 

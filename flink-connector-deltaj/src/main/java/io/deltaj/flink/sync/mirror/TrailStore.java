@@ -24,12 +24,21 @@ public final class TrailStore implements Closeable {
     /** By table id. The one that was closed longest ago comes first. */
     private final Map<String, TableTrail> closed = new LinkedHashMap<>();
 
+    private boolean forgotAny;
+
     public TrailStore(Path temporaryDirectory) {
         this(temporaryDirectory, RING_BYTES);
     }
 
     TrailStore(Path temporaryDirectory, long ringBytes) {
         this.ring = new RowRing(temporaryDirectory, ringBytes);
+    }
+
+    /**
+     * Whether no closed mirror of this run has had the table. Those of earlier runs are committed.
+     */
+    synchronized boolean isNew(Snapshot table) {
+        return !forgotAny && !closed.containsKey(table.getMetadata().id());
     }
 
     /** Returns the trail that a table's last mirror has left, or a new one. */
@@ -45,6 +54,7 @@ public final class TrailStore implements Closeable {
         closed.put(tableId, trail);
         if (closed.size() > MAX_TABLES) {
             closed.remove(closed.keySet().iterator().next());
+            forgotAny = true;
         }
     }
 

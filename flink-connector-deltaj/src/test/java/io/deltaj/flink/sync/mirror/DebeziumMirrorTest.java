@@ -7,6 +7,7 @@ import io.deltaj.flink.sync.debezium.DebeziumJson;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.testing.DebeziumRecord;
+import io.deltaj.testing.SyncDriver;
 
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.functions.util.ListCollector;
@@ -91,6 +92,7 @@ class DebeziumMirrorTest {
     @Test
     void aChangedKeyKeepsAValueThatNoVersionHadIfTheJobIsRestoredBetweenItsHalves()
             throws Exception {
+        restore();
         DebeziumRecord update = put("u", 1, "newer");
         DebeziumRecord[] move = move(1, 11);
         commit(update, move[0], move[1]);
@@ -109,6 +111,20 @@ class DebeziumMirrorTest {
         commit(second[2], second[0]);
 
         assertThat(rows()).containsExactly("11, one", "12, two");
+    }
+
+    @Test
+    void aCreateThatIsACheckpointEarlyFailsBeforeItSoThatARestartCanPairIt() throws Exception {
+        DebeziumRecord[] move = move(1, 11);
+        restore();
+        SyncDriver.Checkpoint last = sink.barrier();
+        sink.apply(parse(move[2]).get(0));
+
+        assertThatThrownBy(sink::barrier).hasMessageContaining("has no row to keep it from");
+
+        sink.restore(last);
+        commit(move[2], move[0]);
+        assertThat(rows()).containsExactly("11, one", "2, two");
     }
 
     @Test

@@ -142,7 +142,9 @@ final class ProjectedTable {
                                         snapshot,
                                         metadata,
                                         alteration));
-        checkProtocol(altered);
+        if (!SourceDefinition.lacksColumns(snapshot.getMetadata())) {
+            checkProtocol(altered);
+        }
         return altered;
     }
 

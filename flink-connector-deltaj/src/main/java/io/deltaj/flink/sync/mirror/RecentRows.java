@@ -48,6 +48,8 @@ final class RecentRows {
     private final List<SourceSchema> schemas = new ArrayList<>();
     private final Map<SourceSchema, Integer> schemaIds = new HashMap<>();
     private @Nullable DataOutputSerializer chunk;
+    private @Nullable SourceSchema lastSchema;
+    private int lastSchemaId;
     private long lastChunk = RowRing.NOWHERE;
     private boolean amidUpdate;
 
@@ -110,7 +112,17 @@ final class RecentRows {
         }
     }
 
+    /** An equal schema from another subtask is slow to compare, so it is done once in a run. */
+    @SuppressWarnings("ReferenceEquality")
     private int idOf(SourceSchema schema) {
+        if (schema != lastSchema) {
+            lastSchemaId = lookUp(schema);
+            lastSchema = schema;
+        }
+        return lastSchemaId;
+    }
+
+    private int lookUp(SourceSchema schema) {
         Integer known = schemaIds.get(schema);
         if (known != null) {
             return known;
@@ -156,6 +168,7 @@ final class RecentRows {
             chunk = null;
             lastChunk = RowRing.NOWHERE;
             amidUpdate = false;
+            lastSchema = null;
             schemas.clear();
             schemaIds.clear();
         }

@@ -17,6 +17,7 @@ import io.deltaj.flink.maintenance.erase.QuickErasure;
 import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.reject.RejectsTable;
+import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent.DefineTable;
@@ -79,7 +80,8 @@ class MirrorSurroundingsTest {
         options.put("sink.on-bad-row", "reject");
         SourceTable capitals = SourceTable.of("Shop", "Orders");
         try (Mirrors sink = new Mirrors(options)) {
-            sink.commit(change(capitals, RowKind.INSERT, KEYED, 1, "a"))
+            sink.commit(new TruncateTable(capitals, new SourcePosition(1, 1)))
+                    .commit(change(capitals, RowKind.INSERT, KEYED, 1, "a"))
                     .commit(
                             change(
                                     capitals,

@@ -24,12 +24,20 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Events of one table that overtake each other, as those of several Kafka partitions do. */
 class SeveralPartitionsTest {
@@ -75,6 +83,15 @@ class SeveralPartitionsTest {
 
         assertThat(sink.rows()).containsExactly("3, newer");
         assertThat(sink.orders().snapshot().getMetadata().partitionColumns()).containsExactly("v");
+    }
+
+    @Test
+    void firstRowAfterATruncateMayNeedAnotherProtocol() throws IOException {
+        start("delta.enableDeletionVectors", "false", "delta.enableTypeWidening", "false")
+                .commit(truncate(5))
+                .commit(insert(schema("id INT, ts TIMESTAMP(6)"), 1, null).at(at(6)));
+
+        assertThat(sink.rows()).containsExactly("1, null");
     }
 
     @ParameterizedTest
@@ -210,6 +227,63 @@ class SeveralPartitionsTest {
                         "2, b, null, null",
                         "3, c, " + noon + ", text",
                         "4, after they were dropped, null, null");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void anyInterleavingOfThreePartitionsGivesTheSourcesRows(int seed) throws IOException {
+        Random random = new Random(seed);
+        List<Deque<SyncEvent>> partitions =
+                Stream.<Deque<SyncEvent>>generate(ArrayDeque::new)
+                        .limit(3)
+                        .collect(Collectors.toList());
+        Map<Integer, String> source = new HashMap<>();
+        for (int offset = 1; offset <= 60; offset++) {
+            int id = random.nextInt(12);
+            int choice = random.nextInt(20);
+            SyncEvent event;
+            if (choice == 0) {
+                source.clear();
+                event = truncate(offset);
+            } else if (!source.containsKey(id)) {
+                source.put(id, "v" + offset);
+                event = insert(KEYED, id, source.get(id)).at(at(offset));
+            } else if (choice < 8) {
+                source.remove(id);
+                event = delete(KEYED, id, null).at(at(offset));
+            } else if (choice < 14) {
+                event = update(KEYED, id, null).keeping(List.of("v")).at(at(offset));
+            } else {
+                source.put(id, "v" + offset);
+                event = update(KEYED, id, source.get(id)).at(at(offset));
+            }
+            partitions.get(id % 3).add(event);
+        }
+
+        start("delta.enableChangeDataFeed", "true");
+        while (!partitions.isEmpty()) {
+            Deque<SyncEvent> next = partitions.get(random.nextInt(partitions.size()));
+            for (int batch = random.nextInt(10); batch > 0 && !next.isEmpty(); batch--) {
+                sink.apply(next.remove());
+            }
+            partitions.removeIf(Deque::isEmpty);
+            switch (random.nextInt(6)) {
+                case 0 -> sink.commit();
+                case 1 -> sink.barrier();
+                case 2 -> sink.mirrorOf(ORDERS).closeFiles();
+                default -> {}
+            }
+            if (random.nextInt(8) == 0) {
+                sink.barrier();
+                sink.evictSettled();
+            }
+        }
+
+        assertThat(sink.commit().rows())
+                .containsExactlyInAnyOrderElementsOf(
+                        source.entrySet().stream()
+                                .map(row -> row.getKey() + ", " + row.getValue())
+                                .toList());
     }
 
     private static SyncEvent truncate(long offset) {

@@ -55,7 +55,7 @@ public final class SyncDriver implements AutoCloseable {
 
     /** Hands over what a writer has flushed. */
     public void add(List<Step> steps) throws IOException {
-        byte[] sent = MessageCodec.FORMAT.serialize(new SyncMessage.Written(steps, false));
+        byte[] sent = MessageCodec.FORMAT.serialize(new SyncMessage.Written(steps));
         aggregator.add(((SyncMessage.Written) read(sent)).steps());
     }
 

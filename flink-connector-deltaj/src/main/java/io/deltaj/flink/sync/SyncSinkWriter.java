@@ -88,7 +88,7 @@ public final class SyncSinkWriter implements CommittingSinkWriter<SyncEvent, Syn
                 rows.flush().result().files().forEach(file -> bytesSent.inc(file.size()));
             }
         }
-        return steps.isEmpty() ? List.of() : List.of(new SyncMessage.Written(steps, inputEnded));
+        return steps.isEmpty() ? List.of() : List.of(new SyncMessage.Written(steps));
     }
 
     @Override

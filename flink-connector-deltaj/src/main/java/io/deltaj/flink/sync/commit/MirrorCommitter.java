@@ -17,7 +17,7 @@ import io.deltaj.flink.sink.mode.WriteMode;
 import io.deltaj.flink.sink.upsert.UpsertMode;
 import io.deltaj.flink.sink.upsert.merge.ChangeRules;
 import io.deltaj.flink.sync.alter.AlterationCommit;
-import io.deltaj.flink.sync.alter.Receipts;
+import io.deltaj.flink.sync.alter.AlterationReceipts;
 import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.spec.SyncSpec;
@@ -124,7 +124,7 @@ final class MirrorCommitter implements Closeable {
                         commit.alterations());
         List<Action> actions = new ArrayList<>();
         actions.add(SetTransaction.of(appId.get(), identity.version()));
-        actions.add(Receipts.of(commit.receipt()));
+        actions.add(AlterationReceipts.of(commit.receipt()));
         actions.addAll(content.actions());
         long version =
                 retry.commit(

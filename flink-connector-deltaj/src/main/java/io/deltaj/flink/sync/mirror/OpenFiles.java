@@ -248,8 +248,8 @@ final class OpenFiles implements Closeable {
         try (RejectWriter unused = rejects) {
             closeFlusher();
         } finally {
-            if (memory != null) {
-                memory.close();
+            try (WriterMemory unused = memory) {
+                memory = null;
             }
         }
     }

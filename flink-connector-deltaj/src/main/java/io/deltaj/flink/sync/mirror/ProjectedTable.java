@@ -10,8 +10,8 @@ import io.deltaj.flink.options.TableOptions;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sink.mode.Backlog;
 import io.deltaj.flink.sink.writer.ExpectedTable;
+import io.deltaj.flink.sync.alter.AlterationReceipts;
 import io.deltaj.flink.sync.alter.AlteredMetadata;
-import io.deltaj.flink.sync.alter.Receipts;
 import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.spec.SyncSpec;
 import io.deltaj.flink.sync.step.Alteration;
@@ -43,7 +43,7 @@ final class ProjectedTable {
     private final DeltaLog log;
     private final String id;
 
-    private final Receipts receipts = new Receipts();
+    private final AlterationReceipts receipts = new AlterationReceipts();
 
     private final TableTrail trail;
     private final Deque<Step.Alter> pending = new ArrayDeque<>();

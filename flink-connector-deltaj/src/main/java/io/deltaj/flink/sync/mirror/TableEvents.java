@@ -48,7 +48,7 @@ final class TableEvents implements Closeable {
     private boolean dropped;
     private boolean lacksColumns;
 
-    /** Whether the last barrier found the drop committed. */
+    /** Whether the drop was committed at the last barrier, or before the table was opened. */
     private boolean dropWasCommitted;
 
     private @Nullable BadRowPolicy policy;
@@ -73,6 +73,7 @@ final class TableEvents implements Closeable {
         this.rows =
                 new OrderedRows(table, order, sources, routes, older, files, this::alter, badInput);
         followDefinition();
+        this.dropWasCommitted = dropped;
         try {
             PropertyCheck.run(spec.optionsOf(table.ref()), table.snapshot());
         } catch (DeltaException differing) {

@@ -41,7 +41,7 @@ public final class MessageCodec {
         out.writeBoolean(message instanceof SyncMessage.Written);
         if (message instanceof SyncMessage.Written written) {
             StateCodec.writeList(out, written.steps(), MessageCodec::writeStep);
-            out.writeBoolean(written.endOfInput());
+
         } else if (message instanceof SyncMessage.Commits commits) {
             writeName(out, commits.table());
             StateCodec.writeString(out, commits.tableId());
@@ -53,8 +53,7 @@ public final class MessageCodec {
 
     private static SyncMessage read(DataInput in) throws IOException {
         return in.readBoolean()
-                ? new SyncMessage.Written(
-                        StateCodec.readList(in, MessageCodec::readStep), in.readBoolean())
+                ? new SyncMessage.Written(StateCodec.readList(in, MessageCodec::readStep))
                 : new SyncMessage.Commits(
                         readName(in),
                         StateCodec.readString(in),

@@ -17,9 +17,8 @@ public sealed interface SyncMessage {
      * All that one writer has for a barrier.
      *
      * @param steps each table's are in order
-     * @param endOfInput whether the writer has ended, so that it cannot finish a drop
      */
-    record Written(List<Step> steps, boolean endOfInput) implements SyncMessage {}
+    record Written(List<Step> steps) implements SyncMessage {}
 
     /**
      * All that one table has for a checkpoint.

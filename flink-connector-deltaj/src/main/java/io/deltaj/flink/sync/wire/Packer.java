@@ -33,6 +33,9 @@ public final class Packer {
     /** Starts at a random number, so that the slots of all senders differ. */
     private long nextSlot = new SecureRandom().nextLong();
 
+    /** The slots of dropped tables, so that temporary tables do not fill the writers' heap. */
+    private final Deque<Long> freeSlots = new ArrayDeque<>();
+
     /** The output must have sent or copied a parcel when it returns. */
     public Packer(TargetNames names, Consumer<Parcel> output) {
         this.names = names;
@@ -47,6 +50,10 @@ public final class Packer {
             return true;
         }
         Table table = tables.computeIfAbsent(source, Table::new);
+        if (event instanceof SyncEvent.DropTable) {
+            tables.remove(source);
+            table.slots.forEach(slot -> freeSlots.add(slot.number()));
+        }
         if (!table.selected) {
             return false;
         }
@@ -64,6 +71,10 @@ public final class Packer {
             output.accept(new Parcel.Notice(table.route, event));
         }
         return true;
+    }
+
+    private long freeSlot() {
+        return freeSlots.isEmpty() ? nextSlot++ : freeSlots.pop();
     }
 
     private record Slot(long number, SourceSchema schema, SourceRows rows) {}
@@ -91,7 +102,7 @@ public final class Packer {
                     return slot;
                 }
             }
-            long number = slots.size() < SLOTS_PER_TABLE ? nextSlot++ : slots.removeLast().number();
+            long number = slots.size() < SLOTS_PER_TABLE ? freeSlot() : slots.removeLast().number();
             Slot slot = new Slot(number, schema, new SourceRows(name, schema.rowType()));
             slots.addFirst(slot);
             output.accept(new Parcel.Heading(route, number, name, schema));

@@ -20,7 +20,7 @@ import java.util.WeakHashMap;
 @Internal
 public final class Unpacker {
     private final Map<Long, Parcel.Heading> slots = new HashMap<>();
-    private final Map<SourceTable, SourceTable> tables = new HashMap<>();
+    private final Map<SourceTable, WeakReference<SourceTable>> tables = new WeakHashMap<>();
     private final Map<SourceSchema, WeakReference<SourceSchema>> schemas = new WeakHashMap<>();
 
     /** Returns null for a parcel that only announces rows. */
@@ -35,15 +35,20 @@ public final class Unpacker {
                     body.position(),
                     body.repeated());
         } else if (parcel instanceof Parcel.Heading heading) {
-            SourceTable table = tables.computeIfAbsent(heading.table(), same -> same);
-            SourceSchema known =
-                    schemas.computeIfAbsent(heading.schema(), WeakReference::new).get();
             slots.put(
                     heading.slot(),
                     new Parcel.Heading(
-                            0, heading.slot(), table, known == null ? heading.schema() : known));
+                            0,
+                            heading.slot(),
+                            intern(tables, heading.table()),
+                            intern(schemas, heading.schema())));
             return null;
         }
         return ((Parcel.Notice) parcel).event();
+    }
+
+    private static <T> T intern(Map<T, WeakReference<T>> known, T item) {
+        return Objects.requireNonNullElse(
+                known.computeIfAbsent(item, WeakReference::new).get(), item);
     }
 }

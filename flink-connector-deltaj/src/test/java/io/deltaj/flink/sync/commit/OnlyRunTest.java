@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.deltaj.common.ParallelWork;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SyncEvent;
+import io.deltaj.testing.FaultyStorage;
 import io.deltaj.testing.SyncDriver.Checkpoint;
 import io.deltaj.testing.TestTables;
 
@@ -109,5 +110,17 @@ class OnlyRunTest extends ShopFixture {
         run.restore(pending).write(row("a", 3)).endInput();
 
         assertThat(table("a").ids()).containsExactly(2, 3);
+    }
+
+    @Test
+    void dropThatWasCommittedBeforeAFailoverIsFinished() throws Exception {
+        start().write(row("a", 1)).checkpoint();
+        Run run = start(false).write(drop("a"));
+        store.after(crashAt(FaultyStorage.Op.PUT_IF_ABSENT, ".json"));
+        assertThatThrownBy(run::endInput).isInstanceOf(Crash.class);
+
+        run.failOver().write(drop("a")).endInput();
+
+        assertThat(folder("a")).doesNotExist();
     }
 }

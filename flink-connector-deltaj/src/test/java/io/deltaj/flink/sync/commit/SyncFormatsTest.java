@@ -70,7 +70,7 @@ class SyncFormatsTest {
 
     @Test
     void writersSteps() throws IOException {
-        assertReads("written-v1.bin", MessageCodec.FORMAT, new SyncMessage.Written(steps(), true));
+        assertReads("written-v1.bin", MessageCodec.FORMAT, new SyncMessage.Written(steps()));
     }
 
     @Test

@@ -13,6 +13,8 @@ import io.deltaj.testing.TestTables;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.IntType;
@@ -25,10 +27,12 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 
 class PackerTest {
     private static final SourceTable ORDERS = SourceTable.of("shop", "orders");
@@ -100,6 +104,69 @@ class PackerTest {
             assertThatThrownBy(() -> packer().send(SyncEvent.row(ORDERS, schema, row)))
                     .hasMessageContaining("Table shop.orders: a row is not of its schema");
         }
+    }
+
+    @Test
+    void decimalOfAnotherScaleIsRefusedAtAnyDepth() {
+        DecimalData tenths = DecimalData.fromUnscaledLong(15, 5, 1);
+        Map<String, Object> values =
+                Map.of(
+                        "ROW<price DECIMAL(5, 2)>", GenericRowData.of(tenths),
+                        "ARRAY<DECIMAL(5, 2)>", new GenericArrayData(new Object[] {null, tenths}),
+                        "MAP<INT, ARRAY<DECIMAL(5, 2)>>",
+                                new GenericMapData(
+                                        Map.of(1, new GenericArrayData(new Object[] {tenths}))),
+                        "MAP<DECIMAL(5, 2), INT>", new GenericMapData(Map.of(tenths, 1)));
+
+        values.forEach(
+                (type, value) -> {
+                    RowData row = GenericRowData.of(value);
+                    new SourceRows(ORDERS, TestTables.rowType("c " + type.replace("5, 2", "5, 1")))
+                            .encode(row);
+                    assertThatThrownBy(
+                                    () ->
+                                            new SourceRows(ORDERS, TestTables.rowType("c " + type))
+                                                    .encode(row))
+                            .hasMessageContainingAll("`c`", "DECIMAL(5, 1)");
+                });
+    }
+
+    /** A thousand tables would each keep the buffer of their largest row. */
+    @Test
+    void bufferOfALargeRowIsNotKept() {
+        SourceRows rows = new SourceRows(ORDERS, TestTables.rowType("c BYTES"));
+        assertThat(rows.encode(GenericRowData.of(new byte[1 << 20])).getBinary(0)).hasSize(1 << 20);
+
+        assertThat(rows.encode(GenericRowData.of(new byte[1])).getSegments()[0].size())
+                .isLessThan(1024);
+    }
+
+    @Test
+    void temporaryTablesTakeTheSlotsOfDroppedOnes() {
+        Set<Long> slots = new HashSet<>();
+        Packer packer =
+                new Packer(
+                        SyncSpec.parse(Map.of("warehouse", "/lake"), null).names(),
+                        parcel -> {
+                            if (parcel instanceof Parcel.Heading heading) {
+                                slots.add(heading.slot());
+                            }
+                            if (unpacker.open(parcel) instanceof SyncEvent.RowChange row) {
+                                assertThat(row.table().table())
+                                        .isEqualTo("t" + row.row().getInt(0));
+                            }
+                        });
+        SourceSchema schema = SourceSchema.of(TestTables.rowType("id INT"));
+
+        for (int i = 0; i < 100; i++) {
+            SourceTable table = SourceTable.of("shop", "t" + i % 7);
+            packer.send(SyncEvent.row(table, schema, GenericRowData.of(i % 7)));
+            if (i % 7 != 0) {
+                packer.send(new SyncEvent.DropTable(table));
+            }
+        }
+
+        assertThat(slots).hasSize(2);
     }
 
     private Packer packer() {

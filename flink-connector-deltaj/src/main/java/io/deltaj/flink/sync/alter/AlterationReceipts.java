@@ -18,7 +18,7 @@ import java.util.OptionalLong;
  * at random.
  */
 @Internal
-public final class Receipts {
+public final class AlterationReceipts {
     private static final String APP_ID = "deltaj.sync.v1.altered";
 
     private long issued = new SecureRandom().nextLong(1L << 62);

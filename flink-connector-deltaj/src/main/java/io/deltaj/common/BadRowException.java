@@ -39,7 +39,7 @@ public final class BadRowException extends DeltaException {
         TABLE,
         /** The table cannot get an event's columns, types or key. */
         SCHEMA,
-        /** A truncate came after rows that follow it in the source. */
+        /** An event came after others that follow it in the source, too late to be placed. */
         ORDER
     }
 

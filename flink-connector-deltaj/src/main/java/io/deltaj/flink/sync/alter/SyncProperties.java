@@ -30,6 +30,7 @@ public final class SyncProperties {
     public static final String SOURCES = RejectsTable.MIRROR_PROPERTY;
     public static final String TRUNCATED = "deltaj.sync.truncated";
     public static final String DEFAULTS = "deltaj.sync.defaults";
+    public static final String KEY_WIDENED = "deltaj.sync.key-widened";
     public static final String DROPPED = "deltaj.sync.dropped";
     public static final String ABSENT = "deltaj.sync.absent";
 
@@ -78,18 +79,31 @@ public final class SyncProperties {
 
     /** Returns the position of the table's last truncate that had one. */
     public static Optional<SourcePosition> truncatedAt(Object table, Metadata metadata) {
-        return readOwn(
-                table,
-                metadata,
-                TRUNCATED,
-                json -> new SourcePosition(json.number("millis"), json.number("offset")));
+        return readOwn(table, metadata, TRUNCATED, SyncProperties::parsePosition);
     }
 
     static Metadata withTruncate(Metadata metadata, SourcePosition position) {
+        return metadata.withProperty(TRUNCATED, textOf(metadata, position));
+    }
+
+    /** Returns the position of the row that last widened the table's key. */
+    public static Optional<SourcePosition> keyWidenedAt(Object table, Metadata metadata) {
+        return readOwn(table, metadata, KEY_WIDENED, SyncProperties::parsePosition);
+    }
+
+    public static Map<String, String> ofWidenedKey(Metadata metadata, SourcePosition position) {
+        return Map.of(KEY_WIDENED, textOf(metadata, position));
+    }
+
+    private static SourcePosition parsePosition(JsonFields json) {
+        return new SourcePosition(json.number("millis"), json.number("offset"));
+    }
+
+    private static String textOf(Metadata metadata, SourcePosition position) {
         Map<String, Object> json = ownedBy(metadata);
         json.put("millis", position.millis());
         json.put("offset", position.offset());
-        return metadata.withProperty(TRUNCATED, Json.write(json));
+        return Json.write(json);
     }
 
     /** Returns the defaults of the columns that the source has added, the newest first. */
@@ -117,7 +131,7 @@ public final class SyncProperties {
                 new Alteration.Extend(
                         SchemaJson.parse(json.text("columns")),
                         Base64.getDecoder().decode(json.text("values"))),
-                new SourcePosition(json.number("millis"), json.number("offset")));
+                parsePosition(json));
     }
 
     private static Map<String, Object> toJson(AddedDefault added) {

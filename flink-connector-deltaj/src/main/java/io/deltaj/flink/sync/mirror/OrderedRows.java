@@ -5,6 +5,7 @@ import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.step.Alteration;
+import io.deltaj.log.action.Metadata;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.BiConsumerWithException;
@@ -25,9 +26,16 @@ record OrderedRows(
         TableSources sources,
         RouteCache routes,
         OlderRows older,
+        MovedKeys moved,
         OpenFiles files,
         ThrowingConsumer<Alteration, IOException> alter,
         BiConsumerWithException<SyncEvent, BadRowException, IOException> badInput) {
+    private enum Result {
+        WRITTEN,
+        REJECTED,
+        OVERTAKEN
+    }
+
     /** Returns false if the truncate was applied before. */
     boolean truncate(SourceTable source, @Nullable SourcePosition position) throws IOException {
         if (position != null && sources.isFirst(source) && order.isRepeated(position)) {
@@ -47,36 +55,35 @@ record OrderedRows(
 
     private void writeAgain(SyncEvent.RowChange change) throws IOException {
         try {
-            write(change);
+            write(change, true);
         } catch (BadRowException bad) {
             badInput.accept(change, bad);
         }
     }
 
-    /** Returns false if the row is skipped, because a truncate has overtaken it. */
+    /**
+     * Returns false if the row is skipped, because a truncate or its key's next change has
+     * overtaken it.
+     */
     boolean apply(SyncEvent.RowChange change) throws IOException {
         SourcePosition position = change.position();
         if (position != null && order.wasTruncated(position) && sources.isFirst(change.table())) {
             return false;
         }
-        if (write(change)) {
+        Result result = write(change, false);
+        if (result == Result.WRITTEN) {
+            moved.written();
             table.trail().recent.add(change);
-        } else {
+        } else if (result == Result.REJECTED) {
             table.trail().recent.refused(change);
         }
-        return true;
+        return result != Result.OVERTAKEN;
     }
 
-    /** Returns false if the flusher has rejected the row. */
-    private boolean write(SyncEvent.RowChange given) throws IOException {
+    private Result write(SyncEvent.RowChange given, boolean again) throws IOException {
         // The positions of several sources cannot be compared.
         SyncEvent.RowChange change = sources.areSeveral() ? given : older.complete(given);
-        SchemaRoute route = routes.of(change.schema(), change.row());
-        Alteration defaults = older.placing(change.position());
-        if (defaults != null) {
-            alter.accept(defaults);
-            route = routes.of(change.schema(), change.row());
-        }
+        SchemaRoute route = routeOf(change);
         if (!change.unchanged().isEmpty() && SchemaRoute.isPut(change.row())) {
             route.checkKnown(change.unchanged());
         }
@@ -91,12 +98,32 @@ record OrderedRows(
                 throw new IllegalStateException(table.ref() + " was widened in vain", unexpected);
             }
         }
+        if (!again && !moved.admits(change, route, row)) {
+            return Result.OVERTAKEN;
+        }
         List<String> kept =
                 change.unchanged().isEmpty() || !SchemaRoute.isPut(row)
                         ? List.of()
                         : route.columnsOf(change.unchanged());
         long rejected = files.rejectedRows();
         files.write(route.input(), row, kept, change.position(), change.repeated());
-        return files.rejectedRows() == rejected;
+        return files.rejectedRows() == rejected ? Result.WRITTEN : Result.REJECTED;
+    }
+
+    /** Alters the table for a row, and stores the row's position where older rows will need it. */
+    private SchemaRoute routeOf(SyncEvent.RowChange change) throws IOException {
+        Metadata before = table.metadata();
+        SchemaRoute route = routes.of(change.schema(), change.row());
+        Alteration widened = sources.areSeveral() ? null : moved.noting(before, change);
+        if (widened != null) {
+            alter.accept(widened);
+        }
+        Alteration defaults = older.placing(change.position());
+        if (defaults != null) {
+            alter.accept(defaults);
+        }
+        return widened == null && defaults == null
+                ? route
+                : routes.of(change.schema(), change.row());
     }
 }

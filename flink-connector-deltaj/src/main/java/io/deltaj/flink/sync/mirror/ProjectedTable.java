@@ -66,7 +66,7 @@ final class ProjectedTable {
 
         this.id = metadata.id();
         this.untouched = created || trails.isNew(snapshot);
-        this.trail = trails.take(snapshot);
+        this.trail = trails.take(ref, snapshot);
     }
 
     /** Adds someone who hears of each alteration as it is added. */

@@ -68,9 +68,4 @@ final class SourceOrder {
     @Nullable SourcePosition latest() {
         return table.trail().latest;
     }
-
-    /** The positions of a dropped table say nothing about the next one. */
-    void forgetRows() {
-        table.trail().latest = null;
-    }
 }

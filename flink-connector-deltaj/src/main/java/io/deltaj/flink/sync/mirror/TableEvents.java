@@ -71,7 +71,16 @@ final class TableEvents implements Closeable {
         table.onAlteration(older::altered);
         this.routes = new RouteCache(table, files, spec.timeZone());
         this.rows =
-                new OrderedRows(table, order, sources, routes, older, files, this::alter, badInput);
+                new OrderedRows(
+                        table,
+                        order,
+                        sources,
+                        routes,
+                        older,
+                        new MovedKeys(table),
+                        files,
+                        this::alter,
+                        badInput);
         followDefinition();
         this.dropWasCommitted = dropped;
         try {
@@ -99,7 +108,7 @@ final class TableEvents implements Closeable {
         older.follow();
     }
 
-    /** Returns false if the event is skipped, because a truncate has overtaken it. */
+    /** Returns false if the event is skipped, because a later one has overtaken it. */
     boolean apply(SourceTable source, SyncEvent event) throws IOException {
         if (dropped) {
             SourceSchema schema = schemaOf(event);
@@ -142,7 +151,7 @@ final class TableEvents implements Closeable {
         } else {
             sources.requireOnly(source, "drop");
             alter(new Alteration.Drop());
-            order.forgetRows();
+            table.trail().forgetPositions();
         }
         return true;
     }

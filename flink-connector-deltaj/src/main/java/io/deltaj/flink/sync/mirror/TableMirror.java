@@ -204,7 +204,7 @@ public final class TableMirror implements Closeable {
         return rejected + (table == null ? 0 : table.files().rejectedRows());
     }
 
-    /** Returns how many events it has skipped in all, because a truncate had overtaken them. */
+    /** Returns how many events it has skipped in all, because later ones had overtaken them. */
     public long skippedEvents() {
         return skipped;
     }

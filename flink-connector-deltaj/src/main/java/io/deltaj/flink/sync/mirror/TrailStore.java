@@ -1,6 +1,7 @@
 package io.deltaj.flink.sync.mirror;
 
 import io.deltaj.common.Internal;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.log.Snapshot;
 
@@ -17,9 +18,11 @@ import java.util.Map;
 @Internal
 public final class TrailStore implements Closeable {
     private static final long RING_BYTES = 256L << 20;
+    private static final int KEYS = 1 << 17;
     private static final int MAX_TABLES = 10_000;
 
     private final RowRing ring;
+    private final KeyPositions keys;
 
     /** By table id. The one that was closed longest ago comes first. */
     private final Map<String, TableTrail> closed = new LinkedHashMap<>();
@@ -27,10 +30,11 @@ public final class TrailStore implements Closeable {
     private boolean forgotAny;
 
     public TrailStore(Path temporaryDirectory) {
-        this(temporaryDirectory, RING_BYTES);
+        this(temporaryDirectory, RING_BYTES, KEYS);
     }
 
-    TrailStore(Path temporaryDirectory, long ringBytes) {
+    TrailStore(Path temporaryDirectory, long ringBytes, int keys) {
+        this.keys = new KeyPositions(keys);
         this.ring = new RowRing(temporaryDirectory, ringBytes);
     }
 
@@ -42,12 +46,14 @@ public final class TrailStore implements Closeable {
     }
 
     /** Returns the trail that a table's last mirror has left, or a new one. */
-    synchronized TableTrail take(Snapshot table) {
+    synchronized TableTrail take(TableRef ref, Snapshot table) {
         TableTrail left = closed.remove(table.getMetadata().id());
         return left != null
                 ? left
                 : new TableTrail(
-                        new RecentRows(ring, SyncProperties.latestRow(table).orElse(null)));
+                        new RecentRows(ring, SyncProperties.latestRow(table).orElse(null)),
+                        keys,
+                        SyncProperties.keyWidenedAt(ref, table.getMetadata()).isPresent());
     }
 
     synchronized void leave(String tableId, TableTrail trail) {

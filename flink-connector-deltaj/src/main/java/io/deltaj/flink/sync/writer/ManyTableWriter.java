@@ -42,7 +42,6 @@ public final class ManyTableWriter implements Closeable {
     private final WriterTotals totals = new WriterTotals();
     private final OpenLanes tables;
     private final boolean rejects;
-    private final MovedKeys movedKeys = new MovedKeys();
     private final List<TableLane> changed = new ArrayList<>();
     private final List<TableLane> streaming = new ArrayList<>();
 
@@ -96,16 +95,6 @@ public final class ManyTableWriter implements Closeable {
 
     /** Takes an event. The caller may reuse its row as soon as this returns. */
     public void write(SyncEvent event) throws IOException {
-        SyncEvent checked =
-                event instanceof SyncEvent.RowChange change ? movedKeys.check(change) : event;
-        if (checked == null) {
-            totals.skipped.increment();
-        } else {
-            enqueue(checked);
-        }
-    }
-
-    private void enqueue(SyncEvent event) throws IOException {
         if (events++ % EVENTS_PER_SAMPLE == 0) {
             sample();
         }

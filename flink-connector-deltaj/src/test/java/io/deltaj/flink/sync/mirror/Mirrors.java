@@ -30,6 +30,7 @@ import java.util.Optional;
 final class Mirrors implements AutoCloseable {
     static final SourceTable ORDERS = SourceTable.of("shop", "orders");
 
+    static final int KEYS = 256;
     static final int RING_BYTES = 100_000;
 
     final SyncSpec spec;
@@ -47,7 +48,7 @@ final class Mirrors implements AutoCloseable {
     }
 
     private static TrailStore newTrails() {
-        return new TrailStore(WriterResources.standalone().temporaryDirectory(), RING_BYTES);
+        return new TrailStore(WriterResources.standalone().temporaryDirectory(), RING_BYTES, KEYS);
     }
 
     private static Map<String, String> optionsOf(Path warehouse, String... keysAndValues) {

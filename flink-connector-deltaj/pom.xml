@@ -488,6 +488,14 @@
                   </excludes>
                 </filter>
                 <filter>
+                  <!-- From Flink's lib/, this factory could not see Flink CDC, and would fail every pipeline's search for its own. -->
+                  <artifact>io.deltaj:*</artifact>
+                  <excludes>
+                    <exclude>io/deltaj/flink/sync/cdc/**</exclude>
+                    <exclude>META-INF/services/org.apache.flink.cdc.*</exclude>
+                  </excludes>
+                </filter>
+                <filter>
                   <artifact>io.delta:delta-storage</artifact>
                   <excludes>
                     <exclude>org/**</exclude>
@@ -594,6 +602,35 @@
                   <shadedPattern>io.deltaj.shaded.thrift</shadedPattern>
                 </relocation>
               </relocations>
+            </configuration>
+          </execution>
+          <execution>
+            <!-- Flink CDC's connector: the bundle and what it leaves out, which uses no relocated library. -->
+            <id>cdc</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <shadedArtifactAttached>true</shadedArtifactAttached>
+              <shadedClassifierName>cdc</shadedClassifierName>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <includes>
+                  <include>io.deltaj:*</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>io.deltaj:*</artifact>
+                  <includes>
+                    <include>io/deltaj/flink/sync/cdc/**</include>
+                    <include>META-INF/services/org.apache.flink.cdc.*</include>
+                  </includes>
+                </filter>
+              </filters>
+              <extraJars>
+                <extraJar>${project.build.directory}/${project.build.finalName}-bundle.jar</extraJar>
+              </extraJars>
             </configuration>
           </execution>
         </executions>

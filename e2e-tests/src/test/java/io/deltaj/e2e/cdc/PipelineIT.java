@@ -338,14 +338,41 @@ class PipelineIT {
                                                 1,
                                                 "__debezium_unavailable_value",
                                                 TimestampData.fromMillis(0, 1000))
-                                        .events));
+                                        .events,
+                                asPostgresWritesThem()));
 
+        assertThat(rows("id, CAST(at AS STRING), CAST(n AS STRING)", "shop.db/pg"))
+                .containsExactly(
+                        "[1, 1970-01-01 00:00:00, null]", "[2, 1969-12-31 23:59:59.999001, null]");
+        assertThat(Sql.batch(lake).rows("SELECT * FROM shop.`pg$rejected`"))
+                .singleElement()
+                .asString()
+                .contains("`n`", "scale the source has lost");
         assertThat(rows("id, large, CAST(at AS STRING)", "shop.db/t"))
                 .containsExactly("[1, kept, 1970-01-01 00:00:00.000001]");
         assertThat(Sql.batch(lake).rows("SELECT * FROM shop.`t$rejected`"))
                 .singleElement()
                 .asString()
                 .contains("too fine", "nanoseconds");
+    }
+
+    /** That source declares a timestamptz and a plain numeric as other types than it writes. */
+    private static List<Event> asPostgresWritesThem() {
+        TableLog written =
+                new TableLog(
+                                "shop.pg",
+                                Column.physicalColumn("at", DataTypes.TIMESTAMP_LTZ(6)),
+                                Column.physicalColumn("n", DataTypes.DECIMAL(2, 1)))
+                        .insert(1, LocalZonedTimestampData.fromEpochMillis(0), null)
+                        .insert(2, LocalZonedTimestampData.fromEpochMillis(-1, 1000), null)
+                        .insert(3, null, DecimalData.fromUnscaledLong(15, 2, 1));
+        TableLog declared =
+                new TableLog(
+                        "shop.pg",
+                        Column.physicalColumn("at", DataTypes.TIMESTAMP_TZ(6)),
+                        Column.physicalColumn("n", DataTypes.DECIMAL(38, 0)));
+        written.events.set(0, declared.events.get(0));
+        return written.events;
     }
 
     @Test
@@ -371,7 +398,11 @@ class PipelineIT {
                 TestCluster.environment(
                                 plan.batch
                                         ? Map.of()
-                                        : Map.of("execution.checkpointing.interval", "100ms"))
+                                        : Map.of(
+                                                "execution.checkpointing.interval",
+                                                "100ms",
+                                                "execution.buffer-timeout.interval",
+                                                "5ms"))
                         .setParallelism(parallelism);
         plan.addTo(ReplayedLogs.in(env, script));
         env.execute();

@@ -9,9 +9,13 @@ import io.deltaj.testing.TestCluster;
 
 import org.apache.flink.cdc.common.event.AddColumnEvent;
 import org.apache.flink.cdc.common.event.CreateTableEvent;
+import org.apache.flink.cdc.common.event.DropTableEvent;
 import org.apache.flink.cdc.common.event.Event;
 import org.apache.flink.cdc.common.event.SchemaChangeEvent;
 import org.apache.flink.cdc.common.pipeline.SchemaChangeBehavior;
+import org.apache.flink.cdc.common.route.RouteRule;
+import org.apache.flink.cdc.common.schema.Column;
+import org.apache.flink.cdc.common.types.DataTypes;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.function.SerializableSupplier;
@@ -21,6 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Failures, restores and rescales around schema changes, with Spark as the judge. */
 class PipelineRestoreIT {
@@ -245,16 +251,26 @@ class PipelineRestoreIT {
     }
 
     @Test
-    void aRenamedKeyIsStillTheKeyAfterARestore() throws Exception {
+    void aRenamedKeyAndADropAreStillKnownAfterARestore() throws Exception {
         PipelinePlan plan = new PipelinePlan(folder.resolve("lake"));
+        plan.sink.put("sink.on-bad-row", "reject");
         SerializableSupplier<List<List<Event>>> script =
-                () ->
-                        List.of(
-                                new TableLog("shop.t", TableLog.text("note"))
-                                        .insert(1, "old")
-                                        .rename(Map.of("id", "code"))
-                                        .update(new Object[] {1, "old"}, 2, "moved")
-                                        .events);
+                () -> {
+                    TableLog gone = new TableLog("shop.gone", TableLog.text("a")).insert(1, "x");
+                    gone.change(new DropTableEvent(gone.id))
+                            .events
+                            .addAll(
+                                    new TableLog("shop.gone", TableLog.text("b"))
+                                            .insert(2, "y")
+                                            .events);
+                    return List.of(
+                            new TableLog("shop.t", TableLog.text("note"))
+                                    .insert(1, "old")
+                                    .rename(Map.of("id", "code"))
+                                    .update(new Object[] {1, "old"}, 2, "moved")
+                                    .events,
+                            gone.events);
+                };
         ReplayedLogs.LIMIT.set(0);
         JobClient job = start(plan, script, 1, Map.of("execution.checkpointing.interval", "100ms"));
         sendAndCheckpoint(job, 3);
@@ -264,7 +280,7 @@ class PipelineRestoreIT {
         start(
                         plan,
                         script,
-                        1,
+                        2,
                         Map.of(
                                 "execution.checkpointing.interval",
                                 "100ms",
@@ -278,6 +294,58 @@ class PipelineRestoreIT {
                                 "SELECT code, note FROM %s",
                                 Spark.name(folder.resolve("lake/shop.db/t"))))
                 .containsExactly(List.of(2, "moved"));
+        assertThat(folder.resolve("lake/shop.db/gone")).doesNotExist();
+        try (Stream<Path> tables = Files.walk(folder.resolve("lake"), 2)) {
+            Path rejected =
+                    tables.filter(path -> path.toString().contains("reject"))
+                            .findAny()
+                            .orElseThrow();
+            assertThat(Spark.sql("SELECT * FROM %s", Spark.name(rejected)))
+                    .singleElement()
+                    .asString()
+                    .contains("dropped and created again");
+        }
+    }
+
+    /** The first subtask would go on sending INT, which read as BIGINT is another number. */
+    @Test
+    void aRouteThatWidensATypeUnderAnotherSubtaskRestartsTheJob() throws Exception {
+        PipelinePlan plan = new PipelinePlan(folder.resolve("lake"));
+        plan.routes.add(new RouteRule("shop.part\\.*", "shop.whole"));
+        ReplayedLogs.LIMIT.set(0);
+        JobClient job =
+                start(
+                        plan,
+                        () -> {
+                            TableLog narrow =
+                                    new TableLog(
+                                            "shop.part1",
+                                            Column.physicalColumn("n", DataTypes.INT()));
+                            TableLog late = new TableLog("shop.other").insert(1);
+                            late.events.addAll(
+                                    new TableLog(
+                                                    "shop.part2",
+                                                    Column.physicalColumn("n", DataTypes.BIGINT()))
+                                            .insert(4, -4L)
+                                            .events);
+                            return List.of(
+                                    narrow.insert(1, -1).insert(2, -2).insert(3, -3).events,
+                                    late.events);
+                        },
+                        2,
+                        Map.of("execution.checkpointing.interval", "100ms"));
+        sendAndCheckpoint(job, 2);
+        sendAndCheckpoint(job, 3);
+
+        ReplayedLogs.LIMIT.set(Integer.MAX_VALUE);
+        job.getJobExecutionResult().get();
+
+        assertThat(
+                        Spark.sql(
+                                "SELECT n FROM %s ORDER BY id",
+                                Spark.name(folder.resolve("lake/shop.db/whole"))))
+                .map(String::valueOf)
+                .containsExactly("[-1]", "[-2]", "[-3]", "[-4]");
     }
 
     private static Event failOnce(AtomicBoolean armed, Event event) {

@@ -1,8 +1,6 @@
 package io.deltaj.e2e.cdc;
 
 import org.apache.flink.cdc.common.event.AddColumnEvent;
-import org.apache.flink.cdc.common.event.CreateTableEvent;
-import org.apache.flink.cdc.common.event.DropTableEvent;
 import org.apache.flink.cdc.common.event.TruncateTableEvent;
 import org.apache.flink.cdc.common.schema.Column;
 import org.apache.flink.cdc.common.types.DataType;
@@ -33,7 +31,7 @@ final class RandomTable {
             if (random.nextInt(14) > 0 || log.events.size() > events - 5) {
                 changeRow();
             } else {
-                alter(random.nextInt(destructive ? 9 : 3));
+                alter(random.nextInt(destructive ? 8 : 3));
             }
         }
     }
@@ -114,13 +112,8 @@ final class RandomTable {
                     log.drop(one);
                 }
             }
-            case 7 -> {
-                log.change(new TruncateTableEvent(log.id));
-                rows.clear();
-            }
             default -> {
-                log.change(new DropTableEvent(log.id))
-                        .change(new CreateTableEvent(log.id, log.schema()));
+                log.change(new TruncateTableEvent(log.id));
                 rows.clear();
             }
         }

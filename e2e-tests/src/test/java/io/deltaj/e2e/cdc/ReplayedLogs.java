@@ -35,8 +35,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A source that replays lists of events, each on one subtask and about one table. After a restore
- * it first says the table's schema at its offset, as Flink CDC's sources do.
+ * A source that replays lists of events, each on one subtask and about one table at a time. After a
+ * restore it first says the table's schema at its offset, as Flink CDC's sources do.
  */
 @SuppressWarnings("deprecation")
 final class ReplayedLogs extends RichParallelSourceFunction<Event>
@@ -129,7 +129,8 @@ final class ReplayedLogs extends RichParallelSourceFunction<Event>
                 schema = SchemaUtils.applySchemaChangeEvent(schema, change);
             }
         }
-        return new CreateTableEvent(((ChangeEvent) events.get(0)).tableId(), schema);
+        return new CreateTableEvent(
+                ((ChangeEvent) events.get(events.size() - 1)).tableId(), schema);
     }
 
     @Override

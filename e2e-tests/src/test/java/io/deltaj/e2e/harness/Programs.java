@@ -50,8 +50,13 @@ public final class Programs {
     }
 
     public static Path bundle() {
+        return connectorJar("bundle");
+    }
+
+    public static Path connectorJar(String classifier) {
         String name =
-                "flink-connector-deltaj-" + System.getProperty("deltaj.version") + "-bundle.jar";
+                "flink-connector-deltaj-%s-%s.jar"
+                        .formatted(System.getProperty("deltaj.version"), classifier);
         return Path.of("../flink-connector-deltaj/target", name).toAbsolutePath().normalize();
     }
 

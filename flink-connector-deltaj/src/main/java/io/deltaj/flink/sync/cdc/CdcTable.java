@@ -4,6 +4,8 @@ import io.deltaj.common.TableError;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 
+import org.apache.flink.cdc.common.data.binary.BinaryRecordData;
+import org.apache.flink.cdc.common.data.binary.BinarySegmentUtils;
 import org.apache.flink.cdc.common.event.AddColumnEvent;
 import org.apache.flink.cdc.common.event.AlterColumnTypeEvent;
 import org.apache.flink.cdc.common.event.AlterTableCommentEvent;
@@ -15,17 +17,16 @@ import org.apache.flink.cdc.common.event.DropTableEvent;
 import org.apache.flink.cdc.common.event.RenameColumnEvent;
 import org.apache.flink.cdc.common.event.SchemaChangeEvent;
 import org.apache.flink.cdc.common.event.TruncateTableEvent;
-import org.apache.flink.cdc.common.pipeline.SchemaChangeBehavior;
 import org.apache.flink.cdc.common.schema.Column;
 import org.apache.flink.cdc.common.schema.Schema;
 import org.apache.flink.cdc.common.utils.SchemaUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -38,21 +39,9 @@ import java.util.function.UnaryOperator;
  */
 final class CdcTable {
     private final SourceTable name;
-    private final SchemaChangeBehavior behavior;
     private final Supplier<StoredColumns> stored;
 
-    /** Where a route merges tables, other subtasks go on sending rows without an added column. */
-    private final Map<Integer, RecordLayout> narrower = new HashMap<>();
-
-    private @Nullable RecordLayout layout;
-
-    /**
-     * The schema if a column that was added again is there twice, as Flink CDC has it under {@code
-     * lenient}, where the dropped column stayed. Only the next row tells that from a repeated
-     * change.
-     */
-    private @Nullable Schema doubled;
-
+    private @Nullable SentLayouts layouts;
     private boolean undefined;
     private boolean dropped;
 
@@ -62,9 +51,8 @@ final class CdcTable {
     /**
      * @param stored reads the target table, which is rarely needed
      */
-    CdcTable(SourceTable name, SchemaChangeBehavior behavior, Supplier<StoredColumns> stored) {
+    CdcTable(SourceTable name, Supplier<StoredColumns> stored) {
         this.name = name;
-        this.behavior = behavior;
         this.stored = stored;
     }
 
@@ -72,10 +60,13 @@ final class CdcTable {
         if (event instanceof CreateTableEvent create) {
             create(create.getSchema());
             return List.of();
+        } else if (event instanceof DataChangeEvent row && ChangeGuard.isOfReturnedTable(row)) {
+            // The schema that was made up for this row must not bring the table back.
+            undefined = false;
+            return List.of(returned(row));
         } else if (event instanceof AddColumnEvent add) {
             return List.of(add(add));
         } else if (event instanceof DropTableEvent) {
-            // The schema stays, because Flink CDC keeps it and swallows the next CreateTableEvent.
             undefined = false;
             dropped = true;
             return List.of(new SyncEvent.DropTable(name));
@@ -87,12 +78,12 @@ final class CdcTable {
         List<SyncEvent> events = new ArrayList<>(takeDefinition());
         dropped = false;
         if (event instanceof DataChangeEvent change) {
-            layoutOf(change).translate(change, events);
+            layouts().of(change).translate(change, events);
         } else if (event instanceof TruncateTableEvent) {
             events.add(new SyncEvent.TruncateTable(name));
         } else if (event instanceof DropColumnEvent drop) {
             drop.getDroppedColumnNames().stream()
-                    .filter(column -> asCreated || has(column))
+                    .filter(column -> asCreated || layouts().has(column))
                     .forEach(column -> events.add(new SyncEvent.DropColumn(name, column)));
             evolve(schema -> SchemaUtils.applySchemaChangeEvent(schema, drop));
         } else if (!(event instanceof AlterTableCommentEvent)) {
@@ -118,8 +109,26 @@ final class CdcTable {
         return List.of(new SyncEvent.DefineTable(name, layout().stored()));
     }
 
+    /** Its fields may have other types than the schema says, so only their bytes are kept. */
+    private SyncEvent returned(DataChangeEvent row) {
+        return new SyncEvent.Unreadable(
+                name,
+                row.after() instanceof BinaryRecordData record
+                        ? Map.of(
+                                "record",
+                                Base64.getEncoder()
+                                        .encodeToString(
+                                                BinarySegmentUtils.copyToBytes(
+                                                        record.getSegments(),
+                                                        record.getOffset(),
+                                                        record.getSizeInBytes())))
+                        : Map.of(),
+                "the table was dropped and created again, and Flink CDC does not pass on its new columns",
+                "Submit the pipeline without its state, so that it takes a new snapshot, or name the table in 'sync.exclude'");
+    }
+
     private void create(Schema schema) {
-        if (layout != null && !dropped) {
+        if (layouts != null && !dropped) {
             return;
         }
         // Flink CDC's registry keeps the old name of a key column that was renamed.
@@ -128,60 +137,23 @@ final class CdcTable {
             List<String> storedKey = stored.get().key();
             key = storedKey.isEmpty() ? key : storedKey;
         }
-        layout = new RecordLayout(name, schemaOf(schema.getColumns(), key, schema.partitionKeys()));
-        narrower.clear();
-        doubled = null;
+        layouts = new SentLayouts(name, schemaOf(schema.getColumns(), key, schema.partitionKeys()));
         undefined = true;
         asCreated = true;
         dropped = false;
     }
 
     private SyncEvent add(AddColumnEvent add) {
-        RecordLayout before = layout();
-        List<AddColumnEvent.ColumnWithPosition> fresh =
-                add.getAddedColumns().stream()
-                        .filter(added -> !has(added.getAddColumn().getName()))
-                        .toList();
-        if (doubled != null || fresh.size() < add.getAddedColumns().size()) {
-            doubled =
-                    SchemaUtils.applySchemaChangeEvent(
-                            Objects.requireNonNullElse(doubled, before.sent()), add);
-        }
-        narrower.put(before.arity(), before);
+        layouts().add(add);
         asCreated = false;
-        layout =
-                new RecordLayout(
-                        name,
-                        SchemaUtils.applySchemaChangeEvent(
-                                before.sent(), new AddColumnEvent(add.tableId(), fresh)));
         undefined = false;
         dropped = false;
-        List<Column> filled =
+        List<Column> added =
                 add.getAddedColumns().stream()
                         .map(AddColumnEvent.ColumnWithPosition::getAddColumn)
-                        .filter(column -> !mayBeRenamed(column, before.sent()))
                         .toList();
-        return new SyncEvent.DefineTable(name, ColumnDefaults.addTo(name, layout.stored(), filled));
-    }
-
-    /**
-     * Under {@code lenient} a rename arrives as an added copy of the column, default included. The
-     * stored rows do not have that default: their values are in the old column.
-     */
-    private boolean mayBeRenamed(Column added, Schema before) {
-        return behavior == SchemaChangeBehavior.LENIENT
-                && before.getColumns().stream()
-                        .anyMatch(
-                                old ->
-                                        !old.getName().equals(added.getName())
-                                                && old.getType()
-                                                        .nullable()
-                                                        .equals(added.getType().nullable())
-                                                && Objects.equals(
-                                                        old.getComment(), added.getComment())
-                                                && Objects.equals(
-                                                        old.getDefaultValueExpression(),
-                                                        added.getDefaultValueExpression()));
+        return new SyncEvent.DefineTable(
+                name, ColumnDefaults.addTo(name, layout().stored(), added));
     }
 
     private List<SyncEvent> rename(RenameColumnEvent event) {
@@ -200,6 +172,19 @@ final class CdcTable {
                                     all.applyTo(schema.primaryKeys()),
                                     all.applyTo(schema.partitionKeys())));
             return all.oneByOne(name);
+        }
+        if (asCreated && due.isSwap()) {
+            List<String> storedOrder = due.among(stored.get().names());
+            if (storedOrder.size() == due.names().size()
+                    && !storedOrder.equals(due.among(columns))) {
+                throw tooEarly(event);
+            }
+        }
+        // The MySQL source splits one statement's swap into renames that Flink CDC cannot follow.
+        if (Set.copyOf(due.applyTo(columns)).size() < Set.copyOf(columns).size()) {
+            throw TableError.in(name, "the rename %s gives two columns one name", due.names())
+                    .remedy(
+                            "Swap names through a third name. Drop the table, and submit the pipeline without its state");
         }
         List<SyncEvent> events = new ArrayList<>(takeDefinition());
         events.addAll(due.oneByOne(name));
@@ -234,55 +219,31 @@ final class CdcTable {
     /** After a failover the registry may apply a change before a slow writer has flushed for it. */
     private void requireUnused(SchemaChangeEvent event) {
         if (!undefined) {
-            throw TableError.in(
-                            name,
-                            "rows were read in a schema that Flink CDC gave too early, before this change: %s",
-                            event)
-                    .remedy("Restart the job from its latest checkpoint");
+            throw tooEarly(event);
         }
+    }
+
+    private RuntimeException tooEarly(SchemaChangeEvent event) {
+        return TableError.in(
+                        name, "Flink CDC gave a schema too early, before this change: %s", event)
+                .remedy("Restart the job from its latest checkpoint");
     }
 
     private void evolve(UnaryOperator<Schema> change) {
-        layout = new RecordLayout(name, change.apply(layout().sent()));
-        doubled = doubled == null ? null : change.apply(doubled);
+        layouts().evolve(change);
         asCreated = false;
-        narrower.clear();
-    }
-
-    /** A record holds bytes without names or types, so a wrong schema would read wrong values. */
-    private RecordLayout layoutOf(DataChangeEvent change) {
-        int arity = Objects.requireNonNullElse(change.after(), change.before()).getArity();
-        if (doubled != null && doubled.getColumnCount() == arity) {
-            layout = new RecordLayout(name, doubled);
-            doubled = null;
-        }
-        if (layout().arity() == arity) {
-            doubled = null;
-            return layout();
-        }
-        RecordLayout earlier = narrower.get(arity);
-        if (earlier == null) {
-            throw TableError.in(
-                            name,
-                            "Flink CDC sent a row of %d fields for the columns %s",
-                            arity,
-                            layout().sent().getColumnNames())
-                    .remedy(
-                            "If a route merges tables of different columns, merge them with 'sync.table-name' instead");
-        }
-        return earlier;
-    }
-
-    private boolean has(String column) {
-        return layout().sent().getColumnNames().contains(column);
     }
 
     private RecordLayout layout() {
-        if (layout == null) {
+        return layouts().latest();
+    }
+
+    private SentLayouts layouts() {
+        if (layouts == null) {
             throw TableError.in(name, "Flink CDC sent a change before the table's schema")
                     .remedy("Do not exclude 'create.table' from the schema changes");
         }
-        return layout;
+        return layouts;
     }
 
     /** The builder would refuse a column that is there twice. */

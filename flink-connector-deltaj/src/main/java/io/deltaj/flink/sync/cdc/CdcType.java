@@ -2,24 +2,15 @@ package io.deltaj.flink.sync.cdc;
 
 import io.deltaj.flink.data.type.ClockText;
 
-import org.apache.flink.cdc.common.data.ArrayData;
 import org.apache.flink.cdc.common.data.DateData;
 import org.apache.flink.cdc.common.data.LocalZonedTimestampData;
-import org.apache.flink.cdc.common.data.MapData;
-import org.apache.flink.cdc.common.data.RecordData;
 import org.apache.flink.cdc.common.data.TimeData;
 import org.apache.flink.cdc.common.data.ZonedTimestampData;
-import org.apache.flink.cdc.common.types.DataField;
 import org.apache.flink.cdc.common.types.DataType;
 import org.apache.flink.cdc.common.types.DataTypeChecks;
-import org.apache.flink.cdc.common.types.DataTypeRoot;
 import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.data.GenericArrayData;
-import org.apache.flink.table.data.GenericMapData;
-import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.BooleanType;
 import org.apache.flink.table.types.logical.DateType;
@@ -29,9 +20,6 @@ import org.apache.flink.table.types.logical.FloatType;
 import org.apache.flink.table.types.logical.IntType;
 import org.apache.flink.table.types.logical.LocalZonedTimestampType;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.table.types.logical.MapType;
-import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.SmallIntType;
 import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.table.types.logical.TinyIntType;
@@ -43,14 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 import java.math.BigDecimal;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Base64;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /**
  * How the values of one of Flink CDC's types are stored.
@@ -67,8 +49,15 @@ record CdcType(
     static final class Unstorable extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
+        final String remedy;
+
         Unstorable(String what) {
+            this(what, "Cast or leave out that column in a transform of the pipeline");
+        }
+
+        Unstorable(String what, String remedy) {
             super(what, null, false, false);
+            this.remedy = remedy;
         }
     }
 
@@ -130,10 +119,10 @@ record CdcType(
                                                 time.getMillisecond(),
                                                 time.getNanoOfMillisecond()));
                             });
-            case TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
-                    instant(value -> ((LocalZonedTimestampData) value).toInstant());
-            case TIMESTAMP_WITH_TIME_ZONE ->
-                    instant(value -> ((ZonedTimestampData) value).toInstant());
+            case TIMESTAMP_WITH_LOCAL_TIME_ZONE, TIMESTAMP_WITH_TIME_ZONE ->
+                    new CdcType(
+                            new LocalZonedTimestampType(MICROS),
+                            value -> inMicros(TimestampData.fromInstant(instant(value))));
             case VARIANT ->
                     new CdcType(
                             new VariantType(),
@@ -143,9 +132,10 @@ record CdcType(
                                                 value;
                                 return new BinaryVariant(variant.getValue(), variant.getMetadata());
                             });
-            case ARRAY -> array(type.getChildren().get(0));
-            case MAP -> map(type.getChildren().get(0), type.getChildren().get(1));
-            case ROW -> row(((org.apache.flink.cdc.common.types.RowType) type).getFields());
+            case ARRAY -> NestedTypes.array(type.getChildren().get(0));
+            case MAP -> NestedTypes.map(type.getChildren().get(0), type.getChildren().get(1));
+            case ROW ->
+                    NestedTypes.row(((org.apache.flink.cdc.common.types.RowType) type).getFields());
         };
     }
 
@@ -157,6 +147,11 @@ record CdcType(
         return new CdcType(
                 new DecimalType(precision, scale),
                 value -> {
+                    if (value instanceof FieldGetters.Unscaled) {
+                        throw new Unstorable(
+                                "a number whose scale the source has lost, as it does for PostgreSQL's numeric without a precision",
+                                "Give the column a precision, or the source 'debezium.decimal.handling.mode: string'");
+                    }
                     BigDecimal number =
                             ((org.apache.flink.cdc.common.data.DecimalData) value).toBigDecimal();
                     DecimalData fitted = DecimalData.fromBigDecimal(number, precision, scale);
@@ -174,10 +169,10 @@ record CdcType(
                 value instanceof TimeData time ? time.toMillisOfDay() : (Integer) value, 1000);
     }
 
-    private static CdcType instant(Function<Object, Instant> reader) {
-        return new CdcType(
-                new LocalZonedTimestampType(MICROS),
-                value -> inMicros(TimestampData.fromInstant(reader.apply(value))));
+    private static Instant instant(Object value) {
+        return value instanceof ZonedTimestampData zoned
+                ? zoned.toInstant()
+                : ((LocalZonedTimestampData) value).toInstant();
     }
 
     /** Flink CDC declares 9 digits when it merges types, so only the values tell. */
@@ -186,105 +181,5 @@ record CdcType(
             throw new Unstorable("a timestamp with nanoseconds, and Delta stores microseconds");
         }
         return time;
-    }
-
-    private static CdcType array(DataType element) {
-        Elements elements = new Elements(element);
-        return new CdcType(
-                new ArrayType(elements.type.stored()),
-                value -> new GenericArrayData(elements.convert((ArrayData) value)),
-                value -> elements.print((ArrayData) value).toString());
-    }
-
-    private static CdcType map(DataType key, DataType value) {
-        Elements keys = new Elements(key);
-        Elements values = new Elements(value);
-        return new CdcType(
-                new MapType(keys.type.stored(), values.type.stored()),
-                map -> {
-                    Object[] names = keys.convert(((MapData) map).keyArray());
-                    Object[] contents = values.convert(((MapData) map).valueArray());
-                    Map<Object, Object> entries = new LinkedHashMap<>();
-                    for (int i = 0; i < names.length; i++) {
-                        entries.put(names[i], contents[i]);
-                    }
-                    return new GenericMapData(entries);
-                },
-                map ->
-                        keys.print(((MapData) map).keyArray())
-                                + "="
-                                + values.print(((MapData) map).valueArray()));
-    }
-
-    private static CdcType row(List<DataField> fields) {
-        List<CdcType> types = new ArrayList<>();
-        List<RecordData.FieldGetter> getters = new ArrayList<>();
-        List<RowType.RowField> stored = new ArrayList<>();
-        for (DataField field : fields) {
-            CdcType type = of(field.getType());
-            getters.add(RecordData.createFieldGetter(field.getType().nullable(), types.size()));
-            types.add(type);
-            stored.add(
-                    new RowType.RowField(field.getName(), type.stored(), field.getDescription()));
-        }
-        return new CdcType(
-                new RowType(stored),
-                value -> {
-                    GenericRowData row = new GenericRowData(types.size());
-                    for (int i = 0; i < types.size(); i++) {
-                        row.setField(
-                                i,
-                                types.get(i)
-                                        .convert(
-                                                getters.get(i).getFieldOrNull((RecordData) value)));
-                    }
-                    return row;
-                },
-                value ->
-                        IntStream.range(0, types.size())
-                                .mapToObj(
-                                        i ->
-                                                types.get(i)
-                                                        .print(
-                                                                getters.get(i)
-                                                                        .getFieldOrNull(
-                                                                                (RecordData)
-                                                                                        value)))
-                                .collect(Collectors.joining(", ", "(", ")")));
-    }
-
-    /** Reads the elements of an array, or the keys or values of a map. */
-    private static final class Elements {
-        private final CdcType type;
-        private final ArrayData.ElementGetter getter;
-
-        Elements(DataType element) {
-            type = of(element);
-            getter =
-                    element.is(DataTypeRoot.VARIANT)
-                            ? (array, position) -> {
-                                throw new Unstorable(
-                                        "a VARIANT in an array or map, which Flink CDC cannot read");
-                            }
-                            : ArrayData.createElementGetter(element.nullable());
-        }
-
-        Object[] convert(ArrayData array) {
-            Object[] values = new Object[array.size()];
-            for (int i = 0; i < values.length; i++) {
-                values[i] = type.convert(getter.getElementOrNull(array, i));
-            }
-            return values;
-        }
-
-        List<String> print(ArrayData array) {
-            return IntStream.range(0, array.size())
-                    .mapToObj(
-                            i ->
-                                    type.stored().is(LogicalTypeRoot.VARIANT)
-                                            ? "?"
-                                            : type.print(getter.getElementOrNull(array, i)))
-                    .toList();
-        }
     }
 }

@@ -13,8 +13,6 @@ import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 import org.apache.flink.runtime.operators.coordination.OperatorEventGateway;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.CoordinatedOperatorFactory;
@@ -53,13 +51,6 @@ final class CheckpointVeto extends AbstractStreamOperator<Event>
                 parameters
                         .getOperatorEventDispatcher()
                         .getOperatorEventGateway(parameters.getStreamConfig().getOperatorID());
-    }
-
-    static DataStream<Event> addTo(DataStream<Event> events) {
-        SingleOutputStreamOperator<Event> checked =
-                events.transform("Checkpoint veto", events.getType(), new Maker());
-        String uid = events.getTransformation().getUid();
-        return uid == null ? checked : checked.uid(uid + ": checkpoint veto");
     }
 
     @Override
@@ -106,7 +97,7 @@ final class CheckpointVeto extends AbstractStreamOperator<Event>
         return Arrays.asList(SchemaChangeEventTypeFamily.COLUMN).contains(type);
     }
 
-    private static final class Maker extends AbstractStreamOperatorFactory<Event>
+    static final class Maker extends AbstractStreamOperatorFactory<Event>
             implements OneInputStreamOperatorFactory<Event, Event>,
                     CoordinatedOperatorFactory<Event> {
         private static final long serialVersionUID = 1L;

@@ -1,5 +1,6 @@
 package io.deltaj.flink.sync.cdc;
 
+import io.deltaj.common.DeltaException;
 import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sync.spec.SyncSpec;
 
@@ -41,7 +42,7 @@ public final class DeltaPipelineFactory implements DataSinkFactory {
 
     @Override
     public DataSink createDataSink(Context context) {
-        JarPlacement.check(context.getFlinkConf());
+        requireOneVersion();
         Configuration pipeline = context.getPipelineConfiguration();
         SyncSpec spec =
                 SyncSpec.parse(context.getFactoryConfiguration().toMap(), timeZone(pipeline));
@@ -52,6 +53,18 @@ public final class DeltaPipelineFactory implements DataSinkFactory {
                     .remedy("Set 'parallelism' under 'pipeline' instead");
         }
         return new Parts(spec, pipeline.get(PipelineOptions.PIPELINE_SCHEMA_CHANGE_BEHAVIOR));
+    }
+
+    /** A bundle in Flink's lib/ can come first on the class path, and has all other packages. */
+    private static void requireOneVersion() {
+        String own = DeltaPipelineFactory.class.getPackage().getImplementationVersion();
+        String other = DeltaException.class.getPackage().getImplementationVersion();
+        if (own != null && other != null && !own.equals(other)) {
+            throw PipelineError.of(
+                            "it has version %s, and another jar of deltaj on the class path has version %s",
+                            own, other)
+                    .remedy("Use one version in Flink's lib/ and Flink CDC's lib/");
+        }
     }
 
     private static ZoneId timeZone(Configuration pipeline) {
@@ -80,7 +93,7 @@ public final class DeltaPipelineFactory implements DataSinkFactory {
 
         @Override
         public EventSinkProvider getEventSinkProvider() {
-            return FlinkSinkProvider.of(new PipelineSink(spec, behavior));
+            return FlinkSinkProvider.of(new PipelineSink(spec));
         }
 
         @Override

@@ -12,13 +12,13 @@ import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.TwoPhaseCommittingSink;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.cdc.common.event.Event;
-import org.apache.flink.cdc.common.pipeline.SchemaChangeBehavior;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -34,19 +34,29 @@ final class PipelineSink
     private static final long serialVersionUID = 1L;
 
     private final SyncSpec spec;
-    private final SchemaChangeBehavior behavior;
 
     /** Set while Flink CDC builds the job graph, before the sink is serialized. */
     private @Nullable Boolean checkpointed;
 
-    PipelineSink(SyncSpec spec, SchemaChangeBehavior behavior) {
+    PipelineSink(SyncSpec spec) {
         this.spec = spec;
-        this.behavior = behavior;
     }
 
     @Override
     public DataStream<Event> addPreWriteTopology(DataStream<Event> events) {
-        return isBatch(events) ? events : CheckpointVeto.addTo(events);
+        if (isBatch(events)) {
+            return events;
+        }
+        SingleOutputStreamOperator<Event> guarded =
+                events.map(new ChangeGuard(), events.getType()).name("Change guard");
+        SingleOutputStreamOperator<Event> vetoing =
+                guarded.transform("Checkpoint veto", events.getType(), new CheckpointVeto.Maker());
+        String uid = events.getTransformation().getUid();
+        if (uid != null) {
+            guarded.uid(uid + ": change guard");
+            vetoing.uid(uid + ": checkpoint veto");
+        }
+        return vetoing;
     }
 
     @Override
@@ -57,10 +67,7 @@ final class PipelineSink
                             "Build the job with Flink CDC's composer, or pass the writer's output through the sink's addPreCommitTopology");
         }
         return new PipelineWriter(
-                spec,
-                behavior,
-                context.getTaskInfo(),
-                new SyncSinkWriter(spec, checkpointed, context));
+                spec, context.getTaskInfo(), new SyncSinkWriter(spec, checkpointed, context));
     }
 
     @Override

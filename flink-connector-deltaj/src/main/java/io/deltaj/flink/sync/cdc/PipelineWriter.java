@@ -12,7 +12,6 @@ import org.apache.flink.cdc.common.event.ChangeEvent;
 import org.apache.flink.cdc.common.event.DataChangeEvent;
 import org.apache.flink.cdc.common.event.Event;
 import org.apache.flink.cdc.common.event.TableId;
-import org.apache.flink.cdc.common.pipeline.SchemaChangeBehavior;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,7 +43,6 @@ final class PipelineWriter implements CommittingSinkWriter<Event, SyncMessage> {
             };
 
     private final SyncSpec spec;
-    private final SchemaChangeBehavior behavior;
     private final TaskInfo task;
     private final CommittingSinkWriter<SyncEvent, SyncMessage> writer;
     private final Map<TableId, CdcTable> owned = new LinkedHashMap<>();
@@ -52,12 +50,8 @@ final class PipelineWriter implements CommittingSinkWriter<Event, SyncMessage> {
     private final Set<TableId> excluded = new HashSet<>();
 
     PipelineWriter(
-            SyncSpec spec,
-            SchemaChangeBehavior behavior,
-            TaskInfo task,
-            CommittingSinkWriter<SyncEvent, SyncMessage> writer) {
+            SyncSpec spec, TaskInfo task, CommittingSinkWriter<SyncEvent, SyncMessage> writer) {
         this.spec = spec;
-        this.behavior = behavior;
         this.task = task;
         this.writer = writer;
     }
@@ -88,7 +82,7 @@ final class PipelineWriter implements CommittingSinkWriter<Event, SyncMessage> {
             excluded.add(id);
         } else if (new TableOwners(spec.names()).hashOf(id) % task.getNumberOfParallelSubtasks()
                 == task.getIndexOfThisSubtask()) {
-            owned.put(id, new CdcTable(source, behavior, () -> StoredColumns.read(spec, source)));
+            owned.put(id, new CdcTable(source, () -> StoredColumns.read(spec, source)));
         } else {
             foreign.add(id);
         }

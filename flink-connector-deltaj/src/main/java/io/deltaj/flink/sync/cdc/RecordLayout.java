@@ -51,8 +51,7 @@ final class RecordLayout {
                     fields.add(
                             new Field(
                                     name,
-                                    RecordData.createFieldGetter(
-                                            column.getType().nullable(), position),
+                                    FieldGetters.of(column.getType(), position),
                                     type,
                                     key.contains(name)));
                     columns.add(
@@ -153,6 +152,6 @@ final class RecordLayout {
                 table,
                 input,
                 "column `%s` has %s".formatted(culprit.name(), problem.getMessage()),
-                "Cast or leave out that column in a transform of the pipeline");
+                problem.remedy);
     }
 }

@@ -80,12 +80,17 @@ final class RegistryReset implements OperatorCoordinator {
     }
 
     /** Without a checkpoint, the registry ignores even a global failover. */
-    private static Throwable cannotReset() {
-        return new SuppressRestartsException(
-                PipelineError.of(
-                                "the job failed after a table's columns changed and before its first checkpoint, and Flink CDC cannot replay that change")
-                        .remedy(
-                                "No rows were committed. Drop the tables that the job created, and submit it again"));
+    private Throwable cannotReset() {
+        Throwable error =
+                new SuppressRestartsException(
+                        PipelineError.of(
+                                        "the job failed after a table's columns changed and before its first checkpoint, and Flink CDC cannot replay that change")
+                                .remedy(
+                                        "No rows were committed. Mend the cause in the job's exception history, drop the tables that the job created, and submit it again"));
+        if (taskFailure != null) {
+            error.addSuppressed(taskFailure);
+        }
+        return error;
     }
 
     @Override

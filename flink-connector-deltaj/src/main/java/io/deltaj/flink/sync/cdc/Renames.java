@@ -27,6 +27,16 @@ record Renames(Map<String, String> names) {
         return columns.stream().map(column -> names.getOrDefault(column, column)).toList();
     }
 
+    /** Returns whether the names only change places, so that no name tells if that has happened. */
+    boolean isSwap() {
+        return !names.isEmpty() && names.keySet().containsAll(names.values());
+    }
+
+    /** Returns the columns that it renames, in their order. */
+    List<String> among(List<String> columns) {
+        return columns.stream().filter(names::containsKey).toList();
+    }
+
     /** Goes through temporary names if a new name is free only after another rename. */
     List<SyncEvent> oneByOne(SourceTable table) {
         boolean overlap =

@@ -17,10 +17,11 @@ import org.apache.flink.cdc.common.event.CreateTableEvent;
 import org.apache.flink.cdc.common.event.DataChangeEvent;
 import org.apache.flink.cdc.common.event.DropColumnEvent;
 import org.apache.flink.cdc.common.event.DropTableEvent;
+import org.apache.flink.cdc.common.event.FlushEvent;
 import org.apache.flink.cdc.common.event.RenameColumnEvent;
 import org.apache.flink.cdc.common.event.SchemaChangeEvent;
+import org.apache.flink.cdc.common.event.SchemaChangeEventType;
 import org.apache.flink.cdc.common.event.TableId;
-import org.apache.flink.cdc.common.pipeline.SchemaChangeBehavior;
 import org.apache.flink.cdc.common.schema.Column;
 import org.apache.flink.cdc.common.schema.Schema;
 import org.apache.flink.cdc.common.types.DataType;
@@ -52,7 +53,8 @@ class CdcTableTest {
                     .build();
 
     private StoredColumns stored = new StoredColumns(List.of("id", "a"), List.of("id"));
-    private final CdcTable table = new CdcTable(NAME, SchemaChangeBehavior.EVOLVE, () -> stored);
+    private final CdcTable table = new CdcTable(NAME, () -> stored);
+    private final ChangeGuard guard = new ChangeGuard();
 
     @Test
     void anUpdateOfTheKeyDeletesTheOldRow() {
@@ -98,7 +100,7 @@ class CdcTableTest {
     @ParameterizedTest
     @MethodSource("changes")
     void aChangeThatTheMadeUpSchemaHasStillReachesTheTable(SchemaChangeEvent change) {
-        CdcTable inOrder = new CdcTable(NAME, SchemaChangeBehavior.EVOLVE, () -> stored);
+        CdcTable inOrder = new CdcTable(NAME, () -> stored);
         inOrder.translate(new CreateTableEvent(ID, SCHEMA));
         inOrder.takeDefinition();
         table.translate(
@@ -177,8 +179,61 @@ class CdcTableTest {
         assertThat(table.translate(new DropTableEvent(ID)))
                 .containsExactly(new SyncEvent.DropTable(NAME));
         assertThat(table.takeDefinition()).isEmpty();
+        table.translate(new CreateTableEvent(ID, SCHEMA));
         assertThat(send(DataChangeEvent.insertEvent(ID, record(1, "x"))))
-                .containsExactly("+I(1,x)");
+                .containsExactly("define [id, a]", "+I(1,x)");
+    }
+
+    @Test
+    void aSwapThatTheMadeUpSchemaHasFailsTheJob() {
+        RenameColumnEvent swap = new RenameColumnEvent(ID, Map.of("a", "id", "id", "a"));
+        define(SchemaUtils.applySchemaChangeEvent(SCHEMA, swap));
+
+        assertThatThrownBy(() -> send(swap)).hasMessageContaining("too early");
+    }
+
+    @Test
+    void aRenameToATakenNameIsRefused() {
+        define(SCHEMA);
+
+        assertThatThrownBy(() -> send(new RenameColumnEvent(ID, Map.of("a", "id"))))
+                .hasMessageContainingAll("shop.t", "two columns one name");
+    }
+
+    @Test
+    void theRowsOfATableThatReturnsAreBadInput() {
+        table.translate(new CreateTableEvent(ID, SCHEMA));
+        guard.map(new DropTableEvent(ID));
+
+        assertThat(guarded(DataChangeEvent.insertEvent(ID, record("other", 1))))
+                .singleElement()
+                .asString()
+                .contains("Unreadable", "dropped and created again");
+        assertThat(table.takeDefinition()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ADD_COLUMN, ' filling 7'", "RENAME_COLUMN, ''", "CREATE_TABLE, ''"})
+    void onlyAColumnThatTheSourceAddedFillsStoredRows(SchemaChangeEventType cause, String fill) {
+        define(SCHEMA);
+        guard.map(new FlushEvent(0, List.of(ID), cause));
+
+        assertThat(guarded(add(NUMBER))).containsExactly("define [id, a, n]" + fill);
+    }
+
+    @Test
+    void aTypeThatAMergeWidensUnderAnotherSubtaskFailsTheJob() {
+        AlterColumnTypeEvent widen =
+                new AlterColumnTypeEvent(
+                        ID, Map.of("id", DataTypes.BIGINT()), Map.of("id", DataTypes.INT()));
+        guard.map(new FlushEvent(0, List.of(ID), SchemaChangeEventType.CREATE_TABLE));
+        assertThat(guard.map(widen)).isSameAs(widen);
+
+        guard.map(new FlushEvent(1, List.of(ID), SchemaChangeEventType.CREATE_TABLE));
+        assertThatThrownBy(() -> guard.map(widen)).hasMessageContaining("a route widened [id]");
+
+        guard.map(new FlushEvent(0, List.of(ID), SchemaChangeEventType.ALTER_COLUMN_TYPE));
+        assertThat(guard.map(widen)).isSameAs(widen);
     }
 
     @Test
@@ -256,6 +311,10 @@ class CdcTableTest {
 
     private List<String> update(RecordData before, RecordData after) {
         return send(DataChangeEvent.updateEvent(ID, before, after));
+    }
+
+    private List<String> guarded(ChangeEvent event) {
+        return send((ChangeEvent) guard.map(event));
     }
 
     private List<String> send(ChangeEvent event) {

@@ -46,6 +46,7 @@
     <!-- The JUnit tag expression that picks the connector's tests. -->
     <deltaj.tags>!scale</deltaj.tags>
     <!-- What Flink's own start scripts open on Java 17. -->
+    <test.jvm.args/>
     <flink.jvm.args>--add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.net=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.time=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED</flink.jvm.args>
   </properties>
 
@@ -120,6 +121,18 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- The tests' JVMs touch gigabytes of fresh memory. -->
+      <id>huge-pages</id>
+      <activation>
+        <file>
+          <exists>/sys/kernel/mm/transparent_hugepage/enabled</exists>
+        </file>
+      </activation>
+      <properties>
+        <test.jvm.args>-XX:+UseTransparentHugePages -XX:-PrintWarnings</test.jvm.args>
+      </properties>
+    </profile>
     <!-- Runs docs/quickstart.sql, or the script that -Dsql names, on an embedded Flink. -->
     <profile>
       <id>quickstart</id>

@@ -301,7 +301,7 @@
           <additionalClasspathElements>
             <element>${project.build.directory}/jars/cdc/guava31.jar</element>
           </additionalClasspathElements>
-          <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m ${flink.jvm.args}</argLine>
+          <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m ${test.jvm.args} ${flink.jvm.args}</argLine>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>20 m</junit.jupiter.execution.timeout.default>
             <aws.disableEc2Metadata>true</aws.disableEc2Metadata>

@@ -419,7 +419,7 @@
           <classpathDependencyExcludes>
             <exclude>org.apache.flink:flink-cdc-flink2-compat</exclude>
           </classpathDependencyExcludes>
-          <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=256m -Xmn400m ${flink.jvm.args}</argLine>
+          <argLine>-Xmx3g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=256m -Xmn400m ${test.jvm.args} ${flink.jvm.args}</argLine>
           <systemPropertyVariables>
             <aws.disableEc2Metadata>true</aws.disableEc2Metadata>
             <deltaj.shared>${deltaj.shared}</deltaj.shared>

@@ -66,14 +66,23 @@ public final class BadRowException extends DeltaException {
                 new BadRowException(table.toString(), reason, column, message, cause);
     }
 
-    /** Returns this error with a sentence added, unless it ends with that sentence. */
+    /** Returns this error with a sentence added, unless it has that sentence. */
     public BadRowException withAdvice(String sentence) {
         String message = String.valueOf(getMessage());
-        if (message.endsWith(sentence)) {
+        if (message.contains(sentence)) {
             return this;
         }
-        BadRowException advised =
-                new BadRowException(table, reason, column, message + " " + sentence, getCause());
+        return withMessage(message + " " + sentence);
+    }
+
+    /** Returns this error without a sentence that {@link #withAdvice} may have added. */
+    public BadRowException withoutAdvice(String sentence) {
+        String message = String.valueOf(getMessage());
+        return message.contains(sentence) ? withMessage(message.replace(" " + sentence, "")) : this;
+    }
+
+    private BadRowException withMessage(String message) {
+        BadRowException advised = new BadRowException(table, reason, column, message, getCause());
         advised.setStackTrace(getStackTrace());
         Arrays.stream(getSuppressed()).forEach(advised::addSuppressed);
         return advised;

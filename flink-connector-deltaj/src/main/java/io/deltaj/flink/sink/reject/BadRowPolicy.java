@@ -21,6 +21,10 @@ public enum BadRowPolicy {
      */
     ALWAYS_FAIL;
 
+    /** The advice of {@link #FAIL}. */
+    public static final String OFFER =
+            "To keep such rows in the table's $rejected and go on, set 'sink.on-bad-row' = 'reject'.";
+
     public static BadRowPolicy of(SinkSpec spec) {
         WriteMode mode = spec.mode();
         if (mode.commitsOnceAtEnd() && !(mode instanceof OverwriteMode)) {
@@ -40,8 +44,7 @@ public enum BadRowPolicy {
             throw cause;
         }
         if (this == FAIL) {
-            throw cause.withAdvice(
-                    "To keep such rows in the table's $rejected and go on, set 'sink.on-bad-row' = 'reject'.");
+            throw cause.withAdvice(OFFER);
         }
     }
 }

@@ -98,7 +98,7 @@ public final class RejectWriter implements Closeable {
         return cause.reason()
                 + ": "
                 + String.valueOf(cause.getMessage())
-                        .replaceFirst("^Cannot write to table " + table + ": ", "")
+                        .replaceFirst("^(Cannot write to table|Table) " + table + ": ", "")
                         .replaceFirst("^Table " + table, "the table");
     }
 

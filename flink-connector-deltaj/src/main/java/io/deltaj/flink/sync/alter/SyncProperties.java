@@ -121,7 +121,16 @@ public final class SyncProperties {
 
     /** Returns the property with the first of these defaults. No row is so late as to need more. */
     public static Map<String, String> ofAddedDefaults(Metadata metadata, List<AddedDefault> added) {
-        Map<String, Object> json = ownedBy(metadata);
+        return ofDefaults(ownedBy(metadata), added);
+    }
+
+    /** Returns that property for a new table, whose id is not known yet. */
+    public static Map<String, String> ofFirstDefaults(AddedDefault first) {
+        return ofDefaults(versioned(), List.of(first));
+    }
+
+    private static Map<String, String> ofDefaults(
+            Map<String, Object> json, List<AddedDefault> added) {
         json.put("added", added.stream().limit(MAX_DEFAULTS).map(SyncProperties::toJson).toList());
         return Map.of(DEFAULTS, Json.write(json));
     }
@@ -131,7 +140,8 @@ public final class SyncProperties {
                 new Alteration.Extend(
                         SchemaJson.parse(json.text("columns")),
                         Base64.getDecoder().decode(json.text("values"))),
-                parsePosition(json));
+                parsePosition(json),
+                json.values().containsKey("firstColumns") ? json.texts("firstColumns") : List.of());
     }
 
     private static Map<String, Object> toJson(AddedDefault added) {
@@ -140,6 +150,9 @@ public final class SyncProperties {
         json.put("values", Base64.getEncoder().encodeToString(added.columns().fill()));
         json.put("millis", added.before().millis());
         json.put("offset", added.before().offset());
+        if (!added.firstColumns().isEmpty()) {
+            json.put("firstColumns", added.firstColumns());
+        }
         return json;
     }
 
@@ -189,11 +202,13 @@ public final class SyncProperties {
                         table.toString(),
                         metadata,
                         property,
-                        json ->
-                                Optional.of(json)
-                                        .filter(it -> it.text("tableId").equals(metadata.id()))
-                                        .map(parser))
+                        json -> Optional.of(json).filter(it -> isFor(it, metadata)).map(parser))
                 .flatMap(Function.identity());
+    }
+
+    private static boolean isFor(JsonFields json, Metadata table) {
+        String id = json.optionalText("tableId");
+        return id == null || id.equals(table.id());
     }
 
     private static Map<String, Object> versioned() {

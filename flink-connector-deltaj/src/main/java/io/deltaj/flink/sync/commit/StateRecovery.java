@@ -4,7 +4,6 @@ import io.deltaj.catalog.TableName;
 import io.deltaj.common.DeltaException;
 import io.deltaj.common.ParallelWork;
 import io.deltaj.common.TableError;
-import io.deltaj.flink.options.DeltaOptions;
 import io.deltaj.flink.sink.commit.StaleStateCheck;
 import io.deltaj.flink.sink.committable.AggregatorState;
 import io.deltaj.flink.sink.committable.TxnVersions;
@@ -21,7 +20,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Checks the aggregator's restored state against the tables, and waits for its commits. */
 final class StateRecovery {
@@ -50,7 +48,7 @@ final class StateRecovery {
                     .remedy(
                             "Run the job from the start, and set 'execution.checkpointing.interval' if you need savepoints");
         }
-        AtomicBoolean stale = new AtomicBoolean();
+        Refusals refusals = new Refusals(spec);
         Map<TableName, TableProgress> present = new ConcurrentHashMap<>();
         forEach(
                 state.tables().entrySet(),
@@ -65,17 +63,17 @@ final class StateRecovery {
                             found.filter(table -> table.id().equals(progress.tableId()));
                     if (own.isPresent()) {
                         present.put(name, progress);
-                        boolean accepted = accepts(own.get(), progress);
-                        // Even a stale state's commits are made, and the writers must see them.
-                        if (!awaitCommits(own.get(), progress, committers) || !accepted) {
-                            stale.set(true);
+                        // A stale state's commits are made too, and the writers must see them.
+                        if (accepts(name, own.get(), progress, refusals) || refusals.continues()) {
+                            awaitCommits(name, own.get(), progress, committers, refusals);
                         }
+                    } else if (spec.names().mayBeGone(name)) {
+                        LOG.info("Table {} starts anew, as 'sync.dropped-tables' allows", name);
                     } else if (!progress.dropped()) {
-                        refuseUnlessContinuing(
-                                FoundTable.replaced(name, progress.tableId(), found));
-                        stale.set(true);
+                        refusals.addGone(name);
                     }
                 });
+        refusals.throwUnlessContinuing();
         forEach(
                 state.tables().entrySet().stream()
                         .filter(entry -> entry.getValue().dropped())
@@ -88,7 +86,7 @@ final class StateRecovery {
                     }
                 });
         present.replaceAll((name, progress) -> progress.kept());
-        return new Outcome(present, stale.get());
+        return new Outcome(present, !refusals.isEmpty());
     }
 
     /**
@@ -99,13 +97,16 @@ final class StateRecovery {
      */
     Map<TableName, TableProgress> admit(Map<TableName, TableProgress> added) throws IOException {
         Map<TableName, TableProgress> admitted = new ConcurrentHashMap<>(added);
+        Refusals refusals = new Refusals(spec);
         forEach(
                 added.entrySet(),
                 entry -> {
                     TableProgress progress = entry.getValue();
                     if (!accepts(
+                            entry.getKey(),
                             FoundTable.require(spec, entry.getKey(), progress.tableId()),
-                            progress)) {
+                            progress,
+                            refusals)) {
                         admitted.put(
                                 entry.getKey(),
                                 TableProgress.start(
@@ -114,6 +115,7 @@ final class StateRecovery {
                                         progress.baseVersion()));
                     }
                 });
+        refusals.throwUnlessContinuing();
         return admitted;
     }
 
@@ -122,15 +124,21 @@ final class StateRecovery {
         ParallelWork.forEach(tables, SyncCommitter.THREADS, "deltaj-restore", action);
     }
 
-    private boolean accepts(FoundTable table, TableProgress progress) throws IOException {
+    private boolean accepts(
+            TableName name, FoundTable table, TableProgress progress, Refusals refusals)
+            throws IOException {
         Optional<DeltaException> stale =
                 StaleStateCheck.run(table.ref(), progress.asState(), table.log(), false);
-        stale.ifPresent(this::refuseUnlessContinuing);
+        stale.ifPresent(cause -> refusals.add(name, cause));
         return stale.isEmpty();
     }
 
-    private boolean awaitCommits(
-            FoundTable table, TableProgress progress, CommitterWatch committers)
+    private void awaitCommits(
+            TableName name,
+            FoundTable table,
+            TableProgress progress,
+            CommitterWatch committers,
+            Refusals refusals)
             throws IOException {
         DeltaLog log = table.log();
         AggregatorState state = progress.asState();
@@ -141,7 +149,8 @@ final class StateRecovery {
                                         StaleStateCheck.hasLastCommit(
                                                 state, log, log.update().requireTable()));
         if (!committed) {
-            refuseUnlessContinuing(
+            refusals.add(
+                    name,
                     TableError.of(
                                     table.ref(),
                                     "lacks %s of the restored state, and no committer is making it. Its log was cut short or put back from a backup, or the committer's state was not restored",
@@ -149,14 +158,5 @@ final class StateRecovery {
                             .remedy(
                                     "Bring the later commits back, restore all of the sink's state, or set 'sink.on-stale-state' = 'continue' to go on without those changes"));
         }
-        return committed;
-    }
-
-    private void refuseUnlessContinuing(DeltaException stale) {
-        if (spec.sharedOptions().get(DeltaOptions.SINK_ON_STALE_STATE)
-                != DeltaOptions.OnStaleState.CONTINUE) {
-            throw stale;
-        }
-        LOG.warn("Continuing under a new identity. {}", stale.getMessage());
     }
 }

@@ -126,7 +126,7 @@ record RowEvent(
                     "the event is "
                             + change
                             + " without a key: the source table has no primary key, or the job does not pass Kafka's key",
-                    "Give the table a primary key or name one in Debezium's message.key.columns, and pass each record's key with its value");
+                    "Pass each record's key with its value. If it has none, give the table a primary key or name one in Debezium's message.key.columns. Only later events have that key, so then start the table anew: leave it out with 'sync.exclude' until the job has caught up, stop the job, drop the table, restore with it in 'sync.dropped-tables' instead, and take a new snapshot");
         }
     }
 

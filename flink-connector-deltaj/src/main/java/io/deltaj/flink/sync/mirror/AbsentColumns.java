@@ -5,6 +5,9 @@ import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.step.Alteration;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import java.io.IOException;
 import java.util.List;
 
@@ -13,6 +16,8 @@ import java.util.List;
  * appears as another one vanishes may be that one, so its default is not what stored rows have.
  */
 final class AbsentColumns {
+    private static final Logger LOG = LoggerFactory.getLogger(AbsentColumns.class);
+
     /** Old and new schemas alternate while some partitions are behind. */
     private static final int NOTES_PER_BARRIER = 4;
 
@@ -39,6 +44,12 @@ final class AbsentColumns {
         List<String> absent = absentFrom(schema);
         if (!known.containsAll(absent) && ++notes > NOTES_PER_BARRIER) {
             absent = absent.stream().filter(known::contains).toList();
+        }
+        if (!known.containsAll(absent)) {
+            LOG.warn(
+                    "Table {} has the columns {}, which its source's events lack. A row that changes loses its values there",
+                    table.ref(),
+                    absent);
         }
         if (!absent.equals(known)) {
             files.alter(new Alteration.SetProperties(SyncProperties.ofAbsentColumns(absent)));

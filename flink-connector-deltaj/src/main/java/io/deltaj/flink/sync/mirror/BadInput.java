@@ -13,6 +13,10 @@ import java.util.function.Supplier;
 
 /** Makes the errors that mean bad input, which {@code sink.on-bad-row} may set aside. */
 final class BadInput {
+    /** The remedy where the table and its source can no longer agree. It continues a sentence. */
+    static final String START_ANEW =
+            "start the table anew: leave it out with 'sync.exclude' until the job has caught up, stop the job, drop the table, restore with it in 'sync.dropped-tables' instead, and take a new snapshot of the source";
+
     private BadInput() {}
 
     /** Starts like {@link TableError#of}. */

@@ -158,6 +158,7 @@ final class MovedKeys {
                         "got a change from before its source widened its key %s",
                         when)
                 .remedy(
-                        "Send the table's events through one partition of their topic, then drop the table and take a new snapshot of the source");
+                        "Send the table's events through one partition of their topic, then %s",
+                        BadInput.START_ANEW);
     }
 }

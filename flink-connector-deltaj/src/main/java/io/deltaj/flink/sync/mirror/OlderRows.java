@@ -1,12 +1,17 @@
 package io.deltaj.flink.sync.mirror;
 
 import io.deltaj.flink.data.type.NameIndex;
+import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sync.alter.AddedDefault;
+import io.deltaj.flink.sync.alter.AlteredMetadata;
 import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
+import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.event.SyncEvent.RowChange;
 import io.deltaj.flink.sync.step.Alteration;
+import io.deltaj.log.action.Metadata;
+import io.deltaj.log.schema.StructType;
 
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
@@ -17,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,6 +46,34 @@ final class OlderRows {
 
     OlderRows(ProjectedTable table) {
         this.table = table;
+    }
+
+    /**
+     * Stores the defaults of a table's first row in its definition, since that row may have
+     * overtaken some from before its columns.
+     */
+    static Metadata withFirstDefaults(TableRef ref, Metadata definition, SyncEvent first) {
+        if (!(first instanceof RowChange row)
+                || row.position() == null
+                || row.schema().defaults() == null) {
+            return definition;
+        }
+        SourceSchema schema = row.schema();
+        Alteration.Extend all =
+                AlteredMetadata.extension(
+                        ref,
+                        definition.withSchema(StructType.of()),
+                        schema.rowType(),
+                        schema.defaults());
+        if (all.fill().length == 0) {
+            return definition;
+        }
+        AddedDefault defaults =
+                AddedDefault.of(all, row.position())
+                        .amongFirst(schema.hidesRenames() ? all.schema().names() : List.of());
+        Map<String, String> properties = new LinkedHashMap<>(definition.configuration());
+        properties.putAll(SyncProperties.ofFirstDefaults(defaults));
+        return definition.withConfiguration(properties);
     }
 
     /** Takes note of the table's latest metadata. */
@@ -119,7 +153,13 @@ final class OlderRows {
                                         table.metadata().schema().indexOf(defaults.get(i).getName())
                                                 >= 0)
                         .toArray();
-        if (lacking.length == 0) {
+        // A column that the first row no longer had may be a lacking one under its old name.
+        NameIndex first = new NameIndex(columns.firstColumns());
+        boolean mayRename =
+                !columns.firstColumns().isEmpty()
+                        && schema.rowType().getFieldNames().stream()
+                                .anyMatch(name -> first.of(name) < 0);
+        if (lacking.length == 0 || mayRename) {
             return Optional.empty();
         }
         List<RowField> fields = new ArrayList<>(schema.rowType().getFields());

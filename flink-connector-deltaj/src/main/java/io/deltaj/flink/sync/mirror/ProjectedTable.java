@@ -142,6 +142,7 @@ final class ProjectedTable {
                                         snapshot,
                                         metadata,
                                         alteration));
+        ReservedColumns.check(ref, metadata.schema(), altered);
         if (!SourceDefinition.lacksColumns(snapshot.getMetadata())) {
             checkProtocol(altered);
         }

@@ -25,6 +25,9 @@ import java.util.Set;
 /** Alters a table so that it can take the rows of a source's schema. */
 record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent) {
     private static final byte[] NO_FILL = {};
+    private static final String RETYPE =
+            "If the restored job reads no more events of the old type, rename that column with ALTER TABLE, so that later changes fill a new one. Otherwise "
+                    + BadInput.START_ANEW;
 
     /** Adds columns and a key, and widens types unless they are inferred. */
     void follow(SourceSchema schema) throws IOException {
@@ -97,7 +100,8 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent
                             stored,
                             given)
                     .remedy(
-                            "Rename the column or change the key with ALTER TABLE in a deltaj catalog, or drop the table and take a new snapshot of the source");
+                            "Rename the column or change the key with ALTER TABLE in a deltaj catalog, or %s",
+                            BadInput.START_ANEW);
         } else if (!TableProperty.DELETION_VECTORS.get(table.metadata())) {
             throw BadInput.of(
                             ref,
@@ -160,8 +164,7 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent
                         fit.target().getFieldNames().get(column),
                         text(fit.target().getTypeAt(column)),
                         text(fit.sourceType(column)))
-                .remedy(
-                        "Convert the values before the sink, or drop the table and take a new snapshot of the source");
+                .remedy("%s", RETYPE);
     }
 
     private BadRowException cannotHold(SourceSchema schema, StructField column, StructType source) {
@@ -188,7 +191,7 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent
                                 ? "To let the sink widen it, set the table property 'delta.enableTypeWidening' = 'true'"
                                 : schema.isInferred()
                                         ? "Send the events with their schema, or create the table with a type that holds all values"
-                                        : "Convert the values before the sink, or drop the table and take a new snapshot of the source");
+                                        : RETYPE);
     }
 
     private static String text(LogicalType type) {

@@ -152,6 +152,7 @@ final class SchemaRoute {
                         "has no primary key, so it cannot take %s",
                         change)
                 .remedy(
-                        "Give the source table a primary key, or this one with ALTER TABLE in a deltaj catalog");
+                        "Give this table a primary key with ALTER TABLE in a deltaj catalog. Or give the source table one, which only its later events have, and %s",
+                        BadInput.START_ANEW);
     }
 }

@@ -74,7 +74,9 @@ final class SourceDefinition {
         properties.putIfAbsent(ColumnMapping.MODE_PROPERTY, ColumnMapping.NAME.toString());
         properties.putIfAbsent(TableProperty.TYPE_WIDENING.key(), "true");
         // A source without a key may get one.
-        properties.putIfAbsent(TableProperty.DELETION_VECTORS.key(), "true");
+        if (!key.isEmpty() || ReservedColumns.allowDeletionVectors(columns)) {
+            properties.putIfAbsent(TableProperty.DELETION_VECTORS.key(), "true");
+        }
         Metadata metadata =
                 NewTable.metadata(
                         table.toString(),
@@ -93,6 +95,7 @@ final class SourceDefinition {
         Map<String, String> all = new LinkedHashMap<>(metadata.configuration());
         all.putAll(SyncProperties.ofSources(List.of(source)));
         metadata = metadata.withConfiguration(all);
+        ReservedColumns.check(table, StructType.of(), metadata);
         new TargetTable(TableInput.ofAllColumns(options, metadata, null).spec()).check(metadata);
         CatalogRules catalog = table.open().catalogRules();
         catalog.checkNewProtocol(ProtocolUpgrade.lowest(metadata));

@@ -54,7 +54,8 @@ final class SourceOrder {
                         Reason.ORDER,
                         "got a truncate after rows that follow it in the source, and can no longer tell them from the older ones")
                 .remedy(
-                        "Send the table's events through one partition of their topic, then drop the table and take a new snapshot of the source");
+                        "Send the table's events through one partition of their topic, then %s",
+                        BadInput.START_ANEW);
     }
 
     void applied(SourcePosition row) {

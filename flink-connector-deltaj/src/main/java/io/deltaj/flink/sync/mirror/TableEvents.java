@@ -9,6 +9,7 @@ import io.deltaj.flink.sink.mode.Subtask;
 import io.deltaj.flink.sink.reject.BadRowPolicy;
 import io.deltaj.flink.sink.writer.PropertyCheck;
 import io.deltaj.flink.sync.alter.DroppedTable;
+import io.deltaj.flink.sync.event.SourcePosition;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
@@ -115,10 +116,10 @@ final class TableEvents implements Closeable {
             if (schema == null) {
                 return true;
             }
-            alter(new Alteration.Recreate(definitionFor(source, schema)));
+            alter(new Alteration.Recreate(definitionFor(source, schema, event)));
         }
         if (!sources.contains(source)) {
-            Alteration adding = sources.adding(source);
+            Alteration adding = sources.adding(source, columnsOf(event));
             BadInput.check(
                     table.ref(),
                     Reason.TABLE,
@@ -133,7 +134,7 @@ final class TableEvents implements Closeable {
             alter(
                     new Alteration.Recreate(
                             SourceDefinition.succeeding(
-                                    table.metadata(), definitionFor(source, first))));
+                                    table.metadata(), definitionFor(source, first, event))));
         }
         if (event instanceof SyncEvent.RowChange change) {
             return rows.apply(change);
@@ -163,6 +164,13 @@ final class TableEvents implements Closeable {
                 : columnsOf(event);
     }
 
+    static @Nullable SourcePosition positionOf(SyncEvent event) {
+        if (event instanceof SyncEvent.RowChange change) {
+            return change.position();
+        }
+        return event instanceof SyncEvent.TruncateTable truncate ? truncate.position() : null;
+    }
+
     private static @Nullable SourceSchema columnsOf(SyncEvent event) {
         if (event instanceof SyncEvent.RowChange change) {
             return change.schema();
@@ -170,8 +178,9 @@ final class TableEvents implements Closeable {
         return event instanceof SyncEvent.DefineTable define ? define.schema() : null;
     }
 
-    private Metadata definitionFor(SourceTable source, SourceSchema schema) {
-        return SourceDefinition.of(spec.optionsOf(table.ref()), source, schema);
+    private Metadata definitionFor(SourceTable source, SourceSchema schema, SyncEvent event) {
+        Metadata definition = SourceDefinition.of(spec.optionsOf(table.ref()), source, schema);
+        return OlderRows.withFirstDefaults(table.ref(), definition, event);
     }
 
     private void alter(Alteration alteration) throws IOException {

@@ -91,7 +91,7 @@ public final class TableMirror implements Closeable {
             table.catchUp();
             return table;
         }
-        ProjectedTable projected = opener.open(source, TableEvents.schemaOf(event));
+        ProjectedTable projected = opener.open(source, event);
         if (projected == null) {
             return null;
         }
@@ -108,12 +108,15 @@ public final class TableMirror implements Closeable {
                 .remedy("%s", event.remedy());
     }
 
-    private void reject(SyncEvent event, BadRowException cause) throws IOException {
+    private void reject(SyncEvent event, BadRowException bad) throws IOException {
+        BadRowException cause = EventText.withOrigin(bad.withoutAdvice(BadRowPolicy.OFFER), event);
         SourceTable source = event.table();
         TableEvents target = source == null ? null : table;
         BadRowPolicy policy =
                 target == null ? BadRowPolicy.of(spec.sharedOptions()) : target.policy();
-        policy.throwUnlessRejecting(cause);
+        if (policy != BadRowPolicy.REJECT) {
+            throw cause.withAdvice(EventText.offerToReject(event));
+        }
         EventText text = EventText.of(event);
         if (source == null
                 || target == null
@@ -121,11 +124,7 @@ public final class TableMirror implements Closeable {
             if (strays == null) {
                 strays = new Strays(spec, resources, trails, subtask);
             }
-            strays.write(
-                    text.asRejected(
-                            source == null
-                                    ? cause
-                                    : cause.withAdvice("The source table is " + source + ".")));
+            strays.write(text.asStray(name, cause));
         }
         rejected++;
     }

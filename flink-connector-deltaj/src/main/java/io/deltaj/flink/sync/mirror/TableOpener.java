@@ -6,6 +6,7 @@ import io.deltaj.common.BadRowException.Reason;
 import io.deltaj.flink.options.TableRef;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
+import io.deltaj.flink.sync.event.SyncEvent;
 import io.deltaj.flink.sync.spec.SyncSpec;
 
 import org.jspecify.annotations.Nullable;
@@ -33,17 +34,14 @@ final class TableOpener {
         this.entry = new TargetEntry(spec.directory(), name);
     }
 
-    /**
-     * Returns null if the table is missing and stays so.
-     *
-     * @param schema that of a new table, or null to create none
-     */
-    @Nullable ProjectedTable open(SourceTable source, @Nullable SourceSchema schema) {
+    /** Returns null if the table is missing, and the event creates none. */
+    @Nullable ProjectedTable open(SourceTable source, SyncEvent event) {
+        SourceSchema schema = TableEvents.schemaOf(event);
         if (refusal != null && (refusedSchema == null || refusedSchema.equals(schema))) {
             throw refusal;
         }
         try {
-            return findOrCreate(source, schema);
+            return findOrCreate(source, schema, event);
         } catch (BadRowException e) {
             refusal = e;
             refusedSchema = e.reason() == Reason.TABLE ? null : schema;
@@ -52,7 +50,7 @@ final class TableOpener {
     }
 
     private @Nullable ProjectedTable findOrCreate(
-            SourceTable source, @Nullable SourceSchema schema) {
+            SourceTable source, @Nullable SourceSchema schema, SyncEvent event) {
         if (entry.name().folded().equals(spec.names().strays().folded())) {
             throw BadInput.of(entry.name(), Reason.TABLE, "is kept for rejected events")
                     .remedy("Give its source another name with 'sync.table-name'");
@@ -65,7 +63,12 @@ final class TableOpener {
             return null;
         }
         boolean created =
-                entry.create(ref -> SourceDefinition.of(spec.optionsOf(ref), source, schema));
+                entry.create(
+                        ref ->
+                                OlderRows.withFirstDefaults(
+                                        ref,
+                                        SourceDefinition.of(spec.optionsOf(ref), source, schema),
+                                        event));
         return new ProjectedTable(spec, entry.require(), created, trails);
     }
 

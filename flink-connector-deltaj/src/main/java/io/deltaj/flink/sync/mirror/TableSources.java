@@ -1,7 +1,9 @@
 package io.deltaj.flink.sync.mirror;
 
 import io.deltaj.common.BadRowException.Reason;
+import io.deltaj.flink.data.key.PrimaryKey;
 import io.deltaj.flink.sync.alter.SyncProperties;
+import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.spec.TargetNames;
 import io.deltaj.flink.sync.step.Alteration;
@@ -56,7 +58,7 @@ final class TableSources {
     }
 
     /** Returns the alteration that adds a source, or refuses the source. */
-    Alteration adding(SourceTable source) {
+    Alteration adding(SourceTable source, @Nullable SourceSchema schema) {
         if (collidesWith(source)) {
             throw BadInput.of(
                             table.ref(),
@@ -66,6 +68,23 @@ final class TableSources {
                             source)
                     .remedy(
                             "Set 'sync.table-name' to a template that tells them apart, or that leaves out the parts in which they differ to merge them. Or leave one out with 'sync.exclude'");
+        }
+        PrimaryKey stored = PrimaryKey.storedIn(table.ref(), table.metadata());
+        PrimaryKey given = schema == null ? PrimaryKey.NONE : new PrimaryKey(schema.key());
+        if (!sources().isEmpty()
+                && !stored.isEmpty()
+                && !given.isEmpty()
+                && !given.matches(stored)) {
+            throw BadInput.of(
+                            table.ref(),
+                            Reason.TABLE,
+                            "mirrors %s with the key %s, and 'sync.table-name' would merge %s with the key %s into it",
+                            sources.get(0),
+                            stored,
+                            source,
+                            given)
+                    .remedy(
+                            "Add {db} or {schema} to the template to tell them apart, or leave one out with 'sync.exclude'");
         }
         return new Alteration.SetProperties(
                 SyncProperties.ofSources(

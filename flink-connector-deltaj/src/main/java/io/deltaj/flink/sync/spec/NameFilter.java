@@ -19,8 +19,14 @@ record NameFilter(List<Pattern> patterns) implements Serializable {
     /** A comma in brackets, as in {@code \d{1,3}}, belongs to its expression. */
     private static final Pattern SEPARATOR = Pattern.compile("(?<!\\\\),(?![^(\\[{]*[)\\]}])");
 
+    private static final Pattern SEMICOLON = Pattern.compile("(?<!\\\\);");
+
     static NameFilter parse(ConfigOption<String> option, Map<String, String> options) {
         String text = options.getOrDefault(option.key(), "");
+        if (SEMICOLON.matcher(text).find()) {
+            throw SyncError.of("'%s' = '%s' has a semicolon", option.key(), text)
+                    .remedy("Separate tables by commas, or write \\; for a semicolon in a name");
+        }
         try {
             return new NameFilter(
                     SEPARATOR

@@ -45,6 +45,13 @@ record NameTemplate(@Nullable String database, String table) implements Serializ
         return SyncError.of("'%s' = '%s' %s", SyncOptions.TABLE_NAME.key(), text, problem);
     }
 
+    boolean usesTable() {
+        return PLACEHOLDER
+                .matcher(database + "." + table)
+                .results()
+                .anyMatch(found -> TableName.fold(found.group(1)).equals("table"));
+    }
+
     TableName apply(SourceTable source, String defaultDatabase) {
         return new TableName(
                 database == null ? defaultDatabase : fill(database, source, defaultDatabase),

@@ -26,5 +26,12 @@ public final class SyncOptions {
                     .noDefaultValue()
                     .withDescription("A regular expression for the source tables to leave out.");
 
+    public static final ConfigOption<String> DROPPED_TABLES =
+            ConfigOptions.key("sync.dropped-tables")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "A regular expression for the Delta tables that a restore may find dropped or replaced.");
+
     private SyncOptions() {}
 }

@@ -44,7 +44,8 @@ public record SyncSpec(
             List.of(
                     SyncOptions.TABLE_NAME.key(),
                     SyncOptions.INCLUDE.key(),
-                    SyncOptions.EXCLUDE.key());
+                    SyncOptions.EXCLUDE.key(),
+                    SyncOptions.DROPPED_TABLES.key());
 
     /** The options of a single table's sink that have no meaning here, and why. */
     private static final Map<String, String> REFUSED =

@@ -23,6 +23,7 @@ public final class TargetNames implements Serializable {
     private final String defaultDatabase;
     private final NameFilter include;
     private final NameFilter exclude;
+    private final NameFilter dropped;
 
     /** Null if the user gave none. */
     private final @Nullable NameTemplate template;
@@ -33,6 +34,24 @@ public final class TargetNames implements Serializable {
         this.include = NameFilter.parse(SyncOptions.INCLUDE, options);
         this.exclude = NameFilter.parse(SyncOptions.EXCLUDE, options);
         this.template = text.isBlank() ? null : NameTemplate.parse(text);
+        this.dropped = NameFilter.parse(SyncOptions.DROPPED_TABLES, options);
+        if (include.isEmpty() && options.containsKey(SyncOptions.INCLUDE.key())) {
+            throw SyncError.of("'%s' is empty", SyncOptions.INCLUDE.key())
+                    .remedy("Name the tables, or remove the option to mirror all");
+        }
+        if (include.isEmpty() && template != null && !template.usesTable()) {
+            throw SyncError.of(
+                            "'%s' = '%s' has no {table}, so it would merge all tables",
+                            SyncOptions.TABLE_NAME.key(), text)
+                    .remedy(
+                            "Add {table}, as in 'lake.{table}', or name the tables to merge in '%s'",
+                            SyncOptions.INCLUDE.key());
+        }
+    }
+
+    /** Whether {@code sync.dropped-tables} lets a restore forget a table that is gone. */
+    public boolean mayBeGone(TableName table) {
+        return dropped.matches(SourceTable.of(table.database(), table.table()));
     }
 
     /** Whether {@code sync.include} and {@code sync.exclude} let a table through. */

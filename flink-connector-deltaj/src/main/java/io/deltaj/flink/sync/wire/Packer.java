@@ -36,6 +36,8 @@ public final class Packer {
     /** The slots of dropped tables, so that temporary tables do not fill the writers' heap. */
     private final Deque<Long> freeSlots = new ArrayDeque<>();
 
+    private boolean selectedAny;
+
     /** The output must have sent or copied a parcel when it returns. */
     public Packer(TargetNames names, Consumer<Parcel> output) {
         this.names = names;
@@ -91,7 +93,12 @@ public final class Packer {
             this.name = name;
             this.selected = names.selects(name);
             this.route = TargetNames.hashOf(names.targetOf(name));
-            if (!selected) {
+            selectedAny |= selected;
+            if (!selectedAny) {
+                LOG.warn(
+                        "Source table {} is left out by 'sync.include' or 'sync.exclude', like all that this subtask has seen so far",
+                        name);
+            } else if (!selected) {
                 LOG.info("Source table {} is left out by 'sync.include' or 'sync.exclude'", name);
             }
         }

@@ -44,6 +44,7 @@ public final class SyncTableFactory implements DynamicTableSinkFactory, DynamicT
                 SyncOptions.TABLE_NAME,
                 SyncOptions.INCLUDE,
                 SyncOptions.EXCLUDE,
+                SyncOptions.DROPPED_TABLES,
                 SyncDeclaration.PLACEHOLDER);
     }
 

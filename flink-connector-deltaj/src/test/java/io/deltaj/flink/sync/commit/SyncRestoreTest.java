@@ -149,6 +149,30 @@ class SyncRestoreTest extends ShopFixture {
     }
 
     @Test
+    void droppedTablesAreAllNamedAndStartAnewWhileTheOthersAreStillChecked() throws Exception {
+        Run run = start().write(row("a", 1), row("b+", 1), row("c", 1), row("d", 1));
+        Checkpoint older = run.checkpoint();
+        Checkpoint saved = run.write(row("a", 2), row("c", 2), row("d", 2)).checkpoint();
+        delete("a");
+        delete("b+");
+        String[] both = {"sync.dropped-tables", "shop.a, shop.b\\+"};
+
+        assertThatThrownBy(() -> start().restore(saved))
+                .hasMessageContaining("'%s' = '%s'", both[0], both[1]);
+        assertThatThrownBy(() -> start(both[0], "shop.a").restore(saved))
+                .hasMessageContaining("shop.b+ is not the table");
+        assertThatThrownBy(() -> start(both).restore(older))
+                .hasMessageContainingAll("is ahead", "shop.c, shop.d");
+
+        Run anew = start(both).restore(saved).write(row("a", 3));
+        Checkpoint next = anew.restore(saved).write(row("a", 3), row("c", 3)).barrier();
+        start().restore(next);
+        assertThat(table("a").ids()).containsExactly(3);
+        assertThat(table("c").ids()).containsExactly(1, 2, 3);
+        assertThatThrownBy(() -> start(both).restore(saved)).hasMessageContaining("is ahead");
+    }
+
+    @Test
     void vacuumedPendingFilesAreNamedAndCompactedOnesAreNoError() throws Exception {
         Run run = start().write(row("a", 1));
         Checkpoint committed = run.checkpoint();

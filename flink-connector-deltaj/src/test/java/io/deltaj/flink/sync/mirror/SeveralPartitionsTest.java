@@ -230,6 +230,21 @@ class SeveralPartitionsTest {
     }
 
     @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void olderRowGetsADefaultOfTheRowThatCreatedTheTable(boolean afterTruncate) throws IOException {
+        SourceSchema plain = schema("id INT, v STRING, s STRING", "id").hidingRenames();
+        SourceSchema newer = plain.withDefaults(insert(plain, null, null, "text").row());
+        SourceSchema maybeRenamed = schema("id INT, v STRING, t STRING", "id").hidingRenames();
+        start().apply(afterTruncate ? new SyncEvent[] {truncate(1)} : new SyncEvent[0]);
+        sink.restore(sink.apply(insert(newer, 1, "a", null).at(at(5))).barrier());
+
+        sink.commit(insert(KEYED, 2, "b").at(at(3)), insert(maybeRenamed, 3, "c", "own").at(at(2)));
+
+        assertThat(sink.rows())
+                .containsExactly("1, a, null, null", "2, b, text, null", "3, c, null, own");
+    }
+
+    @ParameterizedTest
     @ValueSource(ints = {1, 2})
     void anyInterleavingOfThreePartitionsGivesTheSourcesRows(int seed) throws IOException {
         Random random = new Random(seed);

@@ -38,7 +38,14 @@ class SyncSpecTest {
             all.orders                | all.orders         | all.orders
             """)
     void theTemplateNamesTheTable(String template, String postgres, String mysql) {
-        TargetNames names = names("sync.table-name", template, "default-database", "lake");
+        TargetNames names =
+                names(
+                        "sync.table-name",
+                        template,
+                        "default-database",
+                        "lake",
+                        "sync.include",
+                        "orders");
 
         assertThat(names.targetOf(POSTGRES)).hasToString(postgres);
         assertThat(names.targetOf(MYSQL)).hasToString(mysql);
@@ -99,6 +106,9 @@ class SyncSpecTest {
             sync.table-name | ${db}.${table}        | Use {db}, {schema} and {table}
             sync.table-name | {database}.{table}    | unknown placeholder
             sync.include    | *.orders              | Write .* for any text
+            sync.table-name | lake                  | would merge all tables
+            sync.include    | ""                    | is empty
+            sync.include    | orders;acct           | Separate tables by commas
             sync.includes   | orders                | Did you mean 'sync.include'?
             sink.on-badrow  | reject                | Did you mean 'sink.on-bad-row'?
             sink.on-bad-row | skip                  | one of 'fail', 'reject'

@@ -48,7 +48,7 @@ final class StateRecovery {
                     .remedy(
                             "Run the job from the start, and set 'execution.checkpointing.interval' if you need savepoints");
         }
-        Refusals refusals = new Refusals(spec);
+        StaleTables refused = new StaleTables(spec);
         Map<TableName, TableProgress> present = new ConcurrentHashMap<>();
         forEach(
                 state.tables().entrySet(),
@@ -64,16 +64,16 @@ final class StateRecovery {
                     if (own.isPresent()) {
                         present.put(name, progress);
                         // A stale state's commits are made too, and the writers must see them.
-                        if (accepts(name, own.get(), progress, refusals) || refusals.continues()) {
-                            awaitCommits(name, own.get(), progress, committers, refusals);
+                        if (accepts(name, own.get(), progress, refused) || refused.continues()) {
+                            awaitCommits(name, own.get(), progress, committers, refused);
                         }
                     } else if (spec.names().mayBeGone(name)) {
                         LOG.info("Table {} starts anew, as 'sync.dropped-tables' allows", name);
                     } else if (!progress.dropped()) {
-                        refusals.addGone(name);
+                        refused.addGone(name);
                     }
                 });
-        refusals.throwUnlessContinuing();
+        refused.throwUnlessContinuing();
         forEach(
                 state.tables().entrySet().stream()
                         .filter(entry -> entry.getValue().dropped())
@@ -86,7 +86,7 @@ final class StateRecovery {
                     }
                 });
         present.replaceAll((name, progress) -> progress.kept());
-        return new Outcome(present, !refusals.isEmpty());
+        return new Outcome(present, !refused.isEmpty());
     }
 
     /**
@@ -97,7 +97,7 @@ final class StateRecovery {
      */
     Map<TableName, TableProgress> admit(Map<TableName, TableProgress> added) throws IOException {
         Map<TableName, TableProgress> admitted = new ConcurrentHashMap<>(added);
-        Refusals refusals = new Refusals(spec);
+        StaleTables refused = new StaleTables(spec);
         forEach(
                 added.entrySet(),
                 entry -> {
@@ -106,7 +106,7 @@ final class StateRecovery {
                             entry.getKey(),
                             FoundTable.require(spec, entry.getKey(), progress.tableId()),
                             progress,
-                            refusals)) {
+                            refused)) {
                         admitted.put(
                                 entry.getKey(),
                                 TableProgress.start(
@@ -115,7 +115,7 @@ final class StateRecovery {
                                         progress.baseVersion()));
                     }
                 });
-        refusals.throwUnlessContinuing();
+        refused.throwUnlessContinuing();
         return admitted;
     }
 
@@ -125,11 +125,11 @@ final class StateRecovery {
     }
 
     private boolean accepts(
-            TableName name, FoundTable table, TableProgress progress, Refusals refusals)
+            TableName name, FoundTable table, TableProgress progress, StaleTables refused)
             throws IOException {
         Optional<DeltaException> stale =
                 StaleStateCheck.run(table.ref(), progress.asState(), table.log(), false);
-        stale.ifPresent(cause -> refusals.add(name, cause));
+        stale.ifPresent(cause -> refused.add(name, cause));
         return stale.isEmpty();
     }
 
@@ -138,7 +138,7 @@ final class StateRecovery {
             FoundTable table,
             TableProgress progress,
             CommitterWatch committers,
-            Refusals refusals)
+            StaleTables refused)
             throws IOException {
         DeltaLog log = table.log();
         AggregatorState state = progress.asState();
@@ -149,7 +149,7 @@ final class StateRecovery {
                                         StaleStateCheck.hasLastCommit(
                                                 state, log, log.update().requireTable()));
         if (!committed) {
-            refusals.add(
+            refused.add(
                     name,
                     TableError.of(
                                     table.ref(),

@@ -19,14 +19,14 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Gathers the tables that disagree with a state, so that one error names them all. Thread-safe. */
-final class Refusals {
-    private static final Logger LOG = LoggerFactory.getLogger(Refusals.class);
+final class StaleTables {
+    private static final Logger LOG = LoggerFactory.getLogger(StaleTables.class);
 
     private final boolean continues;
     private final SortedSet<String> gone = new TreeSet<>();
     private final SortedMap<String, DeltaException> stale = new TreeMap<>();
 
-    Refusals(SyncSpec spec) {
+    StaleTables(SyncSpec spec) {
         this.continues =
                 spec.sharedOptions().get(DeltaOptions.SINK_ON_STALE_STATE)
                         == DeltaOptions.OnStaleState.CONTINUE;

@@ -36,6 +36,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * Writes one subtask's rows for one table, and hands them over as a {@link Flush} at each barrier.
@@ -56,6 +57,7 @@ public final class TableFlusher implements Closeable {
     private final Supplier<ExpectedTable> outlook;
     private final ModeWriter writer;
     private final RejectWriter rejects;
+    private UnaryOperator<BadRowException> explanation = UnaryOperator.identity();
     private final @Nullable WriterCompactor compactor;
 
     /** The table's metadata when the layout was chosen. */
@@ -136,6 +138,11 @@ public final class TableFlusher implements Closeable {
                 && BackgroundCompactor.isEnabled(spec.options(), metadata, true);
     }
 
+    /** Sets what adds to the error of a row that {@link #write} refuses at once. */
+    public void explainWith(UnaryOperator<BadRowException> explanation) {
+        this.explanation = explanation;
+    }
+
     /** Writes a row. The caller may reuse the row as soon as this returns. */
     public void write(RowData row) throws IOException {
         beforeRow();
@@ -143,7 +150,7 @@ public final class TableFlusher implements Closeable {
             writer.write(row);
             hasGoodRows = true;
         } catch (BadRowException e) {
-            refuse(row, e);
+            refuse(row, explanation.apply(e));
         }
     }
 
@@ -156,7 +163,7 @@ public final class TableFlusher implements Closeable {
             writer.write(row, origin);
             hasGoodRows = true;
         } catch (BadRowException e) {
-            refuse(row, e);
+            refuse(row, explanation.apply(e));
         }
     }
 

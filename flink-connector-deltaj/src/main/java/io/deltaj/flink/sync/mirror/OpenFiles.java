@@ -65,16 +65,17 @@ final class OpenFiles implements Closeable {
      * Writes a row of an input's type.
      *
      * @param kept the fields that keep their stored values
+     * @param origin null for a row that is no source's
      */
     void write(
-            TableInput rows,
-            RowData row,
-            List<String> kept,
-            @Nullable SourcePosition position,
-            boolean repeated)
+            TableInput rows, RowData row, List<String> kept, SyncEvent.@Nullable RowChange origin)
             throws IOException {
         TableFlusher open = flusherFor(rows);
         RowKind kind = row.getRowKind();
+        SourcePosition position = origin == null ? null : origin.position();
+        if (origin != null) {
+            open.explainWith(bad -> EventText.withOrigin(bad, origin));
+        }
         if (!kept.isEmpty()) {
             open.startKeeping().ifPresent(this::add);
         }
@@ -88,7 +89,7 @@ final class OpenFiles implements Closeable {
                             position == null
                                     ? null
                                     : new RowOrigin.Place(position.millis(), position.offset()),
-                            repeated));
+                            origin != null && origin.repeated()));
         } else {
             open.write(row);
         }

@@ -61,6 +61,12 @@ class RefusedEventsTest {
                     .anyMatch(it -> it.contains(ORIGIN) && it.contains("\"offset\":5"))
                     .contains(
                             "UNREADABLE: it is cut off. Mend it. The event is from shop.orders. ? {}");
+            sink.commit(insert(KEYED, null, "b").at(new SourcePosition(5001, 10)));
+            assertThat(sink.rejected())
+                    .anyMatch(
+                            it ->
+                                    it.startsWith("KEY")
+                                            && it.contains("from shop.orders, at position 10"));
             assertThat(sink.strays())
                     .containsExactly(
                             "UNREADABLE: Table shop.new: it is cut off. Mend it. The event is from shop.new. ? {}");

@@ -75,7 +75,10 @@ public final class LogFollower implements AutoCloseable {
         if (unchanged.length > 0) {
             writer.startKeeping().ifPresent(aggregator::add);
         }
-        writer.write(row, new RowOrigin(List.of(unchanged), new RowOrigin.Place(0, offset), false));
+        writer.write(
+                row,
+                new RowOrigin(
+                        List.of(unchanged), List.of(), new RowOrigin.Place(0, offset), false));
         return this;
     }
 

@@ -16,9 +16,11 @@ import java.util.Objects;
  * @param kept the physical names of the columns that keep their stored values
  * @param place where a delete lies in the log. A put has it only if it may continue the row that
  *     the delete at the same place removed, as when a key changes
+ * @param former the physical names of the columns that a kept one may have been before a rename
  */
 @Internal
-public record EventNote(List<String> kept, @Nullable Place place, IfMissing ifMissing) {
+public record EventNote(
+        List<String> kept, @Nullable Place place, IfMissing ifMissing, List<String> former) {
     /** The note of an event that needs none. */
     public static final EventNote NONE = new EventNote(List.of(), null, IfMissing.REFUSE);
 
@@ -41,6 +43,10 @@ public record EventNote(List<String> kept, @Nullable Place place, IfMissing ifMi
         SKIP
     }
 
+    public EventNote(List<String> kept, @Nullable Place place, IfMissing ifMissing) {
+        this(kept, place, ifMissing, List.of());
+    }
+
     public static EventNote ofDelete(@Nullable Place place) {
         return place == null ? NONE : new EventNote(List.of(), place, IfMissing.REFUSE);
     }
@@ -49,20 +55,34 @@ public record EventNote(List<String> kept, @Nullable Place place, IfMissing ifMi
         return !kept.isEmpty();
     }
 
+    public EventNote at(@Nullable Place other) {
+        return new EventNote(kept, other, ifMissing, former);
+    }
+
+    public EventNote withFormer(List<String> columns) {
+        return new EventNote(kept, place, ifMissing, columns);
+    }
+
     /** Returns the note of the same event once its row has the kept values. */
     public EventNote filled() {
-        return new EventNote(kept, null, IfMissing.TAKE_AS_IS);
+        return new EventNote(kept, null, IfMissing.TAKE_AS_IS, former);
     }
 
     /** Does what {@link MergeRule#translate} does. */
     EventNote translate(Metadata from, Metadata to) {
         return new EventNote(
-                MergeRule.physicalNames(to, MergeRule.logicalNames(from, kept)), place, ifMissing);
+                MergeRule.physicalNames(to, MergeRule.logicalNames(from, kept)),
+                place,
+                ifMissing,
+                MergeRule.physicalNames(to, MergeRule.logicalNames(from, former)));
     }
 
     String text() {
         List<Long> at = place == null ? List.of() : List.of(place.millis, place.offset);
-        return Json.write(List.of(VERSION, kept, at, ifMissing.name()));
+        return Json.write(
+                former.isEmpty()
+                        ? List.of(VERSION, kept, at, ifMissing.name())
+                        : List.of(VERSION, kept, at, ifMissing.name(), former));
     }
 
     static EventNote parse(String text) throws IOException {
@@ -72,9 +92,14 @@ public record EventNote(List<String> kept, @Nullable Place place, IfMissing ifMi
         }
         List<?> at = (List<?>) parts.get(2);
         return new EventNote(
-                ((List<?>) parts.get(1)).stream().map(String.class::cast).toList(),
+                names(parts, 1),
                 at.isEmpty() ? null : new Place(number(at, 0), number(at, 1)),
-                IfMissing.valueOf((String) parts.get(3)));
+                IfMissing.valueOf((String) parts.get(3)),
+                parts.size() > 4 ? names(parts, 4) : List.of());
+    }
+
+    private static List<String> names(List<?> values, int index) {
+        return ((List<?>) values.get(index)).stream().map(String.class::cast).toList();
     }
 
     private static long number(List<?> values, int index) {

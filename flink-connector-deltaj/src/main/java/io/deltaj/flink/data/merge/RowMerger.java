@@ -95,12 +95,12 @@ public final class RowMerger {
         return compute(row, generated);
     }
 
-    /** Returns a put with another row's values in some columns. */
-    public RowData keeping(RowData put, int[] columns, RowData other) {
+    /** Returns a put whose columns have the values of another row's origins, one for each. */
+    public RowData keeping(RowData put, int[] columns, RowData other, int[] origins) {
         GenericRowData row = copy(put);
         row.setRowKind(put.getRowKind());
-        for (int column : columns) {
-            row.setField(column, getters[column].getFieldOrNull(other));
+        for (int i = 0; i < columns.length; i++) {
+            row.setField(columns[i], getters[origins[i]].getFieldOrNull(other));
         }
         return row;
     }

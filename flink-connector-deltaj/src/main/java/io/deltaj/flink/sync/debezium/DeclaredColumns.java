@@ -4,7 +4,6 @@ import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.event.SourceTable;
 import io.deltaj.flink.sync.event.SyncEvent;
 
-import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -13,17 +12,22 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.regex.Pattern;
 
 /** The columns that a message's schema declares. */
 final class DeclaredColumns implements EventColumns {
-    /** A number, a boolean, a text, JSON, or an interval in ISO 8601. */
-    private static final Pattern ZERO = Pattern.compile("0(\\.0+)?|false||\\{}|P[0.YMDTHS]+");
+    /** A time of day, or an interval in microseconds or ISO 8601. */
+    private static final Pattern NO_TIME = Pattern.compile("0|00:00:00Z?|P[0.YMDTHS]+");
+
+    /** Debezium takes these for text. USER is left out, as it is more often the name of a role. */
+    private static final Pattern KEYWORD =
+            Pattern.compile(
+                    "\\(?(CURRENT_(USER|ROLE|SCHEMA|CATALOG)|(SESSION|SYSTEM)_USER)(\\)::.+)?");
 
     private static final String NIL_UUID = new UUID(0, 0).toString();
 
@@ -62,12 +66,21 @@ final class DeclaredColumns implements EventColumns {
         }
         SourceSchema plain = SourceSchema.of(RowType.of(types, names), key);
         SourceSchema filling = fills ? plain.withDefaults(fill) : plain;
-        schema = source == null ? plain : filling.hidingRenames();
+        List<String> required =
+                fields.keySet().stream()
+                        .filter(
+                                name ->
+                                        Boolean.FALSE.equals(
+                                                Objects.requireNonNull(fields.get(name))
+                                                        .get("optional")))
+                        .toList();
+        schema = source == null ? plain : filling.hidingRenames().requiring(required);
     }
 
     /**
-     * Whether a default may be the one that Debezium declares for a function such as now(),
-     * random() or nextval(). For MySQL it declares none but the current time.
+     * Whether a default may be the one that Debezium declares for a function such as now() or
+     * nextval(). For MySQL it declares none but the current time. Other functions give false, 0, ''
+     * or '{}', which far more often are what they seem.
      */
     private static boolean mayStandForFunction(Map<?, ?> field, Object value, SourceBlock source) {
         if (value instanceof TimestampData timestamp) {
@@ -80,19 +93,16 @@ final class DeclaredColumns implements EventColumns {
         if (type.endsWith("Date") && value.equals(0)) {
             return true;
         }
-        return !source.isBinlog()
-                && (isZero(value)
-                        || (type.endsWith("Time") && value.toString().matches("00:00:00Z?"))
-                        || (type.endsWith("Uuid") && value.toString().equals(NIL_UUID)));
-    }
-
-    private static boolean isZero(Object value) {
-        if (value instanceof byte[] bytes) {
-            return Arrays.equals(bytes, new byte[bytes.length]);
-        } else if (value instanceof DecimalData decimal) {
-            return decimal.toBigDecimal().signum() == 0;
+        if (source.isBinlog()) {
+            return false;
         }
-        return ZERO.matcher(value.toString()).matches();
+        String text = value.toString();
+        if (type.endsWith("Time") || type.endsWith("Duration") || type.endsWith("Interval")) {
+            return NO_TIME.matcher(text).matches();
+        }
+        return (type.endsWith("Uuid") && text.equals(NIL_UUID))
+                || ConnectTypes.sourceTypeOf(field).matches("(SMALL|BIG)?SERIAL|.* IDENTITY")
+                || KEYWORD.matcher(text).matches();
     }
 
     List<String> key() {

@@ -33,6 +33,7 @@ public final class SourceSchema implements Serializable {
     private final byte[] defaults;
 
     private final List<String> nullFields;
+    private final List<String> required;
     private final int hash;
 
     private SourceSchema(
@@ -42,7 +43,8 @@ public final class SourceSchema implements Serializable {
             boolean inferred,
             boolean hidesRenames,
             byte[] defaults,
-            List<String> nullFields) {
+            List<String> nullFields,
+            List<String> required) {
         this.rowType = rowType;
         this.key = List.copyOf(key);
         this.partitionColumns = List.copyOf(partitionColumns);
@@ -50,6 +52,7 @@ public final class SourceSchema implements Serializable {
         this.hidesRenames = hidesRenames;
         this.defaults = defaults;
         this.nullFields = List.copyOf(nullFields);
+        this.required = List.copyOf(required);
         this.hash = Objects.hash(rowType.getFieldNames(), key);
     }
 
@@ -65,13 +68,21 @@ public final class SourceSchema implements Serializable {
     /** See {@link #of(RowType, String...)}. */
     public static SourceSchema of(RowType rowType, List<String> key) {
         Objects.requireNonNull(rowType, "The row type is null.");
-        return new SourceSchema(rowType, key, List.of(), false, false, new byte[0], List.of());
+        return new SourceSchema(
+                rowType, key, List.of(), false, false, new byte[0], List.of(), List.of());
     }
 
     /** Returns a schema whose table is partitioned if the sink creates it. */
     public SourceSchema partitionedBy(String... columns) {
         return new SourceSchema(
-                rowType, key, List.of(columns), inferred, hidesRenames, defaults, nullFields);
+                rowType,
+                key,
+                List.of(columns),
+                inferred,
+                hidesRenames,
+                defaults,
+                nullFields,
+                required);
     }
 
     /**
@@ -86,7 +97,14 @@ public final class SourceSchema implements Serializable {
                 BinarySegmentUtils.copyToBytes(
                         row.getSegments(), row.getOffset(), row.getSizeInBytes());
         return new SourceSchema(
-                rowType, key, partitionColumns, inferred, hidesRenames, bytes, nullFields);
+                rowType,
+                key,
+                partitionColumns,
+                inferred,
+                hidesRenames,
+                bytes,
+                nullFields,
+                required);
     }
 
     /**
@@ -96,14 +114,14 @@ public final class SourceSchema implements Serializable {
     @Internal
     public SourceSchema asInferred() {
         return new SourceSchema(
-                rowType, key, partitionColumns, true, hidesRenames, defaults, nullFields);
+                rowType, key, partitionColumns, true, hidesRenames, defaults, nullFields, required);
     }
 
     /** Returns a schema that knows of fields which have no type yet, because they were null. */
     @Internal
     public SourceSchema withNullFields(List<String> names) {
         return new SourceSchema(
-                rowType, key, partitionColumns, inferred, hidesRenames, defaults, names);
+                rowType, key, partitionColumns, inferred, hidesRenames, defaults, names, required);
     }
 
     @Internal
@@ -111,11 +129,30 @@ public final class SourceSchema implements Serializable {
         return nullFields;
     }
 
+    /** Returns a schema that knows which fields are NOT NULL in the source. */
+    @Internal
+    public SourceSchema requiring(List<String> names) {
+        return new SourceSchema(
+                rowType,
+                key,
+                partitionColumns,
+                inferred,
+                hidesRenames,
+                defaults,
+                nullFields,
+                names);
+    }
+
+    @Internal
+    public List<String> required() {
+        return required;
+    }
+
     /** Returns a schema with all columns of a source that does not say when it renames one. */
     @Internal
     public SourceSchema hidingRenames() {
         return new SourceSchema(
-                rowType, key, partitionColumns, inferred, true, defaults, nullFields);
+                rowType, key, partitionColumns, inferred, true, defaults, nullFields, required);
     }
 
     @Internal
@@ -159,6 +196,7 @@ public final class SourceSchema implements Serializable {
                         && key.equals(schema.key)
                         && partitionColumns.equals(schema.partitionColumns)
                         && nullFields.equals(schema.nullFields)
+                        && required.equals(schema.required)
                         && inferred == schema.inferred
                         && hidesRenames == schema.hidesRenames
                         && Arrays.equals(defaults, schema.defaults));

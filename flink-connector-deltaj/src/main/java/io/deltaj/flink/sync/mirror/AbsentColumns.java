@@ -4,6 +4,7 @@ import io.deltaj.flink.data.type.NameIndex;
 import io.deltaj.flink.sync.alter.SyncProperties;
 import io.deltaj.flink.sync.event.SourceSchema;
 import io.deltaj.flink.sync.step.Alteration;
+import io.deltaj.log.action.Metadata;
 
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,9 +65,22 @@ final class AbsentColumns {
         return SyncProperties.absentColumns(table.ref(), table.metadata());
     }
 
+    /** Returns the columns that a source may now have under other names. */
+    static List<String> maybeRenamed(Metadata table, SourceSchema schema) {
+        if (schema.isInferred()) {
+            // Such a schema keeps the fields that have vanished.
+            return table.schema().names();
+        }
+        return schema.hidesRenames() ? absentFrom(table, schema) : List.of();
+    }
+
     private List<String> absentFrom(SourceSchema schema) {
+        return absentFrom(table.metadata(), schema);
+    }
+
+    private static List<String> absentFrom(Metadata table, SourceSchema schema) {
         NameIndex given = new NameIndex(schema.rowType().getFieldNames());
-        return table.metadata().schema().names().stream()
+        return table.schema().names().stream()
                 .filter(column -> given.of(column) < 0)
                 .sorted()
                 .toList();

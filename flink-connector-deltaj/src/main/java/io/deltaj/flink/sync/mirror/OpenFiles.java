@@ -65,10 +65,15 @@ final class OpenFiles implements Closeable {
      * Writes a row of an input's type.
      *
      * @param kept the fields that keep their stored values
+     * @param former the columns that those may have been before a rename
      * @param origin null for a row that is no source's
      */
     void write(
-            TableInput rows, RowData row, List<String> kept, SyncEvent.@Nullable RowChange origin)
+            TableInput rows,
+            RowData row,
+            List<String> kept,
+            List<String> former,
+            SyncEvent.@Nullable RowChange origin)
             throws IOException {
         TableFlusher open = flusherFor(rows);
         RowKind kind = row.getRowKind();
@@ -86,6 +91,7 @@ final class OpenFiles implements Closeable {
                     row,
                     new RowOrigin(
                             kept,
+                            former,
                             position == null
                                     ? null
                                     : new RowOrigin.Place(position.millis(), position.offset()),

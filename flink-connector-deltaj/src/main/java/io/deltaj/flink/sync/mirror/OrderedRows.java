@@ -106,7 +106,7 @@ record OrderedRows(
                         ? List.of()
                         : route.columnsOf(change.unchanged());
         long rejected = files.rejectedRows();
-        files.write(route.input(), row, kept, change);
+        files.write(route.input(), row, kept, route.former(change.repeated()), change);
         return files.rejectedRows() == rejected ? Result.WRITTEN : Result.REJECTED;
     }
 

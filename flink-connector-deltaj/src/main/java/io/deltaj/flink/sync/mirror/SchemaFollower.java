@@ -17,13 +17,17 @@ import io.deltaj.log.schema.StructType;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 import java.io.IOException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /** Alters a table so that it can take the rows of a source's schema. */
 record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent) {
+    private static final Logger LOG = LoggerFactory.getLogger(SchemaFollower.class);
     private static final byte[] NO_FILL = {};
     private static final String RETYPE =
             "If the restored job reads no more events of the old type, rename that column with ALTER TABLE, so that later changes fill a new one. Otherwise "
@@ -47,7 +51,14 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent
             throw cannotChange(fit, fit.firstImpossible());
         }
         if (!wanted.equals(table.metadata().schema())) {
+            List<String> unfilled = unfilled(schema);
             rows.alter(new Alteration.Extend(wanted, fill(schema, wanted, fit)));
+            if (!unfilled.isEmpty()) {
+                LOG.warn(
+                        "Table {} gets the columns {}, which are NOT NULL in its source. Its stored rows have null there, because the events do not tell their values. Take a snapshot of the source table to bring them",
+                        table.ref(),
+                        unfilled);
+            }
         }
         if (!key.isEmpty()) {
             addKey(key);
@@ -128,6 +139,18 @@ record SchemaFollower(ProjectedTable table, OpenFiles rows, AbsentColumns absent
                     return altered;
                 });
         rows.alter(setKey);
+    }
+
+    /** Returns the source's new NOT NULL columns for which {@link #fill} has no value. */
+    private List<String> unfilled(SourceSchema schema) {
+        RowData defaults = absent.mayRename(schema) ? null : schema.defaults();
+        return schema.required().stream()
+                .filter(name -> table.metadata().columns().find(name).isEmpty())
+                .filter(
+                        name ->
+                                defaults == null
+                                        || defaults.isNullAt(schema.rowType().getFieldIndex(name)))
+                .toList();
     }
 
     /** Returns the values that the stored rows get in the added columns. */

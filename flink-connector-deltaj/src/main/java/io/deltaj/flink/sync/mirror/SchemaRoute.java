@@ -28,6 +28,7 @@ final class SchemaRoute {
     private final RowFit fit;
     private final NameIndex columns;
     private final boolean keyed;
+    private final List<String> former;
 
     /** Whether the table's key is one that the source had, and no longer enforces. */
     private final boolean lostKey;
@@ -53,6 +54,7 @@ final class SchemaRoute {
         this.fit = new RowFit(schema.rowType(), input.rowType(), schema.isInferred());
         this.columns = new NameIndex(input.rowType().getFieldNames());
         this.keyed = !input.key().isEmpty();
+        this.former = AbsentColumns.maybeRenamed(table, schema);
         this.lostKey =
                 schema.key().isEmpty()
                         && StoredKey.read(options.table(), table)
@@ -84,6 +86,12 @@ final class SchemaRoute {
 
     TableInput input() {
         return input;
+    }
+
+    /** Returns the columns that a field of the source may have been before a rename. */
+    List<String> former(boolean repeated) {
+        // The stored row may have later values in columns that were only null.
+        return repeated && schema.isInferred() ? List.of() : former;
     }
 
     /** Returns a row of the input's type, which lasts until the next call. */

@@ -45,7 +45,7 @@ final class Strays implements Closeable {
     }
 
     void write(RowData rejected) throws IOException {
-        files.write(input, rejected, List.of(), null);
+        files.write(input, rejected, List.of(), List.of(), null);
     }
 
     List<Step> flush() throws IOException {

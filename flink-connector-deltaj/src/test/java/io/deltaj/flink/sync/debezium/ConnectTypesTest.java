@@ -136,7 +136,9 @@ class ConnectTypesTest {
                 {'type':'int64','name':'io.debezium.time.MicroTime','default':0,'field':'clock'},
                 {'type':'string','name':'io.debezium.time.ZonedTimestamp','default':'1969-12-31T23:00:00Z','field':'now'},
                 {'type':'string','name':'io.debezium.data.Uuid','default':'00000000-0000-0000-0000-000000000000','field':'uuid'},
-                {'type':'int64','parameters':{'__debezium.source.column.type':'BIGSERIAL'},'default':0,'field':'serial'}
+                {'type':'int64','parameters':{'__debezium.source.column.type':'BIGSERIAL'},'default':0,'field':'serial'},
+                {'type':'string','default':'CURRENT_USER','field':'user'},{'type':'string','default':'USER','field':'role'},
+                {'type':'int64','name':'io.debezium.time.MicroDuration','default':0,'field':'span'}
                 """;
 
         SyncEvent.RowChange change =
@@ -146,7 +148,7 @@ class ConnectTypesTest {
 
         assertThat(ParsedEvents.text(change.schema().defaults(), change.schema().rowType()))
                 .isEqualTo(
-                        "id=null, zero=null, text=r, day=2024-02-29, today=null, clock=null, now=null, uuid=null, serial=null");
+                        "id=null, zero=0, text=r, day=2024-02-29, today=null, clock=null, now=null, uuid=null, serial=null, user=null, role=USER, span=null");
         assertThat(ParsedEvents.text(change)).contains("text=null");
     }
 
@@ -159,10 +161,10 @@ class ConnectTypesTest {
                 "'type':'double','default':0.0",
                 "'type':'bytes','name':'org.apache.kafka.connect.data.Decimal','parameters':{'scale':'9'},'default':'AA=='"
             })
-    void aZeroDefaultIsKnownToBeConstantOnlyInMySql(String schema) {
+    void aZeroDefaultIsTakenForAConstant(String schema) {
         DebeziumRecord postgres = row(schema, "null");
 
-        assertThat(events.row(postgres).schema().defaults()).isNull();
+        assertThat(events.row(postgres).schema().defaults()).isNotNull();
         assertThat(
                         new ParsedEvents()
                                 .row(postgres.replace("postgresql", "mysql"))

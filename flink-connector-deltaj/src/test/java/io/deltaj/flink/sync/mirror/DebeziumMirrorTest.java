@@ -32,6 +32,7 @@ class DebeziumMirrorTest {
     private static final String KEPT = "__debezium_unavailable_value";
     private static final String ID = "{'type':'int32','field':'id'}";
     private static final String BODY = ",{'type':'string','field':'body'}";
+    private static final String TEXT = ",{'type':'string','field':'text'}";
 
     private Mirrors sink;
     private OperatorStateBackend state;
@@ -71,6 +72,66 @@ class DebeziumMirrorTest {
         assertThat(sink.table(TABLE).rows())
                 .extracting(row -> Mirrors.text(row).replace("null, ", ""))
                 .containsExactlyInAnyOrder("1, one, 7", "2, two, 7", "3, three, 7", "4, four, 4");
+    }
+
+    @Test
+    void storedRowsGetADefaultOfFalseButNoneOfTheCurrentDate() throws Exception {
+        fields += ",{'type':'boolean','optional':false,'default':false,'field':'vip'}";
+        fields +=
+                ",{'type':'int32','name':'io.debezium.time.Date','optional':false,'default':0,'field':'day'}";
+        DebeziumRecord insert = change("c", 3, "{'id':3,'body':'three','vip':true,'day':1}");
+        SyncEvent.RowChange change = (SyncEvent.RowChange) parse(insert).get(0);
+        sink.commit(change);
+
+        assertThat(change.schema().required()).containsExactly("vip", "day");
+        assertThat(rows()).hasSize(3).contains("1, one, false, null", "2, two, false, null");
+    }
+
+    @Test
+    void aRenamedColumnKeepsItsLargeValueThroughAnUpdateAndAChangedKey() throws Exception {
+        fields = ID + TEXT;
+        commit(keepingText("u", 1), keepingText("u", 1));
+        DebeziumRecord delete = change("d", 2, null);
+        lsn--;
+        commit(delete, keepingText("c", 12));
+
+        assertThat(rows()).containsExactly("1, null, one", "12, null, two");
+    }
+
+    @Test
+    void aRenamedColumnKeepsItsLargeValueInEventsWithoutASchema() throws Exception {
+        commit(DebeziumRecord.change("t", "u", "{'id':1}", null, "{'id':1,'body':'newer'}"));
+        commit(
+                DebeziumRecord.change(
+                        "t", "u", "{'id':1}", null, "{'id':1,'text':'%s'}".formatted(KEPT)));
+
+        assertThat(rows()).containsExactly("1, null, newer", "2, two, null");
+    }
+
+    @Test
+    void aLargeValueThatTwoVanishedColumnsMayHoldIsABadRow() throws Exception {
+        fields += ",{'type':'string','field':'title'}";
+        commit(change("u", 1, "{'id':1,'body':'one','title':'first'}"));
+        fields = ID + TEXT;
+        commit(keepingText("u", 2));
+
+        assertThatThrownBy(() -> commit(keepingText("u", 1)))
+                .hasStackTraceContaining("unknown which of `body`, `title` had that value");
+        assertThat(rows()).containsExactly("1, one, first, null", "2, null, null, two");
+    }
+
+    @Test
+    void anUpdateThatIsSentAgainMayFindItsLargeValueNullBesideANewerColumn() throws Exception {
+        DebeziumRecord update = put("u", 1, KEPT);
+        fields += TEXT;
+        DebeziumRecord clear = change("u", 1, "{'id':1,'body':null,'text':'new'}");
+        commit(update, clear);
+        restore();
+        commit(again(update));
+        assertThat(rows()).doesNotContain("1, new, null");
+        commit(again(clear));
+
+        assertThat(rows()).containsExactly("1, null, new", "2, two, null");
     }
 
     @Test
@@ -202,6 +263,10 @@ class DebeziumMirrorTest {
 
     private DebeziumRecord put(String op, int id, String body) {
         return change(op, id, "{'id':%d,'body':'%s'}".formatted(id, body));
+    }
+
+    private DebeziumRecord keepingText(String op, int id) {
+        return change(op, id, "{'id':%d,'text':'%s'}".formatted(id, KEPT));
     }
 
     private DebeziumRecord change(String op, int id, String after) {

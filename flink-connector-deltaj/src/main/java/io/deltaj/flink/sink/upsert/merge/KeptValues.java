@@ -12,10 +12,14 @@ import io.deltaj.flink.sink.upsert.merge.EventBuffer.Effect;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.stream.IntStream;
 
 /** Finds the values that puts keep: in their key's row, or in the row of the key that it was. */
 @Internal
@@ -49,7 +53,63 @@ public final class KeptValues {
         Place place = note.place();
         int[] columns = plan.columnsOf(note.kept());
         RowData from = row != null || place == null ? row : deleted.rowAt(place, layout(), columns);
-        return from == null ? null : plan.rows.keeping(put, columns, from);
+        if (from == null) {
+            return null;
+        }
+        if (note.former().isEmpty() || Arrays.stream(columns).noneMatch(from::isNullAt)) {
+            return plan.rows.keeping(put, columns, from, columns);
+        }
+        int[] former = plan.formerColumns(put, note);
+        if (row == null && place != null) {
+            from =
+                    deleted.rowAt(
+                            place,
+                            layout(),
+                            IntStream.concat(Arrays.stream(columns), Arrays.stream(former))
+                                    .toArray());
+        }
+        int[] origins = from == null ? null : origins(put, note, from, former);
+        if (from == null || origins == null) {
+            return note.ifMissing() == IfMissing.TAKE_AS_IS ? put : null;
+        }
+        return plan.rows.keeping(put, columns, from, origins);
+    }
+
+    /**
+     * Returns the column that has each kept value, or null if that is uncertain. A source leaves
+     * out no null, so a row that has one predates a rename, and has the value under the former
+     * name. Without any such value, the table never had it or the put is delivered again.
+     */
+    private int @Nullable [] origins(RowData put, EventNote note, RowData row, int[] former) {
+        int[] origins = plan.columnsOf(note.kept()).clone();
+        // Newer columns have values in a row that is ahead of the put, and after a rename is
+        // undone.
+        boolean mayBeAhead =
+                note.ifMissing() == IfMissing.SKIP || put.getRowKind() == RowKind.INSERT;
+        BitSet taken = new BitSet();
+        for (int i = 0; i < origins.length; i++) {
+            int column = origins[i];
+            if (!row.isNullAt(column)) {
+                continue;
+            }
+            for (int other : former) {
+                if (row.isNullAt(other)
+                        || !typeOf(other).equals(typeOf(column))
+                        || (other > column && mayBeAhead)) {
+                    continue;
+                }
+                if (other > column || origins[i] != column || taken.get(other)) {
+                    return null;
+                }
+                origins[i] = other;
+                taken.set(other);
+            }
+        }
+        return origins;
+    }
+
+    private LogicalType typeOf(int column) {
+        return plan.rowType().getTypeAt(column).copy(true);
     }
 
     private int layout() {

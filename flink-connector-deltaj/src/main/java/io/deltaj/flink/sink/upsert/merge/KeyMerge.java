@@ -163,13 +163,16 @@ public final class KeyMerge {
         }
     }
 
-    /** Takes a put that keeps values, while its key has no row. */
+    /** Takes a put that keeps values, while its key has no row that tells them. */
     private void putWithoutRow(long event, RowData values, byte[] eventOrder) {
         source.checkStorable(values);
         if (source.mayLackPuts()) {
             outcome = Outcome.UNDECIDED;
         } else if (!kept.isObsolete(key, event, eventOrder)) {
-            throw plan.nothingToKeep(values, events.note(event));
+            EventNote note = events.note(event);
+            throw row == null
+                    ? plan.nothingToKeep(values, note)
+                    : plan.unsureWhatToKeep(values, note);
         }
     }
 

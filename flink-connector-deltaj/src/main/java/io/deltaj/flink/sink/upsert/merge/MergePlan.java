@@ -30,6 +30,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A merge rule, bound to one definition of its table. It is not thread-safe. */
@@ -149,6 +150,17 @@ public final class MergePlan {
                                 .of(MergeRule.logicalNames(table.metadata(), names)));
     }
 
+    /** Returns the positions of the columns that a put's kept ones may have been. */
+    int[] formerColumns(RowData put, EventNote note) {
+        int[] kept = columnsOf(note.kept());
+        return Arrays.stream(columnsOf(note.former()))
+                .filter(
+                        column ->
+                                put.isNullAt(column)
+                                        && Arrays.stream(kept).noneMatch(k -> k == column))
+                .toArray();
+    }
+
     /** Whether a put needs a row for any of the table's columns. */
     boolean keeps(EventNote note) {
         return note.keeps() && columnsOf(note.kept()).length > 0;
@@ -168,6 +180,22 @@ public final class MergePlan {
                         put.getRowKind() == RowKind.INSERT
                                 ? ". If the key was changed, the old key's delete must arrive first, so give the topic one partition"
                                 : "");
+    }
+
+    BadRowException unsureWhatToKeep(RowData put, EventNote note) {
+        Location root = table.log().root();
+        List<String> columns = MergeRule.logicalNames(table.metadata(), note.kept());
+        return TableError.of(
+                        root,
+                        "got a change of the key %s that keeps the stored value of `%s`, but the row has null there, and it is unknown which of `%s` had that value before a rename",
+                        keyText(put),
+                        String.join("`, `", columns),
+                        Arrays.stream(formerColumns(put, note))
+                                .mapToObj(rowType.getFieldNames()::get)
+                                .collect(Collectors.joining("`, `")))
+                .as(BadRowException.of(root, BadRowException.Reason.KEY, columns.get(0)))
+                .remedy(
+                        "Stop the job, copy the old column's values into the new one with UPDATE where that is null, and restore the job");
     }
 
     private String keyText(RowData row) {

@@ -26,7 +26,7 @@ final class PackedNotes {
 
     /** Writes into bytes that are zero. */
     void write(MemorySegment segment, int at, EventNote note) {
-        EventNote shared = new EventNote(note.kept(), null, note.ifMissing());
+        EventNote shared = note.at(null);
         int number = numbers.computeIfAbsent(shared, unseen -> byNumber.size());
         if (number == byNumber.size()) {
             byNumber.add(shared);
@@ -46,7 +46,7 @@ final class PackedNotes {
             return shared;
         }
         Place place = new Place(segment.getLong(at + MILLIS), segment.getLong(at + OFFSET));
-        return new EventNote(shared.kept(), place, shared.ifMissing());
+        return shared.at(place);
     }
 
     void clear() {

@@ -7,6 +7,7 @@ import io.deltaj.flink.data.merge.MergeInput;
 import io.deltaj.flink.data.rewrite.FileVersion;
 import io.deltaj.flink.sink.committable.Hint;
 import io.deltaj.flink.sink.committable.WriteResult;
+import io.deltaj.flink.sink.mode.RowOrigin;
 import io.deltaj.flink.sink.mode.WriterContext;
 import io.deltaj.flink.sink.upsert.hint.RowCollector;
 import io.deltaj.flink.sink.upsert.hint.RowSet;
@@ -100,8 +101,7 @@ final class MergingWriter implements KeyedWriter {
     }
 
     /** Takes a put in which some fields keep their stored values. */
-    void putKeeping(RowData row, List<String> fields, @Nullable Place place, boolean repeated)
-            throws IOException {
+    void putKeeping(RowData row, RowOrigin origin, @Nullable Place place) throws IOException {
         if (!output.plan.rule().keeps()) {
             reopenOutput(true);
         }
@@ -111,11 +111,12 @@ final class MergingWriter implements KeyedWriter {
         }
         EventNote note =
                 deletes.put(
-                        keys.encoded(),
-                        row.getRowKind(),
-                        output.physicalNames(fields),
-                        place,
-                        repeated);
+                                keys.encoded(),
+                                row.getRowKind(),
+                                output.physicalNames(origin.unchanged()),
+                                place,
+                                origin.repeated())
+                        .withFormer(output.physicalNames(origin.former()));
         Place continued = note.place();
         changesKey |=
                 continued != null

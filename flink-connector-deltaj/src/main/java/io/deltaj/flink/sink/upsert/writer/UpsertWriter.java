@@ -154,7 +154,7 @@ public final class UpsertWriter implements ModeWriter {
                 deleteWhen.checkKnown(origin.unchanged());
             }
             if (effectOf(row) == Effect.PUT) {
-                merging.putKeeping(row, origin.unchanged(), place, origin.repeated());
+                merging.putKeeping(row, origin, place);
             } else {
                 merging.write(row, Effect.DELETE);
             }

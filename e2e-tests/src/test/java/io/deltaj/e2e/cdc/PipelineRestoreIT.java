@@ -18,6 +18,7 @@ import org.apache.flink.cdc.common.schema.Column;
 import org.apache.flink.cdc.common.types.DataTypes;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.SerializableSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -60,6 +61,27 @@ class PipelineRestoreIT {
     @ValueSource(booleans = {false, true})
     void randomChangesSurviveFailuresInsideSchemaChangesAndARescale(boolean distributed)
             throws Exception {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                mirrorRandomChanges(distributed);
+                return;
+            } catch (Exception | AssertionError failure) {
+                // Flink CDC's registry can crash the job by storing its schemas while it changes
+                // them.
+                if (attempt == 4
+                        || !ExceptionUtils.stringifyException(failure)
+                                .contains("SchemaManager$Serializer.serializeSchemaMap")) {
+                    throw failure;
+                }
+                TestCluster.cancelJobs();
+                FAIL_IN_REGISTRY.set(false);
+                FAIL_ON_THE_WAY.set(false);
+                folder = folder.resolve("again");
+            }
+        }
+    }
+
+    private void mirrorRandomChanges(boolean distributed) throws Exception {
         long seed = Long.getLong("deltaj.seed", 1);
         PipelinePlan plan = new PipelinePlan(folder.resolve("lake"));
         plan.distributed = distributed;

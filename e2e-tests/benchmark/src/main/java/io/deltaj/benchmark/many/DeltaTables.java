@@ -14,10 +14,11 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.Collector;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Spliterators;
 import java.util.stream.IntStream;
+import java.util.stream.StreamSupport;
 
 /** Writes a {@link Spread} with {@link DeltaSyncSink}, and reads it back. */
 final class DeltaTables {
@@ -37,12 +38,11 @@ final class DeltaTables {
 
     static Spread.Reader reader(Path warehouse) {
         return table -> {
-            List<RowData> rows = new ArrayList<>();
-            try (CloseableIterator<RowRecord> records =
-                    DeltaLog.forTable(folderOf(warehouse, table).toString()).update().open()) {
-                records.forEachRemaining(record -> rows.add(Spread.rowOf(record::get)));
-            }
-            return rows;
+            CloseableIterator<RowRecord> records =
+                    DeltaLog.forTable(folderOf(warehouse, table).toString()).update().open();
+            return StreamSupport.stream(Spliterators.spliteratorUnknownSize(records, 0), false)
+                    .map(record -> Spread.rowOf(record::get))
+                    .onClose(records::close);
         };
     }
 

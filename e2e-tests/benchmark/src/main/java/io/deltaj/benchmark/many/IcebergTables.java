@@ -90,7 +90,7 @@ final class IcebergTables {
                             .build()) {
                 records.forEach(record -> rows.add(Spread.rowOf(record::getField)));
             }
-            return rows;
+            return rows.stream();
         };
     }
 

@@ -23,9 +23,11 @@ import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
 
 /** Deals the flat events out to a number of tables by their key, and checks those tables. */
 record Spread(int tables, boolean keyed) implements Serializable {
@@ -42,7 +44,7 @@ record Spread(int tables, boolean keyed) implements Serializable {
 
     /** Reads all rows of one table. */
     interface Reader {
-        List<RowData> read(String table) throws IOException;
+        Stream<RowData> read(String table) throws IOException;
     }
 
     static DataStream<RowData> source(StreamExecutionEnvironment env, EventStream stream) {
@@ -105,9 +107,13 @@ record Spread(int tables, boolean keyed) implements Serializable {
                                     events.flat(
                                             own.get((int) i),
                                             revisions.applyAsLong(own.get((int) i))));
-            List<RowData> rows = reader.read(nameOf(table));
-            String found =
-                    ChecksumSink.expect(Events.FLAT_COLUMNS, rows.size(), i -> rows.get((int) i));
+            String found;
+            try (Stream<RowData> stored = reader.read(nameOf(table))) {
+                Iterator<RowData> rows = stored.iterator();
+                found =
+                        ChecksumSink.expect(Events.FLAT_COLUMNS, own.size(), i -> rows.next())
+                                + (rows.hasNext() ? " with further rows" : "");
+            }
             if (!found.equals(expected)) {
                 throw new IllegalStateException(
                         "The checksum of %s is %s, not %s"

@@ -29,6 +29,7 @@ final class DebeziumParser {
     private final Map<SourceTable, InferredColumns> inferred = new HashMap<>();
     private final Tombstones tombstones;
     private final RepeatFilter repeats;
+    private final DeferredKeys deferred = new DeferredKeys();
     private int eventsSinceCount;
 
     DebeziumParser(Placeholder placeholder, ParserState state) {
@@ -109,7 +110,9 @@ final class DebeziumParser {
                     new Tombstones.Owner(table, schema != null),
                     op.equals("d"));
         }
-        return repeats.filter(change, event, events);
+        boolean replaced =
+                deferred.deletesReplacedRow(change, op.equals("d") ? null : after(event));
+        return repeats.filter(change, event, replaced ? List.of() : events);
     }
 
     /** Returns the delete that a tombstone stands for, unless that has come before it. */

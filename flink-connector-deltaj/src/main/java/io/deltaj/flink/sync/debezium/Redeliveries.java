@@ -19,9 +19,9 @@ final class Redeliveries {
     private final Map<SourceTable, Progress> tables = new HashMap<>();
 
     /**
-     * An event's place in PostgreSQL's stream, and its clock times.
+     * An event's place in the source's stream, and its clock times.
      *
-     * @param commit the LSN of the commit before its transaction
+     * @param commit the LSN of the commit before its transaction, or 0 in a binlog
      */
     record Sent(long commit, long lsn, long changedAt, long sentAt) {
         /** The time of the change must agree, because LSNs start anew in another server. */
@@ -55,7 +55,7 @@ final class Redeliveries {
                             new Sent(event.commit, event.lsn, latest, event.sentAt), known.end));
             return false;
         }
-        // Rows that one COPY adds may share a place.
+        // The rows of one COPY may share a place, and so may all of a binlog's transaction.
         if (event.sentAt > furthest.sentAt && event.lsn != furthest.lsn) {
             tables.put(table, new Progress(furthest, furthest));
             return true;

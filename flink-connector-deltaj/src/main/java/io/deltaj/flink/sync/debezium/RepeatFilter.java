@@ -25,28 +25,23 @@ final class RepeatFilter {
         SourceBlock source = change.source();
         SourcePosition position = source.position();
         boolean keyed = !change.key().isEmpty();
-        if (source.isBinlog()) {
+        if (keyed && source.isBinlog()) {
             // Whole rows come out right when they are put again.
-            boolean dropped =
-                    !keyed
-                            && position != null
-                            && source.fields().get("row") instanceof Long row
-                            && seen.hasOnlyInsert(row + insert(change, position, payload));
-            return dropped ? List.of() : events;
+            return events;
         }
         Redeliveries.Sent sent =
                 position == null ? null : source.sent(position, payload.get("ts_ms"));
-        if (position == null || sent == null) {
+        if (sent == null) {
             if (keyed) {
                 seen.forget(change.table(), change.key());
             }
             return events;
         }
         if (!redeliveries.isRepeat(change.table(), sent)) {
-            remember(change, position, payload, false);
+            remember(change, sent, payload, false);
             return events;
         }
-        return remember(change, position, payload, true)
+        return remember(change, sent, payload, true)
                 ? List.of()
                 : events.stream()
                         .<SyncEvent>map(event -> ((SyncEvent.RowChange) event).asRepeated())
@@ -59,16 +54,17 @@ final class RepeatFilter {
     }
 
     private boolean remember(
-            RowEvent change, SourcePosition position, Map<?, ?> payload, boolean repeat) {
+            RowEvent change, Redeliveries.Sent sent, Map<?, ?> payload, boolean repeat) {
         return change.key().isEmpty()
-                ? seen.hasInsert(insert(change, position, payload), repeat)
-                : seen.isOvertaken(change.table(), change.key(), position, repeat);
+                ? seen.hasInsert(insert(change, payload), repeat)
+                : seen.isOvertaken(change.table(), change.key(), sent, repeat);
     }
 
-    private static String insert(RowEvent change, SourcePosition position, Map<?, ?> payload) {
+    private static String insert(RowEvent change, Map<?, ?> payload) {
         return " "
                 + change.table()
-                + position
+                + change.source().position()
+                + change.source().fields().get("row")
                 + JsonTree.write(Objects.requireNonNull(payload.get("after")));
     }
 }

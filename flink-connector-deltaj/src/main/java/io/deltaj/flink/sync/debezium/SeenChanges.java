@@ -3,7 +3,7 @@ package io.deltaj.flink.sync.debezium;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.deltaj.flink.data.key.KeyHasher;
-import io.deltaj.flink.sync.event.SourcePosition;
+import io.deltaj.flink.sync.debezium.Redeliveries.Sent;
 import io.deltaj.flink.sync.event.SourceTable;
 
 import java.util.Arrays;
@@ -20,32 +20,34 @@ final class SeenChanges {
     private static final int HIGH = 0;
     private static final int LOW = 1;
     private static final int MILLIS = 2;
-    private static final int OFFSET = 3;
+    private static final int LSN = 3;
+    private static final int COMMIT = 4;
     private static final int COUNT = 2;
-    private static final int FIELDS = 4;
+    private static final int FIELDS = 5;
 
     private final KeyHasher hasher = KeyHasher.random();
     private final long[] slots = new long[SLOTS * FIELDS];
 
     /**
      * Whether a change is a repeat, and it or a later one of the key was passed on. One key's
-     * changes have one partition, so all before that one were too.
+     * changes have one partition, so all before that one were too. Their LSNs alone do not order
+     * them, because an insert is logged before it waits for its key.
      */
-    boolean isOvertaken(
-            SourceTable table, Map<String, ?> key, SourcePosition position, boolean repeat) {
+    boolean isOvertaken(SourceTable table, Map<String, ?> key, Sent change, boolean repeat) {
         int slot = slotOf(table + JsonTree.write(key));
-        SourcePosition last = new SourcePosition(slots[slot + MILLIS], slots[slot + OFFSET]);
-        if (repeat && (position.equals(last) || position.isBefore(last))) {
+        Sent last = new Sent(slots[slot + COMMIT], slots[slot + LSN], slots[slot + MILLIS], 0);
+        if (repeat && !change.isAfter(last)) {
             return true;
         }
-        slots[slot + MILLIS] = position.millis();
-        slots[slot + OFFSET] = position.offset();
+        slots[slot + MILLIS] = change.changedAt();
+        slots[slot + LSN] = change.lsn();
+        slots[slot + COMMIT] = change.commit();
         return false;
     }
 
     /** Takes note of a change without a position, such as a snapshot's read. */
     void forget(SourceTable table, Map<String, ?> key) {
-        slots[slotOf(table + JsonTree.write(key)) + OFFSET] = 0;
+        slots[slotOf(table + JsonTree.write(key)) + MILLIS] = 0;
     }
 
     /**
@@ -61,11 +63,6 @@ final class SeenChanges {
             return false;
         }
         return slots[count]-- > 0;
-    }
-
-    /** Whether an insert that shares its place with no other was passed on. */
-    boolean hasOnlyInsert(String insert) {
-        return slots[slotOf(insert) + COUNT]++ > 0;
     }
 
     private int slotOf(String text) {

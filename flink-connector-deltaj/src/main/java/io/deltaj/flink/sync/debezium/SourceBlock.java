@@ -51,8 +51,20 @@ record SourceBlock(Map<?, ?> fields) {
         return offset > 0 && millis > 0 ? new SourcePosition(millis, offset) : null;
     }
 
-    /** Returns the place of a change from PostgreSQL's log in the order in which it is sent. */
+    /** Returns the transaction of a change from PostgreSQL's log. */
+    @Nullable Long postgresTransaction() {
+        return "postgresql".equals(fields.get("connector"))
+                        && fields.get("txId") instanceof Long id
+                        && position() != null
+                ? id
+                : null;
+    }
+
+    /** Returns a change's place in the order in which it is sent, if the source tells that. */
     Redeliveries.@Nullable Sent sent(SourcePosition position, @Nullable Object sentAt) {
+        if (isBinlog() && sentAt instanceof Long millis) {
+            return new Redeliveries.Sent(0, position.offset(), position.millis(), millis);
+        }
         Matcher sequence = SEQUENCE.matcher(Objects.toString(fields.get("sequence"), ""));
         return sentAt instanceof Long millis && sequence.matches()
                 ? new Redeliveries.Sent(

@@ -85,10 +85,7 @@ final class MovedKeys {
         }
         trail.hasher.hash(known.encoder.bytes(), known.encoder.length());
         KeyPositions.Latest latest = trail.keys.get(trail.hasher);
-        // A repeat takes its key back in time, so that the changes after it are applied again too.
-        if (latest != null
-                && position.isBefore(latest.position())
-                && !(change.repeated() && latest.types() == known.types)) {
+        if (latest != null && isOvertaken(change, position, known, latest)) {
             if (latest.types() == known.types) {
                 return known.ordered;
             } else if ((latest.keeps() || known.merged)
@@ -107,6 +104,18 @@ final class MovedKeys {
         }
         admitted = new KeyPositions.Latest(position, known.types, !change.unchanged().isEmpty());
         return true;
+    }
+
+    private static boolean isOvertaken(
+            RowChange change, SourcePosition position, Keys known, KeyPositions.Latest latest) {
+        if (!position.isBefore(latest.position())) {
+            return false;
+        }
+        // A repeat takes its key back in time, so that the changes after it are applied again too.
+        // At one time, a key's next change may have a lower offset: PostgreSQL logs an insert
+        // before it waits for the key, and each MySQL replica has offsets of its own.
+        return latest.types() != known.types
+                || (!change.repeated() && position.millis() < latest.position().millis());
     }
 
     /** Takes note that the table has taken the change that was admitted last. */

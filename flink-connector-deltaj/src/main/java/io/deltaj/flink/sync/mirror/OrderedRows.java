@@ -42,12 +42,17 @@ record OrderedRows(
             return false;
         }
         sources.requireOnly(source, "truncate");
+        RecentRows recent = table.trail().recent;
         Alteration truncate = new Alteration.Truncate(position);
-        if (position == null || !order.isLate(position)) {
+        if (position == null) {
             alter.accept(truncate);
-        } else if (!table.trail()
-                .recent
-                .replayAfter(source, position, () -> alter.accept(truncate), this::writeAgain)) {
+        } else if (!order.isLate(position)) {
+            // MySQL may give the time at which the statement began to wait for the last rows. They
+            // must count as truncated if they are sent again.
+            long millis = Math.max(position.millis(), recent.latestMillis());
+            alter.accept(new Alteration.Truncate(new SourcePosition(millis, position.offset())));
+        } else if (!recent.replayAfter(
+                source, position, () -> alter.accept(truncate), this::writeAgain)) {
             throw order.tooLate();
         }
         return true;
@@ -98,7 +103,7 @@ record OrderedRows(
                 throw new IllegalStateException(table.ref() + " was widened in vain", unexpected);
             }
         }
-        if (!again && !moved.admits(change, route, row)) {
+        if (!again && !sources.areSeveral() && !moved.admits(change, route, row)) {
             return Result.OVERTAKEN;
         }
         List<String> kept =

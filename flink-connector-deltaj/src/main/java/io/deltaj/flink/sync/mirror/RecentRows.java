@@ -94,6 +94,11 @@ final class RecentRows {
         }
     }
 
+    /** Returns a time that no row of the table lies after. */
+    long latestMillis() {
+        return millis;
+    }
+
     /** Takes note of a rejected row. The first half of its update alone would be a delete. */
     void refused(RowChange change) {
         if (amidUpdate) {

@@ -39,7 +39,9 @@ final class SourceOrder {
 
     /** Whether this truncate, or a later one, was applied already. */
     boolean isRepeated(SourcePosition truncate) {
-        return truncate.equals(truncated) || wasTruncated(truncate);
+        return truncated != null
+                && truncate.offset() <= truncated.offset()
+                && truncate.millis() <= truncated.millis();
     }
 
     /** Whether the table has a row that follows this truncate. */

@@ -239,11 +239,64 @@ class DebeziumMirrorTest {
 
         assertThat(parse(copied, copied, next)).hasSize(3);
         assertThat(parse(again(copied), again(copied), again(next))).isEmpty();
+    }
 
+    @Test
+    void equalInsertsOfACompressedBinlogShareTheirPlaceAndRowAndAreNoRepeats() {
         DebeziumRecord first =
-                next.replace("'postgresql'", "\"mysql\",\"file\":\"bin.1\",\"pos\":4,\"row\":0");
-        DebeziumRecord second = first.replace("'row':0", "\"row\":1");
-        assertThat(parse(first, second, again(first), again(second))).hasSize(2);
+                new DebeziumRecord(null, put("c", 5, "same").value())
+                        .replace("'table':'t'", "'table':'log'")
+                        .replace("'postgresql'", "'mysql','file':'bin.1','pos':400,'row':0");
+        DebeziumRecord second = first.replace("'ts_ms':1800", "'ts_ms':1801");
+        DebeziumRecord next = second.replace("'pos':400", "'pos':500");
+
+        assertThat(parse(first, second, next)).hasSize(3);
+        assertThat(parse(again(first), again(first), next.replace("1801", "1901"))).isEmpty();
+    }
+
+    @Test
+    void anInsertThatWaitedForItsKeySurvivesARepeatOfTheDelete() throws Exception {
+        DebeziumRecord insert = put("c", 1, "waited").replace("[\\'1\\'", "[\\'9\\'");
+        DebeziumRecord delete = change("d", 1, null);
+        DebeziumRecord last = put("u", 2, "last").replace("[\\'1\\'", "[\\'10\\'");
+        commit(delete, insert, last);
+        assertThat(rows()).containsExactly("1, waited", "2, last");
+
+        assertThat(parse(again(delete), again(insert), again(last))).isEmpty();
+    }
+
+    @Test
+    void rowsThatBrieflyShareADeferrableKeyBothStay() throws Exception {
+        List<DebeziumRecord> shift = new ArrayList<>(moveWhole(1, 2, "one", "one"));
+        shift.addAll(moveWhole(2, 3, "two", "two"));
+        commit(shift.toArray(DebeziumRecord[]::new));
+        assertThat(rows()).containsExactly("2, one", "3, two");
+
+        commit(shift.stream().map(DebeziumMirrorTest::again).toArray(DebeziumRecord[]::new));
+        assertThat(rows()).containsExactly("2, one", "3, two");
+    }
+
+    @Test
+    void aMovedRowIsDeletedAtItsNewKeyWhetherItsOldValuesAreRealOrMadeUp() throws Exception {
+        List<DebeziumRecord> moves = new ArrayList<>(moveWhole(1, 9, "one", "one"));
+        moves.addAll(moveWhole(2, 1, "default", "two"));
+        moves.add(put("u", 9, "newer"));
+        moves.addAll(moveWhole(9, 2, "newer", "newer"));
+        moves.addAll(moveWhole(1, 3, "default", "two"));
+        moves.addAll(moveWhole(2, 4, "newer", "newer"));
+        commit(moves.toArray(DebeziumRecord[]::new));
+
+        assertThat(rows()).containsExactly("3, two", "4, newer");
+    }
+
+    /** Returns a changed key whose delete has a value in its old row. */
+    private List<DebeziumRecord> moveWhole(int from, int to, String before, String after) {
+        DebeziumRecord[] move = move(from, to);
+        return List.of(
+                move[0].replace(
+                        "'before':null", "'before':{'id':%d,'body':'%s'}".formatted(from, before)),
+                move[1],
+                move[2].replace(KEPT, after));
     }
 
     private List<DebeziumRecord> swap() throws IOException {

@@ -29,6 +29,7 @@ import io.deltaj.log.DeltaLog;
 import io.deltaj.log.feature.MetadataRules;
 import io.deltaj.log.schema.FieldKeys;
 import io.deltaj.log.schema.StructType;
+import io.deltaj.testing.AwaitBackgroundWork;
 import io.deltaj.testing.FakeGlue;
 import io.deltaj.testing.FakeHive;
 import io.deltaj.testing.FakeUnity;
@@ -141,17 +142,14 @@ class MirrorSurroundingsTest {
     }
 
     @Test
-    void checkpointReadsTheLogOnceForAnAppendAndNeverForAnIdleTable() throws IOException {
+    void checkpointReadsTheLogOnceForAnAppendAndNeverForAnIdleTable() throws Exception {
         FaultyStorage storage = new FaultyStorage();
         SourceSchema plain = schema("id INT");
         try (Mirrors sink =
                 new Mirrors(
                         Map.of("warehouse", storage.path(folder), "sink.auto-compact", "false"))) {
-            sink.commit(insert(plain, 1))
-                    .commit(insert(plain, 2))
-                    .orders()
-                    .log()
-                    .awaitMaintenance();
+            sink.commit(insert(plain, 1)).commit(insert(plain, 2));
+            AwaitBackgroundWork.logUpkeep();
             TableMirror mirror = sink.mirrorOf(ORDERS);
             DeltaLog log = sink.orders().log();
             log.update();

@@ -65,6 +65,26 @@ class MovedKeysTest {
     }
 
     @Test
+    void insertThatWaitedForItsKeysDeleteMayHaveALowerOffset() throws IOException {
+        start().commit(
+                        delete(NARROW, 0, null).at(at(9)),
+                        insert(NARROW, 0, "waited").at(new SourcePosition(9, 8)));
+
+        assertThat(sink.rows()).containsExactly("0, waited");
+    }
+
+    @Test
+    void positionsOfMergedShardsAreNotCompared() throws IOException {
+        SourceTable shard = SourceTable.of("shop2", "orders");
+        start("sync.table-name", "shop.{table}")
+                .commit(
+                        delete(NARROW, 0, null).at(at(9)),
+                        change(shard, RowKind.INSERT, NARROW, 0, "moved").at(at(5)));
+
+        assertThat(sink.rows()).containsExactly("0, moved");
+    }
+
+    @Test
     void changesAfterARepeatAreAppliedAgain() throws IOException {
         RowChange second = update(NARROW, 0, "second").at(at(2));
         RowChange third = update(NARROW, 0, null).keeping(List.of("v")).at(at(3));

@@ -71,6 +71,18 @@ class SeveralPartitionsTest {
     }
 
     @Test
+    void rowThatATruncateWaitedForStaysDeletedWhenBothAreSentAgain() throws IOException {
+        SyncEvent awaited = insert(KEYED, 1, "old").at(new SourcePosition(6, 4));
+        SyncEvent newer = insert(KEYED, 2, "new").at(at(6));
+        sink = start().apply(awaited, truncate(5), newer);
+        sink.restore(sink.barrier());
+
+        sink.commit(awaited, truncate(5), newer);
+
+        assertThat(sink.rows()).containsExactly("2, new");
+    }
+
+    @Test
     void truncateBeforeTheFirstRowCountsAfterARestore() throws IOException {
         SourceSchema source = KEYED.partitionedBy("v");
         SyncDriver.Checkpoint truncated =

@@ -63,7 +63,23 @@ final class Workload {
         create(SHOP, "types", true, PostgresType.OTHERS);
         create(SPREAD, "documents", true, List.of(PostgresType.INT, PostgresType.LARGE_TEXT));
         create(SHOP, "log", false, List.of(PostgresType.INT, PostgresType.TEXT));
+        createPartitioned();
         shared = create(SHOP, "shared", true, List.of(PostgresType.INT, PostgresType.LARGE_TEXT));
+    }
+
+    /** PostgreSQL cannot widen a partition key, so this one is wide from the start. */
+    private void createPartitioned() {
+        PostgresTable table =
+                new PostgresTable(
+                        SHOP, "events", true, List.of(PostgresType.INT, PostgresType.TEXT));
+        table.idType = PostgresType.BIGINT;
+        postgres.sql(table.createStatement() + " PARTITION BY HASH (id)");
+        for (int part = 0; part < 2; part++) {
+            postgres.sql(
+                    "CREATE TABLE %1$s_%2$d PARTITION OF %1$s FOR VALUES WITH (MODULUS 2, REMAINDER %2$d)"
+                            .formatted(table, part));
+        }
+        fill(table);
     }
 
     private void logWholeRows(PostgresTable table) {
@@ -79,6 +95,10 @@ final class Workload {
             PostgresSchema schema, String name, boolean hasKey, List<PostgresType> types) {
         PostgresTable table = new PostgresTable(schema, name, hasKey, types);
         postgres.sql(table.createStatement());
+        return fill(table);
+    }
+
+    private PostgresTable fill(PostgresTable table) {
         tables.add(table);
         insertFullRow(table);
         for (int i = 0; i < 5; i++) {
